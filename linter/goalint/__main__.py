@@ -1,0 +1,18 @@
+"""The `goalint` program."""
+
+import os
+import sys
+
+
+def main() -> None:
+    # `python -m` puts the current folder first, where the analysed repository could plant a `yaml.py`.
+    here = os.getcwd()
+    sys.path[:] = [entry for entry in sys.path if entry not in ("", here)]
+
+    from goalint.commands.root import run
+
+    run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""A disposable store of plain data, outside the analysed tree. Whatever goes wrong with it is a miss."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sqlite3
+import sys
+import zlib
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+MAX_BYTES = 512 * 1024 * 1024
+_KEYS_AT_ONCE = 500
+
+
+def default_folder() -> str:
+    if chosen := os.environ.get("GOALINT_CACHE_DIR"):
+        return chosen
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "goalint")
+
+
+@cache
+def _engine_version() -> str:
+    """Changes whenever the code that fills the cache does, so an upgrade never meets stale entries."""
+    package = os.path.dirname(__file__)
+    stamp = 0
+    for folder in ("", "facts", "frontends", "link", "solve", "env", "env/libraries"):
+        with contextlib.suppress(OSError):
+            for entry in sorted(os.scandir(os.path.join(package, folder)), key=lambda entry: entry.name):
+                if entry.name.endswith(".py"):
+                    status = entry.stat()
+                    stamp = zlib.crc32(f"{entry.name} {status.st_size} {status.st_mtime_ns}".encode(), stamp)
+    return f"{stamp:08x}"
+
+
+class Cache:
+    """Bytes by kind and key. With no folder it holds nothing."""
+
+    def __init__(self, folder: str | None, max_bytes: int = MAX_BYTES) -> None:
+        self._path = os.path.join(folder, "cache.sqlite3") if folder else None
+        self._max_bytes = max_bytes
+        self._connection: sqlite3.Connection | None = None
+
+    def get(self, kind: str, key: str) -> bytes | None:
+        return self.get_many(kind, [key]).get(key)
+
+    def get_many(self, kind: str, keys: Iterable[str]) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+        if self._path is None:
+            return found
+        prefix = f"{_engine_version()} {kind} "
+        names = [prefix + key for key in keys]
+        try:
+            for start in range(0, len(names), _KEYS_AT_ONCE):
+                some = names[start : start + _KEYS_AT_ONCE]
+                query = f"SELECT name, checksum, data FROM entries WHERE name IN ({','.join('?' * len(some))})"
+                for name, checksum, data in self._open().execute(query, some):
+                    if isinstance(data, bytes) and isinstance(name, str) and _checksum(name, data) == checksum:
+                        found[name.removeprefix(prefix)] = data
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            self._recover(error)
+        return found
+
+    def put(self, kind: str, key: str, data: bytes) -> None:
+        self.put_many(kind, {key: data})
+
+    def put_many(self, kind: str, entries: Mapping[str, bytes]) -> None:
+        if self._path is None or not entries:
+            return
+        named = ((f"{_engine_version()} {kind} {key}", data) for key, data in entries.items())
+        try:
+            with self._open() as connection:
+                connection.executemany(
+                    "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)",
+                    ((name, _checksum(name, data), data) for name, data in named),
+                )
+                self._trim(connection)
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            self._recover(error)
+
+    def _trim(self, connection: sqlite3.Connection) -> None:
+        """Drops the older half of the entries until the rest fit. SQLite reuses their pages."""
+
+        def pragma(name: str) -> int:
+            return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+        while (pragma("page_count") - pragma("freelist_count")) * pragma("page_size") > self._max_bytes:
+            older = "DELETE FROM entries WHERE rowid <= (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)"
+            if not connection.execute(older).rowcount:
+                break
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            path = self._path or ""
+            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            self._connection = sqlite3.connect(path, timeout=2)
+            # Each entry carries a checksum, so a crash can cost entries but cannot change an answer.
+            self._connection.execute("PRAGMA synchronous = OFF")
+            self._connection.execute("CREATE TABLE IF NOT EXISTS entries (name TEXT UNIQUE, checksum, data)")
+        return self._connection
+
+    def _recover(self, error: Exception) -> None:
+        """Goes on without the cache, and deletes a corrupt one so that the next run rebuilds it."""
+        self.close()
+        name = getattr(error, "sqlite_errorname", "")
+        if self._path and name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+            with contextlib.suppress(OSError):
+                os.unlink(self._path)
+        self._path = None
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+def _checksum(name: str, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(name.encode()))

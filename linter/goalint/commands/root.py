@@ -1,0 +1,51 @@
+"""The command group. It imports only the command that is run, and turns errors into exit code 2."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+
+import click
+
+from goalint import __version__, limits
+from goalint.errors import GoalintError
+
+
+class Commands(click.Group):
+    """Finds each command as the `command` of the module with its name."""
+
+    NAMES = (
+        *("check", "reads", "audit", "history", "graph", "evals", "review", "contain", "plan", "oracle"),
+        *("init", "rules", "explain", "hook"),
+    )
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in self.NAMES if os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py"))]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.NAMES:
+            return None
+        command: click.Command = importlib.import_module(f"goalint.commands.{cmd_name}").command
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
+@click.version_option(__version__, prog_name="goalint", message="%(prog)s %(version)s")
+def goalint(folder: str | None) -> None:
+    """Tells whether a change met its goal or only moved its metric."""
+    if folder:
+        try:
+            os.chdir(folder)
+        except OSError as error:
+            raise GoalintError(f"cannot enter {folder}: {error.strerror}") from None
+
+
+def run() -> None:
+    sys.setrecursionlimit(limits.RECURSION)
+    try:
+        goalint(prog_name="goalint")
+    except GoalintError as error:
+        print(f"goalint: error: {error}", file=sys.stderr)
+        sys.exit(2)

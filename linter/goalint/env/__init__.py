@@ -1,0 +1,1 @@
+"""The read-set: which environment keys a tree reads and writes."""

@@ -1,0 +1,1 @@
+"""Facts: the language-neutral form to which source files are lowered."""

@@ -1,0 +1,347 @@
+"""The kinds of snapshot. None checks anything out, and none follows a symbolic link."""
+
+from __future__ import annotations
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from goalint import limits
+from goalint.errors import GoalintError, Unreadable
+from goalint.snapshot.git import Repository
+from goalint.text import decode
+
+FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_SKIPPED_FOLDERS = frozenset({".git", ".hg", ".venv", "node_modules", "__pycache__", ".tox", ".mypy_cache"})
+
+
+class Entry(NamedTuple):
+    """A path's mode and blob id, as git writes them."""
+
+    mode: str
+    oid: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class Snapshot(ABC):
+    """Maps paths to contents."""
+
+    label: str
+    """How a report names it."""
+    commit: str | None = None
+    """The commit's id, when it is exactly one."""
+    repository: Repository | None = None
+
+    @property
+    @abstractmethod
+    def entries(self) -> Mapping[str, Entry]:
+        """Every path. Listing a large tree is slow, so prefer `entry` and `listdir` when the place is known."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes:
+        """The bytes at `path`, or a link's target. Raises `Unreadable`."""
+
+    def entry(self, path: str) -> Entry | None:
+        return self.entries.get(path)
+
+    def listdir(self, folder: str) -> list[str]:
+        """The paths directly inside `folder` ("" is the root), without its subfolders."""
+        return self._folders.get(folder, [])
+
+    @cached_property
+    def _folders(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for path in self.entries:
+            folders.setdefault(path.rpartition("/")[0], []).append(path)
+        return folders
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
+        """The bytes of each path in turn, or None for one that cannot be read."""
+        for path in paths:
+            try:
+                yield self.read(path)
+            except Unreadable:
+                yield None
+
+    def text(self, path: str) -> str:
+        """The text of a regular file. Raises `Unreadable`, also when it is absent or past the size limit."""
+        entry = self.entry(path)
+        if entry is None or not entry.is_file:
+            raise Unreadable("it does not exist" if entry is None else "it is a link, which goalint does not follow")
+        return bounded_text(self.read(path))
+
+    def text_or_none(self, path: str) -> str | None:
+        """`text`, for callers to whom an absent or unreadable file is simply no evidence."""
+        try:
+            return self.text(path)
+        except Unreadable:
+            return None
+
+    def __contains__(self, path: str) -> bool:
+        return self.entry(path) is not None
+
+
+def bounded_text(data: bytes) -> str:
+    if len(data) > limits.FILE_BYTES:
+        raise Unreadable(f"it is larger than the limit of {limits.FILE_BYTES:,} bytes")
+    return decode(data)
+
+
+def blob_id(data: bytes, object_format: str = "sha1") -> str:
+    import hashlib
+
+    return hashlib.new(object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()
+
+
+class Memory(Snapshot):
+    """Files given as bytes. With none, it is the empty tree."""
+
+    def __init__(self, files: Mapping[str, bytes] | None = None, label: str = "nothing") -> None:
+        self.label = label
+        self._files = files or {}
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        return {path: Entry(FILE, blob_id(data)) for path, data in sorted(self._files.items())}
+
+    def read(self, path: str) -> bytes:
+        if path not in self._files:
+            raise Unreadable("it does not exist")
+        return self._files[path]
+
+
+class Commit(Snapshot):
+    """The tree of a commit."""
+
+    repository: Repository
+    commit: str
+
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self.repository = repository
+        self.commit = commit
+        self.label = commit[:12]
+        self._trees: dict[str, dict[str, Entry]] = {}
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        listing = os.fsdecode(self.repository.run("ls-tree", "-r", "-z", "--full-tree", self.commit))
+        entries = {}
+        for row in listing.split("\0")[:-1]:
+            about, _, path = row.partition("\t")
+            entries[path] = Entry(about[:6], about[about.rindex(" ") + 1 :])
+        return entries
+
+    def entry(self, path: str) -> Entry | None:
+        if "entries" in self.__dict__:
+            return self.entries.get(path)
+        folder, _, name = path.rpartition("/")
+        found = self._tree(folder).get(name)
+        return found if found and found.mode != "40000" else None
+
+    def listdir(self, folder: str) -> list[str]:
+        start = f"{folder}/" if folder else ""
+        return [start + name for name, entry in self._tree(folder).items() if entry.mode != "40000"]
+
+    def _tree(self, folder: str) -> dict[str, Entry]:
+        if folder not in self._trees:
+            parent, _, name = folder.rpartition("/")
+            own = self._tree(parent).get(name) if folder else Entry("40000", f"{self.commit}^{{tree}}")
+            self._trees[folder] = self._parse_tree(own.oid) if own and own.mode == "40000" else {}
+        return self._trees[folder]
+
+    def _parse_tree(self, name: str) -> dict[str, Entry]:
+        try:
+            data = self.repository.read(name)
+        except Unreadable:
+            raise GoalintError(f"a tree of {self.label} is missing from this clone; fetch it in full") from None
+        width, start, entries = len(self.commit) // 2, 0, {}
+        while start < len(data):
+            end = data.index(0, start)
+            mode, _, child = os.fsdecode(data[start:end]).partition(" ")
+            start = end + 1 + width
+            entries[child] = Entry(mode, data[end + 1 : start].hex())
+        return entries
+
+    def read(self, path: str) -> bytes:
+        entry = self.entry(path)
+        if entry is None:
+            raise Unreadable("it does not exist")
+        return self.repository.read(entry.oid)
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
+        return self.repository.read_many((self.entry(path) or Entry(FILE, "0" * 40)).oid for path in paths)
+
+
+class Overlay(Snapshot):
+    """A snapshot with some paths changed: the index over HEAD, or the working tree over HEAD."""
+
+    repository: Repository
+
+    def __init__(
+        self,
+        repository: Repository,
+        under: Snapshot,
+        changes: Mapping[str, Entry | None],
+        label: str,
+        on_disk: frozenset[str] = frozenset(),
+    ) -> None:
+        self.repository = repository
+        self.under = under
+        self.changes = changes
+        self.label = label
+        self._on_disk = on_disk
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        merged = {**self.under.entries, **self.changes}
+        return {path: entry for path, entry in sorted(merged.items()) if entry}
+
+    def entry(self, path: str) -> Entry | None:
+        return self.changes[path] if path in self.changes else self.under.entry(path)
+
+    def listdir(self, folder: str) -> list[str]:
+        added = (path for path in self.changes if path.rpartition("/")[0] == folder)
+        return sorted(path for path in {*self.under.listdir(folder), *added} if self.changes.get(path, True))
+
+    def read(self, path: str) -> bytes:
+        entry = self.entry(path)
+        if entry is None:
+            raise Unreadable("it does not exist")
+        if path in self._on_disk:
+            return _read_disk(self.repository.root, path)
+        return self.repository.read(entry.oid)
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
+        wanted = list(paths)
+        stored = self.under.read_many([path for path in wanted if path not in self.changes])
+        for path in wanted:
+            yield next(super().read_many([path]) if path in self.changes else stored)
+
+
+class Folder(Snapshot):
+    """A plain folder. Virtual environments and tools' own folders are left out."""
+
+    def __init__(self, root: str) -> None:
+        if not os.path.isdir(root):
+            raise GoalintError(f"{root} is not a folder")
+        self.root = os.path.realpath(root)
+        self.label = "the folder"
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        entries = {}
+        for folder, folders, names in os.walk(self.root):
+            if "pyvenv.cfg" in names and folder != self.root:
+                folders.clear()
+                continue
+            folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS]
+            start = folder[len(self.root) :].strip(os.sep).replace(os.sep, "/")
+            for name in names:
+                path = f"{start}/{name}" if start else name
+                if name != ".git" and (entry := _disk_entry(self.root, path, "sha1")):
+                    entries[path] = entry
+        return dict(sorted(entries.items()))
+
+    def read(self, path: str) -> bytes:
+        if path not in self.entries:
+            raise Unreadable("it does not exist")
+        return _read_disk(self.root, path)
+
+
+def head_of(repository: Repository) -> Snapshot:
+    """HEAD's tree, or the empty tree on a branch with no commit yet."""
+    commit = repository.find_commit("HEAD")
+    return Commit(repository, commit) if commit else Memory()
+
+
+def raw_changes(output: bytes) -> Iterator[tuple[str, Entry | None, Entry | None]]:
+    """The rows of a `--raw -z --no-renames` diff, as path, before and after."""
+    fields = os.fsdecode(output).split("\0")
+    for about, path in zip(fields[0::2], fields[1::2], strict=False):
+        old_mode, new_mode, old, new, _ = about[1:].split(" ")
+        yield path, Entry(old_mode, old) if int(old_mode) else None, Entry(new_mode, new) if int(new_mode) else None
+
+
+def index_of(repository: Repository) -> Overlay:
+    """The index: what `git commit` would record."""
+    if repository.bare:
+        raise GoalintError("a bare repository has no index or working tree; pass --base and --head, or --rev")
+    head = head_of(repository)
+    tree = head.commit or repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+    flags = ("--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none")
+    rows = raw_changes(repository.run("diff-index", *flags, tree, "--"))
+    return Overlay(repository, head, {path: after for path, _, after in rows}, "the index")
+
+
+def working_tree_of(repository: Repository) -> Overlay:
+    """The working tree, with the untracked files that git does not ignore."""
+    index = index_of(repository)
+    repository.disarm_filters()
+    rows = raw_changes(repository.run("diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=all"))
+    modes = {path: after.mode if after else None for path, _, after in rows}
+    listing = repository.run("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
+    for row in os.fsdecode(listing).split("\0")[:-1]:
+        # Besides untracked files, these are the ones that git was told not to look at. A sparse one is absent.
+        if row[0] != "H" and (row[0] not in "Ss" or os.path.lexists(os.path.join(repository.root, row[2:]))):
+            modes.setdefault(row[2:], None)
+    changes, on_disk = dict(index.changes), set()
+    for path, mode in modes.items():
+        staged = index.entry(path)
+        if staged and staged.mode == SUBMODULE:
+            continue
+        entry = _disk_entry(repository.root, path, repository.object_format, staged)
+        if entry and mode:
+            entry = entry._replace(mode=mode)
+        if entry != staged:
+            changes[path] = entry
+            if entry:
+                on_disk.add(path)
+    return Overlay(repository, index.under, changes, "the working tree", frozenset(on_disk))
+
+
+def _read_disk(root: str, path: str) -> bytes:
+    full = os.path.join(root, path)
+    folder = os.path.dirname(full)
+    try:
+        if os.path.realpath(folder) != os.path.normpath(folder):
+            raise Unreadable("it lies behind a link, which goalint does not follow")
+        if os.path.islink(full):
+            return os.fsencode(os.readlink(full))
+        with open(full, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise Unreadable(f"it cannot be opened: {error.strerror}") from None
+
+
+def _disk_entry(root: str, path: str, object_format: str, staged: Entry | None = None) -> Entry | None:
+    full = os.path.join(root, path)
+    try:
+        status = os.lstat(full)
+    except OSError:
+        return None
+    folder = os.path.dirname(full)
+    if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFLNK) or os.path.realpath(folder) != folder:
+        return None
+    mode = SYMLINK if stat.S_ISLNK(status.st_mode) else EXECUTABLE if status.st_mode & 0o100 else FILE
+    try:
+        if status.st_size > limits.FILE_BYTES:
+            return Entry(mode, _large_blob_id(full, status.st_size, object_format))
+        data = _read_disk(root, path)
+    except (Unreadable, OSError):
+        return Entry(mode, blob_id(os.fsencode(f"\0unreadable {path}"), object_format))
+    if staged and b"\r\n" in data and blob_id(data.replace(b"\r\n", b"\n"), object_format) == staged.oid:
+        return Entry(mode, staged.oid)
+    return Entry(mode, blob_id(data, object_format))
+
+
+def _large_blob_id(full: str, size: int, object_format: str) -> str:
+    import hashlib
+
+    with open(full, "rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.new(object_format, b"blob %d\0" % size)).hexdigest()

@@ -1,0 +1,1 @@
+"""Solving: what a value can be, across functions, files and packages."""

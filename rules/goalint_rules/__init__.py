@@ -1,0 +1,1 @@
+"""The built-in rules: a file each, a folder for each family."""
