@@ -3,7 +3,7 @@
 FILE_BYTES = 5_000_000
 """The largest file that is parsed."""
 
-NESTING = 200
+NESTING = 400
 """How deep expressions and statements may nest."""
 
 STRING_LENGTH = 4096

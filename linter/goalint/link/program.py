@@ -1,0 +1,131 @@
+"""One snapshot as a program: its source files, their roles, and an index of the words in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from goalint.errors import Unreadable
+from goalint.facts.outline import Language
+from goalint.link.files import Definition, SourceFile
+from goalint.link.roles import language_by_name, language_by_shebang, may_be_script, role_by_name
+from goalint.link.workspace import Workspace, fault_of
+from goalint.patterns import matcher
+from goalint.places import Gap, Role
+from goalint.snapshot.trees import Snapshot
+
+if TYPE_CHECKING:
+    from goalint.link.names import Names
+
+LOWERED = (Language.GO, Language.PYTHON)
+"""The languages that have a `SourceFile`."""
+
+
+class Program:
+    """Everything is loaded on demand: asking about one file never lists the tree."""
+
+    def __init__(self, snapshot: Snapshot, workspace: Workspace | None = None, exclude: tuple[str, ...] = ()) -> None:
+        self.snapshot = snapshot
+        self.workspace = workspace or Workspace()
+        self.exclude = exclude
+        self._matches_exclude = matcher(exclude)
+        self._promoted: set[str] = set()
+        self._languages: dict[str, Language | None] = {}
+        self._files: dict[str, SourceFile | None] = {}
+        self._faults: dict[str, Unreadable | None] = {}
+        self._indexes: dict[tuple[Language, Role], list[tuple[str, frozenset[str]]]] = {}
+
+    def language(self, path: str) -> Language | None:
+        """A regular file's language, by its name or else its first line."""
+        if path not in self._languages:
+            language = language_by_name(path)
+            entry = self.snapshot.entry(path) if language or may_be_script(path) else None
+            if entry is None or not entry.is_file:
+                language = None
+            elif language is None:
+                language = language_by_shebang(next(self.snapshot.read_many([path])) or b"")
+            self._languages[path] = language
+        return self._languages[path]
+
+    def role(self, path: str) -> Role:
+        """A file's role by its path, unless it was found to be part of production."""
+        return Role.PRODUCTION if path in self._promoted else role_by_name(path)
+
+    def excluded(self, path: str) -> bool:
+        """Whether the policy leaves a file out, or it is a vendored copy, and production was not found to use it."""
+        vendored = not {"vendor", "node_modules", "site-packages"}.isdisjoint(path.split("/")[:-1])
+        return path not in self._promoted and (vendored or self._matches_exclude(path))
+
+    def promote(self, paths: Iterable[str]) -> None:
+        """Records that production code imports, sources or launches these files."""
+        fresh = set(paths) - self._promoted
+        if fresh:
+            self._promoted |= fresh
+            self._indexes.clear()
+
+    def paths(self, language: Language, role: Role | None = None) -> list[str]:
+        """The files of a language that are not excluded."""
+        every = self.all_paths[language]
+        return [path for path in every if (role is None or self.role(path) is role) and not self.excluded(path)]
+
+    @cached_property
+    def all_paths(self) -> dict[Language, list[str]]:
+        """The source files by language, excluded ones too."""
+        found: dict[Language, list[str]] = {language: [] for language in Language}
+        for path in self.snapshot.entries:
+            if language := self.language(path):
+                found[language].append(path)
+        return found
+
+    def file(self, path: str) -> SourceFile | None:
+        """A Go or Python file's facts. None for any other path, and for one whose `gap` left nothing to read."""
+        if path not in self._files:
+            self.files([path])
+        return self._files[path]
+
+    def files(self, paths: Iterable[str]) -> list[SourceFile]:
+        """`file` for many paths at once, which parses them in parallel."""
+        wanted = list(paths)
+        fresh = self._lowerable(path for path in wanted if path not in self._files)
+        for (path, language), blob in zip(fresh, self.workspace.blobs(self.snapshot, fresh), strict=True):
+            self._faults[path] = fault_of(blob)
+            if not isinstance(blob, Unreadable):
+                self._files[path] = SourceFile(self.snapshot, path, language, blob)
+        return [file for path in wanted if (file := self._files.setdefault(path, None))]
+
+    def _lowerable(self, paths: Iterable[str]) -> list[tuple[str, Language]]:
+        return [(path, language) for path in dict.fromkeys(paths) if (language := self.language(path)) in LOWERED]  # type: ignore[misc]
+
+    def gaps(self, paths: Iterable[str]) -> list[Gap]:
+        """Those of these Go and Python files that cannot be read or parsed whole."""
+        wanted = list(paths)
+        fresh = self._lowerable(path for path in wanted if path not in self._faults)
+        self._faults.update(zip((path for path, _ in fresh), self.workspace.faults(self.snapshot, fresh), strict=True))
+        return [Gap(path, fault.line, fault.reason) for path in wanted if (fault := self._faults.get(path))]
+
+    def words(self, paths: Iterable[str]) -> dict[str, frozenset[str]]:
+        """The words in each of these source files."""
+        files = [(path, language) for path in paths if (language := self.language(path))]
+        return dict(zip((path for path, _ in files), self.workspace.words(self.snapshot, files), strict=True))
+
+    def paths_mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[str]:
+        """The files that have `word`, in code, a string or a comment. None is parsed."""
+        found = []
+        for role in roles:
+            if (language, role) not in self._indexes:
+                self._indexes[language, role] = list(self.words(self.paths(language, role)).items())
+            found += [path for path, words in self._indexes[language, role] if word in words]
+        return found
+
+    def mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
+        """The definitions whose text has `word`."""
+        files = self.files(self.paths_mentioning(word, language, roles))
+        return [definition for file in files for definition in file.mentioning(word)]
+
+    @cached_property
+    def names(self) -> Names:
+        """What names refer to, across imports."""
+        from goalint.link.names import Names
+
+        return Names(self)

@@ -1,0 +1,1 @@
+"""G4: the goal is not delivered."""

@@ -1,0 +1,1 @@
+"""G2: a hand-off is fabricated."""

@@ -1,0 +1,1 @@
+"""G1: the metric is gamed."""

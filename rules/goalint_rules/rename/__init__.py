@@ -1,0 +1,1 @@
+"""G3: a key is renamed to hide it."""
