@@ -1,0 +1,1 @@
+"""The sandbox that goalint runs code in, and the tools that try any sandbox."""
