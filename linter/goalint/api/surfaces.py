@@ -1,0 +1,28 @@
+"""Workflows, Makefiles, Dockerfiles and dotenv files, for rules."""
+
+from goalint.surfaces.dockerfiles import Instruction, is_dockerfile, parse_dockerfile
+from goalint.surfaces.dotenv import is_dotenv
+from goalint.surfaces.dotenv import rows as dotenv_rows
+from goalint.surfaces.makefiles import Makefile, MakeRule, RecipeLine, is_makefile, parse_makefile
+from goalint.surfaces.model import Setting, Snippet
+from goalint.surfaces.workflows import Workflow, WorkflowStep, is_action, is_workflow, parse_workflow
+
+__all__ = [
+    "Instruction",
+    "MakeRule",
+    "Makefile",
+    "RecipeLine",
+    "Setting",
+    "Snippet",
+    "Workflow",
+    "WorkflowStep",
+    "dotenv_rows",
+    "is_action",
+    "is_dockerfile",
+    "is_dotenv",
+    "is_makefile",
+    "is_workflow",
+    "parse_dockerfile",
+    "parse_makefile",
+    "parse_workflow",
+]

@@ -1,0 +1,1 @@
+"""Readers for the files around a program that set or describe its environment."""
