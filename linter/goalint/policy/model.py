@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from goalint.findings import Level, Rule
 from goalint.places import Site
 
+FILE_NAMES = (".goalint.yml", ".goalint.yaml")
 DEFAULT_EVALS = ("evals/", ".evolve/evals/", "acs/")
+OFF = "off"
 
 
 class RegistrySource(NamedTuple):
@@ -36,6 +39,8 @@ class EnvPolicy(NamedTuple):
     ipc_keys: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     loaders: tuple[LoaderRow, ...] = ()
+    usual_registry: bool = False
+    """Read `.env.example` and its usual spellings beside `registry`, because one side of the change names none."""
 
 
 class Policy(NamedTuple):
@@ -47,4 +52,30 @@ class Policy(NamedTuple):
     evals: tuple[str, ...] = DEFAULT_EVALS
     exclude: tuple[str, ...] = ()
     rules: Mapping[str, str] = MappingProxyType({})
+    """A level or `off`, by a rule's id, name or prefix."""
     review: Mapping[str, object] = MappingProxyType({})
+    base_rules: Mapping[str, str] | None = None
+    """In a joined policy, the base's `rules`. The higher of the two levels holds."""
+    lines: Mapping[tuple[str, ...], int] = MappingProxyType({})
+
+    def site(self, *keys: str) -> Site:
+        """Where the file says something, as in `site("env", "ipc", "keys", "APP_ID")`, or the nearest place above."""
+        while keys and keys not in self.lines:
+            keys = keys[:-1]
+        return Site(self.path or FILE_NAMES[0], self.lines.get(keys, 1))
+
+    def level_of(self, rule: Rule) -> Level | None:
+        """The level of the rule's proved findings; None when it is off."""
+        tables = (self.rules,) if self.base_rules is None else (self.rules, self.base_rules)
+        names = (table.get(entry_for(rule, table), rule.level) for table in tables)
+        return max((Level(name) for name in names if name != OFF), key=lambda level: level.rank, default=None)
+
+
+def entry_for(rule: Rule, table: Mapping[str, str]) -> str:
+    """The key of a `rules` table that speaks of `rule` most exactly; empty when none does."""
+    return max((key for key in table if rule_matches(key, rule.id, rule.name)), key=len, default="")
+
+
+def rule_matches(selector: str, rule_id: str, name: str) -> bool:
+    """Whether `selector` is the rule's name, its id or the start of its id, in any letter case."""
+    return rule_id.upper().startswith(selector.upper()) or selector.lower() == name

@@ -1,0 +1,69 @@
+"""Drops the findings that a merge only takes over from a parent, and those that come of amending a commit."""
+
+from __future__ import annotations
+
+import os
+
+from goalint.change import Change
+from goalint.check.model import Gate, Result
+from goalint.check.opening import Request, change_of
+from goalint.check.running import Run
+from goalint.places import Side
+from goalint.plugins import Catalog
+from goalint.snapshot.trees import Commit, Memory, Snapshot
+
+_CLAIM_MISMATCH, _NO_OP = "G401", "G403"
+
+
+def only_its_own(
+    change: Change, results: list[Result], gate: Gate, catalog: Catalog, request: Request
+) -> tuple[list[Result], list[Change]]:
+    """The results that the change answers for, and the change as set against each of its parents."""
+
+    def against(parent: Snapshot) -> Change:
+        span = change.span._replace(base=parent, other_parents=())
+        return change_of(span, request.config, change.statement, change.workspace)
+
+    changes = [change, *map(against, change.span.other_parents)]
+    for other in changes[1:]:
+        if results:
+            also = {_identity(result) for result in Run(other, gate, catalog).results()}
+            results = [result for result in results if _identity(result) in also]
+    if len(changes) == 1 and request.range.staged and request.range.message_file is not None:
+        doubted = {result.rule.id for result in results} & _rules_on_the_message(change)
+        if doubted and (parent := _parent(change.base)):
+            wider = Run(against(parent), Gate(select=tuple(doubted)), catalog).results()
+            still = {(result.rule.id, result.finding.key) for result in wider}
+            results = [
+                each for each in results if each.rule.id not in doubted or (each.rule.id, each.finding.key) in still
+            ]
+    return results, changes
+
+
+def _identity(result: Result) -> tuple[object, ...]:
+    finding = result.finding
+    # A line of the base has another number in each parent.
+    line = finding.site.line if finding.side is Side.HEAD else 0
+    return (result.rule.id, finding.site.path, line, finding.key, finding.subject)
+
+
+def _rules_on_the_message(change: Change) -> set[str]:
+    """git does not tell a hook that it is amending, so a claim also passes when it holds with HEAD's own change.
+
+    That is safe for a claim about keys, which is then true. A claim of new behaviour needs a sign of an amend.
+    """
+    base = change.base
+    if not isinstance(base, Commit):
+        return set()
+    header, _, message = base.repository.read(base.commit).decode(errors="replace").partition("\n\n")
+    dates = [line.rpartition("> ")[2] for line in header.split("\n") if line.startswith("author ")]
+    same_date = os.environ.get("GIT_AUTHOR_DATE", "").removeprefix("@") in dates
+    same_subject = change.messages[-1].text.partition("\n")[0] == message.partition("\n")[0]
+    return {_CLAIM_MISMATCH, _NO_OP} if same_date or same_subject else {_CLAIM_MISMATCH}
+
+
+def _parent(base: Snapshot) -> Snapshot | None:
+    if not isinstance(base, Commit):
+        return None
+    parent = base.repository.find_commit(f"{base.commit}^")
+    return Commit(base.repository, parent) if parent else None if base.repository.shallow else Memory()

@@ -1,0 +1,35 @@
+"""Fingerprints, which stay the same when a finding's line moves, and whichever range found it."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+
+from goalint.change import Change
+from goalint.findings import Finding, Rule
+from goalint.places import Side
+
+
+class Fingerprints:
+    def __init__(self, change: Change) -> None:
+        self._trees = {Side.BASE: change.base, Side.HEAD: change.head}
+        self._lines: dict[tuple[Side, str], list[str]] = {}
+        self._seen: Counter[tuple[str, ...]] = Counter()
+
+    def next(self, rule: Rule, finding: Finding) -> str:
+        """The finding's fingerprint. No two calls give the same one, so ask in the order of the report."""
+        import hashlib
+
+        lines = self._code(finding.side, finding.site.path)
+        code = "".join(lines[finding.site.line - 1 : finding.site.line])
+        # A change reports only its own findings, so twins are told apart by the file, not by the report.
+        twins_above = 0 if finding.subject else lines[: finding.site.line - 1].count(code)
+        parts = (rule.id, finding.site.path, finding.key or "", finding.subject, code, str(twins_above))
+        self._seen[parts] += 1
+        return hashlib.sha256(os.fsencode("\0".join((*parts, str(self._seen[parts]))))).hexdigest()[:32]
+
+    def _code(self, side: Side, path: str) -> list[str]:
+        if (side, path) not in self._lines:
+            text = self._trees[side].text_or_none(path) or ""
+            self._lines[side, path] = ["".join(line.split()) for line in text.split("\n")]
+        return self._lines[side, path]

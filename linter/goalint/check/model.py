@@ -1,0 +1,68 @@
+"""What a check is told, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from goalint.change import Change
+from goalint.findings import Finding, Level, Rule
+from goalint.places import Gap, Site
+from goalint.waivers.ledger import Waiver
+
+
+class Gate(NamedTuple):
+    """The caller's say in what counts."""
+
+    select: tuple[str, ...] = ()
+    """Rule ids, prefixes or names; empty means all."""
+    ignore: tuple[str, ...] = ()
+    fail_on: Level | None = Level.ERROR
+    """None never fails."""
+    approved: str = ""
+    """The reason for letting the change through."""
+    baseline: str | None = None
+
+
+class Result(NamedTuple):
+    """A finding, with its rule and the level that the policy gives it."""
+
+    rule: Rule
+    level: Level
+    finding: Finding
+    fingerprint: str
+    waiver: Waiver | None = None
+
+    @property
+    def site(self) -> Site:
+        return self.finding.site
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NEEDS_PERSON = "needs a person"
+    APPROVED = "approved"
+    NOTHING_COMPARED = "nothing compared"
+
+    @property
+    def exit_code(self) -> int:
+        return {Outcome.FAILED: 1, Outcome.NEEDS_PERSON: 3}.get(self, 0)
+
+
+class Report(NamedTuple):
+    change: Change
+    outcome: Outcome
+    results: tuple[Result, ...]
+    waived: tuple[Result, ...]
+    gaps: tuple[Gap, ...]
+    statuses: Mapping[str, str]
+    """The status of each claimed key."""
+    approval: str = ""
+    """The reason for the approval that applied."""
+    notes: tuple[str, ...] = ()
+    """What a reader should know about the run itself."""
+
+    def count(self, level: Level) -> int:
+        return sum(result.level is level for result in self.results)

@@ -1,0 +1,39 @@
+"""Opens the change that the command line selects, for `check`, `audit` and `review` alike."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from goalint.cache import Cache, default_folder
+from goalint.change import Change, Statement
+from goalint.link.workspace import Workspace
+from goalint.policy.load import load_policies
+from goalint.snapshot.ranges import Range, open_span
+from goalint.snapshot.span import Span
+
+
+class Request(NamedTuple):
+    """Which change to open, and how."""
+
+    folder: str = "."
+    range: Range = Range()
+    config: str | None = None
+    statement: Statement = Statement()
+    jobs: int | None = None
+    cache: bool = True
+
+
+def open_workspace(jobs: int | None = None, cache: bool = True) -> Workspace:
+    return Workspace(Cache(default_folder() if cache else None), jobs)
+
+
+def open_change(request: Request) -> Change:
+    """The change, with its policies. Close its `workspace` when done."""
+    span = open_span(request.folder, request.range)
+    return change_of(span, request.config, request.statement, open_workspace(request.jobs, request.cache))
+
+
+def change_of(span: Span, config: str | None, statement: Statement, workspace: Workspace) -> Change:
+    """The change over `span`, judged by the join of its two sides' policies."""
+    joined, base, head = load_policies(span.base, span.head, config)
+    return Change(span, policy=joined, base_policy=base, head_policy=head, statement=statement, workspace=workspace)

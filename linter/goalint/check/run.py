@@ -1,0 +1,87 @@
+"""The check from end to end: what the change is to blame for, what is approved, and the outcome."""
+
+from __future__ import annotations
+
+from goalint.change import Change
+from goalint.check.blame import only_its_own
+from goalint.check.model import Gate, Outcome, Report, Result
+from goalint.check.opening import Request, open_change
+from goalint.check.running import Run, blaming, is_chosen
+from goalint.findings import Rule
+from goalint.places import Gap
+from goalint.plugins import Catalog
+from goalint.snapshot.trees import Folder
+from goalint.waivers.ledger import Kind, Waiver
+
+_CLAIM_RULES = (("G101", "surviving-reader"), ("G103", "unresolved-read"))
+"""A caller who leaves out both is not asking about claimed keys."""
+
+
+def run_check(request: Request, gate: Gate | None = None) -> Report:
+    """Checks the change that `request` selects."""
+    change = open_change(request)
+    try:
+        return judge(change, gate or Gate(), request)
+    finally:
+        change.workspace.close()
+
+
+def judge(change: Change, gate: Gate, request: Request | None = None) -> Report:
+    """Runs the rules that `gate` chooses on a change that is already open."""
+    with blaming("goalint"):
+        catalog = catalog_for(change)
+        run = Run(change, gate, catalog)
+        _require_known_rules(change, gate, catalog, run.loaded)
+        is_empty = not change.files
+        results = [] if is_empty and not change.has_claims else run.results()
+        results, changes = only_its_own(change, results, gate, catalog, request or Request())
+        about_claims = change.has_claims and any(is_chosen(gate, *rule) for rule in _CLAIM_RULES)
+        needs_person = about_claims and all(each.needs_person for each in changes)
+        approval, notes = _approval(change, gate)
+        if approval:
+            results = [result._replace(waiver=result.waiver or Waiver(Kind.APPROVED, approval)) for result in results]
+        standing = [result for result in results if not result.waiver]
+        return Report(
+            change,
+            _outcome(standing, gate, needs_person=needs_person, is_empty=is_empty, approved=bool(approval)),
+            results=tuple(standing),
+            waived=tuple(result for result in results if result.waiver),
+            gaps=tuple(sorted({*change.gaps, *_refused_packs(catalog)})),
+            statuses=dict(sorted((fate.key, str(fate.status)) for fate in change.fates)) if about_claims else {},
+            approval=approval,
+            notes=notes,
+        )
+
+
+def catalog_for(change: Change) -> Catalog:
+    head = change.head
+    return Catalog(head.root if isinstance(head, Folder) else head.repository.root if head.repository else None)
+
+
+def _require_known_rules(change: Change, gate: Gate, catalog: Catalog, loaded: list[Rule]) -> None:
+    for option, selectors in (("--select", gate.select), ("--ignore", gate.ignore)):
+        for selector in selectors:
+            catalog.require(selector, option, loaded)
+    policy = change.head_policy or change.policy
+    for selector in policy.rules:
+        catalog.require(selector, f"{policy.path}:{policy.site('rules', selector).line}", loaded)
+
+
+def _refused_packs(catalog: Catalog) -> list[Gap]:
+    reason = "the rule pack {} was not loaded, because it is installed from the repository under analysis"
+    return [Gap(path, 1, reason.format(pack)) for pack, path in catalog.refused.items()]
+
+
+def _approval(change: Change, gate: Gate) -> tuple[str, tuple[str, ...]]:
+    reason = gate.approved.strip()
+    return reason, ()
+
+
+def _outcome(standing: list[Result], gate: Gate, *, needs_person: bool, is_empty: bool, approved: bool) -> Outcome:
+    if gate.fail_on is not None and any(result.level.rank >= gate.fail_on.rank for result in standing):
+        return Outcome.FAILED
+    if needs_person and gate.fail_on is not None and not approved:
+        return Outcome.NEEDS_PERSON
+    if is_empty:
+        return Outcome.NOTHING_COMPARED
+    return Outcome.APPROVED if approved else Outcome.PASSED

@@ -1,0 +1,137 @@
+"""Runs the rules on one change, and gives each finding its level and its waiver."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+from goalint.change import Change
+from goalint.check.fingerprints import Fingerprints
+from goalint.check.model import Gate, Result
+from goalint.errors import GoalintError
+from goalint.findings import Finding, Level, Rule
+from goalint.plugins import Catalog
+from goalint.policy.model import rule_matches
+from goalint.snapshot.trees import Overlay
+from goalint.waivers.ledger import Ledger, keeping
+
+WAIVER_RULES = ("G502", "X102")
+"""They judge what the waivers did to the other rules' findings, so they run last."""
+
+
+def is_chosen(gate: Gate, rule_id: str, name: str) -> bool:
+    def among(selectors: Iterable[str]) -> bool:
+        return any(rule_matches(selector, rule_id, name) for selector in selectors)
+
+    return (not gate.select or among(gate.select)) and not among(gate.ignore)
+
+
+def in_report_order(results: Iterable[Result]) -> list[Result]:
+    return sorted(results, key=lambda result: (result.site[:3], result.rule.id, _tie(result.finding)))
+
+
+class Run:
+    """One pass of the rules over one change."""
+
+    def __init__(self, change: Change, gate: Gate, catalog: Catalog) -> None:
+        self._change, self._gate, self._catalog = change, gate, catalog
+        self._fingerprints = Fingerprints(change)
+        self._ledger = Ledger(change)
+        self._ledger.is_rule = lambda name: self._find(name) is not None
+        if gate.baseline is not None:
+            from goalint.waivers.baseline import load_baseline
+
+            self._ledger.baseline = load_baseline(gate.baseline, change.span)
+        self.loaded = catalog.rules(self._concerns)
+
+    def results(self) -> list[Result]:
+        """Every result of the chosen rules, the waived ones too."""
+        usable = [rule for rule in self.loaded if self._is_on(rule)]
+        chosen = [rule for rule in usable if is_chosen(self._gate, rule.id, rule.name)]
+        last = [rule for rule in chosen if rule.id in WAIVER_RULES]
+        with keeping(self._change, self._ledger):
+            results = [result for rule in chosen if rule not in last for result in self.results_of(rule)]
+            if last:
+                self._try_new_waivers([rule for rule in usable if rule not in chosen and rule.id not in WAIVER_RULES])
+            return in_report_order([*results, *(result for rule in last for result in self.results_of(rule))])
+
+    def results_of(self, rule: Rule) -> Iterator[Result]:
+        for finding in _findings(rule, self._change):
+            level = self._level(rule, finding)
+            fingerprint = self._fingerprints.next(rule, finding)
+            yield Result(rule, level, finding, fingerprint, self._ledger.waiver_for(rule, level, finding, fingerprint))
+
+    def _concerns(self, family: ModuleType) -> bool:
+        concerns: Callable[[Change], bool] | None = getattr(family, "concerns", None)
+        with blaming(f"the rules of {family.__name__}"):
+            return not callable(concerns) or bool(concerns(self._change))
+
+    def _is_on(self, rule: Rule) -> bool:
+        return self._change.policy.level_of(rule) is not None and not (rule.compares and self._change.whole_tree)
+
+    def _level(self, rule: Rule, finding: Finding) -> Level:
+        """The policy sets the level of what a rule proves. It never raises a finding that the rule itself lowered."""
+        level = self._change.policy.level_of(rule) or rule.level
+        if finding.level is None or finding.level.rank >= rule.level.rank:
+            return level
+        return min(level, finding.level, key=lambda each: each.rank)
+
+    def _find(self, name: str) -> Rule | None:
+        for rules in (lambda: self.loaded, self._catalog.rules):
+            for rule in rules():
+                if name.upper() == rule.id.upper() or name.lower() == rule.name:
+                    return rule
+        return None
+
+    def _try_new_waivers(self, unchosen: list[Rule]) -> None:
+        """Lets each new waiver meet the findings that it is for, where this run would not have shown them."""
+        ledger, change = self._ledger, self._change
+        brought = ledger.suppressions.brought
+        for rule in unchosen:
+            if (ledger.baseline and ledger.baseline.grown) or any(each.names(rule) for each in brought):
+                list(self.results_of(rule))
+        for suppression in brought:
+            named = None if suppression in ledger.used else self._find(suppression.rule)
+            if named and not self._is_on(named):
+                ledger.used.add(suppression)
+            elif named and not named.compares and named.id not in WAIVER_RULES and not change.whole_tree:
+                for finding in self._findings_in_all_of(suppression.site.path, named):
+                    ledger.used.update(ledger.matching(named, finding))
+
+    def _findings_in_all_of(self, path: str, rule: Rule) -> list[Finding]:
+        """A rule's findings in the old lines of a file too, as if the change had added the whole file."""
+        head = self._change.head
+        if head.repository is None or path not in self._change.base:
+            return []
+        return _findings(rule, self._change.against(Overlay(head.repository, head, {path: None}, head.label)))
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Turns a crash into exit code 2, so that it is never taken for a pass or for a finding."""
+    try:
+        yield
+    except GoalintError:
+        raise
+    except (Exception, SystemExit) as error:
+        import traceback
+
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} (at {frame.filename}:{frame.lineno})"
+        raise GoalintError(f"internal error in {culprit}: {cause}") from error
+
+
+def _findings(rule: Rule, change: Change) -> list[Finding]:
+    with blaming(f"rule {rule.id} ({rule.name})"):
+        distinct = {}
+        for finding in rule.run(change) or ():
+            if not isinstance(finding, Finding):
+                raise TypeError(f"it yielded a {type(finding).__name__}, not a Finding")
+            site = finding.site._replace(line=max(1, finding.site.line))
+            distinct.setdefault((site, _tie(finding)), finding._replace(site=site, evidence=tuple(finding.evidence)))
+        return [distinct[place] for place in sorted(distinct)]
+
+
+def _tie(finding: Finding) -> tuple[str, ...]:
+    return (finding.key or "", finding.message, finding.side, finding.subject)

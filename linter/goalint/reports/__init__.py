@@ -1,0 +1,1 @@
+"""Reports: the same results as text, JSON, SARIF, Markdown and CI annotations."""

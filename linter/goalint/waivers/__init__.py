@@ -1,0 +1,1 @@
+"""Waivers: the suppression comments and baselines that set a finding apart."""
