@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 LOWERED = (Language.GO, Language.PYTHON)
 """The languages that have a `SourceFile`."""
+_VENDORED = frozenset({"vendor", "node_modules", "site-packages"})
 
 
 class Program:
@@ -34,6 +35,7 @@ class Program:
         self._languages: dict[str, Language | None] = {}
         self._files: dict[str, SourceFile | None] = {}
         self._faults: dict[str, Unreadable | None] = {}
+        self._words: dict[str, frozenset[str]] = {}
         self._indexes: dict[tuple[Language, Role], list[tuple[str, frozenset[str]]]] = {}
 
     def language(self, path: str) -> Language | None:
@@ -54,8 +56,11 @@ class Program:
 
     def excluded(self, path: str) -> bool:
         """Whether the policy leaves a file out, or it is a vendored copy, and production was not found to use it."""
-        vendored = not {"vendor", "node_modules", "site-packages"}.isdisjoint(path.split("/")[:-1])
-        return path not in self._promoted and (vendored or self._matches_exclude(path))
+        return path not in self._promoted and (self.vendored(path) or self._matches_exclude(path))
+
+    @staticmethod
+    def vendored(path: str) -> bool:
+        return not _VENDORED.isdisjoint(path.split("/")[:-1])
 
     def promote(self, paths: Iterable[str]) -> None:
         """Records that production code imports, sources or launches these files."""
@@ -106,8 +111,17 @@ class Program:
 
     def words(self, paths: Iterable[str]) -> dict[str, frozenset[str]]:
         """The words in each of these source files."""
-        files = [(path, language) for path in paths if (language := self.language(path))]
-        return dict(zip((path for path, _ in files), self.workspace.words(self.snapshot, files), strict=True))
+        wanted = list(paths)
+        fresh = [(path, language) for path in wanted if path not in self._words and (language := self.language(path))]
+        if fresh:
+            self._words.update(
+                zip((path for path, _ in fresh), self.workspace.words(self.snapshot, fresh), strict=True)
+            )
+        return {path: self._words[path] for path in wanted if path in self._words}
+
+    def having(self, word: str, paths: Iterable[str]) -> list[str]:
+        """Those of these source files that have `word`."""
+        return [path for path, words in self.words(paths).items() if word in words]
 
     def paths_mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[str]:
         """The files that have `word`, in code, a string or a comment. None is parsed."""
