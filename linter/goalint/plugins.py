@@ -55,6 +55,12 @@ class Catalog:
         close = nearest(selector, (word for rule in self.rules() for word in (rule.id, rule.name)))
         raise GoalintError(f"{where}: unknown rule {selector!r}; did you mean {close!r}? `goalint rules` lists them")
 
+    def matching(self, selector: str) -> list[Rule]:
+        """The rules that an id, a prefix or a name selects. Raises when there is none."""
+        rules = self.rules()
+        self.require(selector, "explain", rules)
+        return [rule for rule in rules if rule_matches(selector, rule.id, rule.name)]
+
     def _discover(self, wanted: Wanted) -> Iterator[Rule]:
         for target in self._packs:
             name, _, attribute = target.partition(":")
@@ -81,6 +87,16 @@ class Catalog:
             return False
         own = (os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix))
         return not any(_inside(real, prefix) and _inside(prefix, self._analysed) for prefix in own)
+
+
+def catalog_here() -> Catalog:
+    """The installed rules, apart from any that would load from the repository around the current folder."""
+    folder = os.getcwd()
+    while not os.path.lexists(os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return Catalog()
+        folder = os.path.dirname(folder)
+    return Catalog(folder)
 
 
 def order(rule: Rule) -> tuple[int, str]:

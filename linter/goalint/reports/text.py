@@ -11,7 +11,7 @@ from goalint.findings import Level
 from goalint.places import Side, Site
 from goalint.reports.colour import Paint
 from goalint.reports.escape import printable, shorten
-from goalint.reports.wording import place, scope, tally
+from goalint.reports.wording import closing_lines, place, tally
 from goalint.waivers.ledger import Kind
 
 _LEVEL_COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
@@ -106,6 +106,5 @@ def _waived_lines(report: Report) -> Iterator[str]:
 
 
 def _summary_lines(report: Report, paint: Paint) -> list[str]:
-    approval = [f"approved by the caller: {report.approval}"] if report.approval else []
     outcome = paint(report.outcome, _OUTCOME_COLOURS.get(report.outcome, "yellow"))
-    return [*map(_plain, (scope(report), *approval, *report.notes)), f"{outcome}: {tally(report)}"]
+    return [*map(_plain, closing_lines(report)), f"{outcome}: {tally(report)}"]

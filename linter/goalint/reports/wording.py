@@ -32,3 +32,9 @@ def tally(report: Report) -> str:
         empty = "there is no file" if report.change.whole_tree else "the two sides are the same"
         parts.insert(0, empty if report.outcome is Outcome.NOTHING_COMPARED else Outcome.NOTHING_COMPARED)
     return ", ".join(parts) or "no findings"
+
+
+def closing_lines(report: Report) -> list[str]:
+    """The range, the approval and any remark on the run."""
+    approval = [f"approved by the caller: {report.approval}"] if report.approval else []
+    return [scope(report), *approval, *report.notes]

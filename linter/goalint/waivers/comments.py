@@ -31,25 +31,14 @@ def comments_in(program: Program, path: str, text: str, *, in_fences: bool) -> l
     """The comments in `text`, the file at `path`. `in_fences` takes a Markdown file's code as code, not as a sample."""
     language = program.language(path)
     if language is Language.SHELL:
-        return _shell_comments(path, text)
+        from goalint.frontends.shell import parse_shell
+
+        return [Comment(comment.at.site(path), comment.text) for comment in parse_shell(text).comments]
     if language:
         file = program.file(path)
         return file.comments if file else []
     syntax = _SYNTAX_BY_SUFFIX.get(posixpath.splitext(path)[1].lower(), _HASH)
     return _placed(path, text, _spans(syntax, text, 0, len(text), in_fences)) if syntax else []
-
-
-def _shell_comments(path: str, text: str) -> list[Comment]:
-    from goalint.facts.nodes import end_of, start_of
-    from goalint.frontends.syntax import comment_spans
-
-    data = text.encode(errors="replace")
-    spans, offset, length = [], 0, 0
-    for at in sorted(comment_spans(Language.SHELL, data)):
-        length += len(data[offset : start_of(at)].decode(errors="replace"))
-        offset = start_of(at)
-        spans.append((length, length + len(data[offset : end_of(at)].decode(errors="replace"))))
-    return _placed(path, text, iter(spans))
 
 
 def _spans(syntax: str, text: str, start: int, end: int, in_fences: bool) -> Iterator[tuple[int, int]]:
