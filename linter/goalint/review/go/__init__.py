@@ -1,0 +1,1 @@
+"""How a Go module is mutated, tested and probed."""

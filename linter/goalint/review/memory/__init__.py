@@ -1,0 +1,1 @@
+"""What reviews of one repository have learnt."""

@@ -1,0 +1,1 @@
+"""Phase A: breaks the changed functions, and sees whether the tests notice."""

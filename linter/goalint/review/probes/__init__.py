@@ -1,0 +1,1 @@
+"""Phase B: calls the changed functions with hostile inputs and failing dependencies."""

@@ -1,0 +1,1 @@
+"""How a Python project is mutated, tested and probed."""

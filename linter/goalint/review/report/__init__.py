@@ -1,0 +1,1 @@
+"""A review, written out for people and programs."""
