@@ -1,0 +1,82 @@
+#!/usr/bin/env python3
+"""Checks each of a repository's last commits against its first parent, with no policy, and lists the findings.
+
+    python scripts/replay.py ../project --last 200 --select T,G403
+
+Run it on well-kept projects after changing a rule, and read what it prints: nearly every finding there is a false alarm.
+"""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+import click
+
+from goalint.change import Change
+from goalint.check import Gate, Result, judge, open_workspace
+from goalint.errors import GoalintError
+from goalint.policy.model import Policy
+from goalint.reports.escape import printable
+from goalint.snapshot.git import Repository
+from goalint.snapshot.messages import range_messages
+from goalint.snapshot.span import Span
+from goalint.snapshot.trees import Commit
+
+
+def spans(repository: Repository, revision: str, last: int) -> Iterator[Span]:
+    """The last commits of the main line. A merge counts as one change, with the messages of all that it brings."""
+    tip = repository.commit(revision)
+    for row in repository.run("rev-list", "--first-parent", "--parents", f"-{last}", tip).decode().splitlines():
+        commit, *parents = row.split()
+        if parents:
+            messages = tuple(range_messages(repository, parents[0], commit))
+            yield Span(Commit(repository, parents[0]), Commit(repository, commit), commit[:8], messages)
+
+
+def line_for(commit: str, result: Result, as_json: bool) -> str:
+    site, finding = result.site, result.finding
+    if as_json:
+        place = {"path": site.path, "line": site.line, "side": finding.side}
+        return json.dumps(
+            {"commit": commit, "rule": result.rule.id, "level": result.level, **place, "message": finding.message}
+        )
+    return printable(f"{commit} {result.level}[{result.rule.id}] {site.path}:{site.line} {finding.message}")
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False))
+@click.option("--last", type=click.IntRange(min=1), default=200, show_default=True, help="How many commits.")
+@click.option("--rev", default="HEAD", show_default=True, help="The newest commit.")
+@click.option("--select", default="", help="Rule ids or prefixes, comma-separated.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each finding.")
+def replay(folder: str, last: int, rev: str, select: str, as_json: bool) -> None:
+    gate = Gate(select=tuple(filter(None, select.split(","))))
+    commits: Counter[str] = Counter()
+    workspace = open_workspace(jobs=1)
+    try:
+        for span in spans(Repository(folder), rev, last):
+            commits["replayed"] += 1
+            try:
+                results = judge(Change(span, policy=Policy(), workspace=workspace), gate).results
+            except GoalintError as error:
+                commits["failed"] += 1
+                click.echo(printable(f"{span.description} could not be checked: {error}"), err=True)
+                continue
+            commits.update({result.level for result in results})
+            for result in results:
+                click.echo(line_for(span.description, result, as_json))
+    except GoalintError as error:
+        raise click.UsageError(str(error)) from error
+    finally:
+        workspace.close()
+    click.echo(
+        f"{commits['replayed']} commits: {commits['error']} with an error, {commits['warning']} with a warning, "
+        f"{commits['failed']} not checked ({time.process_time():.0f} s of CPU)",
+        err=True,
+    )
+    raise SystemExit(2 if commits["failed"] else 0)
+
+
+if __name__ == "__main__":
+    replay()
