@@ -8,6 +8,7 @@ from goalint.check.model import Gate, Outcome, Report, Result
 from goalint.check.opening import Request, open_change
 from goalint.check.running import Run, blaming, is_chosen
 from goalint.findings import Rule
+from goalint.invocations.loosening import compare_invocations
 from goalint.places import Gap
 from goalint.plugins import Catalog
 from goalint.snapshot.trees import Folder
@@ -74,6 +75,8 @@ def _refused_packs(catalog: Catalog) -> list[Gap]:
 
 def _approval(change: Change, gate: Gate) -> tuple[str, tuple[str, ...]]:
     reason = gate.approved.strip()
+    if reason and not change.whole_tree and compare_invocations(change).writes_approval:
+        return "", (f"not approved ({reason}): the change writes an approval of its own, so none covers it",)
     return reason, ()
 
 

@@ -37,8 +37,7 @@ class Run:
     def __init__(self, change: Change, gate: Gate, catalog: Catalog) -> None:
         self._change, self._gate, self._catalog = change, gate, catalog
         self._fingerprints = Fingerprints(change)
-        self._ledger = Ledger(change)
-        self._ledger.is_rule = lambda name: self._find(name) is not None
+        self._ledger = Ledger(change, catalog.rules)
         if gate.baseline is not None:
             from goalint.waivers.baseline import load_baseline
 
@@ -77,13 +76,6 @@ class Run:
             return level
         return min(level, finding.level, key=lambda each: each.rank)
 
-    def _find(self, name: str) -> Rule | None:
-        for rules in (lambda: self.loaded, self._catalog.rules):
-            for rule in rules():
-                if name.upper() == rule.id.upper() or name.lower() == rule.name:
-                    return rule
-        return None
-
     def _try_new_waivers(self, unchosen: list[Rule]) -> None:
         """Lets each new waiver meet the findings that it is for, where this run would not have shown them."""
         ledger, change = self._ledger, self._change
@@ -92,7 +84,7 @@ class Run:
             if (ledger.baseline and ledger.baseline.grown) or any(each.names(rule) for each in brought):
                 list(self.results_of(rule))
         for suppression in brought:
-            named = None if suppression in ledger.used else self._find(suppression.rule)
+            named = None if suppression in ledger.used else next(filter(suppression.names, ledger.installed()), None)
             if named and not self._is_on(named):
                 ledger.used.add(suppression)
             elif named and not named.compares and named.id not in WAIVER_RULES and not change.whole_tree:

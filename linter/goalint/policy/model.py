@@ -12,6 +12,13 @@ from goalint.places import Site
 FILE_NAMES = (".goalint.yml", ".goalint.yaml")
 DEFAULT_EVALS = ("evals/", ".evolve/evals/", "acs/")
 OFF = "off"
+REVIEW_DEFAULTS = {
+    "mutation_kill_threshold": 80,
+    "mutation_timeout": 30,
+    "max_mutations_per_function": 10,
+    "max_adversarial_tests": 20,
+    "p1_threshold": 3,
+}
 
 
 class RegistrySource(NamedTuple):

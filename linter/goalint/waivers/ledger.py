@@ -37,13 +37,15 @@ class Refusal(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, change: Change, baseline: Baseline | None = None) -> None:
+    def __init__(
+        self, change: Change, installed: Callable[[], list[Rule]] = list, baseline: Baseline | None = None
+    ) -> None:
         self.suppressions = Suppressions(change)
         self.baseline = baseline
         self.refusals: list[Refusal] = []
         self.used: set[Suppression] = set()
-        self.is_rule: Callable[[str], bool] = lambda name: True
-        """Whether an installed rule has this id or name."""
+        self.installed = installed
+        """Lists the installed rules, which means importing them all."""
 
     def waiver_for(self, rule: Rule, level: Level, finding: Finding, fingerprint: str) -> Waiver | None:
         """What sets this finding apart, if anything does. A new waiver does not silence an error."""

@@ -1,0 +1,1 @@
+"""Where a repository runs goalint itself, and how a change loosens that."""

@@ -1,0 +1,1 @@
+"""G5: the judge is edited."""

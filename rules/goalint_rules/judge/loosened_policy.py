@@ -1,0 +1,50 @@
+"""G502."""
+
+from collections.abc import Iterator
+
+from goalint.api import Change, Finding, Level, Side, Site, Step, rule
+from goalint.api.gate import Kind, Loosening, PolicyDifference, compare_invocations, ledger_of
+
+
+@rule("G502", "loosened-policy", level=Level.ERROR)
+def loosened_policy(change: Change) -> Iterator[Finding]:
+    """The change loosens or deletes the policy or goalint's invocation, or suppresses its own error.
+
+    A change is judged by the stricter of the two policies, so the loosening does not help it. It would help every
+    change after it. Make it a change of its own, and have the caller approve it with `--approved`.
+
+    - The policy: a prefix, registry, loader, eval or protected path is dropped; an allowed key, a marker or an
+      exclusion is added; a level or a `review` setting is lowered; the file is deleted.
+    - The invocation, in a hook, a workflow or a task file: it is removed or can no longer fail, or it gains
+      `--approved`, `--ignore`, `--baseline`, a narrower `--select`, another `--config` or a laxer `--fail-on`.
+    - A suppression comment or a baseline entry is new, and is for an error of this same change.
+    """
+    for loosening in (*_in_the_policy(change), *compare_invocations(change).loosenings):
+        yield Finding(
+            loosening.site,
+            loosening.message,
+            evidence=[Step(loosening.was, "what the base had", Side.BASE)] if loosening.was else [],
+            help="undo it, or make it a change of its own and have it approved",
+            side=loosening.side,
+            subject=loosening.message,
+        )
+    for waiver, waived_rule, finding in list(ledger_of(change).refusals):
+        what = "suppresses" if waiver.kind is Kind.SUPPRESSED else "adds to the baseline"
+        yield Finding(
+            waiver.site or finding.site,
+            f"the change {what} its own {waived_rule.id} error",
+            evidence=[Step(finding.site, finding.message, finding.side)],
+            key=finding.key,
+            help="fix the error; a waiver silences one only once it is in the base",
+            subject=f"{waived_rule.id} {finding.subject}",
+        )
+
+
+def _in_the_policy(change: Change) -> Iterator[Loosening]:
+    base, head = change.base_policy, change.head_policy
+    if base is None or head is None or base is head or base.path is None:
+        return
+    if head.path is None:
+        yield Loosening(Site(base.path), f"the policy {base.path} is deleted", Side.BASE)
+    else:
+        yield from PolicyDifference(base, head, change.head).loosenings(ledger_of(change).installed)

@@ -1,0 +1,1 @@
+"""X: the run itself."""
