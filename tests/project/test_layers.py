@@ -14,12 +14,13 @@ ROOT = Path(__file__).parents[2]
 
 # A part may import from its own layer and from those before it. A part that is not listed is an analysis.
 LAYERS = {
-    "basics": {"errors", "limits", "text", "places", "findings", "progress", "patterns", "cache", "yamlfile"},
+    "basics": {"errors", "limits", "text", "places", "findings", "progress", "patterns", "cache"}
+    | {"yamlfile", "spelling", "output"},
     "snapshot": {"snapshot", "policy"},
     "facts": {"facts", "frontends", "surfaces"},
     "link": {"link"},
     "solve": {"solve"},
-    "analyses": {"env", "claims", "evals", "testcode", "gates", "behaviour"},
+    "analyses": {"env", "claims", "evals", "testcode", "gates", "behaviour", "waivers", "invocations"},
     "change": {"change"},
     "api": {"api"},
     "rules": {"goalint_rules", "plugins"},

@@ -1,0 +1,18 @@
+"""The public API for what a change says that it does, and whether it does anything."""
+
+from goalint.behaviour.no_op import Idle, could_describe, idle_files
+from goalint.behaviour.silencers import Silenced, Silencer, silenced_in
+from goalint.claims.intent import Aim, Intent, behaviour_claims, findings_claims
+
+__all__ = [
+    "Aim",
+    "Idle",
+    "Intent",
+    "Silenced",
+    "Silencer",
+    "behaviour_claims",
+    "could_describe",
+    "findings_claims",
+    "idle_files",
+    "silenced_in",
+]

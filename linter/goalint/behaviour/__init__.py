@@ -1,0 +1,1 @@
+"""Whether a change alters what the code does, or only what is said about it."""
