@@ -1,5 +1,7 @@
 """Workflows, Makefiles, Dockerfiles and dotenv files, for rules."""
 
+from goalint.env.mentions import Mention
+from goalint.env.surfaces import mentions
 from goalint.surfaces.dockerfiles import Instruction, is_dockerfile, parse_dockerfile
 from goalint.surfaces.dotenv import is_dotenv
 from goalint.surfaces.dotenv import rows as dotenv_rows
@@ -11,6 +13,7 @@ __all__ = [
     "Instruction",
     "MakeRule",
     "Makefile",
+    "Mention",
     "RecipeLine",
     "Setting",
     "Snippet",
@@ -22,6 +25,7 @@ __all__ = [
     "is_dotenv",
     "is_makefile",
     "is_workflow",
+    "mentions",
     "parse_dockerfile",
     "parse_makefile",
     "parse_workflow",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from goalint.surfaces.model import Setting, Snippet
+from goalint.surfaces.model import OTHER_FORMATS, Setting, Snippet, file_name
 
 _PAIR = r"""((?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[^\s\\])++)"""
 
@@ -35,10 +35,9 @@ class Instruction(NamedTuple):
 
 
 def is_dockerfile(path: str) -> bool:
-    parts = path.rpartition("/")[2].lower().split(".")
-    if parts[-1] in ("go", "py", "md", "dockerignore", "js", "ts", "rs", "rb", "json", "yml", "yaml"):
-        return False
-    return any(re.split("[-_]", part)[0] in ("dockerfile", "containerfile") for part in (parts[0], parts[-1]))
+    name = file_name(path)
+    kinds = ("dockerfile", "containerfile")
+    return (name.startswith(kinds) or name.endswith(kinds)) and not name.endswith(OTHER_FORMATS)
 
 
 def parse_dockerfile(text: str) -> list[Instruction]:

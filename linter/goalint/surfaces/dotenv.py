@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from goalint.surfaces.model import OTHER_FORMATS, file_name, name_words
+
+_SAMPLES = ("example", "sample", "template", "dist", "defaults", "tpl", "tmpl")
 _ROW = r"""[ \t]*(\#[\# \t]*)?(?:(?:export|set)[ \t]+)?(["']?)([A-Za-z_][\w.-]*)\2[ \t]*(=|:(?=\s)|(?=\#)|$)[ \t]*"""
 _QUOTED = r""""((?:[^"\\]|\\.)*+)"(?=[ \t]*(?:\#|\n|\Z))|'([^']*+)'(?=[ \t]*(?:\#|\n|\Z))"""
 
@@ -19,16 +22,17 @@ class Row(NamedTuple):
 
 def is_dotenv(path: str) -> bool:
     """`.env`, `.env.example`, `prod.env`, `env.sample` and the like."""
-    parts = re.split(r"[.]", path.rpartition("/")[2].lower())
-    if parts[-1] in ("go", "py", "sh", "js", "mjs", "cjs", "ts", "rb", "md", "json", "yml", "yaml", "toml"):
+    name = file_name(path)
+    if "env" not in name or name.endswith(OTHER_FORMATS):
         return False
-    samples = ("example", "sample", "template", "dist", "defaults")
-    words = re.split(r"[-_.]", ".".join(parts))
-    return (
-        words[:2] in (["", "env"], ["", "flaskenv"])
-        or (len(parts) > 1 and parts[-1] == "env")
-        or (words[-1] in samples and words[-2:-1] in (["env"], ["dotenv"]))
-    )
+    words = name_words(path)
+    is_named_sample = words[-1] in _SAMPLES and words[-2] in ("env", "dotenv")
+    return words[:2] in (["", "env"], ["", "flaskenv"]) or name.endswith(".env") or is_named_sample
+
+
+def is_sample(path: str) -> bool:
+    """Whether a dotenv file only shows what can be set."""
+    return any(word in _SAMPLES for word in name_words(path))
 
 
 def rows(text: str) -> list[Row]:

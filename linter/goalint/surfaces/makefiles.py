@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint import limits
-from goalint.surfaces.model import UNKNOWN, Snippet, snippet_at
+from goalint.surfaces.model import OTHER_FORMATS, UNKNOWN, Snippet, file_name, snippet_at
 
 _ASSIGNMENT = r"((?:(?:export|override|private)[ \t]+)*)([^\s:=#?+!]+)[ \t]*(:{1,3}=|[?+!]?=)[ \t]*(.*)"
 _CONDITIONALS = ("ifeq", "ifneq", "ifdef", "ifndef")
@@ -53,11 +53,23 @@ class Makefile(NamedTuple):
     rules: tuple[MakeRule, ...]
     references: tuple[Reference, ...]
     includes: tuple[str, ...]
+    bound: tuple[str, ...]
+    """The variables that a `foreach` or an `eval` sets."""
 
     @property
     def one_shell(self) -> bool:
         """Whether a recipe's lines share one shell, instead of having one each."""
         return any(".ONESHELL" in rule.targets for rule in self.rules)
+
+    @property
+    def own_names(self) -> set[str]:
+        """The variables whose value cannot come from the environment, unless their own definition asks for it."""
+        names = {variable.name for variable in self.variables if variable.operator not in ("", "?=", "+=")}
+        return names.union(self.bound) - {
+            variable.name
+            for variable in self.variables
+            if f"$({variable.name})" in variable.value and variable.operator != "+=" and not variable.exported
+        }
 
     def value(self, name: str) -> str | None:
         """A variable's text when nothing overrides it. None if it is not set here, or depends on a condition."""
@@ -122,18 +134,16 @@ def _reference_end(text: str, start: int) -> int:
 
 
 def is_makefile(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return name in ("makefile", "gnumakefile") or name.endswith((".mk", ".mak", ".make")) or _is_part(name)
-
-
-def _is_part(name: str) -> bool:
-    return name.startswith("makefile.") and not name.endswith((".go", ".py", ".md", ".pl", ".toml", ".txt"))
+    name = file_name(path)
+    is_part = name.startswith("makefile.") and not name.endswith(OTHER_FORMATS)
+    return is_part or name in ("makefile", "gnumakefile") or name.endswith((".mk", ".mak", ".make"))
 
 
 def parse_makefile(text: str) -> Makefile:
     reader = _Reader(text)
     rules = tuple(rule._replace(recipe=tuple(recipe)) for rule, recipe in reader.rules)
-    return Makefile(tuple(reader.variables), rules, tuple(reader.references), tuple(reader.includes))
+    bound = tuple(re.findall(r"\$\((?:foreach|eval) +(\w+) *[,:=]", text))
+    return Makefile(tuple(reader.variables), rules, tuple(reader.references), tuple(reader.includes), bound)
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 UNKNOWN = "${___}"
 """Stands in embedded shell for a value that the outer format fills in."""
 
+OTHER_FORMATS = (
+    *(".go", ".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".rs", ".pl", ".md", ".txt"),
+    *(".json", ".yml", ".yaml", ".toml", ".dockerignore"),
+)
+"""A file with one of these suffixes is no Makefile, Dockerfile or dotenv file, however its name starts."""
+
 
 class Setting(NamedTuple):
     """A key that a file gives a value, or passes on when `value` is None."""
@@ -29,6 +35,14 @@ class Snippet(NamedTuple):
 
     def line_of(self, line: int) -> int:
         return self.lines[min(max(line, 1), len(self.lines)) - 1]
+
+
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2].lower()
+
+
+def name_words(path: str) -> list[str]:
+    return re.split(r"[-_.]", file_name(path))
 
 
 def snippet_at(text: str, line: int) -> Snippet:

@@ -1,0 +1,1 @@
+"""Follows values through a shell script, without running it, to find what it reads, writes and launches."""

@@ -1,0 +1,246 @@
+"""Follows a whole script: into its functions, the files that it sources and the strings that it runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
+
+from goalint import limits
+from goalint.env.model import HOLE, Launch, Usage
+from goalint.env.shellflow.control import Walker
+from goalint.env.shellflow.ledger import never_called
+from goalint.env.shellflow.machine import PLACEHOLDER, Definition, Exhausted, Finder, Frame, Origin
+from goalint.env.shellflow.state import ARGUMENTS, OUTPUT, State, Variable, merged
+from goalint.env.shellflow.values import ANY_NUMBER, Choice, Piece, Value, opaque
+from goalint.facts import shell as sh
+from goalint.frontends.shell import parse_shell
+from goalint.places import Gap, Site
+
+_SMALL_FUNCTION = 12
+"""The steps up to which a function is followed at every call, even in a long script."""
+_NESTED_TEXTS = 8
+
+_parse = lru_cache(maxsize=64)(parse_shell)
+
+
+class Outcome(NamedTuple):
+    """What following one script found."""
+
+    main: Usage
+    idle: dict[str, Usage]
+    """What is only in each of its functions that it never calls."""
+    called: list[tuple[str, str]]
+    """The path and name of each function of another file that it calls."""
+
+
+class _Summary(NamedTuple):
+    """What one call did, to stand in for later ones."""
+
+    steps: int
+    names_variables: bool
+    changes: dict[str, Variable]
+    uses: dict[str, Site]
+    launches: dict[Launch, None]
+    dead: str
+
+
+class Interpreter(Walker):
+    def __init__(self, path: str, find: Finder) -> None:
+        super().__init__(path, find)
+        self._calls = 0
+        self._active: list[object] = []
+        self._called: dict[tuple[str, sh.Extent], str] = {}
+        self._summaries: dict[tuple[object, ...], _Summary] = {}
+
+    def follow_file(self, text: str) -> Outcome:
+        script = self._open(self.path, text)
+        self._active.append(self.path)
+        self.is_file = True
+        marks = {"": self.ledger.counts()}
+        with self._bounded(script, Site(self.path)):
+            self.run(script.body)
+            self._finish()
+            end = self.state
+            marks[""] = self.ledger.counts()
+            for node in self._idle_functions(script):
+                self._run_idle(node, end)
+                marks[node.name if node.name not in marks else f"{node.name} {node.at.line}"] = self.ledger.counts()
+        marks[next(reversed(marks))] = self.ledger.counts()
+        spans = zip(marks, [(0, 0, 0), *marks.values()], marks.values(), strict=False)
+        usages = {name: self.ledger.usage(start, end) for name, start, end in spans}
+        called = sorted({(path, name) for (path, _), name in self._called.items() if path != self.path})
+        return Outcome(usages.pop("")._replace(gaps=tuple(self.ledger.gaps)), usages, called)
+
+    def follow_text(self, text: str, site: Site) -> Usage:
+        """Follows a command string, and places all that it finds at `site`."""
+        self.origin = Origin(site.path, site)
+        return self.follow_snippet(text.replace(HOLE, PLACEHOLDER))
+
+    def follow_snippet(self, text: str) -> Usage:
+        """Follows commands that are part of another file. Lines count in `text`."""
+        script = self._open(self.path, text)
+        with self._bounded(script, self.origin.site or Site(self.path)):
+            self.run(script.body)
+            self._finish()
+        return self.ledger.usage((0, 0, 0), self.ledger.counts())._replace(gaps=tuple(self.ledger.gaps))
+
+    @contextmanager
+    def _bounded(self, script: sh.Script, site: Site) -> Iterator[None]:
+        origin = self.origin
+        try:
+            yield
+        except (Exhausted, RecursionError):
+            self.ledger.gaps[Gap(site.path, site.line, "following its values takes more work than the limit")] = None
+            self.origin, self.frames, self.state = origin, self.frames[:1], State({})
+            nodes = list(sh.walk(script.body))
+            assigned = {node.name for node in nodes if isinstance(node, sh.Assignment)}
+            for node in nodes:
+                if isinstance(node, sh.Parameter) and node.name.isupper() and node.name not in assigned:
+                    self.lookup(node.name, self.site(node.at), "${…}")
+
+    def _open(self, path: str, text: str) -> sh.Script:
+        script = _parse(text)
+        self.lines.setdefault(path, text.split("\n"))
+        for part in script.unparsed[:1]:
+            line = self.origin.site.line if self.origin.site and path == self.path else part.at.line
+            self.ledger.gaps[Gap(path, line, part.reason)] = None
+        return script
+
+    def _finish(self) -> None:
+        """Runs the traps, in the state in which the script ends."""
+        root = self.frames[0]
+        # An early exit is taken to come before any use of what is set after it.
+        end = self.state if not self.state.dead or not root.exits else root.exits[-1]
+        for site, (code, origin, dead) in list(self.traps.items()):
+            self.state = State(end.variables.copy(), dead)
+            with self.at(origin):
+                self.run_text(code, site, "trap")
+        self.state = State(end.variables)
+
+    def _idle_functions(self, script: sh.Script) -> Iterator[sh.Function]:
+        """The functions that were not called: first those that no other one names, since they may call the rest."""
+        nodes = [node for node in sh.walk(script.body) if isinstance(node, sh.Function)]
+        idle = [node for node in nodes if (self.path, node.at) not in self._called]
+        named = {
+            word.literal
+            for node in idle
+            for word in sh.walk(node.body)
+            if isinstance(word, sh.Word) and word.literal != node.name
+        }
+        for node in sorted(idle, key=lambda node: (node.name not in self.passed_on, node.name in named)):
+            if (self.path, node.at) not in self._called:
+                yield node
+
+    def _run_idle(self, node: sh.Function, end: State) -> None:
+        reachable = self.calls_anything or node.name in self.passed_on
+        self.state = end.copy("" if reachable else never_called(node.name))
+        self._calls += 1
+        self._enter(Definition(node, Origin(self.path)), (ANY_NUMBER,))
+
+    def run_text(self, code: Value, site: Site, via: str) -> None:
+        if self._active.count("text") >= _NESTED_TEXTS:
+            self.lookup(HOLE, site, via)
+            return
+        self._active.append("text")
+        entry, ends = self.state, []
+        for piece in code:
+            self.step(1 + len(piece.text) // 64)
+            self.computed_names += bool(piece.trail or piece.choice)
+            self.state = entry.copy()
+            with self.at(Origin(self.origin.path, site, piece, via)):
+                self.run(_parse(piece.text.replace(HOLE, PLACEHOLDER)).body)
+            ends.append(self.state)
+        self._active.pop()
+        self.state = merged(ends)
+
+    def source(self, path: str, text: str) -> None:
+        if path in self._active or len(self._active) > limits.NESTING:
+            return
+        script = self._open(path, text)
+        frame = Frame(-1, self.frames[-1].function)
+        self._active.append(path)
+        self.frames.append(frame)
+        with self.at(Origin(path)):
+            guard = _include_guard(script)
+            self.run(script.body[:guard])
+            # The guard only returns when the file has been run before, with all that it sets.
+            frame.exits[:] = frame.exits if self.state.dead else []
+            self.run(script.body[guard:])
+        self.frames.pop()
+        self._active.pop()
+        self.state = merged([*frame.exits, self.state])
+
+    def call(self, definition: Definition, arguments: Sequence[Value], site: Site) -> None:
+        identity = (definition.origin.path, definition.node.at)
+        # A call from dead code launches nothing, so it cannot stand in for a live one.
+        alike = (*identity, bool(self.state.dead))
+        exact = (*alike, *(tuple(piece.text for piece in argument) for argument in arguments))
+        summary = self._summaries.get(alike)
+        if summary and summary.names_variables:
+            summary = self._summaries.get(exact)
+        if self._active.count(identity) > (0 if self.hurried else 1) or len(self._active) > limits.NESTING:
+            self.print(opaque(*arguments))
+        elif summary and self.hurried and summary.steps > _SMALL_FUNCTION:
+            self._replay(summary, arguments)
+        else:
+            self._calls += 1
+            choice = Choice(self._calls, site, self.frames[-1].function)
+            given = tuple(tuple(self._passed(piece, choice) for piece in argument) for argument in arguments)
+            self._summaries[alike] = self._summaries[exact] = self._enter(definition, given)
+
+    def _passed(self, piece: Piece, choice: Choice) -> Piece:
+        in_progress = piece.choice and any(frame.number == piece.choice.call for frame in self.frames)
+        return piece if in_progress else piece._replace(choice=choice)
+
+    def _enter(self, definition: Definition, arguments: tuple[Value, ...]) -> _Summary:
+        identity = (definition.origin.path, definition.node.at)
+        self._called[identity] = definition.node.name
+        frame = Frame(self._calls, definition.node.name)
+        frame.shadowed[ARGUMENTS] = self.state.variables.get(ARGUMENTS)
+        entry, steps, names = self.state.copy(), self.steps, self.computed_names
+        outer = self.uses, self.launched, self.guarded
+        self.uses, self.launched, self.guarded = {}, {}, ()
+        self.state.variables[ARGUMENTS] = Variable(items=arguments)
+        self.frames.append(frame)
+        self._active.append(identity)
+        with self.at(definition.origin):
+            self.run((definition.node.body,))
+        self._active.pop()
+        self.frames.pop()
+        self.state = merged([*frame.exits, self.state])
+        self.restore(frame.shadowed.items())
+        changes = self.state.changes_since(entry)
+        uses = {name: site for name, site in self.uses.items() if name not in frame.shadowed and name not in changes}
+        summary = _Summary(
+            self.steps - steps, self.computed_names > names, changes, uses, self.launched, self.state.dead
+        )
+        self.uses, self.launched, self.guarded = uses | outer[0], outer[1] | self.launched, outer[2]
+        return summary
+
+    def _replay(self, summary: _Summary, arguments: Sequence[Value]) -> None:
+        self.step((len(summary.uses) + len(summary.launches)) // 16)
+        self.computed_names += summary.names_variables
+        for name, site in summary.uses.items():
+            self.lookup(name, site, "${…}")
+        for launch in summary.launches:
+            self.launch(launch)
+        for name, variable in summary.changes.items():
+            if name != OUTPUT:
+                inherited = variable.inherited and self.variable(name).inherited
+                self.state.variables[name] = variable.widened()._replace(inherited=inherited)
+        self.print(opaque(*arguments))
+        self.state.dead = self.state.dead or summary.dead
+
+
+def _include_guard(script: sh.Script) -> int:
+    """How many commands there are up to a `[ -n "$LOADED" ] && return`, or 0 if the script starts with none."""
+    for place, command in enumerate(script.body[:4]):
+        nodes = list(sh.walk(command)) if isinstance(command, sh.AndOr | sh.If) else []
+        if any(isinstance(node, sh.Simple) and node.name == "return" for node in nodes):
+            tested = [node.name for node in nodes if isinstance(node, sh.Parameter) and node.name.isidentifier()]
+            if any(re.search(rf"\b{name}=", script.text) for name in tested):
+                return place + 1
+    return 0

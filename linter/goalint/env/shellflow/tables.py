@@ -1,0 +1,107 @@
+"""What the shell and the usual programs do, as far as the environment is concerned."""
+
+import re
+from typing import NamedTuple
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_OWN_VARIABLES = _words(
+    """BASH BASHOPTS BASHPID COLUMNS COMPREPLY COPROC DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HISTCMD
+    HOSTNAME HOSTTYPE IFS KSH_VERSION LINENO LINES MACHTYPE MAPFILE OLDPWD OPTARG OPTERR OPTIND OSTYPE PIPESTATUS PPID
+    PS1 PS2 PS3 PS4 PWD RANDOM REPLY SECONDS SHELLOPTS SHLVL SRANDOM UID ZSH_EVAL_CONTEXT ZSH_NAME ZSH_VERSION"""
+)
+
+
+def is_shells_own(name: str) -> bool:
+    """Whether the shell sets this variable itself. A name of underscores stands for a masked expression."""
+    return name in _OWN_VARIABLES or name.startswith(("BASH_", "COMP_", "READLINE_")) or not name.strip("_")
+
+
+SHELLS = _words("sh bash dash ash ksh zsh")
+
+SILENT = _words(
+    """: alias bind break caller chgrp chmod chown complete compopt continue cp disown enable false hash kill ln mkdir
+    mkfifo mv rm rmdir shopt sleep sync touch true unalias wait"""
+)
+"""Commands that print nothing and read no key of a project's."""
+
+UTILITIES = _words(
+    """awk base64 basename bc cat clear cmp column comm compgen cut date df diff dirname dirs du egrep envsubst expr
+    fgrep file fold gawk getconf grep gunzip gzip head hostname id install jobs join jq ls md5sum mktemp nl nproc od
+    paste pgrep ps readlink realpath rev sed seq sha1sum sha256sum shasum sort stat tac tail tar tee tput tr type
+    ulimit umask uname uniq unzip wc which whoami xxd yq"""
+)
+"""Programs that are no child to hand a key to: they read one only where their arguments say so."""
+
+
+class Wrapper(NamedTuple):
+    """A command that runs the rest of its arguments."""
+
+    valued: tuple[str, ...] = ()
+    """Its options that take the next argument."""
+    operands: int = 0
+    assigns: bool = False
+    """It takes `K=v` before the command."""
+
+
+WRAPPERS = {
+    "env": Wrapper(("-u", "--unset", "-C", "--chdir"), assigns=True),
+    "sudo": Wrapper(("-u", "-g", "-C", "-D", "-h", "-p", "--user", "--group"), assigns=True),
+    "cross-env": Wrapper(assigns=True),
+    "doas": Wrapper(("-u",)),
+    "gosu": Wrapper(operands=1),
+    "su-exec": Wrapper(operands=1),
+    "exec": Wrapper(("-a",)),
+    "command": Wrapper(),
+    "builtin": Wrapper(),
+    "nohup": Wrapper(),
+    "setsid": Wrapper(),
+    "tini": Wrapper(),
+    "dumb-init": Wrapper(),
+    "busybox": Wrapper(),
+    "time": Wrapper(("-f", "-o")),
+    "nice": Wrapper(("-n",)),
+    "ionice": Wrapper(("-c", "-n")),
+    "stdbuf": Wrapper(("-i", "-o", "-e")),
+    "timeout": Wrapper(("-k", "-s", "--signal", "--kill-after"), operands=1),
+    "gtimeout": Wrapper(("-k", "-s"), operands=1),
+    "xargs": Wrapper(("-I", "-n", "-P", "-L", "-d", "-s", "-a", "-E")),
+}
+
+_KEY = r"((?:\w|\{\?\})+)"
+_INDEX = rf"""\s*(?:["']{_KEY}["']\s*[\])}},]|([^\s"'\])}}]+|["']))"""
+_MEMBER = rf"(?:\.{_KEY}|\.?\[{_INDEX})"
+
+INLINE_READS = {
+    "awk": rf"\bENVIRON\s*\[{_INDEX}",
+    "jq": rf"(?:\$ENV|(?<![\w.$])env(?:\s*\|\s*)?){_MEMBER}",
+    "yq": rf"\b(?:str)?env\(\s*{_KEY}|(?:\$ENV|(?<![\w.$])env){_MEMBER}",
+    "node": rf"\b(?:process|Bun)\.env{_MEMBER}",
+    "perl": rf"\$ENV\{{(?:{_KEY}\}}|{_INDEX})",
+    "ruby": rf"\bENV(?:\[|\.fetch\(|\.key\?\(){_INDEX}",
+    "php": rf"(?:\bgetenv\(|\$_ENV\[){_INDEX}",
+    "lua": rf"\bos\.getenv\({_INDEX}",
+}
+"""How code on a command line reads a key, by its program. The last group that matched is the key, or what names it."""
+
+_ALIASES = {
+    "gawk": "awk",
+    "mawk": "awk",
+    "nawk": "awk",
+    "gojq": "jq",
+    "nodejs": "node",
+    "bun": "node",
+    "pypy": "python",
+}
+_ALIASES |= {"egrep": "grep", "fgrep": "grep", "rg": "grep", "gsed": "sed", "greadlink": "readlink"}
+
+
+def program_of(command: str) -> str:
+    """A command's usual name: `/usr/bin/python3.12` is `python`. A project's own `./bin/env` keeps its path."""
+    folder, _, name = command.rpartition("/")
+    name = "python" if re.fullmatch(r"(?:python|pypy)[\d.]*", name) else _ALIASES.get(name, name)
+    is_system = not folder or folder.startswith(("/usr/", "/bin", "/sbin", "/opt/homebrew/"))
+    return name if is_system or name == "python" else command

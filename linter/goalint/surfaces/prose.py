@@ -1,0 +1,124 @@
+"""Tells a document's account of the past from its description of the present."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+_RECORD_NAME = (
+    r"change[-_]?log|(?:^|[-_.])(?:changes|history|news|releases?|release[-_]?notes|whats[-_]?new|upgrad(?:e|ing)"
+    r"|migrat(?:e|ions?|ing)|breaking|deprecat(?:ed|ions?)|removed|adr|rfc|decisions?|post-?mortem|retro(?:spective)?"
+    r"|journal)(?:$|[-_.\d])|(?:19|20)\d\d-?[01]\d-?[0-3]\d|^v?\d+\.\d+"
+)
+_RECORD_FOLDER = (
+    r"change[-_]?logs?(?:\.d)?|changes(?:ets?)?|news(?:fragments|\.d)?|releases?|release[-_]?notes|upgrad(?:es?|ing)"
+    r"|migrations?|adrs?|rfcs?|(?:\w+[-_])?decisions?(?:[-_]\w+)?|proposals?|post-?mortems?|incidents?|retro(?:spective)?s?"
+    r"|history|blog|posts|research|plans|reports|audits|versioned_docs|(?:19|20)\d\d(?:-\d\d)*(?:-.*)?"
+)
+_ARCHIVE_FOLDER = r"(?:\w+[-_])?archive[ds]?(?:[-_].*)?|attic|old|deprecated|obsolete|retired"
+_DECISION = r"(?im)^#+ *(?:ADR\b|(?:architecture )?decision record)|^#+ *status\s+\W*(?:accepted|superseded|rejected)"
+_DONE_TO = (
+    r"removed|deleted|dropped|replaced|renamed|eliminated|migrated|moved|converted|gone|ignored|unused|unsupported"
+)
+_ENDED = "|".join(
+    (
+        r"~~|\b(?:removal|retired|deprecated|obsolete|discontinued|superseded|formerly|previously|sunset)\b",
+        r"\b(?:no longer|any ?more|used to be|now has no effect)\b",
+        rf"\b(?:was|were|been|now) (?:\w+ )?(?:{_DONE_TO})\b",
+        rf"\b(?:{_DONE_TO}) (?:in|since|as of) \W?(?:v?\d|version|favou?r)",
+        rf"\0\W*(?:(?:(?:and|or)\W+)?(?:\w*_\w*\W+)*(?:\w+ ){{0,2}}(?:is|are) )?(?:{_DONE_TO}|not (?:read|used))\b",
+        r"\0\W*(?:has no effect|does nothing)\W*$",
+        rf"(?:^|[|(:—*\[]) *(?:{_DONE_TO}) *(?:$|[|).:;,*\]—(]|by |to |with )",
+        r"\b(?:remov(?:e[sd]?|ing)|delet(?:e[sd]?|ing)|drop(?:s|ped)?|replac(?:e[sd]?|ing))\W+(?:the\W+)?\0",
+        r"\b(?:renamed from|was|instead of|in place of|old|former|legacy)\W+(?:the\W+)?\0",
+    )
+)
+"""Ways to say that the key, written as a NUL, is no more. "Days until logs are deleted" is not one."""
+_PAST_HEADING = (
+    r"(?i)\b(?:removed|removals?|retired|deprecat\w+|obsolete|legacy|no longer|change ?log|history|breaking"
+    r"|release notes|migrat(?:ing|ion) (?:from|to|guide|notes)|upgrad(?:e|ing)|what'?s new|what changed)\b|^#+ *migration\s*$"
+    r"|^#+ *\[?v?\d+\.\d+\.\d+"
+)
+_ITEM = r"\s*(?:[-*+|]|\d+[.)])\s"
+_PARAGRAPH = 6
+
+
+def is_record(path: str, text: str, is_prose: bool) -> bool:
+    """Whether a file as a whole tells what once was: a changelog, a decision record, a dated note or an archive."""
+    *folders, name = (part.lstrip("._") for part in path.lower().split("/"))
+    if any(re.fullmatch(_ARCHIVE_FOLDER, folder) for folder in folders):
+        return True
+    if not is_prose:
+        return any(folder.startswith(("change", "releasenotes")) for folder in (*folders, name))
+    in_records = any(re.fullmatch(_RECORD_FOLDER, folder) for folder in folders)
+    return in_records or bool(re.search(_RECORD_NAME, name) or re.search(_DECISION, text[:1000]))
+
+
+def past_lines(lines: list[str], numbers: Collection[int], key: str, is_prose: bool) -> set[int]:
+    """Those of the numbered lines that say that the key is gone, or that check that it is."""
+    sections = _past_sections(lines) if is_prose else set()
+    found = set()
+    for number in numbers:
+        said = (_statement(lines, number - 1, key) if is_prose else _remark(lines, number - 1, key))[:4000]
+        line = lines[number - 1][:4000]
+        is_guard = re.search(r"\b(?:grep|rg)\b", line) and not is_prose
+        if number in sections or is_guard or re.search(_ENDED, said, re.IGNORECASE):
+            found.add(number)
+    return found
+
+
+def _past_sections(lines: list[str]) -> set[int]:
+    """The lines under a heading such as "Removed", down to the next heading of its level."""
+    found = set()
+    level = 0
+    fenced = False
+    for index, line in enumerate(lines):
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+        underline = lines[index + 1][:3] if line.strip() and index + 1 < len(lines) else ""
+        depth = len(line) - len(line.lstrip("#")) or {"===": 1, "---": 2, "~~~": 3}.get(underline, 0)
+        if depth and not fenced and (not level or depth <= level):
+            level = depth if re.search(_PAST_HEADING, line[:300]) else 0
+        if level:
+            found.add(index + 1)
+    return found
+
+
+def _statement(lines: list[str], index: int, key: str) -> str:
+    """The table row, list item or sentences around the key, with the line that brings in its list, table or example."""
+    start = end = index
+    while index - start < _PARAGRAPH and _continues(lines, start):
+        start -= 1
+    while end - index < _PARAGRAPH and _continues(lines, end + 1):
+        end += 1
+    text = " ".join(line[:2000] for line in lines[start : end + 1])
+    if lines[index].startswith("#"):
+        text += " " + next((line for line in lines[index + 1 : index + 3] if line.strip()), "")
+    elif not re.match(_ITEM, lines[start]):
+        sentences = re.split(r"(?<=[.!?])\s+", text)
+        named = {place for place, sentence in enumerate(sentences) if key in sentence}
+        text = " ".join(
+            sentence
+            for place, sentence in enumerate(sentences)
+            if place in named or (place - 1 in named and re.match(r"(?:It|This|That|They|These|Both)\b", sentence))
+        )
+    earlier = (line.strip() for line in reversed(lines[max(start - 40, 0) : start]))
+    lead = next((line for line in earlier if line and not re.match(rf"{_ITEM}|\||```", line)), "")
+    return f"{lead if lead.rstrip('*').endswith(':') else ''} {text}".replace(key, "\0")
+
+
+def _continues(lines: list[str], index: int) -> bool:
+    """Whether a line goes on with the one before it."""
+    if not 0 < index < len(lines) or re.match(_ITEM, lines[index]):
+        return False
+    return all(
+        line.strip() and not line.lstrip().startswith(("#", "```", "|")) for line in lines[index - 1 : index + 1]
+    )
+
+
+def _remark(lines: list[str], index: int, key: str) -> str:
+    """In a file of settings only a comment says anything, and a row that is still set is stale whatever it says."""
+    line = lines[index]
+    if not line.lstrip().startswith(("#", "//")):
+        return line.replace(key, "\0") if re.search(r"\b(?:echo|name|description)\b:? .* .* ", line) else ""
+    near = lines[max(index - 1, 0) : index + 2]
+    return " ".join(each for each in near if each.lstrip().startswith(("#", "//"))).replace(key, "\0")
