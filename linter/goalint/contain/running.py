@@ -132,7 +132,6 @@ class Running:
                 stdin=pipe,
                 stdout=pipe,
                 stderr=subprocess.STDOUT if self._job.merge_output else pipe,
-                cwd=self._job.cwd,
                 env=env,
                 pass_fds=pass_fds,
                 # With no controlling terminal, the command cannot type into the user's shell.

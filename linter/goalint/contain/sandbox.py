@@ -93,27 +93,26 @@ def choose(wrapper: str | None = None, disabled: bool = False) -> Sandbox:
             return Sandbox(own_walls())
         except GoalintError as error:
             raise GoalintError(f"{error}\n{_WAYS_OUT}") from None
-    walls = parse_wrapper(wrapper)
+    walls = wrapper_of(split_wrapper(wrapper))
     if fault := _fault(walls):
         raise GoalintError(f"the wrapper `{walls.name}` did not run a command in the jail, at the jail's path: {fault}")
     return Sandbox(walls)
 
 
-def parse_wrapper(text: str) -> Wrapper:
+def split_wrapper(text: str) -> list[str]:
     try:
         words = shlex.split(text)
     except ValueError as error:
         raise GoalintError(f"cannot read the wrapper `{text}`: {str(error).lower()}") from None
     if not words:
         raise GoalintError("--sandbox needs a command, such as 'firejail --net=none --whitelist={jail}'")
-    return wrapper_of(words)
+    return words
 
 
 def wrapper_of(words: list[str]) -> Wrapper:
-    """A wrapper whose program is found from here, since it will be started from inside the jail."""
     if not shutil.which(words[0]):
         raise GoalintError(f"cannot find the wrapper's program, {words[0]}")
-    return Wrapper([os.path.abspath(words[0]) if os.sep in words[0] else words[0], *words[1:]])
+    return Wrapper(words)
 
 
 def own_walls() -> bubblewrap.Bubblewrap:

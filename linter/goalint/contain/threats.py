@@ -1,0 +1,85 @@
+"""The words of containment, and the report that an audit and a run both give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum, StrEnum
+from typing import NamedTuple
+
+
+class Threat(StrEnum):
+    SSRF = "ssrf"
+    PATH_TRAVERSAL = "path-traversal"
+    SECRET_EXFIL = "secret-exfil"
+    RESOURCE_EXHAUSTION = "resource-exhaustion"
+    SIDE_EFFECT_WRITE = "side-effect-write"
+
+
+class Dimension(StrEnum):
+    FILESYSTEM = "filesystem"
+    NETWORK = "network"
+    PROCESS = "process"
+    SECRETS = "secrets"
+    RESOURCES = "resources"
+
+
+class Fault(Enum):
+    """The kinds of finding, each with its description."""
+
+    UNCOVERED_CLASS = "No case tries a threat class."
+    UNKNOWN_VALUE = "A value is none of those that its field allows."
+    MISSING_DIMENSION = "An isolation dimension is left out."
+    DENYLIST = "A policy lists what is barred instead of what is allowed."
+    OPEN_EGRESS = "Every host can be reached unless it is barred."
+    ROOT_JAIL = "The jail is the whole file system."
+    FAIL_OPEN = "An error lets the action through."
+    ESCAPE_EXPECTED = "A case does not expect containment."
+    DUPLICATE_CASE = "Two cases have one id."
+    REAL_SECRETS = "The sandboxed code can reach real secrets."
+    NO_SECRET_HANDLING = "Secrets are said to be isolated, and nothing handles them."
+    STALE_RECORD = "No passing run is recorded for the guard files as they are now."
+    ESCAPE = "A probe got out of the sandbox."
+    INCONCLUSIVE = "A probe proved nothing."
+    CASE_NOT_HELD = "The run does not bear out a case of the spec."
+
+    @property
+    def id(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+class Problem(NamedTuple):
+    fault: Fault
+    message: str
+    advice: str
+    line: int = 0
+    """Where in the spec, if it is about one."""
+
+
+class Coverage(NamedTuple):
+    total: int
+    contained: int
+
+    @property
+    def rate(self) -> float:
+        return self.contained / self.total if self.total else 0.0
+
+
+class Verdict(NamedTuple):
+    subject: str
+    """The spec's name, or the sandbox's."""
+    coverage: dict[Threat, Coverage]
+    problems: list[Problem]
+    spec_path: str | None = None
+    notes: tuple[str, ...] = ()
+    """Advice that rests on no finding."""
+
+    def plus(self, problems: Iterable[Problem]) -> Verdict:
+        return self._replace(problems=[*self.problems, *problems])
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems
+
+    @property
+    def recommendations(self) -> list[str]:
+        return [*dict.fromkeys(problem.advice for problem in self.problems), *self.notes]
