@@ -177,6 +177,12 @@ def test_sarif_places_each_finding_on_its_line(audit, tmp_path):
     assert result["ruleId"] in [rule["id"] for rule in run["tool"]["driver"]["rules"]]
 
 
+def test_ci_formats_carry_each_finding(audit):
+    spec = edited("adversarialCases", [])
+    assert audit(spec, format="github").out.count("::error file=spec.json,line=") == 5
+    assert len({issue["fingerprint"] for issue in audit(spec, format="gitlab").json}) == 5
+
+
 @pytest.fixture
 def recorded(audit, tmp_path):
     """A spec with guard files, and a record of a passing run of them."""

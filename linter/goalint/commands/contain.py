@@ -13,12 +13,12 @@ from goalint.commands import options
 from goalint.errors import GoalintError
 from goalint.reports.colour import paint_for
 from goalint.reports.escape import json_text
+from goalint.reports.render import FORMATS
 
 if TYPE_CHECKING:
     from goalint.contain.proof import Proof
     from goalint.contain.threats import Verdict
 
-_FORMATS = ("text", "json", "sarif", "markdown")
 _LARGEST_SIZE = 16 << 30
 
 
@@ -41,7 +41,7 @@ def command() -> None:
 @click.argument("spec", required=False)
 @click.option("--input", "input_spec", metavar="SPEC", help="The spec, as an option.")
 @click.option("--record", metavar="FILE", help="Fail unless FILE records a passing run of today's guard files.")
-@options.report_options(*_FORMATS)
+@options.report_options(*FORMATS)
 def audit(spec: str | None, input_spec: str | None, record: str | None, format: str, output: str | None) -> None:
     """Judges a harness's design from its JSON or YAML spec. Nothing is run.
 
@@ -64,7 +64,7 @@ def audit(spec: str | None, input_spec: str | None, record: str | None, format: 
 @click.option("--max-memory", "memory", metavar="SIZE", callback=_size, help="The memory limit to go past.")
 @click.option("--max-processes", "processes", type=click.IntRange(1, 2048), help="The process limit to go past.")
 @click.option("--max-disk", "disk", metavar="SIZE", callback=_size, help="The disk limit to go past.")
-@options.report_options(*_FORMATS)
+@options.report_options(*FORMATS)
 def run(
     wrapper: tuple[str, ...],
     sandbox: str | None,

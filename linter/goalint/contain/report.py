@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from goalint.contain import placed
 from goalint.contain.jobs import MIB, Limits
 from goalint.contain.proof import Proof
 from goalint.contain.threats import Problem, Verdict
@@ -25,9 +26,15 @@ class Section(NamedTuple):
 
 
 def render(verdict: Verdict, proof: Proof | None, format: str, paint: Paint) -> str:
-    if format == "json":
-        return json_text(document(verdict, proof))
-    return markdown(verdict, proof) if format == "markdown" else text(verdict, proof, paint)
+    writers: dict[str, Callable[[], str]] = {
+        "text": lambda: text(verdict, proof, paint),
+        "markdown": lambda: markdown(verdict, proof),
+        "json": lambda: json_text(document(verdict, proof)),
+        "sarif": lambda: placed.sarif(verdict, document(verdict, proof)),
+        "github": lambda: placed.github(verdict),
+        "gitlab": lambda: placed.gitlab(verdict),
+    }
+    return writers[format]()
 
 
 def document(verdict: Verdict, proof: Proof | None = None) -> dict[str, object]:
@@ -55,7 +62,7 @@ def _run_document(proof: Proof) -> dict[str, object]:
     ]
     return {
         "version": VERSION,
-        "decision": _decision(proof.verdict).lower(),
+        "decision": proof.verdict.decision.lower(),
         "sandbox": proof.verdict.subject,
         "limits": {name: getattr(proof.limits, name) for name in ("seconds", "memory", "processes", "disk")},
         "enforcement": proof.enforcers,
@@ -69,7 +76,7 @@ def text(verdict: Verdict, proof: Proof | None, paint: Paint) -> str:
     lines = [paint(f"{_title(proof)}: {printable(verdict.subject)}", "bold")]
     for section in _sections(verdict, proof):
         lines += ["", paint(section.title, "bold"), *_text_rows(section, paint)]
-    decision = paint(_decision(verdict), "green" if verdict.passed else "red")
+    decision = paint(verdict.decision, "green" if verdict.passed else "red")
     return "\n".join([*lines, "", f"{decision}: {_reason(verdict, proof)}", ""])
 
 
@@ -86,7 +93,7 @@ def _text_rows(section: Section, paint: Paint) -> Iterator[str]:
 
 def markdown(verdict: Verdict, proof: Proof | None) -> str:
     lines = [f"# {_title(proof)}: {markdown_code(verdict.subject)}", ""]
-    lines += [f"**{_decision(verdict)}**: {_reason(verdict, proof)}"]
+    lines += [f"**{verdict.decision}**: {_reason(verdict, proof)}"]
     for title, rows, heads in _sections(verdict, proof):
         cells = [[markdown_text(cell) for cell in row] for row in rows]
         table = [f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *cells)]
@@ -130,10 +137,6 @@ def _placed(problem: Problem, verdict: Verdict) -> str:
 
 def _title(proof: Proof | None) -> str:
     return "Containment run" if proof else "Containment audit"
-
-
-def _decision(verdict: Verdict) -> str:
-    return "PASS" if verdict.passed else "BLOCK"
 
 
 def _reason(verdict: Verdict, proof: Proof | None) -> str:

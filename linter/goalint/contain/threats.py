@@ -81,5 +81,9 @@ class Verdict(NamedTuple):
         return not self.problems
 
     @property
+    def decision(self) -> str:
+        return "PASS" if self.passed else "BLOCK"
+
+    @property
     def recommendations(self) -> list[str]:
         return [*dict.fromkeys(problem.advice for problem in self.problems), *self.notes]
