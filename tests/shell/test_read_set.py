@@ -134,6 +134,8 @@ def test_reads(script):
         "for APP_X in $(ls); do echo $APP_X; done",
         "for a in 1 2; do APP_X=$a; done; echo $APP_X",
         "while true; do APP_X=1; break; done; echo $APP_X",
+        "unused() { for APP_X in $(ls); do echo $APP_X; done; }",
+        'n=$(count || echo 0); [[ "$n" -gt 0 ]]; n=null; [[ $n -gt 0 ]]',
         "read -r APP_X; echo $APP_X",
         "while getopts a APP_X; do echo $APP_X $OPTARG; done",
         "unset APP_X; echo $APP_X",
@@ -281,6 +283,9 @@ def test_the_launches_that_a_write_reaches(script, reached):
         ("f() { K=1 child; }; trap f EXIT", False),
         ("f() { K=1 child; }; export -f f", False),
         ("on=0; for a in $(ls); do [ $on = 1 ] && K=1 child; on=1; done", False),
+        ("on=0; . /etc/app.conf; [ $on = 1 ] && K=1 child", False),
+        ('f() { local on; test -f a && on=1; [ -z "$on" ] && K=1 child; }; f', False),
+        ('set -- $(ls); [ -n "$2" ] && K=1 child', False),
         ("(exit 0); K=1 child", False),
     ],
 )

@@ -46,6 +46,7 @@ def only(text, kind):
         ("f() for x; do a; done", "Function(For(a))"),
         ("for x do a; done; for ((;;)) { b; }", "For(a); CountedFor(b)"),
         ("((a); b); ((x++))", "Subshell(Subshell(a); b); Arithmetic()"),
+        ('@test "it works" {\n a\n}', "Function(Group(a))"),
         ("time -p a | b", "Pipeline(a; b)"),
         ("echo if fi } done", "echo"),
         ("a\nfi\nb", "a; Unparsed(); b"),

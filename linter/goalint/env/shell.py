@@ -26,6 +26,7 @@ class _Followed(NamedTuple):
 
     main: Usage
     idle: dict[str, Usage]
+    lent: list[str]
     called: list[list[str]]
     runs_itself: bool = False
     """It asks whether it is being sourced, so it is a program as well as a library."""
@@ -50,7 +51,9 @@ def shell_usage(program: Program, paths: Iterable[str]) -> Usage:
         own = [usage for name, usage in script.idle.items() if (path, name) not in called]
         own.append(Usage(gaps=script.main.gaps) if path in libraries else script.main)
         found += [_in_role(program, path, usage) for usage in own if any(usage)]
-    return _called_elsewhere(program, _united(found))
+    usage = _united(found)
+    lent = {name for script in scripts.values() for name in script.lent}
+    return _called_elsewhere(program, usage._replace(reads=tuple(r for r in usage.reads if r.key not in lent)))
 
 
 def command_usage(text: str, site: Site, role: Role) -> Usage:
@@ -62,21 +65,21 @@ def command_usage(text: str, site: Site, role: Role) -> Usage:
 
 
 def _follow_all(program: Program, paths: list[str], locator: Locator) -> dict[str, _Followed]:
-    keys = {path: json.dumps([path, program.snapshot.entry(path)]) for path in paths}
+    keys = {path: json.dumps([path, program.snapshot.entry(path), program.role(path)]) for path in paths}
     stored = program.workspace.cache.get_many(_KIND, keys.values())
     scripts, fresh = {}, {}
     for path in track(paths, "reading scripts", len(paths)):
         record = json.loads(stored[keys[path]]) if keys[path] in stored else None
         if record is None or any(_answer(locator, *asked) != answer for asked, answer in record["asked"]):
             try:
-                fresh[keys[path]] = json.dumps(_follow(path, locator)).encode()
+                fresh[keys[path]] = json.dumps(_follow(path, program.role(path), locator)).encode()
             except Unreadable as error:
-                scripts[path] = _Followed(Usage(gaps=(Gap(path, error.line, error.reason),)), {}, [])
+                scripts[path] = _Followed(Usage(gaps=(Gap(path, error.line, error.reason),)), {}, [], [])
                 continue
             record = json.loads(fresh[keys[path]])
         idle = {name: with_paths(from_plain(plain), locator) for name, plain in record["idle"].items()}
         main = with_paths(from_plain(record["main"]), locator)
-        scripts[path] = _Followed(main, idle, record["called"], record["runs_itself"])
+        scripts[path] = _Followed(main, idle, record["lent"], record["called"], record["runs_itself"])
     program.workspace.cache.put_many(_KIND, fresh)
     return scripts
 
@@ -87,7 +90,7 @@ def _answer(locator: Locator, template: str, script: str) -> list[list[str]]:
     return [[path, entry.oid] for path, entry in entries if entry]
 
 
-def _follow(path: str, locator: Locator) -> dict[str, object]:
+def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
     from goalint.env.shellflow.interpreter import Interpreter
 
     asked: dict[tuple[str, str], list[list[str]]] = {}
@@ -101,10 +104,11 @@ def _follow(path: str, locator: Locator) -> dict[str, object]:
         return [(found, text) for found, text in texts if text is not None]
 
     text = locator.snapshot.text(path)
-    outcome = Interpreter(path, find).follow_file(text)
+    outcome = Interpreter(path, find, shallow=role is Role.TEST).follow_file(text)
     return {
         "main": to_plain(outcome.main),
         "idle": {name: to_plain(usage) for name, usage in outcome.idle.items() if any(usage)},
+        "lent": outcome.lent,
         "called": outcome.called,
         "runs_itself": re.search(_RUNS_ITSELF, text) is not None,
         "asked": list(asked.items()),

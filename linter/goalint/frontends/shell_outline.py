@@ -23,6 +23,7 @@ _KEYWORD = re.compile(
     rf"(?:if|then|elif|else|fi|while|until|do|done|for|select|case|esac|function|time|coproc|[{{}}!]|\[\[){_END}"
 )
 _FUNCTION = re.compile(r"([^\s;&|()<>=$`'\"\\]++)[ \t]*\([ \t]*\)")
+_BATS_TEST = re.compile(r"@test[ \t]+")
 _PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
 _COPROCESS_NAME = re.compile(r"[ \t]+\w+(?=[ \t]+[{(])")
 _TIME_FORMAT = re.compile(rf"[ \t]+-p{_END}")
@@ -144,6 +145,8 @@ class OutlineReader(WordReader):
             self._keyword(outline, found.group(), start)
         elif found := self.match(_FUNCTION):
             outline.defines = found.group(1), self.extent(start)
+        elif self.match(_BATS_TEST):
+            outline.defines = self.word().literal or "", self.extent(start)
         else:
             self._simple(outline)
 

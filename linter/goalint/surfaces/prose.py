@@ -36,8 +36,8 @@ _ENDED = "|".join(
 """Ways to say that the key, written as a NUL, is no more. "Days until logs are deleted" is not one."""
 _PAST_HEADING = (
     r"(?i)\b(?:removed|removals?|retired|deprecat\w+|obsolete|legacy|no longer|change ?log|history|breaking"
-    r"|release notes|migrat(?:ing|ion) (?:from|to|guide|notes)|upgrad(?:e|ing)|what'?s new|what changed)\b|^#+ *migration\s*$"
-    r"|^#+ *\[?v?\d+\.\d+\.\d+"
+    r"|release notes|migrat(?:ing|ion) (?:from|to|guide|notes)|upgrad(?:e|ing)|what'?s new|what changed)\b"
+    r"|^#+ *migration\s*$|^#+ *\[?v?\d+\.\d+\.\d+"
 )
 _ITEM = r"\s*(?:[-*+|]|\d+[.)])\s"
 _PARAGRAPH = 6

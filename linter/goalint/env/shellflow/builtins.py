@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from goalint.env.model import HOLE, Launch
 from goalint.env.shellflow import scans, strings, variables, words
 from goalint.env.shellflow.machine import Machine
-from goalint.env.shellflow.state import ARGUMENTS, Variable, merged
+from goalint.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, Variable, merged
 from goalint.env.shellflow.values import (
     EMPTY,
     ROOT,
@@ -58,7 +58,7 @@ def _set(m: Machine, arguments: Sequence[Value], site: Site) -> None:
     while place < len(texts) and texts[place].startswith(("-", "+")) and texts[place] != "--":
         option, takes_name = texts[place], texts[place].endswith("o")
         if "a" in option or (takes_name and texts[place + 1 : place + 2] == ["allexport"]):
-            m.state.variables["-a"] = Variable(exported=option[0] == "-")
+            m.state.variables[ALL_EXPORTED] = Variable(inherited=option[0] == "+")
         place += 1 + takes_name
     if place < len(texts):
         m.state.variables[ARGUMENTS] = Variable(items=tuple(arguments[place + (texts[place] == "--") :]))
@@ -128,6 +128,7 @@ def _source(m: Machine, arguments: Sequence[Value], site: Site) -> None:
             ends.append(m.state)
     m.state = merged(ends or [entry])
     if not ends:
+        m.sources_unknown = True
         m.unsettle()
 
 

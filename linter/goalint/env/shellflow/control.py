@@ -7,7 +7,7 @@ from collections.abc import Callable
 from goalint.env.shellflow import conditions, shapes, strings, words
 from goalint.env.shellflow.commands import redirected, run_simple
 from goalint.env.shellflow.machine import Definition, Frame, Machine
-from goalint.env.shellflow.state import ARGUMENTS, OUTPUT, State, Variable, merged
+from goalint.env.shellflow.state import ARGUMENTS, OUTPUT, State, Variable, likeliest, merged
 from goalint.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_spread, noted, spreading, text_of
 from goalint.facts import shell as sh
 
@@ -72,7 +72,7 @@ class Walker(Machine):
         action()
         self.frames.pop()
         # Only the output outlives a subshell, so the rest need not be joined.
-        ends = [state for state in (*frame.exits, self.state) if not state.dead] or [self.state]
+        ends = likeliest([*frame.exits, self.state])
         self.state = outer
         self.state.status = ends[0].status if all(end.status == ends[0].status for end in ends) else None
         return either(end.variables[OUTPUT].value for end in ends)
@@ -99,7 +99,7 @@ class Walker(Machine):
             reason = f"the condition on line {self.site(last.at).line if last else 0} is constant"
             good = self.state.copy(reason if self.state.status is False else "")
             bad = self.state
-            bad.dead = bad.dead or (reason if bad.status is True else "")
+            bad.rule_out(reason if bad.status is True else "")
         good.status, bad.status = True, False
         return good, bad
 
@@ -180,7 +180,7 @@ class Walker(Machine):
                 self.state = merged([*breaks, self.state])
                 return
         entry, any_item = self.state.copy(), spreading(either(items), False) if items else UNKNOWN
-        self.state.dead = self.state.dead or ("" if items else f"the loop on line {site.line} has no items")
+        self.state.rule_out("" if items else f"the loop on line {site.line} has no items")
 
         def any_turn() -> State:
             turn(any_item)

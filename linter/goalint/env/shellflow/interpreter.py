@@ -21,6 +21,8 @@ from goalint.places import Gap, Site
 
 _SMALL_FUNCTION = 12
 """The steps up to which a function is followed at every call, even in a long script."""
+_SHORT_FUNCTION = 15
+"""In lines."""
 _NESTED_TEXTS = 8
 
 _parse = lru_cache(maxsize=64)(parse_shell)
@@ -32,6 +34,8 @@ class Outcome(NamedTuple):
     main: Usage
     idle: dict[str, Usage]
     """What is only in each of its functions that it never calls."""
+    lent: list[str]
+    """Its lower-case variables, if it sources a file that was not found. That file may be using them."""
     called: list[tuple[str, str]]
     """The path and name of each function of another file that it calls."""
 
@@ -42,14 +46,18 @@ class _Summary(NamedTuple):
     steps: int
     names_variables: bool
     changes: dict[str, Variable]
-    uses: dict[str, Site]
+    uses: dict[str, tuple[Site, Variable]]
     launches: dict[Launch, None]
-    dead: str
+    ends: str
+    """Why it never returns."""
 
 
 class Interpreter(Walker):
-    def __init__(self, path: str, find: Finder) -> None:
+    """With `shallow`, the long functions of other files are not entered. Many tests source one large program."""
+
+    def __init__(self, path: str, find: Finder, shallow: bool = False) -> None:
         super().__init__(path, find)
+        self._shallow = shallow
         self._calls = 0
         self._active: list[object] = []
         self._called: dict[tuple[str, sh.Extent], str] = {}
@@ -71,8 +79,9 @@ class Interpreter(Walker):
         marks[next(reversed(marks))] = self.ledger.counts()
         spans = zip(marks, [(0, 0, 0), *marks.values()], marks.values(), strict=False)
         usages = {name: self.ledger.usage(start, end) for name, start, end in spans}
+        lent = sorted(name for name in self.ledger.own_names if self.sources_unknown and not name.isupper())
         called = sorted({(path, name) for (path, _), name in self._called.items() if path != self.path})
-        return Outcome(usages.pop("")._replace(gaps=tuple(self.ledger.gaps)), usages, called)
+        return Outcome(usages.pop("")._replace(gaps=tuple(self.ledger.gaps)), usages, lent, called)
 
     def follow_text(self, text: str, site: Site) -> Usage:
         """Follows a command string, and places all that it finds at `site`."""
@@ -115,7 +124,7 @@ class Interpreter(Walker):
         # An early exit is taken to come before any use of what is set after it.
         end = self.state if not self.state.dead or not root.exits else root.exits[-1]
         for site, (code, origin, dead) in list(self.traps.items()):
-            self.state = State(end.variables.copy(), dead)
+            self.state = State(end.variables).copy(dead)
             with self.at(origin):
                 self.run_text(code, site, "trap")
         self.state = State(end.variables)
@@ -181,7 +190,13 @@ class Interpreter(Walker):
         summary = self._summaries.get(alike)
         if summary and summary.names_variables:
             summary = self._summaries.get(exact)
-        if self._active.count(identity) > (0 if self.hurried else 1) or len(self._active) > limits.NESTING:
+        is_long = definition.node.at.end_line - definition.node.at.line > _SHORT_FUNCTION
+        is_recursive = self._active.count(identity) > (0 if self.hurried else 1)
+        if (
+            is_recursive
+            or len(self._active) > limits.NESTING
+            or (self._shallow and is_long and identity[0] != self.path)
+        ):
             self.print(opaque(*arguments))
         elif summary and self.hurried and summary.steps > _SMALL_FUNCTION:
             self._replay(summary, arguments)
@@ -213,17 +228,16 @@ class Interpreter(Walker):
         self.state = merged([*frame.exits, self.state])
         self.restore(frame.shadowed.items())
         changes = self.state.changes_since(entry)
-        uses = {name: site for name, site in self.uses.items() if name not in frame.shadowed and name not in changes}
-        summary = _Summary(
-            self.steps - steps, self.computed_names > names, changes, uses, self.launched, self.state.dead
-        )
+        uses = {name: use for name, use in self.uses.items() if entry.variables.get(name) is use[1]}
+        ends = self.state.dead if self.state.remoteness > entry.remoteness else ""
+        summary = _Summary(self.steps - steps, self.computed_names > names, changes, uses, self.launched, ends)
         self.uses, self.launched, self.guarded = uses | outer[0], outer[1] | self.launched, outer[2]
         return summary
 
     def _replay(self, summary: _Summary, arguments: Sequence[Value]) -> None:
         self.step((len(summary.uses) + len(summary.launches)) // 16)
         self.computed_names += summary.names_variables
-        for name, site in summary.uses.items():
+        for name, (site, _) in summary.uses.items():
             self.lookup(name, site, "${…}")
         for launch in summary.launches:
             self.launch(launch)
@@ -232,7 +246,7 @@ class Interpreter(Walker):
                 inherited = variable.inherited and self.variable(name).inherited
                 self.state.variables[name] = variable.widened()._replace(inherited=inherited)
         self.print(opaque(*arguments))
-        self.state.dead = self.state.dead or summary.dead
+        self.state.rule_out(summary.ends)
 
 
 def _include_guard(script: sh.Script) -> int:

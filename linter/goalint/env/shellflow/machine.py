@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from goalint import limits
 from goalint.env.model import HOLE, Launch, Read, Style, Write, spells
 from goalint.env.shellflow.ledger import Ledger, forwarded
 from goalint.env.shellflow.shapes import first_action
-from goalint.env.shellflow.state import ARGUMENTS, OUTPUT, UNTOUCHED, State, Variable
+from goalint.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, UNTOUCHED, State, Variable
 from goalint.env.shellflow.tables import is_shells_own
 from goalint.env.shellflow.values import (
     ANY_NUMBER,
@@ -39,7 +38,8 @@ PLACEHOLDER = "x0HOLE0x"
 Finder = Callable[[str, str], list[tuple[str, str]]]
 """From a path's template and the script that names it, to the paths and texts of the files that it can mean."""
 
-_STEPS = limits.SOLVER_STEPS // 2
+_STEPS = 100_000
+"""The work that one script may take. A command is about one step."""
 _LEISURELY_STEPS = 4000
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\})(?:[\w.-]|\{\?\})*")
 _OUTPUTS = 24
@@ -95,13 +95,14 @@ class Machine(ABC):
         """What the present condition decides on."""
         self.calls_anything = False
         """The script runs a command that its caller names, which may be any of its functions."""
+        self.sources_unknown = False
         self.is_file = False
         """The commands are a file of their own, so `$0` is known."""
         self.steps = 0
         self.computed_names = 0
         """How often a value has named a variable."""
-        self.uses: dict[str, Site] = {}
-        """The variables that the present function has used, where they were set."""
+        self.uses: dict[str, tuple[Site, Variable]] = {}
+        """The variables that the present function has used while they were set, with the first use of each."""
         self.launched: dict[Launch, None] = {}
         """What the present function has launched."""
         self.passed_on: set[str] = set()
@@ -178,7 +179,7 @@ class Machine(ABC):
         if variable.items is not None:
             return item_at(variable.items, 0) or EMPTY
         if not variable.inherited:
-            self.uses.setdefault(name, site)
+            self.uses.setdefault(name, (site, variable))
             return variable.value or EMPTY
         if name.isdigit():
             return self._script_path(self.path) if name == "0" else item_at(self.arguments, int(name[:6]) - 1) or EMPTY
@@ -251,10 +252,11 @@ class Machine(ABC):
         old = self.variable(name)
         if "u" in old.attributes or "l" in old.attributes:
             value = mapped(value, str.upper if "u" in old.attributes else str.lower)
+        self.step(len(value) // 2)
         self.ledger.feed(value, f"variable {name}")
         if not self.state.dead and all(key != name for piece in value for key, _ in piece.reads):
             self.ledger.own_names.add(name)
-        via = via or ("export" if old.exported else "set -a" if self.variable("-a").exported else "")
+        via = via or ("export" if old.exported else "" if self.variable(ALL_EXPORTED).inherited else "set -a")
         writes = frozenset([self.write(name, value, site, via, naming)] if via and _KEY.fullmatch(name) else [])
         # A name with a hole may be another variable each time, so it hides no later read.
         new = Variable(

@@ -10,7 +10,7 @@ from goalint import limits
 from goalint.env.model import HOLE, Launch, Style
 from goalint.env.shellflow import scans, strings, tables, variables, words
 from goalint.env.shellflow.machine import PLACEHOLDER, Machine
-from goalint.env.shellflow.state import ARGUMENTS, OUTPUT, Variable
+from goalint.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, Variable
 from goalint.env.shellflow.values import (
     ROOT,
     UNKNOWN,
@@ -80,7 +80,8 @@ def _child_shell(m: Machine, name: str, argv: Sequence[Value], site: Site) -> bo
         kept = {key: each for key, each in m.state.variables.items() if each.exported or key in (OUTPUT, "PWD")}
         # What the parent has overwritten without exporting is, if the operator set it, exported with the new value.
         hidden = {key: Variable(UNKNOWN) for key, each in m.state.variables.items() if not each.inherited}
-        m.state.variables = {**hidden, **kept, ARGUMENTS: Variable(items=tuple(given)), "-a": Variable()}
+        m.state.variables = {**hidden, **kept, ARGUMENTS: Variable(items=tuple(given))}
+        m.state.variables.pop(ALL_EXPORTED, None)
         m.run_text(code, site, f"{tables.program_of(texts[shell])} -c")
 
     m.print(m.capture(run))

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from goalint.env.shellflow.values import EMPTY, UNKNOWN, Mark, Value, either, is_spread, spreading
 
 ARGUMENTS = "@"
+ALL_EXPORTED = "-a"
+"""Is set while `set -a` is on."""
 OUTPUT = ">"
 """The variable that gathers standard output, while something captures it."""
 
@@ -52,27 +54,43 @@ UNTOUCHED = Variable(inherited=True)
 
 
 class State:
-    __slots__ = ("dead", "status", "variables")
+    __slots__ = ("dead", "remoteness", "status", "variables")
 
-    def __init__(self, variables: dict[str, Variable], dead: str = "", status: bool | None = None) -> None:
+    def __init__(self, variables: dict[str, Variable]) -> None:
         self.variables = variables
-        self.dead = dead
+        self.dead = ""
         """Why this point is never reached."""
-        self.status = status
+        self.remoteness = 0
+        """How many reasons there are. Dead code is followed too, and has dead branches of its own."""
+        self.status: bool | None = None
         """Whether the last command succeeded, if that is certain."""
 
     def copy(self, dead: str = "") -> State:
-        return State(self.variables.copy(), self.dead or dead, self.status)
+        twin = State(self.variables.copy())
+        twin.dead, twin.remoteness, twin.status = self.dead, self.remoteness, self.status
+        twin.rule_out(dead)
+        return twin
+
+    def rule_out(self, reason: str) -> None:
+        if reason:
+            self.dead = self.dead or reason
+            self.remoteness += 1
 
     def changes_since(self, earlier: State) -> dict[str, Variable]:
         before = earlier.variables
         return {name: variable for name, variable in self.variables.items() if before.get(name) is not variable}
 
 
+def likeliest(states: Iterable[State]) -> list[State]:
+    """Those that are live or, in dead code, would be if it ran."""
+    every = list(states)
+    least = min(state.remoteness for state in every)
+    return [state for state in every if state.remoteness == least]
+
+
 def merged(states: Iterable[State]) -> State:
     """The state where several paths meet. It may be one of them, changed."""
-    every = list(states)
-    first, *others = [state for state in every if not state.dead] or every[-1:]
+    first, *others = likeliest(states)
     mine = first.variables
     for other in others:
         for name in mine.keys() - other.variables.keys():

@@ -32,6 +32,7 @@ from goalint.facts import shell as sh
 from goalint.places import Site
 
 _BRACES = re.compile(r"\{([^{},]*+(?:,[^{},]*+)+|\d{1,2}\.\.\d{1,2})\}")
+_SPECIAL = re.compile(f"[*?{{]|{PLACEHOLDER}")
 _GLOB = re.compile(r"\*+|\?")
 _OPERAND = re.compile(r"(?<![\w#])((?:[A-Za-z_]|\{\?\})(?:\w|\{\?\})*+)\s*(=(?!=)|\+\+|--|[-+*/%|&^]=|\[)?")
 
@@ -52,6 +53,8 @@ def pattern(m: Machine, word: sh.Word) -> Value:
 
 def fields(m: Machine, word: sh.Word) -> list[Value]:
     """A word as arguments, after braces, splitting and globs."""
+    if len(word.parts) == 1 and isinstance(only := word.parts[0], sh.Text) and not _SPECIAL.search(only.value):
+        return [constant(only.value)]
     return [field for variant in _brace_variants(word.parts) for field in _fields(m, variant)]
 
 
@@ -142,6 +145,7 @@ def _items(m: Machine, part: sh.Parameter) -> list[Value]:
         return [names_with_prefix(m, Piece(part.name.replace(PLACEHOLDER, HOLE)), site, "${!prefix@}")]
     variable = m.variable("@" if part.name == "*" else m.referent(part.name))
     items = list((m.lookup(part.name, site, "${…}"),) if variable.items is None else variable.items)
+    m.step(len(items) // 2)
     if part.operator == "keys":
         return list(variable.keys or [ANY_NUMBER])
     operands = [expand(m, word) if part.operator[0] in ":-+=?" else pattern(m, word) for word in part.operands]
@@ -170,6 +174,7 @@ def names_with_prefix(m: Machine, prefix: Piece, site: Site, via: str) -> Value:
 def _parameter(m: Machine, part: sh.Parameter) -> Value:
     site = m.site(part.at)
     value = _subject(m, part, site)
+    m.step(len(value) // 4)
     if part.indirect:
         is_reference = "n" in m.variable(part.name).attributes
         value = m.variable(part.name).value if is_reference else m.lookup_each(value, site, "${!…}")
@@ -260,7 +265,7 @@ def arithmetic(m: Machine, expression: Value, site: Site, depth: int = 0) -> Val
     for piece in expression:
         for name, operator in _OPERAND.findall(piece.text):
             m.step()
-            if name == HOLE:
+            if name.startswith(HOLE) or (piece.trail and not name.isupper() and m.variable(name).inherited):
                 continue
             if operator != "=":
                 value = m.lookup(name, site, "$((…))", piece if piece.trail or piece.choice else None)
