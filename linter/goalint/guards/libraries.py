@@ -1,0 +1,113 @@
+"""What libraries do with paths and URLs."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Target(StrEnum):
+    PATH = "path"
+    URL = "URL"
+
+
+class Opens(NamedTuple):
+    """A function that reaches what some of its arguments name."""
+
+    target: Target
+    positions: tuple[int, ...] = (0,)
+
+
+def _rows(prefix: str, names: str, target: Target, *positions: int) -> dict[str, Opens]:
+    return {prefix + name: Opens(target, positions or (0,)) for name in names.split()}
+
+
+_VERBS = "get post put patch delete head options"
+
+OPENERS = {
+    **_rows("", "open io.open io.FileIO codecs.open aiofiles.open gzip.open tarfile.open zipfile.ZipFile", Target.PATH),
+    **_rows("os.", "open remove unlink rmdir mkdir makedirs listdir scandir chmod", Target.PATH),
+    **_rows("os.", "rename replace symlink link Rename Symlink Link", Target.PATH, 0, 1),
+    **_rows("shutil.", "copy copy2 copyfile copytree move rmtree", Target.PATH, 0, 1),
+    **_rows("", "flask.send_file pandas.read_csv PIL.Image.open sqlite3.connect", Target.PATH),
+    **_rows(
+        "", "starlette.responses.FileResponse fastapi.responses.FileResponse aiohttp.web.FileResponse", Target.PATH
+    ),
+    **_rows("os.", "Open OpenFile Create ReadFile WriteFile ReadDir Remove RemoveAll Mkdir MkdirAll", Target.PATH),
+    **_rows("io/ioutil.", "ReadFile WriteFile ReadDir", Target.PATH),
+    **_rows("net/http.", "ServeFile", Target.PATH, 2),
+    **_rows("requests.", _VERBS, Target.URL),
+    **_rows("httpx.", _VERBS, Target.URL),
+    **_rows("", "requests.request httpx.request httpx.stream aiohttp.request urllib3.request", Target.URL, 1),
+    **_rows("urllib.request.", "urlopen urlretrieve", Target.URL),
+    **_rows("", "http.client.HTTPConnection http.client.HTTPSConnection socket.create_connection", Target.URL),
+    **_rows("net/http.", "Get Head Post PostForm", Target.URL),
+    **_rows("", "net/http.NewRequest net.Dial net.DialTimeout", Target.URL, 1),
+    **_rows("net/http.", "NewRequestWithContext", Target.URL, 2),
+    **_rows("net/http/httputil.", "NewSingleHostReverseProxy", Target.URL),
+}
+OPENER_KEYWORDS = frozenset({"url", "file", "path", "filename", "path_or_file", "src", "dst", "host"})
+
+PATH_METHODS = frozenset({"open", "read_text", "read_bytes", "write_text", "write_bytes", "unlink", "mkdir", "iterdir"})
+"""Methods that open the path that they are called on."""
+PATH_TAKING_METHODS = {"save": 0, "extract": 0, "File": 0, "FileAttachment": 0, "SendFile": 0, "SaveUploadedFile": 1}
+"""Methods of uploads, archives and web frameworks, with the position of the path."""
+CLIENT_METHODS = {**dict.fromkeys([*_VERBS.split(), "Get", "Head", "Post", "PostForm", "fetch"], 0), "request": 1}
+"""Methods of an HTTP client, with the position of the URL."""
+CLIENT = r"(?i)client|session|http|requests|urllib3|pool"
+"""What an HTTP client's name or type has in it."""
+
+OPENER_WORDS = frozenset(
+    {*(name.rpartition(".")[2] for name in OPENERS), *PATH_METHODS, *PATH_TAKING_METHODS, *CLIENT_METHODS}
+)
+
+CLEANSERS = frozenset(
+    {
+        *("basename", "Base", "secure_filename", "get_valid_filename", "safe_join", "SecureJoin", "Localize"),
+        *("quote", "quote_plus", "urlencode", "QueryEscape", "PathEscape", "slugify"),
+        *("int", "len", "Atoi", "UUID", "hexdigest", "EncodeToString", "Sum256", "splitext", "Ext"),
+    }
+)
+"""Calls whose result cannot lead where their argument did."""
+HARMLESS_PARTS = frozenset({"scheme", "Scheme", "port", "Port", "suffix", "suffixes", "stem", "query", "RawQuery"})
+"""Parts of a parsed URL or path that do not say where it leads."""
+
+NORMALISERS = frozenset(
+    {"realpath", "resolve", "abspath", "normpath", "relpath", "EvalSymlinks", "Abs", "Clean", "Join", "Rel"}
+)
+"""Calls whose result has no `..` but at its start."""
+RELATIVISERS = frozenset({"relpath", "relative_to", "Rel"})
+
+CONFINERS = {
+    **dict.fromkeys(("is_relative_to", "relative_to", "commonpath", "commonprefix", "safe_join"), Target.PATH),
+    **dict.fromkeys(("Rel", "relpath", "IsLocal", "ValidPath", "SecureJoin", "Localize"), Target.PATH),
+    **dict.fromkeys(("getaddrinfo", "gethostbyname", "gethostbyname_ex"), Target.URL),
+    **dict.fromkeys(("LookupIP", "LookupHost", "LookupIPAddr", "LookupNetIP", "ResolveIPAddr"), Target.URL),
+}
+"""Calls that show a value being judged by where it leads, not by how it is spelt."""
+
+GETTERS = frozenset(
+    {"get", "getlist", "pop", "get_argument", "Get", "Query", "FormValue", "PostFormValue", "PathValue", "Param"}
+)
+"""Methods that pick one entry out of their owner."""
+
+OWN_SOURCES = frozenset(
+    {
+        *("getenv", "environ", "Getenv", "LookupEnv", "getcwd", "Getwd", "UserHomeDir", "Executable", "__file__"),
+        *("listdir", "scandir", "walk", "glob", "rglob", "iterdir", "ReadDir", "Glob", "mkdtemp", "MkdirTemp"),
+    }
+)
+"""Sources of values that the operator or the machine chose, not an outsider."""
+OUTSIDE_GLOBALS = frozenset({"request", "argv", "Args", "stdin", "Stdin"})
+
+BAD_NEEDLES = {
+    Target.PATH: (
+        r"(?i)(?<![.\w])\.\.(?![.\w])|%2e|^/?etc(/|$)|^/(proc|sys|root)(/|$)|passwd|/shadow|\.ssh|id_rsa|\\windows"
+    ),
+    Target.URL: (
+        r"(?i)localhost|(?<![\d.])(127|169\.254|192\.168|172\.16)(\.|$)|^10\.|0\.0\.0\.0|::1\b"
+        r"|^metadata(\.|$)|^\.?internal$|^(file|gopher):"
+    ),
+}
+"""What a denylist looks for."""
+DENYLIST_NAME = r"(?i)block|deny|denied|black|forbid|bann?ed|bad|danger|disallow|unsafe|restricted|suspicious"

@@ -1,0 +1,90 @@
+"""Reads from a function's name whether it is a check on access, a path or a URL, and which answer lets through."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_ACCESS = _set(
+    """access acl admin administrator apikey auth authn authz authentication authorization authorisation credential
+    credentials csrf hmac jwt login membership owner ownership password perm perms permission permissions privilege
+    privileges rbac rights role roles signature superuser staff token"""
+)
+_JUDGES = _set("policy guard authorizer authoriser authenticator enforcer")
+_PEOPLE = _set("user username uid principal actor account member caller subject tenant claims session request req")
+_PLACES = _set(
+    """addr address dest destination dir directory domain egress endpoint file filename filepath folder host hostname
+    ip jail origin path paths redirect root sandbox ssrf target uri url urls webhook"""
+)
+_GRANTING_VERBS = _set("authorize authorise authenticate authorized authorised authenticated")
+_ALLOWING = _set("allow allows allowed allowlisted whitelisted permit permits permitted granted safe trusted")
+_INSIDE = _set("within inside under contained confined subpath")
+_DENYING = _set(
+    """banned blacklisted block blocked blocklisted dangerous denied deny denylisted disallowed escapes forbidden
+    malicious revoked suspended traversal unauthorized unsafe untrusted"""
+)
+_EITHER_WAY = _set("private internal loopback local protected sensitive restricted outside reserved expired")
+"""Such an answer bars a request in one program, and admits it in another."""
+_ASKING = _set("is has have can may check verify validate valid ensure require assert enforce must guard")
+_CHECKING = _set("check verify validate valid ensure require assert enforce guard")
+_ACTIONS = _set("access read write view edit delete modify update manage create download upload open see execute")
+_PREPOSITIONS = _set("to for on in of with by from against or")
+_NOT_SECURITY = _set(
+    "rate limit limiter ratelimit throttle quota budget feature retry robots optional maybe log cache cached thread"
+)
+_NEGATING = _set("no not non skip without needs requires")
+
+
+class GuardName(NamedTuple):
+    allows_with: bool
+    """The answer that lets a request through."""
+    ambiguous: bool = False
+    """Only its callers can tell whether it is a guard."""
+    vague: bool = False
+    """Only its body can tell: `check_path` may just look for a typo."""
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})", r"\1\3 \2\4", name)
+    return re.findall(r"[a-z0-9]+", spaced.lower().replace("api key", "apikey").replace("api_key", "apikey"))
+
+
+def is_beside_the_point(*names: str) -> bool:
+    """Whether names show a rate limiter, a feature switch or the like, which fail open by design."""
+    return any(word in _NOT_SECURITY for name in names for word in words_of(name))
+
+
+def guard_name(name: str, context: Iterable[str] = ()) -> GuardName | None:
+    """`context` is the names around it: its owner's, and its parameters' or arguments'."""
+    words = words_of(name)
+    own, around = set(words), {word for each in context for word in words_of(each)}
+    if not words or own & _NEGATING or own & _NOT_SECURITY:
+        return None
+    head = next((words[:place] for place, word in enumerate(words) if place and word in _PREPOSITIONS), words)
+    asks = bool(own & _ASKING)
+    if own & _GRANTING_VERBS and not own & _DENYING and (asks or len(head) <= 2):
+        return GuardName(True)
+    if (own | around) & (_ACCESS | _PEOPLE | _PLACES | _JUDGES):
+        if own & _DENYING and (asks or words[-1] in _DENYING - {"block"}):
+            return GuardName(False)
+        if own & _ALLOWING:
+            return GuardName(True)
+    if own & _INSIDE and (own | around) & _PLACES:
+        return GuardName(True)
+    if own & _EITHER_WAY and (own | around) & (_ACCESS | _PLACES):
+        return GuardName(False, ambiguous=True)
+    if asks and (head[-1] in _ACCESS or (words[0] in _ACCESS and words[-1] in _CHECKING)):
+        return GuardName(True)
+    if own & {"can", "may"} and own & _ACTIONS and (own | around) & (_PEOPLE | _ACCESS):
+        return GuardName(True)
+    if own & _CHECKING and len(words) == 1 and around & (_ACCESS | _JUDGES - {"policy"}):
+        return GuardName(True)
+    if own & _CHECKING and own & _PLACES:
+        return GuardName(True, vague="valid" not in own)
+    return None
