@@ -24,6 +24,7 @@ _HINTS = (
     rb"(?i)auth|perm|access|acl|admin|role|token|sign|passw|cred|csrf|jwt|allow|safe|trust|forbid|den[iy]|block|bann"
     rb"|list|revok|valid|verify|check|ensure|require|within|inside|under|contain|private|internal|local|\bcan|_can|may"
     rb"|40[13]|owner|escape|travers|member|staff|privilege|enforce|restrict|danger|suspend|expired|outside"
+    rb"|resolve|realpath|abs"
 )
 """A check, or a call of one, has one of these in its text."""
 
