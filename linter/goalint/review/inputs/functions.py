@@ -147,7 +147,7 @@ def _essence(language: Language, text: str) -> object:
         return [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
 
 
-def parse_python(text: str) -> ast.Module:
+def parse_python(text: str | bytes) -> ast.Module:
     """Parses without printing the warnings that the text's own escapes would cause."""
     import warnings
 

@@ -22,7 +22,7 @@ from goalint.link.workspace import source_bytes
 from goalint.places import Gap
 from goalint.review.inputs.functions import ChangedFunction, Difference
 
-_WIDTH = 70
+_WIDTH, _MARGIN = 80, 30
 
 
 class Mutant(NamedTuple):
@@ -125,10 +125,11 @@ def _describe(source: bytes, edit: Edit) -> str:
     if edit.operator is Operator.EMPTIED_BODY:
         return "the body is emptied"
     start, end = source.rfind(b"\n", 0, edit.start) + 1, (source + b"\n").index(b"\n", edit.end)
-    before, after = source[max(start, edit.start - _WIDTH // 2) : edit.start], source[edit.end : end]
-    old, new = (
-        _short(before + middle + after) for middle in (source[edit.start : edit.end], edit.replacement.encode())
-    )
+    before, after = source[start : edit.start].lstrip(), source[edit.end : end]
+    before = before if len(before) <= _MARGIN else "…".encode() + before[-_MARGIN:].partition(b" ")[2]
+    after = after if len(after) <= _MARGIN else after[:_MARGIN].rpartition(b" ")[0] + "…".encode()
+    middles = (source[edit.start : edit.end], edit.replacement.encode())
+    old, new = (_short(before + middle + after) for middle in middles)
     return f"{old} → {new or '(nothing)'}"
 
 

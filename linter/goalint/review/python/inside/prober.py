@@ -1,0 +1,131 @@
+"""Runs one probe case at a time, each in a fork and in a folder of its own, and says what happened."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import gc
+import logging
+import os
+import re
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from .forks import Line, in_fork, limit_cpu
+
+_ACCIDENTS = (
+    *(IndexError, KeyError, AttributeError, TypeError, NameError),
+    *(ZeroDivisionError, OverflowError, RecursionError, StopIteration),
+)
+ACCIDENTAL_MESSAGES = "to unpack|empty sequence|argument is empty|not in list|be zero|NaN to|syntax error|ized token"
+"""Accidents that come as a ValueError or as a library's own exception."""
+
+
+def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any], tell: Callable[..., None]) -> None:
+    folder = os.path.join(tempfile.mkdtemp(dir=os.path.dirname(job["log"])), "inner")
+    os.mkdir(folder)
+    os.chdir(folder)
+    time.sleep = lambda seconds: None  # type: ignore[assignment]
+    try:
+        exec(request["setup"], scope)
+    except BaseException as error:
+        tell(end="unrun", message=_summary(error))
+        return
+    logging.basicConfig(level=logging.DEBUG)
+    printed = _printed(job["log"])
+    limit_cpu(request["cpu"])
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        warnings.simplefilter("ignore", ResourceWarning)
+        seen = _call(request, scope, job["root"])
+    limit_cpu(0)
+    for name in ("fired", "leaked", "injected"):
+        seen[name] = bool(request[name] and eval(request[name], scope))
+    seen["logged"] = _printed(job["log"]) > printed or bool(warned)
+    tell(**seen)
+
+
+def _call(request: dict[str, Any], scope: dict[str, Any], root: str) -> dict[str, Any]:
+    try:
+        scope["result"] = eval(request["call"], scope)
+    except BaseException as error:
+        return _raised(error, request["file"], root)
+    try:
+        text = re.sub(r" at 0x\w+| id='\d+'", "", repr(scope["result"])[:2000])
+    except Exception:
+        text = type(scope["result"]).__name__
+    return {"end": "returned", "result": text[:80]}
+
+
+def _raised(error: BaseException, file: str, root: str) -> dict[str, Any]:
+    if type(error).__name__ == "WaitsForEver":
+        return {"end": "blocked"}
+    frames, trace = [], error.__traceback__
+    while trace:
+        frames.append((os.path.realpath(trace.tb_frame.f_code.co_filename), trace))
+        trace = trace.tb_next
+    own = [trace for path, trace in frames if path.startswith(root + os.sep)]
+    if not own and not isinstance(error, SystemExit):
+        return {"end": "unrun", "message": _summary(error)}
+    last = frames[-1][1]
+    stated = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    message = _summary(error).partition(": ")[2]
+    tripped = (isinstance(error, _ACCIDENTS) and not stated) or bool(re.search(ACCIDENTAL_MESSAGES, message))
+    deliberate = (stated and last in own) or isinstance(error, SystemExit)
+    lines = [trace.tb_lineno for path, trace in frames if path == file]
+    return {
+        "end": "raised",
+        "error": type(error).__name__,
+        "message": message,
+        "accidental": tripped and not deliberate and "Mock" not in message,
+        "deliberate": deliberate,
+        "line": lines[0] if lines else 0,
+    }
+
+
+def _summary(error: BaseException) -> str:
+    text = ""
+    with contextlib.suppress(Exception):
+        text = " ".join(str(error)[:160].split())
+    return f"{type(error).__name__}: {text}"
+
+
+def _printed(log: str) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    return os.stat(log).st_size
+
+
+def _imported(request: dict[str, Any]) -> dict[str, Any]:
+    scope = {"__file__": request["test_file"], "__name__": "probe"}
+    exec(request["preamble"], scope)
+    return scope
+
+
+def _answer(request: dict[str, Any], scopes: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
+    if request["preamble"] not in scopes:
+        try:
+            scopes[request["preamble"]] = _imported(request)
+        except BaseException as error:
+            scopes[request["preamble"]] = f"importing it gave {_summary(error)}"
+        gc.freeze()
+    scope = scopes[request["preamble"]]
+    if isinstance(scope, str):
+        return {"end": "unrun", "message": scope}
+    news, end = in_fork(lambda tell: _attempt(request, scope, job, tell), request["seconds"])
+    if news:
+        return news[0]
+    return {"end": {"spun": "spun", "timeout": "blocked"}.get(end, "unrun"), "message": "its process ended"}
+
+
+def main(job: dict[str, Any]) -> None:
+    line = Line(job["log"])
+    scopes: dict[str, Any] = {}
+    for request in line.requests():
+        line.reply(_answer(request, scopes, job))
+    os._exit(0)

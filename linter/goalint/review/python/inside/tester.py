@@ -1,0 +1,91 @@
+"""Imports and collects a suite once, and then runs its tests in a fresh fork for each request."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from .forks import Line, in_fork, limit_cpu
+from .frameworks import Framework, with_pytest, with_unittest
+from .targets import Targets, places
+
+
+class _Reporter:
+    def __init__(self, tell: Callable[..., None], targets: Targets, cpu: dict[str, float] | None) -> None:
+        self._tell, self._targets, self._cpu = tell, targets, cpu
+
+    def starting(self, name: str) -> None:
+        self._tell(starting=name)
+        if self._cpu is None:
+            self._targets.clear_caches()
+        else:
+            limit_cpu(self._cpu[name])
+
+    def ended(self, name: str, seconds: float, shared_hits: set[int], failure: str) -> bool:
+        if self._cpu is None:
+            hits = places(self._targets.take_hits() | shared_hits)
+            self._tell(test=name, seconds=seconds, hits=hits, failure=failure[-4000:])
+        elif failure:
+            self._tell(failed=name)
+        return self._cpu is None or not failure
+
+
+class _Server:
+    def __init__(self, line: Line, targets: Targets, root: str) -> None:
+        self._line, self._targets, self._root = line, targets, root
+        self._prepared: tuple[object, Any] = (None, [])
+
+    def serve(self, framework: Framework) -> None:
+        self._framework = framework
+        self._targets.find_live(self._root)
+        gc.freeze()  # A fork's collector then leaves the shared pages alone.
+        imported = places(self._targets.take_hits())
+        self._line.reply({"tests": list(framework.tests), "hits": imported, "threads": threading.active_count()})
+        for request in self._line.requests():
+            self._line.reply(self._survey(request) if "skip" in request else self._trial(request))
+        os._exit(0)
+
+    def _survey(self, request: dict[str, Any]) -> dict[str, Any]:
+        def work(tell: Callable[..., None]) -> None:
+            self._targets.watch_for_escapes()
+            names = [name for name in self._framework.tests if name not in request["skip"]]
+            self._framework.run(names, _Reporter(tell, self._targets, None), explain=True)
+            tell(**self._targets.loaded())
+
+        news, end = in_fork(work, request["seconds"])
+        return {"news": news, "end": end}
+
+    def _trial(self, request: dict[str, Any]) -> dict[str, Any]:
+        mutant, cpu = request["mutant"], request["tests"]
+        if self._prepared[0] != mutant:
+            try:
+                self._prepared = (mutant, self._targets.swaps(*mutant[1:]) if mutant else [])
+            except (SyntaxError, ValueError):
+                return {"status": "invalid"}
+        if not cpu:
+            return {"status": "passed"}
+        if self._prepared[1] is None or not cpu.keys() <= self._framework.tests.keys():
+            return {"status": "unfit"}
+
+        def work(tell: Callable[..., None]) -> None:
+            for function, code in self._prepared[1]:
+                function.__code__ = code
+            self._framework.run(list(cpu), _Reporter(tell, self._targets, cpu), explain=False)
+
+        news, end = in_fork(work, request["seconds"])
+        last = news[-1] if news else {}
+        if end == "done" and "failed" not in last:
+            return {"status": "passed"}
+        timed_out = end in ("timeout", "spun") and "failed" not in last
+        return {"status": "timeout" if timed_out else "failed", "test": last.get("failed") or last.get("starting", "")}
+
+
+def main(job: dict[str, Any]) -> None:
+    line, targets = Line(job["log"]), Targets(job["spans"])
+    targets.install()
+    collect = with_pytest if job["framework"] == "pytest" else with_unittest
+    sys.exit(collect(job["arguments"], targets, _Server(line, targets, job["root"]).serve))
