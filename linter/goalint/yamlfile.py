@@ -12,6 +12,9 @@ from goalint.errors import Unreadable
 if TYPE_CHECKING:
     import yaml
 
+NESTING = 200
+"""How deep lists and mappings may nest."""
+
 ALIASED_NODES = 200_000
 """How many nodes a file's aliases may stand for."""
 
@@ -195,8 +198,8 @@ class _Builder:
         self._finish(done)
 
     def _check_depth(self, more: int, line: int) -> None:
-        if len(self._open) + more > limits.NESTING:
-            raise Unreadable(f"it nests deeper than the limit of {limits.NESTING}", line)
+        if len(self._open) + more > NESTING:
+            raise Unreadable(f"it nests deeper than the limit of {NESTING}", line)
 
     def _fill(self, node: Node, entries: dict[str, Node], children: list[Node]) -> None:
         merged: list[Node] = []

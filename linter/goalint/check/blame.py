@@ -42,8 +42,8 @@ def only_its_own(
 
 def _identity(result: Result) -> tuple[object, ...]:
     finding = result.finding
-    # A line of the base has another number in each parent.
-    line = finding.site.line if finding.side is Side.HEAD else 0
+    # A line of the base, and a file's first changed line, have another number against each parent.
+    line = finding.site.line if finding.side is Side.HEAD and finding.subject != finding.site.path else 0
     return (result.rule.id, finding.site.path, line, finding.key, finding.subject)
 
 
