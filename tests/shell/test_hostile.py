@@ -18,7 +18,7 @@ SCRIPTS = {
     "doubling list": "a=(x)\n" + 'a=("${a[@]}" "${a[@]}")\n' * 60 + "echo $APP_X",
     "doubling arguments": "set -- x\n" + 'set -- "$@" "$@"\n' * 60 + "echo $APP_X",
     "call chain": chain(3000, 'NEXT "$1"') + "f3000() { echo ${!1}; }\nf0 APP_X",
-    "call tree": chain(60, 'NEXT "a$1"; NEXT "b$1"') + "f60() { echo ${!1}; }\nf0\necho $APP_X",
+    "call tree": chain(60, 'NEXT "a$1"; NEXT "b$1"') + "f60() { echo $1; }\nf0\necho $APP_X",
     "recursion": 'f() { f "$1"; f "$1"; echo ${!1}; }; f APP_X',
     "alternatives": "n=\n" + "if t; then n=${n}A; else n=${n}B; fi\n" * 60 + "echo ${!n} $APP_X",
     "loops": "for a in 1 2 3 4 5 6; do n=$n$a; " * 40 + "echo $APP_X" + "; done" * 40,

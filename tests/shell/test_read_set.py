@@ -258,6 +258,7 @@ def test_keys_from_a_data_file():
         ("f() { local -x K=1; }; f; child", []),
         ("if test -f a; then export K=1; exit; fi; child", []),
         ("K=1 true", []),
+        ("export K=1; unused() { child; }", []),
     ],
 )
 def test_the_launches_that_a_write_reaches(script, reached):
@@ -309,6 +310,12 @@ def test_dead_writers(script, dead):
 )
 def test_forwarding(script, forwards):
     assert [write.forwards for write in usage_of(script).writes] == [forwards]
+
+
+def test_a_function_that_other_code_names_is_not_dead():
+    files = {"lib.sh": "start() { K=1 child; }", "main.py": "run(['bash', '-c', '. lib.sh; start'])"}
+    (write,) = usage_of(files).writes
+    assert (write.dead, len(write.launches)) == ("", 1)
 
 
 def test_launches_name_repository_paths():

@@ -25,7 +25,7 @@ class _Followed(NamedTuple):
     """One script, followed from its own start."""
 
     main: Usage
-    idle: dict[str, Usage]
+    idle: list[tuple[str, Usage]]
     lent: list[str]
     called: list[list[str]]
     runs_itself: bool = False
@@ -48,7 +48,7 @@ def shell_usage(program: Program, paths: Iterable[str]) -> Usage:
     }
     found = []
     for path, script in scripts.items():
-        own = [usage for name, usage in script.idle.items() if (path, name) not in called]
+        own = [usage for name, usage in script.idle if (path, name) not in called]
         own.append(Usage(gaps=script.main.gaps) if path in libraries else script.main)
         found += [_in_role(program, path, usage) for usage in own if any(usage)]
     usage = _united(found)
@@ -74,10 +74,10 @@ def _follow_all(program: Program, paths: list[str], locator: Locator) -> dict[st
             try:
                 fresh[keys[path]] = json.dumps(_follow(path, program.role(path), locator)).encode()
             except Unreadable as error:
-                scripts[path] = _Followed(Usage(gaps=(Gap(path, error.line, error.reason),)), {}, [], [])
+                scripts[path] = _Followed(Usage(gaps=(Gap(path, error.line, error.reason),)), [], [], [])
                 continue
             record = json.loads(fresh[keys[path]])
-        idle = {name: with_paths(from_plain(plain), locator) for name, plain in record["idle"].items()}
+        idle = [(name, with_paths(from_plain(plain), locator)) for name, plain in record["idle"]]
         main = with_paths(from_plain(record["main"]), locator)
         scripts[path] = _Followed(main, idle, record["lent"], record["called"], record["runs_itself"])
     program.workspace.cache.put_many(_KIND, fresh)
@@ -107,7 +107,7 @@ def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
     outcome = Interpreter(path, find, shallow=role is Role.TEST).follow_file(text)
     return {
         "main": to_plain(outcome.main),
-        "idle": {name: to_plain(usage) for name, usage in outcome.idle.items() if any(usage)},
+        "idle": [(name, to_plain(usage)) for name, usage in outcome.idle],
         "lent": outcome.lent,
         "called": outcome.called,
         "runs_itself": re.search(_RUNS_ITSELF, text) is not None,
@@ -177,6 +177,6 @@ def _called_elsewhere(program: Program, usage: Usage) -> Usage:
             naming = [set(program.paths_mentioning(word, language, [write.role])) for word in words]
             if naming and set.intersection(*naming) - {write.site.path}:
                 return write._replace(dead="")
-        return write
+        return write._replace(launches=())
 
     return usage._replace(writes=tuple(map(checked, usage.writes)))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from goalint.facts.nominal import NamedTuple
 from goalint.places import Site
 
 

@@ -207,6 +207,8 @@ class Walker(Machine):
     def _repeat(self, turn: Callable[[], State], ends_at_continue: bool = False) -> None:
         ends: list[State] = []
         passes = 2 if self.hurried else _PASSES
+        # Nested loops multiply, so depth is charged for.
+        self.step(len(self.frames[-1].loops))
         for number in range(1, passes + 1):
             entry = self.state.copy()
             ends.append(self._turn(turn, ends))

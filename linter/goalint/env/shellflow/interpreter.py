@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     """What following one script found."""
 
     main: Usage
-    idle: dict[str, Usage]
+    idle: list[tuple[str, Usage]]
     """What is only in each of its functions that it never calls."""
     lent: list[str]
     """Its lower-case variables, if it sources a file that was not found. That file may be using them."""
@@ -67,21 +67,25 @@ class Interpreter(Walker):
         script = self._open(self.path, text)
         self._active.append(self.path)
         self.is_file = True
-        marks = {"": self.ledger.counts()}
+        starts = [("", self.ledger.counts())]
+        uncalled = set()
         with self._bounded(script, Site(self.path)):
             self.run(script.body)
             self._finish()
-            end = self.state
-            marks[""] = self.ledger.counts()
+            end, is_dispatcher = self.state, self.calls_anything
             for node in self._idle_functions(script):
-                self._run_idle(node, end)
-                marks[node.name if node.name not in marks else f"{node.name} {node.at.line}"] = self.ledger.counts()
-        marks[next(reversed(marks))] = self.ledger.counts()
-        spans = zip(marks, [(0, 0, 0), *marks.values()], marks.values(), strict=False)
-        usages = {name: self.ledger.usage(start, end) for name, start, end in spans}
-        lent = sorted(name for name in self.ledger.own_names if self.sources_unknown and not name.isupper())
-        called = sorted({(path, name) for (path, _), name in self._called.items() if path != self.path})
-        return Outcome(usages.pop("")._replace(gaps=tuple(self.ledger.gaps)), usages, lent, called)
+                starts.append((node.name, self.ledger.counts()))
+                if not is_dispatcher and node.name not in self.passed_on:
+                    uncalled.add(node.name)
+                self._run_idle(node, end, inherits_writes=node.name not in uncalled)
+        ends = [*(start for _, start in starts[1:]), self.ledger.counts()]
+        main, *idle = [(name, self.ledger.usage(start, stop)) for (name, start), stop in zip(starts, ends, strict=True)]
+        return Outcome(
+            main[1]._replace(gaps=tuple(self.ledger.gaps)),
+            [(name, _never_run(usage, name) if name in uncalled else usage) for name, usage in idle if any(usage)],
+            sorted(name for name in self.ledger.own_names if self.sources_unknown and not name.isupper()),
+            sorted({(path, name) for (path, _), name in self._called.items() if path != self.path}),
+        )
 
     def follow_text(self, text: str, site: Site) -> Usage:
         """Follows a command string, and places all that it finds at `site`."""
@@ -143,9 +147,11 @@ class Interpreter(Walker):
             if (self.path, node.at) not in self._called:
                 yield node
 
-    def _run_idle(self, node: sh.Function, end: State) -> None:
-        reachable = self.calls_anything or node.name in self.passed_on
-        self.state = end.copy("" if reachable else never_called(node.name))
+    def _run_idle(self, node: sh.Function, end: State, inherits_writes: bool) -> None:
+        self.state = end.copy()
+        for name, variable in end.variables.items():
+            if variable.writes and not inherits_writes:
+                self.state.variables[name] = variable._replace(writes=frozenset())
         self._calls += 1
         self._enter(Definition(node, Origin(self.path)), (ANY_NUMBER,))
 
@@ -154,10 +160,10 @@ class Interpreter(Walker):
             self.lookup(HOLE, site, via)
             return
         self._active.append("text")
+        self.note_naming(code)
         entry, ends = self.state, []
         for piece in code:
             self.step(1 + len(piece.text) // 64)
-            self.computed_names += bool(piece.trail or piece.choice)
             self.state = entry.copy()
             with self.at(Origin(self.origin.path, site, piece, via)):
                 self.run(_parse(piece.text.replace(HOLE, PLACEHOLDER)).body)
@@ -215,7 +221,7 @@ class Interpreter(Walker):
         self._called[identity] = definition.node.name
         frame = Frame(self._calls, definition.node.name)
         frame.shadowed[ARGUMENTS] = self.state.variables.get(ARGUMENTS)
-        entry, steps, names = self.state.copy(), self.steps, self.computed_names
+        entry, steps = self.state.copy(), self.steps
         outer = self.uses, self.launched, self.guarded
         self.uses, self.launched, self.guarded = {}, {}, ()
         self.state.variables[ARGUMENTS] = Variable(items=arguments)
@@ -230,13 +236,13 @@ class Interpreter(Walker):
         changes = self.state.changes_since(entry)
         uses = {name: use for name, use in self.uses.items() if entry.variables.get(name) is use[1]}
         ends = self.state.dead if self.state.remoteness > entry.remoteness else ""
-        summary = _Summary(self.steps - steps, self.computed_names > names, changes, uses, self.launched, ends)
+        summary = _Summary(self.steps - steps, frame.names_variables, changes, uses, self.launched, ends)
         self.uses, self.launched, self.guarded = uses | outer[0], outer[1] | self.launched, outer[2]
         return summary
 
     def _replay(self, summary: _Summary, arguments: Sequence[Value]) -> None:
         self.step((len(summary.uses) + len(summary.launches)) // 16)
-        self.computed_names += summary.names_variables
+        self.note_naming(piece for argument in arguments for piece in argument if summary.names_variables)
         for name, (site, _) in summary.uses.items():
             self.lookup(name, site, "${…}")
         for launch in summary.launches:
@@ -247,6 +253,12 @@ class Interpreter(Walker):
                 self.state.variables[name] = variable.widened()._replace(inherited=inherited)
         self.print(opaque(*arguments))
         self.state.rule_out(summary.ends)
+
+
+def _never_run(usage: Usage, function: str) -> Usage:
+    """The writes keep their launches, in case another file turns out to call the function."""
+    writes = tuple(write._replace(dead=write.dead or never_called(function)) for write in usage.writes)
+    return Usage(usage.reads, writes)
 
 
 def _include_guard(script: sh.Script) -> int:

@@ -71,6 +71,8 @@ class Frame:
         self.number = number
         self.function = function
         self.is_subshell = is_subshell
+        self.names_variables = False
+        """An argument of this call has named a variable, so other arguments may name others."""
         self.shadowed: dict[str, Variable | None] = {}
         self.exits: list[State] = []
         self.loops: list[tuple[list[State], list[State]]] = []
@@ -99,8 +101,6 @@ class Machine(ABC):
         self.is_file = False
         """The commands are a file of their own, so `$0` is known."""
         self.steps = 0
-        self.computed_names = 0
-        """How often a value has named a variable."""
         self.uses: dict[str, tuple[Site, Variable]] = {}
         """The variables that the present function has used while they were set, with the first use of each."""
         self.launched: dict[Launch, None] = {}
@@ -190,9 +190,16 @@ class Machine(ABC):
         inherited = self.read(name, site, via, naming, Style.REFLECTION if naming else Style.DIRECT)
         return either([variable.value, inherited]) if variable.value else inherited
 
+    def note_naming(self, names: Iterable[Piece]) -> None:
+        calls = {piece.choice.call for piece in names if piece.choice}
+        passing = False
+        for frame in self.frames if calls else ():
+            passing = passing or frame.number in calls
+            frame.names_variables |= passing
+
     def lookup_each(self, names: Value, site: Site, via: str) -> Value:
         """The values of the variables that `names` may name."""
-        self.computed_names += 1
+        self.note_naming(names)
         self.step(len(names))
         found = []
         for piece in names:
@@ -206,7 +213,7 @@ class Machine(ABC):
 
     def lookup_exported(self, naming: Piece, site: Site, via: str, style: Style = Style.DIRECT) -> Value:
         """A key's value as a child process sees it."""
-        self.computed_names += 1
+        self.note_naming([naming])
         variable = self.variable(naming.text)
         if is_shells_own(naming.text) or not _KEY.fullmatch(naming.text) or (naming.listing and not naming.exact):
             return UNKNOWN
@@ -249,6 +256,7 @@ class Machine(ABC):
     ) -> None:
         """Sets a variable. `via` says that, and how, it is exported as well."""
         name = self.referent(name).replace(PLACEHOLDER, HOLE)
+        self.note_naming([naming] if naming else [])
         old = self.variable(name)
         if "u" in old.attributes or "l" in old.attributes:
             value = mapped(value, str.upper if "u" in old.attributes else str.lower)
@@ -265,7 +273,6 @@ class Machine(ABC):
         self.state.variables[name] = new
 
     def write(self, key: str, value: Value, site: Site, via: str, naming: Piece | None = None) -> Mark:
-        self.computed_names += naming is not None and bool(naming.trail or naming.choice)
         place, function, trail = self._chosen(key, site, via, naming or self.origin.code)
         write = Write(key, place, via, Role.PRODUCTION, trail, (), forwarded(value), self.state.dead, False, function)
         return self.ledger.write(write)

@@ -1,0 +1,29 @@
+"""Fuzzes the readers of workflows, Makefiles, containers, dotenv files, documents and other languages."""
+
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["goalint"]):
+    import goalint.env.mentions
+    import goalint.env.surface_reads  # noqa: F401  Both are imported lazily, too late to be instrumented.
+    from goalint.env.foreign import foreign_uses
+    from goalint.env.surfaces import mentions, surface_usage
+    from goalint.link.program import Program
+    from goalint.snapshot.trees import Memory
+
+PATHS = (".github/workflows/a.yml", "Makefile", "Dockerfile", "compose.yml", "a.yaml", ".env", "a.md", "a.js", "a.bat")
+
+
+def check(data: bytes) -> None:
+    """The first byte chooses the format."""
+    program = Program(Memory({PATHS[data[0] % len(PATHS) if data else 0]: data[1:]}))
+    usage = surface_usage(program)
+    sites = [found.site for found in (*usage.reads, *usage.writes, *mentions(program, "APP_X"))]
+    lines = data.count(b"\n") + data.count(b"\r") + 1
+    assert all(1 <= site.line <= lines for site in (*sites, *foreign_uses(program, "APP_X")))
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()
