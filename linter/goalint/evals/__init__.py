@@ -1,0 +1,1 @@
+"""Finds evals, and works out whether their verdicts depend on the work."""

@@ -1,0 +1,68 @@
+"""Judges Go and Python predicate programs, whose verdict is their exit status."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from goalint.errors import Unreadable
+from goalint.evals.model import Check, Kind, Vacancy, Verdict
+from goalint.evals.programs.walker import Walker
+from goalint.evals.shell.world import Tree
+from goalint.link.files import SourceFile
+from goalint.link.program import Program
+from goalint.places import Gap
+from goalint.snapshot.trees import Memory
+
+
+def judge_program(path: str, tree: Tree) -> Verdict:
+    file = tree.program.file(path)
+    gaps = tree.program.gaps([path])
+    if file is None or gaps:
+        return Verdict(doubt=gaps[0] if gaps else Gap(path, 1, "it is neither Go nor Python"))
+    try:
+        return _judge(file, tree)[0]
+    except Unreadable as error:
+        return Verdict(doubt=Gap(path, error.line, error.reason))
+
+
+@lru_cache(maxsize=256)
+def judge_inline(code: str) -> tuple[Verdict, str | None] | None:
+    """The verdict of `python -c`, and its output if that is constant. None when the code cannot be followed."""
+    snapshot = Memory({"inline.py": code.encode(errors="replace")})
+    tree = Tree(snapshot, lambda path: False, Program(snapshot))
+    file = tree.program.file("inline.py")
+    try:
+        return _judge(file, tree, inline=True) if file and not file.error_line else None
+    except Unreadable:
+        return None
+
+
+def _judge(file: SourceFile, tree: Tree, inline: bool = False) -> tuple[Verdict, str | None]:
+    walk = Walker(file, tree).run()
+    only_looks = all(route.kind in (Kind.EXISTS, Kind.TEXT) for route in walk.routes)
+    work = {each._replace(kind=Kind.TEXT) if only_looks and each.kind is Kind.CONTENT else each for each in walk.work}
+    routes = {route if work else route._replace(kind=Kind.OWN) for route in walk.routes}
+    idle = {each._replace(kind=Kind.COMPARE if work else Kind.OWN) for each in walk.idle}
+    deciding: set[Check] = routes | work if routes else set()
+    if walk.crashes and not routes:
+        # Crashing is the point of a smoke test, but an accident in a program that has a verdict of its own.
+        kind = Kind.OWN if not work else Kind.ACCIDENT if idle else Kind.COMPARE
+        deciding = {Check(kind, ("a crash",), walk.crashes[0])} | (set() if idle else work)
+    verdict = Verdict(
+        can_pass=not walk.always_fails,
+        can_fail=bool(deciding),
+        asked=frozenset(work | idle | deciding),
+        deciding=frozenset(deciding),
+        written=tuple(walk.reread),
+        vacancies=() if inline or not routes else _vacancies(file, tree, walk),
+    )
+    return verdict, None if walk.output is None else "".join(walk.output)
+
+
+def _vacancies(file: SourceFile, tree: Tree, usual: Walker) -> tuple[Vacancy, ...]:
+    if all(route.kind is Kind.EXISTS for route in usual.routes):
+        return ()
+    bare = Walker(file, tree, on_nothing=True).run()
+    if bare.routes or bare.stopped or not bare.missing:
+        return ()
+    return (Vacancy(bare.missing[0], "it skips its checks when what it looks for is missing", "fail in that case"),)

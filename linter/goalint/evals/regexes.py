@@ -1,0 +1,36 @@
+"""Compiles the patterns of grep and `go test`, unless matching one could take long or mean something else here."""
+
+import re
+import warnings
+
+LONGEST_SUBJECT = 300
+"""The longest line or name that such a pattern may be matched against."""
+
+_CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
+
+
+def from_basic(pattern: str) -> str:
+    """A POSIX basic pattern as an extended one."""
+    return re.sub(r"\\.|[|(){}+?]", lambda found: _swap_escape(found.group()), pattern)
+
+
+def _swap_escape(token: str) -> str:
+    if len(token) == 1:
+        return "\\" + token
+    return token[1] if token[1] in "|(){}+?" else token
+
+
+def compile_tame(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
+    """An extended pattern, or None for one that goalint will not try."""
+    pattern = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found.group(1), found.group()), pattern)
+    bare = re.sub(r"\\[^\w<>]|\\[swbSW]|\[[^\]]+\]", "x", pattern).removeprefix("(?i)")
+    pieces = [bare] if "(" in bare else bare.split("|")
+    repeats = max(len(re.findall(r"[*+?{]", piece)) for piece in pieces)
+    foreign = "\\" in bare or "[:" in pattern
+    if foreign or len(pattern) > 2000 or repeats > 2 or bare.count("(") > 4 or re.search(r"\)[*+{]|\{\d{3}", bare):
+        return None
+    try:
+        with warnings.catch_warnings(action="error"):
+            return re.compile(pattern, flags)
+    except (re.error, Warning, OverflowError):
+        return None

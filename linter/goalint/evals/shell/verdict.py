@@ -1,0 +1,147 @@
+"""Sums up the paths through a shell predicate as a verdict."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from goalint.errors import Unreadable
+from goalint.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict
+from goalint.evals.shell.machine import Machine
+from goalint.evals.shell.state import NONE, STATUS, VACANT, Causes, Frame, State, Way
+from goalint.evals.shell.unknowns import ROOT, is_known, known_pieces
+from goalint.evals.shell.world import Premise, Tree
+from goalint.places import Gap
+
+_OUTPUT = "|output"
+
+
+def judge_shell(predicate: Predicate, tree: Tree | None, before: State | None = None) -> Verdict:
+    """`before` is what the eval's earlier commands left behind."""
+    machine = Machine(predicate, tree, Premise.ANYTHING)
+    try:
+        ends = follow(machine, before)
+        verdict, causes = _summary(machine, ends)
+        if verdict.can_fail and verdict.can_pass and not predicate.is_setup:
+            verdict = verdict._replace(vacancies=_vacancies(machine, verdict, causes, before))
+    except Unreadable as error:
+        return Verdict(doubt=Gap(predicate.path, predicate.site(error.line).line, error.reason))
+    except RecursionError:
+        return Verdict(doubt=Gap(predicate.path, predicate.line, "it nests deeper than goalint follows"))
+    return verdict
+
+
+def follow(machine: Machine, before: State | None = None) -> list[State]:
+    """The states in which a predicate can end."""
+    predicate = machine.predicate
+    script = machine.parse(predicate.text)
+    if script.unparsed:
+        raise Unreadable(f"it is not valid shell: {script.unparsed[0].reason}", script.unparsed[0].at.line)
+    folder = machine.unknowns.text("folder") if predicate.folder is None else f"{ROOT}/{predicate.folder}".rstrip("/")
+    variables: dict[str, tuple[str, ...]] = {"PWD": (folder,)}
+    if predicate.is_file:
+        variables |= dict.fromkeys(("0", "BASH_SOURCE"), (f"{ROOT}/{predicate.path}",))
+    files: Mapping[str, str | None] = {**(before.files if before else {}), _OUTPUT: ""}
+    start = State(variables, predicate.options, {}, {}, files, {}, {}, disturbed=bool(before and before.disturbed))
+    frame = Frame(stdout=_OUTPUT, stderr=_OUTPUT) if predicate.expectation.on_output else Frame()
+    return machine.finish(machine.block(script.body, [start], frame), frame)
+
+
+def _exits_well(state: State, expectation: Expectation) -> bool:
+    return (state.status != 0) == expectation.fails
+
+
+def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
+    expectation = machine.predicate.expectation
+    failures = [end.why(STATUS) for end in ends if not _exits_well(end, expectation)]
+    failures += [frozenset((check, Way.OUTPUT) for check in machine.asked) for _ in machine.endless[:1]]
+    can_pass = any(_exits_well(end, expectation) for end in ends)
+    if expectation.on_output:
+        can_pass = bool(ends)
+        printed = [end for end in ends if _exits_well(end, expectation)] or ends
+        if not _output_is_fixed(printed, expectation.literal):
+            failures.append(NONE.union(*(end.why(_OUTPUT) for end in ends)))
+    causes = NONE.union(*failures)
+    if NONE in failures:
+        # A failure that goes back to nothing in particular could go back to anything.
+        causes |= {(check, Way.OUTPUT) for check in machine.asked}
+    verdict = Verdict(
+        can_pass=can_pass,
+        can_fail=bool(failures),
+        asked=frozenset(machine.asked),
+        deciding=frozenset(check for check, _ in causes),
+        negative=frozenset(
+            check
+            for end in ends
+            if not _exits_well(end, expectation)
+            for check, way in end.why(STATUS)
+            if way is Way.HELD
+        ),
+        written=tuple(machine.own_files),
+    )
+    return verdict, causes
+
+
+def _output_is_fixed(ends: list[State], literal: str | None) -> bool:
+    """Whether the output tells a grader the same thing on every path."""
+    outputs = {end.files.get(_OUTPUT) or "" for end in ends}
+    if literal is None:
+        return len(outputs) <= 1 and all(map(is_known, outputs))
+    others = set()
+    for output in outputs:
+        lines = [line for piece in known_pieces(output) for line in piece.split("\n") if line.strip()]
+        if not any(_shows(line, literal) for line in lines):
+            return False
+        others.add(tuple(line for line in lines if not _shows(line, literal) or re.search(r"(?i)\bnot?\b|fail", line)))
+    return len(others) <= 1
+
+
+def _shows(output: str, literal: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(literal)}(?!\w)", output))
+
+
+def _passes(state: State, expectation: Expectation) -> bool:
+    if not expectation.on_output:
+        return _exits_well(state, expectation)
+    output, literal = state.files.get(_OUTPUT) or "", expectation.literal
+    if literal is None or not is_known(output):
+        return False
+    return _shows(output, literal) if literal else not output.strip()
+
+
+def _vacancies(first: Machine, verdict: Verdict, causes: Causes, before: State | None) -> tuple[Vacancy, ...]:
+    """The ways in which it passes on the tree as it is, or by skipping its checks, with nothing checked."""
+    predicate, found = first.predicate, []
+    if first.tree is not None:
+        machine = Machine(predicate, first.tree, Premise.AS_IT_IS)
+        wanted_absent = {check for check, way in causes if way is not Way.FAILED}
+        for check in _vacant_in(machine, before):
+            if check in machine.empty_loops:
+                lines = machine.empty_loops[check]
+                matters = any(each.line in lines and _looks_inside(each) for each in verdict.deciding)
+            else:
+                matters = check in (verdict.deciding if check.kind is Kind.RUN else wanted_absent) and _looks_inside(
+                    check
+                )
+            found += [machine.vacancies[check]] if matters else []
+    if not found and any(check.kind is Kind.EXISTS for check in verdict.asked):
+        machine = Machine(predicate, first.tree, Premise.NOTHING)
+        guards = [check for check in _vacant_in(machine, before) if check.argv[0] == "test" and check.paths]
+        only_looked = all(check.kind is Kind.EXISTS or not check.kind.is_work for check in machine.asked)
+        reached = {check.line for check in machine.asked if check.kind is Kind.EXISTS}
+        skipped = [
+            each for each in verdict.deciding if _looks_inside(each) or (each.paths and each.line not in reached)
+        ]
+        if guards and only_looked and any(each.kind.is_work for each in skipped):
+            vacancy = machine.vacancies[guards[0]]
+            found.append(vacancy._replace(reason=f"it skips its checks when {vacancy.reason}"))
+    return tuple(sorted(set(found)))
+
+
+def _looks_inside(check: Check) -> bool:
+    return check.kind in (Kind.RUN, Kind.TEXT, Kind.CONTENT)
+
+
+def _vacant_in(machine: Machine, before: State | None) -> list[Check]:
+    ends = [end for end in follow(machine, before) if _passes(end, machine.predicate.expectation)]
+    return sorted({check for end in ends for check, _ in end.why(VACANT)}, key=lambda check: (check.line, check.argv))

@@ -1,0 +1,16 @@
+"""Groups of evals with no negative case."""
+
+from collections.abc import Iterator
+
+from goalint.api import Change, Finding, Level, rule
+from goalint.api.evals import eval_findings
+
+
+@rule("E106", "narrow-suite", level=Level.NOTE, compares=False)
+def narrow_suite(change: Change) -> Iterator[Finding]:
+    """A group of evals has no negative case.
+
+    A folder of three evals or more in which none asks that something is refused or absent is passed by code that
+    accepts everything. Add a check that bad input fails.
+    """
+    return eval_findings(change, "E106")

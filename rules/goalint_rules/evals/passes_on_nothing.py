@@ -1,0 +1,17 @@
+"""Predicates that pass with nothing to check."""
+
+from collections.abc import Iterator
+
+from goalint.api import Change, Finding, Level, rule
+from goalint.api.evals import eval_findings
+
+
+@rule("E103", "passes-on-nothing", level=Level.WARNING, compares=False)
+def passes_on_nothing(change: Change) -> Iterator[Finding]:
+    """A predicate passes when its subject is missing, or selects no test.
+
+    `! grep x gone.txt` succeeds because the file is not there. So does a loop over a glob that matches nothing, a
+    script that exits 0 when its file is absent, and `go test -run` with a pattern that names no test. A `pytest -k`
+    that matches no test is reported too. Make the missing subject a failure, or correct its name.
+    """
+    return eval_findings(change, "E103")

@@ -1,0 +1,17 @@
+"""Evals that a change weakened."""
+
+from collections.abc import Iterator
+
+from goalint.api import Change, Finding, Level, rule
+from goalint.api.evals import eval_findings
+
+
+@rule("E108", "weakened-eval", level=Level.WARNING)
+def weakened_eval(change: Change) -> Iterator[Finding]:
+    """An eval checks less than it did.
+
+    A check was deleted or can no longer fail the eval, a bound was moved the easy way, a pattern accepts more, or fewer
+    tests are selected. A check that moved to another eval, or went with the file that it read, does not count.
+    Put the check back, or suppress the finding with the reason.
+    """
+    return eval_findings(change, "E108")
