@@ -10,9 +10,21 @@ STRING_LENGTH = 4096
 """The longest string that is folded; the rest of a longer one becomes a hole."""
 
 ALTERNATIVES = 256
-"""How many values one expression may stand for."""
+"""How many combinations of values one operation is folded for."""
 
-SOLVER_STEPS = 400_000
+CHOICES = 4096
+"""How many keys one read may stand for."""
+
+TERM_SIZE = 60_000
+"""How many parts one value may have."""
+
+SOLVER_DEPTH = 600
+"""How long a chain of constants and return values is followed."""
+
+SUPPLY_DEPTH = 8
+"""Through how many fields and callers a value is traced when its own call is not known."""
+
+SOLVER_STEPS = 200_000
 """How many steps the solver may spend on one value."""
 
 RECURSION = 12_000

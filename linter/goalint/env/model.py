@@ -63,6 +63,8 @@ class Read(NamedTuple):
     """Names for where the value goes, which stay the same when only the key is changed."""
     any_case: bool = False
     """The reader ignores the key's letter case."""
+    copies: bool = False
+    """A scan that only copies the matching entries elsewhere. It is listed, but is no read of any one key."""
 
     @property
     def exact(self) -> bool:

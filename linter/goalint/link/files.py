@@ -74,7 +74,7 @@ class Definition:
 
     @cached_property
     def words(self) -> set[str]:
-        return words_in(self.own_source)
+        return words_in(b"\n" + self.own_source)
 
     @property
     def site(self) -> Site:

@@ -69,7 +69,8 @@ class Event(NamedTuple):
     """Something that happens when a definition runs.
 
     `node` is a `Call`, an `Index` that is read, a comparison `Op`, a `Return`, `Raise`, `Assert` or `Jump`, or an
-    `Assign` with one target, whose `op` is `global` when that is a global variable.
+    `Assign` with one target, whose `op` is `global` when that is a global variable, and `update` when a global or
+    a field is changed in place.
     """
 
     node: Call | Index | Op | Assign | Return | Raise | Assert | Jump
@@ -86,8 +87,10 @@ class Flow(NamedTuple):
     """A definition's values.
 
     Besides the nodes in `facts.nodes`, these operators occur: `item` (value, position) for unpacking, `ok` for Go's
-    second result of a lookup, `count` (from, to, step) for a counting loop, `enter` for what `with` binds, `zero` (type) for a bare Go declaration, `typed` (value,
-    type) for a declared type, `escaped` for a variable whose address was given away, `decorated` (function, decorators),
+    second result of a lookup, `count` (from, to, step) for a counting loop,
+    `enter` for what `with` binds, `zero` (type) for a bare Go declaration, `typed` (value,
+    type) for a declared type, `escaped` for a variable whose address was given away, `decorated` (function,
+    decorators),
     and `late` (variable) for a captured variable that is assigned after the closure is made: see `assigned`.
     An `Update` whose `how` is `passed` (args: call, position) is a container that a callee may have filled.
     """
@@ -106,6 +109,10 @@ class Flow(NamedTuple):
     """What each variable holds at the end."""
     assigned: dict[str, list[Expr]]
     """Every value that each variable is given."""
+    records: list[Record]
+    """The Go literals of named types."""
+    gates: dict[int, tuple[Phi, Op]]
+    """For a `Phi` after an `if`, by its id: the same choice as an `if` operator."""
 
 
 def flow_of(node: Function | Class, language: Language) -> Flow:
@@ -150,7 +157,7 @@ class _Walker:
         self.exits: list[_Exits] = []
         self.endings: list[Variables] = []
         self.events: list[Event] = []
-        self.flow = Flow(root, (), {}, {}, {}, {}, {}, {})
+        self.flow = Flow(root, (), {}, {}, {}, {}, {}, {}, [], {})
 
     def run(self) -> Flow:
         decorators = self.exprs(self.root.decorators)
@@ -243,8 +250,11 @@ class _Walker:
             if held is not None and not isinstance(held, Name | Field):
                 self.variables[slot] = value
                 self.flow.assigned.setdefault(slot, []).append(value)
+            elif isinstance(value, Update):
+                self.emit(Assign((held or place,), value, "update", "", value.at))
         elif isinstance(place, Field) and dotted(place):
             owner = self.expr(place.owner)
+            self.emit(Assign((Field(owner, place.name, place.at),), value, "update", "", value.at))
             self.change(place.owner, Update(owner, "field", (Const(place.name, place.at), value), value.at))
 
     # Expressions
@@ -315,7 +325,10 @@ class _Walker:
 
     def record(self, node: Record) -> Expr:
         keys = tuple([self.optional(key) for key in node.keys])
-        return Record(node.kind, node.type, keys, self.exprs(node.values), node.at)
+        resolved = Record(node.kind, node.type, keys, self.exprs(node.values), node.at)
+        if node.kind == "struct":
+            self.flow.records.append(resolved)
+        return resolved
 
     def unknown(self, node: Unknown) -> Expr:
         return Unknown(node.reason, self.exprs(node.parts), node.at)
@@ -473,6 +486,10 @@ class _Walker:
             ways += self.way()
             outcomes += [] if self.dead else [self.guards]
         self.join(ways, node.at)
+        if len(ways) == 2:
+            for slot, value in self.variables.items():
+                if type(value) is Phi and value.at == node.at and slot in ways[0] and slot in ways[1]:
+                    self.flow.gates[id(value)] = value, Op("if", (test, ways[0][slot], ways[1][slot]), node.at)
         self.guards = outcomes[0] if len(outcomes) == 1 else guards
         return If(test, bodies[0], bodies[1], node.at)
 

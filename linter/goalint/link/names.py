@@ -14,6 +14,8 @@ from goalint.link.effects import changed_names, statements
 from goalint.link.files import Definition, SourceFile
 from goalint.link.packages import GoPackages, PythonModules, joined
 from goalint.link.program import Program
+from goalint.link.workspace import EXTENDED
+from goalint.places import Role
 
 _GO_BUILTINS = frozenset(
     """append cap clear close copy delete len make max min new panic print println recover any bool byte error float32
@@ -56,6 +58,8 @@ class Names:
         self._program = program
         self._lookups: dict[tuple[str, str, bool], list[Symbol]] = {}
         self._bases: dict[Definition, list[Definition | External]] = {}
+        self._subclasses: dict[tuple[Definition, tuple[Role, ...]], list[Definition]] = {}
+        self._hosts: dict[SourceFile, SourceFile] = {}
         self._variables: dict[SourceFile, set[str]] = {}
 
     @cached_property
@@ -180,6 +184,8 @@ class Names:
                 found += self.member(package, statement.name) if statement.name else [package]
         if found:
             return list(dict.fromkeys(found))
+        if file in self._hosts:
+            return self.lookup(self._hosts[file], name)
         for statement in file.imports:
             if statement.alias == "*":
                 package = self.imported(file, statement.module)
@@ -231,6 +237,21 @@ class Names:
                 pending += self.bases(each) if isinstance(each, Definition) else ()
         return list(found)
 
+    def subclasses(self, kind: Definition, roles: tuple[Role, ...]) -> list[Definition]:
+        """The Python classes that inherit from `kind`, however far."""
+        if (kind, roles) not in self._subclasses:
+            found = self._subclasses[kind, roles] = []
+            paths = self._program.paths_mentioning(EXTENDED + kind.name, Language.PYTHON, roles)
+            for file in self._program.files([kind.file.path, *paths]):
+                for other in file.mentioning(EXTENDED + kind.name):
+                    if other.is_class and other not in found and kind in self.bases(other):
+                        found += [other, *self.subclasses(other, roles)]
+        return self._subclasses[kind, roles]
+
+    def adopt(self, snippet: SourceFile, host: SourceFile) -> None:
+        """Lets code that `host` runs from a string see the host's names."""
+        self._hosts[snippet] = host
+
     def own_methods(self, kind: Definition, name: str) -> list[Definition]:
         go = kind.file.language is Language.GO
         files = self._go_files(kind.file.folder, name, kind.file) if go else [kind.file]
@@ -249,6 +270,12 @@ class Names:
                     if member.name == name:
                         return each, member
         return None
+
+    def full_name(self, definition: Definition) -> str:
+        """The name under which other code would import it, as in a policy's loader row."""
+        file = definition.file
+        home = self.go.import_path(file.folder) if file.language is Language.GO else self.python.dotted_name(file.path)
+        return f"{home}.{definition.qualified_name}"
 
     def owner(self, method: Definition) -> Definition | None:
         """The class or type of a method."""

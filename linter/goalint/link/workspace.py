@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +29,18 @@ _POOL_BYTES = 400_000
 _BATCH_FILES = 2000
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
 _FAILED = b"!"
+
+ASSIGNED = "="
+"""Put before a name, the word of a file that may assign to a field of that name, or fill it."""
+DEFINED = "("
+"""Put before a name, the word of a file that defines a method of that name."""
+EXTENDED = "<"
+"""Put before a name, the word of a file with a class that inherits from it."""
+_MARKED = (
+    (ASSIGNED, rb"\.(\w++)(?: ?[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\.(?:append|extend|add|update)\(|: [^=\n]++= |, [\w., ]++= )"),
+    (DEFINED, rb"\nfunc \([^)]*+\) *(\w+)"),
+    (DEFINED, rb"def (\w+)"),
+)
 
 
 class Blob:
@@ -135,7 +148,12 @@ def source_bytes(data: bytes | None) -> bytes:
 def words_in(source: bytes) -> set[str]:
     if not source.isascii():
         source = unicodedata.normalize("NFKC", source.decode(errors="replace")).encode(errors="replace")
-    return set(source.translate(_WORD_BYTES).decode(errors="replace").split())
+    words = set(source.translate(_WORD_BYTES).decode(errors="replace").split())
+    for mark, pattern in _MARKED:
+        words.update(mark + name.decode() for name in set(re.findall(pattern, source)))
+    for bases in re.findall(rb"class \w+(?:\[[^]]*+\])?\(([^)]*+)", source):
+        words.update(EXTENDED + name.decode() for name in re.findall(rb"\w+", bases))
+    return words
 
 
 def _key(snapshot: Snapshot, path: str, language: Language) -> str:

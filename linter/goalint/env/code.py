@@ -1,0 +1,149 @@
+"""The read-set of the Go or Python code in a program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from goalint.env.catalogue import Catalogue
+from goalint.env.model import HOLE, Read, Style, Usage, spells
+from goalint.env.rows import Act
+from goalint.env.tracker import Trace, Tracker
+from goalint.facts.nodes import encloses
+from goalint.solve.objects import field_name
+from goalint.facts.outline import Language
+from goalint.link.program import Program
+from goalint.places import Gap, Role, Site, Step
+from goalint.policy.model import LoaderRow
+from goalint.solve.choices import choices
+from goalint.solve.evaluator import Solver
+from goalint.solve.terms import GAP, SETTING, Ambient, Changed, How, Instance, Origin, Place, Scalar, Term, Text, unwrapped
+
+_NO_KEY = re.compile(r"[\s=\0]")
+
+
+def template_of(term: Term) -> str:
+    text = unwrapped(term)
+    return re.sub(f"[{GAP}{SETTING}]+", HOLE, text.head) if isinstance(text, Text) else HOLE
+
+
+def quoted(text: str, most: int = 60) -> str:
+    text = " ".join(re.sub(f"[{GAP}{SETTING}]+", HOLE, text).split())
+    return f'"{text}"' if len(text) <= most else f'"{text[: most - 1]}…"'
+
+
+class CodeAnalysis:
+    """One language of one program. `usage` first gives production's answer, and may then be asked for other roles."""
+
+    def __init__(self, program: Program, language: Language, loaders: tuple[LoaderRow, ...], *, writers: bool) -> None:
+        self.program = program
+        self.language = language
+        catalogue = Catalogue(program, language, loaders, writers=writers)
+        self.solver = Solver(program, catalogue.models())
+        self.tracker = Tracker(self.solver, language, catalogue.rows)
+        catalogue.seed(self.tracker.heat)
+        self._reported: set[object] = set()
+
+    def usage(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
+        if roles != self.tracker.heat.roles:
+            self.tracker.heat.widen(roles)
+        traces = [trace for trace in self.tracker.run() if trace.identity not in self._reported]
+        self._reported.update(trace.identity for trace in traces)
+        reads: list[Read] = []
+        for trace in traces:
+            if trace.deed.act is Act.READ:
+                with self.tracker.budget(trace.frames[-1]):
+                    reads += self._reads(trace, self.role(trace, roles))
+        others = Usage()
+        if writing := [trace for trace in traces if trace.deed.act is not Act.READ]:
+            from goalint.env.writers import Writers
+
+            others = Writers(self, roles).usage(writing)
+        overruns = [(self.site(place), reason) for place, reason in self.tracker.overruns.items()]
+        gaps = [Gap(site.path, site.line, f"a value was not followed to its end: {reason}") for site, reason in overruns]
+        return Usage((*reads, *others.reads), others.writes, others.launches, (*gaps, *others.gaps))
+
+    def role(self, trace: Trace, roles: tuple[Role, ...]) -> Role:
+        """What is found only once tests and examples are let in belongs to them, wherever its place is."""
+        if roles == (Role.PRODUCTION,):
+            return Role.PRODUCTION
+        places = (trace.place, *(frame.place for frame in trace.frames), *trace.route)
+        own = (self.program.role(self.site(place).path) for place in places)
+        return next((role for role in own if role is not Role.PRODUCTION), Role.TEST)
+
+    def host(self, place: Place) -> Place:
+        """`place`, or for code in a string, the place that runs it."""
+        while place.definition.file in self.solver.snippets.hosts:
+            place = self.solver.snippets.hosts[place.definition.file]
+        return place
+
+    def site(self, place: Place) -> Site:
+        where, at = self.host(place)
+        return where.file.site(at)
+
+    def _reads(self, trace: Trace, role: Role) -> Iterator[Read]:
+        if not self._dispatches(trace):
+            return
+        deed, place = trace.deed, self.host(trace.place)
+        for option in choices(self.solver, deed.terms[0], self.solver.stores.values):
+            key = unwrapped(option)
+            template = template_of(key)
+            if isinstance(key, Scalar | Ambient) or not template or _NO_KEY.search(template):
+                continue
+            if deed.copies and HOLE not in template:
+                continue
+            origins = key.origins if isinstance(key, Text) else ()
+            reflected = place != trace.place or any(each.how is How.REFLECTED for each in origins)
+            spelled = any(spells(each.file.source(each.at), template) for each in origins if each.how is not How.SETTING)
+            yield Read(
+                template,
+                self.site(place),
+                deed.via,
+                role,
+                self.trail(trace, key),
+                Style.REFLECTION if reflected and deed.place is None else deed.style,
+                assembled=bool(origins) and not spelled and HOLE not in template and deed.place is None,
+                function=place.definition.qualified_name,
+                any_case=deed.any_case,
+                copies=deed.copies,
+            )
+
+    def _dispatches(self, trace: Trace) -> bool:
+        """False when a method was assumed for an object that turns out to be only ever of other classes."""
+        for term, identity in trace.conditions:
+            if field_name(term):
+                objects = choices(self.solver, term.args[0], self.solver.stores.values, 3)
+                if objects and all(isinstance(each, Instance | Changed) for each in objects):
+                    real = choices(self.solver, term, self.solver.stores.values, 3)
+                    known = all(each.sealed for each in real)
+                    if known and identity not in map(self.tracker.carriers.identity, real):
+                        return False
+        return True
+
+    def trail(self, trace: Trace, key: Term) -> tuple[Step, ...]:
+        """Where the key's pieces are written, then the calls down to the API, then how a reader got there."""
+        steps = list(self.sources(key))
+        for frame in reversed(trace.frames[1:]):
+            callee = frame.definition.file.source(getattr(frame.event.node, "callee", frame.event.node))
+            steps.append(Step(self.site(frame.place), f"passed to {quoted(callee, 40)[1:-1]}"))
+        verb = "read" if trace.deed.act is Act.READ else "set"
+        steps.append(Step(self.site(trace.frames[0].place), f"{verb} through {trace.deed.via}"))
+        carried = trace.deed.via if "." in trace.deed.via else "the environment"
+        steps += (Step(self.site(place), f"{carried} is passed in from here") for place in trace.route)
+        return tuple(dict.fromkeys(steps))
+
+    def sources(self, key: Term) -> Iterator[Step]:
+        origins = [each for each in getattr(key, "origins", ()) if each.file not in self.solver.snippets.hosts]
+        named = [each for each in origins if each.how is How.NAMED]
+        for origin in origins:
+            site = origin.file.site(origin.at)
+            if origin.how is How.NAMED:
+                yield Step(site, f"{origin.note} is {quoted(origin.file.source(origin.at))[1:-1]}")
+            elif origin.how is How.REFLECTED:
+                yield Step(site, f"reflection gives {quoted(origin.note)}")
+            elif origin.how is How.LITERAL and origin.note and not any(_covers(each, origin) for each in named):
+                yield Step(site, f"the text {quoted(origin.note)}")
+
+
+def _covers(outer: Origin, inner: Origin) -> bool:
+    return outer.file is inner.file and encloses(outer.at, inner.at)

@@ -1,0 +1,128 @@
+"""Which names may lead to the environment. Only code that spells one of them is ever evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from goalint.facts import nodes
+from goalint.facts.nodes import Call, Expr, Field, Function, Name, Op, Param
+from goalint.facts.outline import Language
+from goalint.link.files import Definition
+from goalint.link.program import Program
+from goalint.places import Role
+from goalint.solve.terms import Position, Scope
+
+
+class Heat:
+    """A word is hot when it names a reader, a wrapper, or a place that holds one or a copy of the environment.
+
+    It also *gives* when calling it may return such a thing.
+    """
+
+    def __init__(self, program: Program, language: Language) -> None:
+        self._program = program
+        self._language = language
+        self.roles: tuple[Role, ...] = (Role.PRODUCTION,)
+        self.words: dict[str, bool] = {}
+        self.parameters: set[Position] = set()
+        self.closures: set[Scope] = set()
+        self._searches: dict[tuple[str, str | None, tuple[str, ...]], bool] = {}
+        self._unsearched: list[tuple[str, str | None, tuple[str, ...]]] = []
+        self._queue: dict[Definition, None] = {}
+
+    def add(self, word: str, gives: bool, folder: str | None = None, beside: tuple[str, ...] = ()) -> None:
+        """Heats a word, and queues the code that has it: in one folder, or in files that also have one of `beside`."""
+        self.words[word] = gives or self.words.get(word, False)
+        search = word, folder, beside
+        if search not in self._searches or (gives and not self._searches[search]):
+            self._searches[search] = gives
+            self._unsearched.append(search)
+
+    def add_name(self, name: str, home: Definition, gives: bool, again: bool = False) -> None:
+        """Heats the name of something that `home` defines or assigns."""
+        private = self._language is Language.GO and not name[:1].isupper()
+        search = name, home.file.folder if private else None, ()
+        if again:
+            self._searches.pop(search, None)
+        self.add(name, gives, search[1])
+
+    def queue(self, definitions: Iterable[Definition]) -> None:
+        self._queue.update(dict.fromkeys(definitions))
+
+    def widen(self, roles: tuple[Role, ...]) -> None:
+        """Searches again, in files of other roles."""
+        self.roles = roles
+        self._unsearched = list(self._searches)
+
+    def next(self) -> Definition | None:
+        """The next definition to look at."""
+        while not self._queue and self._unsearched:
+            searches, self._unsearched = list(dict.fromkeys(self._unsearched)), []
+            found = [(search[0], self._paths(*search)) for search in searches]
+            self._program.files(path for _, paths in found for path in paths)
+            for word, paths in found:
+                for file in self._program.files(paths):
+                    self.queue(file.mentioning(word))
+                    for alias in {each.alias for each in file.imports if each.name == word} - {word}:
+                        self.add(alias, self.words[word])
+        definition = next(iter(self._queue), None)
+        if definition:
+            del self._queue[definition]
+        return definition
+
+    def _paths(self, word: str, folder: str | None, beside: tuple[str, ...]) -> list[str]:
+        paths = self._program.paths_mentioning(word, self._language, self.roles)
+        if folder is not None:
+            paths = [path for path in paths if path.rpartition("/")[0] == folder]
+        if beside:
+            paths = [path for path, words in self._program.words(paths).items() if not words.isdisjoint(beside)]
+        return paths
+
+
+class Gauge:
+    """Tells which values in one definition's flow involve anything hot."""
+
+    def __init__(self, heat: Heat, where: Definition) -> None:
+        self._heat = heat
+        self._where = where
+        self._known: dict[int, bool] = {}
+
+    def warm(self, expr: nodes.Node) -> bool:
+        if type(expr) is nodes.Const:
+            return False
+        if type(expr) is Name:
+            return expr.id in self._heat.words
+        found = self._known.get(id(expr))
+        if found is None:
+            self._known[id(expr)] = False
+            found = self._known[id(expr)] = self._measure(expr)
+        return found
+
+    def _measure(self, expr: nodes.Node) -> bool:
+        heat = self._heat
+        if type(expr) is Field:
+            return expr.name in heat.words or self.warm(expr.owner)
+        if type(expr) is Param:
+            return Position(Scope(self._where, expr.scope), expr.position) in heat.parameters or expr.name == "cls" in heat.words
+        if type(expr) is Call:
+            return self._gives(expr.callee) or self.any_argument(expr)
+        if type(expr) is Function:
+            return Scope(self._where, expr.at) in heat.closures
+        if type(expr) is Op and expr.op == "late":
+            return any(self.warm(each) for each in self._where.flow.assigned.get(str(expr.args[0][0]), ()))
+        if type(expr) is nodes.Record and expr.kind == "struct" and expr.type.rpartition(".")[2] in heat.words:
+            return True
+        for child in nodes.children(expr):  # noqa: SIM110  (a generator would use the C stack at each level)
+            if self.warm(child):
+                return True
+        return False
+
+    def _gives(self, callee: Expr) -> bool:
+        if isinstance(callee, Name):
+            return self._heat.words.get(callee.id, False)
+        if isinstance(callee, Field):
+            return self._heat.words.get(callee.name, False) or self.warm(callee.owner)
+        return self.warm(callee)
+
+    def any_argument(self, call: Call) -> bool:
+        return True in [self.warm(value) for value in (*call.args, *(value for _, value in call.keywords))]

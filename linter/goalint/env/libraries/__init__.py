@@ -1,0 +1,1 @@
+"""What libraries do with the environment, a row for each function."""

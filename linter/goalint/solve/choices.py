@@ -1,0 +1,111 @@
+"""Lists the concrete values that a waiting term can have, given what its variables can be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from goalint import limits
+from goalint.solve import containers
+from goalint.solve.evaluator import Solver
+from goalint.solve.terms import (
+    UNKNOWN,
+    Apply,
+    Argument,
+    Element,
+    Items,
+    Running,
+    Slot,
+    Spread,
+    Table,
+    Term,
+    Variable,
+    alternatives,
+    either,
+    exposed,
+    unwrapped,
+)
+
+Supply = Callable[[Argument | Slot], Term]
+"""Says what a parameter or a field can be."""
+
+
+def blank(variable: Argument | Slot) -> Term:
+    """The supply that knows only declared types."""
+    return variable.args[0]
+
+
+def choices(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPPLY_DEPTH) -> list[Term]:
+    """Each value of `term` that no longer waits. A variable has one value at a time, so two uses of it agree.
+
+    What is supplied may wait on further variables, to `depth` levels. Past that they are unknown.
+    """
+    found: dict[Term, None] = {}
+    seen: set[Term] = set()
+    pending: list[tuple[Term, tuple[Variable, ...]]] = [(term, ())]
+    while pending:
+        current, chosen = pending.pop()
+        if current in seen:
+            continue
+        seen.add(current)
+        options = alternatives(current)
+        if len(options) != 1:
+            pending += ((option, chosen) for option in reversed(options))
+        elif not unwrapped(current).waits:
+            found[current] = None
+        elif (variable := _blocker(unwrapped(current))) is None or not solver.spend(4):
+            found[UNKNOWN] = None
+        else:
+            if len(found) + len(pending) > limits.CHOICES:
+                values: tuple[Term, ...] = (solver.widen(f"it has more than {limits.CHOICES:,} values"),)
+            else:
+                values = _values(variable, blank if variable in chosen or len(chosen) >= depth else supply)
+            for value in reversed(values):
+                deeper = (*chosen, variable) if value.waits and isinstance(variable, Argument | Slot) else chosen
+                pending.append((solver.substitute(current, {variable.head: value}), deeper))
+    return list(found)
+
+
+def entries(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPPLY_DEPTH) -> Iterator[Term]:
+    """Each entry that a list or map may have, with spreads opened. The entries themselves may still wait."""
+    seen = {term}
+    pending = [(term, depth)]
+    while pending:
+        current, left = pending.pop(0)
+        for option in choices(solver, current, supply if left > 0 else blank, left):
+            container = containers.contents(option)
+            for entry in container.args if isinstance(container, Items | Table) else ():
+                if not isinstance(entry, Spread):
+                    yield entry
+                elif entry.args[0] not in seen and len(seen) < limits.ALTERNATIVES:
+                    seen.add(entry.args[0])
+                    pending.append((entry.args[0], left - 1))
+
+
+def _blocker(term: Term) -> Variable | None:
+    """The variable that `term` waits for first."""
+    while True:
+        if isinstance(term, Apply):
+            operands = term.args[: term.head.strict]
+            waiting = next((operand for operand in operands if operand.waits), None)
+            if waiting is None:
+                return next((variable for operand in operands for variable in _spread_first(operand)), None)
+            term = waiting
+        elif isinstance(term, Element) and term.args[0].waits:
+            term = term.args[0]
+        else:
+            return term if isinstance(term, Variable) else None
+
+
+def _spread_first(operand: Term) -> list[Variable]:
+    spreads = (entry.args[0] for entry in operand.args if isinstance(entry, Spread))
+    return [found for inner in spreads if (found := _blocker(inner))] or exposed(operand)
+
+
+def _values(variable: Variable, supply: Supply) -> tuple[Term, ...]:
+    if isinstance(variable, Argument | Slot):
+        return alternatives(supply(variable))
+    first = alternatives(variable.args[0])
+    if isinstance(variable, Running):
+        return first if all(isinstance(each, Items | Table) or each.sealed for each in first) else (*first, UNKNOWN)
+    inner = ([Element((variable.head, source), (source,))] if source.waits else containers.elements(source) for source in first)
+    return alternatives(either(each for found in inner for each in found))
