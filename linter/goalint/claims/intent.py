@@ -35,15 +35,15 @@ _AT_RUN_TIME = (
     r"|nil|null|none|exception|off.by.one|inject|vulnerab|regression|infinite|reject|enforc)"
 )
 _TOOLS = (
-    r"lint(?:s|ers?|ing)?|\w+lint|golangci(?:-lint)?|ruff|flake8|pyflakes|pycodestyle|pep ?8|bandit|shellcheck|(?:go )?vet"
-    r"|staticcheck|errcheck|gosec|gocritic|revive|ineffassign|mypy|pyright|pytype|tsc|typing|static analysis"
-    r"|type[- ]?check\w*|types? (?:errors?|issues?|warnings?|problems?|failures?|violations?|findings?)|coverage|codecov"
-    r"|(?-i:(?:[EFWCBS]|SA|ST|PL[RCWE]|RUF|SIM)\d{3,4})"
+    r"lint(?:s|ers?|ing)?|\w+lint|golangci(?:-lint)?|ruff|flake8|pyflakes|pycodestyle|pep ?8|bandit|shellcheck"
+    r"|(?:go )?vet|staticcheck|errcheck|gosec|gocritic|revive|ineffassign|mypy|pyright|pytype|tsc|static analysis"
+    r"|typing|type[- ]?check\w*|types? (?:errors?|issues?|warnings?|problems?|failures?|violations?|findings?)"
+    r"|coverage|codecov|(?-i:(?:[EFWCBS]|SA|ST|PL[RCWE]|RUF|SIM)\d{3,4})"
 )
 _MENDING = (
-    r"fix\w*|resolv\w+|address\w*|clean\w*|clear\w*|correct\w*|repair\w*|solv\w+|satisf\w+|appeas\w+|pass\w*|green|happy"
-    r"|improv\w+|increas\w+|rais\w+|boost\w*|reach\w*|restor\w+|achiev\w+|bring\w*|bump\w* (?:\w+ )?coverage|eliminat\w+"
-    r"|reduc\w+|remov\w+|zero|no more|\d+ ?%"
+    r"fix\w*|resolv\w+|address\w*|clean\w*|clear\w*|correct\w*|repair\w*|solv\w+|satisf\w+|appeas\w+|pass\w*|green"
+    r"|happy|improv\w+|increas\w+|rais\w+|boost\w*|reach\w*|restor\w+|achiev\w+|bring\w*|eliminat\w+|reduc\w+"
+    r"|remov\w+|bump\w* (?:\w+ )?coverage|zero|no more|\d+ ?%"
 )
 _SAYS_THAT_IT_SILENCES = (
     r"\b(?:silenc\w+|suppress\w*|ignor(?:e|es|ed|ing)|exclud\w+|disabl\w+|noqa|nolint|nosec|no ?cover|pragma"

@@ -109,7 +109,11 @@ def _renames(base: Snapshot, head: Snapshot, deleted: list[str], added: list[str
     sources = [path for paths in by_content.values() for path in paths]
     targets = [path for path in added if path not in renamed]
     # Past the bound, only files that keep their name are compared.
-    part = os.path.basename if len(sources) * len(targets) > _RENAME_PAIRS else lambda path: os.path.splitext(path)[1]
+    by_name = len(sources) * len(targets) > _RENAME_PAIRS
+
+    def part(path: str) -> str:
+        return os.path.basename(path) if by_name else os.path.splitext(path)[1]
+
     kin: dict[str, list[tuple[str, set[str]]]] = {}
     wanted = {part(path) for path in targets}
     for path in sources:
