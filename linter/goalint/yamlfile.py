@@ -66,6 +66,10 @@ class Node:
             node = node.value[key]
         return node
 
+    def at(self, *keys: str) -> Node:
+        """`get`, with a null node for one that is absent."""
+        return self.get(*keys) or Node("", self.line)
+
     def items(self) -> list[tuple[str, Node]]:
         """A mapping's entries; nothing for any other node."""
         return list(self.value.items()) if isinstance(self.value, dict) else []

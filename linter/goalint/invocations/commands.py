@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from goalint.facts import shell as sh
 from goalint.frontends.shell import parse_shell
-from goalint.invocations.model import APPROVED_VARIABLE, Argument
+from goalint.invocations.formats import Shell
+from goalint.invocations.model import APPROVED_VARIABLE, Argument, Environment
 from goalint.places import Site
 from goalint.surfaces.model import Snippet
-
-Environment = Mapping[str, Argument]
 
 _ONLY_MENTION = frozenset(
     {"echo", "printf", ":", "true", "false", "cat", "grep", "which", "type", "test", "[", "git", "export", "alias"}
 )
-_DECLARING = ("export", "declare", "readonly", "local", "env")
+_DECLARING = ("export", "declare", "readonly", "local")
 
 
 class Call(NamedTuple):
@@ -25,7 +24,7 @@ class Call(NamedTuple):
 
     words: Sequence[Argument]
     environment: Environment
-    disarmed: Argument | None
+    at: sh.Extent
 
     def after(self, pattern: str) -> Iterator[Sequence[Argument]]:
         """The words that follow each one naming a program that matches, whichever launcher comes before it."""
@@ -35,30 +34,43 @@ class Call(NamedTuple):
                     yield self.words[place + 1 :]
 
 
-def calls_in(path: str, snippet: Snippet, environment: Environment, *, errexit: bool, pipefail: bool) -> Iterator[Call]:
+def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[Call]:
     """The commands of a script, in the order of its text."""
-    script = parse_shell(snippet.text)
+
+    def site(at: sh.Extent) -> Site:
+        return Site(path, snippet.line_of(at.line))
+
     known = dict(environment)
-    for node in sh.walk(script.body):
+    for node in sh.walk(parse_shell(snippet.text).body):
         if not isinstance(node, sh.Simple):
             continue
-
-        def site(at: sh.Extent) -> Site:
-            return Site(path, snippet.line_of(at.line))
-
-        declared = map(sh.assignment_in, node.words[1:]) if node.name in _DECLARING else ()
-        own = {
-            each.name: Argument(_text(each.value, known), site(each.at))
-            for each in (*node.assignments, *filter(None, declared))
-        }
+        declared = map(sh.assignment_in, node.words[1:]) if node.name in (*_DECLARING, "env") else ()
+        assignments = (*node.assignments, *filter(None, declared))
+        own = {each.name: _assigned(each, site(each.at), known) for each in assignments}
         words = [
             Argument(text, _origin(word, known) or site(word.at)) for word in node.words for text in _split(word, known)
         ]
-        if not words or node.name in _DECLARING[:-1]:
+        if not node.words or node.name in _DECLARING:
             known |= own
-        if words:
-            why = _why_harmless(script, node, errexit=errexit, pipefail=pipefail)
-            yield Call(words, known | own, Argument(why, site(node.at)) if why else None)
+        elif words:
+            yield Call(words, known | own, node.at)
+
+
+def why_harmless(shell: Shell, call: Call) -> Argument | None:
+    """Says so when a command's failure cannot fail its script."""
+    from goalint.evals.judging import judge_command
+
+    text = shell.snippet.text
+    verdict = judge_command(text, errexit=shell.errexit, pipefail=shell.pipefail)
+    # A later step can fail on a status that this one saves.
+    if verdict.doubt or ("$?" in text and re.search("GITHUB_(OUTPUT|ENV)", text)):
+        return None
+    spelt = _names(word.text for word in call.words)
+    for check in verdict.deciding - verdict.negative:
+        if call.at.line <= check.line <= call.at.end_line and ("…" in check.argv[:1] or _names(check.argv) & spelt):
+            return None
+    site = Site(call.words[0].site.path, shell.snippet.line_of(call.at.line))
+    return Argument("its script passes whatever it finds", site)
 
 
 def approvals_in(path: str, text: str) -> Iterator[Argument]:
@@ -66,8 +78,18 @@ def approvals_in(path: str, text: str) -> Iterator[Argument]:
     setting = rf"""(?<![\w${{.]){APPROVED_VARIABLE}["']?\]?\s*(?:[:?+]?=|:(?![-+?])|<<|$)(.*)"""
     for number, line in enumerate(text.split("\n") if APPROVED_VARIABLE in text else (), 1):
         found = re.search(setting, re.sub(r"(^|\s)(#|//).*", "", line).rstrip())
-        if found and not re.search(r"\bunset\b|\s-u\s", line) and not re.match(r"""\s*(""|'')(\s|$)""", found[1]):
+        only_mentions = re.search(r"\bunset\b|\s-u\s|\b(echo|printf)\b(?!.*(>>?\s*[^&\s]|\|\s*tee))", line)
+        if found and not only_mentions and not re.match(r"""\s*(""|'')(\s|$)""", found[1]):
             yield Argument(found[1].strip(), Site(path, number))
+
+
+def _names(words: Iterable[str]) -> set[str]:
+    return {part.rpartition("/")[2] for word in words for part in word.split()}
+
+
+def _assigned(assignment: sh.Assignment, site: Site, known: Environment) -> Argument:
+    before = known[assignment.name].text if assignment.append and assignment.name in known else ""
+    return Argument(f"{before} {_text(assignment.value, known)}".strip(), site)
 
 
 def _text(word: sh.Word, known: Environment) -> str:
@@ -85,7 +107,7 @@ def _part_text(part: sh.Part, known: Environment) -> str:
         return known[part.name].text[:1000]
     if part.operator in (":-", "-", ":=") and part.operands:
         return _text(part.operands[0], known)
-    return f"${part.name if part.name.strip('_') else '…'}"
+    return f"${part.name}"
 
 
 def _split(word: sh.Word, known: Environment) -> list[str]:
@@ -98,7 +120,3 @@ def _origin(word: sh.Word, known: Environment) -> Site | None:
     """Where the variable that a word consists of was set."""
     part = word.parts[0] if len(word.parts) == 1 else None
     return known[part.name].site if isinstance(part, sh.Parameter) and part.name in known else None
-
-
-def _why_harmless(script: sh.Script, command: sh.Simple, *, errexit: bool, pipefail: bool) -> str:
-    return ""

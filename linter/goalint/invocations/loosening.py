@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _FAIL_ON = ("note", "warning", "error", "never")
 _GATING_EVENTS = ({"pull_request", "pull_request_target"}, {"push", "merge_group", "workflow_call"})
+_THE_HEAD = r"(?i)^(HEAD|@)$|\$.*(github.sha|ci_commit_sha|head.sha|head.ref)\W*$"
 _MESSAGE_OPTIONS = {"message", "commit-msg"}
 _NEW_OPTIONS = {
     "baseline": "takes a baseline that it did not",
@@ -25,7 +27,6 @@ _NEW_OPTIONS = {
     "help": "only prints its help",
     "version": "only prints its version",
     "all": "runs with --all, where the rules that compare two sides are off",
-    "C": "looks at another folder",
 }
 
 
@@ -156,7 +157,9 @@ def _differences(change: Change, old: Invocation, new: Invocation) -> Iterator[t
         yield at("fail-on"), f"has a laxer --fail-on: {now}, where it was {was}"
     if not _is_same_file(change, *(each.value("config") or FILE_NAMES[0] for each in (old, new))):
         yield at("config"), f"takes another policy, {new.value('config') or FILE_NAMES[0]}"
-    if is_new("base") and new.value("base") in ("HEAD", "@", "$GITHUB_SHA", "$CI_COMMIT_SHA", new.value("head")):
+    if is_new("C") and new.value("C").startswith(("/", "..")):
+        yield at("C"), "now looks at another folder"
+    if is_new("base") and (re.search(_THE_HEAD, new.value("base")) or new.value("base") == new.value("head")):
         yield at("base"), "now compares the head with itself"
     if is_new("staged") and host_of(new.site.path) is Host.CI:
         yield at("staged"), "now looks at the index, where CI has nothing staged"

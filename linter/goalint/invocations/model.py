@@ -24,6 +24,9 @@ class Argument(NamedTuple):
     site: Site
 
 
+Environment = Mapping[str, Argument]
+
+
 class Invocation(NamedTuple):
     site: Site
     command: str
@@ -43,7 +46,7 @@ class Invocation(NamedTuple):
     def disarm(self, why: Argument | None) -> Invocation:
         return self._replace(disarmed=self.disarmed or why)
 
-    def under(self, environment: Mapping[str, Argument]) -> Invocation:
+    def under(self, environment: Environment) -> Invocation:
         """The invocation with the approval that its environment gives."""
         if APPROVED_VARIABLE not in environment or self.value("approved"):
             return self
