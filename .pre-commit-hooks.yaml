@@ -22,3 +22,15 @@
   verbose: true
   require_serial: true
   minimum_pre_commit_version: "3.2.0"
+
+- id: goalint-plan
+  name: goalint plan
+  description: Challenges each changed plan before the work starts.
+  entry: goalint plan
+  language: python
+  stages: [pre-commit, manual]
+  files: '^(docs/plans/.*\.(md|markdown|txt)|\.topia/features/[^/]+/plan\.md)$'
+  exclude: '(?i)/(requirements|readme)\.md$'
+  verbose: true
+  require_serial: true
+  minimum_pre_commit_version: "3.2.0"

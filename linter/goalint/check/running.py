@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from types import ModuleType
 
 from goalint.change import Change
@@ -37,7 +38,7 @@ class Run:
     def __init__(self, change: Change, gate: Gate, catalog: Catalog) -> None:
         self._change, self._gate, self._catalog = change, gate, catalog
         self._fingerprints = Fingerprints(change)
-        self._ledger = Ledger(change, catalog.rules)
+        self._ledger = Ledger(change, cache(catalog.rules))
         if gate.baseline is not None:
             from goalint.waivers.baseline import load_baseline
 

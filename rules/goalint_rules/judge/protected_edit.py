@@ -29,19 +29,25 @@ def protected_edit(change: Change) -> Iterator[Finding]:
 
 
 def _finding(change: Change, file: FileChange, path: str) -> Finding:
-    patterns = [pattern for pattern in change.policy.protected or () if not pattern.startswith("!")]
-    pattern = next((pattern for pattern in reversed(patterns) if matcher((pattern,))(path)), "")
-    source, side = change.policy, Side.HEAD
-    if change.base_policy and change.base_policy.path and change.base_policy is not change.head_policy:
-        source, side = change.base_policy, Side.BASE
     return Finding(
         _first_change(file) if path == file.new_path else Site(path),
         f"{path} is protected, and the change {_what_happened(file, path)}",
-        evidence=[Step(source.site("protected", pattern), f"the policy protects `{pattern}`", side)],
+        evidence=_protecting_line(change, path),
         help="make this a change of its own, and have it approved",
         side=Side.HEAD if path == file.new_path else Side.BASE,
         subject=path,
     )
+
+
+def _protecting_line(change: Change, path: str) -> list[Step]:
+    """The policy's line that protects `path`, when the policy is a file of the repository."""
+    patterns = [pattern for pattern in change.policy.protected or () if not pattern.startswith("!")]
+    pattern = next((pattern for pattern in reversed(patterns) if matcher((pattern,))(path)), "")
+    policy, tree, side = change.policy, change.head, Side.HEAD
+    if change.base_policy and change.base_policy.path and change.base_policy is not change.head_policy:
+        policy, tree, side = change.base_policy, change.base, Side.BASE
+    site = policy.site("protected", pattern)
+    return [Step(site, f"the policy protects `{pattern}`", side)] if site.path in tree else []
 
 
 def _what_happened(file: FileChange, path: str) -> str:
