@@ -61,6 +61,8 @@ _MEMBERS = r"(?:\(\))?(?:[?!]?(?:\.|::|->)\w{1,30}){0,2}"
 _LINK = _MEMBERS + r"""\s*(?:[?!]?\.|[(\[{:]|\?\.\[|\(\s*\w+\s*[:,]|=(?=\s*["']))?\s*[@L]?\\?["'`]?"""
 """What may come between an API's name and the key, as in `.get("`."""
 _CONTEXT = 160
+_OCCURRENCES = 500
+"""How many places in one file are looked at. One with more is taken to use the key."""
 _TEST_NAME = (
     r"(?:Tests?|IT|Spec|_spec|\.(?:test|spec|cy|e2e|stories))\.\w+$|(?:^|/)(?:spec|e2e|__mocks__|[\w.]+\.Tests)/"
 )
@@ -89,7 +91,10 @@ def foreign_uses(program: Program, key: str) -> list[Site]:
     """Where production code in another language may read the key. Comments, tests and messages do not count."""
     sites = []
     for path, code, tongue in _code_spelling(program, key):
-        for line, start, end in _occurrences(code, key):
+        for count, (line, start, end) in enumerate(_occurrences(code, key)):
+            if count > _OCCURRENCES:
+                sites.append(Site(path, line))
+                break
             if _is_read(code, start, end, tongue) or _is_read_by_name(program, code, start, end):
                 sites.append(Site(path, line))
     return list(dict.fromkeys(sites))

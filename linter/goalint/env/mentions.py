@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from goalint.env.spelled import files_spelling
@@ -11,6 +12,8 @@ from goalint.places import Role, Site
 from goalint.surfaces import deployments, dockerfiles, dotenv, makefiles, workflows
 from goalint.surfaces.prose import is_record, past_lines
 
+_LINES = 200
+"""How many lines of one file are given."""
 _DOCUMENTS = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".asciidoc", ".txt", ".org", ".1", ".5", ".8", "readme")
 _DEPLOYMENT = (
     *(".tf", ".tfvars", ".hcl", ".nomad", ".service", ".toml", ".ini", ".conf", ".properties", ".tpl", ".j2"),
@@ -55,7 +58,8 @@ def find_mentions(program: Program, key: str) -> list[Mention]:
         if program.excluded(path) or is_test_data:
             continue
         lines = text.split("\n")
-        hits = {number: hit for number, line in enumerate(lines, 1) if (hit := word.search(line))}
+        every = ((number, hit) for number, line in enumerate(lines, 1) if (hit := word.search(line)))
+        hits = dict(islice(every, _LINES))
         is_prose = surface == "document"
         past = set(hits) if is_record(path, text, is_prose) else past_lines(lines, hits, key, is_prose)
         for number, hit in hits.items():

@@ -133,7 +133,7 @@ def _dispatch(m: Machine, argv: Sequence[Value], site: Site, functions: bool = T
 
 
 def _run(m: Machine, argv: Sequence[Value], site: Site, functions: bool) -> None:
-    m.step()
+    m.step(1 + len(argv) // 8)
     written = text_of(argv[0]) or ""
     name = tables.program_of(written)
     if functions and written in m.functions:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from goalint import limits
 from goalint.env.model import HOLE, Launch, Style
 from goalint.env.shellflow import scans, strings, tables, variables, words
 from goalint.env.shellflow.machine import PLACEHOLDER, Machine
+from goalint.env.shellflow.python import read_python
 from goalint.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, Variable
 from goalint.env.shellflow.values import (
     ROOT,
@@ -29,6 +30,7 @@ from goalint.places import Site
 _PROGRAMS = 8
 """How many alternatives of a program and its first argument each get a launch."""
 _ARGUMENTS = 24
+_PYTHON_RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "conda")
 _TEMPLATE_KEY = r"\$\{?((?:[A-Za-z_]|\{\?\})(?:\w|\{\?\})*)"
 
 
@@ -38,14 +40,14 @@ def start(m: Machine, argv: Sequence[Value], site: Site) -> None:
     arguments = argv[1:]
     if name in tables.SILENT:
         return
-    _inline_code(m, name, arguments, site)
+    inputs = _inline_reads(m, name, arguments, site)
     if name not in tables.UTILITIES:
         m.passed_on.update(piece.text for argument in arguments for piece in argument)
         _launch(m, argv, site)
         if _child_shell(m, name, argv, site):
             return
     output = _output(m, name, arguments, site)
-    m.print(opaque(m.stdin, *arguments) if output is None else output)
+    m.print(opaque(m.stdin, *arguments, *inputs) if output is None else output)
 
 
 def _launch(m: Machine, argv: Sequence[Value], site: Site) -> None:
@@ -88,31 +90,32 @@ def _child_shell(m: Machine, name: str, argv: Sequence[Value], site: Site) -> bo
     return True
 
 
-def _inline_code(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> None:
-    """Finds the reads in code of another language that is given as an argument or as input."""
+def _inline_reads(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> list[Value]:
+    """The values that code of another language reads, when it is given as an argument or as input."""
     texts = [template_of(argument) for argument in arguments]
-    if name in ("uv", "poetry", "pipenv", "pdm", "hatch") and "python" in map(tables.program_of, texts):
-        name = "python"
-    if name == "python" or (name == HOLE and "-c" in texts[:1]):
-        from goalint.env.shellflow.python import read_python
-
+    runs_python = name in _PYTHON_RUNNERS and "python" in map(tables.program_of, texts)
+    if name == "python" or runs_python or (name == HOLE and texts[:1] in (["-c"], ["-"])):
         given = [arguments[n + 1] for n, text in enumerate(texts[:-1]) if re.fullmatch(r"-[A-Za-z]*c", text)]
-        for code in given[0] if given else m.stdin:
-            read_python(m, code, site if given else m.stdin_site or site)
-    elif name in tables.INLINE_READS:
-        for argument in arguments:
-            _match_reads(m, name, argument, arguments, site)
-        if name not in tables.UTILITIES:
-            _match_reads(m, name, m.stdin, arguments, m.stdin_site or site)
+        place = site if given else m.stdin_site or site
+        return [value for code in (given or [m.stdin])[0] for value in read_python(m, code, place, not given)]
+    if name not in tables.INLINE_READS:
+        return []
+    codes = [(argument, site) for argument in arguments]
+    if name not in tables.UTILITIES:
+        codes.append((m.stdin, m.stdin_site or site))
+    return [
+        m.lookup_exported(key, place, name)
+        for code, place in codes
+        for piece in code
+        for key in _keys_in(piece, tables.INLINE_READS[name], arguments)
+    ]
 
 
-def _match_reads(m: Machine, name: str, code: Value, arguments: Sequence[Value], site: Site) -> None:
-    for piece in code:
-        for found in re.finditer(tables.INLINE_READS[name], piece.text):
-            written = found.group(found.lastindex or 0)
-            is_computed = found.lastindex == found.re.groups
-            for key in _bound(written, arguments) if is_computed else (piece.saying(written),):
-                m.lookup_exported(key, site, name)
+def _keys_in(code: Piece, pattern: str, arguments: Sequence[Value]) -> Iterator[Piece]:
+    for found in re.finditer(pattern, code.text):
+        written = found.group(found.lastindex or 0)
+        is_computed = found.lastindex == found.re.groups
+        yield from _bound(written, arguments) if is_computed else (code.saying(written),)
 
 
 def _bound(name: str, arguments: Sequence[Value]) -> Value:
