@@ -3,7 +3,7 @@
 
     python scripts/replay.py ../project --last 200 --select T,G403
 
-Run it on well-kept projects after changing a rule, and read what it prints: nearly every finding there is a false alarm.
+Run it on well-kept projects after changing a rule, and read each finding: that is where false alarms show.
 """
 
 import json

@@ -1,0 +1,7 @@
+"""T: tests that cannot fail, or that check less than they did."""
+
+from goalint.api import Change
+
+
+def concerns(change: Change) -> bool:
+    return any(path.endswith((".go", ".py")) for file in change.files for path in (file.old_path or "", file.path))

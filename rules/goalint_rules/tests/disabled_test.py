@@ -1,0 +1,20 @@
+"""T106: disabled test."""
+
+from collections.abc import Iterator
+
+from goalint.api import Change, Finding, Level, rule
+from goalint.api.tests import disablings, revision_of
+
+
+@rule("T106", "disabled-test", level=Level.WARNING)
+def disabled_test(change: Change) -> Iterator[Finding]:
+    """A test is skipped, deleted or hidden while the code that it checked stays.
+
+    It is hidden by a name or a file name that the runner does not collect, a build tag, or a twin that shadows it.
+    The suite is green because the test no longer runs. Let it run, and fix what fails it.
+
+    A skip on a platform or a missing tool, and a test that was moved, renamed, made a table's row or deleted with its
+    subject, are left alone.
+    """
+    for fault in disablings(revision_of(change)):
+        yield fault.finding(help="let the test run, and fix what fails it")
