@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -54,8 +55,13 @@ class Node:
         return self.line + (self.style in ("|", ">"))
 
     @property
+    def keyword(self) -> str:
+        """A scalar as one of a few fixed words: in lower case and plain letters, with no full stop."""
+        return unicodedata.normalize("NFKC", self.text or "").strip().removesuffix(".").lower()
+
+    @property
     def boolean(self) -> bool | None:
-        return _BOOLEANS.get((self.text or "").lower())
+        return _BOOLEANS.get(self.keyword)
 
     def get(self, *keys: str) -> Node | None:
         """The node at a path of keys, if there is one."""
@@ -112,6 +118,17 @@ def parse_yaml(text: str, *, unique_keys: bool = False) -> Node:
     if len(documents) > 1:
         raise Unreadable("it holds more than one YAML document", documents[1].line)
     return documents[0] if documents else Node("")
+
+
+def parse_typed_yaml(text: str) -> Node:
+    """`parse_yaml` for goalint's own files, as people type or paste them. A repeated key is an error.
+
+    It takes a code fence around the text, tabs in the indentation, and no-break spaces where YAML needs a space.
+    """
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
+    text = re.sub(r"(?m)^[ \t\xa0]+|[:,-]\xa0+", lambda found: found[0].replace("\xa0", " "), text)
+    step = min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=2)
+    return parse_yaml(re.sub(r"(?m)^[ \t]+", lambda found: found[0].expandtabs(step), text), unique_keys=True)
 
 
 def parse_documents(text: str, *, unique_keys: bool = False) -> list[Node]:

@@ -98,8 +98,11 @@ def test_a_broken_policy_is_exit_2_with_its_place_and_cause(repo, text, said):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.encode("utf-16"),
         lambda text: f"\n\n---\n# Ours.\n{text}\n\n".encode(),
+        lambda text: f"```yaml\n{text}```\n".encode(),
+        lambda text: text.replace(" ", "\xa0").encode(),
+        lambda text: text.replace("  ", "\t").encode(),
     ],
-    ids=["bom", "crlf", "utf-16", "padded"],
+    ids=["bom", "crlf", "utf-16", "padded", "fenced", "no-break spaces", "tabs"],
 )
 def test_a_policy_works_as_people_save_it(repo, saved):
     repo.commit({".goalint.yml": saved('version: 1\nprotected:\n  - "gates/**"\n')})

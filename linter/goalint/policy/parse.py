@@ -12,7 +12,7 @@ from goalint.findings import Level
 from goalint.places import Site
 from goalint.policy.model import DEFAULT_EVALS, OFF, EnvPolicy, LoaderRow, Policy, RegistrySource
 from goalint.spelling import nearest
-from goalint.yamlfile import Node, parse_yaml
+from goalint.yamlfile import Node, parse_typed_yaml
 
 Keys = tuple[str, ...]
 
@@ -38,7 +38,7 @@ LEVELS = (*(level.value for level in reversed(Level)), OFF)
 def parse_policy(text: str, path: str) -> Policy:
     """The policy that `text` holds. `path` names the file in errors and findings."""
     try:
-        return _Reader(path).policy(parse_yaml(text, unique_keys=True))
+        return _Reader(path).policy(parse_typed_yaml(text))
     except Unreadable as error:
         raise GoalintError(f"{path}:{error.line}: {error.reason}") from None
 
@@ -125,11 +125,11 @@ class _Reader:
     def _rules(self, node: Node | None) -> dict[str, str]:
         levels = {}
         for selector, value in self._mapping(node, ("rules",)).items():
-            level = OFF if value.boolean is False else (value.text or "").lower()
+            level = OFF if value.boolean is False else value.keyword
             if not selector.strip():
                 _refuse(value, "`rules` has an empty key; name a rule")
             if level not in LEVELS:
-                _refuse(value, f"the level of {selector} is {value.text!r}; write one of {', '.join(LEVELS)}")
+                _refuse(value, f"the level of {selector} is {value.text or ''!r}; write one of {', '.join(LEVELS)}")
             levels[selector] = level
         return levels
 
@@ -142,7 +142,7 @@ class _Reader:
                     _refuse(value, f"`review.{key}` must be a number from {low} to {high}")
                 settings[key] = number
             else:
-                settings[key] = (value.text or "").lower()
+                settings[key] = value.keyword
                 if settings[key] not in PERSISTENCE:
                     _refuse(value, f"`review.{key}` must be one of {', '.join(PERSISTENCE)}")
         return settings
