@@ -181,7 +181,9 @@ class _Review:
         for project in self._projects:
             prober = GoProber(stage, project) if project.language is Language.GO else PythonProber(stage, project)
             functions += [(prober, function) for function in project.functions]
-        planned, unprobed = plan_probes(functions, self._settings.max_adversarial_tests, self._briefing.files)
+        planned, unprobed = plan_probes(
+            self._change, functions, self._settings.max_adversarial_tests, self._briefing.files
+        )
         own = [each for each in planned if self._shard.has(each.number)]
         stage.progress.say(f"running {len(own)} probe(s)")
         kinds = [[each for each in own if each.probe.kind == kind] for kind in (INPUT, FAULT)]

@@ -11,9 +11,8 @@ import threading
 from collections.abc import Iterable, Sequence
 
 from goalint.facts.nodes import Function, start_of
-from goalint.facts.outline import Language
 from goalint.link.files import SourceFile
-from goalint.places import Role, Side
+from goalint.places import Side
 from goalint.review.channel import Ended, Shell
 from goalint.review.copies import Copy
 from goalint.review.go.calls import Calls
@@ -23,6 +22,7 @@ from goalint.review.go.toolchain import BUILD_TEST, overlay
 from goalint.review.inputs.dependencies import Kind, go_package_name
 from goalint.review.inputs.functions import ChangedFunction
 from goalint.review.mutation.bench import BASELINE_SECONDS
+from goalint.review.probes.callers import neighbourhood
 from goalint.review.probes.cases import (
     FAULT,
     INPUT,
@@ -64,15 +64,14 @@ class GoProber:
     def plan(self, function: ChangedFunction) -> list[Probe]:
         refuse_the_destructive(function)
         file, program = function.definition.file, self.stage.change.head_program
-        beside = program.files(p for p in program.snapshot.listdir(file.folder) if program.role(p) is not Role.TEST)
-        package = [each for each in beside if each.language is Language.GO and each.package == file.package]
+        package = neighbourhood(program, file)
         calls = Calls(function, package)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
         preamble = (f"package {file.package}", *_imports(package), *calls.types.declarations)
         stem = re.sub(r"\W", "_", os.path.basename(function.path).removesuffix(".go"))
         test_file = os.path.join(file.folder, f"{stem}_adversarial_test.go")
         probe = Probe(function, INPUT, "its arguments", (plain, *hostile), test_file, preamble, _comment_on(function))
-        probes = [probe._replace(guarded=_is_guarded(function, package), declared=calls.declared)]
+        probes = [probe._replace(declared=calls.declared)]
         faults = [(each.name, each.kind, tuple(calls.faults(each))) for each in calls.types.stand_ins]
         faults += [(name, Kind.FILE_IO, tuple(calls.file_faults(name))) for name in calls.paths]
         for name, kind, cases in faults:
@@ -137,12 +136,6 @@ def _imports(package: Sequence[SourceFile]) -> list[str]:
 def _comment_on(function: ChangedFunction) -> str:
     above = function.definition.file.data[: start_of(function.definition.at)].decode().split("\n")[:-1]
     return "\n".join(itertools.takewhile(lambda line: line.startswith("//"), reversed(above)))
-
-
-def _is_guarded(function: ChangedFunction, package: Sequence[SourceFile]) -> bool:
-    name = function.definition.name
-    callers = [each.name for file in package for each in file.mentioning(name) if each.name != name]
-    return not name[0].isupper() and any(caller != "main" for caller in callers)
 
 
 class GoObserver:

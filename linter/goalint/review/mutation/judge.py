@@ -39,7 +39,7 @@ class Judge:
     def fate(self, bench: Bench, copy: Copy, mutant: Mutant) -> tuple[Fate, str]:
         """The mutant's fate, and the test that killed it."""
         covering = self.survey.covering.get(mutant.number, ())
-        wanted = [*sorted(covering, key=self._slowness), *self._neighbours(covering)]
+        wanted = [*sorted(covering, key=self._promise), *self._neighbours(covering)]
         while True:
             tests = [test for test in wanted if test not in self.flaky]
             trial = bench.run(mutant, self._timed(tests))
@@ -94,6 +94,10 @@ class Judge:
                 found.append(test)
                 spent += self.survey.seconds[test]
         return found
+
+    def _promise(self, test: str) -> tuple[float, bool]:
+        """A test that has killed before is likely to again, and has been checked already."""
+        return self._slowness(test), not self._steady.get((test,))
 
     def _slowness(self, test: str) -> float:
         """Quick tests keep their order, and slow ones come last."""

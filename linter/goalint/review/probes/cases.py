@@ -88,6 +88,12 @@ class Probe(NamedTuple):
     """Every argument is a real value of a declared type."""
     silence: Silence = Silence.NONE
     dependency: Kind | None = None
+    behind: ChangedFunction | None = None
+    """The private function that changed, when `function` is only the way to it."""
+
+    @property
+    def changed(self) -> ChangedFunction:
+        return self.behind or self.function
 
 
 class End(StrEnum):

@@ -57,16 +57,16 @@ def against_base(
     probe: Probe, case: Case, seen: Seen, found: Sequence[Charge], before: Seen, inherited: Sequence[Charge]
 ) -> list[Charge]:
     """Raises what the change brought about, and lowers what the base did too."""
-    if probe.kind == INPUT and before.end is End.RETURNED and not before.failed and seen.end is End.RAISED:
-        if _is_regression(probe, case, seen):
-            grave = seen.accidental and not probe.guarded and _was_expected(probe, case)
-            severity = Severity.P0 if grave else Severity.P2 if case.stress is Stress.EXTREME else Severity.P1
-            rest = [each for each in found if each.oracle not in (Oracle.PANIC, Oracle.EXCEPTION)]
-            return [Charge(Oracle.REGRESSION, severity, f"{_crash(seen)}; the base returned {before.result}"), *rest]
-        return list(found)
+    handled = probe.kind == INPUT and before.end is End.RETURNED and not before.failed
+    if handled and seen.end is End.RAISED and _is_regression(probe, case, seen):
+        grave = seen.accidental and _was_expected(probe, case)
+        mild = probe.guarded or case.stress is Stress.EXTREME
+        severity = Severity.P2 if mild else Severity.P0 if grave else Severity.P1
+        rest = [each for each in found if each.oracle not in (Oracle.PANIC, Oracle.EXCEPTION)]
+        return [Charge(Oracle.REGRESSION, severity, f"{_crash(seen)}; the base returned {before.result}"), *rest]
     old = {charge.oracle for charge in inherited}
-    if Oracle.PANIC in old and case.stress is Stress.UNDECLARED:
-        return []
+    if probe.behind or case.stress is Stress.UNDECLARED:
+        return [charge for charge in found if charge.oracle not in old]
     return [_lowered(charge) if charge.oracle in old else charge for charge in found]
 
 

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from goalint.change import Change
+from goalint.link.files import Definition
 from goalint.places import Side
 from goalint.review.inputs.functions import ChangedFunction
+from goalint.review.probes.callers import is_guarded, public_callers
 from goalint.review.probes.cases import INPUT, Case, End, Observer, Probe, Prober, Seen, Stress, Unprobeable
 from goalint.review.probes.oracles import Charge, against_base, charges, may_have_regressed
 from goalint.review.results import Bug, Oracle, ProbeResult, Unprobed
 
+_MOST_CALLERS = 2
 _MOST_HANGS = 2
 """Each one costs seconds, and after a few the rest add nothing."""
 
@@ -23,23 +28,35 @@ class Planned(NamedTuple):
 
 
 def plan_probes(
-    functions: Sequence[tuple[Prober, ChangedFunction]], budget: int, favoured: Collection[str]
+    change: Change, functions: Sequence[tuple[Prober, ChangedFunction]], budget: int, favoured: Collection[str]
 ) -> tuple[list[Planned], list[Unprobed]]:
     """Each function gets one probe before any gets a second. `favoured` files go first, then public functions."""
     ranked, unprobed = [], []
+    taken = {function.definition for _, function in functions}
     for prober, function in functions:
+        guarded, probes = is_guarded(change.head_program, function.definition), []
         try:
-            probes = prober.plan(function)
+            probes = [probe._replace(guarded=guarded) for probe in prober.plan(function)]
         except Unprobeable as reason:
             unprobed.append(Unprobed(function.path, function.name, str(reason)))
-            continue
-        for turn, probe in enumerate(probes):
-            ranked.append(((function.path not in favoured, turn, probe.guarded), prober, probe))
+        probes += itertools.islice(_through_callers(change, prober, function, taken), _MOST_CALLERS) if guarded else ()
+        ranked += [((function.path not in favoured, turn, guarded), prober, each) for turn, each in enumerate(probes)]
     ranked.sort(key=lambda row: row[0])
     for _, _, probe in ranked[budget:]:
         reason = f"its {probe.kind} probe of {probe.target} is past max_adversarial_tests ({budget})"
-        unprobed.append(Unprobed(probe.function.path, probe.function.name, reason))
+        unprobed.append(Unprobed(probe.changed.path, probe.changed.name, reason))
     return [Planned(number, prober, probe) for number, (_, prober, probe) in enumerate(ranked[:budget], 1)], unprobed
+
+
+def _through_callers(
+    change: Change, prober: Prober, function: ChangedFunction, taken: set[Definition]
+) -> Iterator[Probe]:
+    for caller in public_callers(change, function.definition):
+        with contextlib.suppress(Unprobeable):
+            probe = prober.plan(caller)[0]
+            if probe.kind == INPUT and caller.definition not in taken:
+                taken.add(caller.definition)
+                yield probe._replace(behind=function, target=f"the arguments of its caller {caller.name}")
 
 
 def run_probes(planned: Sequence[Planned]) -> list[ProbeResult | Unprobed]:
@@ -59,7 +76,7 @@ class _Run:
         self._every: list[Seen] = []
 
     def result(self) -> ProbeResult | Unprobed:
-        probe, function = self._probe, self._probe.function
+        probe, function = self._probe, self._probe.changed
         self._observe_all()
         ran = [(case, seen) for case, seen in zip(probe.cases, self._every, strict=True) if seen.end is not End.UNRUN]
         bugs: dict[Oracle, Bug] = {}
@@ -98,10 +115,10 @@ class _Run:
         return again._replace(message="", result="") == seen._replace(message="", result="")
 
     def _bug(self, case: Case, seen: Seen, charge: Charge) -> Bug:
-        function = self._probe.function
+        function, called = self._probe.changed, self._probe.function.name
         first, last = function.lines
         line = seen.line if first <= seen.line <= last else function.definition.site.line
-        message = f"{'with' if self._probe.kind == INPUT else 'when'} {case.label}, {function.name} {charge.what}"
+        message = f"{'with' if self._probe.kind == INPUT else 'when'} {case.label}, {called} {charge.what}"
         return Bug(charge.oracle, charge.severity, line, message, self._prober.test(self._probe, case, charge.oracle))
 
     def _why_it_shows_nothing(self) -> str | None:

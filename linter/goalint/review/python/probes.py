@@ -8,8 +8,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from goalint.facts.outline import Language
-from goalint.places import Role, Side
+from goalint.places import Side
 from goalint.review.inputs.contract import test_files_of
 from goalint.review.inputs.functions import ChangedFunction
 from goalint.review.probes.cases import (
@@ -57,18 +56,12 @@ class PythonProber:
         probe = Probe(
             function, INPUT, "its arguments", (plain, *hostile), self.test_file(function), preamble, documentation
         )
-        probes = [probe._replace(guarded=self._is_guarded(function), declared=calls.declared)]
+        probes = [probe._replace(declared=calls.declared)]
         for stand_in in calls.stand_ins:
             if faults := tuple(map(calls.faulty, stand_in.faults())):
                 faulty = probe._replace(kind=FAULT, target=stand_in.spelt, cases=(plain, *faults))
                 probes.append(faulty._replace(silence=silence_of(calls.node), dependency=stand_in.kind))
         return probes if hostile or len(probes) == 1 else probes[1:]
-
-    def _is_guarded(self, function: ChangedFunction) -> bool:
-        name, owner = function.definition.name, function.definition.owner
-        private = (name.startswith("_") and not name.endswith("__")) or owner.startswith("_")
-        users = self.stage.change.head_program.mentioning(owner or name, Language.PYTHON, [Role.PRODUCTION])
-        return private and (bool(owner) or any(each.name != name for each in users))
 
     def _preamble(self, function: ChangedFunction, module: Module, calls: Calls) -> tuple[str, ...]:
         home = os.path.dirname(self.test_file(function)) or "."
