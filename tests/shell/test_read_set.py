@@ -108,6 +108,23 @@ READS_THE_KEY = [
     "echo '${APP_X}' | envsubst",
     "envsubst '$APP_X' < elsewhere",
     "unused() { echo $APP_X; }",
+    "alias show='echo $APP_X'",
+    ". <(echo 'v=$APP_X')",
+    "t=$(mktemp); cat > $t <<'E'\necho $APP_X\nE\nsh $t",
+    "env > saved; grep ^APP_X= saved",
+    "grep -z ^APP_X= /proc/self/environ",
+    "all=$(env); v=${all#*APP_X=}",
+    "declare -A m; while IFS== read k v; do m[$k]=$v; done < <(env); echo ${m[APP_X]}",
+    "env | perl -ne 'print if /^APP_X=/'",
+    "awk 'BEGIN { for (k in ENVIRON) if (k == \"APP_X\") print }'",
+    "python3 -c 'import os; os.system(\"echo $APP_X\")'",
+    "$(which printenv) APP_X",
+    "\"$BASH\" -c 'echo $APP_X'",
+    "p='$APP_X'; echo ${p@P}",
+    "n=APP_X; echo ${(P)n}",
+    "f() { local APP_X; printenv APP_X; }; f",
+    "if t; then f() { :; }; else f() { APP_X=1; }; fi; f; echo $APP_X",
+    "a=(NO); a[0]=APP_X; echo ${!a}",
 ]
 
 
@@ -171,6 +188,7 @@ def test_no_reads(script):
         ("for n in ${!APP_@}; do echo ${!n}; done", ["APP_{?}"]),
         ("env | grep ^APP_ | cut -d= -f1", ["APP_{?}"]),
         ('echo "${!1}"', ["{?}"]),
+        ('eval "$(gunzip < blob)"', ["{?}"]),
         ("app_x=${app_x:-1}", ["app_x"]),
     ],
 )

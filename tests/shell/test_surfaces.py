@@ -129,6 +129,9 @@ def test_a_longer_key_or_test_data_is_no_mention():
         ("CMakeLists.txt", "set(N $ENV{APP_X})"),
         ("a.tmpl", '{{ env "APP_X" }}'),
         ("config.yaml", "retries: ${APP_X}"),
+        ("a.sh", "ssh host 'echo $APP_X'"),
+        ("a.sh", "tool --from-env APP_X"),
+        ("a.sh", "cat > start <<'E'\napp -n $APP_X\nE"),
         ("Procfile", "web: app -n $APP_X"),
     ],
 )
@@ -150,6 +153,7 @@ def test_foreign_uses(path, text):
         ("a.rs", '#[cfg(test)]\nmod tests { env::var("APP_X") }'),
         ("a.tf", 'environment { variables = { APP_X = "1" } }'),
         ("a.yaml", "env:\n  APP_X: ${APP_X}"),
+        ("a.sh", "echo '$APP_X is gone' >&2; log_warn APP_X; ! grep -r APP_X .; unset APP_X; docker run -e APP_X a"),
         ("a.service", "Environment=APP_X=1"),
         ("README.md", "process.env.APP_X"),
     ],

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from goalint.env.spelled import files_spelling, without_seams
 from goalint.env.surfaces import has_own_reader
+from goalint.facts.outline import Language
 from goalint.link.program import Program
 from goalint.places import Role, Site
 
@@ -97,7 +98,15 @@ def foreign_uses(program: Program, key: str) -> list[Site]:
                 break
             if _is_read(code, start, end, tongue) or _is_read_by_name(program, code, start, end):
                 sites.append(Site(path, line))
-    return list(dict.fromkeys(sites))
+    return list(dict.fromkeys([*sites, *_in_scripts(program, key)]))
+
+
+def _in_scripts(program: Program, key: str) -> Iterator[Site]:
+    """Text that a script hands to another program is in another language too."""
+    for path in program.paths_mentioning(key, Language.SHELL, [Role.PRODUCTION]):
+        from goalint.env.shell_doubts import doubtful_lines
+
+        yield from (Site(path, line) for line in doubtful_lines(program.snapshot.text_or_none(path) or "", key))
 
 
 def _code_spelling(program: Program, word: str) -> Iterator[tuple[str, str, Tongue]]:

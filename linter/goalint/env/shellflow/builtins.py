@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 
 from goalint.env.model import HOLE, Launch
-from goalint.env.shellflow import scans, strings, variables, words
+from goalint.env.shellflow import files, scans, strings, variables, words
 from goalint.env.shellflow.machine import Machine
 from goalint.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, Variable, merged
 from goalint.env.shellflow.values import (
@@ -103,6 +103,12 @@ def _eval(m: Machine, arguments: Sequence[Value], site: Site) -> None:
         m.unsettle()
 
 
+def _alias(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+    """An alias is taken to be used."""
+    bodies = [mapped(argument, lambda text: text.partition("=")[2]) for argument in arguments]
+    m.capture(lambda: m.run_text(either(bodies), site, "alias"))
+
+
 def _trap(m: Machine, arguments: Sequence[Value], site: Site) -> None:
     _, operands = variables.options_and_operands(arguments, "")
     if len(operands) > 1 and text_of(operands[0]) != "-":
@@ -111,6 +117,9 @@ def _trap(m: Machine, arguments: Sequence[Value], site: Site) -> None:
 
 def _source(m: Machine, arguments: Sequence[Value], site: Site) -> None:
     if not arguments:
+        return
+    if code := files.written(m, arguments[0]):
+        _eval(m, [code], site)
         return
     found = [file for piece in arguments[0] for file in m.find(m.absolute(piece.text), m.origin.path)]
     entry, ends = m.state, []
@@ -176,6 +185,7 @@ BUILTINS: dict[str, Builtin] = {
     "break": _jump(continues=False),
     "continue": _jump(continues=True),
     "eval": _eval,
+    "alias": _alias,
     "trap": _trap,
     "source": _source,
     ".": _source,

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from goalint.env.model import HOLE, fits
-from goalint.env.shellflow import conditions, programs, scans, shapes, tables, variables, words
+from goalint.env.shellflow import conditions, files, programs, scans, shapes, tables, variables, words
 from goalint.env.shellflow.builtins import BUILTINS, exit_shell
-from goalint.env.shellflow.machine import Machine
+from goalint.env.shellflow.machine import Definition, Machine
 from goalint.env.shellflow.state import OUTPUT, Variable, merged
 from goalint.env.shellflow.values import (
+    EMPTY,
     UNKNOWN,
     Value,
     constant,
@@ -78,22 +79,26 @@ def _arguments(m: Machine, written: Sequence[sh.Word]) -> list[Value]:
 def redirected(m: Machine, redirects: Sequence[sh.Redirect]) -> Iterator[None]:
     """Sets the input, and keeps output that goes elsewhere from being captured."""
     outer = m.stdin, m.stdin_site
-    diverted = False
+    diverted: tuple[Value, bool] | None = None
     for redirect in redirects:
         if redirect.operator.startswith("<"):
             value = _input(m, redirect)
             if redirect.descriptor in ("", "0"):
                 m.stdin, m.stdin_site = value, m.site(redirect.target.at)
-        else:
-            m.ledger.feed(
-                words.expand(m, redirect.target), f"the file `{shapes.shape([redirect.target])}` of {m.scope}"
-            )
-            diverted = diverted or redirect.descriptor in ("", "1")
+            continue
+        path = words.expand(m, redirect.target)
+        m.ledger.feed(path, f"the file `{shapes.shape([redirect.target])}` of {m.scope}")
+        if redirect.descriptor in ("", "1"):
+            diverted = path, redirect.operator.endswith(">>")
     output = m.state.variables.get(OUTPUT)
+    if diverted and files.is_kept(diverted[0]):
+        m.state.variables[OUTPUT] = Variable(EMPTY)
     yield
     m.stdin, m.stdin_site = outer
-    if diverted and output:
-        m.state.variables[OUTPUT] = output
+    if diverted:
+        if files.is_kept(diverted[0]):
+            files.store(m, diverted[0], m.variable(OUTPUT).own_value, append=diverted[1])
+        m.restore([(OUTPUT, output)])
 
 
 def _input(m: Machine, redirect: sh.Redirect) -> Value:
@@ -104,7 +109,7 @@ def _input(m: Machine, redirect: sh.Redirect) -> Value:
         # A long here-document may be a whole program, so it is not cut to the length of a folded string.
         return (words.expand(m, redirect.target)[0]._replace(text=first.value),)
     value = words.expand(m, redirect.target)
-    return value if redirect.operator.startswith("<<") else programs.contents(m, value)
+    return value if redirect.operator.startswith("<<") else files.contents(m, value)
 
 
 def _dispatch(m: Machine, argv: Sequence[Value], site: Site, functions: bool = True) -> None:
@@ -137,7 +142,7 @@ def _run(m: Machine, argv: Sequence[Value], site: Site, functions: bool) -> None
     written = text_of(argv[0]) or ""
     name = tables.program_of(written)
     if functions and written in m.functions:
-        m.call(m.functions[written], argv[1:], site)
+        _call(m, m.functions[written], argv[1:], site)
     elif name in BUILTINS:
         BUILTINS[name](m, argv[1:], site)
     elif name in tables.WRAPPERS:
@@ -146,6 +151,15 @@ def _run(m: Machine, argv: Sequence[Value], site: Site, functions: bool) -> None
         m.run_text(joined([constant(name), *(mapped(each, _quoted) for each in argv[1:])], " "), site, "")
     elif name not in ("[", "test"):
         programs.start(m, argv, site)
+
+
+def _call(m: Machine, definitions: list[Definition], arguments: Sequence[Value], site: Site) -> None:
+    entry, ends = m.state, []
+    for definition in definitions:
+        m.state = entry.copy() if definitions[1:] else entry
+        m.call(definition, arguments, site)
+        ends.append(m.state)
+    m.state = merged(ends)
 
 
 def _quoted(text: str) -> str:
@@ -160,7 +174,7 @@ def _unwrap(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> No
         del rest[0]
         options.append((option, template_of(rest.pop(0)) if option in wrapper.valued and rest else ""))
     if name == "command" and any(option in ("-v", "-V") for option, _ in options):
-        m.print(joined([*rest[:1], constant("\n")]))
+        m.print(tuple(piece._replace(computed=True) for piece in either(rest)))
         return
     outer = m.state.variables
     if wrapper.assigns:

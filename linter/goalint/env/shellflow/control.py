@@ -12,17 +12,27 @@ from goalint.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_sprea
 from goalint.facts import shell as sh
 
 _UNROLLED = 64
+_DEFINITIONS = 3
 _PASSES = 4
 """How often a loop's body is followed before what still changes is taken to be unknown."""
 
 
 class Walker(Machine):
+    _branches = 0
+    """How many conditional commands are around the present one."""
+
     def run(self, block: sh.Block) -> None:
         for command in block:
             self._command(command)
 
     def _command(self, command: sh.Command) -> None:
         self.step(1 + len(self.state.variables) // 400)
+        is_branch = isinstance(command, sh.If | sh.Case | sh.AndOr)
+        self._branches += is_branch
+        self._follow(command)
+        self._branches -= is_branch
+
+    def _follow(self, command: sh.Command) -> None:
         match command:
             case sh.Simple():
                 run_simple(self, command)
@@ -41,7 +51,7 @@ class Walker(Machine):
                 with redirected(self, command.redirects):
                     self._command(command.command)
             case sh.Function():
-                self.functions[command.name] = Definition(command, self.origin)
+                self._define(command)
             case sh.If():
                 self._if(command)
             case sh.Case():
@@ -63,6 +73,11 @@ class Walker(Machine):
             case sh.Unparsed():
                 for fragment in command.fragments:
                     self.capture(lambda fragment=fragment: self._command(fragment))  # type: ignore[misc]
+
+    def _define(self, function: sh.Function) -> None:
+        earlier = self.functions.get(function.name, []) if self._branches else []
+        others = [definition for definition in earlier if definition.node is not function]
+        self.functions[function.name] = [*others[-_DEFINITIONS:], Definition(function, self.origin)]
 
     def capture(self, action: Callable[[], None]) -> Value:
         outer, self.state = self.state, self.state.copy()

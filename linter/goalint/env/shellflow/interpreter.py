@@ -166,6 +166,8 @@ class Interpreter(Walker):
             self.step(1 + len(piece.text) // 64)
             self.state = entry.copy()
             with self.at(Origin(self.origin.path, site, piece, via)):
+                if piece.encoded:
+                    self.lookup(HOLE, site, via)
                 self.run(_parse(piece.text.replace(HOLE, PLACEHOLDER)).body)
             ends.append(self.state)
         self._active.pop()

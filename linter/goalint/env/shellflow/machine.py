@@ -87,7 +87,8 @@ class Machine(ABC):
         self.ledger = Ledger()
         self.state = State({ARGUMENTS: Variable(items=(ANY_NUMBER,))})
         self.frames = [Frame(0, "", is_subshell=True)]
-        self.functions: dict[str, Definition] = {}
+        self.functions: dict[str, list[Definition]] = {}
+        """A function that is defined under a condition may have several definitions."""
         self.lines: dict[str, list[str]] = {}
         self.stdin: Value = UNKNOWN
         self.stdin_site: Site | None = None
@@ -176,6 +177,8 @@ class Machine(ABC):
         variable = self.state.variables.get(name, UNTOUCHED)
         if "n" in variable.attributes and not (naming and via == "declare -n"):
             return self.lookup_each(variable.value, site, "declare -n")
+        if variable.keys is not None:
+            return either(variable.items or ())
         if variable.items is not None:
             return item_at(variable.items, 0) or EMPTY
         if not variable.inherited:
@@ -217,7 +220,13 @@ class Machine(ABC):
         variable = self.variable(naming.text)
         if is_shells_own(naming.text) or not _KEY.fullmatch(naming.text) or (naming.listing and not naming.exact):
             return UNKNOWN
-        return self.read(naming.text, site, via, naming, style) if variable.inherited else variable.value or EMPTY
+        # A local with no value does not hide the operator's from a child.
+        is_hollow = not variable.value and any(
+            frame.shadowed.get(naming.text, variable) is None for frame in self.frames
+        )
+        if variable.inherited or is_hollow:
+            return self.read(naming.text, site, via, naming, style)
+        return variable.value or EMPTY
 
     def _script_path(self, path: str) -> Value:
         return (Piece(f"{ROOT}/{path}", computed=True),) if self.is_file else UNKNOWN

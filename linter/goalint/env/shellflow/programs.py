@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from goalint import limits
 from goalint.env.model import HOLE, Launch, Style
-from goalint.env.shellflow import scans, strings, tables, variables, words
+from goalint.env.shellflow import files, scans, strings, tables, variables, words
 from goalint.env.shellflow.machine import PLACEHOLDER, Machine
 from goalint.env.shellflow.python import read_python
 from goalint.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, Variable
@@ -47,7 +46,10 @@ def start(m: Machine, argv: Sequence[Value], site: Site) -> None:
         if _child_shell(m, name, argv, site):
             return
     output = _output(m, name, arguments, site)
-    m.print(opaque(m.stdin, *arguments, *inputs) if output is None else output)
+    output = output or opaque(m.stdin, *arguments, *inputs)
+    if name in tables.DECODERS:
+        output = tuple(piece._replace(encoded=not piece.exact) for piece in output)
+    m.print(output)
 
 
 def _launch(m: Machine, argv: Sequence[Value], site: Site) -> None:
@@ -67,12 +69,19 @@ def _is_path(text: str) -> bool:
 def _child_shell(m: Machine, name: str, argv: Sequence[Value], site: Site) -> bool:
     """Follows `sh -c text`, also as the tail of another command, and a shell that reads its input."""
     texts = [template_of(value) for value in argv]
+    if texts[:2] == [HOLE, "-c"] and not re.search(r"\bimport\b|print\(", "".join(texts)):
+        texts[0] = "sh"  # Such as `"$SHELL" -c`.
     shell = next((n for n, text in enumerate(texts) if tables.program_of(text) in (*tables.SHELLS, "su")), None)
-    if shell is None:
+    script = files.written(m, argv[1 if shell == 0 and argv[1:] else 0])
+    if shell is None and not script:
         return False
+    shell = shell or 0
     option = next((n for n in range(shell + 1, len(texts) - 1) if re.fullmatch(r"-[a-z]*c[a-z]*", texts[n])), None)
     if option is not None:
+        option += texts[option + 1] == "--" and option + 2 < len(texts)
         code, given = argv[option + 1], argv[option + 3 :]
+    elif script:
+        code, given = script, argv[2 if name in tables.SHELLS else 1 :]
     elif name in tables.SHELLS and ("-s" in texts or all(text.startswith("-") for text in texts[1:])):
         code, given = m.stdin, [value for value in argv[1:] if not template_of(value).startswith("-")]
     else:
@@ -84,7 +93,7 @@ def _child_shell(m: Machine, name: str, argv: Sequence[Value], site: Site) -> bo
         hidden = {key: Variable(UNKNOWN) for key, each in m.state.variables.items() if not each.inherited}
         m.state.variables = {**hidden, **kept, ARGUMENTS: Variable(items=tuple(given))}
         m.state.variables.pop(ALL_EXPORTED, None)
-        m.run_text(code, site, f"{tables.program_of(texts[shell])} -c")
+        m.run_text(code, site, "sh -c")
 
     m.print(m.capture(run))
     return True
@@ -103,7 +112,8 @@ def _inline_reads(m: Machine, name: str, arguments: Sequence[Value], site: Site)
     codes = [(argument, site) for argument in arguments]
     if name not in tables.UTILITIES:
         codes.append((m.stdin, m.stdin_site or site))
-    return [
+    whole = [code for code, _ in codes if any(re.search(tables.WHOLE_ENVIRONMENT, piece.text) for piece in code)]
+    return [scans.picked(m, scans.keys_named_in(code), site, name) for code in whole] + [
         m.lookup_exported(key, place, name)
         for code, place in codes
         for piece in code
@@ -129,8 +139,11 @@ def _bound(name: str, arguments: Sequence[Value]) -> Value:
 
 
 def _output(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> Value | None:
-    if scans.is_listing(m.stdin) and (found := _scan(m, name, arguments, site)):
-        return found
+    listings = [argument for argument in arguments if scans.is_listing(files.written(m, argument))]
+    if listings or scans.is_listing(m.stdin):
+        listing = files.written(m, listings[0]) if listings else m.stdin
+        if found := _scan(m, name, listing, [each for each in arguments if each not in listings], site):
+            return found
     if name in _TOOLS:
         return _TOOLS[name](m, arguments, site)
     if not m.is_captured:
@@ -153,13 +166,16 @@ def _filtered(name: str, text: str, arguments: list[str]) -> str | None:
     return strings.FILTERS[name](text, letters, [each for each in arguments if not is_option(each)])
 
 
-def _scan(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> Value | None:
+def _scan(m: Machine, name: str, listing: Value, arguments: Sequence[Value], site: Site) -> Value | None:
     """What a filter makes of a listing of the environment."""
+    if name in ("sort", "uniq", "head", "tail", "tee", "tr", "strings", "cat"):
+        return listing
     if name not in ("grep", "sed", "awk"):
-        return m.stdin if name in ("sort", "uniq", "head", "tail", "tee", "tr") else None
+        named = scans.keys_named_in(either(arguments)) if name in (*tables.INLINE_READS, "python") else []
+        return opaque(scans.picked(m, named, site, f"env | {name}")) if named else None
     options, operands = variables.options_and_operands(arguments, "mABC" if name == "grep" else "F")
     if not operands or (name == "grep" and "v" in options):
-        return m.stdin
+        return listing
     given = [piece for operand in operands for piece in operand if not piece.text.startswith("-")]
     if name == "grep":
         whole = "w" in options or "x" in options
@@ -169,24 +185,17 @@ def _scan(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> Valu
         keys = [piece.saying(key) for piece in given for key in scans.keys_in_program(piece.text)]
         names = [name for piece in given for name in re.findall(r"\$1\s*==\s*(\w+)", piece.text)]
         keys += [key for name in names for key in _bound(name, arguments)]
+        keys = keys or (scans.keys_named_in(either(operands)) if name == "awk" else [])
     if not keys:
-        return m.stdin if name == "grep" else scans.NAMES
+        return listing if name == "grep" else scans.NAMES
     lines = scans.picked(m, keys, site, f"env | {name}")
     return lines if name == "grep" else mapped(lines, lambda _: HOLE)
-
-
-def contents(m: Machine, path: Value) -> Value:
-    """What reading a file gives. Its text in the repository is taken for a likely value, never a certain one."""
-    if re.fullmatch(r"/proc/[^/]+/environ", template_of(path)):
-        return scans.LISTING
-    found = [text for piece in path if piece.exact for _, text in m.find(m.absolute(piece.text), m.origin.path)]
-    return either((Piece(text[: limits.FILE_BYTES], computed=True),) for text in found) if found else opaque(path)
 
 
 def _cat(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
     if not m.is_captured:
         return None
-    return joined([contents(m, argument) for argument in arguments]) if arguments else m.stdin
+    return joined([files.contents(m, argument) for argument in arguments]) if arguments else m.stdin
 
 
 def _envsubst(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
@@ -198,6 +207,15 @@ def _envsubst(m: Machine, arguments: Sequence[Value], site: Site) -> Value | Non
             inputs.append(m.lookup_exported(piece.saying(HOLE), site, "envsubst", Style.SCAN))
         inputs += [m.lookup_exported(piece.saying(key), site, "envsubst") for key in dict.fromkeys(keys)]
     return opaque(*inputs)
+
+
+def _which(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
+    return either([tuple(piece._replace(computed=True) for piece in arguments[-1])]) if arguments else None
+
+
+def _mktemp(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
+    """Its own name for each place, so that what is written there can be found again."""
+    return (Piece(f"/tmp/tmp.{site.line}.{site.column}", computed=True),)
 
 
 def _git(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
@@ -221,6 +239,8 @@ _TOOLS: dict[str, Callable[[Machine, Sequence[Value], Site], Value | None]] = {
     "cat": _cat,
     "envsubst": _envsubst,
     "git": _git,
+    "which": _which,
+    "mktemp": _mktemp,
     "docker": _container,
     "podman": _container,
 }

@@ -33,5 +33,5 @@ def _reads(code: str) -> tuple[Read, ...]:
     from goalint.env.code import CodeAnalysis
 
     source = textwrap.dedent(code.replace(HOLE, PLACEHOLDER)).encode(errors="replace")
-    analysis = CodeAnalysis(Program(Memory({"script.py": source})), Language.PYTHON, (), writers=False)
+    analysis = CodeAnalysis(Program(Memory({"script.py": source})), Language.PYTHON, (), writers=True)
     return tuple(read for read in analysis.usage().reads if not read.copies)

@@ -36,7 +36,7 @@ def _key(regex: str, whole_words: bool) -> str:
     name, equals, _ = re.sub(_WILDCARD, "\0", regex.removeprefix("?<=")).partition("=")
     starts = whole_words or name.startswith(("^", "\\b", "\\<"))
     ends = whole_words or bool(equals) or name.endswith(("$", "\\b", "\\>"))
-    name = re.sub(r"^(?:\^|\\[b<])?(?:declare -\S+ |export )?|(?:\$|\\[b>])$", "", name)
+    name = re.sub(r"^(?:\^|\\[b<])?(?:declare -\S+|export)? ?|(?:\$|\\[b>])$", "", name)
     if not re.fullmatch(r"[\w\0]*", name) or not name.strip("\0"):
         return ""
     # An unanchored `APP_PORT` could match a longer name, but its author means that key.
@@ -63,8 +63,22 @@ def picked(m: Machine, keys: list[Piece], site: Site, via: str) -> Value:
     return either(lines)
 
 
-def compared(m: Machine, subject: Value, patterns: Value, site: Site) -> None:
-    """Matching a name from a listing against a shell pattern picks the keys that fit it."""
+def compared(m: Machine, subject: Value, patterns: Value, site: Site, whole: bool = True) -> None:
+    """Matching part of a listing against a shell pattern, as a `whole` or at one end, picks the keys that fit it."""
     if is_listing(subject):
-        keys = [piece.saying(re.sub(r"\*+", HOLE, piece.text.partition("=")[0])) for piece in patterns]
-        picked(m, [key for key in keys if key.text != HOLE], site, "a scan of the environment")
+        keys = [piece.saying(key) for piece in patterns for key in keys_in_regex(_as_regex(piece.text, whole))]
+        picked(m, keys, site, "a scan of the environment")
+
+
+def _as_regex(pattern: str, whole: bool) -> str:
+    start = "^" if whole and not pattern.startswith("*") else ""
+    return start + pattern.strip("*") + ("$" if whole and not pattern.endswith("*") else "")
+
+
+def keys_named_in(code: Value) -> list[Piece]:
+    """For code that has the whole environment in hand: the words in it that look like keys, or like their start."""
+    return [
+        piece.saying(word + HOLE * word.endswith("_"))
+        for piece in code
+        for word in re.findall(r"(?<![\w$])[A-Z][A-Z0-9]*_[A-Z0-9_]*\b", piece.text)
+    ]

@@ -46,8 +46,13 @@ class Variable(NamedTuple):
     def widened(self) -> Variable:
         if self.items is None:
             return self._replace(value=either([self.own_value, UNKNOWN]))
-        keys = None if self.keys is None else (either([*self.keys, UNKNOWN]),)
-        return self._replace(items=(spreading(either([*self.items, UNKNOWN])),), keys=keys)
+        keys = None if self.keys is None else (*self.keys, UNKNOWN)
+        return self._replace(items=(*self.items, UNKNOWN), keys=keys).shuffled()
+
+    def shuffled(self) -> Variable:
+        """The array, without knowing which item is where."""
+        keys = None if self.keys is None else (either(self.keys),)
+        return self._replace(items=(spreading(either(self.items or ())),), keys=keys)
 
 
 UNTOUCHED = Variable(inherited=True)

@@ -188,6 +188,7 @@ FILTERS: dict[str, Callable[[str, str, list[str]], str | None]] = {
     "tr": _translate,
     "base64": _decode(base64.b64decode, "d"),
     "xxd": _decode(bytes.fromhex, "r"),
+    "openssl": lambda text, options, operands: FILTERS["base64"](text, options, []),
     "rev": _reverse,
     "sed": _substitute,
     "sort": _unchanged,

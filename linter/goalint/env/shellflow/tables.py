@@ -23,7 +23,7 @@ def is_shells_own(name: str) -> bool:
 SHELLS = _words("sh bash dash ash ksh zsh")
 
 SILENT = _words(
-    """: alias bind break caller chgrp chmod chown complete compopt continue cp disown enable false hash kill ln mkdir
+    """: bind break caller chgrp chmod chown complete compopt continue cp disown enable false hash kill ln mkdir
     mkfifo mv rm rmdir shopt sleep sync touch true unalias wait"""
 )
 """Commands that print nothing and read no key of a project's."""
@@ -31,10 +31,14 @@ SILENT = _words(
 UTILITIES = _words(
     """awk base64 basename bc cat clear cmp column comm compgen cut date df diff dirname dirs du egrep envsubst expr
     fgrep file fold gawk getconf grep gunzip gzip head hostname id install jobs join jq ls md5sum mktemp nl nproc od
-    paste pgrep ps readlink realpath rev sed seq sha1sum sha256sum shasum sort stat tac tail tar tee tput tr type
-    ulimit umask uname uniq unzip wc which whoami xxd yq"""
+    paste pgrep ps readlink realpath rev sed seq sha1sum sha256sum shasum sort stat strings tac tail tar tee tput tr
+    type ulimit umask uname uniq unzip wc which whoami xxd yq"""
 )
 """Programs that are no child to hand a key to: they read one only where their arguments say so."""
+
+
+DECODERS = _words("base32 base64 basenc bunzip2 bzip2 gunzip gzip openssl rev unxz uudecode xxd xz zcat")
+"""Code that comes out of one of these, and is then run, could read anything."""
 
 
 class Wrapper(NamedTuple):
@@ -86,6 +90,11 @@ INLINE_READS = {
     "lua": rf"\bos\.getenv\({_INDEX}",
 }
 """How code on a command line reads a key, by its program. The last group that matched is the key, or what names it."""
+
+WHOLE_ENVIRONMENT = (
+    r"\bin\s+ENVIRON\b|(?:(?<![\w.$])env|\$ENV)\s*\||\bprocess\.env(?![.\[?\w])|%ENV\b|\bENV\.(?!fetch|key)"
+)
+"""How such code takes the environment as a whole."""
 
 _ALIASES = {
     "gawk": "awk",

@@ -43,6 +43,8 @@ class Piece(NamedTuple):
     """As an item of a list, it stands for any number of items."""
     listing: bool = False
     """It comes from a listing of the environment."""
+    encoded: bool = False
+    """It is the output of a decoder that could not be followed."""
 
     @property
     def exact(self) -> bool:
@@ -100,6 +102,7 @@ def combined(text: str, pieces: Sequence[Piece]) -> Piece:
             min(made.choice, other.choice) if made.choice and other.choice else made.choice or other.choice,
             made.spread or other.spread,
             made.listing or other.listing,
+            made.encoded or other.encoded,
         )
     return made.saying(text)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from goalint import limits
 from goalint.env.model import HOLE, Style
-from goalint.env.shellflow import scans, words
+from goalint.env.shellflow import scans, strings, words
 from goalint.env.shellflow.machine import Machine
 from goalint.env.shellflow.state import Variable
 from goalint.env.shellflow.values import (
@@ -21,6 +21,7 @@ from goalint.env.shellflow.values import (
     joined,
     noted,
     spreading,
+    template_of,
     text_of,
 )
 from goalint.facts import shell as sh
@@ -37,13 +38,23 @@ def assign(m: Machine, assignment: sh.Assignment, via: str = "") -> None:
         return
     value = words.expand(m, assignment.value)
     if assignment.index:
-        _add_items(m, m.referent(name), [(words.expand(m, assignment.index), noted(value, site, f"{name}[…]"))])
+        _assign_item(m, m.referent(name), words.expand(m, assignment.index), noted(value, site, f"{name}[…]"))
         return
     if "i" in m.variable(name).attributes:
         value = words.arithmetic(m, value, site)
     if assignment.append:
         value = joined([m.lookup(name, site, "+="), value])
     m.assign(name, value, site, via=via)
+
+
+def _assign_item(m: Machine, name: str, index: Value, value: Value) -> None:
+    old, place = m.variable(name), strings.integer(text_of(index))
+    items = old.items or ()
+    if old.keys is None and place is not None and 0 <= place <= len(items) and not any(map(is_spread, items)):
+        m.ledger.feed(value, f"variable {name}")
+        m.state.variables[name] = Variable(items=(*items[:place], value, *items[place + 1 :]))
+    else:
+        _add_items(m, name, [(index, value)])
 
 
 def _assign_array(m: Machine, name: str, array: sh.Array, append: bool) -> None:
@@ -127,7 +138,7 @@ def _declare(
     _shadow(m, name, is_local)
     old = m.variable(name)
     attributes = "".join(letter for letter in "niul" if letter in letters)
-    if is_new:
+    if is_new and "I" not in letters:
         old = Variable(exported=old.exported)
     if value is None and set(letters) & set("aA") and old.items is None:
         old = Variable(items=(), keys=() if "A" in letters else None)
@@ -207,7 +218,10 @@ def unset(m: Machine, arguments: Sequence[Value], site: Site) -> None:
     options, names = options_and_operands(arguments, "")
     for value in names:
         name = text_of(value)
-        if name and "f" not in options and not is_spread(value):
+        array = template_of(value).partition("[")[0]
+        if array != name and m.variable(array).items:
+            m.state.variables[array] = m.variable(array).shuffled()
+        elif name and "f" not in options and not is_spread(value):
             m.state.variables[name] = Variable()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from goalint import limits
 from goalint.env.model import HOLE, Style, fits
-from goalint.env.shellflow import strings
+from goalint.env.shellflow import files, scans, strings
 from goalint.env.shellflow.machine import PLACEHOLDER, Machine
 from goalint.env.shellflow.values import (
     ANY_NUMBER,
@@ -123,7 +123,9 @@ def _part(m: Machine, part: sh.Part) -> Value:
         case sh.Substitution():
             return mapped(m.capture(lambda: m.run(part.body)), lambda text: text.rstrip("\n"))
         case sh.ProcessSubstitution():
-            return opaque(m.capture(lambda: m.run(part.body)))
+            path = (Piece(files.SUBSTITUTED, computed=True),)
+            files.store(m, path, m.capture(lambda: m.run(part.body)))
+            return path
         case sh.Arithmetic():
             return arithmetic(m, expand(m, part.expression), m.site(part.at))
         case sh.Array():
@@ -173,6 +175,8 @@ def names_with_prefix(m: Machine, prefix: Piece, site: Site, via: str) -> Value:
 
 def _parameter(m: Machine, part: sh.Parameter) -> Value:
     site = m.site(part.at)
+    if not part.name:
+        return _of_zsh(m, part, site)
     value = _subject(m, part, site)
     m.step(len(value) // 4)
     if part.indirect:
@@ -186,7 +190,22 @@ def _parameter(m: Machine, part: sh.Parameter) -> Value:
         return _defaulted(m, part, value, site)
     if part.operator == ":":
         return _operated(value, ":", [arithmetic(m, expand(m, word), site) for word in part.operands])
-    return _operated(value, part.operator, [(expand if n else pattern)(m, w) for n, w in enumerate(part.operands)])
+    operands = [(expand if place else pattern)(m, word) for place, word in enumerate(part.operands)]
+    if part.operator == "@" and operands == [constant("P")]:
+        return m.capture(lambda: m.run_text(mapped(value, lambda text: f'echo -n "{text}"'), site, "${…@P}"))
+    if operands and part.operator != "@":
+        scans.compared(m, value, operands[0], site, whole=False)
+    return _operated(value, part.operator, operands)
+
+
+def _of_zsh(m: Machine, part: sh.Parameter, site: Site) -> Value:
+    """`${(flags)name}` and `${${name}…}`. The flag `P` is zsh's `${!name}`."""
+    inside = joined([expand(m, word) for word in part.operands])
+    found = re.match(r"\(([^)]*)\)(\w*)", inside[0].text)
+    value = m.lookup(found.group(2), site, "${…}") if found and found.group(2) else inside
+    if found and "P" in found.group(1):
+        value = m.lookup_each(mapped(value, lambda text: text.removeprefix(found.group())), site, "${(P)…}")
+    return opaque(value)
 
 
 def _subject(m: Machine, part: sh.Parameter, site: Site) -> Value:
@@ -199,6 +218,7 @@ def _subject(m: Machine, part: sh.Parameter, site: Site) -> Value:
     if index is None or variable.items is None:
         return m.lookup(part.name, site, "${…}")
     if variable.keys is not None:
+        scans.compared(m, either(variable.keys), index, site)
         pairs = zip(variable.keys, variable.items, strict=False)
         items = [item for key, item in pairs if any(_may_equal(a.text, b.text) for a in key for b in index)]
         return spreading(either(items), False)
