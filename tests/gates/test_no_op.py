@@ -224,6 +224,7 @@ def test_a_new_private_module_that_nothing_imports():
         ("fix: wait for the server", "tests/test_up.py", 0),
         ("fix: prevent a crash on upload", "README.md", 1),
         ("fix: the install command", "README.md", 0),
+        ("feat: add a security policy", "SECURITY.md", 0),
         ("Add Acme to the list of users", "README.md", 0),
     ],
 )
@@ -273,6 +274,7 @@ def test_a_message_that_claims_behaviour(subject):
         "Add a docstring to upload",
         "Add comments on retries",
         "Update the uploader",
+        "Fix issue 897 (#900)",
         'Revert "feat: retry uploads"',
         "Merge branch 'feat/retry'",
     ],

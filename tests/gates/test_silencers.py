@@ -52,6 +52,8 @@ def test_a_silencer_on_old_code(path, old, new, line):
         ("a.py", "import os", "import os  # needs no noqa"),
         ("a.py", "\n\ndef", '\nMARK = """\n# noqa\n"""\ndef'),
         ("a.py", "def f(a):\n    x = call(a, 1)", "def f(a):  # pragma: no cover\n    x = other(a)"),
+        ("a.py", "f(a):\n    x = call(a, 1)", "f(a: int):\n    x = call(a, 1)  # type: ignore"),
+        ("a.py", "import os", "if POSIX:\n    import os  # noqa"),
         ("a.go", "f.Close()", "_ = f.Close()"),
         ("a.go", "\tg()", "\tg()\n\tf.Close() //nolint:errcheck"),
         ("a.sh", "rm $1", 'rm "$1"'),

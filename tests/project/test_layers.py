@@ -26,7 +26,7 @@ LAYERS = {
     "rules": {"goalint_rules", "plugins"},
     "check": {"check", "audit", "history", "graph"},
     "reports": {"reports"},
-    "on top": {"review", "contain", "plan", "oracle", "agent", "starter", "library"},
+    "on top": {"review", "contain", "plan", "oracle", "agent", "action", "starter", "library"},
     "commands": {"commands", "__main__"},
 }
 HEAVY = {"yaml", "pathspec", "markdown_it", "tree_sitter", "networkx", "libcst", "astroid", "multiprocessing"}

@@ -18,6 +18,7 @@ from goalint.places import Role
 from goalint.snapshot.diff import FileChange
 
 _DOCUMENT_NAMES = r"(?i)(readme|change(log|s)|history|news|licen[cs]e|copying|notice|authors|contribut(ing|ors))\b"
+_COMMUNITY_FILES = r"(?i)(security|contribut|code.of.conduct|conduct|licen[cs]e|authors|governance|maintainers)"
 _DOCUMENT_SUFFIXES = (".md", ".markdown", ".rst", ".adoc")
 _DOCUMENT_FOLDERS = frozenset({"docs", "doc", "documentation", "changelog", "changelog.d", "newsfragments"})
 _PROMPTS = frozenset({"agents.md", "claude.md", "gemini.md", "skill.md", "prompt.md"})
@@ -78,7 +79,9 @@ def could_describe(intent: Intent, idle: dict[str, Idle], head: Program) -> bool
     """Whether a message can only be about behaviour, given what was changed. A test or a manual can be fixed too."""
     reasons = set(idle.values())
     if reasons - {Idle.DOCUMENT, Idle.TEST}:
-        return True
+        return intent.typed or Idle.TEST not in reasons
+    if all(re.match(_COMMUNITY_FILES, path) for path in idle):
+        return False
     if Idle.TEST in reasons:
         return intent.typed and intent.aim is Aim.FEATURE
     # In a repository of documents alone, a new page is a feature.

@@ -146,9 +146,24 @@ def _silenced(old: _Lines, new: _Lines) -> Iterator[Silenced]:
         unchanged = [kept[number] for number in covered if number in kept]
         if not unchanged or (len(unchanged) < len(covered) and not whole_file):
             continue
+        if not whole_file and _is_in_a_new_setting(silencer, covered[0], kept, old, new):
+            continue
         before = [other for other, lines in earlier.items() if unchanged[0] in lines and _same_tool(other, silencer)]
         if not _already_silenced(silencer, before):
             yield Silenced(silencer, whole_file, old.path, unchanged[0])
+
+
+def _is_in_a_new_setting(silencer: Silencer, line: int, kept: dict[int, int], old: _Lines, new: _Lines) -> bool:
+    """Whether an old line moved into a new block, or is typed anew because its function's signature changed."""
+    depth = _indent(new.written[line - 1])
+    if depth > _indent(old.written[kept[line] - 1]) and new.code[line - 1] == old.code[kept[line] - 1]:
+        return True
+    if not re.match(r"type|pyright|ty\b|pyrefly", silencer.text):
+        return False
+    above = (number for number in range(line - 1, 0, -1) if _indent(new.written[number - 1]) < depth)
+    start = next((number for number in above if re.match(r"\s*(?:async )?def ", new.written[number - 1])), line)
+    end = next((number for number in range(start, line) if new.written[number - 1].rstrip().endswith(":")), start)
+    return any(new.code[number - 1] and number not in kept for number in range(start, end + 1))
 
 
 def _same_tool(one: Silencer, other: Silencer) -> bool:

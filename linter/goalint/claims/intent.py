@@ -99,7 +99,7 @@ def _behaviour_in(subject: str, origin: str) -> Intent | None:
     parsed = re.fullmatch(_CONVENTIONAL, subject)
     kind, scope, rest = (parsed["type"].lower(), parsed["scope"] or "", parsed["rest"]) if parsed else ("", "", subject)
     typed = kind in _FEATURE_TYPES or kind in _FIX_TYPES
-    rest = re.sub(r"^(?:\[[^]]*\]\s*)+", "", rest).lower()
+    rest = re.sub(r"^(?:\[[^]]*\]\s*)+|\(?(?:\b(?:issue|bug|gh)[- ]?#?|#)\d+\)?", "", rest.lower()).strip()
     if kind in _FEATURE_TYPES or (not typed and re.match(_FEATURE_VERBS, rest)):
         aim = Aim.FEATURE
     elif kind in _FIX_TYPES or re.match(_FIX_VERBS, rest):

@@ -70,7 +70,7 @@ def bound_in_code(number: Retyped, program: Program) -> Loosening | None:
         spelled = value.id if isinstance(value, nodes.Name) else value.name if isinstance(value, nodes.Field) else None
         return spelled == name and (home.is_module or home.is_class)
 
-    if any(_is_an_input(user, lambda value, user=user: is_it(value, user)) for user in users):
+    if any(_is_an_input(user, is_it) for user in users):
         return None
     for user in users:
         for check in _checks_in(user):
@@ -154,12 +154,12 @@ def _measure_in(file: SourceFile, check: _Check, measure: nodes.Expr) -> str:
     return own if re.search(f"{_COUNT}|{_COVERAGE}", words_of(own)) else spelled[:60]
 
 
-def _is_an_input(user: Definition, is_it: Callable[[nodes.Node], bool]) -> bool:
+def _is_an_input(user: Definition, is_it: Callable[[nodes.Node, Definition], bool]) -> bool:
     """A limit that the test hands to the code is part of the case, and no gate."""
     calls = (event.node for event in user.flow.events if isinstance(event.node, nodes.Call))
     return any(
         not re.search(_ONLY_TELLS, user.file.source(call).partition("(")[0])
-        and any(is_it(argument) for argument in (*call.args, *(value for _, value in call.keywords)))
+        and any(is_it(argument, user) for argument in (*call.args, *(value for _, value in call.keywords)))
         for call in calls
     )
 

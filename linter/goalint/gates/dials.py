@@ -42,7 +42,7 @@ _ON = r"(?i)true|1|yes|on"
 _OFF = r"(?i)false|0|no|off|none"
 # Lines that no project measures.
 _NEVER_RUN = r".*(?:no ?(?:cover|branch)|TYPE_CHECKING|__main__|NotImplemented|overload|abstract|Protocol|assert_never"
-_NEVER_RUN += r"|__repr__|\\\.\\\.|\.\.\.|AssertionError|if (?:0|False)|pass\b)"
+_NEVER_RUN += r"|__repr__|\\\.(?:\\\.|\{3)|\.\.\.|AssertionError|if (?:0|False)|pass\b)"
 MYPY_STRICT = (
     r"disallow_(?:any_generics|subclassing_any|untyped_\w+|incomplete_defs)|check_untyped_defs|strict_equality"
     r"|warn_(?:unused_\w+|redundant_casts|return_any)|no_implicit_reexport|extra_checks|strict_bytes"
@@ -103,7 +103,7 @@ DIALS = (
     Dial("golangci-lint", r"(?:linters\.)?(?:enable_all|default)", Way.DEMANDS, "true|all", "all linters"),
     Dial(
         "golangci-lint",
-        r"(?:\w+\.)?(?:(?:skip|exclude)_(?:dirs|files)|exclusions\.paths)",
+        r"(?:(?:run|issues|linters)\.)?(?:(?:skip|exclude)_(?:dirs|files)|exclusions\.paths)",
         Way.SKIPS_PATHS,
         name="exclusions",
     ),

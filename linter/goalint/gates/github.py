@@ -118,7 +118,9 @@ class _Workflow:
 def _context_of(event: str) -> dict[str, Value]:
     if event in ("", "workflow_call"):
         return {}
-    return {"github.event_name": event} | ({"github.ref": "refs/pull/1/merge"} if event == "pull_request" else {})
+    if event == "pull_request":
+        return {"github.event_name": event, "github.ref": "refs/pull/1/merge"}
+    return {"github.event_name": event}
 
 
 def _single_values(matrix: Node | None) -> dict[str, Value]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from goalint.facts import nodes
@@ -237,7 +237,7 @@ def _passes_on(call: nodes.Node, name: str) -> bool:
     )
 
 
-def _can_hide_failure(status: nodes.Expr, event: Event, runs: list[nodes.Node], file: SourceFile) -> bool:
+def _can_hide_failure(status: nodes.Expr, event: Event, runs: Sequence[nodes.Node], file: SourceFile) -> bool:
     def is_from_the_run(value: nodes.Expr) -> bool:
         return any(part.at == run.at for part in nodes.walk(value) for run in runs)
 

@@ -33,6 +33,12 @@ class Sides(NamedTuple):
     def where(self, wanted: Callable[[Setting], object]) -> Sides:
         return Sides(*([each for each in side if wanted(each)] for side in self))
 
+    def at(self, place: str) -> Sides:
+        return self.where(lambda each: each.place == place)
+
+    def of(self, tool: str) -> Sides:
+        return self.where(lambda each: each.tool == tool)
+
     def new(self) -> list[Setting]:
         """The head's values that are new to their place, and did not move there from another."""
         return _only_in(self.after, self.before, self.standing)
@@ -74,12 +80,10 @@ class Comparison:
         }
         changed = {_name(each): dial for each in (*self._sides.before, *self._sides.after) if (dial := dial_of(each))}
         for name, dial in changed.items():
-            yield from ways[dial.way](
-                dial, self._named(name).where(lambda each, dial=dial: re.fullmatch(dial.values, each.value))
-            )
+            yield from ways[dial.way](dial, self._named(name, dial.values))
 
-    def _named(self, name: str) -> Sides:
-        return self._sides.where(lambda each: _name(each) == name)
+    def _named(self, name: str, values: str = ".*") -> Sides:
+        return self._sides.where(lambda each: _name(each) == name and re.fullmatch(values, each.value))
 
     def _numbers(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
         sign, noun = (1, "floor") if dial.way is Way.FLOOR else (-1, "ceiling")
@@ -158,9 +162,7 @@ class Comparison:
 
     def _skipped_rules(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
         # A tool's defaults change between its versions, so with no choice of rules any may have been on.
-        chooses = any(
-            (dial := dial_of(each)) and dial.way is Way.RULES for each in (*self._sides.before, *self._sides.standing)
-        )
+        chooses = any(map(_is_a_chosen_rule, (*self._sides.before, *self._sides.standing)))
         newly_chosen = [each.value for each in self._sides.where(_is_a_chosen_rule).new()]
 
         def was_checked(setting: Setting) -> bool:
@@ -202,37 +204,31 @@ class Comparison:
             yield self._removal(gone, f"{_shown(gone[0])}{values or ' is removed'}")
 
     def _switches(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
-        strict = self._named("strict").where(lambda each: is_on(each.value))
-        on = sides.where(lambda each: is_on(each.value))
-        on = Sides(*([each._replace(value="true") for each in side] for side in on))
-        turned_off = []
-        for new in sides.new():
-            implied = re.fullmatch(dials.MYPY_STRICT, new.key) and (strict.before or strict.standing)
-            was_on = implied or re.fullmatch(dials.MYPY_DEFAULTS, new.key) or on.before or on.standing
-            is_new_code = new.section and self._trees.hides_nothing(new.section, new.folder, self._tool)
-            if (
-                was_on
-                and not is_on(new.value)
-                and not is_new_code
-                and not any(old.section == new.section and not is_on(old.value) for old in sides.before)
-            ):
-                turned_off.append(new)
-                old = next(iter(on.before), None)
-                yield Loosening(new.site, f"{_shown(new)} is switched off", _RESTORE, _shown(new), old and old.site)
+        on = Sides(*([each._replace(value="true") for each in side if is_on(each.value)] for side in sides))
+        was_off = {each.section for each in sides.before if not is_on(each.value)}
+        turned_off = [each for each in sides.new() if not is_on(each.value) and each.section not in was_off]
+        for new in turned_off:
+            was_on = on.before or on.standing or self._is_implied(new, self._sides.before)
+            if was_on and not (new.section and self._trees.hides_nothing(new.section, new.folder, self._tool)):
+                before = on.before[0].site if on.before else None
+                yield Loosening(new.site, f"{_shown(new)} is switched off", _RESTORE, _shown(new), before)
         for old in on.gone():
-            implied = re.fullmatch(dials.MYPY_DEFAULTS, old.key) or (
-                re.fullmatch(dials.MYPY_STRICT, old.key) and (strict.after or strict.standing)
-            )
-            widened = old.section and (on.where(lambda each: not each.section).after or self._section_is_gone(old))
-            if not implied and not widened and not any(new.section == old.section for new in turned_off):
+            is_widened = old.section and (any(not each.section for each in on.after) or self._section_is_gone(old))
+            is_told = any(new.section == old.section for new in turned_off)
+            if not (is_widened or is_told or self._is_implied(old, self._sides.after)):
                 yield self._removal([old], f"{_shown(old)} is removed")
+
+    def _is_implied(self, switch: Setting, side: list[Setting]) -> bool:
+        """Whether mypy has the switch on without being told."""
+        is_strict = any(each.key == "strict" and is_on(each.value) for each in (*side, *self._sides.standing))
+        return bool(re.fullmatch(dials.MYPY_DEFAULTS + (f"|{dials.MYPY_STRICT}" if is_strict else ""), switch.key))
 
     def _section_is_gone(self, setting: Setting) -> bool:
         return self._trees.was_deleted("*" + setting.section.removesuffix(".*").replace(".", "/") + "*", self._tool)
 
     def _scopes(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
         for place in dict.fromkeys(each.place for each in (*sides.new(), *sides.gone())):
-            old, new, _ = sides.where(lambda each, place=place: each.place == place)
+            old, new, _ = sides.at(place)
             if not new or any(UNKNOWN in each.value for each in (*old, *new)):
                 continue
             lost = self._lost_paths(old, new, sides) if new[0].key == PATHS else self._lost_names(old, new)

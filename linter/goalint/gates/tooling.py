@@ -40,7 +40,7 @@ def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> I
 
     tools = [dict.fromkeys(each.tool for each in side) for side in sides]
     for tool in tools[0] | tools[1]:
-        own = sides.where(lambda each, tool=tool: each.tool == tool)
+        own = sides.of(tool)
         is_adopted = not (own.before or own.standing or tool in _NEED_NO_SETTINGS or steps.was_run(tool.split()[0]))
         if not is_adopted and not (
             tool not in tools[1] and _is_given_up(tool, tools[1].keys() - tools[0].keys(), steps)

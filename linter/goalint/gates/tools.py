@@ -151,6 +151,7 @@ def _units_called(program: str, words: list[str], folder: str | None) -> list[To
     elif program in ("tox", "nox"):
         units = [unit for value in values("-e", "-s", "--session", "--sessions") for unit in value.split(",")] or [""]
         # Every interpreter's environment runs the same commands.
+        units = ["" if UNKNOWN in unit else unit for unit in units]
         units = list(dict.fromkeys("py" if re.match(r"py(?:py)?[\d.]*(?:\W|$)|\d", unit) else unit for unit in units))
         file = "tox.ini" if program == "tox" else "noxfile.py"
     elif program in ("npm", "yarn", "pnpm", "just", "task", "mage", "invoke", "poe"):
@@ -175,7 +176,7 @@ def _units_called(program: str, words: list[str], folder: str | None) -> list[To
 
 
 def _purpose_of_unit(program: str, unit: str) -> Purpose:
-    if program in ("tox", "nox") and (not unit or UNKNOWN in unit):
+    if program in ("tox", "nox") and not unit:
         return Purpose.ANY
     return Purpose.TEST if unit == "py" else purpose_of_name(unit)
 

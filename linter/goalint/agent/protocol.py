@@ -1,0 +1,57 @@
+"""What the agent's runner sends to a hook, and what the hook answers."""
+
+from __future__ import annotations
+
+import json
+from typing import NamedTuple
+
+OUTPUT_CHARACTERS = 10_000
+"""The runner cuts a hook's output here."""
+
+
+class Call(NamedTuple):
+    session: str = ""
+    folder: str | None = None
+    source: str = ""
+    """Why a session starts: `startup`, `resume`, `clear` or `compact`."""
+    is_repeat: bool | None = None
+    """The agent is only still working because a Stop hook blocked it. None when the runner does not say."""
+
+
+class Answer(NamedTuple):
+    for_agent: str = ""
+    """When there is one, the agent may not stop."""
+    for_user: str = ""
+
+    def to_json(self) -> str:
+        """Empty when there is nothing to say. A long text is cut, so that the runner never cuts the JSON."""
+        room = OUTPUT_CHARACTERS
+        while True:
+            fields = {"decision": "block", "reason": _cut(self.for_agent, room)} if self.for_agent else {}
+            fields |= {"systemMessage": _cut(self.for_user, room // 4)} if self.for_user else {}
+            text = json.dumps(fields) + "\n" if fields else ""
+            if len(text) <= OUTPUT_CHARACTERS:
+                return text
+            room = room * 9 // 10
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}\n… cut here; `goalint check` shows the rest."
+
+
+def parse_call(text: str) -> Call:
+    """Input that is missing or malformed must not open the gate, so it reads as a call with no details."""
+    try:
+        fields = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return Call()
+    if not isinstance(fields, dict):
+        return Call()
+    session, folder, source = (fields.get(name) for name in ("session_id", "cwd", "source"))
+    repeat = fields.get("stop_hook_active")
+    return Call(
+        str(session or ""),
+        folder if isinstance(folder, str) and folder else None,
+        str(source or ""),
+        repeat if isinstance(repeat, bool) else None,
+    )
