@@ -64,7 +64,10 @@ class GuardFunction:
             return False
         returned = rehearsal.returned(ending)
         values = [rehearsal.value(each, ending.way) for each in returned]
-        return self._go_allows(returned, values) if self._go else self._python_allows(returned, values)
+        if self._go:
+            return self._go_allows(returned, values)
+        # A check that has no answer to give may record its refusal instead, as a form does.
+        return self._python_allows(returned, values) and (bool(self._returns) or not ending.way.passes_error)
 
     def _go_allows(self, returned: list[Expr], values: list[Known | None]) -> bool:
         types = [result.type for result in self._function.results]

@@ -29,14 +29,16 @@ from goalint.facts.nodes import (
 from goalint.guards import conditions, libraries
 from goalint.guards.conditions import Match, Stance
 from goalint.guards.libraries import Target
-from goalint.guards.values import Origins, Tracer, last_name, operands
+from goalint.guards.values import MOST_ORIGINS, Origins, Tracer, last_name, operands
 from goalint.link.callers import callees
 from goalint.link.files import Definition
 from goalint.link.flow import Event, Guard
 from goalint.link.program import Program
 
 _DEPTH = 40
+_LONGEST_ORIGIN = 6
 _HELPER_DEPTH = 4
+_MOST_CHECKS = 32
 _ENDS_THE_REQUEST = frozenset({"abort", "panic", "exit", "Exit", "Fatal", "Fatalf"})
 _UNSEEN_VALIDATOR = r"(?i)valid|safe|saniti[sz]|allowed|within|inside|secure|confine"
 _REFUSAL = r"(?i)err|forbid|abort|bad|den[iy]|response|json|redirect|render|format|printf|^new$|fail|reject|invalid"
@@ -94,7 +96,7 @@ class Checks:
         key = where, id(test), outcome
         if key not in self._objections and depth < _DEPTH:
             self._objections[key] = test, []
-            self._objections[key] = test, list(dict.fromkeys(self._objecting(where, test, outcome, depth + 1)))
+            self._objections[key] = test, _bounded(self._objecting(where, test, outcome, depth + 1))
         return self._objections.get(key, (test, []))[1]
 
     def _objecting(self, where: Definition, test: Expr, outcome: bool, depth: int) -> Iterator[Check]:
@@ -142,7 +144,7 @@ class Checks:
         key = where, id(event)
         if key not in self._enforced:
             self._enforced[key] = []
-            self._enforced[key] = [] if event.dead else list(self._enforcing(where, event))
+            self._enforced[key] = [] if event.dead else _bounded(self._enforcing(where, event))
         return self._enforced[key]
 
     def _enforcing(self, where: Definition, event: Event) -> Iterator[Check]:
@@ -214,8 +216,17 @@ class Checks:
             if not isinstance(root, Param) or root.scope != scope:
                 found.add((root, *steps))
             elif root.position in arguments:
-                found |= {(*outer, *steps)[:6] for outer in self.tracer.origins(arguments[root.position])}
-        return frozenset(found)
+                found |= {(*outer, *steps)[:_LONGEST_ORIGIN] for outer in self.tracer.origins(arguments[root.position])}
+        return frozenset(found) if len(found) <= MOST_ORIGINS else frozenset()
+
+
+def _bounded(checks: Iterable[Check]) -> list[Check]:
+    """Each check once, and only so many, or helpers that call helpers would multiply them without end.
+
+    What confines comes first, so that a cut can hide a denylist but cannot make a false alarm of one.
+    """
+    distinct = {each._replace(at=0, needle=""): each for each in sorted(checks, key=lambda each: -each.at)}
+    return sorted(distinct.values(), key=lambda each: each.stance is Stance.DENYLIST)[:_MOST_CHECKS]
 
 
 def _parts(test: Expr) -> Iterator[tuple[Expr, bool]]:

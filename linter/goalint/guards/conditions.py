@@ -123,7 +123,8 @@ def meanings(program: Program, where: Definition, found: Match) -> Iterator[Mean
         yield Meaning(Stance.CONFINES, Target.PATH, found.when)
         return
     bad = [(target, needle) for target in Target for needle in _bad(target, needles)[:1]]
-    if not bad and found.how is not How.EQUALS and (name := _denylist_name(found.needle)):
+    is_listed = found.how is not How.EQUALS and not (found.how is How.MATCHES and written)
+    if not bad and is_listed and (name := _denylist_name(found.needle)):
         bad = [(target, name) for target in Target]
     for target, needle in bad:
         if target is Target.URL or not _judges_structure(found, needle):

@@ -11,6 +11,7 @@ from goalint.guards import libraries
 from goalint.guards.checks import Check, Checks
 from goalint.guards.conditions import Stance
 from goalint.guards.libraries import Target
+from goalint.guards.suspects import Suspects
 from goalint.guards.values import Origins, last_name, literals, operands, related
 from goalint.link.callers import references
 from goalint.link.files import Definition
@@ -19,14 +20,7 @@ from goalint.link.program import Program
 from goalint.places import Role, Site
 
 _CALLER_LEVELS = 3
-_HINTS = (
-    rb"(?i)[\"'`/]\.\.[\"'`/\\]|\\\.\\\.|pardir|%2e|/etc|passwd|/proc|\.ssh|localhost|127\\?\.|169\\?\.254|192\\?\.168"
-    rb"|0\.0\.0\.0|file:/|block(ed|list)|deny|denied|blacklist|forbid|banned|danger|unsafe_|travers|suspicious"
-)
-"""Text that a file with a denylist is likely to have."""
-_GUARD_CALL = (
-    rb"(?i)(valid|safe|check|allow|saniti|clean|guard|verify|resolve|secure|ensure|require|reject|permit)\w*\("
-)
+_MOST_OPENINGS = 16
 
 
 class Opening(NamedTuple):
@@ -60,19 +54,20 @@ class Denylists:
         self._program = program
         self._checks = Checks(program)
         self._exposed: dict[Definition, list[Opening]] = {}
-        self._hinted: dict[str, bool] = {}
+        self._suspects = Suspects(program)
 
     def within(self, definitions: Iterable[Definition]) -> list[Denylist]:
         found: list[Denylist] = []
         for each in definitions:
-            suspect = self._is_hinted(each) or bool(re.search(_GUARD_CALL, each.own_source))
-            if suspect or not each.words.isdisjoint(libraries.OPENER_WORDS):
+            suspect = self._suspects.may_have_denylist(each)
+            if suspect or self._suspects.may_open(each):
                 found += self._find(each, suspect=suspect)
         return found
 
     def through_callers(self, definitions: Iterable[Definition]) -> list[Denylist]:
         """The denylists in those functions that rely on one of `definitions` as their guard."""
-        level, found = [each for each in definitions if self._is_hinted(each) or _has_guard_name(each)], []
+        level = list(filter(self._suspects.may_be_guard, definitions))
+        found: list[Denylist] = []
         seen = set(level)
         for _ in range(_CALLER_LEVELS):
             guards = [each for each in level if not each.is_module and self._judges_an_argument(each)]
@@ -86,12 +81,6 @@ class Denylists:
         denylists = (check for check in self._checks.of(helper) if check.stance is Stance.DENYLIST)
         return any(isinstance(origin[0], Param) for check in denylists for origin in check.subject)
 
-    def _is_hinted(self, definition: Definition) -> bool:
-        file = definition.file
-        if file.path not in self._hinted:
-            self._hinted[file.path] = bool(re.search(_HINTS, file.data))
-        return self._hinted[file.path]
-
     def _find(self, where: Definition, *, suspect: bool) -> Iterator[Denylist]:
         calls = self._calls(where)
         direct = [(event, opening) for event, call in calls for opening in self._opens(where, call)]
@@ -102,7 +91,7 @@ class Denylists:
             checks = self._bearing(where, event, opening)
             only_denylists = checks and all(check.stance is Stance.DENYLIST for check in checks)
             if only_denylists and not self._opened_anyway(where, checks[0], direct):
-                yield _denylist(checks[0], where, event, opening)
+                yield _denylist(min(checks, key=lambda check: check.at), where, event, opening)
 
     def _calls(self, where: Definition) -> list[tuple[Event, Call]]:
         """The live calls that are given something from outside."""
@@ -163,17 +152,14 @@ class Denylists:
     def _exposed_by(self, helper: Definition) -> list[Opening]:
         """What a helper opens with no check of its own."""
         if helper not in self._exposed:
-            self._exposed[helper] = [
-                opening
+            found = {
+                (opening.target, opening.subject): opening
                 for event, call in self._calls(helper)
                 for opening in (*self._opens(helper, call), *self._opens_within(helper, call))
                 if not self._bearing(helper, event, opening)
-            ]
+            }
+            self._exposed[helper] = list(found.values())[:_MOST_OPENINGS]
         return self._exposed[helper]
-
-
-def _has_guard_name(definition: Definition) -> bool:
-    return bool(re.search(_GUARD_CALL, f"{definition.name}(".encode()))
 
 
 def _spelling(where: Definition, value: Expr) -> str:

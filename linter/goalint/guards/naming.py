@@ -73,7 +73,8 @@ def guard_name(name: str, context: Iterable[str] = ()) -> GuardName | None:
     if (own | around) & (_ACCESS | _PEOPLE | _PLACES | _JUDGES):
         if own & _DENYING and (asks or words[-1] in _DENYING - {"block"}):
             return GuardName(False)
-        if own & _ALLOWING:
+        # `safe_patch` does its work safely, and judges nothing.
+        if own & _ALLOWING and (words[0] != "safe" or own & _PLACES):
             return GuardName(True)
     if own & _INSIDE and (own | around) & _PLACES:
         return GuardName(True)

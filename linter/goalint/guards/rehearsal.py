@@ -36,7 +36,8 @@ from goalint.facts.nodes import (
 )
 from goalint.guards.signs import calls_in, is_refusal, only_reports
 from goalint.guards.steps import Step
-from goalint.guards.values import last_name
+from goalint.guards.values import last_name, operands
+from goalint.link.effects import root_name
 
 _MOST_WAYS = 256
 _NEVER_RETURNS = frozenset({"abort", "panic", "exit", "Exit", "Fatal", "Fatalf", "Fatalln"})
@@ -172,8 +173,8 @@ class Rehearsal:
         if self._plot.answer and self._plot.answer[0] == call.at:
             return self._plot.answer[1]
         name, first = last_name(call), self.value(call.args[0], way) if call.args else None
-        if first is Known.ERROR and name in _ERROR_TESTS:
-            return _flag(any(re.search(_OUTAGE, last_name(each)) for each in (call, *call.args[1:])))
+        if first and name in _ERROR_TESTS:
+            return _flag(first is Known.ERROR and any(re.search(_OUTAGE, last_name(each)) for each in (call, *call.args[1:])))
         return Known.NOTHING if first is Known.NOTHING and name in _FALSE_OF_NOTHING else None
 
     def _block(self, body: Iterable[Stmt], ways: list[Way]) -> list[Way]:
@@ -195,7 +196,7 @@ class Rehearsal:
                 bare = Record("tuple", "", (), tuple(self._results), statement.at)
                 self._endings.append(Ending(_noting(way, value or bare), statement))
             case Evaluate(value):
-                return [_noting(way, value)]
+                return [_forgetting(_noting(way, value), statement)]
             case Assert(test):
                 return self._branch(test, (), (Raise(None, statement.at),), way)
             case If(test, then, orelse):
@@ -227,7 +228,8 @@ class Rehearsal:
         return ways
 
     def _recover(self, step: Stmt, way: Way) -> list[Way]:
-        ways = self._handle(handler.body if (handler := self._plot.step.handler) else (), way)
+        handler = self._plot.step.handler
+        ways = self._handle(handler.body, way.set(handler.name, Known.ERROR)) if handler else [way]
         return self._block(step.final, ways) if isinstance(step, Try) else ways
 
     def _handle(self, body: tuple[Stmt, ...], way: Way) -> list[Way]:
@@ -258,10 +260,11 @@ class Rehearsal:
             failed: list[Value] = [*[Known.NOTHING] * (len(targets) - 1), Known.ERROR]
             values = failed if self._plot.fails else [*values[:-1], Known.NOTHING]
         else:
-            way = _noting(way, statement.value)
+            way = _forgetting(_noting(way, statement.value), statement)
             way = _reconsidered(way) if self._handling and any(calls_in(statement)) else way
         for target, value in zip(targets, values, strict=True):
-            way = way.set(target.id, value) if isinstance(target, Name) else way
+            if name := root_name(target):
+                way = way.set(name.id, value if name is target else None)
         return way
 
 
@@ -282,6 +285,18 @@ def _noting(way: Way, value: Expr | None, *, is_test: bool = False) -> Way:
         return way._replace(calls=calls)
     refused, passes_error = way.refused or is_refusal(value), way.passes_error or _has_error(way, value)
     return way._replace(calls=calls, refused=refused, passes_error=passes_error)
+
+
+def _forgetting(way: Way, statement: Stmt) -> Way:
+    """A list that was empty may not be once a call has had it."""
+    if not way.variables:
+        return way
+    for call in calls_in(statement):
+        for name in filter(None, map(root_name, operands(call))):
+            way = way.set(name.id, None) if way.get(name.id) is Known.NOTHING and not way.past_step else way
+        owner = root_name(call.callee)
+        way = way.set(owner.id, None) if owner and way.get(owner.id) is Known.NOTHING else way
+    return way
 
 
 def _has_error(way: Way, value: Expr) -> bool:

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Iterable
 
-from goalint.facts.nodes import Assign, Call, Function, walk
+from goalint.facts.nodes import Assign, Call, Const, Function, Name, start_of, walk
 from goalint.guards.rehearsal import Ending, Known, Plot, Rehearsal
-from goalint.guards.signs import callee_text, is_refusal
+from goalint.guards.signs import is_refusal
 from goalint.guards.steps import Step, guard_called
+from goalint.guards.values import last_name
 from goalint.link.effects import statements
+
+Shape = tuple[object, ...]
+
+_HANDS_OVER = r"(?i)^(ServeHTTP|next\w*|call_next|handler|get_response)$"
 
 
 def guarded_work_done(function: Function, step: Step) -> Call | None:
@@ -16,26 +23,33 @@ def guarded_work_done(function: Function, step: Step) -> Call | None:
     if step.is_absence or not (any(map(guard_called, step.calls)) or is_refusal(function)):
         return None
     failure = Rehearsal(function, Plot(step, fails=True)).endings
-    if any(ending.way.reconsidered or ending.way.refused for ending in failure):
+    if any(ending.way.reconsidered or ending.way.refused or ending.way.passes_error for ending in failure):
         return None
     done = sorted(_calls(failure), key=lambda call: call.at)
     if (guard := step.raising_guard) and _is_ignored(function, step, guard, failure):
         return next(iter(done), None)
     guarded = _guarded(function, step)
-    return next((call for call in done if callee_text(call) in guarded), None)
+    return next((call for call in done if _shape(call) in guarded), None)
 
 
-def _guarded(function: Function, step: Step) -> set[str]:
+def _guarded(function: Function, step: Step) -> set[Shape]:
     """What is called only when the step succeeds and the request is not refused."""
     for call in step.calls:
         if role := guard_called(call):
             answers = (Known.TRUE, Known.FALSE) if role.allows_with else (Known.FALSE, Known.TRUE)
             granted, denied = (Rehearsal(function, Plot(step, answer=(call.at, each))).endings for each in answers)
-            if only := _callees(granted) - _callees(denied):
+            if only := _shapes(_main_line(granted)) - _shapes(denied):
                 return only
     endings = Rehearsal(function, Plot(step)).endings
     refused = [ending for ending in endings if ending.way.refused]
-    return _callees(ending for ending in endings if not ending.way.refused) - _callees(refused) if refused else set()
+    granted = [ending for ending in endings if not ending.way.refused]
+    return _shapes(_main_line(granted)) - _shapes(refused) if refused else set()
+
+
+def _main_line(endings: list[Ending]) -> list[Ending]:
+    """The endings that come last in the function. Earlier ones mostly report other errors."""
+    places = [start_of(ending.last.at) if ending.last else math.inf for ending in endings]
+    return [ending for ending, place in zip(endings, places, strict=True) if place == max(places)]
 
 
 def _is_ignored(function: Function, step: Step, guard: Call, failure: list[Ending]) -> bool:
@@ -48,14 +62,21 @@ def _is_ignored(function: Function, step: Step, guard: Call, failure: list[Endin
         flags = {held for ending in endings for held in ending.way.variables if held[1] in (Known.TRUE, Known.FALSE)}
         return {*ends, *flags, *(call.at for call in _calls(endings) if call.at not in own)}
 
-    # Other code may act on an error that is stored, returned or handed on.
+    # Later code may act on what the handler stores.
     stores = step.handler and any(isinstance(each, Assign) for each in statements(step.handler.body))
-    return course(failure) == course(success) and not stores and not any(each.way.passes_error for each in failure)
+    return course(failure) == course(success) and not stores
 
 
 def _calls(endings: Iterable[Ending]) -> set[Call]:
     return {call for ending in endings for call in ending.way.calls}
 
 
-def _callees(endings: Iterable[Ending]) -> set[str]:
-    return set(map(callee_text, _calls(endings)))
+def _shapes(endings: Iterable[Ending]) -> set[Shape]:
+    return set(map(_shape, _calls(endings)))
+
+
+def _shape(call: Call) -> Shape:
+    """What two calls share when they do the same work. Handing over to the next handler is that, with any request."""
+    if re.search(_HANDS_OVER, last_name(call)):
+        return (last_name(call),)
+    return tuple(node[0] if isinstance(node, Const | Name) else getattr(node, "name", "") for node in walk(call))

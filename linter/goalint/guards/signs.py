@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from goalint.facts.nodes import Call, Const, Expr, Field, Name, Node, Op, Record, dotted, walk
+from goalint.facts.nodes import Call, Const, Expr, Field, Name, Node, Op, Record, walk
 from goalint.guards.naming import words_of
 from goalint.guards.values import last_name
 
@@ -43,10 +43,6 @@ def calls_in(*code: Node) -> Iterator[Call]:
     calls = [node for node in walk(code) if isinstance(node, Call)]
     reporting = {id(inner) for call in calls if only_reports(call) for inner in walk(call)}
     return (call for call in calls if id(call) not in reporting)
-
-
-def callee_text(call: Call) -> str:
-    return dotted(call.callee) or last_name(call)
 
 
 def decision(value: Expr) -> Answer | None:

@@ -35,7 +35,7 @@ Origin: TypeAlias = tuple[object, ...]
 Origins: TypeAlias = frozenset[Origin]
 
 _NONE: Origins = frozenset()
-_MOST_ORIGINS = 32
+MOST_ORIGINS = 32
 _DEPTH = 60
 _CONSTANT_DEPTH = 12
 _KNOWN_CONSTANTS = {"os.pardir": "..", "os.path.pardir": "..", "os.sep": "/", "os.path.sep": "/"}
@@ -74,7 +74,7 @@ class Tracer:
     def origins(self, value: Expr, depth: int = 0) -> Origins:
         if id(value) not in self._known:
             found = self._trace(value, depth + 1) if depth < _DEPTH else _NONE
-            self._known[id(value)] = value, found if len(found) <= _MOST_ORIGINS else _NONE
+            self._known[id(value)] = value, found if len(found) <= MOST_ORIGINS else _NONE
         return self._known[id(value)][1]
 
     def of_all(self, values: Iterable[Expr], depth: int = 0) -> Origins:
