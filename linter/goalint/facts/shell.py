@@ -38,7 +38,7 @@ class Parameter(NamedTuple):
     `names` is `${!prefix@}`, and `keys` is `${!array[@]}`."""
     operands: tuple[Word, ...] = ()
     """What follows the operator. A replacement and a slice can have two."""
-    index: Word | None = None
+    index: Word | None = None  # type: ignore[assignment]
     indirect: bool = False
     """`${!name}`"""
     length: bool = False
@@ -105,7 +105,7 @@ class Assignment(NamedTuple):
     name: str
     value: Word
     at: Extent
-    index: Word | None = None
+    index: Word | None = None  # type: ignore[assignment]
     append: bool = False
 
 

@@ -97,8 +97,14 @@ def redirected(m: Machine, redirects: Sequence[sh.Redirect]) -> Iterator[None]:
     m.stdin, m.stdin_site = outer
     if diverted:
         if files.is_kept(diverted[0]):
-            files.store(m, diverted[0], m.variable(OUTPUT).own_value, append=diverted[1])
+            files.store(m, diverted[0], m.variable(OUTPUT).own_value, _lines_of(m, redirects), append=diverted[1])
         m.restore([(OUTPUT, output)])
+
+
+def _lines_of(m: Machine, redirects: Sequence[sh.Redirect]) -> Site:
+    """The lines of a command's redirects, with its here-documents."""
+    site = m.site(redirects[0].at)
+    return Site(site.path, site.line, 0, max(m.site(each.target.at).end_line for each in redirects))
 
 
 def _input(m: Machine, redirect: sh.Redirect) -> Value:

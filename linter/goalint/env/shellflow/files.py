@@ -9,7 +9,8 @@ from goalint.env.model import HOLE
 from goalint.env.shellflow import scans
 from goalint.env.shellflow.machine import Machine
 from goalint.env.shellflow.state import Variable
-from goalint.env.shellflow.values import Piece, Value, either, joined, opaque, template_of
+from goalint.env.shellflow.values import Piece, Value, either, joined, noted, opaque, template_of
+from goalint.places import Site
 
 SUBSTITUTED = "/dev/fd/63"
 """The path that stands for a `<(…)`."""
@@ -21,12 +22,14 @@ def _slot(path: Value) -> str:
 
 
 def is_kept(path: Value) -> bool:
+    """Whether the path is a file, and is known well enough not to be taken for another."""
     text = template_of(path)
-    return text != HOLE and not text.startswith("/dev/") and not text.isdigit() and text != "-"
+    return not text.endswith(HOLE) and not text.startswith("/dev/") and not text.isdigit() and text != "-"
 
 
-def store(m: Machine, path: Value, text: Value, append: bool = False) -> None:
+def store(m: Machine, path: Value, text: Value, site: Site, append: bool = False) -> None:
     earlier = m.variable(_slot(path)).value if append else ()
+    text = noted(text, site, "the file")
     is_unknown = all(piece.text.strip() == HOLE for piece in text)
     if earlier or not is_unknown or _slot(path) in m.state.variables:
         m.state.variables[_slot(path)] = Variable(joined([earlier, text]) if earlier else text)

@@ -124,7 +124,7 @@ def _part(m: Machine, part: sh.Part) -> Value:
             return mapped(m.capture(lambda: m.run(part.body)), lambda text: text.rstrip("\n"))
         case sh.ProcessSubstitution():
             path = (Piece(files.SUBSTITUTED, computed=True),)
-            files.store(m, path, m.capture(lambda: m.run(part.body)))
+            files.store(m, path, m.capture(lambda: m.run(part.body)), m.site(part.at))
             return path
         case sh.Arithmetic():
             return arithmetic(m, expand(m, part.expression), m.site(part.at))
