@@ -120,6 +120,7 @@ HOSTS = {
     "Makefile": "lint:\n\t@{}\n",
     "justfile": "lint:\n    @{}\n",
     "tox.ini": "[testenv:lint]\ndeps = goalint\ncommands = {}\n",
+    "pyproject.toml": '[tool.poe.tasks.lint]\nhelp = "Run goalint check"\ncmd = "{}"\n',
     "package.json": '{{\n\t"scripts": {{"lint": "{}"}}\n}}\n',
     ".github/actions/gate/action.yml": "runs:\n  steps:\n    - run: {}\n      shell: bash\n",
 }
@@ -159,6 +160,20 @@ CALLED = {".github/workflows/goals.yml": "on: workflow_call\njobs:\n  a:\n    st
 def test_a_loosening_on_the_way_to_goalint(called, before, after):
     assert len(loosenings(called | before, called | after)) == 1
     assert loosenings(called | after, called | before) == []
+
+
+@pytest.mark.parametrize(
+    ("called", "caller"),
+    [
+        ({"go/Makefile": "a:\n\tgoalint check\n"}, steps("- run: make a\n  working-directory: go")),
+        ({"go/Makefile": "a:\n\t./b.sh\n", "go/b.sh": "goalint check"}, run("cd go && make a")),
+        ({"noxfile.py": 'def a(session):\n    session.run(\n"goalint",\n"check",\n)\n'}, run("uvx nox -s a")),
+        ({"pyproject.toml": '[tool.tox.env.a]\ncommands = [["goalint", "check"], ["b", "--help"]]'}, run("tox -e a")),
+    ],
+)
+def test_a_command_may_move_behind_a_task_runner(called, caller):
+    assert loosenings(run("goalint check"), called | caller) == []
+    assert loosenings(run("goalint check"), called | run("echo")) != []
 
 
 def test_a_policy_that_only_moves_may_take_its_option_along():

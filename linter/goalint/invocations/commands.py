@@ -9,7 +9,7 @@ from typing import NamedTuple
 from goalint.facts import shell as sh
 from goalint.frontends.shell import parse_shell
 from goalint.invocations.formats import Shell
-from goalint.invocations.model import APPROVED_VARIABLE, Argument, Environment
+from goalint.invocations.model import APPROVED_VARIABLE, FOLDER_VARIABLE, Argument, Environment, folder_in
 from goalint.places import Site
 from goalint.surfaces.model import Snippet
 
@@ -52,6 +52,8 @@ def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[
         ]
         if not node.words or node.name in _DECLARING:
             known |= own
+        elif node.name == "cd" and len(words) == 2:
+            known[FOLDER_VARIABLE] = words[1]._replace(text=folder_in(known, words[1].text))
         elif words:
             yield Call(words, known | own, node.at)
 

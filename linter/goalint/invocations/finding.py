@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from goalint.errors import Unreadable
 from goalint.invocations.commands import Call, calls_in, why_harmless
 from goalint.invocations.formats import PRE_COMMIT_CONFIGS, Files, Job, Shell, jobs_in
-from goalint.invocations.model import Argument, Environment, Invocation, invocation_of
+from goalint.invocations.model import Argument, Environment, Invocation, folder_in, invocation_of
 from goalint.snapshot.trees import Snapshot
 from goalint.surfaces.model import snippet_at
 
@@ -18,7 +18,9 @@ _SHELL = r"(ba|da|z)?sh|source|[.]"
 _RUNNERS = {
     "just": ("justfile", "Justfile", ".justfile"),
     "task": ("Taskfile.yml", "Taskfile.yaml"),
-    "tox": ("tox.ini",),
+    "tox": ("tox.ini", "tox.toml", "pyproject.toml"),
+    "hatch|poe|pdm": ("pyproject.toml",),
+    "nox": ("noxfile.py",),
     "npm|pnpm|yarn": ("package.json",),
     "pre[-_]commit|prek": PRE_COMMIT_CONFIGS,
     "lefthook": ("lefthook.yml", "lefthook.yaml", ".lefthook.yml"),
@@ -61,7 +63,7 @@ class Finder:
             yield runs
         elif isinstance(runs, Files):
             yield from self._in_files(runs, environment, within)
-        else:
+        elif _may_lead_to_goalint(runs.snippet.text, environment):
             for call in calls_in(path, runs.snippet, environment):
                 found = [
                     each
@@ -96,24 +98,37 @@ class Finder:
             if found := invocation_of(program.site, arguments):
                 yield Job(found)
                 return
-        yield from map(_make_job, call.after("g?make"))
+        yield from (_make_job(self._tree, arguments, call.environment) for arguments in call.after("g?make"))
         if _SETTING_UP.isdisjoint(word.text for word in call.words):
             yield from (Job(Files(files)) for runner, files in _RUNNERS.items() for _ in call.after(runner))
         for arguments in call.after(_SHELL):
             for script in [word for word in arguments if not word.text.startswith("-")][:1]:
                 is_text = " " in script.text
-                yield Job(Shell(snippet_at(script.text, script.site.line)) if is_text else self._script(path, script))
+                yield Job(
+                    Shell(snippet_at(script.text, script.site.line)) if is_text else self._script(path, script, call)
+                )
         if "/" in program.text:
-            yield Job(self._script(path, program))
+            yield Job(self._script(path, program, call))
 
-    def _script(self, caller: str, name: Argument) -> Files:
-        """A script that is named from the root or from its caller's folder, perhaps through a variable."""
+    def _script(self, caller: str, name: Argument, call: Call) -> Files:
+        """A script, named from the current folder, the root or its caller's folder, perhaps through a variable."""
         relative = re.sub(r"^\$[^/]*/", "", name.text)
-        places = (posixpath.normpath(posixpath.join(folder, relative)) for folder in ("", posixpath.dirname(caller)))
-        return Files(tuple(place for place in places if not place.startswith("/") and place in self._tree)[:1])
+        folders = (folder_in(call.environment), "", posixpath.dirname(caller))
+        return Files(_first_in(self._tree, (folder_in({}, folder, relative) for folder in folders)))
 
 
-def _make_job(arguments: Sequence[Argument]) -> Job:
+def _may_lead_to_goalint(script: str, environment: Environment) -> bool:
+    """Spares most steps their parsing."""
+    names = "|".join(("goalint", "make", "source", "sh", *_RUNNERS))
+    in_variable = any("goalint" in value.text for value in environment.values())
+    return in_variable or re.search(rf"(?im)\b({names})\b|goalint|/|^\s*\. ", script) is not None
+
+
+def _first_in(tree: Snapshot, paths: Iterable[str]) -> tuple[str, ...]:
+    return next(((path,) for path in paths if not path.startswith("/") and path in tree), ())
+
+
+def _make_job(tree: Snapshot, arguments: Sequence[Argument], environment: Environment) -> Job:
     chosen, targets, variables = {"-C": "", "-f": ""}, [], {}
     rest = iter(arguments)
     for word in rest:
@@ -125,5 +140,5 @@ def _make_job(arguments: Sequence[Argument]) -> Job:
         elif not word.text.startswith("-") and not word.text.isdigit():
             targets.append(word.text)
     names = [chosen["-f"]] if chosen["-f"] else ["GNUmakefile", "makefile", "Makefile"]
-    paths = (posixpath.normpath(posixpath.join(chosen["-C"], name)).lstrip("/") for name in names)
-    return Job(Files(tuple(paths), tuple(targets or [""])), variables)
+    paths = (folder_in(start, chosen["-C"], name) for start in (environment, {}) for name in names)
+    return Job(Files(_first_in(tree, paths), tuple(targets or [""])), variables)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from goalint.invocations.model import Argument, Environment, Invocation, options_in
+from goalint.invocations.model import FOLDER_VARIABLE, Argument, Environment, Invocation, options_in
 from goalint.places import Site
 from goalint.snapshot.trees import Snapshot
 from goalint.surfaces.makefiles import Makefile, is_makefile, parse_makefile
@@ -23,7 +23,6 @@ _PUBLISHED_HOOKS = {
     "goalint-plan": "goalint plan",
 }
 _NOT_COMMANDS = ("name", "description", "desc", "displayName", "label", "summary", "image")
-_MAY_LEAD_TO_GOALINT = r"goalint|make|just|task|tox|npm|pre.commit|prek|lefthook|\.sh\b|/"
 _TOLERATING_KEYS = ("continue-on-error", "allow_failure", "continueOnError", "soft_fail", "ignore_error", "skip")
 _NEVER = ("false", "0", "!true")
 _MATCHING_NO_FILE = {"exclude": (".*", "^.*$", ".", "^", ".+"), "files": ("^$", "$^")}
@@ -69,6 +68,8 @@ def jobs_in(tree: Snapshot, path: str, text: str, targets: tuple[str, ...]) -> l
         return [job for root in parse_documents(text) for job in _yaml_jobs(path, root, text.split("\n"), {}, None)]
     if name.lower().endswith(("jenkinsfile", "justfile", ".ini")):
         return list(_line_jobs(path, text))
+    if name.endswith((".toml", "noxfile.py")):
+        return list(_quoted_jobs(path, text))
     shebang = text.partition("\n")[0] if text.startswith("#!") else ""
     if name.endswith((".sh", ".bash")) or re.search(r"\b(ba|da|z)?sh\b", shebang) or not ("." in name or shebang):
         # husky runs its hooks with `sh -e`.
@@ -83,6 +84,7 @@ def _workflow_jobs(tree: Snapshot, path: str, text: str) -> Iterator[Job]:
     events = frozenset(filter(None, [*on.key_lines, on.text, *(each.text for each in on.elements())]))
     for step in workflow.steps:
         environment = {key: Argument(value or "", Site(path, line)) for key, value, line in step.env}
+        environment[FOLDER_VARIABLE] = Argument(step.working_directory or ".", Site(path, step.line))
         # A later step that reads this one's result is how a workflow uploads a report before it fails.
         is_consulted = re.search(rf"steps\.{re.escape(step.node.at('id').text or '?')}\.(outcome|outputs)", text)
         why = _switched_off(path, step.node, may_tolerate=bool(is_consulted)) or _switched_off(path, step.job_node)
@@ -146,6 +148,7 @@ def _hook_switched_off(path: str, hook: Node, root: Node) -> Argument | None:
 def _make_jobs(path: str, makefile: Makefile, targets: tuple[str, ...]) -> Iterator[Job]:
     reached = _reached(makefile, targets)
     exported = {each.name: Argument(each.value, Site(path, each.line)) for each in makefile.variables if each.exported}
+    exported[FOLDER_VARIABLE] = Argument(posixpath.dirname(path) or ".", Site(path))
     for line in (line for rule in makefile.rules if reached.intersection(rule.targets) for line in rule.recipe):
         why = Argument("Make ignores its exit code", Site(path, line.line)) if line.ignores_errors else None
         yield Job(Shell(makefile.script(line)), exported, why)
@@ -172,7 +175,7 @@ def _yaml_jobs(
     path: str, node: Node, source: list[str], environment: Environment, why: Argument | None
 ) -> Iterator[Job]:
     """Other CI systems and task runners: any text in them that reads as a command."""
-    if node.text and re.search(_MAY_LEAD_TO_GOALINT, node.text):
+    if node.text:
         yield Job(Shell(snippet_of(node, source), errexit=True, pipefail=True), environment, why)
     for key in ("variables", "env", "environment"):
         environment = {**environment, **{name: _argument(path, value) for name, value in node.at(key).items()}}
@@ -188,6 +191,14 @@ def _line_jobs(path: str, text: str) -> Iterator[Job]:
             command = re.sub(r"^(commands\s*=|.*\{\s*(?=sh\b))?\s*@?", "", line[:2000].strip().rstrip(" }"))
             why = Argument("its exit code is ignored", Site(path, number)) if command.startswith("-") else None
             yield Job(Shell(snippet_at(command.lstrip("-@ "), number)), disarmed=why)
+
+
+def _quoted_jobs(path: str, text: str) -> Iterator[Job]:
+    """TOML and noxfiles, where a command is one string or a list of them."""
+    for found in re.finditer(r"""(?m)^[^#\n]*?["'][^"'\n]*goalint(?:.*,\s*\n)*.*""", text if "goalint" in text else ""):
+        if not found[0].lstrip().startswith(("description", "help")):
+            strings = re.findall(r"""["']([^"'\n]*)["']""", re.split(r"[\])]", found[0])[0])
+            yield Job(Shell(snippet_at(" ".join(strings), text.count("\n", 0, found.start()) + 1)))
 
 
 def _switched_off(path: str, node: Node, *, may_tolerate: bool = False) -> Argument | None:

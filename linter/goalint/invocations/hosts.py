@@ -32,7 +32,7 @@ _NAMES = {
     ),
     Host.TASKS: (
         *("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", ".justfile", "Taskfile.yml", "tox.ini"),
-        "package.json",
+        *("package.json", "pyproject.toml", "tox.toml", "noxfile.py"),
     ),
 }
 _SAMPLES = frozenset({"testdata", "fixtures", "examples", "example", "docs", "templates", "vendor", "node_modules"})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ GATES = ("check", "audit", "evals", "review", "plan", "hook")
 """The commands that can refuse a change."""
 
 APPROVED_VARIABLE = "GOALINT_APPROVED"
+
+FOLDER_VARIABLE = "PWD"
+"""Holds the folder that a command runs in, from the repository's root."""
 
 _FLAGS = ("staged", "all", "no-cache", "no-sandbox", "run", "help", "version", "commit-msg")
 _REPEATABLE = ("select", "ignore", "removed")
@@ -51,6 +55,12 @@ class Invocation(NamedTuple):
         if APPROVED_VARIABLE not in environment or self.value("approved"):
             return self
         return self._replace(options={**self.options, "approved": environment[APPROVED_VARIABLE]})
+
+
+def folder_in(environment: Environment, *steps: str) -> str:
+    """The path that `steps` lead to from the folder that a command runs in."""
+    start = environment[FOLDER_VARIABLE].text if FOLDER_VARIABLE in environment else ""
+    return posixpath.normpath(posixpath.join(start, *steps))
 
 
 def invocation_of(site: Site, arguments: Sequence[Argument]) -> Invocation | None:
