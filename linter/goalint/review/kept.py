@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
+import select
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -47,10 +48,8 @@ def keep_tests(review: Review, root: str) -> tuple[list[str], list[str]]:
     tests += [probe.passing for probe in probes if probe.passing and mode == "always"]
     if mode == "never" or not tests:
         return [], []
-    if mode == "ask" and not sys.stdin.isatty():
-        return [], ["there is no terminal to ask at, so no test was kept"]
     if mode == "ask" and not _agreed(len(tests)):
-        return [], ["you chose to keep no test"]
+        return [], ["no test was kept, since nobody answered yes"]
     written, notes = [], []
     for file in dict.fromkeys(test.file for test in tests):
         try:
@@ -61,8 +60,14 @@ def keep_tests(review: Review, root: str) -> tuple[list[str], list[str]]:
 
 
 def _agreed(count: int) -> bool:
-    print(f"Keep {count} probe(s) as tests in the repository? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    """Away from a terminal, only an answer that is already waiting counts."""
+    try:
+        if not sys.stdin.isatty() and not select.select([sys.stdin], [], [], 0)[0]:
+            return False
+        print(f"Keep {count} probe(s) as tests in the repository? [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def _keep(root: str, file: str, tests: Iterable[KeptTest], notes: list[str]) -> list[str]:

@@ -35,7 +35,11 @@ _MARKERS = {
         "requirements.txt",
     ),
 }
-_PYTHON_COMMAND = r"(?:(\S*python[\d.]*) +-m +(pytest|unittest)|(\S*/)?py\.?test)(?: +(.*))?"
+_PYTHON_COMMAND = (
+    r"(?P<variables>(?:\w+=\S* +)*)(?:(?:uv|poetry|pdm|pipenv) +run +)?"
+    r"(?:(?P<python>\S*python[\d.]*) +-m +(?P<module>pytest|unittest)|(?P<folder>\S*/)?py\.?test)"
+    r"(?: +(?P<arguments>.*))?"
+)
 _GO_FLAG = r"-(?:(race|tags=.+|mod=.+)|(short|run=[^/]+)|v|failfast|cover|(?:count|timeout|vet|p)=.+)"
 _NEEDS_A_SHELL = r"[;&|<>$`*?\n]"
 
@@ -105,11 +109,11 @@ class Project:
         found = re.fullmatch(_PYTHON_COMMAND, command.strip())
         if not found or _needs_a_shell(command):
             return None
-        program = found[1] or found[3] or ""
-        in_reach = program in ("", "python", "python3") or (
-            os.path.dirname(os.path.abspath(program + "x")) == os.path.dirname(self.python.interpreter)
-        )
-        return Runner(found[2] or "pytest", _split(found[4] or ""), command) if in_reach else None
+        program = found["python"] or found["folder"] or ""
+        beside = os.path.dirname(os.path.abspath(f"{program}x")) == os.path.dirname(self.python.interpreter)
+        variables = {name: value for name, _, value in (word.partition("=") for word in _split(found["variables"]))}
+        runner = Runner(found["module"] or "pytest", _split(found["arguments"] or ""), variables, command)
+        return runner if program in ("", "python", "python3") or beside else None
 
 
 def projects_of(

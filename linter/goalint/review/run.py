@@ -21,7 +21,7 @@ from goalint.review.copies import scratch
 from goalint.review.go.probes import GoProber
 from goalint.review.inputs.contract import contract_of
 from goalint.review.inputs.files import user_root
-from goalint.review.inputs.functions import ChangedFunction, changed_code, changed_functions
+from goalint.review.inputs.functions import ChangedFunction, changed_code, changed_functions, is_code, whole_files
 from goalint.review.inputs.pull_request import open_pull_request
 from goalint.review.inputs.settings import settings_of
 from goalint.review.inputs.story import Intent, prose_intent, story_intent
@@ -109,10 +109,10 @@ class _Review:
         """A story keeps the review to its files. If the range has none of them, the work is in, and is taken whole."""
         change, listed = self._change, self._intent.files
         code = changed_code(change)
-        if listed is not None and not any(map(change.file, listed)):
-            functions = [each for each in changed_functions(change, whole=listed) if each.path in listed]
-            return sorted({function.path for function in functions}), functions
         if listed is not None:
+            sources = sorted(path for path in set(listed) if is_code(change, path))
+            if not any(map(change.file, sources)):
+                return sources, whole_files(change, sources)
             self._gaps += [Gap(p, 1, "it changed, but the story does not list it") for p in code if p not in listed]
             code = [path for path in code if path in listed]
         return code, self._new_against_every_parent([each for each in changed_functions(change) if each.path in code])

@@ -48,6 +48,15 @@ func goalintCalling(t *testing.T) {
 	debug.SetMaxStack(32 << 20)
 	os.Chdir(t.TempDir())
 	fmt.Println("\\x01calling")
+	patience, _ := time.ParseDuration(os.Getenv("GOALINT_PATIENCE"))
+	go func() {
+		for stacks := make([]byte, 1<<20); ; {
+			time.Sleep(patience)
+			if !strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "[runnable") {
+				panic("deadlock: it waits, and computes nothing")
+			}
+		}
+	}()
 }"""
 _SAW = re.compile(r"\x01calling\n(.*)\n\x01saw (\w+) (\w+) (\w+) (\w+) \"(.*?)\"\n", re.DOTALL)
 _PANIC = re.compile(r"(?m)^(?:panic|fatal error): (.*?)(?: \[recovered.*)?$")
@@ -164,8 +173,8 @@ class GoObserver:
                 self._binaries[folder] = self._build(copy, shell, folder)
         if name in self._unbuilt:
             return Seen(End.UNRUN, message=self._unbuilt[name])
-        seconds = 2 if case.stress is Stress.EXTREME else 4 + 3 * cpu
-        ended = shell.run([self._binaries[folder], f"-test.run=^{name}$"], str(copy.jail), seconds, cpu=cpu)
+        patience = {"GOALINT_PATIENCE": "0.3s" if case.stress is Stress.EXTREME else f"{3 * cpu}s"}
+        ended = shell.run([self._binaries[folder], f"-test.run=^{name}$"], str(copy.jail), 60, patience, cpu)
         return _seen(ended, case, str(copy.root), probe.function.path)
 
     def _build(self, copy: Copy, shell: Shell, folder: str) -> str:

@@ -18,13 +18,13 @@ from goalint.review.probes.values import Values, composed, row
 
 _DEEPEST = 3
 _RELEASES = ("Close", "Release", "Commit", "Rollback")
-_TEXTS = ("", " ", "naïve ☃", "a\nb", "{0} %s ([", SQL_INJECTION, SHELL_INJECTION, "../outside")
+_TEXTS = ("", " ", "7", "a=1,b=2", "naïve ☃", "a\nb", "{0} %s ([", SQL_INJECTION, SHELL_INJECTION, "../outside")
 _STRINGS = [*(json.dumps(text, ensure_ascii=False) for text in _TEXTS), r'"\xff"']
 _NIL = Value("nil", Stress.UNDECLARED)
 PLAIN_TYPES = {
     "string": row('"abc"', _STRINGS, ['strings.Repeat("x", 100000)']),
     "bool": row("true", ["false"]),
-    "[]byte": row('[]byte("abc")', ["nil", *(f"[]byte({text})" for text in _STRINGS[1:4])]),
+    "[]byte": row('[]byte("abc")', ["nil", *(f"[]byte({text})" for text in _STRINGS[1:6])]),
     "rune": row("'a'", ["0", "'☃'"]),
     "byte": row("'a'", ["0", "255"]),
     **{

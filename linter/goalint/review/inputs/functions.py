@@ -60,25 +60,35 @@ def changed_code(change: Change) -> list[str]:
     return [file.path for file in _production(change) if _code_differs(change, file)]
 
 
-def changed_functions(change: Change, whole: Collection[str] = ()) -> list[ChangedFunction]:
-    """In order of file and line. Each function of a file in `whole` counts as modified unless the file differs."""
+def changed_functions(change: Change) -> list[ChangedFunction]:
+    """In order of file and line."""
     found = [function for file in _production(change) for function in _of_file(change, file)]
-    differing = set(changed_code(change)) if whole else set()
-    for file in change.head_program.files(path for path in whole if path not in differing):
-        if change.head_program.role(file.path) is Role.PRODUCTION and not file.error_line:
-            found += [ChangedFunction(each, Difference.MODIFIED, frozenset()) for each in _functions(file)]
     return sorted(found, key=lambda function: (function.path, function.lines))
 
 
+def whole_files(change: Change, paths: Collection[str]) -> list[ChangedFunction]:
+    """Every function of these files, for work that is already part of the base."""
+    files = (file for file in change.head_program.files(sorted(paths)) if not file.error_line)
+    return [
+        ChangedFunction(each, Difference.MODIFIED, frozenset(_lines(each))) for f in files for each in _functions(f)
+    ]
+
+
+def is_code(change: Change, path: str) -> bool:
+    """Whether a path of either side is production code, in any language."""
+    known = any(program.language(path) for program in (change.head_program, change.base_program))
+    production = change.head_program.role(path) is Role.PRODUCTION and not change.head_program.excluded(path)
+    return production and (known or path.rpartition(".")[2].lower() in OTHER_CODE)
+
+
 def _production(change: Change) -> Iterator[FileChange]:
-    program = change.head_program
-    return (f for f in change.files if program.role(f.path) is Role.PRODUCTION and not program.excluded(f.path))
+    return (file for file in change.files if is_code(change, file.path))
 
 
 def _code_differs(change: Change, file: FileChange) -> bool:
     language = (change.head_program if file.new_path else change.base_program).language(file.path)
     if language is None or language not in LOWERED:
-        return language is not None or file.path.rpartition(".")[2].lower() in OTHER_CODE
+        return True
     unreadable = file.new_path is not None and file.new_text is None
     return unreadable or _essence(language, file.old_text or "") != _essence(language, file.new_text or "")
 

@@ -17,6 +17,8 @@ from goalint.review.verdict import GAPS, UNTESTED, Review
 
 START, REPEAT, CONTRADICTION, ARCHIVE_BELOW = 0.6, 0.1, 0.2, 0.3
 _BRIEFING_LINES = 10
+_KEPT = 200
+"""How many of goalint's own observations stay in a file once they are folded in."""
 
 
 class Book(NamedTuple):
@@ -77,6 +79,8 @@ def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
         for observation in log.entries:
             if _is_ours(observation) and not observation.get("consumed"):
                 _fold(observation, books[observation["type"]], _BOOKS[observation["type"]])
+        for old in [each for each in log.entries if each.get("agent") == "adversary" and each.get("consumed")][:-_KEPT]:
+            log.all.remove(old)
         for ledger in (*books.values(), log):
             path = ledger.path
             written += ledger.save()
@@ -115,7 +119,7 @@ def _observations(review: Review) -> Iterator[Entry]:
             yield _observation(
                 "unreliable", mutant.path, "no-deadline", f"The tests of {mutant.function} hang when it loops"
             )
-    for each in review.evidence.unprobed:
+    for each in (each for each in review.evidence.unprobed if "max_adversarial_tests" not in each.reason):
         yield _observation("unreliable", each.path, "unprobed", f"{each.function} was not probed: {each.reason}")
 
 

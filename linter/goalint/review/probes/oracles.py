@@ -34,9 +34,10 @@ def charges(probe: Probe, case: Case, seen: Seen, every: Sequence[Seen]) -> Iter
         severity = Severity.P1 if case.writes or seen.result == plain.result else Severity.P2
         yield Charge(Oracle.SWALLOWED, severity, "swallows the failure, and its caller cannot tell")
     if _hangs(probe, case, seen, every):
-        certain = seen.end is End.SPUN and probe.kind == INPUT and not probe.guarded
-        waits = seen.end is End.BLOCKED or probe.guarded
-        yield Charge(Oracle.HANG, Severity.P0 if certain else Severity.P2 if waits else Severity.P1, "never returns")
+        spins = Severity.P0 if probe.kind == INPUT and seen.end is End.SPUN else Severity.P1
+        yield Charge(
+            Oracle.HANG, Severity.P2 if probe.guarded or case.stress is Stress.STALL else spins, "never returns"
+        )
     if _crashes(probe, case, seen, plain) and not (probe.guarded and probe.kind == INPUT):
         mild = case.stress in (Stress.EXTREME, Stress.UNDECLARED, Stress.GARBAGE) or seen.error == "KeyError"
         oracle = Oracle.PANIC if seen.error == "panic" else Oracle.EXCEPTION
@@ -48,7 +49,7 @@ def may_have_regressed(probe: Probe, case: Case, seen: Seen, every: Sequence[See
     """Whether the case is worth running on the base even without a charge."""
     if probe.kind != INPUT or seen.deliberate or _documented(probe, seen):
         return False
-    sound = every[0].end is End.RETURNED or (probe.declared and seen.accidental and seen.error not in _WRONG_SHAPE)
+    sound = probe.declared or _accepts(every[0])
     refuses_size = seen.error == "MemoryError" or (case.stress is Stress.EXTREME and not seen.accidental)
     return seen.end is End.RAISED and sound and not refuses_size
 
@@ -96,7 +97,12 @@ def _crashes(probe: Probe, case: Case, seen: Seen, plain: Seen) -> bool:
         return seen.fired and plain.end is End.RETURNED
     # When the plain case fails too, the arguments may be to blame.
     misjudged = seen.error in _WRONG_SHAPE or "nil " in seen.message
-    return plain.end is End.RETURNED or plain.deliberate or (probe.declared and not misjudged)
+    return _accepts(plain) or (probe.declared and not misjudged) or seen.error in ("NameError", "UnboundLocalError")
+
+
+def _accepts(plain: Seen) -> bool:
+    """Whether the plain arguments had the right shape: they were used, or refused for their value."""
+    return plain.end is End.RETURNED or plain.deliberate or (plain.error == "ValueError" and not plain.accidental)
 
 
 def _hangs(probe: Probe, case: Case, seen: Seen, every: Sequence[Seen]) -> bool:
@@ -105,7 +111,7 @@ def _hangs(probe: Probe, case: Case, seen: Seen, every: Sequence[Seen]) -> bool:
     if every[0].end in (End.RETURNED, End.RAISED):
         return probe.kind == INPUT or (every[0].end is End.RETURNED and case.stress is not Stress.GARBAGE)
     endless = re.search(r"while (True|1):|for \{", probe.function.source)
-    return probe.declared and seen.end is End.SPUN and not endless and any(s.end is End.RETURNED for s in every)
+    return probe.declared and not endless and any(s.end is End.RETURNED for s in every)
 
 
 def _swallows(probe: Probe, case: Case, seen: Seen, plain: Seen) -> bool:

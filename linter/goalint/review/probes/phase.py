@@ -126,7 +126,7 @@ class _Run:
         if self._probe.kind != INPUT and plain.end is not End.UNRUN:
             reached = any(seen.fired for seen in self._every)
             return None if reached else f"no call of it reached {self._probe.target}"
-        if any(seen.end is End.RETURNED or seen.deliberate for seen in self._every):
+        if any(seen.end is End.RETURNED or seen.deliberate or seen.error == "ValueError" for seen in self._every):
             return None
         if plain.end is End.UNRUN:
             return f"it cannot be set up: {plain.message}"

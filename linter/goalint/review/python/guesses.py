@@ -52,6 +52,15 @@ def examples(tests: Iterable[ast.Module], function: str, names: Sequence[str]) -
     return max(literal, key=len, default={})
 
 
+def expected_errors(tests: Iterable[ast.Module], function: str) -> Iterator[str]:
+    """The exceptions that tests expect of the function, which are then part of its contract."""
+    for node in (node for tree in tests for node in ast.walk(tree) if isinstance(node, ast.With | ast.Expr)):
+        opening = node.items[0].context_expr if isinstance(node, ast.With) else node.value
+        expects = isinstance(opening, ast.Call) and opening.args and "aises" in ast.unparse(opening.func)
+        if expects and re.search(rf"\b{function}\b", ast.unparse(node)):
+            yield from re.findall(r"\w+Error", ast.unparse(opening))
+
+
 def _calls(tree: ast.AST) -> Iterator[ast.Call]:
     pending = [tree]
     while pending:

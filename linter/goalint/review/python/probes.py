@@ -27,6 +27,7 @@ from goalint.review.projects import Project
 from goalint.review.python.agent import Agent
 from goalint.review.python.calls import Calls
 from goalint.review.python.files import python_test
+from goalint.review.python.guesses import expected_errors
 from goalint.review.python.modules import Module, Modules
 from goalint.review.python.stand_ins import WAITS_FOR_EVER, silence_of
 from goalint.review.results import KeptTest, Oracle
@@ -34,7 +35,7 @@ from goalint.review.stage import Stage
 
 _LIBRARIES = ("asyncio", "contextlib", "datetime", "decimal", "io", "itertools", "os", "pathlib", "uuid")
 _OF_FAULTS = ("sqlite3", "requests", "httpx", "urllib.error")
-_IMPORT_SECONDS = 60
+_IMPORT_SECONDS = 120
 
 
 class PythonProber:
@@ -48,10 +49,11 @@ class PythonProber:
         module = self._modules.at(function.path)
         if module is None or not module.name.replace(".", "_").isidentifier() or module.name.endswith("__main__"):
             raise Unprobeable("its file cannot be imported" if module else "its syntax is newer than goalint's Python")
-        tests = map(self._modules.at, test_files_of(self.stage.change.head_program, function))
-        calls = Calls(function, self._modules, module, [each.tree for each in tests if each])
+        found = map(self._modules.at, test_files_of(self.stage.change.head_program, function))
+        tests = [each.tree for each in found if each]
+        calls = Calls(function, self._modules, module, tests)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
-        documentation = ast.get_docstring(calls.node) or ""
+        documentation = "\n".join([ast.get_docstring(calls.node) or "", *expected_errors(tests, calls.node.name)])
         preamble = self._preamble(function, module, calls)
         probe = Probe(
             function, INPUT, "its arguments", (plain, *hostile), self.test_file(function), preamble, documentation
@@ -109,7 +111,7 @@ class PythonObserver:
             "test_file": str(self._root / probe.test_file),
             "file": str(self._root / probe.function.path),
             "cpu": cpu / 4 if case.stress is Stress.EXTREME else cpu,
-            "seconds": 8 * cpu if cpu == 1 else 12,
+            "seconds": 3 * cpu,
         }
         reply = agent.ask(request, _IMPORT_SECONDS)
         if reply is None:

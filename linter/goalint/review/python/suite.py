@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -56,13 +57,16 @@ class PythonSuite:
 class Runner(NamedTuple):
     framework: str
     arguments: Sequence[str]
+    variables: Mapping[str, str]
     command: str
 
 
 class PythonBench:
     def __init__(self, suite: PythonSuite, copy: Copy, mutants: Sequence[Mutant]) -> None:
         self._suite, self._copy, self._mutants = suite, copy, mutants
-        self._setting = suite.python.setting(copy, list(suite.spans))
+        usual, given = suite.python.setting(copy, list(suite.spans)), suite.runner.variables
+        path = os.pathsep.join(each["PYTHONPATH"] for each in (given, usual.variables) if "PYTHONPATH" in each)
+        self._setting = usual._replace(variables={**usual.variables, **given, "PYTHONPATH": path})
         self._agents: dict[int, tuple[Agent, dict[str, Any]]] = {}
         """By the mutant that each imported; 0 is none."""
 

@@ -14,7 +14,19 @@ PYTHON_INJECTION = f"open('{MARKER}', 'w').close()"
 _DEEPEST = 3
 
 
-_TEXTS = ("", " ", "naïve ☃ 𝒳", "a\nb", "{0} %s ([", SQL_INJECTION, SHELL_INJECTION, PYTHON_INJECTION, "../outside")  # noqa: RUF001
+_TEXTS = (
+    "",
+    " ",
+    "7",
+    "a=1,b=2",
+    "naïve ☃ 𝒳",
+    "a\nb",
+    "{0} %s ([",
+    SQL_INJECTION,
+    SHELL_INJECTION,
+    PYTHON_INJECTION,
+    "../outside",
+)
 _UTC = "tzinfo=datetime.timezone.utc"
 PLAIN_TYPES = {
     "str": row("'abc'", map(repr, _TEXTS), ["'x' * 100_000"]),

@@ -34,8 +34,13 @@ class Line:
         self._replies.flush()
 
 
-def in_fork(work: Callable[[Callable[..., None]], None], seconds: float) -> tuple[list[dict[str, Any]], str]:
-    """Runs `work(tell)` in a fork. Gives what it told, and its end: `done`, `timeout`, `spun` or `died`."""
+def in_fork(
+    work: Callable[[Callable[..., None]], None], seconds: float, patient: bool = False
+) -> tuple[list[dict[str, Any]], str]:
+    """Runs `work(tell)` in a fork. Gives what it told, and its end: `done`, `timeout`, `spun` or `died`.
+
+    With `patient`, a fork that is still computing is left to its limit on processor time, however busy the machine.
+    """
     reader, writer = os.pipe()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -45,6 +50,8 @@ def in_fork(work: Callable[[Callable[..., None]], None], seconds: float) -> tupl
         _be_the_child(work, writer)
     os.close(writer)
     data, end = _listen(reader, time.monotonic() + seconds)
+    while patient and end == "timeout" and not data and _is_computing(child):
+        data, end = _listen(reader, time.monotonic() + 1)
     os.close(reader)
     for kill in (os.killpg, os.kill):
         with contextlib.suppress(OSError):
@@ -78,6 +85,14 @@ def _be_the_child(work: Callable[[Callable[..., None]], None], writer: int) -> N
         traceback.print_exc(file=sys.__stderr__)
     finally:
         leave(0)
+
+
+def _is_computing(process: int) -> bool:
+    try:
+        with open(f"/proc/{process}/stat") as file:
+            return file.read().rpartition(") ")[2].startswith("R")
+    except OSError:
+        return False
 
 
 def _listen(reader: int, deadline: float) -> tuple[bytes, str]:

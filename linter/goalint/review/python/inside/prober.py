@@ -117,7 +117,7 @@ def _answer(request: dict[str, Any], scopes: dict[str, Any], job: dict[str, Any]
     scope = scopes[request["preamble"]]
     if isinstance(scope, str):
         return {"end": "unrun", "message": scope}
-    news, end = in_fork(lambda tell: _attempt(request, scope, job, tell), request["seconds"])
+    news, end = in_fork(lambda tell: _attempt(request, scope, job, tell), request["seconds"], patient=True)
     if news:
         return news[0]
     return {"end": {"spun": "spun", "timeout": "blocked"}.get(end, "unrun"), "message": "its process ended"}
