@@ -162,8 +162,14 @@ def test_the_kernel_refuses_processes_past_the_limit_for_root_too(own, jail):
     assert result.exceeded is Resource.PROCESSES or int(result.stdout) < 20
     assert own.run(shell("grep processes /proc/self/limits; id -u", jail, limits=job.limits)).stdout.split()[2:] == [
         *("20", "20", "processes"),
-        str(os.getuid() or 65534),
+        str(os.getuid()),
     ]
+
+
+def test_the_command_is_never_the_machine_s_root(own, jail):
+    assert own.run(shell(": > made", jail)).ok
+    assert (jail / "made").stat().st_uid == (os.getuid() or 65534)
+    assert "not permitted" in own.run(shell("chmod a+r /dev/null", jail)).stderr
 
 
 def test_the_watchdog_counts_processes_where_the_kernel_does_not(jail):

@@ -103,9 +103,10 @@ class Bubblewrap:
         command = ["/usr/bin/env", "--", *settings, "/bin/sh", "-c", 'exec "$@"', "sandbox", *job.argv]
         if not self.setpriv:
             return command
-        # The one capability that stays lets `nobody` use root's files in the mounts, as root could.
+        # Inside, the two users trade ids, and one capability stays. So `nobody` can use root's files in the mounts,
+        # and a test that needs a permission error sees that it runs as root.
         only = "-all,+dac_override"
-        user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "--securebits=+no_setuid_fixup"]
+        user = ["--reuid=0", "--regid=0", "--clear-groups"]
         return [self.setpriv, *user, f"--inh-caps={only}", f"--ambient-caps={only}", f"--bounding-set={only}", *command]
 
     def _prepare(self, init: int, job: Job) -> None:
@@ -115,7 +116,7 @@ class Bubblewrap:
             try:
                 for table in ("uid_map", "gid_map"):
                     with open(f"/proc/{init}/{table}", "w") as file:
-                        file.write(f"0 0 1\n{NOBODY} {NOBODY} 1\n")
+                        file.write(f"0 {NOBODY} 1\n{NOBODY} 0 1\n")
             except OSError as error:
                 raise GoalintError(f"cannot give the sandbox a user of its own: {error.strerror}") from None
 
