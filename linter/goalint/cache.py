@@ -21,6 +21,14 @@ def default_folder() -> str:
     return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "goalint")
 
 
+def create_folder(folder: str) -> None:
+    """Makes the cache's folder. CI often puts it inside the checkout, where it must not show as a change."""
+    if not os.path.isdir(folder):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        with open(os.path.join(folder, ".gitignore"), "w", encoding="ascii") as file:
+            file.write("*\n")
+
+
 @cache
 def _engine_version() -> str:
     """Changes whenever the code that fills the cache does, so an upgrade never meets stale entries."""
@@ -81,7 +89,7 @@ class Cache:
             self._recover(error)
 
     def _trim(self, connection: sqlite3.Connection) -> None:
-        """Drops the older half of the entries until the rest fit. SQLite reuses their pages."""
+        """Drops the older half of the entries until the rest fit."""
 
         def pragma(name: str) -> int:
             return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
@@ -94,10 +102,13 @@ class Cache:
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
             path = self._path or ""
-            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            create_folder(os.path.dirname(path))
             self._connection = sqlite3.connect(path, timeout=2)
             # Each entry carries a checksum, so a crash can cost entries but cannot change an answer.
             self._connection.execute("PRAGMA synchronous = OFF")
+            if not self._connection.execute("PRAGMA page_count").fetchone()[0]:
+                # The file then shrinks when entries are dropped. It can only be asked of an empty one.
+                self._connection.execute("PRAGMA auto_vacuum = FULL")
             self._connection.execute("CREATE TABLE IF NOT EXISTS entries (name TEXT UNIQUE, checksum, data)")
         return self._connection
 

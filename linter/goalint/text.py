@@ -13,7 +13,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CODING = rb"\A(?:[ \t]*(?:#.*)?\r?\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)"
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_ASCII = rb"import os +AAo- \u000a ~{"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def decode(data: bytes) -> str:
@@ -21,7 +22,7 @@ def decode(data: bytes) -> str:
 
     Raises `Unreadable` for binary data and for a Git LFS pointer, which only stands in for the text.
     """
-    if data.startswith(_LFS_POINTER):
+    if data.startswith(LFS_POINTER):
         raise Unreadable("it is a Git LFS pointer, not the file's content")
     encoding = _encoding(data)
     try:
@@ -34,8 +35,9 @@ def decode(data: bytes) -> str:
         raise Unreadable("it holds NUL bytes, so it is binary or in an unknown encoding")
     if "\r" in text:
         text = text.replace("\r\n", "\n")
-        if "\n" not in text:
-            text = text.replace("\r", "\n")
+        # Python ends a comment at a lone carriage return, so code could hide behind one.
+        lines = text.split("\n")
+        text = "\n".join(line.replace("\r", "\n") if "#" in line or len(lines) == 1 else line for line in lines)
     return text
 
 
@@ -51,5 +53,17 @@ def _encoding(data: bytes) -> str:
         if b"\0" not in odd and even.count(0) > len(even) * 0.8:
             return "utf-16-be"
     if b"coding" in start and (declared := re.match(_CODING, start)):
-        return declared.group(1).decode()
+        return _keeping_ascii(declared.group(1).decode())
     return "utf-8"
+
+
+def _keeping_ascii(encoding: str) -> str:
+    """Only Python heeds a declared encoding. One that rewrites ASCII gives a file two readings, and so hides code."""
+    try:
+        if _ASCII.decode(encoding) != _ASCII.decode():
+            raise UnicodeError
+    except UnicodeError:
+        raise Unreadable(f"it declares the encoding {encoding}, which changes the meaning of ASCII") from None
+    except LookupError:
+        return "utf-8"
+    return encoding

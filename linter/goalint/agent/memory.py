@@ -9,7 +9,7 @@ import os
 import time
 from typing import NamedTuple
 
-from goalint.cache import default_folder
+from goalint.cache import create_folder, default_folder
 from goalint.output import write_atomically
 
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -43,6 +43,8 @@ class Memory:
         return None
 
     def record(self, start: Start) -> None:
+        with contextlib.suppress(OSError):
+            create_folder(default_folder())
         for file in {self._own, self._shared}:
             write_atomically(file, json.dumps(start._asdict()))
         for entry in os.scandir(self._folder):

@@ -19,6 +19,7 @@ from goalint.places import Site
 from goalint.surfaces.model import Snippet
 
 _OPTIONS_FROM = {"pytest": ("PYTEST_ADDOPTS",), "go test": ("GOFLAGS",), "make": ("MAKEFLAGS",)}
+_PLAIN_CHECKS = r"(?:test|\[\[?|[ef]?grep|rg|diff|cmp|jq -e)\s|.* (?:--exit-code|--check)\b"
 _SUCCEEDING = ("true", ":", "echo", "printf", "/bin/true")
 _IGNORED = "its failure no longer fails the {}"
 
@@ -210,9 +211,7 @@ def _parts(
     """The plain checks of a gate, such as `git diff --exit-code`."""
     taken = {line for _, command in found for line in range(command.at.line, command.at.end_line + 1)}
     for check in sorted(verdict.asked, key=lambda check: (check.line, check.argv)):
-        asks = check.kind is Kind.COMPARE or (check.kind.is_work and not is_housekeeping(check.argv))
-        judges = check.kind is not Kind.RUN or re.search(r"\b(?:diff|cmp|--exit-code|--check)\b", " ".join(check.argv))
-        if asks and judges and check.line not in taken:
+        if re.match(_PLAIN_CHECKS, " ".join(check.argv)) and check.line not in taken and not check.kind.is_incidental:
             decides = check in verdict.deciding or _is_answered_by_failing(check.line, script)
             hold = Hold() if decides else Hold(Reach.NOTHING, _IGNORED.format(what))
             yield Tool(str(check), Purpose.PART), check.line, hold

@@ -322,6 +322,8 @@ def _selects_as_much(new: Setting, old: str) -> bool:
 
 
 def _shown(setting: Setting) -> str:
+    if setting.key == "leaving_out":
+        return f"what {setting.tool} leaves out"
     dashes = "-" if len(setting.key) == 1 or setting.tool.startswith("go ") else "--"
     key = dashes + setting.key.replace("_", "-") if setting.is_flag else setting.key
     return f"{setting.tool}'s `{key}`" + (f" for `{setting.section}`" if setting.section else "")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from goalint.gates.files import host_of
 from goalint.gates.flags import paths_named_by
 from goalint.gates.inventory import Inventory
 from goalint.gates.model import Loosening, Purpose, Reach, Run
@@ -29,6 +30,8 @@ class Steps:
     def __init__(self, files: list[FileChange], base: Inventory, head: Inventory, trees: Trees) -> None:
         self.base, self.head, self._trees = base, head, trees
         self._files = {path: file for file in files for path in (file.old_path, file.new_path) if path}
+        # A script that comes or goes matters only through whatever calls it.
+        files = [file for file in files if (file.old_path and file.new_path) or host_of(file.path)]
         old = [run for file in files if file.old_path for run in base.of(file.old_path).runs]
         new = [run for file in files if file.new_path for run in head.of(file.new_path).runs]
         self.pairs, self.dropped, self.added = self._paired(old, new)
@@ -102,8 +105,8 @@ class Steps:
         if self.base.of(old.site.path).starts_itself:
             # A git hook is advice, so it does not stand in for a pipeline.
             is_hook = "pre-commit" in path
-            standing = [run for run in self.head.automatic if is_hook or "pre-commit-config" not in run.site.path]
-            return [*standing, *self.added]
+            runs = [*self.head.automatic, *(run for run in self.added if self.head.of(run.site.path).starts_itself)]
+            return [run for run in runs if is_hook or "pre-commit-config" not in run.site.path]
         return [*(run for run in self.head.of(path).runs if run.unit == old.unit), *self.added]
 
     def _lost(self, old: Run, peers: list[Run]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,9 @@ _SAFE_SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.untrackedCache": "false",
     "core.useReplaceRefs": "false",
+    "core.trustctime": "true",
+    "core.checkStat": "default",
+    "advice.graftFileDeprecated": "false",
     "log.showSignature": "false",
     "protocol.allow": "never",
     "submodule.recurse": "false",
@@ -24,6 +28,7 @@ _SAFE_ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.devnull,
     "GIT_ALLOW_PROTOCOL": "none",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -51,6 +56,8 @@ class Repository:
             raise GoalintError(f"{folder} is not a folder")
         self.root = os.path.abspath(folder)
         self._environment = {**os.environ, **_SAFE_ENVIRONMENT}
+        # A relative entry would find a `git` that the repository brings.
+        self._environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.defpath
         self._batch: subprocess.Popen[bytes] | None = None
         self._configure(_SAFE_SETTINGS)
         for name in ("GIT_DIR", "GIT_WORK_TREE"):
@@ -67,7 +74,20 @@ class Repository:
         inside, self.object_format, rest = os.fsdecode(found.stdout).removesuffix("\n").split("\n", 2)
         self.bare = inside != "true"
         up, self.git_dir = ("", rest) if self.bare else rest.split("\n", 1)
-        self.root = os.path.normpath(os.path.join(os.path.realpath(self.root), up))
+        start = os.path.realpath(self.root)
+        self.root = os.path.normpath(os.path.join(start, up))
+        if up and not (self._environment.get("GIT_DIR") or self._environment.get("GIT_WORK_TREE")):
+            self._refuse_another_working_tree(start)
+
+    def _refuse_another_working_tree(self, folder: str) -> None:
+        """`core.worktree` can name a folder above the one that holds `.git`, and so show goalint what lies outside."""
+        while folder != self.root and not os.path.lexists(os.path.join(folder, ".git")):
+            folder = os.path.dirname(folder)
+        has_its_own = os.path.lexists(os.path.join(self.root, ".git"))
+        if folder != self.root and (not has_its_own or self.git_dir.startswith(folder + os.sep)):
+            raise GoalintError(
+                f"core.worktree points outside {folder}; unset it, or set GIT_WORK_TREE if that is meant"
+            )
 
     def _configure(self, settings: dict[str, str]) -> None:
         count = int(self._environment.get("GIT_CONFIG_COUNT") or 0)
@@ -112,7 +132,7 @@ class Repository:
 
     def find_commit(self, revision: str) -> str | None:
         """The id of the commit that `revision` names, if it names one."""
-        if not revision or revision.startswith("-") or "\n" in revision:
+        if not revision or revision.startswith("-") or "\n" in revision or "\0" in revision:
             return None
         try:
             return self._read_one(f"{revision}^{{commit}}")[0]
@@ -152,21 +172,22 @@ class Repository:
         if self._batch is None:
             self._batch = self._start("cat-file", "--batch", stderr=subprocess.DEVNULL)
         requests, replies = cast(IO[bytes], self._batch.stdin), cast(IO[bytes], self._batch.stdout)
-        requests.write(os.fsencode("\n".join(names) + "\n"))
-        requests.flush()
+        with contextlib.suppress(BrokenPipeError):
+            requests.write(os.fsencode("\n".join(names) + "\n"))
+            requests.flush()
         answers: list[tuple[str, bytes] | None] = []
         while len(answers) < len(names):
             header = replies.readline().split()
-            if not header:
-                # git gives up on an object that a partial clone would have to fetch.
+            if header and not header[-1].isdigit():
+                answers.append(None)
+                continue
+            content = replies.read(int(header[-1])) if header else b""
+            if replies.read(1) != b"\n":
+                # git gives up on a corrupt object, and on one that a partial clone would have to fetch.
                 self.close()
                 rest = names[len(answers) + 1 :]
                 return [*answers, None, *(self._ask(rest) if rest else ())]
-            if header[-1].isdigit():
-                answers.append((header[0].decode(), replies.read(int(header[-1]))))
-                replies.read(1)
-            else:
-                answers.append(None)
+            answers.append((header[0].decode(), content))
         return answers
 
     def close(self) -> None:

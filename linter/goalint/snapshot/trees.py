@@ -3,30 +3,23 @@
 from __future__ import annotations
 
 import os
-import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from goalint import limits
 from goalint.errors import GoalintError, Unreadable
+from goalint.snapshot.disk import EXECUTABLE as EXECUTABLE
+from goalint.snapshot.disk import FILE as FILE
+from goalint.snapshot.disk import SUBMODULE as SUBMODULE
+from goalint.snapshot.disk import SYMLINK as SYMLINK
+from goalint.snapshot.disk import Entry as Entry
+from goalint.snapshot.disk import blob_id as blob_id
+from goalint.snapshot.disk import disk_entry, read_disk
 from goalint.snapshot.git import Repository
 from goalint.text import decode
 
-FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".venv", "node_modules", "__pycache__", ".tox", ".mypy_cache"})
-
-
-class Entry(NamedTuple):
-    """A path's mode and blob id, as git writes them."""
-
-    mode: str
-    oid: str
-
-    @property
-    def is_file(self) -> bool:
-        return self.mode.startswith("100")
 
 
 class Snapshot(ABC):
@@ -91,12 +84,6 @@ def bounded_text(data: bytes) -> str:
     if len(data) > limits.FILE_BYTES:
         raise Unreadable(f"it is larger than the limit of {limits.FILE_BYTES:,} bytes")
     return decode(data)
-
-
-def blob_id(data: bytes, object_format: str = "sha1") -> str:
-    import hashlib
-
-    return hashlib.new(object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
 class Memory(Snapshot):
@@ -214,7 +201,7 @@ class Overlay(Snapshot):
         if entry is None:
             raise Unreadable("it does not exist")
         if path in self._on_disk:
-            return _read_disk(self.repository.root, path)
+            return read_disk(self.repository.root, path)
         return self.repository.read(entry.oid)
 
     def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
@@ -244,14 +231,14 @@ class Folder(Snapshot):
             start = folder[len(self.root) :].strip(os.sep).replace(os.sep, "/")
             for name in names:
                 path = f"{start}/{name}" if start else name
-                if name != ".git" and (entry := _disk_entry(self.root, path, "sha1")):
+                if name != ".git" and (entry := disk_entry(self.root, path, "sha1")):
                     entries[path] = entry
         return dict(sorted(entries.items()))
 
     def read(self, path: str) -> bytes:
         if path not in self.entries:
             raise Unreadable("it does not exist")
-        return _read_disk(self.root, path)
+        return read_disk(self.root, path)
 
 
 def head_of(repository: Repository) -> Snapshot:
@@ -268,22 +255,28 @@ def raw_changes(output: bytes) -> Iterator[tuple[str, Entry | None, Entry | None
         yield path, Entry(old_mode, old) if int(old_mode) else None, Entry(new_mode, new) if int(new_mode) else None
 
 
-def index_of(repository: Repository) -> Overlay:
-    """The index: what `git commit` would record."""
+def index_of(repository: Repository, *, with_conflicts: bool = False) -> Overlay:
+    """The index: what `git commit` would record. It has no one content for a path in conflict."""
     if repository.bare:
         raise GoalintError("a bare repository has no index or working tree; pass --base and --head, or --rev")
     head = head_of(repository)
     tree = head.commit or repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
     flags = ("--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none")
-    rows = raw_changes(repository.run("diff-index", *flags, tree, "--"))
+    listing = repository.run("diff-index", *flags, tree, "--")
+    fields = os.fsdecode(listing).split("\0")
+    conflicts = [path for about, path in zip(fields[0::2], fields[1::2], strict=False) if about.endswith("U")]
+    if conflicts and not with_conflicts:
+        raise GoalintError(f"{conflicts[0]!r} has a merge conflict; resolve it and `git add` it, or leave out --staged")
+    rows = raw_changes(listing)
     return Overlay(repository, head, {path: after for path, _, after in rows}, "the index")
 
 
 def working_tree_of(repository: Repository) -> Overlay:
     """The working tree, with the untracked files that git does not ignore."""
-    index = index_of(repository)
+    index = index_of(repository, with_conflicts=True)
     repository.disarm_filters()
-    rows = raw_changes(repository.run("diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=all"))
+    # With `dirty`, git reads a submodule's HEAD, and starts nothing inside it.
+    rows = raw_changes(repository.run("diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"))
     modes = {path: after.mode if after else None for path, _, after in rows}
     listing = repository.run("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
     for row in os.fsdecode(listing).split("\0")[:-1]:
@@ -294,8 +287,10 @@ def working_tree_of(repository: Repository) -> Overlay:
     for path, mode in modes.items():
         staged = index.entry(path)
         if staged and staged.mode == SUBMODULE:
+            if mode == SUBMODULE and (commit := Repository(os.path.join(repository.root, path)).find_commit("HEAD")):
+                changes[path] = Entry(SUBMODULE, commit)
             continue
-        entry = _disk_entry(repository.root, path, repository.object_format, staged)
+        entry = disk_entry(repository.root, path, repository.object_format, staged)
         if entry and mode:
             entry = entry._replace(mode=mode)
         if entry != staged:
@@ -303,45 +298,3 @@ def working_tree_of(repository: Repository) -> Overlay:
             if entry:
                 on_disk.add(path)
     return Overlay(repository, index.under, changes, "the working tree", frozenset(on_disk))
-
-
-def _read_disk(root: str, path: str) -> bytes:
-    full = os.path.join(root, path)
-    folder = os.path.dirname(full)
-    try:
-        if os.path.realpath(folder) != os.path.normpath(folder):
-            raise Unreadable("it lies behind a link, which goalint does not follow")
-        if os.path.islink(full):
-            return os.fsencode(os.readlink(full))
-        with open(full, "rb") as file:
-            return file.read()
-    except OSError as error:
-        raise Unreadable(f"it cannot be opened: {error.strerror}") from None
-
-
-def _disk_entry(root: str, path: str, object_format: str, staged: Entry | None = None) -> Entry | None:
-    full = os.path.join(root, path)
-    try:
-        status = os.lstat(full)
-    except OSError:
-        return None
-    folder = os.path.dirname(full)
-    if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFLNK) or os.path.realpath(folder) != folder:
-        return None
-    mode = SYMLINK if stat.S_ISLNK(status.st_mode) else EXECUTABLE if status.st_mode & 0o100 else FILE
-    try:
-        if status.st_size > limits.FILE_BYTES:
-            return Entry(mode, _large_blob_id(full, status.st_size, object_format))
-        data = _read_disk(root, path)
-    except (Unreadable, OSError):
-        return Entry(mode, blob_id(os.fsencode(f"\0unreadable {path}"), object_format))
-    if staged and b"\r\n" in data and blob_id(data.replace(b"\r\n", b"\n"), object_format) == staged.oid:
-        return Entry(mode, staged.oid)
-    return Entry(mode, blob_id(data, object_format))
-
-
-def _large_blob_id(full: str, size: int, object_format: str) -> str:
-    import hashlib
-
-    with open(full, "rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.new(object_format, b"blob %d\0" % size)).hexdigest()
