@@ -8,7 +8,7 @@ from collections.abc import Collection
 _RECORD_NAME = (
     r"change[-_]?log|(?:^|[-_.])(?:changes|history|news|releases?|release[-_]?notes|whats[-_]?new|upgrad(?:e|ing)"
     r"|migrat(?:e|ions?|ing)|breaking|deprecat(?:ed|ions?)|removed|adr|rfc|decisions?|post-?mortem|retro(?:spective)?"
-    r"|journal)(?:$|[-_.\d])|(?:19|20)\d\d-?[01]\d-?[0-3]\d|^v?\d+\.\d+"
+    r"|journal|roadmap|plan)(?:$|[-_.\d])|(?:19|20)\d\d-?[01]\d-?[0-3]\d|^v?\d+\.\d+"
 )
 _RECORD_FOLDER = (
     r"change[-_]?logs?(?:\.d)?|changes(?:ets?)?|news(?:fragments|\.d)?|releases?|release[-_]?notes|upgrad(?:es?|ing)"
@@ -22,7 +22,7 @@ _DONE_TO = (
 )
 _ENDED = "|".join(
     (
-        r"~~|\b(?:removal|retired|deprecated|obsolete|discontinued|superseded|formerly|previously|sunset)\b",
+        r"~~|\b(?:removal|retired|deprecat(?:ed|ion)|obsolete|discontinued|superseded|formerly|previously|sunset)\b",
         r"\b(?:no longer|any ?more|used to be|now has no effect)\b",
         rf"\b(?:was|were|been|now) (?:\w+ )?(?:{_DONE_TO})\b",
         rf"\b(?:{_DONE_TO}) (?:in|since|as of) \W?(?:v?\d|version|favou?r)",
