@@ -12,6 +12,9 @@ from functools import cache
 
 MAX_BYTES = 512 * 1024 * 1024
 _KEYS_AT_ONCE = 500
+_SYNTAX_KINDS = ("facts", "words", "faults")
+_SYNTAX_CODE = ("", "facts", "frontends", "link")
+_SOLVER_CODE = ("solve", "env", "env/libraries", "env/shellflow", "surfaces", "claims")
 
 
 def default_folder() -> str:
@@ -30,11 +33,11 @@ def create_folder(folder: str) -> None:
 
 
 @cache
-def _engine_version() -> str:
-    """Changes whenever the code that fills the cache does, so an upgrade never meets stale entries."""
+def _engine_version(kind: str) -> str:
+    """Changes whenever the code that makes this kind of entry does, so an upgrade never meets stale ones."""
     package = os.path.dirname(__file__)
     stamp = 0
-    for folder in ("", "facts", "frontends", "link", "solve", "env", "env/libraries"):
+    for folder in _SYNTAX_CODE if kind in _SYNTAX_KINDS else _SYNTAX_CODE + _SOLVER_CODE:
         with contextlib.suppress(OSError):
             for entry in sorted(os.scandir(os.path.join(package, folder)), key=lambda entry: entry.name):
                 if entry.name.endswith(".py"):
@@ -58,7 +61,7 @@ class Cache:
         found: dict[str, bytes] = {}
         if self._path is None:
             return found
-        prefix = f"{_engine_version()} {kind} "
+        prefix = f"{_engine_version(kind)} {kind} "
         names = [prefix + key for key in keys]
         try:
             for start in range(0, len(names), _KEYS_AT_ONCE):
@@ -77,7 +80,7 @@ class Cache:
     def put_many(self, kind: str, entries: Mapping[str, bytes]) -> None:
         if self._path is None or not entries:
             return
-        named = ((f"{_engine_version()} {kind} {key}", data) for key, data in entries.items())
+        named = ((f"{_engine_version(kind)} {kind} {key}", data) for key, data in entries.items())
         try:
             with self._open() as connection:
                 connection.executemany(

@@ -53,18 +53,27 @@ class Carriers:
         """The classes whose objects are carriers, because their wrapper methods cannot be found by name."""
         self._passed: dict[Position, dict[Term, Route]] = {}
         self._stored: dict[str, dict[tuple[Definition | External | None, Term], Route]] = {}
+        self._options: dict[Term, tuple[list[Term], Route]] = {}
         self.route: Route = ()
         """How the carrier that was supplied last came to its place."""
 
     def pass_to(self, position: Position, carrier: Term, route: Route) -> bool:
         """Records a carrier for a parameter, and tells whether it is new there."""
         known = self._passed.setdefault(position, {})
-        return len(known) < _KEPT and carrier not in known and known.setdefault(carrier, route) is route
+        is_new = len(known) < _KEPT and carrier not in known
+        if is_new:
+            known[carrier] = route
+            self._options.clear()
+        return is_new
 
     def store_in(self, kind: Definition | External | None, name: str, carrier: Term, route: Route) -> bool:
         """Records a carrier for a field, and tells whether it is new there."""
         known = self._stored.setdefault(name, {})
-        return len(known) < _KEPT * 8 and (kind, carrier) not in known and known.setdefault((kind, carrier), route) is route
+        is_new = len(known) < _KEPT * 8 and (kind, carrier) not in known
+        if is_new:
+            known[kind, carrier] = route
+            self._options.clear()
+        return is_new
 
     def supply(self, variable: Argument | Slot) -> Term:
         """Any value of the variable's type, or a carrier that is known to arrive there."""
@@ -81,7 +90,15 @@ class Carriers:
         return either([*routes, *found, variable.args[0]])
 
     def options(self, term: Term) -> list[Term]:
-        return choices(self._solver, term, self.supply)
+        if not term.waits and not term.args:
+            return list(alternatives(term))
+        if term not in self._options:
+            outer, self.route = self.route, ()
+            self._options[term] = choices(self._solver, term, self.supply, _DEPTH), self.route
+            self.route = outer
+        found, route = self._options[term]
+        self.route = self.route or route
+        return found
 
     def within(self, term: Term, depth: int = _DEPTH) -> list[Term]:
         """The carriers that `term` may be, each cut down to what makes it one."""

@@ -17,7 +17,7 @@ from goalint.places import Gap, Role, Site, Step
 from goalint.policy.model import LoaderRow
 from goalint.solve.choices import choices
 from goalint.solve.evaluator import Solver
-from goalint.solve.terms import GAP, SETTING, Ambient, Changed, How, Instance, Origin, Place, Scalar, Term, Text, unwrapped
+from goalint.solve.terms import GAP, SETTING, Ambient, Changed, Code, either, How, Instance, Origin, Place, Scalar, Term, Text, unwrapped
 
 _NO_KEY = re.compile(r"[\s=\0]")
 
@@ -111,12 +111,12 @@ class CodeAnalysis:
     def _dispatches(self, trace: Trace) -> bool:
         """False when a method was assumed for an object that turns out to be only ever of other classes."""
         for term, identity in trace.conditions:
-            if field_name(term):
-                objects = choices(self.solver, term.args[0], self.solver.stores.values, 3)
+            if field_name(term) and isinstance(identity, tuple) and identity[0] is Code and identity[1].definition.owner:
+                objects = choices(self.solver, term.args[0], self.solver.stores.values)
                 if objects and all(isinstance(each, Instance | Changed) for each in objects):
-                    real = choices(self.solver, term, self.solver.stores.values, 3)
-                    known = all(each.sealed for each in real)
-                    if known and identity not in map(self.tracker.carriers.identity, real):
+                    methods = (self.solver.objects.member(each, field_name(term) or "", self.tracker.go) for each in objects)
+                    real = self.tracker.carriers.options(either(methods))
+                    if identity not in map(self.tracker.carriers.identity, real):
                         return False
         return True
 

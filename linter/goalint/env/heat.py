@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from goalint.facts import nodes
-from goalint.facts.nodes import Call, Expr, Field, Function, Name, Op, Param
+from goalint.facts.nodes import Call, Expr, Field, Function, Name, Op, Param, Record, Update
 from goalint.facts.outline import Language
 from goalint.link.files import Definition
 from goalint.link.program import Program
 from goalint.places import Role
 from goalint.solve.terms import Position, Scope
+
+_VERDICTS = frozenset({"==", "!=", "<", ">", "<=", ">=", "in", "not in", "is", "is not", "not", "ok"})
 
 
 class Heat:
@@ -19,11 +21,13 @@ class Heat:
     It also *gives* when calling it may return such a thing.
     """
 
-    def __init__(self, program: Program, language: Language) -> None:
+    def __init__(self, program: Program, language: Language, library: Iterable[str]) -> None:
         self._program = program
         self._language = language
         self.roles: tuple[Role, ...] = (Role.PRODUCTION,)
         self.words: dict[str, bool] = {}
+        self.methods = {name.rpartition(".")[2] for name in library} | {"__dict__"}
+        """The names of the functions and methods that the solver knows."""
         self.parameters: set[Position] = set()
         self.closures: set[Scope] = set()
         self._searches: dict[tuple[str, str | None, tuple[str, ...]], bool] = {}
@@ -101,27 +105,42 @@ class Gauge:
     def _measure(self, expr: nodes.Node) -> bool:
         heat = self._heat
         if type(expr) is Field:
-            return expr.name in heat.words or self.warm(expr.owner)
+            return expr.name in heat.words or (expr.name in heat.methods and self.warm(expr.owner))
         if type(expr) is Param:
-            return Position(Scope(self._where, expr.scope), expr.position) in heat.parameters or expr.name == "cls" in heat.words
+            is_hot = Position(Scope(self._where, expr.scope), expr.position) in heat.parameters
+            return is_hot or (expr.name == "cls" and "cls" in heat.words)
         if type(expr) is Call:
-            return self._gives(expr.callee) or self.any_argument(expr)
+            return self._gives(expr.callee) or (self._passes_on(expr) and self.any_argument(expr))
         if type(expr) is Function:
             return Scope(self._where, expr.at) in heat.closures
         if type(expr) is Op and expr.op == "late":
-            return any(self.warm(each) for each in self._where.flow.assigned.get(str(expr.args[0][0]), ()))
-        if type(expr) is nodes.Record and expr.kind == "struct" and expr.type.rpartition(".")[2] in heat.words:
+            return True in [self.warm(each) for each in self._where.flow.assigned.get(str(expr.args[0][0]), ())]
+        if type(expr) is Op and expr.op in _VERDICTS:
+            return False
+        # An object that holds a carrier is none itself: the field's name is hot instead.
+        if type(expr) is Update and expr.how == "field":
+            return self.warm(expr.base)
+        if type(expr) is Update and expr.how == "passed":
+            return self.warm(expr.base) or self._gives(expr.args[0][0])  # type: ignore[arg-type]
+        if type(expr) is Record and expr.kind == "struct" and expr.type.rpartition(".")[2] in heat.words:
             return True
+        if type(expr) is Record and expr.kind == "struct" and expr.keys:
+            return False
         for child in nodes.children(expr):  # noqa: SIM110  (a generator would use the C stack at each level)
             if self.warm(child):
                 return True
         return False
 
+    def _passes_on(self, call: Call) -> bool:
+        """Whether a call may return what it is given: a library's function that has a model, or a conversion."""
+        name = call.callee.name if isinstance(call.callee, Field) else getattr(call.callee, "id", "")
+        return name in self._heat.methods or (len(call.args) == 1 and not call.keywords)
+
     def _gives(self, callee: Expr) -> bool:
         if isinstance(callee, Name):
             return self._heat.words.get(callee.id, False)
         if isinstance(callee, Field):
-            return self._heat.words.get(callee.name, False) or self.warm(callee.owner)
+            return self._heat.words.get(callee.name, False) or (callee.name in self._heat.methods and self.warm(callee.owner))
         return self.warm(callee)
 
     def any_argument(self, call: Call) -> bool:

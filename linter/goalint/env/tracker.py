@@ -21,7 +21,7 @@ from goalint.facts.outline import Language
 from goalint.link import names as link
 from goalint.link.files import Definition
 from goalint.link.flow import Event
-from goalint.solve import containers
+from goalint.solve import containers, reflection
 from goalint.solve.arguments import Arguments
 from goalint.solve.choices import entries
 from goalint.solve.evaluator import Solver
@@ -54,6 +54,7 @@ _FRAMES_KEPT = 16
 _SUMMARY_SIZE = 400
 _RECURSIONS = 3
 _FIELD_LIFTS = 2
+_FIELD_FRAMES = 4
 _LAUNCH_LIFTS = 5
 _PERCENT_NAME = r"%\((\w+)\)"
 
@@ -107,7 +108,7 @@ class Tracker:
         self.solver = solver
         self.go = language is Language.GO
         self.rows = table
-        self.heat = Heat(solver.program, language)
+        self.heat = Heat(solver.program, language, [*solver.models, *solver.objects.models, *table])
         self.carriers = Carriers(solver, table, self._is_wrapper)
         self.names_in, self.parts, self.elements = self.carriers.names_in, self.carriers.parts, self.carriers.elements
         self.traces: dict[Hashable, Trace] = {}
@@ -175,7 +176,8 @@ class Tracker:
             if gauge.warm(node.owner):
                 self._on_lookup(solver.value(where, node.owner), solver.lazy(where, node.key), "__getitem__")
         elif isinstance(node, Op):
-            if gauge.warm(node):
+            is_nil_test = any(isinstance(side, nodes.Const) and side.value in (None, "") for side in node.args)
+            if not is_nil_test and (gauge.warm(node.args[0]) or gauge.warm(node.args[1])):
                 self._on_comparison(where, node, gauge)
         elif isinstance(node, Assign):
             if node.value and (gauge.warm(node.value) or gauge.warm(node.targets[0])):
@@ -314,6 +316,9 @@ class Tracker:
             self._on_percent(where, value)
         if isinstance(target, Index):
             self._on_entry(solver.value(where, target.owner), solver.value(where, target.key), where, value)
+            if isinstance(getattr(target.owner, "initial", target.owner), nodes.Param) and self.parts(solver.value(where, target.key)):
+                # The function fills a map that it was handed.
+                self._on_return(Scope(where, event.scope), containers.ENVIRON_TABLE)
         elif isinstance(value, nodes.Update) and solver.value(where, value.base).head in containers.LIVE_ENVIRON:
             self._on_environ_update(where, value)
         elif isinstance(target, Field):
@@ -433,10 +438,26 @@ class Tracker:
         scope = Scope(where, at)
         if trace.deed.act is not Act.READ and len(trace.frames) > _LAUNCH_LIFTS:
             return None
-        if not _direct_arguments(terms, scope):
+        if not self._direct_arguments(terms, scope):
             is_common = where.name in COMMON_METHODS or where.name.startswith("__") != (where.name == "__init__")
-            return None if trace.field_lifts >= _FIELD_LIFTS or is_common else scope
+            is_far = trace.field_lifts >= _FIELD_LIFTS or len(trace.frames) > _FIELD_FRAMES
+            return None if is_far or is_common else scope
         return scope
+
+    def _direct_arguments(self, terms: Iterable[Term], scope: Scope) -> set[Argument]:
+        """The parameters of `scope` that the terms use as they are, and not only as objects with fields."""
+        found: set[Argument] = set()
+        pending, seen = list(terms), set()
+        while pending:
+            term = pending.pop()
+            if isinstance(term, Argument):
+                kind = self.solver.objects.type_of(term)
+                is_object = isinstance(kind, Definition) and not self.solver.objects.holds_value(kind)
+                found |= {term} if term.head.scope == scope and not is_object else set()
+            elif term.free and id(term) not in seen and not (field_name(term) and _is_attribute(term)):
+                seen.add(id(term))
+                pending += term.args
+        return found
 
     def _lift(self, trace: Trace, calling: Calling) -> None:
         solver, scope = self.solver, calling.code.scope
@@ -448,7 +469,7 @@ class Tracker:
                 return
             conditions += [Condition(term, condition.identity)] if term.free else []
         terms = tuple(solver.substitute(term, binding) for term in trace.deed.terms)
-        direct = _direct_arguments(trace.deed.terms[:1], scope)
+        direct = self._direct_arguments(trace.deed.terms[:1], scope)
         passed = any(calling.given.has(each.head.position, binding.params[each.head.position].name) for each in direct)
         moves = trace.deed.place is None and (passed or _spelled_at(terms[0], calling.frame.place))
         frames = (*trace.frames, calling.frame)
@@ -461,7 +482,7 @@ class Tracker:
                 frames,
                 tuple(dict.fromkeys(conditions))[-_RECURSIONS:],
                 trace.route or calling.route,
-                trace.field_lifts + (not _direct_arguments(_deciding(trace), scope)),
+                trace.field_lifts + (not self._direct_arguments(_deciding(trace), scope)),
             )
         )
 
@@ -502,24 +523,11 @@ def _deciding(trace: Trace) -> tuple[Term, ...]:
     return deed.terms[:1]
 
 
-def _direct_arguments(terms: Iterable[Term], scope: Scope) -> set[Argument]:
-    """The parameters of `scope` that the terms use as they are, and not only for a field."""
-    found: set[Argument] = set()
-    pending, seen = list(terms), set()
-    while pending:
-        term = pending.pop()
-        if isinstance(term, Argument):
-            found |= {term} if term.head.scope == scope else set()
-        elif term.free and id(term) not in seen and not (field_name(term) and _is_attribute(term)):
-            seen.add(id(term))
-            pending += term.args
-    return found
-
-
 def _is_attribute(term: Term) -> bool:
     """Whether a waiting member is a field, rather than a method of a string or a container."""
     name = field_name(term) or ""
-    return isinstance(term.args[0], Argument) and not any(hasattr(kind, name) for kind in (str, dict, list)) and name != "value"
+    is_method = any(hasattr(kind, name) for kind in (str, dict, list))
+    return not is_method and name != "value" and name not in reflection.ATTRIBUTES
 
 
 def _spelled_at(key: Term, place: Place) -> bool:

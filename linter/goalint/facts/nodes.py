@@ -7,7 +7,9 @@ Nodes are named tuples, because they are built by the hundred thousand. `at` pac
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from goalint.facts.nominal import NamedTuple
 
 OFFSET_BITS = 26
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.facts.nodes import OFFSET_BITS, Class, Function, Node, encloses, end_of, start_of
 from goalint.facts.outline import MODULE, Language, unpack
-from goalint.link.workspace import Blob, source_bytes, words_in
+from goalint.link.workspace import Blob, source_bytes
+from goalint.link.words import words_in
 from goalint.places import Site
 from goalint.snapshot.trees import Snapshot
 
@@ -74,7 +75,7 @@ class Definition:
 
     @cached_property
     def words(self) -> set[str]:
-        return words_in(b"\n" + self.own_source)
+        return words_in(self.own_source, self.file.language)
 
     @property
     def site(self) -> Site:

@@ -14,7 +14,7 @@ from goalint.link.effects import changed_names, statements
 from goalint.link.files import Definition, SourceFile
 from goalint.link.packages import GoPackages, PythonModules, joined
 from goalint.link.program import Program
-from goalint.link.workspace import EXTENDED
+from goalint.link.words import DECLARED, DEFINED, EXTENDED
 from goalint.places import Role
 
 _GO_BUILTINS = frozenset(
@@ -59,6 +59,7 @@ class Names:
         self._lookups: dict[tuple[str, str, bool], list[Symbol]] = {}
         self._bases: dict[Definition, list[Definition | External]] = {}
         self._subclasses: dict[tuple[Definition, tuple[Role, ...]], list[Definition]] = {}
+        self._methods: dict[tuple[Definition, str], list[Definition]] = {}
         self._hosts: dict[SourceFile, SourceFile] = {}
         self._variables: dict[SourceFile, set[str]] = {}
 
@@ -147,7 +148,9 @@ class Names:
         return [file for file in files if viewer is None or file.package == viewer.package]
 
     def _in_package(self, folder: str, name: str, viewer: SourceFile | None) -> Iterator[Symbol]:
-        for file in self._go_files(folder, name, viewer):
+        files = self._go_files(folder, DECLARED + name, viewer)
+        # A declaration that is not laid out as gofmt would has no mark.
+        for file in files or (() if name in _GO_BUILTINS else self._go_files(folder, name, viewer)):
             yield from file.named(name)
             if name in self.variables(file):
                 yield Variable(file, name)
@@ -253,9 +256,12 @@ class Names:
         self._hosts[snippet] = host
 
     def own_methods(self, kind: Definition, name: str) -> list[Definition]:
-        go = kind.file.language is Language.GO
-        files = self._go_files(kind.file.folder, name, kind.file) if go else [kind.file]
-        return [each for file in files for each in file.named(f"{kind.qualified_name}.{name}") if not each.is_class]
+        if (kind, name) not in self._methods:
+            go = kind.file.language is Language.GO
+            files = self._go_files(kind.file.folder, DEFINED + name, kind.file) if go else [kind.file]
+            named = (each for file in files for each in file.named(f"{kind.qualified_name}.{name}"))
+            self._methods[kind, name] = [each for each in named if not each.is_class]
+        return self._methods[kind, name]
 
     def methods(self, kind: Definition, name: str) -> list[Definition]:
         """The method that a value of this class or type has, its own or inherited."""

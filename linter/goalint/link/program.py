@@ -26,10 +26,11 @@ _VENDORED = frozenset({"vendor", "node_modules", "site-packages"})
 class Program:
     """Everything is loaded on demand: asking about one file never lists the tree."""
 
-    def __init__(self, snapshot: Snapshot, workspace: Workspace | None = None, exclude: tuple[str, ...] = ()) -> None:
+    def __init__(self, snapshot: Snapshot, workspace: Workspace | None = None, exclude: tuple[str, ...] = (), vendor: bool = False) -> None:
         self.snapshot = snapshot
         self.workspace = workspace or Workspace()
         self.exclude = exclude
+        self._installed = _VENDORED - {"vendor"} if vendor else _VENDORED
         self._matches_exclude = matcher(exclude)
         self._promoted: set[str] = set()
         self._languages: dict[str, Language | None] = {}
@@ -58,9 +59,8 @@ class Program:
         """Whether the policy leaves a file out, or it is a vendored copy, and production was not found to use it."""
         return path not in self._promoted and (self.vendored(path) or self._matches_exclude(path))
 
-    @staticmethod
-    def vendored(path: str) -> bool:
-        return not _VENDORED.isdisjoint(path.split("/")[:-1])
+    def vendored(self, path: str) -> bool:
+        return not self._installed.isdisjoint(path.split("/")[:-1])
 
     def promote(self, paths: Iterable[str]) -> None:
         """Records that production code imports, sources or launches these files."""
@@ -98,6 +98,9 @@ class Program:
             if not isinstance(blob, Unreadable):
                 self._files[path] = SourceFile(self.snapshot, path, language, blob)
         return [file for path in wanted if (file := self._files.setdefault(path, None))]
+
+    def was_loaded(self, path: str) -> bool:
+        return path in self._files
 
     def _lowerable(self, paths: Iterable[str]) -> list[tuple[str, Language]]:
         return [(path, language) for path in dict.fromkeys(paths) if (language := self.language(path)) in LOWERED]  # type: ignore[misc]

@@ -14,6 +14,7 @@ from goalint import limits
 from goalint.cache import Cache
 from goalint.errors import Unreadable
 from goalint.facts.outline import Language, Outline
+from goalint.link.words import words_in
 from goalint.progress import track
 from goalint.snapshot.trees import Snapshot, bounded_text
 
@@ -27,20 +28,7 @@ T = TypeVar("T")
 
 _POOL_BYTES = 400_000
 _BATCH_FILES = 2000
-_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
 _FAILED = b"!"
-
-ASSIGNED = "="
-"""Put before a name, the word of a file that may assign to a field of that name, or fill it."""
-DEFINED = "("
-"""Put before a name, the word of a file that defines a method of that name."""
-EXTENDED = "<"
-"""Put before a name, the word of a file with a class that inherits from it."""
-_MARKED = (
-    (ASSIGNED, rb"\.(\w++)(?: ?[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\.(?:append|extend|add|update)\(|: [^=\n]++= |, [\w., ]++= )"),
-    (DEFINED, rb"\nfunc \([^)]*+\) *(\w+)"),
-    (DEFINED, rb"def (\w+)"),
-)
 
 
 class Blob:
@@ -145,17 +133,6 @@ def source_bytes(data: bytes | None) -> bytes:
     return bounded_text(data).encode(errors="replace")
 
 
-def words_in(source: bytes) -> set[str]:
-    if not source.isascii():
-        source = unicodedata.normalize("NFKC", source.decode(errors="replace")).encode(errors="replace")
-    words = set(source.translate(_WORD_BYTES).decode(errors="replace").split())
-    for mark, pattern in _MARKED:
-        words.update(mark + name.decode() for name in set(re.findall(pattern, source)))
-    for bases in re.findall(rb"class \w+(?:\[[^]]*+\])?\(([^)]*+)", source):
-        words.update(EXTENDED + name.decode() for name in re.findall(rb"\w+", bases))
-    return words
-
-
 def _key(snapshot: Snapshot, path: str, language: Language) -> str:
     entry = snapshot.entry(path)
     return f"{language} {entry.oid if entry else ''}"
@@ -196,7 +173,7 @@ def _list_words(task: tuple[Language, bytes | None]) -> bytes:
         source = source_bytes(task[1])
     except Unreadable:
         return b""
-    return " ".join(words_in(source)).encode()
+    return " ".join(words_in(source, task[0])).encode()
 
 
 def _load_fault(data: bytes) -> Unreadable | None:

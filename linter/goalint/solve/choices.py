@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from goalint import limits
 from goalint.solve import containers
-from goalint.solve.evaluator import Solver
 from goalint.solve.terms import (
     UNKNOWN,
     Apply,
@@ -24,6 +24,9 @@ from goalint.solve.terms import (
     exposed,
     unwrapped,
 )
+
+if TYPE_CHECKING:
+    from goalint.solve.evaluator import Solver
 
 Supply = Callable[[Argument | Slot], Term]
 """Says what a parameter or a field can be."""

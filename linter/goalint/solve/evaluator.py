@@ -29,6 +29,8 @@ from goalint.solve.terms import (
     Argument,
     Bound,
     Closed,
+    Changed,
+    changed,
     Outside,
     Code,
     Declared,
@@ -232,7 +234,7 @@ class Solver:
     def _update(self, where: Definition, expr: nodes.Update) -> Term:
         base = self.value(where, expr.base)
         if expr.how == "field":
-            return self.objects.changed(base, str(expr.args[0][0]), self.lazy(where, expr.args[1]))
+            return either(changed(each, {str(expr.args[0][0]): self.lazy(where, expr.args[1])}) for each in alternatives(base))
         if expr.how == "passed":
             call, position = expr.args
             assert isinstance(call, Call)
@@ -273,7 +275,9 @@ class Solver:
     def force(self, term: Term) -> Term:
         if not isinstance(term, Lazy):
             return term
-        return self.substitute(self.value(term.head.definition, term.expr), captured(term))
+        if term.forced is None:
+            term.forced = self.substitute(self.value(term.head.definition, term.expr), captured(term))
+        return term.forced
 
     def _closed(self, where: Definition, expr: Expr) -> tuple[Closed, tuple[Term, ...]]:
         variables: dict[Hashable, Term] = {}
@@ -345,6 +349,8 @@ class Solver:
             return self.apply(term.head, args)
         if isinstance(term, Element):
             return containers.visiting(term.head, args[0])
+        if isinstance(term, Changed):
+            return either(changed(each, dict(zip(term.head, args[1:], strict=True))) for each in alternatives(args[0]))
         rebuild = _REBUILD.get(type(term))
         return rebuild(args) if rebuild else term.with_args(args)
 

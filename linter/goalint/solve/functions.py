@@ -39,6 +39,8 @@ from goalint.solve.terms import (
 if TYPE_CHECKING:
     from goalint.solve.evaluator import Solver
 
+_CONSTRUCTOR_EVENTS = 40
+_LARGE = 300
 _CHEAP_TESTS = frozenset({"len", "HasPrefix", "HasSuffix", "startswith", "endswith"})
 
 
@@ -110,7 +112,7 @@ class Functions:
         if where.file.language is Language.GO:
             returns = [each for each in returns if not _is_failure(each[1])] or returns
         declared = self._declared_result(scope)
-        values = [solver.value(where, value) for _, value in returns]
+        values = [self._returned(scope, value, declared) for _, value in returns]
         used = frozenset().union(*(value.free for value in values))
         options = []
         for (guards, _), value in zip(returns, values, strict=True):
@@ -119,6 +121,31 @@ class Functions:
                 value = self.gated(where, test, holds, value, used)
             options.append(value)
         return either(options) if options else declared if self.node(scope).results else NOTHING
+
+    def _returned(self, scope: Scope, value: Expr, declared: Term) -> Term:
+        """One `return`'s value, less the results that are not worth following."""
+        where, results = scope.definition, self.node(scope).results
+        if where.file.language is not Language.GO:
+            term = self._solver.value(where, value)
+            return declared if term.size > _LARGE and any(each.sealed for each in alternatives(term)) else term
+        wanted = [self._is_worth_following(where, result.type) for result in results]
+        if not any(wanted):
+            return declared
+        if isinstance(value, Record) and value.kind == "tuple" and len(value.values) == len(declared.args):
+            parts = zip(value.values, declared.args, wanted, strict=True)
+            return Items(None, tuple(self._solver.value(where, part) if want else blank for part, blank, want in parts))
+        return self._solver.value(where, value)
+
+    def _is_worth_following(self, where: Definition, declared: str) -> bool:
+        """An object is followed out of a function as small as a constructor. Otherwise its type stands for it."""
+        if declared in ("error", "time.Duration", "time.Time", "float64"):
+            return False
+        events = len(where.flow.events)
+        if declared in ("bool", "int"):
+            return events <= _CONSTRUCTOR_EVENTS // 4
+        kind = self._solver.objects.kind(Declared(where.file, declared.lstrip("[]")))
+        is_object = isinstance(kind, Definition) and getattr(kind.node, "kind", "") != "named"
+        return not is_object or events <= _CONSTRUCTOR_EVENTS or declared.startswith("[")
 
     def gated(self, where: Definition, test: Expr, holds: bool, value: Term, used: frozenset[Term] | None = None) -> Term:
         """`value`, dropped later if `test` turns out otherwise.

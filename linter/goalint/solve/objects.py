@@ -17,7 +17,9 @@ from goalint.solve.functions import Binding
 from goalint.solve.terms import (
     EMPTY,
     FALSE,
+    KEPT,
     NIL,
+    changed,
     NOTHING,
     UNKNOWN,
     Ambient,
@@ -183,6 +185,10 @@ class Objects:
         kind = self.type_of(term)
         return not isinstance(kind, Definition) or class_node(kind).kind == "named"
 
+    def holds_value(self, kind: Definition) -> bool:
+        """Whether an object of `kind` is a plain value under another name."""
+        return class_node(kind).kind == "named" or self.is_enum(kind)
+
     def is_enum(self, kind: Definition) -> bool:
         return any(isinstance(each, link.External) and each.name.startswith("enum.") for each in self._names.lineage(kind))
 
@@ -284,9 +290,6 @@ class Objects:
 
     def holding(self, method: str, held: Term) -> Term:
         return Instance(Shape(None, (method,)), (Bound((), (Outside(method), held)),))
-
-    def changed(self, owner: Term, name: str, value: Term) -> Term:
-        return Changed(name, (owner, value))
 
     # Members
 
@@ -431,19 +434,19 @@ def _member(solver: Solver, detail: tuple[str, bool], owner: Term) -> Term:
 
 
 def _of_changed(solver: Solver, owner: Changed, name: str, go: bool) -> Term:
-    objects = solver.objects
-    base: Term = owner
-    while isinstance(base, Changed) and base.head != name:
-        base = base.args[0]
-    if isinstance(base, Changed):
-        value, kind = solver.force(base.args[1]), objects.type_of(base)
-        return objects.or_assigned(value, kind, name, go) if isinstance(kind, Definition) and not go else value
-    options = alternatives(objects.member(base, name, go))
-    # A method gets the object as it is now.
-    return either(
-        Bound(each.head, (each.args[0], owner)) if isinstance(each, Bound) and each.args[1:] == (base,) else each
-        for each in options
-    )
+    objects, base = solver.objects, owner.args[0]
+    found: list[Term] = []
+    for value in alternatives(owner.fields.get(name, KEPT)):
+        if value is KEPT:
+            for each in alternatives(objects.member(base, name, go)):
+                # A method gets the object as it is now.
+                is_method = isinstance(each, Bound) and len(each.args) == 2 and each.args[1] is base
+                found.append(Bound((), (each.args[0], owner)) if is_method else each)
+        elif not go and isinstance(kind := objects.type_of(base), Definition):
+            found.append(objects.or_assigned(solver.force(value), kind, name, go))
+        else:
+            found.append(solver.force(value))
+    return either(found)
 
 
 def field_name(term: Term) -> str | None:
@@ -511,10 +514,7 @@ def _field_default(solver: Solver, given: Arguments) -> Term:
 
 
 def _replace(solver: Solver, given: Arguments) -> Term:
-    value = given.get(solver, 0, "", UNKNOWN)
-    for name, new in given.keywords:
-        value = Changed(name, (value, new))
-    return value
+    return changed(given.get(solver, 0, "", UNKNOWN), dict(given.keywords))
 
 
 def _super(solver: Solver, given: Arguments) -> Term:

@@ -16,6 +16,7 @@ from goalint.solve.terms import (
     NOTHING,
     UNKNOWN,
     Bound,
+    Changed,
     Code,
     Declared,
     How,
@@ -174,10 +175,7 @@ def _variables(solver: Solver, _: None, owner: Term) -> Term:
     if kind is None:
         return UNKNOWN
     own = [name for name in kind.flow.final if name != "_" and not kind.file.named(f"{kind.qualified_name}.{name}")]
-    inner = owner
-    while inner.sealed and not isinstance(inner, Code | Instance):
-        own.append(inner.head)
-        inner = inner.args[0]
+    own += owner.head if isinstance(owner, Changed) else ()
     names = dict.fromkeys([*own, *solver.objects.member_names(kind)])
     return containers.table(
         Pair(None, (reflected(kind, kind.at, name), solver.objects.member(owner, name, False))) for name in names

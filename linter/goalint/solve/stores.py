@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from goalint import limits
+from goalint.solve.choices import choices
 from goalint.facts.nodes import Assign, Call, Expr, Field, Name, Record
 from goalint.facts.outline import Language
 from goalint.link import names as link
 from goalint.link.callers import is_interface, references, spellings, types_of
 from goalint.link.files import Definition
-from goalint.link.workspace import ASSIGNED, DEFINED
+from goalint.link.words import ASSIGNED, DEFINED
 from goalint.places import Role
 from goalint.solve.arguments import Arguments
 from goalint.solve.functions import Binding
@@ -19,6 +21,7 @@ from goalint.solve.objects import class_node, code_of, instance_of
 from goalint.solve.terms import (
     EMPTY,
     NIL,
+    NOTHING,
     UNKNOWN,
     Argument,
     Attribute,
@@ -53,6 +56,7 @@ class Stores:
         self._variables: dict[link.Variable, Term] = {}
         self._assignments: dict[Attribute, list[tuple[Definition, Expr]]] = {}
         self._methods: dict[tuple[str, bool], list[Definition]] = {}
+        self._depth = 0
         self._values: dict[Term, Term] = {}
 
     # Globals
@@ -190,10 +194,22 @@ class Stores:
 
     def values(self, variable: Slot | Argument) -> Term:
         """Everything that the program may put in a field or pass for a parameter."""
+        unknown = variable.args[0]
+        kind = self._solver.objects.type_of(variable)
+        is_struct = isinstance(kind, Definition) and class_node(kind).kind == "struct"
+        # A struct's fields are looked up by its type, which is far cheaper than finding each object.
+        if variable not in self._values and (self._depth >= limits.SUPPLY_DEPTH or is_struct):
+            return unknown
         if variable not in self._values:
-            self._values[variable] = variable.args[0]
-            found = self._of_slot(variable.head) if isinstance(variable, Slot) else self._of_argument(variable)
-            self._values[variable] = either(found) if found else variable.args[0]
+            # What comes round in a cycle adds no value of its own.
+            self._values[variable] = NOTHING
+            self._depth += 1
+            try:
+                found = self._of_slot(variable.head) if isinstance(variable, Slot) else self._of_argument(variable)
+                options = choices(self._solver, either(found), self.values)
+                self._values[variable] = either(options) if 0 < len(options) <= limits.CHOICES else unknown
+            finally:
+                self._depth -= 1
         return self._values[variable]
 
     def _of_slot(self, attribute: Attribute) -> list[Term]:

@@ -27,6 +27,7 @@ SETTING = "\ue001"
 _NONE: frozenset[Variable] = frozenset()
 _ORIGINS_KEPT = 12
 _SHAPES_KEPT = 8
+_SEALED_SIZE = 12
 
 
 class How(Enum):
@@ -79,20 +80,15 @@ class Term:
             if arg.free and not arg.free <= free:
                 free = free | arg.free if free else arg.free
         self.free: frozenset[Variable] = free
-        self.size: int = size
-        self._hash = hash((head, args))
+        self.size: int = min(size, _SEALED_SIZE) if self.sealed else size
+        self._hash = hash((type(self), head, args))
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Term)
-            and self._hash == other._hash
-            and type(self) is type(other)
-            and self.head == other.head
-            and self.args == other.args
-        )
+        # Comparing two equal graphs part by part takes exponential time. The hash covers every part in 64 bits.
+        return isinstance(other, Term) and self._hash == other._hash
 
     def with_args(self, args: tuple[Term, ...]) -> Self:
         return type(self)(self.head, args)
@@ -131,6 +127,7 @@ class Scalar(Term):
 
     def __init__(self, value: int | float | bool | None, measures: str = "") -> None:
         super().__init__(value)
+        self._hash = hash(("scalar", repr(value)))
         self.measures = measures
         """The string of which it is the length."""
 
@@ -197,11 +194,27 @@ class Instance(Term):
 
 
 class Changed(Term):
-    """The object `args[0]`, after its field `head` was set to `args[1]`."""
+    """The object `args[0]`, after the fields in `head` were set to the rest of `args`.
+
+    A value has `KEPT` among its alternatives when the field may also be as it was.
+    """
 
     __slots__ = ()
     sealed = True
-    head: str
+    head: tuple[str, ...]
+
+    @property
+    def fields(self) -> dict[str, Term]:
+        return dict(zip(self.head, self.args[1:], strict=True))
+
+
+def changed(owner: Term, fields: dict[str, Term]) -> Changed:
+    if isinstance(owner, Changed):
+        before = owner.fields
+        for name, value in fields.items():
+            before[name] = either(before.get(name, KEPT) if each is KEPT else each for each in alternatives(value))
+        owner, fields = owner.args[0], before
+    return Changed(tuple(fields), (owner, *fields.values()))
 
 
 class Scope(NamedTuple):
@@ -234,19 +247,15 @@ class Code(Term):
 class Lazy(Term):
     """An argument or a field that is evaluated only if something uses it. `args` are its variables' values."""
 
-    __slots__ = ("expr",)
+    __slots__ = ("expr", "forced")
     sealed = True
     head: Closed
 
     def __init__(self, head: Closed, args: tuple[Term, ...], expr: Expr) -> None:
         super().__init__(head, args)
+        self._hash = hash((id(expr), args))
         self.expr = expr
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Lazy) and self.expr is other.expr and self.args == other.args
+        self.forced: Term | None = None
 
     def with_args(self, args: tuple[Term, ...]) -> Self:
         return type(self)(self.head, args, self.expr)
@@ -409,6 +418,7 @@ NOTHING = Either(None)
 NIL = Scalar(None)
 TRUE, FALSE = Scalar(True), Scalar(False)
 EMPTY = Text("")
+KEPT = Term("kept")
 
 
 def alternatives(term: Term) -> tuple[Term, ...]:
@@ -417,9 +427,24 @@ def alternatives(term: Term) -> tuple[Term, ...]:
 
 def either(terms: Iterable[Term]) -> Term:
     options = list(dict.fromkeys(option for term in terms for option in alternatives(term)))
+    if len(options) > 1 and Changed in map(type, options):
+        options = _merge_objects(options)
     if len(options) > _SHAPES_KEPT:
         options = _merge_containers(options)
     return options[0] if len(options) == 1 else Either(None, tuple(options))
+
+
+def _merge_objects(options: list[Term]) -> list[Term]:
+    """Forms of one object become one form with a choice in each field, or n conditional stores would make 2^n."""
+    forms: dict[Term, list[Term]] = {}
+    for option in options:
+        forms.setdefault(option.args[0] if isinstance(option, Changed) else option, []).append(option)
+    merged = []
+    for root, same in forms.items():
+        each = [form.fields if isinstance(form, Changed) else {} for form in same]
+        fields = {name: either(own.get(name, KEPT) for own in each) for form in each for name in form}
+        merged.append(same[0] if len(same) == 1 else changed(root, fields))
+    return merged
 
 
 def _merge_containers(options: list[Term]) -> list[Term]:
