@@ -144,10 +144,16 @@ class Carriers:
             return term.head in self._rows and "." in term.head and not term.head.startswith(("str", "slices.", "re."))
         if isinstance(term, Made):
             return term.head.name in self._objects
-        return self._is_wrapper(term) if isinstance(term, Code) else isinstance(term, Ambient) and term != containers.VALUE
+        return (
+            self._is_wrapper(term) if isinstance(term, Code) else isinstance(term, Ambient) and term != containers.VALUE
+        )
 
     def parts(self, term: Term) -> list[Ambient]:
-        return [each for each in map(unwrapped, self.options(term)) if isinstance(each, Ambient) and each.head.part != "value"]
+        return [
+            each
+            for each in map(unwrapped, self.options(term))
+            if isinstance(each, Ambient) and each.head.part != "value"
+        ]
 
     def names_in(self, term: Term) -> list[Ambient]:
         pairs = (entry for entry in entries(self._solver, term, self.supply) if isinstance(entry, Pair))

@@ -17,7 +17,22 @@ from goalint.places import Gap, Role, Site, Step
 from goalint.policy.model import LoaderRow
 from goalint.solve.choices import choices
 from goalint.solve.evaluator import Solver
-from goalint.solve.terms import GAP, SETTING, Ambient, Changed, Code, either, How, Instance, Origin, Place, Scalar, Term, Text, unwrapped
+from goalint.solve.terms import (
+    GAP,
+    SETTING,
+    Ambient,
+    Changed,
+    Code,
+    either,
+    How,
+    Instance,
+    Origin,
+    Place,
+    Scalar,
+    Term,
+    Text,
+    unwrapped,
+)
 
 _NO_KEY = re.compile(r"[\s=\0]")
 
@@ -60,7 +75,9 @@ class CodeAnalysis:
 
             others = Writers(self, roles).usage(writing)
         overruns = [(self.site(place), reason) for place, reason in self.tracker.overruns.items()]
-        gaps = [Gap(site.path, site.line, f"a value was not followed to its end: {reason}") for site, reason in overruns]
+        gaps = [
+            Gap(site.path, site.line, f"a value was not followed to its end: {reason}") for site, reason in overruns
+        ]
         return Usage((*reads, *others.reads), others.writes, others.launches, (*gaps, *others.gaps))
 
     def role(self, trace: Trace, roles: tuple[Role, ...]) -> Role:
@@ -94,7 +111,9 @@ class CodeAnalysis:
                 continue
             origins = key.origins if isinstance(key, Text) else ()
             reflected = place != trace.place or any(each.how is How.REFLECTED for each in origins)
-            spelled = any(spells(each.file.source(each.at), template) for each in origins if each.how is not How.SETTING)
+            spelled = any(
+                spells(each.file.source(each.at), template) for each in origins if each.how is not How.SETTING
+            )
             yield Read(
                 template,
                 self.site(place),
@@ -111,10 +130,17 @@ class CodeAnalysis:
     def _dispatches(self, trace: Trace) -> bool:
         """False when a method was assumed for an object that turns out to be only ever of other classes."""
         for term, identity in trace.conditions:
-            if field_name(term) and isinstance(identity, tuple) and identity[0] is Code and identity[1].definition.owner:
+            if (
+                field_name(term)
+                and isinstance(identity, tuple)
+                and identity[0] is Code
+                and identity[1].definition.owner
+            ):
                 objects = choices(self.solver, term.args[0], self.solver.stores.values)
                 if objects and all(isinstance(each, Instance | Changed) for each in objects):
-                    methods = (self.solver.objects.member(each, field_name(term) or "", self.tracker.go) for each in objects)
+                    methods = (
+                        self.solver.objects.member(each, field_name(term) or "", self.tracker.go) for each in objects
+                    )
                     real = self.tracker.carriers.options(either(methods))
                     if identity not in map(self.tracker.carriers.identity, real):
                         return False

@@ -140,7 +140,9 @@ class Gauge:
         if isinstance(callee, Name):
             return self._heat.words.get(callee.id, False)
         if isinstance(callee, Field):
-            return self._heat.words.get(callee.name, False) or (callee.name in self._heat.methods and self.warm(callee.owner))
+            return self._heat.words.get(callee.name, False) or (
+                callee.name in self._heat.methods and self.warm(callee.owner)
+            )
         return self.warm(callee)
 
     def any_argument(self, call: Call) -> bool:

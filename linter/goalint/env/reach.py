@@ -62,7 +62,9 @@ class Reach:
                     found |= starts.get(event.node.at, set())
                 if where.is_module or where.name == "init":
                     # It runs before anything else in its file or package.
-                    peers = (each for each in self._starts if each is not where and each.file.folder == where.file.folder)
+                    peers = (
+                        each for each in self._starts if each is not where and each.file.folder == where.file.folder
+                    )
                     found = found.union(*(ids for each in peers for ids in self._starts[each].values()))
             if found:
                 break

@@ -75,9 +75,7 @@ def _distinct(reads: Iterable[Read]) -> list[Read]:
     return sorted(found.values(), key=lambda read: (read.key, read.site))
 
 
-def analyse(
-    program: Program, loaders: tuple[LoaderRow, ...], extent: Extent
-) -> tuple[list[Usage], list[CodeAnalysis]]:
+def analyse(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> tuple[list[Usage], list[CodeAnalysis]]:
     from goalint.env.code import CodeAnalysis
     from goalint.env.surfaces import surface_usage
     from goalint.link.promotion import promote_used

@@ -202,7 +202,12 @@ class Tracker:
             if isinstance(option, Opaque) and not option.head:
                 continue
             self._conditions = (*outer, Condition(callee, self.carriers.identity(option))) if callee.free else outer
-            if field_name(callee) and isinstance(option, Bound) and len(option.args) == 2 and isinstance(option.args[1], Opaque):
+            if (
+                field_name(callee)
+                and isinstance(option, Bound)
+                and len(option.args) == 2
+                and isinstance(option.args[1], Opaque)
+            ):
                 # The receiver stays a variable, so that each caller's own object is used.
                 option = Bound((), (option.args[0], callee.args[0]))
             self._call(option, given, given.values if warm is None else warm)
@@ -254,7 +259,11 @@ class Tracker:
 
     def _call_function(self, code: Code, given: Arguments, warm: tuple[Term, ...]) -> None:
         solver, scope = self.solver, code.scope
-        if row := self.rows.get(solver.program.names.full_name(scope.definition)) if scope.at == scope.definition.at else None:
+        if (
+            row := self.rows.get(solver.program.names.full_name(scope.definition))
+            if scope.at == scope.definition.at
+            else None
+        ):
             for deed in row.deeds(self, given._replace(values=given.values[bool(scope.definition.owner) :])):
                 self._found(deed)
             self._callings.setdefault(scope, {})
@@ -316,7 +325,9 @@ class Tracker:
             self._on_percent(where, value)
         if isinstance(target, Index):
             self._on_entry(solver.value(where, target.owner), solver.value(where, target.key), where, value)
-            if isinstance(getattr(target.owner, "initial", target.owner), nodes.Param) and self.parts(solver.value(where, target.key)):
+            if isinstance(getattr(target.owner, "initial", target.owner), nodes.Param) and self.parts(
+                solver.value(where, target.key)
+            ):
                 # The function fills a map that it was handed.
                 self._on_return(Scope(where, event.scope), containers.ENVIRON_TABLE)
         elif isinstance(value, nodes.Update) and solver.value(where, value.base).head in containers.LIVE_ENVIRON:
@@ -331,7 +342,9 @@ class Tracker:
     def _on_percent(self, where: Definition, filled: Op) -> None:
         source = self.solver.value(where, filled.args[1])
         if self.names_in(source):
-            self._on_lookup(source, rows.named_in(self.solver, self.solver.value(where, filled.args[0]), _PERCENT_NAME), "")
+            self._on_lookup(
+                source, rows.named_in(self.solver, self.solver.value(where, filled.args[0]), _PERCENT_NAME), ""
+            )
 
     def _on_entry(self, owner: Term, key: Term, where: Definition, value: Expr) -> None:
         if "os.putenv" in self.rows and isinstance(owner, Outside) and owner.head in containers.LIVE_ENVIRON:
@@ -532,4 +545,6 @@ def _is_attribute(term: Term) -> bool:
 
 def _spelled_at(key: Term, place: Place) -> bool:
     file = place.definition.file
-    return isinstance(key, Text) and any(each.file is file and nodes.encloses(place.at, each.at) for each in key.origins[-1:])
+    return isinstance(key, Text) and any(
+        each.file is file and nodes.encloses(place.at, each.at) for each in key.origins[-1:]
+    )

@@ -190,4 +190,8 @@ class Writers:
 
 def _is_self(term: Term) -> bool:
     """Whether a program's name is this program's own."""
-    return isinstance(term, Opaque) and term.head is not None and term.head.text in ("os.Executable()", "os.Args", "sys.argv")
+    return (
+        isinstance(term, Opaque)
+        and term.head is not None
+        and term.head.text in ("os.Executable()", "os.Args", "sys.argv")
+    )

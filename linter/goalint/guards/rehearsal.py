@@ -174,7 +174,9 @@ class Rehearsal:
             return self._plot.answer[1]
         name, first = last_name(call), self.value(call.args[0], way) if call.args else None
         if first and name in _ERROR_TESTS:
-            return _flag(first is Known.ERROR and any(re.search(_OUTAGE, last_name(each)) for each in (call, *call.args[1:])))
+            return _flag(
+                first is Known.ERROR and any(re.search(_OUTAGE, last_name(each)) for each in (call, *call.args[1:]))
+            )
         return Known.NOTHING if first is Known.NOTHING and name in _FALSE_OF_NOTHING else None
 
     def _block(self, body: Iterable[Stmt], ways: list[Way]) -> list[Way]:

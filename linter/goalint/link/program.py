@@ -26,7 +26,13 @@ _VENDORED = frozenset({"vendor", "node_modules", "site-packages"})
 class Program:
     """Everything is loaded on demand: asking about one file never lists the tree."""
 
-    def __init__(self, snapshot: Snapshot, workspace: Workspace | None = None, exclude: tuple[str, ...] = (), vendor: bool = False) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        workspace: Workspace | None = None,
+        exclude: tuple[str, ...] = (),
+        vendor: bool = False,
+    ) -> None:
         self.snapshot = snapshot
         self.workspace = workspace or Workspace()
         self.exclude = exclude

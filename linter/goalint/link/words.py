@@ -20,7 +20,9 @@ IMPORTED = ">"
 """A package or module of this name is imported."""
 
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
-_ASSIGNMENT = rb"\.(\w++)(?: *[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\.(?:append|extend|add|update)\(|: [^=\n]++= |, [\w., ]++= )"
+_ASSIGNMENT = (
+    rb"\.(\w++)(?: *[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\.(?:append|extend|add|update)\(|: [^=\n]++= |, [\w., ]++= )"
+)
 # Each pattern's group holds the names.
 _MARKS = {
     Language.GO: (

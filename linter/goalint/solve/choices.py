@@ -110,5 +110,8 @@ def _values(variable: Variable, supply: Supply) -> tuple[Term, ...]:
     first = alternatives(variable.args[0])
     if isinstance(variable, Running):
         return first if all(isinstance(each, Items | Table) or each.sealed for each in first) else (*first, UNKNOWN)
-    inner = ([Element((variable.head, source), (source,))] if source.waits else containers.elements(source) for source in first)
+    inner = (
+        [Element((variable.head, source), (source,))] if source.waits else containers.elements(source)
+        for source in first
+    )
     return alternatives(either(each for found in inner for each in found))

@@ -87,7 +87,9 @@ def _pairs(term: Term) -> list[Term]:
         return list(term.args)
     if isinstance(term, Items):
         rows = [row for element in elements(term) for row in alternatives(element)]
-        return [Pair(None, row.args if isinstance(row, Items) and len(row.args) == 2 else (UNKNOWN,) * 2) for row in rows]
+        return [
+            Pair(None, row.args if isinstance(row, Items) and len(row.args) == 2 else (UNKNOWN,) * 2) for row in rows
+        ]
     return [] if term == NIL else [Pair(None, (UNKNOWN, element_type(term)))]
 
 
@@ -153,7 +155,9 @@ def _view(solver: Solver, view: str, owner: Term) -> Term:
     if isinstance(owner, Table) or view != "range":
         pairs = _pairs(owner)
         column = {"keys": 0, "values": 1}.get(view)
-        return items(_each_pair(pair, Items(None, pair.args) if column is None else pair.args[column]) for pair in pairs)
+        return items(
+            _each_pair(pair, Items(None, pair.args) if column is None else pair.args[column]) for pair in pairs
+        )
     fixed = is_fixed(entries)
     if isinstance(owner, Scalar) and isinstance(owner.head, int):
         return Items(None, tuple(Items(None, (number, number)) for number in count(0, owner.head, 1).args))

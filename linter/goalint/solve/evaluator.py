@@ -228,13 +228,17 @@ class Solver:
             return items(containers.some(value) for value in values)
         if expr.kind == "list" and where.file.language is Language.GO:
             places = (strings.placed(Place(where, written.at)) for written in expr.values)
-            values = [mark(self, value) if _may_be_entry(value) else value for mark, value in zip(places, values, strict=True)]
+            values = [
+                mark(self, value) if _may_be_entry(value) else value for mark, value in zip(places, values, strict=True)
+            ]
         return items(values)
 
     def _update(self, where: Definition, expr: nodes.Update) -> Term:
         base = self.value(where, expr.base)
         if expr.how == "field":
-            return either(changed(each, {str(expr.args[0][0]): self.lazy(where, expr.args[1])}) for each in alternatives(base))
+            return either(
+                changed(each, {str(expr.args[0][0]): self.lazy(where, expr.args[1])}) for each in alternatives(base)
+            )
         if expr.how == "passed":
             call, position = expr.args
             assert isinstance(call, Call)
@@ -341,7 +345,9 @@ class Solver:
             bindings, done = {head: bindings[head] for head in bindings if head not in term.head.binds}, {}
         if isinstance(term, Lazy | Code):
             # What is captured stays unevaluated.
-            kept = (bindings[arg.head] if isinstance(arg, Argument) and arg.head in bindings else None for arg in term.args)
+            kept = (
+                bindings[arg.head] if isinstance(arg, Argument) and arg.head in bindings else None for arg in term.args
+            )
             pairs = zip(kept, term.args, strict=True)
             return term.with_args(tuple([value or self._substitute(arg, bindings, done) for value, arg in pairs]))
         args = tuple([self._substitute(arg, bindings, done) for arg in term.args])

@@ -103,7 +103,9 @@ class Functions:
         where, solver = scope.definition, self._solver
         if scope.at in where.flow.yields:
             yielded = [solver.value(where, value) for value in where.flow.yields[scope.at]]
-            return containers.items(each if not containers.is_fixed([each]) else containers.some(each) for each in yielded)
+            return containers.items(
+                each if not containers.is_fixed([each]) else containers.some(each) for each in yielded
+            )
         returns = [
             (event.guards, event.node.value)
             for event in where.flow.events
@@ -147,7 +149,9 @@ class Functions:
         is_object = isinstance(kind, Definition) and getattr(kind.node, "kind", "") != "named"
         return not is_object or events <= _CONSTRUCTOR_EVENTS or declared.startswith("[")
 
-    def gated(self, where: Definition, test: Expr, holds: bool, value: Term, used: frozenset[Term] | None = None) -> Term:
+    def gated(
+        self, where: Definition, test: Expr, holds: bool, value: Term, used: frozenset[Term] | None = None
+    ) -> Term:
         """`value`, dropped later if `test` turns out otherwise.
 
         Only a cheap test on what the value already depends on is kept, so that no new question is raised.

@@ -282,8 +282,12 @@ GO: dict[str, Model] = {
     **dict.fromkeys(("slices.DeleteFunc", "slices.Clip", "sync.OnceValue", "sync.OnceFunc", "maps.Collect"), same()),
     **dict.fromkeys(("bytes.NewBufferString", "bytes.NewBuffer"), of(SPELLED, 0)),
     **dict.fromkeys(("path.Join", "path/filepath.Join"), _PATH),
-    **dict.fromkeys(("os/exec.LookPath", "path/filepath.Abs", "path/filepath.Clean", "path/filepath.FromSlash"), same()),
-    **dict.fromkeys(("os.Environ", "syscall.Environ", "golang.org/x/sys/unix.Environ"), constant(containers.ENVIRON_ITEMS)),
+    **dict.fromkeys(
+        ("os/exec.LookPath", "path/filepath.Abs", "path/filepath.Clean", "path/filepath.FromSlash"), same()
+    ),
+    **dict.fromkeys(
+        ("os.Environ", "syscall.Environ", "golang.org/x/sys/unix.Environ"), constant(containers.ENVIRON_ITEMS)
+    ),
     "string": of(SPELLED, 0),
     "len": of(strings.LENGTH, 0),
     "append": _append,
@@ -349,7 +353,10 @@ PYTHON: dict[str, Model] = {
     "zip": of_all(Operation(_zip)),
     # Methods of strings, and of what is modelled as a string.
     **{f"str.{name}": pure(getattr(str, name), "same") for name in ("strip", "lstrip", "rstrip", "swapcase")},
-    **{f"str.{name}": pure(getattr(str, name)) for name in ("title", "capitalize", "splitlines", "rsplit", "rpartition")},
+    **{
+        f"str.{name}": pure(getattr(str, name))
+        for name in ("title", "capitalize", "splitlines", "rsplit", "rpartition")
+    },
     **{f"str.{name}": pure(_padded(getattr(str, name))) for name in ("zfill", "ljust", "rjust")},
     **{f"str.{name}": same() for name in ("encode", "decode", "String", "Bytes", "getvalue", "resolve", "absolute")},
     "str.upper": _UPPER,

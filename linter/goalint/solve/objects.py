@@ -138,7 +138,9 @@ class Objects:
         if declared not in self._kinds:
             own = [each for each in declared.file.named(declared.text) if each.is_class]
             found = next(iter(own or self._names.type_named(declared.file, declared.text)), None)
-            self._kinds[declared] = None if isinstance(found, link.External) and is_interface(self._solver.program, found) else found
+            self._kinds[declared] = (
+                None if isinstance(found, link.External) and is_interface(self._solver.program, found) else found
+            )
         kind = self._kinds[declared]
         if isinstance(kind, Definition):
             self._solver.touched.add(kind)
@@ -190,7 +192,9 @@ class Objects:
         return class_node(kind).kind == "named" or self.is_enum(kind)
 
     def is_enum(self, kind: Definition) -> bool:
-        return any(isinstance(each, link.External) and each.name.startswith("enum.") for each in self._names.lineage(kind))
+        return any(
+            isinstance(each, link.External) and each.name.startswith("enum.") for each in self._names.lineage(kind)
+        )
 
     # Making objects
 
@@ -275,7 +279,11 @@ class Objects:
         try:
             binding = Binding(solver, code_of(initializer), given.after(Bound((), (UNKNOWN, fresh))))
             for event in flow.events:
-                if isinstance(call := event.node, Call) and isinstance(call.callee, Field) and call.callee.name == "__init__":
+                if (
+                    isinstance(call := event.node, Call)
+                    and isinstance(call.callee, Field)
+                    and call.callee.name == "__init__"
+                ):
                     parent = solver.value(initializer, call.callee)
                     inner = solver.arguments(initializer, call)
                     values = tuple(solver.substitute(value, binding) for value in inner.values)
@@ -417,7 +425,11 @@ def _member(solver: Solver, detail: tuple[str, bool], owner: Term) -> Term:
         if go:
             return either(map(code_of, solver.program.names.methods(kind, name)))
         found = objects.of_class(kind, name, owner)
-        return objects.of_unknown(instance_of(kind), name, go) if found is None else objects.or_assigned(found, kind, name, go)
+        return (
+            objects.of_unknown(instance_of(kind), name, go)
+            if found is None
+            else objects.or_assigned(found, kind, name, go)
+        )
     if isinstance(owner, Made):
         given = Arguments.of(owner)
         is_field = go and name in given.names
@@ -525,7 +537,16 @@ def _super(solver: Solver, given: Arguments) -> Term:
     if owner is None or not own:
         return UNKNOWN
     receiver = solver.parameter(method, method.at, 0)
-    called = {event.node.callee.name for event in method.flow.events if isinstance(event.node, Call) and isinstance(event.node.callee, Field)}
+    called = {
+        event.node.callee.name
+        for event in method.flow.events
+        if isinstance(event.node, Call) and isinstance(event.node.callee, Field)
+    }
     bases = [base for base in solver.program.names.bases(owner) if isinstance(base, Definition)]
-    found = {name: term for base in reversed(bases) for name in sorted(called) if (term := solver.objects.of_class(base, name, receiver))}
+    found = {
+        name: term
+        for base in reversed(bases)
+        for name in sorted(called)
+        if (term := solver.objects.of_class(base, name, receiver))
+    }
     return Instance(Shape(None, tuple(found)), tuple(found.values()))

@@ -162,7 +162,11 @@ def _annotations(solver: Solver, _: None, owner: Term) -> Term:
 
 def _metadata(solver: Solver, kind: Definition, name: str) -> Term:
     for stmt in kind.flow.node.body:
-        if isinstance(stmt, Assign) and isinstance(stmt.value, Call) and stmt.targets[0] == Name(name, stmt.targets[0].at):
+        if (
+            isinstance(stmt, Assign)
+            and isinstance(stmt.value, Call)
+            and stmt.targets[0] == Name(name, stmt.targets[0].at)
+        ):
             return solver.arguments(kind, stmt.value).get(solver, None, "metadata", Table(None))
     return Table(None)
 
@@ -242,7 +246,9 @@ MODELS: dict[str, Model] = {
     "reflect.StructTag.Get": of(Operation(_tag), 0, 1),
     "__import__": _import(top_only=True),
     "attrgetter": of(Operation(get_attribute), 1, 0),
-    "dir": lambda solver, given: containers.KEYS(solver, Operation(_variables)(solver, given.get(solver, 0, "", UNKNOWN))),
+    "dir": lambda solver, given: containers.KEYS(
+        solver, Operation(_variables)(solver, given.get(solver, 0, "", UNKNOWN))
+    ),
     "eval": lambda solver, given: Operation(_evaluate, given.place)(solver, given.get(solver, 0, "", UNKNOWN)),
     "globals": _globals,
     "importlib.import_module": _import(top_only=False),

@@ -41,9 +41,9 @@ if TYPE_CHECKING:
     from goalint.solve.evaluator import Solver
 
 _NAMESAKES = 3
-COMMON_METHODS = frozenset({"Get", "Set", "String", "Run", "Error", "Close", "run", "read", "load", "open", "call"}).union(
-    dir(dict), dir(list), dir(str), dir(set)
-)
+COMMON_METHODS = frozenset(
+    {"Get", "Set", "String", "Run", "Error", "Close", "run", "read", "load", "open", "call"}
+).union(dir(dict), dir(list), dir(str), dir(set))
 _CALLERS = 64
 
 
@@ -147,7 +147,9 @@ class Stores:
         if (name, go) not in self._methods:
             paths = self._program.paths_mentioning(DEFINED + name, Language.GO if go else Language.PYTHON, self.roles)
             definitions = (each for file in self._program.files(paths) for each in file.definitions)
-            self._methods[name, go] = [each for each in definitions if each.name == name and each.owner and not each.is_class]
+            self._methods[name, go] = [
+                each for each in definitions if each.name == name and each.owner and not each.is_class
+            ]
         return self._methods[name, go]
 
     def overrides(self, kind: Definition, name: str) -> list[Definition]:
@@ -260,7 +262,9 @@ class Stores:
         uses = [use for target in targets for use in references(self._program, target, self.roles)]
         solver.touched.update(use.caller for use in uses)
         if owner:
-            uses = [use for use in uses if use.call] + [use for use in references(self._program, where, self.roles) if use.certain]
+            uses = [use for use in uses if use.call] + [
+                use for use in references(self._program, where, self.roles) if use.certain
+            ]
         if not uses or len(uses) > _CALLERS:
             return unknown
         found: list[Term] = []

@@ -308,7 +308,11 @@ JOIN = Operation(_join)
 
 
 def _placed(solver: Solver, place: Place, subject: Term) -> Term:
-    if isinstance(subject, Text) and "=" in subject.head and all(each.how is not How.PLACED for each in subject.origins):
+    if (
+        isinstance(subject, Text)
+        and "=" in subject.head
+        and all(each.how is not How.PLACED for each in subject.origins)
+    ):
         return subject.noting(Origin(How.PLACED, place.definition.file, place.at, place.definition.qualified_name))
     return subject
 

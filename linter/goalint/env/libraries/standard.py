@@ -47,7 +47,11 @@ class Runs(Row):
     def deeds(self, scene: Scene, given: Arguments) -> Iterable[Deed]:
         command = given.get(scene.solver, 0)
         argv, env = (scene.solver.objects.member(command, name, True) for name in ("Args", "Env"))
-        yield Deed(Act.LAUNCH, (argv, either(NIL if isinstance(each, Bound) else each for each in alternatives(env))), "cmd.Env")
+        yield Deed(
+            Act.LAUNCH,
+            (argv, either(NIL if isinstance(each, Bound) else each for each in alternatives(env))),
+            "cmd.Env",
+        )
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,10 @@ GO_READERS: list[Row] = [
     Tests("strings.Contains", "contains"),
     Tests("strings.EqualFold", "equals"),
     *(Tests(f"slices.{name}", "equals") for name in ("Contains", "Index")),
-    *(Tests(name, "pattern", subject=1, operand=0) for name in ("regexp.MatchString", "path/filepath.Match", "path.Match")),
+    *(
+        Tests(name, "pattern", subject=1, operand=0)
+        for name in ("regexp.MatchString", "path/filepath.Match", "path.Match")
+    ),
     *(Maps(f"slices.{name}", function=1, over=0) for name in ("ContainsFunc", "IndexFunc")),
 ]
 GO_WRITERS: list[Row] = [
@@ -105,8 +112,14 @@ PYTHON_READERS: list[Row] = [
 PYTHON_WRITERS: list[Row] = [
     Writes("os.putenv"),
     *(Launches(f"subprocess.{name}") for name in ("run", "call", "check_call", "check_output", "Popen")),
-    *(Launches(name, shell=True) for name in ("os.system", "os.popen", "subprocess.getoutput", "subprocess.getstatusoutput")),
-    *(Launches(f"os.{name}", argv=1, env=2) for name in ("execv", "execvp", "execve", "execvpe", "posix_spawn", "posix_spawnp")),
+    *(
+        Launches(name, shell=True)
+        for name in ("os.system", "os.popen", "subprocess.getoutput", "subprocess.getstatusoutput")
+    ),
+    *(
+        Launches(f"os.{name}", argv=1, env=2)
+        for name in ("execv", "execvp", "execve", "execvpe", "posix_spawn", "posix_spawnp")
+    ),
     *(Launches(f"os.{name}", argv=2, env=3) for name in ("spawnv", "spawnvp", "spawnve", "spawnvpe")),
     *(Launches(f"os.{name}", argv=1, spread=True) for name in ("execl", "execlp")),
     Launches("asyncio.create_subprocess_exec", spread=True),
