@@ -10,20 +10,19 @@ from goalint.env.model import HOLE, Read, Style, Usage, spells
 from goalint.env.rows import Act
 from goalint.env.tracker import Trace, Tracker
 from goalint.facts.nodes import encloses
-from goalint.solve.objects import field_name
 from goalint.facts.outline import Language
 from goalint.link.program import Program
 from goalint.places import Gap, Role, Site, Step
 from goalint.policy.model import LoaderRow
 from goalint.solve.choices import choices
 from goalint.solve.evaluator import Solver
+from goalint.solve.objects import field_name
 from goalint.solve.terms import (
     GAP,
     SETTING,
     Ambient,
     Changed,
     Code,
-    either,
     How,
     Instance,
     Origin,
@@ -31,6 +30,7 @@ from goalint.solve.terms import (
     Scalar,
     Term,
     Text,
+    either,
     unwrapped,
 )
 

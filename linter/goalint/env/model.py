@@ -70,6 +70,10 @@ class Read(NamedTuple):
     def exact(self) -> bool:
         return HOLE not in self.key
 
+    def may_be(self, key: str) -> bool:
+        """Whether it reads `key`, or as a template could."""
+        return fits(self.key.upper(), key.upper()) if self.any_case else fits(self.key, key)
+
 
 class Launch(NamedTuple):
     """The start of a child process."""

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from goalint.env.model import Launch, Read, Usage, Write, fits
+from goalint.env.model import Launch, Read, Usage, Write
 from goalint.facts.outline import Language
 from goalint.link.program import LOWERED, Program
 from goalint.places import Gap, Role
@@ -60,7 +60,7 @@ class ReadSet:
 
     def templates(self, key: str) -> list[Read]:
         """The unresolved reads that could be of `key`."""
-        return [read for read in self.unresolved if fits(read.key, key.upper() if read.any_case else key)]
+        return [read for read in self.unresolved if read.may_be(key)]
 
     def writers(self, key: str) -> list[Write]:
         """The places where production code sets `key`. The operator's settings are not among them."""

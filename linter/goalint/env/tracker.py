@@ -26,7 +26,7 @@ from goalint.solve.arguments import Arguments
 from goalint.solve.choices import entries
 from goalint.solve.evaluator import Solver
 from goalint.solve.functions import Binding
-from goalint.solve.objects import code_of, field_name, instance_of
+from goalint.solve.objects import code_of, field_name
 from goalint.solve.stores import COMMON_METHODS
 from goalint.solve.terms import (
     NIL,

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.facts.nodes import OFFSET_BITS, Class, Function, Node, encloses, end_of, start_of
 from goalint.facts.outline import MODULE, Language, unpack
-from goalint.link.workspace import Blob, source_bytes
 from goalint.link.words import words_in
+from goalint.link.workspace import Blob, source_bytes
 from goalint.places import Site
 from goalint.snapshot.trees import Snapshot
 

@@ -21,17 +21,13 @@ from goalint.solve.objects import Objects
 from goalint.solve.snippets import Snippets
 from goalint.solve.stores import Stores
 from goalint.solve.terms import (
-    NIL,
-    NOTHING,
     SETTING,
     UNKNOWN,
     Apply,
     Argument,
     Bound,
-    Closed,
     Changed,
-    changed,
-    Outside,
+    Closed,
     Code,
     Declared,
     Either,
@@ -42,6 +38,7 @@ from goalint.solve.terms import (
     Opaque,
     Operation,
     Origin,
+    Outside,
     Pair,
     Place,
     Position,
@@ -53,6 +50,7 @@ from goalint.solve.terms import (
     Text,
     Variable,
     alternatives,
+    changed,
     either,
 )
 

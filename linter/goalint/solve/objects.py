@@ -19,7 +19,6 @@ from goalint.solve.terms import (
     FALSE,
     KEPT,
     NIL,
-    changed,
     NOTHING,
     UNKNOWN,
     Ambient,
@@ -49,6 +48,7 @@ from goalint.solve.terms import (
     Term,
     Text,
     alternatives,
+    changed,
     either,
 )
 

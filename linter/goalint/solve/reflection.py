@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from goalint.facts.nodes import Assign, Call, Class, Member, Name
+from goalint.facts.nodes import Assign, Call, Class, Name
 from goalint.link.files import Definition, SourceFile
 from goalint.link.names import Package
 from goalint.solve import containers
@@ -22,6 +22,7 @@ from goalint.solve.terms import (
     How,
     Instance,
     Items,
+    Mirror,
     Module,
     Opaque,
     Operation,
@@ -31,12 +32,11 @@ from goalint.solve.terms import (
     Place,
     Scalar,
     Scope,
-    Mirror,
-    View,
     Shape,
     Table,
     Term,
     Text,
+    View,
     alternatives,
     either,
     unwrapped,

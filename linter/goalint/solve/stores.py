@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from goalint import limits
-from goalint.solve.choices import choices
 from goalint.facts.nodes import Assign, Call, Expr, Field, Name, Record
 from goalint.facts.outline import Language
 from goalint.link import names as link
@@ -15,7 +14,7 @@ from goalint.link.callers import is_interface, references, spellings, types_of
 from goalint.link.files import Definition
 from goalint.link.words import ASSIGNED, DEFINED
 from goalint.places import Role
-from goalint.solve.arguments import Arguments
+from goalint.solve.choices import choices
 from goalint.solve.functions import Binding
 from goalint.solve.objects import class_node, code_of, instance_of
 from goalint.solve.terms import (

@@ -1,0 +1,61 @@
+"""`goalint reads`: the keys that one tree reads and writes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from goalint.check.opening import open_workspace
+from goalint.check.running import blaming
+from goalint.env.model import HOLE, Read, Write
+from goalint.env.readset import Extent, ReadSet, read_set
+from goalint.link.program import Program
+from goalint.places import Gap
+from goalint.policy.load import policy_of
+from goalint.snapshot.ranges import open_tree
+
+
+class Uses(NamedTuple):
+    readers: list[Read]
+    writers: list[Write]
+
+
+class Listing(NamedTuple):
+    tree: str
+    keys: dict[str, Uses]
+    unresolved: list[Read]
+    """The reads whose key is a template."""
+    gaps: list[Gap]
+
+
+def list_reads(
+    folder: str = ".",
+    revision: str | None = None,
+    keys: tuple[str, ...] = (),
+    config: str | None = None,
+    jobs: int | None = None,
+    cache: bool = True,
+) -> Listing:
+    """Every key's readers and writers. Given `keys`, only theirs, and the templates that could be one of them."""
+    tree, workspace = open_tree(folder, revision), open_workspace(jobs, cache)
+    try:
+        with blaming("goalint"):
+            policy = policy_of(tree, config)
+            program = Program(tree, workspace, policy.exclude, vendor=True)
+            found = read_set(program, policy.env.loaders if policy.env else (), Extent.ALL)
+    finally:
+        workspace.close()
+    unresolved = [read for read in found.reads if not read.exact and (not keys or any(map(read.may_be, keys)))]
+    return Listing(tree.label, _by_key(found, keys), unresolved, found.gaps)
+
+
+def _by_key(found: ReadSet, wanted: tuple[str, ...]) -> dict[str, Uses]:
+    names = wanted or sorted({each.key for each in (*found.reads, *found.writes) if HOLE not in each.key})
+    keys = {key: Uses([], []) for key in names}
+    for read in found.reads:
+        for key in [key for key in wanted if read.may_be(key)] if wanted else [read.key]:
+            if read.exact:
+                keys[key].readers.append(read)
+    for write in found.writes:
+        if write.key in keys:
+            keys[write.key].writers.append(write)
+    return keys

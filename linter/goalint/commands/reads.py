@@ -1,0 +1,30 @@
+"""`goalint reads`."""
+
+from __future__ import annotations
+
+import click
+
+from goalint.check.reads import list_reads
+from goalint.commands import options
+from goalint.reports.colour import paint_for
+from goalint.reports.reads import FORMATS, render
+
+
+@click.command("reads")
+@click.argument("keys", nargs=-1, metavar="[KEY]...")
+@click.option("--rev", metavar="REV", help="Look at REV instead of the working tree.")
+@options.config_option
+@options.report_options(*FORMATS)
+@options.work_options
+def command(
+    keys: tuple[str, ...],
+    rev: str | None,
+    config: str | None,
+    format: str,
+    output: str | None,
+    jobs: int | None,
+    no_cache: bool,
+) -> None:
+    """Lists the environment keys that this tree reads and writes, and where."""
+    listing = list_reads(".", rev, keys, config, jobs, not no_cache)
+    options.emit(render(listing, format, paint_for(output)), output)
