@@ -21,12 +21,14 @@ LAYERS = {
     "link": {"link"},
     "solve": {"solve"},
     "analyses": {"env", "claims", "evals", "testcode", "gates", "behaviour", "waivers", "invocations"},
+    "fates": {"fates"},
     "change": {"change"},
     "api": {"api"},
     "rules": {"goalint_rules", "plugins"},
-    "check": {"check", "audit", "history", "graph"},
+    "check": {"check"},
     "reports": {"reports"},
-    "on top": {"review", "contain", "plan", "oracle", "agent", "action", "starter", "library"},
+    "answers": {"audit", "history", "graph"},
+    "on top": {"review", "trials", "contain", "plan", "oracle", "agent", "action", "starter", "library"},
     "commands": {"commands", "__main__"},
 }
 HEAVY = {"yaml", "pathspec", "markdown_it", "tree_sitter", "networkx", "libcst", "astroid", "multiprocessing"}

@@ -17,7 +17,7 @@ class Commands(click.Group):
 
     NAMES = (
         *("check", "reads", "audit", "history", "graph", "evals", "review", "contain", "plan", "oracle"),
-        *("init", "rules", "explain", "hook"),
+        *("init", "rules", "explain", "hook", "completion"),
     )
 
     def list_commands(self, ctx: click.Context) -> list[str]:
