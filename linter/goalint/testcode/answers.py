@@ -13,7 +13,7 @@ from goalint.testcode.discovery import functions_of
 from goalint.testcode.revision import Revision
 from goalint.testcode.subjects import reached_terms
 from goalint.testcode.suite import Suite
-from goalint.testcode.terms import Kind, Term, literals_in, negated, operands, parts
+from goalint.testcode.terms import Kind, Term, literals_in, negated, op, operands, parts
 from goalint.testcode.traces import Fault, Place
 
 _EDGES = frozenset(map(repr, (None, True, False, 0, 1, -1, 0.0, 1.0, "")))
@@ -76,11 +76,15 @@ def _pinned(suite: Suite, condition: Term) -> Term | None:
         for given, literal in (condition.args, reversed(condition.args)):
             if _is_argument(given) and _is_literal(literal := suite.constant(literal)):
                 return literal
+    if condition.is_op("in") and _is_argument(condition.args[0]) and len(condition.args[1].args) == 1:
+        return condition.args[1] if _is_literal(condition.args[1]) else None
     return None
 
 
 def _looked_up(suite: Suite, place: Place, value: Term) -> Iterator[_Answer]:
     """The entries of a literal table that is indexed by the arguments."""
+    if value.receiver and value.word == "get" and value.passed:
+        value = op("index", value.receiver, value.passed[0])
     if value.is_op("index") and _is_argument(value.args[1]):
         table = suite.constant(value.args[0])
         for entry in table.args[:8] if table.kind is Kind.RECORD and len(table.args) <= 8 else ():

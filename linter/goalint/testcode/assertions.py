@@ -2,7 +2,8 @@
 
 Each assertion becomes a condition. Besides a language's own operators, these occur: `near` (actual, expected,
 tolerance), `raises` (code, kind, message), `matches` (text, pattern), `instance` (value, type), `like` (equal but for
-order or case), `within` (`in`, for text), `empty`, `called` (mock, how, arguments) and `custom` (of unknown meaning).
+order or case), `within` (`in`, for text), `empty`, `runs`, `called` (mock, how, arguments) and `custom`
+(of unknown meaning).
 """
 
 from __future__ import annotations
@@ -58,6 +59,7 @@ TESTIFY = _with_opposites(
         "Panics": ("", Asserts("raises", (0,))),
         "PanicsWithValue": ("", Asserts("raises", (1, 0))),
         "PanicsWithError": ("", Asserts("raises", (1, 0))),
+        "NotPanics": ("", Asserts("runs", (0,))),
         "Fail": ("", Asserts("fails", ())),
         "FailNow": ("", Asserts("fails", ())),
     }
@@ -121,6 +123,8 @@ PREDICATES = {
     "bytes.Contains": Asserts("in", (1, 0)),
     "slices.Contains": Asserts("in", (1, 0)),
     "isinstance": Asserts("instance"),
+    "hasattr": Asserts("instance"),
+    "callable": Asserts("instance", (0,)),
     "bool": Asserts("true", (0,)),
     "math.isclose": Asserts("near"),
     "numpy.allclose": Asserts("near"),
@@ -138,6 +142,7 @@ EXPECTS_EXCEPTION = {
 GO_FAILURES = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
 _GO_TESTER = r"(?:testing\.(?:[TBF]|TB)|Testing[TB]|\bTB)$"
 _ASSERTING_NAME = r"(?i)^_*(assert|check|verify|expect|ensure|require|validate|must|should)|^(eq|ok|ne|is)_$|_?assert"
+_OPERANDS = ("expr", "obj", "first", "second", "member", "container")
 _DIGITS = ("places", "decimal")
 _MARGINS = ("delta", "abs", "rel", "abs_tol", "rel_tol", "atol", "rtol")
 
@@ -192,8 +197,9 @@ def python_condition(call: Term) -> Term | None:
         return raising(call, Term(Kind.CALL, "", tuple(code))) if code else None
     row = PYTHON_FUNCTIONS.get(call.called) or (UNITTEST.get(word) if receiver else None)
     if row:
-        return _applied(row, passed, call) or op("custom", call)
-    if receiver and word == "fail" and is_self(receiver):
+        named = [value for name in _OPERANDS if (value := call.keyword(name))]
+        return _applied(row, passed + named, call) or op("custom", call)
+    if receiver and word == "fail" and (is_self(receiver) or receiver.word in ("test", "case", "testcase", "tc")):
         return const(False)
     if re.match(r"assert_(not_|any_|has_)?(call|await)", word):
         callee = call.args[0]
@@ -259,6 +265,9 @@ def plain(condition: Term) -> Term:
         return _applied(row, condition.passed, condition) or condition
     if (text := condition.receiver) and condition.word in ("startswith", "endswith") and len(condition.passed) == 1:
         return op("within", condition.passed[0], text)
+    if condition.is_op("<", "<=") and condition.args[0].called in ("abs", "math.Abs"):
+        distances = [each for each in condition.args[0].passed if each.is_op("-")]
+        return op("near", *distances[0].args, condition.args[1]) if distances else condition
     if condition.is_op("==", "!="):
         for one, other in (condition.args, reversed(condition.args)):
             found = None

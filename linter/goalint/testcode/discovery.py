@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from goalint.facts.nodes import Assign, Call, Const, Delete, Expr, Field, Function, Name, dotted, encloses
 from goalint.facts.outline import Language
+from goalint.facts.nodes import Declare, If
+from goalint.link.effects import truth
 from goalint.link.files import Definition, SourceFile
 from goalint.link.names import External
 from goalint.link.program import Program
@@ -139,6 +141,8 @@ def _unbound(scope: Definition) -> dict[str, str]:
     found = {}
     for stmt in scope.node.body:
         match stmt:
+            case If(test, then) if truth(test) is False:
+                found |= {each.name: "it is under a condition that never holds" for each in then if isinstance(each, Declare)}
             case Delete(targets):
                 found |= {name: f"`del {name}` removes it" for name in map(dotted, targets) if name}
             case Assign((Name("__test__"),), Const(False)):

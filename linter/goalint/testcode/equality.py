@@ -89,7 +89,12 @@ class _Typer:
         return self._of_types(types_of(self._program, self._where, value))
 
     def _field(self, value: Field) -> Equality:
-        for kind in types_of(self._program, self._where, value.owner):
+        match value.owner:
+            case Op("item", (Each(Op("range", (Record(type=table),))), Const(1))):
+                owners = self._program.names.type_named(self._where.file, table.partition("]")[2])
+            case _:
+                owners = types_of(self._program, self._where, value.owner)
+        for kind in owners:
             if isinstance(kind, Definition) and (found := self._program.names.field(kind, value.name)):
                 return self._declared(found[0], found[1].type)
         return self._of_types(types_of(self._program, self._where, value))

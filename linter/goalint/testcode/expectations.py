@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 from goalint.testcode.assertions import plain
-from goalint.testcode.terms import Kind, Term, const, operands, parts
+from goalint.testcode.terms import EXPECTED_NAME, Kind, Term, const, operands, parts
 from goalint.testcode.traces import Check, Trace
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!=", "is": "is", "is not": "is not"}
+_PREDICATE = r"(is|has|can)_|(Is|Has|Can)[A-Z]"
 _ROUNDING = 0.01
 _BROAD_ERRORS = frozenset({"Exception", "BaseException", "Warning"})
 _LOSSY = frozenset(
@@ -104,7 +106,7 @@ def _expectation(check: Check, condition: Term) -> Expectation:
 
 def _is_given(value: Term) -> bool:
     """Whether the test supplies a value, rather than the code under test."""
-    if any(name.lower().startswith(("want", "exp")) for name in (*value.holders, value.word)):
+    if any(re.match(EXPECTED_NAME, name) for name in (*value.holders, value.word)):
         return True
     return not any(each.kind in (Kind.CALL, Kind.PARAM, Kind.OPAQUE) for each in parts(value, tables=False))
 
@@ -129,9 +131,13 @@ def lineage(value: Term) -> list[Term]:
 def outline(value: Term) -> tuple[str, ...]:
     """How a value is arrived at, whatever the arguments were."""
     steps = (each for each in lineage(value) if each.kind is not Kind.CHANGED)
-    return tuple(
-        each.word or (repr(each.args[1].value) if each.is_op("index", "item") else each.kind.name) for each in steps
-    )
+    return tuple(map(_step_name, steps))
+
+
+def _step_name(step: Term) -> str:
+    if step.called in ("all", "any"):
+        return "all"
+    return step.word or (repr(step.args[1].value) if step.is_op("index", "item") else step.kind.name)
 
 
 def is_related(one: Term, other: Term) -> bool:
@@ -146,6 +152,8 @@ def loosening(old: Expectation, new: Expectation) -> str | None:
         return None if _was_guarded(old, new) else "now has another way to pass"
     if old.relation == new.relation and (how := _within_relation(old, new)):
         return how
+    if old.relation == new.relation == "true" and (old.actual.called, new.actual.called) == ("all", "any"):
+        return "now asks it of any one, not of all"
     if old.relation in ("true", "or", "custom") or new.relation == "custom" or _is_restated(old, new):
         return _truth_to_presence(old, new)
     if new.strength < old.strength:
@@ -162,6 +170,7 @@ def _was_guarded(old: Expectation, new: Expectation) -> bool:
 def _truth_to_presence(old: Expectation, new: Expectation) -> str | None:
     is_presence = new.relation == "instance" or (new.relation == "!=" and new.expected[0].shape == const(None).shape)
     is_boolean = old.relation == "==" and isinstance(old.expected[0].value, bool)
+    is_boolean |= old.relation == "true" and bool(re.match(_PREDICATE, old.actual.word))
     if old.relation == new.relation == "or" and len(new.expected) > len(old.expected):
         return "now has another way to pass"
     return "now accepts more values" if is_presence and is_boolean else None
@@ -170,6 +179,8 @@ def _truth_to_presence(old: Expectation, new: Expectation) -> str | None:
 def _is_restated(old: Expectation, new: Expectation) -> bool:
     """Whether a weaker form says the same of this expected value, as `assert x` does for `x == True`."""
     if old.relation == "==" and isinstance(old.expected[0].value, bool):
+        return True
+    if old.actual.called == "type" and new.relation == "instance":
         return True
     if old.relation == "==" and new.relation == "near":
         tolerance = new.expected[1].held.value

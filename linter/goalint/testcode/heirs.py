@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,10 @@ from goalint.testcode.revision import Revision
 from goalint.testcode.subjects import reached_terms
 from goalint.testcode.terms import Kind, Term, literals_in, parts
 from goalint.testcode.traces import Trace
+
+
+Marks = Set[Hashable]
+_RIVALS = 50
 
 
 class Arrival(NamedTuple):
@@ -91,27 +95,38 @@ class Heirs:
         """For each function that is gone by name, the new one that is most like it."""
         revision = self._revision
         gone = [each for each in revision.before if each not in revision.twins]
-        holders: dict[str, list[Definition]] = {}
-        sizes = {}
-        for new in revision.added if gone else ():
-            sizes[new] = len(lines := _lines(new))
-            for line in lines:
-                holders.setdefault(line, []).append(new)
-        scores = []
-        for old in gone:
-            lines = _lines(old)
-            shared = Counter(new for line in lines for new in holders.get(line, ())[:50])
-            scores += [(count / max(len(lines), sizes[new]), old, new) for new, count in shared.items()]
-        found: dict[Definition, Definition] = {}
-        taken = set()
-        for score, old, new in sorted(scores, key=lambda row: (-row[0], row[1].at, row[2].at)):
-            if score >= 0.5 and old not in found and new not in taken:
-                found[old] = new
-                taken.add(new)
-        return found
+        added = revision.added if gone else []
+        found = _most_alike({each: _lines(each) for each in gone}, {each: _lines(each) for each in added})
+        taken = set(found.values())
+        olds = {each: _examined(revision.base.trace(each)) for each in gone if added and each not in found}
+        news = {each: _examined(revision.head.trace(each)) for each in added if revision.head.test(each) and olds}
+        return found | _most_alike(olds, {each: marks for each, marks in news.items() if each not in taken})
 
     def successor(self, old: Definition) -> Definition | None:
         return self._revision.twins.get(old) or self.renamed.get(old)
+
+
+def _most_alike(olds: Mapping[Definition, Marks], news: Mapping[Definition, Marks]) -> dict[Definition, Definition]:
+    """Pairs functions that share at least half of their marks, the closest first."""
+    holders: dict[Hashable, list[Definition]] = {}
+    for new, marks in news.items():
+        for mark in marks:
+            holders.setdefault(mark, []).append(new)
+    scores = []
+    for old, marks in olds.items():
+        shared = Counter(new for mark in marks for new in holders.get(mark, ())[:_RIVALS])
+        scores += [(count / max(len(marks), len(news[new])), old, new) for new, count in shared.items()]
+    found: dict[Definition, Definition] = {}
+    taken = set()
+    for score, old, new in sorted(scores, key=lambda row: (-row[0], row[1].at, row[2].at, row[2].file.path)):
+        if score >= 0.5 and old not in found and new not in taken:
+            found[old] = new
+            taken.add(new)
+    return found
+
+
+def _examined(trace: Trace) -> set[int]:
+    return {each.actual.shape for each in expectations_of(trace)}
 
 
 def _keys(trace: Trace, expectation: Expectation) -> list[object]:

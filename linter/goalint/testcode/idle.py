@@ -63,7 +63,9 @@ def _is_meant_only_to_run(suite: Suite, test: Definition) -> bool:
     first, last = test.file.line(test.at), test.file.last_line(test.at)
     remarks = [each.text for each in test.file.comments if first - 4 <= each.site.line <= last]
     docstring = re.search(r'(?s)""".*?"""', test.file.source(test.at))
-    said = "\n".join([test.name, *remarks, docstring[0] if docstring else ""])
+    said = "\n".join(
+        [test.name, *(each.definition.name for each in trace.helpers), *remarks, docstring[0] if docstring else ""]
+    )
     return bool(trace.calls) and bool(re.search(_ONLY_RUNS, said))
 
 

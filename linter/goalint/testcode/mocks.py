@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from goalint.facts.nodes import Class, Field, With, encloses, start_of, walk
+from goalint.facts.nodes import Class, Field, Name, With, encloses, start_of, walk
 from goalint.facts.outline import Language
 from goalint.link.callers import types_of
 from goalint.link.files import Definition
@@ -76,13 +77,21 @@ class _Doubles:
             for term in _leaves(check.condition)
         )
 
+    @cached_property
+    def _is_alone(self) -> bool:
+        """Whether only the test can have touched its mocks."""
+        lent = (place for place, value in self._trace.stores if place.kind is Kind.FIELD and _makes_mock(value))
+        kept = {call.word for call in self._trace.calls if self._patch_on(call.args[0])}
+        is_lent = any(place.name not in kept and not self._mock_under(place) for place in lent)
+        return not self.runs_real_code and not is_lent
+
     def only_source(self, check: Check) -> Term | None:
         """The mock that a check reads, when it reads nothing else."""
         sources = []
         for leaf in _leaves(check.condition):
             if leaf.kind is Kind.CALL and self._patch_on(leaf.args[0]):
                 sources.append(leaf)
-            elif (root := self._mock_under(leaf)) and (not self.runs_real_code or self._is_canned(leaf, check)):
+            elif (root := self._mock_under(leaf)) and (self._is_alone or self._is_canned(leaf, check)):
                 sources.append(root)
             else:
                 return None
@@ -188,20 +197,26 @@ class _Doubles:
         return _makes_mock(value) and not value.keyword("side_effect")
 
     def _assigned_patches(self) -> Iterator[Patch]:
+        is_go = self._test.file.language is Language.GO
         for place, value in self._trace.stores:
-            if value.origin and self._is_canned_value(value) and place.kind is Kind.FIELD:
-                yield Patch(place.args[0], place.name, value.origin.node.at, True)
+            if value.origin and self._is_canned_value(value) and (place.kind is Kind.FIELD or is_go):
+                yield Patch(place.args[0] if place.args else "", place.name, value.origin.node.at, True)
 
     def _patch_on(self, callee: Term) -> Patch | None:
         """The patch that a callee is looked up through. A name that was imported before is still the real thing."""
         node = callee.origin.node if callee.origin and callee.origin.definition is self._test else None
-        if not isinstance(node, Field):
-            return None
-        owner = self._suite.reader(self._test).term(node.owner)
         for patch in self._patches:
-            if patch.name == node.name and patch.is_canned and self._covers(patch, node.at) and _is_on(patch, owner):
+            if node is None or patch.name != callee.word or not patch.is_canned or not self._covers(patch, node.at):
+                continue
+            if isinstance(node, Field) and _is_on(patch, self._suite.reader(self._test).term(node.owner)):
+                return patch
+            if isinstance(node, Name) and (patch.owner == "" or self._is_imported_under(patch, callee, node)):
                 return patch
         return None
+
+    def _is_imported_under(self, patch: Patch, callee: Term, name: Name) -> bool:
+        is_local = any(each.at == name.at for each in self._test.file.imports)
+        return is_local and callee.name == f"{patch.owner}.{patch.name}"
 
     def _covers(self, patch: Patch, at: int) -> bool:
         if start_of(at) < start_of(patch.at) or not self._test.words.isdisjoint(("undo", "stop", "stopall")):

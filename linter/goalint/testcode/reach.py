@@ -26,6 +26,7 @@ _FAILS_BY_ITSELF = frozenset(
     }
 )
 _CHECKING_METHODS = frozenset({"raise_for_status", "check_returncode", "fnmatch_lines", "EXPECT", "Fatal", "Fatalf"})
+_RECORDING = "snapshot|regression|golden|approv|verif|check|expect"
 _PLAIN_CASE_METHODS = frozenset({"subTest", "addCleanup", "skipTest", "id", "enterContext"})
 
 
@@ -92,6 +93,7 @@ class Reach:
             or (is_named and (not isinstance(symbol, Definition) or _can_fail(symbol)))
             or call.called in _FAILS_BY_ITSELF
             or call.word in _CHECKING_METHODS
+            or (receiver is not None and receiver.kind is Kind.PARAM and bool(re.search(_RECORDING, receiver.name)))
             or call.keyword("check") is not None
             or call.args[0].kind is Kind.PARAM
             or (receiver is not None and is_self(receiver) and call.word not in _PLAIN_CASE_METHODS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ from goalint.link.files import Definition
 from goalint.link.names import External, Package, Symbol, Variable
 from goalint.link.program import Program
 from goalint.places import Role
-from goalint.testcode.terms import Kind, Origin, Term, const, op
+from goalint.testcode.terms import EXPECTED_NAME, Kind, Origin, Term, const, op
 from goalint.testcode.variables import Variables
 
 if TYPE_CHECKING:
@@ -146,6 +147,11 @@ class Reader:
         return op("spread", value) if key is None else op("pair", self.term(key), value)
 
     def _field(self, node: Field) -> Term:
+        match node.owner:
+            case Update(_, "field", (Const(name), value)) if name == node.name and re.match(EXPECTED_NAME, node.name):
+                overwritten = self.term(value)
+                overwritten.holders += (node.name,)
+                return overwritten
         owner = self.term(node.owner)
         if owner.symbol and (found := self._program.names.member(owner.symbol, node.name)):
             return self._global(found, node.name)
@@ -159,6 +165,7 @@ class Reader:
         symbol = found[-1]
         term = Term(Kind.GLOBAL, qualified(self._program, symbol), self._value_of(symbol))
         term.symbol = symbol
+        term.settled = not term.args or (isinstance(symbol, Variable) and _is_constant(symbol, term.args[0]))
         return term
 
     def _value_of(self, symbol: Symbol) -> tuple[Term, ...]:
@@ -180,6 +187,16 @@ def qualified(program: Program, symbol: Symbol) -> str:
     file = symbol.file
     home = names.go.import_path(file.folder) if file.language is Language.GO else names.python.dotted_name(file.path)
     return f"{home}.{symbol.name if isinstance(symbol, Variable) else symbol.qualified_name}"
+
+
+def _is_constant(variable: Variable, value: Term) -> bool:
+    """Whether no function and no other build of the package can give a variable another value."""
+    if not isinstance(value.value, bool):
+        return False
+    name, source = re.escape(variable.name.encode()), variable.file.data
+    if variable.file.language is Language.GO:
+        return bool(re.search(rb"const\s+%b\b" % name, source)) and b"//go:build" not in source
+    return not re.search(rb"(global .*|\.|['\"])%b\b" % name, source)
 
 
 def _before_changes(node: Expr) -> Expr:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 
 from goalint.facts.nodes import Assign, Name, dotted, walk
 from goalint.link.files import Definition, SourceFile
@@ -13,11 +14,16 @@ from goalint.places import Role
 from goalint.snapshot.diff import FileChange
 from goalint.snapshot.span import Message
 from goalint.testcode.discovery import functions_of, is_test_code
+from goalint.testcode.idle import dead_checks, unchecked
+from goalint.testcode.mocks import mock_checks
+from goalint.testcode.tautologies import tautologies
 from goalint.testcode.subjects import Removed
 from goalint.testcode.suite import Suite
 from goalint.testcode.traces import Fault
 
 Finder = Callable[[Suite, Definition], Iterable[Fault]]
+_FINDERS: tuple[Finder, ...] = (tautologies, unchecked, dead_checks, mock_checks)
+_TRACES_KEPT = 500
 
 
 class Revision:
@@ -80,7 +86,7 @@ class Revision:
 
     def brought(self, find: Finder) -> Iterator[Fault]:
         """The faults in what the change wrote, less those that the base had too."""
-        found = [fault for each in self.after if self._is_ours(each) for fault in find(self.head, each)]
+        found = self._found[find] if find in _FINDERS else [each for _, each in self._search((find,))]
         old = Counter(_identity(fault) for each in self.before if found for fault in find(self.base, each))
         # Of two alike, the one on an old line is the old one.
         for fault in sorted(found, key=self.is_on_new_line):
@@ -88,8 +94,20 @@ class Revision:
             if old[_identity(fault)] < 0:
                 yield fault
 
-    def _is_ours(self, definition: Definition) -> bool:
-        return is_test_code(self.head.program, definition.file.path)
+    @cached_property
+    def _found(self) -> dict[Finder, list[Fault]]:
+        """The built-in questions are asked together, so that each test is traced once and can then be let go."""
+        found: dict[Finder, list[Fault]] = {find: [] for find in _FINDERS}
+        for find, fault in self._search(_FINDERS):
+            found[find].append(fault)
+        return found
+
+    def _search(self, finders: tuple[Finder, ...]) -> Iterator[tuple[Finder, Fault]]:
+        for file, functions in groupby(self.after, key=lambda each: each.file):
+            if self.head.size > _TRACES_KEPT:
+                self.head.forget()
+            for function in functions if is_test_code(self.head.program, file.path) else ():
+                yield from ((find, fault) for find in finders for fault in find(self.head, function))
 
     def is_on_new_line(self, fault: Fault) -> bool:
         site = fault.place.site

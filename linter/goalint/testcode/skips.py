@@ -71,7 +71,7 @@ def _marked(definition: Definition, written: Term) -> Iterator[Skip]:
 
 def why_unexplained(suite: Suite, skip: Skip) -> str | None:
     """How to say that a skip is not down to a platform or a missing tool; None when it may be."""
-    conditions = [part for each in skip.conditions if not each.is_op("trying") for part in operands(each, "and")]
+    conditions = [part for each in skip.conditions for part in operands(each, "and")]
     open_ = [each for each in conditions if not _always(each)]
     if not open_:
         return "on every machine" if conditions else ""
@@ -82,6 +82,10 @@ def why_unexplained(suite: Suite, skip: Skip) -> str | None:
         return f"depending on the variable {switches[0]}"
     if skip.verb.startswith("returns"):
         return None
+    if all(each.is_op("not") and each.args[0].called == "testing.Short" for each in open_):
+        return "unless `-short` is given"
+    if all(each.is_op("==") and _picks_a_row(*each.args) for each in open_):
+        return "for one of its cases"
     if all(_is_about_a_result(suite, skip.place.definition, each) for each in open_):
         return "when the code under test gives a certain result"
     return None
@@ -105,6 +109,11 @@ def _always(condition: Term) -> bool:
         numbers = [each for each in version if isinstance(each, int)]
         return bool(numbers) and numbers == version and numbers <= [3, 6]
     return False
+
+
+def _picks_a_row(cell: Term, value: Term) -> bool:
+    is_cell = cell.kind is Kind.FIELD and any(each.kind is Kind.ROW for each in parts(cell, tables=False))
+    return is_cell and value.kind is Kind.CONST and bool(value.value)
 
 
 def _switch_in(condition: Term) -> str | None:

@@ -47,6 +47,19 @@ class Suite:
         is_out_of_reach = helper in self._busy or (len(self._busy) > _HELPER_DEPTH and helper not in self._traces)
         return None if is_out_of_reach or helper.file.error_line else self.trace(helper)
 
+    def forget(self) -> None:
+        """Frees what has been traced, so that a whole tree is never held at once."""
+        for definition in self._readers:
+            definition.file.blob.flows.clear()
+            definition.file.blob.nodes.clear()
+        self._readers.clear()
+        self._traces.clear()
+        self._fixtures.clear()
+
+    @property
+    def size(self) -> int:
+        return len(self._traces)
+
     def constant(self, term: Term) -> Term:
         """The value of a variable of any file that is assigned once; any other term is its own."""
         if not isinstance(variable := term.symbol, Variable):
@@ -122,7 +135,8 @@ class Suite:
         """Whether a file is among a compiler's or an interpreter's own tests, where `1 + 1 == 2` checks something."""
         snapshot = self.program.snapshot
         if file.language is Language.PYTHON:
-            return any(joined(folder, "regrtest.py") in snapshot for folder in ancestors(file.folder))
+            is_inside = any(joined(folder, "regrtest.py") in snapshot for folder in ancestors(file.folder))
+            return is_inside or any(f"{each.module}.{each.name}".startswith("test.support") for each in file.imports)
         root = self.program.names.go.root(file.folder)
         return root is not None and self.program.names.go.import_path(root) in ("", "cmd")
 

@@ -20,6 +20,9 @@ from goalint.facts.nodes import (
     start_of,
 )
 from goalint.link.effects import statements
+from goalint.facts.nodes import Defer, Function, walk
+from goalint.link.files import Definition
+from goalint.testcode.discovery import last_name
 from goalint.testcode.assertions import expects_exception
 from goalint.testcode.reading import Reader
 from goalint.testcode.terms import Kind, Term, parts
@@ -112,3 +115,13 @@ def by_stand_in(call: Term, at: int) -> Cause | None:
         return None
     made = tester.args[0].value if tester.is_op("addr") else tester.passed[0].name if tester.called == "new" else ""
     return Cause("reports to a `testing.T` that no runner sees", at, proved=False) if made == "testing.T" else None
+
+
+def by_recover(test: Definition) -> Cause | None:
+    """A Go test that fails by a panic, and defers a closure that recovers and does nothing about it."""
+    for stmt in test.node.body if test.name.startswith("Test") else ():
+        if isinstance(stmt, Defer) and isinstance(stmt.call, Call) and isinstance(stmt.call.callee, Function):
+            called = {last_name(each) for each in walk(stmt.call.callee) if isinstance(each, Call)}
+            if "recover" in called and all(name == "recover" or name.startswith(("Log", "Print")) for name in called):
+                return Cause("has its panic recovered and dropped", stmt.at, proved=False)
+    return None

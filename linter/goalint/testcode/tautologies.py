@@ -8,16 +8,18 @@ from functools import partial
 from itertools import groupby
 
 from goalint.facts.nodes import Assign, Call, Function, Loop, Name, Op, Try, With, encloses, end_of, start_of, walk
+from goalint.facts.nodes import Const, Param, Return
+from goalint.places import Role
 from goalint.facts.outline import Language
 from goalint.link.files import Definition
 from goalint.testcode.equality import Equality, equality_of
 from goalint.testcode.suite import Suite
-from goalint.testcode.terms import Kind, Term
+from goalint.testcode.terms import EXPECTED_NAME, Kind, Substitution, Term
 from goalint.testcode.traces import Check, Fault, Trace
 from goalint.testcode.verdicts import Verdict, verdict
 
-_EXPECTED = r"(?i)_*(want|exp|golden|correct)"
 _ABOUT_EQUALITY = r"(?i)reflexiv|equal|(?<![a-z])(eq|ne)(?![a-z])|compar|cmp|order|hash|ident|itself"
+_ORDERINGS = ("<", "<=", ">", ">=")
 _PURE_OPERATORS = ("index", "item", "deref", "addr", "slice", "neg", "+", "-", "*")
 
 
@@ -43,8 +45,10 @@ def _is_helpers_own(suite: Suite, check: Check) -> bool:
 
 
 def _fault(suite: Suite, trace: Trace, check: Check) -> Fault | None:
-    outcome = always_holds(trace, check)
+    outcome = always_holds(trace, check._replace(condition=_through_trivial_helpers(suite, check.condition)))
     if outcome is None or (outcome.computed and _is_deliberate(suite, trace, check)):
+        return None
+    if _is_half_of_a_range(trace, check):
         return None
     proved = _is_reflexive(suite, trace.definition, check, outcome.same) if outcome.same else True
     if proved is None:
@@ -56,6 +60,20 @@ def _fault(suite: Suite, trace: Trace, check: Check) -> Fault | None:
     return Fault(trace.place(check.at), message, tuple(evidence), proved)
 
 
+def _through_trivial_helpers(suite: Suite, condition: Term, depth: int = 2) -> Term:
+    """A condition in which a helper that only hands back an argument or a literal is replaced by that."""
+    if condition.kind is Kind.OP and depth:
+        args = tuple(_through_trivial_helpers(suite, arg, depth - 1) for arg in condition.args)
+        return condition if args == condition.args else condition.with_args(args)
+    helper = condition.args[0].symbol if condition.kind is Kind.CALL and condition.passed else None
+    if not isinstance(helper, Definition) or suite.program.role(helper.file.path) is not Role.TEST or helper.is_class:
+        return condition
+    match helper.flow.node:
+        case Function(body=(Return(Const() | Param() as value),), decorators=()) if b"go:build" not in helper.file.data:
+            return Substitution(suite.arguments(helper, condition))(suite.reader(helper).term(value))
+    return condition
+
+
 def _is_deliberate(suite: Suite, trace: Trace, check: Check) -> bool:
     if suite.tests_the_language(trace.definition.file):
         return True
@@ -64,6 +82,15 @@ def _is_deliberate(suite: Suite, trace: Trace, check: Check) -> bool:
     # `assert True` in one branch, when another fails, only spells out which branch is the right one.
     is_branch = bool(check.guards) and check.guards[-1].encloses
     return is_branch and check.condition.kind is Kind.CONST and len(trace.checks) > 1
+
+
+def _is_half_of_a_range(trace: Trace, check: Check) -> bool:
+    """`0 <= n` beside `n <= limit` states a range."""
+    if not check.condition.is_op(*_ORDERINGS):
+        return False
+    lengths = {side for side in check.condition.args if side.called == "len" and side.holders}
+    others = (each.condition for each in trace.checks if each.at != check.at)
+    return any(each.is_op(*_ORDERINGS) and not lengths.isdisjoint(each.args) for each in others)
 
 
 def _is_plain_assertion(suite: Suite, helper: Definition) -> bool:
@@ -79,19 +106,23 @@ def _is_reflexive(suite: Suite, test: Definition, check: Check, comparison: Term
     is_go = test.file.language is Language.GO
     if len(names) > 1 and suite.reader(test).variables.may_have_changed(tuple(names), before=check.at):
         return None
-    is_passed_off = len(names) + (value is not comparison.args[1]) > 1 and any(re.match(_EXPECTED, n) for n in names)
+    is_passed_off = len(names) + (value is not comparison.args[1]) > 1 and any(re.match(EXPECTED_NAME, n) for n in names)
     is_about_equality = re.search(_ABOUT_EQUALITY, test.qualified_name) or _compares_others(suite, test, check, value)
     if check.helper and not is_passed_off and not _is_plain_assertion(suite, check.helper.definition):
+        return None
+    if suite.tests_the_language(test.file) and not is_passed_off and comparison.name != "within":
         return None
     if comparison.name in ("is", "is not"):
         return None if is_about_equality and not is_passed_off and len(names) > 1 else True
     equality = equality_of(suite.program, *value.origin) if value.origin else Equality.UNKNOWN
     if equality is Equality.ORDINARY:
-        return None if suite.tests_the_language(test.file) and not is_passed_off else True
+        return True
     if re.search(rb"(?<![a-z])nan|NaN|NAN|Nan(?![a-z])", test.own_source):
         return None
     if is_passed_off:
         return equality is Equality.UNKNOWN
+    if is_go and equality is Equality.FLOAT:
+        return None
     return None if equality is Equality.OWN or (is_about_equality and not is_go) else False
 
 
@@ -103,7 +134,7 @@ def _compares_others(suite: Suite, test: Definition, check: Check, value: Term) 
 
 def _is_same(test: Definition, at: int, one: Term, other: Term) -> bool:
     if one is other:
-        return one.kind is not Kind.CONST or bool(one.holders)
+        return bool(one.holders) if one.kind is Kind.CONST else one.name != "zero"
     if one.shape != other.shape or one.kind is not other.kind or not (one.origin and other.origin):
         return False
     if not _reads_alike(one, other) or one.origin.definition is not test or other.origin.definition is not test:
@@ -112,7 +143,7 @@ def _is_same(test: Definition, at: int, one: Term, other: Term) -> bool:
     if test.file.language is Language.GO:
         return encloses(at, first) or _is_quiet_between(test, first, second, at)
     # A Python attribute may be a property, and reading it twice a test of its cache.
-    is_passed_off = any(re.match(_EXPECTED, name) for name in (*one.holders, *other.holders))
+    is_passed_off = any(re.match(EXPECTED_NAME, name) for name in (*one.holders, *other.holders))
     return (is_passed_off and _is_quiet_between(test, first, second, at)) or (
         encloses(at, first) and _is_data(test, at)
     )

@@ -7,7 +7,7 @@ are written alike, which is how the two sides of a change are compared.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from goalint.link.names import Symbol
 
 Literal: TypeAlias = str | int | float | bool | None
+EXPECTED_NAME = r"(?i)_*(want|exp(ect|_|$)|golden|correct)"
+"""How a variable is named that holds what a test expects."""
 _DEPTH = 48
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     CONST = auto()
     GLOBAL = auto()
     """`name` is qualified. A variable of the tests that is assigned once has its value as its argument."""
@@ -49,7 +51,7 @@ class Term:
     __slots__ = ("args", "depth", "holders", "kind", "name", "origin", "settled", "shape", "symbol", "value")
 
     def __init__(self, kind: Kind, name: str = "", args: tuple[Term, ...] = (), value: Literal = None) -> None:
-        self.depth: int = max([arg.depth for arg in args], default=0) + 1
+        self.depth: int = max([arg.depth for arg in args]) + 1 if args else 1
         if self.depth > _DEPTH:
             kind, args, self.depth = Kind.OPAQUE, (), 1
         self.kind, self.name, self.args, self.value = kind, name, args, value
@@ -68,7 +70,7 @@ class Term:
             return self.args[0].shape if self.args else hash(self.word)
         if self.kind is Kind.ROW:
             return hash("row")
-        return hash((self.kind.name, self.name, *[arg.shape for arg in self.args]))
+        return hash((self.kind, self.name, *[arg.shape for arg in self.args]))
 
     @property
     def word(self) -> str:

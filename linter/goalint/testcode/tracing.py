@@ -32,6 +32,7 @@ from goalint.link.effects import never_returns
 from goalint.link.files import Definition
 from goalint.testcode import assertions, swallowing
 from goalint.testcode.reach import Reach
+from goalint.testcode.routes import Route
 from goalint.testcode.terms import Kind, Substitution, Term, const, negated, op
 from goalint.testcode.traces import Cause, Check, Guard, Place, Skip, Trace
 from goalint.testcode.verdicts import is_empty, verdict
@@ -40,26 +41,9 @@ if TYPE_CHECKING:
     from goalint.testcode.suite import Suite
 
 _CHECKS_PER_HELPER = 24
-_GUARDS_KEPT = 12
 _SKIPS = {"pytest.skip": "is skipped", "pytest.xfail": "is expected to fail"}
 _SKIP_METHODS = frozenset({"Skip", "Skipf", "SkipNow", "skipTest"})
 _FAILURES = frozenset({"AssertionError", "failureException", "Failed"})
-
-
-class _Path(NamedTuple):
-    """What is known on the way to a statement."""
-
-    guards: tuple[Guard, ...] = ()
-    dead: Cause | None = None
-    left: bool = False
-    """The block has been left by a jump or a failure."""
-
-    def under(self, condition: Term, at: int, is_around: bool = True) -> _Path:
-        outcome = verdict(condition)
-        dead = self.dead
-        if outcome and not outcome.holds and outcome.computed and not dead:
-            dead = Cause("is under a condition that never holds", at, computed=True)
-        return _Path((*self.guards[-_GUARDS_KEPT:], Guard(condition, at, is_around)), dead)
 
 
 class Tracer:
@@ -74,106 +58,104 @@ class Tracer:
         self._scope = definition.at
 
     def run(self) -> Trace:
-        node = self._definition.flow.node
+        node, route = self._definition.flow.node, Route()
         for decorator in map(self._term, node.decorators):
             if decorator.word == "parametrize" and decorator.passed[1:]:
-                self._trace.tables.append(decorator.passed[1])
-        self._block(node.body, _Path())
+                self._trace.tables.append(table := decorator.passed[1])
+                if is_empty(table) and table.origin:
+                    route = route.blocked(Cause("is in a test that has no cases", table.origin.node.at, proved=False))
+        self._block(node.body, route)
         self._reach.finish()
         return self._trace
 
-    def _block(self, body: tuple[Stmt, ...], path: _Path) -> _Path:
-        path = path._replace(left=False)
+    def _block(self, body: tuple[Stmt, ...], route: Route) -> Route:
+        route, is_after_exit = route._replace(left=False), False
         for stmt in body:
-            is_label = isinstance(stmt, Jump) and stmt.kind == "label"
-            path = _Path(path.guards) if is_label else self._statement(stmt, path)
-        return path
+            if isinstance(stmt, Jump) and stmt.kind == "label":
+                route = Route(route.guards)
+            before = route.answering() if is_after_exit and self._fails((stmt,)) else route
+            route = self._statement(stmt, before)
+            is_after_exit = route.guards is not before.guards and bool(route.guards) and not route.guards[-1].encloses
+        return route
 
-    def _statement(self, stmt: Stmt, path: _Path) -> _Path:
+    def _statement(self, stmt: Stmt, route: Route) -> Route:
         match stmt:
             case Block():
-                return self._block(stmt.body, path)
+                return self._block(stmt.body, route)
             case If():
-                return self._if(stmt, path)
+                return self._if(stmt, route)
             case Loop():
-                self._loop(stmt, path)
+                self._loop(stmt, route)
             case Switch():
-                self._switch(stmt, path)
+                self._switch(stmt, route)
             case Try():
-                self._try(stmt, path)
+                self._try(stmt, route)
             case With():
-                return self._with(stmt, path)
-            case Assign((Name(name),), Function(decorators=()) as closure) if (
-                self._reader.variables.mentions[name] == 1
-            ):
-                unused = Cause(
-                    f"is in `{name}`, which is never called", closure.at, "locals" not in self._definition.words
-                )
-                self._closure(closure, path._replace(dead=path.dead or unused))
+                return self._with(stmt, route)
+            case Assign((Name(name),), Function(decorators=()) as closure) if self._reader.variables.is_unused(name):
+                self._closure(closure, route.blocked(Cause(f"is in `{name}`, which is never called", closure.at)))
             case _:
-                return self._simple(stmt, path)
-        return path
+                return self._simple(stmt, route)
+        return route
 
-    def _simple(self, stmt: Stmt, path: _Path) -> _Path:
-        count = len(self._trace.checks), len(self._trace.skips)
+    def _simple(self, stmt: Stmt, route: Route) -> Route:
+        count = len(self._trace.checks)
         for inner in children(stmt):
-            self._evaluate(inner, stmt.at, path)  # type: ignore[arg-type]
+            self._evaluate(inner, stmt.at, route)  # type: ignore[arg-type]
         match stmt:
             case Assert(test):
-                self._check(self._term(test), stmt.at, path)
+                self._check(self._term(test), stmt.at, route)
             case Assign(targets, value) if value is not None:
                 self._trace.stores += [(self._place(target), self._term(value)) for target in targets]
             case Raise(value):
-                self._raise(self._term(value) if value else None, stmt.at, path)
-                return self._after(path, "raise", stmt.at)
+                self._raise(self._term(value) if value else None, stmt.at, route)
+                return route.after("raise", stmt.at)
             case Return(value):
                 if value:
                     self._trace.stores.append((Term(Kind.OPAQUE, "result"), self._term(value)))
-                if self._scope == self._definition.at and not path.dead and not self._trace.can_check:
-                    self._skip(stmt.at, path, "returns before it checks anything")
-                return self._after(path, "return", stmt.at)
+                if self._scope == self._definition.at and not route.dead and not self._trace.can_check:
+                    self._skip(stmt.at, route, "returns before it checks anything")
+                return route.after("return", stmt.at)
             case Jump("break" | "continue" | "goto" as kind):
-                return self._after(path, kind, stmt.at)
+                return route.after(kind, stmt.at)
             case Evaluate(value) if never_returns(value):
-                return self._after(path, self._term(value).word, stmt.at)
+                return route.after(self._term(value).word, stmt.at)
             case Evaluate(Call() as call) if assertions.expects_exception(expectation := self._term(call)):
-                if len(self._trace.checks) == count[0] and not expectation.keyword("func", "callable"):
+                if len(self._trace.checks) == count and not expectation.keyword("func", "callable"):
                     unused = Cause("is never entered: it needs `with`, or a function to call", stmt.at)
-                    self._check(op("custom", expectation), stmt.at, path._replace(dead=path.dead or unused))
-        return path
+                    self._check(op("custom", expectation), stmt.at, route.blocked(unused))
+        return route
 
     def _place(self, target: Expr) -> Term:
         if isinstance(target, Field):
             return Term(Kind.FIELD, target.name, (self._term(target.owner),))
         return Term(Kind.GLOBAL, target.id) if isinstance(target, Name) else Term(Kind.OPAQUE)
 
-    @staticmethod
-    def _after(path: _Path, jump: str, at: int) -> _Path:
-        return _Path(path.guards, path.dead or Cause(f"comes after `{jump}`", at, computed=jump != "return"), left=True)
-
-    def _raise(self, raised: Term | None, at: int, path: _Path) -> None:
+    def _raise(self, raised: Term | None, at: int, route: Route) -> None:
         if raised and raised.word in _FAILURES:
-            self._check(const(False), at, path)
+            self._check(const(False), at, route)
         elif raised and raised.word == "SkipTest":
-            self._skip(at, path)
+            self._skip(at, route)
         else:
             self._trace.may_check = True
 
-    def _if(self, stmt: If, path: _Path) -> _Path:
-        self._evaluate(stmt.test, stmt.at, path)
+    def _if(self, stmt: If, route: Route) -> Route:
+        self._evaluate(stmt.test, stmt.at, route)
         test, at = self._term(stmt.test), self._heading(stmt)
         ends = []
         for body, other, condition in ((stmt.then, stmt.orelse, test), (stmt.orelse, stmt.then, negated(test))):
             # Reaching the other branch of a check is no condition on what follows: the test has failed otherwise.
             is_free = self._fails(other) and not self._fails(body)
-            ends.append(self._block(body, path if is_free else path.under(condition, at)))
+            ends.append(self._block(body, route if is_free else route.under(condition, at)))
+        if ends[0].left and ends[1].left:
+            return route._replace(left=True).blocked(Cause("comes after an exit that is always taken", at))
         if ends[0].left == ends[1].left:
-            return path
+            return route
         exit_, rest, condition = (stmt.then, ends[1], negated(test)) if ends[0].left else (stmt.orelse, ends[0], test)
         if self._fails(exit_):
-            return path
-        after = path.under(condition, at, is_around=False)
-        if after.dead and not path.dead:
+            return route
+        after = route.under(condition, at, encloses=False)
+        if after.dead and not route.dead:
             return after._replace(dead=after.dead._replace(reason="comes after an exit that is always taken"))
         return after._replace(left=rest.left)
 
@@ -191,45 +173,44 @@ class Tracer:
                     return True
         return False
 
-    def _loop(self, stmt: Loop, path: _Path) -> None:
-        inside = _Path(tuple(guard._replace(encloses=False) for guard in path.guards), path.dead)
+    def _loop(self, stmt: Loop, route: Route) -> None:
+        inside, nothing = route.inwards(), Cause("is in a loop over nothing", stmt.at, computed=True)
         if stmt.source:
-            self._evaluate(stmt.source, stmt.at, path)
+            self._evaluate(stmt.source, stmt.at, route)
             source = self._term(stmt.source)
             self._trace.tables.append(source)
-            if is_empty(source) and not path.dead:
-                inside = inside._replace(dead=Cause("is in a loop over nothing", stmt.at, computed=True))
+            inside = inside.blocked(nothing if is_empty(source) else None)
         elif stmt.test:
-            self._evaluate(stmt.test, stmt.at, path)
-            inside = inside._replace(dead=inside.under(self._term(stmt.test), stmt.at).dead)
+            self._evaluate(stmt.test, stmt.at, route)
+            test = self._term(stmt.test)
+            is_idle = any(side.kind is Kind.ROW and side.args[0].is_op("count") and is_empty(side.args[0]) for side in test.args)
+            inside = inside.blocked(nothing if is_idle else inside.under(test, stmt.at).dead)
         self._block(stmt.body, inside)
-        self._block(stmt.orelse, _Path((), path.dead))
+        self._block(stmt.orelse, Route((), route.dead))
 
-    def _switch(self, stmt: Switch, path: _Path) -> None:
+    def _switch(self, stmt: Switch, route: Route) -> None:
         subject = self._term(stmt.subject) if stmt.subject else None
         if stmt.subject:
-            self._evaluate(stmt.subject, stmt.at, path)
+            self._evaluate(stmt.subject, stmt.at, route)
         for case in stmt.cases:
             for test in case.tests:
-                self._evaluate(test, stmt.at, path)
+                self._evaluate(test, stmt.at, route)
             tests = [self._term(test) for test in case.tests]
             # A case is never proved dead: a pattern is no comparison, and `fallthrough` enters from above.
             chosen = op("case", *([subject] if subject else []), *tests)
-            self._block(
-                case.body,
-                path.under(tests[0] if len(tests) == 1 and not subject else chosen, case.at)._replace(dead=path.dead),
-            )
+            chosen = tests[0] if len(tests) == 1 and not subject else chosen
+            self._block(case.body, route.under(chosen, case.at)._replace(dead=route.dead))
 
-    def _try(self, stmt: Try, path: _Path) -> None:
+    def _try(self, stmt: Try, route: Route) -> None:
         checks = self._trace.checks
         start = len(checks)
-        self._block(stmt.body, _Path((), path.dead) if not path.guards else path.under(op("trying"), stmt.at))
+        self._block(stmt.body, route.inwards())
         end = len(checks)
         for handler in stmt.handlers:
             caught = op("failed" if end > start else "caught", *map(self._term, handler.types))
-            self._block(handler.body, path.under(caught, handler.at))
-        self._block(stmt.orelse, path.under(op("trying"), stmt.at))
-        self._block(stmt.final, path)
+            self._block(handler.body, route.under(caught, handler.at))
+        self._block(stmt.orelse, route.inwards())
+        self._block(stmt.final, route)
         for place in range(start, end):
             check = checks[place]
             if not check.dead and not self._is_in_closure(check, stmt.at):
@@ -238,81 +219,72 @@ class Tracer:
     def _is_in_closure(self, check: Check, around: int) -> bool:
         return any(encloses(around, closure) and encloses(closure, check.at) for closure in self._closures)
 
-    def _with(self, stmt: With, path: _Path) -> _Path:
-        self._evaluate(stmt.manager, stmt.at, path)
+    def _with(self, stmt: With, route: Route) -> Route:
+        self._evaluate(stmt.manager, stmt.at, route)
         manager, checks, calls = self._term(stmt.manager), self._trace.checks, self._trace.calls
         start, first_call = len(checks), len(calls)
-        end = self._block(stmt.body, path)
+        end = self._block(stmt.body, route)
         for place in range(start, len(checks)):
             check = checks[place]
             if not check.dead and not self._is_in_closure(check, stmt.at):
                 checks[place] = check._replace(dead=swallowing.by_manager(stmt, check, self._reader))
         if assertions.expects_exception(manager):
             code = calls[-1] if len(calls) > first_call else Term(Kind.OPAQUE)
-            self._check(
-                assertions.raising(manager, code),
-                stmt.manager.at if encloses(stmt.at, stmt.manager.at) else stmt.at,
-                path,
-                manager,
-            )
-        # A manager can swallow an exception, but not a return.
-        return (
-            end if isinstance(stmt.body[-1] if stmt.body else None, Return) and not self._may_swallow(manager) else path
-        )
+            at = stmt.manager.at if encloses(stmt.at, stmt.manager.at) else stmt.at
+            self._check(assertions.raising(manager, code), at, route, manager)
+        # What follows is reached when the manager swallows an exception, as nearly any might.
+        ends_in_return = bool(stmt.body) and isinstance(stmt.body[-1], Return)
+        return end if ends_in_return and manager.word in ("open", "patch") else route
 
-    @staticmethod
-    def _may_swallow(manager: Term) -> bool:
-        return manager.word not in ("open", "patch", "object")
-
-    def _evaluate(self, value: Expr, statement: int, path: _Path) -> None:
+    def _evaluate(self, value: Expr, statement: int, route: Route) -> None:
         """Visits the calls and closures that a statement itself holds, innermost first."""
         for node in _written_in(value, statement):
             if isinstance(node, Function):
-                self._closure(node, path)
+                self._closure(node, route)
             else:
-                self._call(node, path)
+                self._call(node, route)
 
-    def _closure(self, closure: Function, path: _Path) -> None:
+    def _closure(self, closure: Function, route: Route) -> None:
         if closure.at in self._closures:
             return
         outer, start = self._scope, len(self._trace.checks)
         self._scope, self._closures[closure.at] = closure.at, []
         for decorator in closure.decorators:
-            self._evaluate(decorator, closure.at, path)
-        self._block(closure.body, _Path(tuple(guard._replace(encloses=False) for guard in path.guards), path.dead))
+            self._evaluate(decorator, closure.at, route)
+        self._block(closure.body, route.inwards())
         self._scope, self._closures[closure.at] = outer, self._trace.checks[start:]
 
     def _condition(self, call: Term) -> Term | None:
         return assertions.go_condition(call) if self._is_go else assertions.python_condition(call)
 
-    def _call(self, node: Call, path: _Path) -> None:
+    def _call(self, node: Call, route: Route) -> None:
         call = self._term(node)
         if call.kind is not Kind.CALL:
             self._trace.may_check = True
         elif call.called in _SKIPS or (call.receiver and call.word in _SKIP_METHODS and self._is_runner(call.receiver)):
-            self._skip(node.at, path, _SKIPS.get(call.called, "is skipped"))
+            self._skip(node.at, route, _SKIPS.get(call.called, "is skipped"))
         elif helper := self._reach.helper(node, call):
             self._trace.calls.append(call)
-            self._inherit(helper, call, node.at, path)
+            self._inherit(helper, call, node.at, route)
         elif condition := self._condition(call):
-            self._check(
-                condition, node.at, path._replace(dead=path.dead or swallowing.by_stand_in(call, node.at)), call
-            )
+            self._check(condition, node.at, route.blocked(swallowing.by_stand_in(call, node.at)), call)
+        elif call.called == "panic" and self._scope == self._definition.at and route.guards:
+            self._check(const(False), node.at, route.blocked(swallowing.by_recover(self._definition)))
         elif not assertions.expects_exception(call):
             self._trace.calls.append(call)
             if isinstance(node.callee, Function) and not encloses(node.at, node.callee.at):
-                self._repeat(node.callee, call, node.at, path)
+                self._repeat(node.callee, call, node.at, route)
             elif self._reach.is_assertion(node, call):
-                self._check(op("custom", call), node.at, path)
+                self._check(op("custom", call), node.at, route)
 
     @staticmethod
     def _is_runner(value: Term) -> bool:
         return assertions.is_tester(value) or assertions.is_self(value)
 
-    def _check(self, condition: Term, at: int, path: _Path, call: Term | None = None) -> None:
-        guards, dead = path.guards, path.dead
+    def _check(self, condition: Term, at: int, route: Route, call: Term | None = None) -> None:
+        guards, dead = route.guards, route.dead
         check = Check(condition, at, guards, dead, outlives_exception=bool(call and call.called.startswith("pytest.")))
-        if check.is_marker and guards and not guards[-1].condition.is_op("trying", "caught", "failed"):
+        if check.is_marker and guards and not guards[-1].condition.is_op("caught", "failed"):
             # `if got != want { fail }` asserts the opposite of its condition.
             last = guards[-1]
             if last.encloses:
@@ -322,35 +294,35 @@ class Tracer:
         if not self._trace.checks or self._trace.checks[-1].at != check.at:
             self._trace.checks.append(check)
 
-    def _skip(self, at: int, path: _Path, verb: str = "is skipped") -> None:
-        if not path.dead:
+    def _skip(self, at: int, route: Route, verb: str = "is skipped") -> None:
+        if not route.dead:
             self._trace.skips.append(
-                Skip(Place(self._definition, at), tuple(each.condition for each in path.guards), verb)
+                Skip(Place(self._definition, at), tuple(each.condition for each in route.guards), verb)
             )
 
-    def _inherit(self, helper: Trace, call: Term, at: int, path: _Path) -> None:
+    def _inherit(self, helper: Trace, call: Term, at: int, route: Route) -> None:
         definition = helper.definition
         bind = Substitution(self._suite.arguments(definition, call))
         for check in helper.checks[:_CHECKS_PER_HELPER]:
             if check.dead:
                 self._trace.may_check = True
             elif check.is_marker and not check.guards:
-                self._check(check.condition, at, path)
+                self._check(check.condition, at, route)
             else:
-                self._trace.checks.append(check.through(at, definition, bind, path.guards)._replace(dead=path.dead))
+                self._trace.checks.append(check.through(at, definition, bind, route.guards)._replace(dead=route.dead))
         for skip in helper.skips[:_CHECKS_PER_HELPER]:
-            if not skip.verb.startswith("returns") and not path.dead:
-                conditions = (*(guard.condition for guard in path.guards), *map(bind, skip.conditions))
+            if not skip.verb.startswith("returns") and not route.dead:
+                conditions = (*(guard.condition for guard in route.guards), *map(bind, skip.conditions))
                 self._trace.skips.append(Skip(Place(self._definition, at), conditions, skip.verb))
 
-    def _repeat(self, closure: Function, call: Term, at: int, path: _Path) -> None:
+    def _repeat(self, closure: Function, call: Term, at: int, route: Route) -> None:
         """A closure that is called by name is a helper."""
         params = [self._reader.param(closure, position) for position in range(len(closure.params))]
         bind = Substitution(dict(zip(params, call.passed, strict=False)))
         for check in self._closures.get(closure.at, [])[:_CHECKS_PER_HELPER]:
             if not check.dead:
                 own = check._replace(guards=tuple(each for each in check.guards if encloses(closure.at, each.at)))
-                self._trace.checks.append(own.through(at, self._definition, bind, path.guards)._replace(dead=path.dead))
+                self._trace.checks.append(own.through(at, self._definition, bind, route.guards)._replace(dead=route.dead))
 
 
 def _written_in(value: Expr, statement: int) -> Iterator[Call | Function]:

@@ -7,6 +7,7 @@ from collections import Counter
 from goalint.facts.nodes import (
     Assign,
     Call,
+    Case,
     Const,
     Expr,
     Field,
@@ -16,6 +17,7 @@ from goalint.facts.nodes import (
     Op,
     Outer,
     Record,
+    dotted,
     encloses,
     start_of,
     walk,
@@ -31,9 +33,10 @@ class Variables:
     def __init__(self, definition: Definition) -> None:
         self._assigned = definition.flow.assigned
         self._is_go = definition.file.language is Language.GO
-        self.mentions: Counter[str] = Counter()
+        self._mentions: Counter[str] = Counter()
         self.conditions: dict[int, int] = {}
         """Where the condition of each `if` is written."""
+        self._declared: set[str] = set()
         self._exposed: dict[str, int] = {}
         self._holders: dict[int, list[str]] = {}
         for slot, values in self._assigned.items():
@@ -43,12 +46,17 @@ class Variables:
 
     def _survey(self, definition: Definition) -> None:
         for node in walk(tuple(each.node for each in (definition, *defined_inside(definition)))):
+            if isinstance(node, Assign) and (node.op == ":=" or not self._is_go):
+                self._declared.update(target.id for target in node.targets if isinstance(target, Name))
             if isinstance(node, Name):
-                self.mentions[node.id] += 1
+                self._mentions[node.id] += 1
             elif isinstance(node, If):
                 self.conditions[node.at] = node.test.at
             elif isinstance(node, Outer):
                 self._exposed.update(dict.fromkeys(node.names, 0))
+            elif isinstance(node, Case) and not self._is_go:
+                # A pattern may bind any name in it.
+                self._exposed.update((each.id, 0) for each in walk(node.tests) if isinstance(each, Name))
             elif not self._is_go:
                 continue
             elif isinstance(node, Function) and node is not definition.node:
@@ -58,6 +66,8 @@ class Variables:
             elif isinstance(node, Call) and isinstance(node.callee, Field):
                 self._expose(node.callee.owner, node.at)
             elif isinstance(node, Assign):
+                if isinstance(node.value, Name) and dotted(node.targets[0]) == "_":
+                    self._mentions[node.value.id] -= 1
                 for target in _targets(node):
                     if not isinstance(target, Name):
                         self._expose(target, node.at)
@@ -72,6 +82,11 @@ class Variables:
         if name := root_name(place):
             self._exposed[name.id] = min(start_of(at), self._exposed.get(name.id, start_of(at)))
 
+    def is_unused(self, name: str) -> bool:
+        """Whether a local is named only where it is defined."""
+        is_local = name not in self._exposed and self._mentions["locals"] + self._mentions["vars"] == 0
+        return self._mentions[name] == 1 and is_local and name in self._declared
+
     def holders(self, value: Expr) -> tuple[str, ...]:
         return tuple(slot.partition("@")[0] for slot in self._holders.get(id(value), ()))
 
@@ -82,7 +97,7 @@ class Variables:
             return False
         is_fixed = isinstance(value, Const) or (isinstance(value, Record) and value.kind == "tuple")
         # A container that is named anywhere but where it is made and where it is read may have been filled there.
-        return is_fixed or all(self.mentions[name] <= 2 for name in self.holders(value))
+        return is_fixed or all(self._mentions[name] <= 2 for name in self.holders(value))
 
     def may_have_changed(self, names: tuple[str, ...], before: int | None = None) -> bool:
         limit = float("inf") if before is None else start_of(before)

@@ -24,6 +24,7 @@ _REFLEXIVE = {"==": True, "is": True, "<=": True, ">=": True, "near": True, "lik
 _REFLEXIVE |= {"!=": False, "is not": False, "<": False, ">": False}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _MATCH_ALL = ("", ".*", "^", "$", "^.*", ".*?", "(?s).*")
+_NOT_MOCK_ASSERTIONS = frozenset({"called_once", "called_with", "called_once_with", "not_called", "has_calls"})
 _OPEN = object()
 _STEPS = 200
 
@@ -52,7 +53,7 @@ def is_empty(source: Term) -> bool:
         return _is_literal(source.args[2], 0)
     if source.is_op("count"):
         first, (last, inclusive) = source.args[0], source.args[1].args or (source, source)
-        return _is_literal(first, 0) and _is_literal(last, 0) and _is_literal(inclusive, 0)
+        return first.kind is Kind.CONST and first.value == 0 and _is_literal(last, 0) and _is_literal(inclusive, 0)
     if source.called == "range":
         return len(source.passed) == 1 and _is_literal(source.passed[0], 0)
     is_array = isinstance(source.value, str) and source.value[:1] == "[" and source.value[1:2] not in ("]", ".")
@@ -82,6 +83,8 @@ class _Prover:
             return inner and inner._replace(holds=not inner.holds)
         if condition.name in ("and", "or"):
             return self._connected(condition)
+        if condition.name == "concat" and any(piece.kind is Kind.CONST and piece.settled and piece.value for piece in condition.args):
+            return Verdict(True, "text that is not empty is true", computed=True)
         if len(condition.args) < 2:
             return None
         left, right = condition.args[:2]
@@ -108,7 +111,9 @@ class _Prover:
     def _alike(self, one: Term, other: Term) -> bool:
         if self._is_same is None:
             return False
-        if one.is_op("not", "==", "!=", "is", "is not", "in", "not in") and other.is_op(one.name):
+        # Only numbers are sure to be ordered: neither of two sets need be the smaller.
+        is_ordered = one.is_op(*_MIRRORED) and any(side.kind is Kind.CONST for side in one.args)
+        if (is_ordered or one.is_op("not", "==", "!=", "is", "is not", "in", "not in")) and other.is_op(one.name):
             return all(map(self._alike, one.args, other.args))
         are_literals = one.kind is other.kind is Kind.CONST and one.settled and other.settled
         return one.shape == other.shape if are_literals else self._is_same(one, other)
@@ -160,11 +165,13 @@ def _truthiness(value: Term) -> Verdict | None:
         return Verdict(bool(value.value), "the condition is a literal", computed=True)
     if value.kind is Kind.RECORD and value.name != "struct" and not any(arg.is_op("spread") for arg in value.args):
         size = "that is not empty is true" if value.args else "that is empty is false"
-        return Verdict(bool(value.args), f"a {value.name} {size}", computed=not value.args)
+        return Verdict(bool(value.args), f"a {value.name} {size}", computed=True)
+    if value.receiver and value.word in _NOT_MOCK_ASSERTIONS:
+        return Verdict(True, f"`{value.word}` is not one of a mock's assertions, and gives a mock, which is true")
     if value.kind is Kind.OPAQUE and value.name == "generator":
         return Verdict(True, "a generator is true whatever it would yield")
     if value.kind is Kind.CLOSURE and value.origin and not getattr(value.origin.node, "decorators", True):
-        return Verdict(True, "a function that is not called is true")
+        return Verdict(True, "a function that is not called is true", computed=True)
     return None
 
 
@@ -180,6 +187,8 @@ def _for_any_value(relation: str, left: Term, right: Term) -> Verdict | None:
         return Verdict(True, "every string contains the empty one")
     if relation == "matches" and any(_is_literal(right, pattern) for pattern in _MATCH_ALL):
         return Verdict(True, "the pattern matches any text")
+    if relation == "==" and right.kind is Kind.GLOBAL and right.name in ("unittest.mock.ANY", "mock.ANY") and left.word != "ANY":
+        return Verdict(True, "`ANY` equals everything", computed=True)
     if relation == "instance" and right.kind is Kind.GLOBAL and right.name == "object":
         return Verdict(True, "every value is an `object`", computed=True)
     return None

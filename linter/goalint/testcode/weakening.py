@@ -49,7 +49,9 @@ class _Edit:
         had = [each for each in expectations_of(self._old) if not each.check.dead]
         self._had = [each for each in had if not always_holds(self._old, each.check)]
         self._has = expectations_of(self._new)
-        self._gained = without(self._has, had)
+        # A second copy of a check on literal input adds nothing.
+        copies = {each.shape for each in had if each.actual.called and all(map(_is_literal, each.actual.args[1:])) and each.actual.passed}
+        self._gained = [each for each in without(self._has, had) if each.shape not in copies]
 
     def faults(self) -> Iterator[Fault]:
         yield from self._newly_guarded()
