@@ -35,7 +35,11 @@ from goalint.link.flow import Event
 from goalint.link.program import Program
 from goalint.places import Role
 
-_SECURITY_WORK = r"(?i)allow|block|den(y|ied)|forbid|private|loopback|escape|outside|travers|unsafe|permitted|^\.\.$"
+_SECURITY_WORK = (
+    r"(?i)allow|block|den(y|ied)|forbid|permitted|trusted|(white|black)list|unsafe|private|loopback|escape|outside"
+    r"|travers|(hosts|domains|origins)$|^\.\.$"
+)
+_WORKS_ON_PLACES = frozenset({"url", "urlparse", "urlsplit", "realpath", "EvalSymlinks", "LookupIP", "gethostbyname"})
 _RESOLVERS = frozenset({"resolve", "realpath", "EvalSymlinks", "abspath", "Abs"})
 _PARSES_ADDRESS = frozenset({"ip_address", "IPv4Address", "IPv6Address", "ip_network", "inet_aton", "ParseAddr"})
 
@@ -48,13 +52,23 @@ class GuardFunction:
     def allowed_at(self, step: Step) -> Stmt | None:
         """Where it allows, if it always does when `step` fails and may refuse when it does not."""
         failure, success = (Rehearsal(self._function, Plot(step, fails)) for fails in (True, False))
-        if not failure.endings or not self._always_allows(failure) or self._error_is_an_answer(step):
+        allowing = [ending for ending in failure.endings if self._allows(failure, ending)]
+        if not allowing or self._error_is_an_answer(step):
+            return None
+        if len(allowing) < len(failure.endings) and not self._loses_a_refusal(step, failure, success):
             return None
         if (self._always_allows(success) and not step.raising_guard) or self._skips_one_setting(step):
             return None
         if self._role.ambiguous and not self._bars_in_a_caller():
             return None
-        return failure.endings[0].last or step.statement
+        return allowing[0].last or step.statement
+
+    def _loses_a_refusal(self, step: Step, failure: Rehearsal, success: Rehearsal) -> bool:
+        """Whether a catch-all skips a refusal, and nothing that comes later could stand in for it."""
+        catches_all = step.handler is not None and set(step.caught) <= {"Exception", "BaseException"}
+        inside = (each for each in success.endings if each.last and encloses(step.statement.at, each.last.at))
+        asks_again = any(each.way.calls or each.way.reconsidered for each in failure.endings)
+        return catches_all and not asks_again and any(not self._allows(success, each) for each in inside)
 
     def _always_allows(self, rehearsal: Rehearsal) -> bool:
         return all(self._allows(rehearsal, ending) for ending in rehearsal.endings)
@@ -132,7 +146,8 @@ class GuardFunction:
 
 
 def guard_function(program: Program, where: Definition, function: Function) -> GuardFunction | None:
-    role = guard_name(function.name, [where.owner, *(f"{param.name} {param.type}" for param in function.params)])
+    around = [where.owner, *(f"{param.name} {param.type}" for param in function.params)]
+    role = guard_name(function.name, around if where.words.isdisjoint(_WORKS_ON_PLACES) else [*around, "path"])
     if role is None or role.vague:
         role = _role_by_body(function) or (role if role and _does_security_work(function) else None)
     return GuardFunction(program, where, function, role) if role else None
@@ -153,7 +168,7 @@ def _role_by_body(function: Function) -> GuardName | None:
 
 def _is_root_test(test: Call) -> bool:
     literal = all(isinstance(each, Const) for each in test.args[-1:])
-    return last_name(test) == "is_relative_to" or (last_name(test) in ("startswith", "HasPrefix") and not literal)
+    return last_name(test) in libraries.ROOT_TESTS or (last_name(test) in ("startswith", "HasPrefix") and not literal)
 
 
 def _does_security_work(function: Function) -> bool:

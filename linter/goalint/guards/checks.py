@@ -29,6 +29,7 @@ from goalint.facts.nodes import (
 from goalint.guards import conditions, libraries
 from goalint.guards.conditions import Match, Stance
 from goalint.guards.libraries import Target
+from goalint.guards.naming import sounds_confining
 from goalint.guards.values import MOST_ORIGINS, Origins, Tracer, last_name, operands
 from goalint.link.callers import callees
 from goalint.link.files import Definition
@@ -40,7 +41,6 @@ _LONGEST_ORIGIN = 6
 _HELPER_DEPTH = 4
 _MOST_CHECKS = 32
 _ENDS_THE_REQUEST = frozenset({"abort", "panic", "exit", "Exit", "Fatal", "Fatalf"})
-_UNSEEN_VALIDATOR = r"(?i)valid|safe|saniti[sz]|allowed|within|inside|secure|confine"
 _REFUSAL = r"(?i)err|forbid|abort|bad|den[iy]|response|json|redirect|render|format|printf|^new$|fail|reject|invalid"
 
 
@@ -108,6 +108,8 @@ class Checks:
             case Const(flag) if bool(flag) == outcome:
                 setters = (each for each in where.flow.events if isinstance(each.node, Assign) and each.node[1] is test)
                 yield from (check for setter in setters for check in self._causes(where, setter))
+            case Call(Field(owner, name)) if name in libraries.CHARACTER_TESTS and not outcome:
+                yield from (Check(Stance.CONFINES, each, self.tracer.origins(owner), where, test.at) for each in Target)
             case Call():
                 yield from self._answered(where, test, outcome, None)
             case Op("item", (Call() as call, Const(int(position)))):
@@ -152,6 +154,8 @@ class Checks:
         node = event.node
         if isinstance(node, Assert):
             yield from self.objections(where, node.test, False)
+        elif isinstance(node, Assign) and isinstance(node.value, Comprehension):
+            yield from self.objections(where, node.value, False)
         elif isinstance(node, Raise | Return | Jump) or (
             isinstance(node, Call) and last_name(node) in _ENDS_THE_REQUEST
         ):
@@ -167,7 +171,7 @@ class Checks:
 
     def _called(self, where: Definition, call: Call, subject: Origins) -> Iterator[Check]:
         helpers = self.helpers(where, call)
-        if not helpers and re.search(_UNSEEN_VALIDATOR, last_name(call)) and call.args:
+        if not helpers and sounds_confining(last_name(call)) and call.args:
             yield from (Check(Stance.CONFINES, target, subject, where, call.at) for target in Target)
         for helper in self.entering(helpers):
             # A helper that returns has not stopped its caller. What it answers counts where it is tested.
@@ -276,7 +280,7 @@ def _leads_to(earlier: Event, later: Event) -> bool:
     """Whether `later` lies on the way on from `earlier`, or from the test that `earlier` is the refusal of."""
     if earlier.scope != later.scope:
         return False
-    is_exit = not isinstance(earlier.node, Call | Assert)
+    is_exit = isinstance(earlier.node, Raise | Return | Jump)
     shared = earlier.guards[:-1] if is_exit else earlier.guards
     if is_exit and earlier.guards and any(guard.test is earlier.guards[-1].test for guard in later.guards):
         return False  # The later event's own guard tells all.

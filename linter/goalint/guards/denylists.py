@@ -120,7 +120,7 @@ class Denylists:
 
     def _opened_by(self, where: Definition, call: Call) -> Iterator[tuple[Target, Expr]]:
         name = last_name(call)
-        if name not in libraries.OPENER_WORDS and name not in {each.alias for each in where.file.imports}:
+        if name not in libraries.OPENER_WORDS and all(each.alias != name for each in where.file.imports):
             return
         owner = call.callee.owner if isinstance(call.callee, Field) else None
         row = libraries.OPENERS.get(self._program.names.qualified(where.file, call.callee) or "")

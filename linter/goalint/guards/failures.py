@@ -13,6 +13,7 @@ from goalint.guards.answers import guard_function
 from goalint.guards.naming import is_beside_the_point
 from goalint.guards.rehearsal import TooManyWays
 from goalint.guards.reliance import guarded_work_done
+from goalint.guards.signs import is_refusal
 from goalint.guards.steps import Step, guard_called, steps_of
 from goalint.link.files import Definition
 from goalint.link.program import Program
@@ -20,11 +21,12 @@ from goalint.places import Site
 
 _MOST_STEPS = 40
 _CAN_FAIL = {Language.GO: rb"\berr|Err\b|\be :?=|, _ :?=", Language.PYTHON: rb"except|suppress"}
+_MAY_REFUSE = rb"40[13]|forbidden|unauth|denied|permission"
 _HINTS = (
-    rb"(?i)auth|perm|access|acl|admin|role|token|sign|passw|cred|csrf|jwt|allow|safe|trust|forbid|den[iy]|block|bann"
+    rb"auth|perm|access|acl|admin|role|token|sign|passw|cred|csrf|jwt|allow|safe|trust|forbid|den[iy]|block|bann"
     rb"|list|revok|valid|verify|check|ensure|require|within|inside|under|contain|private|internal|local|\bcan|_can|may"
     rb"|40[13]|owner|escape|travers|member|staff|privilege|enforce|restrict|danger|suspend|expired|outside"
-    rb"|resolve|realpath|abs"
+    rb"|resolve|realpath|abs|hosts|domains|public"
 )
 """A check, or a call of one, has one of these in its text."""
 
@@ -47,7 +49,7 @@ def fail_opens(program: Program, definitions: Iterable[Definition]) -> list[Fail
     return [
         found
         for where in definitions
-        if re.search(_CAN_FAIL[where.file.language], where.own_source) and re.search(_HINTS, where.own_source)
+        if re.search(_CAN_FAIL[where.file.language], where.own_source) and re.search(_HINTS, where.own_source.lower())
         for function in walk(where.node)
         if isinstance(function, Function) and not is_beside_the_point(where.qualified_name, function.name)
         for found in _in_function(program, where, function)
@@ -55,11 +57,14 @@ def fail_opens(program: Program, definitions: Iterable[Definition]) -> list[Fail
 
 
 def _in_function(program: Program, where: Definition, function: Function) -> list[FailOpen]:
-    guard, found = guard_function(program, where, function), {}
-    for step in islice(steps_of(function, go=where.file.language is Language.GO), _MOST_STEPS):
+    guard = guard_function(program, where, function)
+    found: dict[int, FailOpen] = {}
+    steps = list(islice(steps_of(function, go=where.file.language is Language.GO), _MOST_STEPS))
+    refuses = bool(steps and re.search(_MAY_REFUSE, where.own_source.lower())) and is_refusal(function)
+    for step in steps:
         try:
             answer = guard.allowed_at(step) if guard else None
-            allowed = answer or guarded_work_done(function, step)
+            allowed = answer or guarded_work_done(function, step, refuses=refuses)
         except TooManyWays:
             break
         if allowed:

@@ -85,6 +85,10 @@ CONFINERS = {
     **dict.fromkeys(("LookupIP", "LookupHost", "LookupIPAddr", "LookupNetIP", "ResolveIPAddr"), Target.URL),
 }
 """Calls that show a value being judged by where it leads, not by how it is spelt."""
+ROOT_TESTS = frozenset({"is_relative_to", "IsLocal"})
+"""Calls that answer whether a path stays under a root."""
+CHARACTER_TESTS = frozenset({"isalnum", "isalpha", "isdigit", "isdecimal", "isidentifier"})
+"""Methods that are true only of text that can lead nowhere."""
 
 GETTERS = frozenset(
     {"get", "getlist", "pop", "get_argument", "Get", "Query", "FormValue", "PostFormValue", "PathValue", "Param"}

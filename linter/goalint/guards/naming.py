@@ -38,6 +38,11 @@ _PREPOSITIONS = _set("to for on in of with by from against or")
 _NOT_SECURITY = _set(
     "rate limit limiter ratelimit throttle quota budget feature retry robots optional maybe log cache cached thread"
 )
+_DOING = _set(
+    """add remove set get list create update delete load save mark fetch build make new parse register clear send
+    handle filter find format render print test"""
+)
+"""A name that starts with one of these does something, and judges nothing."""
 _NEGATING = _set("no not non skip without needs requires")
 
 
@@ -60,11 +65,18 @@ def is_beside_the_point(*names: str) -> bool:
     return any(word in _NOT_SECURITY for name in names for word in words_of(name))
 
 
+def sounds_confining(name: str) -> bool:
+    """Whether a function that cannot be seen may well confine its argument, as `ensure_safe_path` may."""
+    words = set(words_of(name))
+    marks = _ALLOWING | _INSIDE | {"valid", "validate", "sanitize", "sanitise", "secure", "confine"}
+    return bool(words & marks) and words <= marks | _ASKING | _PLACES | {"name", "join", "resolve", "base"}
+
+
 def guard_name(name: str, context: Iterable[str] = ()) -> GuardName | None:
     """`context` is the names around it: its owner's, and its parameters' or arguments'."""
     words = words_of(name)
     own, around = set(words), {word for each in context for word in words_of(each)}
-    if not words or own & _NEGATING or own & _NOT_SECURITY:
+    if not words or words[0] in _DOING or own & _NEGATING or own & _NOT_SECURITY:
         return None
     head = next((words[:place] for place, word in enumerate(words) if place and word in _PREPOSITIONS), words)
     asks = bool(own & _ASKING)
@@ -88,4 +100,6 @@ def guard_name(name: str, context: Iterable[str] = ()) -> GuardName | None:
         return GuardName(True)
     if own & _CHECKING and own & _PLACES:
         return GuardName(True, vague="valid" not in own)
+    if own & {"ok", "can", "may", "public", "acceptable"} and (own | around) & _PLACES:
+        return GuardName(True, vague=True)
     return None

@@ -6,9 +6,8 @@ import math
 import re
 from collections.abc import Iterable
 
-from goalint.facts.nodes import Assign, Call, Const, Function, Name, start_of, walk
+from goalint.facts.nodes import Assign, Call, Const, Function, Name, Raise, start_of, walk
 from goalint.guards.rehearsal import Ending, Known, Plot, Rehearsal
-from goalint.guards.signs import is_refusal
 from goalint.guards.steps import Step, guard_called
 from goalint.guards.values import last_name
 from goalint.link.effects import statements
@@ -18,14 +17,17 @@ Shape = tuple[object, ...]
 _HANDS_OVER = r"(?i)^(ServeHTTP|next\w*|call_next|handler|get_response)$"
 
 
-def guarded_work_done(function: Function, step: Step) -> Call | None:
-    """The first call that a refusal would prevent, and that is made all the same when `step` fails."""
-    if step.is_absence or not (any(map(guard_called, step.calls)) or is_refusal(function)):
+def guarded_work_done(function: Function, step: Step, *, refuses: bool) -> Call | None:
+    """The first call that a refusal would prevent, and that is made all the same when `step` fails.
+
+    `refuses` tells whether the function has a refusal of its own anywhere.
+    """
+    if step.is_absence or not (any(map(guard_called, step.calls)) or refuses):
         return None
     failure = Rehearsal(function, Plot(step, fails=True)).endings
     if any(ending.way.reconsidered or ending.way.refused or ending.way.passes_error for ending in failure):
         return None
-    done = sorted(_calls(failure), key=lambda call: call.at)
+    done = sorted(_calls(each for each in failure if not isinstance(each.last, Raise)), key=lambda call: call.at)
     if (guard := step.raising_guard) and _is_ignored(function, step, guard, failure):
         return next(iter(done), None)
     guarded = _guarded(function, step)

@@ -80,6 +80,8 @@ def steps_of(function: Function, *, go: bool) -> Iterator[Step]:
 
 def guard_called(call: Call) -> GuardName | None:
     """What a call's own words say that it checks."""
+    if last_name(call) in libraries.ROOT_TESTS:
+        return GuardName(True)
     around = [last_name(node) for node in walk((call.callee, *call.args)) if isinstance(node, Name | Field)][1:]
     role = guard_name(last_name(call), around)
     owner = last_name(call.callee.owner) if isinstance(call.callee, Field) else ""
