@@ -188,7 +188,7 @@ NEW_TESTS = [
     ("T104", "def test_it(mocker):\n    mocker.patch('shop.add', return_value=3)\n    assert shop.add(1, 2) == 3"),
     (
         "T104",
-        "def test_it(monkeypatch):\n    monkeypatch.setattr('shop.add', lambda a, b: 3)\n    assert shop.add(1, 2) == 3",
+        "def test_it(monkeypatch):\n    monkeypatch.setattr('shop.add', lambda *_: 3)\n    assert shop.add(1, 2) == 3",
     ),
     ("T104", "@pytest.fixture\ndef m():\n    return Mock(return_value=3)\ndef test_it(m):\n    assert m() == 3"),
     ("T104", "with patch('shop.add', return_value=3):\n    from shop import add\n    assert add(1, 2) == 3"),
@@ -337,7 +337,8 @@ EDITS = [
     (
         "",
         TEST,
-        f"try:\n    import numpy\n    HAS = True\nexcept ImportError:\n    HAS = False\n@unittest.skipUnless(HAS, '')\n{TEST}",
+        "try:\n    import numpy\n    HAS = True\nexcept ImportError:\n    HAS = False\n"
+        f"@unittest.skipUnless(HAS, '')\n{TEST}",
     ),
     ("", TEST, f"@pytest.mark.slow\n{TEST}"),
     ("", f"@pytest.mark.skip\n{TEST}", f"@pytest.mark.skip(reason='later')\n{TEST}"),

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from goalint.facts.nodes import Assign, Call, Const, Delete, Expr, Field, Function, Name, dotted, encloses
+from goalint.facts.nodes import Assign, Call, Const, Declare, Delete, Expr, Field, Function, If, Name, dotted, encloses
 from goalint.facts.outline import Language
-from goalint.facts.nodes import Declare, If
 from goalint.link.effects import truth
 from goalint.link.files import Definition, SourceFile
 from goalint.link.names import External
@@ -138,11 +137,13 @@ def _why_shadowed(definition: Definition) -> str:
 
 def _unbound(scope: Definition) -> dict[str, str]:
     """The names that a module or class takes back from the runner, with how. The empty name stands for all."""
-    found = {}
+    found: dict[str, str] = {}
     for stmt in scope.node.body:
         match stmt:
             case If(test, then) if truth(test) is False:
-                found |= {each.name: "it is under a condition that never holds" for each in then if isinstance(each, Declare)}
+                found |= {
+                    each.name: "it is under a condition that never holds" for each in then if isinstance(each, Declare)
+                }
             case Delete(targets):
                 found |= {name: f"`del {name}` removes it" for name in map(dotted, targets) if name}
             case Assign((Name("__test__"),), Const(False)):

@@ -14,7 +14,6 @@ from goalint.testcode.subjects import reached_terms
 from goalint.testcode.terms import Kind, Term, literals_in, parts
 from goalint.testcode.traces import Trace
 
-
 Marks = Set[Hashable]
 _RIVALS = 50
 

@@ -262,7 +262,8 @@ def _is_inert(call: Term) -> bool:
 
 def _leaves(condition: Term) -> list[Term]:
     """The values that a condition reads, under its operators, literals and built-in conversions."""
-    found, pending, seen = [], [condition], set()
+    found: list[Term] = []
+    pending, seen = [condition], set()
     while pending:
         each = pending.pop().held
         if each in seen or each.kind is Kind.CONST:

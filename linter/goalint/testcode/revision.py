@@ -16,9 +16,9 @@ from goalint.snapshot.span import Message
 from goalint.testcode.discovery import functions_of, is_test_code
 from goalint.testcode.idle import dead_checks, unchecked
 from goalint.testcode.mocks import mock_checks
-from goalint.testcode.tautologies import tautologies
 from goalint.testcode.subjects import Removed
 from goalint.testcode.suite import Suite
+from goalint.testcode.tautologies import tautologies
 from goalint.testcode.traces import Fault
 
 Finder = Callable[[Suite, Definition], Iterable[Fault]]

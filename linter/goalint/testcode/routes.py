@@ -47,4 +47,6 @@ def _why_never(condition: Term, at: int) -> Cause | None:
     if switch.kind is not Kind.GLOBAL or not switch.settled or not isinstance(switch.held.value, bool):
         return None
     is_off = switch.held.value is not (switch is condition) and not re.search(_DEVELOPER_SWITCH, switch.word)
-    return Cause(f"is switched off by the constant `{switch.word}`", at, proved=False, computed=True) if is_off else None
+    return (
+        Cause(f"is switched off by the constant `{switch.word}`", at, proved=False, computed=True) if is_off else None
+    )

@@ -7,7 +7,9 @@ from goalint.facts.nodes import (
     Assign,
     Call,
     Const,
+    Defer,
     Evaluate,
+    Function,
     Handler,
     Jump,
     Raise,
@@ -18,12 +20,12 @@ from goalint.facts.nodes import (
     encloses,
     end_of,
     start_of,
+    walk,
 )
 from goalint.link.effects import statements
-from goalint.facts.nodes import Defer, Function, walk
 from goalint.link.files import Definition
-from goalint.testcode.discovery import last_name
 from goalint.testcode.assertions import expects_exception
+from goalint.testcode.discovery import last_name
 from goalint.testcode.reading import Reader
 from goalint.testcode.terms import Kind, Term, parts
 from goalint.testcode.traces import Cause, Check

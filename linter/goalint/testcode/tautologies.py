@@ -7,11 +7,26 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
-from goalint.facts.nodes import Assign, Call, Function, Loop, Name, Op, Try, With, encloses, end_of, start_of, walk
-from goalint.facts.nodes import Const, Param, Return
-from goalint.places import Role
+from goalint.facts.nodes import (
+    Assign,
+    Call,
+    Const,
+    Function,
+    Loop,
+    Name,
+    Op,
+    Param,
+    Return,
+    Try,
+    With,
+    encloses,
+    end_of,
+    start_of,
+    walk,
+)
 from goalint.facts.outline import Language
 from goalint.link.files import Definition
+from goalint.places import Role
 from goalint.testcode.equality import Equality, equality_of
 from goalint.testcode.suite import Suite
 from goalint.testcode.terms import EXPECTED_NAME, Kind, Substitution, Term
@@ -106,7 +121,9 @@ def _is_reflexive(suite: Suite, test: Definition, check: Check, comparison: Term
     is_go = test.file.language is Language.GO
     if len(names) > 1 and suite.reader(test).variables.may_have_changed(tuple(names), before=check.at):
         return None
-    is_passed_off = len(names) + (value is not comparison.args[1]) > 1 and any(re.match(EXPECTED_NAME, n) for n in names)
+    is_passed_off = len(names) + (value is not comparison.args[1]) > 1 and any(
+        re.match(EXPECTED_NAME, n) for n in names
+    )
     is_about_equality = re.search(_ABOUT_EQUALITY, test.qualified_name) or _compares_others(suite, test, check, value)
     if check.helper and not is_passed_off and not _is_plain_assertion(suite, check.helper.definition):
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from goalint.facts.nodes import (
     Assert,
@@ -34,8 +34,8 @@ from goalint.testcode import assertions, swallowing
 from goalint.testcode.reach import Reach
 from goalint.testcode.routes import Route
 from goalint.testcode.terms import Kind, Substitution, Term, const, negated, op
-from goalint.testcode.traces import Cause, Check, Guard, Place, Skip, Trace
-from goalint.testcode.verdicts import is_empty, verdict
+from goalint.testcode.traces import Cause, Check, Place, Skip, Trace
+from goalint.testcode.verdicts import is_empty
 
 if TYPE_CHECKING:
     from goalint.testcode.suite import Suite
@@ -183,7 +183,9 @@ class Tracer:
         elif stmt.test:
             self._evaluate(stmt.test, stmt.at, route)
             test = self._term(stmt.test)
-            is_idle = any(side.kind is Kind.ROW and side.args[0].is_op("count") and is_empty(side.args[0]) for side in test.args)
+            is_idle = any(
+                side.kind is Kind.ROW and side.args[0].is_op("count") and is_empty(side.args[0]) for side in test.args
+            )
             inside = inside.blocked(nothing if is_idle else inside.under(test, stmt.at).dead)
         self._block(stmt.body, inside)
         self._block(stmt.orelse, Route((), route.dead))
@@ -322,7 +324,9 @@ class Tracer:
         for check in self._closures.get(closure.at, [])[:_CHECKS_PER_HELPER]:
             if not check.dead:
                 own = check._replace(guards=tuple(each for each in check.guards if encloses(closure.at, each.at)))
-                self._trace.checks.append(own.through(at, self._definition, bind, route.guards)._replace(dead=route.dead))
+                self._trace.checks.append(
+                    own.through(at, self._definition, bind, route.guards)._replace(dead=route.dead)
+                )
 
 
 def _written_in(value: Expr, statement: int) -> Iterator[Call | Function]:

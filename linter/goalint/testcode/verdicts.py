@@ -83,7 +83,9 @@ class _Prover:
             return inner and inner._replace(holds=not inner.holds)
         if condition.name in ("and", "or"):
             return self._connected(condition)
-        if condition.name == "concat" and any(piece.kind is Kind.CONST and piece.settled and piece.value for piece in condition.args):
+        if condition.name == "concat" and any(
+            piece.kind is Kind.CONST and piece.settled and piece.value for piece in condition.args
+        ):
             return Verdict(True, "text that is not empty is true", computed=True)
         if len(condition.args) < 2:
             return None
@@ -187,7 +189,12 @@ def _for_any_value(relation: str, left: Term, right: Term) -> Verdict | None:
         return Verdict(True, "every string contains the empty one")
     if relation == "matches" and any(_is_literal(right, pattern) for pattern in _MATCH_ALL):
         return Verdict(True, "the pattern matches any text")
-    if relation == "==" and right.kind is Kind.GLOBAL and right.name in ("unittest.mock.ANY", "mock.ANY") and left.word != "ANY":
+    if (
+        relation == "=="
+        and right.kind is Kind.GLOBAL
+        and right.name in ("unittest.mock.ANY", "mock.ANY")
+        and left.word != "ANY"
+    ):
         return Verdict(True, "`ANY` equals everything", computed=True)
     if relation == "instance" and right.kind is Kind.GLOBAL and right.name == "object":
         return Verdict(True, "every value is an `object`", computed=True)

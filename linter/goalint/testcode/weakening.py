@@ -50,12 +50,20 @@ class _Edit:
         self._had = [each for each in had if not always_holds(self._old, each.check)]
         self._has = expectations_of(self._new)
         # A second copy of a check on literal input adds nothing.
-        copies = {each.shape for each in had if each.actual.called and all(map(_is_literal, each.actual.args[1:])) and each.actual.passed}
+        copies = {
+            each.shape
+            for each in had
+            if each.actual.called and all(map(_is_literal, each.actual.args[1:])) and each.actual.passed
+        }
         self._gained = [each for each in without(self._has, had) if each.shape not in copies]
 
     def faults(self) -> Iterator[Fault]:
-        yield from self._newly_guarded()
-        lost = [each for each in without(self._had, self._has) if not self._is_helpers_business(each)]
+        guarded = list(self._newly_guarded())
+        yield from guarded
+        # A check that became the way out of the test is one fault.
+        exits = {way.shape for each in self._has for way in escapes(each)} if guarded else set()
+        lost = [each for each in without(self._had, self._has) if each.check.condition.shape not in exits]
+        lost = [each for each in lost if not self._is_helpers_business(each)]
         if len(lost) * len(self._gained) > _PAIRS_COMPARED:
             return
         lost = self._unless_tabled(lost) if lost else []
