@@ -37,7 +37,8 @@ def verify(shop, reply, *options):
         "## Diagnosis\nIt slices. See `cart.py:2-3`.\n\n## Recommended action\nSum them:\n```py\nsum(items)\n```",
         "**Root cause:** line 3 of shop/cart.py drops an item.\n**Fix:** sum them all.",
         "DIAGNOSIS: It is short.\nCLAIMS:\n- ./shop/cart.py:3 slices\n- big.py#L500 is unrelated\nACTION: Sum them.",
-        "1. Diagnosis: The slice drops one, as the code\nat shop/cart.py:3 shows.\n2. Action: Try it on localhost:8080.",
+        "1. Diagnosis: The slice drops one, as the code\nat shop/cart.py:3 shows.\n2. Action: Try it on "
+        "localhost:8080.",
         json.dumps(
             {
                 "diagnosis": "An item is dropped.",

@@ -19,28 +19,27 @@ _DESCRIPTIVE = re.compile(
 )
 _NO_VALUE = re.compile(r"(?i)\$\{?\w+\}?|\$[({].*|\{.*\}|<.*>|%\w|true|false|null|none|nil|str|string|bytes|[|>][-+]?")
 
-_KNOWN_FORMS = re.compile(
-    "|".join(
-        (
-            r"\b(?:AKIA|ASIA|AGPA|AROA)[0-9A-Z]{16}\b",
-            r"\bgh[pousr]_[A-Za-z0-9]{20,}",
-            r"\bgithub_pat_\w{20,}",
-            r"\bglpat-[\w-]{16,}",
-            r"\bxox[abeprs]-[\w-]{10,}",
-            r"(?<![\w-])sk-[\w-]{20,}",
-            r"\b[sr]k_(?:live|test)_\w{10,}",
-            r"\bwhsec_\w{16,}",
-            r"\bAIza[\w-]{30,}",
-            r"\bya29\.[\w-]{20,}",
-            r"\b(?:npm|hf)_[A-Za-z0-9]{30,}",
-            r"\bpypi-[\w-]{40,}",
-            r"\bSG\.[\w-]{16,}\.[\w-]{16,}",
-            r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
-            r"(?<=hooks\.slack\.com/services/)[\w/]{20,}",
-            r"(?<=/api/webhooks/)\d+/[\w-]{20,}",
-        )
+KNOWN_FORMS = "|".join(
+    (
+        r"\b(?:AKIA|ASIA|AGPA|AROA)[0-9A-Z]{16}\b",
+        r"\bgh[pousr]_[A-Za-z0-9]{20,}",
+        r"\bgithub_pat_\w{20,}",
+        r"\bglpat-[\w-]{16,}",
+        r"\bxox[abeprs]-[\w-]{10,}",
+        r"(?<![\w-])sk-[\w-]{20,}",
+        r"\b[sr]k_(?:live|test)_\w{10,}",
+        r"\bwhsec_\w{16,}",
+        r"\bAIza[\w-]{30,}",
+        r"\bya29\.[\w-]{20,}",
+        r"\b(?:npm|hf)_[A-Za-z0-9]{30,}",
+        r"\bpypi-[\w-]{40,}",
+        r"\bSG\.[\w-]{16,}\.[\w-]{16,}",
+        r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+        r"(?<=hooks\.slack\.com/services/)[\w/]{20,}",
+        r"(?<=/api/webhooks/)\d+/[\w-]{20,}",
     )
 )
+"""Credentials in a provider's own format, which no ordinary word resembles."""
 _PRIVATE_KEY = re.compile(
     r"(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)(.*?)(?=-----END [A-Z0-9 ]*PRIVATE KEY|\Z)"
 )
@@ -77,18 +76,10 @@ def redact(text: str, path: str = "") -> Redacted:
     clean = _PRIVATE_KEY.sub(lambda key: key[1] + re.sub(r"[^\n]+", MASK, key[2]), text)
     keys = len(_PRIVATE_KEY.findall(text))
     masks = clean.count(MASK)
-    clean = _KNOWN_FORMS.sub(MASK, clean)
+    clean = re.sub(KNOWN_FORMS, MASK, clean)
     for pattern in (*_IN_CONTEXT, _SETTING) if _SETTINGS_FILE.search(path) else _IN_CONTEXT:
         clean = pattern.sub(_mask_value, clean)
     return Redacted(clean, keys + clean.count(MASK) - masks)
-
-
-def holds_known_secret(text: str) -> bool:
-    """Whether `text` has a credential in a provider's own format, which no ordinary word resembles."""
-    return any(
-        not re.search(r"(?i)example|xxxx|your|_test_|1234567|abcdef|0000", found[0]) and re.search(r"\d", found[0])
-        for found in _KNOWN_FORMS.finditer(text)
-    )
 
 
 def _mask_value(found: re.Match[str]) -> str:

@@ -1,0 +1,1 @@
+"""Challenges a plan before the work, with what the repository knows."""

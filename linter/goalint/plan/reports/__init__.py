@@ -1,0 +1,1 @@
+"""The reviews of plans as text, Markdown, JSON and SARIF."""
