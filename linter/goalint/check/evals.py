@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from goalint.change import Change
 from goalint.check.model import Gate, Report
-from goalint.check.opening import Request, open_workspace
+from goalint.check.opening import Request, open_change, open_workspace
 from goalint.check.run import judge
 from goalint.errors import GoalintError
 from goalint.evals.scope import eval_gaps, holds_gates
@@ -19,7 +19,7 @@ from goalint.places import Gap
 from goalint.policy.load import policy_of
 from goalint.snapshot.diff import FileChange
 from goalint.snapshot.git import NotARepository, Repository
-from goalint.snapshot.ranges import open_tree
+from goalint.snapshot.ranges import Range, open_tree
 from goalint.snapshot.span import Span
 from goalint.snapshot.trees import Folder, Memory, Snapshot
 
@@ -28,15 +28,32 @@ _EVAL_FOLDERS = ("evals", ".evolve", "acs")
 
 
 class EvalChange(Change):
-    """A change of which only some evals and gates are looked at."""
+    """A change of which only the evals and gates at some places are looked at."""
 
-    is_chosen: Callable[[str], bool]
+    def __init__(self, whole: Change, places: Sequence[str]) -> None:
+        policy = whole.policy._replace(evals=patterns_for(places, whole.head, whole.policy.evals))
+        super().__init__(
+            whole.span._replace(messages=()),
+            policy=policy,
+            base_policy=whole.base_policy,
+            head_policy=whole.head_policy,
+            workspace=whole.workspace,
+        )
+        self._whole, self._places = whole, places
+        for place in places:
+            _require_eval(self, place)
 
     @cached_property
     def files(self) -> list[FileChange]:
-        is_eval = matcher(self.policy.evals)
-        paths = (path for path in self.head.entries if self.is_chosen(path) and (is_eval(path) or holds_gates(path)))
-        return [FileChange(self.base, self.head, None, path) for path in paths]
+        """The chosen files that differ, and those that were asked for by name in any case."""
+        is_eval, files = matcher(self.policy.evals), self._whole.files
+        named = (place for place in dict.fromkeys(self._places) if place in self.head and not self._whole.file(place))
+        return [
+            file
+            for file in (*files, *(FileChange(self.base, self.head, place, place) for place in named))
+            if any(is_within(file.path, place) for place in self._places or [""])
+            and (holds_gates(file.path) or any(path and is_eval(path) for path in (file.old_path, file.new_path)))
+        ]
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -45,28 +62,44 @@ class EvalChange(Change):
 
 def check_evals(paths: Sequence[str], request: Request, gate: Gate) -> Report:
     """Judges the evals at `paths`, or with none all that the policy names, and the gates beside them."""
-    change = open_evals(paths, request)
+    compares = request.range.base is not None or request.range.staged
+    change = open_changed_evals(paths, request)[1] if compares else _open_all(paths, request)
     try:
         return judge(change, gate._replace(select=gate.select or RULES))
     finally:
         change.workspace.close()
 
 
-def open_evals(paths: Sequence[str], request: Request) -> EvalChange:
+def open_changed_evals(paths: Sequence[str], request: Request) -> tuple[Change, EvalChange]:
+    """The change that `request` selects, and its evals. In a plain folder every eval counts as changed."""
     root = root_of(paths)
-    places = [place_in(root, path) for path in paths] if not request.range.head else list(paths)
+    try:
+        whole = open_change(request._replace(folder=root))
+    except NotARepository:
+        if request.range != Range():
+            raise
+        change = _open_all(paths, request)
+        return change, change
+    places = [place_in(root, path) for path in paths]
+    for path, place in zip(paths, places, strict=True):
+        if not _holds(whole.head, place):
+            raise GoalintError(f"{path} is not in {whole.head.label}; does git ignore it?")
+    return whole, EvalChange(whole, places)
+
+
+def _open_all(paths: Sequence[str], request: Request) -> EvalChange:
+    root = root_of(paths)
+    places = [place_in(root, path) for path in paths]
     tree = open_tree(root, request.range.head)
-    if not request.range.head and not all(_holds(tree, place) for place in places):
+    if absent := [place for place in places if not _holds(tree, place)]:
+        if request.range.head:
+            raise GoalintError(f"{absent[0] or '.'} is not in {tree.label}")
         # Git ignores it, and the caller asks for it all the same.
         tree = Folder(root)
     policy = policy_of(tree, request.config)
-    policy = policy._replace(evals=patterns_for(places, tree, policy.evals))
     span = Span(Memory(), tree, f"the evals in {tree.label}", whole_tree=True)
-    change = EvalChange(span, policy=policy, head_policy=policy, workspace=open_workspace(request.jobs, request.cache))
-    change.is_chosen = lambda path: not places or any(is_within(path, place) for place in places)
-    for place in places:
-        _require_eval(change, place)
-    return change
+    workspace = open_workspace(request.jobs, request.cache)
+    return EvalChange(Change(span, policy=policy, head_policy=policy, workspace=workspace), places)
 
 
 def is_within(path: str, place: str) -> bool:

@@ -27,6 +27,8 @@ LINTERS = (
     *("go vet", "golangci-lint run", "staticcheck", "govulncheck", "ruff check", "mypy", "pyright", "flake8", "pylint"),
     *("shellcheck", "eslint", "cargo clippy", "pre-commit run", "make lint", "npm run lint", "bandit"),
 )
+_GATE_SCRIPT = r"(?:(?<!bin)/|^(?=.*\.))(?:run[-_]?)?(?:tests?|checks?|lint|verify|gate)(?:\.sh|\.py)?$"
+"""The path of a project's own script for its tests or checks."""
 _RUNNERS = frozenset(("uv", "uvx", "poetry", "pdm", "pipenv", "hatch", "npx", "coverage", "run", "xvfb-run"))
 _NO_VERDICT = frozenset(
     {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--fix", "--notest", "--listenvs", "--list", "-list"}
@@ -64,6 +66,9 @@ def gate_name(argv: Sequence[str]) -> str | None:
     words = [word.rpartition("/")[2].partition("@")[0] if place < 3 else word for place, word in enumerate(argv)]
     while words and (words[0] in _RUNNERS or words[0].startswith(("-", "python"))):
         words.pop(0)
+    script = argv[1] if len(argv) > 1 and argv[0] in ("bash", "sh", "python", "python3") else "".join(argv[:1])
+    if re.search(_GATE_SCRIPT, script) and not _NO_VERDICT & set(argv):
+        return script.rpartition("/")[2]
     line = " ".join(words) + " "
     name = next((name for name in (*TEST_RUNNERS, *LINTERS) if line.startswith(name + " ")), None)
     return name if name and not (_NO_VERDICT - ({"-c"} if name != "go test" else set())) & set(words) else None

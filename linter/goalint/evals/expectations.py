@@ -41,7 +41,7 @@ def read_expectation(prose: str) -> Expectation:
     if not re.search(r"(?i)(?:exit|rc|status)\w*[=:]\d", statement):
         fails = bool(re.search(_NONZERO, statement)) and not re.search(_ZERO, statement)
         rest = re.sub(_LEAD, "", re.sub(_NONZERO, "", re.sub(_ZERO, "", statement)))
-    if not (rest := rest.strip(" .,;*")):
+    if not (rest := rest.strip(" .,;:*")):
         on_output = bool(re.search(r"(?i)\b(?:output|prints?|stdout)\b", text))
         return Expectation(fails, on_output, negative=fails, on_status=True)
     if re.fullmatch(_ABSENCE, rest.strip('`"')):
@@ -67,6 +67,18 @@ def read_trailer(prose: str) -> Expectation | None:
     if re.search(_ON_OUTPUT, prose) or re.search(_ZERO, prose) or re.search(_NONZERO, prose):
         return read_expectation(prose.strip().strip("()"))
     return None
+
+
+def shows(output: str, literal: str) -> bool:
+    """Whether `output` has the expected text: a number as a line or its last word, and other text as whole words."""
+    if not literal:
+        return not output.strip()
+    if literal.isdecimal():
+        return any(
+            re.split(r"[\s:=]", line.strip())[-1] == literal or line.split()[:1] == [literal]
+            for line in output.split("\n")
+        )
+    return bool(re.search(rf"(?<!\w){re.escape(' '.join(literal.split()))}(?!\w)", " ".join(output.split())))
 
 
 def both(first: Expectation, second: Expectation) -> Expectation:

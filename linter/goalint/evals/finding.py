@@ -87,8 +87,9 @@ def _script(path: str, text: str, tree: Tree) -> Eval:
         options |= {"inherit_errexit"}
     stem = posixpath.splitext(path)[0]
     expectation = in_comments(text, strict=True)
-    if any(start + suffix in tree.snapshot for start in (stem, path) for suffix in _EXPECTED_SUFFIXES):
-        expectation = Expectation(on_output=True)
+    for beside in (start + suffix for start in (stem, path) for suffix in _EXPECTED_SUFFIXES):
+        if (printed := tree.snapshot.text_or_none(beside)) is not None:
+            expectation = Expectation(on_output=True, literal=printed.strip() if len(printed) < 4000 else None)
     return Eval(
         path,
         Form.SHELL,
@@ -97,7 +98,7 @@ def _script(path: str, text: str, tree: Tree) -> Eval:
 
 
 def _is_guard(path: str, text: str) -> bool:
-    comment = r"(?im)^\s*(?:#|//|\"\"\").*(?:regression[- ](?:guard|test|check|eval)|\[guard\]|:\s*regression\b)"
+    comment = r"(?im)^\s*(?:#|//|\"\"\")(?:\W*regression\b|.{0,200}(?:regression[-_ ]guard|\[guard\]|:\s*regression\b))"
     return "regression" in path.lower() or bool(re.search(comment, text))
 
 

@@ -58,6 +58,7 @@ def gates_in(path: str, tree: Tree) -> list[Gate]:
         Gate(predicate, judge_shell(predicate, tree, _AFTER_OTHER_STEPS), what, excused)
         for predicate, what, excused in found
         if words.intersection(re.findall(r"[\w.-]+", predicate.text))
+        or re.search("test|check|lint|verify|gate", predicate.text)
     ]
 
 
@@ -81,6 +82,7 @@ def _step(path: str, step: WorkflowStep, later: tuple[WorkflowStep, ...]) -> lis
         )
         or bool(re.search(_HANDED_ON, script.text) and "$?" in script.text)
         or any(posixpath.basename(name) in following for name in outputs)
+        or bool(re.search(r"--last-failed|--lf\b|rerun", following))
     )
     # The checkout may be of another repository, or in another folder.
     folder = None if "${{" in step.working_directory else posixpath.normpath(step.working_directory).removeprefix(".")
@@ -133,7 +135,7 @@ def faults_of_gate(gate: Gate) -> list[Fault]:
         and all(is_housekeeping(check.argv) for check in decided if check.kind is not Kind.COMPARE)
     ):
         fault = cannot_fail(predicate, Verdict(), lost, gate.what)
-        is_test = any(gate_name(check.argv) in TEST_RUNNERS for check in lost)
+        is_test = any(name in TEST_RUNNERS or "test" in name for name in gate.lost)
         return [fault._replace(proved=is_test, subject=f"{predicate.title} {gate_name(lost[0].argv)}")]
     # `-run '^$'` is how a build checks that the tests compile.
     selections = tuple(

@@ -69,12 +69,13 @@ def _only_keeps_house(predicate: Predicate) -> bool:
     script = parse_shell(predicate.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple | sh.Conditional)]
     kept = [node for node in commands if isinstance(node, sh.Simple) and _keeps_house(node)]
-    idle = [
-        node
-        for node in commands
-        if isinstance(node, sh.Simple) and node.name in ("true", ":", "echo") and node not in kept
-    ]
+    idle = [node for node in commands if isinstance(node, sh.Simple) and _is_idle(node) and node not in kept]
     return bool(kept) and not script.unparsed and len(kept) + len(idle) == len(commands)
+
+
+def _is_idle(command: sh.Simple) -> bool:
+    said = " ".join(word.literal or "" for word in command.words[1:])
+    return command.name in ("true", ":", "echo") and not re.search(r"\b(?:PASS|PASSED|OK|GREEN|FAIL)\b", said)
 
 
 def _keeps_house(command: sh.Simple) -> bool:

@@ -29,8 +29,15 @@ _SHOWS_OUTPUT = (
     r"(?i)\b(?:output|stdout|prints?|results?|expect\w*|should (?:see|show|look like))\b[^.:`]{0,25}[:*_\s]*$"
 )
 _GRADERS = r"(?i)grader|check|criteri|eval|accept|verif|test|regression|case|command|predicate|assert|valid"
+_BARE_LABEL = r"(?i)\W*expect(?:s|ed)?(?: output| results?)?[:*_\s]*$"
+_GENERAL = r"(?i)\b(?:all|each|every) (?:\w+ )?(?:command|check|grader|block|script|criteri)\w* (?=(?:must|should) (?:print|output))"
 _REMARKS = r"(?i)\bnotes?\W*$|rationale|gaming|cheat"
-_GUARD = r"(?i)regression|pre-?existing|\bstill\b|\bunchanged\b|\[guard\]|\bintact\b"
+_GUARD = r"(?i)regression|\[guard\]"
+_ALL_GUARDS = (
+    r"(?i)\A(?:(?!##).*\n)*?(?:# .*\bregression\b.*|.*regression[-_ ]guard\b(?!\W*(?:false|no)\b).*"
+    r"|\W*(?:type|kind)\W+regression\W*)(?:\n|\Z)"
+)
+"""A mark in the title, or anywhere else above the first section, makes the whole eval a regression guard."""
 _NEGATIVE = r"(?i)\bnegative\b|\bNEG\b|\breject|\brefus|\bmust (?:not|fail)\b"
 _TAG = (
     r"(?i)^\s*(?:\[[ x]\]\s+)?(?:[*_]{0,2}[\w .-]{1,12}[:.)][*_]{0,2}\s+)?"
@@ -47,13 +54,14 @@ def _parser() -> MarkdownIt:
 
 
 def parse_markdown(path: str, text: str) -> Eval:
-    reader = _Reader(path)
+    reader = _Reader(path, all_guards="regression" in path.lower() or bool(re.search(_ALL_GUARDS, text)))
     front = re.match(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|$)", text, re.DOTALL)
     if front and front[1]:
         reader.front_matter("\n" * text[: front.start(1)].count("\n") + front[1])
         text = "\n" * front.group().count("\n") + text[front.end() :]
     reader.body(_parser().parse(text))
-    return Eval(path, Form.MARKDOWN, tuple(map(_with_printed_status, reader.predicates)), tuple(reader.gaps))
+    predicates = (each._replace(expectation=both(each.expectation, reader.general)) for each in reader.predicates)
+    return Eval(path, Form.MARKDOWN, tuple(map(_with_printed_status, predicates)), tuple(reader.gaps))
 
 
 def _with_printed_status(predicate: Predicate) -> Predicate:
@@ -65,9 +73,11 @@ def _with_printed_status(predicate: Predicate) -> Predicate:
 
 
 class _Reader:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, all_guards: bool) -> None:
         self.predicates: list[Predicate] = []
         self.gaps: list[Gap] = []
+        self.general = Expectation()
+        """What the eval asks of every command."""
         self._path = path
         self._headings: dict[int, str] = {}
         self._label = ""
@@ -76,7 +86,7 @@ class _Reader:
         """Whether prose at this point can still speak of the last predicate."""
         self._stated = Expectation()
         """What was asked for before the command was given."""
-        self._all_guards = False
+        self._all_guards = all_guards
 
     def front_matter(self, text: str) -> None:
         try:
@@ -84,7 +94,7 @@ class _Reader:
         except Unreadable as error:
             self.gaps.append(Gap(self._path, error.line, f"its front matter cannot be read: {error.reason}"))
             return
-        self._all_guards = _marks_guard(root)
+        self._all_guards |= _marks_guard(root)
         for node in root.walk():
             for key, evidence in node.items():
                 if key.lower() == "evidence":
@@ -152,14 +162,25 @@ class _Reader:
         if tagged or self._bare(text[:8000], line):
             self._label = ""
             return
-        start = next((part for part in text.split("\n") if re.match(INTRODUCTION, part)), None)
-        statement = text[text.index(start) :] if start else text if label == "Expected output:" else None
-        if statement is None or re.search(r"(?i)^\W*expected(?: output)?[:*_\s]*$", statement):
+        self._prose(text[:4000], follows_label=bool(re.match(_BARE_LABEL, label)))
+
+    def _prose(self, text: str, follows_label: bool) -> None:
+        """Applies what a paragraph expects to the command before it, the one after it, or all of them."""
+        if general := re.search(_GENERAL, text):
+            self.general = both(self.general, read_expectation(text[general.end() :].partition("\n")[0]))
             return
+        starts = (found.end() for found in re.finditer(r"^|\n|[.;] +|\s(?=[*_]*Expect(?:ed|s)?\b[\w *_]*:)", text))
+        statement = next((text[start:] for start in starts if re.match(INTRODUCTION, text[start : start + 99])), None)
+        statement = statement or (text if follows_label else None)
+        if statement is None or re.match(_BARE_LABEL, statement):
+            return
+        expectation = read_expectation(statement)
         if self._open:
-            self._expect(read_expectation(statement))
-        elif re.match(r"(?i)\W*expect", statement):
-            self._stated = read_expectation(statement)
+            self._expect(expectation)
+        if re.search(r"(?i)^\W*expect|\b(?:prints?|outputs?|exits?)\b", statement) and (
+            not self._open or text.endswith(":")
+        ):
+            self._stated = expectation
 
     def _tagged(self, rest: str, line: int) -> bool:
         """A `[code]` grader, whose command is a code span or else the rest of the line."""

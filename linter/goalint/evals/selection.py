@@ -63,9 +63,10 @@ class TestNames:
         if not tests:
             return EmptySelection("the packages that it names have no test", "?   \tpackage\t[no test files]\n")
         # The part after a slash names subtests, whose names are often computed.
-        expression = pattern and "/" not in pattern and compile_tame(pattern)
-        if "/" in pattern and not set(pattern) & set("|(["):
-            expression = compile_tame(pattern.partition("/")[0])
+        tops = (
+            pattern if set(pattern) & set("([\\") else "|".join(each.partition("/")[0] for each in pattern.split("|"))
+        )
+        expression = compile_tame(tops) if tops and "/" not in tops else None
         if not expression or any(self._has_match(path, expression) for path in tests):
             return None
         verbose = "testing: warning: no tests to run\nPASS\n" if "v" in flags or not packages else ""
@@ -94,9 +95,7 @@ class TestNames:
     def _has_match(self, path: str, expression: re.Pattern[str]) -> bool:
         if path not in self._names:
             text = self._snapshot.text_or_none(path)
-            self._names[path] = (text and re.findall(r"(?m)^func\s+((?:Test|Example|Fuzz)\w*)", text)) or (
-                [] if text is not None else None
-            )
+            self._names[path] = None if text is None else re.findall(r"(?m)^func\s+((?:Test|Example|Fuzz)\w*)", text)
         names = self._names[path]
         return names is None or any(len(name) > LONGEST_SUBJECT or expression.search(name) for name in names)
 

@@ -61,7 +61,7 @@ def losses(
         for predicate, verdict in (after.verdicts if after else ())
         for check in verdict.ignored
     }
-    found, unmatched = [], []
+    found, unmatched = _unexpected(old, new), []
     for each in lost:
         if each.check.argv in unenforced:
             found.append(Loss(each, unenforced[each.check.argv], "still runs, but can no longer fail the eval"))
@@ -76,6 +76,18 @@ def losses(
     # A comparison that went with the command whose output it judged is the same loss.
     dropped.sort(key=lambda each: -_STRENGTH[each.check.kind])
     return found + [Loss(each, None, "is gone") for each in dropped]
+
+
+def _unexpected(old: list[Placed], new: list[Placed]) -> list[Loss]:
+    """The commands whose output was graded, and now only has to come with status 0."""
+    ungraded = {each.predicate.text: each for each in new if not each.predicate.expectation.on_output}
+    graded = {each.predicate.text: each for each in old if each.predicate.expectation.literal}
+    still = {each.predicate.text for each in new if each.predicate.expectation.on_output}
+    return [
+        Loss(each, ungraded[text], f"no longer has to print `{each.predicate.expectation.literal}`")
+        for text, each in graded.items()
+        if text in ungraded and text not in still
+    ]
 
 
 def _only_in(these: list[Placed], those: list[Placed]) -> list[Placed]:
@@ -106,6 +118,8 @@ def _is_implied(old: Placed, new: list[Placed]) -> bool:
 
 def _closest(check: Check, candidates: list[Placed]) -> Placed | None:
     def likeness(each: Placed) -> float:
+        if set(check.argv) < set(each.check.argv):
+            return 0.9
         return SequenceMatcher(None, " ".join(check.argv)[:300], " ".join(each.check.argv)[:300]).ratio()
 
     alike = [
@@ -124,6 +138,8 @@ def _loosened(old: Placed, new: Placed) -> str | None:
         return _wider_search(before, after, old.is_negative) if old.is_negative == new.is_negative else None
     if before[0] == "test" and before[1:2] in (("-s",), ("-x",)) and after[1:2] in (("-f",), ("-e",)):
         return "now only asks that the file exists"
+    if before[0] == "test" and set(before[1:]) & {*_EQUALS, "=~"} and after[1:2] == ("-n",):
+        return "now only asks that there is some output"
     if how := _laxer_bound(old, new):
         return how
     if old.check.kind is Kind.RUN and not old.check.spelling:

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from goalint.errors import Unreadable
 from goalint.evals.model import Check, Kind, Vacancy, Verdict
-from goalint.evals.programs.walker import Walker
+from goalint.evals.programs.notes import Notes
+from goalint.evals.programs.walker import walk
 from goalint.evals.shell.world import Tree
 from goalint.link.files import SourceFile
 from goalint.link.program import Program
@@ -38,31 +39,32 @@ def judge_inline(code: str) -> tuple[Verdict, str | None] | None:
 
 
 def _judge(file: SourceFile, tree: Tree, inline: bool = False) -> tuple[Verdict, str | None]:
-    walk = Walker(file, tree).run()
-    only_looks = all(route.kind in (Kind.EXISTS, Kind.TEXT) for route in walk.routes)
-    work = {each._replace(kind=Kind.TEXT) if only_looks and each.kind is Kind.CONTENT else each for each in walk.work}
-    routes = {route if work else route._replace(kind=Kind.OWN) for route in walk.routes}
-    idle = {each._replace(kind=Kind.COMPARE if work else Kind.OWN) for each in walk.idle}
+    notes = walk(file, tree)
+    only_looks = notes.routes and all(route.kind in (Kind.EXISTS, Kind.TEXT) for route in notes.routes)
+    work = {each._replace(kind=Kind.TEXT) if only_looks and each.kind is Kind.CONTENT else each for each in notes.work}
+    routes = {route if work else route._replace(kind=Kind.OWN) for route in notes.routes}
+    idle = {each._replace(kind=Kind.COMPARE if work else Kind.OWN) for each in notes.idle}
     deciding: set[Check] = routes | work if routes else set()
-    if walk.crashes and not routes:
+    if notes.crashes and not routes:
         # Crashing is the point of a smoke test, but an accident in a program that has a verdict of its own.
         kind = Kind.OWN if not work else Kind.ACCIDENT if idle else Kind.COMPARE
-        deciding = {Check(kind, ("a crash",), walk.crashes[0])} | (set() if idle else work)
+        deciding = {Check(kind, ("a crash",), notes.crashes[0])} | (set() if idle else work)
     verdict = Verdict(
-        can_pass=not walk.always_fails,
+        can_pass=not notes.always_fails,
         can_fail=bool(deciding),
         asked=frozenset(work | idle | deciding),
         deciding=frozenset(deciding),
-        written=tuple(walk.reread),
-        vacancies=() if inline or not routes else _vacancies(file, tree, walk),
+        negative=frozenset(route for route in routes & notes.refusals if route.kind is Kind.COMPARE),
+        written=tuple(notes.reread),
+        vacancies=() if inline or not work else _vacancies(file, tree, notes),
     )
-    return verdict, None if walk.output is None else "".join(walk.output)
+    return verdict, notes.output
 
 
-def _vacancies(file: SourceFile, tree: Tree, usual: Walker) -> tuple[Vacancy, ...]:
+def _vacancies(file: SourceFile, tree: Tree, usual: Notes) -> tuple[Vacancy, ...]:
     if all(route.kind is Kind.EXISTS for route in usual.routes):
         return ()
-    bare = Walker(file, tree, on_nothing=True).run()
-    if bare.routes or bare.stopped or not bare.missing:
+    bare = walk(file, tree, on_nothing=True)
+    if bare.routes or bare.dies_on_nothing or not bare.missing:
         return ()
     return (Vacancy(bare.missing[0], "it skips its checks when what it looks for is missing", "fail in that case"),)

@@ -59,7 +59,9 @@ PURE_PACKAGES = frozenset(
 )
 """Their functions compute on their arguments alone."""
 
-WORLDLY_BUILTINS = frozenset({"input", "eval", "exec", "__import__", "globals", "getattr"})
+WORLDLY = frozenset({"input", "eval", "exec", "__import__", "globals", "fmt.Scan", "fmt.Scanln", "fmt.Scanf"})
+"""The exceptions to that, and the builtins that reach outside the program."""
+
 GO_BUILTINS = frozenset(
     {"len", "cap", "append", "make", "new", "string", "int", "int64", "float64", "byte", "recover", "min", "max"}
     | {"copy", "delete", "error", "bool", "iota", "_"}

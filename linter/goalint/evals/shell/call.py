@@ -101,6 +101,8 @@ class Call(NamedTuple):
             return self.state.files[path] is not None
         if path == "/dev/null" or in_tree(path) == "" or self.state.answers.get(("exists", path)) == 0:
             return True
+        if self.state.answers.get(("exists", path)) == 1:
+            return False
         inner = in_tree(path)
         if inner is None or self.machine.premise is Premise.ANYTHING or self._made_nearby(path):
             return None
@@ -122,6 +124,16 @@ class Call(NamedTuple):
         """Records that `check` found nothing to check."""
         self.machine.vacancies[check] = Vacancy(check.line, reason, help)
         return self.on(self.state.also(VACANT, frozenset({(check, Way.FAILED)})))
+
+    def over_nothing(self, lines: range) -> State:
+        """Records that the loop on these lines had nothing to visit, if that was for want of files."""
+        if self.machine.premise is not Premise.AS_IT_IS or self.frame.line or not self.state.why(VACANT):
+            return self.state
+        source = max(self.state.why(VACANT), key=lambda cause: (cause[0].line, cause[0].argv))[0]
+        check = Check(Kind.EXISTS, ("loop",), lines.start)
+        self.machine.empty_loops[check] = lines
+        reason = f"the loop has nothing to visit, because {self.machine.vacancies[source].reason}"
+        return self.vacant(check, reason, "count the rounds, and fail when there was none").state
 
     def disturbing(self) -> Call:
         """After a program has run, any file may differ, except a temporary one that it was not told about."""

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from goalint.errors import Unreadable
-from goalint.evals.model import Check, Kind, Vacancy
 from goalint.evals.shell import expansion
-from goalint.evals.shell.state import GUARD, NONE, STATUS, USED, VACANT, Frame, Jump, State, Way, join
+from goalint.evals.shell.call import Call
+from goalint.evals.shell.state import GUARD, NONE, STATUS, USED, Frame, Jump, State, join
 from goalint.evals.shell.unknowns import LOOSE
-from goalint.evals.shell.world import Premise
 from goalint.facts import shell as sh
 
 if TYPE_CHECKING:
@@ -182,11 +181,4 @@ def _repeat(
 
 
 def _found_nothing(machine: Machine, node: sh.For | sh.While, state: State, frame: Frame) -> State:
-    if machine.premise is not Premise.AS_IT_IS or frame.line or not state.why(VACANT):
-        return state
-    check = Check(Kind.EXISTS, ("loop",), node.at.line)
-    source = max(state.why(VACANT), key=lambda cause: (cause[0].line, cause[0].argv))[0]
-    reason = f"the loop has nothing to visit, because {machine.vacancies[source].reason}"
-    machine.vacancies[check] = Vacancy(node.at.line, reason, "count the rounds, and fail when there was none")
-    machine.empty_loops[check] = range(node.at.line, node.at.end_line + 1)
-    return state.also(VACANT, frozenset({(check, Way.FAILED)}))
+    return Call(machine, state, frame, node.at, ()).over_nothing(range(node.at.line, node.at.end_line + 1))

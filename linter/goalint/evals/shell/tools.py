@@ -111,12 +111,18 @@ def read_files(call: Call, words: list[str], kind: Kind) -> tuple[list[tuple[Cal
         return [(call, text)], []
     unread = call.on(call.state.because(USED, NONE))
     partial = call.unknown() if len(words) > 1 or call.frame.stderr == call.frame.stdout else ""
-    return [(call, text)], [unread.outcome(call.check(Kind.ACCIDENT, *words), 2 if "grep" in call.name else 1, partial)]
+    failed = unread.outcome(call.check(Kind.ACCIDENT, *words), 2 if "grep" in call.name else 1, partial)
+    if len(words) > 1:
+        return [(call, text)], [failed]
+    question = ("exists", call.path(words[0]))
+    return [(call.on(call.state.answered(question, 0)), text)], [failed.answered(question, 1)]
 
 
 def missing(call: Call, check: Check, word: str) -> State:
     """How a command ends that is given a file which the tree does not have."""
-    if call.path(word) not in call.state.files and "*" not in word:
+    if call.state.answers.get(("exists", call.path(word))) == 1:
+        check = call.check(Kind.ACCIDENT, word)
+    elif call.path(word) not in call.state.files and "*" not in word:
         call = call.vacant(check, f"`{display(word)}` does not exist", f"check `test -e {display(word)}` first")
     complaint = f"{call.name}: {word}: No such file or directory\n"
     causes = call.used | {(check, Way.OUTPUT)}
@@ -198,6 +204,8 @@ def _translate(call: Call) -> States:
 def _xargs(call: Call) -> States:
     if call.argv[1:] in ((), ("echo",)):
         return _translate(call)
+    if {"-r", "--no-run-if-empty", "-I", "-I{}"} & set(call.argv[1:3]) and call.frame.stdin and not call.stdin()[1]:
+        return call.on(call.over_nothing(range(call.at.line, call.at.end_line + 1))).done()
     inner = next((word for word in call.argv[1:] if word in ("test", "grep")), None)
     return call.program({"test": Kind.COMPARE, "grep": Kind.TEXT, None: Kind.RUN}[inner])
 

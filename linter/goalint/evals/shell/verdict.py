@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 
 from goalint.errors import Unreadable
+from goalint.evals.expectations import shows
 from goalint.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict
 from goalint.evals.shell.machine import Machine
 from goalint.evals.shell.state import NONE, STATUS, VACANT, Causes, Frame, State, Way
@@ -53,7 +54,7 @@ def _exits_well(state: State, expectation: Expectation) -> bool:
 
 def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
     expectation = machine.predicate.expectation
-    failures = [end.why(STATUS) for end in ends if not _exits_well(end, expectation)]
+    failures = [_blamed(end.why(STATUS)) for end in ends if not _exits_well(end, expectation)]
     failures += [frozenset((check, Way.OUTPUT) for check in machine.asked) for _ in machine.endless[:1]]
     can_pass = any(_exits_well(end, expectation) for end in ends)
     if expectation.on_output:
@@ -82,22 +83,26 @@ def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
     return verdict, causes
 
 
+def _blamed(causes: Causes) -> Causes:
+    """A comparison that fails only after an accident is not what decides."""
+    accidents = frozenset(cause for cause in causes if cause[0].kind.is_incidental)
+    return accidents if accidents and all(check.kind is Kind.COMPARE for check, _ in causes - accidents) else causes
+
+
 def _output_is_fixed(ends: list[State], literal: str | None) -> bool:
     """Whether the output tells a grader the same thing on every path."""
     outputs = {end.files.get(_OUTPUT) or "" for end in ends}
-    if literal is None:
-        return len(outputs) <= 1 and all(map(is_known, outputs))
+    if all(map(is_known, outputs)) and (len(outputs) <= 1 or not literal):
+        return len(outputs) <= 1 and (literal is None or all(shows(output, literal) for output in outputs))
+    if not literal:
+        return False
     others = set()
     for output in outputs:
         lines = [line for piece in known_pieces(output) for line in piece.split("\n") if line.strip()]
-        if not any(_shows(line, literal) for line in lines):
+        if not any(shows(line, literal) for line in lines):
             return False
-        others.add(tuple(line for line in lines if not _shows(line, literal) or re.search(r"(?i)\bnot?\b|fail", line)))
+        others.add(tuple(line for line in lines if not shows(line, literal) or re.search(r"(?i)\bnot?\b|fail", line)))
     return len(others) <= 1
-
-
-def _shows(output: str, literal: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(literal)}(?!\w)", output))
 
 
 def _passes(state: State, expectation: Expectation) -> bool:
@@ -106,7 +111,7 @@ def _passes(state: State, expectation: Expectation) -> bool:
     output, literal = state.files.get(_OUTPUT) or "", expectation.literal
     if literal is None or not is_known(output):
         return False
-    return _shows(output, literal) if literal else not output.strip()
+    return shows(output, literal)
 
 
 def _vacancies(first: Machine, verdict: Verdict, causes: Causes, before: State | None) -> tuple[Vacancy, ...]:
