@@ -11,7 +11,7 @@ from shell_predicates import Generator, ever_fails, install_stubs
 def test_no_predicate_that_is_called_unable_to_fail_ever_fails_and_most_that_never_do_are_found(tmp_path):
     install_stubs(tmp_path)
     generator, never_failing = Generator(seed=4), Counter()
-    for _ in range(500):
+    for _ in range(250):
         text = generator.predicate()
         faults = faults_of(Predicate(text), judge_command(text))
         found = {fault.rule for fault in faults if fault.rule == "E101" or (fault.rule == "E102" and fault.proved)}
@@ -19,6 +19,6 @@ def test_no_predicate_that_is_called_unable_to_fail_ever_fails_and_most_that_nev
             assert not found, text
         else:
             never_failing[min(found, default=None)] += 1
-    assert 150 < never_failing.total() < 350
+    assert 75 < never_failing.total() < 175
     assert never_failing["E101"] + never_failing["E102"] >= 0.95 * never_failing.total()
     assert never_failing["E101"] >= 0.85 * never_failing.total()

@@ -87,7 +87,7 @@ FAILS = 'err := exec.Command("./app").Run(); err != nil'
         ('if cart.Total() != 2 { fmt.Println("FAIL") }', "E101?"),
         ("if 1+1 != 2 { os.Exit(1) }", "E102"),
         (
-            'os.WriteFile("out", []byte("ok"), 0o644)\ndata, _ := os.ReadFile("out")\nif string(data) != "ok" { os.Exit(1) }',
+            'os.WriteFile("out", []byte("ok"), 0o644)\nb, _ := os.ReadFile("out")\nif string(b) != "ok" { os.Exit(1) }',
             "E102",
         ),
         ('data, err := os.ReadFile("out")\nif err != nil { return }\nif len(data) < 9 { os.Exit(1) }', "E103"),

@@ -30,7 +30,10 @@ _SHOWS_OUTPUT = (
 )
 _GRADERS = r"(?i)grader|check|criteri|eval|accept|verif|test|regression|case|command|predicate|assert|valid"
 _BARE_LABEL = r"(?i)\W*expect(?:s|ed)?(?: output| results?)?[:*_\s]*$"
-_GENERAL = r"(?i)\b(?:all|each|every) (?:\w+ )?(?:command|check|grader|block|script|criteri)\w* (?=(?:must|should) (?:print|output))"
+_GENERAL = (
+    r"(?i)\b(?:all|each|every) (?:\w+ )?(?:command|check|grader|block|script|criteri)\w* "
+    r"(?=(?:must|should) (?:print|output))"
+)
 _REMARKS = r"(?i)\bnotes?\W*$|rationale|gaming|cheat"
 _GUARD = r"(?i)regression|\[guard\]"
 _ALL_GUARDS = (

@@ -79,7 +79,7 @@ def _try_all(
     head, empty = bench.lay_out("head", change.head), bench.lay_out("empty", None)
     base = None if change.whole_tree else bench.lay_out("base", change.base)
     runs = [
-        [tree and pool.submit(bench.attempt, found, tree, seconds) for tree in (head, base, empty)]
+        [pool.submit(bench.attempt, found, tree, seconds) if tree else None for tree in (head, base, empty)]
         for found, _ in chosen
     ]
     trials = []

@@ -60,8 +60,16 @@ class Values:
 
     def methods_named(self, name: str) -> list[Definition]:
         """The methods of a Go program's own types that a call could mean."""
-        files = self._tree.program.files(path for path in self._tree.snapshot.listdir(self.file.folder) if path.endswith(".go"))
-        return [each for file in files if self._is_part(file) for each in file.definitions if each.owner and each.name == name]
+        files = self._tree.program.files(
+            path for path in self._tree.snapshot.listdir(self.file.folder) if path.endswith(".go")
+        )
+        return [
+            each
+            for file in files
+            if self._is_part(file)
+            for each in file.definitions
+            if each.owner and each.name == name
+        ]
 
     def _is_part(self, file: SourceFile) -> bool:
         return file is self.file or (self.is_go and file.folder == self.file.folder and self._tree.is_eval(file.path))

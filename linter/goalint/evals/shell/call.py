@@ -44,7 +44,7 @@ class Call(NamedTuple):
     def unknown(self, purpose: str = "") -> str:
         return self.machine.unknowns.text((self.origin, purpose))
 
-    def count(self, least: int = 0) -> str:
+    def number(self, least: int = 0) -> str:
         return self.machine.unknowns.integer((self.origin, "count"), (least, least + 1))
 
     def path(self, word: str) -> str:

@@ -235,7 +235,7 @@ def _elements(call: Call, part: sh.Parameter) -> tuple[Call, tuple[str, ...]]:
         call = call.using(NONE.union(*(call.state.why(each) for each in call.state.variables)))
         return call, (LOOSE * (index == "@" or part.operator == "names") + call.unknown(),)
     if part.name == "#" or (part.length and index in ("@", "*")):
-        return call, (call.count() if loose else str(len(words)),)
+        return call, (call.number() if loose else str(len(words)),)
     if index in ("@", "*"):
         words = (LOOSE + call.unknown(),) if loose and name not in call.state.variables else words
         return call, words if index == "@" or not words else (" ".join(words).replace(LOOSE, ""),)
@@ -245,7 +245,7 @@ def _elements(call: Call, part: sh.Parameter) -> tuple[Call, tuple[str, ...]]:
     words = tuple(word.replace(LOOSE, "") for word in words[place : place + 1])
     if part.length:
         text = "".join(words)
-        return call, (str(len(text)) if is_known(text) else call.count(int(not may_be_empty(text))),)
+        return call, (str(len(text)) if is_known(text) else call.number(int(not may_be_empty(text))),)
     return call, words
 
 
@@ -289,7 +289,7 @@ def _with_default(
     kept = [(call.state, words if operator != "+" else ("",))]
     if not unsure and is_empty == (operator == "+"):
         return kept
-    ends = []
+    ends: list[tuple[State, tuple[str, ...]]] = []
     for state, value in text_of(call.machine, (*part.operands, sh.Word((), part.at))[0], call.state, call.frame):
         value = call.unknown("default") if unsure else value
         if operator == "=":

@@ -9,7 +9,7 @@ from goalint.evals.model import Kind
 from goalint.evals.shell import builtins, expansion, launchers, tools
 from goalint.evals.shell.call import Call
 from goalint.evals.shell.expansion import SUBSTITUTED
-from goalint.evals.shell.state import GUARD, NONE, STATUS, USED, Frame, Jump, State, Way
+from goalint.evals.shell.state import GUARD, NONE, STATUS, USED, Causes, Frame, Jump, State, Way
 from goalint.evals.shell.unknowns import LOOSE, is_known
 from goalint.facts import shell as sh
 
@@ -34,7 +34,7 @@ def run_simple(machine: Machine, node: sh.Simple, start: State, frame: Frame) ->
 
 
 def run_redirected(machine: Machine, node: sh.Redirected, state: State, frame: Frame) -> States:
-    entered = []
+    entered: list[Causes] = []
 
     def proceed(call: Call) -> States:
         ends = machine.run(node.command, [call.state], call.frame)

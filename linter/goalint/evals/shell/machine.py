@@ -190,7 +190,7 @@ class Machine:
             for name in changed:
                 if name in state.files or name in state.variables:
                     causes[name] = state.why(name) | choice
-            if all(check.kind is Kind.OWN for check, _ in state.why(STATUS)):
+            if all(check.kind is Kind.OWN for check, _ in state.why(STATUS) - state.why(GUARD)):
                 causes[STATUS] = state.why(STATUS) | choice
             if skipped and not state.jump:
                 causes[GUARD] = state.why(GUARD) | {(check, Way.OUTPUT) for check, _ in choice}

@@ -58,7 +58,7 @@ def _search(call: Call, options: dict[str, list[str]], patterns: list[str], oper
         ]
         shown = "".join(line + "\n" for line in lines) if single and not options.keys() & set("noc") else call.unknown()
         return call.settled(int(not lines), "" if quiet else f"{len(lines)}\n" if counted else shown * bool(lines))
-    found = "" if quiet else call.count(1) + "\n" if counted else call.unknown() + "\n"
+    found = "" if quiet else call.number(1) + "\n" if counted else call.unknown() + "\n"
     if "v" not in options and _always_matches(expression, patterns, text):
         return call.settled(0, found)
     from_tree = any(call.path(word) not in call.state.files for word in operands if word != "-")

@@ -65,7 +65,8 @@ def run(call: Call) -> States:
 def split_options(words: tuple[str, ...], valued: str) -> tuple[dict[str, list[str]], list[str]]:
     """A command's options with their values, and its operands."""
     options: dict[str, list[str]] = {}
-    operands, rest = [], list(reversed(words))
+    operands: list[str] = []
+    rest = list(reversed(words))
     while rest:
         word = rest.pop()
         if word == "--":
@@ -182,7 +183,7 @@ def _filtered(call: Call, options: dict[str, list[str]], script: str, text: str,
         counts = {"l": text.count("\n"), "c": len(text.encode(errors="replace")), "w": len(text.split())}
         if len(options) != 1 or (letter := next(iter(options))) not in counts:
             return call.unknown()
-        return (str(counts[letter]) if is_known(text) else call.count()) + f" {call.argv[-1]}" * named + "\n"
+        return (str(counts[letter]) if is_known(text) else call.number()) + f" {call.argv[-1]}" * named + "\n"
     if not text and not call.name.endswith("sum") and not re.search("BEGIN|END", script):
         return ""
     if re.fullmatch(r"\{ *print \$1 *;? *\}", script) and not options and is_count(text[:1]) and text[1:2].isspace():
