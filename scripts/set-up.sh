@@ -15,6 +15,8 @@ apt_lists_are_fresh=false
 
 # A git hook sets these, and every repository made from here on would then be the caller's.
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY
+# Without bytecode, each of the tests' many goalint processes would compile the source again.
+unset PYTHONDONTWRITEBYTECODE
 
 say() { printf '%s\n' "$*" >&2; }
 has() { command -v "$1" >/dev/null; }
@@ -68,9 +70,9 @@ find_python() {
     return 1
 }
 
-# install_goalint [EXTRA]: installs this checkout into the virtual environment, and puts that first on PATH.
+# install_goalint EXTRA: installs this checkout into the virtual environment, and puts that first on PATH.
 install_goalint() {
-    local extra=${1:-} python stamp wanted
+    local extra=$1 python stamp wanted
     need git git
     if ! "$venv/bin/python" -c '' 2>/dev/null; then
         find_python >/dev/null || from_debian python3 python3-venv || true

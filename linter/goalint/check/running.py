@@ -12,6 +12,7 @@ from goalint.check.fingerprints import Fingerprints
 from goalint.check.model import Gate, Result
 from goalint.errors import GoalintError
 from goalint.findings import Finding, Level, Rule
+from goalint.places import Site
 from goalint.plugins import Catalog
 from goalint.policy.model import rule_matches
 from goalint.snapshot.trees import Overlay
@@ -117,7 +118,7 @@ def blaming(culprit: str) -> Iterator[None]:
 
 def _findings(rule: Rule, change: Change) -> list[Finding]:
     with blaming(f"rule {rule.id} ({rule.name})"):
-        distinct = {}
+        distinct: dict[tuple[Site, tuple[str, ...]], Finding] = {}
         for finding in rule.run(change) or ():
             if not isinstance(finding, Finding):
                 raise TypeError(f"it yielded a {type(finding).__name__}, not a Finding")
