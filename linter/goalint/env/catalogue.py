@@ -3,26 +3,46 @@
 from __future__ import annotations
 
 import importlib
-from typing import NamedTuple
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.env.heat import Heat
 from goalint.env.libraries import standard
-from goalint.env.rows import Declares, Expands, Launches, Reads, Row, Snapshot, Writes
+from goalint.env.libraries.own import loader_rows
+from goalint.env.rows import Act, Expands, Launches, Reads, Row, Seed, Snapshot, Surveys, Writes
 from goalint.facts.outline import Language
 from goalint.link.names import default_alias
 from goalint.link.program import Program
+from goalint.link.words import IMPORTED
+from goalint.places import Role
 from goalint.policy.model import LoaderRow
 from goalint.solve.library import Model
 
+if TYPE_CHECKING:
+    from goalint.env.tracker import Trace, Tracker
+
 
 class Library(NamedTuple):
-    """A module under `libraries`, whose `ROWS` are loaded only for a program that has one of `words`."""
+    """A module under `libraries`, whose `ROWS` and `SEEDS` are loaded only for a program that has one of `words`."""
 
     module: str
     words: tuple[str, ...]
 
 
-LIBRARIES: dict[Language, tuple[Library, ...]] = {Language.GO: (), Language.PYTHON: ()}
+LIBRARIES = {
+    Language.GO: (
+        Library("kong", ("kong",)),
+        Library("tagged", ("envconfig", "caarlos0", "cleanenv")),
+        Library("urfave", ("urfave", "codegangsta")),
+        Library("viper", ("AutomaticEnv", "BindEnv", "MustBindEnv")),
+    ),
+    Language.PYTHON: (
+        Library("click", ("envvar", "auto_envvar_prefix")),
+        Library("click_prefix", ("auto_envvar_prefix",)),
+        Library("getters", (f"{IMPORTED}environ", "environs", "decouple", "starlette")),
+        Library("pydantic", ("BaseSettings",)),
+    ),
+}
 _MODULE_WORDS = ("os", "__import__", "import_module", "modules")
 _REFLECTION = {
     **dict.fromkeys(("getattr", "vars", "__dict__", "attrgetter", "globals"), _MODULE_WORDS),
@@ -31,19 +51,32 @@ _REFLECTION = {
 
 
 class Catalogue:
-    def __init__(self, program: Program, language: Language, loaders: tuple[LoaderRow, ...], *, writers: bool) -> None:
-        go = language is Language.GO
-        self._go = go
+    """`roles` are those of the files in which the use of a library is looked for."""
+
+    def __init__(
+        self,
+        program: Program,
+        language: Language,
+        loaders: tuple[LoaderRow, ...],
+        *,
+        writers: bool,
+        roles: tuple[Role, ...] = (Role.PRODUCTION,),
+    ) -> None:
+        def has(words: tuple[str, ...]) -> bool:
+            return any(program.paths_mentioning(word, language, roles) for word in words)
+
+        self._go = go = language is Language.GO
         self._standard = [*(standard.GO_READERS if go else standard.PYTHON_READERS)]
         self._standard += (standard.GO_WRITERS if go else standard.PYTHON_WRITERS) if writers else ()
-        self._own = [_loader(row) for row in loaders]
-        self._libraries: list[tuple[Library, list[Row]]] = [
-            (library, importlib.import_module(f"goalint.env.libraries.{library.module}").ROWS)
-            for library in LIBRARIES[language]
-            if any(program.paths_mentioning(word, language) for word in library.words)
-        ]
-        every = [*self._standard, *(row for _, rows in self._libraries for row in rows), *self._own]
-        self.rows = {row.name: row for row in every}
+        used = [library.module for library in LIBRARIES[language] if has(library.words)]
+        modules = [importlib.import_module(f"goalint.env.libraries.{name}") for name in used]
+        own = [row for loader in loaders for row in loader_rows(loader)]
+        self._seeds: list[Seed] = [seed for module in modules for seed in module.SEEDS if has(seed.beside)]
+        self._seeds += (Seed((row.name.rpartition(".")[2],), ()) for row in own)
+        self._notes: dict[Hashable, Trace] = {}
+        self.rows: dict[str, Row] = {
+            row.name: row for row in (*self._standard, *(row for module in modules for row in module.ROWS), *own)
+        }
 
     def models(self) -> dict[str, Model]:
         return {name: row.result for name, row in self.rows.items() if type(row).result is not Row.result}  # type: ignore[misc]
@@ -55,16 +88,19 @@ class Catalogue:
                 heat.add(word, gives=True, beside=(default_alias(package),))
             elif isinstance(row, Reads | Snapshot | Expands | Writes):
                 heat.add(word, gives=isinstance(row, Snapshot))
-        for row in self._own:
-            heat.add(row.name.rpartition(".")[2], gives=False)
-        for library, rows in self._libraries:
-            for row in rows:
-                heat.add(row.name.rpartition(".")[2], gives=not isinstance(row, Declares), beside=library.words)
+        for seed in self._seeds:
+            for word in seed.words:
+                heat.add(word, seed.gives, beside=() if seed.anywhere else seed.beside)
         for word, beside in () if self._go else _REFLECTION.items():
             heat.add(word, gives=True, beside=beside)
 
+    def derived(self, tracker: Tracker, traces: list[Trace]) -> list[Trace]:
+        """`traces` without the notes among them, and with the reads that follow from all the notes so far."""
+        self._notes.update((trace.identity, trace) for trace in traces if trace.deed.act is Act.NOTE)
+        surveys = [row for row in self.rows.values() if isinstance(row, Surveys)]
+        if not self._notes and not surveys:
+            return traces
+        from goalint.env.libraries.notes import derive, survey
 
-def _loader(row: LoaderRow) -> Row:
-    if isinstance(row.key, int):
-        return Reads(row.function, row.key, prefix=row.prefix)
-    return Reads(row.function, None, row.key, row.prefix)
+        others = [trace for trace in traces if trace.deed.act is not Act.NOTE]
+        return [*others, *derive(tracker, self._notes.values()), *survey(tracker, surveys)]

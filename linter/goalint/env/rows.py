@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Protocol
 
 from goalint.env.model import Style
 from goalint.link.files import Definition
+from goalint.link.flow import Event
+from goalint.places import Role
 from goalint.solve import containers, strings
 from goalint.solve.arguments import Arguments
 from goalint.solve.evaluator import Solver
@@ -41,6 +43,8 @@ class Act(Enum):
     """terms: an environment made for a child"""
     LAUNCH = "launch"
     """terms: the argument list and the environment, or nil for this process's own"""
+    NOTE = "note"
+    """terms: the arguments and the receiver of a call whose reads are derived once every such call is known"""
 
 
 class Deed(NamedTuple):
@@ -54,12 +58,31 @@ class Deed(NamedTuple):
     copies: bool = False
     place: Place | None = None
     """Where the key is chosen, when that is not the call."""
+    feeds: frozenset[str] = frozenset()
+    """The field or option that a library puts the value in."""
+    row: Row | None = None
+    """For a note, the row that makes sense of it."""
+
+
+class Seed(NamedTuple):
+    """Words from which the search for a library's calls starts, in the files that also have one of `beside`."""
+
+    words: tuple[str, ...]
+    beside: tuple[str, ...]
+    gives: bool = False
+    """Calling one may return an object of the library."""
+    anywhere: bool = False
+    """One file with `beside` is enough for all files to be searched."""
 
 
 class Scene(Protocol):
     """What a row can ask about the call that it describes."""
 
     solver: Solver
+
+    @property
+    def frame(self) -> tuple[Definition, Event]:
+        """The event that is being looked at."""
 
     def names_in(self, term: Term) -> list[Ambient]:
         """How the environment's names appear as keys in a map, if it is the environment or a copy."""
@@ -104,21 +127,28 @@ class Declares(Row):
 
 
 @dataclass(frozen=True)
+class Surveys(Row):
+    """Reads that no call of the library shows. `find` searches the files of some roles, and gives each a place."""
+
+    find: Callable[[Solver, tuple[Role, ...]], Iterable[Deed]]
+
+
+@dataclass(frozen=True)
 class Reads(Row):
     key: int | None = 0
     keyword: str = "key"
     prefix: str = ""
 
-    def _key(self, solver: Solver, given: Arguments) -> Term:
+    def key_of(self, solver: Solver, given: Arguments) -> Term:
         key = given.get(solver, self.key, self.keyword, UNKNOWN)
         return strings.CONCATENATE(solver, Text(self.prefix), key) if self.prefix else key
 
     def result(self, solver: Solver, given: Arguments) -> Term:
         default = given.get(solver, None if self.key is None else self.key + 1, "default")
-        return either([solver.setting(self._key(solver, given)), default])
+        return either([solver.setting(self.key_of(solver, given)), default])
 
     def deeds(self, scene: Scene, given: Arguments) -> Iterable[Deed]:
-        yield Deed(Act.READ, (self._key(scene.solver, given),), self.via)
+        yield Deed(Act.READ, (self.key_of(scene.solver, given),), self.via)
 
 
 @dataclass(frozen=True)
