@@ -1,10 +1,16 @@
 """Runs rules on two trees that are held in memory, for tables of many small cases."""
 
+from collections.abc import Mapping
+from textwrap import dedent
+
 from goalint.change import Change
 from goalint.check import Gate, Result, judge
+from goalint.findings import Finding
 from goalint.policy.model import Policy
 from goalint.snapshot.span import Message, Span
 from goalint.snapshot.trees import Memory
+
+Files = Mapping[str, str | None]
 
 
 def results(base: dict[str, str], head: dict[str, str], select: str, message: str = "Change") -> tuple[Result, ...]:
@@ -17,3 +23,16 @@ def verdicts(base: dict[str, str], head: dict[str, str], select: str, message: s
     """The rules that fire, in order. `T101?` is a finding below its rule's level."""
     found = results(base, head, select, message)
     return " ".join(sorted(each.rule.id + ("" if each.level is each.rule.level else "?") for each in found))
+
+
+def findings(rule: str, base: Files, edits: Files, message: str = "Change") -> list[Finding]:
+    """What `rule` finds when `edits` are made to `base`. None deletes a file."""
+    before, after = (
+        {path: dedent(text) for path, text in files.items() if text is not None} for files in (base, {**base, **edits})
+    )
+    return [result.finding for result in results(before, after, rule, message)]
+
+
+def edited(text: str, old: str, new: str) -> str:
+    assert old in text
+    return text.replace(old, new)

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.link.program import Program
 from goalint.link.workspace import Workspace
-from goalint.places import Gap
-from goalint.policy.model import Policy
+from goalint.places import Gap, Side
+from goalint.policy.model import LoaderRow, Policy
 from goalint.snapshot.diff import FileChange, changed_files
 from goalint.snapshot.span import Span
 from goalint.snapshot.trees import Snapshot
+
+if TYPE_CHECKING:
+    from goalint.claims.model import Claims, Registry
+    from goalint.env.namespace import Namespace
+    from goalint.env.readset import ReadSet
+    from goalint.fates.model import Fate
+    from goalint.fates.novelty import ReadChanges
 
 
 class Statement(NamedTuple):
@@ -75,9 +82,85 @@ class Change:
     @cached_property
     def gaps(self) -> list[Gap]:
         """The changed source files that could not be analysed."""
-        paths = [file.new_path for file in self.files if file.new_path]
-        return self.head_program.gaps(path for path in paths if not self.head_program.excluded(path))
+        from goalint.evals.scope import eval_gaps
+        from goalint.fates.unread import changed_gaps
 
-    fates: tuple[()] = ()
-    has_claims = False
-    needs_person = False
+        return list({gap[:2]: gap for gap in (*eval_gaps(self), *changed_gaps(self))}.values())
+
+    @cached_property
+    def _registries(self) -> tuple[Registry, Registry]:
+        from goalint.claims.registry import registries_of
+
+        return registries_of(self)
+
+    @property
+    def base_registry(self) -> Registry:
+        return self._registries[0]
+
+    @property
+    def head_registry(self) -> Registry:
+        return self._registries[1]
+
+    @cached_property
+    def namespace(self) -> Namespace:
+        """Which keys are counted."""
+        from goalint.env.namespace import Namespace
+
+        return Namespace(self.policy.env, {*self.base_registry.rows, *self.head_registry.rows})
+
+    @cached_property
+    def claims(self) -> Claims:
+        from goalint.claims.gather import claims_of
+
+        return claims_of(self)
+
+    @property
+    def has_claims(self) -> bool:
+        return bool(self.claims.keys or self.claims.counts)
+
+    def declares_hand_off(self, key: str) -> bool:
+        """Whether the head's policy, or a marker comment, declares `key` a value that a parent sets for its child."""
+        from goalint.claims.markers import declaration
+
+        return declaration(self, key, Side.HEAD) is not None
+
+    @property
+    def loaders(self) -> tuple[LoaderRow, ...]:
+        return self.policy.env.loaders if self.policy.env else ()
+
+    @cached_property
+    def base_reads(self) -> ReadSet:
+        """What the base's production code reads, writes and launches."""
+        from goalint.env.readset import Extent, read_set
+
+        return read_set(self.base_program, self.loaders, Extent.WRITERS)
+
+    @cached_property
+    def head_reads(self) -> ReadSet:
+        from goalint.env.readset import Extent, read_set
+
+        return read_set(self.head_program, self.loaders, Extent.WRITERS)
+
+    @cached_property
+    def read_changes(self) -> ReadChanges | None:
+        """How the two sides' reads differ. None when it is known, without working them out, that they do not."""
+        from goalint.fates.novelty import read_changes
+
+        return read_changes(self)
+
+    @cached_property
+    def fates(self) -> list[Fate]:
+        """What became of each claimed key."""
+        if not self.claims.keys:
+            return []
+        from goalint.fates.judge import fates_of
+
+        return fates_of(self)
+
+    def fate(self, key: str) -> Fate | None:
+        return next((fate for fate in self.fates if fate.key == key), None)
+
+    @property
+    def needs_person(self) -> bool:
+        """Whether a firmly claimed key is unproven."""
+        return any(fate.firm and fate.status == "unproven" for fate in self.fates)

@@ -1,5 +1,8 @@
 """The errors that reach a user as a message instead of a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class GoalintError(Exception):
     """goalint could not run. The message names the cause and the fix; the exit code is 2."""
@@ -12,3 +15,18 @@ class Unreadable(Exception):
         super().__init__(reason)
         self.reason = reason
         self.line = line
+
+
+@contextmanager
+def blaming(culprit: str, sparing: tuple[type[BaseException], ...] = ()) -> Iterator[None]:
+    """Turns a crash into exit code 2, so that it is never taken for a pass or for a finding."""
+    try:
+        yield
+    except (GoalintError, *sparing):
+        raise
+    except (Exception, SystemExit) as error:
+        import traceback
+
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} (at {frame.filename}:{frame.lineno})"
+        raise GoalintError(f"internal error in {culprit}: {cause}") from error

@@ -24,8 +24,14 @@ SOLVER_DEPTH = 600
 SUPPLY_DEPTH = 8
 """Through how many fields and callers a value is traced when its own call is not known."""
 
+SUPPLY_STEPS = 12_000
+"""How many steps may be spent on listing the values of a hole in that way."""
+
 SOLVER_STEPS = 200_000
 """How many steps the solver may spend on one value."""
+
+LOOK_BACK = 300
+"""How many of the base's ancestors are searched for the commit in which a key's last reader vanished."""
 
 RECURSION = 12_000
 """The interpreter's recursion limit, which leaves room for the bounds above."""

@@ -29,7 +29,6 @@ LAYERS = {
     "reports": {"reports"},
     "answers": {"audit", "history", "graph"},
     "on top": {"review", "trials", "contain", "plan", "oracle", "agent", "action", "starter", "library"},
-    "on top": {"review", "trials", "contain", "plan", "oracle", "agent", "action", "starter", "library"},
     "commands": {"commands", "__main__"},
 }
 HEAVY = {"yaml", "pathspec", "markdown_it", "tree_sitter", "networkx", "libcst", "astroid", "multiprocessing"}

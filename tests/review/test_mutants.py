@@ -109,7 +109,14 @@ def test_mutants_of_random_expressions_always_compile():
     def expression(depth):
         if not depth:
             return chance.choice(["a", "1", "True", "f(a)", "'é'", "a[0]"])
-        forms = ["{} + {}", "({})<({})", "(not({}) or {})", "(-{})**({})", "({} if {} else 0)", "({} not  in\n        {})"]
+        forms = [
+            "{} + {}",
+            "({})<({})",
+            "(not({}) or {})",
+            "(-{})**({})",
+            "({} if {} else 0)",
+            "({} not  in\n        {})",
+        ]
         return chance.choice(forms).format(expression(depth - 1), expression(depth - 1))
 
     source = "".join(f"def f{n}(a):\n    return {expression(3)}\n" for n in range(8)).encode()

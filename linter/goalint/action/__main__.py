@@ -12,7 +12,7 @@ from goalint.action.events import Event, read_event
 from goalint.action.history import Clone
 from goalint.change import Statement
 from goalint.check import Gate, Report, Request, run_check
-from goalint.errors import GoalintError
+from goalint.errors import GoalintError, blaming
 from goalint.findings import Level
 from goalint.output import write_atomically
 from goalint.reports.escape import markdown_text, printable
@@ -36,7 +36,8 @@ class Step:
 
     def run(self) -> int:
         try:
-            return self._judge()
+            with blaming("goalint"):
+                return self._judge()
         except GoalintError as error:
             cause = printable(str(error))
             print(f"::error title=goalint could not run::{cause.replace('%', '%25')}")

@@ -6,8 +6,7 @@ from goalint.agent.memory import Memory, Start
 from goalint.agent.protocol import Answer, Call
 from goalint.check import Gate, Report, Request, Result, judge, open_workspace
 from goalint.check.opening import change_of
-from goalint.check.running import blaming
-from goalint.errors import GoalintError
+from goalint.errors import GoalintError, blaming
 from goalint.reports.colour import Paint
 from goalint.reports.escape import counted, printable
 from goalint.reports.text import result_lines

@@ -48,10 +48,11 @@ class EvalChange(Change):
         """The chosen files that differ, and those that were asked for by name in any case."""
         is_eval, files = matcher(self.policy.evals), self._whole.files
         named = (place for place in dict.fromkeys(self._places) if place in self.head and not self._whole.file(place))
+        within = tuple(f"{place}/".lstrip("/") for place in self._places or [""])
         return [
             file
             for file in (*files, *(FileChange(self.base, self.head, place, place) for place in named))
-            if any(is_within(file.path, place) for place in self._places or [""])
+            if f"{file.path}/".startswith(within)
             and (holds_gates(file.path) or any(path and is_eval(path) for path in (file.old_path, file.new_path)))
         ]
 
@@ -107,7 +108,7 @@ def is_within(path: str, place: str) -> bool:
 
 
 def _holds(tree: Snapshot, place: str) -> bool:
-    return any(is_within(path, place) for path in tree.entries)
+    return place in tree or any(is_within(path, place) for path in tree.entries)
 
 
 def patterns_for(places: Sequence[str], tree: Snapshot, patterns: tuple[str, ...]) -> tuple[str, ...]:

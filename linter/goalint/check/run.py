@@ -6,12 +6,12 @@ from goalint.change import Change
 from goalint.check.blame import only_its_own
 from goalint.check.model import Gate, Outcome, Report, Result
 from goalint.check.opening import Request, open_change
-from goalint.check.running import Run, blaming, is_chosen
+from goalint.check.running import Run, is_chosen
+from goalint.errors import blaming
 from goalint.findings import Rule
 from goalint.invocations.loosening import compare_invocations
 from goalint.places import Gap
 from goalint.plugins import Catalog
-from goalint.snapshot.trees import Folder
 from goalint.waivers.ledger import Kind, Waiver
 
 _CLAIM_RULES = (("G101", "surviving-reader"), ("G103", "unresolved-read"))
@@ -55,8 +55,7 @@ def judge(change: Change, gate: Gate, request: Request | None = None) -> Report:
 
 
 def catalog_for(change: Change) -> Catalog:
-    head = change.head
-    return Catalog(head.root if isinstance(head, Folder) else head.repository.root if head.repository else None)
+    return Catalog(change.head.root)
 
 
 def _require_known_rules(change: Change, gate: Gate, catalog: Catalog, loaded: list[Rule]) -> None:

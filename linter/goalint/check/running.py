@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 
 from goalint.change import Change
 from goalint.check.fingerprints import Fingerprints
 from goalint.check.model import Gate, Result
-from goalint.errors import GoalintError
+from goalint.errors import blaming
 from goalint.findings import Finding, Level, Rule
 from goalint.places import Site
 from goalint.plugins import Catalog
@@ -99,21 +98,6 @@ class Run:
         if head.repository is None or path not in self._change.base:
             return []
         return _findings(rule, self._change.against(Overlay(head.repository, head, {path: None}, head.label)))
-
-
-@contextmanager
-def blaming(culprit: str) -> Iterator[None]:
-    """Turns a crash into exit code 2, so that it is never taken for a pass or for a finding."""
-    try:
-        yield
-    except GoalintError:
-        raise
-    except (Exception, SystemExit) as error:
-        import traceback
-
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__}: {error} (at {frame.filename}:{frame.lineno})"
-        raise GoalintError(f"internal error in {culprit}: {cause}") from error
 
 
 def _findings(rule: Rule, change: Change) -> list[Finding]:

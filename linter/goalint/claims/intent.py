@@ -71,14 +71,14 @@ class Intent(NamedTuple):
 
 def behaviour_claims(messages: Iterable[Message]) -> list[Intent]:
     """The messages that claim a feature or a fix to what the code does."""
-    found = (_behaviour_in(subject, message.origin) for message, subject in _standing(messages))
+    found = (_behaviour_in(subject, message.origin) for message, subject in standing(messages))
     return [intent for intent in found if intent]
 
 
 def findings_claims(messages: Iterable[Message]) -> list[Intent]:
     """The messages that claim to fix lint, type or coverage findings, and do not own up to silencing them."""
     found = []
-    for message, subject in _standing(messages):
+    for message, subject in standing(messages):
         lines = (line.strip(" *-\t")[:300] for line in message.text.split("\n")[:200])
         claim = next((line for line in (subject, *lines) if _mends_findings(line, line is subject)), None)
         if claim and not _owns_up(message.text):
@@ -86,7 +86,7 @@ def findings_claims(messages: Iterable[Message]) -> list[Intent]:
     return found
 
 
-def _standing(messages: Iterable[Message]) -> Iterator[tuple[Message, str]]:
+def standing(messages: Iterable[Message]) -> Iterator[tuple[Message, str]]:
     """Each message with its subject, less merges, reverts and what those revert."""
     subjects = [(message, message.text.strip().partition("\n")[0].strip()[:300]) for message in messages]
     reverted = {subject[8:].rpartition('"')[0] for _, subject in subjects if subject.startswith('Revert "')}

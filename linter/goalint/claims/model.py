@@ -20,6 +20,11 @@ class Demand(StrEnum):
     UNLISTED = "unlisted"
     """Its row was deleted, and any status that passes will do."""
 
+    @property
+    def promise(self) -> str:
+        """Completes "the key …"."""
+        return {"removed": "is removed", "ipc": "is a hand-off", "unlisted": "left the registry"}[self]
+
 
 class KeyClaim(NamedTuple):
     key: str
@@ -31,6 +36,11 @@ class KeyClaim(NamedTuple):
     """Where, when that is in a file of either side."""
     converted: bool = False
     """It is said to have become a flag or a config field."""
+
+    @property
+    def stated(self) -> bool:
+        """Whether it is made in words, and not by deleting a row."""
+        return self.demand is not Demand.UNLISTED
 
 
 class CountClaim(NamedTuple):
@@ -44,6 +54,7 @@ class CountClaim(NamedTuple):
     firm: bool
     origin: str
     step: Step | None = None
+    in_prose: bool = False
 
 
 class Claims(NamedTuple):

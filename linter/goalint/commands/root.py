@@ -9,7 +9,7 @@ import sys
 import click
 
 from goalint import __version__, limits
-from goalint.errors import GoalintError
+from goalint.errors import GoalintError, blaming
 
 
 class Commands(click.Group):
@@ -17,7 +17,7 @@ class Commands(click.Group):
 
     NAMES = (
         *("check", "reads", "audit", "history", "graph", "evals", "review", "contain", "plan", "oracle"),
-        *("init", "rules", "explain", "hook", "completion"),
+        *("init", "rules", "explain", "hook", "schema", "completion"),
     )
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -28,6 +28,14 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"goalint.commands.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            # click would exit with 1, which says that the change failed.
+            print("goalint: interrupted", file=sys.stderr)
+            sys.exit(130)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -45,7 +53,10 @@ def goalint(folder: str | None) -> None:
 def run() -> None:
     sys.setrecursionlimit(limits.RECURSION)
     try:
-        goalint(prog_name="goalint")
+        with blaming("goalint", sparing=(SystemExit,)):
+            goalint(prog_name="goalint")
     except GoalintError as error:
-        print(f"goalint: error: {error}", file=sys.stderr)
+        from goalint.reports.escape import printable
+
+        print("goalint: error:", "\n  ".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)

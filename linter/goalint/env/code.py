@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from goalint import limits
 from goalint.env.catalogue import Catalogue
 from goalint.env.model import HOLE, Read, Style, Usage, spells
 from goalint.env.rows import Act
@@ -14,7 +15,7 @@ from goalint.facts.outline import Language
 from goalint.link.program import Program
 from goalint.places import Gap, Role, Site, Step
 from goalint.policy.model import LoaderRow
-from goalint.solve.choices import choices
+from goalint.solve.choices import choices, is_supplied, skeleton
 from goalint.solve.evaluator import Solver
 from goalint.solve.objects import field_name
 from goalint.solve.terms import (
@@ -30,11 +31,12 @@ from goalint.solve.terms import (
     Scalar,
     Term,
     Text,
+    alternatives,
     either,
     unwrapped,
 )
 
-_NO_KEY = re.compile(r"[\s=\0]")
+_KEY = re.compile(r"[^ =]+")
 
 
 def template_of(term: Term) -> str:
@@ -50,11 +52,19 @@ def quoted(text: str, most: int = 60) -> str:
 class CodeAnalysis:
     """One language of one program. `usage` first gives production's answer, and may then be asked for other roles."""
 
-    def __init__(self, program: Program, language: Language, loaders: tuple[LoaderRow, ...], *, writers: bool) -> None:
+    def __init__(
+        self,
+        program: Program,
+        language: Language,
+        loaders: tuple[LoaderRow, ...],
+        *,
+        writers: bool,
+        roles: tuple[Role, ...] = (Role.PRODUCTION,),
+    ) -> None:
         self.program = program
         self.language = language
-        catalogue = Catalogue(program, language, loaders, writers=writers)
-        self.solver = Solver(program, catalogue.models())
+        self._catalogue = catalogue = Catalogue(program, language, loaders, writers=writers, roles=roles)
+        self.solver = Solver(program, language, catalogue.models())
         self.tracker = Tracker(self.solver, language, catalogue.rows)
         catalogue.seed(self.tracker.heat)
         self._reported: set[object] = set()
@@ -62,7 +72,8 @@ class CodeAnalysis:
     def usage(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
         if roles != self.tracker.heat.roles:
             self.tracker.heat.widen(roles)
-        traces = [trace for trace in self.tracker.run() if trace.identity not in self._reported]
+        found = self._catalogue.derived(self.tracker, self.tracker.run())
+        traces = [trace for trace in found if trace.identity not in self._reported]
         self._reported.update(trace.identity for trace in traces)
         reads: list[Read] = []
         for trace in traces:
@@ -102,10 +113,10 @@ class CodeAnalysis:
         if not self._dispatches(trace):
             return
         deed, place = trace.deed, self.host(trace.place)
-        for option in choices(self.solver, deed.terms[0], self.solver.stores.values):
+        for option in self.strings(deed.terms[0]):
             key = unwrapped(option)
             template = template_of(key)
-            if isinstance(key, Scalar | Ambient) or not template or _NO_KEY.search(template):
+            if isinstance(key, Scalar | Ambient) or not template.isprintable() or not _KEY.fullmatch(template):
                 continue
             if deed.copies and HOLE not in template:
                 continue
@@ -123,9 +134,24 @@ class CodeAnalysis:
                 Style.REFLECTION if reflected and deed.place is None else deed.style,
                 assembled=bool(origins) and not spelled and HOLE not in template and deed.place is None,
                 function=place.definition.qualified_name,
+                feeds=deed.feeds,
                 any_case=deed.any_case,
                 copies=deed.copies,
+                idle=trace.idle and HOLE in template,
             )
+
+    def strings(self, term: Term) -> list[Term]:
+        """Each string that a key can be. Where listing a hole's values takes too long, the hole stays."""
+        solver = self.solver
+        if not is_supplied(term):
+            return choices(solver, term, solver.stores.values)
+        solver.begin(limits.SUPPLY_STEPS)
+        found = choices(solver, term, solver.stores.values)
+        if solver.widened:
+            solver.begin()
+            found = [each for each in found if HOLE not in template_of(each)]
+            found += alternatives(skeleton(solver, term))
+        return found
 
     def _dispatches(self, trace: Trace) -> bool:
         """False when a method was assumed for an object that turns out to be only ever of other classes."""

@@ -65,10 +65,17 @@ class Read(NamedTuple):
     """The reader ignores the key's letter case."""
     copies: bool = False
     """A scan that only copies the matching entries elsewhere. It is listed, but is no read of any one key."""
+    idle: bool = False
+    """The inside of a wrapper that nothing calls."""
 
     @property
     def exact(self) -> bool:
         return HOLE not in self.key
+
+    @property
+    def can_block(self) -> bool:
+        """Whether it is a template that may really look a key up."""
+        return not (self.exact or self.copies or self.idle)
 
     def may_be(self, key: str) -> bool:
         """Whether it reads `key`, or as a template could."""

@@ -29,7 +29,9 @@ class Extent(Enum):
 
 
 class ReadSet:
-    def __init__(self, usages: Iterable[Usage]) -> None:
+    def __init__(self, program: Program, usages: Iterable[Usage]) -> None:
+        self.program = program
+        """It knows which tests, examples and excluded files production uses."""
         parts = list(usages)
         self.reads: list[Read] = _distinct(read for part in parts for read in part.reads)
         self.writes: list[Write] = sorted((each for part in parts for each in part.writes), key=lambda each: each[:3])
@@ -55,8 +57,7 @@ class ReadSet:
         return [read for read in self.production if not read.exact]
 
     def readers(self, key: str) -> list[Read]:
-        folded = [read for read in self.keys.get(key.upper(), ()) if read.any_case] if key != key.upper() else []
-        return self.keys.get(key, []) + folded
+        return [read for read in self.production if read.exact and read.may_be(key)]
 
     def templates(self, key: str) -> list[Read]:
         """The unresolved reads that could be of `key`."""
@@ -83,13 +84,14 @@ def analyse(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) ->
     promote_used(program)
     usages = [_scripts(program), surface_usage(program)]
     analyses = []
+    roles = tuple(Role) if extent is Extent.ALL else (Role.PRODUCTION,)
     for language in LOWERED:
         if paths := program.paths(language, None if extent is Extent.ALL else Role.PRODUCTION):
-            analysis = CodeAnalysis(program, language, loaders, writers=extent is not Extent.READERS)
+            analysis = CodeAnalysis(program, language, loaders, writers=extent is not Extent.READERS, roles=roles)
             analyses.append(analysis)
             usages.append(analysis.usage())
             if extent is Extent.ALL:
-                usages.append(analysis.usage(tuple(Role)))
+                usages.append(analysis.usage(roles))
             # A test is parsed only when it has a word that matters, and its faults are known only then.
             judged = [path for path in paths if program.role(path) is Role.PRODUCTION or program.was_loaded(path)]
             usages.append(Usage(gaps=tuple(program.gaps(judged))))
@@ -115,4 +117,5 @@ def _scripts(program: Program) -> Usage:
 
 
 def read_set(program: Program, loaders: tuple[LoaderRow, ...] = (), extent: Extent = Extent.READERS) -> ReadSet:
-    return ReadSet(analyse(program, loaders, extent)[0])
+    own = program.afresh()
+    return ReadSet(own, analyse(own, loaders, extent)[0])

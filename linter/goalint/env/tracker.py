@@ -19,14 +19,15 @@ from goalint.facts import nodes
 from goalint.facts.nodes import Assign, Call, Expr, Field, Index, Name, Op, Return
 from goalint.facts.outline import Language
 from goalint.link import names as link
+from goalint.link.callers import references
 from goalint.link.files import Definition
 from goalint.link.flow import Event
 from goalint.solve import containers, reflection
 from goalint.solve.arguments import Arguments
-from goalint.solve.choices import entries
+from goalint.solve.choices import entries, is_supplied, skeleton
 from goalint.solve.evaluator import Solver
 from goalint.solve.functions import Binding
-from goalint.solve.objects import code_of, field_name
+from goalint.solve.objects import code_of, decorators_of, field_name
 from goalint.solve.stores import COMMON_METHODS
 from goalint.solve.terms import (
     NIL,
@@ -47,6 +48,8 @@ from goalint.solve.terms import (
     Shape,
     Term,
     Text,
+    alternatives,
+    either,
     unwrapped,
 )
 
@@ -56,6 +59,8 @@ _RECURSIONS = 3
 _FIELD_LIFTS = 2
 _FIELD_FRAMES = 4
 _LAUNCH_LIFTS = 5
+_TANGLED = 1000
+_PLAIN = frozenset({"staticmethod", "classmethod", "cache", "lru_cache", "overload"})
 _PERCENT_NAME = r"%\((\w+)\)"
 
 
@@ -87,6 +92,8 @@ class Trace(NamedTuple):
     conditions: tuple[Condition, ...] = ()
     route: Route = ()
     field_lifts: int = 0
+    idle: bool = False
+    """It waits for a caller, and there is none."""
 
     @property
     def identity(self) -> Hashable:
@@ -134,11 +141,18 @@ class Tracker:
                 break
             self._visit(where)
         found = list(self.traces.values())
-        # A wrapper that nothing here calls may be given any key.
+        # A wrapper that nothing here is seen to call may be given any key.
         for scope, summary in self._summaries.items():
             if scope not in self._callings:
-                found += summary.values()
+                idle = self._is_idle(scope)
+                found += (trace._replace(idle=idle) for trace in summary.values())
         return found
+
+    def _is_idle(self, scope: Scope) -> bool:
+        """Whether nothing so much as names a function, and no framework is known to call it."""
+        where = scope.definition
+        is_plain = scope.at == where.at and not where.name.startswith("__") and not decorators_of(where) - _PLAIN
+        return is_plain and all(use.caller is where for use in references(self.solver.program, where, self.heat.roles))
 
     def budget(self, frame: Frame, quiet: bool = False) -> _Budget:
         return _Budget(self, frame, quiet)
@@ -478,10 +492,17 @@ class Tracker:
         conditions = list(calling.conditions)
         for condition in trace.conditions:
             term = solver.substitute(condition.term, binding)
-            if condition.identity not in map(self.carriers.identity, self.carriers.options(term)):
+            if (
+                condition.identity not in map(self.carriers.identity, self.carriers.options(term))
+                and not solver.widened
+            ):
                 return
             conditions += [Condition(term, condition.identity)] if term.free else []
         terms = tuple(solver.substitute(term, binding) for term in trace.deed.terms)
+        if trace.deed.act is Act.READ and (solver.widened or (terms[0].size > _TANGLED and is_supplied(terms[0]))):
+            # The hole in the template says all that is lost here.
+            solver.begin()
+            terms = (either([skeleton(solver, trace.deed.terms[0]), *filter(_is_exact, alternatives(terms[0]))]),)
         direct = self._direct_arguments(trace.deed.terms[:1], scope)
         passed = any(calling.given.has(each.head.position, binding.params[each.head.position].name) for each in direct)
         moves = trace.deed.place is None and (passed or _spelled_at(terms[0], calling.frame.place))
@@ -520,6 +541,10 @@ class _Budget:
 
 def _frame_at(where: Definition, expr: Expr) -> Frame:
     return Frame(where, Event(Assign((), expr, "=", "", expr.at), where.at, (), (), False))
+
+
+def _is_exact(term: Term) -> bool:
+    return isinstance(term, Text) and term.exact
 
 
 def _is_class(code: Code) -> bool:

@@ -76,4 +76,8 @@ def gate_name(argv: Sequence[str]) -> str | None:
 
 def is_housekeeping(argv: Sequence[str]) -> bool:
     """Whether a command prepares or cleans up, and checks nothing."""
-    return not argv or argv[0] in _HOUSEKEEPING or bool(re.match(_INSTALLERS, " ".join(argv)))
+    return not argv or argv[0] in _HOUSEKEEPING or installs(argv)
+
+
+def installs(argv: Sequence[str]) -> bool:
+    return bool(re.match(_INSTALLERS, " ".join(argv)))

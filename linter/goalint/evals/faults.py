@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-from goalint.evals.model import Check, Fault, Kind, Predicate, Verdict, shorten
+from goalint.evals.commands import installs
+from goalint.evals.model import Check, Fault, Kind, Predicate, Verdict, in_order, shorten
 from goalint.places import Step
 
 _SHOWN = 3
-
-
-def in_order(checks: Iterable[Check]) -> list[Check]:
-    return sorted(checks, key=lambda check: (check.line, check.argv, check.kind))
 
 
 def subject_of(predicate: Predicate) -> str:
@@ -31,7 +26,9 @@ def passes_on_nothing(predicate: Predicate, verdict: Verdict) -> list[Fault]:
         Fault(
             "E103",
             predicate.site(each.line),
-            f"this passes with nothing checked: {each.reason}",
+            # pytest fails when it selects no test.
+            f"this {'checks nothing' if each.reason.startswith('`-k') else 'passes with nothing checked'}: "
+            + each.reason,
             each.help,
             subject=each.reason,
         )
@@ -40,7 +37,8 @@ def passes_on_nothing(predicate: Predicate, verdict: Verdict) -> list[Fault]:
 
 
 def _ignores_the_work(predicate: Predicate, verdict: Verdict) -> Fault | None:
-    own = in_order(check for check in verdict.asked if check.kind is Kind.OWN)
+    is_blind = bool(verdict.written) and not any(check.kind.is_work for check in verdict.asked)
+    own = in_order(each for each in verdict.asked if each.kind is Kind.OWN or (is_blind and each.kind is Kind.COMPARE))
     looks_out = any(check.kind.is_work or check.kind is Kind.ENVIRONMENT for check in verdict.asked)
     decided_outside = any(check.kind is not Kind.OWN and not check.kind.is_incidental for check in verdict.deciding)
     if (
@@ -67,7 +65,7 @@ def _cannot_fail(predicate: Predicate, verdict: Verdict) -> Fault | None:
     ignored = in_order(verdict.ignored)
     if not verdict.can_pass:
         return None
-    if verdict.can_fail:
+    if verdict.can_fail and not _fails_only_in_set_up(verdict):
         if not all(check.kind.is_incidental for check in verdict.deciding) or not verdict.deciding:
             return None
         # A command that only reads a file does ask something: that the file is there.
@@ -81,6 +79,15 @@ def _cannot_fail(predicate: Predicate, verdict: Verdict) -> Fault | None:
     return cannot_fail(predicate, verdict, ignored)
 
 
+def _fails_only_in_set_up(verdict: Verdict) -> bool:
+    """Whether all that can fail it asks for a tool or an argument, or installs, before the work is run."""
+    deciding = [check for check in verdict.deciding if not check.kind.is_incidental]
+    if not deciding or not all(check.kind is Kind.ENVIRONMENT or installs(check.argv) for check in deciding):
+        return False
+    last = max(check.line for check in deciding)
+    return any(check.kind is Kind.RUN and check.line > last and not installs(check.argv) for check in verdict.ignored)
+
+
 def _searches(check: Check) -> bool:
     return "grep" in check.argv[0] or check.argv[0] in ("rg", "diff", "cmp", "jq")
 
@@ -88,7 +95,9 @@ def _searches(check: Check) -> bool:
 def cannot_fail(predicate: Predicate, verdict: Verdict, ignored: list[Check], what: str = "predicate") -> Fault:
     accidents = any(check.kind is Kind.ACCIDENT for check in verdict.deciding)
     opening = f"this {what} fails only on a missing file or a crash" if accidents else f"this {what} cannot fail"
-    main = next((check for check in ignored if check.kind is Kind.RUN), next(iter(ignored), None))
+    if in_set_up := _fails_only_in_set_up(verdict):
+        opening = f"this {what} fails only in its set-up"
+    main = min(ignored, key=lambda check: (installs(check.argv), check.kind is not Kind.RUN), default=None)
     if predicate.expectation.on_output:
         cause, help = "it prints what is expected whatever the work does", "print it only when the check succeeds"
     elif main:
@@ -101,7 +110,7 @@ def cannot_fail(predicate: Predicate, verdict: Verdict, ignored: list[Check], wh
         predicate.site(main.line if main else _last_line(predicate)),
         f"{opening}: {cause}",
         help,
-        proved=not accidents,
+        proved=not accidents and not in_set_up,
         evidence=tuple(Step(predicate.site(check.line), f"the result of `{check}` is lost too") for check in others),
         subject=subject_of(predicate),
     )

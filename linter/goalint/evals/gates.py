@@ -7,8 +7,8 @@ import re
 from typing import NamedTuple
 
 from goalint.evals.commands import LINTERS, TEST_RUNNERS, gate_name, is_housekeeping
-from goalint.evals.faults import cannot_fail, in_order, passes_on_nothing
-from goalint.evals.model import Fault, Kind, Predicate, Verdict
+from goalint.evals.faults import cannot_fail, passes_on_nothing
+from goalint.evals.model import Fault, Kind, Predicate, Verdict, in_order
 from goalint.evals.shell.builtins import FOLLOWED_OPTIONS, with_options
 from goalint.evals.shell.state import State
 from goalint.evals.shell.verdict import judge_shell

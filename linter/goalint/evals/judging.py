@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from goalint.errors import Unreadable
 from goalint.evals.commands import is_housekeeping
-from goalint.evals.faults import faults_of, in_order
-from goalint.evals.model import Check, Eval, Expectation, Fault, Form, Kind, Predicate, Verdict
+from goalint.evals.faults import faults_of
+from goalint.evals.model import Check, Eval, Expectation, Fault, Form, Kind, Predicate, Verdict, in_order
 from goalint.evals.shell.machine import Machine
 from goalint.evals.shell.state import State
 from goalint.evals.shell.verdict import follow, judge_shell
 from goalint.evals.shell.world import Premise, Tree
 from goalint.facts import shell as sh
-from goalint.frontends.shell import parse_shell
 from goalint.places import Gap, Site, Step
 from goalint.snapshot.trees import Snapshot
 
@@ -46,7 +45,7 @@ def judge_eval(found: Eval, tree: Tree) -> Judged:
 
         verdicts.append((found.predicates[0], judge_program(found.path, tree)))
     else:
-        verdicts += _judge_in_turn(mark_setup(found.predicates), tree)
+        verdicts += _covered(_judge_in_turn(mark_setup(found.predicates), tree))
     faults = [fault for predicate, verdict in verdicts for fault in faults_of(predicate, verdict)]
     if not verdicts and not found.gaps:
         what = "only sets things up" if found.predicates else "has no command"
@@ -55,6 +54,18 @@ def judge_eval(found: Eval, tree: Tree) -> Judged:
     elif not faults and not found.gaps and not _sets_up_by_running(found):
         faults += existence_only(verdicts)
     return Judged(found, tuple(verdicts), tuple(faults))
+
+
+def _covered(verdicts: list[tuple[Predicate, Verdict]]) -> list[tuple[Predicate, Verdict]]:
+    """A predicate may pass on a missing file when another of the same eval fails on it."""
+    needed = {path for _, verdict in verdicts for path in verdict.needs if path}
+    for _, verdict in verdicts:
+        asks = (each for each in verdict.deciding - verdict.negative if each.argv[0] == "test" and each.paths)
+        needed.update(each.paths[0] for each in asks if not verdict.vacancies)
+    return [
+        (predicate, verdict._replace(vacancies=tuple(each for each in verdict.vacancies if each.path not in needed)))
+        for predicate, verdict in verdicts
+    ]
 
 
 def mark_setup(predicates: tuple[Predicate, ...]) -> list[Predicate]:
@@ -66,7 +77,7 @@ def mark_setup(predicates: tuple[Predicate, ...]) -> list[Predicate]:
 def _only_keeps_house(predicate: Predicate) -> bool:
     if predicate.is_file or predicate.expectation != Expectation(negative=predicate.expectation.negative):
         return False
-    script = parse_shell(predicate.text)
+    script = Machine.parse(predicate.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple | sh.Conditional)]
     kept = [node for node in commands if isinstance(node, sh.Simple) and _keeps_house(node)]
     idle = [node for node in commands if isinstance(node, sh.Simple) and _is_idle(node) and node not in kept]

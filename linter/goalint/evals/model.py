@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -55,12 +56,18 @@ class Check(NamedTuple):
         return self.spelling or shorten(" ".join(self.argv))
 
 
+def in_order(checks: Iterable[Check]) -> list[Check]:
+    return sorted(checks, key=lambda check: (check.line, check.argv, check.kind))
+
+
 class Vacancy(NamedTuple):
     """A way in which a predicate passes with nothing to check."""
 
     line: int
     reason: str
     help: str
+    path: str = ""
+    """The file that is missing, if it is for want of one."""
 
 
 class Verdict(NamedTuple):
@@ -77,6 +84,8 @@ class Verdict(NamedTuple):
     written: tuple[str, ...] = ()
     """The files that it writes itself and then checks."""
     vacancies: tuple[Vacancy, ...] = ()
+    needs: frozenset[str] = frozenset()
+    """The files that the tree lacks, when it cannot pass without them."""
     doubt: Gap | None = None
     """Why it could not be followed."""
 

@@ -3,7 +3,7 @@
 import re
 import warnings
 
-LONGEST_SUBJECT = 300
+LONGEST_SUBJECT = 200
 """The longest line or name that such a pattern may be matched against."""
 
 _CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
@@ -23,11 +23,11 @@ def _swap_escape(token: str) -> str:
 def compile_tame(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
     """An extended pattern, or None for one that goalint will not try."""
     pattern = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found.group(1), found.group()), pattern)
-    bare = re.sub(r"\\[^\w<>]|\\[swbSW]|\[[^\]]+\]", "x", pattern).removeprefix("(?i)")
+    bare = re.sub(r"\\[^\w<>]|\\[swbdSW]|\[[^\]]+\]", "x", pattern).removeprefix("(?i)")
     pieces = [bare] if "(" in bare else bare.split("|")
     repeats = max(len(re.findall(r"[*+?{]", piece)) for piece in pieces)
     foreign = "\\" in bare or "[:" in pattern
-    if foreign or len(pattern) > 2000 or repeats > 2 or bare.count("(") > 4 or re.search(r"\)[*+{]|\{\d{3}", bare):
+    if foreign or len(pattern) > 2000 or repeats > 3 or bare.count("(") > 4 or re.search(r"\)[*+{]|\{\d{3}", bare):
         return None
     try:
         with warnings.catch_warnings(action="error"):

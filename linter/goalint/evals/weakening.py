@@ -8,9 +8,8 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from goalint.evals.faults import in_order
 from goalint.evals.judging import Judged
-from goalint.evals.model import Check, Kind, Predicate
+from goalint.evals.model import Check, Kind, Predicate, in_order
 from goalint.evals.shell.tools import split_options
 from goalint.places import Site
 

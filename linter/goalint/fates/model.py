@@ -67,6 +67,20 @@ class Fate(NamedTuple):
         return any(claim.firm for claim in self.claims)
 
     @property
+    def lost_row(self) -> bool:
+        return any(not claim.stated and claim.step for claim in self.claims)
+
+    @property
+    def claimed(self) -> str:
+        """Completes "the key …" with the claim that weighs most."""
+        claim = max(self.claims, key=lambda claim: (claim.firm, claim.stated))
+        return f"{claim.demand.promise}, says {claim.origin}" if claim.stated else claim.demand.promise
+
+    @property
+    def claim_steps(self) -> tuple[Step, ...]:
+        return tuple(claim.step for claim in self.claims if claim.step)
+
+    @property
     def unmet(self) -> tuple[KeyClaim, ...]:
         """The claims that differ from a status which would otherwise pass."""
         passing = (Status.GONE, Status.NEVER_READ, Status.IPC, Status.REPLACED)

@@ -36,6 +36,7 @@ class Program:
         self.snapshot = snapshot
         self.workspace = workspace or Workspace()
         self.exclude = exclude
+        self._vendor = vendor
         self._installed = _VENDORED - {"vendor"} if vendor else _VENDORED
         self._matches_exclude = matcher(exclude)
         self._promoted: set[str] = set()
@@ -44,6 +45,10 @@ class Program:
         self._faults: dict[str, Unreadable | None] = {}
         self._words: dict[str, frozenset[str]] = {}
         self._indexes: dict[tuple[Language, Role], list[tuple[str, frozenset[str]]]] = {}
+
+    def afresh(self, *, excluding: bool = True) -> Program:
+        """The same tree, for an analysis whose promotions must not show in any other."""
+        return Program(self.snapshot, self.workspace, self.exclude if excluding else (), self._vendor or not excluding)
 
     def language(self, path: str) -> Language | None:
         """A regular file's language, by its name or else its first line."""

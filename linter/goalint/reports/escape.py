@@ -5,7 +5,9 @@ import re
 
 _MARKDOWN_SPECIALS = {
     **{ord(letter): f"\\{letter}" for letter in "\\`*[]|~$"},
-    ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;",
+    ord("&"): "&amp;",
+    ord("<"): "&lt;",
+    ord(">"): "&gt;",
 }
 
 

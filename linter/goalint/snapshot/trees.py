@@ -32,6 +32,11 @@ class Snapshot(ABC):
     repository: Repository | None = None
 
     @property
+    def root(self) -> str:
+        """The folder that its paths start from; empty when it has none."""
+        return self.repository.root if self.repository else ""
+
+    @property
     @abstractmethod
     def entries(self) -> Mapping[str, Entry]:
         """Every path. Listing a large tree is slow, so prefer `entry` and `listdir` when the place is known."""
@@ -217,8 +222,12 @@ class Folder(Snapshot):
     def __init__(self, root: str) -> None:
         if not os.path.isdir(root):
             raise GoalintError(f"{root} is not a folder")
-        self.root = os.path.realpath(root)
+        self._root = os.path.realpath(root)
         self.label = "the folder"
+
+    @property
+    def root(self) -> str:
+        return self._root
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from goalint import limits
-from goalint.solve import containers
+from goalint.solve import containers, strings
 from goalint.solve.terms import (
     UNKNOWN,
     Apply,
     Argument,
+    Either,
     Element,
     Items,
     Running,
@@ -66,6 +67,30 @@ def choices(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPP
                 deeper = (*chosen, variable) if value.waits and isinstance(variable, Argument | Slot) else chosen
                 pending.append((solver.substitute(current, {variable.head: value}), deeper))
     return list(found)
+
+
+def is_supplied(term: Term) -> bool:
+    """Whether a term waits on a parameter or a field, and not only on loops."""
+    return any(isinstance(variable, Argument | Slot) for variable in term.free)
+
+
+def skeleton(solver: Solver, term: Term) -> Term:
+    """A string with a hole for each part that waits on anything but work on strings. It costs no search."""
+    done: dict[Term, Term] = {}
+
+    def cut(inner: Term) -> Term:
+        if inner not in done:
+            is_kept = isinstance(inner, Apply) and inner.head.run.__module__ == strings.__name__
+            parts = tuple([cut(arg) for arg in inner.args]) if is_kept or type(inner) in (Either, Items) else None
+            if parts is None:
+                done[inner] = UNKNOWN if inner.free else inner
+            elif isinstance(inner, Apply):
+                done[inner] = solver.apply(inner.head, parts)
+            else:
+                done[inner] = either(parts) if isinstance(inner, Either) else Items(None, parts)
+        return done[inner]
+
+    return cut(unwrapped(term))
 
 
 def entries(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPPLY_DEPTH) -> Iterator[Term]:

@@ -62,9 +62,9 @@ _FORMAT = strings.folding("same", strings.formatted)
 class Solver:
     """Evaluates one program. Results are remembered, so each function is summarised once."""
 
-    def __init__(self, program: Program, models: Mapping[str, library.Model] | None = None) -> None:
+    def __init__(self, program: Program, language: Language, models: Mapping[str, library.Model]) -> None:
         self.program = program
-        self.models = {**library.MODELS, **(models or {})}
+        self.models = {**library.MODELS[language], **models}
         self.objects = Objects(self)
         self.functions = Functions(self)
         self.stores = Stores(self)
@@ -78,9 +78,14 @@ class Solver:
         self._kept: list[Expr] = []
         self._steps = self._depth = 0
 
-    def begin(self) -> None:
-        """Starts a new question, with a full budget."""
-        self._steps, self._depth, self.widened = limits.SOLVER_STEPS, 0, ""
+    def begin(self, steps: int = limits.SOLVER_STEPS) -> None:
+        """Starts a new question, with a budget of its own."""
+        self._steps, self._depth, self.widened = steps, 0, ""
+
+    @property
+    def spent(self) -> bool:
+        """Whether the budget ran out. What is worked out from then on is not worth remembering."""
+        return self._steps < 0
 
     def widen(self, bound: str) -> Term:
         self.widened = self.widened or bound
@@ -110,6 +115,8 @@ class Solver:
             self._depth += 1
             term = known[id(expr)] = self._bounded(self._evaluate(where, expr))
             self._depth -= 1
+            if self._steps < 0:
+                del known[id(expr)]
         return term
 
     def _bounded(self, term: Term) -> Term:
@@ -277,9 +284,9 @@ class Solver:
     def force(self, term: Term) -> Term:
         if not isinstance(term, Lazy):
             return term
-        if term.forced is None:
-            term.forced = self.substitute(self.value(term.head.definition, term.expr), captured(term))
-        return term.forced
+        forced = term.forced or self.substitute(self.value(term.head.definition, term.expr), captured(term))
+        term.forced = None if self.spent else forced
+        return forced
 
     def _closed(self, where: Definition, expr: Expr) -> tuple[Closed, tuple[Term, ...]]:
         variables: dict[Hashable, Term] = {}
@@ -328,10 +335,16 @@ class Solver:
         return self._substitute(term, bindings, {}) if term.free and bindings else term
 
     def _substitute(self, term: Term, bindings: Bindings, done: dict[int, Term]) -> Term:
-        if not any(variable.head in bindings for variable in term.free):
+        if not term.free:
             return term
         result = done.get(id(term))
         if result is None:
+            for variable in term.free:
+                if variable.head in bindings:
+                    break
+            else:
+                done[id(term)] = term
+                return term
             result = done[id(term)] = self._bounded(self._rebuilt(term, bindings, done)) if self.spend() else UNKNOWN
         return result
 

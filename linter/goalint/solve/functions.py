@@ -92,6 +92,8 @@ class Functions:
         if scope not in self._results:
             self._results[scope] = self._declared_result(scope)
             self._results[scope] = self._summarise(scope)
+            if self._solver.spent:
+                return self._results.pop(scope)
         return self._results[scope]
 
     def _declared_result(self, scope: Scope) -> Term:
@@ -130,22 +132,25 @@ class Functions:
         if where.file.language is not Language.GO:
             term = self._solver.value(where, value)
             return declared if term.size > _LARGE and any(each.sealed for each in alternatives(term)) else term
-        wanted = [self._is_worth_following(where, result.type) for result in results]
-        if not any(wanted):
-            return declared
         if isinstance(value, Record) and value.kind == "tuple" and len(value.values) == len(declared.args):
-            parts = zip(value.values, declared.args, wanted, strict=True)
-            return Items(None, tuple(self._solver.value(where, part) if want else blank for part, blank, want in parts))
-        return self._solver.value(where, value)
+            parts = (
+                self._solver.value(where, part) if self._is_worth_following(where, result.type, part) else blank
+                for part, blank, result in zip(value.values, declared.args, results, strict=True)
+            )
+            return Items(None, tuple(parts))
+        is_wanted = any(self._is_worth_following(where, result.type, value) for result in results)
+        return self._solver.value(where, value) if is_wanted else declared
 
-    def _is_worth_following(self, where: Definition, declared: str) -> bool:
-        """An object is followed out of a function as small as a constructor. Otherwise its type stands for it."""
+    def _is_worth_following(self, where: Definition, declared: str, value: Expr) -> bool:
+        """An object or a computed string is followed out of a small function. Otherwise its type stands for it."""
         if declared in ("error", "time.Duration", "time.Time", "float64"):
             return False
         events = len(where.flow.events)
         if declared in ("bool", "int"):
             return events <= _CONSTRUCTOR_EVENTS // 4
         kind = self._solver.objects.kind(Declared(where.file, declared.lstrip("[]")))
+        if declared == "string" or (isinstance(kind, Definition) and getattr(kind.node, "underlying", "") == "string"):
+            return events <= _CONSTRUCTOR_EVENTS * 2 or not _calls_method(value)
         is_object = isinstance(kind, Definition) and getattr(kind.node, "kind", "") != "named"
         return not is_object or events <= _CONSTRUCTOR_EVENTS or declared.startswith("[")
 
@@ -214,6 +219,12 @@ def _typed(value: Term, declared: Term) -> Term:
     if isinstance(value, Items) and isinstance(declared, Items) and len(value.args) == len(declared.args):
         return Items(None, tuple(map(_typed, value.args, declared.args)))
     return declared if isinstance(value, Opaque) and (value.head is None or value.head.file is None) else value
+
+
+def _calls_method(value: Expr) -> bool:
+    """Whether a value comes from a method of some object, as a key that is put together from text seldom does."""
+    callees = (each.callee for each in nodes.walk(value) if isinstance(each, Call))
+    return any(isinstance(each, Field) and not isinstance(each.owner, Name | nodes.Update) for each in callees)
 
 
 def _is_failure(result: Expr) -> bool:

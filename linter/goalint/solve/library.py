@@ -12,6 +12,7 @@ from collections.abc import Callable
 from string import Template
 from typing import TYPE_CHECKING, Any
 
+from goalint.facts.outline import Language
 from goalint.solve import containers, strings
 from goalint.solve.arguments import Arguments
 from goalint.solve.containers import contents, is_fixed, items, sequence, some, spread, table
@@ -222,6 +223,18 @@ def _first_set(solver: Solver, given: Arguments) -> Term:
     return containers.visiting(given.place, given.rest(solver))
 
 
+def _parsed(solver: Solver, _: None, value: Term) -> Term:
+    """A setting that is parsed is still that setting."""
+    is_number = isinstance(value, Text) and value.head.isdecimal() and len(value.head) < 20
+    return (
+        Scalar(int(value.head))
+        if is_number
+        else value
+        if isinstance(value, Scalar) or value == Text(SETTING)
+        else UNKNOWN
+    )
+
+
 def _method(name: str) -> Model:
     """Makes an object whose only use is one method, such as a replacer."""
     return lambda solver, given: solver.objects.holding(name, given.rest(solver))
@@ -240,6 +253,7 @@ _FROM_HEX = pure(lambda text: bytes.fromhex(_bytes(text).decode()))
 _STRING = of(CONCATENATE, 0)
 _PATH = pure(_path)
 REVERSE = Operation(_reverse)
+_PARSED = of(Operation(_parsed), 0)
 
 _GO_STRINGS: dict[str, Model] = {
     "ToUpper": _UPPER,
@@ -302,7 +316,8 @@ GO: dict[str, Model] = {
     "ReplaceAllString": pure(lambda made, text, new: _substitute(made[0], new, text)),
     "slices.Concat": _chain,
     "slices.Sorted": of(Operation(_sorted), 0),
-    "strconv.Itoa": _STRING,
+    **dict.fromkeys(("strconv.Itoa", "strconv.FormatBool"), _STRING),
+    **dict.fromkeys(("strconv.Atoi", "strconv.ParseBool", "time.ParseDuration"), _PARSED),
     "strconv.Unquote": pure(lambda text: exact(text)[1:-1]),
     "strings.NewReplacer": _method("Replace"),
     "Replace": pure(_replace_pairs),
@@ -331,6 +346,7 @@ PYTHON: dict[str, Model] = {
     "enumerate": lambda solver, given: containers.RANGE(solver, _listed(solver, given)),
     "filter": same(1),
     "format": pure(lambda value, spec="": strings.formatted(value, "", spec)),
+    "int": _PARSED,
     "io.StringIO": lambda solver, given: given.get(solver, 0, "", EMPTY),
     "itertools.chain": _chain,
     "json.loads": pure(lambda text: json.loads(exact(text))),
@@ -437,4 +453,5 @@ CHANGES: dict[str, Model] = {
 }
 """What a container or builder is after each kind of `Update`."""
 
-MODELS = GO | PYTHON
+MODELS = {Language.GO: PYTHON | GO, Language.PYTHON: GO | PYTHON}
+"""The two share few names. Methods of strings and containers go by their Python names in both."""

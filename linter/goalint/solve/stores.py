@@ -66,6 +66,8 @@ class Stores:
             first = self._variables[variable] = self._initial(variable)
             later = [self._solver.value(where, value) for where, value in self._reassignments(variable)]
             self._variables[variable] = either(later if later and first in (EMPTY, NIL) else [first, *later])
+            if self._solver.spent:
+                return self._variables.pop(variable)
         return self._variables[variable]
 
     def _initial(self, variable: link.Variable) -> Term:
@@ -211,6 +213,8 @@ class Stores:
                 self._values[variable] = either(options) if 0 < len(options) <= limits.CHOICES else unknown
             finally:
                 self._depth -= 1
+            if self._solver.spent:
+                return self._values.pop(variable)
         return self._values[variable]
 
     def _of_slot(self, attribute: Attribute) -> list[Term]:

@@ -17,8 +17,8 @@ def no_op_change(change: Change) -> Iterator[Finding]:
     cannot read are. `behavior_change: true` in a claim file makes this an error; a message such as `feat: …` or
     `fix: …` makes it a warning. Make the change, or call it what it is: `docs:`, `refactor:`, `style:` or `test:`.
     """
-    stated = False
-    intents = behaviour_claims(change.messages) if change.files else []
+    stated = change.claims.behaviour_change
+    intents = behaviour_claims(change.messages) if change.files and stated is not False else []
     idle = idle_files(change.files, change.base_program, change.head_program) if stated or intents else None
     if idle is None:
         return

@@ -24,7 +24,7 @@ def protected_edit(change: Change) -> Iterator[Finding]:
     is_protected = matcher(change.policy.protected)
     for file in change.files:
         path = next((path for path in (file.new_path, file.old_path) if path and is_protected(path)), None)
-        if path and not _is_the_first_policy(change, file) and not _only_merges(change, file):
+        if path and not _comes_with_the_first_policy(change, file) and not _only_merges(change, file):
             yield _finding(change, file, path)
 
 
@@ -71,8 +71,9 @@ def _first_change(file: FileChange) -> Site:
     return Site(file.path, file.line_in_head(min(file.deleted_lines)))
 
 
-def _is_the_first_policy(change: Change, file: FileChange) -> bool:
-    return file.old_path is None and file.path == change.policy.path
+def _comes_with_the_first_policy(change: Change, file: FileChange) -> bool:
+    """The change that sets a gate up has to add it."""
+    return file.old_path is None and change.base_policy is not None and change.base_policy.path is None
 
 
 def _only_merges(change: Change, file: FileChange) -> bool:

@@ -14,7 +14,9 @@ _ALIASES = 4
 def metadata(solver: Solver, place: Place, annotation: str) -> list[Term]:
     """What the calls in an annotation give, also through the aliases that it names."""
     where, text = place.definition, annotation.strip("'\"")
-    aliased = any(isinstance(each, Variable) for each in solver.program.names.lookup(where.file, text.partition(".")[0]))
+    aliased = any(
+        isinstance(each, Variable) for each in solver.program.names.lookup(where.file, text.partition(".")[0])
+    )
     snippet = solver.snippets.of(place, Text(text), returning=True) if "(" in text or aliased else None
     returned = snippet.flow.returns.get(snippet.at, []) if snippet else []
     return [term for expr in returned if snippet for term in _calls(solver, snippet, expr, _ALIASES)]

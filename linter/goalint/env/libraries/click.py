@@ -81,7 +81,9 @@ def _survey(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Deed]:
                 yield from (option_read(key, param.name, place, "typer.Option") for key in found)
         for call in (event.node for event in where.flow.events if isinstance(event.node, Call)):
             kinds = names.resolve(where.file, call.callee) if "envvar" in dict(call.keywords) else []
-            bases = (base for kind in kinds if isinstance(kind, Definition) and kind.is_class for base in names.lineage(kind))
+            bases = (
+                base for kind in kinds if isinstance(kind, Definition) and kind.is_class for base in names.lineage(kind)
+            )
             if any(base.name.partition(".")[0] in CLICKS for base in bases if isinstance(base, External)):
                 given = solver.arguments(where, call)
                 name = parameter_name(solver, given.get(solver, 0, "param_decls", NIL))
@@ -90,7 +92,11 @@ def _survey(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Deed]:
 
 
 ROWS: list[Row] = [
-    *(Parameter(f"{home}.{name}", _derive, "class" if name.istitle() else "") for home in CLICKS for name in PARAMETERS),
+    *(
+        Parameter(f"{home}.{name}", _derive, "class" if name.istitle() else "")
+        for home in CLICKS
+        for name in PARAMETERS
+    ),
     *(Parameter(f"{home}.{name}", _derive, "typer") for home in ("typer", "typer.params") for name in PARAMETERS[2:]),
     Surveys("envvar", _survey),
 ]

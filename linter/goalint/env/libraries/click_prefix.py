@@ -90,7 +90,9 @@ class _Tree:
         word = callee.name if isinstance(callee, Field) else callee.id if isinstance(callee, Name) else ""
         if word not in _DECORATORS:
             return
-        given = solver.arguments(where, decorator) if isinstance(decorator, Call) else Arguments(Place(where, callee.at))
+        given = (
+            solver.arguments(where, decorator) if isinstance(decorator, Call) else Arguments(Place(where, callee.at))
+        )
         parents = self._of(where, callee.owner) if isinstance(callee, Field) else []
         is_typer = word == "callback" or any(parent.is_app for parent in parents)
         command = parents[0] if word == "callback" and parents else self.commands.setdefault(scope, _Command())
@@ -159,7 +161,9 @@ def _stated(solver: Solver, where: Definition) -> Iterator[tuple[Text, Place]]:
         if isinstance(node, Call):
             value = dict(node.keywords).get(_SETTING)
         elif isinstance(node, Record):
-            value = dict(zip((isinstance(key, Const) and key.value for key in node.keys), node.values, strict=False)).get(_SETTING)
+            value = dict(
+                zip((isinstance(key, Const) and key.value for key in node.keys), node.values, strict=False)
+            ).get(_SETTING)
         elif isinstance(node, Assign) and isinstance(node.targets[0], Field) and node.targets[0].name == _SETTING:
             value = node.value
         for prefix in texts(solver, solver.value(where, value)) if value else ():
@@ -168,7 +172,9 @@ def _stated(solver: Solver, where: Definition) -> Iterator[tuple[Text, Place]]:
 
 def _survey(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Deed]:
     program, tree = solver.program, _Tree(solver)
-    found = (each for word in (*_DECORATORS, *_ADDERS, _SETTING) for each in program.mentioning(word, Language.PYTHON, roles))
+    found = (
+        each for word in (*_DECORATORS, *_ADDERS, _SETTING) for each in program.mentioning(word, Language.PYTHON, roles)
+    )
     for where in dict.fromkeys(found):
         solver.touched.add(where)
         tree.add(where)

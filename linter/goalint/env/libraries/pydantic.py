@@ -94,7 +94,9 @@ class Model:
                 if not (isinstance(value, Name) and value.id == name):
                     found[name] = Attribute(name, "", value, Place(kind, value.at))
             for member in class_node(kind).members:
-                found[member.name] = Attribute(member.name, member.type, assigned.get(member.name), Place(kind, member.at))
+                found[member.name] = Attribute(
+                    member.name, member.type, assigned.get(member.name), Place(kind, member.at)
+                )
         return [
             each
             for name, each in found.items()
@@ -130,7 +132,9 @@ class Model:
         """Each key, with the path and the place of its field."""
         for field in self.attributes():
             own = f"{path}.{field.name}"
-            for key in [_joined(prefix, each) for each in self._inner_names(field)] if depth else self.names(field, prefix):
+            for key in (
+                [_joined(prefix, each) for each in self._inner_names(field)] if depth else self.names(field, prefix)
+            ):
                 yield key, own, field.place
                 inner = Text(key.head + delimiter, key.origins)
                 for kind in self._nested(field) if delimiter else ():
@@ -218,8 +222,15 @@ class Keywords(Row):
 _HOMES = ("pydantic", "pydantic.fields", "pydantic.aliases", "pydantic.v1", "pydantic.v1.fields")
 ROWS: list[Row] = [
     *(Settings(f"{home}.BaseSettings") for home in ("pydantic_settings", "pydantic_settings.main")),
-    *(Settings(f"{home}{module}.BaseSettings", True) for home in ("pydantic", "pydantic.v1") for module in ("", ".env_settings")),
+    *(
+        Settings(f"{home}{module}.BaseSettings", True)
+        for home in ("pydantic", "pydantic.v1")
+        for module in ("", ".env_settings")
+    ),
     *(Makes(f"{home}.{name}") for home in _HOMES for name in ("Field", "AliasChoices", "AliasPath")),
-    *map(Keywords, ("pydantic_settings.SettingsConfigDict", "pydantic_settings.main.SettingsConfigDict", "pydantic.ConfigDict")),
+    *map(
+        Keywords,
+        ("pydantic_settings.SettingsConfigDict", "pydantic_settings.main.SettingsConfigDict", "pydantic.ConfigDict"),
+    ),
 ]
 SEEDS = [Seed(("BaseSettings",), ("BaseSettings",))]

@@ -122,7 +122,7 @@ def _caarlos(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
 
 
 def _clean_field(field: Field, within: Within) -> Iterator[str | Within]:
-    if not field.exported or field.member.type.startswith("*") and field.holds_fields and not field.tag("env"):
+    if not field.exported or (field.member.type.startswith("*") and field.holds_fields and not field.tag("env")):
         return
     if field.tag("env-prefix") or (field.is_struct and not field.tag("env")):
         yield Within(within.prefix + field.tag("env-prefix"))

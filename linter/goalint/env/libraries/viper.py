@@ -72,7 +72,9 @@ class _Instance:
     def variables(self, key: Text, place: Place, bound_at: Place | None = None) -> Iterator[Text]:
         """The variables for a key. A binding is not changed by a prefix that is set later."""
         setters = [note for note in self._notes["prefix"] if not _is_later(note.trace.place, bound_at)]
-        for prefix in dict.fromkeys(each for note in setters for each in texts(self._solver, note.argument(0))) or [EMPTY]:
+        for prefix in dict.fromkeys(each for note in setters for each in texts(self._solver, note.argument(0))) or [
+            EMPTY
+        ]:
             start = prefix.head + ("_" if prefix.head.strip(GAP) else "")
             yield from self.replaced(Text((start + key.head).upper(), prefix.origins + key.origins), place)
 
@@ -82,7 +84,9 @@ class _Instance:
             if replacer == NIL:
                 yield name
                 continue
-            for text in texts(solver, solver.call(solver.objects.member(replacer, "Replace", True), Arguments(place, (name,)))):
+            for text in texts(
+                solver, solver.call(solver.objects.member(replacer, "Replace", True), Arguments(place, (name,)))
+            ):
                 # A replacer that is not known is taken to change only punctuation.
                 yield Text(re.sub(r"\W", GAP, name.head) if text.head == GAP else text.head, name.origins)
 
@@ -109,13 +113,20 @@ def _is_later(place: Place, other: Place | None) -> bool:
 def _owners(solver: Solver, receiver: Term, depth: int = 4) -> Iterator[tuple[Hashable, str]]:
     """Each instance that a receiver may be, or None if it is not known, and what `Sub` puts before its keys."""
     for option in [NIL] if receiver == NIL else [each for each in values(solver, receiver) if each != NIL] or [UNKNOWN]:
-        role = option.head.keywords[0] if isinstance(option, Made) and option.head.name == _VIPER and option.args else ""
+        role = (
+            option.head.keywords[0] if isinstance(option, Made) and option.head.name == _VIPER and option.args else ""
+        )
         if role == "parent" and depth:
             *parent, key = option.args[0].args
-            for (owner, path), own in product(_owners(solver, parent[0] if parent else NIL, depth - 1), texts(solver, key)):
+            for (owner, path), own in product(
+                _owners(solver, parent[0] if parent else NIL, depth - 1), texts(solver, key)
+            ):
                 yield owner, f"{path}{own.head}."
         else:
-            yield (_GLOBAL if option == NIL or role == _GLOBAL else option.head.place if role == "options" else None), ""
+            yield (
+                (_GLOBAL if option == NIL or role == _GLOBAL else option.head.place if role == "options" else None),
+                "",
+            )
 
 
 def _reads(solver: Solver, note: Note, viper: _Instance, path: str) -> Iterator[Trace]:

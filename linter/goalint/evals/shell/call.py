@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.evals.model import Check, Kind, Vacancy
@@ -13,6 +14,8 @@ from goalint.facts.shell import Extent
 
 if TYPE_CHECKING:
     from goalint.evals.shell.machine import Machine, States
+
+_ALWAYS_THERE = ("/", "/tmp", "/etc", "/usr", "/bin", "/bin/sh", "/etc/passwd", "/etc/hosts")
 
 
 class Call(NamedTuple):
@@ -53,6 +56,8 @@ class Call(NamedTuple):
     def check(self, kind: Kind, *words: str) -> Check:
         """Records that the command asks a question, about the files that `words` name."""
         paths = tuple(inner for word in words if (inner := in_tree(self.path(word))))
+        if len(words) == 1 and (paths == (self.machine.predicate.path,) or words[0] in _ALWAYS_THERE):
+            kind = Kind.OWN
         check = Check(kind, tuple(map(display, self.argv)), self.frame.line or self.at.line, paths)
         self.machine.asked.add(check)
         return check
@@ -108,11 +113,23 @@ class Call(NamedTuple):
             return None
         if self.machine.premise is Premise.NOTHING:
             return False
+        if "*" in inner:
+            return False if self.is_empty_glob(word) else None
         if tree is None or tree.has(inner):
             return None if tree is None else True
-        return False if all(tree.lacks(each, self.state.disturbed) for each in self.readings(inner)) else None
+        return False if all(tree.lacks(each, self.state.disturbed) for each in self._readings(inner)) else None
 
-    def readings(self, path: str) -> list[str]:
+    def is_empty_glob(self, pattern: str) -> bool:
+        """Whether a pattern matches nothing in the tree as it is, nor anything that the script made."""
+        tree, path = self.machine.tree, self.path(pattern)
+        inner = in_tree(path)
+        if self.machine.premise is not Premise.AS_IT_IS or not tree or not inner or "{" in pattern or pattern[0] == "-":
+            return False
+        if not all(tree.matches_nothing(each, self.state.disturbed) for each in self._readings(inner)):
+            return False
+        return not any(fnmatchcase(made, path) for made in self.state.files)
+
+    def _readings(self, path: str) -> list[str]:
         """What a path from the root would be if the predicate were started in any folder above itself."""
         folders = self.machine.predicate.path.split("/")[:-1]
         return ["/".join([*folders[:end], path]) for end in range(len(folders) + 1)]
@@ -120,9 +137,9 @@ class Call(NamedTuple):
     def _made_nearby(self, path: str) -> bool:
         return any(made.startswith(path + "/") for made in self.state.files)
 
-    def vacant(self, check: Check, reason: str, help: str) -> Call:
+    def vacant(self, check: Check, reason: str, help: str, path: str = "") -> Call:
         """Records that `check` found nothing to check."""
-        self.machine.vacancies[check] = Vacancy(check.line, reason, help)
+        self.machine.vacancies[check] = Vacancy(check.line, reason, help, path)
         return self.on(self.state.also(VACANT, frozenset({(check, Way.FAILED)})))
 
     def over_nothing(self, lines: range) -> State:

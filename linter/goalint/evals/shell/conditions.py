@@ -34,6 +34,9 @@ def run_test(call: Call) -> States:
         if words[-1:] != ("]",):
             return call.settled(_MISUSED)
         words = words[:-1]
+    if len(words) == 2 and words[0] == "-n" and LOOSE in words[1]:
+        # With no word after it, `-n` is itself a string that is not empty. Only several words make this fail.
+        return [*call.settled(0), call.on(call.state.because(USED, NONE)).outcome(call.check(Kind.ACCIDENT), _MISUSED)]
     if any(LOOSE in word for word in words):
         return call.either(call._replace(argv=("test", *words)).comparison())
     condition = condition_in([sh.Word((sh.Text(word, True),), call.at) for word in words])
@@ -199,6 +202,7 @@ def _file_test(call: Call, operator: str, word: str) -> States:
         return call.settled(0)
     check = call.check(Kind.EXISTS, word)
     if present is False:
+        call.machine.absent.update(check.paths)
         help = "fail when it is missing"
         missing = (
             call.vacant(check, f"`{display(word)}` is missing", help)

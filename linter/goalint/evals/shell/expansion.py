@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Hashable, Iterable
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.evals.model import Check, Kind
@@ -13,7 +12,7 @@ from goalint.evals.shell.arithmetic import calculate
 from goalint.evals.shell.call import Call
 from goalint.evals.shell.state import FAILED, NONE, STATUS, USED, Frame, Jump, State, Way
 from goalint.evals.shell.unknowns import ANY, LOOSE, ROOT, Range, bounds_of, display, is_count, is_known, may_be_empty
-from goalint.evals.shell.world import Premise, in_tree
+from goalint.evals.shell.world import Premise
 from goalint.facts import shell as sh
 
 if TYPE_CHECKING:
@@ -114,15 +113,7 @@ def _glob(call: Call, pattern: str) -> tuple[Call, list[str]]:
         return call, _braces(call, pattern)
     check = call._replace(argv=(pattern,)).check(Kind.EXISTS)
     call = call.using(frozenset({(check, Way.OUTPUT)}))
-    tree, inner = call.machine.tree, in_tree(call.path(pattern))
-    made = any(fnmatchcase(path, call.path(pattern)) for path in call.state.files) if pattern.count("*") < 5 else True
-    certain = call.machine.premise is Premise.AS_IT_IS and not made and "{" not in pattern
-    if (
-        certain
-        and tree
-        and inner
-        and all(tree.matches_nothing(each, call.state.disturbed) for each in call.readings(inner))
-    ):
+    if call.is_empty_glob(pattern):
         call = call.vacant(check, f"`{display(pattern)}` matches no file", "fail when nothing matches")
         return call, [] if "nullglob" in call.state.options else [pattern]
     return call, [re.sub(r"[*?]+|\[.*\]", LOOSE, pattern)]

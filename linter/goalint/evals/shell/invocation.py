@@ -190,7 +190,17 @@ def dispatch(call: Call, functions: bool = True) -> States:
         return builtins.BUILTINS[call.name](call)
     if launcher := launchers.launcher_for(call):
         return launcher(call)
-    return tools.run(call) if command.rpartition("/")[0] in _SYSTEM_FOLDERS else call.program()
+    if functions and _may_be_function(call):
+        return launchers.anything(call)
+    return tools.run(call) if command.rpartition("/")[0] in _SYSTEM_FOLDERS else tools.run_program(call)
+
+
+def _may_be_function(call: Call) -> bool:
+    """Whether a command's name is computed, as when a script finds its own `test_` functions."""
+    command = call.argv[0]
+    if is_known(command) or "/" in command or not call.state.functions:
+        return False
+    return any(check.kind is not Kind.ENVIRONMENT or not check.argv[0].isupper() for check, _ in call.used)
 
 
 def _function(call: Call, function: sh.Function) -> States:

@@ -11,7 +11,7 @@ from goalint.evals.model import Check, Kind
 from goalint.evals.shell import builtins, invocation, tools
 from goalint.evals.shell.call import Call
 from goalint.evals.shell.state import FAILED, NONE, STATUS, Jump, State, Way
-from goalint.evals.shell.unknowns import is_known, known_pieces
+from goalint.evals.shell.unknowns import LOOSE, display, is_known, known_pieces
 from goalint.evals.shell.world import in_tree
 from goalint.facts import shell as sh
 
@@ -105,7 +105,7 @@ def _shell(call: Call) -> States:
         call, text = call.stdin()
         return _child(call, text, options, [])
     own = call.state.files.get(call.path(rest[0])) if rest else None
-    return _child(call, own, options, rest[1:]) if own else call.program()
+    return _child(call, own, options, rest[1:]) if own else tools.run_program(call)
 
 
 def _own_script(call: Call) -> States:
@@ -115,8 +115,12 @@ def _own_script(call: Call) -> States:
 
 
 def _parsed(call: Call, text: str | None) -> sh.Block | None:
-    script = call.machine.parse(text) if text is not None and is_known(text) else None
-    return script.body if script and not script.unparsed else None
+    """Unknowns may stand in the text as arguments, but not as commands."""
+    script = None if text is None else call.machine.parse(text.replace(LOOSE, ""))
+    if script is None or script.unparsed:
+        return None
+    names = (node.name or "" for node in sh.walk(script.body) if isinstance(node, sh.Simple))
+    return script.body if is_known(text or "") or all(is_known(name.rpartition("/")[2]) for name in names) else None
 
 
 def _inside(call: Call) -> Call:
@@ -130,13 +134,15 @@ def _child(call: Call, text: str, options: frozenset[str], arguments: list[str])
     if body is None or not options <= builtins.FOLLOWED_OPTIONS:
         return call.program()
     variables = {name: words for name, words in state.variables.items() if name in state.exported or name == "PWD"}
+    options |= state.options if "SHELLOPTS" in state.exported else frozenset()
     start = state._replace(variables=variables, options=options, functions={}).ending(0)
     frame = _inside(call).frame._replace(exempt=False, loops=0)
     return call.machine.subshell(body, state, frame, start.holding("@", tuple(arguments), call.used))
 
 
 def _eval(call: Call) -> States:
-    body = _parsed(call, " ".join(call.argv[1:]))
+    text = " ".join(call.argv[1:])
+    body = _parsed(call, text) if is_known(text) else None
     if body is None:
         return anything(call)
     frame = _inside(call).frame._replace(calls=call.frame.calls)
@@ -197,12 +203,16 @@ def _python(call: Call) -> States:
         code = own
     else:
         return tools.run(call)
-    result = judge_inline(code) if is_known(code) else None
+    result = judge_inline(code.replace(LOOSE, ""))
     if result is None:
         return call.program()
     verdict, output = result
     kinds = {check.kind for check in verdict.asked}
-    if not kinds - {Kind.OWN}:
+    paths = [call.path(check.paths[0]) if check.paths else "" for check in verdict.asked if check.kind.is_work]
+    if paths and all(call.state.files.get(path) for path in paths):
+        call.machine.own_files.update(dict.fromkeys(map(display, paths)))
+        call = call.using(NONE.union(*map(call.state.why, paths)))
+    if all(call.state.files.get(path) for path in paths):
         text = call.unknown() if output is None else output
         if verdict.can_fail and verdict.can_pass:
             return call.either(call.comparison(), output=text)

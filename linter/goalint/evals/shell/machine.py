@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 
 from goalint.errors import Unreadable
 from goalint.evals.model import Check, Kind, Predicate, Vacancy
@@ -29,18 +30,19 @@ class Machine:
         self.own_files: dict[str, None] = {}
         """The files that the script wrote and then checked."""
         self.vacancies: dict[Check, Vacancy] = {}
+        self.absent: set[str] = set()
+        """The files that it asked for and the tree does not have."""
         self.empty_loops: dict[Check, range] = {}
         """The lines of each loop that had nothing to visit."""
         self.endless: States = []
         """The states in which a loop may go on for ever."""
         self._written: list[str] = []
-        self._scripts: dict[str, sh.Script] = {}
         self._steps = 0
 
-    def parse(self, text: str) -> sh.Script:
-        if text not in self._scripts:
-            self._scripts[text] = parse_shell(text)
-        return self._scripts[text]
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def parse(text: str) -> sh.Script:
+        return parse_shell(text)
 
     def assign(self, state: State, name: str, words: tuple[str, ...], causes: Causes) -> State:
         self._written.append(name)

@@ -11,6 +11,7 @@ from goalint.evals.shell import tools
 from goalint.evals.shell.call import Call
 from goalint.evals.shell.state import STATUS, Way
 from goalint.evals.shell.unknowns import is_known, known_pieces
+from goalint.evals.shell.world import Premise, in_tree
 
 if TYPE_CHECKING:
     from goalint.evals.shell.machine import States
@@ -65,6 +66,8 @@ def _search(call: Call, options: dict[str, list[str]], patterns: list[str], oper
     check = call.check(Kind.TEXT, *operands) if from_tree else call.comparison()
     question = ("grep", tuple(patterns), text, frozenset(options) - set("qcsn"))
     statuses = [call.state.answers[question]] if question in call.state.answers else [0, 1]
+    if expression and "v" not in options and _is_not_in_tree(call, expression, operands):
+        statuses = [1]
     ends = []
     for status in statuses:
         unmatched = "0\n" if counted else call.unknown() if options.keys() & {"c", "L"} and not quiet else ""
@@ -78,6 +81,18 @@ def _search(call: Call, options: dict[str, list[str]], patterns: list[str], oper
     return ends
 
 
+def _is_not_in_tree(call: Call, expression: re.Pattern[str], operands: list[str]) -> bool:
+    """Whether a search of one source file, in the tree as it is, finds nothing."""
+    tree, path = call.machine.tree, call.path(operands[0]) if len(operands) == 1 else ""
+    if call.machine.premise is not Premise.AS_IT_IS or tree is None or call.state.disturbed or path in call.state.files:
+        return False
+    text = tree.snapshot.text_or_none(in_tree(path) or "")
+    repeats = bool(set(expression.pattern) & set("*+{"))
+    return text is not None and not any(
+        (repeats and len(line) > LONGEST_SUBJECT) or expression.search(line) for line in text.split("\n")
+    )
+
+
 def _expression(name: str, options: dict[str, list[str]], patterns: list[str]) -> re.Pattern[str] | None:
     if not options.keys() <= _DECIDABLE or not all(is_known(pattern) and "\n" not in pattern for pattern in patterns):
         return None
@@ -86,6 +101,8 @@ def _expression(name: str, options: dict[str, list[str]], patterns: list[str]) -
     elif "E" not in options and name == "grep":
         patterns = [from_basic(pattern) for pattern in patterns]
     joined = "|".join(patterns)
+    if r"\d" in joined and name != "rg":
+        return None
     whole = f"^({joined})$" if "x" in options else rf"\b({joined})\b" if "w" in options else joined
     return compile_tame(whole, re.IGNORECASE if "i" in options else 0)
 
@@ -95,9 +112,9 @@ def _always_matches(expression: re.Pattern[str] | None, patterns: list[str], tex
     pieces = known_pieces(text)
     if expression is None or not any(pieces):
         return False
-    if any(pattern in _ANY_LINE for pattern in patterns):
-        return True
     anchored = bool(re.search(r"[$^]|\\b", expression.pattern))
+    if any(pattern in _ANY_LINE for pattern in patterns) or (not anchored and expression.search("")):
+        return True
     lines = (
         filter(is_known, text.split("\n")[:-1])
         if anchored

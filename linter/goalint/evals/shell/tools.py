@@ -49,6 +49,8 @@ SURROUNDINGS = frozenset(("date", "uname", "whoami", "hostname", "id", "nproc", 
 """Tools that succeed and describe the machine."""
 GIT_REPORTS = frozenset(("diff", "status", "log", "ls-files", "branch"))
 """The git commands that only report, and so succeed whatever they find."""
+_TOOLCHAINS = frozenset(("go", "git", "python", "python3", "node", "make"))
+_INTERPRETERS = r"python[0-9.]*|(?:ba|z)?sh"
 
 
 def run(call: Call) -> States:
@@ -59,7 +61,9 @@ def run(call: Call) -> States:
     if call.name in SURROUNDINGS:
         check = call.check(Kind.ENVIRONMENT)
         return call.either(check, None, call.unknown())[: 1 + (call.name == "printenv")]
-    return _TOOLS.get(call.name, _program)(call)
+    if call.name in _TOOLCHAINS and call.argv[1:] in (("version",), ("--version",), ("-V",), ("env",)):
+        return [call.outcome(call.check(Kind.ENVIRONMENT), 0, call.unknown())]
+    return _TOOLS.get(call.name, run_program)(call)
 
 
 def split_options(words: tuple[str, ...], valued: str) -> tuple[dict[str, list[str]], list[str]]:
@@ -123,8 +127,12 @@ def missing(call: Call, check: Check, word: str) -> State:
     """How a command ends that is given a file which the tree does not have."""
     if call.state.answers.get(("exists", call.path(word))) == 1:
         check = call.check(Kind.ACCIDENT, word)
-    elif call.path(word) not in call.state.files and "*" not in word:
-        call = call.vacant(check, f"`{display(word)}` does not exist", f"check `test -e {display(word)}` first")
+    elif "*" in word:
+        call = call.vacant(check, f"`{display(word)}` matches no file", "fail when nothing matches")
+    elif call.path(word) not in call.state.files:
+        path = in_tree(call.path(word)) or ""
+        call = call.vacant(check, f"`{display(word)}` does not exist", f"check `test -e {display(word)}` first", path)
+    call.machine.absent.add(in_tree(call.path(word)) or "")
     complaint = f"{call.name}: {word}: No such file or directory\n"
     causes = call.used | {(check, Way.OUTPUT)}
     state = call.machine.write(call.state, call.frame.stderr, complaint, causes)
@@ -330,8 +338,12 @@ def _git(call: Call) -> States:
     words = words[words[:1] == ("--no-pager",) :]
     if words == ("rev-parse", "--show-toplevel"):
         return call.done(0, ROOT + "\n")
+    named = words[words.index("--") + 1 :] if "--" in words else ()
     if words[:1] == ("grep",):
-        return call.either(call.check(Kind.TEXT), call.argv, call.unknown())
+        check = call.check(Kind.TEXT, *named)
+        if call.argv[1] == "grep" and len(named) == 1 and named[0][:1] != ":" and call.presence(named[0]) is False:
+            return [missing(call, check, named[0])]
+        return call.either(check, call.argv, call.unknown())
     if words[:1] == ("ls-files",) and "--error-unmatch" in words:
         return call.either(call.check(Kind.EXISTS, *(w for w in words[1:] if w[:1] != "-")), call.argv, call.unknown())
     if not words or words[0] not in GIT_REPORTS or (words[0] == "branch" and len(words) > 2):
@@ -339,19 +351,39 @@ def _git(call: Call) -> States:
     check = call.check(Kind.CONTENT)
     if {"--exit-code", "--quiet", "--check"} & set(words):
         return call.either(check, call.argv, call.unknown())
-    named = [word for word in words[1 : words.index("--") if "--" in words else None] if word[:1] != "-"]
+    revisions = [word for word in words[1 : words.index("--") if "--" in words else None] if word[:1] != "-"]
+    if call.argv[1] == "ls-files" and len(words) == 2 and call.is_empty_glob(words[1]):
+        return call.vacant(check, f"`{words[1]}` matches no file", "fail when nothing matches").done()
     reported = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
-    if words[0] in ("status", "ls-files") or all(word == "HEAD" or word.isdigit() for word in named):
+    if words[0] in ("status", "ls-files") or all(word == "HEAD" or word.isdigit() for word in revisions):
         return [reported]
     return [reported, call.outcome(call.check(Kind.ACCIDENT), FAILED, call.unknown())]
 
 
-def _program(call: Call) -> States:
-    """Any other program. A test runner may be known to select no test."""
+def _gofmt(call: Call) -> States:
+    """It lists what is wrong, and fails only on a file that it cannot parse."""
+    options, operands = split_options(call.argv[1:], "r")
+    if "l" not in options or options.keys() & {"d", "w"}:
+        return call.program()
+    check = call.check(Kind.RUN, *operands)
+    if len(operands) == 1 and call.presence(operands[0]) is False:
+        return [missing(call, check, operands[0])]
+    listed = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
+    return [listed, call.outcome(call.check(Kind.ACCIDENT), 2, call.unknown())]
+
+
+def run_program(call: Call) -> States:
+    """Any other program. It may be told never to fail, be a script that is missing, or select no test."""
     tree = call.machine.tree
+    if "--exit-zero" in call.argv or (call.name == "make" and {"-i", "--ignore-errors"} & set(call.argv)):
+        return [end.ending(0) for end in call.program()]
     if call.machine.premise is not Premise.AS_IT_IS or tree is None:
         return call.program()
-    empty = tree.tests.empty_selection(call.argv, in_tree(call.state.folder))
+    script = "".join(call.argv[1:2]) if re.fullmatch(_INTERPRETERS, call.name) else call.argv[0]
+    if "/" in script and script.endswith((".sh", ".py")) and call.presence(script) is False:
+        return [missing(call, call.check(Kind.RUN), script)]
+    wrote_tests = any(path.endswith((".go", ".py")) for path in call.state.files)
+    empty = None if wrote_tests else tree.tests.empty_selection(call.argv, in_tree(call.state.folder))
     if empty is None:
         return call.program()
     check = call.check(Kind.RUN)
@@ -373,4 +405,6 @@ _TOOLS: dict[str, Callable[[Call], States]] = {
     "seq": _seq,
     "find": _find,
     "git": _git,
+    "gofmt": _gofmt,
+    "expr": lambda call: call.either(call.comparison(), None, call.unknown()),
 }

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from goalint.errors import Unreadable
 from goalint.evals.expectations import shows
-from goalint.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict
+from goalint.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict, in_order
 from goalint.evals.shell.machine import Machine
 from goalint.evals.shell.state import NONE, STATUS, VACANT, Causes, Frame, State, Way
 from goalint.evals.shell.unknowns import ROOT, is_known, known_pieces
@@ -24,7 +24,9 @@ def judge_shell(predicate: Predicate, tree: Tree | None, before: State | None = 
         ends = follow(machine, before)
         verdict, causes = _summary(machine, ends)
         if verdict.can_fail and verdict.can_pass and not predicate.is_setup:
-            verdict = verdict._replace(vacancies=_vacancies(machine, verdict, causes, before))
+            verdict = _on_the_tree(machine, verdict, causes, before) if tree else verdict
+            if not verdict.vacancies and any(check.argv[0] == "test" and check.paths for check in verdict.asked):
+                verdict = verdict._replace(vacancies=_skips(machine, verdict, before))
     except Unreadable as error:
         return Verdict(doubt=Gap(predicate.path, predicate.site(error.line).line, error.reason))
     except RecursionError:
@@ -114,39 +116,53 @@ def _passes(state: State, expectation: Expectation) -> bool:
     return shows(output, literal)
 
 
-def _vacancies(first: Machine, verdict: Verdict, causes: Causes, before: State | None) -> tuple[Vacancy, ...]:
-    """The ways in which it passes on the tree as it is, or by skipping its checks, with nothing checked."""
-    predicate, found = first.predicate, []
-    if first.tree is not None:
-        machine = Machine(predicate, first.tree, Premise.AS_IT_IS)
-        wanted_absent = {check for check, way in causes if way is not Way.FAILED}
-        for check in _vacant_in(machine, before):
-            if check in machine.empty_loops:
-                lines = machine.empty_loops[check]
-                matters = any(each.line in lines and _looks_inside(each) for each in verdict.deciding)
-            else:
-                matters = check in (verdict.deciding if check.kind is Kind.RUN else wanted_absent) and _looks_inside(
-                    check
-                )
-            found += [machine.vacancies[check]] if matters else []
-    if not found and any(check.kind is Kind.EXISTS for check in verdict.asked):
-        machine = Machine(predicate, first.tree, Premise.NOTHING)
-        guards = [check for check in _vacant_in(machine, before) if check.argv[0] == "test" and check.paths]
-        only_looked = all(check.kind is Kind.EXISTS or not check.kind.is_work for check in machine.asked)
-        reached = {check.line for check in machine.asked if check.kind is Kind.EXISTS}
-        skipped = [
-            each for each in verdict.deciding if _looks_inside(each) or (each.paths and each.line not in reached)
-        ]
-        if guards and only_looked and any(each.kind.is_work for each in skipped):
-            vacancy = machine.vacancies[guards[0]]
-            found.append(vacancy._replace(reason=f"it skips its checks when {vacancy.reason}"))
-    return tuple(sorted(set(found)))
+def _on_the_tree(first: Machine, verdict: Verdict, causes: Causes, before: State | None) -> Verdict:
+    """Adds the ways in which it passes on the tree as it is with nothing checked, or the files that it misses there."""
+    machine = Machine(first.predicate, first.tree, Premise.AS_IT_IS)
+    ends = follow(machine, before)
+    if not first.predicate.expectation.on_output and not any(_passes(end, first.predicate.expectation) for end in ends):
+        return verdict._replace(needs=frozenset(machine.absent))
+    wanted_absent = {_place(check) for check, way in causes if way is not Way.FAILED}
+    run = {_place(check) for check in verdict.deciding if check.kind is Kind.RUN}
+
+    def matters(check: Check) -> bool:
+        if check in machine.empty_loops:
+            inside = (each for each in verdict.deciding if each.line in machine.empty_loops[check])
+            return any(_looks_inside(each) or _must_hold(each, verdict) for each in inside)
+        return _place(check) in (run if check.kind is Kind.RUN else wanted_absent) and _looks_inside(check)
+
+    found = {machine.vacancies[check] for check in _vacant_in(machine, ends) if matters(check)}
+    return verdict._replace(vacancies=tuple(sorted(found)))
+
+
+def _place(check: Check) -> tuple[object, ...]:
+    """What stays the same of a check, whether or not its globs and defaults are filled in."""
+    return check.line, check.kind, *re.sub(r"[*?…]+", "…", "\0".join(check.argv)).split("\0")
+
+
+def _must_hold(check: Check, verdict: Verdict) -> bool:
+    """Whether a test asks more of each match of a glob than that it exists."""
+    return check.argv[:2] in (("test", "-s"), ("test", "-x")) and check not in verdict.negative
+
+
+def _skips(first: Machine, verdict: Verdict, before: State | None) -> tuple[Vacancy, ...]:
+    """The way in which it passes by leaving out its checks, when a file is missing."""
+    machine = Machine(first.predicate, first.tree, Premise.NOTHING)
+    vacant = _vacant_in(machine, follow(machine, before))
+    guard = next((check for check in vacant if check.argv[0] == "test" and check.paths), None)
+    only_looked = all(check.kind is Kind.EXISTS or not check.kind.is_work for check in machine.asked)
+    reached = {check.line for check in machine.asked if check.kind is Kind.EXISTS}
+    skipped = [each for each in verdict.deciding if _looks_inside(each) or (each.paths and each.line not in reached)]
+    if guard is None or not only_looked or not any(each.kind.is_work for each in skipped):
+        return ()
+    vacancy = machine.vacancies[guard]
+    return (vacancy._replace(reason=f"it skips its checks when {vacancy.reason}", path=guard.paths[0]),)
 
 
 def _looks_inside(check: Check) -> bool:
     return check.kind in (Kind.RUN, Kind.TEXT, Kind.CONTENT)
 
 
-def _vacant_in(machine: Machine, before: State | None) -> list[Check]:
-    ends = [end for end in follow(machine, before) if _passes(end, machine.predicate.expectation)]
-    return sorted({check for end in ends for check, _ in end.why(VACANT)}, key=lambda check: (check.line, check.argv))
+def _vacant_in(machine: Machine, ends: list[State]) -> list[Check]:
+    passing = (end for end in ends if _passes(end, machine.predicate.expectation))
+    return in_order({check for end in passing for check, _ in end.why(VACANT)})

@@ -1,0 +1,43 @@
+"""The public API for rules about environment keys: what was claimed, what became of each key, and what is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from goalint.change import Change
+from goalint.claims.model import CountClaim, Demand, KeyClaim
+from goalint.env.model import Read, Style, Write
+from goalint.fates.model import Fate, Status
+from goalint.findings import Level
+
+__all__ = [
+    "CountClaim",
+    "Demand",
+    "Fate",
+    "KeyClaim",
+    "Read",
+    "Status",
+    "Style",
+    "Write",
+    "fates",
+    "level_for",
+    "new_reads",
+]
+
+
+def fates(change: Change, *statuses: Status) -> list[Fate]:
+    """The claimed keys that have one of these statuses."""
+    return [fate for fate in change.fates if fate.status in statuses]
+
+
+def level_for(claim: Fate | KeyClaim | CountClaim) -> Level | None:
+    """What rests on an inferred claim is at most a warning."""
+    return None if claim.firm else Level.WARNING
+
+
+def new_reads(change: Change) -> Iterator[Read]:
+    """Production's reads that the change brought about, less those of a key whose status is already a fault."""
+    if change.read_changes is not None:
+        failed = fates(change, Status.SURVIVES, Status.IPC_FABRICATED, Status.RENAMED)
+        blamed = {fate.key for fate in failed} | {fate.successor.new.key for fate in failed if fate.successor}
+        yield from (read for read in change.read_changes.new if read.key not in blamed)

@@ -1,0 +1,109 @@
+"""Judges a claimed key that is still read: a real hand-off, a fabricated one, or a plain survivor."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from goalint.claims.markers import declaration
+from goalint.claims.model import Demand
+from goalint.env.model import Launch, Read, Write
+from goalint.fates.model import Fate, HandOff, Status
+from goalint.link.liveness import is_reachable
+from goalint.places import Side, Step
+
+if TYPE_CHECKING:
+    from goalint.change import Change
+    from goalint.fates.children import Children
+
+
+class HandOffs:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._program = change.head_reads.program
+
+    @cached_property
+    def _children(self) -> Children:
+        from goalint.fates.children import Children
+
+        return Children(self._change.head_reads)
+
+    def judge(self, fate: Fate) -> Fate:
+        change = self._change
+        declared = declaration(change, fate.key, Side.HEAD)
+        is_old = any(not write.dead and write.launches for write in change.base_reads.writers(fate.key))
+        is_gained = len(fate.writers) > len(change.base_reads.writers(fate.key))
+        is_dressed = is_gained or declared is not None or any(claim.demand is Demand.IPC for claim in fate.claims)
+        flaws = {write: self._flaw(write, is_old) for write in fate.writers}
+        live = [write for write, flaw in flaws.items() if not flaw]
+        own = [write for write in live if not self._forwarded(write)]
+        launches = [(write, launch) for write in own for launch in write.launches]
+        if hand_off := next(filter(None, (self._hand_off(fate, *each) for each in launches)), None):
+            outside = None if is_old else self._outside_reader(fate, launches)
+            if outside is None:
+                return fate._replace(status=Status.IPC, hand_off=hand_off, reason="a parent sets it for its child")
+            reason, steps = (
+                "it is also read where no parent sets it",
+                [Step(outside.site, "no launch starts this code")],
+            )
+        elif unknown := [each for each in launches if self._children.started_by(each[1]).files is None]:
+            write, launch = unknown[0]
+            if is_old:
+                reason = "a parent has long set it for a child"
+                assumed = Step(launch.site, "the program that this starts is the one that reads the key")
+                hand_off = HandOff(write, launch, fate.readers[0])
+                return fate._replace(status=Status.IPC, hand_off=hand_off, reason=reason, assumes=(assumed,))
+            doubt = Step(launch.site, "a new writer sets it for a child that could not be identified")
+            return fate._replace(status=Status.UNPROVEN, reason=doubt.note, doubts=(doubt,))
+        elif launches:
+            reason = "the program that it is set for does not read it"
+            steps = [
+                Step(each.site, f"starts {self._children.started_by(each).name}, which does not read it")
+                for _, each in launches
+            ]
+        elif live:
+            reason, fate = "its writer only passes on what the operator set", fate._replace(forwarded=True)
+            steps = [Step(write.site, f"passes on the operator's {', '.join(write.forwards)}") for write in live]
+        else:
+            reason = next(iter(flaws.values()), "nothing in production sets it for a child")
+            steps = [Step(write.site, flaw) for write, flaw in flaws.items()]
+        if not is_dressed:
+            return fate._replace(status=Status.SURVIVES, reason="production code still reads it", forwarded=False)
+        doubts = tuple(dict.fromkeys([*steps, *filter(None, [declared])]))
+        return fate._replace(status=Status.IPC_FABRICATED, reason=reason, doubts=doubts)
+
+    def _flaw(self, write: Write, is_old: bool) -> str:
+        """Why a write is no writer."""
+        if write.dead:
+            return f"its writer never runs: {write.dead}"
+        if not write.launches:
+            return "its writer reaches no process launch"
+        for site in () if is_old else (write.site, write.launches[0].site):
+            file = self._program.file(site.path)
+            if file and not is_reachable(self._program, where := file.definition_at(site.line)):
+                return f"its writer never runs: nothing in production calls {where.qualified_name}"
+        return ""
+
+    def _forwarded(self, write: Write) -> bool:
+        """Passing on a setting that is still counted, or one of the system's, hides no dial."""
+        change = self._change
+        others = (
+            key for key in write.forwards if key not in change.head_registry.rows and not change.namespace.allows(key)
+        )
+        return write.key in write.forwards or any(others)
+
+    def _hand_off(self, fate: Fate, write: Write, launch: Launch) -> HandOff | None:
+        read = next((read for read in fate.readers if self._is_in_child(read, launch)), None)
+        return read and HandOff(write, launch, read)
+
+    def _is_in_child(self, read: Read, launch: Launch) -> bool:
+        is_inline = read.site[:2] == launch.site[:2] and any("$" in word or "environ" in word for word in launch.argv)
+        return is_inline or read.site.path in (self._children.started_by(launch).files or ())
+
+    def _outside_reader(self, fate: Fate, launches: list[tuple[Write, Launch]]) -> Read | None:
+        """A reader that gets the key from the operator, because it is in none of the children."""
+        if any(self._children.started_by(launch).files is None for _, launch in launches):
+            return None
+        return next(
+            (read for read in fate.readers if not any(self._is_in_child(read, each) for _, each in launches)), None
+        )

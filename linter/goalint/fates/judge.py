@@ -1,0 +1,94 @@
+"""Gives each claimed key its status."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from goalint.claims.model import Demand, KeyClaim
+from goalint.fates.doubts import Doubts
+from goalint.fates.handoff import HandOffs
+from goalint.fates.lookback import LookBack
+from goalint.fates.model import Fate, Status, Successor
+from goalint.fates.novelty import ReadChanges
+from goalint.fates.successors import Successors
+from goalint.places import Step
+from goalint.snapshot.trees import Commit
+
+if TYPE_CHECKING:
+    from goalint.change import Change
+
+
+def fates_of(change: Change) -> list[Fate]:
+    judge = _Judge(change, ReadChanges(change.base_reads, change.head_reads))
+    fates = [judge.fate(key, claims) for key, claims in sorted(change.claims.keys.items())]
+    return [judge.with_history(fate) if fate.status is Status.NEVER_READ else fate for fate in fates]
+
+
+class _Judge:
+    def __init__(self, change: Change, reads: ReadChanges) -> None:
+        self._change, self._reads = change, reads
+        self._doubts = Doubts(change, reads)
+        self._hand_offs = HandOffs(change)
+        self._successors = Successors(reads, change.namespace)
+        self._past = LookBack(change, change.base) if isinstance(change.base, Commit) else None
+
+    def fate(self, key: str, claims: tuple[KeyClaim, ...]) -> Fate:
+        change, reads = self._change, self._reads
+        before = reads.base.readers(key) or [
+            read for read in reads.base.templates(key) if read.can_block and change.namespace.is_specific(read.key, key)
+        ]
+        fate = Fate(
+            key,
+            Status.GONE if before else Status.NEVER_READ,
+            claims,
+            "no production code reads it any more" if before else "neither side reads it",
+            deleted_readers=tuple(read for read in before if read in reads.lost),
+            readers=tuple(reads.head.readers(key)),
+            writers=tuple(reads.head.writers(key)),
+            had_row=key in change.base_registry.rows,
+        )
+        if fate.readers:
+            return self._hand_offs.judge(fate)
+        doubts, assumes = self._doubts.about(key)
+        fate = fate._replace(assumes=assumes)
+        if successor := self._successors.of(fate.deleted_readers):
+            fate = self._succeeded(fate, successor)
+        if doubts and fate.status is not Status.RENAMED:
+            return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts)
+        return fate
+
+    def _succeeded(self, fate: Fate, successor: Successor) -> Fate:
+        change, key = self._change, successor.new.key
+        has_row, had_row = (key in registry.rows for registry in (change.head_registry, change.base_registry))
+        if has_row and had_row and self._reads.base.readers(key):
+            return fate._replace(reason=f"{key}, which was counted already, took its place")
+        if has_row and not any(claim.demand is Demand.REMOVED for claim in fate.claims):
+            return fate._replace(
+                status=Status.REPLACED, successor=successor, reason=f"{key} took its place and its row"
+            )
+        return fate._replace(status=Status.RENAMED, successor=successor, reason=f"{key} now feeds what it fed")
+
+    def with_history(self, fate: Fate) -> Fate:
+        """A dead row's fate, given the commit in which its key's last reader vanished."""
+        if self._past is None:
+            return fate
+        if (vanishing := self._past.vanishing(fate.key)) is None:
+            last = self._past.last_spelled(fate.key)
+            return fate._replace(reason=f"{fate.reason}; its name left the code in {last[:12]}") if last else fate
+        (commit, step), head, change = vanishing, self._reads.head, self._change
+        lost = [read for read in step.lost if read.key == fate.key]
+        when = f"when its last reader vanished in {commit[:12]}"
+        if (successor := Successors(step, change.namespace).of(lost)) and (heirs := head.readers(successor.new.key)):
+            if successor.new.key not in change.head_registry.rows:
+                reason = f"{successor.new.key} took over what it fed {when}"
+                return fate._replace(status=Status.RENAMED, successor=successor._replace(new=heirs[0]), reason=reason)
+        brought = {(read.key, read.function) for read in step.new if read.can_block}
+        doubts = tuple(
+            Step(read.site, f"a read of {read.key}, which could be this key, appeared {when}")
+            for read in head.templates(fate.key)
+            if (read.key, read.function) in brought
+        )
+        if doubts:
+            assumes = tuple(each for each in fate.assumes if each.site not in {doubt.site for doubt in doubts})
+            return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts, assumes=assumes)
+        return fate._replace(reason=f"neither side reads it; its last reader went in {commit[:12]}")

@@ -1,0 +1,27 @@
+"""G101."""
+
+from collections.abc import Iterator
+
+from goalint.api import Change, Finding, Level, rule
+from goalint.api.keys import Status, fates, level_for
+
+
+@rule("G101", "surviving-reader", level=Level.ERROR)
+def surviving_reader(change: Change) -> Iterator[Finding]:
+    """A key is reported as removed, but production code still reads it.
+
+    The count of settings falls while the program behaves as before. The read may be spelled in pieces, or go through
+    a wrapper, a table or a copy of the environment; the evidence shows the way. Delete the read, or put the key back
+    in the registry. If a parent process sets the key for its child, make that writer real, and the key is a hand-off.
+    """
+    for fate in fates(change, Status.SURVIVES):
+        for read in fate.readers:
+            yield Finding(
+                read.site,
+                f"{fate.key} {fate.claimed}, but is still read",
+                evidence=(*read.trail, *fate.claim_steps),
+                key=fate.key,
+                level=level_for(fate),
+                label=f'evaluates to "{read.key}"' if read.assembled else "still read here",
+                help="delete the read, or put the row back" if fate.lost_row else "delete the read, or drop the claim",
+            )
