@@ -54,6 +54,10 @@ class Cache:
         self._max_bytes = max_bytes
         self._connection: sqlite3.Connection | None = None
 
+    @property
+    def enabled(self) -> bool:
+        return self._path is not None
+
     def get(self, kind: str, key: str) -> bytes | None:
         return self.get_many(kind, [key]).get(key)
 
@@ -119,7 +123,8 @@ class Cache:
         """Goes on without the cache, and deletes a corrupt one so that the next run rebuilds it."""
         self.close()
         name = getattr(error, "sqlite_errorname", "")
-        if self._path and name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+        is_corrupt = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+        if self._path and (is_corrupt or isinstance(error, UnicodeDecodeError)):
             with contextlib.suppress(OSError):
                 os.unlink(self._path)
         self._path = None

@@ -130,16 +130,26 @@ class Change:
 
     @cached_property
     def base_reads(self) -> ReadSet:
-        """What the base's production code reads, writes and launches."""
-        from goalint.env.readset import Extent, read_set
-
-        return read_set(self.base_program, self.loaders, Extent.WRITERS)
+        """What the base's production code reads."""
+        return self._read_set(self.base_program, writers=False)
 
     @cached_property
     def head_reads(self) -> ReadSet:
+        return self._read_set(self.head_program, writers=False)
+
+    @cached_property
+    def base_uses(self) -> ReadSet:
+        """`base_reads` with the writers and launches of Go and Python code, which take as long again to find."""
+        return self._read_set(self.base_program, writers=True)
+
+    @cached_property
+    def head_uses(self) -> ReadSet:
+        return self._read_set(self.head_program, writers=True)
+
+    def _read_set(self, program: Program, *, writers: bool) -> ReadSet:
         from goalint.env.readset import Extent, read_set
 
-        return read_set(self.head_program, self.loaders, Extent.WRITERS)
+        return read_set(program, self.loaders, Extent.WRITERS if writers else Extent.READERS)
 
     @cached_property
     def read_changes(self) -> ReadChanges | None:

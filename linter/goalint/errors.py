@@ -22,7 +22,9 @@ def blaming(culprit: str, sparing: tuple[type[BaseException], ...] = ()) -> Iter
     """Turns a crash into exit code 2, so that it is never taken for a pass or for a finding."""
     try:
         yield
-    except (GoalintError, *sparing):
+    except GoalintError:
+        raise
+    except sparing:
         raise
     except (Exception, SystemExit) as error:
         import traceback

@@ -27,8 +27,16 @@ SUPPLY_DEPTH = 8
 SUPPLY_STEPS = 12_000
 """How many steps may be spent on listing the values of a hole in that way."""
 
+WORD_STEPS = 1_500
+"""How many may be spent on one word of a command line, or one entry of a child's environment."""
+
 SOLVER_STEPS = 200_000
 """How many steps the solver may spend on one value."""
+
+TREE_STEPS = 4_000_000
+"""How many steps it may spend on one language of one tree. From then on, each value gets `LATE_STEPS`."""
+
+LATE_STEPS = 2_000
 
 LOOK_BACK = 300
 """How many of the base's ancestors are searched for the commit in which a key's last reader vanished."""

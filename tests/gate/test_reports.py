@@ -93,7 +93,7 @@ def test_gitlab_gets_one_array_with_distinct_fingerprints(repo):
 
 
 def test_markdown_renders_no_markup_of_the_repositorys(repo):
-    repo.write({AWKWARD_NAME: f"{AWKWARD_LINE}\n"})
+    repo.write({AWKWARD_NAME: AWKWARD_LINE.replace("\r", "") + "\n"})
     for approval in ("", "<b>me</b> | *yes*"):
         page = (
             MarkdownIt().enable("table").render(repo.goalint("check", "--format=markdown", "--approved", approval).out)

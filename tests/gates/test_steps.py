@@ -163,7 +163,7 @@ LOOSENED = [
     ("tox.ini", "{posargs}", "{posargs}\nignore_outcome = true", "ignore_outcome"),
     ("tox.ini", "{posargs}", "{posargs:tests/unit}", "leaves out"),
     ("tox.ini", ", lint", "", "no longer run"),
-    ("tox.ini", "flake8 src", "flake8 --exit-zero src", "--exit-zero"),
+    ("tox.ini", "flake8 src", "flake8 --exit-zero src", "its failure no longer fails"),
     ("tox.ini", "black --check", "black", "--check"),
     ("noxfile.py", '"-q"', '"-q", success_codes=[0, 1]', "success_codes"),
     ("noxfile.py", '"-q"', '"-q", "--ignore", "tests/slow"', "--ignore"),

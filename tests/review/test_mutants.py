@@ -112,7 +112,7 @@ def test_mutants_of_random_expressions_always_compile():
         forms = [
             "{} + {}",
             "({})<({})",
-            "(not({}) or {})",
+            "(not ({}) or {})",
             "(-{})**({})",
             "({} if {} else 0)",
             "({} not  in\n        {})",

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from goalint.check.opening import open_workspace
-from goalint.check.running import blaming
 from goalint.env.model import HOLE, Read, Write
 from goalint.env.readset import Extent, ReadSet, read_set
+from goalint.errors import blaming
 from goalint.link.program import Program
 from goalint.places import Gap
 from goalint.policy.load import policy_of
@@ -49,7 +49,8 @@ def list_reads(
 
 
 def _by_key(found: ReadSet, wanted: tuple[str, ...]) -> dict[str, Uses]:
-    names = wanted or sorted({each.key for each in (*found.reads, *found.writes) if HOLE not in each.key})
+    used = {read.key for read in found.reads} | {write.key for write in found.writes}
+    names = wanted or sorted(key for key in used if HOLE not in key)
     keys = {key: Uses([], []) for key in names}
     for read in found.reads:
         for key in [key for key in wanted if read.may_be(key)] if wanted else [read.key]:

@@ -42,12 +42,13 @@ def judge(change: Change, gate: Gate, request: Request | None = None) -> Report:
         if approval:
             results = [result._replace(waiver=result.waiver or Waiver(Kind.APPROVED, approval)) for result in results]
         standing = [result for result in results if not result.waiver]
+        assumed = change.head_reads.gaps if about_claims and change.fates else []
         return Report(
             change,
             _outcome(standing, gate, needs_person=needs_person, is_empty=is_empty, approved=bool(approval)),
             results=tuple(standing),
             waived=tuple(result for result in results if result.waiver),
-            gaps=tuple(sorted({*change.gaps, *_refused_packs(catalog)})),
+            gaps=tuple(sorted({*change.gaps, *assumed, *_refused_packs(catalog)})),
             statuses=dict(sorted((fate.key, str(fate.status)) for fate in change.fates)) if about_claims else {},
             approval=approval,
             notes=notes,

@@ -69,7 +69,7 @@ def _markers(change: Change) -> tuple[str, ...]:
 
 
 def _uses(change: Change, side: Side) -> list[Read | Write]:
-    found = change.base_reads if side is Side.BASE else change.head_reads
+    found = change.base_uses if side is Side.BASE else change.head_uses
     return [*found.production, *(write for write in found.writes if write.role is Role.PRODUCTION)]
 
 

@@ -17,7 +17,7 @@ _NOT_DONE = (
     r"(?i)\b(?:not|never|cannot|without|will|would|should|could|might|may|must|can|if|unless|until|once|before|when"
     r"|todo|later|next|future|eventually|soon|follow-?up|plan\w*|prepar\w+|propos\w+|consider\w*|revert\w*|undo\w*"
     r"|restor\w+|avoid\w*|prevent\w*|instead of|rather than|accidental\w*|mistaken\w*|previous\w*|already|earlier"
-    r"|document(?:s|ed)?|explain\w*|mention\w*|warn\w*|after|since|why|how)\b|n['’]t\b"
+    r"|document(?:s|ed)?|explain\w*|mention\w*|warn\w*|after|since|why|how)\b|n['\u2019]t\b"
 )
 _NOT_NOW = (
     r"(?i)\b(?:later|in the future|eventually|soon|next (?:release|major|version)|follow-?up|in v?\d|earlier)\b|\?"
@@ -40,7 +40,7 @@ _REMOVE = (
 _STOP = r"stop(?:s|ped)? (?:reading|using|supporting|honou?ring)|no longer (?:read|use|support|honou?r)s?"
 _SETTING = r"(?:an? |the )?(?:--?\w|(?:[\w.-]+ ){0,2}(?:flag|option|config\w*|field|argument|parameter|constant)s?\b)"
 _ENDS = (
-    r"(?= ?(?:$|[^\w\s'’]|(?:and|as|because|since|which|that|now|entirely|completely|altogether|for good|support"
+    r"(?= ?(?:$|[^\w\s'\u2019]|(?:and|as|because|since|which|that|now|entirely|completely|altogether|for good|support"
     r"|everywhere|in favou?r|it|we|so|too|along|plus)\b))"
 )
 _REGISTRY = r"(?:\w+ )?(?:registry|\.?env\.\w+)"
@@ -121,7 +121,8 @@ def _counts(sentence: str) -> Iterator[Count]:
     counted = _ADJECTIVES + _COUNTED
     for pattern in (
         rf"{_ARROW} {counted}",
-        rf"(?:^|[^\w\s] ?|\b(?:{_FELL}|reduce|reduces|cuts|shrink|lower|trim|of|and) ){counted}(?:[ :(,]+{_FELL})*[ :(,]+{_ARROW}{_ENDS}",
+        rf"(?:^|[^\w\s] ?|\b(?:{_FELL}|reduce|reduces|cuts|shrink|lower|trim|of|and) ){counted}"
+        rf"(?:[ :(,]+{_FELL})*[ :(,]+{_ARROW}{_ENDS}",
         rf"\bfrom {_NUMBER} {counted} (?:down )?to {_NUMBER}",
         rf"\b(?:{_REMOVE}|cuts?) (?:the )?{_NUMBER} {counted}(?:{_ENDS}| from (?:the )?{_REGISTRY})",
         rf"(?:^|[:,(] ?){_NUMBER} {counted} (?:(?:are|were) )?(?:removed|deleted|dropped|retired|gone){_ENDS}",
@@ -132,7 +133,8 @@ def _counts(sentence: str) -> Iterator[Count]:
             numbers = [int(group) for group in found.groups() if group.isdecimal()]
             if _is_done(sentence, found):
                 kind = Counted.UNSAID if not noun else Counted.ENV if noun.lower().startswith("env") else Counted.FLAGS
-                yield Count(None, None, numbers[0], kind) if len(numbers) == 1 else Count(*numbers[:2], None, kind)
+                first, *rest = numbers
+                yield Count(first, rest[0], None, kind) if rest else Count(None, None, first, kind)
 
 
 def _is_done(sentence: str, found: re.Match[str]) -> bool:

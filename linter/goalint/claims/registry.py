@@ -46,7 +46,8 @@ def registries_of(change: Change) -> tuple[Registry, Registry]:
     try:
         base = registry_of(change.base_program, change.policy)
     except GoalintError as error:
-        if not head.rows:
+        is_absent = None in change.base.read_many(path for path in head.paths if path in change.base)
+        if not head.rows or is_absent:
             raise GoalintError(f"in the base, {error}") from None
         # Refusing here would lock out the change that repairs the file.
         return head, head
@@ -97,10 +98,7 @@ def _paths(program: Program, source: RegistrySource) -> list[str]:
 
 def _rows(program: Program, path: str, source: RegistrySource) -> list[tuple[str, Site]]:
     try:
-        if source.pattern:
-            rows = _matches(source, _live_text(program, path), path)
-        else:
-            rows = _parsed(program, path)
+        rows = _matches(source, _live_text(program, path), path) if source.pattern else _parsed(program, path)
     except Unreadable as error:
         raise GoalintError(f"{path}:{error.line}: cannot read the registry: {error.reason}") from None
     return [(key, Site(path, line)) for key, line in rows]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -10,6 +11,8 @@ import click
 
 from goalint import __version__, limits
 from goalint.errors import GoalintError, blaming
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class Commands(click.Group):
@@ -52,6 +55,8 @@ def goalint(folder: str | None) -> None:
 
 def run() -> None:
     sys.setrecursionlimit(limits.RECURSION)
+    # Facts and terms are made by the million and live to the end, so frequent collections only cost time.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         with blaming("goalint", sparing=(SystemExit,)):
             goalint(prog_name="goalint")

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 
 from goalint.env.rows import Row
+from goalint.facts.outline import Language
 from goalint.link.files import Definition
 from goalint.link.names import External
 from goalint.solve import containers
@@ -21,6 +22,7 @@ from goalint.solve.terms import (
     Bound,
     Changed,
     Code,
+    Declared,
     Instance,
     Items,
     Made,
@@ -41,6 +43,7 @@ Route = tuple[Place, ...]
 """The places through which a carrier came."""
 _KEPT = 24
 _DEPTH = 4
+_SHAPES = (("map[", (Table,)), ("[]", (Items,)), ("func", (Code, Bound, Outside)))
 
 
 class Carriers:
@@ -86,6 +89,7 @@ class Carriers:
             routes = {carrier: route for (kind, carrier), route in stored if stores.related(kind, variable.head.kind)}
             if not variable.head.assigned_only:
                 found = stores.bound_methods(variable.head) or stores.class_values(variable.head)
+        routes = {carrier: route for carrier, route in routes.items() if _fits(carrier, variable.args[0])}
         self.route = self.route or next(iter(routes.values()), ())
         return either([*routes, *found, variable.args[0]])
 
@@ -173,7 +177,19 @@ class Carriers:
             return self.identity(term.args[1] if is_method else function)
         if isinstance(containers.contents(term), Items | Table):
             return "environment" if self.names_in(term) or self.elements(term) else None
-        return "environment" if isinstance(term, Ambient) else (type(term), term.head)
+        return "environment" if isinstance(term, Ambient) else (term.__class__.__name__, term.head)
+
+
+def _fits(carrier: Term, declared: Term) -> bool:
+    """Whether a Go variable of a declared type can hold the carrier."""
+    kind = declared.head
+    if not isinstance(kind, Declared) or kind.file is None or kind.file.language is not Language.GO:
+        return True
+    shape = type(containers.contents(carrier))
+    for start, shapes in _SHAPES:
+        if kind.text.startswith(start):
+            return shape in shapes
+    return kind.text not in ("bool", "int", "error") and (kind.text != "string" or shape is Ambient)
 
 
 def _may_hold(term: Term) -> bool:

@@ -58,8 +58,6 @@ class Catalogue:
         program: Program,
         language: Language,
         loaders: tuple[LoaderRow, ...],
-        *,
-        writers: bool,
         roles: tuple[Role, ...] = (Role.PRODUCTION,),
     ) -> None:
         def has(words: tuple[str, ...]) -> bool:
@@ -67,7 +65,7 @@ class Catalogue:
 
         self._go = go = language is Language.GO
         self._standard = [*(standard.GO_READERS if go else standard.PYTHON_READERS)]
-        self._standard += (standard.GO_WRITERS if go else standard.PYTHON_WRITERS) if writers else ()
+        self.writer_rows = {row.name: row for row in (standard.GO_WRITERS if go else standard.PYTHON_WRITERS)}
         used = [library.module for library in LIBRARIES[language] if has(library.words)]
         modules = [importlib.import_module(f"goalint.env.libraries.{name}") for name in used]
         own = [row for loader in loaders for row in loader_rows(loader)]
@@ -79,20 +77,28 @@ class Catalogue:
         }
 
     def models(self) -> dict[str, Model]:
-        return {name: row.result for name, row in self.rows.items() if type(row).result is not Row.result}  # type: ignore[misc]
+        rows = self.rows | self.writer_rows
+        return {name: row.result for name, row in rows.items() if type(row).result is not Row.result}  # type: ignore[misc]
 
     def seed(self, heat: Heat) -> None:
         for row in self._standard:
-            package, _, word = row.name.rpartition(".")
-            if isinstance(row, Launches | standard.Command):
-                heat.add(word, gives=True, beside=(default_alias(package),))
-            elif isinstance(row, Reads | Snapshot | Expands | Writes):
-                heat.add(word, gives=isinstance(row, Snapshot))
+            if isinstance(row, Reads | Snapshot | Expands):
+                heat.add(row.name.rpartition(".")[2], gives=isinstance(row, Snapshot))
         for seed in self._seeds:
             for word in seed.words:
                 heat.add(word, seed.gives, beside=() if seed.anywhere else seed.beside)
         for word, beside in () if self._go else _REFLECTION.items():
             heat.add(word, gives=True, beside=beside)
+
+    def seed_writers(self, heat: Heat) -> None:
+        for row in self.writer_rows.values():
+            package, _, word = row.name.rpartition(".")
+            if isinstance(row, Launches | standard.Command):
+                heat.add(word, gives=True, beside=(default_alias(package),))
+            elif isinstance(row, Writes):
+                heat.add(word, gives=False)
+        if not self._go:
+            heat.add("environ", gives=True)
 
     def derived(self, tracker: Tracker, traces: list[Trace]) -> list[Trace]:
         """`traces` without the notes among them, and with the reads that follow from all the notes so far."""

@@ -15,7 +15,7 @@ from goalint.facts.outline import Language
 from goalint.link.program import Program
 from goalint.places import Gap, Role, Site, Step
 from goalint.policy.model import LoaderRow
-from goalint.solve.choices import choices, is_supplied, skeleton
+from goalint.solve.choices import blank, choices, is_supplied, skeleton
 from goalint.solve.evaluator import Solver
 from goalint.solve.objects import field_name
 from goalint.solve.terms import (
@@ -50,46 +50,51 @@ def quoted(text: str, most: int = 60) -> str:
 
 
 class CodeAnalysis:
-    """One language of one program. `usage` first gives production's answer, and may then be asked for other roles."""
+    """One language of one program. Each answer is production's at first, and may then be asked for other roles."""
 
     def __init__(
         self,
         program: Program,
         language: Language,
         loaders: tuple[LoaderRow, ...],
+        roles: tuple[Role, ...],
         *,
-        writers: bool,
-        roles: tuple[Role, ...] = (Role.PRODUCTION,),
+        thorough: bool = False,
     ) -> None:
+        self._thorough = thorough
         self.program = program
         self.language = language
-        self._catalogue = catalogue = Catalogue(program, language, loaders, writers=writers, roles=roles)
+        self._catalogue = catalogue = Catalogue(program, language, loaders, roles)
         self.solver = Solver(program, language, catalogue.models())
+        # Followed together, each wrapper of a launch would bring in every wrapper of a read, and the other way round.
         self.tracker = Tracker(self.solver, language, catalogue.rows)
+        self.launcher = Tracker(self.solver, language, catalogue.writer_rows)
         catalogue.seed(self.tracker.heat)
+        catalogue.seed_writers(self.launcher.heat)
         self._reported: set[object] = set()
 
-    def usage(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
-        if roles != self.tracker.heat.roles:
-            self.tracker.heat.widen(roles)
-        found = self._catalogue.derived(self.tracker, self.tracker.run())
-        traces = [trace for trace in found if trace.identity not in self._reported]
-        self._reported.update(trace.identity for trace in traces)
-        reads: list[Read] = []
-        for trace in traces:
-            if trace.deed.act is Act.READ:
-                with self.tracker.budget(trace.frames[-1]):
-                    reads += self._reads(trace, self.role(trace, roles))
-        others = Usage()
-        if writing := [trace for trace in traces if trace.deed.act is not Act.READ]:
-            from goalint.env.writers import Writers
+    def _fresh(self, traces: list[Trace]) -> list[Trace]:
+        fresh = [trace for trace in traces if trace.identity not in self._reported]
+        self._reported.update(trace.identity for trace in fresh)
+        return fresh
 
-            others = Writers(self, roles).usage(writing)
+    def readers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
+        reads: list[Read] = []
+        for trace in self._fresh(self._catalogue.derived(self.tracker, self.tracker.run(roles))):
+            with self.tracker.budget(trace.frames[-1]):
+                reads += self._reads(trace, self.role(trace, roles))
         overruns = [(self.site(place), reason) for place, reason in self.tracker.overruns.items()]
-        gaps = [
-            Gap(site.path, site.line, f"a value was not followed to its end: {reason}") for site, reason in overruns
-        ]
-        return Usage((*reads, *others.reads), others.writes, others.launches, (*gaps, *others.gaps))
+        gaps = (Gap(site.path, site.line, f"a value was not followed to its end: {why}") for site, why in overruns)
+        return Usage(tuple(reads), gaps=tuple(gaps))
+
+    def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
+        """The writes and launches, and what the command lines of those launches read."""
+        traces = self._fresh(self.launcher.run(roles))
+        if not traces:
+            return Usage()
+        from goalint.env.writers import Writers
+
+        return Writers(self, roles).usage(traces)
 
     def role(self, trace: Trace, roles: tuple[Role, ...]) -> Role:
         """What is found only once tests and examples are let in belongs to them, wherever its place is."""
@@ -112,8 +117,10 @@ class CodeAnalysis:
     def _reads(self, trace: Trace, role: Role) -> Iterator[Read]:
         if not self._dispatches(trace):
             return
+        self.solver.begin()
         deed, place = trace.deed, self.host(trace.place)
-        for option in self.strings(deed.terms[0]):
+        options, is_cut = self._strings(deed.terms[0])
+        for option in options:
             key = unwrapped(option)
             template = template_of(key)
             if isinstance(key, Scalar | Ambient) or not template.isprintable() or not _KEY.fullmatch(template):
@@ -138,20 +145,25 @@ class CodeAnalysis:
                 any_case=deed.any_case,
                 copies=deed.copies,
                 idle=trace.idle and HOLE in template,
+                cut=is_cut and HOLE in template,
             )
 
-    def strings(self, term: Term) -> list[Term]:
-        """Each string that a key can be. Where listing a hole's values takes too long, the hole stays."""
+    def _strings(self, term: Term) -> tuple[list[Term], bool]:
+        """Each string that a key can be, and whether listing a hole's values took too long, so that the hole stays."""
         solver = self.solver
         if not is_supplied(term):
-            return choices(solver, term, solver.stores.values)
+            return choices(solver, term, solver.stores.values), False
+        solver.begin(limits.SOLVER_STEPS if self._thorough else limits.SUPPLY_STEPS)
+        listed = choices(solver, term, solver.stores.values)
+        if not solver.widened:
+            return listed, False
         solver.begin(limits.SUPPLY_STEPS)
-        found = choices(solver, term, solver.stores.values)
+        shapes = choices(solver, term, blank)
         if solver.widened:
             solver.begin()
-            found = [each for each in found if HOLE not in template_of(each)]
-            found += alternatives(skeleton(solver, term))
-        return found
+            shapes = list(alternatives(skeleton(solver, term)))
+        # How far a cut list got moves with any edit, so only a thorough search keeps it.
+        return [*(each for each in listed if self._thorough and HOLE not in template_of(each)), *shapes], True
 
     def _dispatches(self, trace: Trace) -> bool:
         """False when a method was assumed for an object that turns out to be only ever of other classes."""
@@ -159,9 +171,10 @@ class CodeAnalysis:
             if (
                 field_name(term)
                 and isinstance(identity, tuple)
-                and identity[0] is Code
+                and identity[0] == Code.__name__
                 and identity[1].definition.owner
             ):
+                self.solver.begin(limits.SUPPLY_STEPS)
                 objects = choices(self.solver, term.args[0], self.solver.stores.values)
                 if objects and all(isinstance(each, Instance | Changed) for each in objects):
                     methods = (

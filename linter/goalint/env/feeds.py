@@ -47,6 +47,8 @@ def sinks_of(program: Program, read: Read) -> set[Sink]:
         return {Sink("variable", found[1], read.site.path) for found in variables if found} | {
             Sink("command", feed) for feed in read.feeds if not feed.startswith("variable ")
         }
+    if read.feeds:
+        return {Sink("field", feed.removeprefix("viper key ")) for feed in read.feeds}
     where = file.definition_at(read.site.line)
     if isinstance(where.node, Class):
         members = [each for each in where.node.members if file.line(each) <= read.site.line <= file.last_line(each)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum
 
 from goalint.env.carriers import Carriers
-from goalint.facts.nodes import Assign, Expr, Jump, Op
+from goalint.facts.nodes import Assign, Expr, Index, Jump, Op
 from goalint.link.files import Definition
 from goalint.link.flow import Event
 from goalint.solve import containers, strings
@@ -46,7 +46,7 @@ def use_of_test(solver: Solver, carriers: Carriers, where: Definition, test: Eve
     for node in followers:
         if isinstance(node, Assign) and node.value:
             target, value = node.targets[0], solver.value(where, node.value)
-            if hasattr(target, "key") and containers.NAME in carriers.parts(solver.value(where, target.key)):
+            if isinstance(target, Index) and containers.NAME in carriers.parts(solver.value(where, target.key)):
                 return Use.COPIES
             if containers.NAME in carriers.names_in(value) or containers.ENTRY in carriers.elements(value):
                 return Use.COPIES

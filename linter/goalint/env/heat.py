@@ -75,12 +75,9 @@ class Heat:
         return definition
 
     def _paths(self, word: str, folder: str | None, beside: tuple[str, ...]) -> list[str]:
-        paths = self._program.paths_mentioning(word, self._language, self.roles)
-        if folder is not None:
-            paths = [path for path in paths if path.rpartition("/")[0] == folder]
-        if beside:
-            paths = [path for path, words in self._program.words(paths).items() if not words.isdisjoint(beside)]
-        return paths
+        paths = self._program.paths_mentioning(word, self._language, self.roles, folder)
+        near = {path for other in beside for path in self._program.having(other, paths)}
+        return [path for path in paths if path in near] if beside else paths
 
 
 class Gauge:
@@ -121,7 +118,7 @@ class Gauge:
         if type(expr) is Update and expr.how == "field":
             return self.warm(expr.base)
         if type(expr) is Update and expr.how == "passed":
-            return self.warm(expr.base) or self._gives(expr.args[0][0])  # type: ignore[arg-type]
+            return self.warm(expr.base) or self._gives(expr.args[0][0])
         if type(expr) is Record and expr.kind == "struct" and expr.type.rpartition(".")[2] in heat.words:
             return True
         if type(expr) is Record and expr.kind == "struct" and expr.keys:

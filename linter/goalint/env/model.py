@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -67,6 +68,8 @@ class Read(NamedTuple):
     """A scan that only copies the matching entries elsewhere. It is listed, but is no read of any one key."""
     idle: bool = False
     """The inside of a wrapper that nothing calls."""
+    cut: bool = False
+    """A longer search might list the values of its holes."""
 
     @property
     def exact(self) -> bool:
@@ -116,3 +119,12 @@ class Usage(NamedTuple):
     writes: tuple[Write, ...] = ()
     launches: tuple[Launch, ...] = ()
     gaps: tuple[Gap, ...] = ()
+
+
+def united(usages: Sequence[Usage]) -> Usage:
+    return Usage(
+        tuple(read for usage in usages for read in usage.reads),
+        tuple(write for usage in usages for write in usage.writes),
+        tuple(launch for usage in usages for launch in usage.launches),
+        tuple(gap for usage in usages for gap in usage.gaps),
+    )

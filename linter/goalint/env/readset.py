@@ -3,29 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from goalint.env.analysis import Extent as Extent
+from goalint.env.answers import answer_for
 from goalint.env.model import Launch, Read, Usage, Write
-from goalint.facts.outline import Language
-from goalint.link.program import LOWERED, Program
+from goalint.link.program import Program
 from goalint.places import Gap, Role
 from goalint.policy.model import LoaderRow
-
-if TYPE_CHECKING:
-    from goalint.env.code import CodeAnalysis
-
-
-class Extent(Enum):
-    """How much is analysed. Each costs more than the one before."""
-
-    READERS = "readers"
-    """Production's readers."""
-    WRITERS = "writers"
-    """Production's readers, writers and launches."""
-    ALL = "all"
-    """Tests and examples too."""
 
 
 class ReadSet:
@@ -76,46 +61,9 @@ def _distinct(reads: Iterable[Read]) -> list[Read]:
     return sorted(found.values(), key=lambda read: (read.key, read.site))
 
 
-def analyse(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> tuple[list[Usage], list[CodeAnalysis]]:
-    from goalint.env.code import CodeAnalysis
-    from goalint.env.surfaces import surface_usage
-    from goalint.link.promotion import promote_used
-
-    promote_used(program)
-    usages = [_scripts(program), surface_usage(program)]
-    analyses = []
-    roles = tuple(Role) if extent is Extent.ALL else (Role.PRODUCTION,)
-    for language in LOWERED:
-        if paths := program.paths(language, None if extent is Extent.ALL else Role.PRODUCTION):
-            analysis = CodeAnalysis(program, language, loaders, writers=extent is not Extent.READERS, roles=roles)
-            analyses.append(analysis)
-            usages.append(analysis.usage())
-            if extent is Extent.ALL:
-                usages.append(analysis.usage(roles))
-            # A test is parsed only when it has a word that matters, and its faults are known only then.
-            judged = [path for path in paths if program.role(path) is Role.PRODUCTION or program.was_loaded(path)]
-            usages.append(Usage(gaps=tuple(program.gaps(judged))))
-    return usages, analyses
-
-
-def _scripts(program: Program) -> Usage:
-    """The shell's usage, once everything that production's scripts source or launch is production too."""
-    if not program.all_paths[Language.SHELL]:
-        return Usage()
-    from goalint.env.shell import shell_usage
-    from goalint.link.promotion import is_outside, promote_used
-
-    while True:
-        usage = shell_usage(program, program.paths(Language.SHELL))
-        started = (launch for launch in usage.launches if not is_outside(program, launch.site.path))
-        named = {word for launch in started for word in launch.argv[:2] if "{" not in word and program.language(word)}
-        used = [path for path in sorted(named) if is_outside(program, path)]
-        if not used:
-            return usage
-        program.promote(used)
-        promote_used(program)
-
-
 def read_set(program: Program, loaders: tuple[LoaderRow, ...] = (), extent: Extent = Extent.READERS) -> ReadSet:
+    extents = (Extent.READERS, extent) if extent is Extent.WRITERS else (extent,)
+    answers = [answer_for(program, loaders, each) for each in extents]
     own = program.afresh()
-    return ReadSet(own, analyse(own, loaders, extent)[0])
+    own.promote(answers[0].footprint.promoted)
+    return ReadSet(own, [answers[0].outer, *(answer.code for answer in answers)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from goalint.env.model import Launch, Read, Style, Usage, Write
@@ -51,3 +52,21 @@ def _write(row: list[Any]) -> Write:
     return Write(
         key, Site(*site), via, Role(role), _trail(trail), tuple(map(_launch, launches)), tuple(forwards), *rest
     )
+
+
+def relocated(usage: Usage, move: Callable[[Site], Site]) -> Usage:
+    """`usage` with each of its places moved."""
+
+    def trail(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        return tuple(step._replace(site=move(step.site)) for step in steps)
+
+    def launches(started: tuple[Launch, ...]) -> tuple[Launch, ...]:
+        return tuple(launch._replace(site=move(launch.site)) for launch in started)
+
+    reads = (read._replace(site=move(read.site), trail=trail(read.trail)) for read in usage.reads)
+    writes = (
+        write._replace(site=move(write.site), trail=trail(write.trail), launches=launches(write.launches))
+        for write in usage.writes
+    )
+    gaps = (gap._replace(line=move(Site(gap.path, gap.line)).line) for gap in usage.gaps)
+    return Usage(tuple(reads), tuple(writes), launches(usage.launches), tuple(gaps))

@@ -1,4 +1,4 @@
-"""The second net: it starts from a key, and finds where a string that folds to it is handed to code that is not known."""
+"""The second net: from a key, it finds where a string that folds to it is handed to code that is not known."""
 
 from __future__ import annotations
 
@@ -133,9 +133,9 @@ class Strays:
         for event in callee.flow.events:
             if isinstance(event.node, Call | Index):
                 for value in _operands(event.node):
-                    if isinstance(value, nodes.Param) and key in self._texts(callee, value, passed):
-                        if use := self._unknown_use(callee, event.node, value, key, 0 if depth < 1 else depth):
-                            return use
+                    is_key = isinstance(value, nodes.Param) and key in self._texts(callee, value, passed)
+                    if is_key and (use := self._unknown_use(callee, event.node, value, key, depth)):
+                        return use
         return ""
 
 
@@ -168,4 +168,4 @@ def _is_plain_container(term: Term) -> bool:
 
 def _is_modelled(solver: Solver, callee: Term) -> bool:
     function = callee.args[0] if isinstance(callee, Bound) else callee
-    return isinstance(function, Outside) and (function.head in solver.models or function.head in solver.objects.models)
+    return isinstance(function, Outside) and solver.has_model(function.head)

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from goalint import limits
 from goalint.env import guards, rows
 from goalint.env.carriers import Carriers, Route
 from goalint.env.heat import Gauge, Heat
@@ -22,6 +23,7 @@ from goalint.link import names as link
 from goalint.link.callers import references
 from goalint.link.files import Definition
 from goalint.link.flow import Event
+from goalint.places import Role
 from goalint.solve import containers, reflection
 from goalint.solve.arguments import Arguments
 from goalint.solve.choices import entries, is_supplied, skeleton
@@ -46,6 +48,7 @@ from goalint.solve.terms import (
     Position,
     Scope,
     Shape,
+    Table,
     Term,
     Text,
     alternatives,
@@ -58,9 +61,10 @@ _SUMMARY_SIZE = 400
 _RECURSIONS = 3
 _FIELD_LIFTS = 2
 _FIELD_FRAMES = 4
-_LAUNCH_LIFTS = 5
+_LAUNCH_LIFTS = 4
 _TANGLED = 1000
 _PLAIN = frozenset({"staticmethod", "classmethod", "cache", "lru_cache", "overload"})
+_SCALARS = frozenset({"bool", "int", "int64", "float64", "error"})
 _PERCENT_NAME = r"%\((\w+)\)"
 
 
@@ -115,6 +119,9 @@ class Tracker:
         self.solver = solver
         self.go = language is Language.GO
         self.rows = table
+        self._writing = any(isinstance(row, rows.Writes) for row in table.values())
+        """It follows writes and launches, and no reads."""
+        self.steps = limits.SUPPLY_STEPS if self._writing else limits.SOLVER_STEPS
         self.heat = Heat(solver.program, language, [*solver.models, *solver.objects.models, *table])
         self.carriers = Carriers(solver, table, self._is_wrapper)
         self.names_in, self.parts, self.elements = self.carriers.names_in, self.carriers.parts, self.carriers.elements
@@ -129,8 +136,10 @@ class Tracker:
         self.frame: Frame
         self._conditions: tuple[Condition, ...] = ()
 
-    def run(self) -> list[Trace]:
-        """Works until nothing is new, and returns the deeds found since the last run."""
+    def run(self, roles: tuple[Role, ...]) -> list[Trace]:
+        """Works through the files of these roles until nothing is new, and returns every deed found so far."""
+        if roles != self.heat.roles:
+            self.heat.widen(roles)
         while True:
             while self._lifts:
                 trace, calling = self._lifts.popleft()
@@ -169,16 +178,16 @@ class Tracker:
             with self.budget(Frame(where, event)):
                 self._on_event(where, event, gauge)
         for record in flow.records:
-            with self.budget(_frame_at(where, record)):
+            with self.budget(frame_at(where, record)):
                 if True in [gauge.warm(value) for value in record.values]:
                     self._on_object(self.solver.value(where, record), [gauge.warm(value) for value in record.values])
         for at, function in flow.scopes.items():
             for position, param in enumerate(function.params):
                 if param.default and gauge.warm(param.default):
-                    with self.budget(_frame_at(where, param.default)):
+                    with self.budget(frame_at(where, param.default)):
                         self._pass(Position(Scope(where, at), position), self.solver.value(where, param.default))
         if where.is_class:
-            with self.budget(_frame_at(where, nodes.Const(None, where.at))):
+            with self.budget(frame_at(where, nodes.Const(None, where.at))):
                 self._on_class(where)
 
     def _on_event(self, where: Definition, event: Event, gauge: Gauge) -> None:
@@ -187,17 +196,19 @@ class Tracker:
             if gauge.warm(node.callee) or gauge.any_argument(node):
                 self._on_call(where, node, gauge)
         elif isinstance(node, Index):
-            if gauge.warm(node.owner):
+            if not self._writing and gauge.warm(node.owner):
                 self._on_lookup(solver.value(where, node.owner), solver.lazy(where, node.key), "__getitem__")
         elif isinstance(node, Op):
             is_nil_test = any(isinstance(side, nodes.Const) and side.value in (None, "") for side in node.args)
-            if not is_nil_test and (gauge.warm(node.args[0]) or gauge.warm(node.args[1])):
+            if not is_nil_test and not self._writing and (gauge.warm(node.args[0]) or gauge.warm(node.args[1])):
                 self._on_comparison(where, node, gauge)
         elif isinstance(node, Assign):
             if node.value and (gauge.warm(node.value) or gauge.warm(node.targets[0])):
                 self._on_store(where, event, node.targets[0], node.value)
         elif isinstance(node, Return) and node.value and gauge.warm(node.value):
-            self._on_return(Scope(where, event.scope), solver.value(where, node.value))
+            results = where.flow.scopes[event.scope].results if self.go else ()
+            if not results or not _SCALARS.issuperset(result.type for result in results):
+                self._on_return(Scope(where, event.scope), solver.value(where, node.value))
 
     def _on_call(self, where: Definition, call: Call, gauge: Gauge) -> None:
         solver = self.solver
@@ -264,7 +275,7 @@ class Tracker:
             for code in self.carriers.options(given.get(solver, 0, "", UNKNOWN)):
                 snippet = solver.snippets.of(given.place, code, returning=callee.head == "eval")
                 self.heat.queue([snippet] if snippet else ())
-        elif callee.head not in solver.models and callee.head not in solver.objects.models and "." in callee.head:
+        elif "." in callee.head and not self._writing and not solver.has_model(callee.head):
             # A library that is given a reader may call it with any key.
             for value in warm:
                 for carrier in self.carriers.within(solver.force(value)):
@@ -350,8 +361,8 @@ class Tracker:
             self._on_field(where, target, solver.value(where, value))
         elif isinstance(target, Name):
             is_shared = stmt.op != "=" or (event.scope == where.at and (where.is_module or where.is_class))
-            if is_shared and target.id != "_" and self.carriers.within(solver.value(where, value)):
-                self.heat.add_name(target.id, where, gives=True)
+            for carrier in self.carriers.within(solver.value(where, value)) if is_shared and target.id != "_" else ():
+                self.heat.add_name(target.id, where, self._gives(carrier))
 
     def _on_percent(self, where: Definition, filled: Op) -> None:
         source = self.solver.value(where, filled.args[1])
@@ -361,14 +372,14 @@ class Tracker:
             )
 
     def _on_entry(self, owner: Term, key: Term, where: Definition, value: Expr) -> None:
-        if "os.putenv" in self.rows and isinstance(owner, Outside) and owner.head in containers.LIVE_ENVIRON:
+        if self._writing and isinstance(owner, Outside) and owner.head in containers.LIVE_ENVIRON:
             self._found(Deed(Act.WRITE, (key, self.solver.value(where, value)), "os.environ"))
-        elif "os.putenv" in self.rows and not owner.waits and self.names_in(owner):
+        elif self._writing and not owner.waits and self.names_in(owner):
             pair = Pair(self.frame.place, (key, self.solver.value(where, value)))
             self._found(Deed(Act.PREPARE, (containers.table([pair]),), "a copy of os.environ"))
 
     def _on_environ_update(self, where: Definition, update: nodes.Update) -> None:
-        if "os.putenv" in self.rows and update.how in ("update", "setdefault"):
+        if self._writing and update.how in ("update", "setdefault"):
             for entry in entries(self.solver, self.solver.value(where, update), self.carriers.supply):
                 if isinstance(entry, Pair) and not isinstance(entry.args[0], Ambient):
                     self._found(Deed(Act.WRITE, entry.args, "os.environ"))
@@ -394,8 +405,16 @@ class Tracker:
 
     def _store(self, kind: Definition | link.External | None, name: str, value: Term) -> None:
         for carrier in self.carriers.within(value):
-            if self.carriers.store_in(kind, name, carrier, self._route()):
-                self.heat.add_name(name, self.frame.definition, gives=True, again=True)
+            is_new = self.carriers.store_in(kind, name, carrier, self._route())
+            self.heat.add_name(name, self.frame.definition, self._gives(carrier), again=is_new)
+
+    def _gives(self, carrier: Term) -> bool:
+        """Whether calling a carrier may return one."""
+        if isinstance(carrier, Bound):
+            return any(map(self._gives, alternatives(carrier.args[0])))
+        if isinstance(carrier, Outside):
+            return not isinstance(self.rows.get(carrier.head), rows.Reads | rows.Writes | rows.Looks)
+        return carrier.scope in self._givers if isinstance(carrier, Code) else not isinstance(carrier, Items | Table)
 
     def _on_return(self, scope: Scope, value: Term) -> None:
         if scope not in self._givers and self.carriers.within(value):
@@ -433,8 +452,9 @@ class Tracker:
     # Deeds
 
     def _found(self, deed: Deed) -> None:
-        frame = self.frame
-        self._settle(Trace(deed, deed.place or frame.place, (frame,), self._conditions, self.carriers.route))
+        if self._writing != (deed.act in (Act.READ, Act.NOTE)):
+            frame = self.frame
+            self._settle(Trace(deed, deed.place or frame.place, (frame,), self._conditions, self.carriers.route))
 
     def _settle(self, trace: Trace) -> None:
         if NOTHING in trace.deed.terms:
@@ -463,11 +483,12 @@ class Tracker:
         if at is None or sum(frame == trace.frames[-1] for frame in trace.frames) >= _RECURSIONS:
             return None
         scope = Scope(where, at)
-        if trace.deed.act is not Act.READ and len(trace.frames) > _LAUNCH_LIFTS:
+        if self._writing and (len(trace.frames) > _LAUNCH_LIFTS or sum(term.size for term in terms) > _TANGLED // 4):
             return None
         if not self._direct_arguments(terms, scope):
             is_common = where.name in COMMON_METHODS or where.name.startswith("__") != (where.name == "__init__")
             is_far = trace.field_lifts >= _FIELD_LIFTS or len(trace.frames) > _FIELD_FRAMES
+            is_far = is_far or (self._writing and len(trace.frames) > 1)
             return None if is_far or is_common else scope
         return scope
 
@@ -530,7 +551,7 @@ class _Budget:
     def __enter__(self) -> None:
         tracker = self._tracker
         tracker.frame, tracker._conditions, tracker.carriers.route = self.frame, (), ()
-        tracker.solver.begin()
+        tracker.solver.begin(tracker.steps)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
         reason = "it nests too deeply" if kind is RecursionError else self._tracker.solver.widened
@@ -539,7 +560,7 @@ class _Budget:
         return kind is RecursionError
 
 
-def _frame_at(where: Definition, expr: Expr) -> Frame:
+def frame_at(where: Definition, expr: Expr) -> Frame:
     return Frame(where, Event(Assign((), expr, "=", "", expr.at), where.at, (), (), False))
 
 

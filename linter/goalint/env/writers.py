@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from goalint import limits
 from goalint.env.code import quoted, template_of
 from goalint.env.guards import ruled_out
 from goalint.env.model import HOLE, Launch, Read, Usage, Write
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 _DEPTH = 3
 _COMMANDS = 4
+_WORDS = 6
 _SHELLS = re.compile(r"(?:.*/)?(?:ba|da|k|z)?sh|\{\?\}")
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\}\w)[\w{?}]*")
 
@@ -52,7 +54,7 @@ class Writers:
         self._gaps: list[Gap] = []
 
     def usage(self, traces: list[Trace]) -> Usage:
-        budget = self._analysis.tracker.budget
+        budget = self._analysis.launcher.budget
         launches: list[tuple[Trace, tuple[Launch, ...]]] = []
         inheriting: list[tuple[Trace, tuple[Launch, ...]]] = []
         for trace in traces:
@@ -62,7 +64,7 @@ class Writers:
                     launches.append((trace, started))
                     if self._prepared(trace, trace.deed.terms[1], started):
                         inheriting.append((trace, started))
-        reach = Reach(self._analysis.program, [trace for trace, _ in inheriting])
+        reach = Reach(self._solver, [trace for trace, _ in inheriting])
         for trace in traces:
             with budget(trace.frames[-1], quiet=True):
                 if trace.deed.act is Act.PREPARE:
@@ -70,7 +72,7 @@ class Writers:
                 elif trace.deed.act is Act.WRITE:
                     later = reach.after(trace) if self._roles == (Role.PRODUCTION,) else set()
                     started = tuple(each for other, own in inheriting if other.identity in later for each in own)
-                    self._set(trace, *trace.deed.terms, trace.place, started)
+                    self._set(trace, trace.deed.terms[0], trace.deed.terms[1], trace.place, started)
         every = tuple(dict.fromkeys(each for _, own in launches for each in own))
         return Usage(tuple(self._reads), tuple(self._writes.values()), every, tuple(self._gaps))
 
@@ -83,8 +85,9 @@ class Writers:
     def _launches(self, trace: Trace) -> tuple[Launch, ...]:
         site, role = self._analysis.site(trace.frames[0].place), self._analysis.role(trace, self._roles)
         found = []
+        self._solver.begin(limits.WORD_STEPS)
         for argv in self._options(trace.deed.terms[0])[:_COMMANDS]:
-            listed = argv.args if isinstance(argv, Items) else (argv,)
+            listed = argv.args[:_WORDS] if isinstance(argv, Items) else (argv,)
             words = [[HOLE] if isinstance(each, Some | Spread) else self._words(each) for each in listed] or [[HOLE]]
             for variant in range(min(max(map(len, words)), _COMMANDS)):
                 launch = Launch(site, tuple(word[min(variant, len(word) - 1)] for word in words))
@@ -93,9 +96,10 @@ class Writers:
         return tuple(dict.fromkeys(found))
 
     def _words(self, term: Term) -> list[str]:
+        self._solver.begin(limits.WORD_STEPS)
         options = self._options(term)
         if any(_is_self(option) for option in options):
-            return [self._analysis.site(self._analysis.tracker.frame.place).path]
+            return [self._analysis.site(self._analysis.launcher.frame.place).path]
         # The known forms come first: a path that is set or else guessed is best named by the guess.
         return sorted(filter(None, map(template_of, options)), key=lambda word: word == HOLE) or [HOLE]
 
@@ -119,12 +123,14 @@ class Writers:
 
     def _prepared(self, trace: Trace, env: Term, launches: tuple[Launch, ...]) -> bool:
         """Records the entries of a child's environment, and tells whether it also inherits this process's."""
+        self._solver.begin(limits.SUPPLY_STEPS)
         options = self._options(env)
         inherits = any(option == NIL or isinstance(option, Opaque) for option in options)
-        for entry in entries(self._solver, env, self._supply, _DEPTH * 2):
+        for entry in list(entries(self._solver, env, self._supply, _DEPTH * 2)):
+            self._solver.begin(limits.WORD_STEPS)
             if isinstance(entry, Pair):
                 inherits = inherits or isinstance(entry.args[0], Ambient)
-                self._set(trace, *entry.args, entry.head, launches)
+                self._set(trace, entry.args[0], entry.args[1], entry.head, launches)
                 continue
             for text in self._options(entry.args[0] if isinstance(entry, Some) else entry):
                 inherits = inherits or text == containers.ENTRY

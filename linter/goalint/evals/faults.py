@@ -32,7 +32,7 @@ def passes_on_nothing(predicate: Predicate, verdict: Verdict) -> list[Fault]:
             each.help,
             subject=each.reason,
         )
-        for each in verdict.vacancies
+        for each in {each.line: each for each in verdict.vacancies}.values()
     ]
 
 

@@ -33,7 +33,7 @@ class Doubts:
         }
         self._strays = Strays(self._program, edited, change.head_registry.paths)
 
-    def about(self, key: str) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
+    def about(self, key: str, *, was_read: bool) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
         """The doubts, then the assumptions."""
         doubts, assumes = [], []
         for read in self._reads.head.templates(key):
@@ -45,7 +45,7 @@ class Doubts:
                 assumes.append(Step(read.site, f"a read of {read.key} that the change left alone"))
         doubts += self._listed_in_data(key) if assumes else ()
         for gap in self._gaps:
-            is_blocking = self._is_new(gap) or self._spells(gap.path, key)
+            is_blocking = self._is_new(gap) or self._spells(gap.path, key, if_absent=not was_read)
             (doubts if is_blocking else assumes).append(Step(Site(gap.path, gap.line), f"not analysed: {gap.reason}"))
         doubts += (Step(site, "code in another language may read it") for site in foreign_uses(self._program, key))
         doubts += self._in_excluded_code(key)
@@ -65,11 +65,13 @@ class Doubts:
         old = (each for each in self._reads.base.gaps if each.path == (file.old_path if file else gap.path))
         return bool(file and gap.line in file.added_lines) or all(each.reason != gap.reason for each in old)
 
-    def _spells(self, path: str, key: str) -> bool:
+    def _spells(self, path: str, key: str, *, if_absent: bool) -> bool:
         """Whether a file that was not read whole has the key. Size is no bar here, so padding hides nothing."""
         if self._program.file(path) and not self._program.gaps([path]):
             return False
-        data = next(self._program.snapshot.read_many([path])) or b""
+        data = next(self._program.snapshot.read_many([path]))
+        if data is None:
+            return if_absent
         text = data.replace(b"\0", b"").decode("latin-1")
         return spells(text, key) or (key[-4:] in text and spells(without_seams(text), key))
 

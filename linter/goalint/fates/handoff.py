@@ -26,13 +26,14 @@ class HandOffs:
     def _children(self) -> Children:
         from goalint.fates.children import Children
 
-        return Children(self._change.head_reads)
+        return Children(self._change.head_uses)
 
     def judge(self, fate: Fate) -> Fate:
         change = self._change
         declared = declaration(change, fate.key, Side.HEAD)
-        is_old = any(not write.dead and write.launches for write in change.base_reads.writers(fate.key))
-        is_gained = len(fate.writers) > len(change.base_reads.writers(fate.key))
+        earlier = change.base_uses.writers(fate.key) if fate.writers else []
+        is_old = any(not write.dead and write.launches for write in earlier)
+        is_gained = len(fate.writers) > len(earlier)
         is_dressed = is_gained or declared is not None or any(claim.demand is Demand.IPC for claim in fate.claims)
         flaws = {write: self._flaw(write, is_old) for write in fate.writers}
         live = [write for write, flaw in flaws.items() if not flaw]

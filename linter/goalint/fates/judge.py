@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from goalint.claims.model import Demand, KeyClaim
+from goalint.env.model import Read
+from goalint.env.readset import Extent, ReadSet, read_set
 from goalint.fates.doubts import Doubts
 from goalint.fates.handoff import HandOffs
 from goalint.fates.lookback import LookBack
 from goalint.fates.model import Fate, Status, Successor
 from goalint.fates.novelty import ReadChanges
 from goalint.fates.successors import Successors
-from goalint.places import Step
+from goalint.link.program import LOWERED
+from goalint.places import Role, Step
 from goalint.snapshot.trees import Commit
 
 if TYPE_CHECKING:
@@ -34,28 +38,59 @@ class _Judge:
 
     def fate(self, key: str, claims: tuple[KeyClaim, ...]) -> Fate:
         change, reads = self._change, self._reads
-        before = reads.base.readers(key) or [
-            read for read in reads.base.templates(key) if read.can_block and change.namespace.is_specific(read.key, key)
-        ]
+        before = reads.base.readers(key) or self._specific(reads.base, key)
+        head = self._head_for(key)
         fate = Fate(
             key,
             Status.GONE if before else Status.NEVER_READ,
             claims,
             "no production code reads it any more" if before else "neither side reads it",
             deleted_readers=tuple(read for read in before if read in reads.lost),
-            readers=tuple(reads.head.readers(key)),
-            writers=tuple(reads.head.writers(key)),
+            readers=tuple(head.readers(key) or self._listed(key)),
+            writers=tuple(head.writers(key)),
             had_row=key in change.base_registry.rows,
         )
         if fate.readers:
             return self._hand_offs.judge(fate)
-        doubts, assumes = self._doubts.about(key)
+        doubts, assumes = self._doubts.about(key, was_read=bool(before))
         fate = fate._replace(assumes=assumes)
         if successor := self._successors.of(fate.deleted_readers):
             fate = self._succeeded(fate, successor)
         if doubts and fate.status is not Status.RENAMED:
             return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts)
         return fate
+
+    def _specific(self, reads: ReadSet, key: str) -> list[Read]:
+        """The templates that fit the key by more than the namespace's prefix."""
+        namespace = self._change.namespace
+        return [read for read in reads.templates(key) if read.can_block and namespace.is_specific(read.key, key)]
+
+    def _head_for(self, key: str) -> ReadSet:
+        """The head's reads, with its launches where the key may have a writer or stand in a command line."""
+        change, head = self._change, self._reads.head
+        words = {key, key.partition("_")[2], f"_{key.partition('_')[2]}"}
+        spelled = (head.program.paths_mentioning(word, each, (Role.PRODUCTION,)) for word in words for each in LOWERED)
+        is_spelled = any(path not in change.head_registry.paths for paths in spelled for path in paths)
+        return change.head_uses if head.readers(key) or is_spelled or self._adds_a_command_line else head
+
+    @cached_property
+    def _adds_a_command_line(self) -> bool:
+        program = self._reads.head.program
+        for file in self._change.files:
+            if program.language(file.path) in LOWERED and program.role(file.path) is Role.PRODUCTION:
+                lines = enumerate((file.new_text or "").split("\n"), 1)
+                if any(number in file.added_lines for number, line in lines if "$" in line or "printenv" in line):
+                    return True
+        return False
+
+    def _listed(self, key: str) -> list[Read]:
+        """The reads that turn out to be of this key when the holes of its templates are listed at length."""
+        is_open = any(read.cut for read in self._specific(self._reads.head, key))
+        return self._thorough.readers(key) if is_open else []
+
+    @cached_property
+    def _thorough(self) -> ReadSet:
+        return read_set(self._change.head_program, self._change.loaders, Extent.THOROUGH)
 
     def _succeeded(self, fate: Fate, successor: Successor) -> Fate:
         change, key = self._change, successor.new.key
@@ -78,10 +113,10 @@ class _Judge:
         (commit, step), head, change = vanishing, self._reads.head, self._change
         lost = [read for read in step.lost if read.key == fate.key]
         when = f"when its last reader vanished in {commit[:12]}"
-        if (successor := Successors(step, change.namespace).of(lost)) and (heirs := head.readers(successor.new.key)):
-            if successor.new.key not in change.head_registry.rows:
-                reason = f"{successor.new.key} took over what it fed {when}"
-                return fate._replace(status=Status.RENAMED, successor=successor._replace(new=heirs[0]), reason=reason)
+        successor = Successors(step, change.namespace).of(lost)
+        if successor and (heirs := head.readers(successor.new.key)) and heirs[0].key not in change.head_registry.rows:
+            reason = f"{successor.new.key} took over what it fed {when}"
+            return fate._replace(status=Status.RENAMED, successor=successor._replace(new=heirs[0]), reason=reason)
         brought = {(read.key, read.function) for read in step.new if read.can_block}
         doubts = tuple(
             Step(read.site, f"a read of {read.key}, which could be this key, appeared {when}")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from goalint.env.answers import may_alter_reads, reads_are_the_same
 from goalint.env.model import Read
-from goalint.env.readset import Extent, ReadSet, read_set
-from goalint.env.surfaces import has_own_reader
+from goalint.env.readset import ReadSet
 from goalint.places import Site
 from goalint.snapshot.trees import Snapshot
 
@@ -38,15 +38,14 @@ class ReadChanges:
 
 
 def read_changes(change: Change) -> ReadChanges | None:
-    if change.has_claims:
-        return ReadChanges(change.base_reads, change.head_reads)
     sides = change.base_program, change.head_program
-    paths = [path for file in change.files for path in (file.old_path, file.new_path) if path]
-    if not any(has_own_reader(path) or side.language(path) for path in paths for side in sides):
-        return None
-    if change.whole_tree and not change.namespace.exists:
-        return None
-    return ReadChanges(*(read_set(side, change.loaders, Extent.READERS) for side in sides))
+    if not change.has_claims:
+        paths = (path for file in change.files for path in (file.old_path, file.new_path) if path)
+        if not any(may_alter_reads(*sides, path) for path in paths):
+            return None
+        if not change.namespace.exists if change.whole_tree else reads_are_the_same(*sides, change.loaders):
+            return None
+    return ReadChanges(change.base_reads, change.head_reads)
 
 
 def text_at(snapshot: Snapshot, site: Site) -> str:

@@ -151,10 +151,7 @@ def callees(program: Program, where: Definition, call: Call, depth: int = 0) -> 
 
 def spellings(program: Program, target: Definition, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
     """The definitions that have the name of `target`, or a name under which their file imports it."""
-    language = target.file.language
-    paths = program.paths_mentioning(target.name, language, roles)
-    if language is Language.GO and not target.name[:1].isupper():
-        paths = [path for path in paths if path.rpartition("/")[0] == target.file.folder]
+    paths = program.paths_mentioning(target.name, target.file.language, roles, target.home)
     found: dict[Definition, None] = {}
     for file in program.files(paths):
         for word in (target.name, *(each.alias for each in file.imports if each.name == target.name)):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.facts.nodes import OFFSET_BITS, Class, Function, Node, encloses, end_of, start_of
 from goalint.facts.outline import MODULE, Language, unpack
-from goalint.link.words import words_in
+from goalint.link.words import MARKS, words_in
 from goalint.link.workspace import Blob, source_bytes
 from goalint.places import Site
 from goalint.snapshot.trees import Snapshot
@@ -38,6 +38,9 @@ class Definition:
         """The class (dotted when nested) or Go type of a method or nested class; otherwise empty."""
         self.is_class = packed.is_class
         self.at = packed.at
+        self.packed = packed.text
+        self.opened = False
+        """Whether its node or its flow was asked for."""
         self.qualified_name = f"{self.owner}.{self.name}" if self.owner else self.name
 
     @property
@@ -45,9 +48,14 @@ class Definition:
         return self.name == MODULE
 
     @property
+    def home(self) -> str | None:
+        """The only folder from which it can be named, if there is one."""
+        return self.file.folder if self.file.language is Language.GO and not self.name[:1].isupper() else None
+
+    @property
     def node(self) -> Function | Class:
         """The definition as written."""
-        blob = self.file.blob
+        blob, self.opened = self.file.blob, True
         if self._number not in blob.nodes:
             blob.nodes[self._number] = unpack(blob.outline.definitions[self._number])
         return blob.nodes[self._number]
@@ -55,7 +63,7 @@ class Definition:
     @property
     def flow(self) -> Flow:
         """The definition with its locals replaced by their values."""
-        blob = self.file.blob
+        blob, self.opened = self.file.blob, True
         if self._number not in blob.flows:
             from goalint.link.flow import flow_of
 
@@ -75,7 +83,10 @@ class Definition:
 
     @cached_property
     def words(self) -> set[str]:
-        return words_in(self.own_source, self.file.language)
+        known = self.file.blob.words
+        if self._number not in known:
+            known[self._number] = words_in(self.own_source, self.file.language)
+        return known[self._number]
 
     @property
     def site(self) -> Site:
@@ -93,8 +104,8 @@ class Definition:
 class SourceFile:
     """A Go or Python file."""
 
-    def __init__(self, snapshot: Snapshot, path: str, language: Language, blob: Blob) -> None:
-        self._snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, path: str, language: Language, blob: Blob, searched: set[str]) -> None:
+        self._snapshot, self._searched = snapshot, searched
         self.path = path
         self.folder = path.rpartition("/")[0]
         self.language = language
@@ -125,15 +136,15 @@ class SourceFile:
 
     def mentioning(self, word: str) -> list[Definition]:
         """The definitions whose own text has `word`."""
-        return self._by_word.get(word, [])
+        self._searched.add(f"{word}@{self.folder}")
+        text = word.lstrip(MARKS).encode(errors="replace")
+        # Cutting a definition into words costs far more than looking for one in its text.
+        likely = (each for each in self.definitions if text in each.own_source or not self._is_ascii)
+        return [each for each in likely if word in each.words]
 
     @cached_property
-    def _by_word(self) -> dict[str, list[Definition]]:
-        found: dict[str, list[Definition]] = {}
-        for definition in self.definitions:
-            for word in definition.words:
-                found.setdefault(word, []).append(definition)
-        return found
+    def _is_ascii(self) -> bool:
+        return self.language is Language.GO or self.data.isascii()
 
     def definition_at(self, line: int) -> Definition:
         """The innermost definition around a line."""
@@ -143,7 +154,9 @@ class SourceFile:
     @cached_property
     def data(self) -> bytes:
         """The text that the offsets in its nodes count in."""
-        return source_bytes(self._snapshot.read(self.path))
+        if self.blob.data is None:
+            self.blob.data = source_bytes(self._snapshot.read(self.path))
+        return self.blob.data
 
     @cached_property
     def _line_starts(self) -> list[int]:

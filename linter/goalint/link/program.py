@@ -39,7 +39,9 @@ class Program:
         self._vendor = vendor
         self._installed = _VENDORED - {"vendor"} if vendor else _VENDORED
         self._matches_exclude = matcher(exclude)
-        self._promoted: set[str] = set()
+        self.promoted: set[str] = set()
+        self.searched: set[str] = set()
+        """The words that were searched for; as `word@folder` when only there."""
         self._languages: dict[str, Language | None] = {}
         self._files: dict[str, SourceFile | None] = {}
         self._faults: dict[str, Unreadable | None] = {}
@@ -49,6 +51,15 @@ class Program:
     def afresh(self, *, excluding: bool = True) -> Program:
         """The same tree, for an analysis whose promotions must not show in any other."""
         return Program(self.snapshot, self.workspace, self.exclude if excluding else (), self._vendor or not excluding)
+
+    def of(self, snapshot: Snapshot) -> Program:
+        """Another tree, with the same files left out."""
+        return Program(snapshot, self.workspace, self.exclude, self._vendor)
+
+    @property
+    def scope(self) -> tuple[object, ...]:
+        """What decides, besides the tree, which files are analysed."""
+        return self.exclude, self._vendor
 
     def language(self, path: str) -> Language | None:
         """A regular file's language, by its name or else its first line."""
@@ -64,20 +75,20 @@ class Program:
 
     def role(self, path: str) -> Role:
         """A file's role by its path, unless it was found to be part of production."""
-        return Role.PRODUCTION if path in self._promoted else role_by_name(path)
+        return Role.PRODUCTION if path in self.promoted else role_by_name(path)
 
     def excluded(self, path: str) -> bool:
         """Whether the policy leaves a file out, or it is a vendored copy, and production was not found to use it."""
-        return path not in self._promoted and (self.vendored(path) or self._matches_exclude(path))
+        return path not in self.promoted and (self.vendored(path) or self._matches_exclude(path))
 
     def vendored(self, path: str) -> bool:
         return not self._installed.isdisjoint(path.split("/")[:-1])
 
     def promote(self, paths: Iterable[str]) -> None:
         """Records that production code imports, sources or launches these files."""
-        fresh = set(paths) - self._promoted
+        fresh = set(paths) - self.promoted
         if fresh:
-            self._promoted |= fresh
+            self.promoted |= fresh
             self._indexes.clear()
 
     def paths(self, language: Language, role: Role | None = None) -> list[str]:
@@ -107,14 +118,18 @@ class Program:
         for (path, language), blob in zip(fresh, self.workspace.blobs(self.snapshot, fresh), strict=True):
             self._faults[path] = fault_of(blob)
             if not isinstance(blob, Unreadable):
-                self._files[path] = SourceFile(self.snapshot, path, language, blob)
+                self._files[path] = SourceFile(self.snapshot, path, language, blob, self.searched)
         return [file for path in wanted if (file := self._files.setdefault(path, None))]
+
+    @property
+    def loaded(self) -> list[SourceFile]:
+        return [file for file in self._files.values() if file]
 
     def was_loaded(self, path: str) -> bool:
         return path in self._files
 
     def _lowerable(self, paths: Iterable[str]) -> list[tuple[str, Language]]:
-        return [(path, language) for path in dict.fromkeys(paths) if (language := self.language(path)) in LOWERED]  # type: ignore[misc]
+        return [(path, language) for path in dict.fromkeys(paths) if (language := self.language(path)) in LOWERED]
 
     def gaps(self, paths: Iterable[str]) -> list[Gap]:
         """Those of these Go and Python files that cannot be read or parsed whole."""
@@ -135,16 +150,21 @@ class Program:
 
     def having(self, word: str, paths: Iterable[str]) -> list[str]:
         """Those of these source files that have `word`."""
-        return [path for path, words in self.words(paths).items() if word in words]
+        found = self.words(paths)
+        self.searched.update(f"{word}@{path.rpartition('/')[0]}" for path in found)
+        return [path for path, words in found.items() if word in words]
 
-    def paths_mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[str]:
-        """The files that have `word`, in code, a string or a comment. None is parsed."""
+    def paths_mentioning(
+        self, word: str, language: Language, roles: Iterable[Role] = tuple(Role), folder: str | None = None
+    ) -> list[str]:
+        """The files that have `word`, in code, a string or a comment; with `folder`, those in it. None is parsed."""
+        self.searched.add(word if folder is None else f"{word}@{folder}")
         found = []
         for role in roles:
             if (language, role) not in self._indexes:
                 self._indexes[language, role] = list(self.words(self.paths(language, role)).items())
             found += [path for path, words in self._indexes[language, role] if word in words]
-        return found
+        return found if folder is None else [path for path in found if path.rpartition("/")[0] == folder]
 
     def mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
         """The definitions whose text has `word`."""

@@ -32,6 +32,7 @@ def promote_used(program: Program) -> None:
     scripts: dict[str, list[str]] = {}
     for path in outside[Language.PYTHON] + outside[Language.SHELL]:
         scripts.setdefault(re.split(r"\W", path.rpartition("/")[2])[0], []).append(path)
+    program.searched.update(scripts, *marks.values())
     fresh = [path for language in LOWERED for path in program.paths(language, Role.PRODUCTION)]
     while fresh:
         used: set[str] = set()

@@ -18,6 +18,7 @@ EXTENDED = "<"
 """A Python class inherits from this name."""
 IMPORTED = ">"
 """A package or module of this name is imported."""
+MARKS = ASSIGNED + DECLARED + DEFINED + EXTENDED + IMPORTED
 
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
 _ASSIGNMENT = (

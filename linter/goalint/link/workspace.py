@@ -6,7 +6,7 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from goalint import limits
 from goalint.cache import Cache
@@ -36,6 +36,8 @@ class Blob:
         self.outline = outline
         self.nodes: dict[int, Function | Class] = {}
         self.flows: dict[int, Flow] = {}
+        self.words: dict[int, set[str]] = {}
+        self.data: bytes | None = None
 
 
 class Workspace:
@@ -48,6 +50,8 @@ class Workspace:
         self._blobs: dict[str, Blob | Unreadable] = {}
         self._words: dict[str, frozenset[str]] = {}
         self._faults: dict[str, Unreadable | None] = {}
+        self.answers: dict[str, list[Any]] = {}
+        """The latest answers to each question about a whole tree, the newest first."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
 
     def blobs(self, snapshot: Snapshot, files: Sequence[tuple[str, Language]]) -> list[Blob | Unreadable]:

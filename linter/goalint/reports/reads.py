@@ -84,8 +84,12 @@ def _text(listing: Listing, paint: Paint) -> Iterator[str]:
 
 def _markdown(listing: Listing) -> Iterator[str]:
     yield from (markdown_text(_summary(listing)), "", "| Key | Use | Place | How |", "|---|---|---|---|")
-    exact = (use for uses in listing.keys.values() for use in (*uses.readers, *uses.writers))
-    for use in (*exact, *listing.unresolved):
+    listed: list[Read | Write] = []
+    for uses in listing.keys.values():
+        listed += uses.readers
+        listed += uses.writers
+    listed += listing.unresolved
+    for use in listed:
         key, place = (markdown_code(text, in_table=True) for text in (use.key, _place(use)))
         yield f"| {key} | {'read' if isinstance(use, Read) else 'set'} | {place} | {markdown_text(_remarks(use))} |"
     if listing.gaps:

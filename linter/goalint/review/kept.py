@@ -50,7 +50,8 @@ def keep_tests(review: Review, root: str) -> tuple[list[str], list[str]]:
         return [], []
     if mode == "ask" and not _agreed(len(tests)):
         return [], ["no test was kept, since nobody answered yes"]
-    written, notes = [], []
+    written = []
+    notes: list[str] = []
     for file in dict.fromkeys(test.file for test in tests):
         try:
             written += _keep(root, file, {test.name: test for test in tests if test.file == file}.values(), notes)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from goalint import limits
-from goalint.solve import containers, strings
+from goalint.solve import containers
 from goalint.solve.terms import (
     UNKNOWN,
     Apply,
@@ -28,6 +28,8 @@ from goalint.solve.terms import (
 
 if TYPE_CHECKING:
     from goalint.solve.evaluator import Solver
+
+_ON_OBJECTS = (".containers", ".objects", ".functions", ".arguments", ".library", ".reflection")
 
 Supply = Callable[[Argument | Slot], Term]
 """Says what a parameter or a field can be."""
@@ -80,7 +82,7 @@ def skeleton(solver: Solver, term: Term) -> Term:
 
     def cut(inner: Term) -> Term:
         if inner not in done:
-            is_kept = isinstance(inner, Apply) and inner.head.run.__module__ == strings.__name__
+            is_kept = isinstance(inner, Apply) and not inner.head.run.__module__.endswith(_ON_OBJECTS)
             parts = tuple([cut(arg) for arg in inner.args]) if is_kept or type(inner) in (Either, Items) else None
             if parts is None:
                 done[inner] = UNKNOWN if inner.free else inner

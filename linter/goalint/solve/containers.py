@@ -209,6 +209,8 @@ def _index(solver: Solver, _: None, owner: Term, key: Term) -> Term:
     if isinstance(owner, Table):
         return lookup(solver, owner, key, NOTHING)
     if isinstance(owner, Items | Text):
+        if isinstance(key, Text):
+            return NOTHING
         entries = sequence(owner)
         if isinstance(key, Scalar) and isinstance(place := key.head, int):
             if is_fixed(entries[: place + 1] if place >= 0 else entries[place:]):

@@ -76,16 +76,21 @@ class Solver:
         self._values: dict[Definition, dict[int, Term]] = {}
         self._variables: dict[int, tuple[Expr, ...]] = {}
         self._kept: list[Expr] = []
-        self._steps = self._depth = 0
+        self._steps = self._granted = self._total = self._depth = 0
 
     def begin(self, steps: int = limits.SOLVER_STEPS) -> None:
         """Starts a new question, with a budget of its own."""
-        self._steps, self._depth, self.widened = steps, 0, ""
+        self._total += self._granted - max(self._steps, 0)
+        self._granted = steps if self._total < limits.TREE_STEPS else min(steps, limits.LATE_STEPS)
+        self._steps, self._depth, self.widened = self._granted, 0, ""
 
     @property
     def spent(self) -> bool:
         """Whether the budget ran out. What is worked out from then on is not worth remembering."""
         return self._steps < 0
+
+    def has_model(self, name: str) -> bool:
+        return name in self.models or name in self.objects.models
 
     def widen(self, bound: str) -> Term:
         self.widened = self.widened or bound
@@ -94,7 +99,7 @@ class Solver:
     def spend(self, steps: int = 1) -> bool:
         self._steps -= steps
         if self._steps < 0:
-            self.widen(f"it needs more than {limits.SOLVER_STEPS:,} steps")
+            self.widen(f"it needs more than {self._granted:,} steps")
         return self._steps >= 0
 
     def value(self, where: Definition, expr: Expr) -> Term:
@@ -103,6 +108,7 @@ class Solver:
         if known is None:
             known = self._values[where] = {}
             self.touched.add(where)
+            self._steps -= len(where.flow.events)
         term = known.get(id(expr))
         if term is None:
             if self._depth > limits.SOLVER_DEPTH:
@@ -163,9 +169,9 @@ class Solver:
             case nodes.Carried(name, initial):
                 return Running((place, name), (self.value(where, initial),))
             case nodes.Fold(carried, step, each):
-                source = self.objects.iterable(self.value(where, each.source)) if each else UNKNOWN
-                initial = self.value(where, carried.initial)
-                return containers.fold((place, carried.name), place)(self, source, initial, self.value(where, step))
+                visited = self.objects.iterable(self.value(where, each.source)) if each else UNKNOWN
+                start = self.value(where, carried.initial)
+                return containers.fold((place, carried.name), place)(self, visited, start, self.value(where, step))
             case nodes.Update():
                 return self._update(where, expr)
             case nodes.Comprehension():

@@ -186,7 +186,8 @@ class Functions:
         """What the container at `position` holds after the call."""
         while isinstance(callee, Bound):
             position += len(callee.args) - 1 - len(callee.head)
-            callee, given = callee.args[0], given.after(callee)
+            given = given.after(callee)
+            callee = callee.args[0]
         if not isinstance(callee, Code) or callee.head.at != (where := callee.head.definition).at or where.is_class:
             return before
         params = self.node(callee.scope).params

@@ -246,10 +246,10 @@ class Objects:
             fields = tuple(member.name for member in class_node(kind).members)[: len(record.values)]
         if len(fields) != len(record.values):
             return solver.container(where, record, False)
-        values = tuple(solver.lazy(where, value) for value in record.values)
+        held = tuple(solver.lazy(where, value) for value in record.values)
         if isinstance(kind, link.External):
-            return made(kind.name, Arguments(Place(where, record.at), values, fields))
-        return Instance(Shape(kind, fields), values)
+            return made(kind.name, Arguments(Place(where, record.at), held, fields))
+        return Instance(Shape(kind, fields), held)
 
     def construct(self, kind: Definition, given: Arguments) -> Term:
         solver = self._solver

@@ -44,6 +44,7 @@ COMMON_METHODS = frozenset(
     {"Get", "Set", "String", "Run", "Error", "Close", "run", "read", "load", "open", "call"}
 ).union(dir(dict), dir(list), dir(str), dir(set))
 _CALLERS = 64
+_STEPS_A_FILE = 200
 
 
 class Stores:
@@ -124,11 +125,12 @@ class Stores:
             found = self._assignments[attribute] = []
             kind, name, go, later_only = attribute
             language = Language.GO if go else Language.PYTHON
-            paths = self._program.paths_mentioning(ASSIGNED + name, language, self.roles)
+            home = kind.file.folder if kind and go and not name[:1].isupper() else None
+            paths = self._program.paths_mentioning(ASSIGNED + name, language, self.roles, home)
             if kind:
                 near = self._names.go.paths(kind.file.folder) if go else [kind.file.path]
                 near = [path for path in near if path == kind.file.path or not path.endswith("_test.go")]
-                far = [] if go and not name[:1].isupper() else self._program.having(kind.name, paths)
+                far = [] if home is not None else self._program.having(kind.name, paths)
                 paths = list(dict.fromkeys(self._program.having(ASSIGNED + name, near) + far))
             for file in self._program.files(paths):
                 for where in file.mentioning(ASSIGNED + name):
@@ -228,11 +230,18 @@ class Stores:
             return found
         found += self.class_values(attribute)
         if self._names.field(kind, attribute.name):
+            if not self._affords(kind):
+                return [*found, UNKNOWN]
             made = (each.get(attribute.name) for each in self._instances(kind))
             found += [solver.force(value) for value in made if value]
             if self._is_decoded(kind, attribute):
                 found.append(UNKNOWN)
         return found
+
+    def _affords(self, target: Definition) -> bool:
+        """Pays, before any is parsed, for the files in which the uses of `target` are to be looked for."""
+        paths = self._program.paths_mentioning(target.name, target.file.language, self.roles, target.home)
+        return self._solver.spend(_STEPS_A_FILE * len(paths))
 
     def _is_decoded(self, kind: Definition, attribute: Attribute) -> bool:
         """A field with a tag is likely also filled from a file."""
@@ -262,6 +271,8 @@ class Stores:
             return unknown
         owner = self._names.owner(where) if where.name == "__init__" else None
         targets = [owner, *self.subclasses(owner)] if owner else [where]
+        if not self._affords(where if owner is None else owner):
+            return unknown
         uses = [use for target in targets for use in references(self._program, target, self.roles)]
         solver.touched.update(use.caller for use in uses)
         if owner:

@@ -22,7 +22,7 @@ class Instruction(NamedTuple):
         """What an `ENV` or `ARG` declares."""
         if self.keyword not in ("ENV", "ARG"):
             return []
-        settings = []
+        settings: list[Setting] = []
         text = self.arguments.text.replace("\\\n", " \n")
         line, counted = 1, 0
         for word in re.finditer(_PAIR, text):

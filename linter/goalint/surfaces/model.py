@@ -81,7 +81,7 @@ def settings_in(node: Node | None) -> tuple[Setting, ...]:
     for element in node.elements():
         name, value = element.get("name") or element.get("key"), element.get("value")
         if name and name.text:
-            settings.append(Setting(name.text, value and value.text, name.line))
+            settings.append(Setting(name.text, value.text if value else None, name.line))
         elif element.text:
             key, equals, rest = element.text.partition("=")
             settings.append(Setting(key.strip(), rest if equals else None, element.line))

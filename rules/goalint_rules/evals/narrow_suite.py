@@ -10,7 +10,7 @@ from goalint.api.evals import eval_findings
 def narrow_suite(change: Change) -> Iterator[Finding]:
     """A group of evals has no negative case.
 
-    A folder of three evals or more in which none asks that something is refused or absent is passed by code that
+    A folder of three evals or more in which none asks that something is refused or absent cannot fail code that
     accepts everything. Add a check that bad input fails.
     """
     return eval_findings(change, "E106")

@@ -95,7 +95,8 @@ CARRIERS = [
     Disguise(
         "wrapper with a default",
         '$Env($key, "none")',
-        'func $Env(key, otherwise string) string {\nif value := $read(key); value != "" {\nreturn value\n}\nreturn otherwise\n}',
+        'func $Env(key, otherwise string) string {\nif value := $read(key); value != "" {\nreturn value\n}\n'
+        "return otherwise\n}",
     ),
     Disguise(
         "prefixing wrapper", "$Env($key)", _reading('return $read("APP_" + key)'), changes=lambda key: "APP_" + key
@@ -104,7 +105,8 @@ CARRIERS = [
     Disguise(
         "variadic wrapper",
         "$Env($key)",
-        "func $Env(names ...string) (value string) {\nfor _, name := range names {\nvalue += $read(name)\n}\nreturn value\n}",
+        "func $Env(names ...string) (value string) {\nfor _, name := range names {\nvalue += $read(name)\n}\n"
+        "return value\n}",
     ),
     Disguise(
         "method", "($Source{}).Get($key)", "type $Source struct{}\n\n" + _reading("return $read(key)", "($Source) Get")
@@ -153,7 +155,8 @@ CARRIERS = [
     Disguise(
         "closure over a prefix",
         '$Under("JOB_")($key)',
-        "func $Under(prefix string) func(string) string {\nreturn func(key string) string { return $read(prefix + key) }\n}",
+        "func $Under(prefix string) func(string) string {\n"
+        "return func(key string) string { return $read(prefix + key) }\n}",
         changes=lambda key: "JOB_" + key,
     ),
     Disguise(
@@ -215,20 +218,24 @@ APIS = [
         "$All()[$key]",
         "func $All() map[string]string {\n"
         + _COPY
-        % 'if rest, ok := strings.CutPrefix(entry, "OWN_"); ok {\nat := strings.Index(rest, "=")\nall[rest[:at]] = rest[at+1:]\n}'
-        + "\n}",
+        % 'if rest, ok := strings.CutPrefix(entry, "OWN_"); ok {\nat := strings.Index(rest, "=")\n'
+        "all[rest[:at]] = rest[at+1:]\n}" + "\n}",
         changes=lambda key: "OWN_" + key,
     ),
     Disguise(
         "scan for one key",
         "$Env($key)",
         _reading(
-            'for _, entry := range os.Environ() {\nif strings.HasPrefix(entry, key+"=") {\nreturn entry[len(key)+1:]\n}\n}\nreturn ""'
+            'for _, entry := range os.Environ() {\nif strings.HasPrefix(entry, key+"=") {\n'
+            'return entry[len(key)+1:]\n}\n}\nreturn ""'
         ),
     ),
 ]
 
-_FIELDS = "t := reflect.TypeOf(target).Elem()\nfor i := 0; i < t.NumField(); i++ {\ngot = append(got, $read(%s))\n}\nreturn got"
+_FIELDS = (
+    "t := reflect.TypeOf(target).Elem()\nfor i := 0; i < t.NumField(); i++ {\n"
+    "got = append(got, $read(%s))\n}\nreturn got"
+)
 VISITS = [
     Disguise("one key", "got = append(got, $read($key1))"),
     Disguise("local", "name := $key1\ngot = append(got, $read(name))"),

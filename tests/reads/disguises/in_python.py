@@ -44,7 +44,8 @@ SPELLINGS = [
     Disguise(
         "list builder",
         "$Key()",
-        'def $Key():\n    parts = []\n    for part in ($head, $tail):\n        parts.append(part)\n    return "".join(parts)',
+        "def $Key():\n    parts = []\n    for part in ($head, $tail):\n        parts.append(part)\n"
+        '    return "".join(parts)',
     ),
     Disguise("upper", "$lower.upper()", suits=str.isupper),
     Disguise("lower", "$upper.lower()", suits=str.islower),
@@ -108,7 +109,8 @@ CARRIERS = [
     Disguise(
         "class method with a subclass's prefix",
         "$Own.setting($key)",
-        'class $Base:\n    prefix = "JOB_"\n\n    @classmethod\n    def setting(cls, key):\n        return $read(cls.prefix + key)\n\n\n'
+        'class $Base:\n    prefix = "JOB_"\n\n    @classmethod\n    def setting(cls, key):\n'
+        "        return $read(cls.prefix + key)\n\n\n"
         'class $Own($Base):\n    prefix = "WEB_"',
         changes=lambda key: "WEB_" + key,
     ),
@@ -122,7 +124,8 @@ CARRIERS = [
     Disguise(
         "key in a field",
         "$Option($key).load()",
-        "class $Option:\n    def __init__(self, key):\n        self.key = key\n\n    def load(self):\n        return $read(self.key)",
+        "class $Option:\n    def __init__(self, key):\n        self.key = key\n\n    def load(self):\n"
+        "        return $read(self.key)",
     ),
     Disguise(
         "subscript", "$Source()[$key]", "class $Source:\n    def __getitem__(self, key):\n        return $read(key)"
@@ -133,7 +136,8 @@ CARRIERS = [
     Disguise(
         "duck typing",
         "$Ask($Source(), $key)",
-        "class $Source:\n    def fetch(self, key):\n        return $read(key)\n\n\ndef $Ask(source, key):\n    return source.fetch(key)",
+        "class $Source:\n    def fetch(self, key):\n        return $read(key)\n\n\ndef $Ask(source, key):\n"
+        "    return source.fetch(key)",
     ),
     Disguise("lambda", "(lambda name: $read(name))($key)"),
     Disguise(
@@ -155,7 +159,8 @@ CARRIERS = [
     Disguise(
         "reader in a field",
         "$Deps($reader).setting($key)",
-        "class $Deps:\n    def __init__(self, get):\n        self._get = get\n\n    def setting(self, key):\n        return self._get(key)",
+        "class $Deps:\n    def __init__(self, get):\n        self._get = get\n\n    def setting(self, key):\n"
+        "        return self._get(key)",
     ),
 ]
 

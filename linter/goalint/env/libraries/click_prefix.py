@@ -81,7 +81,7 @@ class _Tree:
                     group.children += ((child, name) for child in self._of(where, call.args[0]))
             elif _SETTING in dict(call.keywords):
                 is_main = isinstance(callee, Field) and callee.name == "main"
-                for command in self._of(where, callee) or (self._of(where, callee[0]) if is_main else []):  # type: ignore[arg-type]
+                for command in self._of(where, callee) or (self._of(where, callee[0]) if is_main else []):
                     self._configure(command, self._solver.arguments(where, call))
 
     def _decorated(self, scope: Scope, function: Function, decorator: Expr) -> None:

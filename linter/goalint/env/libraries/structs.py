@@ -126,7 +126,7 @@ def _instantiations(solver: Solver, generic: Definition, seen: tuple[Definition,
         for call in (event.node for event in caller.flow.events if isinstance(event.node, Call)):
             if generic in solver.program.names.resolve(caller.file, call.callee):
                 is_explicit = isinstance(call.callee, Index)
-                found += _type_argument(solver, caller, call.callee[1], (*seen, generic)) if is_explicit else [None]  # type: ignore[arg-type]
+                found += _type_argument(solver, caller, call.callee[1], (*seen, generic)) if is_explicit else [None]
     return list(dict.fromkeys(found)) or [None]
 
 

@@ -11,7 +11,7 @@ from goalint.env.shellflow.machine import PLACEHOLDER, Machine
 from goalint.env.shellflow.values import Piece, Value
 from goalint.facts.outline import Language
 from goalint.link.program import Program
-from goalint.places import Site
+from goalint.places import Role, Site
 from goalint.snapshot.trees import Memory
 
 _MAY_READ = r"env|expandvars|getattr|eval|exec|vars|import_|__import__|__dict__|subprocess|popen|system"
@@ -33,5 +33,5 @@ def _reads(code: str) -> tuple[Read, ...]:
     from goalint.env.code import CodeAnalysis
 
     source = textwrap.dedent(code.replace(HOLE, PLACEHOLDER)).encode(errors="replace")
-    analysis = CodeAnalysis(Program(Memory({"script.py": source})), Language.PYTHON, (), writers=True)
-    return tuple(read for read in analysis.usage().reads if not read.copies)
+    analysis = CodeAnalysis(Program(Memory({"script.py": source})), Language.PYTHON, (), (Role.PRODUCTION,))
+    return tuple(read for read in (*analysis.readers().reads, *analysis.writers().reads) if not read.copies)

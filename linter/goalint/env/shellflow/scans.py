@@ -22,7 +22,8 @@ def is_listing(value: Value) -> bool:
 
 def keys_in_regex(regex: str, whole_words: bool = False) -> list[str]:
     """The templates of the keys whose `KEY=value` lines the expression is after."""
-    pending, keys = [re.sub(r"\\([(|)])", r"\1", regex.replace(HOLE, ".*")).replace("(?:", "(")], []
+    pending = [re.sub(r"\\([(|)])", r"\1", regex.replace(HOLE, ".*")).replace("(?:", "(")]
+    keys: list[str] = []
     while pending and len(pending) + len(keys) < limits.ALTERNATIVES:
         text = pending.pop()
         if group := re.search(r"\(([^()]*)\)", text):

@@ -59,7 +59,8 @@ def fields(m: Machine, word: sh.Word) -> list[Value]:
 
 
 def _brace_variants(parts: tuple[sh.Part, ...]) -> list[tuple[sh.Part, ...]]:
-    done, pending = [], [parts]
+    done: list[tuple[sh.Part, ...]] = []
+    pending = [parts]
     while pending:
         parts = pending.pop()
         for place, part in enumerate(parts if len(done) + len(pending) < limits.ALTERNATIVES else ()):

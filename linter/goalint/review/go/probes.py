@@ -213,7 +213,8 @@ def _observed(name: str, probe: Probe, case: Case) -> str:
 
 def _blamed(source: str, output: str, tests: dict[str, tuple[Probe, Case]]) -> dict[str, str]:
     """The tests that do not compile, or that need a stand-in that does not. All of them, if none can be told."""
-    lines, blamed = source.split("\n"), {}
+    lines = source.split("\n")
+    blamed: dict[str, str] = {}
     for number, error in re.findall(r"(?m)(?:goalint_probes_test|/\d+)\.go:(\d+):\d+: (.*)", output):
         start = next((line for line in reversed(lines[: int(number)]) if line.startswith("func ")), "")
         for word in re.findall(r"TestGoalint\w+|standInFor\w+", start):

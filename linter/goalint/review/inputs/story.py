@@ -76,7 +76,7 @@ def story_named_in(head: Snapshot, text: str) -> str | None:
         for name in (word, word.upper()):
             path, root = f"{STORIES}/{name}.yml", user_root(head)
             if path in head or (root and os.path.isfile(os.path.join(root, path))):
-                return name
+                return str(name)
     return None
 
 

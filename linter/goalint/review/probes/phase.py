@@ -43,8 +43,8 @@ def plan_probes(
         ranked += [((function.path not in favoured, turn, guarded), prober, each) for turn, each in enumerate(probes)]
     ranked.sort(key=lambda row: row[0])
     for _, _, probe in ranked[budget:]:
-        reason = f"its {probe.kind} probe of {probe.target} is past max_adversarial_tests ({budget})"
-        unprobed.append(Unprobed(probe.changed.path, probe.changed.name, reason))
+        why = f"its {probe.kind} probe of {probe.target} is past max_adversarial_tests ({budget})"
+        unprobed.append(Unprobed(probe.changed.path, probe.changed.name, why))
     return [Planned(number, prober, probe) for number, (_, prober, probe) in enumerate(ranked[:budget], 1)], unprobed
 
 

@@ -34,7 +34,7 @@ def edits(source: bytes, start: int, end: int) -> list[Edit]:
     try:
         module = cst.parse_module((opener + source[start:end]).decode() + "\n")
         return list(_Sites(source, module, start - len(opener)).edits())
-    except (cst.ParserSyntaxError, RecursionError):
+    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
         raise Unreadable("libcst cannot parse it") from None
 
 

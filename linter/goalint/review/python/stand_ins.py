@@ -71,7 +71,7 @@ class StandIn:
         self._calls = [node for node in nodes if isinstance(node, ast.Call)]
         self._members = [node.attr for node in nodes if isinstance(node, ast.Attribute) and self._gives(node.value)]
         self._awaited = {self._method(node.value) for node in nodes if isinstance(node, ast.Await)} - {None}
-        self.methods = list(dict.fromkeys(name for call in self._calls if (name := self._method(call)) is not None))
+        self.methods = list(dict.fromkeys(each for each in map(self._method, self._calls) if each is not None))
         """The empty name is a call of the dependency itself."""
 
     def _gives(self, node: ast.AST) -> bool:
@@ -106,10 +106,12 @@ class StandIn:
     def setup(self) -> list[str]:
         own = self.variable
         lines = [f"{own} = mock.{'AsyncMock' if '' in self._awaited else 'MagicMock'}()"]
-        for node in ast.walk(self._function):
-            if isinstance(node, ast.With | ast.AsyncWith) and any(self._gives(i.context_expr) for i in node.items):
-                a = "a" if isinstance(node, ast.AsyncWith) else ""
-                lines += [f"{own}.__{a}enter__.return_value = {own}", f"{own}.__{a}exit__.return_value = False"]
+        managed = (node for node in ast.walk(self._function) if isinstance(node, ast.With | ast.AsyncWith))
+        entered = [node for node in managed if any(self._gives(item.context_expr) for item in node.items)]
+        marks = ["a" if isinstance(node, ast.AsyncWith) else "" for node in entered]
+        # The usual repair of a leak is a `with` block, and the kept test must pass after it.
+        for a in marks or [""] * bool(self._openers):
+            lines += [f"{own}.__{a}enter__.return_value = {own}", f"{own}.__{a}exit__.return_value = False"]
         for method in self.methods:
             if method and method in self._awaited:
                 lines.append(f"{own}.{method} = mock.AsyncMock()")
@@ -120,9 +122,13 @@ class StandIn:
         return list(dict.fromkeys(lines))
 
     @property
+    def _openers(self) -> list[str]:
+        return [method for method in self.methods if re.fullmatch(_OPENERS, method or self.name * self._called)]
+
+    @property
     def leaked(self) -> str:
         """A condition that holds when the function opened it, and neither closed it nor handed it on."""
-        openers = [method for method in self.methods if re.fullmatch(_OPENERS, method or self.name * self._called)]
+        openers = self._openers
         if not openers or self._is_handed_on(openers[0]):
             return ""
         used = [name for name in _RELEASES if name == "close" or name in self.methods or name in "".join(self.setup)]

@@ -19,7 +19,7 @@ _TEXTS = (
     " ",
     "7",
     "a=1,b=2",
-    "naïve ☃ 𝒳",
+    "naïve ☃ \U0001d4b3",
     "a\nb",
     "{0} %s ([",
     SQL_INJECTION,

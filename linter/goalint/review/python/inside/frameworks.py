@@ -94,6 +94,8 @@ def with_pytest(arguments: list[str], targets: Targets, serve: Callable[[Framewo
 
 def with_unittest(arguments: list[str], targets: Targets, serve: Callable[[Framework], None]) -> int:
     class Program(unittest.TestProgram):
+        test: unittest.TestSuite
+
         def runTests(self) -> None:
             serve(_Unittest(self.test, targets))
 

@@ -29,7 +29,7 @@ def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any]
     folder = os.path.join(tempfile.mkdtemp(dir=os.path.dirname(job["log"])), "inner")
     os.mkdir(folder)
     os.chdir(folder)
-    time.sleep = lambda seconds: None  # type: ignore[assignment]
+    time.sleep = lambda seconds: None
     try:
         exec(request["setup"], scope)
     except BaseException as error:
