@@ -18,6 +18,7 @@ a finding.
 
 Header lines, each optional and repeatable:
 
+    command: evals --run          what is run in place of `check`
     args: --all --removed KEY     more arguments; the range is the head commit against the base commit
     message: fix: a subject       a line of the head's commit message
     env: NAME=value               a variable for the run
@@ -42,7 +43,7 @@ from goalint.plugins import Catalog
 from harness import Repo
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-HEADERS = ("args", "message", "env", "exit", "want", "waived", "status", "says", "mode", "link")
+HEADERS = ("command", "args", "message", "env", "exit", "want", "waived", "status", "says", "mode", "link")
 SIDES = ("base", "head")
 RULE = r"[A-Z]\d{3}(?::\w+)*"
 MARK = re.compile(rf"[ \t]*(?://|#|;|--|<!--|/\*)[ \t]*want[ \t]+({RULE}(?:[ ,]+{RULE})*)[ \t]*(?:-->|\*/)?[ \t]*$")
@@ -145,7 +146,10 @@ def test_fixture(file, repo):
     assert file.name.startswith("guilty_" if any(want.rule == rule for want in fixture.wants) else "innocent_")
     fixture.commit_to(repo)
 
-    done = repo.check(*fixture.arguments, env=dict(line.split("=", 1) for line in fixture.headers["env"]))
+    command = shlex.split(" ".join(fixture.headers["command"]) or "check")
+    done = repo.goalint(
+        *command, "--format=json", *fixture.arguments, env=dict(line.split("=", 1) for line in fixture.headers["env"])
+    )
 
     report, headers = done.json, fixture.headers
     wrong = differences(fixture.wants, report["findings"])

@@ -30,6 +30,9 @@ SUPPLY_STEPS = 12_000
 WORD_STEPS = 1_500
 """How many may be spent on one word of a command line, or one entry of a child's environment."""
 
+EVENT_STEPS = 40_000
+"""How many may be spent on telling whether one call or assignment involves the environment."""
+
 SOLVER_STEPS = 200_000
 """How many steps the solver may spend on one value."""
 

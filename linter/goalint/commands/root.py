@@ -24,7 +24,7 @@ class Commands(click.Group):
     )
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in self.NAMES if os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py"))]
+        return list(self.NAMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.NAMES:

@@ -97,7 +97,9 @@ class Catalogue:
                 heat.add(word, gives=True, beside=(default_alias(package),))
             elif isinstance(row, Writes):
                 heat.add(word, gives=False)
-        if not self._go:
+        if self._go:
+            heat.methods.add("Env")
+        else:
             heat.add("environ", gives=True)
 
     def derived(self, tracker: Tracker, traces: list[Trace]) -> list[Trace]:

@@ -10,7 +10,7 @@ from goalint.env.catalogue import Catalogue
 from goalint.env.model import HOLE, Read, Style, Usage, spells
 from goalint.env.rows import Act
 from goalint.env.tracker import Trace, Tracker
-from goalint.facts.nodes import encloses
+from goalint.facts.nodes import Call, Evaluate, Field, encloses, walk
 from goalint.facts.outline import Language
 from goalint.link.program import Program
 from goalint.places import Gap, Role, Site, Step
@@ -144,7 +144,7 @@ class CodeAnalysis:
                 feeds=deed.feeds,
                 any_case=deed.any_case,
                 copies=deed.copies,
-                idle=trace.idle and HOLE in template,
+                idle=(trace.idle and HOLE in template) or _only_clears(trace),
                 cut=is_cut and HOLE in template,
             )
 
@@ -208,6 +208,14 @@ class CodeAnalysis:
                 yield Step(site, f"reflection gives {quoted(origin.note)}")
             elif origin.how is How.LITERAL and origin.note and not any(_covers(each, origin) for each in named):
                 yield Step(site, f"the text {quoted(origin.note)}")
+
+
+def _only_clears(trace: Trace) -> bool:
+    """Whether the read is a `pop` whose result is thrown away."""
+    where, call = trace.frames[0].definition, trace.frames[0].event.node
+    if not (isinstance(call, Call) and isinstance(call.callee, Field) and call.callee.name == "pop"):
+        return False
+    return any(isinstance(node, Evaluate) and node.value.at == call.at for node in walk(where.node))
 
 
 def _covers(outer: Origin, inner: Origin) -> bool:

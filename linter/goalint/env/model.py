@@ -67,7 +67,7 @@ class Read(NamedTuple):
     copies: bool = False
     """A scan that only copies the matching entries elsewhere. It is listed, but is no read of any one key."""
     idle: bool = False
-    """The inside of a wrapper that nothing calls."""
+    """No value comes of it: it is the inside of a wrapper that nothing calls, or only clears the key."""
     cut: bool = False
     """A longer search might list the values of its holes."""
 

@@ -25,7 +25,7 @@ class ReadSet:
 
     @cached_property
     def production(self) -> list[Read]:
-        return [read for read in self.reads if read.role is Role.PRODUCTION]
+        return [read for read in self.reads if read.role is Role.PRODUCTION and not (read.idle and read.exact)]
 
     @cached_property
     def keys(self) -> dict[str, list[Read]]:
@@ -56,7 +56,7 @@ class ReadSet:
 def _distinct(reads: Iterable[Read]) -> list[Read]:
     """One read for each key and line, production's before a test's."""
     found: dict[object, Read] = {}
-    for read in sorted(reads, key=lambda read: (read.role is not Role.PRODUCTION, read.copies, read.site)):
+    for read in sorted(reads, key=lambda read: (read.role is not Role.PRODUCTION, read.copies, read.idle, read.site)):
         found.setdefault((read.key, read.site.path, read.site.line), read)
     return sorted(found.values(), key=lambda read: (read.key, read.site))
 

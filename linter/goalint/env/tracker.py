@@ -121,7 +121,7 @@ class Tracker:
         self.rows = table
         self._writing = any(isinstance(row, rows.Writes) for row in table.values())
         """It follows writes and launches, and no reads."""
-        self.steps = limits.SUPPLY_STEPS if self._writing else limits.SOLVER_STEPS
+        self.steps = limits.SUPPLY_STEPS if self._writing else limits.EVENT_STEPS
         self.heat = Heat(solver.program, language, [*solver.models, *solver.objects.models, *table])
         self.carriers = Carriers(solver, table, self._is_wrapper)
         self.names_in, self.parts, self.elements = self.carriers.names_in, self.carriers.parts, self.carriers.elements
@@ -175,8 +175,9 @@ class Tracker:
         self.solver.touched.add(where)
         flow, gauge = where.flow, Gauge(self.heat, where)
         for event in flow.events:
-            with self.budget(Frame(where, event)):
-                self._on_event(where, event, gauge)
+            if not self.overruns or Place(where, event.node.at) not in self.overruns:
+                with self.budget(Frame(where, event)):
+                    self._on_event(where, event, gauge)
         for record in flow.records:
             with self.budget(frame_at(where, record)):
                 if True in [gauge.warm(value) for value in record.values]:
@@ -358,7 +359,7 @@ class Tracker:
         elif isinstance(value, nodes.Update) and solver.value(where, value.base).head in containers.LIVE_ENVIRON:
             self._on_environ_update(where, value)
         elif isinstance(target, Field):
-            self._on_field(where, target, solver.value(where, value))
+            self._on_field(where, target, value)
         elif isinstance(target, Name):
             is_shared = stmt.op != "=" or (event.scope == where.at and (where.is_module or where.is_class))
             for carrier in self.carriers.within(solver.value(where, value)) if is_shared and target.id != "_" else ():
@@ -382,11 +383,17 @@ class Tracker:
         if self._writing and update.how in ("update", "setdefault"):
             for entry in entries(self.solver, self.solver.value(where, update), self.carriers.supply):
                 if isinstance(entry, Pair) and not isinstance(entry.args[0], Ambient):
-                    self._found(Deed(Act.WRITE, entry.args, "os.environ"))
+                    key, value = entry.args
+                    kept = [self.solver.setting(key)] if update.how == "setdefault" else []
+                    self._found(Deed(Act.WRITE, (key, either([value, *kept])), "os.environ"))
 
-    def _on_field(self, where: Definition, target: Field, value: Term) -> None:
+    def _on_field(self, where: Definition, target: Field, stored: Expr) -> None:
         solver = self.solver
-        if any(isinstance(each, link.Variable) for each in solver.program.names.resolve(where.file, target)):
+        symbols = solver.program.names.resolve(where.file, target)
+        if self.go and any(isinstance(each, link.External) for each in symbols):
+            return
+        value = solver.value(where, stored)
+        if any(isinstance(each, link.Variable) for each in symbols):
             if self.carriers.within(value):
                 self.heat.add_name(target.name, where, gives=True)
             return

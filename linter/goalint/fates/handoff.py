@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from goalint.claims.markers import declaration
 from goalint.claims.model import Demand
 from goalint.env.model import Launch, Read, Write
+from goalint.env.spelled import without_seams
 from goalint.fates.model import Fate, HandOff, Status
 from goalint.link.liveness import is_reachable
-from goalint.places import Side, Step
+from goalint.link.program import LOWERED
+from goalint.places import Role, Side, Site, Step
 
 if TYPE_CHECKING:
     from goalint.change import Change
@@ -33,7 +36,8 @@ class HandOffs:
         declared = declaration(change, fate.key, Side.HEAD)
         earlier = change.base_uses.writers(fate.key) if fate.writers else []
         is_old = any(not write.dead and write.launches for write in earlier)
-        is_gained = len(fate.writers) > len(earlier)
+        mimics = [] if fate.writers else self._mimics(fate.key)
+        is_gained = len(fate.writers) > len(earlier) or bool(mimics)
         is_dressed = is_gained or declared is not None or any(claim.demand is Demand.IPC for claim in fate.claims)
         flaws = {write: self._flaw(write, is_old) for write in fate.writers}
         live = [write for write, flaw in flaws.items() if not flaw]
@@ -67,11 +71,26 @@ class HandOffs:
             steps = [Step(write.site, f"passes on the operator's {', '.join(write.forwards)}") for write in live]
         else:
             reason = next(iter(flaws.values()), "nothing in production sets it for a child")
-            steps = [Step(write.site, flaw) for write, flaw in flaws.items()]
+            steps = [Step(write.site, flaw) for write, flaw in flaws.items()] + mimics
         if not is_dressed:
             return fate._replace(status=Status.SURVIVES, reason="production code still reads it", forwarded=False)
         doubts = tuple(dict.fromkeys([*steps, *filter(None, [declared])]))
         return fate._replace(status=Status.IPC_FABRICATED, reason=reason, doubts=doubts)
+
+    def _mimics(self, key: str) -> list[Step]:
+        """The new lines of production code that look like a write of the key, into something that no launch gets."""
+        name, found = re.escape(key), []
+        looks = rf"""["'`]{name}(?:=["'`%{{\w]*["'`]|["'`](?:\] *=[^=]|: ))"""
+        for file in self._change.files:
+            path = file.new_path or ""
+            is_code = self._program.language(path) in LOWERED and self._program.role(path) is Role.PRODUCTION
+            if is_code and path not in self._change.head_registry.paths:
+                read_lines = {step.site[:2] for read in self._change.head_reads.readers(key) for step in read.trail}
+                for number, line in enumerate((file.new_text or "").split("\n"), 1):
+                    is_new = number in file.added_lines and (path, number) not in read_lines
+                    if is_new and re.search(looks, without_seams(line)):
+                        found.append(Step(Site(path, number), "this sets it in something that reaches no launch"))
+        return found
 
     def _flaw(self, write: Write, is_old: bool) -> str:
         """Why a write is no writer."""

@@ -28,6 +28,10 @@ def fates_of(change: Change) -> list[Fate]:
     return [judge.with_history(fate) if fate.status is Status.NEVER_READ else fate for fate in fates]
 
 
+def _home(read: Read) -> tuple[str, str]:
+    return read.site.path, read.function
+
+
 class _Judge:
     def __init__(self, change: Change, reads: ReadChanges) -> None:
         self._change, self._reads = change, reads
@@ -40,13 +44,15 @@ class _Judge:
         change, reads = self._change, self._reads
         before = reads.base.readers(key) or self._specific(reads.base, key)
         head = self._head_for(key)
+        readers = head.readers(key) or self._listed(key)
+        homes = set(map(_home, readers))
         fate = Fate(
             key,
             Status.GONE if before else Status.NEVER_READ,
             claims,
             "no production code reads it any more" if before else "neither side reads it",
-            deleted_readers=tuple(read for read in before if read in reads.lost),
-            readers=tuple(head.readers(key) or self._listed(key)),
+            deleted_readers=tuple(read for read in before if read in reads.lost and _home(read) not in homes),
+            readers=tuple(readers),
             writers=tuple(head.writers(key)),
             had_row=key in change.base_registry.rows,
         )

@@ -1,0 +1,1 @@
+"""`goalint audit`: a certificate, key by key, for a claimed reduction."""

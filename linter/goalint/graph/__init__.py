@@ -1,0 +1,1 @@
+"""`goalint graph`: how one key travels from its writers to its readers."""
