@@ -129,6 +129,10 @@ class Cache:
                 os.unlink(self._path)
         self._path = None
 
+    def disown(self) -> None:
+        """In a forked process: leaves the parent's connection untouched, even by closing it."""
+        self._inherited, self._connection = self._connection, None
+
     def close(self) -> None:
         if self._connection is not None:
             self._connection.close()

@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from goalint.env.analysis import Extent, code_usage, outer_usage
 from goalint.env.footprint import Footprint, Moved, Places, is_code
 from goalint.facts.outline import Language
-from goalint.link.program import Program
+from goalint.link.program import LOWERED, Program
+from goalint.places import Role
 from goalint.policy.model import LoaderRow
 from goalint.snapshot.diff import changed_paths
-from goalint.snapshot.trees import Commit, Entry, Overlay, Snapshot, blob_id
+from goalint.snapshot.trees import Commit, Entry, Overlay, Snapshot
 
 if TYPE_CHECKING:
     from goalint.env.model import Usage
 
 _KEPT = 6
 _TRIED = 2
+_LARGE_TREE = 200
 _EDITED_FILES = 300
 _MODULE_FILES = ("go.mod", "go.work")
 _NEVER_RUN = (".md", ".rst", ".adoc", ".png", ".jpg", ".svg", ".html", ".css", ".json", ".jsonl", ".sum", "_test.go")
@@ -49,6 +51,11 @@ class Answer:
     def code(self) -> Usage:
         return self._usages[1]
 
+    @staticmethod
+    def from_bytes(program: Program, data: bytes | None) -> Answer | None:
+        footprint, _, usages = (data or b"").partition(b"\n")
+        return Answer(program, Footprint.from_bytes(footprint), usages) if usages else None
+
     def to_bytes(self) -> bytes:
         from goalint.env.stored import to_plain
 
@@ -67,14 +74,37 @@ def answer_for(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent)
     shelf = _Shelf(program, loaders, extent)
     if known := shelf.find(_name_of(program.snapshot)):
         return known
-    carried = (_carried(earlier, program) for earlier in shelf.similar())
-    answer = next(filter(None, carried), None)
-    if answer is None:
-        own = program.afresh()
-        usages = outer_usage(own), code_usage(own, loaders, extent)
-        answer = Answer(program, Footprint.of(own, with_tests=extent is Extent.ALL), usages)
+    aside = program.workspace.asides.pop(shelf.key, None)
+    answer = Answer.from_bytes(program, aside.result() if aside else None)
+    answer = answer or shelf.carried() or _analysed(program, loaders, extent)
     shelf.keep(answer)
     return answer
+
+
+def prepare(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> None:
+    """Starts on a large tree's answer in another process, because it will probably be asked for."""
+    shelf, workspace, repository = _Shelf(program, loaders, extent), program.workspace, program.snapshot.repository
+    name = _name_of(program.snapshot)
+    if repository is None or name is None or workspace.jobs < 2 or shelf.key in workspace.asides or shelf.find(name):
+        return
+    if answer := shelf.carried():
+        shelf.keep(answer)
+    elif sum(len(program.paths(language, Role.PRODUCTION)) for language in LOWERED) >= _LARGE_TREE:
+        from goalint.link.aside import Aside
+
+        def work() -> bytes:
+            repository.disown()
+            workspace.go_alone()
+            return _analysed(program, loaders, extent).to_bytes()
+
+        if aside := Aside.start(work):
+            workspace.asides[shelf.key] = aside
+
+
+def _analysed(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> Answer:
+    own = program.afresh()
+    usages = outer_usage(own), code_usage(own, loaders, extent)
+    return Answer(program, Footprint.of(own, with_tests=extent is Extent.ALL), usages)
 
 
 def reads_are_the_same(base: Program, head: Program, loaders: tuple[LoaderRow, ...]) -> bool:
@@ -141,8 +171,12 @@ class _Shelf:
         self._question = json.dumps([repository and repository.git_dir, extent, loaders, program.scope])
         self._recent: list[Answer] = program.workspace.answers.setdefault(self._question, [])
 
+    @property
+    def key(self) -> str:
+        return self._key(_name_of(self._program.snapshot) or "")
+
     def _key(self, name: str) -> str:
-        return blob_id(f"{self._question} {name}".encode())
+        return f"{self._question} {name}"
 
     def _names(self) -> list[str]:
         names: list[str] = json.loads(self._cache.get("answers", self._question) or b"[]")
@@ -160,10 +194,13 @@ class _Shelf:
         return found
 
     def _load(self, name: str, program: Program) -> Answer | None:
-        footprint, _, usages = (self._cache.get("answer", self._key(name)) or b"").partition(b"\n")
-        return Answer(program, Footprint.from_bytes(footprint), usages) if usages else None
+        return Answer.from_bytes(program, self._cache.get("answer", self._key(name)))
 
-    def similar(self) -> Iterator[Answer]:
+    def carried(self) -> Answer | None:
+        """The answer for this tree, if that of a similar one holds for it."""
+        return next(filter(None, (_carried(earlier, self._program) for earlier in self._similar())), None)
+
+    def _similar(self) -> Iterator[Answer]:
         yield from self._recent[:_TRIED]
         repository = self._program.snapshot.repository
         for name in self._names()[:_TRIED] if repository and not self._recent else ():

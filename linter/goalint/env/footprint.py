@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _AT = r",(\d+),(-\d+)\]"
 """The end of a packed node: its place and its tag."""
+_STRING = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"'
 _DECLARE = r',?\["\w+",\d+,-38\]'
 
 
@@ -41,8 +42,8 @@ class Footprint(NamedTuple):
     @staticmethod
     def of(program: Program, *, with_tests: bool) -> Footprint:
         opened = {file.path: [each for each in file.definitions if _is_opened(each)] for file in program.loaded}
-        texts = (each.packed for definitions in opened.values() for each in definitions)
-        named = {word for text in texts for word in re.findall(r"[^\W\d]\w*", text)}
+        packed = "".join(each.packed for definitions in opened.values() for each in definitions)
+        named = set(re.findall(r"\w+", " ".join(set(re.findall(_STRING, packed)))))
         names = {path: [each.qualified_name for each in definitions] for path, definitions in opened.items()}
         languages = [str(each) for each in LOWERED if program.paths(each, None if with_tests else Role.PRODUCTION)]
         searched, promoted = _spaced(program.searched), sorted(program.promoted)
@@ -105,7 +106,7 @@ class Footprint(NamedTuple):
         return {word for word in definition.words if f" {word} " in self.searched or f" {word}{here}" in self.searched}
 
     def _is_named(self, word: str) -> bool:
-        return f" {word} " in self.named
+        return not word.isascii() or f" {word} " in self.named
 
     def _is_module_used(self, path: str) -> bool:
         stem = path.rpartition("/")[2].partition(".")[0]

@@ -6,7 +6,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from goalint.env.spelled import files_spelling
+from goalint.env.spelled import files_naming
 from goalint.link.program import Program
 from goalint.places import Role, Site
 from goalint.surfaces import deployments, dockerfiles, dotenv, makefiles, workflows
@@ -51,7 +51,7 @@ def _is_searched(path: str) -> bool:
 def find_mentions(program: Program, key: str) -> list[Mention]:
     found = []
     word = re.compile(rf"(?<!\w){re.escape(key)}(?!\w)")
-    for path, text in files_spelling(program, key, _is_searched):
+    for path, text in files_naming(program, key, _is_searched):
         surface = surface_of(path)
         # A workflow or compose file that is named for tests still runs with what it sets.
         is_test_data = program.role(path) is Role.TEST and surface in ("document", "configuration file", "dotenv file")

@@ -18,6 +18,7 @@ _WORD_BYTES = bytes(byte if byte < 128 and (chr(byte).isalnum() or chr(byte) == 
 _SEAM = r"""["'`][ \t]*(?:\+|\.{1,2}|<>|&)?[ \t]*["'`]"""
 
 _indexes: WeakKeyDictionary[Program, dict[object, dict[str, bytes]]] = WeakKeyDictionary()
+_contents: WeakKeyDictionary[Program, dict[object, dict[str, bytes]]] = WeakKeyDictionary()
 
 
 def without_seams(text: str) -> str:
@@ -36,6 +37,20 @@ def files_spelling(program: Program, key: str, wanted: Callable[[str], bool]) ->
     for path, data in zip(paths, program.snapshot.read_many(paths), strict=True):
         text = _text(data)
         if spells(text, key) or spells(without_seams(text), key):
+            yield path, text
+
+
+def files_naming(program: Program, key: str, wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+    """As `files_spelling`, for a key in one piece. That needs no index, which costs more to make than it saves."""
+    known = _contents.setdefault(program, {})
+    if wanted not in known:
+        paths = [path for path, entry in program.snapshot.entries.items() if entry.is_file and wanted(path)]
+        contents = zip(paths, program.snapshot.read_many(paths), strict=True)
+        known[wanted] = {path: data.replace(b"\0", b"") for path, data in contents if data}
+    for path, data in known[wanted].items():
+        if key.encode(errors="replace") in data and spells(
+            text := _text(next(program.snapshot.read_many([path]))), key
+        ):
             yield path, text
 
 

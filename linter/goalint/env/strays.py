@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from goalint import limits
+from goalint.env.model import Write
 from goalint.facts import nodes
 from goalint.facts.nodes import Assign, Call, Const, Expr, Field, Index, Name, Return
 from goalint.facts.outline import Language
@@ -19,7 +20,7 @@ from goalint.solve.containers import contents
 from goalint.solve.evaluator import Bindings, Solver
 from goalint.solve.functions import Binding
 from goalint.solve.objects import code_of
-from goalint.solve.terms import Bound, Items, Outside, Table, Term, Text, alternatives, unwrapped
+from goalint.solve.terms import GAP, Bound, Items, Outside, Table, Term, Text, alternatives, unwrapped
 
 _HARMLESS = re.compile(
     r"(?i)(?:[fs]?print|log|warn|error|fatal|panic|info|debug|trace|critical|exception|echo|write|usage|deprecat|exit"
@@ -28,6 +29,7 @@ _HARMLESS = re.compile(
 )
 """The names of functions that show a string, compare it, or set or drop a variable."""
 _LOGGERS = re.compile(r"(?i)\b(?:s?log|logger|logging|logrus|zap|zerolog|errors|warnings)\b")
+_PROGRAM = rf"""["']?(?:{GAP}|\S*/|(?:exec|python3?|(?:ba)?sh|go) )"""
 _CALLS_DEEP = 3
 _NAMES_DEEP = 3
 _DEFINITIONS = 200
@@ -43,18 +45,34 @@ class Strays:
         self._folded: dict[Definition, dict[str, list[tuple[nodes.Node, Expr]]]] = {}
 
     def uses(self, key: str) -> Iterator[Step]:
+        for where in self._around(key):
+            for node, value in self._strings_in(where).get(key, ()):
+                if isinstance(node, Call | Index) and (use := self._unknown_use(where, node, value, key, _CALLS_DEEP)):
+                    yield Step(where.file.site(value), f"the key is {use}, which goalint cannot see into")
+
+    def command_lines(self, key: str) -> Iterator[Write]:
+        """Where a function builds a command line that opens by setting the key, wherever that line then goes."""
+        setting = rf"(?:\w+=\S* +)*{re.escape(key)}=\S* +(?:\w+=\S* +)*{_PROGRAM}"
+        for where in self._around(key):
+            for event in () if where.is_module else where.flow.events:
+                node = event.node
+                value = node.value if isinstance(node, Assign | Return) and not event.dead else None
+                if value and any(re.match(setting, text) for text in self._texts(where, value, {})):
+                    site = where.file.site(value)
+                    yield Write(key, site, "a command line", Role.PRODUCTION, function=where.qualified_name)
+
+    def _around(self, key: str) -> list[Definition]:
+        """The changed definitions, those that spell the key, and those that use a name which holds it."""
         pending = [*self._changed, *self._spelling(key)]
-        seen: set[Definition] = set()
+        seen: dict[Definition, None] = {}
         for _ in range(_NAMES_DEEP):
             fresh, pending = [where for where in dict.fromkeys(pending) if where not in seen], []
-            seen.update(fresh)
+            seen.update(dict.fromkeys(fresh))
             for where in fresh:
-                for node, value in self._strings_in(where).get(key, ()):
-                    if isinstance(node, Call | Index):
-                        if use := self._unknown_use(where, node, value, key, _CALLS_DEEP):
-                            yield Step(where.file.site(value), f"the key is {use}, which goalint cannot see into")
-                    elif name := _holder(where, node):
-                        pending += self._mentioning(name, where.file.language)
+                for node, _ in self._strings_in(where).get(key, ()):
+                    name = "" if isinstance(node, Call | Index) else _holder(where, node)
+                    pending += self._mentioning(name, where.file.language) if name else ()
+        return list(seen)
 
     @cached_property
     def _changed(self) -> list[Definition]:

@@ -80,7 +80,13 @@ class Writers:
         return any(ruled_out(self._solver, *frame) for frame in trace.frames)
 
     def _options(self, term: Term) -> list[Term]:
-        return [unwrapped(each) for each in choices(self._solver, term, self._supply, _DEPTH)]
+        solver = self._solver
+        found = choices(solver, term, self._supply, _DEPTH)
+        if solver.widened:
+            # The key of a `K=v` entry seldom depends on what the search was for.
+            solver.begin(limits.WORD_STEPS)
+            found += choices(solver, term, blank)
+        return [unwrapped(each) for each in dict.fromkeys(found)]
 
     def _launches(self, trace: Trace) -> tuple[Launch, ...]:
         site, role = self._analysis.site(trace.frames[0].place), self._analysis.role(trace, self._roles)

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from goalint.claims.markers import declaration
 from goalint.claims.model import Demand
-from goalint.env.model import Launch, Read, Write
+from goalint.env.model import HOLE, Launch, Read, Write
+from goalint.env.readset import ReadSet
 from goalint.env.spelled import without_seams
+from goalint.env.strays import Strays
 from goalint.fates.model import Fate, HandOff, Status
 from goalint.link.liveness import is_reachable
 from goalint.link.program import LOWERED
@@ -18,6 +20,15 @@ from goalint.places import Role, Side, Site, Step
 if TYPE_CHECKING:
     from goalint.change import Change
     from goalint.fates.children import Children
+
+
+def _writers(uses: ReadSet, key: str) -> list[Write]:
+    """A command line may travel through a file or a queue, so it is taken to reach any shell that runs unknown text."""
+    shells = (launch for launch in uses.launches if launch.argv[1:] == ("-c", HOLE))
+    open_ended = tuple(launch for launch in shells if uses.program.role(launch.site.path) is Role.PRODUCTION)
+    if (known := uses.writers(key)) or not open_ended:
+        return known
+    return [write._replace(launches=open_ended) for write in Strays(uses.program, {}, ()).command_lines(key)][:1]
 
 
 class HandOffs:
@@ -34,7 +45,8 @@ class HandOffs:
     def judge(self, fate: Fate) -> Fate:
         change = self._change
         declared = declaration(change, fate.key, Side.HEAD)
-        earlier = change.base_uses.writers(fate.key) if fate.writers else []
+        fate = fate._replace(writers=tuple(_writers(change.head_uses, fate.key)))
+        earlier = _writers(change.base_uses, fate.key) if fate.writers else []
         is_old = any(not write.dead and write.launches for write in earlier)
         mimics = [] if fate.writers else self._mimics(fate.key)
         is_gained = len(fate.writers) > len(earlier) or bool(mimics)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from goalint.claims.model import Demand, KeyClaim
+from goalint.env.answers import prepare
 from goalint.env.model import Read
 from goalint.env.readset import Extent, ReadSet, read_set
 from goalint.fates.doubts import Doubts
@@ -23,9 +24,21 @@ if TYPE_CHECKING:
 
 
 def fates_of(change: Change) -> list[Fate]:
-    judge = _Judge(change, ReadChanges(change.base_reads, change.head_reads))
+    if any(_is_spelled(change, key) for key in change.claims.keys):
+        prepare(change.head_program, change.loaders, Extent.WRITERS)
+    else:
+        prepare(change.base_program, change.loaders, Extent.READERS)
+    head = change.head_reads
+    judge = _Judge(change, ReadChanges(change.base_reads, head))
     fates = [judge.fate(key, claims) for key, claims in sorted(change.claims.keys.items())]
     return [judge.with_history(fate) if fate.status is Status.NEVER_READ else fate for fate in fates]
+
+
+def _is_spelled(change: Change, key: str) -> bool:
+    """Whether the head's Go or Python code has the key, or all of it but its prefix, outside the registry."""
+    words = {key, key.partition("_")[2], f"_{key.partition('_')[2]}"}
+    found = (change.head_program.paths_mentioning(word, each, (Role.PRODUCTION,)) for word in words for each in LOWERED)
+    return any(path not in change.head_registry.paths for paths in found for path in paths)
 
 
 def _home(read: Read) -> tuple[str, str]:
@@ -44,7 +57,8 @@ class _Judge:
         change, reads = self._change, self._reads
         before = reads.base.readers(key) or self._specific(reads.base, key)
         head = self._head_for(key)
-        readers = head.readers(key) or self._listed(key)
+        # A hole's list errs on the side of too many, so it does not outweigh the deletion of the key's own reader.
+        readers = head.readers(key) or ([] if reads.base.readers(key) else self._listed(key))
         homes = set(map(_home, readers))
         fate = Fate(
             key,
@@ -74,10 +88,7 @@ class _Judge:
     def _head_for(self, key: str) -> ReadSet:
         """The head's reads, with its launches where the key may have a writer or stand in a command line."""
         change, head = self._change, self._reads.head
-        words = {key, key.partition("_")[2], f"_{key.partition('_')[2]}"}
-        spelled = (head.program.paths_mentioning(word, each, (Role.PRODUCTION,)) for word in words for each in LOWERED)
-        is_spelled = any(path not in change.head_registry.paths for paths in spelled for path in paths)
-        return change.head_uses if head.readers(key) or is_spelled or self._adds_a_command_line else head
+        return change.head_uses if head.readers(key) or _is_spelled(change, key) or self._adds_a_command_line else head
 
     @cached_property
     def _adds_a_command_line(self) -> bool:

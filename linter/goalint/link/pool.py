@@ -23,13 +23,17 @@ def start_pool(jobs: int) -> Executor | None:
 
 
 def _prepare(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.setrecursionlimit(limits.RECURSION)
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    end_with(parent)
 
 
-def _end_with(parent: int) -> None:
-    """A killed run must not leave its workers behind."""
+def end_with(parent: int) -> None:
+    """Ties this process to its parent: a killed run must not leave its workers behind."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+
+
+def _watch(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.2)
     os._exit(1)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from goalint.facts.nodes import Class, Function
+    from goalint.link.aside import Aside
     from goalint.link.flow import Flow
 
 T = TypeVar("T")
@@ -52,6 +53,8 @@ class Workspace:
         self._faults: dict[str, Unreadable | None] = {}
         self.answers: dict[str, list[Any]] = {}
         """The latest answers to each question about a whole tree, the newest first."""
+        self.asides: dict[str, Aside] = {}
+        """The answers that other processes are working out."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
 
     def blobs(self, snapshot: Snapshot, files: Sequence[tuple[str, Language]]) -> list[Blob | Unreadable]:
@@ -105,7 +108,11 @@ class Workspace:
         self, compute: Callable[[tuple[Language, bytes | None]], bytes], tasks: list[tuple[Language, bytes | None]]
     ) -> Iterator[bytes]:
         size = sum(len(data or b"") for _, data in tasks)
-        if self.jobs < 2 or len(tasks) < 4 or size < (_POOL_BYTES // 8 if self._pool else _POOL_BYTES):
+        if (
+            self.jobs - len(self.asides) < 2
+            or len(tasks) < 4
+            or size < (_POOL_BYTES // 8 if self._pool else _POOL_BYTES)
+        ):
             return map(compute, tasks)
         if self._pool is None:
             from goalint.link.pool import start_pool
@@ -115,7 +122,14 @@ class Workspace:
             return map(compute, tasks)
         return self._pool.map(compute, tasks, chunksize=max(1, min(32, len(tasks) // (self.jobs * 4))))
 
+    def go_alone(self) -> None:
+        """In a forked process: lets go of the parent's workers and its connection to the cache."""
+        self.jobs, self._pool, self.asides = 1, None, {}
+        self.cache.disown()
+
     def close(self) -> None:
+        while self.asides:
+            self.asides.popitem()[1].cancel()
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None

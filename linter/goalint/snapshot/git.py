@@ -190,6 +190,10 @@ class Repository:
             answers.append((header[0].decode(), content))
         return answers
 
+    def disown(self) -> None:
+        """In a forked process: leaves the parent's git process to the parent."""
+        self._inherited, self._batch = self._batch, None
+
     def close(self) -> None:
         if self._batch is not None:
             batch, self._batch = self._batch, None
