@@ -1,5 +1,6 @@
 """The `goalint` program."""
 
+import gc
 import os
 import sys
 
@@ -11,7 +12,11 @@ def main() -> None:
 
     from goalint.commands.root import run
 
-    run()
+    try:
+        run()
+    finally:
+        # The interpreter would otherwise go through every object once more as it exits.
+        gc.freeze()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import click
 from goalint import __version__, limits
 from goalint.errors import GoalintError, blaming
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 8_000_000
 
 
 class Commands(click.Group):

@@ -11,17 +11,21 @@ from goalint.places import Role
 from goalint.policy.model import LoaderRow
 
 
-class Extent(StrEnum):
-    """How much is analysed."""
+class Pass(StrEnum):
+    """One run through Go and Python code. No pass needs another's result."""
 
     READERS = "readers"
-    """Production's readers."""
     THOROUGH = "thorough"
-    """Production's readers, with a long search for the values of each hole."""
+    """Readers, with a long search for the values of each hole."""
     WRITERS = "writers"
-    """Production's writers and launches too."""
-    ALL = "all"
-    """Readers and writers, in tests and examples too."""
+    """Writers and launches, and what the command lines of those read."""
+    ALL_READERS = "all readers"
+    ALL_WRITERS = "all writers"
+
+    @property
+    def with_tests(self) -> bool:
+        """Whether it goes on from production code to tests and examples."""
+        return self in (Pass.ALL_READERS, Pass.ALL_WRITERS)
 
 
 def outer_usage(program: Program) -> Usage:
@@ -50,21 +54,21 @@ def _scripts(program: Program) -> Usage:
         promote_used(program)
 
 
-def code_usage(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> Usage:
-    """The usage of Go and Python code. For `WRITERS` that is only what `READERS` leaves out."""
+def code_usage(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Usage:
+    """The usage of Go and Python code."""
     from goalint.env.code import CodeAnalysis
 
-    usages = []
-    roles = tuple(Role) if extent is Extent.ALL else (Role.PRODUCTION,)
+    usages: list[Usage] = []
+    roles = tuple(Role) if chosen.with_tests else (Role.PRODUCTION,)
+    writing = chosen in (Pass.WRITERS, Pass.ALL_WRITERS)
     for language in LOWERED:
-        paths = program.paths(language, None if extent is Extent.ALL else Role.PRODUCTION)
-        if not paths:
-            continue
-        analysis = CodeAnalysis(program, language, loaders, roles, thorough=extent is Extent.THOROUGH)
-        for some in dict.fromkeys([(Role.PRODUCTION,), roles]):
-            usages += [analysis.readers(some)] if extent is not Extent.WRITERS else []
-            usages += [analysis.writers(some)] if extent in (Extent.WRITERS, Extent.ALL) else []
-        # A test is parsed only when it has a word that matters, and its faults are known only then.
-        judged = [path for path in paths if program.role(path) is Role.PRODUCTION or program.was_loaded(path)]
-        usages.append(Usage(gaps=tuple(program.gaps(judged))))
+        if paths := program.paths(language, None if chosen.with_tests else Role.PRODUCTION):
+            analysis = CodeAnalysis(program, language, loaders, roles, thorough=chosen is Pass.THOROUGH)
+            usages += map(analysis.writers if writing else analysis.readers, dict.fromkeys([(Role.PRODUCTION,), roles]))
+            # A test is parsed only when it has a word that matters, and its faults are known only then.
+            judged = [
+                *filter(program.was_loaded, paths),
+                *(() if writing else program.paths(language, Role.PRODUCTION)),
+            ]
+            usages.append(Usage(gaps=tuple(program.gaps(dict.fromkeys(judged)))))
     return united(usages)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from goalint.env.analysis import Extent, code_usage, outer_usage
+from goalint.env.analysis import Pass, code_usage, outer_usage
 from goalint.env.footprint import Footprint, Moved, Places, is_code
 from goalint.facts.outline import Language
 from goalint.link.program import LOWERED, Program
@@ -70,20 +70,20 @@ class Edit(NamedTuple):
     """Scripts, surfaces or what production imports may differ."""
 
 
-def answer_for(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> Answer:
-    shelf = _Shelf(program, loaders, extent)
+def answer_for(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Answer:
+    shelf = _Shelf(program, loaders, chosen)
     if known := shelf.find(_name_of(program.snapshot)):
         return known
     aside = program.workspace.asides.pop(shelf.key, None)
     answer = Answer.from_bytes(program, aside.result() if aside else None)
-    answer = answer or shelf.carried() or _analysed(program, loaders, extent)
+    answer = answer or shelf.carried() or _analysed(program, loaders, chosen)
     shelf.keep(answer)
     return answer
 
 
-def prepare(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> None:
+def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> None:
     """Starts on a large tree's answer in another process, because it will probably be asked for."""
-    shelf, workspace, repository = _Shelf(program, loaders, extent), program.workspace, program.snapshot.repository
+    shelf, workspace, repository = _Shelf(program, loaders, chosen), program.workspace, program.snapshot.repository
     name = _name_of(program.snapshot)
     if repository is None or name is None or workspace.jobs < 2 or shelf.key in workspace.asides or shelf.find(name):
         return
@@ -95,21 +95,25 @@ def prepare(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) ->
         def work() -> bytes:
             repository.disown()
             workspace.go_alone()
-            return _analysed(program, loaders, extent).to_bytes()
+            return _analysed(program, loaders, chosen).to_bytes()
 
+        # Both processes need the words, so they are listed once, before the two part.
+        roles = None if chosen.with_tests else Role.PRODUCTION
+        program.words(path for language in LOWERED for path in program.paths(language, roles))
+        workspace.end_workers()
         if aside := Aside.start(work):
             workspace.asides[shelf.key] = aside
 
 
-def _analysed(program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> Answer:
+def _analysed(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Answer:
     own = program.afresh()
-    usages = outer_usage(own), code_usage(own, loaders, extent)
-    return Answer(program, Footprint.of(own, with_tests=extent is Extent.ALL), usages)
+    usages = outer_usage(own), code_usage(own, loaders, chosen)
+    return Answer(program, Footprint.of(own, with_tests=chosen.with_tests), usages)
 
 
 def reads_are_the_same(base: Program, head: Program, loaders: tuple[LoaderRow, ...]) -> bool:
     """Whether it is known, from the base's analysis alone, that the head's reads differ at most in their places."""
-    edit = _inert_edit(answer_for(base, loaders, Extent.READERS), head)
+    edit = _inert_edit(answer_for(base, loaders, Pass.READERS), head)
     return edit is not None and not edit.reaches_scripts
 
 
@@ -165,10 +169,10 @@ def _name_of(snapshot: Snapshot) -> str | None:
 class _Shelf:
     """The latest answers to one question in one repository: this run's, then the cache's."""
 
-    def __init__(self, program: Program, loaders: tuple[LoaderRow, ...], extent: Extent) -> None:
+    def __init__(self, program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> None:
         self._program, self._cache = program, program.workspace.cache
         repository = program.snapshot.repository
-        self._question = json.dumps([repository and repository.git_dir, extent, loaders, program.scope])
+        self._question = json.dumps([repository and repository.git_dir, chosen, loaders, program.scope])
         self._recent: list[Answer] = program.workspace.answers.setdefault(self._question, [])
 
     @property

@@ -13,7 +13,7 @@ from goalint.env.rows import Act, Expands, Launches, Reads, Row, Seed, Snapshot,
 from goalint.facts.outline import Language
 from goalint.link.names import default_alias
 from goalint.link.program import Program
-from goalint.link.words import IMPORTED
+from goalint.link.words import ASSIGNED, IMPORTED
 from goalint.places import Role
 from goalint.policy.model import LoaderRow
 from goalint.solve.library import Model
@@ -90,11 +90,18 @@ class Catalogue:
         for word, beside in () if self._go else _REFLECTION.items():
             heat.add(word, gives=True, beside=beside)
 
-    def seed_writers(self, heat: Heat) -> None:
+    def seed_writers(self, heat: Heat, *, in_tests: bool) -> None:
         for row in self.writer_rows.values():
             package, _, word = row.name.rpartition(".")
             if isinstance(row, Launches | standard.Command):
-                heat.add(word, gives=True, beside=(default_alias(package),))
+                beside = (default_alias(package),)
+                # A Go test's launch can set a key only through `Env`.
+                heat.add(
+                    word,
+                    True,
+                    beside=(f"{ASSIGNED}Env",) if in_tests and self._go else beside,
+                    remote=self._go and not in_tests,
+                )
             elif isinstance(row, Writes):
                 heat.add(word, gives=False)
         if self._go:

@@ -70,7 +70,6 @@ class CodeAnalysis:
         self.tracker = Tracker(self.solver, language, catalogue.rows)
         self.launcher = Tracker(self.solver, language, catalogue.writer_rows)
         catalogue.seed(self.tracker.heat)
-        catalogue.seed_writers(self.launcher.heat)
         self._reported: set[object] = set()
 
     def _fresh(self, traces: list[Trace]) -> list[Trace]:
@@ -89,6 +88,7 @@ class CodeAnalysis:
 
     def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
         """The writes and launches, and what the command lines of those launches read."""
+        self._catalogue.seed_writers(self.launcher.heat, in_tests=len(roles) > 1)
         traces = self._fresh(self.launcher.run(roles))
         if not traces:
             return Usage()

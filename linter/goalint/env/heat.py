@@ -32,23 +32,30 @@ class Heat:
         self.closures: set[Scope] = set()
         self._searches: dict[tuple[str, str | None, tuple[str, ...]], bool] = {}
         self._unsearched: list[tuple[str, str | None, tuple[str, ...]]] = []
+        self._remote: dict[tuple[str, str | None, tuple[str, ...]], bool] = {}
         self._queue: dict[Definition, None] = {}
 
-    def add(self, word: str, gives: bool, folder: str | None = None, beside: tuple[str, ...] = ()) -> None:
-        """Heats a word, and queues the code that has it: in one folder, or in files that also have one of `beside`."""
+    def add(
+        self, word: str, gives: bool, folder: str | None = None, beside: tuple[str, ...] = (), remote: bool = False
+    ) -> None:
+        """Heats a word, and queues the code that has it: in one folder, or in files that also have one of `beside`.
+
+        A `remote` word leads to the environment only through an object or a launch. Tests are not searched for it.
+        """
         self.words[word] = gives or self.words.get(word, False)
         search = word, folder, beside
+        self._remote[search] = remote and self._remote.get(search, True)
         if search not in self._searches or (gives and not self._searches[search]):
             self._searches[search] = gives
             self._unsearched.append(search)
 
-    def add_name(self, name: str, home: Definition, gives: bool, again: bool = False) -> None:
+    def add_name(self, name: str, home: Definition, gives: bool, again: bool = False, remote: bool = False) -> None:
         """Heats the name of something that `home` defines or assigns."""
         private = self._language is Language.GO and not name[:1].isupper()
         search = name, home.file.folder if private else None, ()
         if again:
             self._searches.pop(search, None)
-        self.add(name, gives, search[1])
+        self.add(name, gives, search[1], remote=remote)
 
     def queue(self, definitions: Iterable[Definition]) -> None:
         self._queue.update(dict.fromkeys(definitions))
@@ -56,7 +63,7 @@ class Heat:
     def widen(self, roles: tuple[Role, ...]) -> None:
         """Searches again, in files of other roles."""
         self.roles = roles
-        self._unsearched = list(self._searches)
+        self._unsearched = [search for search in self._searches if not self._remote.get(search)]
 
     def next(self) -> Definition | None:
         """The next definition to look at."""

@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from enum import Enum
 from functools import cached_property
 
-from goalint.env.analysis import Extent as Extent
-from goalint.env.answers import answer_for
+from goalint.env.analysis import Pass
+from goalint.env.answers import answer_for, prepare
 from goalint.env.model import Launch, Read, Usage, Write
 from goalint.link.program import Program
 from goalint.places import Gap, Role
 from goalint.policy.model import LoaderRow
+
+
+class Extent(Enum):
+    """How much is analysed."""
+
+    READERS = (Pass.READERS,)
+    """Production's readers."""
+    THOROUGH = (Pass.THOROUGH,)
+    """Production's readers, with a long search for the values of each hole."""
+    WRITERS = (Pass.READERS, Pass.WRITERS)
+    """Production's readers, writers and launches."""
+    ALL = (Pass.ALL_READERS, Pass.ALL_WRITERS)
+    """Those of tests and examples too."""
 
 
 class ReadSet:
@@ -62,8 +76,9 @@ def _distinct(reads: Iterable[Read]) -> list[Read]:
 
 
 def read_set(program: Program, loaders: tuple[LoaderRow, ...] = (), extent: Extent = Extent.READERS) -> ReadSet:
-    extents = (Extent.READERS, extent) if extent is Extent.WRITERS else (extent,)
-    answers = [answer_for(program, loaders, each) for each in extents]
+    if extent is Extent.ALL:
+        prepare(program, loaders, Pass.ALL_WRITERS)
+    answers = [answer_for(program, loaders, each) for each in extent.value]
     own = program.afresh()
     own.promote(answers[0].footprint.promoted)
     return ReadSet(own, [answers[0].outer, *(answer.code for answer in answers)])

@@ -29,6 +29,7 @@ _HARMLESS = re.compile(
 )
 """The names of functions that show a string, compare it, or set or drop a variable."""
 _LOGGERS = re.compile(r"(?i)\b(?:s?log|logger|logging|logrus|zap|zerolog|errors|warnings)\b")
+_SETS_IN_A_STRING = r"""["'`][\w%{}]*=[^\n]* """
 _PROGRAM = rf"""["']?(?:{GAP}|\S*/|(?:exec|python3?|(?:ba)?sh|go) )"""
 _CALLS_DEEP = 3
 _NAMES_DEEP = 3
@@ -57,7 +58,8 @@ class Strays:
             for event in () if where.is_module else where.flow.events:
                 node = event.node
                 value = node.value if isinstance(node, Assign | Return) and not event.dead else None
-                if value and any(re.match(setting, text) for text in self._texts(where, value, {})):
+                is_likely = re.search(_SETS_IN_A_STRING, where.file.source(node)) if value else None
+                if value and is_likely and any(re.match(setting, text) for text in self._texts(where, value, {})):
                     site = where.file.site(value)
                     yield Write(key, site, "a command line", Role.PRODUCTION, function=where.qualified_name)
 

@@ -413,7 +413,7 @@ class Tracker:
     def _store(self, kind: Definition | link.External | None, name: str, value: Term) -> None:
         for carrier in self.carriers.within(value):
             is_new = self.carriers.store_in(kind, name, carrier, self._route())
-            self.heat.add_name(name, self.frame.definition, self._gives(carrier), again=is_new)
+            self.heat.add_name(name, self.frame.definition, self._gives(carrier), again=is_new, remote=True)
 
     def _gives(self, carrier: Term) -> bool:
         """Whether calling a carrier may return one."""
@@ -426,7 +426,7 @@ class Tracker:
     def _on_return(self, scope: Scope, value: Term) -> None:
         if scope not in self._givers and self.carriers.within(value):
             self._givers.add(scope)
-            self._announce(scope, gives=True)
+            self._announce(scope, gives=True, remote=self._writing)
 
     def _on_class(self, kind: Definition) -> None:
         for base in self.solver.program.names.lineage(kind):
@@ -435,7 +435,7 @@ class Tracker:
                 for deed in row.declared(self.solver, kind):
                     self._found(deed)
 
-    def _announce(self, scope: Scope, gives: bool) -> None:
+    def _announce(self, scope: Scope, gives: bool, remote: bool = False) -> None:
         """Finds the callers of a function that has become a wrapper."""
         where, names = scope.definition, self.solver.program.names
         if scope.at != where.at:
@@ -444,7 +444,7 @@ class Tracker:
             return
         owner = None if self.go else names.owner(where)
         if owner is None or (where.name not in COMMON_METHODS and not where.name.startswith("__")):
-            self.heat.add_name(where.name, where, gives, again=True)
+            self.heat.add_name(where.name, where, gives, again=True, remote=remote)
             return
         # The name alone would match everywhere, so the class is followed instead.
         family = [owner, *self.solver.stores.subclasses(owner)]
@@ -459,7 +459,9 @@ class Tracker:
     # Deeds
 
     def _found(self, deed: Deed) -> None:
-        if self._writing != (deed.act in (Act.READ, Act.NOTE)):
+        # What a test starts matters only for what it sets there.
+        is_plain = deed.act is Act.LAUNCH and len(self.heat.roles) > 1 and not _deciding(deed)
+        if self._writing != (deed.act in (Act.READ, Act.NOTE)) and not is_plain:
             frame = self.frame
             self._settle(Trace(deed, deed.place or frame.place, (frame,), self._conditions, self.carriers.route))
 
@@ -477,12 +479,13 @@ class Tracker:
         elif summary.setdefault(trace.identity, trace) is trace:
             self._lifts.extend((trace, calling) for calling in self._callings.get(scope, {}).values())
         if is_new:
-            self._announce(scope, gives=False)
+            is_remote = trace.deed.act is Act.LAUNCH or not self._direct_arguments(trace.deed.terms[:1], scope)
+            self._announce(scope, gives=False, remote=is_remote)
 
     def _waits_on(self, trace: Trace) -> Scope | None:
         """The innermost function whose callers decide the deed, if it is worth asking them."""
         where, event = trace.frames[-1]
-        terms = _deciding(trace)
+        terms = _deciding(trace.deed)
         scopes = {each.head.scope for term in terms for each in term.free if isinstance(each, Argument)}
         at: int | None = event.scope
         while at is not None and Scope(where, at) not in scopes:
@@ -544,7 +547,7 @@ class Tracker:
                 frames,
                 tuple(dict.fromkeys(conditions))[-_RECURSIONS:],
                 trace.route or calling.route,
-                trace.field_lifts + (not self._direct_arguments(_deciding(trace), scope)),
+                trace.field_lifts + (not self._direct_arguments(_deciding(trace.deed), scope)),
             )
         )
 
@@ -579,9 +582,8 @@ def _is_class(code: Code) -> bool:
     return code.head.definition.is_class and code.head.at == code.head.definition.at
 
 
-def _deciding(trace: Trace) -> tuple[Term, ...]:
+def _deciding(deed: Deed) -> tuple[Term, ...]:
     """The terms for which a deed is worth taking to the callers."""
-    deed = trace.deed
     if deed.act is Act.LAUNCH:
         argv, env = deed.terms
         is_shell = isinstance(argv, Items) and Text("-c") in argv.args[:3]

@@ -71,7 +71,8 @@ class Writers:
                     self._prepared(trace, trace.deed.terms[0], ())
                 elif trace.deed.act is Act.WRITE:
                     later = reach.after(trace) if self._roles == (Role.PRODUCTION,) else set()
-                    started = tuple(each for other, own in inheriting if other.identity in later for each in own)
+                    heirs = (own for other, own in (inheriting if later else ()) if other.identity in later)
+                    started = tuple(each for own in heirs for each in own)
                     self._set(trace, trace.deed.terms[0], trace.deed.terms[1], trace.place, started)
         every = tuple(dict.fromkeys(each for _, own in launches for each in own))
         return Usage(tuple(self._reads), tuple(self._writes.values()), every, tuple(self._gaps))

@@ -15,6 +15,7 @@ MODULE = "<module>"
 _CLASSES: dict[int, type] = {
     kind._field_defaults["tag"]: kind for kind in vars(nodes).values() if "tag" in getattr(kind, "_fields", ())
 }
+_new = tuple.__new__
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -66,6 +67,10 @@ def unpack(packed: Packed) -> Function | Class:
 
 
 def _rebuild(row: list[Any]) -> tuple[Any, ...]:
-    fields = [_rebuild(field) if type(field) is list else field for field in row]
+    place = 0
+    for field in row:
+        if type(field) is list:
+            row[place] = _rebuild(field) if field else ()
+        place += 1  # noqa: SIM113  (`enumerate` is slower, and this runs for every node)
     # A node ends in its tag, and a plain tuple never ends in a number.
-    return tuple.__new__(_CLASSES[row[-1]], fields) if row and type(row[-1]) is int else tuple(fields)
+    return _new(_CLASSES[row[-1]], row) if type(row[-1]) is int else tuple(row)

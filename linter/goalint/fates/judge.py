@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from goalint.claims.model import Demand, KeyClaim
+from goalint.env.analysis import Pass
 from goalint.env.answers import prepare
 from goalint.env.model import Read
 from goalint.env.readset import Extent, ReadSet, read_set
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
 
 def fates_of(change: Change) -> list[Fate]:
     if any(_is_spelled(change, key) for key in change.claims.keys):
-        prepare(change.head_program, change.loaders, Extent.WRITERS)
+        prepare(change.head_program, change.loaders, Pass.WRITERS)
     else:
-        prepare(change.base_program, change.loaders, Extent.READERS)
+        prepare(change.base_program, change.loaders, Pass.READERS)
     head = change.head_reads
     judge = _Judge(change, ReadChanges(change.base_reads, head))
     fates = [judge.fate(key, claims) for key, claims in sorted(change.claims.keys.items())]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -133,6 +134,7 @@ class _Walker:
         # The facts of files that are long gone would otherwise fill the memory.
         if cls._current is None or cls._current._left <= 0:
             cls.finish()
+            gc.collect()
             cls._current = cls(question)
         return cls._current
 

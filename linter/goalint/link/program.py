@@ -46,7 +46,7 @@ class Program:
         self._files: dict[str, SourceFile | None] = {}
         self._faults: dict[str, Unreadable | None] = {}
         self._words: dict[str, frozenset[str]] = {}
-        self._indexes: dict[tuple[Language, Role], list[tuple[str, frozenset[str]]]] = {}
+        self._indexes: dict[tuple[Language, Role], dict[str | None, list[tuple[str, frozenset[str]]]]] = {}
 
     def afresh(self, *, excluding: bool = True) -> Program:
         """The same tree, for an analysis whose promotions must not show in any other."""
@@ -162,9 +162,11 @@ class Program:
         found = []
         for role in roles:
             if (language, role) not in self._indexes:
-                self._indexes[language, role] = list(self.words(self.paths(language, role)).items())
-            found += [path for path, words in self._indexes[language, role] if word in words]
-        return found if folder is None else [path for path in found if path.rpartition("/")[0] == folder]
+                index = self._indexes[language, role] = {None: list(self.words(self.paths(language, role)).items())}
+                for path, words in index[None]:
+                    index.setdefault(path.rpartition("/")[0], []).append((path, words))
+            found += [path for path, words in self._indexes[language, role].get(folder, ()) if word in words]
+        return found
 
     def mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
         """The definitions whose text has `word`."""

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _POOL_BYTES = 400_000
+_POOL_FILES = 600
+"""Listing words is so quick that only this many files make up for starting the workers."""
 _BATCH_FILES = 2000
 _FAILED = b"!"
 
@@ -63,7 +65,9 @@ class Workspace:
 
     def words(self, snapshot: Snapshot, files: Sequence[tuple[str, Language]]) -> list[frozenset[str]]:
         """The words in each file, those in strings and comments too. A file can only use a name that it spells."""
-        return self._gather("words", self._words, snapshot, files, _list_words, _load_words, parallel=False)
+        return self._gather(
+            "words", self._words, snapshot, files, _list_words, _load_words, parallel=len(files) > _POOL_FILES
+        )
 
     def faults(self, snapshot: Snapshot, files: Sequence[tuple[str, Language]]) -> list[Unreadable | None]:
         """Why each file cannot be parsed whole, if it cannot. Much cheaper than its facts."""
@@ -130,10 +134,13 @@ class Workspace:
     def close(self) -> None:
         while self.asides:
             self.asides.popitem()[1].cancel()
+        self.end_workers()
+        self.cache.close()
+
+    def end_workers(self) -> None:
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
-        self.cache.close()
 
 
 def fault_of(blob: Blob | Unreadable) -> Unreadable | None:
