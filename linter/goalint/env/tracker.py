@@ -41,6 +41,7 @@ from goalint.solve.terms import (
     Code,
     Instance,
     Items,
+    Made,
     Opaque,
     Outside,
     Pair,
@@ -180,6 +181,8 @@ class Tracker:
                     self._on_event(where, event, gauge)
         for record in flow.records:
             with self.budget(frame_at(where, record)):
+                if record.type.rpartition(".")[2] in self.heat.words:
+                    self._on_literal(self.solver.value(where, record))
                 if True in [gauge.warm(value) for value in record.values]:
                     self._on_object(self.solver.value(where, record), [gauge.warm(value) for value in record.values])
         for at, function in flow.scopes.items():
@@ -199,6 +202,8 @@ class Tracker:
         elif isinstance(node, Index):
             if not self._writing and gauge.warm(node.owner):
                 self._on_lookup(solver.value(where, node.owner), solver.lazy(where, node.key), "__getitem__")
+            if not self._writing and gauge.warm(node.key):
+                self._on_table(where, node.owner, node.key)
         elif isinstance(node, Op):
             is_nil_test = any(isinstance(side, nodes.Const) and side.value in (None, "") for side in node.args)
             if not is_nil_test and not self._writing and (gauge.warm(node.args[0]) or gauge.warm(node.args[1])):
@@ -219,6 +224,8 @@ class Tracker:
         if isinstance(call.callee, Field) and gauge.warm(call.callee.owner):
             warm += (solver.value(where, call.callee.owner),)
         self.invoke(solver.value(where, call.callee), given, warm)
+        if warm and call.args and not self._writing and isinstance(call.callee, Field) and call.callee.name == "get":
+            self._on_table(where, call.callee.owner, call.args[0])
 
     def invoke(self, callee: Term, given: Arguments, warm: tuple[Term, ...] | None = None) -> None:
         """Handles a call of whatever `callee` may be. `warm` are the arguments that may be carriers."""
@@ -324,6 +331,15 @@ class Tracker:
         elif self.carriers.classes and not self.go:
             self.invoke(self.solver.objects.member(owner, method, False), Arguments(self.frame.place, (key,)), ())
 
+    def _on_table(self, where: Definition, table: Expr, key: Expr) -> None:
+        """Looking each of the environment's names up in a table reads the keys that the table has."""
+        names = [part for part in self.parts(self.solver.value(where, key)) if part.head.part == "name"]
+        if names and not isinstance(table, nodes.Carried | nodes.Fold):
+            owner = self.solver.value(where, table)
+            if not self.names_in(owner):
+                for deed in rows.tested(self, "equals", names, containers.items([containers.spread(owner)])):
+                    self._found(deed)
+
     def _on_comparison(self, where: Definition, test: Op, gauge: Gauge) -> None:
         left, right = (self.solver.lazy(where, side) for side in test.args)
         force, deeds = self.solver.force, list[Deed]()
@@ -403,6 +419,12 @@ class Tracker:
                 self._found(Deed(Act.PREPARE, (value,), "cmd.Env"))
         else:
             self._store(kind, target.name, value)
+
+    def _on_literal(self, made: Term) -> None:
+        """A literal of a library's struct, such as a flag, is as good as a call."""
+        if isinstance(made, Made) and (row := self.rows.get(made.head.name)):
+            for deed in row.deeds(self, Arguments.of(made)):
+                self._found(deed)
 
     def _on_object(self, made: Term, warm: list[bool]) -> None:
         if isinstance(made, Instance) and len(warm) == len(made.args):

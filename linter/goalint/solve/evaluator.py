@@ -56,6 +56,7 @@ from goalint.solve.terms import (
 
 Bindings = Mapping[Hashable, Term]
 _TRANSPARENT = frozenset({"addr", "deref", "await", "enter", "bytes", "cast", "decorated", "pos"})
+_PREFIX_TESTS = ("startswith", "HasPrefix")
 _FORMAT = strings.folding("same", strings.formatted)
 
 
@@ -215,6 +216,8 @@ class Solver:
         if op == "item":
             return containers.item(int(str(args[1][0])))(self, first)
         operands = [first, *(self.value(where, arg) for arg in args[1:])]
+        if op == "slice" and isinstance(start := operands[1], Scalar) and start.head and not start.measures:
+            operands[1] = self._tested_prefix(where, args[0], start)
         if op == "format" and not args[1][0] and not args[2][0]:
             return first
         if op == "spread":
@@ -222,6 +225,17 @@ class Solver:
         if op == "neg":
             return strings.binary("-")(self, Scalar(0), first)
         return (_OPERATORS.get(op) or strings.binary(op))(self, *operands)
+
+    def _tested_prefix(self, where: Definition, subject: Expr, start: Scalar) -> Scalar:
+        """In `name[4:]` beside `name.startswith("APP_")`, the number is that prefix's length."""
+        for event in where.flow.events:
+            call = event.node
+            if isinstance(call, Call) and isinstance(call.callee, Field) and call.callee.name in _PREFIX_TESTS:
+                is_about_it = call.args and (call.callee.owner is subject or call.args[0] is subject)
+                prefix = self.value(where, call.args[-1]) if is_about_it else None
+                if isinstance(prefix, Text) and prefix.exact and len(prefix.head) == start.head:
+                    return Scalar(start.head, prefix.head)
+        return start
 
     def _record(self, where: Definition, expr: Record) -> Term:
         if expr.kind == "struct":

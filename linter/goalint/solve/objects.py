@@ -166,6 +166,8 @@ class Objects:
         if isinstance(term, Apply) and term.head.run is _member:
             assert isinstance(term.head.detail, tuple)
             return self._field_type(self.type_of(term.args[0]), term.head.detail[0])
+        if isinstance(term, Apply) and term.head.run is _rewrap and isinstance(term.head.detail, Definition):
+            return instance_of(term.head.detail)
         if isinstance(term, Instance) and term.head.kind:
             return instance_of(term.head.kind)
         return term if isinstance(term, Opaque) else UNKNOWN
@@ -448,13 +450,17 @@ def _member(solver: Solver, detail: tuple[str, bool], owner: Term) -> Term:
 def _of_changed(solver: Solver, owner: Changed, name: str, go: bool) -> Term:
     objects, base = solver.objects, owner.args[0]
     found: list[Term] = []
+    kind = objects.type_of(base)
+    methods = solver.program.names.methods(kind, name) if not go and isinstance(kind, Definition) else []
+    if isinstance(base, Instance) and any(decorators_of(method) & _PROPERTIES for method in methods):
+        return either(objects.bound(method, owner) for method in methods)
     for value in alternatives(owner.fields.get(name, KEPT)):
         if value is KEPT:
             for each in alternatives(objects.member(base, name, go)):
                 # A method gets the object as it is now.
                 is_method = isinstance(each, Bound) and len(each.args) == 2 and each.args[1] is base
                 found.append(Bound((), (each.args[0], owner)) if is_method else each)
-        elif not go and isinstance(kind := objects.type_of(base), Definition):
+        elif not go and isinstance(kind, Definition):
             found.append(objects.or_assigned(solver.force(value), kind, name, go))
         else:
             found.append(solver.force(value))
