@@ -36,7 +36,7 @@ EVENT_STEPS = 40_000
 SOLVER_STEPS = 200_000
 """How many steps the solver may spend on one value."""
 
-TREE_STEPS = 4_000_000
+TREE_STEPS = 2_500_000
 """How many steps it may spend on one language of one tree. From then on, each value gets `LATE_STEPS`."""
 
 LATE_STEPS = 2_000

@@ -30,6 +30,7 @@ from goalint.solve.terms import (
     Pair,
     Place,
     Position,
+    Scope,
     Slot,
     Some,
     Table,
@@ -118,6 +119,11 @@ class Carriers:
                 found[option] = None
         return list(found)
 
+    def only_as_given(self, term: Term, scope: Scope) -> bool:
+        """Whether `term` is a carrier only when the function's own arguments are."""
+        own = {each.head: each.args[0] for each in term.free if isinstance(each, Argument) and each.head.scope == scope}
+        return bool(own) and not self.within(self._solver.substitute(term, own))
+
     def _entries(self, container: Term, depth: int) -> list[Term]:
         kept: list[Term] = []
         for entry in entries(self._solver, container, self.supply):
@@ -131,7 +137,7 @@ class Carriers:
                     kept.append(containers.some(element))
                 elif _may_hold(element):
                     kept += map(containers.some, self.within(element, depth - 1))
-        return kept
+        return [entry for entry in kept if isinstance(entry, Pair) == isinstance(container, Table)]
 
     def is_carrier(self, term: Term) -> bool:
         while isinstance(term, Changed):

@@ -82,19 +82,20 @@ class CodeAnalysis:
         for trace in self._fresh(self._catalogue.derived(self.tracker, self.tracker.run(roles))):
             with self.tracker.budget(trace.frames[-1]):
                 reads += self._reads(trace, self.role(trace, roles))
-        overruns = [(self.site(place), reason) for place, reason in self.tracker.overruns.items()]
-        gaps = (Gap(site.path, site.line, f"a value was not followed to its end: {why}") for site, why in overruns)
-        return Usage(tuple(reads), gaps=tuple(gaps))
+        return Usage(tuple(reads), gaps=self._gaps(self.tracker, "a value"))
+
+    def _gaps(self, tracker: Tracker, what: str) -> tuple[Gap, ...]:
+        overruns = [(self.site(place), reason) for place, reason in tracker.overruns.items()]
+        return tuple(Gap(site.path, site.line, f"{what} was not followed to its end: {why}") for site, why in overruns)
 
     def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
         """The writes and launches, and what the command lines of those launches read."""
         self._catalogue.seed_writers(self.launcher.heat, in_tests=len(roles) > 1)
         traces = self._fresh(self.launcher.run(roles))
-        if not traces:
-            return Usage()
         from goalint.env.writers import Writers
 
-        return Writers(self, roles).usage(traces)
+        found = Writers(self, roles).usage(traces)
+        return found._replace(gaps=self._gaps(self.launcher, "a value that may reach a launch"))
 
     def role(self, trace: Trace, roles: tuple[Role, ...]) -> Role:
         """What is found only once tests and examples are let in belongs to them, wherever its place is."""

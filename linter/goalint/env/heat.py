@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from goalint.facts import nodes
@@ -49,13 +50,31 @@ class Heat:
             self._searches[search] = gives
             self._unsearched.append(search)
 
-    def add_name(self, name: str, home: Definition, gives: bool, again: bool = False, remote: bool = False) -> None:
+    def add_name(
+        self,
+        name: str,
+        home: Definition,
+        gives: bool,
+        again: bool = False,
+        remote: bool = False,
+        is_member: bool = True,
+    ) -> None:
         """Heats the name of something that `home` defines or assigns."""
-        private = self._language is Language.GO and not name[:1].isupper()
-        search = name, home.file.folder if private else None, ()
-        if again:
-            self._searches.pop(search, None)
-        self.add(name, gives, search[1], remote=remote)
+        for folder, beside in self._scopes(name, home, is_member):
+            if again:
+                self._searches.pop((name, folder, beside), None)
+            self.add(name, gives, folder, beside, remote)
+
+    def _scopes(self, name: str, home: Definition, is_member: bool) -> list[tuple[str | None, tuple[str, ...]]]:
+        """Where code can use a name: a Go package's own only in it, or in a file that spells the package's path."""
+        folder = home.file.folder
+        if self._language is not Language.GO:
+            return [(None, ())]
+        if not name[:1].isupper():
+            return [(folder, ())]
+        if is_member or self._program.names.go.root(folder) in (folder, None):
+            return [(None, ())]
+        return [(folder, ()), (None, tuple(re.findall(r"\w+", folder)[-1:]))]
 
     def queue(self, definitions: Iterable[Definition]) -> None:
         self._queue.update(dict.fromkeys(definitions))

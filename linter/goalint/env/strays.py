@@ -63,6 +63,10 @@ class Strays:
                     site = where.file.site(value)
                     yield Write(key, site, "a command line", Role.PRODUCTION, function=where.qualified_name)
 
+    def holders(self, key: str) -> list[Definition]:
+        """The definitions that have the key as a string, or at the start of a `K=v` entry."""
+        return [each for each in self._around(key) if not {key, f"{key}="}.isdisjoint(self._strings_in(each))]
+
     def _around(self, key: str) -> list[Definition]:
         """The changed definitions, those that spell the key, and those that use a name which holds it."""
         pending = [*self._changed, *self._spelling(key)]

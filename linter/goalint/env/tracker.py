@@ -65,6 +65,7 @@ _FIELD_FRAMES = 4
 _LAUNCH_LIFTS = 4
 _TANGLED = 1000
 _PLAIN = frozenset({"staticmethod", "classmethod", "cache", "lru_cache", "overload"})
+_SOLVER_FAULTS = (LookupError, TypeError, ValueError, AttributeError, AssertionError, ArithmeticError)
 _SCALARS = frozenset({"bool", "int", "int64", "float64", "error"})
 _PERCENT_NAME = r"%\((\w+)\)"
 
@@ -132,6 +133,8 @@ class Tracker:
         """The places where a bound was hit."""
         self._summaries: dict[Scope, dict[Hashable, Trace]] = {}
         self._givers: set[Scope] = set()
+        self._donors: dict[Scope, dict[Definition, None]] = {}
+        """The definitions that pass a carrier to each function."""
         self._callings: dict[Scope, dict[Hashable, Calling]] = {}
         self._lifts: deque[tuple[Trace, Calling]] = deque()
         self.frame: Frame
@@ -316,6 +319,8 @@ class Tracker:
 
     def _pass(self, position: Position, value: Term) -> None:
         for carrier in self.carriers.within(self.solver.force(value)):
+            if position.scope.definition.name not in self.heat.methods:
+                self._donors.setdefault(position.scope, {})[self.frame.definition] = None
             if self.carriers.pass_to(position, carrier, self._route()):
                 self.heat.parameters.add(position)
                 self.heat.queue([position.scope.definition])
@@ -434,8 +439,12 @@ class Tracker:
 
     def _store(self, kind: Definition | link.External | None, name: str, value: Term) -> None:
         for carrier in self.carriers.within(value):
-            is_new = self.carriers.store_in(kind, name, carrier, self._route())
-            self.heat.add_name(name, self.frame.definition, self._gives(carrier), again=is_new, remote=True)
+            is_new, home = self.carriers.store_in(kind, name, carrier, self._route()), self.frame.definition
+            if isinstance(carrier, Ambient) and self.go:
+                # One entry is followed within its package. Fields for a line or a name are everywhere.
+                self.heat.add(name, False, home.file.folder, remote=True)
+            else:
+                self.heat.add_name(name, home, self._gives(carrier), again=is_new, remote=True)
 
     def _gives(self, carrier: Term) -> bool:
         """Whether calling a carrier may return one."""
@@ -446,9 +455,16 @@ class Tracker:
         return carrier.scope in self._givers if isinstance(carrier, Code) else not isinstance(carrier, Items | Table)
 
     def _on_return(self, scope: Scope, value: Term) -> None:
-        if scope not in self._givers and self.carriers.within(value):
+        if scope in self._givers or not self.carriers.within(value):
+            return
+        name = scope.definition.name
+        if scope.at != scope.definition.at or not self.carriers.only_as_given(value, scope):
             self._givers.add(scope)
             self._announce(scope, gives=True, remote=self._writing)
+        else:
+            # It only hands back what it was given, so only the callers that give it a carrier are looked at again.
+            self.heat.methods.add(name)
+            self.heat.queue(self._donors.pop(scope, ()))
 
     def _on_class(self, kind: Definition) -> None:
         for base in self.solver.program.names.lineage(kind):
@@ -466,7 +482,7 @@ class Tracker:
             return
         owner = None if self.go else names.owner(where)
         if owner is None or (where.name not in COMMON_METHODS and not where.name.startswith("__")):
-            self.heat.add_name(where.name, where, gives, again=True, remote=remote)
+            self.heat.add_name(where.name, where, gives, again=True, remote=remote, is_member=bool(where.owner))
             return
         # The name alone would match everywhere, so the class is followed instead.
         family = [owner, *self.solver.stores.subclasses(owner)]
@@ -586,10 +602,14 @@ class _Budget:
         tracker.solver.begin(tracker.steps)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        is_fault = kind is not None and issubclass(kind, _SOLVER_FAULTS)
         reason = "it nests too deeply" if kind is RecursionError else self._tracker.solver.widened
-        if reason and not self._quiet:
+        if kind and is_fault:
+            # One value that the solver trips over is a gap, and the rest of the tree is still analysed.
+            self._tracker.overruns[self.frame.place] = f"goalint failed on it with {kind.__name__}; please report that"
+        elif reason and not self._quiet:
             self._tracker.overruns.setdefault(self.frame.place, reason)
-        return kind is RecursionError
+        return is_fault or kind is RecursionError
 
 
 def frame_at(where: Definition, expr: Expr) -> Frame:

@@ -81,6 +81,8 @@ class HandOffs:
         elif live:
             reason, fate = "its writer only passes on what the operator set", fate._replace(forwarded=True)
             steps = [Step(write.site, f"passes on the operator's {', '.join(write.forwards)}") for write in live]
+        elif lost := [] if fate.writers else self._lost_track(fate.key):
+            return fate._replace(status=Status.UNPROVEN, reason=lost[0].note, doubts=tuple(lost))
         else:
             reason = next(iter(flaws.values()), "nothing in production sets it for a child")
             steps = [Step(write.site, flaw) for write, flaw in flaws.items()] + mimics
@@ -88,6 +90,21 @@ class HandOffs:
             return fate._replace(status=Status.SURVIVES, reason="production code still reads it", forwarded=False)
         doubts = tuple(dict.fromkeys([*steps, *filter(None, [declared])]))
         return fate._replace(status=Status.IPC_FABRICATED, reason=reason, doubts=doubts)
+
+    def _lost_track(self, key: str) -> list[Step]:
+        """Where the search for writers gave up in a function that has the key in hand."""
+        uses, reads = self._change.head_uses, self._change.head_reads
+        gaps = [gap for gap in uses.gaps if gap not in reads.gaps]
+        readers = {(read.site.path, read.function) for read in reads.readers(key)}
+        holders = Strays(self._program, {}, ()).holders(key) if gaps else []
+        return [
+            Step(Site(gap.path, gap.line), f"a writer may be here, where {gap.reason}")
+            for where in holders
+            for gap in gaps
+            if (gap.path, where.qualified_name) not in readers
+            and gap.path == where.file.path
+            and where.file.definition_at(gap.line) is where
+        ]
 
     def _mimics(self, key: str) -> list[Step]:
         """The new lines of production code that look like a write of the key, into something that no launch gets."""

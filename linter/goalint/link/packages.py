@@ -89,6 +89,9 @@ class GoPackages:
     def _inside(self, root: str, import_path: str) -> str | None:
         module = self._module(root)
         if module == "std":
+            # In the standard library's own tree, what these do is still better known from their rows.
+            if import_path.partition("/")[0] in _MODELLED_ROOTS:
+                return None
             folder = joined(root, import_path)
         elif module and f"{import_path}/".startswith(f"{module}/"):
             folder = joined(root, import_path[len(module) + 1 :])
@@ -109,6 +112,16 @@ _STANDARD_ROOTS = frozenset(
     """archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt
     go hash html image index io iter log maps math mime net os path plugin reflect regexp runtime slices sort strconv
     strings sync syscall testing text time unicode unsafe""".split()  # noqa: SIM905
+)
+_MODELLED_ROOTS = frozenset(
+    """bytes cmp encoding errors fmt io log maps os path reflect regexp slices sort strconv strings sync syscall testing
+    time unicode""".split()  # noqa: SIM905
+)
+_PRELOADED = frozenset({"os", "sys", "builtins", "posixpath", "ntpath", "codecs", "io"})
+"""Python has loaded these before any script starts, so a file of the same name shadows nothing."""
+_MODELLED_MODULES = frozenset(
+    """base64 collections copy dataclasses enum functools importlib inspect itertools json operator pathlib re shlex
+    shutil string subprocess textwrap types typing""".split()  # noqa: SIM905
 )
 
 
@@ -169,6 +182,8 @@ class PythonModules:
 
         top = name.partition(".")[0]
         roots = [folder for folder in above if not self._is_package(folder)]
+        if top in _PRELOADED or (top in _MODELLED_MODULES and any(self.path(joined(root, "os")) for root in roots)):
+            return None
         if top in sys.stdlib_module_names:
             return next((joined(root, relative) for root in roots if self.path(joined(root, relative))), None)
         roots += [joined(root, source) for root in roots for source in _SOURCE_ROOTS] + [importer]
