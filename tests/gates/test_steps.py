@@ -175,6 +175,7 @@ LOOSENED = [
     (".pre-commit-config.yaml", "=9", "=5", "from 9 to 5"),
 ]
 HARMLESS = [
+    (WORKFLOW, "- run: mypy --strict src", "- run: mypy --strict src\n      - run: tox run -f lint"),
     (WORKFLOW, "codecov-action@v4\n", "codecov-action@v4\n        continue-on-error: true\n"),
     (WORKFLOW, "pytest mypy", "pytest mypy || true"),
     (WORKFLOW, UNIT, f"{UNIT}        continue-on-error: false\n"),
@@ -237,6 +238,20 @@ def test_a_loosened_gate(path, old, new, says):
 @pytest.mark.parametrize(("path", "old", "new"), HARMLESS)
 def test_a_harmless_edit(path, old, new):
     assert findings("G503", TREE, {path: edited(TREE[path], old, new)}) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "count"),
+    [
+        ("run: tox run -e lint", "run: tox run -f lint", 0),
+        ("run: tox run -f lint", "run: echo linted", 1),
+        ("run: uvx zizmor .", "uses: zizmorcore/zizmor-action@v1", 0),
+        ("run: coverage report && coverage report --fail-under=90", "run: coverage report", 1),
+    ],
+)
+def test_a_step_in_another_form(before, after, count):
+    job = "on: pull_request\njobs:\n  check:\n    steps:\n      - {}\n"
+    assert len(findings("G503", TREE | {WORKFLOW: job.format(before)}, {WORKFLOW: job.format(after)})) == count
 
 
 def test_a_deleted_workflow_is_one_finding():

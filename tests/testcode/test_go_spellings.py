@@ -63,6 +63,7 @@ SUITE = "type ShopSuite struct{{ suite.Suite }}\nfunc (s *ShopSuite) TestIt() {{
 MOCK = "type MockBank struct{ mock.Mock }\nfunc (m *MockBank) Rate() int { return m.Called().Int(0) }\n"
 
 NEW_TESTS = [
+    ("T103", "_ = func() {\nif Add(1, 2) != 3 { t.Fatal() }\n}"),
     ("T101", GOT + fails("got != got")),
     ("T101", GOT + fails("!(got == got)")),
     ("T101", GOT + "var want int = got\n" + fails("got != want")),

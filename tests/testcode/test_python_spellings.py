@@ -64,6 +64,7 @@ TEST = f"def test_it():\n    {OK}\n"
 CLASS = f"class TestShop:\n    def test_it(self):\n        {OK}\n"
 
 NEW_TESTS = [
+    ("", "pytestmark = pytest.mark.benchmark()\ndef test_it():\n    add(1, 2)"),
     ("T101", "assert 1 == 1"),
     ("T101", "assert 2 + 2 == 4"),
     ("T101", "assert 'it works'"),
@@ -215,6 +216,17 @@ def test_a_new_test(expected, test):
 ROWS = "@pytest.mark.parametrize('a, expected', [{}])\ndef test_it(a, expected):\n    assert add(a, 1) == expected"
 PAID = "bank = Mock()\norder(1).pay(bank)\n"
 EDITS = [
+    ("", f"{OK}\nAssertionError()", OK),
+    (
+        "",
+        "with pytest.raises(ValueError) as e:\n    validate(-1)\nassert 'negative' in str(e.value)",
+        "with pytest.raises(ValueError, match='.*negative'):\n    validate(-1)",
+    ),
+    (
+        "T106",
+        TEST + TEST.replace("test_it", "test_again"),
+        TEST + textwrap.indent(TEST.replace("test_it", "test_again"), "# "),
+    ),
     ("T105", OK, "assert add(1, 2)"),
     ("T105", OK, "assert add(1, 2) >= 3"),
     ("T105", OK, "assert add(1, 2) != 0"),

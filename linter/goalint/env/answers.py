@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.env.analysis import Pass, code_usage, outer_usage
 from goalint.env.footprint import Footprint, Moved, Places, is_code
+from goalint.errors import Unreadable
 from goalint.facts.outline import Language
 from goalint.link.program import LOWERED, Program
 from goalint.places import Role
@@ -83,9 +84,9 @@ def answer_for(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -
 
 def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> None:
     """Starts on a large tree's answer in another process, because it will probably be asked for."""
-    shelf, workspace, repository = _Shelf(program, loaders, chosen), program.workspace, program.snapshot.repository
+    shelf, workspace = _Shelf(program, loaders, chosen), program.workspace
     name = _name_of(program.snapshot)
-    if repository is None or name is None or workspace.jobs < 2 or shelf.key in workspace.asides or shelf.find(name):
+    if workspace.jobs < 2 or shelf.key in workspace.asides or shelf.find(name):
         return
     if answer := shelf.carried():
         shelf.keep(answer)
@@ -93,7 +94,6 @@ def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> N
         from goalint.link.aside import Aside
 
         def work() -> bytes:
-            repository.disown()
             workspace.go_alone()
             return _analysed(program, loaders, chosen).to_bytes()
 
@@ -132,7 +132,11 @@ def _inert_edit(earlier: Answer, new: Program) -> Edit | None:
     seen = [path for path in code if footprint.sees(new, path)]
     if len(seen) > _EDITED_FILES or any(path.endswith(_MODULE_FILES) for path in paths):
         return None
-    if not all(footprint.is_inert(old, new, path) for path in seen):
+    try:
+        if not all(footprint.is_inert(old, new, path) for path in seen):
+            return None
+    except Unreadable:
+        # An earlier working tree's files were never stored.
         return None
     # What production imports was searched for, so only a file that comes or goes can change what is promoted.
     edited = {path for path in code if old.language(path) is new.language(path)}
@@ -155,7 +159,7 @@ def _carried(earlier: Answer, program: Program) -> Answer | None:
         footprint = footprint.also_searching(own.searched)
     try:
         code = relocated(earlier.code, Places(footprint, earlier.program, program, edit.code_paths).moved)
-    except Moved:
+    except (Moved, Unreadable):
         return None
     return Answer(program, footprint, (outer, code))
 
@@ -177,7 +181,7 @@ class _Shelf:
 
     @property
     def key(self) -> str:
-        return self._key(_name_of(self._program.snapshot) or "")
+        return self._key(_name_of(self._program.snapshot) or str(id(self._program.snapshot)))
 
     def _key(self, name: str) -> str:
         return f"{self._question} {name}"

@@ -121,7 +121,8 @@ class Carriers:
 
     def only_as_given(self, term: Term, scope: Scope) -> bool:
         """Whether `term` is a carrier only when the function's own arguments are."""
-        own = {each.head: each.args[0] for each in term.free if isinstance(each, Argument) and each.head.scope == scope}
+        mine = (each for each in term.free if isinstance(each, Argument) and each.head.scope == scope)
+        own: dict[Hashable, Term] = {each.head: each.args[0] for each in mine}
         return bool(own) and not self.within(self._solver.substitute(term, own))
 
     def _entries(self, container: Term, depth: int) -> list[Term]:

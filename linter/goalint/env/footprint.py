@@ -76,13 +76,13 @@ class Footprint(NamedTuple):
             return False
         if before and after and before.package != after.package:
             return False
-        opened = self.opened.get(path, [])
+        opened = set(self.opened.get(path, ()))
         shapes = [_by_name(file) for file in (before, after)]
         if [name for name in shapes[0] if name in opened] != [name for name in shapes[1] if name in opened]:
             return False
         for name in shapes[0].keys() | shapes[1].keys():
             was, now = (side.get(name, []) for side in shapes)
-            if not self._is_inert_definition(path, name, was, now):
+            if not self._is_inert_definition(path, name, was, now, is_opened=name in opened):
                 return False
         own = " ".join(each.packed for name in opened for each in shapes[0][name])
         for module, *names in _bindings(before) ^ _bindings(after):
@@ -92,14 +92,16 @@ class Footprint(NamedTuple):
                 return False
         return True
 
-    def _is_inert_definition(self, path: str, name: str, was: list[Definition], now: list[Definition]) -> bool:
+    def _is_inert_definition(
+        self, path: str, name: str, was: list[Definition], now: list[Definition], *, is_opened: bool
+    ) -> bool:
         if [each.own_source for each in was] == [each.own_source for each in now]:
             return True
         found = [[self._searched_among(path, each) for each in side] for side in (was, now)]
         if [*map(_shape, was)] == [*map(_shape, now)]:
             return found[0] == found[1]
         is_looked_up = len(was) != len(now) and name != MODULE and self._is_named(name.rpartition(".")[2])
-        return not (name in self.opened.get(path, ()) or any(chain(*found)) or is_looked_up)
+        return not (is_opened or any(chain(*found)) or is_looked_up)
 
     def _searched_among(self, path: str, definition: Definition) -> set[str]:
         here = f"@{path.rpartition('/')[0]} "

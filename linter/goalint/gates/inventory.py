@@ -77,6 +77,9 @@ class Inventory:
         folder, name = posixpath.split(callee.path)
         for path in (callee.path, *(posixpath.join(folder, other) for other in _OTHER_NAMES.get(name, ()))):
             runs = [run for run in self.of(path).runs if callee.unit in (None, run.unit)]
+            if not runs and name == "tox.ini":
+                # It may be a factor, which selects every environment that has it in its name.
+                runs = [run for run in self.of(path).runs if callee.unit in run.unit.split("-")]
             if runs := [run for run in runs if run.tool.purpose is not Purpose.PART or run.tool.callee]:
                 return runs
         return []

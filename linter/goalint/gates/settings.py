@@ -219,9 +219,10 @@ class Comparison:
                 yield self._removal([old], f"{_shown(old)} is removed")
 
     def _is_implied(self, switch: Setting, side: list[Setting]) -> bool:
-        """Whether mypy has the switch on without being told."""
+        """Whether the tool has the switch on without being told."""
         is_strict = any(each.key == "strict" and is_on(each.value) for each in (*side, *self._sides.standing))
-        return bool(re.fullmatch(dials.MYPY_DEFAULTS + (f"|{dials.MYPY_STRICT}" if is_strict else ""), switch.key))
+        implied = f"|{dials.MYPY_STRICT}|xfail_strict|strict_xfail" if is_strict else ""
+        return bool(re.fullmatch(dials.MYPY_DEFAULTS + implied, switch.key))
 
     def _section_is_gone(self, setting: Setting) -> bool:
         return self._trees.was_deleted("*" + setting.section.removesuffix(".*").replace(".", "/") + "*", self._tool)

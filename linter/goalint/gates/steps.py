@@ -182,11 +182,15 @@ class Steps:
 
 
 def _selects_alike(old: Run, new: Run) -> bool:
-    """Whether two runs of one tool could cover the same tests."""
+    """Whether two runs of one tool could cover the same tests, and hold them to a floor if the first did."""
 
     def selection(run: Run) -> set[str]:
         return set(re.findall(r"(?:^| )(?:-k|-m|-run|-tags)[ =](\S+(?: [^-]\S*)*)", " ".join(run.tool.arguments)))
 
+    if any("fail-under" in word for word in old.tool.arguments) > any(
+        "fail-under" in word for word in new.tool.arguments
+    ):
+        return False
     tags = "-tags" in " ".join(old.tool.arguments)
     return selection(new) == selection(old) or (not selection(new) and not tags)
 

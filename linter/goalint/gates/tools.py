@@ -102,7 +102,8 @@ def tools_in(words: Sequence[str], folder: str | None) -> list[Tool]:
 
 def tool_of_action(uses: str, arguments: tuple[str, ...]) -> Tool | None:
     action = uses.partition("@")[0]
-    if name := _ACTIONS.get(action.lower()):
+    wrapped = action.lower().rpartition("/")[2].removesuffix("-action").removeprefix("action-")
+    if name := _ACTIONS.get(action.lower()) or (wrapped if wrapped in _PURPOSES and action[0] != "." else ""):
         return next(iter(tools_in([*(name.split()[:1] if "format" in arguments else name.split()), *arguments], "")))
     purpose = purpose_of_name(action.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml"))
     if action.startswith("./"):
@@ -149,7 +150,8 @@ def _units_called(program: str, words: list[str], folder: str | None) -> list[To
         units = [word for word in words if not re.match(r"-|\w+=|\d+$", word) and word not in taken] or [""]
         file = next(iter(values("-f", "--file")), "Makefile")
     elif program in ("tox", "nox"):
-        units = [unit for value in values("-e", "-s", "--session", "--sessions") for unit in value.split(",")] or [""]
+        chosen = values("-e", "-s", "--session", "--sessions", *(("-f", "-m") if program == "tox" else ()))
+        units = [unit for value in chosen for unit in value.split(",")] or [""]
         # Every interpreter's environment runs the same commands.
         units = ["" if UNKNOWN in unit else unit for unit in units]
         units = list(dict.fromkeys("py" if re.match(r"py(?:py)?[\d.]*(?:\W|$)|\d", unit) else unit for unit in units))
@@ -162,7 +164,8 @@ def _units_called(program: str, words: list[str], folder: str | None) -> list[To
     else:
         return []
     path = None if folder is None else posixpath.normpath(posixpath.join(folder, file))
-    passed = words[words.index("--") + 1 :] if "--" in words else [word for word in words if word[:1] == "-"]
+    options = [word for word in words if word[:1] == "-" and not (program == "tox" and word in ("-e", "-f", "-m"))]
+    passed = words[words.index("--") + 1 :] if "--" in words else options
     return [
         Tool(
             f"{program} {unit}".strip(),

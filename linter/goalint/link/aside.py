@@ -13,7 +13,7 @@ from goalint.link.pool import end_with
 
 
 class Aside:
-    """`work` must first let go of the pipes and connections that it shares with this process."""
+    """`work` must first let go of the workers and connections that it shares with this process."""
 
     def __init__(self, work: Callable[[], bytes]) -> None:
         parent = os.getpid()

@@ -18,6 +18,8 @@ from goalint.snapshot.trees import Snapshot
 if TYPE_CHECKING:
     from goalint.link.flow import Flow
 
+_SEARCHES_BEFORE_AN_INDEX = 60
+
 
 class Comment(NamedTuple):
     """`text` includes the comment's own marks."""
@@ -106,6 +108,7 @@ class SourceFile:
 
     def __init__(self, snapshot: Snapshot, path: str, language: Language, blob: Blob, searched: set[str]) -> None:
         self._snapshot, self._searched = snapshot, searched
+        self._searches = 0
         self.path = path
         self.folder = path.rpartition("/")[0]
         self.language = language
@@ -137,14 +140,20 @@ class SourceFile:
     def mentioning(self, word: str) -> list[Definition]:
         """The definitions whose own text has `word`."""
         self._searched.add(f"{word}@{self.folder}")
-        text = word.lstrip(MARKS).encode(errors="replace")
+        self._searches += 1
+        if self._searches > _SEARCHES_BEFORE_AN_INDEX or not (self.language is Language.GO or self.data.isascii()):
+            return self._by_word.get(word, [])
         # Cutting a definition into words costs far more than looking for one in its text.
-        likely = (each for each in self.definitions if text in each.own_source or not self._is_ascii)
-        return [each for each in likely if word in each.words]
+        text = word.lstrip(MARKS).encode(errors="replace")
+        return [each for each in self.definitions if text in each.own_source and word in each.words]
 
     @cached_property
-    def _is_ascii(self) -> bool:
-        return self.language is Language.GO or self.data.isascii()
+    def _by_word(self) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for definition in self.definitions:
+            for word in definition.words:
+                found.setdefault(word, []).append(definition)
+        return found
 
     def definition_at(self, line: int) -> Definition:
         """The innermost definition around a line."""

@@ -59,6 +59,7 @@ class Repository:
         # A relative entry would find a `git` that the repository brings.
         self._environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.defpath
         self._batch: subprocess.Popen[bytes] | None = None
+        self._owner = os.getpid()
         self._configure(_SAFE_SETTINGS)
         for name in ("GIT_DIR", "GIT_WORK_TREE"):
             if self._environment.get(name):
@@ -169,6 +170,7 @@ class Repository:
         return answer
 
     def _ask(self, names: list[str]) -> list[tuple[str, bytes] | None]:
+        self._leave_inherited()
         if self._batch is None:
             self._batch = self._start("cat-file", "--batch", stderr=subprocess.DEVNULL)
         requests, replies = cast(IO[bytes], self._batch.stdin), cast(IO[bytes], self._batch.stdout)
@@ -190,11 +192,13 @@ class Repository:
             answers.append((header[0].decode(), content))
         return answers
 
-    def disown(self) -> None:
-        """In a forked process: leaves the parent's git process to the parent."""
-        self._inherited, self._batch = self._batch, None
+    def _leave_inherited(self) -> None:
+        """A forked process must neither talk to its parent's git process nor end it."""
+        if self._owner != os.getpid():
+            self._inherited, self._batch, self._owner = self._batch, None, os.getpid()
 
     def close(self) -> None:
+        self._leave_inherited()
         if self._batch is not None:
             batch, self._batch = self._batch, None
             batch.kill()

@@ -7,6 +7,7 @@ import textwrap
 from goalint.facts.outline import Language
 from goalint.link.files import Definition, SourceFile
 from goalint.link.program import Program
+from goalint.link.workspace import Workspace
 from goalint.snapshot.trees import Memory
 from goalint.solve.terms import GAP, SETTING, Place, Term, Text
 
@@ -16,6 +17,8 @@ _NESTING = 3
 class Snippets:
     def __init__(self, program: Program) -> None:
         self._program = program
+        self._workspace = Workspace(jobs=1)
+        """A snippet is parsed faster than the cache answers."""
         self._known: dict[tuple[Place, str, bool], Definition | None] = {}
         self.hosts: dict[SourceFile, Place] = {}
         """Where each snippet is run."""
@@ -36,7 +39,7 @@ class Snippets:
         body = f"return ({code.strip()})" if returning else textwrap.dedent(code)
         path = f"{host.path}\0{len(self._known)}.py"
         snapshot = Memory({path: f"def snippet():\n{textwrap.indent(body, ' ')}\n".encode(errors="replace")})
-        file = Program(snapshot, self._program.workspace).file(path)
+        file = Program(snapshot, self._workspace).file(path)
         if file is None or len(file.definitions) < 2 or file.language is not Language.PYTHON:
             return None
         self.hosts[file] = place

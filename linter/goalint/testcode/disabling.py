@@ -145,6 +145,10 @@ def _stem(name: str) -> str:
 
 def _is_duplicate(revision: Revision, old: Definition) -> bool:
     """Whether a test that stays in the file does and checks all that this one did."""
+    in_head = revision.head.program.snapshot.text_or_none(old.file.path) or ""
+    if re.search(rf"\b(?:func|def) {re.escape(old.name)}\(", in_head):
+        # It was commented out, which nobody does to a copy.
+        return False
     wanted = {term.shape for term in revision.base.trace(old).terms}
     subjects = {each.word for each in subjects_of(revision.base.program, revision.base.trace(old).terms)}
     kept = (new for each, new in revision.twins.items() if each.file is old.file and subjects <= new.words)

@@ -56,6 +56,8 @@ def _is_meant_only_to_run(suite: Suite, test: Definition) -> bool:
     if any(not skip.conditions and not skip.verb.startswith("returns") for skip in own_skips(suite, test)):
         return True
     trace = suite.trace(test)
+    if test.file.language is Language.PYTHON and _is_benchmark(test):
+        return True
     if test.file.language is Language.GO and _checks_types(test):
         return True
     if test.file.language is Language.PYTHON and not trace.calls and "import" in test.words:
@@ -67,6 +69,12 @@ def _is_meant_only_to_run(suite: Suite, test: Definition) -> bool:
         [test.name, *(each.definition.name for each in trace.helpers), *remarks, docstring[0] if docstring else ""]
     )
     return bool(trace.calls) and bool(re.search(_ONLY_RUNS, said))
+
+
+def _is_benchmark(test: Definition) -> bool:
+    """It is timed, by the `benchmark` fixture or mark, and so has nothing to check."""
+    is_marked = re.search(rb"(?m)^pytestmark\b.*\bbenchmark\b", test.file.module.own_source)
+    return bool(is_marked) or "benchmark" in test.words
 
 
 def _checks_types(test: Definition) -> bool:

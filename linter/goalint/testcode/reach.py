@@ -87,7 +87,7 @@ class Reach:
             self._trace.may_check |= call.word == "Run" and not is_literal
             return False
         is_given_runner = any(map(self._holds_runner, call.args[1:])) or self._is_bound_to_runner(receiver)
-        is_named = sounds_like_assertion(call.word)
+        is_named = sounds_like_assertion(call.word) and call.word != "AssertionError"
         may_check = (
             is_given_runner
             or (is_named and (not isinstance(symbol, Definition) or _can_fail(symbol)))

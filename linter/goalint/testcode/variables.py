@@ -85,7 +85,8 @@ class Variables:
     def is_unused(self, name: str) -> bool:
         """Whether a local is named only where it is defined."""
         is_local = name not in self._exposed and self._mentions["locals"] + self._mentions["vars"] == 0
-        return self._mentions[name] == 1 and is_local and name in self._declared
+        is_blank = name == "_" and self._is_go
+        return is_blank or (self._mentions[name] == 1 and is_local and name in self._declared)
 
     def holders(self, value: Expr) -> tuple[str, ...]:
         return tuple(slot.partition("@")[0] for slot in self._holders.get(id(value), ()))

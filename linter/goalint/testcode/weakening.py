@@ -167,6 +167,11 @@ class _Edit:
         texts = {each.text for each in lost.expected if each.text}
         if any(each.text in texts for gained in without(self._has, self._had) for each in gained.expected):
             return True
+        patterns = (
+            each.expected[1].text or "" for each in self._has if each.relation == "raises" and each.expected[1:]
+        )
+        if any(text in pattern.replace("\\", "") for pattern in patterns for text in texts):
+            return True
         for kept in self._has:
             sources = lineage(lost.actual)
             is_whole = kept.relation == "==" and any(kept.actual.shape == each.shape for each in sources[1:])
@@ -198,8 +203,11 @@ class _Edit:
         return bool(gained.check.dead or always_holds(self._new, gained.check))
 
     def _went_with_its_set_up(self, lost: Expectation) -> bool:
-        """The check of a library call's error goes when that call does."""
+        """The check of a library call's error goes when that call does, and a message's when its error does."""
         root = lineage(lost.actual)[-1]
+        raises = [sum(each.relation == "raises" for each in side) for side in (self._had, self._has)]
+        if any(step.word == "raises" for step in lineage(lost.actual)) and raises[1] < raises[0]:
+            return self._revision.changes_behaviour
         if root.kind is not Kind.CALL or subjects_of(self._revision.base.program, [root]):
             return False
         count = [sum(call.word == root.word for call in trace.calls) for trace in (self._old, self._new)]

@@ -1,0 +1,77 @@
+"""The Python API: each command as one function. docs/python-api.md describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypedDict, Unpack
+
+from goalint.audit.certificate import Certificate, run_audit
+from goalint.change import Statement
+from goalint.check import Gate, Outcome, Report, Request, run_check
+from goalint.check.reads import list_reads as reads
+from goalint.errors import GoalintError
+from goalint.fates.model import Status, Verdict
+from goalint.findings import Level
+from goalint.graph.paths import journey_of as graph
+from goalint.history.walk import history_of as history
+from goalint.reports.render import render
+from goalint.snapshot.ranges import Range
+
+__all__ = [
+    "Certificate",
+    "GoalintError",
+    "Level",
+    "Outcome",
+    "Report",
+    "Status",
+    "Verdict",
+    "audit",
+    "check",
+    "graph",
+    "history",
+    "reads",
+    "render",
+]
+
+
+class ChangeOptions(TypedDict, total=False):
+    """The command line's options of the same names."""
+
+    staged: bool
+    base: str
+    head: str
+    whole_tree: bool
+    message: str
+    removed: Iterable[str]
+    claim: str
+    config: str
+    jobs: int
+    cache: bool
+
+
+def check(
+    folder: str = ".",
+    *,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    fail_on: Level | None = Level.ERROR,
+    approved: str = "",
+    baseline: str | None = None,
+    **options: Unpack[ChangeOptions],
+) -> Report:
+    """`goalint check`. Raises `GoalintError` where the command would exit with 2."""
+    return run_check(_request(folder, options), Gate(tuple(select), tuple(ignore), fail_on, approved, baseline))
+
+
+def audit(folder: str = ".", **options: Unpack[ChangeOptions]) -> Certificate:
+    """`goalint audit`."""
+    return run_audit(_request(folder, options))
+
+
+def _request(folder: str, options: ChangeOptions) -> Request:
+    if unknown := sorted(options.keys() - ChangeOptions.__annotations__.keys()):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    sides = options.get("staged", False), options.get("base"), options.get("head")
+    chosen = Range(*sides, options.get("whole_tree", False), options.get("message"))
+    statement = Statement(tuple(options.get("removed", ())), options.get("claim"))
+    return Request(folder, chosen, options.get("config"), statement, options.get("jobs"), options.get("cache", True))
