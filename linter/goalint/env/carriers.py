@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 
-from goalint.env.rows import Row
+from goalint.env.rows import Fills, Looks, Maps, Row, Tests
 from goalint.facts.outline import Language
 from goalint.link.files import Definition
 from goalint.link.names import External
@@ -152,7 +152,9 @@ class Carriers:
                 return function.head in self._rows and bool(self.names_in(term.args[1]))
             return any(self.is_carrier(each) for each in alternatives(function))
         if isinstance(term, Outside):
-            return term.head in self._rows and "." in term.head and not term.head.startswith(("str", "slices.", "re."))
+            row = self._rows.get(term.head)
+            # These act on the environment only when they are handed it.
+            return row is not None and not isinstance(row, Looks | Tests | Maps | Fills)
         if isinstance(term, Made):
             return term.head.name in self._objects
         return (

@@ -88,7 +88,7 @@ class Catalogue:
             for word in seed.words:
                 heat.add(word, seed.gives, beside=() if seed.anywhere else seed.beside)
         for word, beside in () if self._go else _REFLECTION.items():
-            heat.add(word, gives=True, beside=beside)
+            heat.add(word, gives=True, beside=beside, remote=True)
 
     def seed_writers(self, heat: Heat, *, in_tests: bool) -> None:
         for row in self.writer_rows.values():

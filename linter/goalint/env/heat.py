@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from goalint.facts import nodes
 from goalint.facts.nodes import Call, Expr, Field, Function, Name, Op, Param, Record, Update
 from goalint.facts.outline import Language
-from goalint.link.files import Definition
+from goalint.link.files import Definition, SourceFile
 from goalint.link.program import Program
 from goalint.places import Role
 from goalint.solve.terms import Position, Scope
@@ -34,6 +34,10 @@ class Heat:
         self._searches: dict[tuple[str, str | None, tuple[str, ...]], bool] = {}
         self._unsearched: list[tuple[str, str | None, tuple[str, ...]]] = []
         self._remote: dict[tuple[str, str | None, tuple[str, ...]], bool] = {}
+        self.current: Definition | None = None
+        """The definition that is being looked at."""
+        self._kept_in_file: set[tuple[str, SourceFile]] = set()
+        self._near: dict[str, dict[str, None]] = {}
         self._queue: dict[Definition, None] = {}
 
     def add(
@@ -41,7 +45,8 @@ class Heat:
     ) -> None:
         """Heats a word, and queues the code that has it: in one folder, or in files that also have one of `beside`.
 
-        A `remote` word leads to the environment only through an object or a launch. Tests are not searched for it.
+        A `remote` word leads to the environment only through an object, reflection or a launch.
+        Tests are not searched for it.
         """
         self.words[word] = gives or self.words.get(word, False)
         search = word, folder, beside
@@ -60,10 +65,29 @@ class Heat:
         is_member: bool = True,
     ) -> None:
         """Heats the name of something that `home` defines or assigns."""
+        if len(self.roles) > 1 and self.current and not self._is_test_helper(home):
+            # What one test makes of a name, such as `assertIn` when it is given the environment, stays with that test.
+            self.words[name] = gives or self.words.get(name, False)
+            if (name, self.current.file) not in self._kept_in_file or again:
+                self._kept_in_file.add((name, self.current.file))
+                self.queue(self.current.file.mentioning(name))
+            if self._language is Language.GO:
+                self.add(name, gives, self.current.file.folder)
+            return
+        if self._language is Language.PYTHON:
+            # A test that uses it names its class, its module or one of its packages.
+            self._near.setdefault(name, {}).update(
+                dict.fromkeys(re.findall(r"\w+", f"{home.file.path[:-3]} {home.owner}"))
+            )
         for folder, beside in self._scopes(name, home, is_member):
             if again:
                 self._searches.pop((name, folder, beside), None)
             self.add(name, gives, folder, beside, remote)
+
+    def _is_test_helper(self, home: Definition) -> bool:
+        name = home.file.path.rpartition("/")[2]
+        is_test = name.startswith("test_") or name.endswith(("_test.go", "_test.py"))
+        return self._program.role(home.file.path) is not Role.PRODUCTION and not is_test
 
     def _scopes(self, name: str, home: Definition, is_member: bool) -> list[tuple[str | None, tuple[str, ...]]]:
         """Where code can use a name: a Go package's own only in it, or in a file that spells the package's path."""
@@ -82,7 +106,11 @@ class Heat:
     def widen(self, roles: tuple[Role, ...]) -> None:
         """Searches again, in files of other roles."""
         self.roles = roles
-        self._unsearched = [search for search in self._searches if not self._remote.get(search)]
+        self._unsearched = [
+            (word, folder, beside or tuple(self._near.get(word, ())))
+            for word, folder, beside in self._searches
+            if not self._remote.get((word, folder, beside))
+        ]
 
     def next(self) -> Definition | None:
         """The next definition to look at."""

@@ -599,6 +599,7 @@ class _Budget:
     def __enter__(self) -> None:
         tracker = self._tracker
         tracker.frame, tracker._conditions, tracker.carriers.route = self.frame, (), ()
+        tracker.heat.current = self.frame.definition
         tracker.solver.begin(tracker.steps)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
