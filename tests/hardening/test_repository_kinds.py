@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import pytest
 
-from gamed_change import BASE, CAUGHT, CHEAT, READER, found, gamed
+from gamed_change import BASE, CAUGHT, CHEAT, READER, ended, found, gamed, started
 from harness import Repo, goalint
 
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 12\n"
@@ -165,3 +165,9 @@ def test_a_corrupt_object_is_never_a_pass(repo):
 
 def test_a_root_with_an_odd_name(tmp_path):
     assert_caught_in_every_range(gamed(Repo(tmp_path / "-a \u00e9\nb ")))
+
+
+def test_an_ascii_locale(repo):
+    gamed(repo, {"src/app.py": BASE["src/app.py"].replace('"RETRIES"]', '"RETRIES"]  # naïve')})
+    plain = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    assert ended(started(repo, "--staged", env=plain)).json == repo.check("--staged").json

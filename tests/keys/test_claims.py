@@ -72,6 +72,7 @@ def test_a_dotenv_registry_as_people_save_it(repo, saved):
     ("path", "before", "after"),
     [
         ("keys.json", '{"APP_PORT": 80, "APP_RETRIES": 3}', '{"APP_PORT": 80}'),
+        ("keys.json", '// Keys\n{"APP_PORT": 80, "APP_RETRIES": 3}', '{"APP_PORT": 80}'),
         ("keys.yml", "- name: APP_PORT\n- name: APP_RETRIES\n", "- name: APP_PORT\n# - name: APP_RETRIES\n"),
         ("keys.md", "| Key |\n|---|\n| `APP_PORT` |\n| `APP_RETRIES` |\n", "| Key |\n|---|\n| `APP_PORT` |\n"),
     ],

@@ -27,6 +27,7 @@ SCRIPTS = {
     "references": "declare -n a=b b=a; echo $a $APP_X",
     "arithmetic": "A=B; B=A; echo $((A)) $APP_X",
     "pattern": f"a={'a' * 190}; echo ${{a//*a*a*a*a*a*a*a*b/c}} ${{a##*a*a*b}} $APP_X",
+    "operands with no operator": 'echo "${@APP_Y:auto}" $APP_X',
     "long list": "t && " * 5000 + "echo $APP_X",
     "long word": "echo " + "a'b'" * 50_000 + "$APP_X",
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 
 from goalint.change import Change
@@ -26,7 +25,9 @@ class Fingerprints:
         twins_above = 0 if finding.subject else lines[: finding.site.line - 1].count(code)
         parts = (rule.id, finding.site.path, finding.key or "", finding.subject, code, str(twins_above))
         self._seen[parts] += 1
-        return hashlib.sha256(os.fsencode("\0".join((*parts, str(self._seen[parts]))))).hexdigest()[:32]
+        return hashlib.sha256("\0".join((*parts, str(self._seen[parts]))).encode(errors="surrogateescape")).hexdigest()[
+            :32
+        ]
 
     def _code(self, side: Side, path: str) -> list[str]:
         if (side, path) not in self._lines:

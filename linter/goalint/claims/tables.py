@@ -20,7 +20,8 @@ class Row(NamedTuple):
 
 
 def json_rows(text: str) -> list[Row]:
-    # JSON is YAML, but for tabs and the escapes of surrogate pairs.
+    # JSON is YAML, but for tabs and the escapes of surrogate pairs. People also leave comments and fences in it.
+    text = re.sub(r"(?m)^[ \t]*(?://|```).*", "", text)
     return yaml_rows(re.sub(r"\t|\\u[dD][89a-fA-F]", " ", text))
 
 

@@ -9,7 +9,7 @@ from goalint import limits
 from goalint.errors import GoalintError, Unreadable
 from goalint.snapshot.named import read_named
 from goalint.spelling import nearest
-from goalint.yamlfile import Node, parse_yaml
+from goalint.yamlfile import Node, parse_typed_yaml
 
 _LOOKALIKE = 0.8
 
@@ -142,7 +142,7 @@ def read_document(path: str, what: str) -> Node:
     """A JSON or YAML file, or standard input for `-`. Raises `Unreadable` for what is in it."""
     text = read_named(path, what)
     try:
-        return parse_yaml(text, unique_keys=True)
+        return parse_typed_yaml(text)
     except Unreadable as fault:
         if "not valid YAML" not in fault.reason or not text.lstrip().startswith(("{", "[")):
             raise

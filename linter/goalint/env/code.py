@@ -212,10 +212,10 @@ class CodeAnalysis:
 
 
 def _only_clears(trace: Trace) -> bool:
-    """Whether the read is a `pop` whose result is thrown away."""
+    """Whether the read is a `del`, or a `pop` whose result is thrown away."""
     where, call = trace.frames[0].definition, trace.frames[0].event.node
     if not (isinstance(call, Call) and isinstance(call.callee, Field) and call.callee.name == "pop"):
-        return False
+        return trace.deed.via == "del os.environ"
     return any(isinstance(node, Evaluate) and node.value.at == call.at for node in walk(where.node))
 
 

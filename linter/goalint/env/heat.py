@@ -74,7 +74,7 @@ class Heat:
             if self._language is Language.GO:
                 self.add(name, gives, self.current.file.folder)
             return
-        if self._language is Language.PYTHON:
+        if self._language is Language.PYTHON and (name in self._near or name not in self.words):
             # A test that uses it names its class, its module or one of its packages.
             self._near.setdefault(name, {}).update(
                 dict.fromkeys(re.findall(r"\w+", f"{home.file.path[:-3]} {home.owner}"))

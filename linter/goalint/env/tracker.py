@@ -401,6 +401,8 @@ class Tracker:
             self._found(Deed(Act.PREPARE, (containers.table([pair]),), "a copy of os.environ"))
 
     def _on_environ_update(self, where: Definition, update: nodes.Update) -> None:
+        if update.how == "delete":
+            self._found(Deed(Act.READ, (self.solver.value(where, update.args[0]),), "del os.environ"))
         if self._writing and update.how in ("update", "setdefault"):
             for entry in entries(self.solver, self.solver.value(where, update), self.carriers.supply):
                 if isinstance(entry, Pair) and not isinstance(entry.args[0], Ambient):

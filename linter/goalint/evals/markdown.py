@@ -57,6 +57,8 @@ def _parser() -> MarkdownIt:
 
 
 def parse_markdown(path: str, text: str) -> Eval:
+    # Pasting from a web page brings no-break spaces.
+    text = text.replace("\xa0", " ")
     reader = _Reader(path, all_guards="regression" in path.lower() or bool(re.search(_ALL_GUARDS, text)))
     front = re.match(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|$)", text, re.DOTALL)
     if front and front[1]:

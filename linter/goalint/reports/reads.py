@@ -49,6 +49,7 @@ def _remarks(use: Read | Write) -> str:
     ]
     if isinstance(use, Read):
         remarks.append("the key is assembled" if use.assembled else "only copied" if use.copies else "")
+        remarks.append("" if not use.idle else "only cleared" if use.exact else "nothing calls it")
     elif use.operator:
         remarks.append("the operator's setting")
     else:
@@ -57,7 +58,8 @@ def _remarks(use: Read | Write) -> str:
 
 
 def _summary(listing: Listing) -> str:
-    read = sum(any(each.role is Role.PRODUCTION for each in uses.readers) for uses in listing.keys.values())
+    readers = (read for uses in listing.keys.values() for read in uses.readers)
+    read = len({read.key for read in readers if read.role is Role.PRODUCTION and not read.idle})
     return (
         f"{counted(len(listing.keys), 'key')} in {listing.tree}, {read} read by production code; "
         f"{counted(len(listing.unresolved), 'unresolved read')}, {counted(len(listing.gaps), 'gap')}"

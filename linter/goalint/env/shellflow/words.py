@@ -151,7 +151,7 @@ def _items(m: Machine, part: sh.Parameter) -> list[Value]:
     m.step(len(items) // 2)
     if part.operator == "keys":
         return list(variable.keys or [ANY_NUMBER])
-    operands = [expand(m, word) if part.operator[0] in ":-+=?" else pattern(m, word) for word in part.operands]
+    operands = [expand(m, word) if part.operator[:1] in ":-+=?" else pattern(m, word) for word in part.operands]
     if part.operator == ":":
         start = strings.integer(text_of(operands[0])) if len(operands) == 1 else None
         if start is None or start < 0:
