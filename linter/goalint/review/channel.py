@@ -25,7 +25,7 @@ class Channel:
 
     def send(self, line: str) -> None:
         with contextlib.suppress(BrokenPipeError, ValueError):
-            self._running.stdin.write(os.fsencode(line) + b"\n")
+            self._running.stdin.write(line.encode(errors="surrogateescape") + b"\n")
             self._running.stdin.flush()
 
     def receive(self, seconds: float) -> str | None:
