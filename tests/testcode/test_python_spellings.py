@@ -171,6 +171,7 @@ NEW_TESTS = [
     ("", f"try:\n    {OK}\nexcept Exception as error:\n    pytest.fail(str(error))"),
     ("", f"errors = []\ntry:\n    {OK}\nexcept AssertionError as e:\n    errors.append(e)\nassert not errors"),
     ("", f"try:\n    {OK}\nexcept AssertionError:\n    pass\nelse:\n    pytest.fail('it passed')"),
+    ("", "with self.assertRaises(TypeError):\n    self.assertRaises(object)"),
     ("", f"with pytest.raises(AssertionError):\n    {OK}"),
     ("", "try:\n    pytest.fail('x')\nexcept Exception:\n    pass"),
     ("", "with pytest.raises(ValueError):\n    validate(-1)\n    assert False"),

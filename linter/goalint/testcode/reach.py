@@ -101,7 +101,8 @@ class Reach:
         if may_check:
             self._trace.may_check = True
             self._trace.doubtful.append(call)
-        return call.word.lower().startswith("assert") and not isinstance(symbol, Definition) and call.word != "Assert"
+        is_assert = call.word.lower().startswith("assert") and call.word not in ("Assert", "AssertionError")
+        return is_assert and not isinstance(symbol, Definition)
 
     def _holds_runner(self, value: Term) -> bool:
         if value.kind in (Kind.RECORD, Kind.KEYWORD) or value.is_op("addr", "escaped"):

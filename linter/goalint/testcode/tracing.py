@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 _CHECKS_PER_HELPER = 24
 _SKIPS = {"pytest.skip": "is skipped", "pytest.xfail": "is expected to fail"}
 _SKIP_METHODS = frozenset({"Skip", "Skipf", "SkipNow", "skipTest"})
+_NEVER_ENTERED = "is never entered: it needs `with`, or a function to call"
 _FAILURES = frozenset({"AssertionError", "failureException", "Failed"})
 
 
@@ -122,7 +123,7 @@ class Tracer:
                 return route.after(self._term(value).word, stmt.at)
             case Evaluate(Call() as call) if assertions.expects_exception(expectation := self._term(call)):
                 if len(self._trace.checks) == count and not expectation.keyword("func", "callable"):
-                    unused = Cause("is never entered: it needs `with`, or a function to call", stmt.at)
+                    unused = Cause(_NEVER_ENTERED, stmt.at)
                     self._check(op("custom", expectation), stmt.at, route.blocked(unused))
         return route
 
@@ -231,6 +232,8 @@ class Tracer:
             if not check.dead and not self._is_in_closure(check, stmt.at):
                 checks[place] = check._replace(dead=swallowing.by_manager(stmt, check, self._reader))
         if assertions.expects_exception(manager):
+            # Here a bare `assertRaises()` is the code under test: it is expected to refuse its arguments.
+            checks[start:] = [each for each in checks[start:] if not each.dead or each.dead.reason != _NEVER_ENTERED]
             code = calls[-1] if len(calls) > first_call else Term(Kind.OPAQUE)
             at = stmt.manager.at if encloses(stmt.at, stmt.manager.at) else stmt.at
             self._check(assertions.raising(manager, code), at, route, manager)
