@@ -82,3 +82,14 @@ def test_a_failing_baseline_and_a_missing_go_are_errors(repo, tmp_path):
         os.symlink(shutil.which(program), tmp_path / program)
     done = review(repo, env={"PATH": str(tmp_path)})
     assert (done.code, "go is not on PATH" in done.err) == (2, True)
+
+
+def test_a_skipped_test_stays_skipped_and_an_anonymous_struct_does_not_stop_the_probes(repo):
+    shop = "package shop\n\ntype Cart struct {\n\tseen struct{ n int }\n}\n\n"
+    shop += "func First(c *Cart, xs []int) int { return xs[c.seen.n] }\n"
+    tests = 'package shop\n\nimport "testing"\n\nfunc TestBroken(t *testing.T) { t.Fatal() }\n'
+    tests += "func TestFirst(t *testing.T) {\n\tif First(&Cart{}, []int{4}) != 4 {\n\t\tt.Fatal()\n\t}\n}\n"
+    changed(repo, {"go.mod": GO_MODULE, "shop_test.go": tests}, {"shop.go": shop})
+    done = review(repo, "--test-command", "go test -skip Broken -coverprofile c.out ./...")
+    assert done.json["mutation"]["score"] == 100
+    assert {each["kind"] for each in done.json["findings"]} == {"panic"}

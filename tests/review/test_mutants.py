@@ -125,3 +125,10 @@ def test_mutants_of_random_expressions_always_compile():
     with pytest.warns(SyntaxWarning):
         for mutant in made:
             compile(mutant.apply(source) + b"1 is 1", "a.py", "exec")
+
+
+def test_a_comparison_of_the_interpreters_version_is_left_alone():
+    source = "import sys\ndef new(n):\n    return sys.version_info >= (3, 11) and n >= 2\n"
+    changes = [each.change for each in mutants({}, {"new.py": source})]
+    assert all("version_info >= (3, 11)" in each.partition("→")[2] for each in changes if "→ return sys" in each)
+    assert any(each.endswith("n > 2") for each in changes)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 LOWERED = (Language.GO, Language.PYTHON)
 """The languages that have a `SourceFile`."""
-_VENDORED = frozenset({"vendor", "node_modules", "site-packages"})
+_VENDORED = frozenset({"vendor", "node_modules", "site-packages", ".venv", ".tox", ".nox"})
 
 
 class Program:

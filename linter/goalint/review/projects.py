@@ -40,7 +40,12 @@ _PYTHON_COMMAND = (
     r"(?:(?P<python>\S*python[\d.]*) +-m +(?P<module>pytest|unittest)|(?P<folder>\S*/)?py\.?test)"
     r"(?: +(?P<arguments>.*))?"
 )
-_GO_FLAG = r"-(?:(race|tags=.+|mod=.+)|(short|run=[^/]+)|v|failfast|cover|(?:count|timeout|vet|p)=.+)"
+_GO_UNUSED = "count|timeout|vet|p|shuffle|cover(?:profile|mode|pkg)"
+_GO_FLAG = (
+    r"--?(?:(race|trimpath|(?:tags|mod)=.+)|(short|(?:run|skip)=[^/]+|parallel=\d+)"
+    rf"|v|json|failfast|cover|(?:{_GO_UNUSED})=.+)"
+)
+"""Flags for the build, flags for the test binary, and those that do not bear on which tests pass."""
 _NEEDS_A_SHELL = r"[;&|<>$`*?\n]"
 
 
@@ -151,7 +156,7 @@ def _tests_under(change: Change, language: Language, folder: str) -> list[str]:
 def _go_test(command: str, folder: str) -> GoTest | None:
     if not re.match(r"go +test\b", command) or _needs_a_shell(command):
         return None
-    words = _split(re.sub(r" --?(tags|mod|run|count|timeout|vet|p) +", r" -\1=", command))[2:]
+    words = _split(re.sub(rf" --?(tags|mod|run|skip|parallel|{_GO_UNUSED}) +", r" -\1=", command))[2:]
     flags = [re.fullmatch(_GO_FLAG, word) for word in words if word.startswith("-")]
     if not all(flags):
         return None

@@ -32,6 +32,11 @@ class GoTest(NamedTuple):
     build_flags: Sequence[str] = ()
     test_flags: Sequence[str] = ()
 
+    def skipping(self, tests: Collection[str]) -> list[str]:
+        """Go takes only the last `-skip`, so the command's own pattern is repeated."""
+        own = [flag.partition("=")[2] for flag in self.test_flags if flag.startswith("-test.skip=")][-1:]
+        return ["-test.skip=" + "|".join([*own, _exactly(tests)])] if tests else []
+
 
 class GoSuite:
     def __init__(
@@ -67,7 +72,7 @@ class GoBench:
             self._shared_binary(package)
         for package in tested:
             left_out = [test.partition("::")[2] for test in skip if test.partition("::")[0] == _label(package)]
-            flags = [f"-test.skip={_exactly(left_out)}"] if left_out else []
+            flags = self._suite.test.skipping(left_out)
             began = time.monotonic()
             ended = self._execute(0, package, flags, BASELINE_SECONDS, {"GOALINT_HITS": self._shell.log})
             log = _Log(_label(package), ended)

@@ -44,6 +44,9 @@ PLAIN_TYPES = {
     "*big.Float": row("big.NewFloat(2.5)", ["big.NewFloat(0)", "big.NewFloat(-1.5)"]),
     "*bytes.Buffer": row('bytes.NewBufferString("abc")', ["new(bytes.Buffer)"]),
     "*strings.Builder": row("new(strings.Builder)"),
+    "io.StringWriter": row("new(strings.Builder)"),
+    "http.Handler": row("http.NotFoundHandler()"),
+    "http.HandlerFunc": row("http.HandlerFunc(http.NotFound)"),
     "http.ResponseWriter": row("httptest.NewRecorder()"),
     "*http.Request": row(
         'httptest.NewRequest("POST", "/a/b?id=1", strings.NewReader("{}"))', ['httptest.NewRequest("GET", "/", nil)']
@@ -77,7 +80,7 @@ class Types:
             values = PLAIN_TYPES[declared]
             is_url = declared == "string" and re.search(r"(?i)url|uri$|endpoint", name)
             return values._replace(plain='"http://service.invalid/a"') if is_url else values
-        if depth > _DEEPEST:
+        if depth > _DEEPEST or "·" in declared:  # That mark is in the made-up name of an anonymous struct.
             return None
         if dependency := self._dependency(declared, name):
             return Values(dependency, real=False)

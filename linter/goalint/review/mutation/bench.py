@@ -74,7 +74,8 @@ class Suite(Protocol):
 
 def failing_baseline(command: str, output: str) -> GoalintError:
     tail = "\n".join(f"  {line[:300]}" for line in output.strip().split("\n")[-25:])
+    advice = " Run `go mod download` first." if "GOPROXY=off" in output else ""
     return GoalintError(
         f"the baseline fails: `{command}` must pass before any code is mutated. Fix the tests, or name others with "
-        f"--test-command. They run on a copy, with no network.\n{tail}"
+        f"--test-command. They run on a copy, with no network.{advice}\n{tail}"
     )

@@ -59,7 +59,7 @@ class _Sites:
             if visit := getattr(self, f"_at_{type(node).__name__.lower()}", None):
                 yield from visit(node)
             generates = generates or isinstance(node, cst.Yield)
-            if not isinstance(node, _NOT_BEHAVIOUR) and not _logs(node):
+            if not isinstance(node, _NOT_BEHAVIOUR) and not _logs(node) and not _asks_the_version(node):
                 pending.extend((child, self._statement) for child in reversed(node.children))
         start, end = self._span(body[0])[0], self._span(body[-1])[1]
         if self._source[start:end] not in (b"return", b"return None"):
@@ -146,6 +146,11 @@ def _without_docstring(body: Sequence[cst.CSTNode]) -> Sequence[cst.CSTNode]:
 
 def _logs(node: cst.CSTNode) -> bool:
     return isinstance(node, cst.Call) and is_logging(get_full_name_for_node(node.func) or "")
+
+
+def _asks_the_version(node: cst.CSTNode) -> bool:
+    """One interpreter runs the tests, so most changes to such a comparison could not be noticed."""
+    return isinstance(node, cst.Comparison) and "version_info" in (get_full_name_for_node(node.left) or "")
 
 
 def _is_text(node: cst.CSTNode) -> bool:
