@@ -176,3 +176,18 @@ def test_a_plan_that_was_carried_out_says_so_instead_of_missing_what_it_removed(
     ).json
     assert {finding["severity"] for finding in report["findings"]} == {"LOW"}
     assert "in the tree already" in report["gaps"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    "step", ["Map each order to the existing Baskets.", "Ensure that the `schema_versions` table exists."]
+)
+def test_a_plural_and_a_thing_to_make_sure_of_are_not_missing(faults, step):
+    assert faults(f"1. {step}") == []
+
+
+def test_a_bare_file_name_among_absent_files_may_mean_another_file(faults):
+    def kinds(step):
+        return {finding["kind"] for finding in faults(step)}
+
+    assert "unmentioned-dependents" in kinds("1. Delete `prices.py` and `other.py`.")
+    assert "unmentioned-dependents" not in kinds("1. Delete `prices.py` and `legacy_rates.py`.")

@@ -176,14 +176,15 @@ class Codebase:
     def importers(self, path: str) -> list[Use]:
         """The import statements, outside it, that name a Python module, or a package or anything in it."""
         place = path.removesuffix(".py").removesuffix("/__init__")
-        return [
+        uses = (
             Use(file.site(statement), "", file.source(statement).split("\n")[0], self.program.role(file.path))
             for file in self._files_with(place.rpartition("/")[2], LOWERED)
             if not file.path.startswith(f"{place}/")
             for statement in file.imports
             if isinstance(package := self.program.names.imported(file, statement.module), Package)
             and f"{joined(package.place, statement.name)}/".startswith(f"{place}/")
-        ]
+        )
+        return list({(use.site.path, use.site.line): use for use in uses}.values())
 
 
 def site_of(declared: Declared) -> Site:

@@ -88,6 +88,10 @@ def _judge_path(ground: Grounding, mention: Mention, effect: Effect) -> Iterator
     files = code.program.files([*paths, *inside]) if len(paths) == 1 else []
     if not files:
         return
+    if "/" not in name and _is_among_absent_files(ground, mention):
+        reason = f"`{name}` is listed with files that do not exist, so it may not mean {paths[0]}"
+        code.gaps.add(Gap(mention.passage.path, mention.passage.line, reason))
+        return
     if paths[0].endswith(".go"):
         # What the plan names may be moving to another file, and is judged by its own edit.
         lost = [each for each in files[0].definitions[1:] if not each.owner and each.name not in ground.named_symbols]
@@ -95,6 +99,11 @@ def _judge_path(ground: Grounding, mention: Mention, effect: Effect) -> Iterator
     else:
         uses = code.importers(paths[0])
     yield from _judge(ground, Edit(mention.passage, effect, paths[0], "", False), files[0].module, uses)
+
+
+def _is_among_absent_files(ground: Grounding, mention: Mention) -> bool:
+    beside = (each for each in ground.mentions if each.passage == mention.passage and each.is_path)
+    return any(each.act is mention.act and not ground.code.exists(each.name) for each in beside)
 
 
 def _judge(ground: Grounding, edit: Edit, target: Declared, uses: Sequence[Use]) -> Iterator[Observation]:

@@ -28,6 +28,7 @@ _CONDITIONAL = re.compile(
 )
 _EXISTING = re.compile(r"(?i)\b(?:existing|current)(?: \w+){0,2} $")
 _ALREADY = re.compile(r"(?i)(?: \w+){0,2}(?: in \S+)?,? (?:(?:which|that) (?:is )?|is )?(?:already|exists)\b")
+_ENSURED = re.compile(r"(?i)\b(?:ensure|make sure|check|whether)\b")
 _IN = re.compile(r"(?i)\b(?:in|from|of|inside) (?:the )?$")
 _ENTERED = re.compile(r"(?i)(?:\b(?:hook|wire|plug)\w* .* into|^in|^inside) (?:the )?$")
 _THEN_FILE = re.compile(
@@ -55,7 +56,8 @@ def missing_things(ground: Grounding) -> Iterator[Challenge]:
 
 
 def claims_existence(mention: Mention) -> bool:
-    return bool(_EXISTING.search(mention.before) or _ALREADY.match(mention.after))
+    said_after = _ALREADY.match(mention.after) and not _ENSURED.search(mention.before)
+    return bool(_EXISTING.search(mention.before) or said_after)
 
 
 def _missing_path(ground: Grounding, mention: Mention) -> Challenge | None:
@@ -122,6 +124,8 @@ def _missing_symbol(ground: Grounding, mention: Mention) -> Challenge | None:
         return None
     if name in ground.created_symbols or hasattr(builtins, name) or _already_renamed(ground, mention):
         return None
+    if name.endswith("s") and f"{name}`" not in mention.passage.marked and code.declarations(name[:-1]):
+        return None  # A plural, in prose.
     home = _stated_home(ground, mention)
     if code.spells(name):
         return _misplaced(code, mention, home) if home else None
