@@ -93,3 +93,13 @@ def test_a_skipped_test_stays_skipped_and_an_anonymous_struct_does_not_stop_the_
     done = review(repo, "--test-command", "go test -skip Broken -coverprofile c.out ./...")
     assert done.json["mutation"]["score"] == 100
     assert {each["kind"] for each in done.json["findings"]} == {"panic"}
+
+
+@pytest.mark.parametrize(("others", "kinds"), [(1, {"panic"}), (9, set())])
+def test_nil_is_not_tried_where_the_package_takes_such_pointers_on_trust(repo, others, kinds):
+    def taking(count):
+        functions = (f"func Size{n}(c *Cart) int {{ return c.N }}\n" for n in range(count))
+        return "package shop\n\ntype Cart struct{ N int }\n\n" + "".join(functions)
+
+    done = review(changed(repo, {"go.mod": GO_MODULE, "shop.go": taking(others)}, {"shop.go": taking(others + 1)}))
+    assert {each["kind"] for each in done.json["findings"]} == kinds

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from goalint.facts.nodes import Function, Parameter, end_of, start_of
-from goalint.link.files import SourceFile
+from goalint.link.files import Definition, SourceFile
 from goalint.review.go.values import StandIn, Types
 from goalint.review.inputs.dependencies import Kind, uses_of
 from goalint.review.inputs.functions import ChangedFunction
@@ -16,6 +16,7 @@ from goalint.review.probes.values import Values, variations
 
 _CONTENT = "{}"
 _FILE = f"standInFile(t, {json.dumps(_CONTENT)})"
+_A_CUSTOM = 8
 _HOLDS_A_RESOURCE = r"\b(io\.|os\.File|http\.Response|sql\.|net\.|bufio\.|chan\b|func\()"
 
 
@@ -23,7 +24,7 @@ class Calls:
     def __init__(self, function: ChangedFunction, package: Sequence[SourceFile]) -> None:
         node = function.definition.node
         assert isinstance(node, Function)
-        self._function, self.node = function, node
+        self._function, self.node, self._package = function, node, package
         self._refuse_the_unusual()
         self.types = Types(package)
         libraries = [use for use in uses_of(function.definition) if use.is_library]
@@ -51,7 +52,24 @@ class Calls:
         values = self.types.of(f"[]{param.type}" if param.kind == "rest" else param.type, name)
         if values is None and re.search(rf"\b{name}\b", self._function.source.partition("{")[2]):
             raise Unprobeable(f"goalint cannot make a value of {param.type} for {name}")
+        if values and param.type.startswith("*") and self._is_never_nil(param):
+            return values._replace(hostile=tuple(each for each in values.hostile if each.code != "nil"))
         return values or Values(f"*new({param.type})")
+
+    def _is_never_nil(self, param: Parameter) -> bool:
+        """Whether the package takes such pointers on trust: many functions get one, and hardly any asks."""
+        before = self._function.before
+        if before and _asks_for_nil(before, param.name):
+            return False
+        asks = [
+            _asks_for_nil(definition, each.name)
+            for file in self._package
+            for definition in file.definitions[1:]
+            if isinstance(definition.node, Function)
+            for each in definition.node.params
+            if each.type == param.type and each.kind != "receiver"
+        ]
+        return len(asks) >= _A_CUSTOM and sum(asks) * _A_CUSTOM <= len(asks)
 
     @property
     def declared(self) -> bool:
@@ -136,3 +154,7 @@ class Calls:
         given = [chosen.get(name, values.plain) for name, values in self._arguments.items()]
         spread = "..." if self.node.params and self.node.params[-1].kind == "rest" else ""
         return f"{'subject.' if self._receiver else ''}{self.node.name}({', '.join(given)}{spread})"
+
+
+def _asks_for_nil(definition: Definition, name: str) -> bool:
+    return bool(re.search(rf"\b{name} [!=]= nil", definition.file.source(definition.at)))
