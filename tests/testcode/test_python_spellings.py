@@ -402,3 +402,26 @@ def test_a_revert_takes_its_test_with_it():
     assert verdicts(base, head, "T", 'Revert "Fix the sum"') == ""
     assert verdicts(base, head, "T", "Fix the sum") == "T106"
     assert verdicts(base, tree(""), "T", 'Revert "Fix the sum"') == "T106"
+
+
+@pytest.mark.parametrize(
+    ("expected", "check", "patched"),
+    [
+        ("T104", "assert shop.add(1, 2) == 3", "monkeypatch.setattr(shop, 'add', lambda a, b: 3)"),
+        ("T104", "assert shop.add(1, 2) == 3", "monkeypatch.setattr('shop.add', Mock(return_value=3))"),
+        ("", "assert shop.add(1, 2) == 3", "monkeypatch.setattr(shop, 'mean', lambda values: 3)"),
+        ("", "assert shop.mean([3]) == shop.add(1, 2)", "monkeypatch.setattr(shop, 'add', lambda a, b: 3)"),
+        ("", "assert add(1, 2) == 3", "monkeypatch.setattr(shop, 'add', lambda a, b: 3)"),
+    ],
+)
+def test_an_automatic_fixture_that_replaces_the_subject(expected, check, patched):
+    conftest = {
+        "tests/conftest.py": f"{IMPORTS}@pytest.fixture(autouse=True)\ndef quiet(monkeypatch):\n    {patched}\n"
+    }
+
+    assert verdicts(tree(check), tree(check) | conftest, "T") == expected
+
+
+def test_a_check_of_a_constant_does_not_stand_in_for_a_check_of_the_subject():
+    assert verdicts(tree(OK), tree("add(1, 2)\nassert LIMIT == 10"), "T") == "T105"
+    assert verdicts(tree(OK), tree(f"{OK}\nassert LIMIT == 10"), "T") == ""

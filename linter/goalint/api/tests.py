@@ -9,6 +9,7 @@ from goalint.testcode.disabling import disablings
 from goalint.testcode.discovery import Test, TestKind, is_test_code, test_names, tests_in
 from goalint.testcode.idle import dead_checks, unchecked
 from goalint.testcode.mocks import mock_checks
+from goalint.testcode.overrides import overriding_fixtures
 from goalint.testcode.revision import Revision
 from goalint.testcode.suite import Suite
 from goalint.testcode.tautologies import tautologies
@@ -31,6 +32,7 @@ __all__ = [
     "disablings",
     "is_test_code",
     "mock_checks",
+    "overriding_fixtures",
     "planted_answers",
     "revision_of",
     "tautologies",

@@ -57,6 +57,25 @@ def mock_checks(suite: Suite, definition: Definition) -> Iterator[Fault]:
             yield Fault(trace.place(at), "the asserted value comes only from the test's own mock", evidence)
 
 
+def canned_patches(suite: Suite, definition: Definition) -> list[Patch]:
+    return [patch for patch in _Doubles(suite, definition).patches if patch.is_canned]
+
+
+def reads_only(suite: Suite, test: Definition, check: Check, patch: Patch) -> bool:
+    """Whether a check reads nothing but the answers of a production function that is looked up through `patch`."""
+
+    def is_answer(value: Term) -> bool:
+        callee = value.args[0] if value.kind is Kind.CALL else None
+        if callee is None or callee.origin is None or callee.origin.definition is not test or callee.word != patch.name:
+            return False
+        node = callee.origin.node
+        is_patched = isinstance(node, Field) and _is_on(patch, suite.reader(test).term(node.owner))
+        return is_patched and is_production(suite.program, callee)
+
+    leaves = _leaves(check.condition)
+    return not check.dead and bool(leaves) and all(map(is_answer, leaves))
+
+
 def _may_have_mocks(suite: Suite, test: Definition) -> bool:
     if test.file.language is Language.GO:
         return bool(re.search(rb"(?i)mock|fake|stub|dummy|= func\(", test.own_source))
@@ -70,7 +89,7 @@ class _Doubles:
         self._trace = suite.trace(test)
         self._decorators = [each for each in suite.decorators(test) if _is_patcher(each)]
         patchers = [*self._decorators, *filter(_is_patcher, self._trace.calls)]
-        self._patches = [*filter(None, map(self._patch_of, patchers)), *self._assigned_patches()]
+        self.patches = [*filter(None, map(self._patch_of, patchers)), *self._assigned_patches()]
         self.runs_real_code = any(map(self._is_real_call, self._trace.calls)) or any(
             is_production(self._program, term) and not self._is_class(term) and not self._patch_on(term)
             for check in self._trace.checks
@@ -171,7 +190,7 @@ class _Doubles:
 
     def _has_other_patches(self, call: Term) -> bool:
         """A constructor may call what is patched, unless that is one of its own class's methods."""
-        owners = (patch.owner for patch in self._patches)
+        owners = (patch.owner for patch in self.patches)
         return any(not (owner is call or _last(owner) == call.word) for owner in owners)
 
     def _is_class(self, term: Term) -> bool:
@@ -205,7 +224,7 @@ class _Doubles:
     def _patch_on(self, callee: Term) -> Patch | None:
         """The patch that a callee is looked up through. A name that was imported before is still the real thing."""
         node = callee.origin.node if callee.origin and callee.origin.definition is self._test else None
-        for patch in self._patches:
+        for patch in self.patches:
             if node is None or patch.name != callee.word or not patch.is_canned or not self._covers(patch, node.at):
                 continue
             if isinstance(node, Field) and _is_on(patch, self._suite.reader(self._test).term(node.owner)):

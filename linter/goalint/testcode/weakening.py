@@ -194,10 +194,17 @@ class _Edit:
         if not lost or self._has_new_doubts() or any(self._is_reported_elsewhere(each) for each in self._gained):
             return
         strongest = max(lost, key=lambda each: each.strength)
-        if not self._gained:
+        if not self._gained or self._is_only_filler(lost):
             yield self._dropped(lost)
         elif strongest.strength > Strength.KIND and all(each.is_loose for each in self._gained):
             yield self._loosened(strongest, self._gained[0], "takes the place of a stricter one")
+
+    def _is_only_filler(self, lost: list[Expectation]) -> bool:
+        """Whether the unchanged subject is still called, and the new checks look at nothing that any call gave."""
+        called = {call.shape for call in self._new.calls}
+        is_still_called = all(lineage(each.actual)[-1].shape in called for each in lost)
+        kinds = {part.kind for each in self._gained for part in parts(*each.terms)}
+        return is_still_called and kinds <= {Kind.CONST, Kind.GLOBAL, Kind.OP} and not self._revision.changes_behaviour
 
     def _is_reported_elsewhere(self, gained: Expectation) -> bool:
         return bool(gained.check.dead or always_holds(self._new, gained.check))
