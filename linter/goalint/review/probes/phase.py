@@ -31,6 +31,8 @@ def plan_probes(
     change: Change, functions: Sequence[tuple[Prober, ChangedFunction]], budget: int, favoured: Collection[str]
 ) -> tuple[list[Planned], list[Unprobed]]:
     """Each function gets one probe before any gets a second. `favoured` files go first, then public functions."""
+    if not budget:
+        return [], [Unprobed(each.path, each.name, "max_adversarial_tests is 0") for _, each in functions]
     ranked, unprobed = [], []
     taken = {function.definition for _, function in functions}
     for prober, function in functions:
