@@ -124,8 +124,9 @@ def _missing_symbol(ground: Grounding, mention: Mention) -> Challenge | None:
         return None
     if name in ground.created_symbols or hasattr(builtins, name) or _already_renamed(ground, mention):
         return None
-    if name.endswith("s") and f"{name}`" not in mention.passage.marked and code.declarations(name[:-1]):
-        return None  # A plural, in prose.
+    in_prose = not mention.is_called and f"{name}`" not in mention.passage.marked
+    if in_prose and name[0].isupper() and name.endswith("s") and code.declarations(name[:-1]):
+        return None  # The plural of a type.
     home = _stated_home(ground, mention)
     if code.spells(name):
         return _misplaced(code, mention, home) if home else None
