@@ -126,7 +126,7 @@ class Change:
 
     @property
     def loaders(self) -> tuple[LoaderRow, ...]:
-        return self.policy.env.loaders if self.policy.env else ()
+        return self.policy.loaders
 
     @cached_property
     def base_reads(self) -> ReadSet:

@@ -22,6 +22,7 @@ __all__ = [
     "fates",
     "level_for",
     "new_reads",
+    "was_read",
 ]
 
 
@@ -41,3 +42,8 @@ def new_reads(change: Change) -> Iterator[Read]:
         failed = fates(change, Status.SURVIVES, Status.IPC_FABRICATED, Status.RENAMED)
         blamed = {fate.key for fate in failed} | {fate.successor.new.key for fate in failed if fate.successor}
         yield from (read for read in change.read_changes.new if read.key not in blamed)
+
+
+def was_read(change: Change, key: str) -> bool:
+    """Whether the base read the key of one of `new_reads` too, in another place or way."""
+    return change.read_changes is not None and bool(change.read_changes.base.readers(key))

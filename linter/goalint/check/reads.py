@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from goalint.check.opening import open_workspace
@@ -27,6 +29,17 @@ class Listing(NamedTuple):
     gaps: list[Gap]
 
 
+@contextmanager
+def opened_reads(
+    folder: str, revision: str | None, config: str | None, jobs: int | None, cache: bool, extent: Extent
+) -> Iterator[ReadSet]:
+    """One tree's read-set under its own policy. Only `Extent.ALL` takes in the `vendor` folder."""
+    tree = open_tree(folder, revision)
+    with closing(open_workspace(jobs, cache)) as workspace, blaming("goalint"):
+        policy = policy_of(tree, config)
+        yield read_set(Program(tree, workspace, policy.exclude, vendor=extent is Extent.ALL), policy.loaders, extent)
+
+
 def list_reads(
     folder: str = ".",
     revision: str | None = None,
@@ -36,16 +49,9 @@ def list_reads(
     cache: bool = True,
 ) -> Listing:
     """Every key's readers and writers. Given `keys`, only theirs, and the templates that could be one of them."""
-    tree, workspace = open_tree(folder, revision), open_workspace(jobs, cache)
-    try:
-        with blaming("goalint"):
-            policy = policy_of(tree, config)
-            program = Program(tree, workspace, policy.exclude, vendor=True)
-            found = read_set(program, policy.env.loaders if policy.env else (), Extent.ALL)
-    finally:
-        workspace.close()
-    unresolved = [read for read in found.reads if not read.exact and (not keys or any(map(read.may_be, keys)))]
-    return Listing(tree.label, _by_key(found, keys), unresolved, found.gaps)
+    with opened_reads(folder, revision, config, jobs, cache, Extent.ALL) as found:
+        unresolved = [read for read in found.reads if not read.exact and (not keys or any(map(read.may_be, keys)))]
+        return Listing(found.program.snapshot.label, _by_key(found, keys), unresolved, found.gaps)
 
 
 def _by_key(found: ReadSet, wanted: tuple[str, ...]) -> dict[str, Uses]:

@@ -12,7 +12,7 @@ from goalint.reports.colour import paint_for
 
 @click.command("graph")
 @click.argument("key")
-@click.option("--rev", metavar="REV", help="Look at REV instead of the working tree.")
+@options.revision_option
 @options.config_option
 @options.report_options(*FORMATS)
 @options.work_options

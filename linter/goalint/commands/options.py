@@ -41,6 +41,8 @@ def report_options(*formats: str) -> Decorator:
 
 config_option = click.option("--config", metavar="FILE", help="Use this policy instead of .goalint.yml.")
 
+revision_option = click.option("--rev", metavar="REV", help="Look at REV instead of the working tree.")
+
 work_options = together(
     click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Work in at most N processes."),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),

@@ -12,7 +12,7 @@ from goalint.reports.reads import FORMATS, render
 
 @click.command("reads")
 @click.argument("keys", nargs=-1, metavar="[KEY]...")
-@click.option("--rev", metavar="REV", help="Look at REV instead of the working tree.")
+@options.revision_option
 @options.config_option
 @options.report_options(*FORMATS)
 @options.work_options

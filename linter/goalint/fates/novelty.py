@@ -31,11 +31,6 @@ class ReadChanges:
     def lost(self) -> list[Read]:
         return _beyond(self.base, self.head)
 
-    @cached_property
-    def new_keys(self) -> dict[str, Read]:
-        """The keys that the base did not read, each with its first reader."""
-        return {key: reads[0] for key, reads in self.head.keys.items() if not self.base.readers(key)}
-
 
 def read_changes(change: Change) -> ReadChanges | None:
     sides = change.base_program, change.head_program

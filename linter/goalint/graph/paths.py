@@ -5,15 +5,11 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import NamedTuple
 
-from goalint.check.opening import open_workspace
+from goalint.check.reads import opened_reads
 from goalint.env.model import Read, Write
-from goalint.env.readset import Extent, ReadSet, read_set
-from goalint.errors import blaming
+from goalint.env.readset import Extent, ReadSet
 from goalint.fates.children import Children
-from goalint.link.program import Program
 from goalint.places import Role, Site
-from goalint.policy.load import policy_of
-from goalint.snapshot.ranges import open_tree
 from goalint.spelling import nearest
 
 
@@ -51,14 +47,8 @@ def journey_of(
     cache: bool = True,
 ) -> Journey:
     """The paths of `key` through a tree's production code."""
-    tree, workspace = open_tree(folder, revision), open_workspace(jobs, cache)
-    try:
-        with blaming("goalint"):
-            policy = policy_of(tree, config)
-            program = Program(tree, workspace, policy.exclude)
-            return _journey(key, read_set(program, policy.env.loaders if policy.env else (), Extent.WRITERS))
-    finally:
-        workspace.close()
+    with opened_reads(folder, revision, config, jobs, cache, Extent.WRITERS) as found:
+        return _journey(key, found)
 
 
 def _journey(key: str, found: ReadSet) -> Journey:
@@ -68,10 +58,10 @@ def _journey(key: str, found: ReadSet) -> Journey:
     for write in found.writers(key):
         source = [_OPERATOR] if write.forwards else []
         for launch in write.launches:
-            files = children.started_by(launch).files
-            note = f"starts {children.started_by(launch).name}" + ("" if files is not None else ", which is not known")
+            child = children.started_by(launch)
+            note = f"starts {child.name}" + ("" if child.files is not None else ", which is not known")
             way = [*source, _writer(write), Stop("launch", note, launch.site)]
-            paths += [[*way, stop] for read, stop in readers.items() if read.site.path in (files or ())] or [way]
+            paths += [[*way, stop] for read, stop in readers.items() if read.site.path in (child.files or ())] or [way]
         paths += [] if write.launches else [[*source, _writer(write)]]
     settings = (each for each in found.writes if each.key == key and each.operator and each.role is Role.PRODUCTION)
     paths += ([Stop("writer", f"sets it ({each.via})", each.site), _OPERATOR] for each in settings)

@@ -97,7 +97,7 @@ class Codebase:
 
     @cached_property
     def _reads(self) -> ReadSet:
-        return read_set(self.program, self.policy.env.loaders if self.policy.env else ())
+        return read_set(self.program, self.policy.loaders)
 
     def readers(self, key: str) -> list[Read]:
         """The places in production code that read the environment key, however they spell it."""

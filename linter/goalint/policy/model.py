@@ -65,6 +65,10 @@ class Policy(NamedTuple):
     """In a joined policy, the base's `rules`. The higher of the two levels holds."""
     lines: Mapping[tuple[str, ...], int] = MappingProxyType({})
 
+    @property
+    def loaders(self) -> tuple[LoaderRow, ...]:
+        return self.env.loaders if self.env else ()
+
     def site(self, *keys: str) -> Site:
         """Where the file says something, as in `site("env", "ipc", "keys", "APP_ID")`, or the nearest place above."""
         while keys and keys not in self.lines:

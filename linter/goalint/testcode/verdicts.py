@@ -6,20 +6,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from goalint.facts.operators import COMPARISONS, Operators
 from goalint.testcode.assertions import plain
 from goalint.testcode.terms import Kind, Term, negated, operands
 
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "in": lambda part, whole: part in whole,
-    "not in": lambda part, whole: part not in whole,
-}
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_COMPARISONS: Operators = COMPARISONS | {"not in": lambda part, whole: part not in whole}
+_ARITHMETIC: Operators = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _REFLEXIVE = {"==": True, "is": True, "<=": True, ">=": True, "near": True, "like": True, "within": True}
 _REFLEXIVE |= {"!=": False, "is not": False, "<": False, ">": False}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}

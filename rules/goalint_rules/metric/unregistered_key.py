@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.keys import new_reads
+from goalint.api.keys import new_reads, was_read
 
 
 @rule("G104", "unregistered-key", level=Level.WARNING, compares=False)
@@ -19,7 +19,7 @@ def unregistered_key(change: Change) -> Iterator[Finding]:
         if not registry.paths or read.key in seen or not change.namespace.counts(read):
             continue
         seen.add(read.key)
-        is_old = change.read_changes is not None and bool(change.read_changes.base.readers(read.key))
+        is_old = was_read(change, read.key)
         if not is_old and not any(map(read.may_be, registry.rows)) and not change.declares_hand_off(read.key):
             yield Finding(
                 read.site,

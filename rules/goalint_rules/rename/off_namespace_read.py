@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.keys import new_reads
+from goalint.api.keys import new_reads, was_read
 
 
 @rule("G302", "off-namespace-read", level=Level.WARNING, compares=False)
@@ -19,7 +19,7 @@ def off_namespace_read(change: Change) -> Iterator[Finding]:
         namespace = change.namespace
         if not namespace.is_declared or not read.exact or not change.head_program.language(read.site.path):
             continue
-        is_old = change.read_changes is not None and bool(change.read_changes.base.readers(read.key))
+        is_old = was_read(change, read.key)
         if not (is_old or read.key in seen or namespace.holds(read.key) or namespace.allows(read.key)):
             seen.add(read.key)
             yield Finding(

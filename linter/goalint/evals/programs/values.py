@@ -14,23 +14,14 @@ from goalint.evals.programs import library
 from goalint.evals.programs.notes import Notes, Place
 from goalint.evals.shell.world import Tree
 from goalint.facts import nodes as n
+from goalint.facts.operators import COMPARISONS, Operators
 from goalint.facts.outline import Language
 from goalint.link.files import Definition, SourceFile
 from goalint.link.names import External
 
 Returns = list[tuple[n.Expr | None, Place]]
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "+": operator.add,
-    "-": operator.sub,
-    "in": lambda part, whole: part in whole,
-}
+_OPERATORS: Operators = COMPARISONS | {"+": operator.add, "-": operator.sub}
 
 
 class Values:
