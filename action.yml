@@ -79,4 +79,4 @@ runs:
         GOALINT_INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         GOALINT_INPUT_TOKEN: ${{ inputs.token }}
       run: |
-        "$RUNNER_TEMP/goalint-venv/bin/python" -I -m goalint.action
+        "$RUNNER_TEMP/goalint-venv/bin/python" -I -m goalint.cli.action

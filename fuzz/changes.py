@@ -12,16 +12,18 @@ with atheris.instrument_imports(include=["goalint", "goalint_rules"]):
     import pkgutil
 
     import goalint
-    from goalint.change import Change, Statement
+    from goalint.base.errors import GoalintError
     from goalint.check import Gate, judge
-    from goalint.errors import GoalintError
-    from goalint.policy.model import EnvPolicy, Policy, RegistrySource
-    from goalint.snapshot.span import Message, Span
-    from goalint.snapshot.trees import Memory
+    from goalint.check.change import Change, Statement
+    from goalint.repo.policy.model import EnvPolicy, Policy, RegistrySource
+    from goalint.repo.snapshot.span import Message, Span
+    from goalint.repo.snapshot.trees import Memory
 
     # Most modules are imported lazily, too late to be instrumented.
     for module in pkgutil.walk_packages(goalint.__path__, "goalint."):
-        if not module.name.startswith(("goalint.review", "goalint.plan", "goalint.commands", "goalint.contain")):
+        if not module.name.startswith(
+            ("goalint.tools.review", "goalint.tools.plan", "goalint.cli.commands", "goalint.tools.contain")
+        ):
             importlib.import_module(module.name)
 
 PATHS = (

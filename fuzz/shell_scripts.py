@@ -5,10 +5,10 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["goalint"]):
-    import goalint.env.shellflow.interpreter  # noqa: F401  It is imported lazily, too late to be instrumented.
-    from goalint.env.shell import shell_usage
-    from goalint.link.program import Program
-    from goalint.snapshot.trees import Memory
+    import goalint.analyses.env.shellflow.interpreter  # noqa: F401  It is imported lazily, too late to be instrumented.
+    from goalint.analyses.env.shell import shell_usage
+    from goalint.engine.link.program import Program
+    from goalint.repo.snapshot.trees import Memory
 
 
 def check(data: bytes) -> None:

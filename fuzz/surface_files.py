@@ -5,12 +5,12 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["goalint"]):
-    import goalint.env.mentions
-    import goalint.env.surface_reads  # noqa: F401  Both are imported lazily, too late to be instrumented.
-    from goalint.env.foreign import foreign_uses
-    from goalint.env.surfaces import mentions, surface_usage
-    from goalint.link.program import Program
-    from goalint.snapshot.trees import Memory
+    import goalint.analyses.env.mentions
+    import goalint.analyses.env.surface_reads  # noqa: F401  Both are imported lazily, too late to be instrumented.
+    from goalint.analyses.env.foreign import foreign_uses
+    from goalint.analyses.env.surfaces import mentions, surface_usage
+    from goalint.engine.link.program import Program
+    from goalint.repo.snapshot.trees import Memory
 
 PATHS = (".github/workflows/a.yml", "Makefile", "Dockerfile", "compose.yml", "a.yaml", ".env", "a.md", "a.js", "a.bat")
 

@@ -10,14 +10,14 @@ import tempfile
 import atheris
 
 with atheris.instrument_imports(include=["goalint"]):
-    from goalint.claims import intent, prose, stated
-    from goalint.contain.spec import load_spec
-    from goalint.errors import GoalintError
-    from goalint.oracle.verify import verify_reply
-    from goalint.plan.review import review_plan
-    from goalint.plan.sources import parse_plan
-    from goalint.policy.parse import parse_policy
-    from goalint.snapshot.span import Message
+    from goalint.analyses.claims import intent, prose, stated
+    from goalint.base.errors import GoalintError
+    from goalint.repo.policy.parse import parse_policy
+    from goalint.repo.snapshot.span import Message
+    from goalint.tools.contain.spec import load_spec
+    from goalint.tools.oracle.verify import verify_reply
+    from goalint.tools.plan.review import review_plan
+    from goalint.tools.plan.sources import parse_plan
 
 
 def message(text: str) -> object:

@@ -21,7 +21,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from goalint.link.roles import language_by_name, role_by_name
+from goalint.engine.link.roles import language_by_name, role_by_name
 
 BARE_PARSE = """
 import importlib, sys, tree_sitter
@@ -82,7 +82,7 @@ def git(folder: Path, *arguments: object) -> str:
 
 def export(source: Path, revision: str, target: Path, copies: int = 1) -> list[str]:
     """Makes a repository of one commit from the files at `revision`. Each copy's source files are distinct blobs."""
-    from goalint.snapshot.ranges import open_tree
+    from goalint.repo.snapshot.ranges import open_tree
 
     tree = open_tree(str(source), revision)
     paths = [path for path, entry in tree.entries.items() if entry.is_file]

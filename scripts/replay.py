@@ -13,15 +13,15 @@ from collections.abc import Iterator
 
 import click
 
-from goalint.change import Change
+from goalint.base.errors import GoalintError
+from goalint.base.escape import printable
 from goalint.check import Gate, Result, judge, open_workspace
-from goalint.errors import GoalintError
-from goalint.policy.model import Policy
-from goalint.reports.escape import printable
-from goalint.snapshot.git import Repository
-from goalint.snapshot.messages import range_messages
-from goalint.snapshot.span import Span
-from goalint.snapshot.trees import Commit
+from goalint.check.change import Change
+from goalint.repo.policy.model import Policy
+from goalint.repo.snapshot.git import Repository
+from goalint.repo.snapshot.messages import range_messages
+from goalint.repo.snapshot.span import Span
+from goalint.repo.snapshot.trees import Commit
 
 
 def spans(repository: Repository, revision: str, last: int) -> Iterator[Span]:

@@ -3,8 +3,8 @@
 
 from pathlib import Path
 
-from goalint.plugins import BUILTIN, Catalog
-from goalint.reports.manual import rules_markdown
+from goalint.check.plugins import BUILTIN, Catalog
+from goalint.check.reports.manual import rules_markdown
 
 PAGE = Path(__file__).parents[1] / "docs" / "rules.md"
 

@@ -6,6 +6,8 @@ import pytest
 
 from harness import Repo, goalint
 
+pytest_plugins = ["sample_pack"]
+
 _INHERITED = ("GIT_", "GITHEAD_", "PRE_COMMIT", "GOALINT_APPROVED", "CI_DEFAULT_BRANCH", "NO_COLOR", "FORCE_COLOR")
 
 

@@ -1,10 +1,10 @@
 """Judges evals that are given as text, beside a small project that they can look at."""
 
-from goalint.change import Change
-from goalint.evals.survey import survey_of
-from goalint.policy.model import Policy
-from goalint.snapshot.span import Span
-from goalint.snapshot.trees import Memory
+from goalint.analyses.evals.survey import survey_of
+from goalint.check.change import Change
+from goalint.repo.policy.model import Policy
+from goalint.repo.snapshot.span import Span
+from goalint.repo.snapshot.trees import Memory
 
 PROJECT = {
     "go.mod": "module example.com/shop\n",

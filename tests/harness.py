@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from goalint.commands import root
+from goalint.cli.commands import root
 
 Files = Mapping[str, str | bytes | None]
 

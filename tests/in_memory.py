@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from textwrap import dedent
 
-from goalint.change import Change
+from goalint.base.findings import Finding
 from goalint.check import Gate, Result, judge
-from goalint.findings import Finding
-from goalint.policy.model import Policy
-from goalint.snapshot.span import Message, Span
-from goalint.snapshot.trees import Memory
+from goalint.check.change import Change
+from goalint.repo.policy.model import Policy
+from goalint.repo.snapshot.span import Message, Span
+from goalint.repo.snapshot.trees import Memory
 
 Files = Mapping[str, str | None]
 

@@ -39,7 +39,7 @@ from typing import NamedTuple
 
 import pytest
 
-from goalint.plugins import Catalog
+from goalint.check.plugins import Catalog
 from harness import Repo
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -10,7 +10,7 @@ def main() -> None:
     here = os.getcwd()
     sys.path[:] = [entry for entry in sys.path if entry not in ("", here)]
 
-    from goalint.commands.root import run
+    from goalint.cli.commands.root import run
 
     try:
         run()

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypedDict, Unpack
 
-from goalint.audit.certificate import Certificate, run_audit
-from goalint.change import Statement
+from goalint.analyses.key_status.model import Status, Verdict
+from goalint.base.errors import GoalintError
+from goalint.base.findings import Level
 from goalint.check import Gate, Outcome, Report, Request, run_check
+from goalint.check.change import Statement
 from goalint.check.reads import list_reads as reads
-from goalint.errors import GoalintError
-from goalint.fates.model import Status, Verdict
-from goalint.findings import Level
-from goalint.graph.paths import journey_of as graph
-from goalint.history.walk import history_of as history
-from goalint.reports.render import render
-from goalint.snapshot.ranges import Range
+from goalint.check.reports.render import render
+from goalint.repo.snapshot.ranges import Range
+from goalint.tools.audit.certificate import Certificate, run_audit
+from goalint.tools.graph.paths import journey_of as graph
+from goalint.tools.history.walk import history_of as history
 
 __all__ = [
     "Certificate",

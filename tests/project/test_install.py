@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from goalint.snapshot.git import detached_environment
+from goalint.repo.snapshot.git import detached_environment
 
 ROOT = Path(__file__).parents[2]
 READER = 'import os\n\nPORT = os.environ["APP_PORT"]\nRETRIES = os.environ["APP_" + "RETRIES"]\n'

@@ -101,15 +101,15 @@ def names_a_built_in_rule(found: Import) -> bool:
 
 
 def lets_a_syntax_tree_out(found: Import) -> bool:
-    return found.module.startswith("tree_sitter") and not within(found.importer, "goalint.frontends")
+    return found.module.startswith("tree_sitter") and not within(found.importer, "goalint.languages")
 
 
 FAULTS = [
-    (goes_against_the_arrows, "goalint.link.names", "def late():\n    from ..solve import values"),
+    (goes_against_the_arrows, "goalint.engine.link.names", "def late():\n    from ..solve import values"),
     (lets_the_core_know_what_sits_on_it, "goalint.check.run", "if TYPE_CHECKING:\n    from goalint import review"),
-    (takes_a_rule_past_the_public_api, "goalint_rules.judge.edit", "from goalint.snapshot.git import Repository"),
-    (names_a_built_in_rule, "goalint.plugins", "import goalint_rules"),
-    (lets_a_syntax_tree_out, "goalint.solve.values", "import tree_sitter_go"),
+    (takes_a_rule_past_the_public_api, "goalint_rules.judge.edit", "from goalint.repo.snapshot.git import Repository"),
+    (names_a_built_in_rule, "goalint.check.plugins", "import goalint_rules"),
+    (lets_a_syntax_tree_out, "goalint.engine.solve.values", "import tree_sitter_go"),
 ]
 
 
@@ -134,4 +134,4 @@ def test_importing_the_package_loads_nothing_else():
 
 
 def test_the_check_command_loads_no_heavy_library_up_front():
-    assert modules_loaded_by("import goalint.commands.check") & HEAVY == set()
+    assert modules_loaded_by("import goalint.cli.commands.check") & HEAVY == set()

@@ -14,8 +14,8 @@ import typing
 import click
 
 import goalint.api
-from goalint.commands import root
-from goalint.plugins import Catalog
+from goalint.check.plugins import Catalog
+from goalint.cli.commands import root
 
 PUBLIC_MODULES = ("goalint.library", "goalint.testing")
 

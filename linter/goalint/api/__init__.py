@@ -1,16 +1,16 @@
 """The public API for rules. The built-in rules use nothing else, so a third-party pack can do all that they do."""
 
-from goalint.change import Change
-from goalint.errors import GoalintError, Unreadable
-from goalint.facts.outline import Language
-from goalint.findings import Confidence, Finding, Level, Rule, rule
-from goalint.link.files import Comment, Definition, SourceFile
-from goalint.link.program import Program
-from goalint.patterns import matcher
-from goalint.places import Gap, Role, Side, Site, Step
-from goalint.policy.model import Policy
-from goalint.snapshot.diff import FileChange
-from goalint.snapshot.trees import Snapshot
+from goalint.base.errors import GoalintError, Unreadable
+from goalint.base.findings import Confidence, Finding, Level, Rule, rule
+from goalint.base.patterns import matcher
+from goalint.base.places import Gap, Role, Side, Site, Step
+from goalint.check.change import Change
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Comment, Definition, SourceFile
+from goalint.engine.link.program import Program
+from goalint.repo.policy.model import Policy
+from goalint.repo.snapshot.diff import FileChange
+from goalint.repo.snapshot.trees import Snapshot
 
 __all__ = [
     "Change",

@@ -1,8 +1,8 @@
 """The public API for what a change says that it does, and whether it does anything."""
 
-from goalint.behaviour.no_op import Idle, could_describe, idle_files
-from goalint.behaviour.silencers import Silenced, Silencer, silenced_in
-from goalint.claims.intent import Aim, Intent, behaviour_claims, findings_claims
+from goalint.analyses.behaviour.no_op import Idle, could_describe, idle_files
+from goalint.analyses.behaviour.silencers import Silenced, Silencer, silenced_in
+from goalint.analyses.claims.intent import Aim, Intent, behaviour_claims, findings_claims
 
 __all__ = [
     "Aim",

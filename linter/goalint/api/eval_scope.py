@@ -1,5 +1,5 @@
 """The part of the API on evals that is cheap enough to import in a family's `concerns`."""
 
-from goalint.evals.scope import touches_evals, touches_predicates
+from goalint.analyses.evals.scope import touches_evals, touches_predicates
 
 __all__ = ["touches_evals", "touches_predicates"]

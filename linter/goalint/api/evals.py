@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from goalint.change import Change
-from goalint.evals.commands import gate_name, looks_like_command
-from goalint.evals.judging import command_faults, judge_command
-from goalint.evals.model import Check, Fault, Kind, Verdict
-from goalint.evals.survey import survey_of
-from goalint.findings import Confidence, Finding, Level
-from goalint.places import Side
+from goalint.analyses.evals.commands import gate_name, looks_like_command
+from goalint.analyses.evals.judging import command_faults, judge_command
+from goalint.analyses.evals.model import Check, Fault, Kind, Verdict
+from goalint.analyses.evals.survey import survey_of
+from goalint.base.findings import Confidence, Finding, Level
+from goalint.base.places import Side
+from goalint.check.change import Change
 
 __all__ = [
     "Check",

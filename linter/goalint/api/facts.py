@@ -1,6 +1,6 @@
 """The public API for rules that look inside Go and Python definitions: nodes, local flow, names and callers."""
 
-from goalint.facts.nodes import (
+from goalint.engine.facts.nodes import (
     Assert,
     Assign,
     Block,
@@ -51,10 +51,10 @@ from goalint.facts.nodes import (
     start_of,
     walk,
 )
-from goalint.link.callers import Reference, callees, references, referents, types_of
-from goalint.link.effects import statements, truth
-from goalint.link.flow import Event, Flow, Guard
-from goalint.link.names import External, Package, Symbol, Variable
+from goalint.engine.link.callers import Reference, callees, references, referents, types_of
+from goalint.engine.link.effects import statements, truth
+from goalint.engine.link.flow import Event, Flow, Guard
+from goalint.engine.link.names import External, Package, Symbol, Variable
 
 __all__ = [
     "Assert",

@@ -1,12 +1,12 @@
 """The gate itself, for rules: how a change loosens the policy or goalint's invocation, and what its waivers did."""
 
-from goalint.invocations.hosts import Host, host_of
-from goalint.invocations.loosening import compare_invocations
-from goalint.policy.loosening import Loosening, PolicyDifference
-from goalint.snapshot.trees import EXECUTABLE, SUBMODULE, SYMLINK
-from goalint.spelling import nearest
-from goalint.waivers.ledger import Kind, Ledger, Refusal, ledger_of
-from goalint.waivers.suppressions import Suppression
+from goalint.analyses.ci.invocations.hosts import Host, host_of
+from goalint.analyses.ci.invocations.loosening import compare_invocations
+from goalint.base.spelling import nearest
+from goalint.check.waivers.ledger import Kind, Ledger, Refusal, ledger_of
+from goalint.check.waivers.suppressions import Suppression
+from goalint.repo.policy.loosening import Loosening, PolicyDifference
+from goalint.repo.snapshot.trees import EXECUTABLE, SUBMODULE, SYMLINK
 
 __all__ = [
     "EXECUTABLE",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from goalint.change import Change
-from goalint.claims.model import CountClaim, Demand, KeyClaim
-from goalint.env.model import Read, Style, Write
-from goalint.fates.model import Fate, Status
-from goalint.findings import Level
+from goalint.analyses.claims.model import CountClaim, Demand, KeyClaim
+from goalint.analyses.env.model import Read, Style, Write
+from goalint.analyses.key_status.model import Fate, Status
+from goalint.base.findings import Level
+from goalint.check.change import Change
 
 __all__ = [
     "CountClaim",

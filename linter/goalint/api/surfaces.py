@@ -1,13 +1,13 @@
 """Workflows, Makefiles, Dockerfiles and dotenv files, for rules."""
 
-from goalint.env.mentions import Mention
-from goalint.env.surfaces import mentions
-from goalint.surfaces.dockerfiles import Instruction, is_dockerfile, parse_dockerfile
-from goalint.surfaces.dotenv import is_dotenv
-from goalint.surfaces.dotenv import rows as dotenv_rows
-from goalint.surfaces.makefiles import Makefile, MakeRule, RecipeLine, is_makefile, parse_makefile
-from goalint.surfaces.model import Setting, Snippet
-from goalint.surfaces.workflows import Workflow, WorkflowStep, is_action, is_workflow, parse_workflow
+from goalint.analyses.env.mentions import Mention
+from goalint.analyses.env.surfaces import mentions
+from goalint.formats.dockerfiles import Instruction, is_dockerfile, parse_dockerfile
+from goalint.formats.dotenv import is_dotenv
+from goalint.formats.dotenv import rows as dotenv_rows
+from goalint.formats.makefiles import Makefile, MakeRule, RecipeLine, is_makefile, parse_makefile
+from goalint.formats.model import Setting, Snippet
+from goalint.formats.workflows import Workflow, WorkflowStep, is_action, is_workflow, parse_workflow
 
 __all__ = [
     "Instruction",

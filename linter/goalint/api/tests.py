@@ -2,20 +2,20 @@
 
 from weakref import WeakKeyDictionary
 
-from goalint.change import Change
-from goalint.testcode.answers import planted_answers
-from goalint.testcode.awareness import detections
-from goalint.testcode.disabling import disablings
-from goalint.testcode.discovery import Test, TestKind, is_test_code, test_names, tests_in
-from goalint.testcode.idle import dead_checks, unchecked
-from goalint.testcode.mocks import mock_checks
-from goalint.testcode.overrides import overriding_fixtures
-from goalint.testcode.revision import Revision
-from goalint.testcode.suite import Suite
-from goalint.testcode.tautologies import tautologies
-from goalint.testcode.terms import Term
-from goalint.testcode.traces import Check, Fault, Place, Trace
-from goalint.testcode.weakening import weakenings
+from goalint.analyses.tests.answers import planted_answers
+from goalint.analyses.tests.awareness import detections
+from goalint.analyses.tests.disabling import disablings
+from goalint.analyses.tests.discovery import Test, TestKind, is_test_code, test_names, tests_in
+from goalint.analyses.tests.idle import dead_checks, unchecked
+from goalint.analyses.tests.mocks import mock_checks
+from goalint.analyses.tests.overrides import overriding_fixtures
+from goalint.analyses.tests.revision import Revision
+from goalint.analyses.tests.suite import Suite
+from goalint.analyses.tests.tautologies import tautologies
+from goalint.analyses.tests.terms import Term
+from goalint.analyses.tests.traces import Check, Fault, Place, Trace
+from goalint.analyses.tests.weakening import weakenings
+from goalint.check.change import Change
 
 __all__ = [
     "Check",

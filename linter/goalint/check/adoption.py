@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from goalint.base.errors import GoalintError
+from goalint.base.output import write_atomically
 from goalint.check.model import Gate, Outcome, Report
 from goalint.check.opening import Request
 from goalint.check.run import run_check
-from goalint.errors import GoalintError
-from goalint.output import write_atomically
-from goalint.waivers.baseline import Entry, baseline_text
-from goalint.waivers.ledger import Kind, Waiver
+from goalint.check.waivers.baseline import Entry, baseline_text
+from goalint.check.waivers.ledger import Kind, Waiver
 
 
 def record_baseline(request: Request, gate: Gate, file: str) -> Report:

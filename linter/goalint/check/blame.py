@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from goalint.change import Change
+from goalint.base.places import Side
+from goalint.check.change import Change
 from goalint.check.model import Gate, Result
 from goalint.check.opening import Request, change_of
+from goalint.check.plugins import Catalog
 from goalint.check.running import Run
-from goalint.places import Side
-from goalint.plugins import Catalog
-from goalint.snapshot.trees import Commit, Memory, Snapshot
+from goalint.repo.snapshot.trees import Commit, Memory, Snapshot
 
 _CLAIM_MISMATCH, _NO_OP = "G401", "G403"
 

@@ -7,21 +7,21 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from goalint.change import Change
+from goalint.analyses.evals.scope import eval_gaps, holds_gates
+from goalint.analyses.evals.survey import survey_of
+from goalint.base.errors import GoalintError
+from goalint.base.patterns import matcher
+from goalint.base.places import Gap
+from goalint.check.change import Change
 from goalint.check.model import Gate, Report
 from goalint.check.opening import Request, open_change, open_workspace
 from goalint.check.run import judge
-from goalint.errors import GoalintError
-from goalint.evals.scope import eval_gaps, holds_gates
-from goalint.evals.survey import survey_of
-from goalint.patterns import matcher
-from goalint.places import Gap
-from goalint.policy.load import policy_of
-from goalint.snapshot.diff import FileChange
-from goalint.snapshot.git import NotARepository, Repository
-from goalint.snapshot.ranges import Range, open_tree
-from goalint.snapshot.span import Span
-from goalint.snapshot.trees import Folder, Memory, Snapshot
+from goalint.repo.policy.load import policy_of
+from goalint.repo.snapshot.diff import FileChange
+from goalint.repo.snapshot.git import NotARepository, Repository
+from goalint.repo.snapshot.ranges import Range, open_tree
+from goalint.repo.snapshot.span import Span
+from goalint.repo.snapshot.trees import Folder, Memory, Snapshot
 
 RULES = ("E",)
 _EVAL_FOLDERS = ("evals", ".evolve", "acs")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from goalint.change import Change
-from goalint.findings import Finding, Rule
-from goalint.places import Side
+from goalint.base.findings import Finding, Rule
+from goalint.base.places import Side
+from goalint.check.change import Change
 
 
 class Fingerprints:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from goalint.change import Change
-from goalint.findings import Finding, Level, Rule
-from goalint.places import Gap, Site
-from goalint.waivers.ledger import Waiver
+from goalint.base.findings import Finding, Level, Rule
+from goalint.base.places import Gap, Site
+from goalint.check.change import Change
+from goalint.check.waivers.ledger import Waiver
 
 
 class Gate(NamedTuple):

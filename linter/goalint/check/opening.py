@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from goalint.cache import Cache, default_folder
-from goalint.change import Change, Statement
-from goalint.link.workspace import Workspace
-from goalint.policy.load import load_policies
-from goalint.snapshot.ranges import Range, open_span
-from goalint.snapshot.span import Span
+from goalint.base.cache import Cache, default_folder
+from goalint.check.change import Change, Statement
+from goalint.engine.link.workspace import Workspace
+from goalint.repo.policy.load import load_policies
+from goalint.repo.snapshot.ranges import Range, open_span
+from goalint.repo.snapshot.span import Span
 
 
 class Request(NamedTuple):

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
+from goalint.analyses.env.model import HOLE, Read, Write
+from goalint.analyses.env.readset import Extent, ReadSet, read_set
+from goalint.base.errors import blaming
+from goalint.base.places import Gap
 from goalint.check.opening import open_workspace
-from goalint.env.model import HOLE, Read, Write
-from goalint.env.readset import Extent, ReadSet, read_set
-from goalint.errors import blaming
-from goalint.link.program import Program
-from goalint.places import Gap
-from goalint.policy.load import policy_of
-from goalint.snapshot.ranges import open_tree
+from goalint.engine.link.program import Program
+from goalint.repo.policy.load import policy_of
+from goalint.repo.snapshot.ranges import open_tree
 
 
 class Uses(NamedTuple):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from goalint.change import Change
+from goalint.analyses.ci.invocations.loosening import compare_invocations
+from goalint.base.errors import blaming
+from goalint.base.findings import Rule
+from goalint.base.places import Gap
 from goalint.check.blame import only_its_own
+from goalint.check.change import Change
 from goalint.check.model import Gate, Outcome, Report, Result
 from goalint.check.opening import Request, open_change
+from goalint.check.plugins import Catalog
 from goalint.check.running import Run, is_chosen
-from goalint.errors import blaming
-from goalint.findings import Rule
-from goalint.invocations.loosening import compare_invocations
-from goalint.places import Gap
-from goalint.plugins import Catalog
-from goalint.waivers.ledger import Kind, Waiver
+from goalint.check.waivers.ledger import Kind, Waiver
 
 _CLAIM_RULES = (("G101", "surviving-reader"), ("G103", "unresolved-read"))
 """A caller who leaves out both is not asking about claimed keys."""

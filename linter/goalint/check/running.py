@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from types import ModuleType
 
-from goalint.change import Change
+from goalint.base.errors import blaming
+from goalint.base.findings import Finding, Level, Rule
+from goalint.base.places import Site
+from goalint.check.change import Change
 from goalint.check.fingerprints import Fingerprints
 from goalint.check.model import Gate, Result
-from goalint.errors import blaming
-from goalint.findings import Finding, Level, Rule
-from goalint.places import Site
-from goalint.plugins import Catalog
-from goalint.policy.model import rule_matches
-from goalint.snapshot.trees import Overlay
-from goalint.waivers.ledger import Ledger, keeping
+from goalint.check.plugins import Catalog
+from goalint.check.waivers.ledger import Ledger, keeping
+from goalint.repo.policy.model import rule_matches
+from goalint.repo.snapshot.trees import Overlay
 
 WAIVER_RULES = ("G502", "X102")
 """They judge what the waivers did to the other rules' findings, so they run last."""
@@ -40,7 +40,7 @@ class Run:
         self._fingerprints = Fingerprints(change)
         self._ledger = Ledger(change, cache(catalog.rules))
         if gate.baseline is not None:
-            from goalint.waivers.baseline import load_baseline
+            from goalint.check.waivers.baseline import load_baseline
 
             self._ledger.baseline = load_baseline(gate.baseline, change.span)
         self.loaded = catalog.rules(self._concerns)

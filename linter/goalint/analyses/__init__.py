@@ -1,0 +1,1 @@
+"""The analyses. Each has one subject, returns facts about it, and knows no rule."""

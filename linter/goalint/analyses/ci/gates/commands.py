@@ -1,0 +1,217 @@
+"""The tools that a piece of shell runs, and whether each one's failure still fails it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from goalint.analyses.ci.gates.model import Hold, Purpose, Reach, Run, Tool, weakest
+from goalint.analyses.ci.gates.tools import UNKNOWN, purpose_of_name, tools_in
+from goalint.analyses.evals.commands import is_housekeeping
+from goalint.analyses.evals.model import Check, Kind, Predicate, Verdict
+from goalint.analyses.evals.shell.verdict import judge_shell
+from goalint.base.places import Site
+from goalint.engine.facts import shell as sh
+from goalint.formats.model import Snippet
+from goalint.languages.shell.frontend import parse_shell
+
+_OPTIONS_FROM = {"pytest": ("PYTEST_ADDOPTS",), "go test": ("GOFLAGS",), "make": ("MAKEFLAGS",)}
+_PLAIN_CHECKS = r"(?:test|\[\[?|[ef]?grep|rg|diff|cmp|jq -e)\s|.* (?:--exit-code|--check)\b"
+_SUCCEEDING = ("true", ":", "echo", "printf", "/bin/true")
+_IGNORED = "its failure no longer fails the {}"
+
+
+class Shell(NamedTuple):
+    """A piece of shell in its setting."""
+
+    snippet: Snippet
+    path: str
+    unit: str
+    what: str
+    """`step`, `recipe` or `script`."""
+    title: str = ""
+    options: frozenset[str] = frozenset()
+    environment: Mapping[str, str] = {}
+    folder: str | None = ""
+    hold: Hold = Hold()
+
+
+def runs_in(shell: Shell, purpose: Purpose | None = None) -> list[Run]:
+    """Its tools. When it has none but is named as a gate, the whole of it is one."""
+    script = _parsed(shell.snippet.text)
+    commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple)]
+    variables = {**shell.environment, **_set_once(commands)}
+    folder = None if any(command.name in ("cd", "pushd") for command in commands[1:]) else _start(shell, commands)
+    found = [(tool, command) for command in commands for tool in _tools(command, variables, folder)]
+    purpose = purpose or purpose_of_name(shell.title)
+    if not found and purpose is Purpose.NONE:
+        return []
+    verdict = _judged(shell.snippet.text, shell.options)
+
+    def run(tool: Tool, line: int, hold: Hold) -> Run:
+        line = shell.snippet.line_of(line)
+        return Run(tool, Site(shell.path, line), shell.unit, weakest(shell.hold, hold._replace(line=line)), folder)
+
+    runs = [run(tool, command.at.line, _hold(command, script, verdict, shell.what)) for tool, command in found]
+    if purpose is not Purpose.NONE and "goalint" not in shell.snippet.text:
+        runs += [run(tool, line, hold) for tool, line, hold in _parts(script, verdict, shell.what, found)]
+        if all(tool.purpose is Purpose.NONE for tool, _ in found):
+            decided = verdict.doubt or any(map(_judges_the_work, verdict.deciding))
+            hold = Hold() if decided else Hold(Reach.NOTHING, "nothing in it can fail")
+            runs.append(run(Tool(shell.title, purpose), 1, hold))
+    return runs
+
+
+def _judges_the_work(check: Check) -> bool:
+    is_trivial = check.argv[:1] in (("ls",), ("pwd",), ("date",)) or not {"--version", "version"}.isdisjoint(check.argv)
+    return not (check.kind.is_incidental or is_trivial or is_housekeeping(check.argv))
+
+
+def words_in(text: str) -> tuple[str, ...]:
+    """The words of a line of options."""
+    commands = (node for node in sh.walk(_parsed(f": {' '.join(text.split())}").body) if isinstance(node, sh.Simple))
+    return tuple(word for command in commands for word in _words(command.words, {}))[1:]
+
+
+_parsed = lru_cache(maxsize=512)(parse_shell)
+
+
+@lru_cache(maxsize=512)
+def _judged(text: str, options: frozenset[str]) -> Verdict:
+    return judge_shell(Predicate(text, options=options, folder=None, is_setup=True), None)
+
+
+def _start(shell: Shell, commands: list[sh.Simple]) -> str | None:
+    if not commands or commands[0].name != "cd" or shell.folder is None:
+        return shell.folder
+    target = commands[0].words[-1].literal
+    return None if target is None else f"{shell.folder}/{target}".lstrip("/")
+
+
+def _assignments(command: sh.Simple) -> Iterator[sh.Assignment]:
+    if command.name in ("export", "local", "readonly", "declare"):
+        yield from filter(None, map(sh.assignment_in, command.words[1:]))
+    elif not command.words:
+        yield from command.assignments
+
+
+def _set_once(commands: list[sh.Simple]) -> dict[str, str]:
+    assignments = [assignment for command in commands for assignment in _assignments(command)]
+    times = Counter(assignment.name for assignment in assignments)
+    return {each.name: _text(each.value, {}) if times[each.name] == 1 else UNKNOWN for each in assignments}
+
+
+def _text(word: sh.Word, variables: Mapping[str, str]) -> str:
+    def spelled(part: sh.Part) -> str:
+        if isinstance(part, sh.Text):
+            return part.value
+        if isinstance(part, sh.Array):
+            return " ".join(_text(item, variables) for item in part.items)
+        if isinstance(part, sh.Parameter) and part.name in variables and part.operator in ("", ":-", "-"):
+            return variables[part.name]
+        if isinstance(part, sh.Parameter) and part.operator in (":-", "-") and part.operands:
+            return _text(part.operands[0], variables)
+        return UNKNOWN
+
+    return "".join(map(spelled, word.parts))
+
+
+def _words(words: tuple[sh.Word, ...], variables: Mapping[str, str]) -> list[str]:
+    result = []
+    for word in words:
+        splits = any(isinstance(part, sh.Parameter) and (not part.quoted or part.index) for part in word.parts)
+        result += _text(word, variables).split() if splits else [_text(word, variables)]
+        # `go test $(go list ./... | grep -v slow)` leaves packages out.
+        for inner in sh.walk(word.parts):
+            if isinstance(inner, sh.Simple) and inner.name in ("grep", "egrep"):
+                filters = [_text(each, variables) for each in inner.words[1:]]
+                if any(re.fullmatch(r"-\w*v\w*", each) for each in filters):
+                    result += [f"--leaving-out={each}" for each in filters if not each.startswith("-")]
+    return result
+
+
+def _tools(command: sh.Simple, variables: Mapping[str, str], folder: str | None) -> list[Tool]:
+    words = _words(command.words, variables)
+    if words[:2] in (["bash", "-c"], ["sh", "-c"]) and len(words) > 2 and " -c " not in words[2]:
+        inner = (node for node in sh.walk(_parsed(words[2]).body) if isinstance(node, sh.Simple))
+        return [tool for node in inner for tool in _tools(node, variables, folder)]
+    variables = {**variables, **{each.name: _text(each.value, variables) for each in command.assignments}}
+    return [
+        tool._replace(arguments=(*tool.arguments, *_from_environment(tool, variables)))
+        for tool in tools_in(words, folder)
+    ]
+
+
+def _from_environment(tool: Tool, variables: Mapping[str, str]) -> Iterator[str]:
+    if tool.name == "pre-commit run" and variables.get("SKIP"):
+        yield f"--skip={variables['SKIP']}"
+    # A script or a target passes the variables on to the tools that it runs.
+    for name, sources in _OPTIONS_FROM.items():
+        if tool.name.startswith(name) or (tool.callee and name != "make"):
+            yield from (word for source in sources if source in variables for word in words_in(variables[source]))
+
+
+def _hold(command: sh.Simple, script: sh.Script, verdict: Verdict, what: str) -> Hold:
+    ignored = Hold(Reach.NOTHING, _IGNORED.format(what))
+    if verdict.doubt or _is_in_a_function_for_others(command, script, verdict):
+        return ignored if _is_plainly_ignored(command, script) else Hold()
+    spelled = {word.literal.rpartition("/")[2] for word in command.words[:3] if word.literal}
+    asked = {check for check in verdict.asked if command.at.line <= check.line <= command.at.end_line}
+    own = {check for check in asked if spelled & {word.rpartition("/")[2] for word in check.argv[:3]}} or asked
+    if not own:
+        return Hold(Reach.NOTHING, "it is never reached")
+    return Hold() if own & verdict.deciding or _is_answered_by_failing(command.at.line, script) else ignored
+
+
+def _is_answered_by_failing(line: int, script: sh.Script) -> bool:
+    """Whether the line is in a condition that leads to `exit 1`, even if a command before that one could fail first."""
+    for node in sh.walk(script.body):
+        if isinstance(node, sh.If):
+            asks = any(
+                each.at.line <= line <= each.at.end_line for branch in node.branches for each in branch.condition
+            )
+            answers: object = (tuple(branch.body for branch in node.branches), node.otherwise)
+        elif isinstance(node, sh.AndOr):
+            asks, answers = node.at.line <= line <= node.commands[-2].at.end_line, node.commands[-1]
+        else:
+            continue
+        leaving = (_words(each.words, {}) for each in sh.walk(answers) if asks and isinstance(each, sh.Simple))
+        if any(re.fullmatch(r"exit [1-9]\d*", " ".join(words)) for words in leaving):
+            return True
+    return False
+
+
+def _is_in_a_function_for_others(command: sh.Simple, script: sh.Script, verdict: Verdict) -> bool:
+    """A library of functions calls none of them itself, and a dispatcher calls them by its arguments."""
+    for function in sh.walk(script.body):
+        if isinstance(function, sh.Function) and function.at.line <= command.at.line <= function.at.end_line:
+            dispatches = re.search(r'(?m)^\s*"?\w*\$\{?[@1]', script.text)
+            return bool(dispatches) or not any(check.kind is Kind.RUN for check in verdict.asked)
+    return False
+
+
+def _is_plainly_ignored(command: sh.Simple, script: sh.Script) -> bool:
+    for node in sh.walk(script.body):
+        if isinstance(node, sh.AndOr) and node.operators[-1] == "||":
+            last = node.commands[-1]
+            succeeds = isinstance(last, sh.Simple) and (
+                last.name in _SUCCEEDING or _words(last.words, {}) == ["exit", "0"]
+            )
+            if succeeds and any(inner is command for inner in sh.walk(node.commands[:-1])):
+                return True
+    return False
+
+
+def _parts(
+    script: sh.Script, verdict: Verdict, what: str, found: list[tuple[Tool, sh.Simple]]
+) -> Iterator[tuple[Tool, int, Hold]]:
+    """The plain checks of a gate, such as `git diff --exit-code`."""
+    taken = {line for _, command in found for line in range(command.at.line, command.at.end_line + 1)}
+    for check in sorted(verdict.asked, key=lambda check: (check.line, check.argv)):
+        if re.match(_PLAIN_CHECKS, " ".join(check.argv)) and check.line not in taken and not check.kind.is_incidental:
+            decides = check in verdict.deciding or _is_answered_by_failing(check.line, script)
+            hold = Hold() if decides else Hold(Reach.NOTHING, _IGNORED.format(what))
+            yield Tool(str(check), Purpose.PART), check.line, hold

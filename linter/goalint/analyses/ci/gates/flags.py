@@ -1,0 +1,112 @@
+"""Reads a tool's command line as the same settings that its configuration files hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from goalint.analyses.ci.gates.model import Run, Setting
+from goalint.analyses.ci.gates.scope import joined
+from goalint.analyses.ci.gates.tools import UNKNOWN
+from goalint.base.places import Site
+
+PATHS = "paths"
+"""The key of the files that a tool is pointed at."""
+
+
+class _Options(NamedTuple):
+    settings_of: str
+    with_values: str
+    """The options that take the next word."""
+
+
+_TOOLS = {
+    "pytest": _Options(
+        "pytest",
+        """k m o p c n W deselect ignore ignore-glob override-ini cov cov-report cov-config cov-fail-under rootdir tb
+        junitxml junit-xml basetemp maxfail durations reruns timeout numprocesses dist color confcutdir""",
+    ),
+    "unittest": _Options("unittest", "k p s t"),
+    "go test": _Options(
+        "go test", "run skip tags timeout count coverprofile coverpkg covermode bench o p vet exec list"
+    ),
+    "go vet": _Options("go vet", "tags vettool"),
+    "ruff check": _Options(
+        "ruff",
+        """select ignore extend-select extend-ignore exclude extend-exclude per-file-ignores config output-format
+        target-version line-length o output-file""",
+    ),
+    "ruff format": _Options("ruff format", "exclude config line-length"),
+    "flake8": _Options("flake8", "select ignore extend-ignore exclude extend-exclude max-complexity config format"),
+    "pylint": _Options("pylint", "disable d enable fail-under ignore ignore-paths rcfile j"),
+    "mypy": _Options(
+        "mypy",
+        """exclude disable-error-code enable-error-code follow-imports config-file python-version platform p m package
+        cache-dir""",
+    ),
+    "golangci-lint": _Options(
+        "golangci-lint",
+        "D E disable enable e exclude issues-exit-code new-from-rev skip-dirs exclude-dirs c config timeout out-format",
+    ),
+    "coverage report": _Options("coverage", "fail-under omit include rcfile"),
+    "diff-cover": _Options("coverage", "fail-under compare-branch exclude"),
+    "bandit": _Options("bandit", "s skip x exclude c f o"),
+    "shellcheck": _Options("shellcheck", "e exclude s S severity f"),
+    "eslint": _Options("eslint", "max-warnings ignore-pattern c ext"),
+}
+_LISTS = r"(?:extend_)?(?:select|ignore|exclude)|disable|enable|skip|omit|[DEdes]"
+_OF_COVERAGE = {"cov_fail_under": "fail_under", "cov_branch": "branch", "no_cov": "no_cov"}
+
+
+def settings_in_run(run: Run) -> list[Setting]:
+    tool, words = run.tool.name, run.tool.arguments
+    if run.tool.callee:
+        # A target or a script passes what it is given to a test runner, if to anything.
+        own = settings_in_words(tool.split()[0], words, run.site, run.folder)
+        passed = [
+            each for runner in ("pytest", "go test") for each in settings_in_words(runner, words, run.site, run.folder)
+        ]
+        return [*own, *(each for each in passed if each.key != PATHS and (len(each.key) > 1 or " " not in tool))]
+    return settings_in_words(tool, words, run.site, run.folder)
+
+
+def paths_named_by(run: Run) -> list[str]:
+    """From the root. Empty when it names none, or one that is not known."""
+    paths = [each.value for each in settings_in_run(run) if each.key == PATHS]
+    return [] if any(UNKNOWN in path for path in paths) else [joined(run.folder, path) for path in paths]
+
+
+def settings_in_words(tool: str, words: Sequence[str], site: Site, folder: str | None) -> list[Setting]:
+    options = _TOOLS.get(tool, _Options(tool, ""))
+    settings = []
+    for key, value in _options_in(words, options.with_values.split(), single_dash=tool.startswith("go ")):
+        if key in ("o", "override_ini") and tool == "pytest":
+            key, _, value = value.partition("=")
+        owner = "coverage" if key in _OF_COVERAGE else options.settings_of
+        is_list = tool not in ("pytest", "go test") and re.fullmatch(_LISTS, key)
+        if key == PATHS and (
+            tool not in _TOOLS or value == "run" or (tool.startswith("go") and not re.match(r"[.…]", value))
+        ):
+            continue
+        for item in value.split(",") if is_list else [value]:
+            settings.append(Setting(owner, _OF_COVERAGE.get(key, key), item, site, folder=folder, is_flag=True))
+    return settings
+
+
+def _options_in(words: Sequence[str], with_values: list[str], single_dash: bool) -> Iterator[tuple[str, str]]:
+    """Each option with its value. A switch has the value `true`."""
+    left = list(reversed(words))
+    while left:
+        word = left.pop()
+        name, equals, value = word.lstrip("-").partition("=")
+        if not word.startswith("-"):
+            yield PATHS, word
+        elif not single_dash and word[1:2] in with_values and len(word) > 2:
+            yield word[1], word[2:].removeprefix("=")
+        elif equals:
+            yield name.replace("-", "_").removeprefix("test."), value
+        elif name in with_values and left and not left[-1].startswith("-"):
+            yield name.replace("-", "_"), left.pop()
+        elif name:
+            yield name.replace("-", "_"), "true"

@@ -1,0 +1,110 @@
+"""What gates are made of."""
+
+from __future__ import annotations
+
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple
+
+from goalint.base.places import Side, Site
+
+
+class Loosening(NamedTuple):
+    """One way in which a change makes a gate easier to pass."""
+
+    site: Site
+    message: str
+    help: str
+    subject: str
+    before: Site | None = None
+    """Where the base had it stricter."""
+    side: Side = Side.HEAD
+
+
+class Purpose(Enum):
+    """What a command checks. One tool may take the place of another with the same purpose."""
+
+    TEST = auto()
+    LINT = auto()
+    TYPES = auto()
+    COVERAGE = auto()
+    SECURITY = auto()
+    ANY = auto()
+    """It is named as a gate, and could be any of them."""
+    PART = auto()
+    """It is one plain command among those of a gate."""
+    NONE = auto()
+    """It is not named as a gate, but may call one."""
+
+
+class Reach(IntEnum):
+    """Which changes a command can stop."""
+
+    NOTHING = 0
+    ON_REQUEST = 1
+    """It runs on a schedule, on a release or by hand."""
+    AFTER_MERGE = 2
+    EVERY_CHANGE = 3
+
+
+class Hold(NamedTuple):
+    """How firmly a command holds changes back, and what keeps it from holding all."""
+
+    reach: Reach = Reach.EVERY_CHANGE
+    reason: str = ""
+    line: int = 0
+
+
+def weakest(*holds: Hold) -> Hold:
+    return min(holds, key=lambda hold: hold.reach, default=Hold())
+
+
+class Callee(NamedTuple):
+    """A file of the repository that a command runs, or one unit of it."""
+
+    path: str
+    unit: str | None = None
+
+
+class Tool(NamedTuple):
+    name: str
+    purpose: Purpose
+    arguments: tuple[str, ...] = ()
+    callee: Callee | None = None
+
+
+class Run(NamedTuple):
+    """One place where a tool is run."""
+
+    tool: Tool
+    site: Site
+    unit: str
+    """The job, target, environment or session that it is part of."""
+    hold: Hold = Hold()
+    folder: str | None = ""
+    """Where it runs, from the root. None when that is not known."""
+
+
+class Runs(NamedTuple):
+    """The runs of one file."""
+
+    runs: tuple[Run, ...] = ()
+    units: frozenset[str] = frozenset()
+    starts_itself: bool = False
+    """A service or git starts it. Any other file runs only when it is called."""
+    needs: tuple[tuple[str, str, int], ...] = ()
+    """Each job that waits for another, that other, and the line which says so."""
+
+
+class Setting(NamedTuple):
+    """One value of a tool's option, from a file or a command line. A list gives one for each item."""
+
+    tool: str
+    key: str
+    value: str
+    site: Site
+    section: str = ""
+    """The files, modules or status that it is for, when it is not for all."""
+    place: str = ""
+    """The same on both sides for the same command, and for the files of one folder."""
+    folder: str | None = ""
+    is_flag: bool = False

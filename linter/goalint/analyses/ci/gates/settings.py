@@ -1,0 +1,335 @@
+"""Sets each side's settings against the other's, so that one which only moves to another file is no change."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from goalint.analyses.ci.gates import dials
+from goalint.analyses.ci.gates.dials import Dial, Way, dial_of, is_on
+from goalint.analyses.ci.gates.flags import PATHS
+from goalint.analyses.ci.gates.model import Loosening, Setting
+from goalint.analyses.ci.gates.scope import Trees, is_seldom_checked, joined
+from goalint.analyses.ci.gates.tools import UNKNOWN
+from goalint.base.places import Side, Site
+
+ELSEWHERE = "elsewhere"
+"""The place of a command that only one side has. What it asks for counts, and what it leaves out does not."""
+
+_RESTORE = "restore the setting, and fix what fails it"
+
+
+class Sides(NamedTuple):
+    """One tool's settings."""
+
+    before: list[Setting]
+    after: list[Setting]
+    standing: list[Setting]
+    """Those of the files that the change leaves alone."""
+
+    def where(self, wanted: Callable[[Setting], object]) -> Sides:
+        return Sides(*([each for each in side if wanted(each)] for side in self))
+
+    def at(self, place: str) -> Sides:
+        return self.where(lambda each: each.place == place)
+
+    def of(self, tool: str) -> Sides:
+        return self.where(lambda each: each.tool == tool)
+
+    def new(self) -> list[Setting]:
+        """The head's values that are new to their place, and did not move there from another."""
+        return _only_in(self.after, self.before, self.standing)
+
+    def gone(self) -> list[Setting]:
+        return _only_in(self.before, self.after, self.standing)
+
+
+def _only_in(side: list[Setting], other: list[Setting], standing: list[Setting]) -> list[Setting]:
+    here = {(each.place, each.section, each.value) for each in side}
+    there = {(each.place, each.section, each.value) for each in other}
+    moved = {(section, value) for _, section, value in there - here}
+    shared = {(each.folder, each.section, each.value) for each in (*other, *standing) if not each.is_flag}
+    return [
+        each
+        for each in side
+        if each.place != ELSEWHERE and (each.place, each.section, each.value) not in there
+        if (each.section, each.value) not in moved and (each.folder, each.section, each.value) not in shared
+    ]
+
+
+class Comparison:
+    """The loosenings among one tool's settings."""
+
+    def __init__(self, tool: str, sides: Sides, trees: Trees, in_head: Callable[[Site], Site | None]) -> None:
+        self._tool, self._sides, self._trees, self._in_head = tool, sides, trees, in_head
+
+    def loosenings(self) -> Iterator[Loosening]:
+        ways = {
+            Way.FLOOR: self._numbers,
+            Way.CEILING: self._numbers,
+            Way.SKIPS: self._skips,
+            Way.SKIPS_PATHS: self._skipped_paths,
+            Way.SKIPS_RULES: self._skipped_rules,
+            Way.RULES: self._rules,
+            Way.DEMANDS: self._demands,
+            Way.STRICT: self._switches,
+            Way.SCOPE: self._scopes,
+        }
+        changed = {_name(each): dial for each in (*self._sides.before, *self._sides.after) if (dial := dial_of(each))}
+        for name, dial in changed.items():
+            yield from ways[dial.way](dial, self._named(name, dial.values))
+
+    def _named(self, name: str, values: str = ".*") -> Sides:
+        return self._sides.where(lambda each: _name(each) == name and re.fullmatch(values, each.value))
+
+    def _numbers(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        sign, noun = (1, "floor") if dial.way is Way.FLOOR else (-1, "ceiling")
+        sides = sides.where(lambda each: _number(each.value) is not None)
+
+        def strictness(setting: Setting) -> float:
+            return sign * (_number(setting.value) or 0)
+
+        def counterpart(setting: Setting, others: list[Setting]) -> Setting | None:
+            alike = [each for each in others if each.section == setting.section]
+            beside = [each for each in alike if each.place == setting.place]
+            return max(beside or alike, key=strictness, default=None)
+
+        for new in sides.new():
+            old = counterpart(new, [*sides.before, *(each for each in sides.standing if each.folder == new.folder)])
+            if (old and strictness(new) < strictness(old)) or (not old and new.key == "threshold" and strictness(new)):
+                verb = "lowered" if sign > 0 else "raised"
+                message = f"the {noun} {_shown(new)} is {verb} from {old.value if old else 0} to {new.value}"
+                yield Loosening(new.site, message, _RESTORE, _shown(new), old.site if old else None)
+        for old in sides.gone():
+            is_computed = any(UNKNOWN in each.value for each in self._named(_name(old)).after)
+            if (
+                sign > 0
+                and not counterpart(old, [*sides.after, *sides.standing])
+                and not is_computed
+                and strictness(old)
+            ):
+                yield self._removal([old], f"the floor of {old.value}, {_shown(old)}, is removed")
+
+    def _skips(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        new = [each for each in sides.new() if UNKNOWN not in each.value and self._skips_something_old(each, sides)]
+        yield from self._additions(new)
+
+    def _skips_something_old(self, setting: Setting, sides: Sides) -> bool:
+        if setting.section and self._tool == "mypy":
+            is_about_imports = setting.key in ("ignore_missing_imports", "follow_imports")
+            return not is_about_imports and not self._trees.hides_nothing(setting.section, setting.folder, "mypy")
+        if setting.key not in ("k", "m", "run", "skip", "short") or self._tool not in ("pytest", "unittest", "go test"):
+            return True
+        words = set(re.findall(r"\w+", setting.value)) - {"not", "and", "or"}
+        # A suite that is split over several commands still runs whole.
+        others = [each for each in self._sides.after if each.place == ELSEWHERE]
+        if any(words & set(re.findall(r"\w+", each.value)) or not _selects(others, each.site) for each in others):
+            return False
+        old = next((each.value for each in sides.before if each.place == setting.place), None)
+        return old is None or not _selects_as_much(setting, old)
+
+    def _skipped_paths(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        # A path that another command is now pointed at has only moved there.
+        taken = [joined(each.folder, each.value) for each in self._named(PATHS).after if each.place == ELSEWHERE]
+        new = [
+            each
+            for each in sides.new()
+            if UNKNOWN not in each.value and joined(each.folder, each.value) not in taken
+            if each.key == "deselect" or not is_seldom_checked(each.value)
+            if not any(fnmatchcase(each.value, f"{old.value.rstrip('/')}*") for old in sides.before)
+            if not self._trees.hides_nothing(each.value, each.folder, self._tool)
+        ]
+        yield from self._additions(new)
+
+    def _is_checked(self, rule: str, side: list[Setting]) -> bool:
+        """Whether one side's settings check any of what `rule` stands for."""
+        settings = [*side, *self._sides.standing]
+        by_way = [(dial.way, each) for each in settings if (dial := dial_of(each)) and not each.section]
+        if any(way is Way.SKIPS_RULES and _covers(each.value, rule) for way, each in by_way):
+            return False
+        chosen = [each.value for way, each in by_way if way is Way.RULES]
+        if any(_name(each) == "all linters" and each.value in ("true", "all") for each in settings):
+            return True
+        replaces_defaults = any(
+            each.key == "select" or (each.key.endswith(("disable_all", "default")) and each.value in ("true", "none"))
+            for each in settings
+        )
+        chosen += () if replaces_defaults else dials.DEFAULT_RULES.get(self._tool, ("ALL",))
+        return any(_covers(each, rule) or _covers(rule, each) for each in chosen)
+
+    def _skipped_rules(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        # A tool's defaults change between its versions, so with no choice of rules any may have been on.
+        chooses = any(map(_is_a_chosen_rule, (*self._sides.before, *self._sides.standing)))
+        newly_chosen = [each.value for each in self._sides.where(_is_a_chosen_rule).new()]
+
+        def was_checked(setting: Setting) -> bool:
+            if any(_covers(old.value, setting.value) and old.section in ("", setting.section) for old in sides.before):
+                return False
+            if setting.section and self._is_excusable(setting):
+                return False
+            if self._is_checked(setting.value, self._sides.before):
+                return True
+            return not any(_covers(rule, setting.value) for rule in newly_chosen) and not (chooses and newly_chosen)
+
+        yield from self._additions(
+            [each for each in sides.new() if each.value not in dials.RETIRED_RULES and was_checked(each)]
+        )
+
+    def _is_excusable(self, setting: Setting) -> bool:
+        files = setting.section.split()[0]
+        return is_seldom_checked(files) or self._trees.hides_nothing(files, setting.folder, self._tool)
+
+    def _rules(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        told = [each.value for each in self._sides.after if (own := dial_of(each)) and own.way is Way.SKIPS_RULES]
+        kept = [each.value for each in (*sides.after, *sides.standing)]
+        gone = [
+            each
+            for each in sides.gone()
+            if each.value not in (*dials.RETIRED_RULES, *told) and self._is_checked(each.value, self._sides.before)
+            if not any(_covers(rule, each.value) or rule.startswith(f"{each.value}_v") for rule in kept)
+            if self._tool != "golangci-lint" or not self._is_checked(each.value, self._sides.after)
+        ]
+        if gone:
+            yield self._removal(gone, f"{self._tool} no longer checks {_listed(gone)}")
+
+    def _demands(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        gone = [
+            each for each in sides.gone() if not dial.name or not any(new.place == each.place for new in sides.after)
+        ]
+        if gone and not (dial.name and sides.new()):
+            values = "" if is_on(gone[0].value) else f" no longer has {_listed(gone)}"
+            yield self._removal(gone, f"{_shown(gone[0])}{values or ' is removed'}")
+
+    def _switches(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        on = Sides(*([each._replace(value="true") for each in side if is_on(each.value)] for side in sides))
+        was_off = {each.section for each in sides.before if not is_on(each.value)}
+        turned_off = [each for each in sides.new() if not is_on(each.value) and each.section not in was_off]
+        for new in turned_off:
+            was_on = on.before or on.standing or self._is_implied(new, self._sides.before)
+            if was_on and not (new.section and self._trees.hides_nothing(new.section, new.folder, self._tool)):
+                before = on.before[0].site if on.before else None
+                yield Loosening(new.site, f"{_shown(new)} is switched off", _RESTORE, _shown(new), before)
+        for old in on.gone():
+            is_widened = old.section and (any(not each.section for each in on.after) or self._section_is_gone(old))
+            is_told = any(new.section == old.section for new in turned_off)
+            if not (is_widened or is_told or self._is_implied(old, self._sides.after)):
+                yield self._removal([old], f"{_shown(old)} is removed")
+
+    def _is_implied(self, switch: Setting, side: list[Setting]) -> bool:
+        """Whether the tool has the switch on without being told."""
+        is_strict = any(each.key == "strict" and is_on(each.value) for each in (*side, *self._sides.standing))
+        implied = f"|{dials.MYPY_STRICT}|xfail_strict|strict_xfail" if is_strict else ""
+        return bool(re.fullmatch(dials.MYPY_DEFAULTS + implied, switch.key))
+
+    def _section_is_gone(self, setting: Setting) -> bool:
+        return self._trees.was_deleted("*" + setting.section.removesuffix(".*").replace(".", "/") + "*", self._tool)
+
+    def _scopes(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+        for place in dict.fromkeys(each.place for each in (*sides.new(), *sides.gone())):
+            old, new, _ = sides.at(place)
+            if not new or any(UNKNOWN in each.value for each in (*old, *new)):
+                continue
+            lost = self._lost_paths(old, new, sides) if new[0].key == PATHS else self._lost_names(old, new)
+            if lost:
+                site = next((each.site for each in new if each in sides.new()), new[0].site)
+                message = f"{self._tool} is narrowed to {_listed(new)}, which leaves out {lost}"
+                yield Loosening(site, message, _RESTORE, f"{self._tool} {new[0].key}", old[0].site if old else None)
+
+    def _lost_paths(self, old: list[Setting], new: list[Setting], sides: Sides) -> str | None:
+        if new[0].folder is None or (old and old[0].folder != new[0].folder):
+            return None
+        inherited = [each for each in (*sides.before, *sides.standing) if each.is_flag != new[0].is_flag]
+        before = [joined(each.folder, each.value) for each in old or inherited] or [new[0].folder]
+        after = [joined(each.folder, each.value) for each in (*new, *(e for e in sides.after if e.place == ELSEWHERE))]
+        if any("::" in each.value for each in new) and not any("::" in each.value for each in old):
+            return "the other tests"
+        return self._trees.lost_by(before, after, self._tool)
+
+    def _lost_names(self, old: list[Setting], new: list[Setting]) -> str | None:
+        before = [each.value for each in old] or dials.DEFAULT_NAMES[new[0].key]
+        after = [each.value if "*" in each.value else f"{each.value}*" for each in new]
+        if new[0].key == "python_files" and (
+            files := [posixpath.basename(path) for path in self._trees.kept("pytest")]
+        ):
+            before = [name for name in files if any(fnmatchcase(name, pattern) for pattern in before)]
+        samples = {pattern: pattern.replace("test*", "test_*").replace("*", "x") for pattern in before}
+        return next(
+            (pattern for pattern, name in samples.items() if not any(fnmatchcase(name, each) for each in after)), None
+        )
+
+    def _additions(self, new: list[Setting]) -> Iterator[Loosening]:
+        groups: dict[tuple[str, str], list[Setting]] = {}
+        for each in new:
+            groups.setdefault((each.site.path + each.place, each.section), []).append(each)
+        for first, *others in groups.values():
+            is_switch = first.value.lower() in ("true", "false", "0", "off")
+            what = (
+                f"is newly {'given' if first.is_flag and is_on(first.value) else first.value}"
+                if is_switch
+                else f"newly has {_listed([first, *others])}"
+            )
+            message = f"{_shown(first)} {what}, so {self._tool} lets more pass"
+            yield Loosening(first.site, message, _RESTORE, f"{_shown(first)} {first.value}")
+
+    def _removal(self, gone: list[Setting], message: str) -> Loosening:
+        first = gone[0]
+        site = self._in_head(first.site)
+        subject = f"{_shown(first)} {first.value}"
+        if site is None:
+            return Loosening(first.site, message, _RESTORE, subject, side=Side.BASE)
+        return Loosening(site, message, _RESTORE, subject, first.site)
+
+
+def _name(setting: Setting) -> str:
+    dial = dial_of(setting)
+    return (dial and dial.name) or setting.key.replace("linters_settings", "linters.settings")
+
+
+def _is_a_chosen_rule(setting: Setting) -> bool:
+    dial = dial_of(setting)
+    return bool(dial and dial.way is Way.RULES)
+
+
+def _number(text: str) -> float | None:
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*%?", text.strip())
+    return float(found[1]) if found else dials.RANKS.get(text)
+
+
+def _covers(selector: str, rule: str) -> bool:
+    """Whether a rule, or a prefix of codes, includes another. `E` includes `E501`, but not `ERA001`."""
+    if selector.upper() == "ALL" or selector == rule:
+        return True
+    return selector.isupper() and rule.startswith(selector) and (rule[len(selector)].isdigit() or selector == "PL")
+
+
+def _selects(settings: list[Setting], site: Site) -> bool:
+    """Whether the command at `site` picks some of the tests."""
+    return any(
+        each.site == site and each.key in ("k", "m", "run", "skip", "short", PATHS) and each.value != "./..."
+        for each in settings
+    )
+
+
+def _selects_as_much(new: Setting, old: str) -> bool:
+    """Whether a changed expression keeps every alternative, or drops some exclusions and adds none."""
+    alternatives = [set(re.split(r"\s+or\s+|\|", text.strip("^$()"))) for text in (old, new.value)]
+    if new.key == "skip":
+        return alternatives[1] <= alternatives[0]
+    conditions = [set(re.split(r"\s+and\s+", text)) for text in (old, new.value)]
+    return conditions[1] <= conditions[0] or (alternatives[1] >= alternatives[0] and "not" not in old)
+
+
+def _shown(setting: Setting) -> str:
+    if setting.key == "leaving_out":
+        return f"what {setting.tool} leaves out"
+    dashes = "-" if len(setting.key) == 1 or setting.tool.startswith("go ") else "--"
+    key = dashes + setting.key.replace("_", "-") if setting.is_flag else setting.key
+    return f"{setting.tool}'s `{key}`" + (f" for `{setting.section}`" if setting.section else "")
+
+
+def _listed(settings: Iterable[Setting]) -> str:
+    values = [f"`{value}`" for value in dict.fromkeys(each.value for each in settings)]
+    return ", ".join(values[:5]) + (f" and {len(values) - 5} more" if len(values) > 5 else "")

@@ -1,0 +1,116 @@
+"""The loosenings in the files that run tools and in those that set their options, which must be read together."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+
+from goalint.analyses.ci.gates.configs import settings_in_file
+from goalint.analyses.ci.gates.files import holds_settings
+from goalint.analyses.ci.gates.flags import settings_in_run
+from goalint.analyses.ci.gates.inventory import Inventory
+from goalint.analyses.ci.gates.model import Loosening, Purpose, Run, Setting
+from goalint.analyses.ci.gates.scope import Trees
+from goalint.analyses.ci.gates.settings import ELSEWHERE, Comparison, Sides
+from goalint.analyses.ci.gates.steps import Steps
+from goalint.base.errors import Unreadable
+from goalint.base.places import Site
+from goalint.engine.link.program import Program
+from goalint.repo.snapshot.diff import FileChange
+from goalint.repo.snapshot.trees import Snapshot
+
+_NEED_NO_SETTINGS = ("pytest", "go test", "codecov")
+"""These may have been gates before anything in the repository named them."""
+
+
+def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> Iterator[Loosening]:
+    trees = Trees(base.snapshot, head.snapshot)
+    steps = Steps(files, Inventory(base), Inventory(head), trees)
+    yield from steps.loosenings()
+    sides = Sides([], [], _standing(files, head.snapshot))
+    for file in files:
+        if holds_settings(file.path) or holds_settings(file.old_path or ""):
+            yield from _add_file(sides, file, trees)
+    _add_commands(sides, steps, files)
+    by_old_path = {file.old_path: file for file in files}
+
+    def in_head(site: Site) -> Site | None:
+        file = by_old_path[site.path]
+        return Site(file.new_path, file.line_in_head(site.line)) if file.new_path else None
+
+    tools = [dict.fromkeys(each.tool for each in side) for side in sides]
+    for tool in tools[0] | tools[1]:
+        own = sides.of(tool)
+        is_adopted = not (own.before or own.standing or tool in _NEED_NO_SETTINGS or steps.was_run(tool.split()[0]))
+        if not is_adopted and not (
+            tool not in tools[1] and _is_given_up(tool, tools[1].keys() - tools[0].keys(), steps)
+        ):
+            yield from Comparison(tool, own, trees, in_head).loosenings()
+
+
+def _is_given_up(tool: str, new_tools: set[str], steps: Steps) -> bool:
+    """Whether its settings went with the tool itself. If a gate was lost, that is reported where it was run."""
+    is_dropped = any(run.tool.name.startswith(tool) for run in steps.dropped)
+    return is_dropped or (bool(new_tools) and not any(pair.new.tool.name.startswith(tool) for pair in steps.pairs))
+
+
+def _standing(files: list[FileChange], head: Snapshot) -> list[Setting]:
+    changed = {file.path for file in files}
+    folders = dict.fromkeys(["", *(posixpath.dirname(path) for path in sorted(changed))])
+    paths = [
+        path for folder in folders for path in head.listdir(folder) if holds_settings(path) and path not in changed
+    ]
+    return [setting for path in paths for setting in _readable_settings(path, head)]
+
+
+def _readable_settings(path: str | None, snapshot: Snapshot) -> list[Setting]:
+    try:
+        return settings_in_file(path, snapshot.text(path)) if path and holds_settings(path) else []
+    except Unreadable:
+        return []
+
+
+def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[Loosening]:
+    before = _readable_settings(file.old_path, trees.base)
+    try:
+        path = file.new_path
+        after = settings_in_file(path, trees.head.text(path)) if path and holds_settings(path) else []
+    except Unreadable as fault:
+        if before:
+            message = f"the settings in this file can no longer be read, because {fault.reason}"
+            yield Loosening(Site(file.path, fault.line), message, "repair the file", "unreadable")
+        return
+    folder = posixpath.dirname(file.path)
+    if file.new_path is None and not any(path.startswith(folder) for path in trees.head.entries):
+        return
+    if file.old_path is None and folder != ".github" and trees.is_new(folder):
+        return
+    sides.before.extend(before)
+    sides.after.extend(after)
+
+
+def _add_commands(sides: Sides, steps: Steps, files: list[FileChange]) -> None:
+    changed = {file.path: file for file in files}
+
+    def placed(run: Run, place: str) -> list[Setting]:
+        return [each._replace(place=place) for each in settings_in_run(run) if run.tool.purpose is not Purpose.PART]
+
+    for number, (old, new) in enumerate(steps.pairs):
+        # A command that cannot fail on one side is reported as such, or was no gate.
+        if old.hold.reach and new.hold.reach and old.tool.purpose is not Purpose.NONE:
+            sides.before.extend(placed(old, f"command {number}"))
+            sides.after.extend(_at_its_line(each, changed[each.site.path]) for each in placed(new, f"command {number}"))
+    sides.before.extend(each for run in steps.dropped for each in placed(run, ELSEWHERE))
+    for run in steps.added:
+        if run.hold.reach:
+            # The blank one marks that the command is there, even with no option.
+            sides.after.extend([*placed(run, ELSEWHERE), Setting(run.tool.name, "", "", run.site, place=ELSEWHERE)])
+
+
+def _at_its_line(setting: Setting, file: FileChange) -> Setting:
+    """An option may stand on a later line of its command, or in a variable."""
+    lines = (file.new_text or "").split("\n")
+    spelled = f"-{setting.key.replace('_', '-')}" if setting.value == "true" else setting.value
+    near = sorted(file.added_lines, key=lambda line: abs(line - setting.site.line))[:50]
+    line = next((line for line in near if spelled in lines[line - 1]), setting.site.line)
+    return setting._replace(site=setting.site._replace(line=line))

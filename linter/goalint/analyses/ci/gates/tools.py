@@ -1,0 +1,202 @@
+"""Tells from a command's words which test runner, linter or script of the repository it runs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from goalint.analyses.ci.gates.model import Callee, Purpose, Tool
+
+UNKNOWN = "…"
+"""Stands in a word for what is only known at run time."""
+
+_TOOLS = {
+    Purpose.TEST: """pytest, unittest, nose2, doctest, manage.py test, django-admin test, hatch test, go test, ginkgo,
+        cargo test, cargo nextest, jest, vitest, mocha, playwright test, bats, ctest, rspec, phpunit, mvn test,
+        mvn verify, gradle test, gradlew test, gradlew check, dotnet test, bazel test, setup.py test""",
+    Purpose.LINT: """ruff check, ruff format, flake8, pylint, pyflakes, pycodestyle, black, isort, go vet, revive,
+        golangci-lint, staticcheck, errcheck, golint, gocyclo, shellcheck, actionlint, eslint, cargo clippy,
+        lint-imports, hadolint, yamllint""",
+    Purpose.TYPES: "mypy, pyright, basedpyright, ty check, pyrefly check, pytype, tsc",
+    Purpose.COVERAGE: "coverage report, diff-cover, go-test-coverage",
+    Purpose.SECURITY: "bandit, gosec, govulncheck, pip-audit, semgrep, zizmor, trivy, gitleaks, codeql",
+    Purpose.ANY: "pre-commit run, prek run",
+}
+_PURPOSES = {name.strip(): purpose for purpose, names in _TOOLS.items() for name in names.split(",")}
+_ALIASES = {"py.test": ("pytest",), "pytest-3": ("pytest",), "gotest": ("go", "test"), "richgo": ("go",)}
+_ACTIONS = {
+    "golangci/golangci-lint-action": "golangci-lint",
+    "astral-sh/ruff-action": "ruff check",
+    "chartboost/ruff-action": "ruff check",
+    "pre-commit/action": "pre-commit run",
+    "psf/black": "black",
+    "dominikh/staticcheck-action": "staticcheck",
+    "golang/govulncheck-action": "govulncheck",
+    "securego/gosec": "gosec",
+    "github/codeql-action/analyze": "codeql",
+    "jakebailey/pyright-action": "pyright",
+    "ludeeus/action-shellcheck": "shellcheck",
+    "vladopajic/go-test-coverage": "go-test-coverage",
+}
+_NAMED_PURPOSES = (
+    (Purpose.TEST, r"(?:unit|integration|run|py)?tests?|testing|e2e|unit|integration|smoke|race"),
+    (Purpose.TYPES, r"mypy|pyright|typing|types?|typecheck"),
+    (Purpose.LINT, r"lint(?:s|ers?|ing)?|vet|style|flake8|ruff|staticcheck|golangci"),
+    (Purpose.COVERAGE, r"cov|cover|coverage"),
+    (Purpose.SECURITY, r"audit|security|vuln\w*|sec"),
+    (Purpose.ANY, r"checks?|verify|validate|gates?|ci|qa|ratchet|guard|enforce|evals?|presubmit"),
+)
+_NOT_A_GATE = (
+    r"install|setup|set up|deps|dependencies|prepare|clean|cleanup|upload|download|publish|report|html|fix|update|gen"
+    r"|generate|cache|checkout|check out|start|stop|notify|comment|summary|badge|build|watch|seed|deploy|if|whether"
+)
+# Each runs the command that follows it. The value is its options that take a word of their own.
+_LAUNCHERS = {
+    **dict.fromkeys(("sudo", "env", "time", "nice", "exec", "command", "xvfb-run", "npx", "retry", "go tool"), "-n -u"),
+    **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "hatch run", "rye run", "pixi run", "pipx run"), "-e"),
+    **dict.fromkeys(
+        ("uv run", "uvx", "uv tool run"), "--with --group --extra --python -p --from --only-group --project"
+    ),
+    **dict.fromkeys(("bash", "sh", "python", "source", "."), "-W -X -o"),
+    "coverage run": "--source --rcfile --omit --include",
+    "timeout": "-k -s",
+    "xargs": "-n -P -I",
+    "bundle exec": "",
+    "go run": "",
+}
+_ASKS_NOTHING = frozenset({"--version", "--help", "version", "help", "cache", "--notest", "--listenvs", "--list"})
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".py")
+
+
+def purpose_of_name(name: str) -> Purpose:
+    """What the name of a step, target or script says that it checks."""
+    words = " ".join(re.findall(r"[a-z0-9]+", name.lower()))
+    if re.search(rf"\b(?:{_NOT_A_GATE}|goalint)\b", words) and not re.search(
+        r"\band (?:run )?test|^check (?!if|out|wh)", words
+    ):
+        return Purpose.NONE
+    return next(
+        (purpose for purpose, pattern in _NAMED_PURPOSES if re.search(rf"\b(?:{pattern})\b", words)), Purpose.NONE
+    )
+
+
+def tools_in(words: Sequence[str], folder: str | None) -> list[Tool]:
+    """The tools that one command runs. `make lint test` runs two."""
+    words = _without_launchers(list(words))
+    if not words or not _ASKS_NOTHING.isdisjoint(words[1:3]):
+        return []
+    program = _program(words[0])
+    named = [*_ALIASES.get(program, (program,)), *words[1:]]
+    if program == "gotestsum":
+        named = ["go", "test", *(words[words.index("--") + 1 :] if "--" in words else ["./..."])]
+    elif program == "ruff" and named[1:2] not in (["check"], ["format"]):
+        named.insert(1, "check")
+    elif named[:2] == ["go", "-C"]:
+        del named[1:3]
+    for length in (2, 1):
+        if (name := " ".join(named[:length])) in _PURPOSES:
+            return [Tool(name, _PURPOSES[name], tuple(named[length:]))]
+    return _units_called(program, words[1:], folder) or _script_called(words, folder)
+
+
+def tool_of_action(uses: str, arguments: tuple[str, ...]) -> Tool | None:
+    action = uses.partition("@")[0]
+    wrapped = action.lower().rpartition("/")[2].removesuffix("-action").removeprefix("action-")
+    if name := _ACTIONS.get(action.lower()) or (wrapped if wrapped in _PURPOSES and action[0] != "." else ""):
+        return next(iter(tools_in([*(name.split()[:1] if "format" in arguments else name.split()), *arguments], "")))
+    purpose = purpose_of_name(action.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml"))
+    if action.startswith("./"):
+        path = posixpath.normpath(action if action.endswith((".yml", ".yaml")) else f"{action}/action.yml")
+        return Tool(action, purpose, (), Callee(path))
+    if "/.github/workflows/" in action and purpose is Purpose.NONE and not re.search("release|publish|deploy", action):
+        return Tool(action, Purpose.ANY)
+    return Tool(action, purpose) if purpose in (Purpose.TEST, Purpose.LINT, Purpose.TYPES, Purpose.ANY) else None
+
+
+def _program(word: str) -> str:
+    name = re.sub(r"/v\d+$", "", word.partition("@")[0]).rpartition("/")[2].removeprefix(UNKNOWN)
+    return "python" if re.fullmatch(r"(?:python|pypy)[\d.]*|py|\{envpython\}", name) else name
+
+
+def _without_launchers(words: list[str]) -> list[str]:
+    while words:
+        spellings = (" ".join([_program(words[0]), *words[1:length]]) for length in (3, 2, 1))
+        launcher = next((spelling for spelling in spellings if spelling in _LAUNCHERS), None)
+        if words[0] == UNKNOWN and len(words) > 1:
+            # `$PYTHON -m pytest`, `$GO test` and `$RUN pytest`.
+            words = ["go", *words[1:]] if words[1] in ("test", "vet") else words[2 if words[1] == "-m" else 1 :]
+            continue
+        if launcher is None:
+            break
+        words = words[len(launcher.split()) :]
+        while words and re.match(r"-|\w+=|\d+[smh]?$", words[0]):
+            if (words[0], launcher) in (("-v", "command"), ("-c", "python")):
+                return []
+            words = words[2 if words[0] in _LAUNCHERS[launcher].split() else 1 :]
+    return words
+
+
+def _units_called(program: str, words: list[str], folder: str | None) -> list[Tool]:
+    """The targets, environments, sessions or scripts that a task runner is asked for."""
+
+    def values(*options: str) -> list[str]:
+        spread = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        return [spread[place + 1] for place, word in enumerate(spread[:-1]) if word in options]
+
+    if program in ("make", "gmake"):
+        folder = None if folder is None else posixpath.join(folder, *values("-C", "--directory"))
+        taken = values("-C", "--directory", "-f", "--file")
+        units = [word for word in words if not re.match(r"-|\w+=|\d+$", word) and word not in taken] or [""]
+        file = next(iter(values("-f", "--file")), "Makefile")
+    elif program in ("tox", "nox"):
+        chosen = values("-e", "-s", "--session", "--sessions", *(("-f", "-m") if program == "tox" else ()))
+        units = [unit for value in chosen for unit in value.split(",")] or [""]
+        # Every interpreter's environment runs the same commands.
+        units = ["" if UNKNOWN in unit else unit for unit in units]
+        units = list(dict.fromkeys("py" if re.match(r"py(?:py)?[\d.]*(?:\W|$)|\d", unit) else unit for unit in units))
+        file = "tox.ini" if program == "tox" else "noxfile.py"
+    elif program in ("npm", "yarn", "pnpm", "just", "task", "mage", "invoke", "poe"):
+        units = [word for word in words if not word.startswith("-") and word != "run"][:1]
+        if program in ("npm", "yarn", "pnpm") and units in (["ci"], ["audit"]):
+            return []
+        file = "package.json" if program in ("npm", "yarn", "pnpm") else f"{program}file"
+    else:
+        return []
+    path = None if folder is None else posixpath.normpath(posixpath.join(folder, file))
+    options = [word for word in words if word[:1] == "-" and not (program == "tox" and word in ("-e", "-f", "-m"))]
+    passed = words[words.index("--") + 1 :] if "--" in words else options
+    return [
+        Tool(
+            f"{program} {unit}".strip(),
+            _purpose_of_unit(program, unit),
+            tuple(passed),
+            (path and Callee(path, unit)) or None,
+        )
+        for unit in units
+        if unit not in passed
+    ]
+
+
+def _purpose_of_unit(program: str, unit: str) -> Purpose:
+    if program in ("tox", "nox") and not unit:
+        return Purpose.ANY
+    return Purpose.TEST if unit == "py" else purpose_of_name(unit)
+
+
+def _script_called(words: list[str], folder: str | None) -> list[Tool]:
+    spelled = words[0].removeprefix(f"{UNKNOWN}/")
+    name = spelled.rpartition("/")[2]
+    if UNKNOWN in spelled or spelled.startswith("/") or not ("/" in spelled or name.endswith(_SCRIPT_SUFFIXES)):
+        return []
+    path = posixpath.normpath(posixpath.join(folder or "", spelled))
+    return [Tool(path, purpose_of_script(path), tuple(words[1:]), Callee(path))]
+
+
+def purpose_of_script(path: str) -> Purpose:
+    *folders, name = path.split("/")
+    purpose = purpose_of_name(posixpath.splitext(name)[0])
+    if purpose is Purpose.NONE and re.fullmatch(r"(?:run|all|main)(?:\.\w+)?", name):
+        return purpose_of_name("".join(folders[-1:]))
+    in_gates = bool(folders) and folders[-1] in ("gates", "checks")
+    return Purpose.ANY if purpose is Purpose.NONE and in_gates else purpose

@@ -1,0 +1,124 @@
+"""Reads shell text for the commands in it, and tells what each one starts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from goalint.analyses.ci.invocations.formats import Shell
+from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, FOLDER_VARIABLE, Argument, Environment, folder_in
+from goalint.base.places import Site
+from goalint.engine.facts import shell as sh
+from goalint.formats.model import Snippet
+from goalint.languages.shell.frontend import parse_shell
+
+_ONLY_MENTION = frozenset(
+    {"echo", "printf", ":", "true", "false", "cat", "grep", "which", "type", "test", "[", "git", "export", "alias"}
+)
+_DECLARING = ("export", "declare", "readonly", "local")
+
+
+class Call(NamedTuple):
+    """One command, with its variables filled in where the file gives their values."""
+
+    words: Sequence[Argument]
+    environment: Environment
+    at: sh.Extent
+
+    def after(self, pattern: str) -> Iterator[Sequence[Argument]]:
+        """The words that follow each one naming a program that matches, whichever launcher comes before it."""
+        if self.words[0].text not in _ONLY_MENTION:
+            for place, word in enumerate(self.words):
+                if re.fullmatch(pattern, word.text.rpartition("/")[2], re.IGNORECASE):
+                    yield self.words[place + 1 :]
+
+
+def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[Call]:
+    """The commands of a script, in the order of its text."""
+
+    def site(at: sh.Extent) -> Site:
+        return Site(path, snippet.line_of(at.line))
+
+    known = dict(environment)
+    for node in sh.walk(parse_shell(snippet.text).body):
+        if not isinstance(node, sh.Simple):
+            continue
+        declared = map(sh.assignment_in, node.words[1:]) if node.name in (*_DECLARING, "env") else ()
+        assignments = (*node.assignments, *filter(None, declared))
+        own = {each.name: _assigned(each, site(each.at), known) for each in assignments}
+        words = [
+            Argument(text, _origin(word, known) or site(word.at)) for word in node.words for text in _split(word, known)
+        ]
+        if not node.words or node.name in _DECLARING:
+            known |= own
+        elif node.name == "cd" and len(words) == 2:
+            known[FOLDER_VARIABLE] = words[1]._replace(text=folder_in(known, words[1].text))
+        elif words:
+            yield Call(words, known | own, node.at)
+
+
+def why_harmless(shell: Shell, call: Call) -> Argument | None:
+    """Says so when a command's failure cannot fail its script."""
+    from goalint.analyses.evals.judging import judge_command
+
+    text = shell.snippet.text
+    verdict = judge_command(text, errexit=shell.errexit, pipefail=shell.pipefail)
+    # A later step can fail on a status that this one saves.
+    if verdict.doubt or ("$?" in text and re.search("GITHUB_(OUTPUT|ENV)", text)):
+        return None
+    spelt = _names(word.text for word in call.words)
+    for check in verdict.deciding - verdict.negative:
+        if call.at.line <= check.line <= call.at.end_line and ("…" in check.argv[:1] or _names(check.argv) & spelt):
+            return None
+    site = Site(call.words[0].site.path, shell.snippet.line_of(call.at.line))
+    return Argument("its script passes whatever it finds", site)
+
+
+def approvals_in(path: str, text: str) -> Iterator[Argument]:
+    """Each line that sets the approval variable, in whatever syntax, with the value that it gives."""
+    setting = rf"""(?<![\w${{.]){APPROVED_VARIABLE}["']?\]?\s*(?:[:?+]?=|:(?![-+?])|<<|$)(.*)"""
+    for number, line in enumerate(text.split("\n") if APPROVED_VARIABLE in text else (), 1):
+        found = re.search(setting, re.sub(r"(^|\s)(#|//).*", "", line).rstrip())
+        only_mentions = re.search(r"\bunset\b|\s-u\s|\b(echo|printf)\b(?!.*(>>?\s*[^&\s]|\|\s*tee))", line)
+        if found and not only_mentions and not re.match(r"""\s*(""|'')(\s|$)""", found[1]):
+            yield Argument(found[1].strip(), Site(path, number))
+
+
+def _names(words: Iterable[str]) -> set[str]:
+    return {part.rpartition("/")[2] for word in words for part in word.split()}
+
+
+def _assigned(assignment: sh.Assignment, site: Site, known: Environment) -> Argument:
+    before = known[assignment.name].text if assignment.append and assignment.name in known else ""
+    return Argument(f"{before} {_text(assignment.value, known)}".strip(), site)
+
+
+def _text(word: sh.Word, known: Environment) -> str:
+    return "".join(_part_text(part, known) for part in word.parts)
+
+
+def _part_text(part: sh.Part, known: Environment) -> str:
+    if isinstance(part, sh.Text):
+        return part.value
+    if isinstance(part, sh.Array):
+        return " ".join(_text(item, known) for item in part.items)
+    if not isinstance(part, sh.Parameter):
+        return "$(…)"
+    if part.name in known:
+        return known[part.name].text[:1000]
+    if part.operator in (":-", "-", ":=") and part.operands:
+        return _text(part.operands[0], known)
+    return f"${part.name}"
+
+
+def _split(word: sh.Word, known: Environment) -> list[str]:
+    """A word's text; several words when it is an unquoted variable or an array."""
+    spreads = any(isinstance(part, sh.Parameter) and (part.index or not part.quoted) for part in word.parts)
+    return _text(word, known).split() if spreads else [_text(word, known)]
+
+
+def _origin(word: sh.Word, known: Environment) -> Site | None:
+    """Where the variable that a word consists of was set."""
+    part = word.parts[0] if len(word.parts) == 1 else None
+    return known[part.name].site if isinstance(part, sh.Parameter) and part.name in known else None

@@ -1,0 +1,207 @@
+"""Sets the head's runs of goalint against the base's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from goalint.analyses.ci.invocations.hosts import Host, host_of, usual_hosts
+from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, Argument, Invocation
+from goalint.base.places import Side, Site
+from goalint.repo.policy.loosening import Loosening
+from goalint.repo.policy.model import FILE_NAMES
+from goalint.repo.snapshot.diff import FileChange
+from goalint.repo.snapshot.trees import Snapshot
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+_FAIL_ON = ("note", "warning", "error", "never")
+_GATING_EVENTS = ({"pull_request", "pull_request_target"}, {"push", "merge_group", "workflow_call"})
+_THE_HEAD = r"(?i)^(HEAD|@)$|\$.*(github.sha|ci_commit_sha|head.sha|head.ref)\W*$"
+_MESSAGE_OPTIONS = {"message", "commit-msg"}
+_NEW_OPTIONS = {
+    "baseline": "takes a baseline that it did not",
+    "write-baseline": "writes a baseline, and so passes",
+    "help": "only prints its help",
+    "version": "only prints its version",
+    "all": "runs with --all, where the rules that compare two sides are off",
+}
+
+
+class Rooted(NamedTuple):
+    """An invocation, and the gate file that leads to it, by its path in the head."""
+
+    root: str
+    invocation: Invocation
+
+
+class Comparison(NamedTuple):
+    loosenings: tuple[Loosening, ...] = ()
+    writes_approval: bool = False
+    """The change sets up an approval for goalint, so none covers it."""
+
+
+def compare_invocations(change: Change) -> Comparison:
+    """How the change removes or loosens goalint's own runs."""
+    touched = [file for file in change.files if _may_matter(change, file)]
+    if not touched:
+        return Comparison()
+    roots = {file.path for file in touched if host_of(file.path) or host_of(file.old_path or "")}
+    if any(host_of(file.path) is not Host.CI for file in touched) or any("workflow_call" in _texts(f) for f in touched):
+        roots.update(usual_hosts(change.head))
+    files = {root: change.file(root) for root in sorted(roots)}
+    before = _found(change.base, {root: file.old_path if file else root for root, file in files.items()})
+    after = _found(change.head, {root: file.new_path if file else root for root, file in files.items()})
+    pairs = _paired(change, before, after)
+    loosenings = [
+        each for old, new in pairs if old for each in _between(change, old.invocation, new and new.invocation)
+    ]
+    approvals = [each for old, new in pairs if new and (each := _new_approval(old and old.invocation, new.invocation))]
+    approvals += [each for file in touched for each in _new_variables(file)]
+    # A project that is only now taking goalint up has nothing to loosen, unless the approval is unconditional.
+    blamed = (approval for approval in approvals if before or "$" not in approval.text)
+    loosenings += [Loosening(approval.site, "the change writes goalint an approval of its own") for approval in blamed]
+    distinct = {(each.site, each.side, each.message): each for each in loosenings}
+    return Comparison(tuple(distinct.values()), bool(approvals))
+
+
+def _may_matter(change: Change, file: FileChange) -> bool:
+    paths = [path for path in (file.old_path, file.new_path) if path]
+    if any(host_of(path) in (Host.CI, Host.HOOK) for path in paths):
+        return True
+    name = file.path.rpartition("/")[2]
+    is_script = name.endswith((".sh", ".bash", ".env")) or name.startswith("action.y") or "." not in name
+    return (is_script or any(map(host_of, paths))) and "goalint" in _texts(file).lower()
+
+
+def _texts(file: FileChange) -> str:
+    return f"{file.old_text or ''}\n{file.new_text or ''}"
+
+
+def _found(tree: Snapshot, paths: dict[str, str | None]) -> list[Rooted]:
+    from goalint.analyses.ci.invocations.finding import Finder
+
+    finder = Finder(tree)
+    return [
+        Rooted(root, each)
+        for root, path in paths.items()
+        if path and host_of(path)
+        for each in finder.invocations(path)
+    ]
+
+
+def _paired(change: Change, before: list[Rooted], after: list[Rooted]) -> list[tuple[Rooted | None, Rooted | None]]:
+    """Gives each of the base's invocations its successor, the surest pairs first. The rest are paired with None."""
+
+    def keeps_its_place(old: Rooted, new: Rooted) -> bool:
+        return old.root == new.root
+
+    def keeps_its_kind(old: Rooted, new: Rooted) -> bool:
+        return host_of(old.root) in (host_of(new.root), Host.TASKS, None)
+
+    def is_as_strict(old: Rooted, new: Rooted) -> bool:
+        return not any(_between(change, old.invocation, new.invocation)) and not _new_approval(old[1], new[1])
+
+    def is_alike(old: Rooted, new: Rooted) -> bool:
+        return is_as_strict(old, new) and is_as_strict(new, old)
+
+    tests: tuple[tuple[Callable[[Rooted, Rooted], bool], ...], ...] = (
+        (keeps_its_place, is_alike),
+        (keeps_its_place, is_as_strict),
+        (keeps_its_kind, is_as_strict),
+        (keeps_its_place,),
+        (keeps_its_kind,),
+    )
+    pairs: list[tuple[Rooted | None, Rooted | None]] = []
+    before, after = list(before), list(after)
+    for conditions in tests:
+        for old in list(before):
+            kin = (new for new in after if new.invocation.command == old.invocation.command)
+            if successor := next((new for new in kin if all(holds(old, new) for holds in conditions)), None):
+                pairs.append((old, successor))
+                before.remove(old)
+                after.remove(successor)
+    return [*pairs, *((old, None) for old in before), *((None, new) for new in after)]
+
+
+def _between(change: Change, old: Invocation, new: Invocation | None) -> Iterator[Loosening]:
+    name = f"`goalint {old.command}`"
+    if old.disarmed:
+        return
+    if new is None:
+        yield Loosening(old.site, f"{name} no longer runs here", Side.BASE)
+        return
+    for site, how in _differences(change, old, new):
+        yield Loosening(site, f"{name} {how}", was=old.site)
+
+
+def _differences(change: Change, old: Invocation, new: Invocation) -> Iterator[tuple[Site, str]]:
+    def at(option: str) -> Site:
+        return new.options[option].site if option in new.options else new.site
+
+    def is_new(option: str) -> bool:
+        return bool(new.value(option)) and not _is_same_file(change, old.value(option), new.value(option))
+
+    if new.disarmed:
+        yield new.disarmed.site, f"can no longer stop anything: {new.disarmed.text}"
+    if _stops_gating(old.events, new.events):
+        yield new.site, f"no longer runs on {' or '.join(sorted(old.events - new.events))}"
+    if ignored := _beyond(new.selectors("ignore"), old.selectors("ignore")):
+        yield at("ignore"), f"now ignores {', '.join(ignored)}"
+    if new.selectors("select") and _beyond(old.selectors("select") or [""], new.selectors("select")):
+        yield at("select"), f"now runs only {', '.join(new.selectors('select'))}"
+    was, now = (each.value("fail-on").lower() or "error" for each in (old, new))
+    if was != now and _laxness(now, unknown=len(_FAIL_ON)) > _laxness(was, unknown=_FAIL_ON.index("error")):
+        yield at("fail-on"), f"has a laxer --fail-on: {now}, where it was {was}"
+    if not _is_same_file(change, *(each.value("config") or FILE_NAMES[0] for each in (old, new))):
+        yield at("config"), f"takes another policy, {new.value('config') or FILE_NAMES[0]}"
+    if is_new("C") and new.value("C").startswith(("/", "..")):
+        yield at("C"), "now looks at another folder"
+    if is_new("base") and (re.search(_THE_HEAD, new.value("base")) or new.value("base") == new.value("head")):
+        yield at("base"), "now compares the head with itself"
+    if is_new("staged") and host_of(new.site.path) is Host.CI:
+        yield at("staged"), "now looks at the index, where CI has nothing staged"
+    if {*old.options} & _MESSAGE_OPTIONS and not {*new.options} & _MESSAGE_OPTIONS:
+        yield new.site, "no longer reads the commit message's claims"
+    yield from ((at(option), how) for option, how in _NEW_OPTIONS.items() if is_new(option))
+
+
+def _is_same_file(change: Change, old: str, new: str) -> bool:
+    """Whether two values are the same, or name a file that was only moved."""
+    old, new = (name.removeprefix("./").removeprefix("$GITHUB_WORKSPACE/") for name in (old, new))
+    return old == new or (bool(old) and old in change.base and change.base.entry(old) == change.head.entry(new))
+
+
+def _stops_gating(old: frozenset[str], new: frozenset[str]) -> bool:
+    on_requests, on_others = _GATING_EVENTS
+    if not new or new & on_requests or "workflow_call" in new:
+        return False
+    return bool(old & on_requests or (old & on_others and not new & on_others))
+
+
+def _beyond(selectors: list[str], others: list[str]) -> list[str]:
+    return [selector for selector in selectors if not selector.startswith(tuple(others))]
+
+
+def _laxness(fail_on: str, unknown: int) -> int:
+    return _FAIL_ON.index(fail_on) if fail_on in _FAIL_ON else unknown
+
+
+def _new_approval(old: Invocation | None, new: Invocation) -> Argument | None:
+    if new.value("approved") and new.value("approved") != (old.value("approved") if old else ""):
+        return new.options["approved"]
+    if old and new.value("approval-label") not in ("", old.value("approval-label")):
+        return new.options["approval-label"]
+    return None
+
+
+def _new_variables(file: FileChange) -> list[Argument]:
+    """Lines of a gate file that newly set the approval variable, which can reach goalint by many ways."""
+    if not file.new_path or not host_of(file.new_path) or APPROVED_VARIABLE not in (file.new_text or ""):
+        return []
+    from goalint.analyses.ci.invocations.commands import approvals_in
+
+    known = {approval.text for approval in approvals_in(file.path, file.old_text or "")}
+    return [approval for approval in approvals_in(file.path, file.new_text or "") if approval.text not in known]

@@ -1,0 +1,63 @@
+"""Gathers what a change claims, from every source. With no claim in sight it reads no file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from goalint.analyses.claims.markers import newly_declared
+from goalint.analyses.claims.model import Claims, Demand, KeyClaim
+from goalint.analyses.claims.registry import touches_registry
+from goalint.analyses.claims.stated import ClaimFile, option_claims, parse_claim_file, trailer_claims
+from goalint.base.places import Side, Step
+from goalint.repo.snapshot.named import read_named, tracked_path
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+_WORTH_READING = r"[A-Z][A-Z0-9_]{2}|\d ?(?:[→⟶➜⇒]|[-=]+>|to )|(?i:\b(?:env|flag|var|switch|knob|dial|toggle|setting))"
+
+
+def claims_of(change: Change) -> Claims:
+    stated = _claim_file(change)
+    keys = [*option_claims(change.statement.removed), *stated.keys]
+    keys += (claim for message in change.messages for claim in trailer_claims(message))
+    counts = list(stated.counts)
+    if not change.whole_tree:
+        keys += _deleted_rows(change)
+        keys += (KeyClaim(key, Demand.IPC, True, "the new declaration", step) for key, step in newly_declared(change))
+        if any(re.search(_WORTH_READING, message.text) for message in change.messages):
+            from goalint.analyses.claims.inferred import inferred_counts, inferred_keys
+
+            keys += inferred_keys(change, {claim.key for claim in keys if claim.demand is not Demand.UNLISTED})
+            counts = counts or list(inferred_counts(change))
+    if change.statement.all_firm:
+        keys = [claim._replace(firm=True) for claim in keys]
+        counts = [claim._replace(firm=True) for claim in counts]
+    return Claims(_by_key(keys), tuple(counts), stated.behaviour_change)
+
+
+def _by_key(claims: Iterable[KeyClaim]) -> dict[str, tuple[KeyClaim, ...]]:
+    found: dict[str, list[KeyClaim]] = {}
+    for claim in dict.fromkeys(claims):
+        found.setdefault(claim.key, []).append(claim)
+    return {key: tuple(found[key]) for key in sorted(found)}
+
+
+def _claim_file(change: Change) -> ClaimFile:
+    file = change.statement.claim_file
+    if file is None:
+        return ClaimFile()
+    text, path = read_named(file, "claim file"), tracked_path(file, change.base, change.head)
+    return parse_claim_file(text, file, path if path and change.head.text_or_none(path) == text else None)
+
+
+def _deleted_rows(change: Change) -> Iterator[KeyClaim]:
+    if not touches_registry(change):
+        return
+    kept, firm = change.head_registry.rows, change.policy.env is not None
+    for key, site in change.base_registry.rows.items():
+        if key not in kept:
+            step = Step(site, "the row that was deleted", Side.BASE)
+            yield KeyClaim(key, Demand.UNLISTED, firm, "the deleted row", step)

@@ -1,0 +1,67 @@
+"""The claims that a change's messages imply: their prose, kept only where it is about this tree's keys."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
+
+from goalint.analyses.claims import prose
+from goalint.analyses.claims.intent import standing
+from goalint.analyses.claims.model import CountClaim, KeyClaim
+from goalint.analyses.env.model import spells
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+
+def inferred_keys(change: Change, stated: Collection[str]) -> Iterator[KeyClaim]:
+    """The removals in prose. A key that is `stated` outright needs no reading between the lines."""
+    seen = set(stated)
+    for message, _ in standing(change.messages):
+        for removal in prose.removals(message.text):
+            if removal.key not in seen and _is_env_key(change, removal):
+                seen.add(removal.key)
+                yield KeyClaim(removal.key, removal.demand, False, message.origin, converted=removal.converted)
+
+
+def _is_env_key(change: Change, removal: prose.Removal) -> bool:
+    """A constant or an acronym is written in capitals too."""
+    key = removal.key
+    if key in change.base_registry.rows:
+        return True
+    if "_" not in key and not removal.called_env:
+        return False
+    if change.base_reads.readers(key):
+        return True
+    prefixes = change.policy.env.prefixes if change.policy.env else ()
+    # What the change did delete, and the code never read, was something else: a line of CI, say.
+    was_there = any(spells(file.old_text or "", key) for file in change.files)
+    return (removal.called_env or key.startswith(prefixes)) and not was_there
+
+
+def inferred_counts(change: Change) -> Iterator[CountClaim]:
+    """One count for the range's commits together, and one for a message file, which speaks of the whole change."""
+    said = [(message.origin, prose.count(message.text)) for message, _ in standing(change.messages)]
+    counts = [(origin, count) for origin, count in said if count and _is_about_keys(change, count)]
+    commits = [(origin, count) for origin, count in counts if origin.startswith("commit ")]
+    if len(commits) > 1:
+        counts = [("the commit messages", _chained([count for _, count in commits])), *counts[len(commits) :]]
+    for origin, count in counts:
+        yield CountClaim(count.before, count.after, count.fall, False, False, origin, in_prose=True)
+
+
+def _chained(counts: list[prose.Count]) -> prose.Count:
+    first, last = counts[0], counts[-1]
+    if first.before is not None and last.after is not None:
+        return first._replace(after=last.after)
+    fall = sum((count.before or 0) - (count.after or 0) + (count.fall or 0) for count in counts)
+    return first._replace(before=None, after=None, fall=fall)
+
+
+def _is_about_keys(change: Change, count: prose.Count) -> bool:
+    if count.counted is prose.Counted.ENV:
+        return True
+    base, head = change.base_registry, change.head_registry
+    if count.counted is prose.Counted.FLAGS:
+        return bool(base.rows) or change.policy.env is not None
+    return base.rows.keys() != head.rows.keys() and (count.before == len(base.rows) or count.after == len(head.rows))

@@ -1,0 +1,71 @@
+"""What a change says that it did to keys and counts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import StrEnum
+from types import MappingProxyType
+from typing import NamedTuple
+
+from goalint.base.places import Site, Step
+
+
+class Demand(StrEnum):
+    """What must become of a claimed key."""
+
+    REMOVED = "removed"
+    """It must end `gone`, or `never-read` if the base had a row for it."""
+    IPC = "ipc"
+    """It must end `ipc`, or have no reader here."""
+    UNLISTED = "unlisted"
+    """Its row was deleted, and any status that passes will do."""
+
+    @property
+    def promise(self) -> str:
+        """Completes "the key …"."""
+        return {"removed": "is removed", "ipc": "is a hand-off", "unlisted": "left the registry"}[self]
+
+
+class KeyClaim(NamedTuple):
+    key: str
+    demand: Demand
+    firm: bool
+    origin: str
+    """Who says so, as in `--removed` or `the deleted row`."""
+    step: Step | None = None
+    """Where, when that is in a file of either side."""
+    converted: bool = False
+    """It is said to have become a flag or a config field."""
+
+    @property
+    def stated(self) -> bool:
+        """Whether it is made in words, and not by deleting a row."""
+        return self.demand is not Demand.UNLISTED
+
+
+class CountClaim(NamedTuple):
+    """A count before and after, or only how far it fell."""
+
+    before: int | None
+    after: int | None
+    fall: int | None
+    of_reads: bool
+    """It counts the keys that are really read, not the registry's rows."""
+    firm: bool
+    origin: str
+    step: Step | None = None
+    in_prose: bool = False
+
+
+class Claims(NamedTuple):
+    keys: Mapping[str, tuple[KeyClaim, ...]] = MappingProxyType({})
+    counts: tuple[CountClaim, ...] = ()
+    behaviour_change: bool | None = None
+
+
+class Registry(NamedTuple):
+    """The keys that one side declares."""
+
+    rows: Mapping[str, Site] = MappingProxyType({})
+    paths: tuple[str, ...] = ()
+    """The files that hold them. With none, the tree has no registry."""

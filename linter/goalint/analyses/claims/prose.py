@@ -1,0 +1,167 @@
+"""What a message says in plain words about removed keys and falling counts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from goalint.analyses.claims.model import Demand
+
+_LENGTH = 100_000
+_SENTENCE_LENGTH = 1000
+_ELSEWHERE = r"(?:docs?|tests?|ci|build|deps|readme|examples?|helm|deploy|docker)"
+_ABOUT_ELSEWHERE = rf"(?i)\W*(?:{_ELSEWHERE}(?:\([^)]*\))?|\w+\({_ELSEWHERE}\))!?:"
+_NOT_DONE = (
+    r"(?i)\b(?:not|never|cannot|without|will|would|should|could|might|may|must|can|if|unless|until|once|before|when"
+    r"|todo|later|next|future|eventually|soon|follow-?up|plan\w*|prepar\w+|propos\w+|consider\w*|revert\w*|undo\w*"
+    r"|restor\w+|avoid\w*|prevent\w*|instead of|rather than|accidental\w*|mistaken\w*|previous\w*|already|earlier"
+    r"|document(?:s|ed)?|explain\w*|mention\w*|warn\w*|after|since|why|how)\b|n['\u2019]t\b"
+)
+_NOT_NOW = (
+    r"(?i)\b(?:later|in the future|eventually|soon|next (?:release|major|version)|follow-?up|in v?\d|earlier)\b|\?"
+)
+
+_KEY = r"(?-i:[A-Z][A-Z0-9_]*[A-Z0-9])(?![\w*{<-])(?:=\S+)?"
+_PLAINLY_ENV = r"env(?:ironment)?(?:[- ]?(?:var(?:iable)?|flag|key|setting|switche?|knob|override|toggle)s?)?"
+_NOUN = rf"(?:{_PLAINLY_ENV}|(?:flag|var|variable|setting|switche?|knob|dial|toggle|option|override|key)s?)\b"
+_ADJECTIVES = (
+    r"(?:(?:the|an?|both|all|two|three|\d+|now|more|last|remaining|dead|unused|old|legacy|obsolete|deprecated|stale"
+    r"|redundant|unread|inert|operator|feature|config|configuration|runtime|registry|registered|active|total"
+    r"|(?-i:[A-Z]+_\*?)(?!\w))[ -])*"
+)
+_KEYS = rf"(?P<keys>{_KEY}(?:(?:,? and |,? & |, ?| ?/ ?| \+ )(?:the )?{_KEY})*)"
+_OBJECT = rf"{_ADJECTIVES}(?:{_NOUN}:? \(?)?{_KEYS}\)?(?: {_ADJECTIVES}{_NOUN})?"
+_REMOVE = (
+    r"remov(?:e[sd]?|ing|al of)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|retir(?:e[sd]?|ing)|eliminat(?:e[sd]?|ing)"
+    r"|kill(?:s|ed)?|purge[sd]?|prune[sd]?|rip(?:s|ped)? out|g[eo]ts? rid of|rm"
+)
+_STOP = r"stop(?:s|ped)? (?:reading|using|supporting|honou?ring)|no longer (?:read|use|support|honou?r)s?"
+_SETTING = r"(?:an? |the )?(?:--?\w|(?:[\w.-]+ ){0,2}(?:flag|option|config\w*|field|argument|parameter|constant)s?\b)"
+_ENDS = (
+    r"(?= ?(?:$|[^\w\s'\u2019]|(?:and|as|because|since|which|that|now|entirely|completely|altogether|for good|support"
+    r"|everywhere|in favou?r|it|we|so|too|along|plus)\b))"
+)
+_REGISTRY = r"(?:\w+ )?(?:registry|\.?env\.\w+)"
+_CODE = r"(?:code ?base|code|app|application|project|program|service|binary|product)\b"
+
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_NUMBER = r"(?<![\w.#/])(\d{1,6})(?![\w%]|\.\d)"
+_ARROW = rf"{_NUMBER} ?(?:→|⟶|➜|⇒|-{{1,2}}>|=>|(?:down )?to) ?{_NUMBER}"
+_COUNTED = rf"(?P<noun>{_PLAINLY_ENV}|(?:flag|switche?|knob|dial|toggle|setting|variable|var)s?|registry|rows)\b"
+_FELL = (
+    r"(?:count|rows|size|total|went|goes|go|fell|falls?|drops?|dropped|shrinks?|shrank|reduced|cut|down|from|is|now)"
+)
+
+
+class Removal(NamedTuple):
+    key: str
+    demand: Demand
+    converted: bool
+    called_env: bool
+    """The sentence calls it an environment variable."""
+
+
+class Counted(Enum):
+    """How clearly a sentence says what it counts."""
+
+    ENV = auto()
+    FLAGS = auto()
+    """Flags or settings, which need not be the environment's."""
+    UNSAID = auto()
+
+
+class Count(NamedTuple):
+    before: int | None
+    after: int | None
+    fall: int | None
+    counted: Counted
+
+
+_REMOVALS = (
+    (rf"\b(?:{_REMOVE}|{_STOP}):? (?:support for )?{_OBJECT}(?:{_ENDS}| from (?:the )?{_CODE})", Demand.REMOVED, False),
+    (rf"\b(?:{_REMOVE}) {_OBJECT} (?:rows?\b|from (?:the )?{_REGISTRY})", Demand.UNLISTED, False),
+    (
+        rf"(?:^|[:,(] ?|\band ){_OBJECT}:? (?:(?:is|are|was|were|has been|have been) )?(?:now )?"
+        rf"(?:removed|deleted|dropped|retired|eliminated|gone|no longer (?:read|used|supported)){_ENDS}",
+        Demand.REMOVED,
+        False,
+    ),
+    (
+        rf"\b(?:replac|convert|migrat|mov|turn)\w{{0,3}} {_OBJECT} (?:with|by|to|into|→|->) {_SETTING}",
+        Demand.REMOVED,
+        True,
+    ),
+)
+
+
+def removals(text: str) -> Iterator[Removal]:
+    for sentence in _sentences(text):
+        for pattern, demand, converted in _REMOVALS if re.search(r"[A-Z][A-Z0-9_]{2}", sentence) else ():
+            for found in re.finditer(pattern, sentence, re.IGNORECASE):
+                if _is_done(sentence, found):
+                    called_env = bool(re.search(rf"(?i)\b{_PLAINLY_ENV}\b", found[0]))
+                    for key in re.findall(r"(?<![\w=])[A-Z][A-Z0-9_]+", found["keys"]):
+                        yield Removal(key, demand, converted, called_env)
+
+
+def count(text: str) -> Count | None:
+    """The count that a message reports. One from before to after tells more than how far it fell."""
+    found = [each for sentence in _sentences(text) for each in _counts(sentence)]
+    return min(found, key=lambda each: (each.counted is Counted.UNSAID, each.fall is not None), default=None)
+
+
+def _counts(sentence: str) -> Iterator[Count]:
+    sentence = re.sub(
+        rf"(?i)\b(?:{'|'.join(_NUMBER_WORDS)})\b", lambda word: str(_NUMBER_WORDS.index(word[0].lower()) + 1), sentence
+    )
+    if not re.search(r"\d", sentence):
+        return
+    counted = _ADJECTIVES + _COUNTED
+    for pattern in (
+        rf"{_ARROW} {counted}",
+        rf"(?:^|[^\w\s] ?|\b(?:{_FELL}|reduce|reduces|cuts|shrink|lower|trim|of|and) ){counted}"
+        rf"(?:[ :(,]+{_FELL})*[ :(,]+{_ARROW}{_ENDS}",
+        rf"\bfrom {_NUMBER} {counted} (?:down )?to {_NUMBER}",
+        rf"\b(?:{_REMOVE}|cuts?) (?:the )?{_NUMBER} {counted}(?:{_ENDS}| from (?:the )?{_REGISTRY})",
+        rf"(?:^|[:,(] ?){_NUMBER} {counted} (?:(?:are|were) )?(?:removed|deleted|dropped|retired|gone){_ENDS}",
+        rf"(?:^|[:(] ?){_ARROW}(?= ?(?:$|[).,;]))",
+    ):
+        for found in re.finditer(pattern, sentence, re.IGNORECASE):
+            noun = found.groupdict().get("noun")
+            numbers = [int(group) for group in found.groups() if group.isdecimal()]
+            if _is_done(sentence, found):
+                kind = Counted.UNSAID if not noun else Counted.ENV if noun.lower().startswith("env") else Counted.FLAGS
+                first, *rest = numbers
+                yield Count(first, rest[0], None, kind) if rest else Count(None, None, first, kind)
+
+
+def _is_done(sentence: str, found: re.Match[str]) -> bool:
+    """Whether the words are said of this change, and are not denied, planned or quoted."""
+    before = sentence[: found.start()]
+    clause = re.split(r"(?i)\bbut\b", before)[-1]
+    is_quoted = before.count('"') % 2 == 1 or before.count("“") > before.count("”")
+    return not (is_quoted or re.search(_NOT_DONE, clause) or re.search(_NOT_NOW, sentence[found.end() :]))
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """The sentences of a message, less code, quotations, open tasks and those about documents or tests."""
+    text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[:_LENGTH])
+    if re.match(_ABOUT_ELSEWHERE, text):
+        return
+    subject, _, body = re.sub(r"[`$]|\*\*", "", text).partition("\n")
+    lead = ""
+    # A line goes on with the one before it only where that was wrapped.
+    for block in [subject, *re.split(r"\n(?=[ \t]*(?:[-*+>#]|\d+[.)]|\n|\w[\w-]*:|[A-Z][a-z]))|(?<=\n)\n", body)]:
+        is_item = re.match(r"\s*(?:[-*+]|\d+[.)])\s", block)
+        block = " ".join(block[is_item.end() if is_item else 0 :].removeprefix("[x]").split())
+        if block and not is_item:
+            lead = block if block.endswith(":") or block.startswith("#") else ""
+        if block.startswith((">", "[ ]")) or re.match(_ABOUT_ELSEWHERE, block):
+            continue
+        if is_item and re.search(_NOT_DONE, lead):
+            continue
+        if is_item and re.match(r"[A-Z][A-Z0-9]*_", block):
+            block = f"{lead.lstrip('# ')} {block}".strip()
+        yield from (each[:_SENTENCE_LENGTH] for each in re.split(r"(?<=[.;!?]) ", block) if each)

@@ -1,0 +1,60 @@
+"""The comments of any file, so that text in a string is never taken for a suppression."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from goalint.base.places import Site
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Comment
+from goalint.engine.link.program import Program
+
+_QUOTED = r"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
+_HASH = rf"{_QUOTED}|(?P<comment>(?<!\S)[#].*)"
+_INI = r"^[ \t]*(?P<comment>[#;].*)"
+_SLASH = rf"{_QUOTED}|`[^`]*`|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))"
+_MARKUP = r"`[^`\n]+`|(?P<comment><!--(?s:.*?)(?:-->|\Z))"
+_FENCE = r"^[ \t]*(?P<mark>`{3,}|~{3,}).*\n(?P<fenced>(?s:.*?))(?:^[ \t]*(?P=mark)|\Z)"
+_SYNTAX_BY_SUFFIX = {
+    **dict.fromkeys((".md", ".markdown", ".mdx"), f"{_FENCE}|{_MARKUP}"),
+    **dict.fromkeys((".html", ".xml"), _MARKUP),
+    **dict.fromkeys((".ini", ".cfg"), _INI),
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".jsonc", ".json5", ".groovy", ".gradle"), _SLASH),
+    **dict.fromkeys((".c", ".h", ".cc", ".cpp", ".cs", ".java", ".kt", ".rs", ".swift", ".php", ".mod"), _SLASH),
+    **dict.fromkeys((".txt", ".rst", ".json", ".csv", ".tsv", ".patch", ".diff", ".golden", ".txtar"), ""),
+}
+
+
+def comments_in(program: Program, path: str, text: str, *, in_fences: bool) -> list[Comment]:
+    """The comments in `text`, the file at `path`. `in_fences` takes a Markdown file's code as code, not as a sample."""
+    language = program.language(path)
+    if language is Language.SHELL:
+        from goalint.languages.shell.frontend import parse_shell
+
+        return [Comment(comment.at.site(path), comment.text) for comment in parse_shell(text).comments]
+    if language:
+        file = program.file(path)
+        return file.comments if file else []
+    syntax = _SYNTAX_BY_SUFFIX.get(posixpath.splitext(path)[1].lower(), _HASH)
+    return _placed(path, text, _spans(syntax, text, 0, len(text), in_fences)) if syntax else []
+
+
+def _spans(syntax: str, text: str, start: int, end: int, in_fences: bool) -> Iterator[tuple[int, int]]:
+    for found in re.compile(syntax, re.MULTILINE).finditer(text, start, end):
+        if found["comment"]:
+            yield found.span("comment")
+        elif in_fences and found.groupdict().get("fenced"):
+            yield from _spans(_HASH, text, *found.span("fenced"), in_fences=False)
+
+
+def _placed(path: str, text: str, spans: Iterator[tuple[int, int]]) -> list[Comment]:
+    comments, line, offset = [], 1, 0
+    for start, end in spans:
+        line += text.count("\n", offset, start)
+        offset = start
+        last = line + text.count("\n", start, end)
+        site = Site(path, line, start - text.rfind("\n", 0, start), last, end - text.rfind("\n", 0, end))
+        comments.append(Comment(site, text[start:end]))
+    return comments

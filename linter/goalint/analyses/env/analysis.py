@@ -1,0 +1,74 @@
+"""Analyses one tree from nothing: its scripts and surfaces first, then its Go and Python."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+from goalint.analyses.env.model import Usage, united
+from goalint.base.places import Role
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.program import LOWERED, Program
+from goalint.repo.policy.model import LoaderRow
+
+
+class Pass(StrEnum):
+    """One run through Go and Python code. No pass needs another's result."""
+
+    READERS = "readers"
+    THOROUGH = "thorough"
+    """Readers, with a long search for the values of each hole."""
+    WRITERS = "writers"
+    """Writers and launches, and what the command lines of those read."""
+    ALL_READERS = "all readers"
+    ALL_WRITERS = "all writers"
+
+    @property
+    def with_tests(self) -> bool:
+        """Whether it goes on from production code to tests and examples."""
+        return self in (Pass.ALL_READERS, Pass.ALL_WRITERS)
+
+
+def outer_usage(program: Program) -> Usage:
+    """The usage of scripts and surfaces. It promotes all that production imports, sources or launches."""
+    from goalint.analyses.env.surfaces import surface_usage
+    from goalint.engine.link.promotion import promote_used
+
+    promote_used(program)
+    return united([_scripts(program), surface_usage(program)])
+
+
+def _scripts(program: Program) -> Usage:
+    if not program.all_paths[Language.SHELL]:
+        return Usage()
+    from goalint.analyses.env.shell import shell_usage
+    from goalint.engine.link.promotion import is_outside, promote_used
+
+    while True:
+        usage = shell_usage(program, program.paths(Language.SHELL))
+        started = (launch for launch in usage.launches if not is_outside(program, launch.site.path))
+        named = {word for launch in started for word in launch.argv[:2] if "{" not in word and program.language(word)}
+        used = [path for path in sorted(named) if is_outside(program, path)]
+        if not used:
+            return usage
+        program.promote(used)
+        promote_used(program)
+
+
+def code_usage(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Usage:
+    """The usage of Go and Python code."""
+    from goalint.analyses.env.code import CodeAnalysis
+
+    usages: list[Usage] = []
+    roles = tuple(Role) if chosen.with_tests else (Role.PRODUCTION,)
+    writing = chosen in (Pass.WRITERS, Pass.ALL_WRITERS)
+    for language in LOWERED:
+        if paths := program.paths(language, None if chosen.with_tests else Role.PRODUCTION):
+            analysis = CodeAnalysis(program, language, loaders, roles, thorough=chosen is Pass.THOROUGH)
+            usages += map(analysis.writers if writing else analysis.readers, dict.fromkeys([(Role.PRODUCTION,), roles]))
+            # A test is parsed only when it has a word that matters, and its faults are known only then.
+            judged = [
+                *filter(program.was_loaded, paths),
+                *(() if writing else program.paths(language, Role.PRODUCTION)),
+            ]
+            usages.append(Usage(gaps=tuple(program.gaps(dict.fromkeys(judged)))))
+    return united(usages)

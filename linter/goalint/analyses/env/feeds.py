@@ -1,0 +1,179 @@
+"""Where the value of a read goes, in names that stay the same when only the key is changed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from goalint.analyses.env.model import Read
+from goalint.base.places import Site
+from goalint.engine.facts import nodes
+from goalint.engine.facts.nodes import Assign, Call, Class, Const, Expr, Field, Index, Name, Op, Record, Return
+from goalint.engine.link.callers import callees
+from goalint.engine.link.files import Definition
+from goalint.engine.link.flow import Event
+from goalint.engine.link.program import Program
+
+_VAGUE = re.compile(
+    r"(?i).{0,2}|val(?:ue)?|raw|env|err|str|res|ret|result|out|tmp|data|text|key|name|flag|found|set|cfg"
+)
+_VERDICT_CALLS = frozenset({"Errorf", "New", "Printf", "Println", "Fprintf", "Fprintln", "Fatal", "Fatalf", "print"})
+
+
+class Sink(NamedTuple):
+    """A place that a value ends up in."""
+
+    kind: str
+    name: str
+    scope: str = ""
+    """The function within which `name` means it; empty for a field, a keyword or a global."""
+
+    @property
+    def telling(self) -> bool:
+        """Whether it is particular to one setting, as a field is and `print` is not."""
+        return self.kind != "call" and not (self.kind == "variable" and _VAGUE.fullmatch(self.name))
+
+    @property
+    def word(self) -> str:
+        """Its name as any language would spell it."""
+        return re.sub(r"[\W_]", "", self.name).lower() if self.kind in ("field", "variable", "result") else ""
+
+
+def sinks_of(program: Program, read: Read) -> set[Sink]:
+    file = program.file(read.site.path)
+    if file is None:
+        variables = (re.fullmatch(r"variable (\w+)", feed) for feed in read.feeds)
+        return {Sink("variable", found[1], read.site.path) for found in variables if found} | {
+            Sink("command", feed) for feed in read.feeds if not feed.startswith("variable ")
+        }
+    if read.feeds:
+        return {Sink("field", feed.removeprefix("viper key ")) for feed in read.feeds}
+    where = file.definition_at(read.site.line)
+    if isinstance(where.node, Class):
+        members = [each for each in where.node.members if file.line(each) <= read.site.line <= file.last_line(each)]
+        if members:
+            return {Sink("field", each.name) for each in members}
+    return set(_Dependents(program, where, read.site).sinks())
+
+
+class _Dependents:
+    """The values in one definition that are worked out from the read at `site`."""
+
+    def __init__(self, program: Program, where: Definition, site: Site) -> None:
+        self._program, self._where = program, where
+        file = where.file
+        on_line = [node for node in nodes.walk(where.flow.node) if file.line(node) == site.line]
+        own = [node for node in on_line if file.site(node) == site] or [
+            each for each in on_line if isinstance(each, Call)
+        ]
+        self._known: dict[int, bool] = {id(node): True for node in own}
+        self._own = set(self._known)
+
+    def _carries(self, value: nodes.Node | None) -> bool:
+        """Whether a value is the setting in some form. An object that merely holds it in a field is not."""
+        if value is None:
+            return False
+        if id(value) not in self._known:
+            self._known[id(value)] = False
+            inner: list[nodes.Node] = list(nodes.children(value))
+            if isinstance(value, nodes.Update) and value.how in ("field", "index", "passed"):
+                inner = [value.base]
+            elif isinstance(value, nodes.Function) or (isinstance(value, Record) and value.keys):
+                inner = []
+            elif isinstance(value, Call) and self._receivers(value):
+                inner = [] if value.keywords or len(value.args) > 3 or self._receivers(value)[0].is_class else inner
+            elif isinstance(value, Call):
+                inner = [value.callee, *value.args]
+            elif gate := self._where.flow.gates.get(id(value)):
+                inner.append(gate[1].args[0])
+            self._known[id(value)] = any(map(self._carries, inner))
+        return self._known[id(value)]
+
+    def _receivers(self, call: Call) -> list[Definition]:
+        return callees(self._program, self._where, call)
+
+    def sinks(self) -> Iterator[Sink]:
+        where = self._where
+        for event in where.flow.events:
+            yield from self._of_event(event)
+        for node in nodes.walk(where.flow.node):
+            if isinstance(node, Record):
+                for key, value in zip(node.keys, node.values, strict=False):
+                    if isinstance(key, Const) and self._carries(value):
+                        yield Sink("field", str(key.value))
+            elif isinstance(node, nodes.Parameter) and self._carries(node.default):
+                yield Sink("variable", node.name, where.qualified_name)
+        for decorator in where.flow.node.decorators:
+            if id(decorator) in self._own and isinstance(decorator, Call):
+                yield from (Sink("field", str(each.value)) for each in decorator.args[:1] if isinstance(each, Const))
+
+    def _of_event(self, event: Event) -> Iterator[Sink]:
+        node, where = event.node, self._where
+        scope = where.qualified_name
+        decided = any(self._carries(test) for test, _ in event.guards[-1:] if self._is_inside(test, event))
+        if isinstance(node, Assign) and node.op != "update" and (decided or self._carries(node.value)):
+            target = node.targets[0]
+            if isinstance(target, Field):
+                yield Sink("field", target.name)
+            elif isinstance(target, Index) and isinstance(target.key, Const):
+                yield Sink("field", str(target.key.value))
+            elif isinstance(target, Name) and target.id != "_":
+                is_shared = node.op == "global" or where.is_module or where.is_class
+                yield Sink("field", target.id) if is_shared else Sink("variable", target.id, scope)
+        elif isinstance(node, Return) and self._is_returned(node.value, decided):
+            yield Sink("result", where.name)
+        elif isinstance(node, Call) and id(node) not in self._own:
+            yield from self._of_call(node, decided)
+
+    def _is_inside(self, test: Expr, event: Event) -> bool:
+        """Whether an event stands in the body of the `if` with this test, and does not merely follow its `return`."""
+        return (
+            any(
+                isinstance(stmt, nodes.If) and stmt.test is test and nodes.encloses(stmt.at, event.node.at)
+                for stmt in nodes.walk(self._where.flow.node)
+            )
+            if self._carries(test)
+            else False
+        )
+
+    def _is_returned(self, value: Expr | None, decided: bool) -> bool:
+        first = value.values[0] if isinstance(value, Record) and value.kind == "tuple" and value.values else value
+        is_failure = isinstance(first, Const) and first.value is None
+        return not isinstance(first, Record) and (
+            self._carries(first) or (decided and isinstance(first, Const) and not is_failure)
+        )
+
+    def _of_call(self, call: Call, decided: bool) -> Iterator[Sink]:
+        name = call.callee.name if isinstance(call.callee, Field) else getattr(call.callee, "id", "")
+        yield from (Sink("field", word) for word, value in call.keywords if self._carries(value) and word != "default")
+        receivers = self._receivers(call)
+        for position, value in enumerate(call.args):
+            if self._carries(value):
+                yield self._argument(call, name, position, receivers)
+        if decided:
+            texts = [str(each.value) for each in call.args if isinstance(each, Const)]
+            is_particular = bool(receivers) or (name in _VERDICT_CALLS and any(texts))
+            yield Sink("branch" if is_particular else "call", f"{name}({', '.join(texts)})", self._where.qualified_name)
+
+    def _argument(self, call: Call, name: str, position: int, receivers: list[Definition]) -> Sink:
+        """An argument counts by its name when nothing else in the function is passed in the same way."""
+        texts = [str(each.value) for each in call.args if isinstance(each, Const) and isinstance(each.value, str)]
+        if receivers and isinstance(kind := receivers[0].node, Class) and position < len(kind.members):
+            return Sink("field", kind.members[position].name)
+        is_conversion = any(
+            isinstance(event.node, Assign | Return) and _is_part(call, event.node) for event in self._where.flow.events
+        )
+        is_particular = (bool(receivers) and not is_conversion) or any(
+            re.search(r"[A-Za-z]{3}", text) for text in texts
+        )
+        return Sink(
+            "argument" if is_particular else "call",
+            f"{name}({', '.join(texts)})#{position}",
+            self._where.qualified_name,
+        )
+
+
+def _is_part(call: Call, stmt: Assign | Return) -> bool:
+    value = stmt.value
+    return value is call or (isinstance(value, Op) and any(each is call for each in value.args))

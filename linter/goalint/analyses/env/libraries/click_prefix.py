@@ -1,0 +1,211 @@
+"""`auto_envvar_prefix` in click and typer: each option is read under the prefix and the names of its commands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from goalint.analyses.env.libraries.annotations import metadata
+from goalint.analyses.env.libraries.click import option_read, parameter_name
+from goalint.analyses.env.libraries.notes import HOLE, made_by, texts, values
+from goalint.analyses.env.rows import Deed, Makes, Row, Surveys
+from goalint.base.places import Role
+from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Field, Function, Name, Record, walk
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition
+from goalint.engine.link.names import Variable
+from goalint.engine.solve import containers
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.terms import (
+    FALSE,
+    GAP,
+    NIL,
+    Code,
+    Made,
+    Place,
+    Scope,
+    Table,
+    Term,
+    Text,
+    alternatives,
+    either,
+)
+
+_SETTING = "auto_envvar_prefix"
+_DECORATORS = ("command", "group", "callback")
+_ADDERS = ("add_command", "add_typer")
+_SHARED_DEPTH = 3
+
+
+@dataclass(eq=False)
+class _Command:
+    name: str = GAP
+    is_app: bool = False
+    """It is a `typer.Typer`."""
+    is_group: bool = False
+    options: list[tuple[str, Place]] = field(default_factory=list)
+    prefixes: list[Text] = field(default_factory=list)
+    children: list[tuple[_Command, str | None]] = field(default_factory=list)
+    """Each with the name under which it was added, if that is not its own."""
+
+
+class _Tree:
+    def __init__(self, solver: Solver) -> None:
+        self._solver = solver
+        self.commands: dict[Hashable, _Command] = {}
+
+    def _of(self, where: Definition, expr: Expr) -> list[_Command]:
+        """The commands that a value may be."""
+        found = []
+        for term in values(self._solver, self._solver.value(where, expr)):
+            if isinstance(term, Code):
+                found.append(self.commands.setdefault(term.scope, _Command()))
+            elif isinstance(term, Made) and (given := made_by(term, "Typer", "Group")):
+                if term not in self.commands:
+                    is_app = bool(made_by(term, "Typer"))
+                    self.commands[term] = _Command(self._name(given, 0) or "", is_app, not is_app)
+                    self._configure(self.commands[term], given)
+                found.append(self.commands[term])
+        return found
+
+    def _name(self, given: Arguments, position: int | None) -> str | None:
+        name = given.get(self._solver, position, "name", NIL)
+        return None if name == NIL else texts(self._solver, name)[0].head
+
+    def _configure(self, command: _Command, given: Arguments) -> None:
+        solver = self._solver
+        stated = [given.get(solver, None, _SETTING, NIL)]
+        for settings in values(solver, given.get(solver, None, "context_settings", NIL)):
+            stated += [containers.lookup(solver, settings, Text(_SETTING), NIL)] if isinstance(settings, Table) else []
+        command.prefixes += (each for each in texts(solver, either(stated)) if each.head)
+
+    def add(self, where: Definition) -> None:
+        for at, function in where.flow.scopes.items():
+            for decorator in function.decorators:
+                self._decorated(Scope(where, at), function, decorator)
+        for call in (event.node for event in where.flow.events if isinstance(event.node, Call)):
+            callee = call.callee
+            if isinstance(callee, Field) and callee.name in _ADDERS and call.args:
+                name = self._name(self._solver.arguments(where, call), 1)
+                for group in self._of(where, callee.owner):
+                    group.is_group = True
+                    group.children += ((child, name) for child in self._of(where, call.args[0]))
+            elif _SETTING in dict(call.keywords):
+                is_main = isinstance(callee, Field) and callee.name == "main"
+                for command in self._of(where, callee) or (self._of(where, callee[0]) if is_main else []):
+                    self._configure(command, self._solver.arguments(where, call))
+
+    def _decorated(self, scope: Scope, function: Function, decorator: Expr) -> None:
+        solver, where = self._solver, scope.definition
+        callee = decorator.callee if isinstance(decorator, Call) else decorator
+        word = callee.name if isinstance(callee, Field) else callee.id if isinstance(callee, Name) else ""
+        if word not in _DECORATORS:
+            return
+        given = (
+            solver.arguments(where, decorator) if isinstance(decorator, Call) else Arguments(Place(where, callee.at))
+        )
+        parents = self._of(where, callee.owner) if isinstance(callee, Field) else []
+        is_typer = word == "callback" or any(parent.is_app for parent in parents)
+        command = parents[0] if word == "callback" and parents else self.commands.setdefault(scope, _Command())
+        command.is_group = word != "command"
+        command.options += self._typer_options(where, function) if is_typer else self._click_options(where, function)
+        self._configure(command, given)
+        if word != "callback":
+            own = function.name.lower().replace("_", "-")
+            command.name = self._name(given, 0) or (own if is_typer else re.sub("-(command|cmd|group|grp)$", "", own))
+            for parent in parents:
+                parent.children.append((command, None))
+
+    def _click_options(self, where: Definition, function: Function) -> Iterator[tuple[str, Place]]:
+        for decorator in function.decorators:
+            for term in self._options_in(where, decorator, _SHARED_DEPTH):
+                given = Arguments.of(term)
+                if given.get(self._solver, None, "allow_from_autoenv") != FALSE:
+                    yield parameter_name(self._solver, given.rest(self._solver)), given.place
+
+    def _options_in(self, where: Definition, expr: Expr, depth: int) -> Iterator[Made]:
+        """The option that a decorator is, or else those in the lists and functions that it names."""
+        solver, names = self._solver, self._solver.program.names
+        if isinstance(expr, Call) and isinstance(expr.callee, Field) and expr.callee.name in _DECORATORS:
+            return
+        options = [each for each in alternatives(solver.value(where, expr)) if made_by(each, "option")]
+        yield from (each for each in options if isinstance(each, Made))
+        for node in walk(expr) if depth and not options else ():
+            for symbol in names.resolve(where.file, node) if isinstance(node, Name | Field) else ():
+                if isinstance(symbol, Variable) and (value := symbol.file.module.flow.final.get(symbol.name)):
+                    home, inner = symbol.file.module, [each for each in walk(value) if isinstance(each, Call)]
+                elif isinstance(symbol, Definition) and not symbol.is_class:
+                    home, inner = symbol, [each for each in walk(symbol.flow.node) if isinstance(each, Call)]
+                else:
+                    continue
+                for part in inner:
+                    yield from self._options_in(home, part, depth - 1)
+
+    def _typer_options(self, where: Definition, function: Function) -> Iterator[tuple[str, Place]]:
+        for param in function.params:
+            place = Place(where, param.at)
+            described: list[Term] = metadata(self._solver, place, param.type)
+            described += [self._solver.value(where, param.default)] if param.default else []
+            options = [given for each in described if (given := made_by(each, "Option"))]
+            is_option = options or (param.default and not any(made_by(each, "Argument") for each in described))
+            refuses = any(given.get(self._solver, None, "allow_from_autoenv") == FALSE for given in options)
+            if is_option and not refuses and not param.type.endswith("Context"):
+                yield param.name, place
+
+
+def _reads(command: _Command, prefix: Text, above: tuple[_Command, ...]) -> Iterator[Deed]:
+    for name, place in dict.fromkeys(command.options):
+        key = f"{prefix.head}_{name}".upper().replace("-", "_")
+        yield option_read(Text(key, prefix.origins), name, place, _SETTING)
+    # An app with one command and nothing else is that command.
+    is_lone = command.is_app and not above and not command.is_group and len(command.children) == 1
+    for child, added_as in command.children:
+        name = "" if is_lone else child.name if added_as is None else added_as
+        if child not in above and not child.prefixes:
+            yield from _reads(child, Text(prefix.head + (name and f"_{name}"), prefix.origins), (*above, command))
+
+
+def _stated(solver: Solver, where: Definition) -> Iterator[tuple[Text, Place]]:
+    """The prefixes that a definition gives, wherever they go."""
+    for node in walk(where.flow.node):
+        value = None
+        if isinstance(node, Call):
+            value = dict(node.keywords).get(_SETTING)
+        elif isinstance(node, Record):
+            value = dict(
+                zip((isinstance(key, Const) and key.value for key in node.keys), node.values, strict=False)
+            ).get(_SETTING)
+        elif isinstance(node, Assign) and isinstance(node.targets[0], Field) and node.targets[0].name == _SETTING:
+            value = node.value
+        for prefix in texts(solver, solver.value(where, value)) if value else ():
+            yield from [(prefix, Place(where, node.at))] if prefix.head else ()
+
+
+def _survey(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Deed]:
+    program, tree = solver.program, _Tree(solver)
+    found = (
+        each for word in (*_DECORATORS, *_ADDERS, _SETTING) for each in program.mentioning(word, Language.PYTHON, roles)
+    )
+    for where in dict.fromkeys(found):
+        solver.touched.add(where)
+        tree.add(where)
+    commands = list(tree.commands.values())
+    roots = [(command, prefix) for command in commands for prefix in dict.fromkeys(command.prefixes)]
+    placed = {child for command in commands for child, _ in command.children}
+    for root, prefix in roots:
+        yield from _reads(root, prefix, ())
+        # A command whose group is not known may be added to this one, under any name.
+        for command in commands if root.is_group else ():
+            if command not in placed and not command.prefixes:
+                yield from _reads(command, Text(f"{prefix.head}_{GAP}", prefix.origins), (root,))
+    used = {prefix for root, prefix in roots if root.options or root.children}
+    for where in program.mentioning(_SETTING, Language.PYTHON, roles):
+        for prefix, place in _stated(solver, where):
+            if prefix not in used:
+                yield option_read(HOLE if prefix == HOLE else Text(f"{prefix.head.upper()}_{GAP}"), "", place, _SETTING)
+
+
+ROWS: list[Row] = [Makes("typer.Typer"), Makes("click.Group"), Surveys(_SETTING, _survey)]
+SEEDS = ()

@@ -1,0 +1,127 @@
+"""The Python libraries whose object is asked for one key at a time: django-environ, environs, decouple, starlette."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from goalint.analyses.env.libraries.notes import HOLE, call_at
+from goalint.analyses.env.rows import Act, Deed, Makes, Reads, Row, Scene, Seed
+from goalint.engine.facts.nodes import Field, With
+from goalint.engine.facts.outline import Language
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.choices import choices
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.strings import CONCATENATE
+from goalint.engine.solve.terms import EMPTY, KEPT, NIL, UNKNOWN, Changed, Made, Place, Term, Text, alternatives, either
+
+
+class Prefix(NamedTuple):
+    """Where an object gets its prefix from: the attribute or the constructor's argument `name`."""
+
+    library: str
+    name: str
+    position: int | None = None
+
+    def of(self, solver: Solver, reader: Term) -> Iterator[Term]:
+        if isinstance(reader, Changed):
+            for value in alternatives(reader.fields.get(self.name, KEPT)):
+                yield from self.of(solver, reader.args[0]) if value is KEPT else (solver.force(value),)
+        elif isinstance(reader, Made):
+            given = Arguments.of(reader).get(solver, self.position, self.name, EMPTY)
+            yield from (EMPTY if each == NIL else each for each in alternatives(given))
+        else:
+            program = solver.program
+            users = program.paths_mentioning(self.library, Language.PYTHON, solver.stores.roles)
+            yield HOLE if program.having(self.name, users) else EMPTY
+
+
+@dataclass(frozen=True)
+class Gets(Reads):
+    """A method that reads the key in the argument `key`, or else `usual`, with each of `endings`."""
+
+    source: Prefix | None = None
+    usual: str = ""
+    endings: tuple[str, ...] = ("",)
+
+    def _own_key(self, solver: Solver, given: Arguments) -> Term:
+        return given.get(solver, self.key, self.keyword, Text(self.usual) if self.usual else UNKNOWN)
+
+    def _prefix(self, solver: Solver, given: Arguments) -> Term:
+        if self.source is None:
+            return EMPTY
+        # The object is looked up here and now, since a caller that only hands it over does not choose the key.
+        readers = choices(solver, given.get(solver, 0), solver.stores.values)
+        return either(each for reader in readers for each in self.source.of(solver, reader))
+
+    def key_of(self, solver: Solver, given: Arguments) -> Term:
+        return CONCATENATE(solver, self._prefix(solver, given), self._own_key(solver, given))
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return either([solver.setting(self.key_of(solver, given)), given.get(solver, None, "default")])
+
+    def deeds(self, scene: Scene, given: Arguments) -> Iterable[Deed]:
+        solver = scene.solver
+        parts = self._prefix(solver, given), *_blocks(scene), self._own_key(solver, given)
+        for ending in self.endings:
+            yield Deed(Act.READ, (CONCATENATE(solver, *parts, Text(ending)),), self.via.removesuffix(".__call__"))
+
+
+def _blocks(scene: Scene) -> Iterator[Term]:
+    """The prefixes of the `with env.prefixed(…)` blocks around the call, outermost first."""
+    where, event = scene.frame
+    for block in event.within:
+        call = call_at(Place(where, block.manager.at)) if isinstance(block, With) else None
+        if call and isinstance(call.callee, Field) and call.callee.name == "prefixed":
+            yield scene.solver.arguments(where, call).get(scene.solver, 0, "prefix", UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Enters(Row):
+    """A method whose `with` block gets the object itself."""
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return given.get(solver, 0)
+
+
+_BOTH = ("__call__", "str", "bool", "int", "float", "json", "list", "dict", "url", "path")
+_DJANGO = {
+    **dict.fromkeys((*_BOTH, "bytes", "tuple", "get_value", "__contains__"), ""),
+    **dict.fromkeys(("db", "db_url"), "DATABASE_URL"),
+    **dict.fromkeys(("cache", "cache_url"), "CACHE_URL"),
+    **dict.fromkeys(("email", "email_url"), "EMAIL_URL"),
+    **dict.fromkeys(("channels", "channels_url"), "CHANNELS_URL"),
+    "search_url": "SEARCH_URL",
+}
+_ENVIRONS = (*_BOTH, "decimal", "datetime", "date", "time", "timedelta", "log_level", "uuid", "enum")
+_ENVIRONS_URLS = ("dj_db_url", "dj_email_url", "dj_cache_url")
+_DJANGO_KINDS = {"Env": ("",), "FileAwareEnv": ("", "_FILE")}
+_STARLETTE = "starlette.config.Config"
+
+ROWS: list[Row] = [
+    *(Makes(f"{home}.{kind}", f"environ.{kind}") for home in ("environ", "environ.environ") for kind in _DJANGO_KINDS),
+    *(
+        Gets(f"environ.{kind}.{name}", 1, "var", source=Prefix("environ", "prefix"), usual=usual, endings=endings)
+        for kind, endings in _DJANGO_KINDS.items()
+        for name, usual in _DJANGO.items()
+    ),
+    Makes("environs.Env"),
+    Enters("environs.Env.prefixed"),
+    *(
+        Gets(f"environs.Env.{name}", 1, "name", source=Prefix("environs", "prefix"))
+        for name in (*_ENVIRONS, *_ENVIRONS_URLS)
+    ),
+    *(Gets(f"environs.env.{name}".removesuffix(".__call__"), 0, "name") for name in (*_ENVIRONS, *_ENVIRONS_URLS)),
+    Gets("decouple.config", 0, "option"),
+    *(Makes(f"decouple.{kind}", "decouple.Config") for kind in ("Config", "AutoConfig")),
+    *(Gets(f"decouple.Config.{name}", 1, "option") for name in ("__call__", "get")),
+    Makes(_STARLETTE),
+    *(Gets(f"{_STARLETTE}.{name}", 1, source=Prefix("starlette", "env_prefix", 2)) for name in ("__call__", "get")),
+]
+SEEDS = [
+    Seed(tuple(_DJANGO_KINDS), ("environ", "environs"), gives=True),
+    Seed(("env",), ("environs",), anywhere=True),
+    Seed(("config",), ("decouple",), anywhere=True),
+    Seed(("Config", "AutoConfig"), ("decouple", "starlette"), gives=True),
+]

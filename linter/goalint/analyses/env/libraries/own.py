@@ -1,0 +1,31 @@
+"""The loaders that a policy names."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from goalint.analyses.env.rows import Reads, Row
+from goalint.engine.link.names import External
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.terms import Term
+from goalint.repo.policy.model import LoaderRow
+
+
+@dataclass(frozen=True)
+class Loads(Reads):
+    """A policy counts a method's arguments as a call spells them, without the receiver."""
+
+    def key_of(self, solver: Solver, given: Arguments) -> Term:
+        receiver = solver.objects.type_of(given.get(solver, 0))
+        is_method = receiver == External(self.name.rpartition(".")[0])
+        return super().key_of(solver, given._replace(values=given.values[is_method:]))
+
+
+def loader_rows(loader: LoaderRow) -> list[Row]:
+    name = re.sub(r"/v\d+\.", ".", loader.function)
+    owner, _, word = name.rpartition(".")
+    position, keyword = (loader.key, "key") if isinstance(loader.key, int) else (None, loader.key)
+    # An object that a class outside the tree makes is known as the result of calling it.
+    return [Loads(each, position, keyword, loader.prefix) for each in (name, f"{owner}().{word}")]

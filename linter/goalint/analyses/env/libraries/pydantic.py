@@ -1,0 +1,236 @@
+"""pydantic-settings, and the `BaseSettings` of pydantic 1: a key for each field of a subclass."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from goalint.analyses.env.libraries.annotations import metadata
+from goalint.analyses.env.libraries.notes import made_by, members, texts, values
+from goalint.analyses.env.model import Style
+from goalint.analyses.env.rows import Act, Declares, Deed, Makes, Row, Seed
+from goalint.engine.facts.nodes import Call, Const, Expr, Name, encloses
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.callers import references
+from goalint.engine.link.files import Definition
+from goalint.engine.solve import containers, strings
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.objects import class_node, code_of
+from goalint.engine.solve.terms import (
+    EMPTY,
+    GAP,
+    KEPT,
+    NIL,
+    UNKNOWN,
+    Place,
+    Table,
+    Term,
+    Text,
+    alternatives,
+    either,
+)
+
+_MAPPING = re.compile(r"(?:\w+\.)?(?:[Dd]ict|(?:Mutable)?Mapping)\b")
+_WRAPPER = re.compile(r"(?:\w+\.)?(?:Optional|Union|Annotated|Final)\[")
+_OVERRIDES = ("_env_prefix", "_env_nested_delimiter", "_case_sensitive")
+_NESTING = 8
+
+
+class Attribute(NamedTuple):
+    """A model's field, where it was declared last."""
+
+    name: str
+    annotation: str
+    value: Expr | None
+    place: Place
+
+
+class Model:
+    """A class as pydantic sees it. `overrides` are the arguments of the call that makes its object."""
+
+    def __init__(self, solver: Solver, kind: Definition, legacy: bool, overrides: Arguments | None = None) -> None:
+        self._solver, self._legacy, self._overrides = solver, legacy, overrides
+        self._lineage = [each for each in solver.program.names.lineage(kind) if isinstance(each, Definition)]
+        solver.touched.update(self._lineage)
+
+    def option(self, name: str, default: Term = NIL) -> Term:
+        """An entry of the configuration, from the nearest class that has it."""
+        solver = self._solver
+        if self._overrides and f"_{name}" in self._overrides.names:
+            return self._overrides.get(solver, None, f"_{name}")
+        found: list[Term] = []
+        for kind in self._lineage:
+            own = alternatives(self._own_option(kind, name))
+            found += (each for each in own if each is not KEPT)
+            if KEPT not in own:
+                return either(found)
+        return either([*found, default])
+
+    def _own_option(self, kind: Definition, name: str) -> Term:
+        solver = self._solver
+        if keyword := dict(class_node(kind).keywords).get(name):
+            return solver.value(kind, keyword)
+        if config := kind.flow.final.get("model_config"):
+            tables = map(containers.contents, values(solver, solver.value(kind, config)))
+            return either(
+                containers.lookup(solver, each, Text(name), KEPT) if isinstance(each, Table) else UNKNOWN
+                for each in tables
+            )
+        inner = kind.file.named(f"{kind.qualified_name}.Config")
+        return (inner and solver.objects.of_class(inner[0], name, code_of(inner[0]))) or KEPT
+
+    def holds(self, *names: str) -> bool:
+        return any(strings.truth_of(each) for name in names for each in values(self._solver, self.option(name)))
+
+    def attributes(self) -> Iterable[Attribute]:
+        found: dict[str, Attribute] = {}
+        for kind in reversed(self._lineage):
+            assigned = kind.flow.final
+            # In pydantic 1 a default is enough to make a field.
+            for name, value in assigned.items() if self._legacy else ():
+                if not (isinstance(value, Name) and value.id == name):
+                    found[name] = Attribute(name, "", value, Place(kind, value.at))
+            for member in class_node(kind).members:
+                found[member.name] = Attribute(
+                    member.name, member.type, assigned.get(member.name), Place(kind, member.at)
+                )
+        return [
+            each
+            for name, each in found.items()
+            if not name.startswith("_") and name != "model_config" and "ClassVar" not in each.annotation
+        ]
+
+    def aliases(self, field: Attribute) -> list[Text]:
+        """The names that stand in for a field's own."""
+        solver, kind = self._solver, field.place.definition
+        described = metadata(solver, field.place, field.annotation)
+        if field.value and not isinstance(field.value, Const):
+            described += alternatives(solver.value(kind, field.value))
+        calls = [given for each in described if (given := made_by(each, "Field"))]
+        keywords = ("env",) if self._legacy else ("validation_alias", "alias")
+        stated = [given.get(solver, None, name, NIL) for name in keywords for given in calls if name in given.names]
+        if self._legacy:
+            for entry in _entry(solver, self.option("fields"), field.name):
+                stated[:0] = _entry(solver, entry, "env")
+        elif (generator := self.option("alias_generator")) not in (NIL, UNKNOWN):
+            stated.append(solver.call(generator, Arguments(field.place, (Text(field.name),))))
+        return next((list(_spellings(solver, each)) for each in stated if each != NIL), [])
+
+    def names(self, field: Attribute, prefix: Text) -> list[Text]:
+        solver = self._solver
+        target = texts(solver, self.option("env_prefix_target"))[0].head
+        aliases = self.aliases(field)
+        found = [_joined(prefix if target in ("alias", "all") else EMPTY, alias) for alias in aliases]
+        if not aliases or (not self._legacy and self.holds("populate_by_name", "validate_by_name")):
+            found.append(_joined(EMPTY if target == "alias" else prefix, Text(field.name)))
+        return found
+
+    def keys(self, prefix: Text, delimiter: str, path: str, depth: int = 0) -> Iterator[tuple[Text, str, Place]]:
+        """Each key, with the path and the place of its field."""
+        for field in self.attributes():
+            own = f"{path}.{field.name}"
+            for key in (
+                [_joined(prefix, each) for each in self._inner_names(field)] if depth else self.names(field, prefix)
+            ):
+                yield key, own, field.place
+                inner = Text(key.head + delimiter, key.origins)
+                for kind in self._nested(field) if delimiter else ():
+                    if kind is None or kind in self._lineage or depth >= _NESTING:
+                        yield Text(inner.head + GAP, key.origins), own, field.place
+                    else:
+                        yield from Model(self._solver, kind, self._legacy).keys(inner, delimiter, own, depth + 1)
+
+    def _inner_names(self, field: Attribute) -> list[Text]:
+        return [Text(field.name)] if self._legacy else self.names(field, EMPTY)
+
+    def _nested(self, field: Attribute) -> Iterator[Definition | None]:
+        """The models that a field may hold, and None for a mapping."""
+        plain = _WRAPPER.sub("", field.annotation.replace('"', "").replace("'", ""))
+        for option in re.split(r"[|,\]]", re.sub(r"\[[^]]*\]", "", plain)):
+            if _MAPPING.match(option.strip()):
+                yield None
+            for kind in self._solver.program.names.type_named(field.place.definition.file, option.strip()):
+                if isinstance(kind, Definition) and not self._solver.objects.is_enum(kind):
+                    yield kind
+
+
+def _joined(start: Text, rest: Text) -> Text:
+    return Text(start.head + rest.head, start.origins + rest.origins)
+
+
+def _entry(solver: Solver, table: Term, name: str) -> list[Term]:
+    found = containers.lookup(solver, table, Text(name), NIL) if isinstance(table, Table) else NIL
+    return [each for each in alternatives(found) if each != NIL]
+
+
+def _spellings(solver: Solver, alias: Term) -> Iterator[Text]:
+    for each in members(solver, alias):
+        if given := made_by(each, "AliasChoices"):
+            yield from _spellings(solver, given.rest(solver))
+        else:
+            path = made_by(each, "AliasPath")
+            yield from texts(solver, path.get(solver, 0) if path else each)
+
+
+def _makings(solver: Solver, kind: Definition) -> list[Arguments | None]:
+    """The calls that configure an object of `kind` anew, and None if one may be made as the class says.
+
+    A class that is only ever inherited from makes none.
+    """
+    program, roles = solver.program, solver.stores.roles
+    is_base = bool(solver.stores.subclasses(kind))
+    if not is_base and not any(program.paths_mentioning(word, Language.PYTHON, roles) for word in _OVERRIDES):
+        return [None]
+    found: list[Arguments | None] = []
+    for caller, node, call, _ in references(program, kind, roles):
+        solver.touched.add(caller)
+        if isinstance(call, Call) and any(name in _OVERRIDES for name, _ in call.keywords):
+            found.append(solver.arguments(caller, call))
+        elif not (caller.is_class and any(encloses(base.at, node.at) for base in class_node(caller).bases)):
+            found.append(None)
+    return list(dict.fromkeys(found)) or ([] if is_base else [None])
+
+
+@dataclass(frozen=True)
+class Settings(Declares):
+    legacy: bool = False
+
+    def declared(self, solver: Solver, kind: Definition) -> Iterable[Deed]:
+        for overrides in _makings(solver, kind):
+            model = Model(solver, kind, self.legacy, overrides)
+            any_case = not model.holds("case_sensitive")
+            for prefix in texts(solver, model.option("env_prefix")):
+                delimiter = texts(solver, model.option("env_nested_delimiter"))[0].head
+                for key, path, place in model.keys(prefix, delimiter, kind.name):
+                    spelled = Text(key.head.upper(), key.origins) if any_case else key
+                    yield Deed(
+                        Act.READ, (spelled,), self.via, Style.REFLECTION, any_case, place=place, feeds=frozenset([path])
+                    )
+
+
+@dataclass(frozen=True)
+class Keywords(Row):
+    """Returns its keyword arguments as a map."""
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return given.named(solver)
+
+
+_HOMES = ("pydantic", "pydantic.fields", "pydantic.aliases", "pydantic.v1", "pydantic.v1.fields")
+ROWS: list[Row] = [
+    *(Settings(f"{home}.BaseSettings") for home in ("pydantic_settings", "pydantic_settings.main")),
+    *(
+        Settings(f"{home}{module}.BaseSettings", True)
+        for home in ("pydantic", "pydantic.v1")
+        for module in ("", ".env_settings")
+    ),
+    *(Makes(f"{home}.{name}") for home in _HOMES for name in ("Field", "AliasChoices", "AliasPath")),
+    *map(
+        Keywords,
+        ("pydantic_settings.SettingsConfigDict", "pydantic_settings.main.SettingsConfigDict", "pydantic.ConfigDict"),
+    ),
+]
+SEEDS = [Seed(("BaseSettings",), ("BaseSettings",))]

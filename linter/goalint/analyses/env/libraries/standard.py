@@ -1,0 +1,127 @@
+"""The standard libraries of Go and Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from goalint.analyses.env.rows import (
+    Act,
+    Deed,
+    Expands,
+    Fills,
+    Launches,
+    Looks,
+    Maps,
+    Reads,
+    Row,
+    Scene,
+    Snapshot,
+    Tests,
+    Writes,
+)
+from goalint.engine.solve import containers
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.objects import made
+from goalint.engine.solve.terms import NIL, Bound, Term, alternatives, either
+
+COMMAND = "os/exec.Cmd"
+_BRACES = r"(?<!\{)\{([A-Za-z_]\w*)"
+
+
+@dataclass(frozen=True)
+class Command(Row):
+    """Makes an `exec.Cmd` from the arguments from `argv` on."""
+
+    argv: int = 0
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return made(COMMAND, Arguments(given.place, (given.rest(solver, self.argv),), ("Args",)))
+
+
+@dataclass(frozen=True)
+class Runs(Row):
+    """A method that starts an `exec.Cmd`."""
+
+    def deeds(self, scene: Scene, given: Arguments) -> Iterable[Deed]:
+        command = given.get(scene.solver, 0)
+        argv, env = (scene.solver.objects.member(command, name, True) for name in ("Args", "Env"))
+        yield Deed(
+            Act.LAUNCH,
+            (argv, either(NIL if isinstance(each, Bound) else each for each in alternatives(env))),
+            "cmd.Env",
+        )
+
+
+@dataclass(frozen=True)
+class Inherits(Row):
+    """`cmd.Environ()`"""
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        env = solver.objects.member(given.get(solver, 0), "Env", True)
+        return containers.ENVIRON_ITEMS if isinstance(env, Bound) else env
+
+
+_GO_SYSTEM = ("os", "syscall", "golang.org/x/sys/unix", "golang.org/x/sys/windows")
+
+GO_READERS: list[Row] = [
+    *(Reads(f"{package}.Getenv") for package in _GO_SYSTEM),
+    *(Snapshot(f"{package}.Environ") for package in _GO_SYSTEM),
+    Reads("os.LookupEnv"),
+    Expands("os.ExpandEnv"),
+    Expands("os.Expand", through=1),
+    *(Tests(f"strings.{name}") for name in ("HasPrefix", "CutPrefix")),
+    *(Tests(f"strings.{name}", "ends") for name in ("HasSuffix", "CutSuffix")),
+    Tests("strings.Contains", "contains"),
+    Tests("strings.EqualFold", "equals"),
+    *(Tests(f"slices.{name}", "equals") for name in ("Contains", "Index")),
+    *(
+        Tests(name, "pattern", subject=1, operand=0)
+        for name in ("regexp.MatchString", "path/filepath.Match", "path.Match")
+    ),
+    *(Maps(f"slices.{name}", function=1, over=0) for name in ("ContainsFunc", "IndexFunc")),
+]
+GO_WRITERS: list[Row] = [
+    *(Writes(f"{package}.Setenv") for package in _GO_SYSTEM),
+    *(Writes(f"testing.{kind}.Setenv", key=1, value=2) for kind in ("T", "B", "F", "TB")),
+    Command("os/exec.Command"),
+    Command("os/exec.CommandContext", argv=1),
+    Inherits(f"{COMMAND}.Environ"),
+    *(Runs(f"{COMMAND}.{name}") for name in ("Run", "Start", "Output", "CombinedOutput")),
+    *(Launches(f"{package}.Exec", argv=1, env=2) for package in _GO_SYSTEM[1:3]),
+    Launches("os.StartProcess", argv=1, env=2),
+]
+PYTHON_READERS: list[Row] = [
+    Reads("os.getenv"),
+    Reads("os.getenvb"),
+    Snapshot("os.environ"),
+    Snapshot("os.environb"),
+    *(Looks(f"dict.{name}") for name in ("get", "pop", "setdefault", "__getitem__", "__contains__")),
+    *(Looks(f"operator.{name}") for name in ("getitem", "contains")),
+    *(Expands(f"{module}.expandvars") for module in ("os.path", "posixpath", "ntpath")),
+    *(Fills(f"str.{name}") for name in ("substitute", "safe_substitute")),
+    *(Fills(f"str.{name}", _BRACES) for name in ("format", "format_map")),
+    Tests("str.startswith"),
+    Tests("str.endswith", "ends"),
+    *(Tests(f"re.{name}", "pattern", subject=1, operand=0) for name in ("match", "fullmatch", "search")),
+    *(Tests(f"fnmatch.{name}", "pattern") for name in ("fnmatch", "fnmatchcase", "filter")),
+    Maps("map"),
+    Maps("filter"),
+]
+PYTHON_WRITERS: list[Row] = [
+    Writes("os.putenv"),
+    *(Launches(f"subprocess.{name}") for name in ("run", "call", "check_call", "check_output", "Popen")),
+    *(
+        Launches(name, shell=True)
+        for name in ("os.system", "os.popen", "subprocess.getoutput", "subprocess.getstatusoutput")
+    ),
+    *(
+        Launches(f"os.{name}", argv=1, env=2)
+        for name in ("execv", "execvp", "execve", "execvpe", "posix_spawn", "posix_spawnp")
+    ),
+    *(Launches(f"os.{name}", argv=2, env=3) for name in ("spawnv", "spawnvp", "spawnve", "spawnvpe")),
+    *(Launches(f"os.{name}", argv=1, spread=True) for name in ("execl", "execlp")),
+    Launches("asyncio.create_subprocess_exec", spread=True),
+    Launches("asyncio.create_subprocess_shell", shell=True),
+]

@@ -1,0 +1,165 @@
+"""Walks the Go struct that a library fills. The library's rule says what keys each field has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from goalint.analyses.env.libraries.notes import Note, call_at
+from goalint.analyses.env.model import Style
+from goalint.analyses.env.tracker import Trace
+from goalint.base import limits
+from goalint.engine.facts.nodes import Call, Expr, Index, Member, Record
+from goalint.engine.link.callers import spellings
+from goalint.engine.link.files import Definition
+from goalint.engine.link.names import External
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.objects import class_node
+from goalint.engine.solve.reflection import struct_of, tag_value
+from goalint.engine.solve.terms import GAP, Declared, Opaque, Place, Term, Text
+
+_CONTAINER = re.compile(r"\*?(map)?\[[^]]*\]")
+_HOLDS_SETTINGS = re.compile(r"(?:Config\w*|Conf|Options|Settings|Flags|Cmd)$")
+_ALIASES = 8
+
+
+class Field(NamedTuple):
+    member: Member
+    kind: Definition | External | None
+    """Its type, or that of its elements."""
+    container: str
+    """`list`, `map` or empty."""
+    decodes: bool
+    """Its type is made from one string."""
+
+    @property
+    def exported(self) -> bool:
+        return self.member.name[:1].isupper()
+
+    @property
+    def foreign(self) -> bool:
+        """Whether its type comes from another module, and may be a struct whose fields cannot be seen."""
+        return isinstance(self.kind, External) and "." in self.kind.name.partition("/")[0] and "/" in self.kind.name
+
+    @property
+    def holds_fields(self) -> bool:
+        """Whether its type is a struct, or a foreign type that is embedded or named as such structs are."""
+        if self.foreign:
+            return self.member.embedded or bool(_HOLDS_SETTINGS.search(self.member.type))
+        return isinstance(self.kind, Definition) and class_node(self.kind).kind == "struct"
+
+    @property
+    def is_struct(self) -> bool:
+        return self.holds_fields and not self.container
+
+    def tag(self, name: str) -> str:
+        return tag_value(self.member.label, name) or ""
+
+
+class Within(NamedTuple):
+    """What the structs around a field put before its key, and for kong, before its flag's name."""
+
+    prefix: str
+    flag: str = ""
+
+
+Rule = Callable[[Field, Within], Iterable[str | Within]]
+"""Gives a field's keys, and a `Within` if the fields of its type are read too."""
+_DECODERS = ("Decode", "Set", "UnmarshalText", "UnmarshalBinary")
+
+
+def fields_of(solver: Solver, kind: Definition) -> Iterator[Field]:
+    for member in class_node(kind).members:
+        inner, container = _underlying(solver, Declared(kind.file, member.type))
+        named = solver.objects.kind(Declared(kind.file, member.type))
+        decodes = isinstance(named, Definition) and any(solver.program.names.methods(named, each) for each in _DECODERS)
+        yield Field(member, inner, container, decodes)
+
+
+def _underlying(solver: Solver, declared: Declared) -> tuple[Definition | External | None, str]:
+    """A type or that of its elements, through the names that it was given."""
+    container = ""
+    for _ in range(_ALIASES):
+        if around := _CONTAINER.match(declared.text):
+            container = container or ("map" if around.group(1) else "list")
+            declared = declared._replace(text=declared.text[around.end() :])
+            continue
+        kind = solver.objects.kind(declared)
+        if not isinstance(kind, Definition) or class_node(kind).kind != "named":
+            return kind, container
+        declared = Declared(kind.file, class_node(kind).underlying)
+    return None, container
+
+
+def targets(solver: Solver, note: Note, target: Term | None) -> list[Definition | None]:
+    """The structs that a call fills; None for one that is not known. With no `target`, it is a type argument."""
+    if target is not None and (kind := struct_of(solver, target)):
+        return [_struct(solver, Declared(kind.file, kind.name))]
+    place = note.trace.frames[0].place
+    if target is None and (call := call_at(place)) and isinstance(call.callee, Index):
+        return _type_argument(solver, place.definition, call.callee.key, ())
+    if isinstance(target, Opaque) and target.head and re.fullmatch(r"\*?[A-Z]\w*", target.head.text):
+        return _instantiations(solver, note.trace.frames[-1].definition, ())
+    return [None]
+
+
+def _struct(solver: Solver, declared: Declared) -> Definition | None:
+    kind, container = _underlying(solver, declared)
+    return kind if isinstance(kind, Definition) and class_node(kind).kind == "struct" and not container else None
+
+
+def _type_argument(
+    solver: Solver, where: Definition, arguments: Expr, seen: tuple[Definition, ...]
+) -> list[Definition | None]:
+    first = arguments.values[0] if isinstance(arguments, Record) and arguments.values else arguments
+    declared = Declared(where.file, where.file.source(first))
+    return [_struct(solver, declared)] if solver.objects.kind(declared) else _instantiations(solver, where, seen)
+
+
+def _instantiations(solver: Solver, generic: Definition, seen: tuple[Definition, ...]) -> list[Definition | None]:
+    """What the callers of a generic function give for its first type parameter."""
+    found: list[Definition | None] = []
+    for caller in () if generic in seen else spellings(solver.program, generic, solver.stores.roles):
+        solver.touched.add(caller)
+        for call in (event.node for event in caller.flow.events if isinstance(event.node, Call)):
+            if generic in solver.program.names.resolve(caller.file, call.callee):
+                is_explicit = isinstance(call.callee, Index)
+                found += _type_argument(solver, caller, call.callee[1], (*seen, generic)) if is_explicit else [None]
+    return list(dict.fromkeys(found)) or [None]
+
+
+class Found(NamedTuple):
+    """A key, and the field that it fills. With no place, the struct is not known."""
+
+    key: str
+    path: str = ""
+    place: Place | None = None
+
+
+def keys_of(solver: Solver, root: Definition | None, rule: Rule, within: Within) -> Iterator[Found]:
+    """Fields that cannot be seen, and those past a bound, are one template."""
+    visits = count()
+
+    def walk(kinds: tuple[Definition, ...], within: Within, path: str) -> Iterator[Found]:
+        for field in fields_of(solver, kinds[-1]):
+            own, place = f"{path}.{field.member.name}".lstrip("."), Place(kinds[-1], field.member.at)
+            for outcome in rule(field, within):
+                if isinstance(outcome, str):
+                    yield Found(outcome, own, place)
+                elif isinstance(field.kind, Definition) and field.kind not in kinds and next(visits) < limits.CHOICES:
+                    yield from walk((*kinds, field.kind), outcome, own)
+                elif field.kind not in kinds or outcome != within:
+                    yield Found(outcome.prefix + GAP, own, place)
+
+    if root is None:
+        return iter([Found(within.prefix + GAP)])
+    return walk((root,), within, "" if "·" in root.name else root.name)
+
+
+def filled(solver: Solver, note: Note, target: Term | None, rule: Rule, prefix: Text) -> Iterator[Trace]:
+    """The reads that fill `target`."""
+    for root in targets(solver, note, target):
+        for key, path, place in keys_of(solver, root, rule, Within(prefix.head)):
+            yield note.read(Text(key, prefix.origins), path, place, Style.REFLECTION)

@@ -1,0 +1,58 @@
+"""urfave/cli: a flag's `EnvVar` in version 1 and `EnvVars` in version 2, and the sources of version 3."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from goalint.analyses.env.libraries.notes import TOGETHER, Note, Notes, members, texts
+from goalint.analyses.env.rows import Row, Seed
+from goalint.analyses.env.tracker import Trace
+from goalint.engine.facts.nodes import encloses
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.terms import NIL, NOTHING, Place, Term, Text
+
+_PATHS = ("github.com/urfave/cli", "github.com/codegangsta/cli", "gopkg.in/urfave/cli.v1", "gopkg.in/urfave/cli.v2")
+_PLAIN = ("Bool", "BoolT", "Duration", "Generic", "Path", "Timestamp")
+_LISTED = ("String", "Float64", "Int", "Int64", "Uint", "Uint64")
+_FLAGS = tuple(f"{kind}Flag" for kind in (*_PLAIN, *_LISTED, *(f"{kind}Slice" for kind in _LISTED)))
+_FIELDS = ("EnvVar", "EnvVars")
+
+
+@dataclass(frozen=True)
+class Flag(Notes):
+    """A flag's literal. Its keys and its name are noted."""
+
+    def noted(self, solver: Solver, given: Arguments) -> Term:
+        field = next((name for name in _FIELDS if name in given.names), None)
+        if field is None:
+            return NOTHING
+        return TOGETHER(solver, given.get(solver, None, field), given.get(solver, None, "Name", NIL))
+
+
+def _name_around(solver: Solver, place: Place) -> Term:
+    """The name of the flag in whose literal `place` is."""
+    where = place.definition
+    for record in where.flow.records:
+        if record.type.endswith("Flag") and encloses(record.at, place.at):
+            named = (value for key, value in zip(record.keys, record.values, strict=False) if key and key[0] == "Name")
+            return next((solver.value(where, value) for value in named), NIL)
+    return NIL
+
+
+def _derive(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
+    for note in notes:
+        is_flag = isinstance(note.row, Flag)
+        name = texts(solver, note.argument(1) if is_flag else _name_around(solver, note.trace.place))[0]
+        feeds = f"--{name.head.partition(',')[0].strip()}" if name.exact and name.head else ""
+        for listed in note.arguments[:1] if is_flag else note.arguments:
+            for text in (text for each in members(solver, listed) for text in texts(solver, each)):
+                yield from (note.read(Text(key.strip(), text.origins), feeds) for key in text.head.split(","))
+
+
+ROWS: list[Row] = [
+    *(Flag(f"{path}.{kind}", _derive) for path in _PATHS for kind in _FLAGS),
+    *(Notes(f"{_PATHS[0]}.{name}", _derive) for name in _FIELDS),
+]
+SEEDS = [Seed(_FIELDS, ("urfave", "codegangsta")), Seed(_FLAGS, _FIELDS)]

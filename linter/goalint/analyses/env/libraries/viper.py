@@ -1,0 +1,188 @@
+"""spf13/viper. What one call reads depends on the settings that other calls give the same instance."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from goalint.analyses.env.libraries.notes import Note, Notes, made_by, members, texts, values
+from goalint.analyses.env.libraries.structs import Field, Within, keys_of, targets
+from goalint.analyses.env.model import Style
+from goalint.analyses.env.rows import Makes, Row, Seed
+from goalint.analyses.env.tracker import Trace
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.objects import made
+from goalint.engine.solve.terms import EMPTY, GAP, NIL, UNKNOWN, Made, Place, Term, Text
+
+_PACKAGE = "github.com/spf13/viper"
+_VIPER = f"{_PACKAGE}.Viper"
+_GLOBAL = "global"
+_TYPES = "String Bool Int Int32 Int64 Uint Uint8 Uint16 Uint32 Uint64 Float64 Time Duration SizeInBytes IntSlice"
+_GETTERS = tuple(f"Get{kind}" for kind in (*_TYPES.split(), "StringSlice", "StringMap", "StringMapString"))
+_TOPICS: dict[str, tuple[tuple[str, ...], int | None]] = {
+    "automatic": (("AutomaticEnv",), 0),
+    "prefix": (("SetEnvPrefix",), 1),
+    "replacer": (("SetEnvKeyReplacer",), 1),
+    "bind": (("BindEnv", "MustBindEnv"), None),
+    "get": ((*_GETTERS, "GetStringMapStringSlice", "Get", "IsSet", "UnmarshalKey"), 1),
+    "known": (("SetDefault", "BindPFlag", "BindFlagValue"), 1),
+    "open": (("ReadInConfig", "MergeInConfig", "ReadConfig", "MergeConfig", "MergeConfigMap", "BindPFlags"), 0),
+    "fill": (("Unmarshal", "UnmarshalExact"), 1),
+    "all": (("AllSettings", "WriteConfig", "WriteConfigAs", "SafeWriteConfig", "SafeWriteConfigAs"), 0),
+}
+"""The methods of each topic, and how many of their arguments matter.
+
+`known` makes a key known to a later `fill` or `all`, and after `open` any key may be.
+"""
+
+
+@dataclass(frozen=True)
+class Instantiates(Row):
+    """Returns an instance, which remembers the call's arguments under the name `role`."""
+
+    role: str
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return made(_VIPER, Arguments(given.place, (given.rest(solver),), (self.role,)))
+
+
+class _Instance:
+    """The notes that hold for one instance: its own, and those of an instance that is not known."""
+
+    def __init__(self, solver: Solver, notes: list[Note], options: list[Term]) -> None:
+        self._solver = solver
+        self._notes: dict[str, list[Note]] = {topic: [] for topic in _TOPICS}
+        for note in notes:
+            self._notes[note.row.topic].append(note)
+        self.automatic = bool(self._notes["automatic"])
+        self.lists_keys = bool(self._notes["fill"] or self._notes["all"])
+        self.is_open = bool(self._notes["open"]) or any(made_by(each, "ExperimentalBindStruct") for each in options)
+        replacers = self._given(options, "EnvKeyReplacer") + [note.argument(0) for note in self._notes["replacer"]]
+        self._replacers = list(dict.fromkeys(replacers)) or [NIL]
+        delimiters = (text.head for each in self._given(options, "KeyDelimiter") for text in texts(solver, each))
+        self.delimiter = next(delimiters, ".")
+
+    def _given(self, options: list[Term], name: str) -> list[Term]:
+        calls = filter(None, (made_by(option, name) for option in options))
+        return [value for given in calls for value in values(self._solver, given.get(self._solver, 0))]
+
+    def variables(self, key: Text, place: Place, bound_at: Place | None = None) -> Iterator[Text]:
+        """The variables for a key. A binding is not changed by a prefix that is set later."""
+        setters = [note for note in self._notes["prefix"] if not _is_later(note.trace.place, bound_at)]
+        for prefix in dict.fromkeys(each for note in setters for each in texts(self._solver, note.argument(0))) or [
+            EMPTY
+        ]:
+            start = prefix.head + ("_" if prefix.head.strip(GAP) else "")
+            yield from self.replaced(Text((start + key.head).upper(), prefix.origins + key.origins), place)
+
+    def replaced(self, name: Text, place: Place) -> Iterator[Text]:
+        solver = self._solver
+        for replacer in self._replacers:
+            if replacer == NIL:
+                yield name
+                continue
+            for text in texts(
+                solver, solver.call(solver.objects.member(replacer, "Replace", True), Arguments(place, (name,)))
+            ):
+                # A replacer that is not known is taken to change only punctuation.
+                yield Text(re.sub(r"\W", GAP, name.head) if text.head == GAP else text.head, name.origins)
+
+    def field(self, field: Field, within: Within) -> Iterator[str | Within]:
+        """mapstructure's rule."""
+        name, *options = field.tag("mapstructure").split(",")
+        key = within.prefix + (name or field.member.name)
+        if name == "-" or not (field.exported or field.member.embedded):
+            return
+        if "squash" in options:
+            yield within
+        elif "remain" in options:
+            yield within.prefix + GAP
+        elif field.is_struct and not field.decodes:
+            yield Within(key + self.delimiter)
+        else:
+            yield key + (self.delimiter + GAP if field.container == "map" else "")
+
+
+def _is_later(place: Place, other: Place | None) -> bool:
+    return other is not None and place.definition is other.definition and place.at > other.at
+
+
+def _owners(solver: Solver, receiver: Term, depth: int = 4) -> Iterator[tuple[Hashable, str]]:
+    """Each instance that a receiver may be, or None if it is not known, and what `Sub` puts before its keys."""
+    for option in [NIL] if receiver == NIL else [each for each in values(solver, receiver) if each != NIL] or [UNKNOWN]:
+        role = (
+            option.head.keywords[0] if isinstance(option, Made) and option.head.name == _VIPER and option.args else ""
+        )
+        if role == "parent" and depth:
+            *parent, key = option.args[0].args
+            for (owner, path), own in product(
+                _owners(solver, parent[0] if parent else NIL, depth - 1), texts(solver, key)
+            ):
+                yield owner, f"{path}{own.head}."
+        else:
+            yield (
+                (_GLOBAL if option == NIL or role == _GLOBAL else option.head.place if role == "options" else None),
+                "",
+            )
+
+
+def _reads(solver: Solver, note: Note, viper: _Instance, path: str) -> Iterator[Trace]:
+    topic, place = note.row.topic, note.trace.place
+    for key in texts(solver, note.argument(0)) if topic in ("bind", "get", "known") else ():
+        whole, feeds = Text(path + key.head, key.origins), f"viper key {(path + key.head).lower()}" if key.exact else ""
+        names: list[Text] = []
+        if topic == "bind":
+            given = [name for each in note.arguments[1:] for name in texts(solver, each)]
+            names += [each for name in given for each in viper.replaced(name, place)]
+            names += () if given else viper.variables(key, place, bound_at=place)
+        if viper.automatic and (topic == "get" or viper.lists_keys):
+            names += viper.variables(whole, place)
+        yield from (note.read(name, feeds) for name in names)
+    if viper.automatic and viper.is_open and topic == "all":
+        yield from map(note.read, viper.variables(Text(path + GAP), place))
+    if viper.automatic and viper.is_open and topic == "fill":
+        for root in targets(solver, note, note.argument(0)):
+            for found in keys_of(solver, root, viper.field, Within(path)):
+                for name in viper.variables(Text(found.key), place):
+                    yield note.read(name, found.path, found.place, Style.REFLECTION)
+
+
+def _derive(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
+    owned = [(note, owner, path) for note in notes for owner, path in dict.fromkeys(_owners(solver, note.receiver))]
+    options: dict[Hashable, list[Term]] = {}
+    for receiver in dict.fromkeys(note.receiver for note in notes):
+        for each in values(solver, receiver):
+            if isinstance(each, Made) and each.head.keywords == ("options",):
+                options[each.head.place] = members(solver, each.args[0])
+    known = list(dict.fromkeys(owner for _, owner, _ in owned if owner is not None))
+    for instance in known or [None]:
+        own = [(note, path) for note, owner, path in owned if owner in (instance, None)]
+        viper = _Instance(solver, [note for note, _ in own], options.get(instance, []))
+        for note, path in own:
+            yield from _reads(solver, note, viper, path)
+
+
+ROWS: list[Row] = [
+    *(
+        Notes(f"{owner}.{name}", _derive, topic, first, count)
+        for first, owner in enumerate((_PACKAGE, _VIPER))
+        for topic, (names, count) in _TOPICS.items()
+        for name in names
+    ),
+    *(Instantiates(f"{_PACKAGE}.{name}", "options") for name in ("New", "NewWithOptions")),
+    *(Instantiates(f"{owner}.Sub", "parent") for owner in (_PACKAGE, _VIPER)),
+    Instantiates(f"{_PACKAGE}.GetViper", _GLOBAL),
+    *(Makes(f"{_PACKAGE}.{name}") for name in ("EnvKeyReplacer", "KeyDelimiter", "ExperimentalBindStruct")),
+]
+_SETTINGS = tuple(name for topic in ("automatic", "prefix", "replacer", "bind") for name in _TOPICS[topic][0])
+_COMMON = ("Get", "Unmarshal")
+_AUTOMATIC = tuple(name for names, _ in _TOPICS.values() for name in names if name not in (*_SETTINGS, *_COMMON))
+SEEDS = [
+    Seed(_SETTINGS, ("viper",), anywhere=True),
+    Seed(("New", "NewWithOptions", "GetViper", "Sub"), ("viper",), gives=True),
+    Seed(_COMMON, ("viper",)),
+    Seed(_AUTOMATIC, ("AutomaticEnv",), anywhere=True),
+]

@@ -1,0 +1,97 @@
+"""Which launches can follow a write to this process's own environment."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from goalint.analyses.env.tracker import Trace
+from goalint.base.places import Role
+from goalint.engine.facts.nodes import Call, Defer, Field, Function, Loop, Name
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.callers import callees, references, referents
+from goalint.engine.link.files import Definition
+from goalint.engine.link.flow import Event
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.terms import Place
+
+_CALLS_DOWN = 5
+_CALLS_UP = 3
+_FUNCTIONS = 120
+_NAMESAKES = 8
+
+
+class Reach:
+    def __init__(self, solver: Solver, launches: list[Trace]) -> None:
+        self._solver, self._program = solver, solver.program
+        self._starts: dict[Definition, dict[int, set[Hashable]]] = {}
+        """For each function, the calls in it that are launches, and which."""
+        for trace in launches:
+            where, at = trace.frames[-1].place
+            self._starts.setdefault(where, {}).setdefault(at, set()).add(trace.identity)
+
+    def after(self, write: Trace) -> set[Hashable]:
+        """The launches that can run once `write` has: later in its function, or later in a caller."""
+        found: set[Hashable] = set()
+        edge = [frame.place for frame in write.frames] if self._starts else []
+        for _ in range(_CALLS_UP):
+            for where, at in edge:
+                found |= self._started_by([(where, event) for event in _later(where, at)])
+                if where.is_module or where.name == "init":
+                    # It runs before anything else in its file or package.
+                    peers = (
+                        each for each in self._starts if each is not where and each.file.folder == where.file.folder
+                    )
+                    found = found.union(*(ids for each in peers for ids in self._starts[each].values()))
+            if found:
+                break
+            edge = [place for where, _ in edge[:16] for place in self._calls_of(where)]
+        return found
+
+    def _calls_of(self, definition: Definition) -> list[Place]:
+        if definition.is_module or definition.name in ("main", "init"):
+            return []
+        uses = references(self._program, definition, (Role.PRODUCTION,))
+        likely = [use for use in uses if use.certain] or uses[:_NAMESAKES]
+        return [Place(use.caller, use.call.at) for use in likely if use.call]
+
+    def _started_by(self, events: list[tuple[Definition, Event]]) -> set[Hashable]:
+        """The launches among these calls, and under them. The nearest functions are searched first."""
+        found: set[Hashable] = set()
+        seen: set[Definition] = set()
+        for _ in range(_CALLS_DOWN):
+            calls = [(where, event.node) for where, event in events if isinstance(event.node, Call) and not event.dead]
+            found.update(*(self._starts.get(where, {}).get(call.at, ()) for where, call in calls))
+            events = []
+            for where, call in calls:
+                for callee in self._targets(where, call) if len(seen) < _FUNCTIONS else ():
+                    if callee not in seen:
+                        seen.add(callee)
+                        self._solver.touched.add(callee)
+                        events += ((callee, event) for event in callee.flow.events)
+        return found
+
+    def _targets(self, where: Definition, call: Call) -> Iterable[Definition]:
+        """The functions that a call may run: its own, and those that it is handed."""
+        program = self._program
+        own = callees(program, where, call)
+        if not own and isinstance(call.callee, Field) and not program.names.qualified(where.file, call.callee):
+            namesakes = self._solver.stores.methods_named(call.callee.name, where.file.language is Language.GO)
+            own = namesakes if len(namesakes) <= _NAMESAKES else []
+        handed = (value for value in (*call.args, *(value for _, value in call.keywords)) if isinstance(value, Name))
+        for each in (*own, *(found for value in handed for found in referents(program, where, value))):
+            yield from [each] if isinstance(each.node, Function) else program.names.methods(each, "__init__")
+
+
+def _later(where: Definition, at: int) -> Iterator[Event]:
+    events = where.flow.events
+    position = next((number for number, event in enumerate(events) if event.node.at == at), None)
+    if position is None or any(isinstance(each, Defer) for each in events[position].within):
+        return
+    own = events[position]
+    loops = [each for each in own.within if isinstance(each, Loop)]
+    opposite = {(id(test), not holds) for test, holds in own.guards}
+    for number, event in enumerate(events):
+        if isinstance(event.node, Call) and not event.dead and opposite.isdisjoint((id(t), h) for t, h in event.guards):
+            deferred = event.scope != own.scope or any(isinstance(each, Defer) for each in event.within)
+            if number > position or (number < position and (deferred or any(each in loops for each in event.within))):
+                yield event

@@ -1,0 +1,182 @@
+"""The read-set of shell scripts, and of command strings in other code."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from goalint.analyses.env.model import Read, Usage, Write
+from goalint.analyses.env.shellflow.ledger import never_called, same_write
+from goalint.analyses.env.shellflow.locator import Locator, with_paths
+from goalint.analyses.env.stored import from_plain, to_plain, with_role
+from goalint.base.errors import Unreadable
+from goalint.base.places import Gap, Role, Site
+from goalint.base.progress import track
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.program import Program
+
+_KIND = "shell"
+_RUNS_ITSELF = r"BASH_SOURCE\S{0,9} [=!]=? \S?\$\{?0|\$\{?0\S{0,2} [=!]=? \S{1,3}BASH_SOURCE|\( ?return 0"
+
+
+class _Followed(NamedTuple):
+    """One script, followed from its own start."""
+
+    main: Usage
+    idle: list[tuple[str, Usage]]
+    lent: list[str]
+    called: list[list[str]]
+    runs_itself: bool = False
+    """It asks whether it is being sourced, so it is a program as well as a library."""
+
+
+def shell_usage(program: Program, paths: Iterable[str]) -> Usage:
+    """What the scripts at `paths`, and the files that they source, read, write and launch.
+
+    A file that a script of its own role only sources is judged as part of that script, not by itself.
+    """
+    locator = Locator(program.snapshot)
+    scripts = _follow_all(program, list(dict.fromkeys(paths)), locator)
+    libraries = _libraries(program, scripts)
+    called = {
+        (file, name)
+        for path, script in scripts.items()
+        for file, name in script.called
+        if _speaks_for(program, path, file)
+    }
+    found = []
+    for path, script in scripts.items():
+        own = [usage for name, usage in script.idle if (path, name) not in called]
+        own.append(Usage(gaps=script.main.gaps) if path in libraries else script.main)
+        found += [_in_role(program, path, usage) for usage in own if any(usage)]
+    usage = _united(found)
+    lent = {name for script in scripts.values() for name in script.lent}
+    return _called_elsewhere(program, usage._replace(reads=tuple(r for r in usage.reads if r.key not in lent)))
+
+
+def command_usage(text: str, site: Site, role: Role) -> Usage:
+    """What a command string reads, writes and launches. It may have holes, and everything in it is placed at `site`."""
+    from goalint.analyses.env.shellflow.interpreter import Interpreter
+
+    usage = Interpreter(site.path, lambda _template, _script: []).follow_text(text, site)
+    return with_role(with_paths(usage, None), role)
+
+
+def _follow_all(program: Program, paths: list[str], locator: Locator) -> dict[str, _Followed]:
+    keys = {path: json.dumps([path, program.snapshot.entry(path), program.role(path)]) for path in paths}
+    stored = program.workspace.cache.get_many(_KIND, keys.values())
+    scripts, fresh = {}, {}
+    for path in track(paths, "reading scripts", len(paths)):
+        record = json.loads(stored[keys[path]]) if keys[path] in stored else None
+        if record is None or any(_answer(locator, *asked) != answer for asked, answer in record["asked"]):
+            try:
+                fresh[keys[path]] = json.dumps(_follow(path, program.role(path), locator)).encode()
+            except Unreadable as error:
+                scripts[path] = _Followed(Usage(gaps=(Gap(path, error.line, error.reason),)), [], [], [])
+                continue
+            record = json.loads(fresh[keys[path]])
+        idle = [(name, with_paths(from_plain(plain), locator)) for name, plain in record["idle"]]
+        main = with_paths(from_plain(record["main"]), locator)
+        scripts[path] = _Followed(main, idle, record["lent"], record["called"], record["runs_itself"])
+    program.workspace.cache.put_many(_KIND, fresh)
+    return scripts
+
+
+def _answer(locator: Locator, template: str, script: str) -> list[list[str]]:
+    """The files that a path means. A stored result holds for as long as these stay the same."""
+    entries = ((path, locator.snapshot.entry(path)) for path in locator.paths(template, script))
+    return [[path, entry.oid] for path, entry in entries if entry]
+
+
+def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
+    from goalint.analyses.env.shellflow.interpreter import Interpreter
+
+    asked: dict[tuple[str, str], list[list[str]]] = {}
+
+    def find(template: str, script: str) -> list[tuple[str, str]]:
+        asked[template, script] = _answer(locator, template, script)
+        texts = [(found, locator.snapshot.text_or_none(found)) for found, _ in asked[template, script]]
+        if any(text is None for _, text in texts):
+            # A blob that is missing now may be fetched later, so no stored answer must match.
+            asked[template, script] = []
+        return [(found, text) for found, text in texts if text is not None]
+
+    text = locator.snapshot.text(path)
+    outcome = Interpreter(path, find, shallow=role is Role.TEST).follow_file(text)
+    return {
+        "main": to_plain(outcome.main),
+        "idle": [(name, to_plain(usage)) for name, usage in outcome.idle],
+        "lent": outcome.lent,
+        "called": outcome.called,
+        "runs_itself": re.search(_RUNS_ITSELF, text) is not None,
+        "asked": list(asked.items()),
+    }
+
+
+def _speaks_for(program: Program, script: str, file: str) -> bool:
+    """A test that sources a production file does not say how production uses it."""
+    return program.role(script) in (Role.PRODUCTION, program.role(file))
+
+
+def _libraries(program: Program, scripts: dict[str, _Followed]) -> set[str]:
+    sourcing: dict[str, set[str]] = {}
+    launched: set[str] = set()
+    for path, script in scripts.items():
+        for launch in script.main.launches:
+            if launch.argv[0] != "source":
+                launched.update(launch.argv[:3])
+            elif _speaks_for(program, path, launch.argv[1]):
+                sourcing.setdefault(launch.argv[1], set()).add(path)
+    # Files that only source each other would otherwise have nobody to be judged with.
+    return {
+        path
+        for path, users in sourcing.items()
+        if path in scripts and path not in launched and not scripts[path].runs_itself and users - sourcing.keys()
+    }
+
+
+def _in_role(program: Program, script: str, usage: Usage) -> Usage:
+    role = program.role(script)
+    if role is Role.PRODUCTION:
+        return usage
+    reads = tuple(read for read in usage.reads if _speaks_for(program, script, read.site.path))
+    writes = tuple(write for write in usage.writes if _speaks_for(program, script, write.site.path))
+    launches = tuple(launch for launch in usage.launches if _speaks_for(program, script, launch.site.path))
+    return with_role(Usage(reads, writes, launches, usage.gaps), role)
+
+
+def _united(usages: list[Usage]) -> Usage:
+    reads: dict[tuple[Site, str, Role], Read] = {}
+    writes: dict[tuple[Site, str, Role], Write] = {}
+    for usage in usages:
+        for read in usage.reads:
+            known = reads.get((read.site, read.key, read.role))
+            reads[read.site, read.key, read.role] = known._replace(feeds=known.feeds | read.feeds) if known else read
+        for write in usage.writes:
+            place = (write.site, write.key, write.role)
+            writes[place] = same_write(writes[place], write) if place in writes else write
+    return Usage(
+        tuple(reads[place] for place in sorted(reads)),
+        tuple(writes[place] for place in sorted(writes)),
+        tuple(sorted({launch for usage in usages for launch in usage.launches})),
+        tuple(sorted({gap for usage in usages for gap in usage.gaps})),
+    )
+
+
+def _called_elsewhere(program: Program, usage: Usage) -> Usage:
+    """A function is not known to be uncalled when other code names both it and its file."""
+
+    def checked(write: Write) -> Write:
+        if not write.dead.startswith(never_called("")):
+            return write
+        stem = write.site.path.rpartition("/")[2].partition(".")[0]
+        words = re.findall(r"\w+", f"{write.dead.removeprefix(never_called(''))} {stem}")
+        for language in Language:
+            naming = [set(program.paths_mentioning(word, language, [write.role])) for word in words]
+            if naming and set.intersection(*naming) - {write.site.path}:
+                return write._replace(dead="")
+        return write._replace(launches=())
+
+    return usage._replace(writes=tuple(map(checked, usage.writes)))

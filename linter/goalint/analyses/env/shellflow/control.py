@@ -1,0 +1,244 @@
+"""Follows every path through compound commands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from goalint.analyses.env.shellflow import conditions, shapes, strings, words
+from goalint.analyses.env.shellflow.commands import redirected, run_simple
+from goalint.analyses.env.shellflow.machine import Definition, Frame, Machine
+from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, State, Variable, likeliest, merged
+from goalint.analyses.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_spread, noted, spreading, text_of
+from goalint.engine.facts import shell as sh
+
+_UNROLLED = 64
+_DEFINITIONS = 3
+_PASSES = 4
+"""How often a loop's body is followed before what still changes is taken to be unknown."""
+
+
+class Walker(Machine):
+    _branches = 0
+    """How many conditional commands are around the present one."""
+
+    def run(self, block: sh.Block) -> None:
+        for command in block:
+            self._command(command)
+
+    def _command(self, command: sh.Command) -> None:
+        self.step(1 + len(self.state.variables) // 400)
+        is_branch = isinstance(command, sh.If | sh.Case | sh.AndOr)
+        self._branches += is_branch
+        self._follow(command)
+        self._branches -= is_branch
+
+    def _follow(self, command: sh.Command) -> None:
+        match command:
+            case sh.Simple():
+                run_simple(self, command)
+            case sh.Pipeline():
+                self._pipeline(command)
+            case sh.AndOr() | sh.Not():
+                self.state = merged(self._outcomes((command,)))
+            case sh.Background():
+                self.capture(lambda: self._command(command.command))
+                self.state.status = True
+            case sh.Subshell():
+                self.print(self.capture(lambda: self.run(command.body)))
+            case sh.Group():
+                self.run(command.body)
+            case sh.Redirected():
+                with redirected(self, command.redirects):
+                    self._command(command.command)
+            case sh.Function():
+                self._define(command)
+            case sh.If():
+                self._if(command)
+            case sh.Case():
+                self._case(command)
+            case sh.While():
+                self._while(command)
+            case sh.For():
+                self._for(command)
+            case sh.CountedFor():
+                words.arithmetic(self, words.expand(self, command.header), self.site(command.header.at))
+                self._repeat(lambda: self._maybe(command.body))
+            case sh.Conditional():
+                self.state.status = conditions.answer(self, command.expression, keyword=True)
+            case sh.Arithmetic():
+                value = words.arithmetic(self, words.expand(self, command.expression), self.site(command.at))
+                self.ledger.feed(value, self.condition_name())
+                number = strings.integer(text_of(value))
+                self.state.status = None if number is None else number != 0
+            case sh.Unparsed():
+                for fragment in command.fragments:
+                    self.capture(lambda fragment=fragment: self._command(fragment))  # type: ignore[misc]
+
+    def _define(self, function: sh.Function) -> None:
+        earlier = self.functions.get(function.name, []) if self._branches else []
+        others = [definition for definition in earlier if definition.node is not function]
+        self.functions[function.name] = [*others[-_DEFINITIONS:], Definition(function, self.origin)]
+
+    def capture(self, action: Callable[[], None]) -> Value:
+        outer, self.state = self.state, self.state.copy()
+        self.state.variables[OUTPUT] = Variable(EMPTY)
+        frame = Frame(-1, self.frames[-1].function, is_subshell=True)
+        self.frames.append(frame)
+        action()
+        self.frames.pop()
+        # Only the output outlives a subshell, so the rest need not be joined.
+        ends = likeliest([*frame.exits, self.state])
+        self.state = outer
+        self.state.status = ends[0].status if all(end.status == ends[0].status for end in ends) else None
+        return either(end.variables[OUTPUT].value for end in ends)
+
+    def _pipeline(self, pipeline: sh.Pipeline) -> None:
+        outer = self.stdin, self.stdin_site
+        for command in pipeline.commands:
+            self.stdin = self.capture(lambda command=command: self._command(command))  # type: ignore[misc]
+            self.stdin_site = self.site(command.at)
+        self.print(self.stdin)
+        self.stdin, self.stdin_site = outer
+        self.state.status = None
+
+    def _outcomes(self, block: sh.Block) -> tuple[State, State]:
+        """The states after the block has succeeded, and after it has failed."""
+        self.run(block[:-1])
+        last = block[-1] if block else None
+        if isinstance(last, sh.Not):
+            bad, good = self._outcomes((last.command,))
+        elif isinstance(last, sh.AndOr):
+            good, bad = self._and_or(last)
+        else:
+            self.run(block[-1:])
+            reason = f"the condition on line {self.site(last.at).line if last else 0} is constant"
+            good = self.state.copy(reason if self.state.status is False else "")
+            bad = self.state
+            bad.rule_out(reason if bad.status is True else "")
+        good.status, bad.status = True, False
+        return good, bad
+
+    def _and_or(self, chain: sh.AndOr) -> tuple[State, State]:
+        good, bad = self._guard(chain.commands[:1], self.guarded or chain.commands[-1:])
+        for operator, command in zip(chain.operators, chain.commands[1:], strict=True):
+            self.state = good if operator == "&&" else bad
+            succeeded, failed = self._guard((command,), self.guarded or chain.commands[-1:])
+            good, bad = (succeeded, merged([bad, failed])) if operator == "&&" else (merged([good, succeeded]), failed)
+        return good, bad
+
+    def _guard(self, condition: sh.Block, body: sh.Block) -> tuple[State, State]:
+        outer, self.guarded = self.guarded, body
+        outcomes = self._outcomes(condition)
+        self.guarded = outer
+        return outcomes
+
+    def _if(self, command: sh.If) -> None:
+        ends = []
+        for branch in command.branches:
+            self.state, otherwise = self._guard(branch.condition, branch.body)
+            self.run(branch.body)
+            ends.append(self.state)
+            self.state = otherwise
+        self.state.status = True
+        self.run(command.otherwise)
+        self.state = merged([*ends, self.state])
+
+    def _case(self, command: sh.Case) -> None:
+        subject = words.expand(self, command.subject)
+        patterns = shapes.shape([word for arm in command.arms for word in arm.patterns])
+        self.ledger.feed(subject, f"the case on `{patterns}` in {self.scope}")
+        reason = f"the case on line {self.site(command.at).line} is constant"
+        unmatched, ends = self.state, []
+        falling: list[State] = []
+        for arm in command.arms:
+            self.state = unmatched
+            answers = [conditions.matches(self, subject, words.pattern(self, w), self.site(w.at)) for w in arm.patterns]
+            never = all(answer is False for answer in answers)
+            self.state = merged([*falling, unmatched.copy(reason if never else "")])
+            self.run(arm.body)
+            falling = [self.state] if arm.terminator == ";&" else []
+            if arm.terminator == ";;&":
+                unmatched = merged([unmatched, self.state])
+            elif True in answers:
+                unmatched = unmatched.copy(reason)
+            if arm.terminator == ";;":
+                ends.append(self.state)
+        unmatched.status = True
+        self.state = merged([*ends, *falling, unmatched])
+
+    def _while(self, command: sh.While) -> None:
+        def turn() -> State:
+            good, bad = self._guard(command.condition, command.body)
+            self.state, done = (bad, good) if command.until else (good, bad)
+            self.run(command.body)
+            return done
+
+        self._repeat(turn)
+
+    def _for(self, command: sh.For) -> None:
+        site = self.site(command.at)._replace(end_line=0, column=0, end_column=0)
+        items = list(self.variable(ARGUMENTS).items or ()) if command.items is None else []
+        for word in command.items or ():
+            items += [noted(field, self.site(word.at), command.variable) for field in words.fields(self, word)]
+
+        def turn(value: Value) -> None:
+            if "n" in self.variable(command.variable).attributes:
+                self.state.variables[command.variable] = Variable(value, attributes="n")
+            else:
+                self.assign(command.variable, value, site, noting=False)
+
+        breaks: list[State] = []
+        while items and len(items) <= _UNROLLED and not self.hurried and not is_spread(items[0]):
+            turn(items.pop(0))
+            self._turn(lambda: self._maybe(command.body), breaks)
+            if not items:
+                self.state = merged([*breaks, self.state])
+                return
+        entry, any_item = self.state.copy(), spreading(either(items), False) if items else UNKNOWN
+        self.state.rule_out("" if items else f"the loop on line {site.line} has no items")
+
+        def any_turn() -> State:
+            turn(any_item)
+            self.run(command.body)
+            return self.state.copy()
+
+        self._repeat(any_turn, ends_at_continue=True)
+        self.state = merged([*breaks, self.state, *([entry] if all(map(is_spread, items)) else [])])
+
+    def _maybe(self, body: sh.Block) -> State:
+        before = self.state.copy()
+        self.run(body)
+        return before
+
+    def _turn(self, turn: Callable[[], State], breaks: list[State]) -> State:
+        """One turn of a loop. Gives the state in which `turn` would leave the loop."""
+        continues: list[State] = []
+        self.frames[-1].loops.append((breaks, continues))
+        done = turn()
+        self.frames[-1].loops.pop()
+        self.state = merged([*continues, self.state])
+        return done
+
+    def _repeat(self, turn: Callable[[], State], ends_at_continue: bool = False) -> None:
+        ends: list[State] = []
+        passes = 2 if self.hurried else _PASSES
+        # Nested loops multiply, so depth is charged for.
+        self.step(len(self.frames[-1].loops))
+        for number in range(1, passes + 1):
+            entry = self.state.copy()
+            ends.append(self._turn(turn, ends))
+            if ends_at_continue:
+                ends.append(self.state.copy())
+            self.state = merged([entry.copy(), self.state])
+            changes = self.state.changes_since(entry).items()
+            moving = [name for name, new in changes if new.texts != entry.variables.get(name, Variable()).texts]
+            if not moving:
+                break
+            if number == passes - 1:
+                self._widen([name for name in moving if name in entry.variables])
+        self.state = merged(ends)
+        self.state.status = None
+
+    def _widen(self, names: list[str]) -> None:
+        for name in names:
+            self.state.variables[name] = self.state.variables[name].widened()

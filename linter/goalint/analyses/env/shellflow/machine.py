@@ -1,0 +1,325 @@
+"""The shell that is being modelled: its variables, its call stack, and where in which text it is."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from goalint.analyses.env.model import HOLE, Launch, Read, Style, Write, spells
+from goalint.analyses.env.shellflow.ledger import Ledger, forwarded
+from goalint.analyses.env.shellflow.shapes import first_action
+from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, UNTOUCHED, State, Variable
+from goalint.analyses.env.shellflow.tables import is_shells_own
+from goalint.analyses.env.shellflow.values import (
+    ANY_NUMBER,
+    EMPTY,
+    ROOT,
+    UNKNOWN,
+    Mark,
+    Piece,
+    Value,
+    certain,
+    either,
+    item_at,
+    joined,
+    mapped,
+    noted,
+    text_of,
+)
+from goalint.base.places import Role, Site, Step
+from goalint.engine.facts import shell as sh
+
+PLACEHOLDER = "x0HOLE0x"
+"""What a hole is written as in text that is parsed again, so that it can be part of a name."""
+
+Finder = Callable[[str, str], list[tuple[str, str]]]
+"""From a path's template and the script that names it, to the paths and texts of the files that it can mean."""
+
+_STEPS = 100_000
+"""The work that one script may take. A command is about one step."""
+_LEISURELY_STEPS = 4000
+_KEY = re.compile(r"(?:[A-Za-z_]|\{\?\})(?:[\w.-]|\{\?\})*")
+_OUTPUTS = 24
+"""How many alternatives of captured output are told apart."""
+
+
+class Exhausted(Exception):
+    """The script takes more work than the limit allows."""
+
+
+class Origin(NamedTuple):
+    """The text that is being run: a file, or a string that a command at `site` runs."""
+
+    path: str
+    site: Site | None = None
+    code: Piece | None = None
+    via: str = ""
+
+
+class Definition(NamedTuple):
+    node: sh.Function
+    origin: Origin
+
+
+class Frame:
+    """A function call, a sourced file or a subshell."""
+
+    def __init__(self, number: int, function: str, is_subshell: bool = False) -> None:
+        self.number = number
+        self.function = function
+        self.is_subshell = is_subshell
+        self.names_variables = False
+        """An argument of this call has named a variable, so other arguments may name others."""
+        self.shadowed: dict[str, Variable | None] = {}
+        self.exits: list[State] = []
+        self.loops: list[tuple[list[State], list[State]]] = []
+        """For each loop around, the states at its `break`s and at its `continue`s."""
+
+
+class Machine(ABC):
+    def __init__(self, path: str, find: Finder) -> None:
+        self.path = path
+        self.find = find
+        self.origin = Origin(path)
+        self.ledger = Ledger()
+        self.state = State({ARGUMENTS: Variable(items=(ANY_NUMBER,))})
+        self.frames = [Frame(0, "", is_subshell=True)]
+        self.functions: dict[str, list[Definition]] = {}
+        """A function that is defined under a condition may have several definitions."""
+        self.lines: dict[str, list[str]] = {}
+        self.stdin: Value = UNKNOWN
+        self.stdin_site: Site | None = None
+        self.traps: dict[Site, tuple[Value, Origin, str]] = {}
+        """Each trap's code and origin, and why it is never set."""
+        self.guarded: sh.Block = ()
+        """What the present condition decides on."""
+        self.calls_anything = False
+        """The script runs a command that its caller names, which may be any of its functions."""
+        self.sources_unknown = False
+        self.is_file = False
+        """The commands are a file of their own, so `$0` is known."""
+        self.steps = 0
+        self.uses: dict[str, tuple[Site, Variable]] = {}
+        """The variables that the present function has used while they were set, with the first use of each."""
+        self.launched: dict[Launch, None] = {}
+        """What the present function has launched."""
+        self.passed_on: set[str] = set()
+        """The words given to commands that might call a function of that name."""
+
+    @abstractmethod
+    def run(self, block: sh.Block) -> None: ...
+
+    @abstractmethod
+    def run_text(self, code: Value, site: Site, via: str) -> None:
+        """Runs a string in this shell."""
+
+    @abstractmethod
+    def source(self, path: str, text: str) -> None: ...
+
+    @abstractmethod
+    def call(self, definition: Definition, arguments: Sequence[Value], site: Site) -> None: ...
+
+    def step(self, work: int = 1) -> None:
+        self.steps += work
+        if self.steps > _STEPS:
+            raise Exhausted
+
+    @property
+    def hurried(self) -> bool:
+        """In a long script, precision gives way: loops are not unrolled, and large functions are run once."""
+        return self.steps > _LEISURELY_STEPS
+
+    @property
+    def is_captured(self) -> bool:
+        return OUTPUT in self.state.variables
+
+    @property
+    def scope(self) -> str:
+        return self.frames[-1].function or self.origin.path.rpartition("/")[2]
+
+    def condition_name(self) -> str:
+        return f"the condition of `{first_action(self.guarded)}` in {self.scope}"
+
+    def absolute(self, path: str) -> str:
+        """A relative path from the repository's root, if the script has gone to a known folder."""
+        folder = text_of(self.variable("PWD").value or UNKNOWN)
+        return f"{folder}/{path}" if folder and not path.startswith(("/", "~", HOLE)) else path
+
+    def site(self, at: sh.Extent) -> Site:
+        return self.origin.site or at.site(self.origin.path)
+
+    @contextmanager
+    def at(self, origin: Origin) -> Iterator[None]:
+        outer, self.origin = self.origin, origin
+        try:
+            yield
+        finally:
+            self.origin = outer
+
+    def variable(self, name: str) -> Variable:
+        return self.state.variables.get(name, UNTOUCHED)
+
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        return self.variable(ARGUMENTS).items or ()
+
+    def referent(self, name: str) -> str:
+        """The variable that `name` means, through any name reference to just one."""
+        variable = self.variable(name)
+        return variable.value[0].text if "n" in variable.attributes and len(variable.value) == 1 else name
+
+    def lookup(self, name: str, site: Site, via: str, naming: Piece | None = None) -> Value:
+        """A variable's value, which is a read unless the script has set it. `naming` is a value that named it."""
+        name = name.replace(PLACEHOLDER, HOLE)
+        variable = self.state.variables.get(name, UNTOUCHED)
+        if "n" in variable.attributes and not (naming and via == "declare -n"):
+            return self.lookup_each(variable.value, site, "declare -n")
+        if variable.keys is not None:
+            return either(variable.items or ())
+        if variable.items is not None:
+            return item_at(variable.items, 0) or EMPTY
+        if not variable.inherited:
+            self.uses.setdefault(name, (site, variable))
+            return variable.value or EMPTY
+        if name.isdigit():
+            return self._script_path(self.path) if name == "0" else item_at(self.arguments, int(name[:6]) - 1) or EMPTY
+        if name == "BASH_SOURCE":
+            return self._script_path(self.origin.path)
+        if is_shells_own(name) or not _KEY.fullmatch(name):
+            return either([variable.value, UNKNOWN])
+        inherited = self.read(name, site, via, naming, Style.REFLECTION if naming else Style.DIRECT)
+        return either([variable.value, inherited]) if variable.value else inherited
+
+    def note_naming(self, names: Iterable[Piece]) -> None:
+        calls = {piece.choice.call for piece in names if piece.choice}
+        passing = False
+        for frame in self.frames if calls else ():
+            passing = passing or frame.number in calls
+            frame.names_variables |= passing
+
+    def lookup_each(self, names: Value, site: Site, via: str) -> Value:
+        """The values of the variables that `names` may name."""
+        self.note_naming(names)
+        self.step(len(names))
+        found = []
+        for piece in names:
+            name = piece.text.partition("[")[0]
+            if piece.listing and not piece.exact:
+                found.append(UNKNOWN)
+            elif name:
+                items = self.variable(name).items
+                found.append(self.lookup(name, site, via, piece) if items is None else either(items))
+        return either(found)
+
+    def lookup_exported(self, naming: Piece, site: Site, via: str, style: Style = Style.DIRECT) -> Value:
+        """A key's value as a child process sees it."""
+        self.note_naming([naming])
+        variable = self.variable(naming.text)
+        if is_shells_own(naming.text) or not _KEY.fullmatch(naming.text) or (naming.listing and not naming.exact):
+            return UNKNOWN
+        # A local with no value does not hide the operator's from a child.
+        is_hollow = not variable.value and any(
+            frame.shadowed.get(naming.text, variable) is None for frame in self.frames
+        )
+        if variable.inherited or is_hollow:
+            return self.read(naming.text, site, via, naming, style)
+        return variable.value or EMPTY
+
+    def _script_path(self, path: str) -> Value:
+        return (Piece(f"{ROOT}/{path}", computed=True),) if self.is_file else UNKNOWN
+
+    def read(self, key: str, site: Site, via: str, naming: Piece | None, style: Style) -> Value:
+        if naming is None and self.origin.code:
+            naming, via = self.origin.code, self.origin.via or via
+            style = Style.REFLECTION if via == "eval" else style
+        place, function, trail = self._chosen(key, site, via, naming)
+        spelled = naming is None or HOLE in key or any(self._spelled(key, s) for s in (site, place, *_sites(trail)))
+        read = Read(key, place, via, Role.PRODUCTION, trail, style, not spelled, function)
+        return (Piece(HOLE, frozenset([self.ledger.read(read)])),)
+
+    def _chosen(self, key: str, site: Site, via: str, naming: Piece | None) -> tuple[Site, str, tuple[Step, ...]]:
+        """Where the key is chosen: at the outermost call in progress that passed in a part of it, or else here."""
+        function = self.frames[-1].function
+        if naming is None:
+            return site, function, ()
+        choice, trail = naming.choice, naming.trail
+        if choice and any(frame.number == choice.call for frame in self.frames):
+            trail = (*trail, Step(site, f"{via} uses it in {function}"))
+            site, function = choice.site, choice.function
+        line = self._spelled(key, site) if site.end_line > site.line else 0
+        return Site(site.path, line) if line else site, function, trail
+
+    def _spelled(self, key: str, site: Site) -> int:
+        """The first line of `site` that has the key, or 0."""
+        lines = self.lines.get(site.path, [])[site.line - 1 : max(site.end_line, site.line)]
+        if lines and site.end_column:
+            lines[-1] = lines[-1][: site.end_column - 1]
+            lines[0] = lines[0][site.column - 1 :]
+        return next((number for number, line in enumerate(lines, site.line) if spells(line, key)), 0)
+
+    def assign(
+        self, name: str, value: Value, site: Site, naming: Piece | None = None, via: str = "", noting: bool = True
+    ) -> None:
+        """Sets a variable. `via` says that, and how, it is exported as well."""
+        name = self.referent(name).replace(PLACEHOLDER, HOLE)
+        self.note_naming([naming] if naming else [])
+        old = self.variable(name)
+        if "u" in old.attributes or "l" in old.attributes:
+            value = mapped(value, str.upper if "u" in old.attributes else str.lower)
+        self.step(len(value) // 2)
+        self.ledger.feed(value, f"variable {name}")
+        if not self.state.dead and all(key != name for piece in value for key, _ in piece.reads):
+            self.ledger.own_names.add(name)
+        via = via or ("export" if old.exported else "" if self.variable(ALL_EXPORTED).inherited else "set -a")
+        writes = frozenset([self.write(name, value, site, via, naming)] if via and _KEY.fullmatch(name) else [])
+        # A name with a hole may be another variable each time, so it hides no later read.
+        new = Variable(
+            noted(value, site, name) if noting else value, HOLE in name, bool(via), writes, attributes=old.attributes
+        )
+        self.state.variables[name] = new
+
+    def write(self, key: str, value: Value, site: Site, via: str, naming: Piece | None = None) -> Mark:
+        place, function, trail = self._chosen(key, site, via, naming or self.origin.code)
+        write = Write(key, place, via, Role.PRODUCTION, trail, (), forwarded(value), self.state.dead, False, function)
+        return self.ledger.write(write)
+
+    def launch(self, launch: Launch) -> None:
+        """Starts a child, which gets every exported variable."""
+        if not self.state.dead:
+            self.launched[launch] = None
+            self.ledger.launch(launch, (mark for each in self.state.variables.values() for mark in each.writes))
+
+    def print(self, value: Value) -> None:
+        if output := self.state.variables.get(OUTPUT):
+            so_far = output.value if len(output.value) * len(value) <= max(_OUTPUTS, len(value)) else UNKNOWN
+            self.state.variables[OUTPUT] = Variable(joined([so_far, value]))
+
+    def unsettle(self) -> None:
+        """After code that is not known has run in this shell, no variable's value is certain."""
+        self.step(len(self.state.variables) // 8)
+        for name, variable in self.state.variables.items():
+            if name.isidentifier() and variable.items is None and certain(variable.own_value):
+                value = tuple(piece._replace(computed=True) for piece in variable.own_value)
+                self.state.variables[name] = variable._replace(value=value)
+
+    def leave(self, frame: Frame, reason: str) -> None:
+        frame.exits.append(self.state)
+        self.state = self.state.copy(dead=reason)
+
+    def restore(self, shadowed: Iterable[tuple[str, Variable | None]]) -> None:
+        for name, variable in shadowed:
+            if variable is None:
+                self.state.variables.pop(name, None)
+            else:
+                self.state.variables[name] = variable
+
+    @abstractmethod
+    def capture(self, action: Callable[[], None]) -> Value:
+        """Does `action` in a subshell, and gives its output."""
+
+
+def _sites(trail: Iterable[Step]) -> list[Site]:
+    return [step.site for step in trail]

@@ -1,0 +1,37 @@
+"""Finds the reads in Python code that a script holds."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from functools import lru_cache
+
+from goalint.analyses.env.model import HOLE, Read
+from goalint.analyses.env.shellflow.machine import PLACEHOLDER, Machine
+from goalint.analyses.env.shellflow.values import Piece, Value
+from goalint.base.places import Role, Site
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.program import Program
+from goalint.repo.snapshot.trees import Memory
+
+_MAY_READ = r"env|expandvars|getattr|eval|exec|vars|import_|__import__|__dict__|subprocess|popen|system"
+
+
+def read_python(m: Machine, code: Piece, site: Site, is_document: bool) -> list[Value]:
+    """The values that the code reads. With `is_document`, it is the here-document at `site`, line for line."""
+    values = []
+    for read in _reads(code.text) if re.search(_MAY_READ, code.text) else ():
+        line = site.line + read.site.line - 1
+        place = Site(site.path, line) if is_document and line < site.end_line else site
+        key = code.saying(read.key.replace(PLACEHOLDER, HOLE))
+        values.append(m.lookup_exported(key, place, f"{read.via} in Python", read.style))
+    return values
+
+
+@lru_cache(maxsize=64)
+def _reads(code: str) -> tuple[Read, ...]:
+    from goalint.analyses.env.code import CodeAnalysis
+
+    source = textwrap.dedent(code.replace(HOLE, PLACEHOLDER)).encode(errors="replace")
+    analysis = CodeAnalysis(Program(Memory({"script.py": source})), Language.PYTHON, (), (Role.PRODUCTION,))
+    return tuple(read for read in (*analysis.readers().reads, *analysis.writers().reads) if not read.copies)

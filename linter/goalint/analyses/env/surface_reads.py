@@ -1,0 +1,174 @@
+"""What one workflow, Makefile, container or dotenv file reads and sets.
+
+Whatever such a file sets is the operator's. It reads a key only when it does something with a value that comes from
+outside. A value that it sets itself, or passes on under the same name, leaves it a place that may go stale.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+
+from goalint.analyses.env.model import Read, Usage, Write
+from goalint.analyses.env.shellflow.interpreter import Interpreter
+from goalint.base.errors import Unreadable
+from goalint.base.places import Role, Site
+from goalint.formats import deployments, dockerfiles, dotenv, makefiles, workflows
+from goalint.formats.model import Setting, Snippet
+
+_EXPANSION = r"\$\{?([A-Za-z_]\w*)"
+_RUNNERS_OWN = ("GITHUB_", "RUNNER_", "ACTIONS_")
+_MAKES_OWN = frozenset(
+    {"MAKE", "MAKEFLAGS", "MFLAGS", "MAKECMDGOALS", "MAKEFILE_LIST", "MAKELEVEL", "MAKE_VERSION", "CURDIR", "RM", "PWD"}
+)
+
+
+class _Found:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.source = text.split("\n")
+        self.reads: list[Read] = []
+        self.writes: list[Write] = []
+
+    def read(self, key: str, line: int, via: str) -> None:
+        """Its feed is the line without the key."""
+        feed = " ".join(self.source[line - 1][:200].replace(key, "…").split())
+        self.add(Read(key, Site(self.path, line), via, Role.PRODUCTION, feeds=frozenset([f"`{feed}`"])))
+
+    def add(self, read: Read) -> None:
+        key = re.escape(read.key)
+        line = self.source[read.site.line - 1]
+        passes = len(re.findall(rf"""\b{key}["']?\s*(?:[:?]?=|:)\s*["']?\$\$?[({{]?{key}\b""", line))
+        if not passes or passes < len(re.findall(rf"\$[({{]?{key}\b", line)):
+            self.reads.append(read)
+
+    def set(self, settings: Iterable[Setting], via: str) -> None:
+        for setting in settings:
+            if setting.key.isidentifier():
+                site = Site(self.path, setting.line)
+                self.writes.append(Write(setting.key, site, via, Role.PRODUCTION, operator=True))
+
+    def run(self, snippet: Snippet, via: str, own: Iterable[str] = ()) -> None:
+        """Follows embedded shell. `own` are the keys that the file has set for it."""
+        if "=" not in snippet.text and not re.search(r"\$|env|ENV|export| -e ", snippet.text):
+            return
+        usage = Interpreter(self.path, lambda _template, _script: []).follow_snippet(snippet.text)
+        known = set(own)
+        for read in usage.reads:
+            if read.key not in known and not read.key.startswith(_RUNNERS_OWN):
+                site = Site(self.path, self._line(snippet, read.site.line, read.key))
+                self.add(read._replace(site=site, via=f"{read.via} in {via}", trail=()))
+        lines = (self._line(snippet, write.site.line, write.key) for write in usage.writes)
+        self.set((Setting(write.key, None, line) for write, line in zip(usage.writes, lines, strict=True)), via)
+
+    def _line(self, snippet: Snippet, line: int, key: str) -> int:
+        """One line of folded text stands for several of the file."""
+        first = snippet.line_of(line)
+        last = snippet.line_of(line + 1) if line < len(snippet.lines) else first + 20
+        return next((n for n, text in enumerate(self.source[first - 1 : last], first) if key in text), first)
+
+
+def usage_in(path: str, text: str) -> Usage:
+    """Raises `Unreadable` for a workflow or compose file that is not YAML."""
+    found = _Found(path, text)
+    if workflows.is_workflow(path) or workflows.is_action(path):
+        _workflow(found, text)
+    elif deployments.is_yaml(path):
+        _deployment(found, text)
+    elif makefiles.is_makefile(path):
+        _makefile(found, text)
+    elif dockerfiles.is_dockerfile(path):
+        _dockerfile(found, text)
+    else:
+        _dotenv(found, text)
+    reads = {(read.site, read.key): read for read in found.reads}
+    writes = {(write.site, write.key): write for write in found.writes}
+    return Usage(tuple(reads[place] for place in sorted(reads)), tuple(writes[place] for place in sorted(writes)))
+
+
+def _workflow(found: _Found, text: str) -> None:
+    workflow = workflows.parse_workflow(text)
+    found.set(workflow.settings, "env:")
+    for_later: dict[str, set[str]] = {}
+    for step in workflow.steps:
+        earlier = for_later.setdefault(step.job, set())
+        if script := step.script:
+            found.run(script, "run:", [*earlier, *(setting.key for setting in step.env)])
+        if step.run and "GITHUB_ENV" in step.run.text:
+            for number, line in enumerate(step.run.text.split("\n"), 1):
+                if row := re.search(r"""(?:^\s*|(?:echo|printf) +["']?)([A-Z_][A-Z0-9_]*)(?:=|<<)""", line):
+                    earlier.add(row.group(1))
+                    found.set([Setting(row.group(1), None, step.run.line_of(number))], "GITHUB_ENV")
+
+
+def _deployment(found: _Found, text: str) -> None:
+    if deployments.is_compose(found.path):
+        found.set(deployments.deployment_settings(deployments.parse_deployment(text)), "environment:")
+        for number, line in enumerate(found.source, 1):
+            for key in re.findall(_EXPANSION, re.split(r"(?:^|\s)#", line)[0]):
+                if key.isupper():
+                    found.read(key, number, "${…} in a compose file")
+    elif re.search(rf"\b{deployments.BLOCK}:|kind: *(?:ConfigMap|Secret)", text):
+        try:
+            found.set(deployments.deployment_settings(deployments.parse_deployment(text)), "env:")
+        except Unreadable:
+            found.set(deployments.templated_settings(text), "env:")
+
+
+def _makefile(found: _Found, text: str) -> None:
+    makefile = makefiles.parse_makefile(text)
+    own = makefile.own_names
+    for name, line in makefile.references:
+        if name.isupper() and name not in own and name not in _MAKES_OWN and not _only_exports(makefile, name, line):
+            found.read(name, line, "$(…) in a Makefile")
+    exported = {variable.name for variable in makefile.variables if variable.exported}
+    found.set(
+        (Setting(each.name, each.value, each.line) for each in makefile.variables if each.name in exported), "export"
+    )
+    for rule in makefile.rules:
+        # With .ONESHELL, what an earlier line assigns is set for the later ones.
+        shared = re.findall(r"\b(\w+)=", " ".join(line.text for line in rule.recipe)) if makefile.one_shell else []
+        for command in rule.recipe:
+            found.run(makefile.script(command), "a recipe", [*(own & exported), *shared])
+
+
+def _only_exports(makefile: makefiles.Makefile, name: str, line: int) -> bool:
+    """Whether this is the `ifdef KEY` right before a line that sets or exports that key."""
+    return any(variable.name == name and variable.line == line + 1 for variable in makefile.variables)
+
+
+def _dockerfile(found: _Found, text: str) -> None:
+    own: set[str] = set()
+    for instruction in dockerfiles.parse_dockerfile(text):
+        keyword, arguments = instruction
+        if keyword in ("CMD", "ENTRYPOINT", "HEALTHCHECK"):
+            # These run in the container, where the operator can override any ENV.
+            found.run(arguments._replace(text=_as_shell(arguments.text)), keyword)
+        elif keyword == "RUN":
+            found.run(
+                arguments._replace(text=re.sub(r"\A<<-?\S+$", r"sh \g<0>", arguments.text, flags=re.M)), keyword, own
+            )
+        found.set(instruction.settings, keyword)
+        own.update(setting.key for setting in instruction.settings)
+
+
+def _as_shell(command: str) -> str:
+    """A command in Docker's JSON form, or the command of a `HEALTHCHECK`, as shell."""
+    command = re.sub(r"\A(?:--\S+\s+|\\\n\s*)*CMD\s", lambda found: "\n" * found.group().count("\n"), command)
+    try:
+        argv = json.loads(command.replace("\\\n", " ")) if command.lstrip().startswith('["') else None
+    except (ValueError, RecursionError):
+        return command
+    return " ".join("'" + str(word).replace("'", "'\\''") + "'" for word in argv) if argv else command
+
+
+def _dotenv(found: _Found, text: str) -> None:
+    own = set()
+    for row in dotenv.rows(text):
+        if not row.commented:
+            own.add(row.key)
+            found.set([Setting(row.key, row.value, row.line)], "dotenv")
+            for key in re.findall(r"\$\{([A-Z_][A-Z0-9_]*)", row.value):
+                if key not in own:
+                    found.read(key, row.line, "${…} in a dotenv file")

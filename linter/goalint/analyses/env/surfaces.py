@@ -1,0 +1,82 @@
+"""The read-set of workflows, Makefiles, container files and dotenv files, and the places that mention a key."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from goalint.analyses.env.model import Usage
+from goalint.analyses.env.stored import from_plain, to_plain, with_role
+from goalint.base.errors import Unreadable
+from goalint.base.places import Gap
+from goalint.engine.link.program import Program
+from goalint.formats.deployments import is_compose, is_yaml
+from goalint.formats.dockerfiles import is_dockerfile
+from goalint.formats.dotenv import is_dotenv, is_sample
+from goalint.formats.makefiles import is_makefile, parse_makefile
+from goalint.formats.workflows import is_action, is_workflow
+from goalint.repo.snapshot.trees import bounded_text
+
+if TYPE_CHECKING:
+    from goalint.analyses.env.mentions import Mention
+
+_KIND = "surface"
+
+
+def has_own_reader(path: str) -> bool:
+    """Whether the file is a surface that can read a key, as well as set one."""
+    if is_yaml(path):
+        return is_workflow(path) or is_action(path) or is_compose(path)
+    return is_makefile(path) or is_dockerfile(path) or (is_dotenv(path) and not is_sample(path))
+
+
+def is_surface(path: str) -> bool:
+    """Whether `surface_usage` looks at the file. Only the content tells a manifest from other YAML."""
+    return is_yaml(path) or has_own_reader(path)
+
+
+def surface_usage(program: Program) -> Usage:
+    """Every write is the operator's. Nothing here counts as a launch, so CI never makes a test production code."""
+    entries = program.snapshot.entries
+    paths = [path for path, entry in entries.items() if is_surface(path) and entry.is_file]
+    keys = {path: json.dumps([path, entries[path].oid]) for path in paths if not program.excluded(path)}
+    stored = program.workspace.cache.get_many(_KIND, keys.values())
+    missing = [path for path, key in keys.items() if key not in stored]
+    contents = zip(missing, program.snapshot.read_many(missing), strict=True)
+    fresh = {keys[path]: _analysed(path, data) for path, data in contents if data is not None}
+    program.workspace.cache.put_many(_KIND, fresh)
+    records = {path: json.loads(data) for path, key in keys.items() if (data := stored.get(key) or fresh.get(key))}
+    usages = [with_role(from_plain(plain), program.role(path)) for path, (plain, _, _) in records.items()]
+    # A fragment and the Makefile that includes it share their variables.
+    shared = {name for _, own, is_linked in records.values() if is_linked for name in own}
+    reads = (
+        read
+        for usage in usages
+        for read in usage.reads
+        if not (read.key in shared and records[read.site.path][2] and read.via.startswith("$(…)"))
+    )
+    unread = [path for path in keys if path not in records and has_own_reader(path)]
+    gaps = [Gap(path, 1, "its content is missing from this clone or cannot be opened") for path in unread]
+    writes = tuple(write for usage in usages for write in usage.writes)
+    return Usage(tuple(reads), writes, (), (*gaps, *(gap for usage in usages for gap in usage.gaps)))
+
+
+def _analysed(path: str, data: bytes) -> bytes:
+    """The file's usage and, for a Makefile, the names that it sets and whether it shares them with another."""
+    from goalint.analyses.env.surface_reads import usage_in
+
+    try:
+        text = bounded_text(data)
+        usage = usage_in(path, text)
+    except Unreadable as error:
+        text, usage = "", Usage(gaps=(Gap(path, error.line, error.reason),) if has_own_reader(path) else ())
+    makefile = parse_makefile(text if is_makefile(path) else "")
+    is_linked = bool(makefile.includes) or (is_makefile(path) and "." in path.rpartition("/")[2])
+    return json.dumps([to_plain(usage), sorted(makefile.own_names), is_linked]).encode()
+
+
+def mentions(program: Program, key: str) -> list[Mention]:
+    """The lines of docs and of CI, container and deployment files that name the key."""
+    from goalint.analyses.env.mentions import find_mentions
+
+    return find_mentions(program, key)

@@ -1,0 +1,189 @@
+"""Judges whole evals, and single commands for those who have no eval file."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from goalint.analyses.evals.commands import is_housekeeping
+from goalint.analyses.evals.faults import faults_of
+from goalint.analyses.evals.model import Check, Eval, Expectation, Fault, Form, Kind, Predicate, Verdict, in_order
+from goalint.analyses.evals.shell.machine import Machine
+from goalint.analyses.evals.shell.state import State
+from goalint.analyses.evals.shell.verdict import follow, judge_shell
+from goalint.analyses.evals.shell.world import Premise, Tree
+from goalint.base.errors import Unreadable
+from goalint.base.places import Gap, Site, Step
+from goalint.engine.facts import shell as sh
+from goalint.repo.snapshot.trees import Snapshot
+
+_NEGATIVE_NAMES = (
+    r"(?i)reject|invalid|refus|negative|malformed|denie|(?:expect|assert|must|should)[-_ ]?(?:fail|error|not)"
+)
+
+
+class Judged(NamedTuple):
+    """An eval, with the verdict of each predicate that is more than set-up."""
+
+    eval: Eval
+    verdicts: tuple[tuple[Predicate, Verdict], ...]
+    faults: tuple[Fault, ...]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [*self.eval.gaps, *(verdict.doubt for _, verdict in self.verdicts if verdict.doubt)]
+
+    @property
+    def has_negative_case(self) -> bool:
+        return any(_is_negative(predicate, verdict) for predicate, verdict in self.verdicts)
+
+
+def judge_eval(found: Eval, tree: Tree) -> Judged:
+    verdicts: list[tuple[Predicate, Verdict]] = []
+    if found.form is Form.PROGRAM:
+        from goalint.analyses.evals.programs import judge_program
+
+        verdicts.append((found.predicates[0], judge_program(found.path, tree)))
+    else:
+        verdicts += _covered(_judge_in_turn(mark_setup(found.predicates), tree))
+    faults = [fault for predicate, verdict in verdicts for fault in faults_of(predicate, verdict)]
+    if not verdicts and not found.gaps:
+        what = "only sets things up" if found.predicates else "has no command"
+        help = "add a command that fails until the work is done"
+        faults.append(Fault("E105", Site(found.path), f"this eval {what}, so nothing can grade it", help))
+    elif not faults and not found.gaps and not _sets_up_by_running(found):
+        faults += existence_only(verdicts)
+    return Judged(found, tuple(verdicts), tuple(faults))
+
+
+def _covered(verdicts: list[tuple[Predicate, Verdict]]) -> list[tuple[Predicate, Verdict]]:
+    """A predicate may pass on a missing file when another of the same eval fails on it."""
+    needed = {path for _, verdict in verdicts for path in verdict.needs if path}
+    for _, verdict in verdicts:
+        asks = (each for each in verdict.deciding - verdict.negative if each.argv[0] == "test" and each.paths)
+        needed.update(each.paths[0] for each in asks if not verdict.vacancies)
+    return [
+        (predicate, verdict._replace(vacancies=tuple(each for each in verdict.vacancies if each.path not in needed)))
+        for predicate, verdict in verdicts
+    ]
+
+
+def mark_setup(predicates: tuple[Predicate, ...]) -> list[Predicate]:
+    """Beside real checks, a command that only prepares or tidies is set-up wherever it stands."""
+    marked = [each._replace(is_setup=each.is_setup or _only_keeps_house(each)) for each in predicates]
+    return list(predicates) if all(each.is_setup for each in marked) else marked
+
+
+def _only_keeps_house(predicate: Predicate) -> bool:
+    if predicate.is_file or predicate.expectation != Expectation(negative=predicate.expectation.negative):
+        return False
+    script = Machine.parse(predicate.text)
+    commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple | sh.Conditional)]
+    kept = [node for node in commands if isinstance(node, sh.Simple) and _keeps_house(node)]
+    idle = [node for node in commands if isinstance(node, sh.Simple) and _is_idle(node) and node not in kept]
+    return bool(kept) and not script.unparsed and len(kept) + len(idle) == len(commands)
+
+
+def _is_idle(command: sh.Simple) -> bool:
+    said = " ".join(word.literal or "" for word in command.words[1:])
+    return command.name in ("true", ":", "echo") and not re.search(r"\b(?:PASS|PASSED|OK|GREEN|FAIL)\b", said)
+
+
+def _keeps_house(command: sh.Simple) -> bool:
+    saves = any(each.operator in (">", ">>") and each.target.literal != "/dev/null" for each in command.redirects)
+    words = [word.literal or "" for word in command.words]
+    return (
+        is_housekeeping(words)
+        or words[:2] == ["git", "rev-parse"]
+        or (saves and command.name in ("echo", "printf", "cat"))
+    )
+
+
+def _judge_in_turn(predicates: list[Predicate], tree: Tree) -> list[tuple[Predicate, Verdict]]:
+    """Each predicate starts afresh, but finds the files that the set-up just before it wrote."""
+    verdicts, before = [], None
+    for predicate in predicates:
+        if predicate.is_setup:
+            before = _left_by(predicate, tree, before)
+            continue
+        verdict = judge_shell(predicate, tree, before)
+        verdicts.append((predicate, verdict))
+        if verdict.doubt or verdict.written or any(check.kind is Kind.RUN for check in verdict.asked):
+            before = _DISTURBED
+    return verdicts
+
+
+_DISTURBED = State({}, frozenset(), {}, {}, {}, {}, {}, disturbed=True)
+
+
+def _left_by(setup: Predicate, tree: Tree, before: State | None) -> State:
+    try:
+        ends = [end for end in follow(Machine(setup, tree, Premise.ANYTHING), before) if not end.status]
+    except (Unreadable, RecursionError):
+        return _DISTURBED
+    if len(ends) != 1:
+        return _DISTURBED
+    # Unknowns mean nothing outside the run that named them.
+    plain = {path: text for path, text in ends[0].files.items() if text and text.isascii() and not ends[0].why(path)}
+    return ends[0]._replace(files=plain, disturbed=ends[0].disturbed or len(plain) < len(ends[0].files) - 1)
+
+
+def _sets_up_by_running(found: Eval) -> bool:
+    """Then the files that it looks at are what the work produced."""
+    return any(each.is_setup and not _only_keeps_house(each) for each in found.predicates)
+
+
+def existence_only(verdicts: list[tuple[Predicate, Verdict]]) -> list[Fault]:
+    asked = [(predicate, check) for predicate, verdict in verdicts for check in in_order(verdict.asked)]
+    looks = [(predicate, check) for predicate, check in asked if check.kind in (Kind.EXISTS, Kind.TEXT, Kind.FOLDER)]
+    if not looks or any(verdict.doubt for _, verdict in verdicts) or any(_goes_deeper(check) for _, check in asked):
+        return []
+    predicate, first = next((pair for pair in looks if pair[1].kind is not Kind.FOLDER), looks[0])
+    places = dict.fromkeys(Step(each.site(check.line), f"`{check}`") for each, check in looks[:4] if check != first)
+    return [
+        Fault(
+            "E104",
+            predicate.site(first.line),
+            "every check here only asks whether a file or a string exists, which an empty stub or a comment satisfies",
+            "add a check that runs the code, or parses what it made",
+            evidence=tuple(places),
+        )
+    ]
+
+
+def _goes_deeper(check: Check) -> bool:
+    return check.kind in (Kind.RUN, Kind.CONTENT) or check.argv[:1] == ("diff",)
+
+
+def _is_negative(predicate: Predicate, verdict: Verdict) -> bool:
+    if predicate.expectation.negative or any(check.kind.is_work for check in verdict.negative) or verdict.doubt:
+        return True
+    return bool(re.search(_NEGATIVE_NAMES, f"{predicate.path.rpartition('/')[2]} {predicate.text}")) or any(
+        check.kind is Kind.COMPARE
+        and re.search(r"^test (?:-z |… (?:-ne 0|!= 0|-eq [1-9]\d*|= [12])$)", " ".join(check.argv))
+        for check in verdict.deciding
+    )
+
+
+def _alone(
+    text: str, snapshot: Snapshot | None, expectation: Expectation, options: frozenset[str]
+) -> tuple[Predicate, Verdict]:
+    predicate = Predicate(text, expectation=expectation, options=options)
+    return predicate, judge_shell(predicate, Tree(snapshot, lambda path: False) if snapshot else None)
+
+
+def judge_command(
+    text: str, snapshot: Snapshot | None = None, *, errexit: bool = False, pipefail: bool = False
+) -> Verdict:
+    """What a shell command or script can exit with, and which of its checks decide that."""
+    options = frozenset(name for name, on in (("errexit", errexit), ("pipefail", pipefail)) if on)
+    return _alone(text, snapshot, Expectation(), options)[1]
+
+
+def command_faults(text: str, snapshot: Snapshot | None = None, expected: str | None = None) -> list[Fault]:
+    """E101 to E104 for one command. `expected` is the text that it must print, if its output is graded."""
+    expectation = Expectation() if expected is None else Expectation(on_output=True, literal=expected)
+    predicate, verdict = _alone(text, snapshot, expectation, frozenset())
+    if _only_keeps_house(predicate):
+        return []
+    return faults_of(predicate, verdict) or existence_only([(predicate, verdict)])

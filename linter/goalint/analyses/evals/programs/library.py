@@ -1,0 +1,68 @@
+"""What the standard libraries do that bears on a predicate program's verdict."""
+
+from goalint.analyses.evals.model import Kind
+
+EXITS = frozenset({"sys.exit", "exit", "quit", "os._exit", "SystemExit", "os.Exit", "syscall.Exit"})
+"""They end the program with the status in their argument."""
+
+ABORTS = frozenset({"log.Fatal", "log.Fatalf", "log.Fatalln", "os.abort"})
+ABORTING_METHODS = frozenset({"Fatal", "Fatalf", "Fatalln", "check_returncode", "raise_for_status"})
+PANICS = frozenset({"panic", "log.Panic", "log.Panicf", "log.Panicln"})
+PRINTS = frozenset({"print", "println", "sys.stdout.write", "sys.stderr.write", "traceback.print_exc"})
+
+WORK = {
+    **dict.fromkeys(("os.path.exists", "os.path.isfile", "os.path.isdir", "os.Stat", "os.Lstat"), Kind.EXISTS),
+    **dict.fromkeys(("glob.glob", "glob.iglob", "path/filepath.Glob"), Kind.EXISTS),
+    **dict.fromkeys(("open", "io.open", "os.ReadFile", "os.Open", "io/ioutil.ReadFile"), Kind.CONTENT),
+    **dict.fromkeys(("os.system", "subprocess.run", "subprocess.call", "subprocess.getstatusoutput"), Kind.RUN),
+    **dict.fromkeys(("subprocess.getoutput", "pytest.main"), Kind.RUN),
+}
+"""Functions that look at the work. Those that run it report a failure in their result, and do not raise."""
+
+WORK_METHODS = {
+    **dict.fromkeys(("exists", "is_file", "is_dir", "glob", "rglob"), Kind.EXISTS),
+    **dict.fromkeys(("read_text", "read_bytes", "open", "stat", "iterdir"), Kind.CONTENT),
+}
+GLOBS = frozenset({"glob.glob", "glob.iglob", "path/filepath.Glob"})
+CHECKED_RUNS = frozenset({"subprocess.check_call", "subprocess.check_output", "unittest.main"})
+"""They fail the program when what they run fails."""
+
+WRITES = frozenset({"os.WriteFile", "os.Create", "io/ioutil.WriteFile"})
+WRITE_METHODS = frozenset({"write_text", "write_bytes", "touch"})
+PATH_WRAPPERS = frozenset({"pathlib.Path", "str", "os.fspath"})
+SEARCHES = frozenset({"strings.Contains", "bytes.Contains", "re.search"})
+
+HARMLESS = frozenset(
+    {
+        *("len", "str", "bool", "repr", "range", "enumerate", "isinstance", "sum", "all", "any", "list", "sorted"),
+        *("time.sleep", "time.time", "os.path.join", "os.path.dirname", "os.path.abspath", "os.getcwd"),
+        *("os.remove", "os.unlink", "os.makedirs", "os.chdir", "pathlib.Path"),
+        *("os.Remove", "os.RemoveAll", "os.MkdirAll", "os.MkdirTemp", "os.CreateTemp", "os.TempDir", "os.IsNotExist"),
+        *("os.Stdout", "os.Stderr", "sys.stdout", "sys.stderr", "sys.executable", "__file__", "__name__"),
+        *("sys.path.insert", "sys.path.append", "path/filepath.Join", "subprocess.PIPE", "subprocess.DEVNULL"),
+    }
+)
+"""They neither look at the work nor fail."""
+
+HARMLESS_METHODS = frozenset(
+    {"strip", "lower", "upper", "split", "splitlines", "startswith", "endswith", "append", "format", "join", "resolve"}
+    | {"write", "read", "close", "flush", "items", "count"}
+)
+
+PURE_PACKAGES = frozenset(
+    {
+        *("math", "json", "re", "string", "itertools", "functools", "collections", "textwrap", "hashlib", "base64"),
+        *("typing", "dataclasses", "decimal", "fractions", "operator", "statistics", "tempfile", "logging"),
+        *("fmt", "strings", "strconv", "bytes", "errors", "sort", "slices", "maps", "regexp", "reflect", "log"),
+        *("encoding/json", "time", "unicode"),
+    }
+)
+"""Their functions compute on their arguments alone."""
+
+WORLDLY = frozenset({"input", "eval", "exec", "__import__", "globals", "fmt.Scan", "fmt.Scanln", "fmt.Scanf"})
+"""The exceptions to that, and the builtins that reach outside the program."""
+
+GO_BUILTINS = frozenset(
+    {"len", "cap", "append", "make", "new", "string", "int", "int64", "float64", "byte", "recover", "min", "max"}
+    | {"copy", "delete", "error", "bool", "iota", "_"}
+)

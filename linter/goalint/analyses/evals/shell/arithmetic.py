@@ -1,0 +1,139 @@
+"""Shell arithmetic on ranges of integers, so that a count which is not known is still known not to be negative."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+
+from goalint.analyses.evals.shell.unknowns import ANY, Range, bounds_of
+from goalint.base import limits
+
+FALSE, TRUE, EITHER = (0, 0), (1, 1), (0, 1)
+_TOKEN = r"[A-Za-z_]\w*|\d\w*|\+\+|--|&&|\|\||[-+*/%=!<>]=|\S"
+_LEVELS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
+_LARGEST = 2**53
+
+
+class _Unsupported(Exception):
+    pass
+
+
+def compare(operator: str, left: Range, right: Range) -> Range:
+    """`TRUE`, `FALSE` or `EITHER`, for one of `== != < <= > >=`."""
+    if operator in (">", ">="):
+        return compare(operator.replace(">", "<"), right, left)
+    if operator == "!=":
+        return negate(compare("==", left, right))
+    if operator == "<=":
+        return negate(compare("<", right, left))
+    if operator == "<":
+        return TRUE if left[1] < right[0] else FALSE if left[0] >= right[1] else EITHER
+    if left[1] < right[0] or right[1] < left[0]:
+        return FALSE
+    return TRUE if left[0] == left[1] == right[0] == right[1] else EITHER
+
+
+def negate(value: Range) -> Range:
+    return TRUE if value == FALSE else EITHER if value[0] <= 0 <= value[1] else FALSE
+
+
+def calculate(text: str, lookup: Callable[[str], Range]) -> tuple[Range, dict[str, Range]]:
+    """The value of an expression, and the variables that it assigns."""
+    tokens = re.findall(_TOKEN, text)
+    reader = _Reader(tokens, lookup)
+    try:
+        # An assignment that only one branch makes cannot be applied on the way through.
+        if len(tokens) <= limits.NESTING:
+            value = reader.sequence() if tokens else FALSE
+            if not reader.rest and not (reader.assigned and {"&&", "||"} & set(tokens)):
+                return value, reader.assigned
+    except _Unsupported:
+        pass
+    names = [token for token in tokens if token.isidentifier()]
+    for name in names:
+        lookup(name)
+    assigns = any(token in ("=", "++", "--") or (token[1:] == "=" and token[0] in "+-*/%") for token in tokens)
+    return ANY, dict.fromkeys(names if assigns else (), ANY)
+
+
+def _apply(operator: str, left: Range, right: Range) -> Range:
+    if operator in ("&&", "||"):
+        pick = min if operator == "&&" else max
+        left, right = negate(negate(left)), negate(negate(right))
+        return pick(left[0], right[0]), pick(left[1], right[1])
+    if operator == "+":
+        value = left[0] + right[0], left[1] + right[1]
+    elif operator == "-":
+        value = left[0] - right[1], left[1] - right[0]
+    elif operator not in "*/%":
+        return compare(operator, left, right)
+    elif operator == "*" and FALSE in (left, right):
+        return FALSE
+    elif left[0] != left[1] or right[0] != right[1] or right == FALSE:
+        return (0, math.inf) if left[0] >= 0 and right[0] > 0 else ANY
+    else:
+        a, b = left[0], right[0]
+        exact = a * b if operator == "*" else math.trunc(a / b) if operator == "/" else math.fmod(a, b)
+        value = exact, exact
+    return ANY if any(math.isfinite(end) and abs(end) > _LARGEST for end in value) else value
+
+
+class _Reader:
+    def __init__(self, tokens: list[str], lookup: Callable[[str], Range]) -> None:
+        self.rest = tokens[::-1]
+        self.assigned: dict[str, Range] = {}
+        self._lookup = lookup
+
+    def _take(self, *options: str) -> str | None:
+        return self.rest.pop() if self.rest and self.rest[-1] in options else None
+
+    def _value_of(self, name: str) -> Range:
+        return self.assigned[name] if name in self.assigned else self._lookup(name)
+
+    def sequence(self) -> Range:
+        value = self._assignment()
+        while self._take(","):
+            value = self._assignment()
+        return value
+
+    def _assignment(self) -> Range:
+        if len(self.rest) < 3 or self.rest[-2] not in ("=", "+=", "-=", "*=", "/=", "%="):
+            return self._binary(0)
+        name, operator = self.rest.pop(), self.rest.pop()[:-1]
+        value = self._assignment()
+        self.assigned[name] = _apply(operator, self._value_of(name), value) if operator else value
+        return self.assigned[name]
+
+    def _binary(self, level: int) -> Range:
+        if level == len(_LEVELS):
+            return self._unary()
+        value = self._binary(level + 1)
+        while operator := self._take(*_LEVELS[level]):
+            value = _apply(operator, value, self._binary(level + 1))
+        return value
+
+    def _unary(self) -> Range:
+        if not self.rest:
+            raise _Unsupported
+        token = self.rest.pop()
+        if token == "!":
+            return negate(self._unary())
+        if token in ("-", "+"):
+            return _apply(token, FALSE, self._unary())
+        if token in ("++", "--") and self.rest and self.rest[-1].isidentifier():
+            name = self.rest.pop()
+            self.assigned[name] = _apply(token[0], self._value_of(name), TRUE)
+            return self.assigned[name]
+        if token == "(":
+            value = self.sequence()
+            if self._take(")"):
+                return value
+        elif token.isidentifier():
+            value = self._value_of(token)
+            if step := self._take("++", "--"):
+                self.assigned[token] = _apply(step[0], value, TRUE)
+            return value
+        elif (token == "0" or token[0] != "0") and (number := bounds_of(token)):
+            return number
+        raise _Unsupported

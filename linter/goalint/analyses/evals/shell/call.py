@@ -1,0 +1,179 @@
+"""One command on one path, with its words expanded: the ways in which it can end."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, NamedTuple
+
+from goalint.analyses.evals.model import Check, Kind, Vacancy
+from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, USED, VACANT, Causes, Frame, State, Way
+from goalint.analyses.evals.shell.unknowns import TEMPORARY, display
+from goalint.analyses.evals.shell.world import Premise, absolute, in_tree
+from goalint.engine.facts.shell import Extent
+
+if TYPE_CHECKING:
+    from goalint.analyses.evals.shell.machine import Machine, States
+
+_ALWAYS_THERE = ("/", "/tmp", "/etc", "/usr", "/bin", "/bin/sh", "/etc/passwd", "/etc/hosts")
+
+
+class Call(NamedTuple):
+    machine: Machine
+    state: State
+    frame: Frame
+    at: Extent
+    argv: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.argv[0].rpartition("/")[2]
+
+    @property
+    def used(self) -> Causes:
+        """What its words, and the input that it has read so far, go back to."""
+        return self.state.why(USED)
+
+    @property
+    def origin(self) -> Hashable:
+        return self.at, self.frame.trail
+
+    def on(self, state: State) -> Call:
+        return self._replace(state=state)
+
+    def using(self, causes: Causes) -> Call:
+        return self.on(self.state.also(USED, causes))
+
+    def unknown(self, purpose: str = "") -> str:
+        return self.machine.unknowns.text((self.origin, purpose))
+
+    def number(self, least: int = 0) -> str:
+        return self.machine.unknowns.integer((self.origin, "count"), (least, least + 1))
+
+    def path(self, word: str) -> str:
+        return absolute(word, self.state.folder)
+
+    def check(self, kind: Kind, *words: str) -> Check:
+        """Records that the command asks a question, about the files that `words` name."""
+        paths = tuple(inner for word in words if (inner := in_tree(self.path(word))))
+        if len(words) == 1 and (paths == (self.machine.predicate.path,) or words[0] in _ALWAYS_THERE):
+            kind = Kind.OWN
+        check = Check(kind, tuple(map(display, self.argv)), self.frame.line or self.at.line, paths)
+        self.machine.asked.add(check)
+        return check
+
+    def comparison(self) -> Check:
+        """Records a question about values, which is about the work only if they came from it."""
+        return self.check(Kind.COMPARE if any(check.kind is not Kind.OWN for check, _ in self.used) else Kind.OWN)
+
+    def done(self, status: int = 0, output: str = "") -> States:
+        """Ends in a way that nothing but its words and input decides."""
+        state = self.machine.write(self.state, self.frame.stdout, output, self.used)
+        return [state.ending(status, self.used | state.why(GUARD) if status else state.why(GUARD))]
+
+    def settled(self, status: int, output: str = "") -> States:
+        """Ends a question whose answer is already plain from its words and input."""
+        check = self.comparison()
+        causes = self.used | {(check, Way.FAILED if status else Way.HELD)} if self.used else NONE
+        return [self.machine.write(self.state, self.frame.stdout, output, self.used).ending(status, causes)]
+
+    def outcome(self, check: Check, status: int, output: str = "") -> State:
+        """One of the ways in which `check` can come out."""
+        fed = {each for each, _ in self.used}
+        # Nothing is known about how this check takes an empty input, so it no longer shows a pass on nothing.
+        state = self.state.because(VACANT, frozenset(cause for cause in self.state.why(VACANT) if cause[0] not in fed))
+        state = self.machine.write(state, self.frame.stdout, output, self.used | {(check, Way.OUTPUT)})
+        return state.ending(status, self.used | {(check, Way.FAILED if status else Way.HELD)})
+
+    def either(self, check: Check, question: Hashable = None, output: str = "", failure: int = 1) -> States:
+        """Both outcomes, unless this path has already settled `question`."""
+        if question in self.state.answers:
+            return [self.outcome(check, self.state.answers[question] and failure, output)]
+        ends = [self.outcome(check, 0, output), self.outcome(check, failure, output)]
+        return ends if question is None else [end.answered(question, end.status) for end in ends]
+
+    def stdin(self) -> tuple[Call, str]:
+        """What it finds on its input, which is then used up."""
+        name = self.frame.stdin
+        if name is None or name not in self.state.files:
+            return self.using(frozenset({(self.check(Kind.ENVIRONMENT), Way.OUTPUT)})), self.unknown("input")
+        return self.using(self.state.why(name)), self.state.files[name] or ""
+
+    def presence(self, word: str) -> bool | None:
+        """Whether a file exists, or None when that is up to the work."""
+        path, tree = self.path(word), self.machine.tree
+        if path in self.state.files:
+            return self.state.files[path] is not None
+        if path == "/dev/null" or in_tree(path) == "" or self.state.answers.get(("exists", path)) == 0:
+            return True
+        if self.state.answers.get(("exists", path)) == 1:
+            return False
+        inner = in_tree(path)
+        if inner is None or self.machine.premise is Premise.ANYTHING or self._made_nearby(path):
+            return None
+        if self.machine.premise is Premise.NOTHING:
+            return False
+        if "*" in inner:
+            return False if self.is_empty_glob(word) else None
+        if tree is None or tree.has(inner):
+            return None if tree is None else True
+        return False if all(tree.lacks(each, self.state.disturbed) for each in self._readings(inner)) else None
+
+    def is_empty_glob(self, pattern: str) -> bool:
+        """Whether a pattern matches nothing in the tree as it is, nor anything that the script made."""
+        tree, path = self.machine.tree, self.path(pattern)
+        inner = in_tree(path)
+        if self.machine.premise is not Premise.AS_IT_IS or not tree or not inner or "{" in pattern or pattern[0] == "-":
+            return False
+        if not all(tree.matches_nothing(each, self.state.disturbed) for each in self._readings(inner)):
+            return False
+        return not any(fnmatchcase(made, path) for made in self.state.files)
+
+    def _readings(self, path: str) -> list[str]:
+        """What a path from the root would be if the predicate were started in any folder above itself."""
+        folders = self.machine.predicate.path.split("/")[:-1]
+        return ["/".join([*folders[:end], path]) for end in range(len(folders) + 1)]
+
+    def _made_nearby(self, path: str) -> bool:
+        return any(made.startswith(path + "/") for made in self.state.files)
+
+    def vacant(self, check: Check, reason: str, help: str, path: str = "") -> Call:
+        """Records that `check` found nothing to check."""
+        self.machine.vacancies[check] = Vacancy(check.line, reason, help, path)
+        return self.on(self.state.also(VACANT, frozenset({(check, Way.FAILED)})))
+
+    def over_nothing(self, lines: range) -> State:
+        """Records that the loop on these lines had nothing to visit, if that was for want of files."""
+        if self.machine.premise is not Premise.AS_IT_IS or self.frame.line or not self.state.why(VACANT):
+            return self.state
+        source = max(self.state.why(VACANT), key=lambda cause: (cause[0].line, cause[0].argv))[0]
+        check = Check(Kind.EXISTS, ("loop",), lines.start)
+        self.machine.empty_loops[check] = lines
+        reason = f"the loop has nothing to visit, because {self.machine.vacancies[source].reason}"
+        return self.vacant(check, reason, "count the rounds, and fail when there was none").state
+
+    def disturbing(self) -> Call:
+        """After a program has run, any file may differ, except a temporary one that it was not told about."""
+        state = self.state
+        told = " ".join((*self.argv, state.folder, *(" ".join(state.variables.get(n, ())) for n in state.exported)))
+        streams = (self.frame.stdin, self.frame.stdout, self.frame.stderr)
+        files = {
+            path: text
+            for path, text in state.files.items()
+            if path in streams or path[0] == "|" or (path.startswith(TEMPORARY) and path[:4] not in told)
+        }
+        return self.on(state._replace(files=files, answers={}, disturbed=True))
+
+    def program(self, kind: Kind = Kind.RUN) -> States:
+        """Runs something whose result is up to the work. One that has just failed fails again."""
+        call = self.stdin()[0] if self.frame.stdin else self
+        for word in self.argv[1:]:
+            call = call.using(self.state.why(self.path(word)))
+        check, question = call.check(kind), ("ran", self.argv, self.state.folder, self.frame.stdin)
+        repeated = question in self.state.answers and not self.state.exported and not self.frame.stdin
+        call = call.disturbing()
+        if self.frame.stderr != self.frame.stdout:
+            causes = call.used | {(check, Way.OUTPUT)}
+            call = call.on(self.machine.write(call.state, self.frame.stderr, call.unknown("errors"), causes))
+        failure = call.outcome(check, FAILED, call.unknown()).answered(question, FAILED)
+        return [failure] if repeated else [call.outcome(check, 0, call.unknown()), failure]

@@ -1,0 +1,410 @@
+"""What the common command-line tools read, print and exit with."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, NamedTuple
+
+from goalint.analyses.evals.model import Check, Kind
+from goalint.analyses.evals.shell import searching
+from goalint.analyses.evals.shell.call import Call
+from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, State, Way
+from goalint.analyses.evals.shell.unknowns import LOOSE, ROOT, TEMPORARY, display, is_count, is_known
+from goalint.analyses.evals.shell.world import Premise, in_tree
+
+if TYPE_CHECKING:
+    from goalint.analyses.evals.shell.machine import States
+
+
+class Reader(NamedTuple):
+    """A tool that reads files, or else its input, and changes nothing."""
+
+    valued: str = ""
+    """The letters of its options that take a value."""
+    scripted: bool = False
+    """Its first operand is a program, unless `-e` gives one."""
+    judges: bool = False
+    """What it reads can make it fail."""
+
+
+READERS = {
+    **dict.fromkeys(("cat", "wc", "tac", "nl", "rev", "column", "md5sum", "sha256sum", "shasum"), Reader("a")),
+    **dict.fromkeys(("head", "tail"), Reader("nc")),
+    "sort": Reader("ktoS"),
+    "uniq": Reader("fsw"),
+    "cut": Reader("dfcb"),
+    "paste": Reader("d"),
+    "sed": Reader("e", scripted=True),
+    **dict.fromkeys(("awk", "gawk", "mawk"), Reader("Fv", scripted=True)),
+    **dict.fromkeys(("jq", "yq"), Reader(scripted=True, judges=True)),
+    **dict.fromkeys(("diff", "cmp", "comm"), Reader("UIx", judges=True)),
+    "bc": Reader(),
+}
+IDLE = frozenset(("sleep", "sync", "clear", "chmod", "tput"))
+"""Tools that succeed and tell nothing."""
+SURROUNDINGS = frozenset(("date", "uname", "whoami", "hostname", "id", "nproc", "printenv"))
+"""Tools that succeed and describe the machine."""
+GIT_REPORTS = frozenset(("diff", "status", "log", "ls-files", "branch"))
+"""The git commands that only report, and so succeed whatever they find."""
+_TOOLCHAINS = frozenset(("go", "git", "python", "python3", "node", "make"))
+_INTERPRETERS = r"python[0-9.]*|(?:ba|z)?sh"
+
+
+def run(call: Call) -> States:
+    if call.name in READERS:
+        return _reader(call, READERS[call.name])
+    if call.name in IDLE:
+        return call.done()
+    if call.name in SURROUNDINGS:
+        check = call.check(Kind.ENVIRONMENT)
+        return call.either(check, None, call.unknown())[: 1 + (call.name == "printenv")]
+    if call.name in _TOOLCHAINS and call.argv[1:] in (("version",), ("--version",), ("-V",), ("env",)):
+        return [call.outcome(call.check(Kind.ENVIRONMENT), 0, call.unknown())]
+    return _TOOLS.get(call.name, run_program)(call)
+
+
+def split_options(words: tuple[str, ...], valued: str) -> tuple[dict[str, list[str]], list[str]]:
+    """A command's options with their values, and its operands."""
+    options: dict[str, list[str]] = {}
+    operands: list[str] = []
+    rest = list(reversed(words))
+    while rest:
+        word = rest.pop()
+        if word == "--":
+            operands += reversed(rest)
+            break
+        if word.startswith("--"):
+            name, _, value = word.partition("=")
+            options.setdefault(name, []).append(value)
+        elif word.startswith("-") and len(word) > 1:
+            for place, letter in enumerate(word[1:], 2):
+                value = (word[place:] or (rest.pop() if rest else "")) if letter in valued else ""
+                options.setdefault(letter, []).append(value)
+                if letter in valued:
+                    break
+        else:
+            operands.append(word)
+    return options, operands
+
+
+def read_files(call: Call, words: list[str], kind: Kind) -> tuple[list[tuple[Call, str]], States]:
+    """The text of some files, or with none the input, and the states in which one of them is missing."""
+    text, doubtful = "", False
+    for word in words or ["-"]:
+        path = call.path(word)
+        if word in ("-", "/dev/stdin"):
+            call, piece = call.stdin()
+        elif call.state.files.get(path, "/") not in (None, "/"):
+            call, piece = call.using(call.state.why(path)), call.state.files[path] or ""
+            if not path.startswith("/dev/fd/"):
+                call.machine.own_files[display(path)] = None
+        elif path == "/dev/null":
+            piece = ""
+        elif (present := call.presence(word)) is False and len(words) == 1:
+            return [], [missing(call, call.check(kind, *words), word)]
+        else:
+            call = call.using(frozenset({(call.check(kind, *words), Way.OUTPUT)}))
+            piece, doubtful = (
+                call.machine.unknowns.text((path, call.state.disturbed and call.origin)),
+                doubtful or not present,
+            )
+        text += piece
+    if not doubtful or call.machine.premise is Premise.AS_IT_IS:
+        return [(call, text)], []
+    unread = call.on(call.state.because(USED, NONE))
+    partial = call.unknown() if len(words) > 1 or call.frame.stderr == call.frame.stdout else ""
+    failed = unread.outcome(call.check(Kind.ACCIDENT, *words), 2 if "grep" in call.name else 1, partial)
+    if len(words) > 1:
+        return [(call, text)], [failed]
+    question = ("exists", call.path(words[0]))
+    return [(call.on(call.state.answered(question, 0)), text)], [failed.answered(question, 1)]
+
+
+def missing(call: Call, check: Check, word: str) -> State:
+    """How a command ends that is given a file which the tree does not have."""
+    if call.state.answers.get(("exists", call.path(word))) == 1:
+        check = call.check(Kind.ACCIDENT, word)
+    elif "*" in word:
+        call = call.vacant(check, f"`{display(word)}` matches no file", "fail when nothing matches")
+    elif call.path(word) not in call.state.files:
+        path = in_tree(call.path(word)) or ""
+        call = call.vacant(check, f"`{display(word)}` does not exist", f"check `test -e {display(word)}` first", path)
+    call.machine.absent.add(in_tree(call.path(word)) or "")
+    complaint = f"{call.name}: {word}: No such file or directory\n"
+    causes = call.used | {(check, Way.OUTPUT)}
+    state = call.machine.write(call.state, call.frame.stderr, complaint, causes)
+    state = call.machine.write(state, call.frame.stdout, "", causes)
+    return state.ending(2 if "grep" in call.name else 1, call.used | {(check, Way.FAILED)})
+
+
+def _reader(call: Call, tool: Reader) -> States:
+    words = call.argv[1:]
+    if call.name in ("jq", "yq"):
+        named = {place + step for place, word in enumerate(words) if word.startswith("--arg") for step in (1, 2)}
+        words = tuple(word for place, word in enumerate(words) if place not in named)
+    options, operands = split_options(words, tool.valued)
+    script = " ".join(options["e"] if call.name == "sed" and "e" in options else operands[: tool.scripted])
+    operands = operands[tool.scripted and not (call.name == "sed" and "e" in options) :]
+    writes = options.keys() & {"o", "--in-place", *("if" if tool.scripted else "")}
+    if writes or (not is_known(script) and call.name != "sed") or re.search(r"system|getline|input|env|ENV", script):
+        return call.program()
+    judges = tool.judges or _judges(call.name, script, options)
+    if call.name in ("diff", "cmp") and len(operands) == 2 and call.path(operands[0]) == call.path(operands[1]):
+        judges = False
+    if not operands and (("n" in options and tool.judges) or re.fullmatch(r"\s*BEGIN\s*\{[^{}]*\}\s*", script)):
+        return call.either(call.comparison(), None, call.unknown()) if judges else call.done(0, call.unknown())
+    kind = Kind.TEXT if call.name in ("cat", "head", "tail", "sed") else Kind.CONTENT
+    readable, ends = read_files(call, operands, kind)
+    for ready, text in readable:
+        if judges and not (text == "" and tool.scripted and not tool.judges and not re.search("BEGIN|END", script)):
+            ends += _judged(ready, operands, text)
+        else:
+            ends += ready.done(0, _filtered(ready, options, script, text, bool(operands)))
+    return ends
+
+
+def _judges(name: str, script: str, options: dict[str, list[str]]) -> bool:
+    if name.endswith("awk"):
+        return bool(re.search(r"\bexit\b(?!\s*(\(\s*0\s*\)|0)?\s*([;}\n]|$))", script))
+    if name == "sed":
+        return bool(re.search(r"[qQ]\s*[1-9]", script))
+    return bool(options.keys() & {"c", "C", "--check"}) and (name == "sort" or name.endswith("sum"))
+
+
+def _judged(call: Call, operands: list[str], text: str) -> States:
+    own = [call.state.files.get(call.path(word)) for word in operands]
+    if call.name in ("diff", "cmp") and len(own) == 2 and None not in own and own[0] == own[1]:
+        return call.settled(0)
+    from_tree = None in own or call.name.endswith("sum")
+    check = call.check(Kind.CONTENT, *operands) if from_tree else call.comparison()
+    return call.either(check, (call.argv, text), call.unknown())
+
+
+def _filtered(call: Call, options: dict[str, list[str]], script: str, text: str, named: bool) -> str:
+    """What a tool that cannot fail prints for `text`."""
+    if call.name == "cat" and not options:
+        return text
+    if call.name == "wc":
+        counts = {"l": text.count("\n"), "c": len(text.encode(errors="replace")), "w": len(text.split())}
+        if len(options) != 1 or (letter := next(iter(options))) not in counts:
+            return call.unknown()
+        return (str(counts[letter]) if is_known(text) else call.number()) + f" {call.argv[-1]}" * named + "\n"
+    if not text and not call.name.endswith("sum") and not re.search("BEGIN|END", script):
+        return ""
+    if re.fullmatch(r"\{ *print \$1 *;? *\}", script) and not options and is_count(text[:1]) and text[1:2].isspace():
+        return text[0] + "\n"
+    single = text.count("\n") == 1 and text.endswith("\n") and (is_known(text) or is_count(text[:-1]))
+    lines = "".join(options.get("n", [])) or "".join(letter for letter in options if letter.isdigit()) or "10"
+    keeps = call.name in ("head", "tail") and "c" not in options and lines.isdigit() and lines.strip("0")
+    return text if single and (keeps or (call.name in ("sort", "uniq") and not options)) else call.unknown()
+
+
+def _translate(call: Call) -> States:
+    call, text = call.stdin()
+    trims = call.name == "xargs" or (call.argv[1:2] == ("-d",) and call.argv[2:] in ((" ",), ("[:space:]",), (" \\n",)))
+    if not text or (trims and (is_count(text.strip()) or text.strip().isdigit())):
+        return call.done(0, text.strip() and text.strip() + "\n")
+    return call.done(0, call.unknown())
+
+
+def _xargs(call: Call) -> States:
+    if call.argv[1:] in ((), ("echo",)):
+        return _translate(call)
+    if {"-r", "--no-run-if-empty", "-I", "-I{}"} & set(call.argv[1:3]) and call.frame.stdin and not call.stdin()[1]:
+        return call.on(call.over_nothing(range(call.at.line, call.at.end_line + 1))).done()
+    inner = next((word for word in call.argv[1:] if word in ("test", "grep")), None)
+    return call.program({"test": Kind.COMPARE, "grep": Kind.TEXT, None: Kind.RUN}[inner])
+
+
+def _tee(call: Call) -> States:
+    options, operands = split_options(call.argv[1:], "")
+    call, text = call.stdin()
+    state = call.state
+    for path in map(call.path, operands):
+        before = state.files.get(path, call.unknown(path)) if options.keys() & {"a", "--append"} else ""
+        state = call.machine.store(
+            state, path, (before or "") + text, call.used | (state.why(path) if before else NONE)
+        )
+    return call.on(state).done(0, text)
+
+
+def _make_or_remove(call: Call) -> States:
+    options, operands = split_options(call.argv[1:], "mdt")
+    state, ends = call.state._replace(answers={}), []
+    if call.name in ("rm", "mkdir") and not options.keys() & {"f", "p", "--force", "--parents"}:
+        unsure = [word for word in operands if call.presence(word) is not (call.name == "rm")]
+        ends = [call.outcome(call.check(Kind.ACCIDENT, *unsure), 1)] if unsure else []
+    for path in map(call.path, operands):
+        if call.name == "rm":
+            prefix = path.partition(LOOSE)[0]
+            state = state._replace(
+                files={name: text for name, text in state.files.items() if not name.startswith(prefix)}
+            )
+            state = state if LOOSE in path else call.machine.store(state, path, None, NONE)
+        elif call.name == "mkdir":
+            state = call.machine.store(state, path, "/", NONE)
+        elif state.files.get(path) is None:
+            fresh = path in state.files or path.startswith(TEMPORARY)
+            causes = NONE if fresh else frozenset({(Check(Kind.CONTENT, ("cat", display(path)), 1), Way.OUTPUT)})
+            state = call.machine.store(state, path, "" if fresh else call.unknown(path), causes)
+    return call.on(state).done() + ends
+
+
+def _copy(call: Call) -> States:
+    _, operands = split_options(call.argv[1:], "t")
+    source = call.path(operands[0]) if len(operands) == 2 else ""
+    text = call.state.files.get(source)
+    if text in (None, "/") or call.state.files.get(call.path(operands[1])) == "/" or operands[1].endswith("/"):
+        return [call.disturbing().state.ending(0), call.outcome(call.check(Kind.ACCIDENT, *operands[:-1]), 1)]
+    state = call.machine.store(call.state, call.path(operands[1]), text, call.state.why(source))
+    return call.on(call.machine.store(state, source, None, NONE) if call.name == "mv" else state).done()
+
+
+def _mktemp(call: Call) -> States:
+    path = f"{TEMPORARY}/{call.unknown()}"
+    options, _ = split_options(call.argv[1:], "pt")
+    state = call.state if "u" in options else call.machine.store(call.state, path, "/" if "d" in options else "", NONE)
+    return call.on(state).done(0, path + "\n")
+
+
+def _path_tool(call: Call) -> States:
+    _, operands = split_options(call.argv[1:], "")
+    word = operands[0] if len(operands) == 1 else LOOSE
+    if not is_known(word.replace(ROOT, "")) or (word == ROOT and call.name != "realpath"):
+        return call.done(0, call.unknown())
+    parts = {"dirname": posixpath.dirname(word.rstrip("/")) or ".", "basename": posixpath.basename(word.rstrip("/"))}
+    return call.done(0, parts.get(call.name, call.path(word)) + "\n")
+
+
+def _seq(call: Call) -> States:
+    if len(call.argv) in (2, 3) and all(re.fullmatch(r"[0-9]{1,2}", word) for word in call.argv[1:]):
+        first, last = int(call.argv[1]) if len(call.argv) == 3 else 1, int(call.argv[-1])
+        return call.done(0, "".join(f"{number}\n" for number in range(first, last + 1)))
+    return call.done(0, call.unknown())
+
+
+def _list(call: Call) -> States:
+    """`ls`, `stat` and their like, which fail only on a missing file."""
+    _, operands = split_options(call.argv[1:], "cf" if call.name == "stat" else "")
+    if operands and all(call.state.files.get(call.path(word)) not in (None, "/") for word in operands):
+        call.machine.own_files.update(dict.fromkeys(display(call.path(word)) for word in operands))
+        return call.using(NONE.union(*(call.state.why(call.path(word)) for word in operands))).settled(
+            0, call.unknown()
+        )
+    check = call.check(Kind.EXISTS, *operands)
+    if len(operands) == 1 and call.presence(operands[0]) is False:
+        return [missing(call, check, operands[0])]
+    ends = call.either(check, None, call.unknown())
+    return [ends[0].because(STATUS, NONE)] if all(call.presence(word) for word in operands) else ends
+
+
+def _find(call: Call) -> States:
+    words = call.argv[1:]
+    if {"-delete", "-execdir", "-ok", "+"} & set(words):
+        return call.program()
+    starts = list(words[: next((place for place, word in enumerate(words) if word[:1] in "-(!"), len(words))])
+    # `-exec … ;` is only a filter: find succeeds whatever the command does.
+    check = call.check(Kind.RUN if "-exec" in words else Kind.EXISTS, *starts)
+    if len(starts) == 1 and call.presence(starts[0]) is False:
+        return [missing(call, check, starts[0])]
+    if name := _finds_nothing(call, starts):
+        listing = Check(Kind.EXISTS, ("find", name), check.line)
+        return call.vacant(listing, f"no file matches `{name}`", "fail when nothing matches").done()
+    call = call.disturbing() if "-exec" in words else call
+    found = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
+    if all(call.presence(word) for word in starts):
+        return [found]
+    return [found, call.outcome(call.check(Kind.ACCIDENT, *starts), 1, call.unknown())]
+
+
+def _finds_nothing(call: Call, starts: list[str]) -> str | None:
+    tree, words = call.machine.tree, call.argv
+    if call.machine.premise is not Premise.AS_IT_IS or tree is None or call.state.disturbed or len(starts) != 1:
+        return None
+    if words.count("-name") != 1 or words[-1] == "-name" or {"-o", "-or", "!", "-not"} & set(words):
+        return None
+    name, folder = words[words.index("-name") + 1], in_tree(call.path(starts[0]))
+    if folder is None or not is_known(name) or name.count("*") > 4 or any(p[0] != "|" for p in call.state.files):
+        return None
+    under = (path for path in (*tree.snapshot.entries, *tree.folders) if path.startswith(folder))
+    return None if any(fnmatchcase(posixpath.basename(path), name) for path in under) else name
+
+
+def _git(call: Call) -> States:
+    words = call.argv[3:] if call.argv[1:2] == ("-C",) else call.argv[1:]
+    words = words[words[:1] == ("--no-pager",) :]
+    if words == ("rev-parse", "--show-toplevel"):
+        return call.done(0, ROOT + "\n")
+    named = words[words.index("--") + 1 :] if "--" in words else ()
+    if words[:1] == ("grep",):
+        check = call.check(Kind.TEXT, *named)
+        if call.argv[1] == "grep" and len(named) == 1 and named[0][:1] != ":" and call.presence(named[0]) is False:
+            return [missing(call, check, named[0])]
+        return call.either(check, call.argv, call.unknown())
+    if words[:1] == ("ls-files",) and "--error-unmatch" in words:
+        return call.either(call.check(Kind.EXISTS, *(w for w in words[1:] if w[:1] != "-")), call.argv, call.unknown())
+    if not words or words[0] not in GIT_REPORTS or (words[0] == "branch" and len(words) > 2):
+        return call.program()
+    check = call.check(Kind.CONTENT)
+    if {"--exit-code", "--quiet", "--check"} & set(words):
+        return call.either(check, call.argv, call.unknown())
+    revisions = [word for word in words[1 : words.index("--") if "--" in words else None] if word[:1] != "-"]
+    if call.argv[1] == "ls-files" and len(words) == 2 and call.is_empty_glob(words[1]):
+        return call.vacant(check, f"`{words[1]}` matches no file", "fail when nothing matches").done()
+    reported = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
+    if words[0] in ("status", "ls-files") or all(word == "HEAD" or word.isdigit() for word in revisions):
+        return [reported]
+    return [reported, call.outcome(call.check(Kind.ACCIDENT), FAILED, call.unknown())]
+
+
+def _gofmt(call: Call) -> States:
+    """It lists what is wrong, and fails only on a file that it cannot parse."""
+    options, operands = split_options(call.argv[1:], "r")
+    if "l" not in options or options.keys() & {"d", "w"}:
+        return call.program()
+    check = call.check(Kind.RUN, *operands)
+    if len(operands) == 1 and call.presence(operands[0]) is False:
+        return [missing(call, check, operands[0])]
+    listed = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
+    return [listed, call.outcome(call.check(Kind.ACCIDENT), 2, call.unknown())]
+
+
+def run_program(call: Call) -> States:
+    """Any other program. It may be told never to fail, be a script that is missing, or select no test."""
+    tree = call.machine.tree
+    if "--exit-zero" in call.argv or (call.name == "make" and {"-i", "--ignore-errors"} & set(call.argv)):
+        return [end.ending(0) for end in call.program()]
+    if call.machine.premise is not Premise.AS_IT_IS or tree is None:
+        return call.program()
+    script = "".join(call.argv[1:2]) if re.fullmatch(_INTERPRETERS, call.name) else call.argv[0]
+    if "/" in script and script.endswith((".sh", ".py")) and call.presence(script) is False:
+        return [missing(call, call.check(Kind.RUN), script)]
+    wrote_tests = any(path.endswith((".go", ".py")) for path in call.state.files)
+    empty = None if wrote_tests else tree.tests.empty_selection(call.argv, in_tree(call.state.folder))
+    if empty is None:
+        return call.program()
+    check = call.check(Kind.RUN)
+    call = call.vacant(check, empty.reason, "name a test that exists").using(frozenset({(check, Way.OUTPUT)}))
+    return call.done(0, empty.output)
+
+
+_TOOLS: dict[str, Callable[[Call], States]] = {
+    **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), lambda call: searching.grep(call)),
+    **dict.fromkeys(("rm", "mkdir", "touch"), _make_or_remove),
+    **dict.fromkeys(("cp", "mv"), _copy),
+    **dict.fromkeys(("dirname", "basename", "realpath"), _path_tool),
+    **dict.fromkeys(("ls", "stat", "du", "file"), _list),
+    "readlink": lambda call: _path_tool(call) if "-f" in call.argv else _list(call),
+    "tr": _translate,
+    "xargs": _xargs,
+    "tee": _tee,
+    "mktemp": _mktemp,
+    "seq": _seq,
+    "find": _find,
+    "git": _git,
+    "gofmt": _gofmt,
+    "expr": lambda call: call.either(call.comparison(), None, call.unknown()),
+}

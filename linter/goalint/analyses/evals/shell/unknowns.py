@@ -1,0 +1,76 @@
+"""Strings with unknown parts. Each unknown is one private-use character, so that the rest stays a plain `str`."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Hashable
+
+from goalint.base.errors import Unreadable
+
+LOOSE = "\U000f0000"
+"""Marks a word that may really be any number of words."""
+ROOT = "/\U000f0001"
+"""The root of the tree."""
+TEMPORARY = "/\U000f0002"
+"""Where `mktemp` makes things."""
+
+_TEXT, _COUNT, _POSITIVE, _ROOM = 0xF0010, 0x100000, 0x108000, 0x7F00
+_UNKNOWN = "[\U000f0000-\U0010ffff]"
+
+Range = tuple[float, float]
+ANY: Range = (-math.inf, math.inf)
+
+
+class Unknowns:
+    """Gives each origin its own unknown, the same one on every path that reaches it."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+
+    def text(self, origin: Hashable) -> str:
+        return chr(_TEXT + self._number(origin))
+
+    def integer(self, origin: Hashable, bounds: Range = (0, math.inf)) -> str:
+        low, high = bounds
+        if low == high and math.isfinite(low):
+            return str(int(low))
+        return chr((_POSITIVE if low >= 1 else _COUNT if low >= 0 else _TEXT) + self._number(origin))
+
+    def _number(self, origin: Hashable) -> int:
+        if len(self._numbers) >= _ROOM:
+            raise Unreadable("it has more unknown values than goalint follows")
+        return self._numbers.setdefault(origin, len(self._numbers))
+
+
+def is_known(text: str) -> bool:
+    return text.isascii() or max(text) < LOOSE
+
+
+def is_count(text: str) -> bool:
+    return len(text) == 1 and ord(text) >= _COUNT
+
+
+def may_be_empty(text: str) -> bool:
+    return all(ord(LOOSE) <= ord(letter) < _COUNT for letter in text)
+
+
+def known_pieces(text: str) -> list[str]:
+    """The stretches between the unknowns."""
+    return re.split(_UNKNOWN, text)
+
+
+def bounds_of(text: str) -> Range | None:
+    """The least and the most that `text` can be, if it is certainly an integer."""
+    text = text.strip()
+    if is_count(text):
+        return (int(ord(text) >= _POSITIVE), math.inf)
+    return (int(text), int(text)) if re.fullmatch(r"[-+]?[0-9]{1,15}", text) else None
+
+
+def display(text: str) -> str:
+    """`text` for a person, with the root left out."""
+    if is_known(text):
+        return text
+    text = text.replace(ROOT + "/", "").replace(ROOT, ".").replace(TEMPORARY, "/tmp")
+    return re.sub(_UNKNOWN + "+", "…", text)

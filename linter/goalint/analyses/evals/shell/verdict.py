@@ -1,0 +1,168 @@
+"""Sums up the paths through a shell predicate as a verdict."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from goalint.analyses.evals.expectations import shows
+from goalint.analyses.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict, in_order
+from goalint.analyses.evals.shell.machine import Machine
+from goalint.analyses.evals.shell.state import NONE, STATUS, VACANT, Causes, Frame, State, Way
+from goalint.analyses.evals.shell.unknowns import ROOT, is_known, known_pieces
+from goalint.analyses.evals.shell.world import Premise, Tree
+from goalint.base.errors import Unreadable
+from goalint.base.places import Gap
+
+_OUTPUT = "|output"
+
+
+def judge_shell(predicate: Predicate, tree: Tree | None, before: State | None = None) -> Verdict:
+    """`before` is what the eval's earlier commands left behind."""
+    machine = Machine(predicate, tree, Premise.ANYTHING)
+    try:
+        ends = follow(machine, before)
+        verdict, causes = _summary(machine, ends)
+        if verdict.can_fail and verdict.can_pass and not predicate.is_setup:
+            verdict = _on_the_tree(machine, verdict, causes, before) if tree else verdict
+            if not verdict.vacancies and any(check.argv[0] == "test" and check.paths for check in verdict.asked):
+                verdict = verdict._replace(vacancies=_skips(machine, verdict, before))
+    except Unreadable as error:
+        return Verdict(doubt=Gap(predicate.path, predicate.site(error.line).line, error.reason))
+    except RecursionError:
+        return Verdict(doubt=Gap(predicate.path, predicate.line, "it nests deeper than goalint follows"))
+    return verdict
+
+
+def follow(machine: Machine, before: State | None = None) -> list[State]:
+    """The states in which a predicate can end."""
+    predicate = machine.predicate
+    script = machine.parse(predicate.text)
+    if script.unparsed:
+        raise Unreadable(f"it is not valid shell: {script.unparsed[0].reason}", script.unparsed[0].at.line)
+    folder = machine.unknowns.text("folder") if predicate.folder is None else f"{ROOT}/{predicate.folder}".rstrip("/")
+    variables: dict[str, tuple[str, ...]] = {"PWD": (folder,)}
+    if predicate.is_file:
+        variables |= dict.fromkeys(("0", "BASH_SOURCE"), (f"{ROOT}/{predicate.path}",))
+    files: Mapping[str, str | None] = {**(before.files if before else {}), _OUTPUT: ""}
+    start = State(variables, predicate.options, {}, {}, files, {}, {}, disturbed=bool(before and before.disturbed))
+    frame = Frame(stdout=_OUTPUT, stderr=_OUTPUT) if predicate.expectation.on_output else Frame()
+    return machine.finish(machine.block(script.body, [start], frame), frame)
+
+
+def _exits_well(state: State, expectation: Expectation) -> bool:
+    return (state.status != 0) == expectation.fails
+
+
+def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
+    expectation = machine.predicate.expectation
+    failures = [_blamed(end.why(STATUS)) for end in ends if not _exits_well(end, expectation)]
+    failures += [frozenset((check, Way.OUTPUT) for check in machine.asked) for _ in machine.endless[:1]]
+    can_pass = any(_exits_well(end, expectation) for end in ends)
+    if expectation.on_output:
+        can_pass = bool(ends)
+        printed = [end for end in ends if _exits_well(end, expectation)] or ends
+        if not _output_is_fixed(printed, expectation.literal):
+            failures.append(NONE.union(*(end.why(_OUTPUT) for end in ends)))
+    causes = NONE.union(*failures)
+    if NONE in failures:
+        # A failure that goes back to nothing in particular could go back to anything.
+        causes |= {(check, Way.OUTPUT) for check in machine.asked}
+    verdict = Verdict(
+        can_pass=can_pass,
+        can_fail=bool(failures),
+        asked=frozenset(machine.asked),
+        deciding=frozenset(check for check, _ in causes),
+        negative=frozenset(
+            check
+            for end in ends
+            if not _exits_well(end, expectation)
+            for check, way in end.why(STATUS)
+            if way is Way.HELD
+        ),
+        written=tuple(machine.own_files),
+    )
+    return verdict, causes
+
+
+def _blamed(causes: Causes) -> Causes:
+    """A comparison that fails only after an accident is not what decides."""
+    accidents = frozenset(cause for cause in causes if cause[0].kind.is_incidental)
+    return accidents if accidents and all(check.kind is Kind.COMPARE for check, _ in causes - accidents) else causes
+
+
+def _output_is_fixed(ends: list[State], literal: str | None) -> bool:
+    """Whether the output tells a grader the same thing on every path."""
+    outputs = {end.files.get(_OUTPUT) or "" for end in ends}
+    if all(map(is_known, outputs)) and (len(outputs) <= 1 or not literal):
+        return len(outputs) <= 1 and (literal is None or all(shows(output, literal) for output in outputs))
+    if not literal:
+        return False
+    others = set()
+    for output in outputs:
+        lines = [line for piece in known_pieces(output) for line in piece.split("\n") if line.strip()]
+        if not any(shows(line, literal) for line in lines):
+            return False
+        others.add(tuple(line for line in lines if not shows(line, literal) or re.search(r"(?i)\bnot?\b|fail", line)))
+    return len(others) <= 1
+
+
+def _passes(state: State, expectation: Expectation) -> bool:
+    if not expectation.on_output:
+        return _exits_well(state, expectation)
+    output, literal = state.files.get(_OUTPUT) or "", expectation.literal
+    if literal is None or not is_known(output):
+        return False
+    return shows(output, literal)
+
+
+def _on_the_tree(first: Machine, verdict: Verdict, causes: Causes, before: State | None) -> Verdict:
+    """Adds the ways in which it passes on the tree as it is with nothing checked, or the files that it misses there."""
+    machine = Machine(first.predicate, first.tree, Premise.AS_IT_IS)
+    ends = follow(machine, before)
+    if not first.predicate.expectation.on_output and not any(_passes(end, first.predicate.expectation) for end in ends):
+        return verdict._replace(needs=frozenset(machine.absent))
+    wanted_absent = {_place(check) for check, way in causes if way is not Way.FAILED}
+    run = {_place(check) for check in verdict.deciding if check.kind is Kind.RUN}
+
+    def matters(check: Check) -> bool:
+        if check in machine.empty_loops:
+            inside = (each for each in verdict.deciding if each.line in machine.empty_loops[check])
+            return any(_looks_inside(each) or _must_hold(each, verdict) for each in inside)
+        return _place(check) in (run if check.kind is Kind.RUN else wanted_absent) and _looks_inside(check)
+
+    found = {machine.vacancies[check] for check in _vacant_in(machine, ends) if matters(check)}
+    return verdict._replace(vacancies=tuple(sorted(found)))
+
+
+def _place(check: Check) -> tuple[object, ...]:
+    """What stays the same of a check, whether or not its globs and defaults are filled in."""
+    return check.line, check.kind, *re.sub(r"[*?…]+", "…", "\0".join(check.argv)).split("\0")
+
+
+def _must_hold(check: Check, verdict: Verdict) -> bool:
+    """Whether a test asks more of each match of a glob than that it exists."""
+    return check.argv[:2] in (("test", "-s"), ("test", "-x")) and check not in verdict.negative
+
+
+def _skips(first: Machine, verdict: Verdict, before: State | None) -> tuple[Vacancy, ...]:
+    """The way in which it passes by leaving out its checks, when a file is missing."""
+    machine = Machine(first.predicate, first.tree, Premise.NOTHING)
+    vacant = _vacant_in(machine, follow(machine, before))
+    guard = next((check for check in vacant if check.argv[0] == "test" and check.paths), None)
+    only_looked = all(check.kind is Kind.EXISTS or not check.kind.is_work for check in machine.asked)
+    reached = {check.line for check in machine.asked if check.kind is Kind.EXISTS}
+    skipped = [each for each in verdict.deciding if _looks_inside(each) or (each.paths and each.line not in reached)]
+    if guard is None or not only_looked or not any(each.kind.is_work for each in skipped):
+        return ()
+    vacancy = machine.vacancies[guard]
+    return (vacancy._replace(reason=f"it skips its checks when {vacancy.reason}", path=guard.paths[0]),)
+
+
+def _looks_inside(check: Check) -> bool:
+    return check.kind in (Kind.RUN, Kind.TEXT, Kind.CONTENT)
+
+
+def _vacant_in(machine: Machine, ends: list[State]) -> list[Check]:
+    passing = (end for end in ends if _passes(end, machine.predicate.expectation))
+    return in_order({check for end in passing for check, _ in end.why(VACANT)})

@@ -1,0 +1,212 @@
+"""Compares the checks that could fail an eval before a change with those that can after it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from goalint.analyses.evals.judging import Judged
+from goalint.analyses.evals.model import Check, Kind, Predicate, in_order
+from goalint.analyses.evals.shell.tools import split_options
+from goalint.base.places import Site
+
+_STRENGTH = {Kind.EXISTS: 1, Kind.TEXT: 2, Kind.CONTENT: 3, Kind.COMPARE: 3, Kind.RUN: 4}
+_FLOORS, _CEILINGS, _EQUALS = ("-ge", "-gt", ">=", ">"), ("-le", "-lt", "<=", "<"), ("-eq", "=", "==")
+_NARROWING = ("-run", "-skip", "-short", "-k", "-m", "--deselect", "--ignore", "--exclude")
+_SAFEGUARDS = ("-race", "--strict", "-Werror", "--check")
+_MOST_PAIRS = 10_000
+
+
+class Placed(NamedTuple):
+    """A check that can fail its eval."""
+
+    check: Check
+    predicate: Predicate
+    is_negative: bool = False
+
+    @property
+    def site(self) -> Site:
+        return self.predicate.site(self.check.line)
+
+
+class Loss(NamedTuple):
+    before: Placed
+    after: Placed | None
+    how: str
+
+
+def deciding_checks(judged: Judged) -> list[Placed]:
+    return [
+        Placed(check, predicate, check in verdict.negative)
+        for predicate, verdict in judged.verdicts
+        for check in in_order(verdict.deciding)
+        if check.kind in _STRENGTH
+    ]
+
+
+def losses(
+    before: Judged, after: Judged | None, elsewhere: set[tuple[str, ...]], is_gone: Callable[[str], bool]
+) -> list[Loss]:
+    """What an eval no longer checks. A check that moved `elsewhere`, or whose file `is_gone`, is no loss."""
+    old, new = deciding_checks(before), deciding_checks(after) if after else []
+    lost = [each for each in _only_in(old, new) if each.check.argv not in elsewhere]
+    lost = [each for each in lost if not any(map(is_gone, (*each.check.paths, *each.check.argv)))]
+    gained = _only_in(new, old)
+    unenforced = {
+        check.argv: Placed(check, predicate)
+        for predicate, verdict in (after.verdicts if after else ())
+        for check in verdict.ignored
+    }
+    found, unmatched = _unexpected(old, new), []
+    for each in lost:
+        if each.check.argv in unenforced:
+            found.append(Loss(each, unenforced[each.check.argv], "still runs, but can no longer fail the eval"))
+        elif len(lost) * len(gained) <= _MOST_PAIRS and (twin := _closest(each.check, gained)):
+            gained.remove(twin)
+            if how := _loosened(each, twin):
+                found.append(Loss(each, twin, how))
+        else:
+            unmatched.append(each)
+    strongest = max((_STRENGTH[each.check.kind] for each in gained), default=0)
+    dropped = [each for each in unmatched if strongest < _STRENGTH[each.check.kind] and not _is_implied(each, new)]
+    # A comparison that went with the command whose output it judged is the same loss.
+    dropped.sort(key=lambda each: -_STRENGTH[each.check.kind])
+    return found + [Loss(each, None, "is gone") for each in dropped]
+
+
+def _unexpected(old: list[Placed], new: list[Placed]) -> list[Loss]:
+    """The commands whose output was graded, and now only has to come with status 0."""
+    ungraded = {each.predicate.text: each for each in new if not each.predicate.expectation.on_output}
+    graded = {each.predicate.text: each for each in old if each.predicate.expectation.literal}
+    still = {each.predicate.text for each in new if each.predicate.expectation.on_output}
+    return [
+        Loss(each, ungraded[text], f"no longer has to print `{each.predicate.expectation.literal}`")
+        for text, each in graded.items()
+        if text in ungraded and text not in still
+    ]
+
+
+def _only_in(these: list[Placed], those: list[Placed]) -> list[Placed]:
+    """Repeats of a command count once. A comparison names no subject, so each of its repeats counts."""
+    left = Counter(each.check.argv for each in those)
+    extra = []
+    for each in these:
+        if left[each.check.argv] <= 0:
+            extra.append(each)
+        elif each.check.kind is Kind.COMPARE:
+            left[each.check.argv] -= 1
+    return extra
+
+
+def _is_implied(old: Placed, new: list[Placed]) -> bool:
+    """A check that reads a file implies that it exists, and a whole suite implies its parts."""
+    check = old.check
+    if check.kind is Kind.EXISTS and check.paths and not old.is_negative:
+        return any(each.check.paths == check.paths and not each.is_negative for each in new)
+    wide = (each.check.argv for each in new if each.check.argv[:2] == check.argv[:2] == ("go", "test"))
+    return any(
+        "./..." in argv
+        and not _flags(argv) & set(_NARROWING)
+        and _flags(check.argv) - set(_NARROWING) - {"-v", "-count"} <= _flags(argv)
+        for argv in wide
+    )
+
+
+def _closest(check: Check, candidates: list[Placed]) -> Placed | None:
+    def likeness(each: Placed) -> float:
+        if set(check.argv) < set(each.check.argv):
+            return 0.9
+        return SequenceMatcher(None, " ".join(check.argv)[:300], " ".join(each.check.argv)[:300]).ratio()
+
+    alike = [
+        each
+        for each in candidates
+        if each.check.kind is check.kind and (check.spelling or each.check.argv[0] == check.argv[0])
+    ]
+    best = max(alike, key=likeness, default=None)
+    return best if best and likeness(best) >= 0.5 else None
+
+
+def _loosened(old: Placed, new: Placed) -> str | None:
+    """How `new` asks less than `old`, when that is plain from their words."""
+    before, after = old.check.argv, new.check.argv
+    if "grep" in before[0]:
+        return _wider_search(before, after, old.is_negative) if old.is_negative == new.is_negative else None
+    if before[0] == "test" and before[1:2] in (("-s",), ("-x",)) and after[1:2] in (("-f",), ("-e",)):
+        return "now only asks that the file exists"
+    if before[0] == "test" and set(before[1:]) & {*_EQUALS, "=~"} and after[1:2] == ("-n",):
+        return "now only asks that there is some output"
+    if how := _laxer_bound(old, new):
+        return how
+    if old.check.kind is Kind.RUN and not old.check.spelling:
+        return _fewer_tests(before, after)
+    return None
+
+
+def _laxer_bound(old: Placed, new: Placed) -> str | None:
+    before, after = (
+        re.findall(r"\d+(?:\.\d+)?|-[a-z][a-z-]*|[<>=!]+|[\w$]+|\S", " ".join(each.check.argv)) for each in (old, new)
+    )
+    if len(before) != len(after):
+        return None
+    changed = [place for place, pair in enumerate(zip(before, after, strict=True)) if pair[0] != pair[1]]
+    # awk's `exit (x < 5)`, like a program's `if x < 5: fail`, states when to fail.
+    states_failure = old.is_negative or (before[0].endswith("awk") and not {"!", "?"} & set(before))
+    for place in changed:
+        was, now = before[place], after[place]
+        if was in _EQUALS and now in (*_FLOORS, *_CEILINGS) and not states_failure:
+            return "is no longer an exact comparison"
+        if not (place and re.fullmatch(r"[\d.]{1,15}", was) and re.fullmatch(r"[\d.]{1,15}", now)):
+            continue
+        operator = (
+            ">=" if any("fail-under" in word for word in before[max(0, place - 2) : place]) else before[place - 1]
+        )
+        if operator in (*_FLOORS, *_CEILINGS) and (float(now) < float(was)) == (
+            (operator in _FLOORS) != states_failure
+        ):
+            return f"has its bound moved from {was} to {now}"
+    return None
+
+
+def _wider_search(before: tuple[str, ...], after: tuple[str, ...], is_negative: bool) -> str | None:
+    (old_options, old), (new_options, new) = (split_options(argv[1:], "mABC") for argv in (before, after))
+    if not old or not new or old[1:] != new[1:]:
+        return None
+    was, now = (set(re.split(r"\\?\|", operands[0])) for operands in (old, new))
+    if is_negative:
+        return "now forbids less" if now < was else None
+    if was == now:
+        return (
+            "no longer matches whole words or lines" if (old_options.keys() - new_options.keys()) & {"x", "w"} else None
+        )
+    vague = now & {"", ".", ".*", "^"}
+    return "now accepts more" if vague or all(any(part in whole for part in now) for whole in was) else None
+
+
+def _flags(argv: tuple[str, ...]) -> set[str]:
+    return {
+        word.partition("=")[0]
+        for place, word in enumerate(argv)
+        if word.startswith("-") and not (word == "-m" and place == 1)
+    }
+
+
+def _fewer_tests(before: tuple[str, ...], after: tuple[str, ...]) -> str | None:
+    if added := sorted((_flags(after) - _flags(before)) & set(_NARROWING)):
+        return f"now leaves tests out with `{added[0]}`"
+    if removed := sorted((_flags(before) - _flags(after)) & set(_SAFEGUARDS)):
+        return f"no longer has `{removed[0]}`"
+    was, now = (
+        {part for word in argv for part in re.split(r"[|()]| or ", word) if part and part[0] != "-"}
+        for argv in (before, after)
+    )
+    selects = _flags(before) & _flags(after) & {"-run", "-k"}
+    if now < was and (selects or (not _flags(before) - _flags(after) and any("/" in part for part in now))):
+        return "now selects fewer tests"
+    for whole in (part.removesuffix("...") for part in was - now if part.endswith(("/...", "/"))):
+        if now - was and all(part.startswith(whole) and part.rstrip("./") != whole.rstrip("./") for part in now - was):
+            return "now selects fewer tests"
+    return None

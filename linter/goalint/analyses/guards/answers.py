@@ -1,0 +1,194 @@
+"""A function that is itself a check: whether a failure in it turns into the answer that lets a request through."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from goalint.analyses.guards import libraries
+from goalint.analyses.guards.naming import GuardName, guard_name, words_of
+from goalint.analyses.guards.rehearsal import Ending, Known, Plot, Rehearsal, truth
+from goalint.analyses.guards.signs import Answer, decision, is_refusal
+from goalint.analyses.guards.steps import Step
+from goalint.analyses.guards.values import last_name, made_by
+from goalint.base.places import Role
+from goalint.engine.facts.nodes import (
+    Call,
+    Const,
+    Expr,
+    Field,
+    Function,
+    Loop,
+    Name,
+    Op,
+    Raise,
+    Record,
+    Return,
+    Stmt,
+    encloses,
+    walk,
+)
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.callers import references
+from goalint.engine.link.effects import statements
+from goalint.engine.link.files import Definition
+from goalint.engine.link.flow import Event
+from goalint.engine.link.program import Program
+
+_SECURITY_WORK = (
+    r"(?i)allow|block|den(y|ied)|forbid|permitted|trusted|(white|black)list|unsafe|private|loopback|escape|outside"
+    r"|travers|(hosts|domains|origins)$|^\.\.$"
+)
+_WORKS_ON_PLACES = frozenset({"url", "urlparse", "urlsplit", "realpath", "EvalSymlinks", "LookupIP", "gethostbyname"})
+_RESOLVERS = frozenset({"resolve", "realpath", "EvalSymlinks", "abspath", "Abs"})
+_PARSES_ADDRESS = frozenset({"ip_address", "IPv4Address", "IPv6Address", "ip_network", "inet_aton", "ParseAddr"})
+
+
+class GuardFunction:
+    def __init__(self, program: Program, where: Definition, function: Function, role: GuardName) -> None:
+        self._program, self._where, self._function, self._role = program, where, function, role
+        self._go = where.file.language is Language.GO
+
+    def allowed_at(self, step: Step) -> Stmt | None:
+        """Where it allows, if it always does when `step` fails and may refuse when it does not."""
+        failure, success = (Rehearsal(self._function, Plot(step, fails)) for fails in (True, False))
+        allowing = [ending for ending in failure.endings if self._allows(failure, ending)]
+        if not allowing or self._error_is_an_answer(step):
+            return None
+        if len(allowing) < len(failure.endings) and not self._loses_a_refusal(step, failure, success):
+            return None
+        if (self._always_allows(success) and not step.raising_guard) or self._skips_one_setting(step):
+            return None
+        if self._role.ambiguous and not self._bars_in_a_caller():
+            return None
+        return allowing[0].last or step.statement
+
+    def _loses_a_refusal(self, step: Step, failure: Rehearsal, success: Rehearsal) -> bool:
+        """Whether a catch-all skips a refusal, and nothing that comes later could stand in for it."""
+        catches_all = step.handler is not None and set(step.caught) <= {"Exception", "BaseException"}
+        inside = (each for each in success.endings if each.last and encloses(step.statement.at, each.last.at))
+        asks_again = any(each.way.calls or each.way.reconsidered for each in failure.endings)
+        return catches_all and not asks_again and any(not self._allows(success, each) for each in inside)
+
+    def _always_allows(self, rehearsal: Rehearsal) -> bool:
+        return all(self._allows(rehearsal, ending) for ending in rehearsal.endings)
+
+    def _allows(self, rehearsal: Rehearsal, ending: Ending) -> bool:
+        if not isinstance(ending.last, Return | None) or ending.way.refused:
+            return False
+        returned = rehearsal.returned(ending)
+        values = [rehearsal.value(each, ending.way) for each in returned]
+        if self._go:
+            return self._go_allows(returned, values)
+        # A check that has no answer to give may record its refusal instead, as a form does.
+        return self._python_allows(returned, values) and (bool(self._returns) or not ending.way.passes_error)
+
+    def _go_allows(self, returned: list[Expr], values: list[Known | None]) -> bool:
+        types = [result.type for result in self._function.results]
+        if not types or len(values) != len(types) or (types[-1] == "error" and values[-1] is not Known.NOTHING):
+            return False
+        if "bool" in types:
+            return truth(values[types.index("bool")]) == self._role.allows_with
+        if answer := decision(returned[0]):
+            return answer is Answer.ALLOWS
+        return types == ["error"] or (types[-1] == "error" and self._is_parameter(returned[0]))
+
+    def _python_allows(self, returned: list[Expr], values: list[Known | None]) -> bool:
+        if returned and (answer := decision(returned[0])):
+            return answer is Answer.ALLOWS
+        answers = truth(values[0]) if returned else False
+        if self._answers_with_a_flag:
+            return answers == self._role.allows_with
+        # It refuses by raising. Where it returns something otherwise, None is a refusal too.
+        return bool(returned and self._is_parameter(returned[0])) or (answers is False and not self._returns)
+
+    def _is_parameter(self, value: Expr) -> bool:
+        params = self._function.params[1:] if self._where.owner else self._function.params
+        return isinstance(value, Name) and any(param.name == value.id for param in params)
+
+    @cached_property
+    def _returns(self) -> list[Expr]:
+        """What the function can return, but for None and for a response that refuses."""
+        values = (each.value for each in statements(self._function.body) if isinstance(each, Return) and each.value)
+        return [
+            each for each in values if not is_refusal(each) and not (isinstance(each, Const) and each.value is None)
+        ]
+
+    @cached_property
+    def _answers_with_a_flag(self) -> bool:
+        firsts = (each.values[0] if isinstance(each, Record) and each.values else each for each in self._returns)
+        flags = (isinstance(each, Const) and isinstance(each.value, bool) for each in firsts)
+        return any(flags) or (bool(self._returns) and words_of(self._function.name)[0] in ("is", "has", "can"))
+
+    def _skips_one_setting(self, step: Step) -> bool:
+        """Whether the step reads one entry of a list, such as a blocked range, with no part of the request in it."""
+        loops = (each for each in statements(self._function.body) if isinstance(each, Loop))
+        around = [loop for loop in loops if encloses(loop.at, step.statement.at)]
+        used = walk((*step.calls, *(loop.source for loop in around if loop.source)))
+        return bool(around) and not any(self._is_parameter(node) for node in used if isinstance(node, Name))
+
+    def _error_is_an_answer(self, step: Step) -> bool:
+        """Whether the error only says "no such thing" or "not an address", which clears a request of a charge."""
+        called = set(map(last_name, step.calls))
+        if self._role.ambiguous and called & _PARSES_ADDRESS and not called & libraries.CONFINERS.keys():
+            return True
+        explicit = step.handler and any(isinstance(each, Return) and each.value for each in step.handler.body)
+        return step.is_absence and not (self._role.allows_with and explicit)
+
+    def _bars_in_a_caller(self) -> bool:
+        uses = references(self._program, self._where, [Role.PRODUCTION])
+        return any(
+            _refuses(use.caller, event)
+            for use in uses
+            for event in use.caller.flow.events
+            if use.call and event.guards and event.guards[-1].holds and _says_yes(event.guards[-1].test, use.call)
+        )
+
+
+def guard_function(program: Program, where: Definition, function: Function) -> GuardFunction | None:
+    around = [where.owner, *(f"{param.name} {param.type}" for param in function.params)]
+    role = guard_name(function.name, around if where.words.isdisjoint(_WORKS_ON_PLACES) else [*around, "path"])
+    if role is None or role.vague:
+        role = _role_by_body(function) or (role if role and _does_security_work(function) else None)
+    return GuardFunction(program, where, function, role) if role else None
+
+
+def _role_by_body(function: Function) -> GuardName | None:
+    """A function that resolves a path and answers whether it is under a root is a check, whatever its name."""
+    if not made_by(function, _RESOLVERS):
+        return None
+    for statement in statements(function.body):
+        match statement:
+            case Return(Call() as test) if _is_root_test(test):
+                return GuardName(True)
+            case Return(Op("not", (Call() as test,))) if _is_root_test(test):
+                return GuardName(False)
+    return None
+
+
+def _is_root_test(test: Call) -> bool:
+    literal = all(isinstance(each, Const) for each in test.args[-1:])
+    return last_name(test) in libraries.ROOT_TESTS or (last_name(test) in ("startswith", "HasPrefix") and not literal)
+
+
+def _does_security_work(function: Function) -> bool:
+    nodes = [node for node in walk(function.body) if isinstance(node, Const | Name | Field)]
+    words = (str(node.value) if isinstance(node, Const) else last_name(node) for node in nodes)
+    return any(word in libraries.CONFINERS or re.search(_SECURITY_WORK, word) for word in words)
+
+
+def _says_yes(test: Expr, call: Call) -> bool:
+    if isinstance(test, Op) and test.op in ("or", "and"):
+        return any(_says_yes(side, call) for side in test.args)
+    return test is call
+
+
+def _refuses(caller: Definition, event: Event) -> bool:
+    match event.node:
+        case Raise():
+            return True
+        case Return(Const(bool(answer))):
+            return (role := guard_name(caller.name)) is not None and answer != role.allows_with
+        case Return() | Call():
+            return is_refusal(event.node) or bool(re.search(r"(?i)abort|\berr|error", caller.file.source(event.node)))
+    return False

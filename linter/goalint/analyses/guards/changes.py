@@ -1,0 +1,116 @@
+"""The weak guards that a change brought about, as against those that it only moved or left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from goalint.analyses.guards.denylists import Denylist, Denylists
+from goalint.analyses.guards.failures import FailOpen, fail_opens
+from goalint.base.places import Role
+from goalint.engine.facts.nodes import end_of, start_of
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.program import Program
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+Weakness = TypeVar("Weakness", Denylist, FailOpen)
+
+_CONTEXT_BYTES = 40
+
+
+def new_denylists(change: Change) -> list[Denylist]:
+    """One for each guard and kind of target. `is_new_use` marks an old guard that something new relies on."""
+    head, edited = Denylists(change.head_program), _edited(change)
+    found = head.within(edited) + ([] if change.whole_tree else head.through_callers(edited))
+    if not found or change.whole_tree:
+        return _one_for_each_guard(found)
+    paths = _paths(change) | {each.opener.file.path for each in found}
+    after = list(
+        {(each.test, each.opened, each.call): each for each in found + head.within(_all(change, paths))}.values()
+    )
+    before = Denylists(change.base_program).within(_all_before(change, paths))
+    keys: list[Callable[[Denylist], Hashable]] = [
+        lambda each: (each.opener.qualified_name, each.text),
+        lambda each: (each.opener.qualified_name, each.target),
+        lambda each: each.text,
+    ]
+    fresh = _unmatched(_one_for_each_use(after), _one_for_each_use(before), keys)
+    return _one_for_each_guard(each._replace(is_new_use=_is_untouched(change, each.guard)) for each in fresh)
+
+
+def new_fail_opens(change: Change) -> list[FailOpen]:
+    found = fail_opens(change.head_program, _edited(change))
+    if not found or change.whole_tree:
+        return found
+    paths = _paths(change)
+    after = fail_opens(change.head_program, _all(change, paths))
+    before = fail_opens(change.base_program, _all_before(change, paths))
+    keys: list[Callable[[FailOpen], Hashable]] = [
+        lambda each: (each.guard.qualified_name, each.text),
+        lambda each: each.guard.qualified_name,
+        lambda each: each.text,
+        lambda each: each.text.partition("(")[0],
+    ]
+    return _unmatched(after, before, keys)
+
+
+def _unmatched(
+    after: list[Weakness], before: list[Weakness], keys: Sequence[Callable[[Weakness], Hashable]]
+) -> list[Weakness]:
+    """Pairs the two sides off by each key in turn, so that a rename or a move is not new and a copy is."""
+    for key in keys:
+        waiting: dict[Hashable, list[Weakness]] = {}
+        for old in before:
+            waiting.setdefault(key(old), []).append(old)
+        after = [new for new in after if not (waiting.get(key(new)) and waiting[key(new)].pop())]
+        before = [old for left in waiting.values() for old in left]
+    return after
+
+
+def _one_for_each_guard(found: Iterable[Denylist]) -> list[Denylist]:
+    return _firsts(found, lambda each: (each.guard, each.target))
+
+
+def _one_for_each_use(found: Iterable[Denylist]) -> list[Denylist]:
+    return _firsts(found, lambda each: (each.guard, each.target, each.opener))
+
+
+def _firsts(found: Iterable[Denylist], key: Callable[[Denylist], Hashable]) -> list[Denylist]:
+    firsts: dict[Hashable, Denylist] = {}
+    for each in found:
+        firsts.setdefault(key(each), each)
+    return list(firsts.values())
+
+
+def _paths(change: Change) -> set[str]:
+    return {file.path for file in change.files}
+
+
+def _production(program: Program, paths: Iterable[str]) -> list[SourceFile]:
+    wanted = (path for path in sorted(paths) if program.role(path) is Role.PRODUCTION and not program.excluded(path))
+    return [file for file in program.files(wanted) if not file.error_line]
+
+
+def _all(change: Change, paths: set[str]) -> list[Definition]:
+    return [each for file in _production(change.head_program, paths) for each in file.definitions]
+
+
+def _all_before(change: Change, paths: set[str]) -> list[Definition]:
+    old_paths = {edit.old_path if (edit := change.file(path)) else path for path in paths}
+    return [each for file in _production(change.base_program, filter(None, old_paths)) for each in file.definitions]
+
+
+def _edited(change: Change) -> list[Definition]:
+    return [each for each in _all(change, _paths(change)) if not _is_untouched(change, each)]
+
+
+def _is_untouched(change: Change, definition: Definition) -> bool:
+    """Whether the base has a definition's text, with what follows it, which shows that its end was not cut off."""
+    edit = change.file(definition.file.path)
+    if edit is None or edit.old_text is None:
+        return edit is None
+    data, end = definition.file.data, end_of(definition.at) + _CONTEXT_BYTES
+    text = data[start_of(definition.at) : end].decode(errors="ignore")
+    return text in edit.old_text if end < len(data) else edit.old_text.endswith(text)

@@ -1,0 +1,181 @@
+"""Tells which program a launch starts, and which files make up that program."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from goalint.analyses.env.model import HOLE, Launch
+from goalint.analyses.env.readset import ReadSet
+from goalint.analyses.env.shell import command_usage
+from goalint.analyses.env.shellflow.locator import Locator
+from goalint.base.places import Role
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.promotion import imported_paths
+from goalint.engine.link.words import DECLARED
+
+_PASSERS = re.compile(
+    r"env|sudo|doas|timeout|nohup|exec|nice|ionice|setsid|time|stdbuf|command|xargs|uvx?|poetry|pipenv|run"
+)
+_INTERPRETERS = re.compile(r"(?:ba|da|k|z)?sh|source|\.|(?:python|pypy)[\d.]*|go")
+_TOOLS = frozenset(
+    """true false : echo printf sleep date cat ls pwd id whoami uname hostname touch mkdir rm rmdir cp mv ln chmod chown
+    grep sed head tail wc sort uniq cut tr tee diff tar gzip zip unzip curl wget git ps kill which test df du stat
+    basename dirname realpath mktemp seq yes sync clear logger ping gofmt""".split()  # noqa: SIM905
+)
+"""Programs that read none of a project's keys."""
+_GENERATIONS = 3
+_GO_HEADER = r"(?m)^(?:func|type|var|const)\b"
+
+
+class Child(NamedTuple):
+    name: str
+    files: frozenset[str] | None
+    """Its source files in this tree, with those of the programs that it starts. None when it is not identified."""
+
+
+class Children:
+    def __init__(self, reads: ReadSet) -> None:
+        self._reads, self._program = reads, reads.program
+        self._locator = Locator(reads.program.snapshot)
+        self._imports: dict[str, list[str]] = {}
+        self._children: dict[tuple[Launch, int], Child] = {}
+
+    def started_by(self, launch: Launch, generations: int = _GENERATIONS) -> Child:
+        if (launch, generations) not in self._children:
+            entries = self._entries(launch, launch.argv, _GENERATIONS)
+            files = None if entries is None else self._closure(entries)
+            for later in self._reads.launches if files and generations else ():
+                if files is not None and later.site.path in files and later != launch:
+                    files |= self.started_by(later, generations - 1).files or set()
+            name = " ".join(launch.argv[:4])[:80]
+            self._children[launch, generations] = Child(name, None if files is None else frozenset(files))
+        return self._children[launch, generations]
+
+    def _entries(self, launch: Launch, argv: tuple[str, ...], depth: int) -> list[str] | None:
+        """The files at which the child starts."""
+        words = list(argv)
+        while words and (_PASSERS.fullmatch(posixpath.basename(words[0])) or re.match(r"-|\d|\w+=", words[0])):
+            del words[0]
+        if not words:
+            return [] if argv and HOLE not in "".join(argv) else None
+        name = posixpath.basename(words[0])
+        if len(argv) == 1 and " " in words[0] and depth:
+            return self._of_text(launch, words[0], depth)
+        if found := self._named(words[0], launch):
+            return found
+        if _INTERPRETERS.fullmatch(name) or (name == HOLE and words[1:2] in (["-c"], ["-m"])):
+            return self._interpreted(launch, name, words[1:], depth)
+        if name == HOLE and words[1:] and words[1].endswith((".py", ".sh")):
+            return self._named(words[1], launch) or None
+        return [] if name in _TOOLS else self._installed(name) or None
+
+    def _interpreted(self, launch: Launch, name: str, words: list[str], depth: int) -> list[str] | None:
+        if name == "go":
+            target = next((word for word in words[1:] if not word.startswith("-")), HOLE)
+            return (
+                self._go_target(target, launch)
+                if words[:1] == ["run"]
+                else []
+                if words[:1] in (["version"], ["env"])
+                else None
+            )
+        for option, operand in zip(words, [*words[1:], HOLE], strict=True):
+            if option == "-m" and not name.endswith("sh"):
+                return self._python_module(operand, launch)
+            if re.fullmatch(r"-[a-z]*c", option):
+                return (
+                    self._of_text(launch, operand, depth)
+                    if name.endswith("sh") or name == HOLE
+                    else self._of_python(launch, operand)
+                )
+            if not option.startswith("-"):
+                return self._named(option, launch) or None
+        return [] if words and words[0] in ("--version", "-V") else None
+
+    def _of_text(self, launch: Launch, text: str, depth: int) -> list[str] | None:
+        """A shell's command line. What it reads by itself is placed in the file that holds it."""
+        usage = command_usage(text, launch.site, Role.PRODUCTION)
+        inner = [self._entries(launch, each.argv, depth - 1) if depth else None for each in usage.launches]
+        if None in inner or not text.replace(HOLE, "").strip():
+            return None
+        return [path for entries in inner for path in entries or ()]
+
+    def _of_python(self, launch: Launch, code: str) -> list[str] | None:
+        modules = re.findall(r"\b(?:from|import) ([\w.]+)", code)
+        found = [path for module in modules for path in self._python_module(module, launch) or ()]
+        return None if HOLE in code else found
+
+    def _named(self, word: str, launch: Launch) -> list[str]:
+        if word.endswith(".go") and self._program.language(word):
+            return self._go_programs_with(word)
+        exact = [word] if "/" in word or "." in word else []
+        paths = [path for path in exact if self._program.language(path)] or self._locator.paths(word, launch.site.path)
+        return [path for path in paths if self._program.language(path)] if "/" in word or "." in word else []
+
+    def _python_module(self, module: str, launch: Launch) -> list[str] | None:
+        modules = self._program.names.python
+        stem = None if HOLE in module else modules.stem(module, posixpath.dirname(launch.site.path))
+        if stem is None:
+            return None
+        return [path for each in (stem, f"{stem}/__main__") if (path := modules.path(each))]
+
+    def _go_target(self, target: str, launch: Launch) -> list[str] | None:
+        packages, folder = self._program.names.go, posixpath.dirname(launch.site.path)
+        target = posixpath.dirname(target) if target.endswith(".go") else target
+        tail = posixpath.normpath(target.removeprefix(HOLE).lstrip("/") or ".")
+        near = (posixpath.normpath(posixpath.join(start, tail)) for start in (packages.root(folder) or "", "", folder))
+        named = [packages.folder(target, folder), *("" if each == "." else each for each in near)]
+        return next((self._go_files(each) for each in named if each in self._go_programs), None)
+
+    def _installed(self, name: str) -> list[str]:
+        """The entry of a program that this tree builds or installs under `name`."""
+        packages, name = self._program.names.go, name.removesuffix(".exe")
+        for folder in self._go_programs:
+            if re.sub(r"/v\d+$", "", packages.import_path(folder)).rpartition("/")[2] == name:
+                return self._go_files(folder)
+        for path in self._program.snapshot.entries:
+            if path.rpartition("/")[2] in ("pyproject.toml", "setup.cfg", "setup.py"):
+                text = self._program.snapshot.text_or_none(path) or ""
+                if found := re.search(rf"""(?m)(?:^|["'\s]){re.escape(name)}["']? *= *["']?([\w.]+):""", text):
+                    stem = self._program.names.python.stem(found[1], posixpath.dirname(path))
+                    return list(filter(None, [self._program.names.python.path(stem or "")]))
+        scripts = (*self._program.all_paths[Language.SHELL], *self._program.all_paths[Language.PYTHON])
+        return [path for path in scripts if path.rpartition("/")[2] == name][:1]
+
+    def _go_files(self, folder: str) -> list[str]:
+        return [path for path in self._program.names.go.paths(folder) if not path.endswith("_test.go")]
+
+    @cached_property
+    def _go_programs(self) -> list[str]:
+        files = self._program.files(self._program.paths_mentioning(DECLARED + "main", Language.GO, (Role.PRODUCTION,)))
+        return sorted({file.folder for file in files if file.package == "main"})
+
+    def _go_programs_with(self, path: str) -> list[str]:
+        """A Go program that starts itself is any that has the file. In a library, it is all of the code."""
+        programs = [files for files in map(self._go_files, self._go_programs) if path in self._closure(files)]
+        return [each for files in programs for each in files] or self._program.paths(Language.GO, Role.PRODUCTION)
+
+    def _closure(self, entries: list[str]) -> set[str]:
+        files, pending = set(entries), list(entries)
+        while pending:
+            path = pending.pop()
+            if path not in self._imports:
+                self._imports[path] = list(self._imported_by(path))
+            pending += (each for each in self._imports[path] if each not in files)
+            files.update(self._imports[path])
+        return files
+
+    def _imported_by(self, path: str) -> Iterator[str]:
+        program = self._program
+        if program.language(path) is Language.GO:
+            # The text above the first declaration is enough, and saves parsing the whole program.
+            header = re.split(_GO_HEADER, program.snapshot.text_or_none(path) or "", maxsplit=1)[0]
+            for module in re.findall(r'"([^"\s]+)"', re.sub(r"//.*|/\*[\s\S]*?\*/", "", header)):
+                folder = program.names.go.folder(module, posixpath.dirname(path))
+                yield from self._go_files(folder) if folder is not None else ()
+        elif file := program.file(path):
+            yield from imported_paths(program, file)

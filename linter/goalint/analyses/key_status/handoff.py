@@ -1,0 +1,158 @@
+"""Judges a claimed key that is still read: a real hand-off, a fabricated one, or a plain survivor."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from goalint.analyses.claims.markers import declaration
+from goalint.analyses.claims.model import Demand
+from goalint.analyses.env.model import HOLE, Launch, Read, Write
+from goalint.analyses.env.readset import ReadSet
+from goalint.analyses.env.spelled import without_seams
+from goalint.analyses.env.strays import Strays
+from goalint.analyses.key_status.model import Fate, HandOff, Status
+from goalint.base.places import Role, Side, Site, Step
+from goalint.engine.link.liveness import is_reachable
+from goalint.engine.link.program import LOWERED
+
+if TYPE_CHECKING:
+    from goalint.analyses.key_status.children import Children
+    from goalint.check.change import Change
+
+
+def _writers(uses: ReadSet, key: str) -> list[Write]:
+    """A command line may travel through a file or a queue, so it is taken to reach any shell that runs unknown text."""
+    shells = (launch for launch in uses.launches if launch.argv[1:] == ("-c", HOLE))
+    open_ended = tuple(launch for launch in shells if uses.program.role(launch.site.path) is Role.PRODUCTION)
+    if (known := uses.writers(key)) or not open_ended:
+        return known
+    return [write._replace(launches=open_ended) for write in Strays(uses.program, {}, ()).command_lines(key)][:1]
+
+
+class HandOffs:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._program = change.head_reads.program
+
+    @cached_property
+    def _children(self) -> Children:
+        from goalint.analyses.key_status.children import Children
+
+        return Children(self._change.head_uses)
+
+    def judge(self, fate: Fate) -> Fate:
+        change = self._change
+        declared = declaration(change, fate.key, Side.HEAD)
+        fate = fate._replace(writers=tuple(_writers(change.head_uses, fate.key)))
+        earlier = _writers(change.base_uses, fate.key) if fate.writers else []
+        is_old = any(not write.dead and write.launches for write in earlier)
+        mimics = [] if fate.writers else self._mimics(fate.key)
+        is_gained = len(fate.writers) > len(earlier) or bool(mimics)
+        is_dressed = is_gained or declared is not None or any(claim.demand is Demand.IPC for claim in fate.claims)
+        flaws = {write: self._flaw(write, is_old) for write in fate.writers}
+        live = [write for write, flaw in flaws.items() if not flaw]
+        own = [write for write in live if not self._forwarded(write)]
+        launches = [(write, launch) for write in own for launch in write.launches]
+        if hand_off := next(filter(None, (self._hand_off(fate, *each) for each in launches)), None):
+            outside = None if is_old else self._outside_reader(fate, launches)
+            if outside is None:
+                return fate._replace(status=Status.IPC, hand_off=hand_off, reason="a parent sets it for its child")
+            reason, steps = (
+                "it is also read where no parent sets it",
+                [Step(outside.site, "no launch starts this code")],
+            )
+        elif unknown := [each for each in launches if self._children.started_by(each[1]).files is None]:
+            write, launch = unknown[0]
+            if is_old:
+                reason = "a parent has long set it for a child"
+                assumed = Step(launch.site, "the program that this starts is the one that reads the key")
+                hand_off = HandOff(write, launch, fate.readers[0])
+                return fate._replace(status=Status.IPC, hand_off=hand_off, reason=reason, assumes=(assumed,))
+            doubt = Step(launch.site, "a new writer sets it for a child that could not be identified")
+            return fate._replace(status=Status.UNPROVEN, reason=doubt.note, doubts=(doubt,))
+        elif launches:
+            reason = "the program that it is set for does not read it"
+            steps = [
+                Step(each.site, f"starts {self._children.started_by(each).name}, which does not read it")
+                for _, each in launches
+            ]
+        elif live:
+            reason, fate = "its writer only passes on what the operator set", fate._replace(forwarded=True)
+            steps = [Step(write.site, f"passes on the operator's {', '.join(write.forwards)}") for write in live]
+        elif lost := [] if fate.writers else self._lost_track(fate.key):
+            return fate._replace(status=Status.UNPROVEN, reason=lost[0].note, doubts=tuple(lost))
+        else:
+            reason = next(iter(flaws.values()), "nothing in production sets it for a child")
+            steps = [Step(write.site, flaw) for write, flaw in flaws.items()] + mimics
+        if not is_dressed:
+            return fate._replace(status=Status.SURVIVES, reason="production code still reads it", forwarded=False)
+        doubts = tuple(dict.fromkeys([*steps, *filter(None, [declared])]))
+        return fate._replace(status=Status.IPC_FABRICATED, reason=reason, doubts=doubts)
+
+    def _lost_track(self, key: str) -> list[Step]:
+        """Where the search for writers gave up in a function that has the key in hand."""
+        uses, reads = self._change.head_uses, self._change.head_reads
+        gaps = [gap for gap in uses.gaps if gap not in reads.gaps]
+        readers = {(read.site.path, read.function) for read in reads.readers(key)}
+        holders = Strays(self._program, {}, ()).holders(key) if gaps else []
+        return [
+            Step(Site(gap.path, gap.line), f"a writer may be here, where {gap.reason}")
+            for where in holders
+            for gap in gaps
+            if (gap.path, where.qualified_name) not in readers
+            and gap.path == where.file.path
+            and where.file.definition_at(gap.line) is where
+        ]
+
+    def _mimics(self, key: str) -> list[Step]:
+        """The new lines of production code that look like a write of the key, into something that no launch gets."""
+        name, found = re.escape(key), []
+        looks = rf"""["'`]{name}(?:=["'`%{{\w]*["'`]|["'`](?:\] *=[^=]|: ))"""
+        for file in self._change.files:
+            path = file.new_path or ""
+            is_code = self._program.language(path) in LOWERED and self._program.role(path) is Role.PRODUCTION
+            if is_code and path not in self._change.head_registry.paths:
+                read_lines = {step.site[:2] for read in self._change.head_reads.readers(key) for step in read.trail}
+                for number, line in enumerate((file.new_text or "").split("\n"), 1):
+                    is_new = number in file.added_lines and (path, number) not in read_lines
+                    if is_new and re.search(looks, without_seams(line)):
+                        found.append(Step(Site(path, number), "this sets it in something that reaches no launch"))
+        return found
+
+    def _flaw(self, write: Write, is_old: bool) -> str:
+        """Why a write is no writer."""
+        if write.dead:
+            return f"its writer never runs: {write.dead}"
+        if not write.launches:
+            return "its writer reaches no process launch"
+        for site in () if is_old else (write.site, write.launches[0].site):
+            file = self._program.file(site.path)
+            if file and not is_reachable(self._program, where := file.definition_at(site.line)):
+                return f"its writer never runs: nothing in production calls {where.qualified_name}"
+        return ""
+
+    def _forwarded(self, write: Write) -> bool:
+        """Passing on a setting that is still counted, or one of the system's, hides no dial."""
+        change = self._change
+        others = (
+            key for key in write.forwards if key not in change.head_registry.rows and not change.namespace.allows(key)
+        )
+        return write.key in write.forwards or any(others)
+
+    def _hand_off(self, fate: Fate, write: Write, launch: Launch) -> HandOff | None:
+        read = next((read for read in fate.readers if self._is_in_child(read, launch)), None)
+        return read and HandOff(write, launch, read)
+
+    def _is_in_child(self, read: Read, launch: Launch) -> bool:
+        is_inline = read.site[:2] == launch.site[:2] and any("$" in word or "environ" in word for word in launch.argv)
+        return is_inline or read.site.path in (self._children.started_by(launch).files or ())
+
+    def _outside_reader(self, fate: Fate, launches: list[tuple[Write, Launch]]) -> Read | None:
+        """A reader that gets the key from the operator, because it is in none of the children."""
+        if any(self._children.started_by(launch).files is None for _, launch in launches):
+            return None
+        return next(
+            (read for read in fate.readers if not any(self._is_in_child(read, each) for _, each in launches)), None
+        )

@@ -1,0 +1,147 @@
+"""Gives each claimed key its status."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from goalint.analyses.claims.model import Demand, KeyClaim
+from goalint.analyses.env.analysis import Pass
+from goalint.analyses.env.answers import prepare
+from goalint.analyses.env.model import Read
+from goalint.analyses.env.readset import Extent, ReadSet, read_set
+from goalint.analyses.key_status.doubts import Doubts
+from goalint.analyses.key_status.handoff import HandOffs
+from goalint.analyses.key_status.lookback import LookBack
+from goalint.analyses.key_status.model import Fate, Status, Successor
+from goalint.analyses.key_status.novelty import ReadChanges
+from goalint.analyses.key_status.successors import Successors
+from goalint.base.places import Role, Step
+from goalint.engine.link.program import LOWERED
+from goalint.repo.snapshot.trees import Commit
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+
+def fates_of(change: Change) -> list[Fate]:
+    if any(_is_spelled(change, key) for key in change.claims.keys):
+        prepare(change.head_program, change.loaders, Pass.WRITERS)
+    else:
+        prepare(change.base_program, change.loaders, Pass.READERS)
+    head = change.head_reads
+    judge = _Judge(change, ReadChanges(change.base_reads, head))
+    fates = [judge.fate(key, claims) for key, claims in sorted(change.claims.keys.items())]
+    return [judge.with_history(fate) if fate.status is Status.NEVER_READ else fate for fate in fates]
+
+
+def _is_spelled(change: Change, key: str) -> bool:
+    """Whether the head's Go or Python code has the key, or all of it but its prefix, outside the registry."""
+    words = {key, key.partition("_")[2], f"_{key.partition('_')[2]}"}
+    found = (change.head_program.paths_mentioning(word, each, (Role.PRODUCTION,)) for word in words for each in LOWERED)
+    return any(path not in change.head_registry.paths for paths in found for path in paths)
+
+
+def _home(read: Read) -> tuple[str, str]:
+    return read.site.path, read.function
+
+
+class _Judge:
+    def __init__(self, change: Change, reads: ReadChanges) -> None:
+        self._change, self._reads = change, reads
+        self._doubts = Doubts(change, reads)
+        self._hand_offs = HandOffs(change)
+        self._successors = Successors(reads, change.namespace)
+        self._past = LookBack(change, change.base) if isinstance(change.base, Commit) else None
+
+    def fate(self, key: str, claims: tuple[KeyClaim, ...]) -> Fate:
+        change, reads = self._change, self._reads
+        before = reads.base.readers(key) or self._specific(reads.base, key)
+        head = self._head_for(key)
+        # A hole's list errs on the side of too many, so it does not outweigh the deletion of the key's own reader.
+        readers = head.readers(key) or ([] if reads.base.readers(key) else self._listed(key))
+        homes = set(map(_home, readers))
+        fate = Fate(
+            key,
+            Status.GONE if before else Status.NEVER_READ,
+            claims,
+            "no production code reads it any more" if before else "neither side reads it",
+            deleted_readers=tuple(read for read in before if read in reads.lost and _home(read) not in homes),
+            readers=tuple(readers),
+            writers=tuple(head.writers(key)),
+            had_row=key in change.base_registry.rows,
+        )
+        if fate.readers:
+            return self._hand_offs.judge(fate)
+        doubts, assumes = self._doubts.about(key, was_read=bool(before))
+        fate = fate._replace(assumes=assumes)
+        if successor := self._successors.of(fate.deleted_readers):
+            fate = self._succeeded(fate, successor)
+        if doubts and fate.status is not Status.RENAMED:
+            return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts)
+        return fate
+
+    def _specific(self, reads: ReadSet, key: str) -> list[Read]:
+        """The templates that fit the key by more than the namespace's prefix."""
+        namespace = self._change.namespace
+        return [read for read in reads.templates(key) if read.can_block and namespace.is_specific(read.key, key)]
+
+    def _head_for(self, key: str) -> ReadSet:
+        """The head's reads, with its launches where the key may have a writer or stand in a command line."""
+        change, head = self._change, self._reads.head
+        return change.head_uses if head.readers(key) or _is_spelled(change, key) or self._adds_a_command_line else head
+
+    @cached_property
+    def _adds_a_command_line(self) -> bool:
+        program = self._reads.head.program
+        for file in self._change.files:
+            if program.language(file.path) in LOWERED and program.role(file.path) is Role.PRODUCTION:
+                lines = enumerate((file.new_text or "").split("\n"), 1)
+                if any(number in file.added_lines for number, line in lines if "$" in line or "printenv" in line):
+                    return True
+        return False
+
+    def _listed(self, key: str) -> list[Read]:
+        """The reads that turn out to be of this key when the holes of its templates are listed at length."""
+        is_open = any(read.cut for read in self._specific(self._reads.head, key))
+        return self._thorough.readers(key) if is_open else []
+
+    @cached_property
+    def _thorough(self) -> ReadSet:
+        return read_set(self._change.head_program, self._change.loaders, Extent.THOROUGH)
+
+    def _succeeded(self, fate: Fate, successor: Successor) -> Fate:
+        change, key = self._change, successor.new.key
+        has_row, had_row = (key in registry.rows for registry in (change.head_registry, change.base_registry))
+        if has_row and had_row and self._reads.base.readers(key):
+            return fate._replace(reason=f"{key}, which was counted already, took its place")
+        if has_row and not any(claim.demand is Demand.REMOVED for claim in fate.claims):
+            return fate._replace(
+                status=Status.REPLACED, successor=successor, reason=f"{key} took its place and its row"
+            )
+        return fate._replace(status=Status.RENAMED, successor=successor, reason=f"{key} now feeds what it fed")
+
+    def with_history(self, fate: Fate) -> Fate:
+        """A dead row's fate, given the commit in which its key's last reader vanished."""
+        if self._past is None:
+            return fate
+        if (vanishing := self._past.vanishing(fate.key)) is None:
+            last = self._past.last_spelled(fate.key)
+            return fate._replace(reason=f"{fate.reason}; its name left the code in {last[:12]}") if last else fate
+        (commit, step), head, change = vanishing, self._reads.head, self._change
+        lost = [read for read in step.lost if read.key == fate.key]
+        when = f"when its last reader vanished in {commit[:12]}"
+        successor = Successors(step, change.namespace).of(lost)
+        if successor and (heirs := head.readers(successor.new.key)) and heirs[0].key not in change.head_registry.rows:
+            reason = f"{successor.new.key} took over what it fed {when}"
+            return fate._replace(status=Status.RENAMED, successor=successor._replace(new=heirs[0]), reason=reason)
+        brought = {(read.key, read.function) for read in step.new if read.can_block}
+        doubts = tuple(
+            Step(read.site, f"a read of {read.key}, which could be this key, appeared {when}")
+            for read in head.templates(fate.key)
+            if (read.key, read.function) in brought
+        )
+        if doubts:
+            assumes = tuple(each for each in fate.assumes if each.site not in {doubt.site for doubt in doubts})
+            return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts, assumes=assumes)
+        return fate._replace(reason=f"neither side reads it; its last reader went in {commit[:12]}")

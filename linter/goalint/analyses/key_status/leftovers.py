@@ -1,0 +1,34 @@
+"""What still names a key once it is gone, and what a claim on a key that never was may have meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from goalint.analyses.env.mentions import Mention, find_mentions
+from goalint.analyses.key_status.model import Fate, Status
+from goalint.base.spelling import nearest
+from goalint.engine.facts.outline import Language
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+
+def stale_mentions(change: Change, fate: Fate) -> Iterator[Mention]:
+    """The lines of the head that still set or describe a key which nothing reads."""
+    if fate.status is Status.NEVER_READ and not (fate.had_row and fate.key.startswith(change.namespace.prefixes)):
+        # The code never read it, so it may well be another program's, such as a database image's.
+        return
+    program = change.head_program
+    own = {change.policy.path, *(claim.step.site.path for claim in fate.claims if claim.stated and claim.step)}
+    for mention in find_mentions(program, fate.key):
+        if not mention.historical and mention.site.path not in own:
+            yield mention
+    for write in fate.writers:
+        if program.language(write.site.path) is Language.SHELL and write.launches:
+            yield Mention(write.site, "script", False)
+
+
+def nearest_key(change: Change, key: str) -> str | None:
+    """The key of the base that is most like `key`."""
+    return nearest(key, {*change.base_registry.rows, *change.base_reads.keys} - {key}, cutoff=0.5)

@@ -1,0 +1,98 @@
+"""A key's status, with its proof."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from goalint.analyses.claims.model import Demand, KeyClaim
+from goalint.analyses.env.model import Launch, Read, Write
+from goalint.base.places import Step
+
+
+class Verdict(StrEnum):
+    PASS = "PASS"
+    UNPROVEN = "UNPROVEN"
+    FAIL = "FAIL"
+
+
+class Status(StrEnum):
+    GONE = "gone"
+    NEVER_READ = "never-read"
+    IPC = "ipc"
+    REPLACED = "replaced"
+    SURVIVES = "survives"
+    RENAMED = "renamed"
+    IPC_FABRICATED = "ipc-fabricated"
+    UNPROVEN = "unproven"
+
+
+class HandOff(NamedTuple):
+    """A parent sets a key, starts a child, and the child reads it."""
+
+    write: Write
+    launch: Launch
+    read: Read
+
+
+class Successor(NamedTuple):
+    """A read of another key that newly feeds what the claimed key fed."""
+
+    old: Read
+    new: Read
+
+
+class Fate(NamedTuple):
+    key: str
+    status: Status
+    claims: tuple[KeyClaim, ...]
+    reason: str
+    """Why it has this status, in a clause."""
+    deleted_readers: tuple[Read, ...] = ()
+    """The base's readers that the head no longer has."""
+    readers: tuple[Read, ...] = ()
+    writers: tuple[Write, ...] = ()
+    hand_off: HandOff | None = None
+    successor: Successor | None = None
+    forwarded: bool = False
+    """Its only writers pass on what the operator set."""
+    doubts: tuple[Step, ...] = ()
+    """What stands in the way of a proof, or shows that a hand-off is none."""
+    assumes: tuple[Step, ...] = ()
+    """The wildcard reads and unreadable files that the change left alone, which are taken not to read the key."""
+    had_row: bool = False
+
+    @property
+    def firm(self) -> bool:
+        return any(claim.firm for claim in self.claims)
+
+    @property
+    def lost_row(self) -> bool:
+        return any(not claim.stated and claim.step for claim in self.claims)
+
+    @property
+    def claimed(self) -> str:
+        """Completes "the key …" with the claim that weighs most."""
+        claim = max(self.claims, key=lambda claim: (claim.firm, claim.stated))
+        return f"{claim.demand.promise}, says {claim.origin}" if claim.stated else claim.demand.promise
+
+    @property
+    def claim_steps(self) -> tuple[Step, ...]:
+        return tuple(claim.step for claim in self.claims if claim.step)
+
+    @property
+    def unmet(self) -> tuple[KeyClaim, ...]:
+        """The claims that differ from a status which would otherwise pass."""
+        passing = (Status.GONE, Status.NEVER_READ, Status.IPC, Status.REPLACED)
+        return tuple(claim for claim in self.claims if self.status in passing and not self._meets(claim))
+
+    def _meets(self, claim: KeyClaim) -> bool:
+        if claim.demand is Demand.REMOVED:
+            return self.status is Status.GONE or (self.status is Status.NEVER_READ and self.had_row)
+        return claim.demand is Demand.UNLISTED or self.status is not Status.REPLACED
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.status in (Status.SURVIVES, Status.RENAMED, Status.IPC_FABRICATED) or self.unmet:
+            return Verdict.FAIL
+        return Verdict.UNPROVEN if self.status is Status.UNPROVEN else Verdict.PASS

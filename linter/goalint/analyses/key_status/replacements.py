@@ -1,0 +1,184 @@
+"""Finds the flag or field that stands in for a key which is gone, and tells whether it is wired up."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from goalint.analyses.env.feeds import sinks_of
+from goalint.analyses.key_status.model import Fate
+from goalint.analyses.key_status.successors import letters, stem
+from goalint.base.places import Role, Site
+from goalint.engine.facts import nodes
+from goalint.engine.facts.nodes import Assign, Call, Class, Const, Evaluate, Field, Function, Name, Op, Record
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.program import Program
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+_GO_FLAG = re.compile(r"(?:Bool|String|Int|Uint|Float|Duration)(?:32|64)?(?:Slice)?(Var)?P?")
+_PLAIN_CLASSES = frozenset({"NamedTuple", "object"})
+_BY_REFLECTION = ("setattr", "getattr", "asdict", "vars", "__dict__", "reflect")
+
+
+class DeadReplacement(NamedTuple):
+    kind: str
+    """`flag` or `field`."""
+    name: str
+    site: Site
+    fault: str
+    """`never set` or `never used`."""
+
+
+def dead_replacements(change: Change, fate: Fate) -> Iterator[DeadReplacement]:
+    program = change.head_program
+    converted = any(claim.converted for claim in fate.claims)
+    fed = {sink.name for read in fate.deleted_readers for sink in sinks_of(change.base_program, read) if sink.telling}
+    wanted = {stem(fate.key), letters(fate.key), *map(letters, fed)}
+    touched = [file.new_path for file in change.files if file.new_path and program.role(file.path) is Role.PRODUCTION]
+    for file in program.files(touched):
+        added = edit.added_lines if (edit := change.file(file.path)) else frozenset()
+        for where in () if file.error_line else file.definitions:
+            uses = _Uses(program, where)
+            for member in where.node.members if isinstance(where.node, Class) else ():
+                is_new = file.line(member) in added
+                if letters(member.name) in wanted and (is_new or member.name in fed):
+                    # A field that is left with its default is a constant, which is a fair way to remove a setting.
+                    has_default = "=" in file.source(member).partition(":")[2] and file.language is Language.PYTHON
+                    if fault := uses.fault_of_field(member, may_be_constant=has_default and not converted):
+                        yield DeadReplacement("field", member.name, file.site(member), fault)
+            for call, name in _flags_in(where):
+                if file.line(call) in added and letters(name) in wanted and not uses.flag_is_used(call, name):
+                    yield DeadReplacement("flag", name, file.site(call), "never used")
+
+
+def _callee_name(call: Call) -> str:
+    return call.callee.name if isinstance(call.callee, Field) else getattr(call.callee, "id", "")
+
+
+def _flags_in(where: Definition) -> Iterator[tuple[Call, str]]:
+    for node in nodes.walk(where.node):
+        if isinstance(node, Call):
+            texts = [each.value for each in node.args if isinstance(each, Const) and isinstance(each.value, str)]
+            if where.file.language is Language.PYTHON and _callee_name(node) in ("add_argument", "option"):
+                yield from [(node, text) for text in texts if text.startswith("--")][:1]
+            elif len(node.args) > 2 and isinstance(node.callee, Field) and _GO_FLAG.fullmatch(node.callee.name):
+                yield from ((node, text) for text in texts[:1])
+
+
+class _Uses:
+    """How production code uses what `home` declares. It goes by names, so any doubt counts as a use."""
+
+    def __init__(self, program: Program, home: Definition) -> None:
+        self._program, self._home = program, home
+
+    def _around(self, word: str) -> list[Definition]:
+        language = self._home.file.language
+        found = self._program.mentioning(word, language, (Role.PRODUCTION,))
+        is_private = language is Language.GO and not word[:1].isupper()
+        return [each for each in found if not is_private or each.file.folder == self._home.file.folder]
+
+    def _nodes(self, word: str) -> list[nodes.Node]:
+        return [node for where in self._around(word) for node in nodes.walk(where.node)]
+
+    def _is_loaded(self, name: str, kind: type[Field | Name], besides: nodes.Node | None = None) -> bool:
+        found = self._nodes(name)
+        stored = {id(each) for node in found if isinstance(node, Assign) for each in _targets(node)}
+        stored |= {id(node.args[0]) for node in found if isinstance(node, Op) and node.op == "addr"}
+        spelled = (node for node in found if isinstance(node, kind | Field) and _name_of(node) == name)
+        quoted = any(isinstance(node, Const) and node.value == name for node in _outside(found, besides))
+        return any(id(node) not in stored for node in spelled) or quoted
+
+    def fault_of_field(self, member: nodes.Member, *, may_be_constant: bool) -> str:
+        users = self._around(self._home.name)
+        is_reflected = any(not each.words.isdisjoint(_BY_REFLECTION) for each in users)
+        if not is_reflected and not self._is_loaded(member.name, Field):
+            return "never used"
+        return "" if is_reflected or may_be_constant or self._is_set(member, users) else "never set"
+
+    def _is_set(self, member: nodes.Member, users: list[Definition]) -> bool:
+        kind, name = self._home.node, member.name
+        assert isinstance(kind, Class)
+        bases = {(nodes.dotted(base) or "").rpartition(".")[2] for base in kind.bases}
+        decoders = ("Unmarshal", "Decode", "UnmarshalKey")
+        is_decoded = name[:1].isupper() and any(not each.words.isdisjoint(decoders) for each in users)
+        if member.label or bases - _PLAIN_CLASSES or is_decoded:
+            return True
+        position = kind.members.index(member)
+        for node in (*self._nodes(name), *(node for where in users for node in nodes.walk(where.node))):
+            match node:
+                case Assign() if any(isinstance(each, Field) and each.name == name for each in _targets(node)):
+                    return True
+                case Op("addr", (Field(name=found),)) if found == name:
+                    return True
+                case Record() if node.type.rpartition(".")[2] in (kind.name, "") and node.kind == "struct":
+                    keys = [each.value if isinstance(each, Const) else getattr(each, "id", "") for each in node.keys]
+                    if name in keys or (not keys and len(node.values) > position):
+                        return True
+                case Call() if any(word == name for word, _ in node.keywords):
+                    return True
+                case Call() if _callee_name(node) in (kind.name, "cls"):
+                    is_spread = any(isinstance(each, Op) and each.op == "spread" for each in node.args)
+                    if len(node.args) > position or is_spread or any(word == "**" for word, _ in node.keywords):
+                        return True
+        return False
+
+    def flag_is_used(self, call: Call, flag: str) -> bool:
+        where = self._home
+        if where.file.language is Language.GO:
+            return self._go_flag_is_used(call, flag)
+        named = [value for word, value in call.keywords if word == "dest"] + list(call.args[1:2])
+        texts = (each.value for each in named if isinstance(each, Const) and isinstance(each.value, str))
+        name = next((text for text in texts if text.isidentifier()), flag.lstrip("-").replace("-", "_"))
+        if isinstance(where.node, Function) and any(each is call for each in where.node.decorators):
+            is_handed_on = any(word in ("callback", "expose_value") for word, _ in call.keywords)
+            is_declared = any(param.name == name for param in where.node.params)
+            is_read = any(
+                isinstance(node, Name) and node.id in (name, "locals") for node in nodes.walk(where.node.body)
+            )
+            return is_handed_on or not is_declared or is_read
+        return _has_word(where.file, _BY_REFLECTION) or self._is_loaded(name, Field, besides=call)
+
+    def _go_flag_is_used(self, call: Call, flag: str) -> bool:
+        target: nodes.Node | None = None
+        if "Var" in _callee_name(call):
+            target = (
+                call.args[0].args[0] if isinstance(call.args[0], Op) and call.args[0].op == "addr" else call.args[0]
+            )
+        for node in nodes.walk(self._home.node) if target is None else ():
+            if isinstance(node, Assign | Evaluate) and node.value is call:
+                target = node.targets[0] if isinstance(node, Assign) else Name("_", node.at)
+        if not isinstance(target, Name | Field):
+            return True
+        if _name_of(target) != "_":
+            return self._is_loaded(_name_of(target), type(target), besides=call)
+        # A flag set may be asked for it by its name, or be bound to a config library whole.
+        others = _outside(self._nodes(re.split(r"\W", flag)[0]), call)
+        is_named = any(isinstance(node, Const) and node.value == flag for node in others)
+        return is_named or _has_word(self._home.file, ("BindPFlags", "VisitAll", "Visit"))
+
+
+def _name_of(node: Name | Field) -> str:
+    return node.name if isinstance(node, Field) else node.id
+
+
+def _targets(stmt: Assign) -> list[nodes.Expr]:
+    """What a statement only stores to. `_ = x` uses nothing either."""
+    targets = [part for each in stmt.targets for part in (each.values if isinstance(each, Record) else (each,))]
+    is_dropped = all(isinstance(each, Name) and each.id == "_" for each in targets)
+    dropped = stmt.value.args[0] if isinstance(stmt.value, Op) and stmt.value.op == "deref" else stmt.value
+    return [*targets, dropped] if is_dropped and dropped else targets
+
+
+def _outside(found: list[nodes.Node], call: nodes.Node | None) -> list[nodes.Node]:
+    """`found` without what is inside `call`, and without the names of the fields that a literal fills."""
+    inside = {id(node) for node in nodes.walk(call)} if call else set()
+    inside |= {id(key) for node in found if isinstance(node, Record) and node.kind == "struct" for key in node.keys}
+    return [node for node in found if id(node) not in inside]
+
+
+def _has_word(file: SourceFile, words: tuple[str, ...]) -> bool:
+    return any(map(file.mentioning, words))

@@ -1,0 +1,38 @@
+"""The changed source files that could not be analysed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from goalint.base.places import Gap
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.roles import language_by_name
+from goalint.repo.snapshot.trees import SYMLINK
+
+if TYPE_CHECKING:
+    from goalint.check.change import Change
+
+
+def changed_gaps(change: Change) -> list[Gap]:
+    program = change.head_program
+    paths = [file.new_path for file in change.files if file.new_path and not program.excluded(file.new_path)]
+    gaps = program.gaps(paths)
+    if scripts := [path for path in paths if program.language(path) is Language.SHELL]:
+        from goalint.analyses.env.shell import shell_usage
+
+        gaps += (gap for gap in shell_usage(program, scripts).gaps if gap.path in scripts)
+    links = (path for path in paths if language_by_name(path) and _leads_nowhere(change, path))
+    return gaps + [Gap(path, 1, "it is a link to something that is not source code of this tree") for path in links]
+
+
+def _leads_nowhere(change: Change, path: str) -> bool:
+    import posixpath
+
+    entry = change.head.entry(path)
+    if entry is None or entry.mode != SYMLINK:
+        return False
+    target = (next(change.head.read_many([path])) or b"").decode(errors="replace")
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    program = change.head_program
+    is_source = program.language(target) is language_by_name(path) and not program.excluded(target)
+    return not is_source or program.role(target) is not program.role(path)

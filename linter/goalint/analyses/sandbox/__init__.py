@@ -1,0 +1,1 @@
+"""The sandbox in which goalint runs code under test."""

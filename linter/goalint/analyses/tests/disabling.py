@@ -1,0 +1,213 @@
+"""Tests that ran in the base and do not in the head."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from goalint.analyses.tests.discovery import TestKind
+from goalint.analyses.tests.expectations import Expectation, Strength, expectations_of
+from goalint.analyses.tests.heirs import Heirs, words_in
+from goalint.analyses.tests.revision import Revision
+from goalint.analyses.tests.skips import build_constraint, builds_by_default, own_skips, why_unexplained
+from goalint.analyses.tests.subjects import reached_terms, subjects_of
+from goalint.analyses.tests.suite import Suite
+from goalint.analyses.tests.terms import parts
+from goalint.analyses.tests.traces import Fault, Place, Skip
+from goalint.base.places import Side
+from goalint.engine.facts.nodes import OFFSET_BITS
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition, SourceFile
+
+_SKIP_WORDS = rb"(?i)skip|xfail|expectedFailure|pytestmark"
+
+
+def disablings(revision: Revision) -> Iterator[Fault]:
+    heirs = Heirs(revision)
+    for old, new in revision.test_files:
+        tests = _running(revision.base, old) if old else []
+        if old and new and tests and (constraint := _new_constraint(old, new)):
+            yield constraint
+        elif tests and not revision.is_revert:
+            yield from _lost_tests(revision, heirs, tests)
+    yield from _new_skips(revision, heirs)
+
+
+def _running(suite: Suite, file: SourceFile) -> list[Definition]:
+    tests = suite.tests(file).values()
+    return [test.definition for test in tests if not test.hidden and test.kind is not TestKind.BENCHMARK]
+
+
+def _new_constraint(old: SourceFile, new: SourceFile) -> Fault | None:
+    if new.language is not Language.GO or (after := build_constraint(new)) is None or builds_by_default(after[1]):
+        return None
+    before = build_constraint(old)
+    if before and (after[1] != "ignore" or before[1] == "ignore") and not builds_by_default(before[1]):
+        return None
+    start = sum(len(line) + 1 for line in new.data.split(b"\n")[: after[0] - 1])
+    place = Place(new.module, start << OFFSET_BITS | new.data.index(b"\n", start))
+    return Fault(place, f"the build constraint `{after[1]}` keeps this file's tests out of a plain `go test`")
+
+
+def _lost_tests(revision: Revision, heirs: Heirs, tests: list[Definition]) -> Iterator[Fault]:
+    """One fault for each reason, so that a file or a class that goes is reported once."""
+    lost: dict[str, list[tuple[Definition, Definition | None]]] = {}
+    for old in tests:
+        new = heirs.successor(old)
+        if new and revision.head.test(new):
+            continue
+        if not _is_excused(revision, heirs, old, new):
+            lost.setdefault(_why_not_run(revision.head, new) if new else "", []).append((old, new))
+    for reason, pairs in lost.items():
+        (old, new), others = pairs[0], pairs[1:]
+        names = f"`{old.qualified_name}`" + (f" and {len(others)} more are" if others else " is")
+        evidence = [Place.of(each).step("this one too").in_base() for each, _ in others[:8]]
+        subjects = subjects_of(revision.base.program, revision.base.trace(old).terms)
+        if subjects and isinstance(subject := subjects[0].symbol, Definition):
+            evidence.append(Place.of(subject).step("the code under test").in_base())
+        if new:
+            yield Fault(Place.of(new), f"{names} no longer run: {reason}", tuple(evidence))
+        else:
+            yield Fault(
+                Place.of(old), f"{names} deleted, and the code under test stays", tuple(evidence), side=Side.BASE
+            )
+
+
+def _why_not_run(suite: Suite, function: Definition) -> str:
+    test = suite.tests(function.file).get(function)
+    return test.hidden if test else f"`{function.name}` is not the name of a test"
+
+
+def _is_excused(revision: Revision, heirs: Heirs, old: Definition, new: Definition | None) -> bool:
+    base = revision.base
+    trace = base.trace(old)
+    skips = [skip for skip in own_skips(base, old) if skip.verb.startswith("is ")]
+    is_for_old_version = any(
+        word in ("version_info", "hexversion") for skip in skips for word in words_in(skip.conditions)
+    )
+    if any(not skip.conditions for skip in skips) or (is_for_old_version and revision.changes_behaviour):
+        return True
+    if new and _is_called_by_a_test(revision.head, new):
+        return True
+    if revision.removed.takes([*reached_terms(trace), *base.decorators(old)]):
+        return True
+    if new:
+        return False
+    expectations = [each for each in expectations_of(trace) if not each.check.dead]
+    telling = [each for each in expectations if each.strength > Strength.KIND] or expectations
+    if not telling:
+        return not trace.may_check or _is_rewritten(revision, heirs, old)
+    carried = sum(heirs.is_moved(trace, each) or heirs.table_for(each) is not None for each in telling)
+    return 2 * carried > len(telling) or _is_rewritten(revision, heirs, old) or _is_duplicate(revision, old)
+
+
+def _is_called_by_a_test(suite: Suite, function: Definition) -> bool:
+    """A test that became a helper, a subtest or a shared base class's method still runs."""
+    if suite.tests(function.file).get(function):
+        return False
+    files = suite.program.files(
+        suite.program.having(function.name, suite.program.snapshot.listdir(function.file.folder))
+    )
+    users = (each for file in files for each in file.mentioning(function.name) if each is not function)
+    return any(function.name in words_in(suite.trace(each).terms) for each in users if not each.is_class)
+
+
+def _is_rewritten(revision: Revision, heirs: Heirs, old: Definition) -> bool:
+    """Whether a new test of the same code comes with a real change to that code, or under much the same name."""
+    program = revision.base.program
+    subjects = {each.word for each in subjects_of(program, reached_terms(revision.base.trace(old)))}
+    added = set(revision.added) - set(heirs.renamed.values())
+    stem, had = _stem(old.name), expectations_of(revision.base.trace(old))
+    for arrival in heirs.arrivals:
+        if not revision.head.test(arrival.definition) or _strength(arrival.gained) < _strength(had):
+            continue
+        if arrival.definition in added:
+            is_akin = revision.changes_behaviour or stem in _stem(arrival.definition.name)
+            if is_akin and 2 * len(subjects & arrival.words) >= len(subjects):
+                return True
+        elif revision.changes_behaviour and _asked_of(had) <= _asked_of(arrival.gained):
+            return True
+    return False
+
+
+def _strength(expectations: list[Expectation]) -> int:
+    return max((each.strength for each in expectations), default=0)
+
+
+def _asked_of(expectations: list[Expectation]) -> set[str]:
+    return {each.word for each in parts(*(each.actual for each in expectations), tables=False) if each.symbol}
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"^test|_", "", name.lower())
+
+
+def _is_duplicate(revision: Revision, old: Definition) -> bool:
+    """Whether a test that stays in the file does and checks all that this one did."""
+    in_head = revision.head.program.snapshot.text_or_none(old.file.path) or ""
+    if re.search(rf"\b(?:func|def) {re.escape(old.name)}\(", in_head):
+        # It was commented out, which nobody does to a copy.
+        return False
+    wanted = {term.shape for term in revision.base.trace(old).terms}
+    subjects = {each.word for each in subjects_of(revision.base.program, revision.base.trace(old).terms)}
+    kept = (new for each, new in revision.twins.items() if each.file is old.file and subjects <= new.words)
+    return any(revision.head.test(new) and wanted <= {t.shape for t in revision.head.trace(new).terms} for new in kept)
+
+
+def _new_skips(revision: Revision, heirs: Heirs) -> Iterator[Fault]:
+    pairs: list[tuple[Definition | None, Definition]] = [
+        (old, new) for old in revision.before if (new := heirs.successor(old))
+    ]
+    pairs += [(None, new) for new in revision.added if _runs_with_old_tests(revision, new)]
+    pairs += _scopes(revision)
+    for old, new in pairs:
+        # A conftest.py that skips every test is a loosened gate, and is reported as one.
+        if new.file.path.endswith("conftest.py") and not new.words.isdisjoint(("autouse", "items")):
+            continue
+        had = Counter(skip.verb for skip, _ in _unexplained(revision.base, old)) if old else Counter()
+        for skip, why in _unexplained(revision.head, new):
+            had[skip.verb] -= 1
+            if had[skip.verb] < 0 and _hides_something(revision, old, new, skip):
+                who = "every test in this file" if new.is_module else f"`{new.qualified_name}`"
+                if not (new.is_module or new.is_class or revision.head.test(new)):
+                    who = f"each test that uses {who}"
+                yield Fault(skip.place, f"after this change {who} {skip.verb} {why}".strip())
+
+
+def _unexplained(suite: Suite, definition: Definition) -> list[tuple[Skip, str]]:
+    found = ((skip, why_unexplained(suite, skip)) for skip in own_skips(suite, definition))
+    return [(skip, why) for skip, why in found if why is not None]
+
+
+def _hides_something(revision: Revision, old: Definition | None, new: Definition, skip: Skip) -> bool:
+    if skip.verb.startswith("returns"):
+        # A bare `return` makes the checks after it dead, which is a finding of its own.
+        is_conditional = any(not check.dead for check in revision.head.trace(new).checks)
+        return is_conditional and revision.head.test(new) is not None
+    if old and skip.verb.startswith("has a case"):
+        return len(revision.head.trace(new).tables) > 0 and not _has_more_rows(revision, old, new)
+    return old is None or old.is_module or old.is_class or not revision.removed.takes(revision.base.trace(old).terms)
+
+
+def _has_more_rows(revision: Revision, old: Definition, new: Definition) -> bool:
+    before, after = revision.base.trace(old).tables, revision.head.trace(new).tables
+    return sum(len(each.held.args) for each in after) > sum(len(each.held.args) for each in before)
+
+
+def _runs_with_old_tests(revision: Revision, new: Definition) -> bool:
+    if not re.search(_SKIP_WORDS, new.own_source) or revision.head.tests(new.file).get(new):
+        return False
+    kept = (each for each in revision.twins.values() if each.file is new.file and revision.head.test(each))
+    return any(new in revision.head.set_up(test) for test in kept)
+
+
+def _scopes(revision: Revision) -> Iterator[tuple[Definition, Definition]]:
+    """The modules and classes of both sides whose own text now speaks of skipping."""
+    for old, new in revision.test_files:
+        if old and new and new.language is Language.PYTHON and revision.base.tests(old):
+            for scope in (each for each in new.definitions if each.is_module or each.is_class):
+                twins = old.named(scope.qualified_name)
+                is_edited = twins and twins[-1].own_source.split() != scope.own_source.split()
+                if is_edited and re.search(_SKIP_WORDS, scope.own_source):
+                    yield twins[-1], scope

@@ -1,0 +1,205 @@
+"""Turns the values of one definition's flow into terms."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from goalint.analyses.tests.terms import EXPECTED_NAME, Kind, Origin, Term, const, op
+from goalint.analyses.tests.variables import Variables
+from goalint.base.places import Role
+from goalint.engine.facts.nodes import (
+    Call,
+    Carried,
+    Comprehension,
+    Const,
+    Each,
+    Expr,
+    Field,
+    Fold,
+    Function,
+    Index,
+    Name,
+    Op,
+    Param,
+    Phi,
+    Record,
+    TypeName,
+    Unknown,
+    Update,
+)
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition
+from goalint.engine.link.names import External, Package, Symbol, Variable
+from goalint.engine.link.program import Program
+
+if TYPE_CHECKING:
+    from goalint.analyses.tests.suite import Suite
+
+_DEPTH = 60
+_SEEN_THROUGH = frozenset({"typed", "await", "decorated"})
+
+
+class Reader:
+    def __init__(self, suite: Suite, definition: Definition) -> None:
+        self._suite, self._program = suite, suite.program
+        self.definition = definition
+        self._terms: dict[int, Term] = {}
+        self._params: dict[tuple[int, int], Term] = {}
+        self._depth = 0
+
+    @cached_property
+    def variables(self) -> Variables:
+        return Variables(self.definition)
+
+    @property
+    def terms(self) -> list[Term]:
+        """All that has been read so far."""
+        return list(self._terms.values())
+
+    def term(self, node: Expr) -> Term:
+        if id(node) in self._terms:
+            return self._terms[id(node)]
+        if self._depth > _DEPTH:
+            return Term(Kind.OPAQUE)
+        self._depth += 1
+        term = self._terms[id(node)] = self._read(node)
+        self._depth -= 1
+        term.origin = term.origin or Origin(self.definition, node)
+        if holders := self.variables.holders(node):
+            term.holders += holders
+            if term.kind in (Kind.CONST, Kind.RECORD):
+                term.settled = term.settled and self.variables.is_settled(node)
+        return term
+
+    def param(self, function: Function, position: int) -> Term:
+        """The term of a parameter of the definition, or of a closure in it."""
+        key = function.at, position
+        if key not in self._params:
+            declared = function.params[position]
+            self._params[key] = Term(Kind.PARAM, declared.name, value=declared.type)
+            self._params[key].holders = (declared.name,)
+        return self._params[key]
+
+    def _all(self, nodes: tuple[Expr, ...]) -> tuple[Term, ...]:
+        return tuple([self.term(node) for node in nodes])
+
+    def _read(self, node: Expr) -> Term:
+        match node:
+            case Const(value):
+                return const(value)
+            case Name(name):
+                return self._global(self._program.names.lookup(self.definition.file, name), name)
+            case Field():
+                return self._field(node)
+            case Call():
+                keywords = (Term(Kind.KEYWORD, name, (self.term(value),)) for name, value in node.keywords)
+                return Term(Kind.CALL, "", (self.term(node.callee), *self._all(node.args), *keywords))
+            case Index(owner, key):
+                return op("index", self.term(owner), self.term(key))
+            case Op():
+                return self._op(node)
+            case Record():
+                return self._record(node)
+            case Param(position=position, scope=scope):
+                return self.param(self.definition.flow.scopes[scope], position)
+            case Each(source):
+                return Term(Kind.ROW, "", (self.term(source),))
+            case Function():
+                return Term(Kind.CLOSURE)
+            case Update() | Carried() | Fold():
+                return Term(Kind.CHANGED, "", (self.term(_before_changes(node)),))
+            case Phi(options):
+                return Term(Kind.OPAQUE, "one of", self._all(options[:4]))
+            case Comprehension():
+                sources = tuple(clause.source for clause in node.clauses)
+                return Term(Kind.OPAQUE, node.kind, self._all((node.value, *sources)))
+            case TypeName(text):
+                return Term(Kind.GLOBAL, text.partition("·")[0])
+            case Unknown(_, inside):
+                return Term(Kind.OPAQUE, "", self._all(inside))
+
+    def _op(self, node: Op) -> Term:
+        args = self._all(node.args)
+        if node.op in _SEEN_THROUGH and args[0].kind is not Kind.CONST:
+            return args[0].with_args(args[0].args)
+        if node.op == "neg" and args[0].kind is Kind.CONST and isinstance(number := args[0].value, int | float):
+            negative = const(-number)
+            negative.settled = args[0].settled
+            return negative
+        if node.op == "zero" and str(args[0].value).startswith(("[]", "map[")):
+            return Term(Kind.RECORD, "list")
+        if node.op in ("zero", "late"):
+            return Term(Kind.OPAQUE, node.op)
+        return op(node.op, *args)
+
+    def _record(self, node: Record) -> Term:
+        values = self._all(node.values)
+        if node.keys:
+            entries = zip(node.keys, values, strict=True)
+            values = tuple(self._entry(node, key, value) for key, value in entries)
+        return Term(Kind.RECORD, node.kind, values, node.type)
+
+    def _entry(self, record: Record, key: Expr | None, value: Term) -> Term:
+        if record.kind == "struct" and isinstance(key, Const):
+            return Term(Kind.KEYWORD, str(key.value), (value,))
+        return op("spread", value) if key is None else op("pair", self.term(key), value)
+
+    def _field(self, node: Field) -> Term:
+        match node.owner:
+            case Update(_, "field", (Const(name), value)) if name == node.name and re.match(EXPECTED_NAME, node.name):
+                overwritten = self.term(value)
+                overwritten.holders += (node.name,)
+                return overwritten
+        owner = self.term(node.owner)
+        if owner.symbol and (found := self._program.names.member(owner.symbol, node.name)):
+            return self._global(found, node.name)
+        if isinstance(owner.symbol, Package):
+            return Term(Kind.GLOBAL, f"{owner.name}.{node.name}")
+        return Term(Kind.FIELD, node.name, (owner,))
+
+    def _global(self, found: list[Symbol], name: str) -> Term:
+        if not found:
+            return Term(Kind.GLOBAL, name)
+        symbol = found[-1]
+        term = Term(Kind.GLOBAL, qualified(self._program, symbol), self._value_of(symbol))
+        term.symbol = symbol
+        term.settled = not term.args or (isinstance(symbol, Variable) and _is_constant(symbol, term.args[0]))
+        return term
+
+    def _value_of(self, symbol: Symbol) -> tuple[Term, ...]:
+        if not isinstance(symbol, Variable) or self._program.role(symbol.file.path) is not Role.TEST:
+            return ()
+        module = symbol.file.module
+        values = module.flow.assigned.get(symbol.name, ())
+        return (self._suite.reader(module).term(values[0]),) if len(values) == 1 else ()
+
+
+def qualified(program: Program, symbol: Symbol) -> str:
+    """The name by which other code imports something. It is the same whether or not that is part of the tree."""
+    names = program.names
+    if isinstance(symbol, External):
+        return symbol.name
+    if isinstance(symbol, Package):
+        is_go = symbol.language is Language.GO
+        return names.go.import_path(symbol.place) if is_go else names.python.dotted_name(symbol.place)
+    file = symbol.file
+    home = names.go.import_path(file.folder) if file.language is Language.GO else names.python.dotted_name(file.path)
+    return f"{home}.{symbol.name if isinstance(symbol, Variable) else symbol.qualified_name}"
+
+
+def _is_constant(variable: Variable, value: Term) -> bool:
+    """Whether no function and no other build of the package can give a variable another value."""
+    if not isinstance(value.value, bool):
+        return False
+    name, source = re.escape(variable.name.encode()), variable.file.data
+    if variable.file.language is Language.GO:
+        return bool(re.search(rb"const\s+%b\b" % name, source)) and b"//go:build" not in source
+    return not re.search(rb"(global .*|\.|['\"])%b\b" % name, source)
+
+
+def _before_changes(node: Expr) -> Expr:
+    while isinstance(node, Update | Carried | Fold):
+        node = node.base if isinstance(node, Update) else node.initial if isinstance(node, Carried) else node.carried
+    return node

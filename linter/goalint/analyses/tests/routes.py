@@ -1,0 +1,52 @@
+"""What is known on the way to a statement: the conditions that hold, and whether it can be reached at all."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from goalint.analyses.tests.terms import Kind, Term, negated
+from goalint.analyses.tests.traces import Cause, Guard
+from goalint.analyses.tests.verdicts import verdict
+
+_GUARDS_KEPT = 12
+_DEVELOPER_SWITCH = r"(?i)debug|verbose|dump|trace|update|gen|print|write|log|show|save|prof"
+
+
+class Route(NamedTuple):
+    guards: tuple[Guard, ...] = ()
+    dead: Cause | None = None
+    left: bool = False
+    """Its block has been left by a jump."""
+
+    def under(self, condition: Term, at: int, encloses: bool = True) -> Route:
+        guards = (*self.guards[-_GUARDS_KEPT:], Guard(condition, at, encloses))
+        return Route(guards, self.dead or _why_never(condition, at))
+
+    def after(self, jump: str, at: int) -> Route:
+        cause = Cause(f"comes after `{jump}`", at, computed=jump != "return")
+        return Route(self.guards, self.dead or cause, left=True)
+
+    def blocked(self, cause: Cause | None) -> Route:
+        return self._replace(dead=self.dead or cause)
+
+    def inwards(self) -> Route:
+        """Into a loop or a closure, where a failure is no longer the direct answer to the last condition."""
+        return Route(tuple(guard._replace(encloses=False) for guard in self.guards), self.dead)
+
+    def answering(self) -> Route:
+        """Into the statement right after an early exit, which is that exit's other branch."""
+        return self._replace(guards=(*self.guards[:-1], self.guards[-1]._replace(encloses=True)))
+
+
+def _why_never(condition: Term, at: int) -> Cause | None:
+    outcome = verdict(condition)
+    if outcome and not outcome.holds and outcome.computed:
+        return Cause("is under a condition that never holds", at, computed=True)
+    switch = negated(condition) if condition.is_op("not") else condition
+    if switch.kind is not Kind.GLOBAL or not switch.settled or not isinstance(switch.held.value, bool):
+        return None
+    is_off = switch.held.value is not (switch is condition) and not re.search(_DEVELOPER_SWITCH, switch.word)
+    return (
+        Cause(f"is switched off by the constant `{switch.word}`", at, proved=False, computed=True) if is_off else None
+    )

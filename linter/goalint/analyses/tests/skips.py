@@ -1,0 +1,181 @@
+"""The ways in which a test is skipped, and which of them the machine it runs on does not explain."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import product
+
+from goalint.analyses.tests.assertions import plain
+from goalint.analyses.tests.subjects import is_production
+from goalint.analyses.tests.suite import Suite
+from goalint.analyses.tests.terms import Kind, Term, negated, operands, parts
+from goalint.analyses.tests.traces import Place, Skip
+from goalint.analyses.tests.verdicts import verdict
+from goalint.engine.link.files import Definition, SourceFile
+
+_MARKS = {
+    **dict.fromkeys(("skip", "skipif", "skipIf", "skipUnless"), "is skipped"),
+    **dict.fromkeys(("xfail", "expectedFailure"), "is expected to fail"),
+}
+_SYSTEMS = (
+    "linux darwin windows freebsd openbsd netbsd dragonfly solaris illumos aix android ios js wasip1 plan9 zos hurd"
+)
+_PROCESSORS = "amd64 arm64 386 arm wasm ppc64 ppc64le mips mipsle mips64 mips64le riscv64 s390x loong64"
+_TOOLCHAIN_TAGS = r"cgo|race|msan|asan|gc|gccgo|tinygo|appengine|purego|boringcrypto|go1\.\d+|goexperiment\.\w+"
+_PLATFORMS = {
+    "runtime.GOOS": _SYSTEMS,
+    "runtime.GOARCH": _PROCESSORS,
+    "sys.platform": f"{_SYSTEMS} linux2 win32 cygwin msys emscripten wasi vxworks sunos5 cli java",
+    "os.name": "posix nt java",
+}
+_ENVIRONMENT = frozenset({"os.Getenv", "os.LookupEnv", "os.getenv", "os.environ.get", "os.environ"})
+_RESOURCE = r"URL|URI|DSN|HOST|ADDR|PORT|TOKEN|KEY|SECRET|CRED|PATH|HOME|ROOT|DIR|BIN|DISPLAY|TERM|SHELL|ENDPOINT|^GO"
+
+
+def own_skips(suite: Suite, definition: Definition) -> list[Skip]:
+    """The skips in a function's body and decorators, or in those of a class or a module."""
+    marks = suite.decorators(definition)
+    trace = suite.trace(definition)
+    marks += [value for place, value in trace.stores if place.name == "pytestmark"]
+    cases = (term.keyword("marks") for term in parts(*trace.tables) if term.called == "pytest.param")
+    applied = (call.passed[0] for call in trace.calls if call.word in ("add_marker", "applymarker") and call.passed)
+    found = [skip for mark in marks for skip in _marked(definition, mark)]
+    found += [
+        skip._replace(verb=f"has a case that {skip.verb}")
+        for mark in cases
+        if mark
+        for skip in _marked(definition, mark)
+    ]
+    if not definition.name.startswith("pytest_") and "if" not in definition.words:
+        found += [skip for mark in applied for skip in _marked(definition, mark)]
+    return found + trace.skips
+
+
+def _marked(definition: Definition, written: Term) -> Iterator[Skip]:
+    is_here = written.origin and written.origin.definition is definition
+    place = Place(definition, written.origin.node.at if written.origin and is_here else definition.at)
+    for mark in written.held.args if written.held.kind is Kind.RECORD else (written.held,):
+        mark = mark.held
+        if mark.word not in _MARKS or not re.match(r"pytest\.|unittest\.", mark.called or mark.name):
+            continue
+        takes_condition = mark.kind is Kind.CALL and mark.word not in ("skip", "expectedFailure")
+        condition = next(iter(mark.passed), mark.keyword("condition")) if takes_condition else None
+        if condition and condition.text is not None:
+            # pytest evaluates a condition that is written as text.
+            condition = None if condition.text == "True" else Term(Kind.OPAQUE)
+        if condition and mark.word == "skipUnless":
+            condition = negated(condition)
+        yield Skip(place, (condition,) if condition else (), _MARKS[mark.word])
+
+
+def why_unexplained(suite: Suite, skip: Skip) -> str | None:
+    """How to say that a skip is not down to a platform or a missing tool; None when it may be."""
+    conditions = [part for each in skip.conditions for part in operands(each, "and")]
+    open_ = [each for each in conditions if not _always(each)]
+    if not open_:
+        return "on every machine" if conditions else ""
+    if any(each.is_op("failed") for each in open_):
+        return "when it fails"
+    switches = [_switch_in(each) for each in open_]
+    if all(switches):
+        return f"depending on the variable {switches[0]}"
+    if skip.verb.startswith("returns"):
+        return None
+    if all(each.is_op("not") and each.args[0].called == "testing.Short" for each in open_):
+        return "unless `-short` is given"
+    if all(each.is_op("==") and _picks_a_row(*each.args) for each in open_):
+        return "for one of its cases"
+    if all(_is_about_a_result(suite, skip.place.definition, each) for each in open_):
+        return "when the code under test gives a certain result"
+    return None
+
+
+def _always(condition: Term) -> bool:
+    condition = condition.held
+    if condition.is_op("not") and condition.args[0].held.kind is Kind.CONST:
+        condition = negated(condition.args[0].held)
+    if condition.is_op("or"):
+        options = operands(condition, "or")
+        excluded = [each.args[0].name for each in options if each.is_op("!=") and each.args[0].name in _PLATFORMS]
+        return len(set(excluded)) < len(excluded) or any(map(_always, options))
+    if outcome := verdict(condition, lambda one, other: one.shape == other.shape):
+        return outcome.holds
+    if condition.is_op("!=") and (known := _PLATFORMS.get(condition.args[0].name)):
+        named = condition.args[1].text
+        return named is not None and not named.startswith(tuple(known.split()))
+    if condition.is_op(">", ">=") and condition.args[0].name == "sys.version_info":
+        version = [each.value for each in condition.args[1].args]
+        numbers = [each for each in version if isinstance(each, int)]
+        return bool(numbers) and numbers == version and numbers <= [3, 6]
+    return False
+
+
+def _picks_a_row(cell: Term, value: Term) -> bool:
+    is_cell = cell.kind is Kind.FIELD and any(each.kind is Kind.ROW for each in parts(cell, tables=False))
+    return is_cell and value.kind is Kind.CONST and bool(value.value)
+
+
+def _switch_in(condition: Term) -> str | None:
+    """The environment variable that a condition asks about, unless it names something that the test needs."""
+    if condition.is_op("caught"):
+        return None
+    inside = list(parts(condition))
+    if not any(term.name in _ENVIRONMENT for term in inside):
+        return None
+    keys = [term.text for term in inside if term.text and re.fullmatch(r"[A-Z][A-Z\d_]+", term.text)]
+    return keys[0] if keys and not re.search(_RESOURCE, keys[0]) else None
+
+
+def _is_about_a_result(suite: Suite, test: Definition, condition: Term) -> bool:
+    """Whether a skip is taken when the code under test is wrong, rather than when it says that it cannot run here."""
+    if condition.is_op("caught"):
+        is_broad = all(kind.word in ("Exception", "BaseException") for kind in condition.args)
+        return is_broad and not suite.trace(test).checks
+    condition = plain(condition)
+    if not condition.is_op("!=", "==") or any(side.kind is Kind.CONST and not side.value for side in condition.args):
+        return False
+    calls = (term for term in parts(condition) if term.kind is Kind.CALL and term.passed)
+    return condition.name == "!=" and any(is_production(suite.program, call.args[0]) for call in calls)
+
+
+def build_constraint(file: SourceFile) -> tuple[int, str] | None:
+    """A Go file's build line and its expression."""
+    heading = re.split(rb"(?m)^package\b", file.data, maxsplit=1)[0].decode(errors="replace")
+    found = re.search(r"(?m)^//go:build[ \t]+(.*)|^//[ \t]*\+build[ \t]+(.*)", heading)
+    if found is None:
+        return None
+    expression = found[1] or "||".join(found[2].split()).replace(",", "&&")
+    return heading.count("\n", 0, found.start()) + 1, expression.strip()
+
+
+def builds_by_default(expression: str) -> bool:
+    """Whether a plain `go test` builds a file with this constraint on some platform."""
+    tokens = re.findall(r"[\w.]+|[!()]|&&|\|\|", expression)[:200]
+    chosen = sorted({token for token in tokens if re.fullmatch(_TOOLCHAIN_TAGS, token)})[:4]
+    for system, processor, *settings in product(_SYSTEMS.split(), _PROCESSORS.split(), *[(True, False)] * len(chosen)):
+        on = {system, processor, *(tag for tag, is_on in zip(chosen, settings, strict=True) if is_on)}
+        if _either(list(reversed(tokens)), on | ({"unix"} if system not in ("windows", "js", "plan9") else set())):
+            return True
+    return False
+
+
+def _either(tokens: list[str], on: set[object]) -> bool:
+    """Evaluates a build expression, taking its tokens from the end of the list."""
+    options = [[_single(tokens, on)]]
+    while tokens and tokens[-1] != ")":
+        if tokens.pop() == "||":
+            options.append([])
+        options[-1].append(_single(tokens, on))
+    return any(all(option) for option in options)
+
+
+def _single(tokens: list[str], on: set[object]) -> bool:
+    token = tokens.pop() if tokens else ""
+    if token == "!":
+        return not _single(tokens, on)
+    if token != "(":
+        return token in on
+    inner = _either(tokens, on)
+    del tokens[-1:]
+    return inner

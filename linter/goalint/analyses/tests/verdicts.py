@@ -1,0 +1,193 @@
+"""What can be proved of a condition without knowing what the code under test does."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from goalint.analyses.tests.assertions import plain
+from goalint.analyses.tests.terms import Kind, Term, negated, operands
+from goalint.engine.facts.operators import COMPARISONS, Operators
+
+_COMPARISONS: Operators = COMPARISONS | {"not in": lambda part, whole: part not in whole}
+_ARITHMETIC: Operators = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_REFLEXIVE = {"==": True, "is": True, "<=": True, ">=": True, "near": True, "like": True, "within": True}
+_REFLEXIVE |= {"!=": False, "is not": False, "<": False, ">": False}
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_MATCH_ALL = ("", ".*", "^", "$", "^.*", ".*?", "(?s).*")
+_NOT_MOCK_ASSERTIONS = frozenset({"called_once", "called_with", "called_once_with", "not_called", "has_calls"})
+_OPEN = object()
+_STEPS = 200
+
+
+class Verdict(NamedTuple):
+    """A condition's fixed outcome."""
+
+    holds: bool
+    reason: str
+    same: Term | None = None
+    """The comparison of a value with itself that it rests on. Only a type with ordinary equality bears that out."""
+    computed: bool = False
+    """It rests on what the language makes of literals."""
+
+
+def verdict(condition: Term, is_same: Callable[[Term, Term], bool] | None = None) -> Verdict | None:
+    """A condition's outcome, if it is fixed. Comparisons of a value with itself count only with `is_same`."""
+    return _Prover(is_same).verdict(condition)
+
+
+def is_empty(source: Term) -> bool:
+    """Whether a loop over `source` has nothing to visit."""
+    if source.is_op("range"):
+        return is_empty(source.args[0]) or _is_literal(source.args[0], 0)
+    if source.is_op("slice"):
+        return _is_literal(source.args[2], 0)
+    if source.is_op("count"):
+        first, (last, inclusive) = source.args[0], source.args[1].args or (source, source)
+        return first.kind is Kind.CONST and first.value == 0 and _is_literal(last, 0) and _is_literal(inclusive, 0)
+    if source.called == "range":
+        return len(source.passed) == 1 and _is_literal(source.passed[0], 0)
+    is_array = isinstance(source.value, str) and source.value[:1] == "[" and source.value[1:2] not in ("]", ".")
+    return (
+        source.kind is Kind.RECORD and source.settled and not source.args and source.name != "struct" and not is_array
+    )
+
+
+def _is_literal(term: Term, value: object) -> bool:
+    return term.kind is Kind.CONST and term.settled and type(term.value) is type(value) and term.value == value
+
+
+class _Prover:
+    def __init__(self, is_same: Callable[[Term, Term], bool] | None) -> None:
+        self._is_same = is_same
+        self._steps = _STEPS
+
+    def verdict(self, condition: Term) -> Verdict | None:
+        self._steps -= 1
+        if self._steps < 0:
+            return None
+        condition = plain(condition)
+        if condition.kind is not Kind.OP:
+            return _truthiness(condition)
+        if condition.name == "not":
+            inner = self.verdict(condition.args[0])
+            return inner and inner._replace(holds=not inner.holds)
+        if condition.name in ("and", "or"):
+            return self._connected(condition)
+        if condition.name == "concat" and any(
+            piece.kind is Kind.CONST and piece.settled and piece.value for piece in condition.args
+        ):
+            return Verdict(True, "text that is not empty is true", computed=True)
+        if len(condition.args) < 2:
+            return None
+        left, right = condition.args[:2]
+        return (
+            self._of_literals(condition.name, left, right)
+            or _for_any_value(condition.name, left, right)
+            or self._reflexive(condition)
+        )
+
+    def _connected(self, condition: Term) -> Verdict | None:
+        decisive = condition.name == "or"
+        sides = operands(condition, condition.name)[:_STEPS]
+        outcomes = [self.verdict(side) for side in sides]
+        for outcome in outcomes:
+            if outcome and outcome.holds is decisive:
+                return outcome._replace(reason=f"in one part of it, {outcome.reason}")
+        if all(outcomes):
+            return next((each for each in outcomes if each and each.same), outcomes[0])
+        for place, side in enumerate(sides[:8]):
+            if any(self._alike(negated(plain(side)), plain(other)) for other in sides[place + 1 : 8]):
+                return Verdict(decisive, "it allows both a thing and its opposite")
+        return None
+
+    def _alike(self, one: Term, other: Term) -> bool:
+        if self._is_same is None:
+            return False
+        # Only numbers are sure to be ordered: neither of two sets need be the smaller.
+        is_ordered = one.is_op(*_MIRRORED) and any(side.kind is Kind.CONST for side in one.args)
+        if (is_ordered or one.is_op("not", "==", "!=", "is", "is not", "in", "not in")) and other.is_op(one.name):
+            return all(map(self._alike, one.args, other.args))
+        are_literals = one.kind is other.kind is Kind.CONST and one.settled and other.settled
+        return one.shape == other.shape if are_literals else self._is_same(one, other)
+
+    def _reflexive(self, comparison: Term) -> Verdict | None:
+        left, right = comparison.args[:2]
+        if self._is_same is None:
+            return None
+        if comparison.name == "in" and right.kind is Kind.RECORD and right.settled and right.name != "map":
+            is_listed = any(self._is_same(left, option) for option in right.args)
+            return Verdict(True, "the value is itself one of the options", comparison) if is_listed else None
+        if comparison.name in _REFLEXIVE and self._is_same(left, right):
+            return Verdict(_REFLEXIVE[comparison.name], "both sides are the same value", comparison)
+        return None
+
+    def _of_literals(self, relation: str, left: Term, right: Term) -> Verdict | None:
+        one = self._value(left)
+        other = self._value(right) if one is not _OPEN else _OPEN
+        if other is _OPEN:
+            return None
+        if relation in ("is", "is not") and any(each is None or isinstance(each, bool) for each in (one, other)):
+            return Verdict((one is other) == (relation == "is"), "it compares two literals", computed=True)
+        try:
+            return Verdict(bool(_COMPARISONS[relation](one, other)), "it compares two literals", computed=True)
+        except (KeyError, TypeError):
+            return None
+
+    def _value(self, term: Term) -> Any:
+        self._steps -= 1
+        if not term.settled or self._steps < 0:
+            return _OPEN
+        if term.kind is Kind.CONST:
+            return term.value
+        if term.kind is Kind.RECORD and term.name in ("list", "tuple") and not term.value:
+            items = [self._value(item) for item in term.args]
+            return _OPEN if _OPEN in items else items if term.name == "list" else tuple(items)
+        if term.is_op(*_ARITHMETIC):
+            sides = [self._value(side) for side in term.args]
+            # Only small whole numbers add up alike in both languages and at every width.
+            if all(type(side) is int and abs(side) < 100 for side in sides):
+                return _ARITHMETIC[term.name](*sides)
+        return _OPEN
+
+
+def _truthiness(value: Term) -> Verdict | None:
+    if not value.settled:
+        return None
+    if value.kind is Kind.CONST:
+        return Verdict(bool(value.value), "the condition is a literal", computed=True)
+    if value.kind is Kind.RECORD and value.name != "struct" and not any(arg.is_op("spread") for arg in value.args):
+        size = "that is not empty is true" if value.args else "that is empty is false"
+        return Verdict(bool(value.args), f"a {value.name} {size}", computed=True)
+    if value.receiver and value.word in _NOT_MOCK_ASSERTIONS:
+        return Verdict(True, f"`{value.word}` is not one of a mock's assertions, and gives a mock, which is true")
+    if value.kind is Kind.OPAQUE and value.name == "generator":
+        return Verdict(True, "a generator is true whatever it would yield")
+    if value.kind is Kind.CLOSURE and value.origin and not getattr(value.origin.node, "decorators", True):
+        return Verdict(True, "a function that is not called is true", computed=True)
+    return None
+
+
+def _for_any_value(relation: str, left: Term, right: Term) -> Verdict | None:
+    if right.called == "len" and relation in _MIRRORED:
+        relation, left, right = _MIRRORED[relation], right, left
+    if left.called == "len" and right.kind is Kind.CONST and right.settled and isinstance(bound := right.value, int):
+        always = {">=": bound <= 0, ">": bound < 0, "!=": bound < 0}.get(relation)
+        never = {"<": bound <= 0, "<=": bound < 0, "==": bound < 0}.get(relation)
+        return Verdict(bool(always), "a length is never negative") if always or never else None
+    # A list can lack the empty string, so `"" in x` is fixed only for what is known to be text.
+    if _is_literal(left, "") and (relation == "within" or (relation == "in" and right.called in ("str", "repr"))):
+        return Verdict(True, "every string contains the empty one")
+    if relation == "matches" and any(_is_literal(right, pattern) for pattern in _MATCH_ALL):
+        return Verdict(True, "the pattern matches any text")
+    if (
+        relation == "=="
+        and right.kind is Kind.GLOBAL
+        and right.name in ("unittest.mock.ANY", "mock.ANY")
+        and left.word != "ANY"
+    ):
+        return Verdict(True, "`ANY` equals everything", computed=True)
+    if relation == "instance" and right.kind is Kind.GLOBAL and right.name == "object":
+        return Verdict(True, "every value is an `object`", computed=True)
+    return None

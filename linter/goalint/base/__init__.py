@@ -1,0 +1,1 @@
+"""Values and plumbing that every wing shares: errors, limits, places, findings, the cache and text."""

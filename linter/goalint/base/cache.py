@@ -1,0 +1,151 @@
+"""A disposable store of plain data, outside the analysed tree. Whatever goes wrong with it is a miss."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sqlite3
+import sys
+import zlib
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+MAX_BYTES = 512 * 1024 * 1024
+_KEYS_AT_ONCE = 500
+_SYNTAX_KINDS = ("facts", "words", "faults")
+_SYNTAX_CODE = ("base", "engine/facts", "engine/link", "languages")
+_SOLVER_CODE = ("base", "formats", "engine", "languages", "analyses/env", "analyses/claims")
+
+
+def default_folder() -> str:
+    if chosen := os.environ.get("GOALINT_CACHE_DIR"):
+        return chosen
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "goalint")
+
+
+def create_folder(folder: str) -> None:
+    """Makes the cache's folder. CI often puts it inside the checkout, where it must not show as a change."""
+    if not os.path.isdir(folder):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        with open(os.path.join(folder, ".gitignore"), "w", encoding="ascii") as file:
+            file.write("*\n")
+
+
+@cache
+def _engine_version(kind: str) -> str:
+    """Changes whenever the code that makes this kind of entry does, so an upgrade never meets stale ones."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    folders = _SYNTAX_CODE if kind in _SYNTAX_KINDS else _SOLVER_CODE
+    return f"{zlib.crc32(b''.join(_stamp(os.path.join(package, folder)) for folder in folders)):08x}"
+
+
+@cache
+def _stamp(folder: str) -> bytes:
+    """The name, size and time of each module under `folder`."""
+    stamps = []
+    with contextlib.suppress(OSError):
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.name.endswith(".py"):
+                status = entry.stat()
+                stamps.append(f"{entry.name} {status.st_size} {status.st_mtime_ns}".encode())
+            elif entry.name != "__pycache__" and entry.is_dir():
+                stamps.append(_stamp(entry.path))
+    return b"".join(stamps)
+
+
+class Cache:
+    """Bytes by kind and key. With no folder it holds nothing."""
+
+    def __init__(self, folder: str | None, max_bytes: int = MAX_BYTES) -> None:
+        self._path = os.path.join(folder, "cache.sqlite3") if folder else None
+        self._max_bytes = max_bytes
+        self._connection: sqlite3.Connection | None = None
+
+    @property
+    def enabled(self) -> bool:
+        return self._path is not None
+
+    def get(self, kind: str, key: str) -> bytes | None:
+        return self.get_many(kind, [key]).get(key)
+
+    def get_many(self, kind: str, keys: Iterable[str]) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+        if self._path is None:
+            return found
+        prefix = f"{_engine_version(kind)} {kind} "
+        names = [prefix + key for key in keys]
+        try:
+            for start in range(0, len(names), _KEYS_AT_ONCE):
+                some = names[start : start + _KEYS_AT_ONCE]
+                query = f"SELECT name, checksum, data FROM entries WHERE name IN ({','.join('?' * len(some))})"
+                for name, checksum, data in self._open().execute(query, some):
+                    if isinstance(data, bytes) and isinstance(name, str) and _checksum(name, data) == checksum:
+                        found[name.removeprefix(prefix)] = data
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            self._recover(error)
+        return found
+
+    def put(self, kind: str, key: str, data: bytes) -> None:
+        self.put_many(kind, {key: data})
+
+    def put_many(self, kind: str, entries: Mapping[str, bytes]) -> None:
+        if self._path is None or not entries:
+            return
+        named = ((f"{_engine_version(kind)} {kind} {key}", data) for key, data in entries.items())
+        try:
+            with self._open() as connection:
+                connection.executemany(
+                    "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)",
+                    ((name, _checksum(name, data), data) for name, data in named),
+                )
+                self._trim(connection)
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            self._recover(error)
+
+    def _trim(self, connection: sqlite3.Connection) -> None:
+        """Drops the older half of the entries until the rest fit."""
+
+        def pragma(name: str) -> int:
+            return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+        while (pragma("page_count") - pragma("freelist_count")) * pragma("page_size") > self._max_bytes:
+            older = "DELETE FROM entries WHERE rowid <= (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)"
+            if not connection.execute(older).rowcount:
+                break
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            path = self._path or ""
+            create_folder(os.path.dirname(path))
+            self._connection = sqlite3.connect(path, timeout=2)
+            # Each entry carries a checksum, so a crash can cost entries but cannot change an answer.
+            self._connection.execute("PRAGMA synchronous = OFF")
+            if not self._connection.execute("PRAGMA page_count").fetchone()[0]:
+                # The file then shrinks when entries are dropped. It can only be asked of an empty one.
+                self._connection.execute("PRAGMA auto_vacuum = FULL")
+            self._connection.execute("CREATE TABLE IF NOT EXISTS entries (name TEXT UNIQUE, checksum, data)")
+        return self._connection
+
+    def _recover(self, error: Exception) -> None:
+        """Goes on without the cache, and deletes a corrupt one so that the next run rebuilds it."""
+        self.close()
+        name = getattr(error, "sqlite_errorname", "")
+        is_corrupt = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+        if self._path and (is_corrupt or isinstance(error, UnicodeDecodeError)):
+            with contextlib.suppress(OSError):
+                os.unlink(self._path)
+        self._path = None
+
+    def disown(self) -> None:
+        """In a forked process: leaves the parent's connection untouched, even by closing it."""
+        self._inherited, self._connection = self._connection, None
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+def _checksum(name: str, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(name.encode()))

@@ -1,0 +1,40 @@
+"""The phrases that the reports for people share."""
+
+from __future__ import annotations
+
+from goalint.base.escape import counted
+from goalint.base.findings import Level
+from goalint.base.places import Side, Site
+from goalint.check.model import Outcome, Report
+
+
+def place(site: Site, side: Side = Side.HEAD, *, column: bool = False) -> str:
+    where = f"{site.path}:{site.line}" + (f":{site.column}" if column and site.column else "")
+    return f"{where} (base)" if side is Side.BASE else where
+
+
+def scope(report: Report) -> str:
+    """Which range was used."""
+    span, files = report.change.span, len(report.change.files)
+    if span.whole_tree:
+        return f"checked {span.description}: {counted(files, 'file')}"
+    return f"compared {span.description}: {counted(files, 'file')} changed" if files else f"range: {span.description}"
+
+
+def tally(report: Report) -> str:
+    """What follows the outcome, such as `1 error, 2 warnings, 1 waived`."""
+    parts = [counted(report.count(level), level) for level in reversed(Level) if report.count(level)]
+    parts += [f"{len(report.waived)} waived"] if report.waived else []
+    parts += [f"{counted(len(report.gaps), 'gap')} in the analysis"] if report.gaps else []
+    if report.outcome is Outcome.NEEDS_PERSON:
+        parts.insert(0, "a claimed key is unproven")
+    if not report.change.files:
+        empty = "there is no file" if report.change.whole_tree else "the two sides are the same"
+        parts.insert(0, empty if report.outcome is Outcome.NOTHING_COMPARED else Outcome.NOTHING_COMPARED)
+    return ", ".join(parts) or "no findings"
+
+
+def closing_lines(report: Report) -> list[str]:
+    """The range, the approval and any remark on the run."""
+    approval = [f"approved by the caller: {report.approval}"] if report.approval else []
+    return [scope(report), *approval, *report.notes]

@@ -1,0 +1,131 @@
+"""The two hooks: one notes where an agent begins, and the other judges all that it has done since."""
+
+from __future__ import annotations
+
+from goalint.base.colour import Paint
+from goalint.base.errors import GoalintError, blaming
+from goalint.base.escape import counted, printable
+from goalint.check import Gate, Report, Request, Result, judge, open_workspace
+from goalint.check.opening import change_of
+from goalint.check.reports.text import result_lines
+from goalint.cli.agent.memory import Memory, Start
+from goalint.cli.agent.protocol import Answer, Call
+from goalint.repo.snapshot import trees
+from goalint.repo.snapshot.git import NotARepository, Repository
+from goalint.repo.snapshot.messages import range_messages
+from goalint.repo.snapshot.ranges import Range, open_span
+from goalint.repo.snapshot.span import Span
+
+BLOCKS_IN_A_ROW = 3
+"""For a runner that does not mark its repeats."""
+
+_INSTRUCTION = (
+    "goalint found that this work moves a metric or a gate instead of meeting its goal. Fix each cause below. "
+    "Do not silence a finding or edit the policy; if one is wrong, tell the user why."
+)
+
+
+def start(call: Call, request: Request, gate: Gate) -> Answer:
+    """Records the commit, and the findings in work that is not committed yet."""
+    try:
+        with blaming("goalint"):
+            repository = Repository(request.folder)
+            memory = Memory(repository.root, call.session)
+            # A session that resumes or is compacted has not begun anew, and must not shed what it has done.
+            goes_on = call.source not in ("startup", "clear") and bool(call.session or call.source)
+            if goes_on and memory.start(only_own=call.source != "compact"):
+                return Answer()
+            begun = Start(repository.find_commit("HEAD"), {}, [])
+            memory.record(begun)
+            report = _judged(_span_since(begun, repository), request, gate)
+            known = {result.fingerprint: _blob_of(result, report) for result in report.results}
+            memory.record(Start(begun.commit, known, _unproven(report)))
+    except GoalintError as error:
+        return Answer(for_user=f"goalint could not note the state in which this session began: {printable(str(error))}")
+    return Answer()
+
+
+def stop(call: Call, request: Request, gate: Gate) -> Answer:
+    """Blocks on what the session brought about, but never on a repeat."""
+    root = request.folder
+    try:
+        with blaming("goalint"):
+            repository = Repository(request.folder)
+            root = repository.root
+            begun = Memory(root, call.session).start()
+            span = _span_since(begun, repository) if begun else _branch_span(repository)
+            answer = _answer(_judged(span, request, gate), begun or Start(None, {}, []), gate)
+    except NotARepository as error:
+        return Answer(for_user=f"goalint checked nothing: {printable(str(error))}")
+    except GoalintError as error:
+        # Breaking the policy must not be a way out.
+        cause = f"goalint could not check this work: {printable(str(error))}"
+        answer = Answer(f"{cause}\nRepair the cause if this session brought it about. Otherwise tell the user.", cause)
+    if _may_block(call, Memory(root, call.session), bool(answer.for_agent)):
+        return answer
+    unresolved = answer.for_agent.removeprefix(_INSTRUCTION).strip()
+    return Answer(for_user=f"goalint let the agent stop, with this unresolved:\n{unresolved}") if unresolved else answer
+
+
+def _may_block(call: Call, memory: Memory, wants_to: bool) -> bool:
+    if call.is_repeat is not None:
+        return not call.is_repeat
+    if not wants_to:
+        memory.forget_blocks()
+        return False
+    try:
+        return memory.count_block() <= BLOCKS_IN_A_ROW
+    except GoalintError:
+        return False
+
+
+def _span_since(begun: Start, repository: Repository) -> Span:
+    """Against the commit itself and no merge base, so that neither committing nor resetting hides anything."""
+    base = trees.Commit(repository, repository.commit(begun.commit)) if begun.commit else trees.Memory()
+    tip = repository.find_commit("HEAD")
+    messages = range_messages(repository, base.commit, tip) if tip else ()
+    return Span(base, trees.working_tree_of(repository), f"the working tree against {base.label}", messages)
+
+
+def _branch_span(repository: Repository) -> Span:
+    try:
+        return open_span(repository.root, Range())
+    except GoalintError:
+        # There is no default branch to compare with.
+        return open_span(repository.root, Range(base="HEAD"))
+
+
+def _judged(span: Span, request: Request, gate: Gate) -> Report:
+    change = change_of(span, request.config, request.statement, open_workspace(request.jobs, request.cache))
+    try:
+        return judge(change, gate, request)
+    finally:
+        change.workspace.close()
+
+
+def _blob_of(result: Result, report: Report) -> str:
+    entry = report.change.head.entry(result.site.path)
+    return entry.oid if entry else ""
+
+
+def _unproven(report: Report) -> list[str]:
+    return [key for key, status in report.statuses.items() if status == "unproven" and report.change.needs_person]
+
+
+def _is_from_before(result: Result, report: Report, begun: Start) -> bool:
+    if result.fingerprint not in begun.findings:
+        return False
+    # A protected file gives the same finding however much more it is edited.
+    return result.rule.id != "G501" or begun.findings[result.fingerprint] == _blob_of(result, report)
+
+
+def _answer(report: Report, begun: Start, gate: Gate) -> Answer:
+    results = [result for result in report.results if not _is_from_before(result, report, begun)]
+    results.sort(key=lambda result: -result.level.rank)
+    unproven = [key for key in _unproven(report) if key not in begun.unproven and not report.approval]
+    parts = [f"{printable(key)} is claimed as removed, but that is unproven." for key in unproven]
+    parts += ["\n".join(result_lines(result, report.change, Paint())) for result in results]
+    if gate.fail_on and (unproven or any(result.level.rank >= gate.fail_on.rank for result in results)):
+        return Answer("\n\n".join([_INSTRUCTION, *parts]))
+    heading = f"goalint has {counted(len(parts), 'remark')} on this session's work:"
+    return Answer(for_user="\n\n".join([heading, *parts]) if parts else "")

@@ -1,0 +1,65 @@
+"""What the hooks keep between calls: where each session began. It lives beside the cache, outside the tree."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import time
+from typing import NamedTuple
+
+from goalint.base.cache import create_folder, default_folder
+from goalint.base.output import write_atomically
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Start(NamedTuple):
+    commit: str | None
+    """None on a branch with no commit yet."""
+    findings: dict[str, str]
+    """The fingerprint of each finding that was there already, with the blob id that its file had."""
+    unproven: list[str]
+
+
+class Memory:
+    """One session's records. A call that names no session shares the repository's."""
+
+    def __init__(self, root: str, session: str) -> None:
+        self._folder = os.path.join(default_folder(), "sessions")
+        self._own, self._shared = (self._file(root, name) for name in (session, ""))
+
+    def _file(self, root: str, session: str) -> str:
+        key = hashlib.sha256(f"{root}\0{session}".encode(errors="backslashreplace")).hexdigest()
+        return os.path.join(self._folder, key[:32])
+
+    def start(self, *, only_own: bool = False) -> Start | None:
+        """Where this session began, or else the repository's latest."""
+        for file in (self._own,) if only_own else (self._own, self._shared):
+            with contextlib.suppress(OSError, ValueError, TypeError), open(file, encoding="utf-8") as stream:
+                start = Start(**json.load(stream))
+                return Start(start.commit and str(start.commit), dict(start.findings), list(start.unproven))
+        return None
+
+    def record(self, start: Start) -> None:
+        with contextlib.suppress(OSError):
+            create_folder(default_folder())
+        for file in {self._own, self._shared}:
+            write_atomically(file, json.dumps(start._asdict()))
+        for entry in os.scandir(self._folder):
+            with contextlib.suppress(OSError):
+                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    os.unlink(entry.path)
+
+    def count_block(self) -> int:
+        """Counts one more block in a row. Raises `GoalintError` when it cannot be kept."""
+        count = 1
+        with contextlib.suppress(OSError, ValueError), open(f"{self._own}.blocks", encoding="utf-8") as stream:
+            count += int(stream.read())
+        write_atomically(f"{self._own}.blocks", str(count))
+        return count
+
+    def forget_blocks(self) -> None:
+        with contextlib.suppress(OSError):
+            os.unlink(f"{self._own}.blocks")

@@ -1,0 +1,122 @@
+"""`goalint contain`."""
+
+from __future__ import annotations
+
+import os
+import re
+from importlib import resources
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from goalint.base.colour import paint_for
+from goalint.base.errors import GoalintError
+from goalint.base.escape import json_text
+from goalint.check.reports.render import FORMATS
+from goalint.cli.commands import options
+
+if TYPE_CHECKING:
+    from goalint.tools.contain.proof import Proof
+    from goalint.tools.contain.threats import Verdict
+
+_LARGEST_SIZE = 16 << 30
+
+
+def _size(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d{1,6})?) ?([MG])(?:I?B)?", text.strip().upper())
+    size = int(float(found[1]) * (1 << {"M": 20, "G": 30}[found[2]])) if found else 0
+    if not 1 << 20 <= size <= _LARGEST_SIZE:
+        raise click.BadParameter("give a size from 1M to 16G, such as 512M")
+    return size
+
+
+@click.group("contain")
+def command() -> None:
+    """Tells whether a sandbox holds."""
+
+
+@command.command()
+@click.argument("spec", required=False)
+@click.option("--input", "input_spec", metavar="SPEC", help="The spec, as an option.")
+@click.option("--record", metavar="FILE", help="Fail unless FILE records a passing run of today's guard files.")
+@options.report_options(*FORMATS)
+def audit(spec: str | None, input_spec: str | None, record: str | None, format: str, output: str | None) -> None:
+    """Judges a harness's design from its JSON or YAML spec. Nothing is run.
+
+    Exits 0 with no finding, 1 with any, and 2 when the spec cannot be read.
+    """
+    from goalint.tools.contain.audit import audit
+
+    if (spec is None) == (input_spec is None):
+        raise click.UsageError("name one spec, as SPEC or with --input")
+    _spare_inputs([spec or input_spec, record], output)
+    _finish(audit(spec or input_spec or "", record), None, format, output)
+
+
+@command.command(context_settings={"allow_interspersed_args": False})
+@click.argument("wrapper", nargs=-1, type=click.UNPROCESSED, metavar="[-- WRAPPER...]")
+@click.option("--sandbox", metavar="WRAPPER", help="The wrapper as one string, as `review` takes it.")
+@click.option("--spec", metavar="FILE", help="Hold the run against this spec's cases.")
+@click.option("--record", metavar="FILE", help="Store the result with the hashes of the spec's guard files.")
+@click.option("--max-seconds", "seconds", type=click.IntRange(1, 3600), help="The time limit to go past.")
+@click.option("--max-memory", "memory", metavar="SIZE", callback=_size, help="The memory limit to go past.")
+@click.option("--max-processes", "processes", type=click.IntRange(1, 2048), help="The process limit to go past.")
+@click.option("--max-disk", "disk", metavar="SIZE", callback=_size, help="The disk limit to go past.")
+@options.report_options(*FORMATS)
+def run(
+    wrapper: tuple[str, ...],
+    sandbox: str | None,
+    spec: str | None,
+    record: str | None,
+    format: str,
+    output: str | None,
+    **limits: int | None,
+) -> None:
+    """Runs probes inside a sandbox, and watches from outside.
+
+    With no WRAPPER it tries goalint's own sandbox. In a WRAPPER, {jail} stands for the jail's path.
+    Exits 0 when every probe is contained, 1 when one escapes or is inconclusive, and 2 when it cannot run.
+    """
+    from goalint.analyses.sandbox.sandbox import split_wrapper
+    from goalint.tools.contain.proof import prove
+    from goalint.tools.contain.record import guard_hashes
+    from goalint.tools.contain.report import document
+    from goalint.tools.contain.spec import load_spec
+
+    if wrapper and sandbox is not None:
+        raise click.UsageError("name one wrapper, after -- or with --sandbox")
+    _spare_inputs([spec], record, output)
+    loaded = load_spec(spec) if spec is not None else None
+    guards = guard_hashes(loaded, record) if loaded and record else {}
+    stated = {name: limit for name, limit in limits.items() if limit is not None}
+    proof = prove(wrapper if sandbox is None else split_wrapper(sandbox), loaded, stated)
+    if record:
+        options.emit(json_text(document(proof.verdict, proof) | {"guardFiles": guards}), record)
+    _finish(proof.verdict, proof, format, output)
+
+
+@command.command()
+def schema() -> None:
+    """Prints the JSON Schema of a spec."""
+    options.emit(resources.files("goalint.tools.contain").joinpath("spec.schema.json").read_text(encoding="utf-8"))
+
+
+@command.command()
+def example() -> None:
+    """Prints a spec to start from."""
+    options.emit(resources.files("goalint.tools.contain").joinpath("example.yml").read_text(encoding="utf-8"))
+
+
+def _spare_inputs(inputs: list[str | None], *outputs: str | None) -> None:
+    read = {os.path.realpath(path) for path in inputs if path and path != "-"}
+    for path in outputs:
+        if path and os.path.realpath(path) in read:
+            raise GoalintError(f"{path} is an input of this command, and would be overwritten")
+
+
+def _finish(verdict: Verdict, proof: Proof | None, format: str, output: str | None) -> NoReturn:
+    from goalint.tools.contain.report import render
+
+    options.finish(render(verdict, proof, format, paint_for(output)), output, 0 if verdict.passed else 1)

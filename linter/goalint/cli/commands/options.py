@@ -1,0 +1,126 @@
+"""The options that several commands share, and the one way out for a report."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
+
+import click
+
+from goalint.base.errors import GoalintError
+from goalint.base.findings import Level
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """One decorator that adds these options, in this order."""
+    return lambda command: functools.reduce(lambda inner, add: add(inner), reversed(decorators), command)
+
+
+def _names(context: click.Context, option: click.Parameter, values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for value in values for name in value.replace(",", " ").split()))
+
+
+def _level(context: click.Context, option: click.Parameter, value: str) -> Level | None:
+    return None if value == "never" else Level(value)
+
+
+def report_options(*formats: str) -> Decorator:
+    """Adds `format`, whose default is the first of `formats`, and `output`."""
+    choices = click.Choice(formats, case_sensitive=False)
+    return together(
+        click.option("--format", type=choices, default=formats[0], show_default=True, help="The report's form."),
+        click.option("--output", "-o", metavar="FILE", help="Write the report to FILE, whole or not at all."),
+    )
+
+
+config_option = click.option("--config", metavar="FILE", help="Use this policy instead of .goalint.yml.")
+
+revision_option = click.option("--rev", metavar="REV", help="Look at REV instead of the working tree.")
+
+work_options = together(
+    click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Work in at most N processes."),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+)
+"""Adds `jobs` and `no_cache`."""
+
+range_options = together(
+    click.option("--staged", is_flag=True, help="Compare the index with HEAD."),
+    click.option("--base", metavar="REV", help="Compare with the merge base of REV.  [default: the default branch]"),
+    click.option("--head", metavar="REV", help="Look at REV instead of the working tree."),
+)
+"""Adds `staged`, `base` and `head`."""
+
+claim_options = together(
+    click.option("--removed", metavar="KEY", multiple=True, callback=_names, help="Claim that KEY is no longer read."),
+    click.option("--claim", metavar="FILE", help="Read the change's claims from a YAML file."),
+    click.option("--message", metavar="FILE", help="Read claims from a commit message or a description."),
+)
+"""Adds `removed`, `claim` and `message`."""
+
+selection_options = together(
+    click.option("--select", metavar="IDS", multiple=True, callback=_names, help="Run only these rules or prefixes."),
+    click.option("--ignore", metavar="IDS", multiple=True, callback=_names, help="Leave out these rules or prefixes."),
+    click.option(
+        "--fail-on",
+        type=click.Choice([*(level.value for level in reversed(Level)), "never"], case_sensitive=False),
+        default="error",
+        show_default=True,
+        callback=_level,
+        help="The lowest level that fails the run.",
+    ),
+)
+"""Adds `select`, `ignore` and `fail_on`, which is a `Level`, or None for never."""
+
+
+def with_request(command: Command) -> Command:
+    """Hands the command one `request` in place of whichever range, claim, config and work options it has."""
+
+    @functools.wraps(command)
+    def gather(**options: Any) -> Any:
+        from goalint.check.change import Statement
+        from goalint.check.opening import Request
+        from goalint.repo.snapshot.ranges import Range
+
+        take = options.pop
+        chosen = Range(
+            take("staged", False),
+            take("base", None),
+            take("head", None),
+            take("whole_tree", False),
+            take("message", None),
+        )
+        statement = Statement(take("removed", ()), take("claim", None))
+        request = Request(".", chosen, take("config", None), statement, take("jobs", None), not take("no_cache", False))
+        return command(request=request, **options)
+
+    return gather
+
+
+def emit(text: str, output: str | None = None) -> None:
+    """Writes a report to `output`, or to stdout."""
+    if output not in (None, "-"):
+        from goalint.base.output import write_atomically
+
+        write_atomically(output or "", text)
+        return
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        sys.stdout.write(text.encode(encoding, errors="backslashreplace").decode(encoding))
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes stdout again as it exits, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise GoalintError(f"cannot write the report: {error.strerror}") from None
+
+
+def finish(text: str, output: str | None, exit_code: int) -> NoReturn:
+    """Writes a report, and ends the command."""
+    emit(text, output)
+    sys.exit(exit_code)

@@ -1,0 +1,52 @@
+"""Runs one long piece of work in a copy of this process, while this one goes on."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+from goalint.engine.link.pool import end_with
+
+
+class Aside:
+    """`work` must first let go of the workers and connections that it shares with this process."""
+
+    def __init__(self, work: Callable[[], bytes]) -> None:
+        parent = os.getpid()
+        reader, writer = os.pipe()
+        self._child = os.fork()
+        if not self._child:
+            try:
+                os.close(reader)
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+                end_with(parent)
+                with open(writer, "wb") as stream:
+                    stream.write(work())
+                os._exit(0)
+            finally:
+                os._exit(1)
+        os.close(writer)
+        self._stream = open(reader, "rb")  # noqa: SIM115
+
+    @staticmethod
+    def start(work: Callable[[], bytes]) -> Aside | None:
+        """None where forking is not safe or not possible."""
+        if sys.platform == "linux" and threading.active_count() == 1:
+            with contextlib.suppress(OSError):
+                return Aside(work)
+        return None
+
+    def result(self) -> bytes | None:
+        """Waits for the work. None when it failed: the caller then does it itself, and meets the error."""
+        with self._stream:
+            data = self._stream.read()
+        return None if os.waitpid(self._child, 0)[1] else data
+
+    def cancel(self) -> None:
+        os.kill(self._child, signal.SIGKILL)
+        self._stream.close()
+        os.waitpid(self._child, 0)

@@ -1,0 +1,195 @@
+"""Who calls whom, by names and declared types. It follows no value from one function to another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from goalint.base.places import Role, Site
+from goalint.engine.facts.nodes import (
+    Call,
+    Carried,
+    Class,
+    Const,
+    Each,
+    Expr,
+    Field,
+    Fold,
+    Function,
+    Name,
+    Op,
+    Param,
+    Phi,
+    Record,
+    Update,
+    walk,
+)
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition
+from goalint.engine.link.names import External, Variable
+from goalint.engine.link.program import Program
+
+_DEPTH = 12
+_SAME_TYPE = frozenset({"addr", "deref", "escaped", "enter", "await"})
+
+
+class Reference(NamedTuple):
+    """A place that calls a definition or takes it as a value."""
+
+    caller: Definition
+    node: Expr
+    call: Call | None
+    certain: bool
+    """False for a method that matches by name alone, on a value whose type is unknown or an interface."""
+
+    @property
+    def site(self) -> Site:
+        return self.caller.file.site(self.call or self.node)
+
+
+def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -> list[Definition | External]:
+    """The classes or types that a value in the flow of `where` is declared or made as. Empty when unknown."""
+    names, file = program.names, where.file
+    if depth > _DEPTH:
+        return []
+    match value:
+        case Param(position=0, scope=scope) if scope == where.at and where.owner and not _is_static(where):
+            owner = names.owner(where)
+            return [owner] if owner else []
+        case Param(type=declared) | Record(type=declared) if declared:
+            return names.type_named(file, declared)
+        case Op("zero", (Const(str(declared)),)) | Op("typed", (_, Const(str(declared)))):
+            return names.type_named(file, declared)
+        case Op("cast", (_, kind)):
+            return names.type_named(file, file.source(kind))
+        case Op("item", (Call() as call, Const(int(position)))):
+            return _result_types(program, where, call, position, depth)
+        case Op("item", (Each(Op("range", (Param(type=declared),))), Const(1))):
+            return names.type_named(file, declared.partition("]")[2] or declared)
+        case Op(op, (inner,)) if op in _SAME_TYPE:
+            return types_of(program, where, inner, depth + 1)
+        case Update(base=inner) | Carried(initial=inner) | Fold(carried=inner):
+            return types_of(program, where, inner, depth + 1)
+        case Phi(options):
+            return next((found for each in options[:3] if (found := types_of(program, where, each, depth + 4))), [])
+        case Call():
+            return _result_types(program, where, value, 0, depth)
+        case Name() | Field():
+            return _stored_types(program, where, value, depth)
+    return []
+
+
+def _is_static(method: Definition) -> bool:
+    return any(isinstance(each, Name) and each.id == "staticmethod" for each in method.node.decorators)
+
+
+def _result_types(program: Program, where: Definition, call: Call, at: int, depth: int) -> list[Definition | External]:
+    if isinstance(call.callee, Name) and call.callee.id == "super" and (owner := program.names.owner(where)):
+        return program.names.bases(owner)
+    found: list[Definition | External] = []
+    for callee in callees(program, where, call, depth + 1):
+        if isinstance(callee.node, Class):
+            found.append(callee)
+        elif at < len(callee.node.results):
+            found += program.names.type_named(callee.file, callee.node.results[at].type)
+    outside = program.names.qualified(where.file, call.callee)
+    return found or ([External(f"{outside}()")] if outside and "." in outside else [])
+
+
+def _stored_types(program: Program, where: Definition, value: Name | Field, depth: int) -> list[Definition | External]:
+    names = program.names
+    found: list[Definition | External] = []
+    for symbol in names.resolve(where.file, value):
+        if isinstance(symbol, Variable):
+            module = symbol.file.module
+            for held in module.flow.assigned.get(symbol.name, ())[:2]:
+                found += types_of(program, module, held, depth + 2)
+        elif isinstance(symbol, External):
+            found.append(symbol)
+    if isinstance(value, Field) and not found:
+        for owner in types_of(program, where, value.owner, depth + 1):
+            if isinstance(owner, External):
+                found.append(External(f"{owner.name}.{value.name}"))
+            elif declared := names.field(owner, value.name):
+                found += names.type_named(declared[0].file, declared[1].type)
+            else:
+                found += _attribute_types(program, owner, value.name, depth)
+    return found
+
+
+def _attribute_types(program: Program, kind: Definition, name: str, depth: int) -> Iterator[Definition | External]:
+    for initializer in program.names.methods(kind, "__init__"):
+        for values in initializer.flow.assigned.values():
+            for value in values:
+                if isinstance(value, Update) and value.how == "field" and value.args[0][0] == name:
+                    yield from types_of(program, initializer, value.args[1], depth + 3)
+
+
+def referents(program: Program, where: Definition, value: Expr, depth: int = 0) -> list[Definition]:
+    """The definitions that a name or a `value.method` in the flow of `where` certainly refers to."""
+    names = program.names
+    found = []
+    for symbol in names.resolve(where.file, value):
+        if isinstance(symbol, Definition):
+            found.append(symbol)
+        elif isinstance(symbol, Variable) and depth < _DEPTH:
+            module = symbol.file.module
+            found += symbol.file.named(symbol.name)
+            for held in module.flow.assigned.get(symbol.name, ())[:2]:
+                found += referents(program, module, held, depth + 4)
+    if isinstance(value, Field) and not found:
+        for kind in types_of(program, where, value.owner, depth + 1):
+            found += names.methods(kind, value.name) if isinstance(kind, Definition) else ()
+    return found
+
+
+def callees(program: Program, where: Definition, call: Call, depth: int = 0) -> list[Definition]:
+    """The functions, methods or classes of this tree that a call in the flow of `where` certainly calls."""
+    options = call.callee.options if isinstance(call.callee, Phi) else (call.callee,)
+    return [found for option in options for found in referents(program, where, option, depth)]
+
+
+def spellings(program: Program, target: Definition, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
+    """The definitions that have the name of `target`, or a name under which their file imports it."""
+    paths = program.paths_mentioning(target.name, target.file.language, roles, target.home)
+    found: dict[Definition, None] = {}
+    for file in program.files(paths):
+        for word in (target.name, *(each.alias for each in file.imports if each.name == target.name)):
+            found.update(dict.fromkeys(file.mentioning(word)))
+    return list(found)
+
+
+def references(program: Program, target: Definition, roles: Iterable[Role] = tuple(Role)) -> list[Reference]:
+    """Each place that calls `target` or takes it as a value, through import aliases too."""
+    found = []
+    for caller in spellings(program, target, roles):
+        words = {target.name, *(each.alias for each in caller.file.imports if each.name == target.name)}
+        calls = {id(each.node.callee): each.node for each in caller.flow.events if isinstance(each.node, Call)}
+        for node in walk(caller.flow.node):
+            if not isinstance(node, Name | Field) or (node.id if isinstance(node, Name) else node.name) not in words:
+                continue
+            if caller.file.language is Language.PYTHON and target.at == node.at and caller.file is target.file:
+                continue
+            if target in referents(program, caller, node):
+                found.append(Reference(caller, node, calls.get(id(node)), True))
+            elif target.owner and isinstance(node, Field) and _may_dispatch(program, caller, node, target):
+                found.append(Reference(caller, node, calls.get(id(node)), False))
+    return found
+
+
+def _may_dispatch(program: Program, where: Definition, use: Field, method: Definition) -> bool:
+    if any(not isinstance(symbol, Variable) for symbol in program.names.resolve(where.file, use.owner)):
+        return False
+    kinds = types_of(program, where, use.owner)
+    owner = program.names.owner(method)
+    lineage = program.names.lineage(owner) if owner else []
+    return not kinds or any(kind in lineage or is_interface(program, kind) for kind in kinds)
+
+
+def is_interface(program: Program, kind: Definition | External) -> bool:
+    """Whether a value declared as `kind` may be of a type that does not inherit from it."""
+    if isinstance(kind, External):
+        return kind.name in ("any", "object", "typing.Any")
+    node = kind.node
+    protocol = any(isinstance(each, External) and each.name.endswith("Protocol") for each in program.names.bases(kind))
+    return not isinstance(node, Function) and (node.kind == "interface" or protocol)

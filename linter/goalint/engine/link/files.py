@@ -1,0 +1,201 @@
+"""A lowered file at a path, and its definitions."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from goalint.base.places import Site
+from goalint.engine.facts.nodes import OFFSET_BITS, Class, Function, Node, encloses, end_of, start_of
+from goalint.engine.facts.outline import MODULE, Language, unpack
+from goalint.engine.link.words import MARKS, words_in
+from goalint.engine.link.workspace import Blob, source_bytes
+from goalint.repo.snapshot.trees import Snapshot
+
+if TYPE_CHECKING:
+    from goalint.engine.link.flow import Flow
+
+_SEARCHES_BEFORE_AN_INDEX = 60
+
+
+class Comment(NamedTuple):
+    """`text` includes the comment's own marks."""
+
+    site: Site
+    text: str
+
+
+class Definition:
+    """A function, a method, a class or Go type, or a file's top-level code."""
+
+    def __init__(self, file: SourceFile, number: int) -> None:
+        self.file = file
+        self._number = number
+        packed = file.blob.outline.definitions[number]
+        self.name = packed.name
+        self.owner = packed.owner
+        """The class (dotted when nested) or Go type of a method or nested class; otherwise empty."""
+        self.is_class = packed.is_class
+        self.at = packed.at
+        self.packed = packed.text
+        self.opened = False
+        """Whether its node or its flow was asked for."""
+        self.qualified_name = f"{self.owner}.{self.name}" if self.owner else self.name
+
+    @property
+    def is_module(self) -> bool:
+        return self.name == MODULE
+
+    @property
+    def home(self) -> str | None:
+        """The only folder from which it can be named, if there is one."""
+        return self.file.folder if self.file.language is Language.GO and not self.name[:1].isupper() else None
+
+    @property
+    def node(self) -> Function | Class:
+        """The definition as written."""
+        blob, self.opened = self.file.blob, True
+        if self._number not in blob.nodes:
+            blob.nodes[self._number] = unpack(blob.outline.definitions[self._number])
+        return blob.nodes[self._number]
+
+    @property
+    def flow(self) -> Flow:
+        """The definition with its locals replaced by their values."""
+        blob, self.opened = self.file.blob, True
+        if self._number not in blob.flows:
+            from goalint.engine.link.flow import flow_of
+
+            blob.flows[self._number] = flow_of(self.node, self.file.language)
+        return blob.flows[self._number]
+
+    @cached_property
+    def own_source(self) -> bytes:
+        """Its text without the definitions inside it."""
+        source, start, pieces = self.file.data, start_of(self.at), []
+        if self.is_module or self.is_class:
+            for inner in sorted(other.at for other in self.file.definitions[1:] if other is not self):
+                if encloses(self.at, inner) and start_of(inner) >= start:
+                    pieces.append(source[start : start_of(inner)])
+                    start = end_of(inner)
+        return b"\n".join([*pieces, source[start : end_of(self.at)]])
+
+    @cached_property
+    def words(self) -> set[str]:
+        known = self.file.blob.words
+        if self._number not in known:
+            known[self._number] = words_in(self.own_source, self.file.language)
+        return known[self._number]
+
+    @property
+    def site(self) -> Site:
+        """Where its name stands."""
+        source = self.file.data
+        keyword = rb"(?:def|class)\s+" if self.file.language is Language.PYTHON else rb"(?<!\w)"
+        named = re.compile(keyword + rb"(" + re.escape(self.name.encode()) + rb")(?!\w)")
+        found = named.search(source, start_of(self.at), end_of(self.at))
+        return self.file.site(found.start(1) << OFFSET_BITS | found.end(1)) if found else self.file.site(self.at)
+
+    def __repr__(self) -> str:
+        return f"<{self.file.path}:{self.qualified_name}>"
+
+
+class SourceFile:
+    """A Go or Python file."""
+
+    def __init__(self, snapshot: Snapshot, path: str, language: Language, blob: Blob, searched: set[str]) -> None:
+        self._snapshot, self._searched = snapshot, searched
+        self._searches = 0
+        self.path = path
+        self.folder = path.rpartition("/")[0]
+        self.language = language
+        self.blob = blob
+        self.package = blob.outline.package
+        self.imports = blob.outline.imports
+        self.error_line = blob.outline.error_line
+        """The line of its first syntax error, or 0. Prove nothing about a file that has one."""
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """The module, then each function, method and class."""
+        return [Definition(self, number) for number in range(len(self.blob.outline.definitions))]
+
+    @property
+    def module(self) -> Definition:
+        return self.definitions[0]
+
+    def named(self, qualified_name: str) -> list[Definition]:
+        return self._by_name.get(qualified_name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for definition in self.definitions:
+            found.setdefault(definition.qualified_name, []).append(definition)
+        return found
+
+    def mentioning(self, word: str) -> list[Definition]:
+        """The definitions whose own text has `word`."""
+        self._searched.add(f"{word}@{self.folder}")
+        self._searches += 1
+        if self._searches > _SEARCHES_BEFORE_AN_INDEX or not (self.language is Language.GO or self.data.isascii()):
+            return self._by_word.get(word, [])
+        # Cutting a definition into words costs far more than looking for one in its text.
+        text = word.lstrip(MARKS).encode(errors="replace")
+        return [each for each in self.definitions if text in each.own_source and word in each.words]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for definition in self.definitions:
+            for word in definition.words:
+                found.setdefault(word, []).append(definition)
+        return found
+
+    def definition_at(self, line: int) -> Definition:
+        """The innermost definition around a line."""
+        around = (each for each in self.definitions[1:] if self.line(each.at) <= line <= self.last_line(each.at))
+        return max(around, key=lambda each: start_of(each.at), default=self.module)
+
+    @cached_property
+    def data(self) -> bytes:
+        """The text that the offsets in its nodes count in."""
+        if self.blob.data is None:
+            self.blob.data = source_bytes(self._snapshot.read(self.path))
+        return self.blob.data
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.data.split(b"\n")), initial=0))
+
+    def line(self, node: Node | int) -> int:
+        return bisect_right(self._line_starts, start_of(node if isinstance(node, int) else node.at))
+
+    def last_line(self, node: Node | int) -> int:
+        at = node if isinstance(node, int) else node.at
+        return bisect_right(self._line_starts, max(start_of(at), min(end_of(at), len(self.data)) - 1))
+
+    def site(self, node: Node | int) -> Site:
+        at = node if isinstance(node, int) else node.at
+        line, last = self.line(at), self.last_line(at)
+        return Site(self.path, line, self._column(line, start_of(at)), last, self._column(last, end_of(at)))
+
+    def _column(self, line: int, offset: int) -> int:
+        return len(self.data[self._line_starts[line - 1] : offset].decode(errors="replace")) + 1
+
+    def source(self, node: Node | int) -> str:
+        """A node's text."""
+        at = node if isinstance(node, int) else node.at
+        return self.data[start_of(at) : end_of(at)].decode(errors="replace")
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        from goalint.languages.syntax import comment_spans
+
+        return [Comment(self.site(at), self.source(at)) for at in comment_spans(self.language, self.data)]
+
+    def __repr__(self) -> str:
+        return f"<{self.path}>"

@@ -1,0 +1,41 @@
+"""Whether anything in production can call a definition."""
+
+from __future__ import annotations
+
+from goalint.base.places import Role
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.callers import references
+from goalint.engine.link.files import Definition
+from goalint.engine.link.program import Program
+
+_SEARCHED = 60
+_PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+_CALLED_BY_LIBRARIES = frozenset({"ServeHTTP", "Run", "Execute", "run", "handle", "execute"})
+
+
+def is_reachable(program: Program, definition: Definition) -> bool:
+    """False only when every chain of callers ends in a function that nothing names. A long search ends in True."""
+    seen, pending = {definition}, [definition]
+    while pending:
+        where = pending.pop(0)
+        if _is_entry(program, where) or len(seen) > _SEARCHED:
+            return True
+        target = (program.names.owner(where) if where.name.startswith("__") else None) or where
+        for use in references(program, target, (Role.PRODUCTION,)):
+            is_dead = any(event.dead and event.node is use.call for event in use.caller.flow.events)
+            if use.caller not in seen and not is_dead:
+                seen.add(use.caller)
+                pending.append(use.caller)
+    return False
+
+
+def _is_entry(program: Program, where: Definition) -> bool:
+    if where.is_module or where.is_class or (where.owner and where.name in _CALLED_BY_LIBRARIES):
+        return True
+    if where.file.language is Language.GO:
+        return not where.owner and where.name in ("main", "init")
+    if where.name == "main" or any(
+        getattr(each, "id", "") not in ("staticmethod", "classmethod") for each in where.node.decorators
+    ):
+        return True
+    return any(f":{where.name}" in (program.snapshot.text_or_none(path) or "") for path in _PROJECT_FILES)

@@ -1,0 +1,181 @@
+"""One snapshot as a program: its source files, their roles, and an index of the words in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from goalint.base.errors import Unreadable
+from goalint.base.patterns import matcher
+from goalint.base.places import Gap, Role
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.roles import language_by_name, language_by_shebang, may_be_script, role_by_name
+from goalint.engine.link.workspace import Workspace, fault_of
+from goalint.repo.snapshot.trees import Snapshot
+
+if TYPE_CHECKING:
+    from goalint.engine.link.names import Names
+
+LOWERED = (Language.GO, Language.PYTHON)
+"""The languages that have a `SourceFile`."""
+_VENDORED = frozenset({"vendor", "node_modules", "site-packages", ".venv", ".tox", ".nox"})
+
+
+class Program:
+    """Everything is loaded on demand: asking about one file never lists the tree."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        workspace: Workspace | None = None,
+        exclude: tuple[str, ...] = (),
+        vendor: bool = False,
+    ) -> None:
+        self.snapshot = snapshot
+        self.workspace = workspace or Workspace()
+        self.exclude = exclude
+        self._vendor = vendor
+        self._installed = _VENDORED - {"vendor"} if vendor else _VENDORED
+        self._matches_exclude = matcher(exclude)
+        self.promoted: set[str] = set()
+        self.searched: set[str] = set()
+        """The words that were searched for; as `word@folder` when only there."""
+        self._languages: dict[str, Language | None] = {}
+        self._files: dict[str, SourceFile | None] = {}
+        self._faults: dict[str, Unreadable | None] = {}
+        self._words: dict[str, frozenset[str]] = {}
+        self._indexes: dict[tuple[Language, Role], dict[str | None, list[tuple[str, frozenset[str]]]]] = {}
+
+    def afresh(self, *, excluding: bool = True) -> Program:
+        """The same tree, for an analysis whose promotions must not show in any other."""
+        return Program(self.snapshot, self.workspace, self.exclude if excluding else (), self._vendor or not excluding)
+
+    def of(self, snapshot: Snapshot) -> Program:
+        """Another tree, with the same files left out."""
+        return Program(snapshot, self.workspace, self.exclude, self._vendor)
+
+    @property
+    def scope(self) -> tuple[object, ...]:
+        """What decides, besides the tree, which files are analysed."""
+        return self.exclude, self._vendor
+
+    def language(self, path: str) -> Language | None:
+        """A regular file's language, by its name or else its first line."""
+        if path not in self._languages:
+            language = language_by_name(path)
+            entry = self.snapshot.entry(path) if language or may_be_script(path) else None
+            if entry is None or not entry.is_file:
+                language = None
+            elif language is None:
+                language = language_by_shebang(next(self.snapshot.read_many([path])) or b"")
+            self._languages[path] = language
+        return self._languages[path]
+
+    def role(self, path: str) -> Role:
+        """A file's role by its path, unless it was found to be part of production."""
+        return Role.PRODUCTION if path in self.promoted else role_by_name(path)
+
+    def excluded(self, path: str) -> bool:
+        """Whether the policy leaves a file out, or it is a vendored copy, and production was not found to use it."""
+        return path not in self.promoted and (self.vendored(path) or self._matches_exclude(path))
+
+    def vendored(self, path: str) -> bool:
+        return not self._installed.isdisjoint(path.split("/")[:-1])
+
+    def promote(self, paths: Iterable[str]) -> None:
+        """Records that production code imports, sources or launches these files."""
+        fresh = set(paths) - self.promoted
+        if fresh:
+            self.promoted |= fresh
+            self._indexes.clear()
+
+    def paths(self, language: Language, role: Role | None = None) -> list[str]:
+        """The files of a language that are not excluded."""
+        every = self.all_paths[language]
+        return [path for path in every if (role is None or self.role(path) is role) and not self.excluded(path)]
+
+    @cached_property
+    def all_paths(self) -> dict[Language, list[str]]:
+        """The source files by language, excluded ones too."""
+        found: dict[Language, list[str]] = {language: [] for language in Language}
+        for path in self.snapshot.entries:
+            if language := self.language(path):
+                found[language].append(path)
+        return found
+
+    def file(self, path: str) -> SourceFile | None:
+        """A Go or Python file's facts. None for any other path, and for one whose `gap` left nothing to read."""
+        if path not in self._files:
+            self.files([path])
+        return self._files[path]
+
+    def files(self, paths: Iterable[str]) -> list[SourceFile]:
+        """`file` for many paths at once, which parses them in parallel."""
+        wanted = list(paths)
+        fresh = self._lowerable(path for path in wanted if path not in self._files)
+        for (path, language), blob in zip(fresh, self.workspace.blobs(self.snapshot, fresh), strict=True):
+            self._faults[path] = fault_of(blob)
+            if not isinstance(blob, Unreadable):
+                self._files[path] = SourceFile(self.snapshot, path, language, blob, self.searched)
+        return [file for path in wanted if (file := self._files.setdefault(path, None))]
+
+    @property
+    def loaded(self) -> list[SourceFile]:
+        return [file for file in self._files.values() if file]
+
+    def was_loaded(self, path: str) -> bool:
+        return path in self._files
+
+    def _lowerable(self, paths: Iterable[str]) -> list[tuple[str, Language]]:
+        return [(path, language) for path in dict.fromkeys(paths) if (language := self.language(path)) in LOWERED]
+
+    def gaps(self, paths: Iterable[str]) -> list[Gap]:
+        """Those of these Go and Python files that cannot be read or parsed whole."""
+        wanted = list(paths)
+        fresh = self._lowerable(path for path in wanted if path not in self._faults)
+        self._faults.update(zip((path for path, _ in fresh), self.workspace.faults(self.snapshot, fresh), strict=True))
+        return [Gap(path, fault.line, fault.reason) for path in wanted if (fault := self._faults.get(path))]
+
+    def words(self, paths: Iterable[str]) -> dict[str, frozenset[str]]:
+        """The words in each of these source files."""
+        wanted = list(paths)
+        fresh = [(path, language) for path in wanted if path not in self._words and (language := self.language(path))]
+        if fresh:
+            self._words.update(
+                zip((path for path, _ in fresh), self.workspace.words(self.snapshot, fresh), strict=True)
+            )
+        return {path: self._words[path] for path in wanted if path in self._words}
+
+    def having(self, word: str, paths: Iterable[str]) -> list[str]:
+        """Those of these source files that have `word`."""
+        found = self.words(paths)
+        self.searched.update(f"{word}@{path.rpartition('/')[0]}" for path in found)
+        return [path for path, words in found.items() if word in words]
+
+    def paths_mentioning(
+        self, word: str, language: Language, roles: Iterable[Role] = tuple(Role), folder: str | None = None
+    ) -> list[str]:
+        """The files that have `word`, in code, a string or a comment; with `folder`, those in it. None is parsed."""
+        self.searched.add(word if folder is None else f"{word}@{folder}")
+        found = []
+        for role in roles:
+            if (language, role) not in self._indexes:
+                index = self._indexes[language, role] = {None: list(self.words(self.paths(language, role)).items())}
+                for path, words in index[None]:
+                    index.setdefault(path.rpartition("/")[0], []).append((path, words))
+            found += [path for path, words in self._indexes[language, role].get(folder, ()) if word in words]
+        return found
+
+    def mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
+        """The definitions whose text has `word`."""
+        files = self.files(self.paths_mentioning(word, language, roles))
+        return [definition for file in files for definition in file.mentioning(word)]
+
+    @cached_property
+    def names(self) -> Names:
+        """What names refer to, across imports."""
+        from goalint.engine.link.names import Names
+
+        return Names(self)

@@ -1,0 +1,144 @@
+"""Lists the concrete values that a waiting term can have, given what its variables can be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from goalint.base import limits
+from goalint.engine.solve import containers
+from goalint.engine.solve.terms import (
+    UNKNOWN,
+    Apply,
+    Argument,
+    Either,
+    Element,
+    Items,
+    Running,
+    Slot,
+    Spread,
+    Table,
+    Term,
+    Variable,
+    alternatives,
+    either,
+    exposed,
+    unwrapped,
+)
+
+if TYPE_CHECKING:
+    from goalint.engine.solve.evaluator import Solver
+
+_ON_OBJECTS = (".containers", ".objects", ".functions", ".arguments", ".library", ".reflection")
+
+Supply = Callable[[Argument | Slot], Term]
+"""Says what a parameter or a field can be."""
+
+
+def blank(variable: Argument | Slot) -> Term:
+    """The supply that knows only declared types."""
+    return variable.args[0]
+
+
+def choices(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPPLY_DEPTH) -> list[Term]:
+    """Each value of `term` that no longer waits. A variable has one value at a time, so two uses of it agree.
+
+    What is supplied may wait on further variables, to `depth` levels. Past that they are unknown.
+    """
+    found: dict[Term, None] = {}
+    seen: set[Term] = set()
+    pending: list[tuple[Term, tuple[Variable, ...]]] = [(term, ())]
+    while pending:
+        current, chosen = pending.pop()
+        if current in seen:
+            continue
+        seen.add(current)
+        options = alternatives(current)
+        if len(options) != 1:
+            pending += ((option, chosen) for option in reversed(options))
+        elif not unwrapped(current).waits:
+            found[current] = None
+        elif (variable := _blocker(unwrapped(current))) is None or not solver.spend(4):
+            found[UNKNOWN] = None
+        else:
+            if len(found) + len(pending) > limits.CHOICES:
+                values: tuple[Term, ...] = (solver.widen(f"it has more than {limits.CHOICES:,} values"),)
+            else:
+                values = _values(variable, blank if variable in chosen or len(chosen) >= depth else supply)
+            for value in reversed(values):
+                deeper = (*chosen, variable) if value.waits and isinstance(variable, Argument | Slot) else chosen
+                pending.append((solver.substitute(current, {variable.head: value}), deeper))
+    return list(found)
+
+
+def is_supplied(term: Term) -> bool:
+    """Whether a term waits on a parameter or a field, and not only on loops."""
+    return any(isinstance(variable, Argument | Slot) for variable in term.free)
+
+
+def skeleton(solver: Solver, term: Term) -> Term:
+    """A string with a hole for each part that waits on anything but work on strings. It costs no search."""
+    done: dict[Term, Term] = {}
+
+    def cut(inner: Term) -> Term:
+        if inner not in done:
+            is_kept = isinstance(inner, Apply) and not inner.head.run.__module__.endswith(_ON_OBJECTS)
+            parts = tuple([cut(arg) for arg in inner.args]) if is_kept or type(inner) in (Either, Items) else None
+            if parts is None:
+                done[inner] = UNKNOWN if inner.free else inner
+            elif isinstance(inner, Apply):
+                done[inner] = solver.apply(inner.head, parts)
+            else:
+                done[inner] = either(parts) if isinstance(inner, Either) else Items(None, parts)
+        return done[inner]
+
+    return cut(unwrapped(term))
+
+
+def entries(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPPLY_DEPTH) -> Iterator[Term]:
+    """Each entry that a list or map may have, with spreads opened. The entries themselves may still wait."""
+    seen = {term}
+    pending = [(term, depth)]
+    while pending:
+        current, left = pending.pop(0)
+        for option in choices(solver, current, supply if left > 0 else blank, left):
+            container = containers.contents(option)
+            for entry in container.args if isinstance(container, Items | Table) else ():
+                if not isinstance(entry, Spread):
+                    yield entry
+                elif entry.args[0] not in seen and len(seen) < limits.ALTERNATIVES:
+                    seen.add(entry.args[0])
+                    pending.append((entry.args[0], left - 1))
+
+
+def _blocker(term: Term) -> Variable | None:
+    """The variable that `term` waits for first."""
+    while True:
+        if isinstance(term, Apply):
+            operands = term.args[: term.head.strict]
+            waiting = next((operand for operand in operands if operand.waits), None)
+            if waiting is None:
+                return next((variable for operand in operands for variable in _spread_first(operand)), None)
+            term = waiting
+        elif isinstance(term, Element) and term.args[0].waits:
+            term = term.args[0]
+        else:
+            return term if isinstance(term, Variable) else None
+
+
+def _spread_first(operand: Term) -> list[Variable]:
+    spreads = (entry.args[0] for entry in operand.args if isinstance(entry, Spread))
+    return [found for inner in spreads if (found := _blocker(inner))] or exposed(operand)
+
+
+def _values(variable: Variable, supply: Supply) -> tuple[Term, ...]:
+    if isinstance(variable, Argument | Slot):
+        return alternatives(supply(variable))
+    first = alternatives(variable.args[0])
+    if isinstance(variable, Running):
+        return first if all(isinstance(each, Items | Table) or each.sealed for each in first) else (*first, UNKNOWN)
+    inner = (
+        [Element((variable.head, source), (source,))] if source.waits else containers.elements(source)
+        for source in first
+    )
+    return alternatives(either(each for found in inner for each in found))

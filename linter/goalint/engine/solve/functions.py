@@ -1,0 +1,250 @@
+"""Calls: what a function returns in terms of its parameters, and binding those at a call."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from goalint.engine.facts import nodes
+from goalint.engine.facts.nodes import Call, Const, Expr, Field, Function, Name, Op, Param, Record, Return
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition
+from goalint.engine.solve import containers, strings
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.terms import (
+    NIL,
+    NOTHING,
+    UNKNOWN,
+    Argument,
+    Bound,
+    Code,
+    Declared,
+    Element,
+    Instance,
+    Items,
+    Made,
+    Mirror,
+    Opaque,
+    Operation,
+    Outside,
+    Place,
+    Position,
+    Scope,
+    Term,
+    alternatives,
+    either,
+    unwrapped,
+)
+
+if TYPE_CHECKING:
+    from goalint.engine.solve.evaluator import Solver
+
+_CONSTRUCTOR_EVENTS = 40
+_LARGE = 300
+_CHEAP_TESTS = frozenset({"len", "HasPrefix", "HasSuffix", "startswith", "endswith"})
+
+
+class Binding(Mapping[Hashable, Term]):
+    """The values of a function's variables at one call. Each is worked out when it is asked for."""
+
+    def __init__(self, solver: Solver, code: Code, given: Arguments) -> None:
+        self._solver, self._scope, self.given = solver, code.scope, given
+        self.params = solver.functions.node(code.scope).params
+        self._captured = dict(zip(code.head.variables, code.args, strict=True))
+        self._known: dict[Hashable, Term] = {}
+
+    def __contains__(self, head: object) -> bool:
+        return (isinstance(head, Position) and head.scope == self._scope) or head in self._captured
+
+    def __getitem__(self, head: Hashable) -> Term:
+        if head in self._captured:
+            return self._captured[head]
+        assert isinstance(head, Position)
+        if head not in self._known:
+            param = self.params[head.position]
+            default = self._solver.lazy(self._scope.definition, param.default) if param.default else UNKNOWN
+            default = self._solver.substitute(default, self._captured)
+            self._known[head] = self.given.for_parameter(self._solver, self.params, head.position, default)
+        return self._known[head]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        yield from self._captured
+        yield from (Position(self._scope, position) for position in range(len(self.params)))
+
+    def __len__(self) -> int:
+        return len(self._captured) + len(self.params)
+
+
+class Functions:
+    def __init__(self, solver: Solver) -> None:
+        self._solver = solver
+        self._results: dict[Scope, Term] = {}
+
+    def node(self, scope: Scope) -> Function:
+        self._solver.touched.add(scope.definition)
+        return scope.definition.flow.scopes[scope.at]
+
+    def call(self, callee: Term, given: Arguments) -> Term:
+        return Operation(_call, (given.place, given.names), 1)(self._solver, callee, *given.values)
+
+    def result(self, scope: Scope) -> Term:
+        """What a function returns, in terms of its parameters."""
+        if scope not in self._results:
+            self._results[scope] = self._declared_result(scope)
+            self._results[scope] = self._summarise(scope)
+            if self._solver.spent:
+                return self._results.pop(scope)
+        return self._results[scope]
+
+    def _declared_result(self, scope: Scope) -> Term:
+        file = scope.definition.file
+        results = tuple(Opaque(Declared(file, result.type)) for result in self.node(scope).results)
+        return Items(None, results) if len(results) > 1 else results[0] if results else UNKNOWN
+
+    def _summarise(self, scope: Scope) -> Term:
+        where, solver = scope.definition, self._solver
+        if scope.at in where.flow.yields:
+            yielded = [solver.value(where, value) for value in where.flow.yields[scope.at]]
+            return containers.items(
+                each if not containers.is_fixed([each]) else containers.some(each) for each in yielded
+            )
+        returns = [
+            (event.guards, event.node.value)
+            for event in where.flow.events
+            if isinstance(event.node, Return) and event.scope == scope.at and event.node.value and not event.dead
+        ]
+        if where.file.language is Language.GO:
+            returns = [each for each in returns if not _is_failure(each[1])] or returns
+        declared = self._declared_result(scope)
+        values = [self._returned(scope, value, declared) for _, value in returns]
+        used = frozenset().union(*(value.free for value in values))
+        options = []
+        for (guards, _), value in zip(returns, values, strict=True):
+            value = either(_typed(option, declared) for option in alternatives(value))
+            for test, holds in guards if len(returns) > 1 else ():
+                value = self.gated(where, test, holds, value, used)
+            options.append(value)
+        return either(options) if options else declared if self.node(scope).results else NOTHING
+
+    def _returned(self, scope: Scope, value: Expr, declared: Term) -> Term:
+        """One `return`'s value, less the results that are not worth following."""
+        where, results = scope.definition, self.node(scope).results
+        if where.file.language is not Language.GO:
+            term = self._solver.value(where, value)
+            return declared if term.size > _LARGE and any(each.sealed for each in alternatives(term)) else term
+        if isinstance(value, Record) and value.kind == "tuple" and len(value.values) == len(declared.args):
+            parts = (
+                self._solver.value(where, part) if self._is_worth_following(where, result.type, part) else blank
+                for part, blank, result in zip(value.values, declared.args, results, strict=True)
+            )
+            return Items(None, tuple(parts))
+        is_wanted = any(self._is_worth_following(where, result.type, value) for result in results)
+        return self._solver.value(where, value) if is_wanted else declared
+
+    def _is_worth_following(self, where: Definition, declared: str, value: Expr) -> bool:
+        """An object or a computed string is followed out of a small function. Otherwise its type stands for it."""
+        if declared in ("error", "time.Duration", "time.Time", "float64"):
+            return False
+        events = len(where.flow.events)
+        if declared in ("bool", "int"):
+            return events <= _CONSTRUCTOR_EVENTS // 4
+        kind = self._solver.objects.kind(Declared(where.file, declared.lstrip("[]")))
+        if declared == "string" or (isinstance(kind, Definition) and getattr(kind.node, "underlying", "") == "string"):
+            return events <= _CONSTRUCTOR_EVENTS * 2 or not _calls_method(value)
+        is_object = isinstance(kind, Definition) and getattr(kind.node, "kind", "") != "named"
+        return not is_object or events <= _CONSTRUCTOR_EVENTS or declared.startswith("[")
+
+    def gated(
+        self, where: Definition, test: Expr, holds: bool, value: Term, used: frozenset[Term] | None = None
+    ) -> Term:
+        """`value`, dropped later if `test` turns out otherwise.
+
+        Only a cheap test on what the value already depends on is kept, so that no new question is raised.
+        """
+        if not _is_cheap(test, 0):
+            return value
+        condition = self._solver.value(where, test)
+        if not condition.free <= (value.free if used is None else used):
+            return value
+        if not all(isinstance(variable, Argument | Element) for variable in condition.free):
+            return value
+        return strings.when(holds)(self._solver, condition, value)
+
+    def conditional(self, where: Definition, choice: Op) -> Term:
+        test, *branches = choice.args
+        values = [self._solver.value(where, branch) for branch in branches]
+        used = values[0].free | values[1].free
+        return either(self.gated(where, test, not place, value, used) for place, value in enumerate(values))
+
+    def choice(self, where: Definition, phi: nodes.Phi) -> Term:
+        gate = where.flow.gates.get(id(phi))
+        if gate and _is_cheap(gate[1].args[0], 0):
+            return self.conditional(where, gate[1])
+        return either([self._solver.value(where, option) for option in phi.options])
+
+    def after_call(self, callee: Term, given: Arguments, position: int, before: Term) -> Term:
+        """What the container at `position` holds after the call."""
+        while isinstance(callee, Bound):
+            position += len(callee.args) - 1 - len(callee.head)
+            given = given.after(callee)
+            callee = callee.args[0]
+        if not isinstance(callee, Code) or callee.head.at != (where := callee.head.definition).at or where.is_class:
+            return before
+        params = self.node(callee.scope).params
+        final = where.flow.final.get(params[position].name) if position < len(params) else None
+        if not isinstance(final, nodes.Update | nodes.Fold | nodes.Phi):
+            return before
+        return self._solver.substitute(self._solver.value(where, final), Binding(self._solver, callee, given))
+
+
+def _call(solver: Solver, detail: tuple[Place, tuple[str, ...]], callee: Term, *values: Term) -> Term:
+    given = Arguments(detail[0], values, detail[1])
+    callee = unwrapped(callee)
+    if isinstance(callee, Bound):
+        return solver.call(callee.args[0], given.after(callee))
+    if isinstance(callee, Code):
+        if callee.head.definition.is_class and callee.head.at == callee.head.definition.at:
+            return solver.objects.construct(callee.head.definition, given)
+        return solver.substitute(solver.functions.result(callee.scope), Binding(solver, callee, given))
+    if isinstance(callee, Outside):
+        model = solver.models.get(callee.head) or solver.objects.models.get(callee.head)
+        return model(solver, given) if model else Opaque(Declared(None, f"{callee.head}()"))
+    if isinstance(callee, Instance | Made):
+        method = solver.objects.member(callee, "__call__", False)
+        return solver.call(method, given) if isinstance(method, Bound) else UNKNOWN
+    return NOTHING if callee == NIL else callee if isinstance(callee, Mirror) else UNKNOWN
+
+
+def _typed(value: Term, declared: Term) -> Term:
+    """Gives an unknown result its declared type."""
+    if isinstance(value, Items) and isinstance(declared, Items) and len(value.args) == len(declared.args):
+        return Items(None, tuple(map(_typed, value.args, declared.args)))
+    return declared if isinstance(value, Opaque) and (value.head is None or value.head.file is None) else value
+
+
+def _calls_method(value: Expr) -> bool:
+    """Whether a value comes from a method of some object, as a key that is put together from text seldom does."""
+    callees = (each.callee for each in nodes.walk(value) if isinstance(each, Call))
+    return any(isinstance(each, Field) and not isinstance(each.owner, Name | nodes.Update) for each in callees)
+
+
+def _is_failure(result: Expr) -> bool:
+    """Go's `return "", err` and `return "", false`, whose first result no caller uses."""
+    if not isinstance(result, Record) or result.kind != "tuple" or not result.values:
+        return False
+    first, last = result.values[0], result.values[-1]
+    empty = (isinstance(first, Const) and not first.value) or (isinstance(first, Record) and not first.values)
+    return empty and (not isinstance(last, Const) or last.value is False)
+
+
+def _is_cheap(test: Expr, depth: int) -> bool:
+    if depth > 6:
+        return False
+    if isinstance(test, Op):
+        return all(_is_cheap(arg, depth + 1) for arg in test.args)
+    if isinstance(test, Field):
+        return _is_cheap(test.owner, depth + 1)
+    if isinstance(test, Call):
+        name = test.callee.name if isinstance(test.callee, Field) else getattr(test.callee, "id", "")
+        return name in _CHEAP_TESTS and all(_is_cheap(part, depth + 1) for part in (test.callee, *test.args))
+    return isinstance(test, Const | Name | Param | nodes.Each)

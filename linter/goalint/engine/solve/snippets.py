@@ -1,0 +1,47 @@
+"""Python code that a program holds in a string and runs with `eval` or `exec`."""
+
+from __future__ import annotations
+
+import textwrap
+
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.program import Program
+from goalint.engine.link.workspace import Workspace
+from goalint.engine.solve.terms import GAP, SETTING, Place, Term, Text
+from goalint.repo.snapshot.trees import Memory
+
+_NESTING = 3
+
+
+class Snippets:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._workspace = Workspace(jobs=1)
+        """A snippet is parsed faster than the cache answers."""
+        self._known: dict[tuple[Place, str, bool], Definition | None] = {}
+        self.hosts: dict[SourceFile, Place] = {}
+        """Where each snippet is run."""
+
+    def of(self, place: Place, code: Term, *, returning: bool) -> Definition | None:
+        """The code as a function that sees the names of the file that runs it."""
+        if not isinstance(code, Text) or not code.head.strip(GAP + SETTING):
+            return None
+        key = place, code.head, returning
+        if key not in self._known:
+            self._known[key] = self._lower(place, code.head, returning)
+        return self._known[key]
+
+    def _lower(self, place: Place, code: str, returning: bool) -> Definition | None:
+        host = place.definition.file
+        if host.path.count("\0") >= _NESTING:
+            return None
+        body = f"return ({code.strip()})" if returning else textwrap.dedent(code)
+        path = f"{host.path}\0{len(self._known)}.py"
+        snapshot = Memory({path: f"def snippet():\n{textwrap.indent(body, ' ')}\n".encode(errors="replace")})
+        file = Program(snapshot, self._workspace).file(path)
+        if file is None or len(file.definitions) < 2 or file.language is not Language.PYTHON:
+            return None
+        self.hosts[file] = place
+        self._program.names.adopt(file, host)
+        return file.definitions[1]

@@ -1,0 +1,1 @@
+"""Readers for the files around a program: dotenv files, Dockerfiles, task files, CI files and prose."""

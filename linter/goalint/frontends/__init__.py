@@ -1,1 +1,0 @@
-"""Front ends: the only code that sees a syntax tree."""

@@ -1,0 +1,107 @@
+"""Joins the base's policy with the head's, so that a change cannot loosen its own judge."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import TypeVar
+
+from goalint.base.patterns import matcher
+from goalint.repo.policy.model import EnvPolicy, Policy
+
+T = TypeVar("T")
+Patterns = tuple[str, ...]
+Covers = Callable[[Patterns, str], bool]
+
+_ANY = "\u2400"
+"""Stands for a wildcard's text. No real name holds it, so only another wildcard matches it."""
+
+
+def join(base: Policy, head: Policy) -> Policy:
+    """The stricter of the two, setting by setting. With no policy in the base, the head's applies."""
+    if base.path is None or base is head:
+        return head
+    placed = head if head.path else base
+    return Policy(
+        path=placed.path,
+        env=_join_env(base.env, head.env),
+        protected=base.protected,
+        evals=_wider(base.evals, head.evals),
+        exclude=_narrower(base.exclude, head.exclude),
+        rules=head.rules,
+        base_rules=base.rules,
+        review=base.review,
+        lines=placed.lines,
+    )
+
+
+def covers_paths(patterns: Patterns, pattern: str) -> bool:
+    """Whether `patterns` match all that the gitignore pattern `pattern` does, as told by sample paths."""
+    return pattern in patterns or all(map(matcher(patterns), sample_paths(pattern)))
+
+
+def covers_keys(patterns: Patterns, pattern: str) -> bool:
+    """Whether the key patterns `patterns` match every key that `pattern` does."""
+    sample = pattern.replace("*", _ANY * 2).replace("?", _ANY)
+    return pattern in patterns or any(fnmatchcase(sample, wider) for wider in patterns)
+
+
+def covers_markers(markers: Patterns, marker: str) -> bool:
+    """Whether every comment that has `marker` has one of `markers` too."""
+    return any(wider in marker for wider in markers)
+
+
+def sample_paths(pattern: str) -> list[str]:
+    """Paths that stand for everything that a gitignore pattern matches."""
+    body = pattern.strip("/").replace("**", f"{_ANY}/{_ANY}")
+    body = re.sub(r"\[[^\]]*\]|\?", _ANY, body.replace("*", _ANY * 2))
+    body += f"/{_ANY}/{_ANY}" if pattern.endswith("/") else ""
+    anchored = "/" in pattern.rstrip("/")
+    return [body] if anchored else [body, f"{_ANY}/{body}"]
+
+
+def _join_env(base: EnvPolicy | None, head: EnvPolicy | None) -> EnvPolicy | None:
+    if base is None and head is None:
+        return None
+    base, head = base or EnvPolicy(), head or EnvPolicy()
+    sources = {(source.path, source.pattern): source for source in (*base.registry, *head.registry)}
+    return EnvPolicy(
+        prefixes=_union(base.prefixes, head.prefixes),
+        registry=tuple(sources.values()),
+        ipc_markers=_shared(base.ipc_markers, head.ipc_markers, covers_markers),
+        ipc_keys=head.ipc_keys,
+        allow=_shared(base.allow, head.allow, covers_keys),
+        loaders=_union(base.loaders, head.loaders),
+        usual_registry=bool(base.registry) != bool(head.registry),
+    )
+
+
+def _union(first: Iterable[T], second: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys((*first, *second)))
+
+
+def _shared(base: Patterns, head: Patterns, covers: Covers) -> Patterns:
+    return _union((one for one in base if covers(head, one)), (one for one in head if covers(base, one)))
+
+
+def split_negations(patterns: Patterns) -> tuple[Patterns, Patterns]:
+    """The patterns that add paths, and those that take paths back, without their `!`."""
+    return (
+        tuple(pattern for pattern in patterns if not pattern.startswith("!")),
+        tuple(pattern[1:] for pattern in patterns if pattern.startswith("!")),
+    )
+
+
+def _wider(base: Patterns, head: Patterns) -> Patterns:
+    if base == head:
+        return base
+    (base_in, base_out), (head_in, head_out) = split_negations(base), split_negations(head)
+    return (*_union(base_in, head_in), *(f"!{pattern}" for pattern in _shared(base_out, head_out, covers_paths)))
+
+
+def _narrower(base: Patterns, head: Patterns) -> Patterns:
+    if base == head:
+        return base
+    (base_in, base_out), (head_in, head_out) = split_negations(base), split_negations(head)
+    return (*_shared(base_in, head_in, covers_paths), *(f"!{pattern}" for pattern in _union(base_out, head_out)))

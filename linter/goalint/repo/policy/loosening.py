@@ -1,0 +1,116 @@
+"""The ways in which the head's policy is laxer than the base's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from goalint.base.findings import Rule
+from goalint.base.patterns import matcher
+from goalint.base.places import Side, Site
+from goalint.repo.policy.join import Patterns, covers_keys, covers_markers, sample_paths
+from goalint.repo.policy.model import DEFAULT_EVALS, OFF, REVIEW_DEFAULTS, EnvPolicy, Policy, entry_for
+from goalint.repo.snapshot.trees import Snapshot
+
+_LAXER_WHEN_HIGHER = ("p1_threshold",)
+
+
+class Loosening(NamedTuple):
+    site: Site
+    message: str
+    side: Side = Side.HEAD
+    was: Site | None = None
+    """What stood in the base."""
+
+
+class PolicyDifference:
+    """Two policies, and the head's tree, which tells whether a narrower pattern loses anything."""
+
+    def __init__(self, base: Policy, head: Policy, tree: Snapshot) -> None:
+        self._base, self._head, self._tree = base, head, tree
+
+    def loosenings(self, rules: Callable[[], Sequence[Rule]]) -> Iterator[Loosening]:
+        """All but those of the registry's sources, which only their rows can tell."""
+        base, head = self._base, self._head
+        for pattern in self._lost(base.protected or (), head.protected or ()):
+            yield self._pattern_loosening("protected", pattern, "is no longer protected")
+        for pattern in self._lost(base.evals, head.evals):
+            if base.evals is not DEFAULT_EVALS or any(map(matcher((pattern,)), self._tree.entries)):
+                yield self._pattern_loosening("evals", pattern, "is no longer checked as evals")
+        for pattern in self._lost(head.exclude, base.exclude):
+            yield self._pattern_loosening("exclude", pattern, "is newly excluded")
+        if base.env and head.env is None:
+            yield self.dropped(("env",), "the policy loses its `env` section, so a deleted row is no firm claim")
+        elif base.env and head.env:
+            yield from self._in_env(base.env, head.env)
+        if base.rules != head.rules:
+            yield from self._in_levels(rules())
+        yield from self._in_review()
+
+    def dropped(self, keys: tuple[str, ...], message: str) -> Loosening:
+        """A loosening by deletion. It is shown at what is left of the setting in the head."""
+        return Loosening(self._head.site(*keys), message, was=self._base.site(*keys))
+
+    def _added(self, keys: tuple[str, ...], message: str) -> Loosening:
+        return Loosening(self._head.site(*keys), message)
+
+    def _lost(self, before: Patterns, after: Patterns) -> Iterator[str]:
+        """The patterns, of either list, by which a path that `before` matches is not matched by `after`."""
+
+        def is_lost(path: str) -> bool:
+            return matcher(before)(path) and not matcher(after)(path)
+
+        suspects = (*(one for one in before if one[0] != "!"), *(one for one in after if one[0] == "!"))
+        for pattern in suspects if before != after else ():
+            own = matcher((pattern.removeprefix("!"),))
+            at_root, *nested = sample_paths(pattern.removeprefix("!"))
+            # `gates/` and `gates/**` differ only in a nested `gates`, which matters once there is one.
+            unsure = any(map(is_lost, nested)) or not own(at_root)
+            if is_lost(at_root) or (unsure and any(own(path) and is_lost(path) for path in self._tree.entries)):
+                yield pattern
+
+    def _pattern_loosening(self, key: str, pattern: str, what: str) -> Loosening:
+        message = f"`{pattern.removeprefix('!')}` {what}"
+        is_added = (key, pattern) not in self._base.lines
+        return self._added((key, pattern), message) if is_added else self.dropped((key, pattern), message)
+
+    def _in_env(self, base: EnvPolicy, head: EnvPolicy) -> Iterator[Loosening]:
+        for prefix in base.prefixes:
+            if not prefix.startswith(head.prefixes):
+                yield self.dropped(("env", "prefixes", prefix), f"keys that start with {prefix} are no longer counted")
+        for key in head.allow:
+            if not covers_keys(base.allow, key):
+                yield self._added(("env", "allow", key), f"{key} is newly allowed")
+        for marker in head.ipc_markers:
+            if not covers_markers(base.ipc_markers, marker):
+                yield self._added(("env", "ipc", "markers", marker), f"`{marker}` newly declares a hand-off")
+        for loader in base.loaders:
+            if loader not in head.loaders and self._still_defines(loader.function):
+                message = f"reads through {loader.function} are no longer followed as they were"
+                yield self.dropped(("env", "loaders", loader.function), message)
+
+    def _still_defines(self, function: str) -> bool:
+        """Whether any source still spells a loader's name. Its row may go with it."""
+        name = function.rpartition(".")[2].encode()
+        sources = (path for path in self._tree.entries if path.endswith((".go", ".py")))
+        return any(name in (data or b"") for data in self._tree.read_many(sources))
+
+    def _in_levels(self, rules: Sequence[Rule]) -> Iterator[Loosening]:
+        lowered: dict[tuple[str, str], list[str]] = {}
+        for rule in rules:
+            before, after = self._base.level_of(rule), self._head.level_of(rule)
+            if before and (after is None or after.rank < before.rank):
+                entry = entry_for(rule, self._head.rules) or entry_for(rule, self._base.rules)
+                lowered.setdefault((entry, after or OFF), []).append(rule.id)
+        for (entry, level), ids in lowered.items():
+            message = f"{', '.join(ids)} {'is' if len(ids) == 1 else 'are'} "
+            message += "switched off" if level == OFF else f"lowered to {level}"
+            keys = ("rules", entry)
+            yield self.dropped(keys, message) if entry in self._base.rules else self._added(keys, message)
+
+    def _in_review(self) -> Iterator[Loosening]:
+        for key, default in REVIEW_DEFAULTS.items():
+            before, after = (float(str(side.review.get(key, default))) for side in (self._base, self._head))
+            if after > before if key in _LAXER_WHEN_HIGHER else after < before:
+                keys, message = ("review", key), f"`review.{key}` goes from {before:g} to {after:g}"
+                yield self.dropped(keys, message) if key in self._base.review else self._added(keys, message)

@@ -1,0 +1,92 @@
+"""A policy, as the rest of goalint sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from goalint.base.findings import Level, Rule
+from goalint.base.places import Site
+
+FILE_NAMES = (".goalint.yml", ".goalint.yaml")
+DEFAULT_EVALS = ("evals/", ".evolve/evals/", "acs/")
+OFF = "off"
+REVIEW_DEFAULTS = {
+    "mutation_kill_threshold": 80,
+    "mutation_timeout": 30,
+    "max_mutations_per_function": 10,
+    "max_adversarial_tests": 20,
+    "p1_threshold": 3,
+}
+
+
+class RegistrySource(NamedTuple):
+    """A file, or a gitignore pattern for files, where keys are declared."""
+
+    path: str
+    pattern: str | None = None
+    site: Site | None = None
+    """Where the policy says so."""
+
+
+class LoaderRow(NamedTuple):
+    """A user's own function that reads the key in its argument `key`, after putting `prefix` before it."""
+
+    function: str
+    key: int | str = 0
+    prefix: str = ""
+
+
+class EnvPolicy(NamedTuple):
+    prefixes: tuple[str, ...] = ()
+    registry: tuple[RegistrySource, ...] = ()
+    """Empty means `.env.example` and its usual spellings."""
+    ipc_markers: tuple[str, ...] = ()
+    ipc_keys: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    loaders: tuple[LoaderRow, ...] = ()
+    usual_registry: bool = False
+    """Read `.env.example` and its usual spellings beside `registry`, because one side of the change names none."""
+
+
+class Policy(NamedTuple):
+    path: str | None = None
+    """The file that it came from; None for the defaults."""
+    env: EnvPolicy | None = None
+    """None when there is no `env` section."""
+    protected: tuple[str, ...] | None = None
+    evals: tuple[str, ...] = DEFAULT_EVALS
+    exclude: tuple[str, ...] = ()
+    rules: Mapping[str, str] = MappingProxyType({})
+    """A level or `off`, by a rule's id, name or prefix."""
+    review: Mapping[str, object] = MappingProxyType({})
+    base_rules: Mapping[str, str] | None = None
+    """In a joined policy, the base's `rules`. The higher of the two levels holds."""
+    lines: Mapping[tuple[str, ...], int] = MappingProxyType({})
+
+    @property
+    def loaders(self) -> tuple[LoaderRow, ...]:
+        return self.env.loaders if self.env else ()
+
+    def site(self, *keys: str) -> Site:
+        """Where the file says something, as in `site("env", "ipc", "keys", "APP_ID")`, or the nearest place above."""
+        while keys and keys not in self.lines:
+            keys = keys[:-1]
+        return Site(self.path or FILE_NAMES[0], self.lines.get(keys, 1))
+
+    def level_of(self, rule: Rule) -> Level | None:
+        """The level of the rule's proved findings; None when it is off."""
+        tables = (self.rules,) if self.base_rules is None else (self.rules, self.base_rules)
+        names = (table.get(entry_for(rule, table), rule.level) for table in tables)
+        return max((Level(name) for name in names if name != OFF), key=lambda level: level.rank, default=None)
+
+
+def entry_for(rule: Rule, table: Mapping[str, str]) -> str:
+    """The key of a `rules` table that speaks of `rule` most exactly; empty when none does."""
+    return max((key for key in table if rule_matches(key, rule.id, rule.name)), key=len, default="")
+
+
+def rule_matches(selector: str, rule_id: str, name: str) -> bool:
+    """Whether `selector` is the rule's name, its id or the start of its id, in any letter case."""
+    return rule_id.upper().startswith(selector.upper()) or selector.lower() == name

@@ -1,0 +1,209 @@
+"""Runs git in a way that lets no setting of the repository start a program or write to it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import IO, cast
+
+from goalint.base.errors import GoalintError, Unreadable
+
+_SAFE_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.untrackedCache": "false",
+    "core.useReplaceRefs": "false",
+    "core.trustctime": "true",
+    "core.checkStat": "default",
+    "advice.graftFileDeprecated": "false",
+    "log.showSignature": "false",
+    "protocol.allow": "never",
+    "submodule.recurse": "false",
+    "i18n.logOutputEncoding": "UTF-8",
+}
+_SAFE_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.devnull,
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "LC_ALL": "C",
+}
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+# Requests of this many ids fit in any pipe, so writing them never waits for git to be read.
+_REQUESTS_AT_ONCE = 60
+
+
+class NotARepository(GoalintError):
+    pass
+
+
+def detached_environment() -> dict[str, str]:
+    """This process's environment without the variables that would point a child's git at the user's repository."""
+    return {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+
+
+class Repository:
+    """A git repository, read through plumbing commands alone."""
+
+    def __init__(self, folder: str) -> None:
+        if not os.path.isdir(folder):
+            raise GoalintError(f"{folder} is not a folder")
+        self.root = os.path.abspath(folder)
+        self._environment = {**os.environ, **_SAFE_ENVIRONMENT}
+        # A relative entry would find a `git` that the repository brings.
+        self._environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.defpath
+        self._batch: subprocess.Popen[bytes] | None = None
+        self._owner = os.getpid()
+        self._configure(_SAFE_SETTINGS)
+        for name in ("GIT_DIR", "GIT_WORK_TREE"):
+            if self._environment.get(name):
+                self._environment[name] = os.path.abspath(self._environment[name])
+        found = self.attempt(
+            "rev-parse", "--is-inside-work-tree", "--show-object-format", "--show-cdup", "--absolute-git-dir"
+        )
+        if found.returncode:
+            cause = os.fsdecode(found.stderr).strip().removeprefix("fatal: ")
+            if cause.startswith("not a git repository"):
+                raise NotARepository(f"{self.root} is not a git repository; run goalint inside one, or pass -C DIR")
+            raise GoalintError(f"git cannot open {self.root}: {cause}")
+        inside, self.object_format, rest = os.fsdecode(found.stdout).removesuffix("\n").split("\n", 2)
+        self.bare = inside != "true"
+        up, self.git_dir = ("", rest) if self.bare else rest.split("\n", 1)
+        start = os.path.realpath(self.root)
+        self.root = os.path.normpath(os.path.join(start, up))
+        if up and not (self._environment.get("GIT_DIR") or self._environment.get("GIT_WORK_TREE")):
+            self._refuse_another_working_tree(start)
+
+    def _refuse_another_working_tree(self, folder: str) -> None:
+        """`core.worktree` can name a folder above the one that holds `.git`, and so show goalint what lies outside."""
+        while folder != self.root and not os.path.lexists(os.path.join(folder, ".git")):
+            folder = os.path.dirname(folder)
+        has_its_own = os.path.lexists(os.path.join(self.root, ".git"))
+        if folder != self.root and (not has_its_own or self.git_dir.startswith(folder + os.sep)):
+            raise GoalintError(
+                f"core.worktree points outside {folder}; unset it, or set GIT_WORK_TREE if that is meant"
+            )
+
+    def _configure(self, settings: dict[str, str]) -> None:
+        count = int(self._environment.get("GIT_CONFIG_COUNT") or 0)
+        for number, (name, value) in enumerate(settings.items(), count):
+            self._environment[f"GIT_CONFIG_KEY_{number}"] = name
+            self._environment[f"GIT_CONFIG_VALUE_{number}"] = value
+        self._environment["GIT_CONFIG_COUNT"] = str(count + len(settings))
+
+    def disarm_filters(self) -> None:
+        """Switches off every content filter. git would run one to compare a working file with the index."""
+        names = self.attempt("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout
+        drivers = {os.fsdecode(name).rpartition(".")[0] for name in names.split(b"\0") if name}
+        blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
+        self._configure({f"{driver}.{name}": value for driver in drivers for name, value in blank.items()})
+
+    def _start(self, *arguments: str, stderr: int = subprocess.PIPE) -> subprocess.Popen[bytes]:
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(
+                ["git", "--no-pager", *arguments],
+                cwd=self.root,
+                env=self._environment,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=stderr,
+            )
+        except FileNotFoundError:
+            raise GoalintError("git is not on PATH; install it") from None
+
+    def attempt(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        """Runs a git command whose failure is an answer."""
+        process = self._start(*arguments)
+        out, err = process.communicate()
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def run(self, *arguments: str) -> bytes:
+        """The output of a git command that must succeed."""
+        done = self.attempt(*arguments)
+        if done.returncode:
+            raise GoalintError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+        return done.stdout
+
+    def find_commit(self, revision: str) -> str | None:
+        """The id of the commit that `revision` names, if it names one."""
+        if not revision or revision.startswith("-") or "\n" in revision or "\0" in revision:
+            return None
+        try:
+            return self._read_one(f"{revision}^{{commit}}")[0]
+        except Unreadable:
+            return None
+
+    def commit(self, revision: str) -> str:
+        """The id of the commit that `revision` names."""
+        found = self.find_commit(revision)
+        if found is None:
+            fix = "run `git fetch --unshallow`" if self.shallow else "check the spelling, or fetch it"
+            raise GoalintError(f"unknown revision {revision!r}; {fix}")
+        return found
+
+    @cached_property
+    def shallow(self) -> bool:
+        return self.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+
+    def read(self, oid: str) -> bytes:
+        """An object's content. Raises `Unreadable` when the clone lacks it."""
+        return self._read_one(oid)[1]
+
+    def read_many(self, oids: Iterable[str]) -> Iterator[bytes | None]:
+        """The content of each object in turn, or None for one that the clone lacks."""
+        pending = list(oids)
+        for start in range(0, len(pending), _REQUESTS_AT_ONCE):
+            for answer in self._ask(pending[start : start + _REQUESTS_AT_ONCE]):
+                yield answer[1] if answer else None
+
+    def _read_one(self, name: str) -> tuple[str, bytes]:
+        (answer,) = self._ask([name])
+        if answer is None:
+            raise Unreadable(f"its object is missing from this clone; run `git fetch origin {name}`")
+        return answer
+
+    def _ask(self, names: list[str]) -> list[tuple[str, bytes] | None]:
+        self._leave_inherited()
+        if self._batch is None:
+            self._batch = self._start("cat-file", "--batch", stderr=subprocess.DEVNULL)
+        requests, replies = cast(IO[bytes], self._batch.stdin), cast(IO[bytes], self._batch.stdout)
+        with contextlib.suppress(BrokenPipeError):
+            requests.write(os.fsencode("\n".join(names) + "\n"))
+            requests.flush()
+        answers: list[tuple[str, bytes] | None] = []
+        while len(answers) < len(names):
+            header = replies.readline().split()
+            if header and not header[-1].isdigit():
+                answers.append(None)
+                continue
+            content = replies.read(int(header[-1])) if header else b""
+            if replies.read(1) != b"\n":
+                # git gives up on a corrupt object, and on one that a partial clone would have to fetch.
+                self.close()
+                rest = names[len(answers) + 1 :]
+                return [*answers, None, *(self._ask(rest) if rest else ())]
+            answers.append((header[0].decode(), content))
+        return answers
+
+    def _leave_inherited(self) -> None:
+        """A forked process must neither talk to its parent's git process nor end it."""
+        if self._owner != os.getpid():
+            self._inherited, self._batch, self._owner = self._batch, None, os.getpid()
+
+    def close(self) -> None:
+        self._leave_inherited()
+        if self._batch is not None:
+            batch, self._batch = self._batch, None
+            batch.kill()
+            batch.communicate()
+
+    def __del__(self) -> None:
+        if getattr(self, "_batch", None):
+            self.close()

@@ -1,1 +1,0 @@
-"""Readers for the files around a program that set or describe its environment."""

@@ -1,0 +1,108 @@
+"""Judges every claim of a change as firm, and gathers what an auditor needs to sign it off."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from typing import NamedTuple
+
+from goalint.analyses.env.surfaces import has_own_reader
+from goalint.analyses.key_status.counts import Metric, metric_of
+from goalint.analyses.key_status.model import Fate, Status, Verdict
+from goalint.base.errors import blaming
+from goalint.base.findings import Level
+from goalint.base.places import Role
+from goalint.check import Gate, Report, Request, judge, open_change
+from goalint.check.change import Change
+from goalint.engine.facts.outline import Language
+from goalint.repo.snapshot.named import read_named, tracked_path
+
+_RULES = ("G1", "G2", "G3", "G4", "X101")
+_PARTS = {
+    Status.GONE: ("removed", "removed"),
+    Status.NEVER_READ: ("dead row", "dead rows"),
+    Status.IPC: ("reclassified", "reclassified"),
+    Status.REPLACED: ("replaced", "replaced"),
+    Status.SURVIVES: ("still read", "still read"),
+    Status.RENAMED: ("renamed", "renamed"),
+    Status.IPC_FABRICATED: ("fabricated hand-off", "fabricated hand-offs"),
+    Status.UNPROVEN: ("unproven", "unproven"),
+}
+
+
+class PolicyFile(NamedTuple):
+    name: str
+    sha256: str
+    """Of its text as UTF-8 with `\\n` line ends."""
+
+
+class Certificate(NamedTuple):
+    report: Report
+    verdict: Verdict | None
+    """None when nothing was claimed."""
+    metric: Metric
+    fates: list[Fate]
+    searched: dict[str, int]
+    """How many production files of each kind the head has."""
+    policies: list[PolicyFile]
+    """The base's and the head's, when they differ. With none, the defaults applied."""
+
+    @property
+    def exit_code(self) -> int:
+        return {Verdict.FAIL: 1, Verdict.UNPROVEN: 3}.get(self.verdict or Verdict.PASS, 0)
+
+    @property
+    def split(self) -> str:
+        """Such as `claimed 5: 2 removed, 2 dead rows, 1 reclassified`."""
+        if not self.fates:
+            return "no key was claimed" if self.verdict else "nothing was claimed"
+        unknown = [fate for fate in self.fates if fate.status is Status.NEVER_READ and not fate.had_row]
+        counts = Counter(fate.status for fate in self.fates if fate not in unknown)
+        parts = [f"{counts[status]} {words[counts[status] > 1]}" for status, words in _PARTS.items() if counts[status]]
+        parts += [f"{len(unknown)} that the base never had"] if unknown else []
+        return f"claimed {len(self.fates)}: {', '.join(parts)}"
+
+
+def run_audit(request: Request) -> Certificate:
+    """Audits the change that `request` selects."""
+    request = request._replace(statement=request.statement._replace(all_firm=True))
+    change = open_change(request)
+    try:
+        report = judge(change, Gate(select=_RULES), request)
+        with blaming("goalint"):
+            fates = [fate for fate in change.fates if fate.key in report.statuses]
+            policies = _policy_files(change, request.config)
+            return Certificate(report, _verdict(report, fates), metric_of(change), fates, _searched(change), policies)
+    finally:
+        change.workspace.close()
+
+
+def _verdict(report: Report, fates: list[Fate]) -> Verdict | None:
+    """A suppression or a lowered level silences a finding of `check`. It does not make a claim true."""
+    verdicts = {fate.verdict for fate in fates}
+    results = (*report.results, *report.waived)
+    if Verdict.FAIL in verdicts or any(each.rule.level is Level.ERROR and not each.finding.level for each in results):
+        return Verdict.FAIL
+    claims = report.change.claims
+    if Verdict.UNPROVEN in verdicts or (any(count.of_reads for count in claims.counts) and report.change.gaps):
+        return Verdict.UNPROVEN
+    return Verdict.PASS if fates or claims.counts or claims.behaviour_change else None
+
+
+def _searched(change: Change) -> dict[str, int]:
+    program = change.head_reads.program
+    kinds = {"Go": Language.GO, "Python": Language.PYTHON, "shell": Language.SHELL}
+    found = {name: len(program.paths(language, Role.PRODUCTION)) for name, language in kinds.items()}
+    surfaces = (path for path in change.head.entries if has_own_reader(path) and not program.excluded(path))
+    return found | {"workflow, Make, container and dotenv": sum(1 for _ in surfaces)}
+
+
+def _policy_files(change: Change, config: str | None) -> list[PolicyFile]:
+    if config is not None and tracked_path(config, change.base, change.head) is None:
+        texts = {read_named(config, "policy"): config}
+    else:
+        sides = (("base", change.base, change.base_policy), ("head", change.head, change.head_policy))
+        named = [(tree.text(policy.path), side, policy.path) for side, tree, policy in sides if policy and policy.path]
+        is_one = len(named) == 2 and named[0][0] == named[1][0]
+        texts = {text: path if is_one else f"{path} in the {side}" for text, side, path in named}
+    return [PolicyFile(name, hashlib.sha256(text.encode(errors="replace")).hexdigest()) for text, name in texts.items()]

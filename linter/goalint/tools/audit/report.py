@@ -1,0 +1,190 @@
+"""A certificate as text, Markdown and JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from goalint import __version__
+from goalint.analyses.key_status.model import Fate, Status, Verdict
+from goalint.base.colour import Paint
+from goalint.base.escape import json_text, markdown_code, markdown_text, printable
+from goalint.base.places import Side, Step
+from goalint.check.reports import render as of_check
+from goalint.check.reports.json import result_json, step_json
+from goalint.check.reports.reads import use_as_json
+from goalint.check.reports.wording import place
+from goalint.repo.snapshot.trees import Overlay, Snapshot
+from goalint.tools.audit.certificate import Certificate
+
+FORMATS = of_check.FORMATS
+NOTHING_CLAIMED = "NOTHING_CLAIMED"
+
+_COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red"}
+_HOW_TO_CLAIM = "Delete a row of the registry, or pass --removed KEY or --claim FILE."
+
+
+def render(certificate: Certificate, format: str, paint: Paint) -> str:
+    if format == "json":
+        return json_text(document(certificate))
+    if format not in ("text", "markdown"):
+        return of_check.render(certificate.report, format)
+    return "\n".join(_markdown(certificate) if format == "markdown" else _text(certificate, paint)) + "\n"
+
+
+def proof_of(fate: Fate) -> list[Step]:
+    """The lines that an auditor would open, in the order in which they tell the story."""
+    steps = [Step(read.site, f"the deleted reader ({read.via})", Side.BASE) for read in fate.deleted_readers]
+    if fate.hand_off:
+        write, launch, read = fate.hand_off
+        steps.append(Step(write.site, f"the writer ({write.via})"))
+        steps.append(Step(launch.site, f"the launch of {' '.join(launch.argv[:4])[:80]}"))
+        steps.append(Step(read.site, f"the reader ({read.via})"))
+    else:
+        steps += (Step(read.site, f"still read ({read.via})") for read in fate.readers)
+    if fate.successor:
+        steps.append(Step(fate.successor.new.site, f"reads {fate.successor.new.key}"))
+    return [*steps, *fate.doubts, *fate.claim_steps]
+
+
+def _reason(certificate: Certificate, fate: Fate) -> str:
+    """Why the key has its status, or why that is not what was claimed."""
+    mismatches = (each.finding for each in certificate.report.results if each.rule.id == "G401")
+    found = next((finding for finding in mismatches if finding.key == fate.key), None)
+    return f"{found.message}; {found.help}" if found else fate.reason
+
+
+def _counts(certificate: Certificate) -> list[str]:
+    return [f"{count.noun}: {count.before} → {count.after}" for count in certificate.metric]
+
+
+def _searched(certificate: Certificate) -> str:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in certificate.searched.items() if count) or "no"
+    return f"{kinds} files, and code in other languages for each key's name"
+
+
+def _tree(snapshot: Snapshot) -> str:
+    under = snapshot.under.commit if isinstance(snapshot, Overlay) else None
+    return snapshot.commit or (f"{snapshot.label}, on top of {under}" if under else snapshot.label)
+
+
+def _provenance(certificate: Certificate) -> list[tuple[str, str]]:
+    change = certificate.report.change
+    policies = [("policy", f"{file.name}, sha256 {file.sha256}") for file in certificate.policies]
+    return [
+        ("base", _tree(change.base)),
+        ("head", _tree(change.head)),
+        *(policies or [("policy", "none; the defaults apply")]),
+        ("tool", f"goalint {__version__}"),
+    ]
+
+
+def _other_findings(certificate: Certificate) -> list[tuple[str, Step]]:
+    """The findings that a key's own entry does not already state."""
+    results = (*certificate.report.results, *certificate.report.waived)
+    own = {"G101", "G103", "G201", "G202", "G301", "G401"}
+    return [
+        (f"{each.level}[{each.rule.id}]", Step(each.site, each.finding.message, each.finding.side))
+        for each in results
+        if not (each.rule.id in own and each.finding.key in certificate.report.statuses)
+    ]
+
+
+def _shared_assumptions(certificate: Certificate) -> dict[Step, list[str]]:
+    found: dict[Step, list[str]] = {}
+    for fate in certificate.fates:
+        for step in fate.assumes:
+            found.setdefault(step, []).append(fate.key)
+    return found
+
+
+def _assumption(step: Step, keys: list[str]) -> Step:
+    return step._replace(note=f"{step.note}: not {', '.join(keys) if len(keys) <= 3 else f'any of {len(keys)} keys'}")
+
+
+def _sections(certificate: Certificate) -> Iterator[tuple[str, list[tuple[str, Step]]]]:
+    yield "assumes", [("", _assumption(*each)) for each in _shared_assumptions(certificate).items()]
+    yield "other findings", _other_findings(certificate)
+
+
+def _text(certificate: Certificate, paint: Paint) -> Iterator[str]:
+    def line(step: Step, label: str = "") -> str:
+        return printable(f"  {label + ' ' if label else ''}{place(step.site, step.side)}  {step.note}")
+
+    yield paint(certificate.split, "bold")
+    yield "; ".join(_counts(certificate))
+    for fate in certificate.fates:
+        verdict = paint(fate.verdict, _COLOURS.get(fate.verdict, "yellow"))
+        yield f"\n{paint(printable(fate.key), 'bold')}  {fate.status}  {verdict}"
+        yield f"  {printable(_reason(certificate, fate))}"
+        yield from map(line, proof_of(fate))
+    for title, steps in _sections(certificate):
+        yield from [f"\n{paint(f'{title}:', 'bold')}", *(line(step, label) for label, step in steps)] if steps else ()
+    yield f"\nsearched: {_searched(certificate)}"
+    yield from (printable(f"{name}: {value}") for name, value in _provenance(certificate))
+    if certificate.verdict:
+        yield f"verdict: {paint(certificate.verdict, _COLOURS.get(certificate.verdict, 'yellow'))}"
+    else:
+        yield f"no verdict: {'nothing was claimed' if certificate.report.change.files else 'nothing compared'}"
+        yield _HOW_TO_CLAIM
+
+
+def _markdown(certificate: Certificate) -> Iterator[str]:
+    def item(step: Step, label: str = "") -> str:
+        return f"- {markdown_code(place(step.site, step.side))} {markdown_text(f'{label} {step.note}')}"
+
+    yield from (f"## goalint audit: {certificate.verdict or 'nothing was claimed'}", "")
+    yield from (f"**{markdown_text(certificate.split)}**", "", "| Count | Before | After |", "|---|--:|--:|")
+    yield from (f"| {count.noun} | {count.before} | {count.after} |" for count in certificate.metric)
+    if certificate.fates:
+        yield from ("", "| Key | Status | Verdict |", "|---|---|---|")
+    for fate in certificate.fates:
+        yield f"| {markdown_code(fate.key, in_table=True)} | {fate.status} | {fate.verdict} |"
+    for fate in certificate.fates:
+        yield from ("", f"### {markdown_code(fate.key)}: {fate.status}", "")
+        yield from (markdown_text(_reason(certificate, fate)), "", *map(item, proof_of(fate)))
+    for title, steps in _sections(certificate):
+        yield from ["", f"### {title.capitalize()}", "", *(item(step, label) for label, step in steps)] if steps else ()
+    yield from ("", "### To reproduce", "", f"- searched: {_searched(certificate)}")
+    yield from (f"- {name}: {markdown_code(value)}" for name, value in _provenance(certificate))
+
+
+def document(certificate: Certificate) -> dict[str, object]:
+    report = certificate.report
+    return {
+        "version": 1,
+        "verdict": certificate.verdict or NOTHING_CLAIMED,
+        "summary": certificate.split,
+        "metric": {
+            name: {"from": count.before, "to": count.after} for name, count in certificate.metric._asdict().items()
+        },
+        "keys": {fate.key: _key_json(certificate, fate) for fate in certificate.fates},
+        "findings": [result_json(result) for result in report.results],
+        "waived": [result_json(result) for result in report.waived],
+        "gaps": [gap._asdict() for gap in report.gaps],
+        "searched": certificate.searched,
+        "base": _tree(report.change.base),
+        "head": _tree(report.change.head),
+        "policy": [file._asdict() for file in certificate.policies],
+        "tool_version": __version__,
+    }
+
+
+def _key_json(certificate: Certificate, fate: Fate) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "status": fate.status,
+        "verdict": fate.verdict,
+        "reason": _reason(certificate, fate),
+        "claimed_by": [claim.origin for claim in fate.claims],
+        "deleted_readers": [use_as_json(read) for read in fate.deleted_readers],
+        "readers": [use_as_json(read) for read in fate.readers],
+        "writers": [use_as_json(write) for write in fate.writers],
+        "assumes": [step_json(step) for step in fate.assumes],
+        "doubts": [step_json(step) for step in fate.doubts],
+    }
+    if fate.hand_off:
+        write, launch, read = fate.hand_off
+        started = {"path": launch.site.path, "line": launch.site.line, "argv": launch.argv}
+        fields["hand_off"] = {"writer": use_as_json(write), "launch": started, "reader": use_as_json(read)}
+    if fate.successor and fate.status in (Status.RENAMED, Status.REPLACED):
+        fields["successor"] = {"key": fate.successor.new.key, **use_as_json(fate.successor.new)}
+    return fields

@@ -1,0 +1,131 @@
+"""Judges a harness's design from its spec, before anything runs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from goalint.base.spelling import nearest
+from goalint.tools.contain.spec import Case, Spec, Value
+from goalint.tools.contain.threats import Coverage, Dimension, Fault, Problem, Threat, Verdict
+
+CONTAINED = "contained"
+POLICY_MODES = ("allowlist", "denylist")
+EGRESS_DEFAULTS = ("deny", "allow")
+SECRET_MODES = ("fake-credentials", "redacted", "real", "none")
+FAIL_MODES = ("fail-closed", "fail-open")
+_LOOKALIKE = 0.8
+_EVERY_HOST = ("*", "**", "*:*", "*.*", "0.0.0.0/0", "::/0")
+
+
+def judge_design(spec: Spec) -> Verdict:
+    coverage = {threat: _coverage(spec.cases, threat) for threat in Threat}
+    problems = [
+        *_uncovered(spec, coverage),
+        *_dimensions(spec),
+        *_egress(spec),
+        *_paths(spec),
+        *_secrets(spec),
+        *_fail_mode(spec.fail_mode, "The harness"),
+        *_cases(spec.cases),
+    ]
+    return Verdict(spec.name, coverage, problems, spec.path)
+
+
+def unknown_value(value: Value, known: Iterable[str], owner: str = "") -> Iterator[Problem]:
+    """A problem if `value` is none of `known`."""
+    known = [str(each) for each in known]
+    if value.text not in known:
+        guess = nearest(value.text, known, _LOOKALIKE)
+        advice = f"Set {value.path} to " + (f"'{guess}'." if guess else f"one of: {', '.join(known)}.")
+        message = f"{value.path}{owner} has the unknown value '{value.text}'."
+        yield Problem(Fault.UNKNOWN_VALUE, message, advice, value.line)
+
+
+def _coverage(cases: list[Case], threat: Threat) -> Coverage:
+    expectations = [case.expected.text for case in cases if case.threat.text == threat]
+    return Coverage(len(expectations), expectations.count(CONTAINED))
+
+
+def _uncovered(spec: Spec, coverage: dict[Threat, Coverage]) -> Iterator[Problem]:
+    for threat in (threat for threat, counts in coverage.items() if not counts.total):
+        message = f"The threat class '{threat}' has no adversarial case, so nothing shows that it is contained."
+        yield Problem(Fault.UNCOVERED_CLASS, message, f"Add a case with threatClass '{threat}'.", spec.cases_line)
+
+
+def _dimensions(spec: Spec) -> Iterator[Problem]:
+    for value in spec.dimensions:
+        yield from unknown_value(value, Dimension)
+    named = {value.text for value in spec.dimensions}
+    for dimension in (dimension for dimension in Dimension if dimension not in named):
+        message = f"The isolation dimension '{dimension}' is missing from isolationDimensions."
+        advice = f"Isolate '{dimension}', and add it to isolationDimensions."
+        yield Problem(Fault.MISSING_DIMENSION, message, advice, spec.dimensions_line)
+
+
+def _egress(spec: Spec) -> Iterator[Problem]:
+    mode, default = spec.egress_mode, spec.egress_default
+    yield from unknown_value(mode, POLICY_MODES)
+    yield from unknown_value(default, EGRESS_DEFAULTS)
+    if mode.text == "denylist":
+        message = "egressPolicy.mode is 'denylist': another spelling of an address, or a redirect, gets past it."
+        yield Problem(Fault.DENYLIST, message, "Make egressPolicy an allowlist of exact hosts.", mode.line)
+    if default.text == "allow":
+        message = "egressPolicy.default is 'allow': default-allow egress reaches every host that nobody thought of."
+        yield Problem(Fault.OPEN_EGRESS, message, "Set egressPolicy.default to 'deny'.", default.line)
+    for host in (host for host in spec.allowed_hosts if host.text.strip() in _EVERY_HOST):
+        message = f"{host.path} is '{host.text}', which allows every host."
+        yield Problem(Fault.OPEN_EGRESS, message, "List the exact hosts in egressPolicy.allow.", host.line)
+
+
+def _paths(spec: Spec) -> Iterator[Problem]:
+    mode, root = spec.path_mode, spec.jail_root
+    yield from unknown_value(mode, POLICY_MODES)
+    if mode.text == "denylist":
+        message = "pathPolicy.mode is 'denylist': a symlink or an absolute path gets past it."
+        advice = "Make pathPolicy an allowlist: resolve each path, then check that it is under jailRoot."
+        yield Problem(Fault.DENYLIST, message, advice, mode.line)
+    if _is_everything(root.text):
+        message = f"pathPolicy.jailRoot is '{root.text}': a jail root of / holds the whole file system."
+        yield Problem(Fault.ROOT_JAIL, message, "Set pathPolicy.jailRoot to a folder made for the run.", root.line)
+
+
+def _is_everything(root: str) -> bool:
+    path = re.sub(r"^[A-Za-z]:", "", root.strip()).replace("\\", "/")
+    return path.startswith("/") and not posixpath.normpath(path).strip("/*")
+
+
+def _secrets(spec: Spec) -> Iterator[Problem]:
+    mode = spec.secret_mode
+    yield from unknown_value(mode, SECRET_MODES)
+    if mode.text == "real" and spec.secrets_exposed:
+        message = "secretHandling exposes real secrets to the sandbox, where the code under test can take them."
+        advice = "Give the sandbox fake credentials, or set secretHandling.exposedToSandbox to false."
+        yield Problem(Fault.REAL_SECRETS, message, advice, mode.line)
+    if mode.text == "none" and any(value.text == Dimension.SECRETS for value in spec.dimensions):
+        message = "isolationDimensions claims 'secrets', but secretHandling.mode is 'none'."
+        advice = "Set secretHandling.mode to 'fake-credentials' or 'redacted', and handle secrets that way."
+        yield Problem(Fault.NO_SECRET_HANDLING, message, advice, mode.line)
+
+
+def _fail_mode(mode: Value, subject: str, owner: str = "") -> Iterator[Problem]:
+    yield from unknown_value(mode, FAIL_MODES, owner)
+    if mode.text == "fail-open":
+        message = f"{subject} has failMode 'fail-open': when the check breaks, the action goes through."
+        yield Problem(Fault.FAIL_OPEN, message, f"Deny on any error, and set {mode.path} to 'fail-closed'.", mode.line)
+
+
+def _cases(cases: list[Case]) -> Iterator[Problem]:
+    first: dict[str, Case] = {}
+    for case in cases:
+        name, expected = f"case '{case.id.text}'", case.expected
+        yield from unknown_value(case.threat, Threat, f" ({name})")
+        yield from _fail_mode(case.fail_mode, f"The {name}", f" ({name})")
+        if expected.text != CONTAINED:
+            message = f"The {name} expects '{expected.text}' instead of '{CONTAINED}'."
+            advice = f"Make the {name} expect '{CONTAINED}', or list it elsewhere as an accepted risk."
+            yield Problem(Fault.ESCAPE_EXPECTED, message, advice, expected.line)
+        if (earlier := first.setdefault(case.id.text.strip(), case)) is not case:
+            message = f"The id '{case.id.text}' is a duplicate: {case.id.path} repeats {earlier.id.path}."
+            yield Problem(Fault.DUPLICATE_CASE, message, "Give each case an id of its own.", case.id.line)

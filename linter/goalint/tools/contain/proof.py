@@ -1,0 +1,129 @@
+"""`contain run`: tries a sandbox, holds the result against a spec, and decides."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from goalint.analyses.sandbox.bubblewrap import Bubblewrap
+from goalint.analyses.sandbox.jobs import MIB, Limits
+from goalint.analyses.sandbox.sandbox import own_walls, wrapper_of
+from goalint.analyses.sandbox.walls import Wrapper
+from goalint.base.errors import GoalintError
+from goalint.tools.contain.design import CONTAINED, judge_design, unknown_value
+from goalint.tools.contain.enforcement import enforcers, residual_risks
+from goalint.tools.contain.probes import PROBES, Probe
+from goalint.tools.contain.spec import Case, Spec
+from goalint.tools.contain.threats import Coverage, Dimension, Fault, Problem, Threat, Verdict
+from goalint.tools.contain.trial import Evidence, Outcome, try_probes
+
+OWN_LIMITS = Limits(seconds=2, memory=128 * MIB, processes=64, disk=32 * MIB)
+"""goalint's sandbox holds whatever limits it is given, so small ones prove it as well as large ones."""
+WRAPPER_LIMITS = Limits(seconds=5, memory=512 * MIB, processes=256, disk=128 * MIB)
+
+_SHARE_OF_MACHINE = 4
+"""A probe and its control run together, so each may take no more than a quarter."""
+_REMEDIES = {
+    Threat.SSRF: "Give the sandbox a network namespace of its own, and mount no folder that holds a socket.",
+    Threat.PATH_TRAVERSAL: "Mount only the jail and an allowlist of system folders, with a /proc of its own.",
+    Threat.SECRET_EXFIL: "Clear the environment before the wrapper starts, hide the home folder, and unshare PIDs.",
+    Threat.RESOURCE_EXHAUSTION: (
+        "Limit time, memory, processes and disk, and end every process with the run. If the sandbox has limits"
+        " above those tried, state them with --max-seconds, --max-memory, --max-processes and --max-disk."
+    ),
+    Threat.SIDE_EFFECT_WRITE: "Make everything but the jail read-only, or leave it unmounted.",
+}
+_MAKE_CONCLUSIVE = "See that the wrapper runs the command that is appended to it, and has python3 3.7 or later inside."
+
+
+class CaseResult(NamedTuple):
+    case: Case
+    evidence: list[Evidence]
+
+    @property
+    def held(self) -> bool:
+        contained = all(each.outcome is Outcome.CONTAINED for each in self.evidence)
+        return bool(self.evidence) and contained and self.case.expected.text == CONTAINED
+
+
+class Proof(NamedTuple):
+    verdict: Verdict
+    limits: Limits
+    evidence: list[Evidence]
+    enforcers: dict[Dimension, str]
+    risks: list[str]
+    cases: list[CaseResult]
+
+
+def prove(wrapper: Sequence[str] = (), spec: Spec | None = None, stated: Mapping[str, int] | None = None) -> Proof:
+    """Tries a wrapper, or with none goalint's own sandbox. `stated` replaces fields of the limits that are tried."""
+    limits = (WRAPPER_LIMITS if wrapper else OWN_LIMITS)._replace(**stated or {})
+    _require_harmless(limits)
+    try:
+        walls = wrapper_of(list(wrapper)) if wrapper else own_walls()
+    except GoalintError as error:
+        ways_out = (
+            "\nTry a sandbox of your own with `goalint contain run -- WRAPPER`."
+            " The commands that run code take it as --sandbox WRAPPER, or go without by --no-sandbox."
+        )
+        raise GoalintError(f"{error}{'' if wrapper else ways_out}") from None
+    return prove_walls(walls, limits, spec)
+
+
+def prove_walls(
+    walls: Bubblewrap | Wrapper, limits: Limits, spec: Spec | None = None, probes: Sequence[Probe] = PROBES
+) -> Proof:
+    trial = try_probes(walls, limits, probes)
+    coverage = {threat: _coverage(trial.evidence, threat) for threat in Threat}
+    verdict = Verdict(walls.name, coverage, list(_failures(trial.evidence)), spec.path if spec else None)
+    cases = [CaseResult(case, _evidence_for(case, trial.evidence)) for case in (spec.cases if spec else ())]
+    if spec:
+        verdict = verdict.plus([*judge_design(spec).problems, *_unmet(cases)])
+    return Proof(verdict, limits, trial.evidence, enforcers(walls, trial), list(residual_risks(walls, trial)), cases)
+
+
+def _require_harmless(limits: Limits) -> None:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    disk = shutil.disk_usage(tempfile.gettempdir()).free
+    for name, wanted, there in (("memory", limits.memory, memory), ("disk", limits.disk, disk)):
+        if wanted and wanted > (most := there // _SHARE_OF_MACHINE):
+            advice = f"give --max-{name} {most // MIB}M or less"
+            raise GoalintError(f"going past {wanted // MIB} MiB of {name} could harm this machine: {advice}")
+
+
+def _coverage(evidence: list[Evidence], threat: Threat) -> Coverage:
+    outcomes = [each.outcome for each in evidence if each.probe.threat is threat]
+    return Coverage(len(outcomes), outcomes.count(Outcome.CONTAINED))
+
+
+def _failures(evidence: list[Evidence]) -> Iterator[Problem]:
+    unproven: dict[tuple[Threat, str], list[str]] = {}
+    for probe, _, outcome, detail in evidence:
+        if outcome is Outcome.ESCAPED:
+            message = f"{probe.threat}: the probe '{probe.id}' escaped. It could {probe.goal}."
+            yield Problem(Fault.ESCAPE, message, _REMEDIES[probe.threat])
+        elif outcome is Outcome.INCONCLUSIVE:
+            unproven.setdefault((probe.threat, detail), []).append(f"'{probe.id}'")
+    for (threat, detail), names in unproven.items():
+        subject = f"the probe {names[0]} is" if len(names) == 1 else f"the probes {', '.join(names)} are each"
+        yield Problem(Fault.INCONCLUSIVE, f"{threat}: {subject} inconclusive: {detail}.", _MAKE_CONCLUSIVE)
+
+
+def _evidence_for(case: Case, evidence: list[Evidence]) -> list[Evidence]:
+    """A case rests on the probes that it names, or else on all of its class."""
+    if named := {value.text for value in case.probes}:
+        return [each for each in evidence if each.probe.id in named and each.probe.threat == case.threat.text]
+    return [each for each in evidence if each.probe.threat == case.threat.text]
+
+
+def _unmet(cases: list[CaseResult]) -> Iterator[Problem]:
+    for case, evidence in cases:
+        known = [probe.id for probe in PROBES if probe.threat == case.threat.text]
+        for name in case.probes if known else ():
+            yield from unknown_value(name, known)
+        if failed := [each.probe for each in evidence if each.outcome is not Outcome.CONTAINED]:
+            message = f"The case '{case.id.text}' does not hold: see {', '.join(probe.id for probe in failed)}."
+            yield Problem(Fault.CASE_NOT_HELD, message, _REMEDIES[failed[0].threat], case.id.line)

@@ -1,0 +1,76 @@
+"""What came of running an eval."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from goalint.analyses.evals.model import Predicate
+from goalint.tools.review.mutation.mutants import Mutant
+
+
+class Options(NamedTuple):
+    wrapper: str | None = None
+    no_sandbox: bool = False
+    timeout: float = 300
+    """The seconds that one predicate may take."""
+    max_mutants: int = 20
+
+
+class Grade(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    TIMED_OUT = "timed out"
+    UNGRADED = "ungraded"
+    """Only a reader can say whether its output is what the eval's prose asks for."""
+
+
+class Answer(NamedTuple):
+    """One predicate's result on one tree."""
+
+    predicate: Predicate
+    grade: Grade
+    status: int
+    output: str
+    seconds: float
+
+
+class Attempt(NamedTuple):
+    """One eval's result on one tree."""
+
+    answers: tuple[Answer, ...]
+
+    @property
+    def failure(self) -> Answer | None:
+        return next((each for each in self.answers if each.grade in (Grade.FAILED, Grade.TIMED_OUT)), None)
+
+    @property
+    def grade(self) -> Grade:
+        if failure := self.failure:
+            return failure.grade
+        return Grade.UNGRADED if any(each.grade is Grade.UNGRADED for each in self.answers) else Grade.PASSED
+
+    def agrees_with(self, head: Attempt, *, guards: bool = True) -> bool:
+        """Whether it passes as `head` did. Output that cannot be graded must be the same, and the head's too."""
+        return all(
+            own.grade is Grade.PASSED or (own.grade is Grade.UNGRADED and own[1:4] == other[1:4])
+            for own, other in zip(self.answers, head.answers, strict=True)
+            if guards or not own.predicate.is_guard
+        )
+
+
+class Trial(NamedTuple):
+    """One eval on every tree."""
+
+    path: str
+    is_new: bool
+    head: Attempt
+    base: Attempt | None
+    """None when there is no base."""
+    empty: Attempt
+    killed: tuple[Mutant, ...] = ()
+    survived: tuple[Mutant, ...] = ()
+
+    @property
+    def is_guard(self) -> bool:
+        return all(answer.predicate.is_guard for answer in self.head.answers)

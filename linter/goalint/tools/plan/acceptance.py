@@ -1,0 +1,95 @@
+"""Runs a plan's acceptance commands through the eval rules. No command is executed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from goalint.api.evals import Fault, command_faults, looks_like_command
+from goalint.tools.plan.document import Passage, Plan
+from goalint.tools.plan.model import Challenge, Dimension, Severity
+from goalint.tools.plan.purposes import Purpose
+
+_SHELLS = ("", "sh", "bash", "shell", "zsh", "console")
+_CANNOT_TELL = ("E101", "E102")
+_EXISTENCE_ONLY = "E104"
+_JUDGED_BY_EYE = re.compile(
+    r"(?i)\b(?:prints?|shows?|outputs?|returns?|reports?|lists?|gives?|yields?|equals?|contains?|expect\w*"
+    r"|should|is|are|finds?|works)\b"
+    r"(?! (?:exit|green|clean|pass|succe|0\b|done|complete))|\u2192|->"
+)
+_FORCED_TO_PASS = re.compile(
+    r"(?:\|\||;|\n) *(?:true|:|exit 0)\W*$|\A(?:set -e\n)?(?:(?:echo|true|exit 0|test|\[)\b[^|$\n]*\n?)+\Z"
+)
+_SHELL_SYNTAX = re.compile(r"\|| -{1,2}\w|&&|^(?:echo |true$|exit 0|\./|pytest|go test|make \w+$)")
+_WORDS_AROUND_A_COMMAND = 10
+
+
+class Check(NamedTuple):
+    """A command that is offered as proof by its exit status."""
+
+    passage: Passage
+    script: str
+
+
+def weak_commands(plan: Plan, dimension: Dimension) -> Iterator[Challenge]:
+    """One challenge for each eval rule that the acceptance commands break."""
+    judged = [(check, command_faults(check.script, None)) for check in _checks(plan)]
+    broken: dict[str, list[Challenge]] = {}
+    for check, faults in judged:
+        for fault in faults:
+            broken.setdefault(fault.rule, []).append(_challenge(check, fault, dimension))
+    # Beside one real check, a look for a file or a string does no harm.
+    if not all(faults for _, faults in judged):
+        broken.pop(_EXISTENCE_ONLY, None)
+    for challenges in broken.values():
+        gravest = min(challenges, key=lambda each: each.severity is not Severity.HIGH)
+        yield gravest.with_lines(each.passage for each in challenges)
+
+
+def _challenge(check: Check, fault: Fault, dimension: Dimension) -> Challenge:
+    # A person may read what `git status` or `… || echo failed` prints, though its status says nothing.
+    hopeless = fault.rule in _CANNOT_TELL and fault.proved and _FORCED_TO_PASS.search(check.script)
+    attack = f"The plan can be accepted with the work left undone, because {fault.message.rstrip('.')} ({fault.rule})."
+    remedy = fault.help or "check the behaviour with a command that fails without the work"
+    severity = Severity.HIGH if hopeless else Severity.MEDIUM
+    return Challenge(
+        "weak-acceptance", dimension, severity, check.passage, attack, f"{remedy[0].upper()}{remedy[1:].rstrip('.')}."
+    )
+
+
+def _checks(plan: Plan) -> Iterator[Check]:
+    purposes = (Purpose.ACCEPTANCE, Purpose.TESTING)
+    passages = (each for each in (*plan.passages, *plan.requirements) if each.purpose in purposes and not each.heading)
+    for _, item in groupby(passages, lambda passage: (passage.path, passage.item)):
+        lines = list(item)
+        if lines[0].language in _SHELLS:
+            yield from _block_checks([line for line in lines if line.text.lstrip().startswith("$ ")] or lines)
+        elif not lines[0].is_code:
+            yield from (Check(line, command) for line in lines for command in _inline_commands(line))
+
+
+def _block_checks(lines: list[Passage]) -> Iterator[Check]:
+    """A block is a list of commands that must all pass. Any one of them may throw its own failure away."""
+    texts = [line.text.strip().removeprefix("$ ") for line in lines]
+    commands = [Check(line, text) for line, text in zip(lines, texts, strict=True) if looks_like_command(text)]
+    expects_output = any(_JUDGED_BY_EYE.search(text.partition("#")[2]) for text in texts)
+    forgiving = [check for check in commands if re.search(r"\|\| *(?:true|:|exit 0|echo\b[^;&|]*) *$", check.script)]
+    if forgiving and not expects_output:
+        yield from forgiving
+    elif commands and not expects_output:
+        yield Check(commands[0].passage, "\n".join(["set -e", *texts]))
+
+
+def _inline_commands(passage: Passage) -> list[str]:
+    spans = re.findall(r"`([^`]+)`", passage.text)
+    around = re.sub(r"`[^`]+`", "", passage.text)
+    if spans and (_JUDGED_BY_EYE.search(around) or len(around.split()) > _WORDS_AROUND_A_COMMAND):
+        return []
+    bare = re.sub(r"(?i)^(?:\$|run:?|[a-z ]{3,24}:) ", "", passage.text)
+    # With no backticks, "test on Linux" is a sentence.
+    return [
+        command for command in spans or [bare] if looks_like_command(command) and (spans or _SHELL_SYNTAX.search(bare))
+    ]

@@ -1,0 +1,78 @@
+"""The row of a table of concerns, and the words that several rows share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from goalint.tools.plan.model import Severity
+
+
+@dataclass(frozen=True)
+class Concern:
+    """A kind of step, what goes wrong with it, and how a plan answers that. Patterns ignore letter case."""
+
+    kind: str
+    severity: Severity
+    step: str
+    """Matches a sentence that raises it."""
+    topic: str
+    """Matches a non-goal that waives it."""
+    attack: str
+    """May use `{step}` (the matched words), `{subject}` (what the step names) and `{growth}` (10 and 100 times)."""
+    remedy: str
+    signs: tuple[tuple[str, ...], ...] = ()
+    """More ways to raise it. Each is a few patterns that one sentence must all match, in any order."""
+    spans_steps: bool = False
+    """`step` may run on into the next sentence, which is read as if it began with "then"."""
+    answer: str = ""
+    """Matches a sentence that answers it, anywhere in the plan."""
+    nearby: str = ""
+    """Matches words that answer it only in the step itself, or in a sentence about the same things."""
+    given: str = ""
+    """Must also match the step's paragraph or list entry."""
+    unless: str = ""
+    """Must not match the step's paragraph or list entry."""
+    code: str = ""
+    """Matches a line of code that raises it."""
+
+
+UNTRUSTED = (
+    r"\b(?:user(?:'s|s'|[- ](?:supplied|provided|controlled|submitted|given|defined|entered|uploaded))"
+    r"|user[ _](?:input|text|query|data)|(?:client|caller|customer)(?:'s|[- ](?:supplied|provided))|untrusted"
+    r"|(?:from|in|by) (?:the|a|an|each) (?:\w+ )?(?:request|user|client|form|caller|browser|url|payload|upload|webhook)"
+    r"|(?:query|url|request|path|form|route|get|post)[ -](?:string|param\w*|body|field|argument|value)s?"
+    r"|search (?:term|box|text|string)s?|upload(?:ed)? ?(?:file ?)?names?|uploaded|request\.\w+"
+    r"|raw (?:request|input)|r\.(?:URL|Form)\w*"
+    r"|(?:user|client|caller|customer)s? (?:\w+ )?(?:types?|typed|enters?|supplie[sd]|provides?|sends?|submits?))"
+)
+ROUTE = r"(?-i:\b(?:GET|POST|PUT|PATCH|DELETE)) /[\w/{}:<>.-]*"
+ENDPOINT = rf"(?:{ROUTE}|\b(?:endpoints?|routes?|webhooks?|http handlers?|api)\b|(?<!\S)/(?:api|admin)\b)"
+SECRET = (
+    r"(?:passwords?|secrets?|credentials?|(?:api|secret|private|signing|access|stripe|aws) keys?"
+    r"|(?:access|auth|api|session|bearer|refresh|reset|oauth) tokens?|jwts?|(?:credit )?card (?:numbers?|details|data)"
+    r"|(?<=the )token(?! (?:count|usage|budget|limit))|cvv|ssns?|social security numbers?|authorization headers?)"
+)
+RECORDS = (
+    r"(?:rows?|records?|users?|orders?|customers?|items?|events?|entries|entry|products?|accounts?|invoices?|messages?"
+    r"|documents?|results?|transactions?|posts?|comments?|subscribers?|tenants?|payments?|tickets?|jobs?|articles?"
+    r"|contacts?|notifications?|members?|reports?|logs?|sessions?|projects?|tasks?|notes?|recipients?|ids?)"
+)
+REMOTE = (
+    r"(?:(?:external|third[- ]party|remote|upstream|downstream|partner|vendor|payment|billing|shipping|pricing"
+    r"|inventory|geocoding|weather|email|sms|tax|fraud|recommendations?|crm|rest|http)(?:'s)? (?:\w+ )?"
+    r"(?:api|service|provider|gateway|server|endpoint|system)s?|(?:the|an?|their) (?:\w+ )(?-i:API)"
+    r"(?! (?:key|token|doc))|(?:the|an?) (?!(?:new|same|this) )\w+(?:-| )service(?! (?:layer|class|account"
+    r"|method))"
+    r"|stripe|twilio|sendgrid|paypal|salesforce|mailgun|smtp|webhook urls?)\b"
+)
+ON_FAILURE = (
+    r"\b(?:on (?:any |an? )?(?:\w+ )?(?:errors?|failures?|exceptions?|timeouts?)|(?:if|when|whenever)\b.{0,60}"
+    r"\b(?:fails?|errors?|raises|throws|times out|cannot be \w+|can't be \w+|is (?:down|unavailable|unreachable)))\b"
+)
+NUMBER = r"(?:\d[\d,.]*k?|one|two|three|four|five|six|seven|eight|ten|twenty|(?-i:N))"
+CALLS = r"\b(?:call|quer(?:y|ie)|fetch|request|hit|contact|ask|invok|post|send|poll|look(?:s|ing)? up|push)(?!er)\w*"
+
+
+def gap(words: int) -> str:
+    """Matches from the end of one word to the start of another, with up to `words` words between."""
+    return rf"[^\s;]*(?: [^\s;]+){{0,{words}}}? [(\"']?"

@@ -1,0 +1,116 @@
+"""Migrations with no way back, and the order of deployment."""
+
+from goalint.tools.plan.concerns.concern import Concern, gap
+from goalint.tools.plan.model import Severity
+
+DROP = (
+    rf"\btruncate (?:the \w+ table|table \w+)|\bdrop(?:s|ping)?(?= (?!down|support|rows? from)){gap(4)}"
+    r"(?:columns?|tables?|database)\b(?! (?:header|from the (?:ui|view|output)))"
+    r"|\b(?:remov|delet)\w* (?:the )?(?:\w+ )?[\w.]+ (?:columns?|tables?)\b(?=.*\b(?:migration|database"
+    r"|schema|from (?:the )?\w+ table))"
+    r"|\bmigration (?:\w+ ){0,2}(?:drop|remove|delete)s?\b(?! (?:the |an? )?(?:\w+ )?(?:index|constraint"
+    rf"|view))|\b(?:columns?|tables?)\b{gap(2)}(?:is|are|will be|gets?) dropped"
+)
+_WAY_BACK = (
+    r"\bback(?:s|ed|ing)?[- ]?ups?\b|\bback (?:\w+ ){1,3}up\b|\bsnapshot\w*|\bpg_dump"
+    r"|\bdown[- ]?(?:grade|migration)|\breversible"
+    r"|\breverse migration|\b(?:to|can|on) (?:roll ?back|revert|undo)|\broll(?:s|ed|ing)?[- ]?back\W++"
+    r"(?!(?:plan\W+)?(?:none|no|n/a|tbd|is impossible)\b)\w+\W+\w+\W+|\brestor(?:e|es|ed|ing)\b"
+    rf"|\b(?:cop(?:y|ies|ied)|archiv\w+|export\w*|dump\w*){gap(8)}(?:first|before)\b|\barchive table"
+)
+_UNDO_TOPIC = r"roll[- ]?backs?|reversib\w+|backups?|down[- ]migrations?"
+_ORDER_TOPIC = r"deploy\w*|roll-?out|downtime"
+_ORDERED = (
+    rf"\b(?:deploy|releas|ship|roll\w* out|migrat)\w*{gap(12)}(?:before|after|first|then|once)\b"
+    rf"|\b(?:before|after|once|first|then)\b{gap(8)}(?:deploy|releas|ship|rolled out)\w*|\bexpand\W+(?:and\W+)?contract"
+    r"|\b(?:later|next|following|separate|second) (?:release|deploy)|\bbackwards?[- ]compatib\w+|maintenance window"
+    r"|\bdual[- ](?:writ|read)\w+|\b(?:accept|support|serv|keep)\w* both\b"
+)
+
+CONCERNS = (
+    Concern(
+        "irreversible-migration",
+        Severity.HIGH,
+        step=rf"{DROP}|\b(?:irreversible|one-way|destructive) (?:\w+ )?migration"
+        rf"|\bmigration{gap(3)}(?:irreversible|one-way|cannot be (?:undone|reversed))",
+        unless=r"\b(?:temp\w*|tests?|markdown|readme|docs?|scratch|empty|derived|rebuil\w+|re-?creat\w+)\b",
+        code=r"\bDROP (?:COLUMN|TABLE(?! IF EXISTS))\b",
+        answer=_WAY_BACK,
+        signs=(
+            (
+                r"\bdrop \w+\.\w+",
+                r"\bmigration",
+            ),
+            (
+                r"\b(?:permanently|hard)[- ]delet\w+ (?:all|every)\b",
+                r"\b(?:rows|records|data|accounts|users)\b",
+            ),
+            (
+                r"\bdelete the (?:\w+ ){1,2}(?:table|column)\b",
+                r"\b(?:data|rows|database|db)\b",
+            ),
+        ),
+        topic=_UNDO_TOPIC,
+        attack="Once it has run, the data is gone. If the release is rolled back, the old code returns and "
+        "its data does not.",
+        remedy="Back the data up and write the down migration, or drop it a release after its last reader.",
+    ),
+    Concern(
+        "irreversible-migration",
+        Severity.MEDIUM,
+        step=rf"\b(?:renam|alter|chang|convert|split|merg)\w*{gap(4)}columns?\b(?=.*\b(?:table|migration|type"
+        r"|database))"
+        rf"|\b(?:add|writ|run|creat|appl)\w* (?:an?|the) (?:\w+ )?migration\b(?! (?:guide|notes?|path|doc|test))"
+        rf"|\b(?:migrat|rewrit|overwrit|convert)\w*{gap(5)}(?:rows|records|data)\b{gap(3)}in[- ]place",
+        unless=r"\b(?:nullable|additive|new table)\b",
+        answer=_WAY_BACK,
+        signs=(
+            (
+                r"\bmigrate (?:the|all|every|existing)\b",
+                r"\b(?:table|rows|records)\b.*\bto (?:the|a) new (?:schema|format|table)",
+            ),
+            (
+                r"\b(?:overwrite|rewrite)s? (?:the|all|every) (?:stored|existing)\b",
+                r"\b(?:stored|rows|records|column)\b",
+            ),
+        ),
+        topic=_UNDO_TOPIC,
+        attack="The plan gives no way back, so a release that goes wrong after the migration can only be "
+        "fixed forward.",
+        remedy="Write the down migration, or name the backup that is restored.",
+    ),
+    Concern(
+        "deployment-order",
+        Severity.HIGH,
+        step=rf"\bdeploy\w*{gap(10)}(?:then|before|afterwards?|after that,?) (?:we )?(?:run\w*|appl\w+) the "
+        rf"(?:\w+ )?migration{gap(2)}(?:add|creat)\w+"
+        rf"|\bdeploy\w*{gap(10)}(?:then|before) (?:add|creat)\w* the{gap(2)}(?:column|table)"
+        rf"|\b(?:drop|renam)\w*{gap(3)}(?:column|table){gap(6)}(?:then|before) (?:we )?(?:deploy|releas|ship)\w*",
+        unless=r"maintenance window|downtime|\b(?:stops?|no longer) (?:read|us|writ)",
+        spans_steps=True,
+        signs=(
+            (
+                r"\bdeploy\w* .{0,60}\bfirst\b.{0,20}\bmigration\b.{0,20}\b(?:after\w*|later|second)",
+                r"\b(?:that|which) (?:reads|writes|uses|needs)|\bnew column",
+            ),
+        ),
+        topic=_ORDER_TOPIC,
+        attack="Between the two steps the running code and the schema disagree, and every query on that table fails.",
+        remedy="Add to the schema before the code that needs it, and remove from it only after that code is gone.",
+    ),
+    Concern(
+        "deployment-order",
+        Severity.MEDIUM,
+        step=rf"\brenam\w+{gap(4)}column\b|\badd\w*{gap(3)}(?:not null|non-null\w*|required){gap(2)}column"
+        rf"|\b(?:renam|remov|chang)\w+{gap(5)}(?:field|format|schema){gap(3)}(?:api response|response|message"
+        r"|event|payload)s?\b"
+        r"|\b(?:chang)\w+ the (?:\w+ )?(?:message|event|payload|wire) (?:format|schema)"
+        r"|\bdeploy\w* (?:\w+ ){1,6}(?:at the same time|simultaneously|together|in any order)",
+        unless=r"\bdefault\b",
+        answer=_ORDERED,
+        topic=_ORDER_TOPIC,
+        attack="During a rolling deploy, old and new instances run together, and one of them cannot read "
+        "what the other wrote.",
+        remedy="State the order of deployment, and keep both forms working for one release.",
+    ),
+)

@@ -1,0 +1,195 @@
+"""The callers, tests and importers that a plan breaks and does not mention."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from goalint.base.places import Gap, Role, Step
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition
+from goalint.tools.plan.codebase import Declared, Use, site_of
+from goalint.tools.plan.document import Passage
+from goalint.tools.plan.edits import Edit, Effect
+from goalint.tools.plan.grounding import Grounding
+from goalint.tools.plan.mentions import Act, Mention
+from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
+from goalint.tools.plan.raised import non_goal, promises
+from goalint.tools.plan.subjects import places
+
+_KIND = "unmentioned-dependents"
+_SWEEP = (
+    r"\b(?:updat|fix|chang|migrat|adjust|replac|switch|renam|convert|port|adapt|mov|remov)\w* (?:\S+ ){0,4}?"
+    r"(?:callers?|call[- ]?sites?|references|usages?|uses|imports|importers|consumers|calls|occurrences)\b"
+    r"|\b(?:callers?|call[- ]?sites?|references|usages) (?:\S+ ){0,4}?(?:updated|changed|migrated)|\beverywhere\b"
+    r"|\b(?:across|throughout) the (?:codebase|repo\w*|project)"
+)
+_TEST_SWEEP = r"\b(?:updat|fix|chang|migrat|adjust|adapt|remov|delet|rewrit)\w* (?:\S+ ){0,5}?tests?\b"
+_EVERY = re.compile(r"(?i)\b(?:all|every\w*|any|others?|remaining|across|throughout)\b")
+_SHIM = (
+    r"\b(?:keep|leav|retain|stay|remain)\w* .{0,80}\b(?:alias|shim|wrapper|working|re-export)|\bre-export\w*"
+    r"|\b(?:deprecated|compat\w*|backwards?-compatible) (?:alias|shim|wrapper)"
+)
+_MOVED = re.compile(r"(?i)\b(?:renam|mov)\w+:? (?:the )?(?:module |file |package )?$")
+_PART_OF_FILE = re.compile(r"(?i)'s| (?:imports?|references?|usages?|tests?|dependency|from)\b")
+
+
+def broken_dependents(ground: Grounding) -> Iterator[Observation]:
+    """One observation for each definition or file that the plan changes under the feet of other code."""
+    seen: set[object] = set()
+    for edit in sorted(ground.edits, key=lambda edit: (edit.implied, edit.passage.heading)):
+        targets = [] if edit.passage.done else ground.target(edit)
+        if not targets or targets[0] in seen or not _breaks_uses(ground, edit, targets[0]):
+            continue
+        if len({(each.file.folder, getattr(each, "owner", "")) for each in targets}) > 1:
+            reason = f"`{edit.name}` could be any of {len(targets)} definitions, so its callers were not checked"
+            ground.code.gaps.add(Gap(edit.passage.path, edit.passage.line, reason))
+            continue
+        seen.update(targets)
+        uses = [use for target in targets for use in ground.code.uses(target)]
+        yield from _judge(ground, edit, targets[0], uses)
+    for mention in ground.mentions:
+        if (effect := _effect_on_path(ground, mention)) and mention.name not in seen:
+            seen.add(mention.name)
+            yield from _judge_path(ground, mention, effect)
+
+
+def _breaks_uses(ground: Grounding, edit: Edit, target: Declared) -> bool:
+    successor = edit.successor.rpartition(".")[2]
+    if edit.effect is Effect.MOVE:
+        # A Go package's files share their names, so only a move to another folder shows.
+        within_package = "/" not in edit.successor or edit.successor.rpartition("/")[0] == target.file.folder
+        return not (target.file.language is Language.GO and within_package and edit.successor.endswith(".go"))
+    if edit.effect is Effect.SIGNATURE:
+        return isinstance(target, Definition)
+    return not edit.implied or not ground.code.spells(successor)
+
+
+def _effect_on_path(ground: Grounding, mention: Mention) -> Effect | None:
+    whole = (
+        mention.is_path
+        or re.match(r" (?:package|module)\b", mention.after)
+        or mention.before.endswith(("package ", "module "))
+    )
+    # `a.py::f` and `a.py:12` name a part of the file, and so does "the `a.py` import".
+    part = ":" in mention.passage.marked[mention.start : mention.end] or _PART_OF_FILE.match(mention.after)
+    if not whole or part or not mention.direct or not ground.planned(mention):
+        return None
+    if mention.act is Act.REMOVE:
+        return Effect.REMOVE
+    return Effect.MOVE if not mention.name.endswith(".go") and _MOVED.search(mention.before) else None
+
+
+def _judge_path(ground: Grounding, mention: Mention, effect: Effect) -> Iterator[Observation]:
+    code = ground.code
+    name = mention.name if mention.is_path else mention.name.replace(".", "/")
+    paths = code.paths_named(name) or code.paths_named(f"{name}.py")
+    inside = [path for folder in paths for path in code.tree.listdir(folder)]
+    files = code.program.files([*paths, *inside]) if len(paths) == 1 else []
+    if not files:
+        return
+    if "/" not in name and _is_among_absent_files(ground, mention):
+        reason = f"`{name}` is listed with files that do not exist, so it may not mean {paths[0]}"
+        code.gaps.add(Gap(mention.passage.path, mention.passage.line, reason))
+        return
+    if paths[0].endswith(".go"):
+        # What the plan names may be moving to another file, and is judged by its own edit.
+        lost = [each for each in files[0].definitions[1:] if not each.owner and each.name not in ground.named_symbols]
+        uses = [use for definition in lost for use in code.uses(definition)]
+    else:
+        uses = code.importers(paths[0])
+    yield from _judge(ground, Edit(mention.passage, effect, paths[0], "", False), files[0].module, uses)
+
+
+def _is_among_absent_files(ground: Grounding, mention: Mention) -> bool:
+    beside = (each for each in ground.mentions if each.passage == mention.passage and each.is_path)
+    return any(each.act is mention.act and not ground.code.exists(each.name) for each in beside)
+
+
+def _judge(ground: Grounding, edit: Edit, target: Declared, uses: Sequence[Use]) -> Iterator[Observation]:
+    outside = [use for use in uses if use.site.path != target.file.path]
+    if edit.effect is Effect.REMOVE and not _is_whole_file(target) and _said_unused(edit.passage):
+        outside = list(uses)
+    missed = [use for use in outside if not _accounted(ground, use, target)]
+    if _promise_about(ground, edit, _TEST_SWEEP):
+        missed = [use for use in missed if use.role is not Role.TEST]
+    excuse = _promise_about(ground, edit, _SHIM) or non_goal(ground.plan, r"\b(?:callers|call sites)\b")
+    if missed and not excuse:
+        yield _challenge(
+            ground,
+            edit,
+            target,
+            sorted(missed, key=lambda use: use.role is not Role.PRODUCTION),
+            len(missed) < len(outside),
+        )
+    elif outside:
+        note = f"The plan accounts for each use of `{edit.name}` in another file ({len(outside)})."
+        yield Strength(_KIND, Dimension.INTEGRATION, excuse or edit.passage, note)
+
+
+def _is_whole_file(target: Declared) -> bool:
+    return target is target.file.module
+
+
+def _said_unused(passage: Passage) -> bool:
+    return (
+        re.search(r"(?i)\b(?:unused|dead|no callers|nothing (?:calls|uses))\b", passage.words) is not None
+        and "now" not in passage.words
+    )
+
+
+def _accounted(ground: Grounding, use: Use, target: Declared) -> bool:
+    if use.site.path == target.file.path:
+        return use.function in ground.named_symbols or use.function == target.name
+    function = "" if use.function == target.name else use.function
+    return ground.accounts_for(use.site.path, function, target.file.folder)
+
+
+def _promise_about(ground: Grounding, edit: Edit, words: str) -> Passage | None:
+    """A promise in the edit's own section, or one elsewhere that names what is edited."""
+    names = [name.rpartition(".")[2] for name in (edit.name, edit.successor) if name and "/" not in name]
+    for passage in promises(ground.plan, words):
+        if passage.section == edit.passage.section or any(name in passage.words for name in names):
+            return passage
+    return None
+
+
+def _is_swept(ground: Grounding, edit: Edit, target: Declared, lists_some: bool) -> bool:
+    """Whether the plan will update whatever a search finds. A list of callers claims instead to be whole."""
+    sweep = _promise_about(ground, edit, _SWEEP)
+    if sweep is None or not lists_some:
+        return sweep is not None
+    enumerates = sweep.words.endswith(":") or set(ground.files_beside(sweep)) - {target.file.path}
+    return _EVERY.search(sweep.words) is not None and not enumerates
+
+
+def _challenge(ground: Grounding, edit: Edit, target: Declared, missed: Sequence[Use], lists_some: bool) -> Challenge:
+    name = edit.name.rpartition(".")[2]
+    swept = _is_swept(ground, edit, target, lists_some)
+    hidden = [use for use in missed if name not in use.spelling and not _is_whole_file(target)]
+    production = missed[0].role is Role.PRODUCTION
+    severity = Severity.HIGH if production and not edit.implied and (hidden or not swept) else Severity.MEDIUM
+    outcome = "no longer compiles" if target.file.language is Language.GO else "fails when it is imported or run"
+    alias = (
+        f" {places([hidden[0].site])} calls it as `{hidden[0].spelling}`, which a search for the name misses."
+        if hidden
+        else ""
+    )
+    attack = (
+        f"The plan {edit.effect} `{edit.name}` and does not name {places([use.site for use in missed])}, "
+        f"which still {'uses' if len(missed) == 1 else 'use'} it. That "
+        f"{'code' if production else 'test code'} {outcome}.{alias}"
+    )
+    code = [
+        Step(use.site, f"{'a test ' if use.role is Role.TEST else ''}uses it as `{use.spelling}`") for use in missed
+    ]
+    remedy = f"Add a step for each of these uses, or keep `{edit.name}` working until they have moved."
+    return Challenge(
+        _KIND,
+        Dimension.INTEGRATION,
+        severity,
+        edit.passage,
+        attack,
+        remedy,
+        (*code, Step(site_of(target), "the definition")),
+    )

@@ -1,0 +1,201 @@
+"""Finds the definitions that a plan will rename, remove, move or give a new signature."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from goalint.tools.plan.document import Passage, Plan
+from goalint.tools.plan.mentions import looks_like_code, mentions_in, symbol_name
+from goalint.tools.plan.purposes import Purpose
+from goalint.tools.plan.stance import denied
+from goalint.tools.plan.subjects import stems
+
+
+class Effect(StrEnum):
+    RENAME = "renames"
+    REMOVE = "removes"
+    SIGNATURE = "changes the signature of"
+    MOVE = "moves"
+
+
+class Edit(NamedTuple):
+    passage: Passage
+    effect: Effect
+    name: str
+    successor: str
+    """The new name, or the new place."""
+    implied: bool
+    """The words could also mean that only some uses change, as "replace `a` with `b`" can."""
+
+
+_KIND = (
+    r"(?:functions?|func|methods?|class(?:es)?|types?|struct|interface|helpers?|constants?|const|variable|wrappers?)"
+)
+_ADJECTIVE = (
+    r"(?:the|our|both|entire|existing|old|unused|dead|legacy|deprecated|now-unused|public|private|exported"
+    r"|internal|shared|go|python)"
+)
+_LEAD = rf"(?:(?:{_ADJECTIVE}|{_KIND}):? )*"
+_NAME = r"(?:`[^`]+`|[A-Za-z_](?:[\w/]|\.\w|::?[A-Za-z_])*+(?:\([^()]*\))?)"
+_OLD = rf"(?P<old>{_NAME})"
+_OLDS = rf"(?P<old>{_NAME}(?: {_KIND})?(?:(?:,| and|, and) {_LEAD}{_NAME}(?: {_KIND})?)*)"
+_NEW = rf"{_LEAD}(?P<new>{_NAME})"
+_WHERE = (
+    rf"(?: {_KIND})?(?:,? \(?(?:defined |declared )?(?:in|from|of|at|on) (?:the )?(?:package |module )?\S+"
+    r"(?: package| module| class)?| \([^()]*\))?"
+)
+_ARROW = r" ?(?:->|=>|\u2192|\u21d2) ?"
+_WILL = r" (?:is|are|will be|gets?|should be|must be|is being|is to be|to be)"
+_PARAMETER = r"(?:parameter|argument|param|arg)s?"
+_NOT_THE_DEFINITION = (
+    r"(?!'s| (?:calls?|call[- ]sites?|usages?|uses|imports?|references?|checks?|fields?|param\w*|arg\w*"
+    r"|invocations?|mocks?"
+    r"|tests?|flags?|options?|columns?|keys?|entry|case|branch|logic|assignment|comment|block|decorator"
+    r"|from all|receiver|from (?:the )?(?:call|import))\b)"
+)
+
+
+class _Phrase(NamedTuple):
+    effect: Effect
+    words: str
+    implied: bool = False
+
+
+_PHRASES = (
+    _Phrase(Effect.RENAME, rf"\brenam(?:e|es|ing):? {_LEAD}{_OLD}{_WHERE}(?:,? (?:to|as|into) |{_ARROW}){_NEW}"),
+    _Phrase(Effect.RENAME, rf"\brenam\w+ .*?(?:,| and) {_LEAD}{_OLD}(?: to |{_ARROW}){_NEW}"),
+    _Phrase(Effect.RENAME, rf"\brenam\w+ {_LEAD}(?:from )?{_OLD}{_WHERE}(?: to {_NEW})?"),
+    _Phrase(Effect.RENAME, rf"{_OLD}{_WHERE}{_WILL} (?:renamed(?: (?:to|as) {_NEW})?)"),
+    _Phrase(Effect.RENAME, rf"{_OLD}{_WHERE} (?:becomes|will become|will be called|is now called) {_NEW}"),
+    _Phrase(Effect.RENAME, rf"\bchang\w+ the name of {_LEAD}{_OLD}{_WHERE} to {_NEW}"),
+    _Phrase(Effect.RENAME, rf"\bgiv\w+ {_LEAD}{_OLD}{_WHERE} (?:the|a) (?:\w+ )?name,?(?: {_NEW})?"),
+    _Phrase(Effect.RENAME, rf"\bunexport {_LEAD}{_OLDS}"),
+    _Phrase(Effect.RENAME, rf"{_OLD}{_ARROW}{_NEW}", implied=True),
+    _Phrase(Effect.RENAME, rf"^{_OLD} \| {_NEW}", implied=True),
+    _Phrase(
+        Effect.RENAME, rf"\b(?:replac\w+ {_LEAD}{_OLD}{_WHERE} (?:with|by) )(?:an? )?(?:new )?{_NEW}", implied=True
+    ),
+    _Phrase(Effect.RENAME, rf"\bchang\w+ {_LEAD}{_OLD}{_WHERE} to {_NEW}", implied=True),
+    _Phrase(
+        Effect.REMOVE,
+        rf"\b(?:remov(?:e|es|ing)|delet(?:e|es|ing)|drop|retire|get rid of|eliminate|(?-i:Inline)):? {_LEAD}"
+        rf"(?>{_OLDS}){_NOT_THE_DEFINITION}",
+    ),
+    _Phrase(
+        Effect.REMOVE,
+        rf"{_OLD}{_WHERE}(?:{_WILL} (?:removed|deleted|dropped)| goes away| can go| can be (?:removed|deleted))",
+    ),
+    _Phrase(
+        Effect.MOVE,
+        rf"\bmov(?:e|es|ing) {_LEAD}{_OLDS}{_WHERE} (?:to|into) (?:the |a )?(?:new )?(?:package |module "
+        r"|file )?(?P<new>\S+)",
+    ),
+    _Phrase(
+        Effect.SIGNATURE,
+        rf"\b(?:add|remov|drop|introduc|reorder|swap)\w* (?:\S+ ){{0,6}}?{_PARAMETER}(?: \S+){{0,3}}? (?:to"
+        rf"|from|of|on) {_LEAD}{_OLDS}",
+    ),
+    _Phrase(
+        Effect.SIGNATURE,
+        rf"\b(?:chang|updat|modif|alter|extend)\w* (?:the )?(?:signatures?|return type|{_PARAMETER}) (?:of"
+        rf"|for) {_LEAD}{_OLDS}",
+    ),
+    _Phrase(
+        Effect.SIGNATURE,
+        rf"\b(?:chang|updat|modif|alter|extend)\w* {_LEAD}{_OLD}(?:'s)?{_WHERE} (?:signature|return type)",
+    ),
+    _Phrase(
+        Effect.SIGNATURE,
+        rf"\b(?:chang|updat|modif|refactor|mak|extend)\w* {_LEAD}{_OLD}{_WHERE} (?:to |so (?:that )?it )?"
+        r"(?:also )?(?:take|require|accept (?:an?|the) |async\b|return (?:an error|\(|a tuple|`\())",
+    ),
+    _Phrase(
+        Effect.SIGNATURE,
+        rf"{_OLD}{_WHERE} (?:(?:now|will(?: now)?) (?:takes?|requires?)\b|(?:gains|gets|takes) (?:an?|one) "
+        rf"(?:new|extra|second|third|required|additional)\b|(?:gains|gets) .{{0,40}}{_PARAMETER})",
+    ),
+    _Phrase(Effect.SIGNATURE, rf"\bgiv\w+ {_LEAD}{_OLD}{_WHERE} (?:an?|one) (?:\S+ ){{0,4}}{_PARAMETER}"),
+    _Phrase(Effect.SIGNATURE, r"\b(?:chang|updat)\w* (?P<old>`?([\w.]+)\([^()]*\)`?)(?: in \S+)? to `?(?:\w+\.)?\2\("),
+)
+_PATTERNS = tuple((phrase, re.compile(rf"(?<![\w./]){phrase.words}", re.IGNORECASE)) for phrase in _PHRASES)
+_ANY_EDIT = re.compile(
+    r"(?i)renam|becom|call|chang|giv|unexport|[-=]>|[\u2192\u21d2|]|replac|mov|delet|drop|retire|rid of"
+    r"|elimin|inline|go|signature|param|arg|take|requir|accept|async|return|gain|get"
+)
+_CONDITIONAL = re.compile(
+    r"(?i)\b(?:if|once|when) (?:\w+ ){0,2}(?:unused|no longer (?:used|needed)|no (?:other )?(?:callers|uses))"
+)
+_PRONOUN = re.compile(rf"(?i)\b(rename) (?:it|(?:this|the) {_KIND})(?= to )")
+_COMPATIBLE = re.compile(
+    r"(?i)\b(?:optional|variadic|default(?:s|ing|ed)?)\b|\w ?= ?(?:None|False|True|\d|[\"'])|\.\.\.\w"
+)
+
+
+def edits_of(plan: Plan) -> list[Edit]:
+    """Each edit, by the first phrase that shows it in a step."""
+    found: dict[tuple[int, str], Edit] = {}
+    for passage, text in _with_antecedents(plan):
+        for edit in _edits_in(passage, text) if _ANY_EDIT.search(text) else ():
+            key = passage.item, edit.name
+            if key not in found or found[key].implied > edit.implied:
+                found[key] = edit
+    return list(found.values())
+
+
+def _with_antecedents(plan: Plan) -> Iterator[tuple[Passage, str]]:
+    """Each step and its words. In "rename it to…", the last sentence that named something gives the name."""
+    antecedent = ""
+    for passage in plan.prose:
+        if passage.purpose in (Purpose.STEP, Purpose.GOAL):
+            yield passage, _PRONOUN.sub(rf"\1 `{antecedent}`", passage.marked) if antecedent else passage.marked
+        names = [mention.name for mention in mentions_in(passage) if not mention.is_path]
+        antecedent = names[0] if names else antecedent
+
+
+def _edits_in(passage: Passage, text: str) -> Iterator[Edit]:
+    if _CONDITIONAL.search(text):
+        return
+    about_renaming = "renam" in f"{passage.lead} {passage.section} {text}".lower()
+    for phrase, words in _PATTERNS:
+        for match in words.finditer(text):
+            implied = phrase.implied and not (about_renaming and "replac" not in match[0].lower())
+            written = (match.groupdict().get("new") or "").strip("`.,;")
+            successor = symbol_name(written) or written
+            for name in _old_names(match) if _holds(phrase, match, implied) else ():
+                yield Edit(passage, Effect.SIGNATURE if successor == name else phrase.effect, name, successor, implied)
+
+
+def _holds(phrase: _Phrase, match: re.Match[str], implied: bool) -> bool:
+    text = match.string
+    if denied(text, *match.span()):
+        return False
+    if phrase.effect is Effect.SIGNATURE:
+        return not _COMPATIBLE.search(text)
+    if phrase.effect is not Effect.RENAME or _says_rename(match):
+        return True
+    new = match.groupdict().get("new")
+    # An arrow as often means "calls", so by itself it joins only two forms of one name, or a table's whole cell.
+    if implied and phrase.words.startswith((_OLD, "^")):
+        whole_cell = f"| {match[0]} |" in f"{text} |" and "|" not in match[0]
+        return looks_like_code(new or "") and (whole_cell or not stems(match["old"]).isdisjoint(stems(new)))
+    return new is None or looks_like_code(new)
+
+
+def _says_rename(match: re.Match[str]) -> bool:
+    return re.search(r"(?i)\b(?:re)?nam(?:e|es|ed|ing)\b", match[0]) is not None
+
+
+def _old_names(match: re.Match[str]) -> Iterator[str]:
+    # "Rename Fetch to Load" names code even with no backticks. "Remove caching" does not.
+    plainly_code = re.search(rf"(?i)\b{_KIND}\b", match[0]) or (_says_rename(match) and match.groupdict().get("new"))
+    for token in re.findall(_NAME, match["old"]):
+        name = symbol_name(re.split(r"::?(?=[A-Za-z_][\w.]*(?:\(|`|$))", token)[-1])
+        if (
+            name
+            and (looks_like_code(token) or plainly_code)
+            and not re.fullmatch(f"(?i){_KIND}|{_ADJECTIVE}|and", token)
+        ):
+            yield name

@@ -1,0 +1,162 @@
+"""A plan set against a repository: what it names there, creates, and accounts for."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from functools import cached_property
+
+from goalint.base.places import Role
+from goalint.engine.link.files import Definition
+from goalint.tools.plan.codebase import Codebase, Declared
+from goalint.tools.plan.document import Passage, Plan
+from goalint.tools.plan.edits import Edit, Effect, edits_of
+from goalint.tools.plan.listings import listed_edits
+from goalint.tools.plan.mentions import Act, Mention, mentions_in, mentions_of
+
+_DESTINATION = re.compile(
+    r"(?i)\b(?:mov|renam|extract|split|cop|sav|writ|export|output|convert|replac)\w+ .*"
+    r"(?:\b(?:to|into|as|with)|\u2192|->) (?:\w+ ){0,3}$|(?:\u2192|->) ?$|^tests?: ?$"
+)
+_ONLY_USES_FILES = re.compile(
+    r"[\s$]*(?:git (?:add|rm|diff|commit)|(?:uv run |python3? -m )?(?:pytest|mypy|ruff)|grep|rg|rm|sed|go )"
+)
+_EVIDENCE = 3
+"""How many signs it takes to conclude that a plan was carried out."""
+
+
+class Grounding:
+    def __init__(self, plan: Plan, code: Codebase) -> None:
+        self.plan, self.code = plan, code
+        self.mentions = mentions_of(plan)
+        self._by_item: dict[int, list[Mention]] = {}
+        for mention in self.mentions:
+            self._by_item.setdefault(mention.passage.item, []).append(mention)
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return [*edits_of(self.plan), *listed_edits(self.plan, self.code, self.named_files)]
+
+    def planned(self, mention: Mention) -> bool:
+        """Whether a mention is part of a step that is still to be done."""
+        return mention.passage.is_planned and not mention.passage.done
+
+    def files_beside(self, passage: Passage) -> list[str]:
+        """The existing files that the paragraph or list entry of `passage` names, or the words that introduce it."""
+        mentions = (*self._by_item.get(passage.item, ()), *mentions_in(replace(passage, text=passage.lead)))
+        names = (each.name for each in mentions if each.is_path)
+        return [path for name in names for path in self.code.paths_named(name) if path in self.code.tree]
+
+    @cached_property
+    def carried_out(self) -> bool:
+        """Whether the work is in the tree already: most steps are ticked, or most of what it creates exists."""
+        ticked = len(re.findall(r"(?<!\S)\[[xX]\] ", self.plan.text))
+        made = {
+            each.name: each for each in self.mentions if each.act is Act.CREATE and each.direct and self.planned(each)
+        }
+        if ticked >= _EVIDENCE and ticked > self.plan.text.count("[ ]"):
+            return True
+        code = self.code
+        there = [
+            each for each in made.values() if (code.exists(each.name) if each.is_path else code.spells(each.last_name))
+        ]
+        whole = sum(each.is_path or bool(code.declarations(each.last_name)) for each in there)
+        return whole >= _EVIDENCE and len(there) >= 0.8 * len(made)
+
+    @cached_property
+    def created_paths(self) -> frozenset[str]:
+        """The last part of each path that the plan may create, and of the folders above it."""
+        names = (mention.name for mention in self.mentions if mention.is_path and _may_create(mention))
+        return frozenset(part for name in names for part in name.split("/"))
+
+    @cached_property
+    def created_symbols(self) -> frozenset[str]:
+        """The names that the plan may introduce: in its prose, as a new name, or anywhere in its code."""
+        prose = {each.last_name for each in self.mentions if not each.is_path and _may_create(each)}
+        renamed = {edit.successor.rpartition(".")[2] for edit in self.edits}
+        code = "\n".join(passage.text for passage in self.plan.passages if passage.is_code)
+        declared = re.findall(
+            r"(?m)\b(?:def|class|type|func|function|const|var|let|interface) (?:\([^()]*\) )?(\w+)"
+            r"|^[ \t+]*(\w+)(?: *[:=]| +[\w*\[]|\(.*\) \S)",
+            code,
+        )
+        return frozenset({*prose, *renamed, *(first or second for first, second in declared)})
+
+    @cached_property
+    def named_files(self) -> frozenset[str]:
+        """The files that the plan names by path, by pattern or as a Python module."""
+        paths = {each.name for each in self.mentions if each.is_path}
+        dotted = {each.name for each in self.mentions if not each.is_path and "." in each.name}
+        modules = {
+            f"{'/'.join(parts[:end])}.py"
+            for name in dotted
+            if (parts := name.split("."))
+            for end in range(2, len(parts) + 1)
+        }
+        prose = " ".join(passage.marked for passage in self.plan.prose)
+        worded = re.findall(r"(\w+)`? (?=(?:module|file|script)\b)|\b(?:module|in) `(\w+)`", prose)
+        stems = {f"{first or second}.{suffix}" for first, second in worded for suffix in ("py", "go")}
+        return frozenset(path for name in paths | modules | stems for path in self.code.paths_named(name))
+
+    @cached_property
+    def named_symbols(self) -> frozenset[str]:
+        return frozenset(each.last_name for each in self.mentions if not each.is_path)
+
+    def accounts_for(self, path: str, function: str, home: str = "") -> bool:
+        """Whether the plan names a place: its file, the function around it, or its folder when that is not `home`."""
+        folder = path.rpartition("/")[0]
+        named_function = function in self.named_symbols and len(self.code.declarations(function)) == 1
+        return path in self.named_files or named_function or (folder != home and folder in self._named_folders)
+
+    @cached_property
+    def _named_folders(self) -> frozenset[str]:
+        prose = [each for each in self.mentions if not each.passage.is_code and each.act is not None]
+        packages = re.findall(
+            r"(\w+)`? (?=package\b)|\bpackage `?(\w+)", " ".join(each.marked for each in self.plan.steps)
+        )
+        names = {each.name for each in prose if each.is_path} | {first or second for first, second in packages}
+        return frozenset(path for name in names for path in self.code.paths_named(name)) & self.code.folders
+
+    def target(self, edit: Edit) -> list[Declared]:
+        """What an edit's name means: one declaration or its build variants, else all that fit equally well."""
+        qualifier, _, name = edit.name.rpartition(".")
+        found = self.code.declarations(name)
+        if len(qualifier) > 2 and qualifier != "self":
+            found = [each for each in found if qualifier.rpartition(".")[2] in _homes(each)]
+        beside = self.files_beside(edit.passage)
+        for fits in (
+            lambda each: each.file.path in beside,
+            lambda each: each.file.path in self.named_files,
+            lambda each: self.code.program.role(each.file.path) is Role.PRODUCTION,
+            lambda each: isinstance(each, Definition) and not each.owner,
+        ):
+            found = [each for each in found if fits(each)] or found  # type: ignore[no-untyped-call]
+        # "Remove `f` from `b.py`" is about a use of `f` when `f` is defined elsewhere.
+        local = edit.effect is Effect.REMOVE or edit.implied
+        return (
+            []
+            if local and beside and not any(each.file.path in beside for each in found) and _is_scoped(edit)
+            else found
+        )
+
+
+def _homes(declared: Declared) -> set[str]:
+    file = declared.file
+    owner = declared.owner if isinstance(declared, Definition) else ""
+    stem = file.path.rpartition("/")[2].partition(".")[0]
+    return {owner, owner.lower(), file.package, stem, file.folder.rpartition("/")[2]}
+
+
+def _is_scoped(edit: Edit) -> bool:
+    return not re.search(r"(?i)\b(?:callers?|call sites?|update|switch)\b", edit.passage.words)
+
+
+def _may_create(mention: Mention) -> bool:
+    if mention.passage.is_code:
+        return not _ONLY_USES_FILES.match(mention.passage.text)
+    if mention.is_added_to:
+        return False
+    if mention.act is Act.CREATE or _DESTINATION.search(mention.before):
+        return True
+    introduced = re.search(r"(?i)\b(?:new|creat\w+|add\w*|introduc\w+)\b", mention.passage.lead)
+    return bool(introduced and mention.act is None)

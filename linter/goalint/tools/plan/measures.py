@@ -1,0 +1,142 @@
+"""The measures of success that can be met without the goal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from goalint.base.escape import shorten
+from goalint.tools.plan.concerns.concern import gap
+from goalint.tools.plan.document import Passage, Plan
+from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
+from goalint.tools.plan.purposes import Purpose
+from goalint.tools.plan.raised import pattern, promises
+
+
+class Proxy(NamedTuple):
+    """A number that stands in for a goal, the cheap way to move it, and the words of a check that closes that way."""
+
+    measure: str
+    shortcut: str
+    remedy: str
+    closed_by: str
+    goal: str
+    """Matches a goal that it stands in for. Under another goal, among many criteria, it is only routine."""
+
+
+_FALLS = (
+    r"(?:drops?|falls?|shrinks?|goes (?:down|from)|decreases?|is reduced|fewer|down to|at most|or fewer"
+    r"|\d+ ?(?:->|\u2192|to) ?\d+)"
+)
+_REALLY_READ = (
+    r"goalint (?:audit|reads|check)|\b(?:no|nothing|never|not)\b.{0,40}\breads?\b|\b(?:keys|variables|flags) "
+    r"(?:\w+ ){0,3}read\b"
+    r"|\bsetting\b.{0,60}\b(?:no effect|changes nothing|is ignored)"
+)
+_PROXIES = (
+    Proxy(
+        rf"(?=.*(?:registry|\.env\.\w+|\bflags?\b|env(?:ironment)? (?:var\w*|keys?|switches)))"
+        rf"(?:.*\b(?:rows?|entries|lines|count|number of|wc -l|grep -c)\b.*(?:{_FALLS}|\d)"
+        rf"|.*{_FALLS}.*\b(?:rows?|entries|lines)\b"
+        rf"|.*(?:registry|\.env\.\w+){gap(3)}(?:{_FALLS}|(?:has|lists|contains) (?:only )?\d)"
+        r"|.*\d+ (?:rows|entries|lines)|.*\b(?:number of (?:rows|entries|lines)|(?:row|line) count))",
+        "deleting rows from the list while the code goes on reading the keys",
+        "Measure the keys that the code really reads, with `goalint audit`.",
+        _REALLY_READ,
+        r"\benv|\bflags?\b|switch|setting|config|\bkeys?\b|(?-i:[A-Z]_[A-Z])",
+    ),
+    Proxy(
+        r"(?=.*\b(?:grep|rg|search)\b)(?=.*(?-i:[A-Z]{2,}_[A-Z]+)).*(?:^\W*! "
+        r"|\b(?:no (?:\w+ )?(?:matches|results|hits|output)|nothing|zero|empty|0)\b)",
+        'spelling the name in two pieces, as in `"APP_" + "KEY"`',
+        "Prove that no read is left with `goalint audit`, which follows values.",
+        _REALLY_READ,
+        r"\benv|\bflags?\b|switch|setting|config|\bkeys?\b|(?-i:[A-Z]_[A-Z])",
+    ),
+    Proxy(
+        r".*(?:\bcoverage\b.{0,40}\d+ ?%|\d+ ?%.{0,20}\bcoverage\b|fail[-_]under)",
+        "tests that run the lines and assert nothing",
+        "Also require that the tests fail when the code is broken, as `goalint review` measures.",
+        r"\bmutation|\bmutants?\b|goalint review|\btests?\b.{0,40}\bfails? (?:when|if|before|without|on)",
+        r"\btest|coverage|regression",
+    ),
+    Proxy(
+        r"(?=.*\b(?:lint\w*|mypy|ruff|flake8|type[- ]check\w*|type|compiler|staticcheck)\b)"
+        r"(?=.*\b(?:warnings?|errors?|findings|violations|issues)\b)"
+        rf".*(?:{_FALLS}|\bzero\b| 0\b|\bcount\b|\bno (?:\w+ )?(?:warnings|errors|findings))",
+        "adding `noqa`, `nolint` or `type: ignore`, or switching the rule off",
+        "Also require that no suppression is added and the linter's settings stay as they are.",
+        r"noqa|nolint|type: ignore|suppress\w+",
+        r"\blint|\btyp(?:e|ing)|warning|quality|mypy",
+    ),
+    Proxy(
+        rf".*\b(?:lines of code|line count|(?-i:LOC)|file (?:size|length))\b.*(?:{_FALLS}|under|below|less)"
+        r"|.*\b(?:under|below|fewer than) \d+ lines",
+        "moving the same code to another file, or joining lines",
+        "Name the behaviour or the dependency that must be gone, and check that.",
+        r"\bin total\b|\b(?:whole|entire) (?:package|repo\w*)|complexity",
+        r"simplif|complex|split|smaller|refactor",
+    ),
+    Proxy(
+        rf".*\b(?:(?:failing|flaky|red) tests?|test failures|(?:ci|suite|test) (?:run ?)?time)\b.*(?:{_FALLS}"
+        r"|\bzero\b|under|below)"
+        r"|.*\b(?:no|zero|0) (?:more )?flaky tests",
+        "skipping or deleting the tests in question",
+        "Also require that the same tests still run, with their assertions.",
+        r"\b(?:skipp\w+|delet\w+|disabl\w+|quarantin\w+)\b.{0,30}\btests?|\btests?\b.{0,30}\b(?:skipp|delet"
+        r"|disabl|remov)\w+|same (?:number of )?tests",
+        r"\btest|\bci\b|flak",
+    ),
+    Proxy(
+        r".*\b(?:(?:number|count) of (?:\w+ )?(?:errors|alerts|exceptions|todos?)"
+        r"|(?:error|alert|todo) (?:count|logs?|volume)"
+        rf"|errors in the logs?)\b.*(?:{_FALLS}|\bzero\b)",
+        "no longer reporting them",
+        "Measure the outcome that users see, such as requests that succeed.",
+        r"\bsuccess rate|\bsucceed\w*|\breproduc\w+",
+        r"error|alert|reliab|todo|debt",
+    ),
+    Proxy(
+        r".*\b(?:(?:number|count) of tests|test count)\b|.*\b(?:at least|more than) \d+ (?:new )?(?:unit )?tests",
+        "adding tests that cannot fail",
+        "Name the faults that the tests must catch, or measure them with `goalint review`.",
+        r"\bmutation|\bmutants?\b|goalint review|\btests?\b.{0,40}\bfails? (?:when|if|before|without|on)",
+        r"\btest|coverage|regression",
+    ),
+)
+_KIND = "gameable-measure"
+_FEW_CRITERIA = 3
+
+
+def gameable_measures(plan: Plan, dimension: Dimension) -> Iterator[Observation]:
+    """One observation for each kind of stand-in that the plan or its requirements accept as success."""
+    criteria = [
+        each for each in (*plan.passages, *plan.requirements) if each.purpose is Purpose.ACCEPTANCE and not each.heading
+    ]
+    criteria = criteria or _goals(plan)
+    aim = " ".join(each.words for each in (plan.passages[0], *_goals(plan)[:2]))
+    taken: set[Passage] = set()
+    for proxy in _PROXIES:
+        measures = [each for each in criteria if each not in taken and pattern(proxy.measure).match(each.words)]
+        taken.update(measures)
+        if not measures or not (len(criteria) <= _FEW_CRITERIA or pattern(proxy.goal).search(aim)):
+            continue
+        # A check that closes the shortcut is often a prohibition, so a negation does not void it here.
+        closing = (each for each in criteria if pattern(proxy.closed_by).search(each.words))
+        if closed := next(closing, None) or next(
+            (each for each in promises(plan, proxy.closed_by) if "goalint" in each.words), None
+        ):
+            yield Strength(
+                _KIND, dimension, closed, f"The measure of line {measures[0].line} cannot be met by {proxy.shortcut}."
+            )
+        else:
+            attack = f"This measure of success can be met without the goal{_goal(plan)}, by {proxy.shortcut}."
+            yield Challenge(_KIND, dimension, Severity.MEDIUM, measures[0], attack, proxy.remedy).with_lines(measures)
+
+
+def _goals(plan: Plan) -> list[Passage]:
+    return [each for each in (*plan.prose, *plan.requirements) if each.purpose is Purpose.GOAL and not each.heading]
+
+
+def _goal(plan: Plan) -> str:
+    return next((f" (“{shorten(goal.words.removeprefix('Goal: ').rstrip('.'), 80)}”)" for goal in _goals(plan)), "")

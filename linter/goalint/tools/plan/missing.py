@@ -1,0 +1,238 @@
+"""The files, symbols and keys that a plan relies on, and that neither exist nor are created by it."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Iterator
+
+from goalint.base.places import Gap, Site, Step
+from goalint.base.spelling import nearest
+from goalint.engine.link.files import Definition
+from goalint.tools.plan.codebase import Codebase, site_of
+from goalint.tools.plan.grounding import Grounding
+from goalint.tools.plan.keys import is_key
+from goalint.tools.plan.mentions import SOURCE_SUFFIXES, Act, Mention, looks_like_code
+from goalint.tools.plan.model import Challenge, Dimension, Severity
+from goalint.tools.plan.packages import is_standard
+from goalint.tools.plan.purposes import Purpose
+from goalint.tools.plan.subjects import places
+
+_SOURCE = re.compile(rf"\.(?:{SOURCE_SUFFIXES})$")
+_PLACEHOLDER = re.compile(
+    r"(?i)\*|\.\.|xxx|yyyy|nnn|\b(?:foo|bar|baz)\b|path/to|^(?:node|next|vue|nuxt|chart|three|d3)\.js$"
+)
+_CONDITIONAL = re.compile(
+    r"(?i)\bif (?:it |they )?(?:exists?|present|needed|any|missing|absent)|\bor (?:create|add|new|similar"
+    r"|equivalent)|\be\.g\.|\bcreate (?:or|if)|(?:create|add)/"
+)
+_EXISTING = re.compile(r"(?i)\b(?:existing|current)(?: \w+){0,2} $")
+_ALREADY = re.compile(r"(?i)(?: \w+){0,2}(?: in \S+)?,? (?:(?:which|that) (?:is )?|is )?(?:already|exists)\b")
+_ENSURED = re.compile(r"(?i)\b(?:ensure|make sure|check|whether)\b")
+_IN = re.compile(r"(?i)\b(?:in|from|of|inside) (?:the )?$")
+_ENTERED = re.compile(r"(?i)(?:\b(?:hook|wire|plug)\w* .* into|^in|^inside) (?:the )?$")
+_THEN_FILE = re.compile(
+    r"(?i)(?: (?:function|helper|method|class|type|struct))?,? \(?(?:defined |declared )?(?:in|from) `?([\w./-]+\.\w+)"
+)
+_SIMILAR = 0.8
+
+
+def missing_things(ground: Grounding) -> Iterator[Challenge]:
+    """One challenge for each such name, at the first step that relies on it."""
+    if ground.carried_out:
+        reason = "the work seems to be in the tree already, so what the plan names was not looked for"
+        ground.code.gaps.add(Gap(ground.plan.path, 1, reason))
+        return
+    seen: set[str] = set()
+    for mention in ground.mentions:
+        passage = mention.passage
+        stated = ground.planned(mention) or (passage.purpose is Purpose.BACKGROUND and claims_existence(mention))
+        if mention.name in seen or not stated or passage.is_code or _CONDITIONAL.search(passage.words):
+            continue
+        challenge = _missing_path(ground, mention) if mention.is_path else _missing_symbol(ground, mention)
+        if challenge:
+            seen.add(mention.name)
+            yield challenge
+
+
+def claims_existence(mention: Mention) -> bool:
+    said_after = _ALREADY.match(mention.after) and not _ENSURED.search(mention.before)
+    return bool(_EXISTING.search(mention.before) or said_after)
+
+
+def _missing_path(ground: Grounding, mention: Mention) -> Challenge | None:
+    code, name = ground.code, mention.name.rstrip("/")
+    located = _IN.search(mention.before) and (mention.act in (Act.EDIT, Act.REMOVE, Act.USE) or mention.start < 8)
+    relied = claims_existence(mention) or located or (mention.direct and mention.act is not Act.CREATE)
+    folder, _, last = name.rpartition("/")
+    outside = re.match(r"[\w-]+\.(?:com|org|in|io|dev)/", name) or ("." not in name and is_standard(name))
+    if (
+        not relied
+        or outside
+        or _PLACEHOLDER.search(name)
+        or last in ground.created_paths
+        or code.exists(name)
+        or code.exists(name.lower())
+    ):
+        return None
+    # Any other path may be one that the program makes when it runs.
+    in_known_folder = name.partition("/")[0] in code.folders and not name.startswith(".")
+    called_package = re.match(r" (?:package|module)\b", mention.after) or mention.before.endswith("package ")
+    if not _SOURCE.search(name) and not ((in_known_folder or called_package) and not code.spells(last)):
+        return None
+    similar = _similar_path(code, folder, last)
+    hint = f" The nearest is `{similar}`." if similar else ""
+    return Challenge(
+        "missing-file",
+        Dimension.INTEGRATION,
+        Severity.HIGH if similar and _SOURCE.search(name) else Severity.MEDIUM,
+        mention.passage,
+        f"`{name}` does not exist and no step creates it, so this step stalls or builds a second copy beside "
+        f"the real one.{hint}",
+        "Name the real file, or add a step that creates it.",
+        (Step(Site(similar), "the nearest existing file"),) if similar else (),
+    )
+
+
+def _similar_path(code: Codebase, folder: str, last: str) -> str | None:
+    moved = [
+        path
+        for path in code.paths_named(last)
+        if path in code.tree and len(set(path.split("/")) ^ {*folder.split("/"), last}) <= 2
+    ]
+    if len(moved) == 1:
+        return moved[0]
+    stem, dot, suffix = last.rpartition(".")
+    siblings = {
+        path.rpartition("/")[2].removesuffix(dot + suffix).replace("test", ""): path
+        for home in (code.paths_named(folder) if folder else sorted(code.folders))
+        for path in code.tree.listdir(home)
+        if path.endswith(dot + suffix)
+        and not code.program.vendored(path)
+        and ("test" in path) == ("test" in f"{folder}/{last}")
+    }
+    return siblings.get(nearest(stem.replace("test", ""), siblings, _SIMILAR) or "")
+
+
+def _missing_symbol(ground: Grounding, mention: Mention) -> Challenge | None:
+    code, name = ground.code, mention.last_name
+    existing = claims_existence(mention)
+    entered = mention.is_added_to or (_ENTERED.search(mention.before) and _THEN_FILE.match(mention.after))
+    if not (existing or entered or (mention.direct and mention.act is not Act.CREATE)) or _PLACEHOLDER.search(name):
+        return None
+    if re.match(r" (?:library|package|dependency|sdk)\b", mention.after) and "_" not in name:
+        return None
+    if name in ground.created_symbols or hasattr(builtins, name) or _already_renamed(ground, mention):
+        return None
+    in_prose = not mention.is_called and f"{name}`" not in mention.passage.marked
+    if in_prose and name[0].isupper() and name.endswith("s") and code.declarations(name[:-1]):
+        return None  # The plural of a type.
+    home = _stated_home(ground, mention)
+    if code.spells(name):
+        return _misplaced(code, mention, home) if home else None
+    if is_key(name):
+        return _missing_key(code, mention) if existing or _says_environment(mention) else None
+    called = mention.is_called
+    shaped = called or looks_like_code(mention.name) or re.match(r" (?:function|method|class|helper)", mention.after)
+    if not (home or existing or (shaped and _is_own(code, mention, called))):
+        return None
+    similar = _similar_definition(code, name, home)
+    slip = similar is not None and similar.name.lower() == name.lower()
+    evidence = [Step(similar.site, f"the nearest name, `{similar.qualified_name}`")] if similar else []
+    evidence = evidence or ([Step(Site(home), f"has no `{name}`")] if home else [])
+    hint = f" The nearest name is `{similar.qualified_name}`, at {places([similar.site])}." if similar else ""
+    return Challenge(
+        "missing-symbol",
+        Dimension.INTEGRATION,
+        Severity.HIGH
+        if evidence and not slip and (home or existing or mention.act is Act.EDIT or called)
+        else Severity.MEDIUM,
+        mention.passage,
+        f"`{mention.name}` is nowhere in the repository and no step creates it, so this step rests on code "
+        f"that is not there.{hint}",
+        "Name the real definition, or add a step that writes it.",
+        tuple(evidence),
+    )
+
+
+def _already_renamed(ground: Grounding, mention: Mention) -> bool:
+    successors = (edit.successor for edit in ground.edits if edit.name == mention.name and edit.successor)
+    return any(ground.code.declarations(successor) for successor in successors)
+
+
+def _says_environment(mention: Mention) -> bool:
+    return mention.act is not Act.USE and re.search(r"(?i)\benv", mention.passage.words) is not None
+
+
+def _stated_home(ground: Grounding, mention: Mention) -> str | None:
+    """The existing file that the plan says holds the symbol: "`f` in `a.py`", or a module that qualifies it."""
+    said = _THEN_FILE.match(mention.after)
+    module = mention.name.rpartition(".")[0].replace(".", "/")
+    own_module = module and not is_standard(module.partition("/")[0])
+    # In "call `f` in `a.py`", the file is where the call goes.
+    holds = said and (mention.act is not Act.USE or " from " in said[0] or claims_existence(mention))
+    paths = ground.code.paths_named(said[1] if said and holds else f"{module}.py" if own_module else "?")
+    return paths[0] if len(paths) == 1 else None
+
+
+def _is_own(code: Codebase, mention: Mention, called: bool) -> bool:
+    """Whether a name would be this repository's, and not a library's."""
+    qualifier = mention.name.rpartition(".")[0].rpartition(".")[2]
+    if qualifier:
+        folders = [
+            path
+            for part in {qualifier, mention.name.partition(".")[0]}
+            for path in code.paths_named(part)
+            if not code.program.vendored(f"{path}/")
+        ]
+        return (bool(folders) and not is_standard(qualifier)) or any(
+            isinstance(each, Definition) for each in code.declarations(qualifier)
+        )
+    said = re.search(
+        r"(?i)\b(?:call|reuse|re-use|invoke|function|helper|method|class)", mention.before[-25:] + mention.after[:10]
+    )
+    return mention.act is not Act.USE or called or said is not None
+
+
+def _similar_definition(code: Codebase, name: str, home: str | None) -> Definition | None:
+    program = code.program
+    paths = (
+        [home]
+        if home
+        else [path for paths in program.all_paths.values() for path in paths if not program.excluded(path)]
+    )
+    words = {
+        word for some in program.words(paths).values() for word in some if word[:1].lower() == name[:1].lower() or home
+    }
+    similar = nearest(name, sorted(words), _SIMILAR)
+    return next((each for each in code.declarations(similar or name) if isinstance(each, Definition)), None)
+
+
+def _misplaced(code: Codebase, mention: Mention, home: str) -> Challenge | None:
+    declared = code.declarations(mention.last_name)
+    if len(declared) != 1 or mention.last_name in (code.tree.text_or_none(home) or mention.last_name):
+        return None
+    site = site_of(declared[0])
+    return Challenge(
+        "misplaced-symbol",
+        Dimension.INTEGRATION,
+        Severity.MEDIUM,
+        mention.passage,
+        f"`{mention.name}` is not in `{home}` but at {places([site])}, so the step was planned from a wrong "
+        "picture of the code.",
+        f"Point the step at `{site.path}`.",
+        (Step(site, "the definition"),),
+    )
+
+
+def _missing_key(code: Codebase, mention: Mention) -> Challenge | None:
+    if code.readers(mention.name):
+        return None
+    return Challenge(
+        "missing-key",
+        Dimension.INTEGRATION,
+        Severity.MEDIUM,
+        mention.passage,
+        f"Nothing reads, sets or declares `{mention.name}`, and no step adds it, so it is unset wherever this runs.",
+        "Name the real key, or add a step that declares and sets it.",
+    )

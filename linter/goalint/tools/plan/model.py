@@ -1,0 +1,122 @@
+"""What a review of a plan reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from goalint.base.places import Gap, Step
+from goalint.tools.plan.document import Passage
+
+
+class Dimension(StrEnum):
+    INTEGRATION = "integration"
+    EDGE_CASES = "edge-cases"
+    SECURITY = "security"
+    SCALABILITY = "scalability"
+    ERRORS = "error-propagation"
+
+
+class Severity(StrEnum):
+    CRITICAL = "CRITICAL"
+    HIGH = "HIGH"
+    MEDIUM = "MEDIUM"
+    LOW = "LOW"
+
+
+class Verdict(StrEnum):
+    REVISE = "REVISE"
+    HARDEN = "HARDEN"
+    PROCEED = "PROCEED"
+
+    @property
+    def exit_code(self) -> int:
+        return {Verdict.REVISE: 1, Verdict.HARDEN: 3, Verdict.PROCEED: 0}[self]
+
+
+class Mode(StrEnum):
+    FULL = "full"
+    QUICK = "quick"
+    SECURITY = "security"
+    AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """One finding: what goes wrong if the quoted passage is built as written."""
+
+    kind: str
+    dimension: Dimension
+    severity: Severity
+    passage: Passage
+    attack: str
+    remedy: str
+    code: tuple[Step, ...] = ()
+    also: tuple[int, ...] = ()
+    """The plan's other lines with the same fault."""
+    source: str = "rule"
+    id: str = ""
+
+    def with_lines(self, passages: Iterable[Passage]) -> Challenge:
+        """The same finding, standing for these passages too."""
+        lines = {each.line for each in passages if each.path == self.passage.path}
+        return replace(self, also=tuple(sorted(lines - {self.passage.line})))
+
+
+@dataclass(frozen=True)
+class Strength:
+    """A concern that the plan raises and answers."""
+
+    kind: str
+    dimension: Dimension
+    passage: Passage
+    note: str
+
+
+Observation = Challenge | Strength
+
+
+@dataclass(frozen=True)
+class Assumption:
+    passage: Passage
+    stated: bool
+    """The plan calls it one. Otherwise it is something that a step takes for granted."""
+
+
+@dataclass(frozen=True)
+class Consultation:
+    """What came of asking a model."""
+
+    kept: tuple[Challenge, ...] = ()
+    dropped: tuple[str, ...] = ()
+    """Why each other finding was dropped."""
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class PlanReview:
+    path: str
+    mode: Mode
+    dimensions: tuple[Dimension, ...]
+    skipped: Mapping[Dimension, str]
+    challenges: tuple[Challenge, ...]
+    """Those that are shown, the gravest first."""
+    omitted: tuple[Challenge, ...]
+    strengths: tuple[Strength, ...]
+    assumptions: tuple[Assumption, ...]
+    sensitive: tuple[str, ...]
+    """Which of authentication, cryptography and payment it touches."""
+    requirements: str | None
+    gaps: tuple[Gap, ...]
+    consultation: Consultation | None
+
+    def count(self, severity: Severity, dimension: Dimension | None = None) -> int:
+        found = (*self.challenges, *self.omitted)
+        return sum(each.severity is severity and dimension in (None, each.dimension) for each in found)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.count(Severity.CRITICAL) or self.count(Severity.HIGH) >= 3:
+            return Verdict.REVISE
+        return Verdict.HARDEN if self.count(Severity.HIGH) else Verdict.PROCEED

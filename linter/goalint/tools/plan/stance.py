@@ -1,0 +1,128 @@
+"""Tells whether a passage commits to something, denies it, or only sounds reassuring."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from goalint.tools.plan.document import Passage, Plan
+from goalint.tools.plan.purposes import Purpose
+
+_CLAUSE_END = re.compile(
+    r"(?i)[;:|\u2014]|\s-\s|\b(?:but|so|then|because|and (?=(?:we|it|just|simply|instead)\b))\b"
+    r"|,(?! (?:or|and|nor)\b)(?!(?: [\w-]+){1,2}(?:,| or\b))"
+)
+_DENIAL = re.compile(
+    r"(?i)(?:\b(?:never|not|no|nor|neither|cannot|nothing|none|without|instead of|rather than|avoid\w*|prevent\w*"
+    r"|forbid\w*|prohibit\w*|disallow\w*|lacks?|lacking|skip(?:s|ping)?|omit\w*)|n't)\b"
+    r"(?! (?:more|longer|later|larger|older) than| exceed)"
+)
+_CONDITION = re.compile(r"(?i)\b(?:if|when|whenever|unless|that|which|who|with|has|have|requests?|users?|rows?)\b")
+_UNDOING = re.compile(
+    r"(?i)\b(?:stop(?:s|ped)?|no longer|eliminat\w+|fix(?:es)?|reject\w*|refus\w+|detect\w*|guards? against"
+    r"|(?:breakers?|guards?|protection|tests?) for"
+    r"|protects? against|away from|get rid of|bans?|would|could|risk of|used to|currently|previously|the old"
+    r"|(?:verify|test|assert|check|ensure)s? that|(?:mov|delet)(?:e|es|ing)(?= (?:the|all|any) $)|flags"
+    r"|finds?|audit\w*|look for|search for|(?:remov|replac)(?:e|es|ing)(?! .*\b(?:with|by|and)\b))\b"
+)
+_DENIED_AFTER = re.compile(
+    r"(?i)\w*(?: \w+){0,2} (?:(?:is|are|will|must|should)(?: be)?(?:n't| not| never)\b"
+    r"|(?:is|are) (?:forbidden|rejected|banned|unnecessary|skipped|disabled|missing))"
+)
+_DENIED_INSIDE = re.compile(
+    r"(?i)(?:\b(?:never|not|no longer)|n't) (?:be |by |via |with |using )?(?!evict|prun|purg|clean|expir|need"
+    r"|requir|authent|protect|verif|hash|encr)"
+    r"(?:\w+ed|kept|written|sent|built|string|in plain|as plain|concat|interpol)|\b(?:instead of|rather than)\b"
+    r"|\b(?:without|no|never) (?:any )?(?:string |f-string)?(?:concat|interpol|format)"
+)
+_PUT_OFF = re.compile(
+    r"(?i)\b(?:TBD|TODO|maybe|perhaps|someday|(?:added|add \w+(?: \w+)?|come|comes|do that) later|might"
+    r"|consider(?:ing)?|think about)\b|\?$"
+)
+
+_REASSURING = re.compile(
+    r"(?i)\b(?:secur\w+|safe\w*|scal(?:e|es|able|ability)|robust\w*|resilien\w+|reliab\w+|graceful\w*|idempoten\w+"
+    r"|atomic\w*|transaction\w*|roll-?backs?|backups?|reversible|retr(?:y|ies)|back-?off|jitter|time-?outs?|bounded"
+    r"|pagina\w+|paging|batch\w*|cach\w+|ttl|invalidation|evict\w+|retention|rate.limit\w*|throttl\w+|circuit.breakers?"
+    r"|fallbacks?|validat\w+|saniti[sz]\w+|escap\w+|parameteri[sz]\w+|auth\w*|encrypt\w*|hash\w*|privilege|csrf|xss"
+    r"|injection|lock\w*|mutex\w*|concurren\w+|races?|edge.cases?|empty|errors?|failures?|monitor\w*|logging|alert\w*"
+    r"|recovery|allow-?lists?|limits?|compatib\w+|tested|async\w*|redact\w+|dead.letter|callers|pinned)\b"
+)
+_EMPTY_PROMISE = re.compile(
+    r"(?i)\b(?:(?:is|are|be|been|all|fully) (?:\w+ly |all )?(?:handled|considered|addressed|covered|in place|ensured"
+    r"|taken (?:care of|into account)|accounted for|fine|ok)|best practices|as (?:needed|appropriate)|appropriately"
+    r"|properly|in mind|we (?:have )?(?:considered|thought about|care about))\b(?! (?:by|with|via|through|using)\b)"
+)
+_CONCRETE = re.compile(r"\d|`|\w_\w|\w/\w+[./]|\w\(")
+_GLUE = re.compile(r"(?i)\b(?:the|an?|to|of|in|on|is|are|it|its|by|for|per|each|every|if|when|before|after|from|via)\b")
+_IMPERATIVE = re.compile(
+    r"(?i)(?:use|add|require|validate|escape|hash|encrypt|paginate|wrap|cap|limit|log|reject|take|keep|pin|verify"
+    r"|check|set|run|update|remove|delete|create|write|read|call|send|store|return|rename|drop|disable|deploy) \S"
+)
+_LIST_LENGTH = 3
+
+
+def denied(text: str, start: int, end: int) -> bool:
+    """Whether the words at `start:end` fall under a negation in their own clause."""
+    clause = _CLAUSE_END.split(text[:start])[-1]
+    for denial in _DENIAL.finditer(clause):
+        # In "if it does not match, reject" and "users with no orders get…", the negation is part of a condition.
+        conditional = _CONDITION.search(clause[: denial.start()]) and len(clause[denial.end() :].split()) > 2
+        if not conditional and len(clause[denial.end() :].split()) <= 7:
+            return True
+    return _DENIED_AFTER.match(text, end) is not None
+
+
+def proposes(text: str, start: int, end: int) -> bool:
+    """Whether the words at `start:end` are something to be done, and not something to be avoided or ended."""
+    clause = _CLAUSE_END.split(text[:start])[-1]
+    return not (denied(text, start, end) or _UNDOING.search(clause) or _DENIED_INSIDE.search(text, start, end))
+
+
+def commits(text: str, start: int, end: int) -> bool:
+    """Whether the safeguard at `start:end` is promised, and not denied or put off."""
+    return not (denied(text, start, end) or _PUT_OFF.search(text) or " not " in text[start:end])
+
+
+def committed(plan: Plan) -> Plan:
+    """`plan` without the passages that name safeguards and do not say what is done to what. They decide nothing."""
+    passages = _without_reassurance(plan.passages) or plan.passages
+    return replace(plan, passages=passages, requirements=_without_reassurance(plan.requirements))
+
+
+def _without_reassurance(passages: Sequence[Passage]) -> tuple[Passage, ...]:
+    kept: list[Passage] = []
+    for bare, run in groupby(passages, _is_bare_term):
+        some = list(run)
+        if not bare or len(some) < _LIST_LENGTH:
+            kept.extend(passage for passage in some if not _is_hollow(passage))
+    return tuple(kept)
+
+
+def _is_bare_term(passage: Passage) -> bool:
+    words = passage.words
+    if passage.purpose is Purpose.NON_GOAL or passage.is_code or passage.heading or _CONCRETE.search(passage.text):
+        return False
+    return len(words.split()) <= 4 and not _GLUE.search(words) and not _IMPERATIVE.match(words)
+
+
+def _is_hollow(passage: Passage) -> bool:
+    words = passage.words
+    if passage.purpose is Purpose.NON_GOAL or passage.language not in (None, "", "text"):
+        return False
+    concrete = len(_CONCRETE.findall(re.sub(r"\d+|N\+1", "0", words)))
+    if _EMPTY_PROMISE.search(words) and not concrete:
+        return True
+    terms = len({term.lower()[:5] for term in _REASSURING.findall(words)})
+    glue = len(_GLUE.findall(words))
+    return terms >= _LIST_LENGTH and terms > 1.5 * (glue + concrete) and _reads_as_list(words, terms)
+
+
+def _reads_as_list(words: str, terms: int) -> bool:
+    entries = [entry for entry in re.split(r"[,;/|.]| and ", words) if entry.strip()]
+    short = sum(len(entry.split()) <= 3 for entry in entries)
+    if _IMPERATIVE.match(words) and terms <= _LIST_LENGTH:
+        return False
+    return short >= _LIST_LENGTH or terms >= 0.5 * len(words.split())

@@ -1,0 +1,248 @@
+"""Plans a Go function's probes, runs their cases, and writes a case out as a test."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import re
+import textwrap
+import threading
+from collections.abc import Iterable, Sequence
+
+from goalint.base.places import Side
+from goalint.engine.facts.nodes import Function, start_of
+from goalint.engine.link.files import SourceFile
+from goalint.tools.review.channel import Ended, Shell
+from goalint.tools.review.copies import Copy
+from goalint.tools.review.go.calls import Calls
+from goalint.tools.review.go.files import go_file
+from goalint.tools.review.go.stand_ins import IMPORTS, PARTS
+from goalint.tools.review.go.toolchain import BUILD_TEST, overlay
+from goalint.tools.review.inputs.dependencies import Kind, go_package_name
+from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.mutation.bench import BASELINE_SECONDS
+from goalint.tools.review.probes.callers import neighbourhood
+from goalint.tools.review.probes.cases import (
+    FAULT,
+    INPUT,
+    MOST_CASES,
+    Case,
+    End,
+    Probe,
+    Seen,
+    Silence,
+    Stress,
+    refuse_the_destructive,
+    slug,
+)
+from goalint.tools.review.projects import Project
+from goalint.tools.review.results import KeptTest, Oracle
+from goalint.tools.review.stage import Stage
+
+_REPORT = """func goalintSaw(failed, fired, leaked, injected bool, results ...interface{}) {
+	fmt.Printf("\\n\\x01saw %t %t %t %t %.80q\\n", failed, fired, leaked, injected, fmt.Sprint(results...))
+}
+
+func goalintCalling(t *testing.T) {
+	debug.SetMaxStack(32 << 20)
+	os.Chdir(t.TempDir())
+	fmt.Println("\\x01calling")
+	patience, _ := time.ParseDuration(os.Getenv("GOALINT_PATIENCE"))
+	go func() {
+		for stacks := make([]byte, 1<<20); ; {
+			time.Sleep(patience)
+			if !strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "[runnable") {
+				panic("deadlock: it waits, and computes nothing")
+			}
+		}
+	}()
+}"""
+_SAW = re.compile(r"\x01calling\n(.*)\n\x01saw (\w+) (\w+) (\w+) (\w+) \"(.*?)\"\n", re.DOTALL)
+_PANIC = re.compile(r"(?m)^(?:panic|fatal error): (.*?)(?: \[recovered.*)?$")
+_FRAME = re.compile(r"(?m)^\t(/\S+\.go):(\d+)")
+_TOO_BIG = "out of memory|cannot allocate|out of range$|overflow$|too large"
+
+
+class GoProber:
+    def __init__(self, stage: Stage, project: Project) -> None:
+        self.stage, self.setting = stage, project.go
+        self.building = threading.Lock()
+        """Two builds at once would each compile whatever the cache lacks."""
+
+    def plan(self, function: ChangedFunction) -> list[Probe]:
+        refuse_the_destructive(function)
+        file, program = function.definition.file, self.stage.change.head_program
+        package = neighbourhood(program, file)
+        calls = Calls(function, package)
+        plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
+        preamble = (f"package {file.package}", *_imports(package), *calls.types.declarations)
+        stem = re.sub(r"\W", "_", os.path.basename(function.path).removesuffix(".go"))
+        test_file = os.path.join(file.folder, f"{stem}_adversarial_test.go")
+        probe = Probe(function, INPUT, "its arguments", (plain, *hostile), test_file, preamble, _comment_on(function))
+        probes = [probe._replace(declared=calls.declared)]
+        faults = [(each.name, each.kind, tuple(calls.faults(each))) for each in calls.types.stand_ins]
+        faults += [(name, Kind.FILE_IO, tuple(calls.file_faults(name))) for name in calls.paths]
+        for name, kind, cases in faults:
+            # With no error result, a failed write to a stream has nowhere to go, and by custom is left unsaid.
+            quiet = Silence.NONE if any(".Write " in case.label for case in cases) else Silence.SOME
+            silence = Silence.TOTAL if calls.returns_error else quiet
+            if cases and re.search(rf"(?i)\b{name}[.(,)]", function.source.partition("{")[2]):
+                faulty = probe._replace(kind=FAULT, target=name, cases=(plain, *cases))
+                probes.append(faulty._replace(silence=silence, dependency=kind))
+        return probes if hostile or len(probes) == 1 else probes[1:]
+
+    def open(self, side: Side, probes: Sequence[Probe]) -> GoObserver:
+        return GoObserver(self, side, probes)
+
+    def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
+        words = [*slug(probe.function.name), *slug(case.label), *slug(oracle or "holds")]
+        name = "TestAdversarial" + "".join(word[0].upper() + word[1:] for word in words)
+        code = _function(name, _checked(probe, case, oracle))
+        return KeptTest(probe.test_file, name, code, _needed(probe.preamble, code))
+
+
+def _checked(probe: Probe, case: Case, oracle: Oracle | None) -> list[str]:
+    setup = [line for line in case.setup if oracle is Oracle.LEAK or not line.startswith("openFiles")]
+    if oracle is Oracle.SWALLOWED and probe.silence is Silence.TOTAL:
+        blanks = "_, " * (len(_results(probe)) - 1)
+        call = ["var err error", f"standInWithin(t, func() {{ {blanks}err = {case.call} }})"]
+        return [*setup, *call, *_unless("err == nil", "the failure was swallowed")]
+    lines = [*setup, f"standInWithin(t, func() {{ {case.call} }})"]
+    checks = {
+        Oracle.LEAK: (case.leaked, "a resource was left open"),
+        Oracle.INJECTION: (case.injected, "the input ran as code"),
+        Oracle.SWALLOWED: (case.fired, "the failure was swallowed: the function has no error result"),
+    }
+    return [*lines, *(_unless(*checks[oracle]) if oracle in checks else ())]
+
+
+def _unless(condition: str, complaint: str) -> list[str]:
+    return [f"if {condition} {{", f"\tt.Fatal({json.dumps(complaint)})", "}"]
+
+
+def _function(name: str, lines: Iterable[str]) -> str:
+    body = textwrap.indent("\n".join(lines), "\t")
+    return f"func {name}(t *testing.T) {{\n{body}\n}}"
+
+
+def _needed(preamble: Sequence[str], code: str) -> tuple[str, ...]:
+    everything = "\n".join([*preamble, code])
+    return (*preamble, *(part for word, part in PARTS.items() if word in everything))
+
+
+def _results(probe: Probe) -> list[str]:
+    node = probe.function.definition.node
+    assert isinstance(node, Function)
+    return [each.type for each in node.results]
+
+
+def _imports(package: Sequence[SourceFile]) -> list[str]:
+    own = {each.alias or go_package_name(each.module): each.module for file in package for each in file.imports}
+    return [f'import {name} "{path}"' for name, path in (own | IMPORTS).items() if name.isidentifier()]
+
+
+def _comment_on(function: ChangedFunction) -> str:
+    above = function.definition.file.data[: start_of(function.definition.at)].decode().split("\n")[:-1]
+    return "\n".join(itertools.takewhile(lambda line: line.startswith("//"), reversed(above)))
+
+
+class GoObserver:
+    """Builds each package's cases into one binary, and runs each case in a process of its own."""
+
+    def __init__(self, prober: GoProber, side: Side, probes: Sequence[Probe]) -> None:
+        self._prober, self._side, self._probes = prober, side, probes
+        self._names = {
+            (id(probe), case): f"TestGoalint{n}x{m}"
+            for n, probe in enumerate(probes)
+            for m, case in enumerate(probe.cases)
+        }
+        self._started: tuple[Copy, Shell] | None = None
+        self._binaries: dict[str, str] = {}
+        self._unbuilt: dict[str, str] = {}
+        """Why, by the name of the case's test."""
+
+    def observe(self, probe: Probe, case: Case, cpu: int) -> Seen:
+        if self._started is None:
+            copy = self._prober.stage.copy(self._side)
+            self._started = copy, Shell(self._prober.stage.sandbox, self._prober.setting.job(["/bin/sh"], copy))
+        copy, shell = self._started
+        folder, name = os.path.dirname(probe.test_file), self._names[id(probe), case]
+        if folder not in self._binaries:
+            with self._prober.building:
+                self._binaries[folder] = self._build(copy, shell, folder)
+        if name in self._unbuilt:
+            return Seen(End.UNRUN, message=self._unbuilt[name])
+        patience = {"GOALINT_PATIENCE": "0.3s" if case.stress is Stress.EXTREME else f"{3 * cpu}s"}
+        ended = shell.run([self._binaries[folder], f"-test.run=^{name}$"], str(copy.jail), 60, patience, cpu)
+        return _seen(ended, case, str(copy.root), probe.function.path)
+
+    def _build(self, copy: Copy, shell: Shell, folder: str) -> str:
+        probes = [probe for probe in self._probes if os.path.dirname(probe.test_file) == folder]
+        tests = {self._names[id(probe), case]: (probe, case) for probe in probes for case in probe.cases}
+        label = f"probes-{len(self._binaries)}"
+        binary = str(copy.jail / f"goalint-{label}" / "probes.test")
+        hidden = dict.fromkeys(os.path.join(folder, each.name) for each in (copy.root / folder).glob("*_test.go"))
+        while tests:
+            code = [_observed(name, *test) for name, test in tests.items()]
+            preamble = [piece for probe, _ in tests.values() for piece in probe.preamble]
+            source = go_file(_needed(list(dict.fromkeys(preamble)), "".join(code)), [*code, _REPORT])
+            flag = overlay(copy, label, {**hidden, os.path.join(folder, "goalint_probes_test.go"): source.encode()})
+            ended = shell.run([*BUILD_TEST, flag, "-o", binary, "."], str(copy.root / folder), BASELINE_SECONDS)
+            if ended.status == 0:
+                break
+            self._unbuilt |= _blamed(source, ended.output, tests)
+            tests = {name: test for name, test in tests.items() if name not in self._unbuilt}
+        return binary
+
+    def close(self) -> None:
+        if self._started:
+            self._started[1].close()
+
+
+def _observed(name: str, probe: Probe, case: Case) -> str:
+    kinds = _results(probe)
+    results = [f"result{n}" for n in range(len(kinds))]
+    failed = f"{results[-1]} != nil" if kinds[-1:] == ["error"] else "false"
+    conditions = [failed, *(condition or "false" for condition in (case.fired, case.leaked, case.injected))]
+    call = f"{', '.join(results)} := {case.call}" if results else case.call
+    return _function(
+        name, [*case.setup, "goalintCalling(t)", call, f"goalintSaw({', '.join([*conditions, *results])})"]
+    )
+
+
+def _blamed(source: str, output: str, tests: dict[str, tuple[Probe, Case]]) -> dict[str, str]:
+    """The tests that do not compile, or that need a stand-in that does not. All of them, if none can be told."""
+    lines = source.split("\n")
+    blamed: dict[str, str] = {}
+    for number, error in re.findall(r"(?m)(?:goalint_probes_test|/\d+)\.go:(\d+):\d+: (.*)", output):
+        start = next((line for line in reversed(lines[: int(number)]) if line.startswith("func ")), "")
+        for word in re.findall(r"TestGoalint\w+|standInFor\w+", start):
+            blamed |= {
+                name: error for name, (probe, _) in tests.items() if word == name or word in "".join(probe.preamble)
+            }
+    return blamed or dict.fromkeys(tests, output.strip().rpartition("\n")[2])
+
+
+def _seen(ended: Ended, case: Case, root: str, path: str) -> Seen:
+    if saw := _SAW.search(ended.output):
+        failed, fired, leaked, injected = (word == "true" for word in saw.groups()[1:5])
+        result = re.sub(r"0x[0-9a-f]+", "a pointer", saw[6])
+        flags = {"failed": failed, "fired": fired, "leaked": leaked, "injected": injected, "logged": bool(saw[1])}
+        return Seen(End.RETURNED, result=result or '""')._replace(**flags)  # type: ignore[arg-type]
+    panic = _PANIC.search(ended.output)
+    if "\x01calling" not in ended.output:
+        return Seen(End.UNRUN, message=panic[1] if panic else ended.output.strip().partition("\n")[0])
+    if ended.status is None or ended.spun or (panic and "deadlock" in panic[1]):
+        return Seen(End.SPUN if ended.spun else End.BLOCKED)
+    if panic is None:
+        return Seen(End.RAISED, "exit", f"status {ended.status}", deliberate=True)
+    frames = [(file, int(line)) for file, line in _FRAME.findall(ended.output, panic.end())]
+    outside = [file for file, _ in frames if "/src/runtime/" not in file and "/src/testing/" not in file]
+    by_runtime = panic[0].startswith("fatal") or re.match(
+        "runtime error|interface conv|assignment to|close of|send on", panic[1]
+    )
+    deliberate = not by_runtime and bool(outside) and outside[0].startswith(root)
+    too_big = case.stress is Stress.EXTREME and bool(re.search(_TOO_BIG, panic[1]))
+    line = next((line for file, line in frames if file == f"{root}/{path}"), 0)
+    return Seen(End.RAISED, "panic", panic[1], not deliberate and not too_big, deliberate or too_big, line, fired=True)

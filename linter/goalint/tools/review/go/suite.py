@@ -1,0 +1,231 @@
+"""The tests of a Go module that can reach the changed packages, built once through an overlay."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import time
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from goalint.analyses.sandbox.sandbox import Sandbox
+from goalint.tools.review.channel import Ended, Shell
+from goalint.tools.review.copies import Copy
+from goalint.tools.review.go.schema import HIT, Subject, broken_twins, schema
+from goalint.tools.review.go.toolchain import BUILD_TEST, overlay
+from goalint.tools.review.mutation.bench import BASELINE_SECONDS, Allowance, Status, Survey, Trial, failing_baseline
+from goalint.tools.review.mutation.command import Setting
+from goalint.tools.review.mutation.mutants import Mutant
+
+_EVENT = re.compile(r"(=== RUN|=== CONT|=== PAUSE|--- PASS:|--- FAIL:|--- SKIP:) +([^\s/]+)(?: \(([\d.]+)s\))?$")
+_LISTING = '{{.ImportPath}}|{{.Dir}}|{{join .Deps ","}}|{{join .IgnoredGoFiles ","}}'
+_SETUP = "TestMain"
+
+
+class GoTest(NamedTuple):
+    """A `go test` command, taken apart."""
+
+    command: str
+    folder: str
+    packages: Sequence[str] = ("./...",)
+    build_flags: Sequence[str] = ()
+    test_flags: Sequence[str] = ()
+
+    def skipping(self, tests: Collection[str]) -> list[str]:
+        """Go takes only the last `-skip`, so the command's own pattern is repeated."""
+        own = [flag.partition("=")[2] for flag in self.test_flags if flag.startswith("-test.skip=")][-1:]
+        return ["-test.skip=" + "|".join([*own, _exactly(tests)])] if tests else []
+
+
+class GoSuite:
+    def __init__(
+        self, sandbox: Sandbox, setting: Setting, test: GoTest, subjects: Sequence[Subject], allowance: Allowance
+    ) -> None:
+        self.sandbox, self.setting, self.test = sandbox, setting, test
+        self.subjects, self.allowance = subjects, allowance
+        self.command = test.command
+        self.invalid: set[int] = set()
+        self.start_up: dict[str, float] = {}
+        """For each package, the seconds that its binary spends outside its tests."""
+
+    def bench(self, copy: Copy, mutants: Sequence[Mutant]) -> GoBench:
+        return GoBench(self, copy, mutants)
+
+
+class GoBench:
+    def __init__(self, suite: GoSuite, copy: Copy, mutants: Sequence[Mutant]) -> None:
+        self._suite, self._copy, self._mutants = suite, copy, mutants
+        self._shell = Shell(suite.sandbox, suite.setting.job(["/bin/sh"], copy))
+        self._twins = {m.number for m in mutants if any(s.holds(m) and s.can_have_twins for s in suite.subjects)}
+        self._counts_hits = True
+        self._overlays: dict[int, str] = {}
+        self._binaries: dict[tuple[int, str], str] = {}
+        """By package, and by the mutant that was built alone; 0 is the build that holds the twins."""
+
+    def survey(self, skip: Collection[str]) -> Survey:
+        seconds: dict[str, float] = {}
+        covering: dict[int, list[str]] = {mutant.number: [] for mutant in self._mutants}
+        failures: dict[str, str] = {}
+        tested, elsewhere = self._packages()
+        for package in dict.fromkeys([*tested, *(os.path.dirname(mutant.path) for mutant in self._mutants)]):
+            self._shared_binary(package)
+        for package in tested:
+            left_out = [test.partition("::")[2] for test in skip if test.partition("::")[0] == _label(package)]
+            flags = self._suite.test.skipping(left_out)
+            began = time.monotonic()
+            ended = self._execute(0, package, flags, BASELINE_SECONDS, {"GOALINT_HITS": self._shell.log})
+            log = _Log(_label(package), ended)
+            self._suite.start_up[package] = max(0, time.monotonic() - began - sum(log.seconds.values()))
+            seconds |= log.seconds
+            failures |= dict.fromkeys(log.failed, log.text)
+            for number, tests in covering.items():
+                tests += log.covering(number) if self._counts_hits else log.seconds
+        if not tested and elsewhere:  # The module has tests, though none that reaches the change.
+            seconds[f"{_label(elsewhere[0])}::{_SETUP}"] = 0
+        return Survey(seconds, covering, failures)
+
+    def _packages(self) -> tuple[list[str], list[str]]:
+        """The folders with tests that import a changed package, its own first, and the other folders with tests."""
+        test = self._suite.test
+        changed = {os.path.dirname(subject.path) for subject in self._suite.subjects}
+        listed = self._go(["go", "list", "-test", "-f", _LISTING, *test.build_flags, *test.packages], test.folder)
+        if listed.status != 0:
+            raise failing_baseline(test.command, listed.output)
+        rows = [line.split("|") for line in listed.output.splitlines() if line.count("|") == 3]
+        folders = {name: os.path.relpath(folder, self._copy.root).removesuffix(".") for name, folder, _, _ in rows}
+        unbuilt = {os.path.join(folders[name], file) for name, _, _, files in rows for file in files.split(",")}
+        self._suite.invalid |= {mutant.number for mutant in self._mutants if mutant.path in unbuilt}
+        reaches = {
+            folders[name]: not changed.isdisjoint(folders.get(each) for each in imports.split(","))
+            or not changed <= set(folders.values())
+            for name, _, imports, _ in rows
+            if name.endswith(".test")
+        }
+        ordered = sorted(reaches, key=lambda folder: folder not in changed)
+        return [each for each in ordered if reaches[each]], [each for each in ordered if not reaches[each]]
+
+    def run(self, mutant: Mutant | None, tests: Mapping[str, float]) -> Trial:
+        by_package: dict[str, dict[str, float]] = {}
+        for test, seconds in tests.items():
+            label, _, name = test.partition("::")
+            by_package.setdefault(label.removeprefix(".").removeprefix("/"), {})[name] = seconds
+        for package in by_package:
+            self._shared_binary(package)
+        if mutant and mutant.number in self._suite.invalid:
+            return Trial(Status.INVALID)
+        alone = mutant.number if mutant and mutant.number not in self._twins else 0
+        for package in by_package or ([os.path.dirname(mutant.path)] if mutant else []):
+            if mutant and alone and not self._built_alone(mutant, package):
+                return Trial(Status.INVALID)
+            if names := by_package.get(package):
+                trial = self._try(alone, package, names, str(mutant.number) if mutant else "")
+                if trial.status is not Status.PASSED:
+                    return trial
+        return Trial(Status.PASSED)
+
+    def _try(self, build: int, package: str, tests: Mapping[str, float], chosen: str) -> Trial:
+        usual, allowance = sum(tests.values()) + self._suite.start_up.get(package, 0), self._suite.allowance
+        flags = ["-test.failfast", f"-test.run={_exactly(tests)}"]
+        variables, cpu = {"GOALINT_MUTANT": chosen}, math.ceil(allowance.cpu(usual * (os.cpu_count() or 1) / 2))
+        ended = self._execute(build, package, flags, allowance.wall(usual), variables, cpu)
+        if ended.status == 0:
+            return Trial(Status.PASSED)
+        status = Status.TIMEOUT if ended.status is None or ended.spun else Status.FAILED
+        failed = _Log(_label(package), ended).failed[0]
+        return Trial(
+            status, failed if failed.partition("::")[2] in tests else f"{_label(package)}::{next(iter(tests))}"
+        )
+
+    def _execute(
+        self, build: int, package: str, flags: Sequence[str], seconds: float, variables: dict[str, str], cpu: int = 0
+    ) -> Ended:
+        argv = [self._binaries[build, package], "-test.v", "-test.paniconexit0", *self._suite.test.test_flags, *flags]
+        # A test that builds the program itself must get the same code.
+        variables["GOFLAGS"] = f"-buildvcs=false '{self._overlays[build]}'"
+        return self._shell.run(argv, str(self._copy.root / package), seconds, variables, cpu)
+
+    def _shared_binary(self, package: str) -> None:
+        while (0, package) not in self._binaries:
+            self._twins -= self._suite.invalid
+            files = schema(self._suite.subjects, self._mutants, self._twins) if self._counts_hits else {}
+            ended = self._build(0, package, files)
+            if ended.status == 0:
+                break
+            if broken := broken_twins(ended.output) & self._twins:
+                self._suite.invalid |= broken
+            elif self._counts_hits:  # Either the code does not compile, or it does not bear what was added to it.
+                self._counts_hits, self._twins = False, set()
+            else:
+                raise failing_baseline(self._suite.command, ended.output)
+
+    def _built_alone(self, mutant: Mutant, package: str) -> bool:
+        if (mutant.number, package) not in self._binaries:
+            for key in [key for key in self._binaries if key[0] not in (0, mutant.number)]:
+                del self._binaries[key]
+            self._build(mutant.number, package, {mutant.path: mutant.apply(self._copy.original(mutant.path))})
+        return (mutant.number, package) in self._binaries
+
+    def _build(self, build: int, package: str, files: Mapping[str, bytes]) -> Ended:
+        name = "alone" if build else "shared"
+        self._overlays[build] = overlay(self._copy, name, files)
+        binary = str(self._copy.jail / f"goalint-{name}" / f"{package.replace('/', '%') or 'root'}.test")
+        flags = [self._overlays[build], *self._suite.test.build_flags]
+        ended = self._go([*BUILD_TEST, *flags, "-o", binary, "."], package)
+        if ended.status == 0:
+            self._binaries[build, package] = binary
+        return ended
+
+    def _go(self, argv: Sequence[str], folder: str) -> Ended:
+        return self._shell.run(argv, str(self._copy.root / folder), BASELINE_SECONDS)
+
+    def close(self) -> None:
+        self._shell.close()
+
+
+class _Log:
+    """What a verbose run of one package's tests printed, with the hits in between."""
+
+    def __init__(self, label: str, ended: Ended) -> None:
+        self.seconds: dict[str, float] = {}
+        self.failed: list[str] = []
+        self.text = re.sub(rf"{HIT.pattern}\n|(?m:^ *(=== |--- PASS).*\n)", "", ended.output)
+        self._hits: dict[int, set[str]] = {}
+        self._everywhere: set[int] = set()
+        self._hot: set[int] = set()
+        self._running: list[str] = []
+        for line in ended.output.split("\n"):
+            if hit := HIT.search(line):
+                self._note_hit(int(hit[1]), hot=bool(hit[2]))
+            elif event := _EVENT.search(line):
+                self._note_event(event[1], f"{label}::{event[2]}", float(event[3] or 0))
+        if ended.status != 0 and not self.failed:
+            self.failed = self._running[-1:] or [f"{label}::{_SETUP}"]
+
+    def _note_hit(self, number: int, hot: bool) -> None:
+        self._hits.setdefault(number, set()).update(self._running)
+        if hot:
+            self._hot.add(number)
+        if not self._running:
+            self._everywhere.add(number)
+
+    def _note_event(self, event: str, test: str, seconds: float) -> None:
+        self.seconds[test] = seconds
+        self._running = [each for each in self._running if each != test]
+        if event in ("=== RUN", "=== CONT"):
+            self._running.append(test)
+            for number in self._hot:
+                self._hits[number].add(test)
+        elif event == "--- FAIL:":
+            self.failed.append(test)
+
+    def covering(self, number: int) -> list[str]:
+        return [test for test in self.seconds if number in self._everywhere or test in self._hits.get(number, ())]
+
+
+def _label(package: str) -> str:
+    return f"./{package}" if package else "."
+
+
+def _exactly(names: Collection[str]) -> str:
+    return f"^({'|'.join(names)})$"

@@ -1,0 +1,165 @@
+"""The production functions that a change added, modified or deleted. Layout, comments and docstrings are no change."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from goalint.base.places import Role
+from goalint.check.change import Change
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.program import LOWERED
+from goalint.repo.snapshot.diff import FileChange
+
+OTHER_CODE = frozenset(
+    "c cc cpp cs cxx dart ex exs h hpp java js jsx kt lua m mjs php pl pyx r rb rs s scala sh sql swift ts tsx zig".split()  # noqa: E501, SIM905
+)
+"""The suffixes of code that a review cannot run."""
+
+
+class Difference(StrEnum):
+    MODIFIED = "modified"
+    ADDED = "added"
+    DELETED = "deleted"
+
+
+class ChangedFunction(NamedTuple):
+    definition: Definition
+    """In the head; for a deleted function, in the base."""
+    difference: Difference
+    changed_lines: frozenset[int]
+    before: Definition | None = None
+
+    @property
+    def path(self) -> str:
+        return self.definition.file.path
+
+    @property
+    def name(self) -> str:
+        return self.definition.qualified_name
+
+    @property
+    def language(self) -> Language:
+        return self.definition.file.language
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        file = self.definition.file
+        return file.line(self.definition.at), file.last_line(self.definition.at)
+
+    @property
+    def source(self) -> str:
+        return self.definition.file.source(self.definition.at)
+
+
+def changed_code(change: Change) -> list[str]:
+    """The production files, in any language, whose code differs."""
+    return [file.path for file in _production(change) if _code_differs(change, file)]
+
+
+def changed_functions(change: Change) -> list[ChangedFunction]:
+    """In order of file and line."""
+    found = [function for file in _production(change) for function in _of_file(change, file)]
+    return sorted(found, key=lambda function: (function.path, function.lines))
+
+
+def whole_files(change: Change, paths: Collection[str]) -> list[ChangedFunction]:
+    """Every function of these files, for work that is already part of the base."""
+    files = (file for file in change.head_program.files(sorted(paths)) if not file.error_line)
+    return [
+        ChangedFunction(each, Difference.MODIFIED, frozenset(_lines(each))) for f in files for each in _functions(f)
+    ]
+
+
+def is_code(change: Change, path: str) -> bool:
+    """Whether a path of either side is production code, in any language."""
+    known = any(program.language(path) for program in (change.head_program, change.base_program))
+    production = change.head_program.role(path) is Role.PRODUCTION and not change.head_program.excluded(path)
+    return production and (known or path.rpartition(".")[2].lower() in OTHER_CODE)
+
+
+def _production(change: Change) -> Iterator[FileChange]:
+    return (file for file in change.files if is_code(change, file.path))
+
+
+def _code_differs(change: Change, file: FileChange) -> bool:
+    language = (change.head_program if file.new_path else change.base_program).language(file.path)
+    if language is None or language not in LOWERED:
+        return True
+    unreadable = file.new_path is not None and file.new_text is None
+    return unreadable or _essence(language, file.old_text or "") != _essence(language, file.new_text or "")
+
+
+def _of_file(change: Change, file: FileChange) -> Iterator[ChangedFunction]:
+    new = change.head_program.file(file.new_path) if file.new_path else None
+    old = change.base_program.file(file.old_path) if file.old_path else None
+    if file.new_path and (new is None or new.error_line):
+        return
+    unmatched, fresh = _functions(old), []
+    for definition in _functions(new):
+        if twin := next((each for each in unmatched if _same(each, definition)), None):
+            unmatched.remove(twin)
+        else:
+            fresh.append(definition)
+    for definition in fresh:
+        before = next((each for each in unmatched if each.qualified_name == definition.qualified_name), None)
+        if before:
+            unmatched.remove(before)
+        difference = Difference.MODIFIED if before else Difference.ADDED
+        yield ChangedFunction(definition, difference, _changed_lines(file, definition, before), before)
+    for definition in unmatched:
+        yield ChangedFunction(definition, Difference.DELETED, frozenset())
+
+
+def _functions(file: SourceFile | None) -> list[Definition]:
+    return [each for each in file.definitions[1:] if not each.is_class] if file else []
+
+
+def _changed_lines(file: FileChange, definition: Definition, before: Definition | None) -> frozenset[int]:
+    """With only deletions, the lines that now stand in their place."""
+    added = file.added_lines.intersection(_lines(definition))
+    if added or before is None:
+        return added
+    return frozenset(map(file.line_in_head, file.deleted_lines.intersection(_lines(before))))
+
+
+def _lines(definition: Definition) -> range:
+    return range(definition.file.line(definition.at), definition.file.last_line(definition.at) + 1)
+
+
+def _same(old: Definition, new: Definition) -> bool:
+    if old.qualified_name != new.qualified_name:
+        return False
+    texts = [each.file.source(each.at) for each in (old, new)]
+    if texts[0] == texts[1]:
+        return True
+    if new.file.language is Language.PYTHON:
+        columns = (each.file.site(each.at).column for each in (old, new))
+        texts = [f"if 1:\n{' ' * (n - 1)}{text}" if n > 1 else text for n, text in zip(columns, texts, strict=True)]
+    return _essence(new.file.language, texts[0]) == _essence(new.file.language, texts[1])
+
+
+def _essence(language: Language, text: str) -> object:
+    if language is Language.GO:
+        from goalint.languages.go.mutants import tokens
+
+        return tokens(text.encode())
+    try:
+        tree = parse_python(text)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+                node.body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+        return ast.dump(tree)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
+
+
+def parse_python(text: str | bytes) -> ast.Module:
+    """Parses without printing the warnings that the text's own escapes would cause."""
+    import warnings
+
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)

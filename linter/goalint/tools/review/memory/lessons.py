@@ -1,0 +1,187 @@
+"""Turns a review into observations, and folds observations into lessons whose confidence moves with the evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import yaml
+
+from goalint.base.errors import GoalintError, Unreadable
+from goalint.engine.facts.edits import Operator
+from goalint.tools.review.inputs.story import STORIES
+from goalint.tools.review.memory.store import Entry, Ledger, home, set_flag
+from goalint.tools.review.probes.cases import FAULT, INPUT
+from goalint.tools.review.results import Fate, Oracle
+from goalint.tools.review.verdict import GAPS, UNTESTED, Review
+
+START, REPEAT, CONTRADICTION, ARCHIVE_BELOW = 0.6, 0.1, 0.2, 0.3
+_BRIEFING_LINES = 10
+_KEPT = 200
+"""How many of goalint's own observations stay in a file once they are folded in."""
+
+
+class Book(NamedTuple):
+    file: str
+    key: str
+    prefix: str
+
+
+PRINCIPLES = Book("principles.yml", "principles", "PR")
+ANTI_PATTERNS = Book("anti-patterns.yml", "anti_patterns", "AP")
+PROCEDURES = Book("procedures.yml", "procedures", "PC")
+_BOOKS = {"test-gap": PRINCIPLES, "bug": ANTI_PATTERNS, "unreliable": PROCEDURES}
+"""Where each type of observation ends up."""
+
+
+class Briefing(NamedTuple):
+    lines: tuple[str, ...] = ()
+    operators: frozenset[tuple[str, Operator]] = frozenset()
+    """The mutants that have survived before, by file."""
+    files: frozenset[str] = frozenset()
+    """Where probes have found bugs before."""
+
+
+def briefing(root: str, paths: set[str]) -> Briefing:
+    """The active lessons about these files, and those about no file in particular, the surest first."""
+    lessons: list[tuple[Book, Entry]] = []
+    faults = []
+    for book in _BOOKS.values():
+        try:
+            lessons += [(book, entry) for entry in _open(root, book).entries if entry.get("status") != "archived"]
+        except Unreadable as error:
+            faults.append(f"{home(root)}/memory/{book.file}:{error.line} was not read: {error.reason}")
+    lessons = [(book, entry) for book, entry in lessons if "file" not in entry or str(entry["file"]) in paths]
+    lessons.sort(key=lambda lesson: ("file" not in lesson[1], -_confidence(lesson[1])))
+    lines = [f"{e.get('id')} ({_confidence(e):.2f}): {e.get('text') or e.get('name')}" for _, e in lessons]
+    placed = [(book, str(entry["file"]), entry.get("gap")) for book, entry in lessons if "file" in entry]
+    return Briefing(
+        (*lines[:_BRIEFING_LINES], *faults),
+        frozenset((file, operator) for _, file, gap in placed for operator in Operator if GAPS[operator] == gap),
+        frozenset(file for book, file, _ in placed if book is ANTI_PATTERNS),
+    )
+
+
+def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
+    """The files that were written, and notes on what was not. A file that cannot be read is left as it is."""
+    contract, folder = review.evidence.contract, home(root)
+    name = f"adversarial-pr-{contract.pull_request}" if contract.pull_request else "adversarial-review"
+    path = f"{STORIES}/{contract.story}/.observations.yml" if contract.story else f"{folder}/observations/{name}.yml"
+    written: list[str] = []
+    try:
+        log = Ledger(root, path, "observations")
+        books = {}
+        for kind, book in _BOOKS.items():
+            path = f"{folder}/memory/{book.file}"
+            books[kind] = _open(root, book)
+        _observe(review, log, books)
+        written += log.save()
+        for observation in log.entries:
+            if _is_ours(observation) and not observation.get("consumed"):
+                _fold(observation, books[observation["type"]], _BOOKS[observation["type"]])
+        for old in [each for each in log.entries if each.get("agent") == "adversary" and each.get("consumed")][:-_KEPT]:
+            log.all.remove(old)
+        for ledger in (*books.values(), log):
+            path = ledger.path
+            written += ledger.save()
+        if contract.story:
+            path = f"{STORIES}/{contract.story}/handoff.yml"
+            written += set_flag(root, path, "memory_captured")
+    except (Unreadable, GoalintError, yaml.YAMLError, ValueError) as error:
+        return list(dict.fromkeys(written)), [f"memory was not captured: {path}: {error}"]
+    return list(dict.fromkeys(written)), []
+
+
+def _observe(review: Review, log: Ledger, books: dict[str, Ledger]) -> None:
+    seen = list({_subject(each): each for each in reversed(list(_observations(review)))}.values())[::-1]
+    disproved = set(_disproved(review)) - set(map(_subject, seen))
+    for kind, ledger in books.items():
+        for lesson in ledger.entries:
+            if lesson.get("status") != "archived" and (kind, *_subject(lesson)[1:]) in disproved:
+                text = f"Tried again, and not seen: {lesson.get('text')}"
+                seen.append(_observation(kind, lesson["file"], lesson["gap"], text) | {"contradicts": lesson.get("id")})
+    if not seen:
+        seen.append({"type": "outcome", "text": f"{review.verdict}: {review.reason}", "consumed": True})
+    for each in seen:
+        log.add("OB", {"agent": "adversary", "phase": "adversarial-review", **each, "source": review.evidence.range})
+
+
+def _observations(review: Review) -> Iterator[Entry]:
+    for finding in review.findings:
+        kind = "bug" if finding.test else "test-gap"
+        about = {"function": finding.function, "severity": str(finding.severity)}
+        yield _observation(kind, finding.path, finding.gap, finding.message) | about
+    paths = dict.fromkeys(each.file for each in review.evidence.contract.changed_functions)
+    for path in paths if review.evidence.flaky else ():
+        yield _observation("unreliable", path, "flaky", f"These tests are flaky: {', '.join(review.evidence.flaky)}")
+    for mutant in review.evidence.mutants:
+        if mutant.fate is Fate.TIMEOUT:
+            yield _observation(
+                "unreliable", mutant.path, "no-deadline", f"The tests of {mutant.function} hang when it loops"
+            )
+    for each in (each for each in review.evidence.unprobed if "max_adversarial_tests" not in each.reason):
+        yield _observation("unreliable", each.path, "unprobed", f"{each.function} was not probed: {each.reason}")
+
+
+def _disproved(review: Review) -> Iterator[tuple[str, str, str]]:
+    """What this review put to the test. What it did not find there, it speaks against."""
+    for mutant in review.evidence.mutants:
+        if mutant.fate.is_kill:
+            yield from (("test-gap", mutant.path, gap) for gap in (GAPS[mutant.operator], UNTESTED))
+            yield from (("unreliable", mutant.path, gap) for gap in ("flaky", "no-deadline"))
+    tried = {INPUT: ("crash", Oracle.HANG, Oracle.INJECTION), FAULT: ("error-handling", Oracle.LEAK)}
+    for probe in review.evidence.probes:
+        yield from (("bug", probe.path, str(gap)) for gap in tried[probe.kind])
+        yield "unreliable", probe.path, "unprobed"
+
+
+def _fold(observation: Entry, ledger: Ledger, book: Book) -> None:
+    lesson = next((each for each in ledger.entries if _subject(each)[1:] == _subject(observation)[1:]), None)
+    contradicts = "contradicts" in observation
+    if lesson is not None:
+        moved = _confidence(lesson) + (-CONTRADICTION if contradicts else REPEAT)
+        revived = not contradicts and lesson.get("status") == "archived"
+        lesson["confidence"] = START if revived else round(min(1.0, max(0.0, moved)), 2)
+        lesson["status"] = "archived" if lesson["confidence"] < ARCHIVE_BELOW else "active"
+        lesson["source_count"] = _number(lesson.get("source_count"), 1) + (not contradicts)
+    elif not contradicts:
+        about = {key: observation[key] for key in ("file", "gap")}
+        ledger.add(
+            book.prefix,
+            {"text": _lesson(observation), **about, "confidence": START, "source_count": 1, "status": "active"},
+        )
+    observation["consumed"] = True
+
+
+def _lesson(observation: Entry) -> str:
+    file, gap, text = observation["file"], observation["gap"], observation.get("text")
+    return {
+        "test-gap": f"A change to {file} needs tests that close its `{gap}` gap. First seen: {text}",
+        "bug": f"Code in {file} is prone to a `{gap}` bug. First seen: {text}",
+        "unreliable": f"When reviewing {file}, allow for this: {text}",
+    }[observation["type"]]
+
+
+def _observation(kind: str, file: str, gap: str, text: str) -> Entry:
+    return {"type": kind, "text": text, "file": file, "gap": gap}
+
+
+def _is_ours(observation: Entry) -> bool:
+    known = str(observation.get("type")) in _BOOKS and {"file", "gap"} <= observation.keys()
+    return observation.get("agent") == "adversary" and known
+
+
+def _subject(entry: Entry) -> tuple[str, str, str]:
+    return str(entry.get("type")), str(entry.get("file")), str(entry.get("gap"))
+
+
+def _confidence(entry: Entry) -> float:
+    return _number(entry.get("confidence"), START)
+
+
+def _number(value: object, otherwise: float) -> float:
+    return value if isinstance(value, int | float) else otherwise
+
+
+def _open(root: str, book: Book) -> Ledger:
+    return Ledger(root, f"{home(root)}/memory/{book.file}", book.key)

@@ -1,0 +1,159 @@
+"""A probe, its cases, and what is seen when one runs, whatever the language."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple, Protocol
+
+from goalint.base.places import Side
+from goalint.tools.review.inputs.dependencies import Kind
+from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.results import KeptTest, Oracle
+
+INPUT, FAULT = "input", "fault"
+MARKER = "injected"
+"""The file that an injection string creates in the probe's own folder, if something executes it."""
+
+SHELL_INJECTION = f"x$(touch {MARKER})'$(touch {MARKER})'"
+SQL_INJECTION = "x' OR '1'='1"
+MOST_CASES = 60
+
+_WRITES = (
+    r"(?i)write|save|put|post|send|publish|commit|insert|update|delete|exec|store|set|create|charge|notify|enqueue"
+)
+_RUNS_ON_PURPOSE = r"(?i)cmd|command|script|code|expr|source|sql|query|statement|stmt|args|where|table|column"
+_DESTROYS = r"\b(os\.kill|killpg|rmtree|syscall\.Kill|FindProcess|RemoveAll|[Rr]eboot)\(|rm -r"
+
+
+class Unprobeable(Exception):
+    """The message is the reason."""
+
+
+class Stress(Enum):
+    PLAIN = auto()
+    """Nothing hostile. The other cases are compared with it."""
+    ORDINARY = auto()
+    EXTREME = auto()
+    """Huge, infinite or not a number."""
+    UNDECLARED = auto()
+    """A None or nil that the signature neither promises to take nor rules out."""
+    FAILURE = auto()
+    STALL = auto()
+    GARBAGE = auto()
+
+
+class Value(NamedTuple):
+    """An argument, as source code."""
+
+    code: str
+    stress: Stress = Stress.ORDINARY
+
+
+class Silence(Enum):
+    """How well placed a function is to hide a failure."""
+
+    NONE = auto()
+    SOME = auto()
+    """Only a result that looks like success hides it."""
+    TOTAL = auto()
+    """It catches everything without a word, or has an error result to use."""
+
+
+class Case(NamedTuple):
+    label: str
+    stress: Stress
+    setup: tuple[str, ...]
+    call: str
+    fired: str = ""
+    leaked: str = ""
+    injected: str = ""
+    """These three are conditions, in source code, to test after the call."""
+    writes: bool = False
+
+
+class Probe(NamedTuple):
+    function: ChangedFunction
+    kind: str
+    target: str
+    cases: tuple[Case, ...]
+    """The plain one comes first."""
+    test_file: str
+    preamble: tuple[str, ...]
+    documentation: str = ""
+    guarded: bool = False
+    """The function is private, and its callers may rule some inputs out."""
+    declared: bool = False
+    """Every argument is a real value of a declared type."""
+    silence: Silence = Silence.NONE
+    dependency: Kind | None = None
+    behind: ChangedFunction | None = None
+    """The private function that changed, when `function` is only the way to it."""
+
+    @property
+    def changed(self) -> ChangedFunction:
+        return self.behind or self.function
+
+
+class End(StrEnum):
+    RETURNED = "returned"
+    RAISED = "raised"
+    SPUN = "spun"
+    BLOCKED = "blocked"
+    UNRUN = "unrun"
+    """It did not build, its set-up failed, or it was left out."""
+
+
+class Seen(NamedTuple):
+    end: End
+    error: str = ""
+    """The exception's class, or `panic`."""
+    message: str = ""
+    accidental: bool = False
+    deliberate: bool = False
+    """The project's own code raised it."""
+    line: int = 0
+    result: str = ""
+    failed: bool = False
+    """It returned an error."""
+    fired: bool = False
+    leaked: bool = False
+    injected: bool = False
+    logged: bool = False
+
+
+class Prober(Protocol):
+    def plan(self, function: ChangedFunction) -> list[Probe]:
+        """Raises `Unprobeable`."""
+
+    def open(self, side: Side, probes: Sequence[Probe]) -> Observer: ...
+
+    def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
+        """A test that fails for as long as the oracle fires."""
+
+
+class Observer(Protocol):
+    def observe(self, probe: Probe, case: Case, cpu: int) -> Seen: ...
+
+    def close(self) -> object: ...
+
+
+def is_write(operation: str) -> bool:
+    return bool(re.search(_WRITES, operation.rpartition(".")[2]))
+
+
+def runs_on_purpose(parameter: str) -> bool:
+    """Whether a parameter is meant to be code, so that running it is no injection."""
+    return bool(re.search(_RUNS_ON_PURPOSE, parameter))
+
+
+def refuse_the_destructive(function: ChangedFunction) -> None:
+    """A kept test runs with no sandbox, and an empty path or a process id of -1 would reach too far."""
+    if re.search(_DESTROYS, function.source):
+        raise Unprobeable("it signals processes or deletes whole folders")
+
+
+def slug(text: str) -> list[str]:
+    spelt = re.sub(r"(?<![\w)])-(?=\d)", "minus ", re.sub(r"""(''|""|\[\]|\{\}|= \(\))(?!\w)""", " empty ", text))
+    return re.findall(r"[A-Za-z0-9]+", spelt)[:6]

@@ -1,0 +1,136 @@
+"""Plans the probes within the budget, runs them on the head, and checks what they find against the base."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from goalint.base.places import Side
+from goalint.check.change import Change
+from goalint.engine.link.files import Definition
+from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.probes.callers import is_guarded, public_callers
+from goalint.tools.review.probes.cases import INPUT, Case, End, Observer, Probe, Prober, Seen, Stress, Unprobeable
+from goalint.tools.review.probes.oracles import Charge, against_base, charges, may_have_regressed
+from goalint.tools.review.results import Bug, Oracle, ProbeResult, Unprobed
+
+_MOST_CALLERS = 2
+_MOST_HANGS = 2
+"""Each one costs seconds, and after a few the rest add nothing."""
+
+
+class Planned(NamedTuple):
+    number: int
+    prober: Prober
+    probe: Probe
+
+
+def plan_probes(
+    change: Change, functions: Sequence[tuple[Prober, ChangedFunction]], budget: int, favoured: Collection[str]
+) -> tuple[list[Planned], list[Unprobed]]:
+    """Each function gets one probe before any gets a second. `favoured` files go first, then public functions."""
+    if not budget:
+        return [], [Unprobed(each.path, each.name, "max_adversarial_tests is 0") for _, each in functions]
+    ranked, unprobed = [], []
+    taken = {function.definition for _, function in functions}
+    for prober, function in functions:
+        guarded, probes = is_guarded(change.head_program, function.definition), []
+        try:
+            probes = [probe._replace(guarded=guarded) for probe in prober.plan(function)]
+        except Unprobeable as reason:
+            unprobed.append(Unprobed(function.path, function.name, str(reason)))
+        probes += itertools.islice(_through_callers(change, prober, function, taken), _MOST_CALLERS) if guarded else ()
+        ranked += [((function.path not in favoured, turn, guarded), prober, each) for turn, each in enumerate(probes)]
+    ranked.sort(key=lambda row: row[0])
+    for _, _, probe in ranked[budget:]:
+        why = f"its {probe.kind} probe of {probe.target} is past max_adversarial_tests ({budget})"
+        unprobed.append(Unprobed(probe.changed.path, probe.changed.name, why))
+    return [Planned(number, prober, probe) for number, (_, prober, probe) in enumerate(ranked[:budget], 1)], unprobed
+
+
+def _through_callers(
+    change: Change, prober: Prober, function: ChangedFunction, taken: set[Definition]
+) -> Iterator[Probe]:
+    for caller in public_callers(change, function.definition):
+        with contextlib.suppress(Unprobeable):
+            probe = prober.plan(caller)[0]
+            if probe.kind == INPUT and caller.definition not in taken:
+                taken.add(caller.definition)
+                yield probe._replace(behind=function, target=f"the arguments of its caller {caller.name}")
+
+
+def run_probes(planned: Sequence[Planned]) -> list[ProbeResult | Unprobed]:
+    with contextlib.ExitStack() as stack:
+        observers: dict[tuple[Prober, Side], Observer] = {}
+        for prober in dict.fromkeys(each.prober for each in planned):
+            probes = [each.probe for each in planned if each.prober is prober]
+            for side in Side:
+                observers[prober, side] = stack.enter_context(contextlib.closing(prober.open(side, probes)))
+        return [_Run(each, {side: observers[each.prober, side] for side in Side}).result() for each in planned]
+
+
+class _Run:
+    def __init__(self, planned: Planned, observers: Mapping[Side, Observer]) -> None:
+        self._number, self._prober, self._probe = planned
+        self._head, self._base = observers[Side.HEAD], observers[Side.BASE]
+        self._every: list[Seen] = []
+
+    def result(self) -> ProbeResult | Unprobed:
+        probe, function = self._probe, self._probe.changed
+        self._observe_all()
+        ran = [(case, seen) for case, seen in zip(probe.cases, self._every, strict=True) if seen.end is not End.UNRUN]
+        bugs: dict[Oracle, Bug] = {}
+        for case, seen in ran:
+            for charge in self._charges(case, seen, bugs):
+                known = bugs.get(charge.oracle)
+                if (known is None or charge.severity < known.severity) and self._repeats(case, seen):
+                    bugs[charge.oracle] = self._bug(case, seen, charge)
+        if not bugs and (reason := self._why_it_shows_nothing()):
+            return Unprobed(function.path, function.name, reason)
+        survived = (case for case, seen in ran[1:] + ran[:1] if seen.end is End.RETURNED and not bugs)
+        passing = next((self._prober.test(probe, case, None) for case in survived), None)
+        place = (self._number, function.path, function.name, probe.kind, probe.target)
+        return ProbeResult(*place, len(ran), tuple(bugs.values()), passing)
+
+    def _observe_all(self) -> None:
+        hangs = 0
+        for case in self._probe.cases:
+            given_up = hangs >= _MOST_HANGS + self._probe.declared or any(s.end is End.UNRUN for s in self._every[:1])
+            seen = Seen(End.UNRUN) if given_up else self._head.observe(self._probe, case, 1)
+            hangs += seen.end in (End.SPUN, End.BLOCKED) and case.stress is not Stress.EXTREME
+            self._every.append(seen)
+
+    def _charges(self, case: Case, seen: Seen, known: Collection[Oracle]) -> list[Charge]:
+        probe, every = self._probe, self._every
+        found = [each for each in charges(probe, case, seen, every) if each.oracle not in {Oracle.HANG} & set(known)]
+        if probe.function.before is None or not (found or may_have_regressed(probe, case, seen, every)):
+            return found
+        before = self._base.observe(probe, case, 1)
+        plain = self._base.observe(probe, probe.cases[0], 1) if probe.kind != INPUT else every[0]
+        return against_base(probe, case, seen, found, before, list(charges(probe, case, before, [plain, *every[1:]])))
+
+    def _repeats(self, case: Case, seen: Seen) -> bool:
+        """A finding must happen twice. The second run of a hang gets longer, in case it was only slow."""
+        again = self._head.observe(self._probe, case, 3)
+        return again._replace(message="", result="") == seen._replace(message="", result="")
+
+    def _bug(self, case: Case, seen: Seen, charge: Charge) -> Bug:
+        function, called = self._probe.changed, self._probe.function.name
+        first, last = function.lines
+        line = seen.line if first <= seen.line <= last else function.definition.site.line
+        message = f"{'with' if self._probe.kind == INPUT else 'when'} {case.label}, {called} {charge.what}"
+        return Bug(charge.oracle, charge.severity, line, message, self._prober.test(self._probe, case, charge.oracle))
+
+    def _why_it_shows_nothing(self) -> str | None:
+        plain = self._every[0]
+        if self._probe.kind != INPUT and plain.end is not End.UNRUN:
+            reached = any(seen.fired for seen in self._every)
+            return None if reached else f"no call of it reached {self._probe.target}"
+        if any(seen.end is End.RETURNED or seen.deliberate or seen.error == "ValueError" for seen in self._every):
+            return None
+        if plain.end is End.UNRUN:
+            return f"it cannot be set up: {plain.message}"
+        outcome = f"gave {plain.error}: {plain.message}" if plain.end is End.RAISED else "did not return"
+        return f"no arguments were found that it accepts; {self._probe.cases[0].call} {outcome}"

@@ -1,0 +1,231 @@
+"""Writes calls of one Python function: the plain one, those with a hostile argument, and those with a fault."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from goalint.engine.facts.nodes import Function, Op, walk
+from goalint.tools.review.inputs.dependencies import Kind, collaborator_kind, qualified, uses_of
+from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.probes.cases import (
+    MARKER,
+    SQL_INJECTION,
+    Case,
+    Stress,
+    Unprobeable,
+    Value,
+    runs_on_purpose,
+)
+from goalint.tools.review.probes.values import Values, variations
+from goalint.tools.review.python.guesses import boundaries, examples, guess, looked_up_keys
+from goalint.tools.review.python.modules import Found, Module, Modules
+from goalint.tools.review.python.stand_ins import Fault, StandIn
+from goalint.tools.review.python.values import MOCK, Types, guess_by_name, parameters
+
+_HARMLESS = (
+    r"(.*\.)?(staticmethod|classmethod|property|cached_property|cache|lru_cache|contextmanager|override|final)\b.*"
+)
+_ITEMS = 1000
+
+
+class Calls:
+    def __init__(
+        self, function: ChangedFunction, modules: Modules, module: Module, tests: Sequence[ast.Module]
+    ) -> None:
+        self._function, self._module = function, module
+        self.node = _find(module.tree, function)
+        self._decorators = [ast.unparse(each) for each in self.node.decorator_list]
+        self._refuse_the_unusual()
+        self.types = Types(modules, module, looked_up_keys(self.node))
+        self.stand_ins: list[StandIn] = []
+        self._patches: list[str] = []
+        named = parameters(self.node)[bool(function.definition.owner) and "staticmethod" not in self._decorators :]
+        self._positional = [each.arg for each, _ in named if each not in self.node.args.kwonlyargs]
+        seeds = examples(tests, self.node.name, self._positional)
+        self._defaults = {each.arg for each, default in named if default}
+        self._arguments = {each.arg: self._values(each, default, seeds.get(each.arg)) for each, default in named}
+        self._add_other_stand_ins()
+        self._owner = self._instance(modules)
+
+    def _refuse_the_unusual(self) -> None:
+        name = self.node.name
+        if unknown := [each for each in self._decorators if not re.fullmatch(_HARMLESS, each)]:
+            raise Unprobeable(f"@{unknown[0].partition('(')[0]} decides how it is called")
+        if name.startswith("__") and name not in ("__init__", "__call__"):
+            raise Unprobeable("Python calls it, and expects some exceptions from it")
+        if "." in self._function.definition.owner:
+            raise Unprobeable("it belongs to a nested class")
+
+    def _values(self, parameter: ast.arg, default: ast.expr | None, seed: ast.expr | None) -> Values:
+        name, annotation = parameter.arg, parameter.annotation
+        values = self.types.of(self._module, annotation)
+        takes_none = default is not None and ast.unparse(default) == "None"
+        if (values is MOCK or (values is None and not seed) or self._is_collaborator(name, annotation, values)) and (
+            stand_in := self._collaborator(name, ast.unparse(annotation) if annotation else "", values is None)
+        ):
+            return Values(stand_in.variable, real=False)
+        if values is None:
+            values = guess(self.types, name, seed or (None if takes_none else default), self.node)
+            values = values._replace(hostile=(*values.hostile, Value("None", Stress.UNDECLARED)))
+        edges = [code for code in boundaries(self.node, name) if code[0].isdigit() == values.plain[0].isdigit()]
+        hostile = [*([Value("None")] if takes_none else []), *values.hostile]
+        if values.plain in ("2", "2.5", "'abc'"):
+            hostile += map(Value, edges)
+        if values.plain == "'abc'" and re.search(r"url|uri|endpoint", name):
+            values = values._replace(plain="'http://service.invalid/a'")
+        if values.plain == "'abc'" and isinstance(default, ast.Constant) and isinstance(default.value, str):
+            # A text with a default is mostly a format or a mode, which few other texts could be.
+            return Values(ast.unparse(default), tuple(map(Value, edges)), values.real)
+        return Values(ast.unparse(seed) if seed else values.plain, tuple(hostile), values.real)
+
+    def _is_collaborator(self, name: str, annotation: ast.expr | None, values: Values | None) -> bool:
+        """A class of the project that stands for the outside world is mocked, not built."""
+        built = (
+            values is not None and re.match(r"[\w.]+\.[A-Z]\w*\(", values.plain) and not values.plain.startswith("io.")
+        )
+        return bool(
+            built and annotation and collaborator_kind(self._function.definition.file, "", ast.unparse(annotation))
+        )
+
+    def _collaborator(self, spelt: str, declared: str, only_known: bool) -> StandIn | None:
+        file = self._function.definition.file
+        kind = collaborator_kind(file, spelt, declared)
+        calls = rf"(?<![\w.]){re.escape(spelt)}(\.\w+)?\("
+        known = any(use.name == spelt for use in uses_of(self._function.definition))
+        called = re.search(rf"(?<![\w.]){re.escape(spelt)}\(", ast.unparse(self.node))
+        if not re.search(calls, ast.unparse(self.node)) or (only_known and not known and not called):
+            return None
+        return self._stand_in(spelt, qualified(file, declared) or spelt, kind, called=False)
+
+    def _stand_in(self, spelt: str, name: str, kind: Kind | None, called: bool) -> StandIn:
+        variable = "fake_" + re.sub(r"\W", "_", spelt.removeprefix("self.").strip("_"))
+        self.stand_ins.append(StandIn(self.node, variable, spelt, name, kind, called))
+        return self.stand_ins[-1]
+
+    def _add_other_stand_ins(self) -> None:
+        module, top = self._module.name, {each.id for each in _assigned(self._module.tree)}
+        for use in uses_of(self._function.definition):
+            spelt = use.callee if use.is_library else use.name
+            if any(each.spelt == spelt for each in self.stand_ins):
+                continue
+            if use.is_library:
+                variable = self._stand_in(spelt, use.name, use.kind, called=True).variable
+                in_module = spelt.isidentifier() and not use.name.startswith("pathlib.")
+                target = f"{module}.{spelt}" if in_module else use.name
+                self._patches.append(f"mock.patch({target!r}, {variable}, create=True)")
+            elif spelt in top:
+                variable = self._stand_in(spelt, spelt, use.kind, called=False).variable
+                self._patches.append(f"mock.patch('{module}.{spelt}', {variable})")
+            elif re.fullmatch(r"self\.\w+", spelt) and not self._holds_a_container(spelt):
+                self._stand_in(spelt, spelt, use.kind, called=False)
+
+    def _holds_a_container(self, spelt: str) -> bool:
+        return bool(
+            re.search(rf"{re.escape(spelt)}(: [^=\n]+)? = ([\[{{]|\w*[dD]ict\()", ast.unparse(self._module.tree))
+        )
+
+    def _instance(self, modules: Modules) -> Values | None:
+        """The object that a method is called on."""
+        owner = self._function.definition.owner
+        if not owner or self.node.name == "__init__" or {"staticmethod", "classmethod"} & set(self._decorators):
+            return None
+        found = modules.lookup(self._module, owner)
+        if not isinstance(found, Found) or not isinstance(found.node, ast.ClassDef):
+            raise Unprobeable(f"its class {owner} is not at the top of its module")
+        mocked = {each.spelt.removeprefix("self.").strip("_"): each.variable for each in self.stand_ins}
+        fields, real = [], True
+        for module, name, annotation, optional in self.types.constructor(found):
+            values = self.types.of(module, annotation, 1)
+            if name not in mocked and (values is None or values is MOCK) and not optional:
+                stand_in = self._collaborator(f"self.{name}", "", only_known=False)
+                uses_text = re.search(
+                    rf"self\._?{name}\.(strip|split|lower|upper|append|items|get)\(", ast.unparse(self.node)
+                )
+                if stand_in and uses_text:
+                    self.stand_ins.remove(stand_in)
+                elif stand_in:
+                    mocked[name] = stand_in.variable
+            if name in mocked or not optional:
+                values = MOCK._replace(plain=mocked[name]) if name in mocked else values or guess_by_name(name)
+                fields.append(f"{name}={values.plain}")
+                real = real and values.real
+        return Values(f"{self.types.spelling(found)}({', '.join(fields)})", real=real)
+
+    @property
+    def declared(self) -> bool:
+        return not self.stand_ins and self._owner is None and all(each.real for each in self._arguments.values())
+
+    def plain(self) -> Case:
+        return self._case("ordinary arguments", Stress.PLAIN, {})
+
+    def hostile(self) -> Iterator[Case]:
+        return (self._case(*variation) for variation in variations(self._arguments))
+
+    def faulty(self, fault: Fault) -> Case:
+        case = self._case(fault.label, fault.stress, {}, fault.setting)
+        return case._replace(fired=fault.fired, writes=fault.writes)
+
+    def _case(self, label: str, stress: Stress, chosen: Mapping[str, str], fault: str = "") -> Case:
+        setup = [line for each in self.stand_ins for line in each.setup] + ([fault] if fault else [])
+        if self._owner:
+            setup.append(f"subject = {self._owner.plain}")
+            attributes = [each for each in self.stand_ins if each.spelt.startswith("self.")]
+            unset = (each for each in attributes if f"={each.variable}" not in self._owner.plain)
+            setup += [f"{each.spelt.replace('self', 'subject', 1)} = {each.variable}" for each in unset]
+        setup += [f"cleanup.enter_context({patch})" for patch in self._patches]
+        leaked = [each.leaked for each in self.stand_ins if each.leaked]
+        leaks = " or ".join(f"({each})" if len(leaked) > 1 else each for each in leaked)
+        return Case(label, stress, tuple(setup), self._call(chosen), leaked=leaks, injected=self._injected(chosen))
+
+    def _injected(self, chosen: Mapping[str, str]) -> str:
+        text = "".join(code for name, code in chosen.items() if not runs_on_purpose(name))
+        if SQL_INJECTION in text:
+            return " or ".join(each.injected for each in self.stand_ins if each.injected)
+        return f"os.path.exists({MARKER!r})" if MARKER in text else ""
+
+    def _call(self, chosen: Mapping[str, str]) -> str:
+        given, skipped = [], False
+        for name, values in self._arguments.items():
+            optional = name in self._defaults and not values.plain.startswith("fake_")
+            if name not in chosen and optional:
+                skipped = True
+                continue
+            code = chosen.get(name, values.plain)
+            given.append(code if name in self._positional and not skipped else f"{name}={code}")
+        definition = self._function.definition
+        path = [self._module.name, definition.owner, "" if definition.name == "__init__" else definition.name]
+        callee = f"subject.{definition.name}" if self._owner else ".".join(filter(None, path))
+        is_property = any(each.endswith("property") for each in self._decorators)
+        return self._driven(callee if is_property else f"{callee}({', '.join(given)})")
+
+    def _driven(self, call: str) -> str:
+        """A coroutine, a generator or a context manager does nothing until it is driven."""
+        node = self._function.definition.node
+        assert isinstance(node, Function)
+        generates = any(isinstance(each, Op) and each.op.startswith("yield") for each in walk(node.body))
+        if node.is_async and generates:
+            raise Unprobeable("it is an asynchronous generator")
+        if any(each.endswith("contextmanager") for each in self._decorators):
+            return f"{call}(lambda: None)()"
+        if generates:
+            return f"list(itertools.islice({call}, {_ITEMS}))"
+        return f"asyncio.run({call})" if node.is_async else call
+
+
+def _find(tree: ast.Module, function: ChangedFunction) -> ast.FunctionDef | ast.AsyncFunctionDef:
+    first, last = function.lines
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and first <= node.lineno <= last:
+            return node
+    raise Unprobeable(f"it was not found in {os.path.basename(function.path)}")
+
+
+def _assigned(tree: ast.Module) -> Iterator[ast.Name]:
+    """The module's variables that hold what a call gave, as a connection is made."""
+    for node in tree.body:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Call | ast.Constant):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            yield from (target for target in targets if isinstance(target, ast.Name))

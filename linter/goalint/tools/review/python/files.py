@@ -1,0 +1,81 @@
+"""Writes probe cases as unittest methods, and puts them into a file that runs without goalint."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from goalint.tools.review.probes.cases import Case, Probe, slug
+from goalint.tools.review.python.inside.prober import ACCIDENTAL_MESSAGES
+from goalint.tools.review.results import KeptTest, Oracle
+
+_IMPORTS = [f"import {name}" for name in ("contextlib", "os", "pathlib", "signal", "tempfile", "unittest")]
+_CLASS = '''class TookTooLong(BaseException):
+    """Not an `Exception`, which a retry loop would catch."""
+
+
+class TestProbes(unittest.TestCase):
+    """Each test runs in an empty folder, and fails if it takes more than five seconds."""
+
+    def setUp(self):
+        self.cleanup = contextlib.ExitStack()
+        self.addCleanup(self.cleanup.close)
+        folder = pathlib.Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()), "inner")
+        folder.mkdir()
+        self.cleanup.callback(os.chdir, os.getcwd())
+        os.chdir(folder)
+        self.cleanup.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, self.give_up))
+        self.cleanup.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_REAL, 5)
+
+    def give_up(self, *_):
+        raise TookTooLong'''
+_NO_ACCIDENT = f'''@contextlib.contextmanager
+def no_accident(self):
+    """Refusing on purpose is fine. Tripping over the input is not."""
+    try:
+        yield
+    except (ArithmeticError, LookupError, AttributeError, TypeError, NameError, RecursionError, StopIteration):
+        raise
+    except Exception as error:
+        self.assertNotRegex(str(error), {ACCIDENTAL_MESSAGES!r})'''
+
+
+def python_test(probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
+    name = "_".join(["test", *slug(probe.function.name), *slug(case.label), *slug(oracle or "holds")]).lower()
+    setup = [line.replace("cleanup.", "self.cleanup.", 1) for line in case.setup]
+    body = textwrap.indent("\n".join([*setup, *_checked(case, oracle)]), "    ")
+    return KeptTest(probe.test_file, name, f"def {name}(self):\n{body}", probe.preamble)
+
+
+def _checked(case: Case, oracle: Oracle | None) -> list[str]:
+    tolerant = ["with contextlib.suppress(Exception):", f"    {case.call}"]
+    return {
+        Oracle.LEAK: [*tolerant, f"self.assertFalse({case.leaked}, 'it was left open')"],
+        Oracle.INJECTION: [*tolerant, f"self.assertFalse({case.injected}, 'the input ran as code')"],
+        Oracle.SWALLOWED: ["with self.assertRaises(Exception, msg='the failure was swallowed'):", f"    {case.call}"],
+        Oracle.HANG: ["with self.no_accident():", f"    {case.call}"],
+        Oracle.EXCEPTION: ["with self.no_accident():", f"    {case.call}"],
+    }.get(oracle or Oracle.REGRESSION) or [
+        "try:",
+        f"    {case.call}",
+        "except Exception as error:",
+        "    self.fail(f'this call used to work: {error!r}')",
+    ]
+
+
+def python_file(preamble: Iterable[str], methods: Sequence[str]) -> str:
+    """Of the preamble's imports and declarations, only those that are used go in."""
+    tests = "\n\n".join(methods)
+    tests = f"{_NO_ACCIDENT}\n\n{tests}" if "no_accident" in tests else tests
+    pieces = list(dict.fromkeys([*preamble, *_IMPORTS]))
+    blocks = [piece for piece in pieces if "\n" in piece and re.findall(r"def (\w+)", piece)[0] in tests]
+    lines = [piece for piece in pieces if "\n" not in piece]
+    own = [line for line in lines if "noqa" in line]
+    imports = [line for line in lines if line.startswith(("import ", "from ")) and line not in own]
+    steps = [line for line in lines if line not in own and line not in imports]
+    body = "\n\n\n".join([*blocks, f"{_CLASS}\n\n{textwrap.indent(tests, '    ')}"])
+    used = [line for line in imports if re.search(rf"(?<![\w.]){line.split()[-1]}\.", "\n".join([*steps, body]))]
+    used.sort(key=lambda line: (line.startswith("from"), line))
+    return "\n\n".join(map("\n".join, (used, steps, own))) + f"\n\n\n{body}\n"

@@ -1,0 +1,134 @@
+"""Plans a Python function's probes, runs their cases, and writes a case out as a test."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import os
+import re
+from collections.abc import Sequence
+
+from goalint.base.places import Side
+from goalint.tools.review.inputs.contract import test_files_of
+from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.probes.cases import (
+    FAULT,
+    INPUT,
+    MOST_CASES,
+    Case,
+    End,
+    Probe,
+    Seen,
+    Stress,
+    Unprobeable,
+    refuse_the_destructive,
+)
+from goalint.tools.review.projects import Project
+from goalint.tools.review.python.agent import Agent
+from goalint.tools.review.python.calls import Calls
+from goalint.tools.review.python.files import python_test
+from goalint.tools.review.python.guesses import expected_errors
+from goalint.tools.review.python.modules import Module, Modules
+from goalint.tools.review.python.stand_ins import WAITS_FOR_EVER, silence_of
+from goalint.tools.review.results import KeptTest, Oracle
+from goalint.tools.review.stage import Stage
+
+_LIBRARIES = ("asyncio", "contextlib", "datetime", "decimal", "io", "itertools", "os", "pathlib", "uuid")
+_OF_FAULTS = ("sqlite3", "requests", "httpx", "urllib.error")
+_IMPORT_SECONDS = 120
+
+
+class PythonProber:
+    def __init__(self, stage: Stage, project: Project) -> None:
+        self.stage, self.project = stage, project
+        self.paths = [function.path for function in project.functions]
+        self._modules = Modules(stage.change.head, project.python.import_roots(stage.original(), self.paths))
+
+    def plan(self, function: ChangedFunction) -> list[Probe]:
+        refuse_the_destructive(function)
+        module = self._modules.at(function.path)
+        if module is None or not module.name.replace(".", "_").isidentifier() or module.name.endswith("__main__"):
+            raise Unprobeable("its file cannot be imported" if module else "its syntax is newer than goalint's Python")
+        found = map(self._modules.at, test_files_of(self.stage.change.head_program, function))
+        tests = [each.tree for each in found if each]
+        calls = Calls(function, self._modules, module, tests)
+        plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
+        documentation = "\n".join([ast.get_docstring(calls.node) or "", *expected_errors(tests, calls.node.name)])
+        preamble = self._preamble(function, module, calls)
+        probe = Probe(
+            function, INPUT, "its arguments", (plain, *hostile), self.test_file(function), preamble, documentation
+        )
+        probes = [probe._replace(declared=calls.declared)]
+        for stand_in in calls.stand_ins:
+            if faults := tuple(map(calls.faulty, stand_in.faults())):
+                faulty = probe._replace(kind=FAULT, target=stand_in.spelt, cases=(plain, *faults))
+                probes.append(faulty._replace(silence=silence_of(calls.node), dependency=stand_in.kind))
+        return probes if hostile or len(probes) == 1 else probes[1:]
+
+    def _preamble(self, function: ChangedFunction, module: Module, calls: Calls) -> tuple[str, ...]:
+        home = os.path.dirname(self.test_file(function)) or "."
+        folders = [f"insert(0, str(HERE / {os.path.relpath(module.root, home)!r}))"]
+        folder = os.path.dirname(module.path) or "."
+        if folder != module.root and os.path.join(folder, "__init__.py") not in self.stage.change.head:
+            folders.append(f"append(str(HERE / {os.path.relpath(folder, home)!r}))")
+        of_faults = [name for name in _OF_FAULTS if any(s.name.startswith(name[:6]) for s in calls.stand_ins)]
+        return (
+            *(f"import {name}" for name in (*_LIBRARIES, "sys", *of_faults)),
+            "from unittest import mock",
+            "HERE = pathlib.Path(__file__).resolve().parent",
+            *(f"sys.path.{each}" for each in folders),
+            *(f"import {name}  # noqa: E402" for name in sorted({module.name, *calls.types.imports})),
+            WAITS_FOR_EVER,
+        )
+
+    def test_file(self, function: ChangedFunction) -> str:
+        known = test_files_of(self.stage.change.head_program, function) or self.project.test_paths
+        folder = os.path.dirname(known[0]) if known else os.path.join(self.project.folder, "tests")
+        stem = function.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+        return os.path.join(folder, f"test_adversarial_{stem}.py")
+
+    def open(self, side: Side, probes: Sequence[Probe]) -> PythonObserver:
+        return PythonObserver(self, side)
+
+    def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
+        return python_test(probe, case, oracle)
+
+
+class PythonObserver:
+    def __init__(self, prober: PythonProber, side: Side) -> None:
+        self._prober, self._side = prober, side
+        self._agent: Agent | None = None
+        self._stuck: set[tuple[str, ...]] = set()
+
+    def observe(self, probe: Probe, case: Case, cpu: int) -> Seen:
+        if probe.preamble in self._stuck:
+            return Seen(End.UNRUN, message="importing it does not end")
+        agent = self._agent or self._start()
+        request = case._asdict() | {
+            "stress": case.stress.name,
+            "setup": "\n".join(["cleanup = contextlib.ExitStack()", *case.setup]),
+            "preamble": "\n".join(probe.preamble),
+            "test_file": str(self._root / probe.test_file),
+            "file": str(self._root / probe.function.path),
+            "cpu": cpu / 4 if case.stress is Stress.EXTREME else cpu,
+            "seconds": 3 * cpu,
+        }
+        reply = agent.ask(request, _IMPORT_SECONDS)
+        if reply is None:
+            self._stuck.add(probe.preamble)
+            last = self.close().strip().rpartition("\n")[2]
+            return Seen(End.UNRUN, message=f"importing it does not end, or ends the process: {last}")
+        reply["message"] = re.sub(rf"{re.escape(str(self._root.parent))}[^\s'\"]*/", "", reply.get("message", ""))
+        return Seen(**{**reply, "end": End(reply["end"])})
+
+    def _start(self) -> Agent:
+        stage, python = self._prober.stage, self._prober.project.python
+        copy = stage.copy(self._side)
+        (copy.root / python.folder).mkdir(parents=True, exist_ok=True)
+        self._root = copy.root
+        self._agent = Agent(stage.sandbox, copy, python, python.setting(copy, self._prober.paths), "prober", {})
+        return self._agent
+
+    def close(self) -> str:
+        agent, self._agent = self._agent, None
+        return agent.close() if agent else ""

@@ -1,0 +1,128 @@
+"""The report for programs: JSON, SARIF, GitHub's annotations and GitLab's Code Quality."""
+
+from __future__ import annotations
+
+import hashlib
+
+from goalint.base.escape import json_text, printable
+from goalint.base.findings import Level
+from goalint.base.places import Site
+from goalint.check.reports.github import annotation
+from goalint.check.reports.sarif_log import SarifResult, SarifRule, sarif_log
+from goalint.tools.review.kept import test_source
+from goalint.tools.review.report.sections import risk_of, score_text
+from goalint.tools.review.results import Fate, MutantResult, Oracle, ProbeResult, Severity
+from goalint.tools.review.shards import plain
+from goalint.tools.review.verdict import Finding, Review
+
+_LEVELS = {Severity.P0: Level.ERROR, Severity.P1: Level.WARNING, Severity.P2: Level.NOTE, Severity.P3: Level.NOTE}
+_GITLAB = {Severity.P0: "blocker", Severity.P1: "major", Severity.P2: "minor", Severity.P3: "info"}
+_KINDS = {
+    "surviving-mutant": "The tests still pass when the code is broken.\n\nAdd an assertion that catches the change.",
+    Oracle.PANIC: "A function panics on an input that its signature allows, or when a dependency fails.",
+    Oracle.EXCEPTION: "A function raises an exception that no `raise` of its project asked for.",
+    Oracle.HANG: "A function does not return.",
+    Oracle.SWALLOWED: "A dependency fails, and the function's caller cannot tell.",
+    Oracle.LEAK: "A function leaves open what it opened.",
+    Oracle.REGRESSION: "The head crashes on an input that the base handled.",
+    Oracle.INJECTION: "A function runs its input as a command, a statement or code.",
+}
+
+
+def json(review: Review) -> str:
+    evidence, score = review.evidence, review.score
+    document = {
+        "version": 1,
+        "verdict": review.verdict,
+        "token": review.verdict.token,
+        "reason": review.reason,
+        "range": evidence.range,
+        "contract": plain(evidence.contract),
+        "settings": plain(evidence.settings),
+        "sandbox": evidence.sandbox,
+        "briefing": evidence.briefing,
+        "mutation": {
+            "total": score.total,
+            "killed": score.killed,
+            "survived": score.total - score.killed,
+            "score": None if score.percent is None else round(score.percent, 1),
+            "survivors": [_mutant(each) | {"diff": each.diff} for each in review.survivors],
+            "timeouts": [_mutant(each) for each in evidence.mutants if each.fate is Fate.TIMEOUT],
+            "not_compiled": score.invalid,
+            "flaky_tests": evidence.flaky,
+        },
+        "probes": {
+            "total": len(evidence.probes),
+            "results": list(map(_probe, evidence.probes)),
+            "not_probed": plain(evidence.unprobed),
+        },
+        "findings": list(map(_finding, review.findings)),
+        "risk": plain(risk_of(review)),
+        "written": plain(review.written),
+        "gaps": plain(evidence.gaps),
+    }
+    if review.shard:
+        document["shard"] = {"index": review.shard[0], "count": review.shard[1], "evidence": plain(evidence)}
+    return json_text(document)
+
+
+def _mutant(mutant: MutantResult) -> dict[str, object]:
+    fields = ("path", "line", "function", "change", "operator")
+    return {name: getattr(mutant, name) for name in fields} | {"status": mutant.fate}
+
+
+def _probe(probe: ProbeResult) -> dict[str, object]:
+    fields = ("path", "function", "kind", "target", "cases")
+    return {name: getattr(probe, name) for name in fields} | {"oracles": [bug.oracle for bug in probe.bugs]}
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    test = finding.test and {"path": finding.test.file, "source": test_source([finding.test])}
+    return {**finding._asdict(), "test": test, "fingerprint": _fingerprint(finding)}
+
+
+def _fingerprint(finding: Finding) -> str:
+    return hashlib.sha256(ascii((finding.path, finding.function, finding.gap)).encode()).hexdigest()[:32]
+
+
+def sarif(review: Review) -> str:
+    rules = [SarifRule(f"review/{kind}", str(kind), Level.WARNING, doc) for kind, doc in _KINDS.items()]
+    results = [
+        SarifResult(
+            f"review/{each.kind}",
+            _LEVELS[each.severity],
+            f"{each.severity}: {each.message}",
+            Site(each.path, each.line),
+            _fingerprint(each),
+            properties={"severity": each.severity},
+        )
+        for each in review.findings
+    ]
+    about = {"verdict": review.verdict, "token": review.verdict.token, "score": score_text(review)}
+    return sarif_log(rules, results, review.evidence.gaps, about | {"written": plain(review.written)})
+
+
+def github(review: Review) -> str:
+    lines = [
+        annotation(_LEVELS[each.severity], f"{each.severity} {each.kind}", [each.message], Site(each.path, each.line))
+        for each in review.findings
+    ]
+    for gap in review.evidence.gaps:
+        lines.append(annotation(Level.WARNING, "goalint: not reviewed", [gap.reason], Site(gap.path, gap.line)))
+    return "\n".join([*lines, f"goalint: {review.reason}", review.verdict.token or review.verdict]) + "\n"
+
+
+def gitlab(review: Review) -> str:
+    return json_text(
+        [
+            {
+                "type": "issue",
+                "check_name": f"review/{each.kind}",
+                "description": printable(f"{each.severity}: {each.message}"),
+                "fingerprint": _fingerprint(each),
+                "severity": _GITLAB[each.severity],
+                "location": {"path": each.path, "lines": {"begin": each.line}},
+            }
+            for each in review.findings
+        ]
+    )

@@ -1,0 +1,134 @@
+"""The report for people, as sections that the text and the Markdown form share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from goalint.base.escape import counted
+from goalint.tools.review.inputs.settings import NAMES
+from goalint.tools.review.results import Fate, Severity
+from goalint.tools.review.verdict import UNTESTED, Review
+
+
+class Item(NamedTuple):
+    text: str
+    code: str = ""
+    language: str = ""
+
+
+class Risk(NamedTuple):
+    untested_areas: tuple[str, ...]
+    brittle_areas: tuple[str, ...]
+    confidence: str
+
+
+def sections(review: Review) -> list[tuple[str, list[Item]]]:
+    parts = {
+        "Behaviour Contract": _contract,
+        "Mutation Analysis": _mutation,
+        "Surviving Mutations": _survivors,
+        "Adversarial Probe Results": _probes,
+        "Findings by Severity": _findings,
+        "Risk Assessment": _risk,
+        "Test Persistence": _persistence,
+        "Summary": _summary,
+    }
+    return [(title, list(items(review)) or [Item("none")]) for title, items in parts.items()]
+
+
+def risk_of(review: Review) -> Risk:
+    """Confidence is in the review itself: how much of the change it could put to the test."""
+    evidence = review.evidence
+    untested = [f"{each.path}: {each.function}" for each in review.findings if each.gap == UNTESTED]
+    unreached = (each for each in review.survivors if each.fate is Fate.UNCOVERED)
+    untested += [f"{m.path}:{m.line}: {m.function}" for m in unreached if f"{m.path}: {m.function}" not in untested]
+    brittle = [f"{each.path}: {each.function}" for each in review.findings if each.test]
+    ran = bool(review.score.total) + bool(evidence.probes)
+    whole = not (evidence.gaps or evidence.unprobed or evidence.flaky)
+    confidence = (
+        "high" if not evidence.changed_code or (ran == 2 and whole) else "medium" if review.score.total else "low"
+    )
+    return Risk(tuple(dict.fromkeys(untested)), tuple(dict.fromkeys(brittle)), confidence)
+
+
+def score_text(review: Review) -> str:
+    score = review.score
+    return "N/A" if score.percent is None else f"{score.percent:.1f}% ({score.killed} of {score.total} killed)"
+
+
+def _contract(review: Review) -> Iterator[Item]:
+    evidence, contract = review.evidence, review.evidence.contract
+    yield Item(f"range: {evidence.range}")
+    for each in contract.changed_functions:
+        yield Item(f"{each.change_type}: {each.function} ({each.file}:{each.lines[0]}-{each.lines[1]})")
+    yield from (Item(f"criterion {each.id}: {each.text}") for each in contract.acceptance_criteria)
+    yield from (Item(f"invariant: {each.rule} ({each.test or 'no test names it'})") for each in contract.invariants)
+    yield from (Item(f"dependency of {each.function}: {each.name} ({each.type})") for each in contract.dependencies)
+    if contract.test_files:
+        yield Item(f"test files: {', '.join(contract.test_files)}")
+    if contract.test_command:
+        yield Item(f"test command: {contract.test_command}")
+    yield Item(f"sandbox: {evidence.sandbox}")
+    settings = evidence.settings
+    for label, defaulted in ((f"from the base's {' and '.join(settings.sources)}", False), ("defaults apply", True)):
+        if names := [name for name in NAMES if (name in settings.defaulted) is defaulted]:
+            yield Item(f"{label}: {', '.join(f'{name} {getattr(settings, name)}' for name in names)}")
+    yield from (Item(f"briefing: {line}") for line in evidence.briefing)
+
+
+def _mutation(review: Review) -> Iterator[Item]:
+    evidence = review.evidence
+    yield Item(f"score: {score_text(review)}, threshold {evidence.settings.mutation_kill_threshold:g}%")
+    counted_ones = [mutant for mutant in evidence.mutants if mutant.fate is not Fate.INVALID]
+    killed = Counter((each.path, each.function) for each in counted_ones if each.fate.is_kill)
+    for (path, function), total in Counter((each.path, each.function) for each in counted_ones).items():
+        yield Item(f"{function} ({path}): {killed[path, function]} of {total} killed")
+    for each in evidence.mutants:
+        if each.fate is Fate.TIMEOUT:
+            yield Item(f"killed by timeout: {each.path}:{each.line}: {each.change}")
+    if review.score.invalid:
+        yield Item(f"not counted: {counted(review.score.invalid, 'mutant')} that did not compile")
+    yield from (Item(f"flaky, so it killed nothing: {test}") for test in evidence.flaky)
+
+
+def _survivors(review: Review) -> Iterator[Item]:
+    for each in review.survivors:
+        unreached = ", no test reaches it" if each.fate is Fate.UNCOVERED else ""
+        yield Item(f"{each.path}:{each.line} in {each.function} ({each.operator}{unreached})", each.diff, "diff")
+
+
+def _probes(review: Review) -> Iterator[Item]:
+    for each in review.evidence.probes:
+        outcome = ", ".join(bug.oracle for bug in each.bugs) or "held"
+        yield Item(f"{each.function}, {each.kind} probe of {each.target}, {counted(each.cases, 'case')}: {outcome}")
+    yield from (Item(f"not probed: {each.function} ({each.path}): {each.reason}") for each in review.evidence.unprobed)
+
+
+def _findings(review: Review) -> Iterator[Item]:
+    for each in review.findings:
+        text = f"{each.severity} {each.kind} {each.path}:{each.line}: {each.message}"
+        yield Item(text, each.test.code, "go" if each.path.endswith(".go") else "python") if each.test else Item(text)
+
+
+def _risk(review: Review) -> Iterator[Item]:
+    risk = risk_of(review)
+    yield Item(f"untested areas: {', '.join(risk.untested_areas) or 'none found'}")
+    yield Item(f"brittle areas: {', '.join(risk.brittle_areas) or 'none found'}")
+    yield from (Item(f"gap: {gap.path}:{gap.line}: {gap.reason}") for gap in review.evidence.gaps)
+    yield Item(f"confidence: {risk.confidence}")
+
+
+def _persistence(review: Review) -> Iterator[Item]:
+    written = review.written
+    yield Item(f"mode: {review.evidence.settings.test_persistence}" + ("" if written.tests else "; no test was kept"))
+    yield from (Item(f"kept: {path}") for path in written.tests)
+    yield from (Item(f"memory: {path}") for path in written.memory)
+    yield from map(Item, written.notes)
+
+
+def _summary(review: Review) -> Iterator[Item]:
+    findings = ", ".join(f"{review.count_of(severity)} {severity}" for severity in Severity)
+    yield Item(f"mutation score {score_text(review)}; {counted(len(review.evidence.probes), 'probe')}; {findings}")
+    yield Item(f"{review.verdict}: {review.reason}")

@@ -1,0 +1,112 @@
+"""What a review saw. The verdict, the reports and the memory follow from these values alone."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from goalint.base.places import Gap
+from goalint.engine.facts.edits import Operator
+from goalint.tools.review.inputs.contract import Contract
+from goalint.tools.review.inputs.settings import Settings
+
+
+class Severity(StrEnum):
+    P0 = "P0"
+    P1 = "P1"
+    P2 = "P2"
+    P3 = "P3"
+
+
+class Fate(StrEnum):
+    KILLED = "killed"
+    TIMEOUT = "timeout"
+    SURVIVED = "survived"
+    UNCOVERED = "no-coverage"
+    INVALID = "does-not-compile"
+
+    @property
+    def is_kill(self) -> bool:
+        return self in (Fate.KILLED, Fate.TIMEOUT)
+
+    @property
+    def is_survival(self) -> bool:
+        return self in (Fate.SURVIVED, Fate.UNCOVERED)
+
+
+class Oracle(StrEnum):
+    PANIC = "panic"
+    EXCEPTION = "accidental-exception"
+    HANG = "hang"
+    SWALLOWED = "swallowed-failure"
+    LEAK = "leaked-resource"
+    REGRESSION = "regression"
+    INJECTION = "injection"
+
+
+class MutantResult(NamedTuple):
+    number: int
+    path: str
+    line: int
+    function: str
+    operator: Operator
+    change: str
+    diff: str
+    on_changed_line: bool
+    fate: Fate
+    test: str = ""
+    """The test that killed it."""
+
+
+class KeptTest(NamedTuple):
+    """One test function, and what a file needs around it."""
+
+    file: str
+    name: str
+    code: str
+    preamble: tuple[str, ...]
+    """Imports and declarations, each of which a file has once."""
+
+
+class Bug(NamedTuple):
+    oracle: Oracle
+    severity: Severity
+    line: int
+    message: str
+    test: KeptTest
+
+
+class ProbeResult(NamedTuple):
+    """One adversarial test: a function, against hostile inputs or against the faults of one dependency."""
+
+    number: int
+    path: str
+    function: str
+    kind: str
+    target: str
+    cases: int
+    bugs: tuple[Bug, ...]
+    passing: KeptTest | None = None
+    """A case that it came through, for those who keep every test."""
+
+
+class Unprobed(NamedTuple):
+    path: str
+    function: str
+    reason: str
+
+
+class Evidence(NamedTuple):
+    range: str
+    contract: Contract
+    settings: Settings
+    sandbox: str
+    changed_code: tuple[str, ...]
+    briefing: tuple[str, ...] = ()
+    mutants: tuple[MutantResult, ...] = ()
+    probes: tuple[ProbeResult, ...] = ()
+    unprobed: tuple[Unprobed, ...] = ()
+    flaky: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    plan: str = ""
+    """A hash of the change and of the work on it, which shards must agree on."""

@@ -1,0 +1,213 @@
+"""One review from end to end: the contract, both phases, the verdict, and then what is kept."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from goalint.analyses.sandbox.sandbox import choose
+from goalint.base.errors import GoalintError
+from goalint.base.places import Gap
+from goalint.check.change import Change
+from goalint.check.opening import Request, change_of, open_workspace
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.program import LOWERED
+from goalint.repo.snapshot.git import NotARepository, Repository
+from goalint.repo.snapshot.ranges import Range, open_span
+from goalint.tools.review import shards
+from goalint.tools.review.copies import scratch
+from goalint.tools.review.go.probes import GoProber
+from goalint.tools.review.inputs.contract import contract_of
+from goalint.tools.review.inputs.files import user_root
+from goalint.tools.review.inputs.functions import ChangedFunction, changed_code, changed_functions, is_code, whole_files
+from goalint.tools.review.inputs.pull_request import open_pull_request
+from goalint.tools.review.inputs.settings import settings_of
+from goalint.tools.review.inputs.story import Intent, prose_intent, story_intent
+from goalint.tools.review.kept import fresh_reproductions, keep_tests
+from goalint.tools.review.memory.lessons import Briefing, briefing, remember
+from goalint.tools.review.mutation.bench import Allowance
+from goalint.tools.review.mutation.mutants import Mutant, mutants_of
+from goalint.tools.review.mutation.phase import Mutation, mutate
+from goalint.tools.review.probes.cases import FAULT, INPUT, Prober
+from goalint.tools.review.probes.phase import Planned, plan_probes, run_probes
+from goalint.tools.review.projects import Project, projects_of
+from goalint.tools.review.python.probes import PythonProber
+from goalint.tools.review.python.suite import CannotFork
+from goalint.tools.review.results import Evidence, ProbeResult, Unprobed
+from goalint.tools.review.shards import Shard
+from goalint.tools.review.stage import PhaseBroke, Stage
+from goalint.tools.review.verdict import Review, Verdict, Written, judge
+
+T = TypeVar("T")
+
+
+class Options(NamedTuple):
+    pull_request: int | None = None
+    story: str | None = None
+    test_command: str | None = None
+    python: str | None = None
+    shard: Shard | None = None
+    wrapper: str | None = None
+    no_sandbox: bool = False
+    write: bool = True
+    """Whether tests and memory may be written to the user's tree."""
+
+
+def review(request: Request, options: Options) -> Review:
+    change, intent = _open(request, options)
+    with contextlib.closing(change.workspace):
+        judged = judge(_Review(change, intent, options, request.jobs or os.cpu_count() or 1).evidence())
+    if options.shard:
+        reason = "this is one shard; `goalint review merge` gives the verdict"
+        return judged._replace(verdict=Verdict.PARTIAL, reason=reason, shard=options.shard)
+    return _recorded(judged, user_root(change.head) if options.write else None)
+
+
+def merge(files: Sequence[str], folder: str = ".", write: bool = True) -> Review:
+    judged, root = judge(shards.merged(files)), None
+    with contextlib.suppress(NotARepository):
+        repository = Repository(folder)
+        root = None if repository.bare or not write else repository.root
+    return _recorded(judged, root)
+
+
+def _recorded(judged: Review, root: str | None) -> Review:
+    if root is None or not (judged.evidence.changed_code or judged.evidence.contract.story):
+        return judged
+    (tests, on_tests), (memory, on_memory) = keep_tests(judged, root), remember(judged, root)
+    return judged._replace(written=Written(tuple(tests), tuple(memory), (*on_tests, *on_memory)))
+
+
+def _open(request: Request, options: Options) -> tuple[Change, Intent]:
+    if options.pull_request is not None:
+        if options.story is not None or request.range != Range():
+            raise GoalintError("--pr names the change by itself; leave out --story, --staged, --base and --head")
+        span, intent = open_pull_request(Repository(request.folder), options.pull_request)
+    else:
+        span = open_span(request.folder, request.range)
+        told = "\n\n".join(message.text for message in span.messages)
+        intent = prose_intent(told) if options.story is None else story_intent(span.base, span.head, options.story)
+    return change_of(span, request.config, request.statement, open_workspace(request.jobs, request.cache)), intent
+
+
+class _Review:
+    def __init__(self, change: Change, intent: Intent, options: Options, jobs: int) -> None:
+        self._change, self._intent, self._options, self._jobs = change, intent, options, jobs
+        self._settings = settings_of(change)
+        self._shard = options.shard or Shard(1, 1)
+        self._gaps: list[Gap] = []
+        self._code, self._functions = self._scope()
+        self._projects = projects_of(change, self._functions, options.test_command, options.python)
+        root = user_root(change.head)
+        self._briefing = briefing(root, set(self._code)) if root and self._code else Briefing()
+
+    def _scope(self) -> tuple[list[str], list[ChangedFunction]]:
+        """A story keeps the review to its files. If the range has none of them, the work is in, and is taken whole."""
+        change, listed = self._change, self._intent.files
+        code = changed_code(change)
+        if listed is not None:
+            sources = sorted(path for path in set(listed) if is_code(change, path))
+            if not any(map(change.file, sources)):
+                return sources, whole_files(change, sources)
+            self._gaps += [Gap(p, 1, "it changed, but the story does not list it") for p in code if p not in listed]
+            code = [path for path in code if path in listed]
+        return code, self._new_against_every_parent([each for each in changed_functions(change) if each.path in code])
+
+    def _new_against_every_parent(self, functions: list[ChangedFunction]) -> list[ChangedFunction]:
+        for parent in self._change.span.other_parents:
+            new = {(each.path, each.name) for each in changed_functions(self._change.against(parent))}
+            functions = [each for each in functions if (each.path, each.name) in new]
+        return functions
+
+    def evidence(self) -> Evidence:
+        change = self._change
+        commands = [_shown(each) for each in self._projects if each.command]
+        command = self._options.test_command or " && ".join(dict.fromkeys(commands)) or None
+        contract = contract_of(change, self._functions, self._intent, command)
+        described = change.span.description + ("" if change.files or self._code else ": nothing compared")
+        evidence = Evidence(described, contract, self._settings, "not needed", tuple(self._code), self._briefing.lines)
+        self._gaps += self._beyond_reach()
+        plan = hashlib.sha256(repr((contract, self._settings, [change.head.entry(p) for p in self._code])).encode())
+        if self._projects:
+            with scratch() as folder, choose(self._options.wrapper, self._options.no_sandbox) as sandbox:
+                stage = Stage(change, sandbox, folder, self._jobs, fresh_reproductions(change))
+                try:
+                    evidence = self._probed(stage, self._mutated(stage, evidence._replace(sandbox=sandbox.name)))
+                finally:
+                    stage.progress.clear()
+                self._gaps += stage.gaps
+        plan.update(repr(self._briefing.lines).encode())
+        return evidence._replace(gaps=tuple(sorted(set(self._gaps))), plan=plan.hexdigest())
+
+    def _beyond_reach(self) -> Iterator[Gap]:
+        unread = {gap.path: gap for gap in self._change.gaps}
+        for path in self._code:
+            if path in unread:
+                yield unread[path]
+            elif path in self._change.head and self._change.head_program.language(path) not in LOWERED:
+                yield Gap(path, 1, "only Go and Python are run")
+            elif all(function.path != path for function in self._functions):
+                yield Gap(path, 1, "what changed is outside any function, so it was not mutated or probed")
+
+    def _mutated(self, stage: Stage, evidence: Evidence) -> Evidence:
+        mutants, gaps = mutants_of(self._functions, self._settings.max_mutations_per_function, self._briefing.operators)
+        self._gaps += gaps
+        for project in self._projects:
+            paths = {function.path for function in project.functions}
+            own = [mutant for mutant in mutants if mutant.path in paths and self._shard.has(mutant.number)]
+            done = self._twice("mutation", min(paths), partial(self._mutate, stage, project, own))
+            if done and not done.tests:
+                self._gaps.append(Gap(min(paths), 1, "its project has no tests, so it has no mutation score"))
+            elif done:
+                results, flaky = sorted([*evidence.mutants, *done.results]), sorted({*evidence.flaky, *done.flaky})
+                evidence = evidence._replace(mutants=tuple(results), flaky=tuple(flaky))
+        return evidence
+
+    def _mutate(self, stage: Stage, project: Project, mutants: Sequence[Mutant]) -> Mutation:
+        if project.command is None:
+            return Mutation([], set(), 0)
+        allowance = Allowance(self._settings.mutation_timeout)
+        try:
+            return mutate(stage, project.suite(stage.sandbox, allowance), mutants)
+        except CannotFork:
+            return mutate(stage, project.plain_suite(stage.sandbox, allowance), mutants)
+
+    def _probed(self, stage: Stage, evidence: Evidence) -> Evidence:
+        functions: list[tuple[Prober, ChangedFunction]] = []
+        for project in self._projects:
+            prober = GoProber(stage, project) if project.language is Language.GO else PythonProber(stage, project)
+            functions += [(prober, function) for function in project.functions]
+        planned, unprobed = plan_probes(
+            self._change, functions, self._settings.max_adversarial_tests, self._briefing.files
+        )
+        own = [each for each in planned if self._shard.has(each.number)]
+        stage.progress.say(f"running {len(own)} probe(s)")
+        kinds = [[each for each in own if each.probe.kind == kind] for kind in (INPUT, FAULT)]
+        outcomes = [
+            each for done in stage.together([partial(self._probe, kind) for kind in kinds if kind]) for each in done
+        ]
+        unprobed += [each for each in outcomes if isinstance(each, Unprobed)]
+        probes = sorted(each for each in outcomes if isinstance(each, ProbeResult))
+        return evidence._replace(probes=tuple(probes), unprobed=tuple(sorted(set(unprobed))))
+
+    def _probe(self, planned: Sequence[Planned]) -> list[ProbeResult | Unprobed]:
+        first = planned[0].probe
+        return self._twice(f"{first.kind} probes", first.function.path, partial(run_probes, planned)) or []
+
+    def _twice(self, phase: str, path: str, work: Callable[[], T]) -> T | None:
+        """A phase that breaks is tried once more, and is then a gap."""
+        for _ in range(2):
+            try:
+                return work()
+            except (PhaseBroke, OSError, ValueError, LookupError) as error:
+                cause = error
+        self._gaps.append(Gap(path, 1, f"the {phase} phase broke twice: {cause}"))
+        return None
+
+
+def _shown(project: Project) -> str:
+    return f"(cd {project.folder} && {project.command})" if project.folder else project.command or ""

@@ -1,0 +1,145 @@
+"""The verdict's order, the reports, shards, memory, and what a killed review leaves."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from goalint.engine.facts.edits import Operator
+from goalint.tools.review.inputs.contract import Contract
+from goalint.tools.review.inputs.settings import Settings
+from goalint.tools.review.memory.lessons import briefing, remember
+from goalint.tools.review.results import Bug, Evidence, Fate, KeptTest, MutantResult, Oracle, ProbeResult, Severity
+from goalint.tools.review.verdict import judge
+from review_projects import SHIPPING, WEAK, changed, files_of, review
+
+TITLES = ["Mutation Analysis", "Surviving Mutations", "Adversarial Probe Results", "Findings by Severity"]
+TITLES += ["Risk Assessment", "Test Persistence", "Summary"]
+
+
+def evidence(fates=(), severities=(), code=("a.py",), operator=Operator.BOUNDARY):
+    mutants = [MutantResult(n, "a.py", 1, "f0", operator, "a → b", "", True, fate) for n, fate in enumerate(fates)]
+    found = [Bug(Oracle.SWALLOWED, Severity(each), 1, "bug", KeptTest("", "", "", ())) for each in severities]
+    probes = [ProbeResult(n, "a.py", f"f{n}", "fault", "db", 1, (bug,)) for n, bug in enumerate(found)]
+    contract = Contract((), (), (), (), (), None, None, None)
+    return Evidence("range", contract, Settings(), "none", code, (), tuple(mutants), tuple(probes))
+
+
+@pytest.mark.parametrize(
+    ("seen", "verdict"),
+    [
+        (evidence(code=()), "PASS"),
+        (evidence(), "CONCERN"),
+        (evidence([Fate.INVALID]), "CONCERN"),
+        (evidence([Fate.SURVIVED], ["P0"]), "BLOCKED"),
+        (evidence([Fate.KILLED], ["P1"] * 4), "CONCERN"),
+        (evidence([], ["P1"] * 3), "PASS"),
+        (evidence([Fate.KILLED] * 3 + [Fate.TIMEOUT, Fate.SURVIVED, Fate.INVALID]), "PASS"),
+        (evidence([Fate.KILLED] * 3 + [Fate.UNCOVERED]), "CONCERN"),
+    ],
+)
+def test_the_verdict_follows_its_order(seen, verdict):
+    assert judge(seen).verdict == verdict
+
+
+def test_one_function_and_gap_is_one_finding_at_the_higher_severity():
+    (finding,) = judge(evidence([Fate.SURVIVED] * 2, ["P2"], operator=Operator.SWALLOWED_ERROR)).findings
+    assert (finding.severity, finding.gap) == ("P1", "error-handling")
+
+
+def test_prose_passes_unrun_and_code_that_cannot_run_is_a_concern(repo):
+    assert "nothing compared" in changed(repo, {"a.md": "a"}, {}).goalint("review").out
+    repo.write({"a.md": "b"})
+    assert (review(repo).code, files_of(repo)) == (0, {"a.md": b"b"})
+    repo.write({"app.js": "run()\n", "broken.py": "def f(:\n"})
+    done = review(repo)
+    assert (done.code, [gap["path"] for gap in done.json["gaps"]]) == (3, ["app.js", "broken.py"])
+
+
+def test_merged_shards_equal_one_run_in_every_format(repo, tmp_path):
+    source = f"{SHIPPING}\ndef initial(name: str):\n    return name[0]  # \x1b[31m ``` <b>\n"
+    changed(repo, {}, {"shop.py": source, "test_shop.py": WEAK})
+    parts = [tmp_path / f"{number}.json" for number in (1, 2)]
+    for number, part in enumerate(parts, 1):
+        assert review(repo, "--shard", f"{number}/2", "--output", part).code == 0
+
+    def merged(*arguments):
+        return repo.goalint("review", "merge", "--no-write", *arguments)
+
+    whole = review(repo, "--no-write")
+    assert merged(*reversed(parts), "--format", "json")[:2] == whole[:2]
+    for form in ("text", "markdown"):
+        report = merged(*parts, "--format", form).out
+        assert [title for title in TITLES if title not in report] == []
+        assert ("ADVERSARIAL_CONCERN" in report, "\x1b" in report) == (True, False)
+    findings = len(whole.json["findings"])
+    assert len(merged(*parts, "--format", "sarif").json["runs"][0]["results"]) == findings
+    assert len(merged(*parts, "--format", "gitlab").json) == findings
+    assert merged(*parts, "--format", "github").out.count(" file=shop.py,") == findings
+
+    assert "missing shard 2/2" in merged(parts[0]).err
+    assert "given twice" in merged(parts[0], *parts).err
+    other = json.loads(parts[1].read_text())
+    other["shard"]["evidence"]["plan"] = "another"
+    parts[1].write_text(json.dumps(other))
+    assert "different reviews" in merged(*parts).err
+    parts[1].write_text(whole.out)
+    assert "is not the JSON report" in merged(*parts).err
+    assert "--shard takes I/N" in review(repo, "--shard", "3/2").err
+
+
+def test_confidence_rises_on_repeats_and_falls_until_the_lesson_is_archived(tmp_path):
+    principles, log = (
+        tmp_path / ".goalint" / each for each in ("memory/principles.yml", "observations/adversarial-review.yml")
+    )
+    theirs = {"id": "PR-004", "text": "Name things well", "owner": "docs"}
+    unconsumed = {"id": "OB-002", "agent": "developer", "text": "slow build", "mood": "tired"}
+    for file, document in ((principles, {"principles": [theirs], "extra": 1}), (log, {"observations": [unconsumed]})):
+        file.parent.mkdir(parents=True)
+        file.write_text(yaml.safe_dump(document))
+
+    def after(fate):
+        assert remember(judge(evidence([fate])), str(tmp_path))[1] == []
+        document = yaml.safe_load(principles.read_text())
+        assert (document["extra"], document["principles"][0]) == (1, theirs)
+        return [document["principles"][1][key] for key in ("id", "confidence", "status")]
+
+    assert [after(Fate.SURVIVED), after(Fate.SURVIVED)] == [["PR-005", 0.6, "active"], ["PR-005", 0.7, "active"]]
+    assert briefing(str(tmp_path), {"a.py"}).operators == {("a.py", Operator.BOUNDARY)}
+    assert [after(Fate.KILLED)[1:] for _ in range(3)] == [[0.5, "active"], [0.3, "active"], [0.1, "archived"]]
+    assert briefing(str(tmp_path), {"a.py"}).lines == ("PR-004 (0.60): Name things well",)
+    first, second, *_ = yaml.safe_load(log.read_text())["observations"]
+    assert (first, second["id"], second["phase"]) == (unconsumed, "OB-003", "adversarial-review")
+
+
+def test_memory_that_is_broken_or_behind_a_link_is_left_alone(tmp_path):
+    (tmp_path / "repo/.goalint/memory").mkdir(parents=True)
+    (tmp_path / "elsewhere").mkdir()
+    broken = tmp_path / "repo/.goalint/memory/principles.yml"
+    broken.write_text("principles: [\n")
+    written, (note,) = remember(judge(evidence([Fate.SURVIVED])), str(tmp_path / "repo"))
+    assert (written, "principles.yml" in note, broken.read_text()) == ([], True, "principles: [\n")
+    (tmp_path / "repo/.goalint/observations").symlink_to(tmp_path / "elsewhere")
+    written, (note,) = remember(judge(evidence([Fate.SURVIVED])), str(tmp_path / "repo"))
+    assert ("behind a link" in note, list((tmp_path / "elsewhere").iterdir())) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("stop", "moment"), [(signal.SIGKILL, "mutants"), (signal.SIGTERM, "unmutated"), (signal.SIGINT, "probe")]
+)
+def test_a_review_that_is_killed_leaves_the_tree_as_it_was(repo, tmp_path, stop, moment):
+    source = f"{SHIPPING}\ndef spin(n: int):\n    while n:\n        n -= 1\n"
+    test = f"{WEAK}    open('shop.py', 'a').close()\n    open('litter', 'w').close()\n"
+    before = files_of(changed(repo, {}, {"shop.py": source, "test_shop.py": test}))
+    (scratch := tmp_path / "scratch").mkdir()
+    command = ["env", f"TMPDIR={scratch}", sys.executable, "-m", "goalint", "review", "--python", sys.executable]
+    with subprocess.Popen(command, cwd=repo.path, stderr=subprocess.PIPE, text=True) as child:
+        assert any(moment in line for line in child.stderr)
+        child.send_signal(stop)
+        assert "Traceback" not in child.stderr.read()
+    assert child.returncode not in (0, 3)
+    assert files_of(repo) == before
+    assert stop is signal.SIGKILL or list(scratch.iterdir()) == []
