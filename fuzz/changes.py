@@ -12,9 +12,11 @@ with atheris.instrument_imports(include=["goalint", "goalint_rules"]):
     import pkgutil
 
     import goalint
+    from goalint.analyses.comparison import Statement
     from goalint.base.errors import GoalintError
-    from goalint.check import Gate, judge
-    from goalint.check.change import Change, Statement
+    from goalint.check.change import Change
+    from goalint.check.model import Gate
+    from goalint.check.run import judge
     from goalint.repo.policy.model import EnvPolicy, Policy, RegistrySource
     from goalint.repo.snapshot.span import Message, Span
     from goalint.repo.snapshot.trees import Memory

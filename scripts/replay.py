@@ -15,8 +15,10 @@ import click
 
 from goalint.base.errors import GoalintError
 from goalint.base.escape import printable
-from goalint.check import Gate, Result, judge, open_workspace
 from goalint.check.change import Change
+from goalint.check.model import Gate, Result
+from goalint.check.opening import open_workspace
+from goalint.check.run import judge
 from goalint.repo.policy.model import Policy
 from goalint.repo.snapshot.git import Repository
 from goalint.repo.snapshot.messages import range_messages

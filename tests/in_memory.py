@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from textwrap import dedent
 
 from goalint.base.findings import Finding
-from goalint.check import Gate, Result, judge
 from goalint.check.change import Change
+from goalint.check.model import Gate, Result
+from goalint.check.run import judge
 from goalint.repo.policy.model import Policy
 from goalint.repo.snapshot.span import Message, Span
 from goalint.repo.snapshot.trees import Memory

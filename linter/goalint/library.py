@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypedDict, Unpack
 
+from goalint.analyses.comparison import Statement
 from goalint.analyses.key_status.model import Status, Verdict
 from goalint.base.errors import GoalintError
 from goalint.base.findings import Level
-from goalint.check import Gate, Outcome, Report, Request, run_check
-from goalint.check.change import Statement
+from goalint.check.model import Gate, Outcome, Report
+from goalint.check.opening import Request
 from goalint.check.reads import list_reads as reads
 from goalint.check.reports.render import render
+from goalint.check.run import run_check
 from goalint.repo.snapshot.ranges import Range
 from goalint.tools.audit.certificate import Certificate, run_audit
 from goalint.tools.graph.paths import journey_of as graph

@@ -11,7 +11,8 @@ import pytest
 
 from goalint.base.findings import Finding, Level
 from goalint.base.places import Gap, Side, Site, Step
-from goalint.check import Outcome, Report, Request, Result, open_change
+from goalint.check.model import Outcome, Report, Result
+from goalint.check.opening import Request, open_change
 from goalint.check.plugins import Catalog
 from goalint.check.reports import sarif, sarif_log
 from goalint.check.reports.sarif_log import SarifResult, SarifRule

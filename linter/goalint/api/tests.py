@@ -1,7 +1,6 @@
 """The public API for rules about tests."""
 
-from weakref import WeakKeyDictionary
-
+from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.tests.answers import planted_answers
 from goalint.analyses.tests.awareness import detections
 from goalint.analyses.tests.disabling import disablings
@@ -15,7 +14,6 @@ from goalint.analyses.tests.tautologies import tautologies
 from goalint.analyses.tests.terms import Term
 from goalint.analyses.tests.traces import Check, Fault, Place, Trace
 from goalint.analyses.tests.weakening import weakenings
-from goalint.check.change import Change
 
 __all__ = [
     "Check",
@@ -42,11 +40,8 @@ __all__ = [
     "weakenings",
 ]
 
-_REVISIONS: WeakKeyDictionary[Change, Revision] = WeakKeyDictionary()
 
-
-def revision_of(change: Change) -> Revision:
+@once
+def revision_of(change: Comparison) -> Revision:
     """What a change does to its tests. All rules share one answer."""
-    if change not in _REVISIONS:
-        _REVISIONS[change] = Revision(change.files, change.base_program, change.head_program, change.messages)
-    return _REVISIONS[change]
+    return Revision(change.files, change.base_program, change.head_program, change.messages)

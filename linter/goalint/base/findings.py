@@ -1,15 +1,12 @@
-"""What a rule declares, and what it reports."""
+"""What a rule reports."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from goalint.base.places import Side, Site, Step
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 
 class Level(StrEnum):
@@ -49,33 +46,14 @@ class Finding(NamedTuple):
     """What it is about, such as a test's name. It keeps the fingerprint steady when lines move."""
 
 
-class Rule(NamedTuple):
-    """A rule's declaration. It feeds `explain`, the docs and SARIF."""
-
-    id: str
-    name: str
-    level: Level
-    doc: str
-    compares: bool
-    run: Callable[[Change], Iterable[Finding]]
+class RuleLabel(Protocol):
+    """As much of a rule as a policy can speak of."""
 
     @property
-    def summary(self) -> str:
-        return " ".join(self.doc.split("\n\n")[0].split())
+    def id(self) -> str: ...
 
+    @property
+    def name(self) -> str: ...
 
-def rule(
-    id: str, name: str, *, level: Level, compares: bool = True
-) -> Callable[[Callable[[Change], Iterable[Finding]]], Rule]:
-    """Declares a rule. The function's docstring is its manual page, and `level` its highest level.
-
-    A rule that can judge one tree by itself says `compares=False`, and then also runs under `check --all`.
-    """
-
-    def declare(run: Callable[[Change], Iterable[Finding]]) -> Rule:
-        lines = (run.__doc__ or name).strip().split("\n")
-        indent = min((len(line) - len(line.lstrip()) for line in lines[1:] if line.strip()), default=0)
-        doc = "\n".join([lines[0], *(line[indent:] for line in lines[1:])])
-        return Rule(id, name, level, doc, compares, run)
-
-    return declare
+    @property
+    def level(self) -> Level: ...

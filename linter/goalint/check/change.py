@@ -1,16 +1,14 @@
-"""A change, as rules see it. Each answer is worked out when a rule first asks for it."""
+"""A change, as rules see it. Each answer is worked out, and its analysis imported, when a rule first asks for it."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.env import sides
 from goalint.base.places import Gap, Side
-from goalint.engine.link.program import Program
-from goalint.engine.link.workspace import Workspace
-from goalint.repo.policy.model import LoaderRow, Policy
-from goalint.repo.snapshot.diff import FileChange, changed_files
-from goalint.repo.snapshot.span import Span
+from goalint.repo.policy.model import LoaderRow
 from goalint.repo.snapshot.trees import Snapshot
 
 if TYPE_CHECKING:
@@ -21,39 +19,8 @@ if TYPE_CHECKING:
     from goalint.analyses.key_status.novelty import ReadChanges
 
 
-class Statement(NamedTuple):
-    """What the caller claims on the command line."""
-
-    removed: tuple[str, ...] = ()
-    claim_file: str | None = None
-    all_firm: bool = False
-    """Takes inferred claims as firm too, as `audit` does."""
-
-
-class Change:
-    def __init__(
-        self,
-        span: Span,
-        *,
-        policy: Policy,
-        base_policy: Policy | None = None,
-        head_policy: Policy | None = None,
-        statement: Statement | None = None,
-        workspace: Workspace | None = None,
-    ) -> None:
-        self.span = span
-        self.base, self.head = span.base, span.head
-        self.messages = span.messages
-        self.whole_tree = span.whole_tree
-        """Under `check --all` the base is empty, and every file is new."""
-        self.policy = policy
-        """The policy in force: both sides' joined."""
-        self.base_policy, self.head_policy = base_policy, head_policy
-        self.statement = statement or Statement()
-        self.all_claims_firm = self.statement.all_firm
-        self.workspace = workspace or Workspace()
-        self.base_program = Program(self.base, self.workspace, policy.exclude)
-        self.head_program = Program(self.head, self.workspace, policy.exclude)
+class Change(Comparison):
+    """A comparison, with the answers of the analyses as its attributes."""
 
     def against(self, parent: Snapshot) -> Change:
         """The same head, set against another parent of a merge."""
@@ -66,49 +33,33 @@ class Change:
             workspace=self.workspace,
         )
 
-    @cached_property
-    def files(self) -> list[FileChange]:
-        """Every path that differs, excluded ones too (see `head_program.excluded`)."""
-        return changed_files(self.base, self.head)
-
-    def file(self, path: str) -> FileChange | None:
-        """What happened to a path of either side."""
-        return self._by_path.get(path)
-
-    @cached_property
-    def _by_path(self) -> dict[str, FileChange]:
-        return {file.old_path: file for file in self.files if file.old_path} | {file.path: file for file in self.files}
-
-    @cached_property
+    @property
     def gaps(self) -> list[Gap]:
         """The changed source files that could not be analysed."""
-        from goalint.analyses.evals.scope import eval_gaps
-        from goalint.analyses.key_status.unread import changed_gaps
+        from goalint.analyses.key_status.unread import gaps_of
 
-        return list({gap[:2]: gap for gap in (*eval_gaps(self), *changed_gaps(self))}.values())
-
-    @cached_property
-    def _registries(self) -> tuple[Registry, Registry]:
-        from goalint.analyses.claims.registry import registries_of
-
-        return registries_of(self)
+        return gaps_of(self)
 
     @property
     def base_registry(self) -> Registry:
-        return self._registries[0]
+        from goalint.analyses.claims.registry import base_registry
+
+        return base_registry(self)
 
     @property
     def head_registry(self) -> Registry:
-        return self._registries[1]
+        from goalint.analyses.claims.registry import head_registry
 
-    @cached_property
+        return head_registry(self)
+
+    @property
     def namespace(self) -> Namespace:
         """Which keys are counted."""
-        from goalint.analyses.env.namespace import Namespace
+        from goalint.analyses.claims.registry import namespace_of
 
-        return Namespace(self.policy.env, {*self.base_registry.rows, *self.head_registry.rows})
+        return namespace_of(self)
 
-    @cached_property
+    @property
     def claims(self) -> Claims:
         from goalint.analyses.claims.gather import claims_of
 
@@ -117,6 +68,10 @@ class Change:
     @property
     def has_claims(self) -> bool:
         return bool(self.claims.keys or self.claims.counts)
+
+    @property
+    def all_claims_firm(self) -> bool:
+        return self.statement.all_firm
 
     def declares_hand_off(self, key: str) -> bool:
         """Whether the head's policy, or a marker comment, declares `key` a value that a parent sets for its child."""
@@ -128,28 +83,23 @@ class Change:
     def loaders(self) -> tuple[LoaderRow, ...]:
         return self.policy.loaders
 
-    @cached_property
+    @property
     def base_reads(self) -> ReadSet:
         """What the base's production code reads."""
-        return self._read_set(self.base_program, writers=False)
+        return sides.base_reads(self)
 
-    @cached_property
+    @property
     def head_reads(self) -> ReadSet:
-        return self._read_set(self.head_program, writers=False)
+        return sides.head_reads(self)
 
-    @cached_property
+    @property
     def base_uses(self) -> ReadSet:
         """`base_reads` with the writers and launches of Go and Python code, which take as long again to find."""
-        return self._read_set(self.base_program, writers=True)
+        return sides.base_uses(self)
 
-    @cached_property
+    @property
     def head_uses(self) -> ReadSet:
-        return self._read_set(self.head_program, writers=True)
-
-    def _read_set(self, program: Program, *, writers: bool) -> ReadSet:
-        from goalint.analyses.env.readset import Extent, read_set
-
-        return read_set(program, self.loaders, Extent.WRITERS if writers else Extent.READERS)
+        return sides.head_uses(self)
 
     @cached_property
     def read_changes(self) -> ReadChanges | None:

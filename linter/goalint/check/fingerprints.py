@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from goalint.base.findings import Finding, Rule
+from goalint.base.findings import Finding
 from goalint.base.places import Side
 from goalint.check.change import Change
+from goalint.check.rule import Rule
 
 
 class Fingerprints:

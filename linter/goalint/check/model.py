@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from goalint.base.findings import Finding, Level, Rule
+from goalint.base.findings import Finding, Level
 from goalint.base.places import Gap, Site
 from goalint.check.change import Change
+from goalint.check.rule import Rule
 from goalint.check.waivers.ledger import Waiver
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from goalint.analyses.comparison import Statement
 from goalint.base.cache import Cache, default_folder
-from goalint.check.change import Change, Statement
+from goalint.check.change import Change
 from goalint.engine.link.workspace import Workspace
 from goalint.repo.policy.load import load_policies
 from goalint.repo.snapshot.ranges import Range, open_span

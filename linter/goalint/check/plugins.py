@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from types import ModuleType
 
 from goalint.base.errors import GoalintError
-from goalint.base.findings import Rule
 from goalint.base.spelling import nearest
+from goalint.check.rule import Rule
 from goalint.repo.policy.model import rule_matches
 
 GROUP = "goalint.rules"

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from goalint.analyses.ci.invocations.loosening import compare_invocations
 from goalint.base.errors import blaming
-from goalint.base.findings import Rule
 from goalint.base.places import Gap
 from goalint.check.blame import only_its_own
 from goalint.check.change import Change
 from goalint.check.model import Gate, Outcome, Report, Result
 from goalint.check.opening import Request, open_change
 from goalint.check.plugins import Catalog
+from goalint.check.rule import Rule
 from goalint.check.running import Run, is_chosen
 from goalint.check.waivers.ledger import Kind, Waiver
 

@@ -7,12 +7,13 @@ from functools import cache
 from types import ModuleType
 
 from goalint.base.errors import blaming
-from goalint.base.findings import Finding, Level, Rule
+from goalint.base.findings import Finding, Level
 from goalint.base.places import Site
 from goalint.check.change import Change
 from goalint.check.fingerprints import Fingerprints
 from goalint.check.model import Gate, Result
 from goalint.check.plugins import Catalog
+from goalint.check.rule import Rule
 from goalint.check.waivers.ledger import Ledger, keeping
 from goalint.repo.policy.model import rule_matches
 from goalint.repo.snapshot.trees import Overlay

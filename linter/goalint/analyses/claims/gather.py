@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from goalint.analyses.claims.markers import newly_declared
 from goalint.analyses.claims.model import Claims, Demand, KeyClaim
-from goalint.analyses.claims.registry import touches_registry
+from goalint.analyses.claims.registry import base_registry, head_registry, touches_registry
 from goalint.analyses.claims.stated import ClaimFile, option_claims, parse_claim_file, trailer_claims
+from goalint.analyses.comparison import Comparison, once
 from goalint.base.places import Side, Step
 from goalint.repo.snapshot.named import read_named, tracked_path
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 _WORTH_READING = r"[A-Z][A-Z0-9_]{2}|\d ?(?:[→⟶➜⇒]|[-=]+>|to )|(?i:\b(?:env|flag|var|switch|knob|dial|toggle|setting))"
 
 
-def claims_of(change: Change) -> Claims:
+@once
+def claims_of(change: Comparison) -> Claims:
     stated = _claim_file(change)
     keys = [*option_claims(change.statement.removed), *stated.keys]
     keys += (claim for message in change.messages for claim in trailer_claims(message))
@@ -45,7 +43,7 @@ def _by_key(claims: Iterable[KeyClaim]) -> dict[str, tuple[KeyClaim, ...]]:
     return {key: tuple(found[key]) for key in sorted(found)}
 
 
-def _claim_file(change: Change) -> ClaimFile:
+def _claim_file(change: Comparison) -> ClaimFile:
     file = change.statement.claim_file
     if file is None:
         return ClaimFile()
@@ -53,11 +51,11 @@ def _claim_file(change: Change) -> ClaimFile:
     return parse_claim_file(text, file, path if path and change.head.text_or_none(path) == text else None)
 
 
-def _deleted_rows(change: Change) -> Iterator[KeyClaim]:
+def _deleted_rows(change: Comparison) -> Iterator[KeyClaim]:
     if not touches_registry(change):
         return
-    kept, firm = change.head_registry.rows, change.policy.env is not None
-    for key, site in change.base_registry.rows.items():
+    kept, firm = head_registry(change).rows, change.policy.env is not None
+    for key, site in base_registry(change).rows.items():
         if key not in kept:
             step = Step(site, "the row that was deleted", Side.BASE)
             yield KeyClaim(key, Demand.UNLISTED, firm, "the deleted row", step)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 from goalint.analyses.claims import prose
 from goalint.analyses.claims.intent import standing
 from goalint.analyses.claims.model import CountClaim, KeyClaim
+from goalint.analyses.claims.registry import base_registry, head_registry
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.model import spells
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
+from goalint.analyses.env.sides import base_reads
 
 
-def inferred_keys(change: Change, stated: Collection[str]) -> Iterator[KeyClaim]:
+def inferred_keys(change: Comparison, stated: Collection[str]) -> Iterator[KeyClaim]:
     """The removals in prose. A key that is `stated` outright needs no reading between the lines."""
     seen = set(stated)
     for message, _ in standing(change.messages):
@@ -24,14 +23,14 @@ def inferred_keys(change: Change, stated: Collection[str]) -> Iterator[KeyClaim]
                 yield KeyClaim(removal.key, removal.demand, False, message.origin, converted=removal.converted)
 
 
-def _is_env_key(change: Change, removal: prose.Removal) -> bool:
+def _is_env_key(change: Comparison, removal: prose.Removal) -> bool:
     """A constant or an acronym is written in capitals too."""
     key = removal.key
-    if key in change.base_registry.rows:
+    if key in base_registry(change).rows:
         return True
     if "_" not in key and not removal.called_env:
         return False
-    if change.base_reads.readers(key):
+    if base_reads(change).readers(key):
         return True
     prefixes = change.policy.env.prefixes if change.policy.env else ()
     # What the change did delete, and the code never read, was something else: a line of CI, say.
@@ -39,7 +38,7 @@ def _is_env_key(change: Change, removal: prose.Removal) -> bool:
     return (removal.called_env or key.startswith(prefixes)) and not was_there
 
 
-def inferred_counts(change: Change) -> Iterator[CountClaim]:
+def inferred_counts(change: Comparison) -> Iterator[CountClaim]:
     """One count for the range's commits together, and one for a message file, which speaks of the whole change."""
     said = [(message.origin, prose.count(message.text)) for message, _ in standing(change.messages)]
     counts = [(origin, count) for origin, count in said if count and _is_about_keys(change, count)]
@@ -58,10 +57,10 @@ def _chained(counts: list[prose.Count]) -> prose.Count:
     return first._replace(before=None, after=None, fall=fall)
 
 
-def _is_about_keys(change: Change, count: prose.Count) -> bool:
+def _is_about_keys(change: Comparison, count: prose.Count) -> bool:
     if count.counted is prose.Counted.ENV:
         return True
-    base, head = change.base_registry, change.head_registry
+    base, head = base_registry(change), head_registry(change)
     if count.counted is prose.Counted.FLAGS:
         return bool(base.rows) or change.policy.env is not None
     return base.rows.keys() != head.rows.keys() and (count.before == len(base.rows) or count.after == len(head.rows))

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.env.sides import base_uses, head_uses
 from goalint.base.places import Role, Side, Site, Step
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 
 if TYPE_CHECKING:
     from goalint.analyses.env.model import Read, Write
-    from goalint.check.change import Change
 
 _STATEMENT_LINES = 12
 """How far a marker reaches into a statement whose first line only opens a bracket."""
@@ -35,7 +36,7 @@ class Mark(NamedTuple):
 _known: WeakKeyDictionary[Program, dict[tuple[str, ...], list[Mark]]] = WeakKeyDictionary()
 
 
-def declaration(change: Change, key: str, side: Side) -> Step | None:
+def declaration(change: Comparison, key: str, side: Side) -> Step | None:
     """Where that side declares `key` a hand-off: in the policy's `ipc.keys`, or by a marker beside it."""
     policy = (change.base_policy if side is Side.BASE else change.head_policy) or change.policy
     if policy.env and key in policy.env.ipc_keys:
@@ -48,7 +49,7 @@ def declaration(change: Change, key: str, side: Side) -> Step | None:
     return Step(mark.site, f"this comment declares {key} a hand-off", side) if mark else None
 
 
-def newly_declared(change: Change) -> Iterator[tuple[str, Step]]:
+def newly_declared(change: Comparison) -> Iterator[tuple[str, Step]]:
     """The keys that the head declares hand-offs and the base did not. Nothing is solved unless a marker was added."""
     env = change.policy.env
     if env is None:
@@ -64,16 +65,16 @@ def newly_declared(change: Change) -> Iterator[tuple[str, Step]]:
             yield key, step
 
 
-def _markers(change: Change) -> tuple[str, ...]:
+def _markers(change: Comparison) -> tuple[str, ...]:
     return change.policy.env.ipc_markers if change.policy.env else ()
 
 
-def _uses(change: Change, side: Side) -> list[Read | Write]:
-    found = change.base_uses if side is Side.BASE else change.head_uses
+def _uses(change: Comparison, side: Side) -> list[Read | Write]:
+    found = base_uses(change) if side is Side.BASE else head_uses(change)
     return [*found.production, *(write for write in found.writes if write.role is Role.PRODUCTION)]
 
 
-def _fresh_marks(change: Change) -> Iterator[Mark]:
+def _fresh_marks(change: Comparison) -> Iterator[Mark]:
     program, markers = change.head_program, _markers(change)
     for file in change.files if markers else ():
         path = file.new_path

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
 from goalint.analyses.claims.model import Registry
+from goalint.analyses.comparison import Comparison, once
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.base.patterns import matcher
 from goalint.base.places import Role, Site
@@ -19,7 +20,7 @@ from goalint.formats import dotenv
 from goalint.repo.policy.model import Policy, RegistrySource
 
 if TYPE_CHECKING:
-    from goalint.check.change import Change
+    from goalint.analyses.env.namespace import Namespace
 
 PATTERN_SECONDS = 2.0
 """The processor time that a registry pattern may take on one file."""
@@ -40,7 +41,24 @@ def registry_of(program: Program, policy: Policy) -> Registry:
     return _joined(rows.values(), (path for _, path in found))
 
 
-def registries_of(change: Change) -> tuple[Registry, Registry]:
+def base_registry(change: Comparison) -> Registry:
+    return _registries(change)[0]
+
+
+def head_registry(change: Comparison) -> Registry:
+    return _registries(change)[1]
+
+
+@once
+def namespace_of(change: Comparison) -> Namespace:
+    """Which keys are counted."""
+    from goalint.analyses.env.namespace import Namespace
+
+    return Namespace(change.policy.env, {*base_registry(change).rows, *head_registry(change).rows})
+
+
+@once
+def _registries(change: Comparison) -> tuple[Registry, Registry]:
     """The base's and the head's. Rows that moved to a file which the policy does not name yet are still rows."""
     head = registry_of(change.head_program, change.policy)
     try:
@@ -57,7 +75,7 @@ def registries_of(change: Change) -> tuple[Registry, Registry]:
     return base, _joined([head.rows.items(), moved], (*head.paths, *(site.path for _, site in moved)))
 
 
-def touches_registry(change: Change) -> bool:
+def touches_registry(change: Comparison) -> bool:
     """Whether a row can have been deleted. It reads no file."""
     sources = _sources(change.policy)
     old_paths = [file.old_path for file in change.files if file.old_path]
@@ -181,7 +199,7 @@ def _refuse_if_spelled(program: Program, path: str, source: RegistrySource, poli
         )
 
 
-def _moved_rows(change: Change, base: Registry, head: Registry) -> Iterator[tuple[str, Site]]:
+def _moved_rows(change: Comparison, base: Registry, head: Registry) -> Iterator[tuple[str, Site]]:
     """The rows that left a registry file for its new name, or went word for word into a file of its kind."""
     program = change.head_program
     for source in _sources(change.policy):
@@ -213,7 +231,7 @@ def _may_hold_rows(source: RegistrySource, path: str, homes: list[str], *, is_ne
     return is_new and (_format(path) != "dotenv" or dotenv.is_dotenv(path))
 
 
-def _same_row(change: Change, old: Site, new: Site) -> bool:
+def _same_row(change: Comparison, old: Site, new: Site) -> bool:
     before = change.base.text(old.path).split("\n")[old.line - 1]
     after = change.head.text(new.path).split("\n")[new.line - 1]
     return re.findall(r"\w+", before) == re.findall(r"\w+", after)

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from goalint.analyses.comparison import Comparison
 from goalint.base.patterns import matcher
 from goalint.base.places import Gap
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 
 def holds_gates(path: str) -> bool:
@@ -21,16 +17,16 @@ def holds_gates(path: str) -> bool:
     return is_workflow(path) or is_makefile(path)
 
 
-def touches_evals(change: Change) -> bool:
+def touches_evals(change: Comparison) -> bool:
     is_eval = matcher(change.policy.evals)
     return any(path and is_eval(path) for file in change.files for path in (file.old_path, file.new_path))
 
 
-def touches_predicates(change: Change) -> bool:
+def touches_predicates(change: Comparison) -> bool:
     return touches_evals(change) or any(holds_gates(file.path) for file in change.files)
 
 
-def eval_gaps(change: Change) -> list[Gap]:
+def eval_gaps(change: Comparison) -> list[Gap]:
     """The changed evals, and commands in them, that could not be followed."""
     if not touches_evals(change):
         return []

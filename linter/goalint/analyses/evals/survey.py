@@ -7,9 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
+from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.evals.finding import read_eval
 from goalint.analyses.evals.gates import Gate, faults_of_gate, gates_in
 from goalint.analyses.evals.judging import Judged, judge_eval
@@ -23,9 +22,6 @@ from goalint.base.places import Gap, Site, Step
 from goalint.base.progress import track
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.diff import FileChange
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 GROUP = 3
 """How many evals a folder needs before it is expected to have a negative case."""
@@ -160,14 +156,10 @@ class Survey:
         return []
 
 
-_SURVEYS: WeakKeyDictionary[Change, Survey] = WeakKeyDictionary()
-
-
-def survey_of(change: Change) -> Survey:
-    if change not in _SURVEYS:
-        base, head = (Side(program, change.policy.evals) for program in (change.base_program, change.head_program))
-        _SURVEYS[change] = Survey(base, head, change.files)
-    return _SURVEYS[change]
+@once
+def survey_of(change: Comparison) -> Survey:
+    base, head = (Side(program, change.policy.evals) for program in (change.base_program, change.head_program))
+    return Survey(base, head, change.files)
 
 
 def _fresh(faults: Iterable[Fault], earlier: Iterable[Fault]) -> Iterator[Fault]:

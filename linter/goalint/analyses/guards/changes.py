@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.guards.denylists import Denylist, Denylists
 from goalint.analyses.guards.failures import FailOpen, fail_opens
 from goalint.base.places import Role
@@ -12,15 +13,12 @@ from goalint.engine.facts.nodes import end_of, start_of
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 
-if TYPE_CHECKING:
-    from goalint.check.change import Change
-
 Weakness = TypeVar("Weakness", Denylist, FailOpen)
 
 _CONTEXT_BYTES = 40
 
 
-def new_denylists(change: Change) -> list[Denylist]:
+def new_denylists(change: Comparison) -> list[Denylist]:
     """One for each guard and kind of target. `is_new_use` marks an old guard that something new relies on."""
     head, edited = Denylists(change.head_program), _edited(change)
     found = head.within(edited) + ([] if change.whole_tree else head.through_callers(edited))
@@ -40,7 +38,7 @@ def new_denylists(change: Change) -> list[Denylist]:
     return _one_for_each_guard(each._replace(is_new_use=_is_untouched(change, each.guard)) for each in fresh)
 
 
-def new_fail_opens(change: Change) -> list[FailOpen]:
+def new_fail_opens(change: Comparison) -> list[FailOpen]:
     found = fail_opens(change.head_program, _edited(change))
     if not found or change.whole_tree:
         return found
@@ -84,7 +82,7 @@ def _firsts(found: Iterable[Denylist], key: Callable[[Denylist], Hashable]) -> l
     return list(firsts.values())
 
 
-def _paths(change: Change) -> set[str]:
+def _paths(change: Comparison) -> set[str]:
     return {file.path for file in change.files}
 
 
@@ -93,20 +91,20 @@ def _production(program: Program, paths: Iterable[str]) -> list[SourceFile]:
     return [file for file in program.files(wanted) if not file.error_line]
 
 
-def _all(change: Change, paths: set[str]) -> list[Definition]:
+def _all(change: Comparison, paths: set[str]) -> list[Definition]:
     return [each for file in _production(change.head_program, paths) for each in file.definitions]
 
 
-def _all_before(change: Change, paths: set[str]) -> list[Definition]:
+def _all_before(change: Comparison, paths: set[str]) -> list[Definition]:
     old_paths = {edit.old_path if (edit := change.file(path)) else path for path in paths}
     return [each for file in _production(change.base_program, filter(None, old_paths)) for each in file.definitions]
 
 
-def _edited(change: Change) -> list[Definition]:
+def _edited(change: Comparison) -> list[Definition]:
     return [each for each in _all(change, _paths(change)) if not _is_untouched(change, each)]
 
 
-def _is_untouched(change: Change, definition: Definition) -> bool:
+def _is_untouched(change: Comparison, definition: Definition) -> bool:
     """Whether the base has a definition's text, with what follows it, which shows that its end was not cut off."""
     edit = change.file(definition.file.path)
     if edit is None or edit.old_text is None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.model import CountClaim
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
+from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.env.sides import base_reads, head_reads
 
 
 class Count(NamedTuple):
@@ -26,22 +27,24 @@ class Metric(NamedTuple):
     read: Count
 
 
-def metric_of(change: Change) -> Metric:
+def metric_of(change: Comparison) -> Metric:
     return Metric(_rows(change), _keys_read(change))
 
 
-def _rows(change: Change) -> Count:
-    return Count("registry rows", len(change.base_registry.rows), len(change.head_registry.rows))
+def _rows(change: Comparison) -> Count:
+    return Count("registry rows", len(base_registry(change).rows), len(head_registry(change).rows))
 
 
-def _keys_read(change: Change) -> Count:
-    return Count("keys read", *(len(change.namespace.counted(side)) for side in (change.base_reads, change.head_reads)))
+def _keys_read(change: Comparison) -> Count:
+    return Count(
+        "keys read", *(len(namespace_of(change).counted(side)) for side in (base_reads(change), head_reads(change)))
+    )
 
 
-def miscounts(change: Change) -> Iterator[tuple[CountClaim, Count]]:
+def miscounts(change: Comparison) -> Iterator[tuple[CountClaim, Count]]:
     """The claimed counts that are wrong, each with the true one."""
-    for claim in change.claims.counts:
-        has_registry = bool(change.base_registry.paths or change.head_registry.paths)
+    for claim in claims_of(change).counts:
+        has_registry = bool(base_registry(change).paths or head_registry(change).paths)
         count = _rows(change) if has_registry and not claim.of_reads else _keys_read(change)
         # Prose does not say which of the two it counts.
         if not count.bears_out(claim) and not (claim.in_prose and _keys_read(change).bears_out(claim)):

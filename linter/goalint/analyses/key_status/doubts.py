@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from goalint.analyses.claims.registry import head_registry, namespace_of
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.foreign import foreign_uses
 from goalint.analyses.env.model import spells
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
@@ -13,16 +14,14 @@ from goalint.analyses.env.spelled import without_seams
 from goalint.analyses.env.strays import Strays
 from goalint.analyses.env.surfaces import is_surface
 from goalint.analyses.key_status.novelty import ReadChanges
+from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 _DATA = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".csv", ".list", ".properties", ".txt", ".tmpl")
 
 
 class Doubts:
-    def __init__(self, change: Change, reads: ReadChanges) -> None:
+    def __init__(self, change: Comparison, reads: ReadChanges) -> None:
         self._change, self._reads = change, reads
         self._program = reads.head.program
         self._changed = [file.new_path for file in change.files if file.new_path]
@@ -31,7 +30,7 @@ class Doubts:
             for path in self._changed
             if self._program.language(path) and (file := change.file(path))
         }
-        self._strays = Strays(self._program, edited, change.head_registry.paths)
+        self._strays = Strays(self._program, edited, head_registry(change).paths)
 
     def about(self, key: str, *, was_read: bool) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
         """The doubts, then the assumptions."""
@@ -39,7 +38,7 @@ class Doubts:
         for read in self._reads.head.templates(key):
             if read.can_block and read in self._reads.new:
                 doubts.append(Step(read.site, f"a new read of {read.key} could be this key"))
-            elif read.can_block and self._change.namespace.is_specific(read.key, key):
+            elif read.can_block and namespace_of(self._change).is_specific(read.key, key):
                 doubts.append(Step(read.site, f"a read of {read.key} could be this key"))
             elif read.can_block:
                 assumes.append(Step(read.site, f"a read of {read.key} that the change left alone"))
@@ -54,7 +53,7 @@ class Doubts:
 
     @cached_property
     def _gaps(self) -> list[Gap]:
-        every = {*self._reads.head.gaps, *(gap for gap in self._change.gaps if not is_surface(gap.path))}
+        every = {*self._reads.head.gaps, *(gap for gap in gaps_of(self._change) if not is_surface(gap.path))}
         return sorted(gap for gap in every if self._program.role(gap.path) is Role.PRODUCTION)
 
     def _is_new(self, gap: Gap) -> bool:
@@ -79,7 +78,10 @@ class Doubts:
         """An old wildcard read may take its keys from a file, and the change may have put the key there."""
         for path in self._changed:
             file = self._change.file(path)
-            is_data = path.endswith(_DATA) and path not in (*self._change.head_registry.paths, self._change.policy.path)
+            is_data = path.endswith(_DATA) and path not in (
+                *head_registry(self._change).paths,
+                self._change.policy.path,
+            )
             is_own = path == self._change.statement.claim_file or self._program.role(path) is not Role.PRODUCTION
             if file and is_data and not is_own and not spells(file.old_text or "", key):
                 lines = enumerate((file.new_text or "").split("\n"), 1)
@@ -99,4 +101,4 @@ class Doubts:
         program = self._program
         if not any(program.excluded(path) and program.language(path) for path in self._changed):
             return None
-        return read_set(program.afresh(excluding=False), self._change.loaders, Extent.READERS)
+        return read_set(program.afresh(excluding=False), self._change.policy.loaders, Extent.READERS)

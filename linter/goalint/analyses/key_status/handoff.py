@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING
 
 from goalint.analyses.claims.markers import declaration
 from goalint.analyses.claims.model import Demand
+from goalint.analyses.claims.registry import head_registry, namespace_of
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.model import HOLE, Launch, Read, Write
 from goalint.analyses.env.readset import ReadSet
+from goalint.analyses.env.sides import base_uses, head_reads, head_uses
 from goalint.analyses.env.spelled import without_seams
 from goalint.analyses.env.strays import Strays
 from goalint.analyses.key_status.model import Fate, HandOff, Status
@@ -19,7 +22,6 @@ from goalint.engine.link.program import LOWERED
 
 if TYPE_CHECKING:
     from goalint.analyses.key_status.children import Children
-    from goalint.check.change import Change
 
 
 def _writers(uses: ReadSet, key: str) -> list[Write]:
@@ -32,21 +34,21 @@ def _writers(uses: ReadSet, key: str) -> list[Write]:
 
 
 class HandOffs:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Comparison) -> None:
         self._change = change
-        self._program = change.head_reads.program
+        self._program = head_reads(change).program
 
     @cached_property
     def _children(self) -> Children:
         from goalint.analyses.key_status.children import Children
 
-        return Children(self._change.head_uses)
+        return Children(head_uses(self._change))
 
     def judge(self, fate: Fate) -> Fate:
         change = self._change
         declared = declaration(change, fate.key, Side.HEAD)
-        fate = fate._replace(writers=tuple(_writers(change.head_uses, fate.key)))
-        earlier = _writers(change.base_uses, fate.key) if fate.writers else []
+        fate = fate._replace(writers=tuple(_writers(head_uses(change), fate.key)))
+        earlier = _writers(base_uses(change), fate.key) if fate.writers else []
         is_old = any(not write.dead and write.launches for write in earlier)
         mimics = [] if fate.writers else self._mimics(fate.key)
         is_gained = len(fate.writers) > len(earlier) or bool(mimics)
@@ -93,7 +95,7 @@ class HandOffs:
 
     def _lost_track(self, key: str) -> list[Step]:
         """Where the search for writers gave up in a function that has the key in hand."""
-        uses, reads = self._change.head_uses, self._change.head_reads
+        uses, reads = head_uses(self._change), head_reads(self._change)
         gaps = [gap for gap in uses.gaps if gap not in reads.gaps]
         readers = {(read.site.path, read.function) for read in reads.readers(key)}
         holders = Strays(self._program, {}, ()).holders(key) if gaps else []
@@ -113,8 +115,8 @@ class HandOffs:
         for file in self._change.files:
             path = file.new_path or ""
             is_code = self._program.language(path) in LOWERED and self._program.role(path) is Role.PRODUCTION
-            if is_code and path not in self._change.head_registry.paths:
-                read_lines = {step.site[:2] for read in self._change.head_reads.readers(key) for step in read.trail}
+            if is_code and path not in head_registry(self._change).paths:
+                read_lines = {step.site[:2] for read in head_reads(self._change).readers(key) for step in read.trail}
                 for number, line in enumerate((file.new_text or "").split("\n"), 1):
                     is_new = number in file.added_lines and (path, number) not in read_lines
                     if is_new and re.search(looks, without_seams(line)):
@@ -137,7 +139,9 @@ class HandOffs:
         """Passing on a setting that is still counted, or one of the system's, hides no dial."""
         change = self._change
         others = (
-            key for key in write.forwards if key not in change.head_registry.rows and not change.namespace.allows(key)
+            key
+            for key in write.forwards
+            if key not in head_registry(change).rows and not namespace_of(change).allows(key)
         )
         return write.key in write.forwards or any(others)
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.model import Demand, KeyClaim
+from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.analysis import Pass
 from goalint.analyses.env.answers import prepare
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
+from goalint.analyses.env.sides import base_reads, head_reads, head_uses
 from goalint.analyses.key_status.doubts import Doubts
 from goalint.analyses.key_status.handoff import HandOffs
 from goalint.analyses.key_status.lookback import LookBack
@@ -20,26 +23,23 @@ from goalint.base.places import Role, Step
 from goalint.engine.link.program import LOWERED
 from goalint.repo.snapshot.trees import Commit
 
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
-
-def fates_of(change: Change) -> list[Fate]:
-    if any(_is_spelled(change, key) for key in change.claims.keys):
-        prepare(change.head_program, change.loaders, Pass.WRITERS)
+def fates_of(change: Comparison) -> list[Fate]:
+    if any(_is_spelled(change, key) for key in claims_of(change).keys):
+        prepare(change.head_program, change.policy.loaders, Pass.WRITERS)
     else:
-        prepare(change.base_program, change.loaders, Pass.READERS)
-    head = change.head_reads
-    judge = _Judge(change, ReadChanges(change.base_reads, head))
-    fates = [judge.fate(key, claims) for key, claims in sorted(change.claims.keys.items())]
+        prepare(change.base_program, change.policy.loaders, Pass.READERS)
+    head = head_reads(change)
+    judge = _Judge(change, ReadChanges(base_reads(change), head))
+    fates = [judge.fate(key, claims) for key, claims in sorted(claims_of(change).keys.items())]
     return [judge.with_history(fate) if fate.status is Status.NEVER_READ else fate for fate in fates]
 
 
-def _is_spelled(change: Change, key: str) -> bool:
+def _is_spelled(change: Comparison, key: str) -> bool:
     """Whether the head's Go or Python code has the key, or all of it but its prefix, outside the registry."""
     words = {key, key.partition("_")[2], f"_{key.partition('_')[2]}"}
     found = (change.head_program.paths_mentioning(word, each, (Role.PRODUCTION,)) for word in words for each in LOWERED)
-    return any(path not in change.head_registry.paths for paths in found for path in paths)
+    return any(path not in head_registry(change).paths for paths in found for path in paths)
 
 
 def _home(read: Read) -> tuple[str, str]:
@@ -47,11 +47,11 @@ def _home(read: Read) -> tuple[str, str]:
 
 
 class _Judge:
-    def __init__(self, change: Change, reads: ReadChanges) -> None:
+    def __init__(self, change: Comparison, reads: ReadChanges) -> None:
         self._change, self._reads = change, reads
         self._doubts = Doubts(change, reads)
         self._hand_offs = HandOffs(change)
-        self._successors = Successors(reads, change.namespace)
+        self._successors = Successors(reads, namespace_of(change))
         self._past = LookBack(change, change.base) if isinstance(change.base, Commit) else None
 
     def fate(self, key: str, claims: tuple[KeyClaim, ...]) -> Fate:
@@ -69,7 +69,7 @@ class _Judge:
             deleted_readers=tuple(read for read in before if read in reads.lost and _home(read) not in homes),
             readers=tuple(readers),
             writers=tuple(head.writers(key)),
-            had_row=key in change.base_registry.rows,
+            had_row=key in base_registry(change).rows,
         )
         if fate.readers:
             return self._hand_offs.judge(fate)
@@ -83,13 +83,13 @@ class _Judge:
 
     def _specific(self, reads: ReadSet, key: str) -> list[Read]:
         """The templates that fit the key by more than the namespace's prefix."""
-        namespace = self._change.namespace
+        namespace = namespace_of(self._change)
         return [read for read in reads.templates(key) if read.can_block and namespace.is_specific(read.key, key)]
 
     def _head_for(self, key: str) -> ReadSet:
         """The head's reads, with its launches where the key may have a writer or stand in a command line."""
         change, head = self._change, self._reads.head
-        return change.head_uses if head.readers(key) or _is_spelled(change, key) or self._adds_a_command_line else head
+        return head_uses(change) if head.readers(key) or _is_spelled(change, key) or self._adds_a_command_line else head
 
     @cached_property
     def _adds_a_command_line(self) -> bool:
@@ -108,11 +108,11 @@ class _Judge:
 
     @cached_property
     def _thorough(self) -> ReadSet:
-        return read_set(self._change.head_program, self._change.loaders, Extent.THOROUGH)
+        return read_set(self._change.head_program, self._change.policy.loaders, Extent.THOROUGH)
 
     def _succeeded(self, fate: Fate, successor: Successor) -> Fate:
         change, key = self._change, successor.new.key
-        has_row, had_row = (key in registry.rows for registry in (change.head_registry, change.base_registry))
+        has_row, had_row = (key in registry.rows for registry in (head_registry(change), base_registry(change)))
         if has_row and had_row and self._reads.base.readers(key):
             return fate._replace(reason=f"{key}, which was counted already, took its place")
         if has_row and not any(claim.demand is Demand.REMOVED for claim in fate.claims):
@@ -131,8 +131,8 @@ class _Judge:
         (commit, step), head, change = vanishing, self._reads.head, self._change
         lost = [read for read in step.lost if read.key == fate.key]
         when = f"when its last reader vanished in {commit[:12]}"
-        successor = Successors(step, change.namespace).of(lost)
-        if successor and (heirs := head.readers(successor.new.key)) and heirs[0].key not in change.head_registry.rows:
+        successor = Successors(step, namespace_of(change)).of(lost)
+        if successor and (heirs := head.readers(successor.new.key)) and heirs[0].key not in head_registry(change).rows:
             reason = f"{successor.new.key} took over what it fed {when}"
             return fate._replace(status=Status.RENAMED, successor=successor._replace(new=heirs[0]), reason=reason)
         brought = {(read.key, read.function) for read in step.new if read.can_block}

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from goalint.analyses.claims.registry import base_registry, namespace_of
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.mentions import Mention, find_mentions
+from goalint.analyses.env.sides import base_reads
 from goalint.analyses.key_status.model import Fate, Status
 from goalint.base.spelling import nearest
 from goalint.engine.facts.outline import Language
 
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
-
-def stale_mentions(change: Change, fate: Fate) -> Iterator[Mention]:
+def stale_mentions(change: Comparison, fate: Fate) -> Iterator[Mention]:
     """The lines of the head that still set or describe a key which nothing reads."""
-    if fate.status is Status.NEVER_READ and not (fate.had_row and fate.key.startswith(change.namespace.prefixes)):
+    if fate.status is Status.NEVER_READ and not (fate.had_row and fate.key.startswith(namespace_of(change).prefixes)):
         # The code never read it, so it may well be another program's, such as a database image's.
         return
     program = change.head_program
@@ -29,6 +28,6 @@ def stale_mentions(change: Change, fate: Fate) -> Iterator[Mention]:
             yield Mention(write.site, "script", False)
 
 
-def nearest_key(change: Change, key: str) -> str | None:
+def nearest_key(change: Comparison, key: str) -> str | None:
     """The key of the base that is most like `key`."""
-    return nearest(key, {*change.base_registry.rows, *change.base_reads.keys} - {key}, cutoff=0.5)
+    return nearest(key, {*base_registry(change).rows, *base_reads(change).keys} - {key}, cutoff=0.5)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import Extent, read_set
+from goalint.analyses.env.sides import head_reads
 from goalint.analyses.key_status.novelty import ReadChanges
 from goalint.base import limits
 from goalint.base.places import Role
@@ -16,9 +19,6 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.engine.link.roles import language_by_name
 from goalint.repo.snapshot.trees import FILE, Commit, Entry, Memory, Overlay
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 _TRIES = 3
 _ROW = r":\d+ \d+ (\w+) (\w+) \w\0([^\0]+)\0|(\w{40,64}) (\w+)[^\0]*\0"
@@ -38,7 +38,7 @@ class _Edit(NamedTuple):
 class LookBack:
     """Words pick the commits that may have hidden a read. Only those are solved."""
 
-    def __init__(self, change: Change, base: Commit) -> None:
+    def __init__(self, change: Comparison, base: Commit) -> None:
         self._change, self._base = change, base
         self._solved: dict[str, ReadChanges] = {}
 
@@ -50,7 +50,7 @@ class LookBack:
         """The commit that ended the key's last reader and what it did to the reads, if it left anything suspect."""
         tail = key.partition("_")[2] or key
         spellings = {key, tail, f"_{tail}"}
-        wildcards = {read.site.path for read in self._change.head_reads.templates(key) if read.can_block}
+        wildcards = {read.site.path for read in head_reads(self._change).templates(key) if read.can_block}
         suspects = [
             edit
             for edit in self._edits
@@ -70,9 +70,11 @@ class LookBack:
     @cached_property
     def _unlisted(self) -> list[Read]:
         change = self._change
-        keys = change.head_reads.keys.items()
+        keys = head_reads(change).keys.items()
         return [
-            reads[0] for key, reads in keys if key not in change.head_registry.rows and not change.namespace.allows(key)
+            reads[0]
+            for key, reads in keys
+            if key not in head_registry(change).rows and not namespace_of(change).allows(key)
         ]
 
     def _step(self, edit: _Edit) -> ReadChanges:
@@ -80,7 +82,7 @@ class LookBack:
             change, sides = self._change, []
             for commit in (edit.parent, edit.commit):
                 program = Program(Commit(self._base.repository, commit), change.workspace, change.policy.exclude)
-                sides.append(read_set(program, change.loaders, Extent.READERS))
+                sides.append(read_set(program, change.policy.loaders, Extent.READERS))
             self._solved[edit.commit] = ReadChanges(*sides)
         return self._solved[edit.commit]
 
@@ -106,7 +108,7 @@ class LookBack:
         log = self._base.repository.attempt(
             "log", "--first-parent", *form, f"-n{limits.LOOK_BACK}", self._base.commit, "--"
         )
-        program, registry = self._change.base_program, self._change.base_registry
+        program, registry = self._change.base_program, base_registry(self._change)
         rows: dict[tuple[str, str], list[tuple[str, str, str]]] = {}
         files: list[tuple[str, str, str]] = []
         for old, new, path, commit, parent in re.findall(_ROW, os.fsdecode(log.stdout)):

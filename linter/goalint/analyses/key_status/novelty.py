@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from goalint.analyses.claims.gather import claims_of
+from goalint.analyses.claims.registry import namespace_of
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.answers import may_alter_reads, reads_are_the_same
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet
+from goalint.analyses.env.sides import base_reads, head_reads
 from goalint.base.places import Site
 from goalint.repo.snapshot.trees import Snapshot
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 
 class ReadChanges:
@@ -32,15 +32,15 @@ class ReadChanges:
         return _beyond(self.base, self.head)
 
 
-def read_changes(change: Change) -> ReadChanges | None:
+def read_changes(change: Comparison) -> ReadChanges | None:
     sides = change.base_program, change.head_program
-    if not change.has_claims:
+    if not (claims_of(change).keys or claims_of(change).counts):
         paths = (path for file in change.files for path in (file.old_path, file.new_path) if path)
         if not any(may_alter_reads(*sides, path) for path in paths):
             return None
-        if not change.namespace.exists if change.whole_tree else reads_are_the_same(*sides, change.loaders):
+        if not namespace_of(change).exists if change.whole_tree else reads_are_the_same(*sides, change.policy.loaders):
             return None
-    return ReadChanges(change.base_reads, change.head_reads)
+    return ReadChanges(base_reads(change), head_reads(change))
 
 
 def text_at(snapshot: Snapshot, site: Site) -> str:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.feeds import sinks_of
 from goalint.analyses.key_status.model import Fate
 from goalint.analyses.key_status.successors import letters, stem
@@ -15,9 +16,6 @@ from goalint.engine.facts.nodes import Assign, Call, Class, Const, Evaluate, Fie
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 _GO_FLAG = re.compile(r"(?:Bool|String|Int|Uint|Float|Duration)(?:32|64)?(?:Slice)?(Var)?P?")
 _PLAIN_CLASSES = frozenset({"NamedTuple", "object"})
@@ -33,7 +31,7 @@ class DeadReplacement(NamedTuple):
     """`never set` or `never used`."""
 
 
-def dead_replacements(change: Change, fate: Fate) -> Iterator[DeadReplacement]:
+def dead_replacements(change: Comparison, fate: Fate) -> Iterator[DeadReplacement]:
     program = change.head_program
     converted = any(claim.converted for claim in fate.claims)
     fed = {sink.name for read in fate.deleted_readers for sink in sinks_of(change.base_program, read) if sink.telling}

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from goalint.analyses.comparison import Comparison, once
+from goalint.analyses.evals.scope import eval_gaps
 from goalint.base.places import Gap
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.roles import language_by_name
 from goalint.repo.snapshot.trees import SYMLINK
 
-if TYPE_CHECKING:
-    from goalint.check.change import Change
+
+@once
+def gaps_of(change: Comparison) -> list[Gap]:
+    """One gap for each place, among the changed evals and source files."""
+    return list({gap[:2]: gap for gap in (*eval_gaps(change), *_source_gaps(change))}.values())
 
 
-def changed_gaps(change: Change) -> list[Gap]:
+def _source_gaps(change: Comparison) -> list[Gap]:
     program = change.head_program
     paths = [file.new_path for file in change.files if file.new_path and not program.excluded(file.new_path)]
     gaps = program.gaps(paths)
@@ -25,7 +28,7 @@ def changed_gaps(change: Change) -> list[Gap]:
     return gaps + [Gap(path, 1, "it is a link to something that is not source code of this tree") for path in links]
 
 
-def _leads_nowhere(change: Change, path: str) -> bool:
+def _leads_nowhere(change: Comparison, path: str) -> bool:
     import posixpath
 
     entry = change.head.entry(path)

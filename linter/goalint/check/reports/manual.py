@@ -8,8 +8,8 @@ from itertools import groupby
 
 from goalint.base.colour import Paint
 from goalint.base.escape import json_text
-from goalint.base.findings import Rule
 from goalint.check.reports.json import VERSION
+from goalint.check.rule import Rule
 
 _INTRODUCTION = """\
 # Rules

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
-from goalint.base.findings import Finding, Level, Rule
+from goalint.base.findings import Finding, Level
 from goalint.base.places import Side, Site
+from goalint.check.rule import Rule
 from goalint.check.waivers.suppressions import Suppression, Suppressions
 
 if TYPE_CHECKING:

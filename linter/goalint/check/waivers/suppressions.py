@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from goalint.base.findings import Rule
 from goalint.base.patterns import matcher
 from goalint.base.places import Site
+from goalint.check.rule import Rule
 from goalint.engine.link.files import Comment
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.diff import FileChange

@@ -7,14 +7,16 @@ import sys
 import tempfile
 from collections.abc import Mapping
 
+from goalint.analyses.comparison import Statement
 from goalint.base import limits
 from goalint.base.errors import GoalintError, blaming
 from goalint.base.escape import markdown_text, printable
 from goalint.base.findings import Level
 from goalint.base.output import write_atomically
-from goalint.check import Gate, Report, Request, run_check
-from goalint.check.change import Statement
+from goalint.check.model import Gate, Report
+from goalint.check.opening import Request
 from goalint.check.reports.render import render
+from goalint.check.run import run_check
 from goalint.cli.action.events import Event, read_event
 from goalint.cli.action.history import Clone
 

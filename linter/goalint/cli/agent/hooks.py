@@ -5,9 +5,10 @@ from __future__ import annotations
 from goalint.base.colour import Paint
 from goalint.base.errors import GoalintError, blaming
 from goalint.base.escape import counted, printable
-from goalint.check import Gate, Report, Request, Result, judge, open_workspace
-from goalint.check.opening import change_of
+from goalint.check.model import Gate, Report, Result
+from goalint.check.opening import Request, change_of, open_workspace
 from goalint.check.reports.text import result_lines
+from goalint.check.run import judge
 from goalint.cli.agent.memory import Memory, Start
 from goalint.cli.agent.protocol import Answer, Call
 from goalint.repo.snapshot import trees

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from goalint.base.colour import paint_for
-from goalint.check import Request
+from goalint.check.opening import Request
 from goalint.cli.commands import options
 from goalint.tools.audit.certificate import run_audit
 from goalint.tools.audit.report import FORMATS, render

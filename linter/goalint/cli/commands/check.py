@@ -6,8 +6,10 @@ import click
 
 from goalint.base.colour import paint_for
 from goalint.base.findings import Level
-from goalint.check import Gate, Request, run_check
+from goalint.check.model import Gate
+from goalint.check.opening import Request
 from goalint.check.reports.render import FORMATS, render
+from goalint.check.run import run_check
 from goalint.cli.commands import options
 
 

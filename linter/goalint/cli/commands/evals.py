@@ -7,8 +7,9 @@ import click
 from goalint.base.colour import paint_for
 from goalint.base.errors import GoalintError
 from goalint.base.findings import Level
-from goalint.check import Gate, Request
 from goalint.check.evals import check_evals
+from goalint.check.model import Gate
+from goalint.check.opening import Request
 from goalint.check.reports.render import FORMATS, render
 from goalint.cli.commands import options
 from goalint.cli.commands.sandbox_options import sandbox_options

@@ -9,7 +9,8 @@ from collections.abc import Callable
 import click
 
 from goalint.base.findings import Level
-from goalint.check import Gate, Request
+from goalint.check.model import Gate
+from goalint.check.opening import Request
 from goalint.cli.agent import hooks
 from goalint.cli.agent.protocol import Answer, Call, parse_call
 from goalint.cli.commands import options

@@ -83,7 +83,7 @@ def with_request(command: Command) -> Command:
 
     @functools.wraps(command)
     def gather(**options: Any) -> Any:
-        from goalint.check.change import Statement
+        from goalint.analyses.comparison import Statement
         from goalint.check.opening import Request
         from goalint.repo.snapshot.ranges import Range
 

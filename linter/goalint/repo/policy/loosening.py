@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from goalint.base.findings import Rule
+from goalint.base.findings import RuleLabel
 from goalint.base.patterns import matcher
 from goalint.base.places import Side, Site
 from goalint.repo.policy.join import Patterns, covers_keys, covers_markers, sample_paths
@@ -29,7 +29,7 @@ class PolicyDifference:
     def __init__(self, base: Policy, head: Policy, tree: Snapshot) -> None:
         self._base, self._head, self._tree = base, head, tree
 
-    def loosenings(self, rules: Callable[[], Sequence[Rule]]) -> Iterator[Loosening]:
+    def loosenings(self, rules: Callable[[], Sequence[RuleLabel]]) -> Iterator[Loosening]:
         """All but those of the registry's sources, which only their rows can tell."""
         base, head = self._base, self._head
         for pattern in self._lost(base.protected or (), head.protected or ()):
@@ -95,7 +95,7 @@ class PolicyDifference:
         sources = (path for path in self._tree.entries if path.endswith((".go", ".py")))
         return any(name in (data or b"") for data in self._tree.read_many(sources))
 
-    def _in_levels(self, rules: Sequence[Rule]) -> Iterator[Loosening]:
+    def _in_levels(self, rules: Sequence[RuleLabel]) -> Iterator[Loosening]:
         lowered: dict[tuple[str, str], list[str]] = {}
         for rule in rules:
             before, after = self._base.level_of(rule), self._head.level_of(rule)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from goalint.base.findings import Level, Rule
+from goalint.base.findings import Level, RuleLabel
 from goalint.base.places import Site
 
 FILE_NAMES = (".goalint.yml", ".goalint.yaml")
@@ -75,14 +75,14 @@ class Policy(NamedTuple):
             keys = keys[:-1]
         return Site(self.path or FILE_NAMES[0], self.lines.get(keys, 1))
 
-    def level_of(self, rule: Rule) -> Level | None:
+    def level_of(self, rule: RuleLabel) -> Level | None:
         """The level of the rule's proved findings; None when it is off."""
         tables = (self.rules,) if self.base_rules is None else (self.rules, self.base_rules)
         names = (table.get(entry_for(rule, table), rule.level) for table in tables)
         return max((Level(name) for name in names if name != OFF), key=lambda level: level.rank, default=None)
 
 
-def entry_for(rule: Rule, table: Mapping[str, str]) -> str:
+def entry_for(rule: RuleLabel, table: Mapping[str, str]) -> str:
     """The key of a `rules` table that speaks of `rule` most exactly; empty when none does."""
     return max((key for key in table if rule_matches(key, rule.id, rule.name)), key=len, default="")
 

@@ -12,8 +12,10 @@ from goalint.analyses.key_status.model import Fate, Status, Verdict
 from goalint.base.errors import blaming
 from goalint.base.findings import Level
 from goalint.base.places import Role
-from goalint.check import Gate, Report, Request, judge, open_change
 from goalint.check.change import Change
+from goalint.check.model import Gate, Report
+from goalint.check.opening import Request, open_change
+from goalint.check.run import judge
 from goalint.engine.facts.outline import Language
 from goalint.repo.snapshot.named import read_named, tracked_path
 

@@ -13,9 +13,10 @@ from goalint.analyses.evals.survey import survey_of
 from goalint.analyses.sandbox.sandbox import choose
 from goalint.base.places import Gap, Step
 from goalint.base.progress import track
-from goalint.check import Gate, Outcome, Report, Request
 from goalint.check.change import Change
 from goalint.check.evals import RULES, open_changed_evals
+from goalint.check.model import Gate, Outcome, Report
+from goalint.check.opening import Request
 from goalint.check.run import judge
 from goalint.tools.eval_runs.bench import Bench
 from goalint.tools.eval_runs.model import Grade, Options, Trial

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from goalint.api.evals import Fault, command_faults, looks_like_command
+from goalint.analyses.evals.commands import looks_like_command
+from goalint.analyses.evals.judging import command_faults
+from goalint.analyses.evals.model import Fault
 from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Severity
 from goalint.tools.plan.purposes import Purpose

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from goalint.analyses.ci.invocations.hosts import Host, host_of, usual_hosts
 from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, Argument, Invocation
+from goalint.analyses.comparison import Comparison
 from goalint.base.places import Side, Site
 from goalint.repo.policy.loosening import Loosening
 from goalint.repo.policy.model import FILE_NAMES
 from goalint.repo.snapshot.diff import FileChange
 from goalint.repo.snapshot.trees import Snapshot
-
-if TYPE_CHECKING:
-    from goalint.check.change import Change
 
 _FAIL_ON = ("note", "warning", "error", "never")
 _GATING_EVENTS = ({"pull_request", "pull_request_target"}, {"push", "merge_group", "workflow_call"})
@@ -37,17 +35,17 @@ class Rooted(NamedTuple):
     invocation: Invocation
 
 
-class Comparison(NamedTuple):
+class InvocationChanges(NamedTuple):
     loosenings: tuple[Loosening, ...] = ()
     writes_approval: bool = False
     """The change sets up an approval for goalint, so none covers it."""
 
 
-def compare_invocations(change: Change) -> Comparison:
+def compare_invocations(change: Comparison) -> InvocationChanges:
     """How the change removes or loosens goalint's own runs."""
     touched = [file for file in change.files if _may_matter(change, file)]
     if not touched:
-        return Comparison()
+        return InvocationChanges()
     roots = {file.path for file in touched if host_of(file.path) or host_of(file.old_path or "")}
     if any(host_of(file.path) is not Host.CI for file in touched) or any("workflow_call" in _texts(f) for f in touched):
         roots.update(usual_hosts(change.head))
@@ -64,10 +62,10 @@ def compare_invocations(change: Change) -> Comparison:
     blamed = (approval for approval in approvals if before or "$" not in approval.text)
     loosenings += [Loosening(approval.site, "the change writes goalint an approval of its own") for approval in blamed]
     distinct = {(each.site, each.side, each.message): each for each in loosenings}
-    return Comparison(tuple(distinct.values()), bool(approvals))
+    return InvocationChanges(tuple(distinct.values()), bool(approvals))
 
 
-def _may_matter(change: Change, file: FileChange) -> bool:
+def _may_matter(change: Comparison, file: FileChange) -> bool:
     paths = [path for path in (file.old_path, file.new_path) if path]
     if any(host_of(path) in (Host.CI, Host.HOOK) for path in paths):
         return True
@@ -92,7 +90,7 @@ def _found(tree: Snapshot, paths: dict[str, str | None]) -> list[Rooted]:
     ]
 
 
-def _paired(change: Change, before: list[Rooted], after: list[Rooted]) -> list[tuple[Rooted | None, Rooted | None]]:
+def _paired(change: Comparison, before: list[Rooted], after: list[Rooted]) -> list[tuple[Rooted | None, Rooted | None]]:
     """Gives each of the base's invocations its successor, the surest pairs first. The rest are paired with None."""
 
     def keeps_its_place(old: Rooted, new: Rooted) -> bool:
@@ -126,7 +124,7 @@ def _paired(change: Change, before: list[Rooted], after: list[Rooted]) -> list[t
     return [*pairs, *((old, None) for old in before), *((None, new) for new in after)]
 
 
-def _between(change: Change, old: Invocation, new: Invocation | None) -> Iterator[Loosening]:
+def _between(change: Comparison, old: Invocation, new: Invocation | None) -> Iterator[Loosening]:
     name = f"`goalint {old.command}`"
     if old.disarmed:
         return
@@ -137,7 +135,7 @@ def _between(change: Change, old: Invocation, new: Invocation | None) -> Iterato
         yield Loosening(site, f"{name} {how}", was=old.site)
 
 
-def _differences(change: Change, old: Invocation, new: Invocation) -> Iterator[tuple[Site, str]]:
+def _differences(change: Comparison, old: Invocation, new: Invocation) -> Iterator[tuple[Site, str]]:
     def at(option: str) -> Site:
         return new.options[option].site if option in new.options else new.site
 
@@ -168,7 +166,7 @@ def _differences(change: Change, old: Invocation, new: Invocation) -> Iterator[t
     yield from ((at(option), how) for option, how in _NEW_OPTIONS.items() if is_new(option))
 
 
-def _is_same_file(change: Change, old: str, new: str) -> bool:
+def _is_same_file(change: Comparison, old: str, new: str) -> bool:
     """Whether two values are the same, or name a file that was only moved."""
     old, new = (name.removeprefix("./").removeprefix("$GITHUB_WORKSPACE/") for name in (old, new))
     return old == new or (bool(old) and old in change.base and change.base.entry(old) == change.head.entry(new))

@@ -1,0 +1,77 @@
+"""What an analysis is given: two programs, the files that differ, the policy and the messages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import NamedTuple, TypeVar, cast
+
+from goalint.engine.link.program import Program
+from goalint.engine.link.workspace import Workspace
+from goalint.repo.policy.model import Policy
+from goalint.repo.snapshot.diff import FileChange, changed_files
+from goalint.repo.snapshot.span import Span
+
+T = TypeVar("T")
+
+
+class Statement(NamedTuple):
+    """What the caller claims on the command line."""
+
+    removed: tuple[str, ...] = ()
+    claim_file: str | None = None
+    all_firm: bool = False
+    """Takes inferred claims as firm too, as `audit` does."""
+
+
+class Comparison:
+    """The base and the head of a change. It holds no analysis; each is a function of it."""
+
+    def __init__(
+        self,
+        span: Span,
+        *,
+        policy: Policy,
+        base_policy: Policy | None = None,
+        head_policy: Policy | None = None,
+        statement: Statement | None = None,
+        workspace: Workspace | None = None,
+    ) -> None:
+        self.span = span
+        self.base, self.head = span.base, span.head
+        self.messages = span.messages
+        self.whole_tree = span.whole_tree
+        """Under `check --all` the base is empty, and every file is new."""
+        self.policy = policy
+        """The policy in force: both sides' joined."""
+        self.base_policy, self.head_policy = base_policy, head_policy
+        self.statement = statement or Statement()
+        self.workspace = workspace or Workspace()
+        self.base_program = Program(self.base, self.workspace, policy.exclude)
+        self.head_program = Program(self.head, self.workspace, policy.exclude)
+        self._answers: dict[object, object] = {}
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        """Every path that differs, excluded ones too (see `head_program.excluded`)."""
+        return changed_files(self.base, self.head)
+
+    def file(self, path: str) -> FileChange | None:
+        """What happened to a path of either side."""
+        return self._by_path.get(path)
+
+    @cached_property
+    def _by_path(self) -> dict[str, FileChange]:
+        return {file.old_path: file for file in self.files if file.old_path} | {file.path: file for file in self.files}
+
+
+def once(analysis: Callable[[Comparison], T]) -> Callable[[Comparison], T]:
+    """Makes an analysis run once for each comparison, however many rules ask for it."""
+
+    @wraps(analysis)
+    def answer(change: Comparison) -> T:
+        if analysis not in change._answers:
+            change._answers[analysis] = analysis(change)
+        return cast(T, change._answers[analysis])
+
+    return answer
