@@ -62,7 +62,7 @@ def members(name, kind):
     if issubclass(kind, enum.Enum):
         yield from (f"member {name}.{each.name}" for each in kind)
         yield from (f"value {name}.{each.name} {each.value}" for each in kind if isinstance(each, str))
-    elif "__init__" in vars(kind) or hasattr(kind, "_fields"):
+    elif hasattr(kind, "_fields") or getattr(kind.__init__, "__module__", "").startswith("goalint"):
         yield from parameters(name, kind)
     for owner in kind.__mro__:
         if owner.__module__.startswith("goalint"):
