@@ -1,0 +1,1 @@
+"""The shell's words and commands: what bash does with them, whichever analysis follows the script."""
