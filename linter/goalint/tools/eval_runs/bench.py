@@ -13,6 +13,11 @@ from pathlib import Path
 
 from goalint.analyses.evals.judging import mark_setup
 from goalint.analyses.evals.model import Eval, Form
+from goalint.analyses.runners.copies import Copy, copy_snapshot
+from goalint.analyses.runners.go.toolchain import go_toolchain
+from goalint.analyses.runners.mutant import Mutant
+from goalint.analyses.runners.python.environment import find_environment
+from goalint.analyses.runners.toolchain import Toolchain
 from goalint.analyses.sandbox.jobs import Job, Limits, Result
 from goalint.analyses.sandbox.sandbox import Sandbox
 from goalint.base.errors import GoalintError
@@ -22,11 +27,6 @@ from goalint.repo.snapshot.git import detached_environment
 from goalint.repo.snapshot.trees import Memory, Snapshot
 from goalint.tools.eval_runs.grading import command_for, grade
 from goalint.tools.eval_runs.model import Answer, Attempt
-from goalint.tools.review.copies import Copy, copy_snapshot
-from goalint.tools.review.go.toolchain import go_setting
-from goalint.tools.review.mutation.command import Setting
-from goalint.tools.review.mutation.mutants import Mutant
-from goalint.tools.review.python.environment import find_environment
 
 _COMMIT = (
     "-c",
@@ -45,9 +45,9 @@ class Bench:
     def __init__(self, change: Change, evals: Sequence[Eval], sandbox: Sandbox, folder: Path, workers: int) -> None:
         self._change, self._sandbox, self._folder = change, sandbox, folder
         self._python = find_environment(change.head)
-        self._go = Setting()
+        self._go = Toolchain()
         if any(each.path.endswith(".go") for each in evals) or (shutil.which("go") and _has_go(change.head)):
-            self._go = go_setting()
+            self._go = go_toolchain()
         self._needs_git = any("git " in predicate.text for each in evals for predicate in each.predicates)
         self._jails: queue.Queue[Path] = queue.Queue()
         for number in range(workers):
@@ -74,13 +74,13 @@ class Bench:
     def attempt(self, found: Eval, tree: Path, seconds: float, mutant: Mutant | None = None) -> Attempt:
         """Runs an eval's set-up and predicates in turn. Against a mutant, it stops at the first failure."""
         answers = []
-        with self._copy_of(tree, mutant) as (copy, setting):
+        with self._copy_of(tree, mutant) as (copy, toolchain):
             if found.form is Form.SHELL:
                 # A script that was saved with CRLF or as UTF-16 runs like a clean one.
                 copy.write(found.path, found.predicates[0].text.encode())
             for predicate in mark_setup(found.predicates):
                 argv = command_for(found.form, predicate, self._python.interpreter, self._companions(found))
-                result = self._run(argv, copy, setting, seconds)
+                result = self._run(argv, copy, toolchain, seconds)
                 if not predicate.is_setup:
                     output = result.stdout.replace(str(copy.root), ".")
                     verdict = grade(predicate.expectation, result)
@@ -92,9 +92,9 @@ class Bench:
     def compiles(self, tree: Path, mutant: Mutant, seconds: float) -> bool:
         if not mutant.path.endswith(".go"):
             return True
-        with self._copy_of(tree, mutant) as (copy, setting):
+        with self._copy_of(tree, mutant) as (copy, toolchain):
             argv = ["go", "-C", posixpath.dirname(mutant.path) or ".", "build", "-o", os.devnull, "."]
-            return self._run(argv, copy, setting, seconds).ok
+            return self._run(argv, copy, toolchain, seconds).ok
 
     def _companions(self, found: Eval) -> tuple[str, ...]:
         if found.form is not Form.PROGRAM or not found.path.endswith(".go"):
@@ -104,14 +104,14 @@ class Bench:
         files = program.files(path for path in beside if not path.endswith("_test.go"))
         return tuple(file.path for file in files if file.package == "main" and not file.named("main"))
 
-    def _run(self, argv: list[str], copy: Copy, setting: Setting, seconds: float) -> Result:
-        mounts = setting.read_only, setting.writable
+    def _run(self, argv: list[str], copy: Copy, toolchain: Toolchain, seconds: float) -> Result:
+        mounts = toolchain.read_only, toolchain.writable
         return self._sandbox.run(
-            Job(argv, copy.jail, copy.root, *mounts, setting.variables, Limits(seconds=seconds), merge_output=True)
+            Job(argv, copy.jail, copy.root, *mounts, toolchain.variables, Limits(seconds=seconds), merge_output=True)
         )
 
     @contextlib.contextmanager
-    def _copy_of(self, tree: Path, mutant: Mutant | None) -> Iterator[tuple[Copy, Setting]]:
+    def _copy_of(self, tree: Path, mutant: Mutant | None) -> Iterator[tuple[Copy, Toolchain]]:
         """A worker keeps one path for all of its copies, because Go's build cache is keyed by it."""
         jail = self._jails.get()
         try:
@@ -119,7 +119,7 @@ class Bench:
             copy = Copy(tree, jail)
             if mutant:
                 copy.write(mutant.path, mutant.apply(copy.original(mutant.path)))
-            yield copy, self._python.setting(copy).joined(self._go)
+            yield copy, self._python.toolchain(copy).joined(self._go)
         finally:
             shutil.rmtree(jail, ignore_errors=True)
             # What an eval made read-only stays until the whole scratch folder goes.

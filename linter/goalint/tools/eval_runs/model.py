@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from goalint.analyses.evals.model import Predicate
-from goalint.tools.review.mutation.mutants import Mutant
+from goalint.analyses.runners.mutant import Mutant
 
 
 class Options(NamedTuple):

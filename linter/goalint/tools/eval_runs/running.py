@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from goalint.analyses.evals.model import Eval, Fault
 from goalint.analyses.evals.survey import survey_of
+from goalint.analyses.runners.copies import scratch
+from goalint.analyses.runners.mutant import Mutant
 from goalint.analyses.sandbox.sandbox import choose
 from goalint.base.places import Gap, Step
 from goalint.base.progress import track
@@ -21,9 +23,8 @@ from goalint.check.run import judge
 from goalint.tools.eval_runs.bench import Bench
 from goalint.tools.eval_runs.model import Grade, Options, Trial
 from goalint.tools.eval_runs.report import remarks
-from goalint.tools.review.copies import scratch
 from goalint.tools.review.inputs.functions import changed_functions
-from goalint.tools.review.mutation.mutants import Mutant, mutants_of
+from goalint.tools.review.mutation.mutants import mutants_of
 
 _SLOWDOWN, _GRACE_SECONDS = 5, 10
 """A mutant may take this many times as long as the head did, and this much more."""

@@ -9,37 +9,46 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from goalint.analyses.runners.command import CommandSuite
+from goalint.analyses.runners.copies import Copies, scratch
+from goalint.analyses.runners.go.project import GoProject
+from goalint.analyses.runners.model import CannotFork, RunnerFailed, Timeouts
+from goalint.analyses.runners.mutant import Mutant
+from goalint.analyses.runners.project import Project
+from goalint.analyses.runners.projects import projects_of
 from goalint.analyses.sandbox.sandbox import choose
 from goalint.base.errors import GoalintError
 from goalint.base.places import Gap
 from goalint.check.change import Change
 from goalint.check.opening import Request, change_of, open_workspace
-from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import LOWERED
 from goalint.repo.snapshot.git import NotARepository, Repository
 from goalint.repo.snapshot.ranges import Range, open_span
 from goalint.tools.review import shards
-from goalint.tools.review.copies import scratch
+from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.go.probes import GoProber
 from goalint.tools.review.inputs.contract import contract_of
 from goalint.tools.review.inputs.files import user_root
-from goalint.tools.review.inputs.functions import ChangedFunction, changed_code, changed_functions, is_code, whole_files
+from goalint.tools.review.inputs.functions import (
+    ChangedFunction,
+    Difference,
+    changed_code,
+    changed_functions,
+    is_code,
+    whole_files,
+)
 from goalint.tools.review.inputs.pull_request import open_pull_request
 from goalint.tools.review.inputs.settings import settings_of
 from goalint.tools.review.inputs.story import Intent, prose_intent, story_intent
 from goalint.tools.review.kept import fresh_reproductions, keep_tests
 from goalint.tools.review.memory.lessons import Briefing, briefing, remember
-from goalint.tools.review.mutation.bench import Allowance
-from goalint.tools.review.mutation.mutants import Mutant, mutants_of
+from goalint.tools.review.mutation.mutants import mutants_of
 from goalint.tools.review.mutation.phase import Mutation, mutate
 from goalint.tools.review.probes.cases import FAULT, INPUT, Prober
 from goalint.tools.review.probes.phase import Planned, plan_probes, run_probes
-from goalint.tools.review.projects import Project, projects_of
 from goalint.tools.review.python.probes import PythonProber
-from goalint.tools.review.python.suite import CannotFork
 from goalint.tools.review.results import Evidence, ProbeResult, Unprobed
 from goalint.tools.review.shards import Shard
-from goalint.tools.review.stage import PhaseBroke, Stage
 from goalint.tools.review.verdict import Review, Verdict, Written, judge
 
 T = TypeVar("T")
@@ -101,7 +110,8 @@ class _Review:
         self._shard = options.shard or Shard(1, 1)
         self._gaps: list[Gap] = []
         self._code, self._functions = self._scope()
-        self._projects = projects_of(change, self._functions, options.test_command, options.python)
+        self._in_head = {each.definition: each for each in self._functions if each.difference is not Difference.DELETED}
+        self._projects = projects_of(change.head_program, list(self._in_head), options.test_command, options.python)
         root = user_root(change.head)
         self._briefing = briefing(root, set(self._code)) if root and self._code else Briefing()
 
@@ -134,12 +144,14 @@ class _Review:
         plan = hashlib.sha256(repr((contract, self._settings, [change.head.entry(p) for p in self._code])).encode())
         if self._projects:
             with scratch() as folder, choose(self._options.wrapper, self._options.no_sandbox) as sandbox:
-                stage = Stage(change, sandbox, folder, self._jobs, fresh_reproductions(change))
+                context = ReviewContext(
+                    change, sandbox, Copies(change, folder, fresh_reproductions(change)), self._jobs
+                )
                 try:
-                    evidence = self._probed(stage, self._mutated(stage, evidence._replace(sandbox=sandbox.name)))
+                    evidence = self._probed(context, self._mutated(context, evidence._replace(sandbox=sandbox.name)))
                 finally:
-                    stage.progress.clear()
-                self._gaps += stage.gaps
+                    context.progress.clear()
+                self._gaps += context.copies.gaps
         plan.update(repr(self._briefing.lines).encode())
         return evidence._replace(gaps=tuple(sorted(set(self._gaps))), plan=plan.hexdigest())
 
@@ -153,13 +165,13 @@ class _Review:
             elif all(function.path != path for function in self._functions):
                 yield Gap(path, 1, "what changed is outside any function, so it was not mutated or probed")
 
-    def _mutated(self, stage: Stage, evidence: Evidence) -> Evidence:
+    def _mutated(self, context: ReviewContext, evidence: Evidence) -> Evidence:
         mutants, gaps = mutants_of(self._functions, self._settings.max_mutations_per_function, self._briefing.operators)
         self._gaps += gaps
         for project in self._projects:
-            paths = {function.path for function in project.functions}
+            paths = set(project.paths)
             own = [mutant for mutant in mutants if mutant.path in paths and self._shard.has(mutant.number)]
-            done = self._twice("mutation", min(paths), partial(self._mutate, stage, project, own))
+            done = self._twice("mutation", min(paths), partial(self._mutate, context, project, own))
             if done and not done.tests:
                 self._gaps.append(Gap(min(paths), 1, "its project has no tests, so it has no mutation score"))
             elif done:
@@ -167,28 +179,28 @@ class _Review:
                 evidence = evidence._replace(mutants=tuple(results), flaky=tuple(flaky))
         return evidence
 
-    def _mutate(self, stage: Stage, project: Project, mutants: Sequence[Mutant]) -> Mutation:
+    def _mutate(self, context: ReviewContext, project: Project, mutants: Sequence[Mutant]) -> Mutation:
         if project.command is None:
             return Mutation([], set(), 0)
-        allowance = Allowance(self._settings.mutation_timeout)
-        try:
-            return mutate(stage, project.suite(stage.sandbox, allowance), mutants)
-        except CannotFork:
-            return mutate(stage, project.plain_suite(stage.sandbox, allowance), mutants)
+        timeouts = Timeouts(self._settings.mutation_timeout)
+        if native := project.native_suite(context.sandbox, timeouts):
+            with contextlib.suppress(CannotFork):
+                return mutate(context, native, mutants)
+        return mutate(context, CommandSuite(project, context.sandbox, timeouts), mutants)
 
-    def _probed(self, stage: Stage, evidence: Evidence) -> Evidence:
+    def _probed(self, context: ReviewContext, evidence: Evidence) -> Evidence:
         functions: list[tuple[Prober, ChangedFunction]] = []
         for project in self._projects:
-            prober = GoProber(stage, project) if project.language is Language.GO else PythonProber(stage, project)
-            functions += [(prober, function) for function in project.functions]
+            prober = GoProber(context, project) if isinstance(project, GoProject) else PythonProber(context, project)
+            functions += [(prober, self._in_head[function]) for function in project.functions]
         planned, unprobed = plan_probes(
             self._change, functions, self._settings.max_adversarial_tests, self._briefing.files
         )
         own = [each for each in planned if self._shard.has(each.number)]
-        stage.progress.say(f"running {len(own)} probe(s)")
+        context.progress.say(f"running {len(own)} probe(s)")
         kinds = [[each for each in own if each.probe.kind == kind] for kind in (INPUT, FAULT)]
         outcomes = [
-            each for done in stage.together([partial(self._probe, kind) for kind in kinds if kind]) for each in done
+            each for done in context.together([partial(self._probe, kind) for kind in kinds if kind]) for each in done
         ]
         unprobed += [each for each in outcomes if isinstance(each, Unprobed)]
         probes = sorted(each for each in outcomes if isinstance(each, ProbeResult))
@@ -203,7 +215,7 @@ class _Review:
         for _ in range(2):
             try:
                 return work()
-            except (PhaseBroke, OSError, ValueError, LookupError) as error:
+            except (RunnerFailed, OSError, ValueError, LookupError) as error:
                 cause = error
         self._gaps.append(Gap(path, 1, f"the {phase} phase broke twice: {cause}"))
         return None

@@ -10,18 +10,20 @@ import textwrap
 import threading
 from collections.abc import Iterable, Sequence
 
+from goalint.analyses.runners.channel import CommandResult, ShellSession
+from goalint.analyses.runners.copies import Copy
+from goalint.analyses.runners.go.project import GoProject
+from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
+from goalint.analyses.runners.model import FULL_RUN_SECONDS
 from goalint.base.places import Side
 from goalint.engine.facts.nodes import Function, start_of
 from goalint.engine.link.files import SourceFile
-from goalint.tools.review.channel import Ended, Shell
-from goalint.tools.review.copies import Copy
+from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.go.calls import Calls
 from goalint.tools.review.go.files import go_file
 from goalint.tools.review.go.stand_ins import IMPORTS, PARTS
-from goalint.tools.review.go.toolchain import BUILD_TEST, overlay
 from goalint.tools.review.inputs.dependencies import Kind, go_package_name
 from goalint.tools.review.inputs.functions import ChangedFunction
-from goalint.tools.review.mutation.bench import BASELINE_SECONDS
 from goalint.tools.review.probes.callers import neighbourhood
 from goalint.tools.review.probes.cases import (
     FAULT,
@@ -36,9 +38,7 @@ from goalint.tools.review.probes.cases import (
     refuse_the_destructive,
     slug,
 )
-from goalint.tools.review.projects import Project
 from goalint.tools.review.results import KeptTest, Oracle
-from goalint.tools.review.stage import Stage
 
 _REPORT = """func goalintSaw(failed, fired, leaked, injected bool, results ...interface{}) {
 	fmt.Printf("\\n\\x01saw %t %t %t %t %.80q\\n", failed, fired, leaked, injected, fmt.Sprint(results...))
@@ -65,14 +65,14 @@ _TOO_BIG = "out of memory|cannot allocate|out of range$|overflow$|too large"
 
 
 class GoProber:
-    def __init__(self, stage: Stage, project: Project) -> None:
-        self.stage, self.setting = stage, project.go
+    def __init__(self, context: ReviewContext, project: GoProject) -> None:
+        self.context, self.toolchain = context, project.go
         self.building = threading.Lock()
         """Two builds at once would each compile whatever the cache lacks."""
 
     def plan(self, function: ChangedFunction) -> list[Probe]:
         refuse_the_destructive(function)
-        file, program = function.definition.file, self.stage.change.head_program
+        file, program = function.definition.file, self.context.change.head_program
         package = neighbourhood(program, file)
         calls = Calls(function, package)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
@@ -157,15 +157,18 @@ class GoObserver:
             for n, probe in enumerate(probes)
             for m, case in enumerate(probe.cases)
         }
-        self._started: tuple[Copy, Shell] | None = None
+        self._started: tuple[Copy, ShellSession] | None = None
         self._binaries: dict[str, str] = {}
         self._unbuilt: dict[str, str] = {}
         """Why, by the name of the case's test."""
 
     def observe(self, probe: Probe, case: Case, cpu: int) -> Seen:
         if self._started is None:
-            copy = self._prober.stage.copy(self._side)
-            self._started = copy, Shell(self._prober.stage.sandbox, self._prober.setting.job(["/bin/sh"], copy))
+            copy = self._prober.context.copies.new(self._side)
+            self._started = (
+                copy,
+                ShellSession(self._prober.context.sandbox, self._prober.toolchain.job(["/bin/sh"], copy)),
+            )
         copy, shell = self._started
         folder, name = os.path.dirname(probe.test_file), self._names[id(probe), case]
         if folder not in self._binaries:
@@ -177,7 +180,7 @@ class GoObserver:
         ended = shell.run([self._binaries[folder], f"-test.run=^{name}$"], str(copy.jail), 60, patience, cpu)
         return _seen(ended, case, str(copy.root), probe.function.path)
 
-    def _build(self, copy: Copy, shell: Shell, folder: str) -> str:
+    def _build(self, copy: Copy, shell: ShellSession, folder: str) -> str:
         probes = [probe for probe in self._probes if os.path.dirname(probe.test_file) == folder]
         tests = {self._names[id(probe), case]: (probe, case) for probe in probes for case in probe.cases}
         label = f"probes-{len(self._binaries)}"
@@ -188,7 +191,7 @@ class GoObserver:
             preamble = [piece for probe, _ in tests.values() for piece in probe.preamble]
             source = go_file(_needed(list(dict.fromkeys(preamble)), "".join(code)), [*code, _REPORT])
             flag = overlay(copy, label, {**hidden, os.path.join(folder, "goalint_probes_test.go"): source.encode()})
-            ended = shell.run([*BUILD_TEST, flag, "-o", binary, "."], str(copy.root / folder), BASELINE_SECONDS)
+            ended = shell.run([*BUILD_TEST, flag, "-o", binary, "."], str(copy.root / folder), FULL_RUN_SECONDS)
             if ended.status == 0:
                 break
             self._unbuilt |= _blamed(source, ended.output, tests)
@@ -224,7 +227,7 @@ def _blamed(source: str, output: str, tests: dict[str, tuple[Probe, Case]]) -> d
     return blamed or dict.fromkeys(tests, output.strip().rpartition("\n")[2])
 
 
-def _seen(ended: Ended, case: Case, root: str, path: str) -> Seen:
+def _seen(ended: CommandResult, case: Case, root: str, path: str) -> Seen:
     if saw := _SAW.search(ended.output):
         failed, fired, leaked, injected = (word == "true" for word in saw.groups()[1:5])
         result = re.sub(r"0x[0-9a-f]+", "a pointer", saw[6])

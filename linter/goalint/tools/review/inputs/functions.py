@@ -12,6 +12,7 @@ from goalint.check.change import Change
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import LOWERED
+from goalint.languages.python.stdlib_ast import parse_python
 from goalint.repo.snapshot.diff import FileChange
 
 OTHER_CODE = frozenset(
@@ -155,11 +156,3 @@ def _essence(language: Language, text: str) -> object:
         return ast.dump(tree)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
-
-
-def parse_python(text: str | bytes) -> ast.Module:
-    """Parses without printing the warnings that the text's own escapes would cause."""
-    import warnings
-
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)

@@ -8,12 +8,12 @@ import subprocess
 from collections.abc import Mapping
 from functools import cached_property
 
+from goalint.analyses.runners.copies import copy_snapshot, scratch
 from goalint.base.errors import GoalintError
 from goalint.repo.snapshot.git import Repository, detached_environment
 from goalint.repo.snapshot.ranges import default_branch
 from goalint.repo.snapshot.span import Span
 from goalint.repo.snapshot.trees import Commit, Entry, Folder, Snapshot
-from goalint.tools.review.copies import copy_snapshot, scratch
 from goalint.tools.review.inputs.story import Intent, prose_intent, read_story, story_named_in
 
 _FIELDS = "title,body,baseRefName,baseRefOid,headRefName,headRefOid"

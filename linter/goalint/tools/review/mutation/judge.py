@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from goalint.tools.review.copies import Copy
-from goalint.tools.review.mutation.bench import Bench, Status, Survey, failing_baseline
-from goalint.tools.review.mutation.mutants import Mutant
+from goalint.analyses.runners.copies import Copy
+from goalint.analyses.runners.model import FullRun, Runner, RunStatus, SuiteBroken
+from goalint.analyses.runners.mutant import Mutant
 from goalint.tools.review.results import Fate
 
 _QUICK_SECONDS = 0.05
@@ -18,43 +18,43 @@ _REPEAT_SECONDS = 1.5
 class Judge:
     """Shared by the workers of one suite. Making one runs the baseline."""
 
-    def __init__(self, bench: Bench, command: str) -> None:
+    def __init__(self, runner: Runner, command: str) -> None:
         self.flaky: set[str] = set()
         self._steady: dict[tuple[str, ...], bool] = {}
-        self.survey = self._baseline(bench, command)
+        self.baseline = self._run_baseline(runner, command)
 
-    def _baseline(self, bench: Bench, command: str) -> Survey:
+    def _run_baseline(self, runner: Runner, command: str) -> FullRun:
         for _ in range(_MOST_REPEATS):
-            survey = bench.survey(self.flaky)
-            if not survey.failures:
-                return survey
-            for test, output in survey.failures.items():
-                usual = {test: survey.seconds.get(test, 0)}
+            baseline = runner.run_all(self.flaky)
+            if not baseline.failures:
+                return baseline
+            for test, output in baseline.failures.items():
+                usual = {test: baseline.seconds.get(test, 0)}
                 retries = range(1 + _repeats(usual[test]))
-                if test in self.flaky or not any(bench.run(None, usual).status is Status.PASSED for _ in retries):
-                    raise failing_baseline(command, f"{output}\nfailed: {', '.join(list(survey.failures)[:5])}")
+                if test in self.flaky or not any(runner.run(None, usual).status is RunStatus.PASSED for _ in retries):
+                    raise SuiteBroken(command, f"{output}\nfailed: {', '.join(list(baseline.failures)[:5])}")
                 self.flaky.add(test)
-        raise failing_baseline(command, f"other tests fail on each run: {', '.join(sorted(self.flaky))}")
+        raise SuiteBroken(command, f"other tests fail on each run: {', '.join(sorted(self.flaky))}")
 
-    def fate(self, bench: Bench, copy: Copy, mutant: Mutant) -> tuple[Fate, str]:
+    def fate(self, runner: Runner, copy: Copy, mutant: Mutant) -> tuple[Fate, str]:
         """The mutant's fate, and the test that killed it."""
-        covering = self.survey.covering.get(mutant.number, ())
+        covering = self.baseline.covering.get(mutant.number, ())
         wanted = [*sorted(covering, key=self._promise), *self._neighbours(covering)]
         while True:
             tests = [test for test in wanted if test not in self.flaky]
-            trial = bench.run(mutant, self._timed(tests))
-            if trial.status is Status.INVALID:
+            result = runner.run(mutant, self._timed(tests))
+            if result.status is RunStatus.INVALID:
                 return Fate.INVALID, ""
-            if trial.status is Status.PASSED or not tests:
+            if result.status is RunStatus.PASSED or not tests:
                 return Fate.SURVIVED if covering else Fate.UNCOVERED, ""
-            killer = trial.test if trial.test in tests else tests[0]
+            killer = result.test if result.test in tests else tests[0]
             for sequence in self._ways_to_run(killer, tests):
-                if self._is_steady(bench, copy, sequence) and (
-                    trial.status is Status.TIMEOUT or self._fails_again(bench, mutant, sequence)
+                if self._is_steady(runner, copy, sequence) and (
+                    result.status is RunStatus.TIMEOUT or self._fails_again(runner, mutant, sequence)
                 ):
-                    return Fate.TIMEOUT if trial.status is Status.TIMEOUT else Fate.KILLED, killer
-            if self._needs_earlier_tests(bench, copy, killer) and wanted != list(self.survey.seconds):
-                wanted = list(self.survey.seconds)
+                    return Fate.TIMEOUT if result.status is RunStatus.TIMEOUT else Fate.KILLED, killer
+            if self._needs_earlier_tests(runner, copy, killer) and wanted != list(self.baseline.seconds):
+                wanted = list(self.baseline.seconds)
             else:
                 self.flaky.add(killer)
 
@@ -62,22 +62,22 @@ class Judge:
         """Alone, and then after the tests that ran before it."""
         return list(dict.fromkeys([(killer,), tuple(tests[: tests.index(killer) + 1])]))
 
-    def _fails_again(self, bench: Bench, mutant: Mutant, tests: Sequence[str]) -> bool:
+    def _fails_again(self, runner: Runner, mutant: Mutant, tests: Sequence[str]) -> bool:
         # A longer sequence is a second chance, and a flaky test must not get through on that.
         rounds = range(1 if len(tests) == 1 else 3)
-        return all(bench.run(mutant, self._timed(tests)).status is not Status.PASSED for _ in rounds)
+        return all(runner.run(mutant, self._timed(tests)).status is not RunStatus.PASSED for _ in rounds)
 
-    def _needs_earlier_tests(self, bench: Bench, copy: Copy, test: str) -> bool:
-        order = list(self.survey.seconds)
+    def _needs_earlier_tests(self, runner: Runner, copy: Copy, test: str) -> bool:
+        order = list(self.baseline.seconds)
         earlier = tuple(each for each in order[: order.index(test) + 1] if each not in self.flaky)
-        return not self._is_steady(bench, copy, (test,)) and self._is_steady(bench, copy, earlier)
+        return not self._is_steady(runner, copy, (test,)) and self._is_steady(runner, copy, earlier)
 
-    def _is_steady(self, bench: Bench, copy: Copy, tests: tuple[str, ...]) -> bool:
+    def _is_steady(self, runner: Runner, copy: Copy, tests: tuple[str, ...]) -> bool:
         """Whether these tests pass unmutated, time after time."""
 
         def passes() -> bool:
             timed = self._timed(tests)
-            return all(bench.run(None, timed).status is Status.PASSED for _ in range(_repeats(sum(timed.values()))))
+            return all(runner.run(None, timed).status is RunStatus.PASSED for _ in range(_repeats(sum(timed.values()))))
 
         if tests not in self._steady:
             self._steady[tests] = passes() or (copy.heal() and passes())
@@ -87,12 +87,12 @@ class Judge:
         """Code that only one test reaches may have left its result in a cache, for the next tests to check."""
         if len(covering) != 1:
             return []
-        order, group = list(self.survey.seconds), covering[0].partition("::")[0]
+        order, group = list(self.baseline.seconds), covering[0].partition("::")[0]
         found, spent = [], 0.0
         for test in order[order.index(covering[0]) + 1 :]:
             if test.partition("::")[0] == group and not self._slowness(test) and spent < _REPEAT_SECONDS / 10:
                 found.append(test)
-                spent += self.survey.seconds[test]
+                spent += self.baseline.seconds[test]
         return found
 
     def _promise(self, test: str) -> tuple[float, bool]:
@@ -101,11 +101,11 @@ class Judge:
 
     def _slowness(self, test: str) -> float:
         """Quick tests keep their order, and slow ones come last."""
-        seconds = self.survey.seconds[test]
+        seconds = self.baseline.seconds[test]
         return seconds if seconds > _QUICK_SECONDS else 0
 
     def _timed(self, tests: Iterable[str]) -> dict[str, float]:
-        return {test: self.survey.seconds[test] for test in tests}
+        return {test: self.baseline.seconds[test] for test in tests}
 
 
 def _repeats(seconds: float) -> int:

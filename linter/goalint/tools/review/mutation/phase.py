@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from goalint.tools.review.copies import Copy
-from goalint.tools.review.mutation.bench import Bench, Suite
+from goalint.analyses.runners.copies import Copy
+from goalint.analyses.runners.model import Runner, RunnerFailed, Suite, SuiteBroken
+from goalint.analyses.runners.mutant import Mutant
+from goalint.base.errors import GoalintError
+from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.mutation.judge import Judge
-from goalint.tools.review.mutation.mutants import Mutant
 from goalint.tools.review.results import Fate, MutantResult
-from goalint.tools.review.stage import PhaseBroke, Stage
 
 _SECONDS_A_MUTANT = 0.08
 
@@ -23,57 +24,70 @@ class Mutation(NamedTuple):
     tests: int
 
 
-def mutate(stage: Stage, suite: Suite, mutants: Sequence[Mutant]) -> Mutation:
+def mutate(context: ReviewContext, suite: Suite, mutants: Sequence[Mutant]) -> Mutation:
     """Raises `GoalintError` when the tests do not pass unmutated."""
-    began, copy = time.monotonic(), stage.copy()
-    bench = suite.bench(copy, mutants)
+    began, copy = time.monotonic(), context.copies.new()
+    runner = suite.runner(copy, mutants)
     try:
-        stage.progress.say(f"running `{suite.command}` unmutated")
-        judge = Judge(bench, suite.command)
-        if not judge.survey.seconds and not judge.flaky:
+        context.progress.say(f"running `{suite.command}` unmutated")
+        judge = Judge(runner, suite.command)
+        if not judge.baseline.seconds and not judge.flaky:
             return Mutation([], set(), 0)
-        run = _Run(stage, suite, judge, mutants)
-        run.everywhere(bench, copy, start_up=time.monotonic() - began - sum(judge.survey.seconds.values()))
+        run = _Run(context, suite, judge, mutants)
+        run.everywhere(runner, copy, start_up=time.monotonic() - began - sum(judge.baseline.seconds.values()))
+    except SuiteBroken as broken:
+        raise _failing_baseline(broken) from None
     finally:
-        bench.close()
+        runner.close()
     results = [_result(mutant, *run.fates[mutant.number], copy) for mutant in mutants]
-    return Mutation(results, judge.flaky, len(judge.survey.seconds) + len(judge.flaky))
+    return Mutation(results, judge.flaky, len(judge.baseline.seconds) + len(judge.flaky))
+
+
+def _failing_baseline(broken: SuiteBroken) -> GoalintError:
+    tail = "\n".join(f"  {line[:300]}" for line in broken.output.strip().split("\n")[-25:])
+    advice = " Run `go mod download` first." if "GOPROXY=off" in broken.output else ""
+    return GoalintError(
+        f"the baseline fails: `{broken.command}` must pass before any code is mutated. Fix the tests, or name others "
+        f"with --test-command. They run on a copy, with no network.{advice}\n{tail}"
+    )
 
 
 class _Run:
-    def __init__(self, stage: Stage, suite: Suite, judge: Judge, mutants: Sequence[Mutant]) -> None:
-        self._stage, self._suite, self._judge, self._mutants = stage, suite, judge, mutants
+    def __init__(self, context: ReviewContext, suite: Suite, judge: Judge, mutants: Sequence[Mutant]) -> None:
+        self._context, self._suite, self._judge, self._mutants = context, suite, judge, mutants
         self._waiting = deque(mutants)
         self.fates: dict[int, tuple[Fate, str]] = {}
 
-    def everywhere(self, bench: Bench, copy: Copy, start_up: float) -> None:
-        survey = self._judge.survey
-        work = sum(_SECONDS_A_MUTANT + sum(map(survey.seconds.__getitem__, each)) for each in survey.covering.values())
-        others = max(0, min(self._stage.jobs, len(self._mutants), int(work / max(start_up, 0.1))) - 1)
-        self._stage.together([lambda: self._work(bench, copy), *[self._work_elsewhere] * others])
+    def everywhere(self, runner: Runner, copy: Copy, start_up: float) -> None:
+        baseline = self._judge.baseline
+        work = sum(
+            _SECONDS_A_MUTANT + sum(map(baseline.seconds.__getitem__, each)) for each in baseline.covering.values()
+        )
+        others = max(0, min(self._context.jobs, len(self._mutants), int(work / max(start_up, 0.1))) - 1)
+        self._context.together([lambda: self._work(runner, copy), *[self._work_elsewhere] * others])
         # A test may turn out flaky after it was given a kill.
         while doubted := [each for each in self._mutants if self.fates[each.number][1] in self._judge.flaky]:
             self._waiting.extend(doubted)
-            self._work(bench, copy)
+            self._work(runner, copy)
 
     def _work_elsewhere(self) -> None:
-        copy = self._stage.copy()
-        bench = self._suite.bench(copy, self._mutants)
+        copy = self._context.copies.new()
+        runner = self._suite.runner(copy, self._mutants)
         try:
-            self._work(bench, copy)
+            self._work(runner, copy)
         finally:
-            bench.close()
+            runner.close()
 
-    def _work(self, bench: Bench, copy: Copy) -> None:
+    def _work(self, runner: Runner, copy: Copy) -> None:
         while True:
             try:
                 mutant = self._waiting.popleft()
             except IndexError:
                 break
-            self.fates[mutant.number] = self._judge.fate(bench, copy, mutant)
-            self._stage.progress.count("mutants", len(self.fates), len(self._mutants))
+            self.fates[mutant.number] = self._judge.fate(runner, copy, mutant)
+            self._context.progress.count("mutants", len(self.fates), len(self._mutants))
         if unrestored := copy.differing({mutant.path for mutant in self._mutants}):
-            raise PhaseBroke(f"{unrestored[0]} was not restored after its mutants; a test may be rewriting it")
+            raise RunnerFailed(f"{unrestored[0]} was not restored after its mutants; a test may be rewriting it")
 
 
 def _result(mutant: Mutant, fate: Fate, test: str, copy: Copy) -> MutantResult:

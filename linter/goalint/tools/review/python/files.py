@@ -6,8 +6,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from goalint.analyses.runners.python.inside.prober import ACCIDENTAL_MESSAGES
 from goalint.tools.review.probes.cases import Case, Probe, slug
-from goalint.tools.review.python.inside.prober import ACCIDENTAL_MESSAGES
 from goalint.tools.review.results import KeptTest, Oracle
 
 _IMPORTS = [f"import {name}" for name in ("contextlib", "os", "pathlib", "signal", "tempfile", "unittest")]

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from goalint.languages.python.stdlib_ast import parse_python
 from goalint.repo.snapshot.trees import Snapshot
-from goalint.tools.review.inputs.functions import parse_python
 
 _MOST_HOPS = 8
 

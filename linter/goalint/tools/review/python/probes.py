@@ -8,7 +8,10 @@ import os
 import re
 from collections.abc import Sequence
 
+from goalint.analyses.runners.project import Project
+from goalint.analyses.runners.python.agent import Agent
 from goalint.base.places import Side
+from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.inputs.contract import test_files_of
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.cases import (
@@ -23,15 +26,12 @@ from goalint.tools.review.probes.cases import (
     Unprobeable,
     refuse_the_destructive,
 )
-from goalint.tools.review.projects import Project
-from goalint.tools.review.python.agent import Agent
 from goalint.tools.review.python.calls import Calls
 from goalint.tools.review.python.files import python_test
 from goalint.tools.review.python.guesses import expected_errors
 from goalint.tools.review.python.modules import Module, Modules
 from goalint.tools.review.python.stand_ins import WAITS_FOR_EVER, silence_of
 from goalint.tools.review.results import KeptTest, Oracle
-from goalint.tools.review.stage import Stage
 
 _LIBRARIES = ("asyncio", "contextlib", "datetime", "decimal", "io", "itertools", "os", "pathlib", "uuid")
 _OF_FAULTS = ("sqlite3", "requests", "httpx", "urllib.error")
@@ -39,17 +39,17 @@ _IMPORT_SECONDS = 120
 
 
 class PythonProber:
-    def __init__(self, stage: Stage, project: Project) -> None:
-        self.stage, self.project = stage, project
-        self.paths = [function.path for function in project.functions]
-        self._modules = Modules(stage.change.head, project.python.import_roots(stage.original(), self.paths))
+    def __init__(self, context: ReviewContext, project: Project) -> None:
+        self.context, self.project = context, project
+        self.paths = project.paths
+        self._modules = Modules(context.change.head, project.python.import_roots(context.copies.original(), self.paths))
 
     def plan(self, function: ChangedFunction) -> list[Probe]:
         refuse_the_destructive(function)
         module = self._modules.at(function.path)
         if module is None or not module.name.replace(".", "_").isidentifier() or module.name.endswith("__main__"):
             raise Unprobeable("its file cannot be imported" if module else "its syntax is newer than goalint's Python")
-        found = map(self._modules.at, test_files_of(self.stage.change.head_program, function))
+        found = map(self._modules.at, test_files_of(self.context.change.head_program, function))
         tests = [each.tree for each in found if each]
         calls = Calls(function, self._modules, module, tests)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
@@ -69,7 +69,7 @@ class PythonProber:
         home = os.path.dirname(self.test_file(function)) or "."
         folders = [f"insert(0, str(HERE / {os.path.relpath(module.root, home)!r}))"]
         folder = os.path.dirname(module.path) or "."
-        if folder != module.root and os.path.join(folder, "__init__.py") not in self.stage.change.head:
+        if folder != module.root and os.path.join(folder, "__init__.py") not in self.context.change.head:
             folders.append(f"append(str(HERE / {os.path.relpath(folder, home)!r}))")
         of_faults = [name for name in _OF_FAULTS if any(s.name.startswith(name[:6]) for s in calls.stand_ins)]
         return (
@@ -82,7 +82,7 @@ class PythonProber:
         )
 
     def test_file(self, function: ChangedFunction) -> str:
-        known = test_files_of(self.stage.change.head_program, function) or self.project.test_paths
+        known = test_files_of(self.context.change.head_program, function) or self.project.test_paths
         folder = os.path.dirname(known[0]) if known else os.path.join(self.project.folder, "tests")
         stem = function.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
         return os.path.join(folder, f"test_adversarial_{stem}.py")
@@ -122,11 +122,11 @@ class PythonObserver:
         return Seen(**{**reply, "end": End(reply["end"])})
 
     def _start(self) -> Agent:
-        stage, python = self._prober.stage, self._prober.project.python
-        copy = stage.copy(self._side)
+        context, python = self._prober.context, self._prober.project.python
+        copy = context.copies.new(self._side)
         (copy.root / python.folder).mkdir(parents=True, exist_ok=True)
         self._root = copy.root
-        self._agent = Agent(stage.sandbox, copy, python, python.setting(copy, self._prober.paths), "prober", {})
+        self._agent = Agent(context.sandbox, copy, python, python.toolchain(copy, self._prober.paths), "prober", {})
         return self._agent
 
     def close(self) -> str:

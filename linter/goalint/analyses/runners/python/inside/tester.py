@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from .forks import Line, in_fork, limit_cpu
+from .forks import Connection, in_fork, limit_cpu
 from .frameworks import Framework, with_pytest, with_unittest
 from .targets import Targets, places
 
@@ -35,7 +35,7 @@ class _Reporter:
 
 
 class _Server:
-    def __init__(self, line: Line, targets: Targets, root: str) -> None:
+    def __init__(self, line: Connection, targets: Targets, root: str) -> None:
         self._line, self._targets, self._root = line, targets, root
         self._prepared: tuple[object, Any] = (None, [])
 
@@ -85,7 +85,7 @@ class _Server:
 
 
 def main(job: dict[str, Any]) -> None:
-    line, targets = Line(job["log"]), Targets(job["spans"])
+    line, targets = Connection(job["log"]), Targets(job["spans"])
     targets.install()
     collect = with_pytest if job["framework"] == "pytest" else with_unittest
     sys.exit(collect(job["arguments"], targets, _Server(line, targets, job["root"]).serve))

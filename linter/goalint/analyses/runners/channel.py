@@ -10,8 +10,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from goalint.analyses.runners.copies import read_back
 from goalint.analyses.sandbox.sandbox import Job, Running, Sandbox
-from goalint.tools.review.copies import read_back
 
 _LONGEST_LINE = 256 << 20
 _PARTING_SECONDS = 0.3
@@ -52,7 +52,7 @@ class Channel:
         return f"it went past the sandbox's limit on {result.exceeded}" if result.exceeded else result.stderr.strip()
 
 
-class Ended(NamedTuple):
+class CommandResult(NamedTuple):
     status: int | None
     """None when the time was up."""
     output: str
@@ -63,7 +63,7 @@ class Ended(NamedTuple):
         return self.status in (128 + 9, 128 + 24)
 
 
-class Shell:
+class ShellSession:
     """Runs one command after another in one sandbox."""
 
     def __init__(self, sandbox: Sandbox, job: Job) -> None:
@@ -74,7 +74,7 @@ class Shell:
 
     def run(
         self, argv: Sequence[str], cwd: str, seconds: float, env: Mapping[str, str] | None = None, cpu: int = 0
-    ) -> Ended:
+    ) -> CommandResult:
         self._channel = self._channel or Channel(self._sandbox, self._job)
         steps = [f"cd {shlex.quote(cwd)}", *([f"ulimit -t {cpu}"] if cpu else [])]
         steps += [f"export {name}={shlex.quote(value)}" for name, value in (env or {}).items()]
@@ -83,9 +83,9 @@ class Shell:
         self._channel.send("echo $?")
         answer = self._channel.receive(seconds)
         if answer and answer.isdigit():
-            return Ended(int(answer), read_back(self.log).decode(errors="replace"))
+            return CommandResult(int(answer), read_back(self.log).decode(errors="replace"))
         timed_out, cause = self._channel.timed_out, self.close()
-        return Ended(None if timed_out else 1, read_back(self.log).decode(errors="replace") + cause)
+        return CommandResult(None if timed_out else 1, read_back(self.log).decode(errors="replace") + cause)
 
     def close(self) -> str:
         channel, self._channel = self._channel, None

@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .forks import Line, in_fork, limit_cpu
+from .forks import Connection, in_fork, limit_cpu
 
 _ACCIDENTS = (
     *(IndexError, KeyError, AttributeError, TypeError, NameError),
@@ -124,7 +124,7 @@ def _answer(request: dict[str, Any], scopes: dict[str, Any], job: dict[str, Any]
 
 
 def main(job: dict[str, Any]) -> None:
-    line = Line(job["log"])
+    line = Connection(job["log"])
     scopes: dict[str, Any] = {}
     for request in line.requests():
         line.reply(_answer(request, scopes, job))

@@ -8,14 +8,20 @@ import os
 import shutil
 import stat
 import tempfile
+import threading
 import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from goalint.analyses.comparison import Comparison
 from goalint.base.errors import GoalintError
+from goalint.base.places import Gap, Side
+from goalint.repo.snapshot.git import Repository
 from goalint.repo.snapshot.trees import EXECUTABLE, SUBMODULE, SYMLINK, Snapshot
 
 _ticks = itertools.count(1)
+_BUILT = (".py", ".so", ".mo", ".go", ".egg-info/")
+"""Ignored files that a build leaves among the sources, and that imports need."""
 
 
 def copy_snapshot(snapshot: Snapshot, folder: str | Path, without: Collection[str] = ()) -> list[str]:
@@ -121,3 +127,48 @@ class Copy:
         for path in damaged:
             self.write(path, self.original(path))
         return bool(damaged)
+
+
+class Copies:
+    """Writes each side of a comparison under `folder` once, and makes workers' copies of it from any thread."""
+
+    def __init__(self, comparison: Comparison, folder: Path, without: Collection[str] = ()) -> None:
+        self._snapshots = {Side.BASE: comparison.base, Side.HEAD: comparison.head}
+        self._folder, self._without = folder, without
+        self.gaps: list[Gap] = []
+        self._numbers = itertools.count()
+        self._originals: dict[Side, Path] = {}
+        self._reading = threading.RLock()
+        """Held while a snapshot is read, since all reads share one pipe to git."""
+
+    def original(self, side: Side = Side.HEAD) -> Path:
+        """A side's tree, in which nothing ever runs."""
+        with self._reading:
+            if side not in self._originals:
+                snapshot = self._snapshots[side]
+                repository = snapshot.repository
+                root = self._folder / side / (Path(repository.root).name if repository else "tree")
+                if missing := copy_snapshot(snapshot, root, self._without):
+                    reason = f"{len(missing)} file(s) of the {side} are missing from this clone, and from the copy"
+                    self.gaps.append(Gap(missing[0], 1, reason))
+                if repository and not repository.bare:
+                    _add_built_files(repository, snapshot, root)
+                self._originals[side] = root
+            return self._originals[side]
+
+    def new(self, side: Side = Side.HEAD) -> Copy:
+        return Copy(self.original(side), self._folder / f"jail-{next(self._numbers)}")
+
+
+def _add_built_files(repository: Repository, snapshot: Snapshot, root: Path) -> None:
+    """Copies from the working tree what git does not hold: built files, and the content of submodules."""
+    listing = repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    built = [path for path in os.fsdecode(listing).split("\0") if path.endswith(_BUILT)]
+    for path in [*built, *(path for path, entry in snapshot.entries.items() if entry.mode == SUBMODULE)]:
+        source, target = Path(repository.root, path), root / path
+        if source.is_symlink() or os.path.lexists(target) or target.parent.resolve() != target.parent:
+            continue
+        if source.is_dir():
+            shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        elif source.is_file() and target.parent.is_dir():
+            shutil.copy(source, target)

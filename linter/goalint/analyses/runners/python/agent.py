@@ -7,11 +7,11 @@ import json
 from importlib import resources
 from typing import Any
 
+from goalint.analyses.runners.channel import Channel
+from goalint.analyses.runners.copies import Copy, read_back
+from goalint.analyses.runners.python.environment import PythonEnvironment
+from goalint.analyses.runners.toolchain import Toolchain
 from goalint.analyses.sandbox.sandbox import Sandbox
-from goalint.tools.review.channel import Channel
-from goalint.tools.review.copies import Copy, read_back
-from goalint.tools.review.mutation.command import Setting
-from goalint.tools.review.python.environment import Environment
 
 _PACKAGE = "goalint_inside"
 _START = f"""
@@ -29,17 +29,23 @@ _numbers = itertools.count()
 
 class Agent:
     def __init__(
-        self, sandbox: Sandbox, copy: Copy, python: Environment, setting: Setting, module: str, job: dict[str, Any]
+        self,
+        sandbox: Sandbox,
+        copy: Copy,
+        python: PythonEnvironment,
+        toolchain: Toolchain,
+        module: str,
+        job: dict[str, Any],
     ) -> None:
-        for file in resources.files("goalint.tools.review.python.inside").iterdir():
+        for file in resources.files("goalint.analyses.runners.python.inside").iterdir():
             if file.name.endswith(".py"):
                 copy.put(f"{_PACKAGE}/{file.name}", file.read_bytes())
         name = f"goalint-{next(_numbers)}"
         self._log = copy.jail / f"{name}.log"
         job_file = copy.put(f"{name}.json", json.dumps({**job, "log": str(self._log), "root": str(copy.root)}).encode())
         argv = [python.interpreter, copy.put("goalint-start.py", _START.encode()), str(copy.jail), module, job_file]
-        variables = {**setting.variables, "GOALINT_BASETEMP": str(copy.jail / f"{name}.tmp")}
-        self._channel = Channel(sandbox, setting._replace(variables=variables).job(argv, copy, python.folder))
+        variables = {**toolchain.variables, "GOALINT_BASETEMP": str(copy.jail / f"{name}.tmp")}
+        self._channel = Channel(sandbox, toolchain._replace(variables=variables).job(argv, copy, python.folder))
 
     @property
     def timed_out(self) -> bool:

@@ -8,16 +8,16 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 
+from goalint.analyses.runners.copies import Copy
+from goalint.analyses.runners.toolchain import Toolchain
 from goalint.base.cache import default_folder
 from goalint.base.errors import GoalintError
-from goalint.tools.review.copies import Copy
-from goalint.tools.review.mutation.command import Setting
 
 BUILD_TEST = ("go", "test", "-c", "-vet=off", "-gcflags=-e", "-ldflags=-s -w")
 """`-e` lists every error, so that one round finds all the generated code that does not compile."""
 
 
-def go_setting() -> Setting:
+def go_toolchain() -> Toolchain:
     program = shutil.which("go")
     if program is None:
         raise GoalintError("go is not on PATH, and the change has Go code to run; install Go")
@@ -37,7 +37,7 @@ def go_setting() -> Setting:
         "GOPROXY": "off",
         "GOTOOLCHAIN": "local",
     }
-    return Setting([root, modules], [cache], variables)
+    return Toolchain([root, modules], [cache], variables)
 
 
 def overlay(copy: Copy, name: str, files: Mapping[str, bytes | None]) -> str:

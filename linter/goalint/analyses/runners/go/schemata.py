@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from goalint.analyses.runners.mutant import Mutant
 from goalint.engine.facts.nodes import Function, Parameter, end_of, start_of
+from goalint.engine.link.files import Definition
 from goalint.languages.go.mutants import body_start
-from goalint.tools.review.inputs.functions import ChangedFunction
-from goalint.tools.review.mutation.mutants import Mutant
 
 HIT = re.compile(r"\x01goalint (\d+)( hot)?")
 """A test has reached a mutant. A hot one has been reached so often that it stops saying so."""
@@ -42,7 +42,7 @@ func goalintHit(number int) {{
 """
 
 
-class Subject(NamedTuple):
+class FunctionUnderTest(NamedTuple):
     """A changed function, as far as twins of it need to know."""
 
     path: str
@@ -54,13 +54,13 @@ class Subject(NamedTuple):
     body: int
 
     @staticmethod
-    def of(function: ChangedFunction) -> Subject:
-        file, node = function.definition.file, function.definition.node
+    def of(function: Definition) -> FunctionUnderTest:
+        file, node = function.file, function.node
         assert isinstance(node, Function)
         receiver = [each for each in node.params if each.kind == "receiver"]
         after = end_of(receiver[0].at) if receiver else start_of(node.at) + len("func")
         name_end = file.data.index(node.name.encode(), after) + len(node.name.encode())
-        return Subject(
+        return FunctionUnderTest(
             file.path, file.package, file.data, node, name_end, body_start(file.data, start_of(node.at)) or 0
         )
 
@@ -74,7 +74,9 @@ class Subject(NamedTuple):
         return not text.startswith("[") and not _FRAME_BOUND.search(text)
 
 
-def schema(subjects: Sequence[Subject], mutants: Sequence[Mutant], twins: Collection[int]) -> dict[str, bytes]:
+def schema(
+    subjects: Sequence[FunctionUnderTest], mutants: Sequence[Mutant], twins: Collection[int]
+) -> dict[str, bytes]:
     """The files of a build that reports which mutants are reached, and that holds those in `twins`."""
     files = {}
     for path, subject in {subject.path: subject for subject in subjects}.items():
@@ -98,14 +100,14 @@ def broken_twins(output: str) -> set[int]:
     return {int(number) for number in _TWIN_ERROR.findall(output)}
 
 
-def _twin(subject: Subject, mutant: Mutant) -> bytes:
+def _twin(subject: FunctionUnderTest, mutant: Mutant) -> bytes:
     source, edit, at = subject.source, mutant.edit, subject.node.at
     head = source[start_of(at) : subject.name_end - len(subject.node.name.encode())]
     rest = source[subject.name_end : edit.start] + edit.replacement.encode() + source[edit.end : end_of(at)]
     return b"\n//line goalint_twin_%d.go:1\n%bgoalintTwin%d%b\n" % (mutant.number, head, mutant.number, rest)
 
 
-def _dispatch(subject: Subject, mutants: Sequence[Mutant]) -> str:
+def _dispatch(subject: FunctionUnderTest, mutants: Sequence[Mutant]) -> str:
     """All on one line, so that the lines of the function stay where they were."""
     params = subject.node.params
     receiver = "".join(f"({each})." for each in _passed([each for each in params if each.kind == "receiver"]))

@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from goalint.analyses.runners.copies import Copy
+from goalint.analyses.runners.toolchain import Toolchain
 from goalint.analyses.sandbox.sandbox import python_mounts
 from goalint.base.errors import GoalintError
 from goalint.repo.snapshot.trees import Snapshot
-from goalint.tools.review.copies import Copy
-from goalint.tools.review.mutation.command import Setting
 
 _VIRTUAL = (".venv", "venv", "env", ".env")
 _SOURCE_FOLDERS = ("src", "lib")
@@ -24,7 +24,7 @@ _MAPPED = r"""['"]([\w.]+)['"]\s*[:,]\s*['"](/[^'"\n]+)['"]"""
 """A module and its place, in the finder that an editable install generates."""
 
 
-class Environment:
+class PythonEnvironment:
     def __init__(self, interpreter: str, origin: str, folder: str) -> None:
         self.interpreter, self.folder = interpreter, folder
         self._origin = os.path.realpath(origin)
@@ -72,7 +72,7 @@ class Environment:
             roots += [str(folder)] if folder != Path(source).parent else []
         return list(dict.fromkeys(os.path.normpath(root) for root in [*roots, self.folder]))
 
-    def setting(self, copy: Copy, sources: Sequence[str] = ()) -> Setting:
+    def toolchain(self, copy: Copy, sources: Sequence[str] = ()) -> Toolchain:
         path = [str(copy.root / root) for root in self.import_roots(copy.root, sources)]
         path.insert(0, self._link_mapped_modules(copy))
         elsewhere = [each for _, each in self._editable if not self._overlaps_project(each)]
@@ -86,7 +86,9 @@ class Environment:
         if (own := self._in_project(str(self._prefix))) and not os.path.lexists(copy.root / own):
             with contextlib.suppress(OSError):  # So that a command may say `.venv/bin/pytest`.
                 (copy.root / own).symlink_to(self._prefix)
-        return Setting([*python_mounts(self.interpreter), *map(str, self._package_folders), *elsewhere], (), variables)
+        return Toolchain(
+            [*python_mounts(self.interpreter), *map(str, self._package_folders), *elsewhere], (), variables
+        )
 
     def _overlaps_project(self, path: str) -> bool:
         return Path(path).is_relative_to(self._origin) or Path(self._origin).is_relative_to(path)
@@ -106,19 +108,19 @@ class Environment:
         return str(links)
 
 
-def find_environment(head: Snapshot, folder: str = "", chosen: str | None = None) -> Environment:
+def find_environment(head: Snapshot, folder: str = "", chosen: str | None = None) -> PythonEnvironment:
     """The chosen interpreter's, or the project's virtual one, or the active one, or the first that has pytest."""
     origin = head.repository.root if head.repository else os.getcwd()
     if chosen:
         found = shutil.which(chosen)
         if found is None:
             raise GoalintError(f"cannot find the Python interpreter {chosen}")
-        return Environment(_behind_shim(os.path.abspath(found)), origin, folder)
+        return PythonEnvironment(_behind_shim(os.path.abspath(found)), origin, folder)
     for interpreter in _virtual_interpreters(head, origin, folder):
         if os.path.exists(interpreter):
-            return Environment(interpreter, origin, folder)
+            return PythonEnvironment(interpreter, origin, folder)
     on_path = shutil.which("python3") or shutil.which("python") or sys.executable
-    candidates = [Environment(each, origin, folder) for each in (_behind_shim(on_path), sys.executable)]
+    candidates = [PythonEnvironment(each, origin, folder) for each in (_behind_shim(on_path), sys.executable)]
     return next((each for each in candidates if each.has("pytest")), candidates[0])
 
 

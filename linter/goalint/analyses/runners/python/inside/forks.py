@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 
-class Line:
+class Connection:
     """Takes standard input and output for itself. What the project prints goes to a log."""
 
     def __init__(self, log: str) -> None:

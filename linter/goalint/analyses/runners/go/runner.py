@@ -9,21 +9,21 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from goalint.analyses.runners.channel import CommandResult, ShellSession
+from goalint.analyses.runners.copies import Copy
+from goalint.analyses.runners.go.schemata import HIT, FunctionUnderTest, broken_twins, schema
+from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
+from goalint.analyses.runners.model import FULL_RUN_SECONDS, FullRun, RunResult, RunStatus, SuiteBroken, Timeouts
+from goalint.analyses.runners.mutant import Mutant
+from goalint.analyses.runners.toolchain import Toolchain
 from goalint.analyses.sandbox.sandbox import Sandbox
-from goalint.tools.review.channel import Ended, Shell
-from goalint.tools.review.copies import Copy
-from goalint.tools.review.go.schema import HIT, Subject, broken_twins, schema
-from goalint.tools.review.go.toolchain import BUILD_TEST, overlay
-from goalint.tools.review.mutation.bench import BASELINE_SECONDS, Allowance, Status, Survey, Trial, failing_baseline
-from goalint.tools.review.mutation.command import Setting
-from goalint.tools.review.mutation.mutants import Mutant
 
 _EVENT = re.compile(r"(=== RUN|=== CONT|=== PAUSE|--- PASS:|--- FAIL:|--- SKIP:) +([^\s/]+)(?: \(([\d.]+)s\))?$")
 _LISTING = '{{.ImportPath}}|{{.Dir}}|{{join .Deps ","}}|{{join .IgnoredGoFiles ","}}'
 _SETUP = "TestMain"
 
 
-class GoTest(NamedTuple):
+class GoTestCommand(NamedTuple):
     """A `go test` command, taken apart."""
 
     command: str
@@ -40,30 +40,35 @@ class GoTest(NamedTuple):
 
 class GoSuite:
     def __init__(
-        self, sandbox: Sandbox, setting: Setting, test: GoTest, subjects: Sequence[Subject], allowance: Allowance
+        self,
+        sandbox: Sandbox,
+        toolchain: Toolchain,
+        test: GoTestCommand,
+        subjects: Sequence[FunctionUnderTest],
+        timeouts: Timeouts,
     ) -> None:
-        self.sandbox, self.setting, self.test = sandbox, setting, test
-        self.subjects, self.allowance = subjects, allowance
+        self.sandbox, self.toolchain, self.test = sandbox, toolchain, test
+        self.subjects, self.timeouts = subjects, timeouts
         self.command = test.command
         self.invalid: set[int] = set()
         self.start_up: dict[str, float] = {}
         """For each package, the seconds that its binary spends outside its tests."""
 
-    def bench(self, copy: Copy, mutants: Sequence[Mutant]) -> GoBench:
-        return GoBench(self, copy, mutants)
+    def runner(self, copy: Copy, mutants: Sequence[Mutant] = ()) -> GoRunner:
+        return GoRunner(self, copy, mutants)
 
 
-class GoBench:
+class GoRunner:
     def __init__(self, suite: GoSuite, copy: Copy, mutants: Sequence[Mutant]) -> None:
         self._suite, self._copy, self._mutants = suite, copy, mutants
-        self._shell = Shell(suite.sandbox, suite.setting.job(["/bin/sh"], copy))
+        self._shell = ShellSession(suite.sandbox, suite.toolchain.job(["/bin/sh"], copy))
         self._twins = {m.number for m in mutants if any(s.holds(m) and s.can_have_twins for s in suite.subjects)}
         self._counts_hits = True
         self._overlays: dict[int, str] = {}
         self._binaries: dict[tuple[int, str], str] = {}
         """By package, and by the mutant that was built alone; 0 is the build that holds the twins."""
 
-    def survey(self, skip: Collection[str]) -> Survey:
+    def run_all(self, skip: Collection[str] = ()) -> FullRun:
         seconds: dict[str, float] = {}
         covering: dict[int, list[str]] = {mutant.number: [] for mutant in self._mutants}
         failures: dict[str, str] = {}
@@ -74,7 +79,7 @@ class GoBench:
             left_out = [test.partition("::")[2] for test in skip if test.partition("::")[0] == _label(package)]
             flags = self._suite.test.skipping(left_out)
             began = time.monotonic()
-            ended = self._execute(0, package, flags, BASELINE_SECONDS, {"GOALINT_HITS": self._shell.log})
+            ended = self._execute(0, package, flags, FULL_RUN_SECONDS, {"GOALINT_HITS": self._shell.log})
             log = _Log(_label(package), ended)
             self._suite.start_up[package] = max(0, time.monotonic() - began - sum(log.seconds.values()))
             seconds |= log.seconds
@@ -83,21 +88,25 @@ class GoBench:
                 tests += log.covering(number) if self._counts_hits else log.seconds
         if not tested and elsewhere:  # The module has tests, though none that reaches the change.
             seconds[f"{_label(elsewhere[0])}::{_SETUP}"] = 0
-        return Survey(seconds, covering, failures)
+        return FullRun(seconds, covering, failures)
 
     def _packages(self) -> tuple[list[str], list[str]]:
-        """The folders with tests that import a changed package, its own first, and the other folders with tests."""
+        """The folders with tests that import a changed package, its own first, and the other folders with tests.
+
+        With no function under test, every folder is of the first kind.
+        """
         test = self._suite.test
         changed = {os.path.dirname(subject.path) for subject in self._suite.subjects}
         listed = self._go(["go", "list", "-test", "-f", _LISTING, *test.build_flags, *test.packages], test.folder)
         if listed.status != 0:
-            raise failing_baseline(test.command, listed.output)
+            raise SuiteBroken(test.command, listed.output)
         rows = [line.split("|") for line in listed.output.splitlines() if line.count("|") == 3]
         folders = {name: os.path.relpath(folder, self._copy.root).removesuffix(".") for name, folder, _, _ in rows}
         unbuilt = {os.path.join(folders[name], file) for name, _, _, files in rows for file in files.split(",")}
         self._suite.invalid |= {mutant.number for mutant in self._mutants if mutant.path in unbuilt}
         reaches = {
-            folders[name]: not changed.isdisjoint(folders.get(each) for each in imports.split(","))
+            folders[name]: not changed
+            or not changed.isdisjoint(folders.get(each) for each in imports.split(","))
             or not changed <= set(folders.values())
             for name, _, imports, _ in rows
             if name.endswith(".test")
@@ -105,7 +114,7 @@ class GoBench:
         ordered = sorted(reaches, key=lambda folder: folder not in changed)
         return [each for each in ordered if reaches[each]], [each for each in ordered if not reaches[each]]
 
-    def run(self, mutant: Mutant | None, tests: Mapping[str, float]) -> Trial:
+    def run(self, mutant: Mutant | None, tests: Mapping[str, float]) -> RunResult:
         by_package: dict[str, dict[str, float]] = {}
         for test, seconds in tests.items():
             label, _, name = test.partition("::")
@@ -113,33 +122,33 @@ class GoBench:
         for package in by_package:
             self._shared_binary(package)
         if mutant and mutant.number in self._suite.invalid:
-            return Trial(Status.INVALID)
+            return RunResult(RunStatus.INVALID)
         alone = mutant.number if mutant and mutant.number not in self._twins else 0
         for package in by_package or ([os.path.dirname(mutant.path)] if mutant else []):
             if mutant and alone and not self._built_alone(mutant, package):
-                return Trial(Status.INVALID)
+                return RunResult(RunStatus.INVALID)
             if names := by_package.get(package):
-                trial = self._try(alone, package, names, str(mutant.number) if mutant else "")
-                if trial.status is not Status.PASSED:
-                    return trial
-        return Trial(Status.PASSED)
+                result = self._try(alone, package, names, str(mutant.number) if mutant else "")
+                if result.status is not RunStatus.PASSED:
+                    return result
+        return RunResult(RunStatus.PASSED)
 
-    def _try(self, build: int, package: str, tests: Mapping[str, float], chosen: str) -> Trial:
-        usual, allowance = sum(tests.values()) + self._suite.start_up.get(package, 0), self._suite.allowance
+    def _try(self, build: int, package: str, tests: Mapping[str, float], chosen: str) -> RunResult:
+        usual, timeouts = sum(tests.values()) + self._suite.start_up.get(package, 0), self._suite.timeouts
         flags = ["-test.failfast", f"-test.run={_exactly(tests)}"]
-        variables, cpu = {"GOALINT_MUTANT": chosen}, math.ceil(allowance.cpu(usual * (os.cpu_count() or 1) / 2))
-        ended = self._execute(build, package, flags, allowance.wall(usual), variables, cpu)
+        variables, cpu = {"GOALINT_MUTANT": chosen}, math.ceil(timeouts.cpu(usual * (os.cpu_count() or 1) / 2))
+        ended = self._execute(build, package, flags, timeouts.wall(usual), variables, cpu)
         if ended.status == 0:
-            return Trial(Status.PASSED)
-        status = Status.TIMEOUT if ended.status is None or ended.spun else Status.FAILED
+            return RunResult(RunStatus.PASSED)
+        status = RunStatus.TIMEOUT if ended.status is None or ended.spun else RunStatus.FAILED
         failed = _Log(_label(package), ended).failed[0]
-        return Trial(
+        return RunResult(
             status, failed if failed.partition("::")[2] in tests else f"{_label(package)}::{next(iter(tests))}"
         )
 
     def _execute(
         self, build: int, package: str, flags: Sequence[str], seconds: float, variables: dict[str, str], cpu: int = 0
-    ) -> Ended:
+    ) -> CommandResult:
         argv = [self._binaries[build, package], "-test.v", "-test.paniconexit0", *self._suite.test.test_flags, *flags]
         # A test that builds the program itself must get the same code.
         variables["GOFLAGS"] = f"-buildvcs=false '{self._overlays[build]}'"
@@ -157,7 +166,7 @@ class GoBench:
             elif self._counts_hits:  # Either the code does not compile, or it does not bear what was added to it.
                 self._counts_hits, self._twins = False, set()
             else:
-                raise failing_baseline(self._suite.command, ended.output)
+                raise SuiteBroken(self._suite.command, ended.output)
 
     def _built_alone(self, mutant: Mutant, package: str) -> bool:
         if (mutant.number, package) not in self._binaries:
@@ -166,7 +175,7 @@ class GoBench:
             self._build(mutant.number, package, {mutant.path: mutant.apply(self._copy.original(mutant.path))})
         return (mutant.number, package) in self._binaries
 
-    def _build(self, build: int, package: str, files: Mapping[str, bytes]) -> Ended:
+    def _build(self, build: int, package: str, files: Mapping[str, bytes]) -> CommandResult:
         name = "alone" if build else "shared"
         self._overlays[build] = overlay(self._copy, name, files)
         binary = str(self._copy.jail / f"goalint-{name}" / f"{package.replace('/', '%') or 'root'}.test")
@@ -176,8 +185,8 @@ class GoBench:
             self._binaries[build, package] = binary
         return ended
 
-    def _go(self, argv: Sequence[str], folder: str) -> Ended:
-        return self._shell.run(argv, str(self._copy.root / folder), BASELINE_SECONDS)
+    def _go(self, argv: Sequence[str], folder: str) -> CommandResult:
+        return self._shell.run(argv, str(self._copy.root / folder), FULL_RUN_SECONDS)
 
     def close(self) -> None:
         self._shell.close()
@@ -186,7 +195,7 @@ class GoBench:
 class _Log:
     """What a verbose run of one package's tests printed, with the hits in between."""
 
-    def __init__(self, label: str, ended: Ended) -> None:
+    def __init__(self, label: str, ended: CommandResult) -> None:
         self.seconds: dict[str, float] = {}
         self.failed: list[str] = []
         self.text = re.sub(rf"{HIT.pattern}\n|(?m:^ *(=== |--- PASS).*\n)", "", ended.output)
