@@ -21,6 +21,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import goalint.languages  # noqa: F401  (it hands the engine its languages)
 from goalint.engine.link.roles import language_by_name, role_by_name
 
 BARE_PARSE = """

@@ -13,7 +13,7 @@ from functools import cache
 MAX_BYTES = 512 * 1024 * 1024
 _KEYS_AT_ONCE = 500
 _SYNTAX_KINDS = ("facts", "words", "faults")
-_SYNTAX_CODE = ("base", "engine/facts", "engine/link", "languages")
+_SYNTAX_CODE = ("base", "engine", "languages")
 _SOLVER_CODE = ("base", "formats", "engine", "languages", "analyses/env", "analyses/claims")
 
 

@@ -14,7 +14,7 @@ from tree_sitter import Node, Parser
 
 from goalint.base import limits
 from goalint.base.errors import Unreadable
-from goalint.engine.facts.nodes import OFFSET_BITS, Evaluate, Expr, Op, Stmt, Unknown, end_of, start_of
+from goalint.engine.facts.nodes import OFFSET_BITS, Const, Evaluate, Expr, Op, Stmt, Unknown, end_of, start_of
 from goalint.engine.facts.outline import Language
 
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7]{1,3}|N\{[^}]+\}|.)", re.DOTALL)
@@ -47,11 +47,10 @@ def error_line(root: Node, source: bytes) -> int:
     return source.count(b"\n", 0, min(node.start_byte, len(source) - 1)) + 1
 
 
-def comment_spans(language: Language, source: bytes) -> Iterator[int]:
-    """The `at` of each comment."""
-    root = parse(language, source)
+def comment_spans(root: Node, source: bytes, opening: bytes) -> Iterator[int]:
+    """The `at` of each comment. `opening` is a pattern for the marks that can start one."""
     end = 0
-    for opener in re.finditer(rb"#" if language is Language.PYTHON else rb"/[/*]", source):
+    for opener in re.finditer(opening, source):
         if opener.start() >= end:
             node = root.descendant_for_byte_range(opener.start(), opener.end())
             if node and node.type == "comment":
@@ -133,6 +132,10 @@ class Lowering:
 
     def exprs(self, node: Node | None) -> tuple[Expr, ...]:
         return tuple([self.expr(child) for child in parts(node)])
+
+    def numeral(self, node: Node) -> Expr:
+        value = number(self.text(node))
+        return Unknown("number", (), at(node)) if value is None else Const(value, at(node))
 
     def field(self, node: Node, name: str) -> Expr:
         return self.expr(node.child_by_field_name(name))

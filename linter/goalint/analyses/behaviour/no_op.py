@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from goalint.analyses.claims.intent import Aim, Intent
@@ -14,7 +13,10 @@ from goalint.base.errors import Unreadable
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.facts.units import Substance, Unit
+from goalint.engine.language import FILE_SUPPORT, support_by_name
 from goalint.engine.link.program import Program
+from goalint.engine.link.roles import is_test_only
+from goalint.engine.link.words import file_word
 from goalint.repo.snapshot.diff import FileChange
 
 _DOCUMENT_NAMES = r"(?i)(readme|change(log|s)|history|news|licen[cs]e|copying|notice|authors|contribut(ing|ors))\b"
@@ -42,12 +44,10 @@ class _Source(NamedTuple):
 
     @property
     def namespace(self) -> tuple[str, str]:
-        folder, _, name = self.path.rpartition("/")
         if not self.substance.scope:
             return self.path, ""
-        # What follows an underscore may name a platform, and the Go toolchain skips a file that starts with one.
-        platform = re.search(r"^[_.]|(_(?:[a-z]+bsd|linux|darwin|windows|js|wasm\w*|\w*(?:64|86|arm)\w*))+\.go$", name)
-        return folder, f"{self.substance.scope} {platform[0] if platform else ''}"
+        variant = FILE_SUPPORT[self.language].build_variant(self.path)
+        return self.path.rpartition("/")[0], f"{self.substance.scope} {variant}"
 
 
 def idle_files(files: list[FileChange], base: Program, head: Program) -> dict[str, Idle] | None:
@@ -104,25 +104,30 @@ def is_document(path: str) -> bool:
 def _starts_alike(file: FileChange, base: Program, head: Program) -> bool:
     """Whether the system runs both sides the same way. A mode, a byte-order mark or a line end can break a script."""
     if not (file.old_path and file.new_path and file.before and file.after):
-        return file.path.endswith(".go") or _is_private_module(file.path)
+        return _shares_its_folder(file.path) or _is_private_module(file.path)
     old, new = base.snapshot.read(file.old_path), head.snapshot.read(file.new_path)
     is_script = b"#!" in old[:5] + new[:5] or head.language(file.path) is Language.SHELL
     same_bytes = (b"\r" in old) == (b"\r" in new) and old[:1].isascii() == new[:1].isascii()
-    same_place = file.old_path == file.new_path or file.path.endswith(".go")
+    same_place = file.old_path == file.new_path or _shares_its_folder(file.path)
     return file.before.mode == file.after.mode and same_place and (same_bytes or not is_script)
 
 
 def _is_private_module(path: str) -> bool:
-    return bool(re.search(r"(^|/)_[^_/][^/]*\.py$", path))
+    support = support_by_name(path)
+    return support is not None and support.is_private_module(path)
+
+
+def _shares_its_folder(path: str) -> bool:
+    support = support_by_name(path)
+    return support is not None and support.folder_is_namespace
 
 
 def _groups(files: list[FileChange]) -> Iterable[list[FileChange]]:
-    """Go files are compared by package, and the others one by one."""
+    """The files of one namespace are compared together."""
     groups: dict[str, list[FileChange]] = {}
     for file in files:
-        groups.setdefault(file.path.rpartition("/")[0] + "/" if file.path.endswith(".go") else file.path, []).append(
-            file
-        )
+        namespace = file.path.rpartition("/")[0] + "/" if _shares_its_folder(file.path) else file.path
+        groups.setdefault(namespace, []).append(file)
     return groups.values()
 
 
@@ -131,7 +136,7 @@ def _idle_group(files: list[FileChange], base: Program, head: Program) -> Idle |
     if _is_private_module(first.path) and not (first.before and first.after):
         program = head if first.after else base
         _sources([first.path], program)
-        return None if _other_mentions(_stem(first.path), first.path, program) else Idle.UNREACHED
+        return None if _other_mentions(first.path, program) else Idle.UNREACHED
     before = _sources((file.old_path for file in files), base)
     after = _sources((file.new_path for file in files), head)
     old, new = _digests(before), _digests(after)
@@ -142,11 +147,9 @@ def _idle_group(files: list[FileChange], base: Program, head: Program) -> Idle |
 
 
 def _sources(paths: Iterable[str | None], program: Program) -> list[_Source]:
-    from goalint.languages.tokens import substance
-
     known = ((path, program.language(path)) for path in paths if path)
     return [
-        _Source(path, language, substance(language, program.snapshot.text(path)))
+        _Source(path, language, FILE_SUPPORT[language].substance(program.snapshot.text(path)))
         for path, language in known
         if language
     ]
@@ -172,64 +175,30 @@ def _is_reached(sources: list[_Source], differing: Counter[object], program: Pro
 
     def is_used(name: str, source: _Source) -> bool:
         built = any(name.startswith(fragment) for fragment in source.substance.fragments)
-        return built or name in shared_words or any(path not in changed for path in _users(name, source, program))
+        if built or name in shared_words:
+            return True
+        return any(path not in changed for path in FILE_SUPPORT[source.language].users_of(program, source.path, name))
 
     return any(all(is_used(name, source) for name in unit.handles) for source, unit in own)
 
 
-def _users(name: str, source: _Source, program: Program) -> Iterator[str]:
-    """The production files that can see `source`'s private names, and spell this one."""
-    if source.language is Language.GO:
-        for path in program.snapshot.listdir(source.path.rpartition("/")[0]):
-            is_code = path.endswith((".go", ".s", ".c")) and program.role(path) is not Role.TEST
-            if is_code and re.search(rf"\b{re.escape(name)}\b", program.snapshot.text(path)):
-                yield path
-    elif source.language is Language.SHELL:
-        yield from program.paths_mentioning(re.split(r"\W", name)[0], source.language)
-    elif name.startswith("_"):
-        yield from program.paths_mentioning(name, source.language, (Role.PRODUCTION, Role.EXAMPLE))
-    elif source.path.endswith("__init__.py"):
-        yield f"whoever imports {source.path}"
-    else:
-        # It is a name that the module imports, which another module can import from it in turn.
-        taken = rf"\b{_stem(source.path)}(\.|\s+import\s[^=:]*\b){re.escape(name)}\b"
-        paths = _other_mentions(_stem(source.path), source.path, program)
-        yield from (path for path in paths if re.search(taken, program.snapshot.text(path)))
-
-
-def _stem(path: str) -> str:
-    return re.split(r"\W", path.rpartition("/")[2].removeprefix("."))[0]
-
-
-def _other_mentions(word: str, path: str, program: Program) -> list[str]:
-    users = (user for language in Language for user in program.paths_mentioning(word, language, (Role.PRODUCTION,)))
-    return [user for user in users if user != path]
+def _other_mentions(path: str, program: Program) -> list[str]:
+    """The production files that spell the name of the file at `path`."""
+    return [user for user in program.production_mentioning(file_word(path)) if user != path]
 
 
 def _is_used_by_production(path: str, program: Program) -> bool:
     """Whether production code embeds, opens, imports or sources a file that looks like a document or a test."""
-    if path.endswith("_test.go"):
+    if is_test_only(path):
         return False
-    name = re.escape(path.rpartition("/")[2])
+    name, support = re.escape(path.rpartition("/")[2]), support_by_name(path)
+    # The name in a string, outside a comment: `open("docs/usage.md")`.
     use = rf"^[^#\n]*?(?<!// )[\"'/]{name}[\"']"
-    if path.endswith(".py"):
-        use = rf"^\s*(from|import)\s[^#\n]*\b{_stem(path)}\b|{use}"
+    if support and (imported := support.import_pattern(path)):
+        use = f"{imported}|{use}"
     elif not is_document(path):
         use = rf"^[^#\n]*{name}"
-    users = (user for user in _other_mentions(_stem(path), path, program) if not user.endswith("setup.py"))
-    return _is_embedded(path, program) or any(
+    users = (user for user in _other_mentions(path, program) if not user.endswith("setup.py"))
+    return any(each.embeds(program, path) for each in FILE_SUPPORT.values()) or any(
         re.search(use, program.snapshot.text_or_none(user) or "", re.MULTILINE) for user in users
     )
-
-
-def _is_embedded(path: str, program: Program) -> bool:
-    parts = path.split("/")
-    for depth in range(len(parts)):
-        inside = "/".join(parts[depth:])
-        for neighbour in program.snapshot.listdir("/".join(parts[:depth])):
-            text = program.snapshot.text_or_none(neighbour) if neighbour.endswith(".go") else None
-            for pattern in " ".join(re.findall(r"(?m)^\s*//go:embed (.*)", text or "")).split():
-                pattern = pattern.strip('"`').removeprefix("all:")
-                if fnmatchcase(inside, pattern) or fnmatchcase(inside, f"{pattern}/*"):
-                    return True
-    return False

@@ -89,7 +89,7 @@ class Carriers:
             stored = self._stored.get(variable.head.name, {}).items()
             routes = {carrier: route for (kind, carrier), route in stored if stores.related(kind, variable.head.kind)}
             if not variable.head.assigned_only:
-                found = stores.bound_methods(variable.head) or stores.class_values(variable.head)
+                found = stores.bound_methods(variable.head) or self._solver.objects.class_values(variable.head)
         routes = {carrier: route for carrier, route in routes.items() if _fits(carrier, variable.args[0])}
         self.route = self.route or next(iter(routes.values()), ())
         return either([*routes, *found, variable.args[0]])

@@ -12,10 +12,10 @@ from goalint.analyses.env.libraries.own import loader_rows
 from goalint.analyses.env.rows import Act, Expands, Launches, Reads, Row, Seed, Snapshot, Surveys, Writes
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.names import default_alias
 from goalint.engine.link.program import Program
 from goalint.engine.link.words import ASSIGNED, IMPORTED
 from goalint.engine.solve.library import Model
+from goalint.languages.go.packages import default_alias
 from goalint.repo.policy.model import LoaderRow
 
 if TYPE_CHECKING:

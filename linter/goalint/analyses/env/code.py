@@ -16,7 +16,6 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.engine.solve.choices import blank, choices, is_supplied, skeleton
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.objects import field_name
 from goalint.engine.solve.terms import (
     GAP,
     SETTING,
@@ -34,6 +33,7 @@ from goalint.engine.solve.terms import (
     either,
     unwrapped,
 )
+from goalint.engine.solve.types import field_name
 from goalint.repo.policy.model import LoaderRow
 
 _KEY = re.compile(r"[^ =]+")
@@ -178,9 +178,7 @@ class CodeAnalysis:
                 self.solver.begin(limits.SUPPLY_STEPS)
                 objects = choices(self.solver, term.args[0], self.solver.stores.values)
                 if objects and all(isinstance(each, Instance | Changed) for each in objects):
-                    methods = (
-                        self.solver.objects.member(each, field_name(term) or "", self.tracker.go) for each in objects
-                    )
+                    methods = (self.solver.objects.member(each, field_name(term) or "") for each in objects)
                     real = self.tracker.carriers.options(either(methods))
                     if identity not in map(self.tracker.carriers.identity, real):
                         return False

@@ -96,9 +96,9 @@ class Heat:
             return [(None, ())]
         if not name[:1].isupper():
             return [(folder, ())]
-        if is_member or self._program.names.go.root(folder) in (folder, None):
+        if is_member or (qualifier := self._program.names.resolver(self._language).qualifier(home.file)) is None:
             return [(None, ())]
-        return [(folder, ()), (None, tuple(re.findall(r"\w+", folder)[-1:]))]
+        return [(folder, ()), (None, (qualifier,))]
 
     def queue(self, definitions: Iterable[Definition]) -> None:
         self._queue.update(dict.fromkeys(definitions))

@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from goalint.analyses.env.tracker import Trace
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Defer, Field, Function, Loop, Name
-from goalint.engine.facts.outline import Language
 from goalint.engine.link.callers import callees, references, referents
 from goalint.engine.link.files import Definition
 from goalint.engine.link.flow import Event
@@ -75,7 +74,7 @@ class Reach:
         program = self._program
         own = callees(program, where, call)
         if not own and isinstance(call.callee, Field) and not program.names.qualified(where.file, call.callee):
-            namesakes = self._solver.stores.methods_named(call.callee.name, where.file.language is Language.GO)
+            namesakes = self._solver.stores.methods_named(call.callee.name)
             own = namesakes if len(namesakes) <= _NAMESAKES else []
         handed = (value for value in (*call.args, *(value for _, value in call.keywords)) if isinstance(value, Name))
         for each in (*own, *(found for value in handed for found in referents(program, where, value))):

@@ -15,7 +15,6 @@ from goalint.engine.link.flow import Event
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.objects import made
 from goalint.engine.solve.terms import (
     GAP,
     NIL,
@@ -30,6 +29,7 @@ from goalint.engine.solve.terms import (
     either,
     unwrapped,
 )
+from goalint.engine.solve.types import made
 
 _DOLLAR = r"\$(?:\{([\w\ue000]+)|([A-Za-z_\ue000][\w\ue000]*))"
 
@@ -172,7 +172,7 @@ def looked_up(scene: Scene, owner: Term, key: Term) -> Iterator[Deed]:
         live = unwrapped(owner).head in containers.LIVE_ENVIRON
         reflected = getattr(owner, "reflected", False)
         style = Style.REFLECTION if reflected else Style.DIRECT if live or owner.waits else Style.SCAN
-        own = Operation(_key_for, name)(scene.solver, key)
+        own = Operation(_key_for, name, partial=True)(scene.solver, key)
         yield Deed(Act.READ, (own,), "os.environ" if live else "a copy of the environment", style, name.head.folded)
 
 
@@ -201,7 +201,7 @@ def _named_in(solver: Solver, pattern: str, text: Term) -> Term:
 
 def named_in(solver: Solver, text: Term, pattern: str = _DOLLAR) -> Term:
     """The variables that a template mentions."""
-    return Operation(_named_in, pattern)(solver, text)
+    return Operation(_named_in, pattern, partial=True)(solver, text)
 
 
 @dataclass(frozen=True)
@@ -249,7 +249,9 @@ def _tested_key(solver: Solver, detail: tuple[str, Ambient], operand: Term) -> T
     how, subject = detail
     operand = unwrapped(operand)
     if isinstance(operand, Items):
-        return either(Operation(_tested_key, detail)(solver, each) for each in containers.elements(operand))
+        return either(
+            Operation(_tested_key, detail, partial=True)(solver, each) for each in containers.elements(operand)
+        )
     if operand == NIL or isinstance(operand, Ambient):
         return NOTHING
     text = strings.text_of(operand)
@@ -269,7 +271,7 @@ def tested(scene: Scene, how: str, subjects: list[Ambient], operand: Term) -> It
     """The read in a test on each entry. `how` is `equals`, `starts`, `ends`, `contains` or `pattern`."""
     for subject in subjects:
         if subject.head.part != "value":
-            key = Operation(_tested_key, (how, subject))(scene.solver, operand)
+            key = Operation(_tested_key, (how, subject), partial=True)(scene.solver, operand)
             yield from scene.scanned(key, "a scan of the environment")
 
 
@@ -314,5 +316,5 @@ class Launches(Row):
             argv = Items(None, (Text("sh"), Text("-c"), argv))
         env = given.get(solver, self.env, "env", NIL)
         if self.name == "os.StartProcess":
-            env = solver.objects.member(env, "Env", True)
+            env = solver.objects.member(env, "Env")
         yield Deed(Act.LAUNCH, (argv, env), self.via)

@@ -19,8 +19,8 @@ from goalint.engine.solve.choices import blank, choices
 from goalint.engine.solve.containers import contents
 from goalint.engine.solve.evaluator import Bindings, Solver
 from goalint.engine.solve.functions import Binding
-from goalint.engine.solve.objects import code_of
 from goalint.engine.solve.terms import GAP, Bound, Items, Outside, Table, Term, Text, alternatives, unwrapped
+from goalint.engine.solve.types import code_of
 
 _HARMLESS = re.compile(
     r"(?i)(?:[fs]?print|log|warn|error|fatal|panic|info|debug|trace|critical|exception|echo|write|usage|deprecat|exit"

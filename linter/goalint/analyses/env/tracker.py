@@ -24,12 +24,11 @@ from goalint.engine.link import names as link
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.flow import Event
-from goalint.engine.solve import containers, reflection
+from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.choices import entries, is_supplied, skeleton
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.functions import Binding
-from goalint.engine.solve.objects import code_of, decorators_of, field_name
 from goalint.engine.solve.stores import COMMON_METHODS
 from goalint.engine.solve.terms import (
     NIL,
@@ -56,6 +55,8 @@ from goalint.engine.solve.terms import (
     either,
     unwrapped,
 )
+from goalint.engine.solve.types import code_of, field_name
+from goalint.languages.python.support import decorators_of
 
 _FRAMES_KEPT = 16
 _SUMMARY_SIZE = 400
@@ -124,7 +125,7 @@ class Tracker:
         self._writing = any(isinstance(row, rows.Writes) for row in table.values())
         """It follows writes and launches, and no reads."""
         self.steps = limits.SUPPLY_STEPS if self._writing else limits.EVENT_STEPS
-        self.heat = Heat(solver.program, language, [*solver.models, *solver.objects.models, *table])
+        self.heat = Heat(solver.program, language, [*solver.models, *table])
         self.carriers = Carriers(solver, table, self._is_wrapper)
         self.names_in, self.parts, self.elements = self.carriers.names_in, self.carriers.parts, self.carriers.elements
         self.traces: dict[Hashable, Trace] = {}
@@ -263,7 +264,7 @@ class Tracker:
             self._call_function(callee, given, warm)
         elif not self.go:
             kind = callee.head.definition if isinstance(callee, Code) else solver.objects.type_of(callee)
-            method = None if isinstance(callee, Code) else solver.objects.member(callee, "__call__", False)
+            method = None if isinstance(callee, Code) else solver.objects.member(callee, "__call__")
             if isinstance(method, Bound):
                 self._call(method, given, warm)
             elif isinstance(kind, Definition) and not isinstance(callee, Instance):
@@ -334,7 +335,7 @@ class Tracker:
             for deed in rows.looked_up(self, owner, self.solver.force(key)):
                 self._found(deed)
         elif self.carriers.classes and not self.go:
-            self.invoke(self.solver.objects.member(owner, method, False), Arguments(self.frame.place, (key,)), ())
+            self.invoke(self.solver.objects.member(owner, method), Arguments(self.frame.place, (key,)), ())
 
     def _on_table(self, where: Definition, table: Expr, key: Expr) -> None:
         """Looking each of the environment's names up in a table reads the keys that the table has."""
@@ -552,7 +553,7 @@ class Tracker:
                 kind = self.solver.objects.type_of(term)
                 is_object = isinstance(kind, Definition) and not self.solver.objects.holds_value(kind)
                 found |= {term} if term.head.scope == scope and not is_object else set()
-            elif term.free and id(term) not in seen and not (field_name(term) and _is_attribute(term)):
+            elif term.free and id(term) not in seen and not (field_name(term) and _is_attribute(self.solver, term)):
                 seen.add(id(term))
                 pending += term.args
         return found
@@ -636,11 +637,11 @@ def _deciding(deed: Deed) -> tuple[Term, ...]:
     return deed.terms[:1]
 
 
-def _is_attribute(term: Term) -> bool:
+def _is_attribute(solver: Solver, term: Term) -> bool:
     """Whether a waiting member is a field, rather than a method of a string or a container."""
     name = field_name(term) or ""
     is_method = any(hasattr(kind, name) for kind in (str, dict, list))
-    return not is_method and name != "value" and name not in reflection.ATTRIBUTES
+    return not is_method and name != "value" and name not in solver.objects.reflective
 
 
 def _spelled_at(key: Term, place: Place) -> bool:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.env.model import HOLE, Launch
@@ -14,8 +12,9 @@ from goalint.analyses.env.shell import command_usage
 from goalint.analyses.env.shellflow.locator import Locator
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.promotion import imported_paths
-from goalint.engine.link.words import DECLARED
+from goalint.engine.language import FILE_SUPPORT
+from goalint.engine.link.program import LOWERED
+from goalint.engine.link.resolver import Resolver
 
 _PASSERS = re.compile(
     r"env|sudo|doas|timeout|nohup|exec|nice|ionice|setsid|time|stdbuf|command|xargs|uvx?|poetry|pipenv|run"
@@ -28,7 +27,6 @@ _TOOLS = frozenset(
 )
 """Programs that read none of a project's keys."""
 _GENERATIONS = 3
-_GO_HEADER = r"(?m)^(?:func|type|var|const)\b"
 
 
 class Child(NamedTuple):
@@ -75,14 +73,11 @@ class Children:
 
     def _interpreted(self, launch: Launch, name: str, words: list[str], depth: int) -> list[str] | None:
         if name == "go":
+            if words[:1] != ["run"]:
+                return [] if words[:1] in (["version"], ["env"]) else None
             target = next((word for word in words[1:] if not word.startswith("-")), HOLE)
-            return (
-                self._go_target(target, launch)
-                if words[:1] == ["run"]
-                else []
-                if words[:1] in (["version"], ["env"])
-                else None
-            )
+            # An unknown start, as in `$ROOT/cmd/tool`, is taken for one of the usual folders.
+            return self._run_target(Language.GO, target.removeprefix(HOLE), launch)
         for option, operand in zip(words, [*words[1:], HOLE], strict=True):
             if option == "-m" and not name.endswith("sh"):
                 return self._python_module(operand, launch)
@@ -110,72 +105,39 @@ class Children:
         return None if HOLE in code else found
 
     def _named(self, word: str, launch: Launch) -> list[str]:
-        if word.endswith(".go") and self._program.language(word):
-            return self._go_programs_with(word)
+        """The files at which a program starts that is named by a path."""
+        if (resolver := self._resolver(word)) and (linked := resolver.programs_with(word, self._closure)) is not None:
+            return linked
         exact = [word] if "/" in word or "." in word else []
         paths = [path for path in exact if self._program.language(path)] or self._locator.paths(word, launch.site.path)
         return [path for path in paths if self._program.language(path)] if "/" in word or "." in word else []
 
-    def _python_module(self, module: str, launch: Launch) -> list[str] | None:
-        modules = self._program.names.python
-        stem = None if HOLE in module else modules.stem(module, posixpath.dirname(launch.site.path))
-        if stem is None:
-            return None
-        return [path for each in (stem, f"{stem}/__main__") if (path := modules.path(each))]
+    def _resolver(self, path: str) -> Resolver | None:
+        language = self._program.language(path)
+        return self._program.names.resolver(language) if language in LOWERED else None
 
-    def _go_target(self, target: str, launch: Launch) -> list[str] | None:
-        packages, folder = self._program.names.go, posixpath.dirname(launch.site.path)
-        target = posixpath.dirname(target) if target.endswith(".go") else target
-        tail = posixpath.normpath(target.removeprefix(HOLE).lstrip("/") or ".")
-        near = (posixpath.normpath(posixpath.join(start, tail)) for start in (packages.root(folder) or "", "", folder))
-        named = [packages.folder(target, folder), *("" if each == "." else each for each in near)]
-        return next((self._go_files(each) for each in named if each in self._go_programs), None)
+    def _run_target(self, language: Language, target: str, launch: Launch) -> list[str] | None:
+        return self._program.names.resolver(language).run_target(target, posixpath.dirname(launch.site.path))
+
+    def _python_module(self, module: str, launch: Launch) -> list[str] | None:
+        return None if HOLE in module else self._run_target(Language.PYTHON, module, launch)
 
     def _installed(self, name: str) -> list[str]:
         """The entry of a program that this tree builds or installs under `name`."""
-        packages, name = self._program.names.go, name.removesuffix(".exe")
-        for folder in self._go_programs:
-            if re.sub(r"/v\d+$", "", packages.import_path(folder)).rpartition("/")[2] == name:
-                return self._go_files(folder)
-        for path in self._program.snapshot.entries:
-            if path.rpartition("/")[2] in ("pyproject.toml", "setup.cfg", "setup.py"):
-                text = self._program.snapshot.text_or_none(path) or ""
-                if found := re.search(rf"""(?m)(?:^|["'\s]){re.escape(name)}["']? *= *["']?([\w.]+):""", text):
-                    stem = self._program.names.python.stem(found[1], posixpath.dirname(path))
-                    return list(filter(None, [self._program.names.python.path(stem or "")]))
-        scripts = (*self._program.all_paths[Language.SHELL], *self._program.all_paths[Language.PYTHON])
+        program, name = self._program, name.removesuffix(".exe")
+        for language in LOWERED:
+            if (entries := program.names.resolver(language).installed(name)) is not None:
+                return entries
+        scripts = (path for each in Language if FILE_SUPPORT[each].interpreters for path in program.all_paths[each])
         return [path for path in scripts if path.rpartition("/")[2] == name][:1]
-
-    def _go_files(self, folder: str) -> list[str]:
-        return [path for path in self._program.names.go.paths(folder) if not path.endswith("_test.go")]
-
-    @cached_property
-    def _go_programs(self) -> list[str]:
-        files = self._program.files(self._program.paths_mentioning(DECLARED + "main", Language.GO, (Role.PRODUCTION,)))
-        return sorted({file.folder for file in files if file.package == "main"})
-
-    def _go_programs_with(self, path: str) -> list[str]:
-        """A Go program that starts itself is any that has the file. In a library, it is all of the code."""
-        programs = [files for files in map(self._go_files, self._go_programs) if path in self._closure(files)]
-        return [each for files in programs for each in files] or self._program.paths(Language.GO, Role.PRODUCTION)
 
     def _closure(self, entries: list[str]) -> set[str]:
         files, pending = set(entries), list(entries)
         while pending:
             path = pending.pop()
             if path not in self._imports:
-                self._imports[path] = list(self._imported_by(path))
+                resolver = self._resolver(path)
+                self._imports[path] = list(resolver.paths_imported_by(path)) if resolver else []
             pending += (each for each in self._imports[path] if each not in files)
             files.update(self._imports[path])
         return files
-
-    def _imported_by(self, path: str) -> Iterator[str]:
-        program = self._program
-        if program.language(path) is Language.GO:
-            # The text above the first declaration is enough, and saves parsing the whole program.
-            header = re.split(_GO_HEADER, program.snapshot.text_or_none(path) or "", maxsplit=1)[0]
-            for module in re.findall(r'"([^"\s]+)"', re.sub(r"//.*|/\*[\s\S]*?\*/", "", header)):
-                folder = program.names.go.folder(module, posixpath.dirname(path))
-                yield from self._go_files(folder) if folder is not None else ()
-        elif file := program.file(path):
-            yield from imported_paths(program, file)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from goalint.analyses.comparison import Comparison
@@ -17,7 +17,7 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 
-_GO_FLAG = re.compile(r"(?:Bool|String|Int|Uint|Float|Duration)(?:32|64)?(?:Slice)?(Var)?P?")
+_TYPED_FLAG = re.compile(r"(?:Bool|String|Int|Uint|Float|Duration)(?:32|64)?(?:Slice)?(Var)?P?")
 _PLAIN_CLASSES = frozenset({"NamedTuple", "object"})
 _BY_REFLECTION = ("setattr", "getattr", "asdict", "vars", "__dict__", "reflect")
 
@@ -45,26 +45,16 @@ def dead_replacements(change: Comparison, fate: Fate) -> Iterator[DeadReplacemen
                 is_new = file.line(member) in added
                 if letters(member.name) in wanted and (is_new or member.name in fed):
                     # A field that is left with its default is a constant, which is a fair way to remove a setting.
-                    has_default = "=" in file.source(member).partition(":")[2] and file.language is Language.PYTHON
+                    has_default = not file.support.zero_values and "=" in file.source(member).partition(":")[2]
                     if fault := uses.fault_of_field(member, may_be_constant=has_default and not converted):
                         yield DeadReplacement("field", member.name, file.site(member), fault)
-            for call, name in _flags_in(where):
-                if file.line(call) in added and letters(name) in wanted and not uses.flag_is_used(call, name):
+            for call, name, library in _flags_in(where):
+                if file.line(call) in added and letters(name) in wanted and not library.is_used(uses, call, name):
                     yield DeadReplacement("flag", name, file.site(call), "never used")
 
 
 def _callee_name(call: Call) -> str:
     return call.callee.name if isinstance(call.callee, Field) else getattr(call.callee, "id", "")
-
-
-def _flags_in(where: Definition) -> Iterator[tuple[Call, str]]:
-    for node in nodes.walk(where.node):
-        if isinstance(node, Call):
-            texts = [each.value for each in node.args if isinstance(each, Const) and isinstance(each.value, str)]
-            if where.file.language is Language.PYTHON and _callee_name(node) in ("add_argument", "option"):
-                yield from [(node, text) for text in texts if text.startswith("--")][:1]
-            elif len(node.args) > 2 and isinstance(node.callee, Field) and _GO_FLAG.fullmatch(node.callee.name):
-                yield from ((node, text) for text in texts[:1])
 
 
 class _Uses:
@@ -74,9 +64,8 @@ class _Uses:
         self._program, self._home = program, home
 
     def _around(self, word: str) -> list[Definition]:
-        language = self._home.file.language
-        found = self._program.mentioning(word, language, (Role.PRODUCTION,))
-        is_private = language is Language.GO and not word[:1].isupper()
+        found = self._program.mentioning(word, self._home.file.language, (Role.PRODUCTION,))
+        is_private = self._home.file.support.is_private(word)
         return [each for each in found if not is_private or each.file.folder == self._home.file.folder]
 
     def _nodes(self, word: str) -> list[nodes.Node]:
@@ -124,10 +113,9 @@ class _Uses:
                         return True
         return False
 
-    def flag_is_used(self, call: Call, flag: str) -> bool:
+    def option_is_used(self, call: Call, flag: str) -> bool:
+        """An option of argparse or click, whose value comes as an attribute or a parameter of its name."""
         where = self._home
-        if where.file.language is Language.GO:
-            return self._go_flag_is_used(call, flag)
         named = [value for word, value in call.keywords if word == "dest"] + list(call.args[1:2])
         texts = (each.value for each in named if isinstance(each, Const) and isinstance(each.value, str))
         name = next((text for text in texts if text.isidentifier()), flag.lstrip("-").replace("-", "_"))
@@ -140,7 +128,8 @@ class _Uses:
             return is_handed_on or not is_declared or is_read
         return _has_word(where.file, _BY_REFLECTION) or self._is_loaded(name, Field, besides=call)
 
-    def _go_flag_is_used(self, call: Call, flag: str) -> bool:
+    def variable_is_used(self, call: Call, flag: str) -> bool:
+        """A flag of Go's `flag` or pflag, whose value goes to the variable that the call is given or returns."""
         target: nodes.Node | None = None
         if "Var" in _callee_name(call):
             target = (
@@ -157,6 +146,41 @@ class _Uses:
         others = _outside(self._nodes(re.split(r"\W", flag)[0]), call)
         is_named = any(isinstance(node, Const) and node.value == flag for node in others)
         return is_named or _has_word(self._home.file, ("BindPFlags", "VisitAll", "Visit"))
+
+
+class _FlagLibrary(NamedTuple):
+    flag_of: Callable[[Call], str | None]
+    """The flag that a call declares, if it declares one."""
+    is_used: Callable[[_Uses, Call, str], bool]
+
+
+def _texts(call: Call) -> list[str]:
+    return [each.value for each in call.args if isinstance(each, Const) and isinstance(each.value, str)]
+
+
+def _long_option(call: Call) -> str | None:
+    """`parser.add_argument("-r", "--retries")`"""
+    texts = _texts(call) if _callee_name(call) in ("add_argument", "option") else []
+    return next((text for text in texts if text.startswith("--")), None)
+
+
+def _typed_flag(call: Call) -> str | None:
+    """`flag.IntVar(&retries, "retries", 3, "how often")`"""
+    declares = len(call.args) > 2 and isinstance(call.callee, Field) and _TYPED_FLAG.fullmatch(call.callee.name)
+    return next(iter(_texts(call)), None) if declares else None
+
+
+_FLAG_LIBRARIES = {
+    Language.GO: _FlagLibrary(_typed_flag, _Uses.variable_is_used),
+    Language.PYTHON: _FlagLibrary(_long_option, _Uses.option_is_used),
+}
+
+
+def _flags_in(where: Definition) -> Iterator[tuple[Call, str, _FlagLibrary]]:
+    library = _FLAG_LIBRARIES[where.file.language]
+    for node in nodes.walk(where.node):
+        if isinstance(node, Call) and (flag := library.flag_of(node)) is not None:
+            yield node, flag, library
 
 
 def _name_of(node: Name | Field) -> str:

@@ -28,6 +28,7 @@ from goalint.engine.facts.nodes import (
     TypeName,
     Unknown,
     Update,
+    without_offset,
 )
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition
@@ -116,7 +117,7 @@ class Reader:
                 sources = tuple(clause.source for clause in node.clauses)
                 return Term(Kind.OPAQUE, node.kind, self._all((node.value, *sources)))
             case TypeName(text):
-                return Term(Kind.GLOBAL, text.partition("·")[0])
+                return Term(Kind.GLOBAL, without_offset(text))
             case Unknown(_, inside):
                 return Term(Kind.OPAQUE, "", self._all(inside))
 
@@ -182,10 +183,8 @@ def qualified(program: Program, symbol: Symbol) -> str:
     if isinstance(symbol, External):
         return symbol.name
     if isinstance(symbol, Package):
-        is_go = symbol.language is Language.GO
-        return names.go.import_path(symbol.place) if is_go else names.python.dotted_name(symbol.place)
-    file = symbol.file
-    home = names.go.import_path(file.folder) if file.language is Language.GO else names.python.dotted_name(file.path)
+        return names.resolver(symbol.language).import_name(symbol)
+    home = names.import_name(symbol.file)
     return f"{home}.{symbol.name if isinstance(symbol, Variable) else symbol.qualified_name}"
 
 

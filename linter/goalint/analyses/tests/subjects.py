@@ -9,7 +9,7 @@ from goalint.analyses.tests.discovery import is_test_code, last_name
 from goalint.analyses.tests.terms import Kind, Term, parts
 from goalint.analyses.tests.traces import Trace
 from goalint.base.places import Role
-from goalint.engine.facts.nodes import Assign, Class, Const, Field, Name, Raise, walk
+from goalint.engine.facts.nodes import Assign, Class, Const, Field, Name, Raise, is_anonymous, walk
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External, Variable
 from goalint.engine.link.program import Program
@@ -79,7 +79,7 @@ def _offers(file: SourceFile) -> Iterator[tuple[str, str, str]]:
     yield from (("name", "", each.alias) for each in file.imports if each.name and file.path.endswith("__init__.py"))
     for definition in file.definitions:
         node, owner = definition.node, definition.qualified_name
-        if "·" not in owner:
+        if not is_anonymous(owner):
             yield "name", definition.owner, definition.name
         if isinstance(node, Class):
             yield from (("name", owner, member.name) for member in node.members)

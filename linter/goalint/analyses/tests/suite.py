@@ -13,6 +13,7 @@ from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import Variable
 from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
+from goalint.languages.go.resolver import packages_of
 
 _HELPER_DEPTH = 4
 _SET_UP = (
@@ -137,8 +138,8 @@ class Suite:
         if file.language is Language.PYTHON:
             is_inside = any(joined(folder, "regrtest.py") in snapshot for folder in ancestors(file.folder))
             return is_inside or any(f"{each.module}.{each.name}".startswith("test.support") for each in file.imports)
-        root = self.program.names.go.root(file.folder)
-        return root is not None and self.program.names.go.import_path(root) in ("", "cmd")
+        root = packages_of(self.program).root(file.folder)
+        return root is not None and packages_of(self.program).import_path(root) in ("", "cmd")
 
 
 def _params(definition: Definition) -> list[str]:

@@ -12,6 +12,7 @@ from typing import TypeAlias
 from goalint.engine.facts.nominal import NamedTuple
 
 OFFSET_BITS = 26
+_ANONYMOUS = "struct·"
 
 
 def start_of(at: int) -> int:
@@ -20,6 +21,22 @@ def start_of(at: int) -> int:
 
 def end_of(at: int) -> int:
     return at & ((1 << OFFSET_BITS) - 1)
+
+
+def anonymous_name(offset: int) -> str:
+    """The made-up name of a struct type that is written out where it is used. No identifier can clash with it."""
+    return f"{_ANONYMOUS}{offset}"
+
+
+def is_anonymous(declared: str) -> bool:
+    """Whether a name, or a type such as a list of it, has an `anonymous_name`."""
+    return _ANONYMOUS in declared
+
+
+def without_offset(declared: str) -> str:
+    """A type's text as it stays when an anonymous struct in it moves."""
+    before, mark, _ = declared.partition(_ANONYMOUS)
+    return before + mark[:-1]
 
 
 def encloses(outer: int, inner: int) -> bool:

@@ -24,7 +24,6 @@ from goalint.engine.facts.nodes import (
     Update,
     walk,
 )
-from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External, Variable
 from goalint.engine.link.program import Program
@@ -53,7 +52,7 @@ def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -
     if depth > _DEPTH:
         return []
     match value:
-        case Param(position=0, scope=scope) if scope == where.at and where.owner and not _is_static(where):
+        case Param(position=0, scope=scope) if scope == where.at and file.support.has_receiver(where):
             owner = names.owner(where)
             return [owner] if owner else []
         case Param(type=declared) | Record(type=declared) if declared:
@@ -79,12 +78,12 @@ def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -
     return []
 
 
-def _is_static(method: Definition) -> bool:
-    return any(isinstance(each, Name) and each.id == "staticmethod" for each in method.node.decorators)
-
-
 def _result_types(program: Program, where: Definition, call: Call, at: int, depth: int) -> list[Definition | External]:
-    if isinstance(call.callee, Name) and call.callee.id == "super" and (owner := program.names.owner(where)):
+    if (
+        isinstance(call.callee, Name)
+        and call.callee.id == where.file.support.super_function
+        and (owner := program.names.owner(where))
+    ):
         return program.names.bases(owner)
     found: list[Definition | External] = []
     for callee in callees(program, where, call, depth + 1):
@@ -118,7 +117,7 @@ def _stored_types(program: Program, where: Definition, value: Name | Field, dept
 
 
 def _attribute_types(program: Program, kind: Definition, name: str, depth: int) -> Iterator[Definition | External]:
-    for initializer in program.names.methods(kind, "__init__"):
+    for initializer in program.names.initializers(kind):
         for values in initializer.flow.assigned.values():
             for value in values:
                 if isinstance(value, Update) and value.how == "field" and value.args[0][0] == name:
@@ -168,7 +167,8 @@ def references(program: Program, target: Definition, roles: Iterable[Role] = tup
         for node in walk(caller.flow.node):
             if not isinstance(node, Name | Field) or (node.id if isinstance(node, Name) else node.name) not in words:
                 continue
-            if caller.file.language is Language.PYTHON and target.at == node.at and caller.file is target.file:
+            if target.at == node.at and caller.file is target.file:
+                # The definition binds its own name here.
                 continue
             if target in referents(program, caller, node):
                 found.append(Reference(caller, node, calls.get(id(node)), True))

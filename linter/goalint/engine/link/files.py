@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from goalint.base.places import Site
 from goalint.engine.facts.nodes import OFFSET_BITS, Class, Function, Node, encloses, end_of, start_of
 from goalint.engine.facts.outline import MODULE, Language, unpack
+from goalint.engine.language import support_for
 from goalint.engine.link.words import MARKS, words_in
 from goalint.engine.link.workspace import Blob, source_bytes
 from goalint.repo.snapshot.trees import Snapshot
@@ -52,7 +53,7 @@ class Definition:
     @property
     def home(self) -> str | None:
         """The only folder from which it can be named, if there is one."""
-        return self.file.folder if self.file.language is Language.GO and not self.name[:1].isupper() else None
+        return self.file.folder if self.file.support.is_private(self.name) else None
 
     @property
     def node(self) -> Function | Class:
@@ -94,8 +95,7 @@ class Definition:
     def site(self) -> Site:
         """Where its name stands."""
         source = self.file.data
-        keyword = rb"(?:def|class)\s+" if self.file.language is Language.PYTHON else rb"(?<!\w)"
-        named = re.compile(keyword + rb"(" + re.escape(self.name.encode()) + rb")(?!\w)")
+        named = re.compile(self.file.support.declaration_keyword + rb"(" + re.escape(self.name.encode()) + rb")(?!\w)")
         found = named.search(source, start_of(self.at), end_of(self.at))
         return self.file.site(found.start(1) << OFFSET_BITS | found.end(1)) if found else self.file.site(self.at)
 
@@ -104,7 +104,7 @@ class Definition:
 
 
 class SourceFile:
-    """A Go or Python file."""
+    """A file of any language but the shell."""
 
     def __init__(self, snapshot: Snapshot, path: str, language: Language, blob: Blob, searched: set[str]) -> None:
         self._snapshot, self._searched = snapshot, searched
@@ -112,6 +112,7 @@ class SourceFile:
         self.path = path
         self.folder = path.rpartition("/")[0]
         self.language = language
+        self.support = support_for(language)
         self.blob = blob
         self.package = blob.outline.package
         self.imports = blob.outline.imports
@@ -141,11 +142,16 @@ class SourceFile:
         """The definitions whose own text has `word`."""
         self._searched.add(f"{word}@{self.folder}")
         self._searches += 1
-        if self._searches > _SEARCHES_BEFORE_AN_INDEX or not (self.language is Language.GO or self.data.isascii()):
+        if self._searches > _SEARCHES_BEFORE_AN_INDEX or self._respells_words:
             return self._by_word.get(word, [])
         # Cutting a definition into words costs far more than looking for one in its text.
         text = word.lstrip(MARKS).encode(errors="replace")
         return [each for each in self.definitions if text in each.own_source and word in each.words]
+
+    @cached_property
+    def _respells_words(self) -> bool:
+        """Whether a word may stand in the text in another form than the one that it is indexed by."""
+        return self.support.normalised(self.data) != self.data
 
     @cached_property
     def _by_word(self) -> dict[str, list[Definition]]:
@@ -193,9 +199,7 @@ class SourceFile:
 
     @cached_property
     def comments(self) -> list[Comment]:
-        from goalint.languages.syntax import comment_spans
-
-        return [Comment(self.site(at), self.source(at)) for at in comment_spans(self.language, self.data)]
+        return [Comment(self.site(at), self.source(at)) for at in self.support.comments(self.data)]
 
     def __repr__(self) -> str:
         return f"<{self.path}>"

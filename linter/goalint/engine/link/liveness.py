@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from goalint.base.places import Role
-from goalint.engine.facts.outline import Language
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
 _SEARCHED = 60
-_PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _CALLED_BY_LIBRARIES = frozenset({"ServeHTTP", "Run", "Execute", "run", "handle", "execute"})
 
 
@@ -32,10 +30,4 @@ def is_reachable(program: Program, definition: Definition) -> bool:
 def _is_entry(program: Program, where: Definition) -> bool:
     if where.is_module or where.is_class or (where.owner and where.name in _CALLED_BY_LIBRARIES):
         return True
-    if where.file.language is Language.GO:
-        return not where.owner and where.name in ("main", "init")
-    if where.name == "main" or any(
-        getattr(each, "id", "") not in ("staticmethod", "classmethod") for each in where.node.decorators
-    ):
-        return True
-    return any(f":{where.name}" in (program.snapshot.text_or_none(path) or "") for path in _PROJECT_FILES)
+    return where.file.support.is_entry_point(program, where)

@@ -18,7 +18,7 @@ from goalint.repo.snapshot.trees import Snapshot
 if TYPE_CHECKING:
     from goalint.engine.link.names import Names
 
-LOWERED = (Language.GO, Language.PYTHON)
+LOWERED: tuple[Language, ...] = tuple(language for language in Language if language is not Language.SHELL)
 """The languages that have a `SourceFile`."""
 _VENDORED = frozenset({"vendor", "node_modules", "site-packages", ".venv", ".tox", ".nox"})
 
@@ -167,6 +167,10 @@ class Program:
                     index.setdefault(path.rpartition("/")[0], []).append((path, words))
             found += [path for path, words in self._indexes[language, role].get(folder, ()) if word in words]
         return found
+
+    def production_mentioning(self, word: str) -> list[str]:
+        """The production files of every language that have `word`."""
+        return [path for language in Language for path in self.paths_mentioning(word, language, (Role.PRODUCTION,))]
 
     def mentioning(self, word: str, language: Language, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
         """The definitions whose text has `word`."""

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from goalint.base.places import Role
-from goalint.engine.facts.outline import Language
-from goalint.engine.link.files import SourceFile
-from goalint.engine.link.names import Package
-from goalint.engine.link.packages import ancestors, joined
+from goalint.engine.language import FILE_SUPPORT
 from goalint.engine.link.program import LOWERED, Program
+from goalint.engine.link.roles import is_test_only
 from goalint.engine.link.words import IMPORTED
 
 _LAUNCH_WORDS = frozenset({"subprocess", "system", "popen", "execv", "execvp", "runpy", "Command", "CommandContext"})
@@ -28,18 +25,23 @@ def promote_used(program: Program) -> None:
     }
     if not any(outside.values()):
         return
-    marks = {language: _import_marks(outside[language]) for language in LOWERED}
+    marks = {
+        language: {IMPORTED + program.names.resolver(language).import_word(path) for path in outside[language]}
+        for language in LOWERED
+    }
     scripts: dict[str, list[str]] = {}
-    for path in outside[Language.PYTHON] + outside[Language.SHELL]:
+    for path in (path for language, paths in outside.items() if FILE_SUPPORT[language].interpreters for path in paths):
         scripts.setdefault(re.split(r"\W", path.rpartition("/")[2])[0], []).append(path)
     program.searched.update(scripts, *marks.values())
     fresh = [path for language in LOWERED for path in program.paths(language, Role.PRODUCTION)]
     while fresh:
         used: set[str] = set()
         words = program.words(fresh)
-        importers = [path for path in fresh if not words[path].isdisjoint(marks[program.language(path) or Language.GO])]
+        importers = [
+            path for path in fresh if (own := program.language(path)) and not words[path].isdisjoint(marks[own])
+        ]
         for file in program.files(importers):
-            used.update(imported_paths(program, file))
+            used.update(program.names.resolver(file.language).imported_paths(file))
         for path in fresh if scripts else ():
             if not words[path].isdisjoint(_LAUNCH_WORDS):
                 named = (script for word in words[path] & scripts.keys() for script in scripts[word])
@@ -50,17 +52,7 @@ def promote_used(program: Program) -> None:
 
 
 def _never_built(program: Program, path: str) -> bool:
-    return path.endswith("_test.go") or program.vendored(path)
-
-
-def _import_marks(paths: list[str]) -> set[str]:
-    """The words of which a file must have one to import any of `paths`."""
-    marks = set()
-    for path in paths:
-        folder, _, name = path.rpartition("/")
-        is_package = name == "__init__.py" or name.endswith(".go")
-        marks.add(IMPORTED + re.split(r"[/.-]", folder if is_package else name.removesuffix(".py"))[-1])
-    return marks
+    return is_test_only(path) or program.vendored(path)
 
 
 def _names_script(text: str | None, script: str) -> bool:
@@ -69,17 +61,3 @@ def _names_script(text: str | None, script: str) -> bool:
     own_folder = re.escape(folder.rpartition("/")[2])
     pattern = rf"""(?m)^[^#\n]*["' /]{own_folder}(?:/|["'][,/ ]+["']){re.escape(name)}["' ]"""
     return bool(text and name in text and re.search(pattern if folder else rf"""["' /]{re.escape(name)}["' ]""", text))
-
-
-def imported_paths(program: Program, file: SourceFile) -> Iterator[str]:
-    """The files of this tree that importing `file` loads directly."""
-    names = program.names
-    for statement in file.imports:
-        package = names.imported(file, statement.module)
-        if not isinstance(package, Package):
-            continue
-        if file.language is Language.GO:
-            yield from (path for path in names.go.paths(package.place) if not path.endswith("_test.go"))
-        else:
-            stems = [*ancestors(package.place)[:-1], joined(package.place, statement.name)]
-            yield from filter(None, map(names.python.path, stems))

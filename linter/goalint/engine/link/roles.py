@@ -4,20 +4,16 @@ import re
 
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import BY_SUFFIX, FILE_SUPPORT, is_test_by_convention, support_by_name
 
-_SUFFIXES = {
-    **dict.fromkeys(("sh", "bash", "zsh", "ksh", "bats", "envrc", "bashrc", "profile"), Language.SHELL),
-    **dict.fromkeys(("py", "pyw", "wsgi"), Language.PYTHON),
-    "go": Language.GO,
-}
-_SHEBANG = rb"(?:\xef\xbb\xbf)?#![^\n]*?[/ !](?:(python|pypy|uv run)|(?:ba|da|k|z|a)?sh\b)"
-_TEST_FOLDERS = frozenset({"test", "tests", "testdata", "__tests__"})
 _EXAMPLE_FOLDERS = frozenset({"examples", "example", "_examples", "docs", "doc"})
 
 
 def language_by_name(path: str) -> Language | None:
+    """By the suffix, in any letter case."""
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
-    return _SUFFIXES.get(suffix.lower()) if dot else None
+    support = BY_SUFFIX.get(suffix.lower()) if dot else None
+    return support.language if support else None
 
 
 def may_be_script(path: str) -> bool:
@@ -26,25 +22,22 @@ def may_be_script(path: str) -> bool:
 
 
 def language_by_shebang(data: bytes) -> Language | None:
-    found = re.match(_SHEBANG, data[:200])
-    return None if found is None else Language.PYTHON if found.group(1) else Language.SHELL
+    """The language of the first interpreter that a line such as `#!/usr/bin/env python3` names."""
+    scripted = [each for each in FILE_SUPPORT.values() if each.interpreters]
+    groups = b"|".join(b"(?P<%b>%b)" % (each.language.encode(), each.interpreters) for each in scripted)
+    found = re.match(rb"(?:\xef\xbb\xbf)?#![^\n]*?[/ !](?:%b)" % groups, data[:200])
+    return Language(found.lastgroup) if found and found.lastgroup else None
 
 
 def role_by_name(path: str) -> Role:
     """The role that a file has unless production code imports, sources or launches it."""
-    *folders, name = path.split("/")
-    if name.endswith(".go"):
-        # The Go toolchain builds a package called `test` like any other.
-        is_test = name.endswith("_test.go") or "testdata" in folders
-    else:
-        stem, _, suffix = name.rpartition(".") if "." in name else (name, "", "")
-        is_test = (
-            stem.startswith(("test_", "test-"))
-            or stem.endswith(("_test", "-test", ".test", ".spec"))
-            or name in ("conftest.py", "tests.py")
-            or suffix == "bats"
-            or not _TEST_FOLDERS.isdisjoint(folders)
-        )
-    if is_test:
+    support = support_by_name(path)
+    if support.has_test_role(path) if support else is_test_by_convention(path):
         return Role.TEST
-    return Role.PRODUCTION if _EXAMPLE_FOLDERS.isdisjoint(folders) else Role.EXAMPLE
+    return Role.PRODUCTION if _EXAMPLE_FOLDERS.isdisjoint(path.split("/")[:-1]) else Role.EXAMPLE
+
+
+def is_test_only(path: str) -> bool:
+    """Whether a file's toolchain leaves it out of every program."""
+    support = support_by_name(path)
+    return support is not None and support.is_test_only(path)

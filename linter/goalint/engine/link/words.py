@@ -1,56 +1,45 @@
 """The words of a source text, from which the files worth parsing are picked.
 
-Besides plain words there are marked ones, which say how a name may be used. They err on the side of too many.
+Besides plain words there are marked ones, which say how a name may be used: `a.port = 1` has `a`, `port`, `1` and
+`=port`. They come from patterns and not from parsing, so they err on the side of too many.
 """
 
 import re
-import unicodedata
 
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import FILE_SUPPORT
 
 ASSIGNED = "="
 """A field of this name is assigned or filled."""
 DECLARED = ":"
-"""A Go package declares this name."""
+"""The top level declares this name."""
 DEFINED = "("
 """A method of this name is defined."""
 EXTENDED = "<"
-"""A Python class inherits from this name."""
+"""A class inherits from this name."""
 IMPORTED = ">"
 """A package or module of this name is imported."""
 MARKS = ASSIGNED + DECLARED + DEFINED + EXTENDED + IMPORTED
 
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
-_ASSIGNMENT = (
+ASSIGNMENT = (
     rb"\.(\w++)(?: *[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\.(?:append|extend|add|update)\(|: [^=\n]++= |, [\w., ]++= )"
 )
-# Each pattern's group holds the names.
-_MARKS = {
-    Language.GO: (
-        (ASSIGNED, _ASSIGNMENT),
-        (DECLARED, rb"\n(?:func|type|var|const) (\w++(?:, \w++)*+|(?<!func )\([^\n]*+(?:\n(?!\))[^\n]*+)*+)"),
-        (DEFINED, rb"func ?\([^()]*+\) *(\w++)\("),
-        (IMPORTED, rb'/([\w.-]++)"(?=\n| //)'),
-    ),
-    Language.PYTHON: (
-        (ASSIGNED, _ASSIGNMENT),
-        (DEFINED, rb"def (\w+)"),
-        (EXTENDED, rb"class \w+(?:\[[^]]*+\])?\(([^)]*+)"),
-        (IMPORTED, rb"from ([\w.]++) import"),
-        (IMPORTED, rb"import(?:_module)? ?(\([^)]*+|[\w., ]++)"),
-    ),
-    Language.SHELL: (),
-}
+"""The pattern of `ASSIGNED`, which matches `a.name = 1`, `a.name[key] = 1` and `a.name.append(1)`."""
 
 
 def words_in(source: bytes, language: Language) -> set[str]:
-    if not source.isascii() and language is Language.PYTHON:
-        # Python compares identifiers in this form.
-        source = unicodedata.normalize("NFKC", source.decode(errors="replace")).encode(errors="replace")
+    support = FILE_SUPPORT[language]
+    source = support.normalised(source)
     words = _split(source)
-    for mark, pattern in _MARKS[language]:
+    for mark, pattern in support.word_marks:
         words.update([mark + word for word in _split(b" ".join(re.findall(pattern, source)))])
     return words
+
+
+def file_word(path: str) -> str:
+    """The first word of a file's name, which code that imports or opens the file has to spell."""
+    return re.split(r"\W", path.rpartition("/")[2].removeprefix("."))[0]
 
 
 def _split(source: bytes) -> set[str]:

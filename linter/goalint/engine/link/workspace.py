@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from goalint.base.cache import Cache
 from goalint.base.errors import Unreadable
 from goalint.base.progress import track
 from goalint.engine.facts.outline import Language, Outline
+from goalint.engine.language import support_for
 from goalint.engine.link.words import words_in
 from goalint.repo.snapshot.trees import Snapshot, bounded_text
 
@@ -172,10 +172,7 @@ def _failure(error: Unreadable) -> bytes:
 def _lower(task: tuple[Language, bytes | None]) -> bytes:
     language, data = task
     try:
-        outline: Outline = importlib.import_module(f"goalint.languages.{language.value}.frontend").lower(
-            source_bytes(data)
-        )
-        return outline.to_bytes()
+        return support_for(language).lower(source_bytes(data)).to_bytes()
     except Unreadable as error:
         return _failure(error)
     except RecursionError:
@@ -183,13 +180,11 @@ def _lower(task: tuple[Language, bytes | None]) -> bytes:
 
 
 def _find_fault(task: tuple[Language, bytes | None]) -> bytes:
-    from goalint.languages.syntax import error_line, parse
-
     try:
         source = source_bytes(task[1])
     except Unreadable as error:
         return _failure(error)
-    line = error_line(parse(task[0], source), source)
+    line = support_for(task[0]).error_line(source)
     return _failure(_syntax_error(line)) if line else b""
 
 

@@ -29,8 +29,6 @@ from goalint.engine.solve.terms import (
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
-_ON_OBJECTS = (".containers", ".objects", ".functions", ".arguments", ".library", ".reflection")
-
 Supply = Callable[[Argument | Slot], Term]
 """Says what a parameter or a field can be."""
 
@@ -82,7 +80,7 @@ def skeleton(solver: Solver, term: Term) -> Term:
 
     def cut(inner: Term) -> Term:
         if inner not in done:
-            is_kept = isinstance(inner, Apply) and not inner.head.run.__module__.endswith(_ON_OBJECTS)
+            is_kept = isinstance(inner, Apply) and inner.head.partial
             parts = tuple([cut(arg) for arg in inner.args]) if is_kept or type(inner) in (Either, Items) else None
             if parts is None:
                 done[inner] = UNKNOWN if inner.free else inner

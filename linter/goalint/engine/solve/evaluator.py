@@ -1,4 +1,11 @@
-"""Turns the values in a flow into terms, following names and calls on demand."""
+"""The solver: turns the values in a flow into terms, following names and calls on demand.
+
+    def key(name): return PREFIX + name    # summary: Apply(+, "APP_", parameter 0)
+    key("PORT")                            # the summary with the argument substituted: Text("APP_PORT")
+
+It is abstract interpretation with one summary for each function. What it cannot work out is `UNKNOWN`, or a hole in a
+string. Every question has a budget of steps, and `widened` tells which bound was hit.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +18,13 @@ from goalint.base import limits
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Function, Name, Op, Param, Record
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import support_for
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 from goalint.engine.solve import containers, library, strings
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.containers import items, spread, table
 from goalint.engine.solve.functions import Functions
-from goalint.engine.solve.objects import Objects
 from goalint.engine.solve.snippets import Snippets
 from goalint.engine.solve.stores import Stores
 from goalint.engine.solve.terms import (
@@ -61,12 +68,14 @@ _FORMAT = strings.folding("same", strings.formatted)
 
 
 class Solver:
-    """Evaluates one program. Results are remembered, so each function is summarised once."""
+    """Evaluates one program's code in one language. Results are remembered, so each function is summarised once."""
 
     def __init__(self, program: Program, language: Language, models: Mapping[str, library.Model]) -> None:
         self.program = program
-        self.models = {**library.MODELS[language], **models}
-        self.objects = Objects(self)
+        self.language = language
+        self.support = support_for(language)
+        self.objects = self.support.object_model(self)
+        self.models = {**self.objects.models, **models}
         self.functions = Functions(self)
         self.stores = Stores(self)
         self.snippets = Snippets(program)
@@ -91,7 +100,7 @@ class Solver:
         return self._steps < 0
 
     def has_model(self, name: str) -> bool:
-        return name in self.models or name in self.objects.models
+        return name in self.models
 
     def widen(self, bound: str) -> Term:
         self.widened = self.widened or bound
@@ -147,7 +156,7 @@ class Solver:
             case Name(name):
                 return self.objects.named(where, name)
             case Field(owner, name):
-                return self.objects.member(self.value(where, owner), name, where.file.language is Language.GO)
+                return self.objects.member(self.value(where, owner), name)
             case Call(callee):
                 return self.call(self.value(where, callee), self.arguments(where, expr))
             case Op():
@@ -184,12 +193,7 @@ class Solver:
         assert_never(expr)
 
     def parameter(self, where: Definition, scope: int, position: int) -> Argument:
-        param = where.flow.scopes[scope].params[position]
-        declared = param.type
-        if position == 0 and scope == where.at and self.objects.takes_receiver(where):
-            declared = where.owner
-        elif param.kind == "rest":
-            declared = f"[]{declared}"
+        declared = self.objects.parameter_type(where, scope, position)
         unknown = Opaque(Declared(where.file, declared)) if declared else UNKNOWN
         return Argument(Position(Scope(where, scope), position), (unknown,))
 
@@ -251,12 +255,7 @@ class Solver:
             )
         if expr.keys:
             return items(containers.some(value) for value in values)
-        if expr.kind == "list" and where.file.language is Language.GO:
-            places = (strings.placed(Place(where, written.at)) for written in expr.values)
-            values = [
-                mark(self, value) if _may_be_entry(value) else value for mark, value in zip(places, values, strict=True)
-            ]
-        return items(values)
+        return self.objects.list_literal(where, expr, values) if expr.kind == "list" else items(values)
 
     def _update(self, where: Definition, expr: nodes.Update) -> Term:
         base = self.value(where, expr.base)
@@ -397,23 +396,19 @@ def captured(term: Lazy | Code) -> dict[Hashable, Term]:
     return {head: value for head, value in pairs if not (isinstance(value, Argument) and value.head == head)}
 
 
-def _may_be_entry(term: Term) -> bool:
-    return isinstance(term, Apply | Either) or (isinstance(term, Text) and "=" in term.head)
-
-
 def _setting(solver: Solver, _: None, key: Term) -> Term:
     name = key.head if isinstance(key, Text) and key.exact else ""
     origin = next((each for each in key.origins), None) if isinstance(key, Text) else None
     return Text(SETTING, (origin._replace(how=How.SETTING, note=name),) if origin else ())
 
 
-_SETTING = Operation(_setting)
+_SETTING = Operation(_setting, partial=True)
 _REBUILD = {Either: either, Items: items, Table: table}
 _OPERATORS = {
     **dict.fromkeys(("==", "is"), strings.equal(True)),
     **dict.fromkeys(("!=", "is not"), strings.equal(False)),
     "concat": strings.CONCATENATE,
-    "count": Operation(lambda solver, _, *bounds: containers.count(*(bound.head for bound in bounds))),
+    "count": Operation(lambda solver, _, *bounds: containers.count(*(bound.head for bound in bounds)), partial=True),
     "format": _FORMAT,
     "not": strings.NOT,
     "range": containers.RANGE,

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from goalint.engine.facts import nodes
-from goalint.engine.facts.nodes import Call, Const, Expr, Field, Function, Name, Op, Param, Record, Return
-from goalint.engine.facts.outline import Language
+from goalint.engine.facts.nodes import Call, Const, Expr, Field, Function, Name, Op, Param, Return
 from goalint.engine.link.files import Definition
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
@@ -39,8 +38,6 @@ from goalint.engine.solve.terms import (
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
-_CONSTRUCTOR_EVENTS = 40
-_LARGE = 300
 _CHEAP_TESTS = frozenset({"len", "HasPrefix", "HasSuffix", "startswith", "endswith"})
 
 
@@ -113,10 +110,9 @@ class Functions:
             for event in where.flow.events
             if isinstance(event.node, Return) and event.scope == scope.at and event.node.value and not event.dead
         ]
-        if where.file.language is Language.GO:
-            returns = [each for each in returns if not _is_failure(each[1])] or returns
+        returns = [each for each in returns if not solver.objects.is_failure(each[1])] or returns
         declared = self._declared_result(scope)
-        values = [self._returned(scope, value, declared) for _, value in returns]
+        values = [solver.objects.returned(scope, value, declared) for _, value in returns]
         used = frozenset().union(*(value.free for value in values))
         options = []
         for (guards, _), value in zip(returns, values, strict=True):
@@ -125,34 +121,6 @@ class Functions:
                 value = self.gated(where, test, holds, value, used)
             options.append(value)
         return either(options) if options else declared if self.node(scope).results else NOTHING
-
-    def _returned(self, scope: Scope, value: Expr, declared: Term) -> Term:
-        """One `return`'s value, less the results that are not worth following."""
-        where, results = scope.definition, self.node(scope).results
-        if where.file.language is not Language.GO:
-            term = self._solver.value(where, value)
-            return declared if term.size > _LARGE and any(each.sealed for each in alternatives(term)) else term
-        if isinstance(value, Record) and value.kind == "tuple" and len(value.values) == len(declared.args):
-            parts = (
-                self._solver.value(where, part) if self._is_worth_following(where, result.type, part) else blank
-                for part, blank, result in zip(value.values, declared.args, results, strict=True)
-            )
-            return Items(None, tuple(parts))
-        is_wanted = any(self._is_worth_following(where, result.type, value) for result in results)
-        return self._solver.value(where, value) if is_wanted else declared
-
-    def _is_worth_following(self, where: Definition, declared: str, value: Expr) -> bool:
-        """An object or a computed string is followed out of a small function. Otherwise its type stands for it."""
-        if declared in ("error", "time.Duration", "time.Time", "float64"):
-            return False
-        events = len(where.flow.events)
-        if declared in ("bool", "int"):
-            return events <= _CONSTRUCTOR_EVENTS // 4
-        kind = self._solver.objects.kind(Declared(where.file, declared.lstrip("[]")))
-        if declared == "string" or (isinstance(kind, Definition) and getattr(kind.node, "underlying", "") == "string"):
-            return events <= _CONSTRUCTOR_EVENTS * 2 or not _calls_method(value)
-        is_object = isinstance(kind, Definition) and getattr(kind.node, "kind", "") != "named"
-        return not is_object or events <= _CONSTRUCTOR_EVENTS or declared.startswith("[")
 
     def gated(
         self, where: Definition, test: Expr, holds: bool, value: Term, used: frozenset[Term] | None = None
@@ -207,10 +175,10 @@ def _call(solver: Solver, detail: tuple[Place, tuple[str, ...]], callee: Term, *
             return solver.objects.construct(callee.head.definition, given)
         return solver.substitute(solver.functions.result(callee.scope), Binding(solver, callee, given))
     if isinstance(callee, Outside):
-        model = solver.models.get(callee.head) or solver.objects.models.get(callee.head)
+        model = solver.models.get(callee.head)
         return model(solver, given) if model else Opaque(Declared(None, f"{callee.head}()"))
     if isinstance(callee, Instance | Made):
-        method = solver.objects.member(callee, "__call__", False)
+        method = solver.objects.member(callee, "__call__")
         return solver.call(method, given) if isinstance(method, Bound) else UNKNOWN
     return NOTHING if callee == NIL else callee if isinstance(callee, Mirror) else UNKNOWN
 
@@ -220,21 +188,6 @@ def _typed(value: Term, declared: Term) -> Term:
     if isinstance(value, Items) and isinstance(declared, Items) and len(value.args) == len(declared.args):
         return Items(None, tuple(map(_typed, value.args, declared.args)))
     return declared if isinstance(value, Opaque) and (value.head is None or value.head.file is None) else value
-
-
-def _calls_method(value: Expr) -> bool:
-    """Whether a value comes from a method of some object, as a key that is put together from text seldom does."""
-    callees = (each.callee for each in nodes.walk(value) if isinstance(each, Call))
-    return any(isinstance(each, Field) and not isinstance(each.owner, Name | nodes.Update) for each in callees)
-
-
-def _is_failure(result: Expr) -> bool:
-    """Go's `return "", err` and `return "", false`, whose first result no caller uses."""
-    if not isinstance(result, Record) or result.kind != "tuple" or not result.values:
-        return False
-    first, last = result.values[0], result.values[-1]
-    empty = (isinstance(first, Const) and not first.value) or (isinstance(first, Record) and not first.values)
-    return empty and (not isinstance(last, Const) or last.value is False)
 
 
 def _is_cheap(test: Expr, depth: int) -> bool:

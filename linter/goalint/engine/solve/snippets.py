@@ -1,10 +1,7 @@
-"""Python code that a program holds in a string and runs with `eval` or `exec`."""
+"""Code that a program holds in a string and runs, as with Python's `eval` and `exec`."""
 
 from __future__ import annotations
 
-import textwrap
-
-from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 from goalint.engine.link.workspace import Workspace
@@ -36,11 +33,11 @@ class Snippets:
         host = place.definition.file
         if host.path.count("\0") >= _NESTING:
             return None
-        body = f"return ({code.strip()})" if returning else textwrap.dedent(code)
-        path = f"{host.path}\0{len(self._known)}.py"
-        snapshot = Memory({path: f"def snippet():\n{textwrap.indent(body, ' ')}\n".encode(errors="replace")})
+        suffix, text = host.support.suffixes[0], host.support.as_function(code, returning=returning)
+        path = f"{host.path}\0{len(self._known)}.{suffix}"
+        snapshot = Memory({path: text.encode(errors="replace")})
         file = Program(snapshot, self._workspace).file(path)
-        if file is None or len(file.definitions) < 2 or file.language is not Language.PYTHON:
+        if file is None or len(file.definitions) < 2:
             return None
         self.hosts[file] = place
         self._program.names.adopt(file, host)

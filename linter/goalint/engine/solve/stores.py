@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING
 
 from goalint.base import limits
 from goalint.base.places import Role
-from goalint.engine.facts.nodes import Assign, Call, Expr, Field, Name, Record
-from goalint.engine.facts.outline import Language
+from goalint.engine.facts.nodes import Assign, Expr, Field, Name, is_anonymous
 from goalint.engine.link import names as link
 from goalint.engine.link.callers import is_interface, references, spellings, types_of
 from goalint.engine.link.files import Definition
 from goalint.engine.link.words import ASSIGNED, DEFINED
 from goalint.engine.solve.choices import choices
 from goalint.engine.solve.functions import Binding
-from goalint.engine.solve.objects import class_node, code_of, instance_of
 from goalint.engine.solve.terms import (
     EMPTY,
     NIL,
@@ -35,11 +33,11 @@ from goalint.engine.solve.terms import (
     alternatives,
     either,
 )
+from goalint.engine.solve.types import class_node, code_of, instance_of
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
-_NAMESAKES = 3
 COMMON_METHODS = frozenset(
     {"Get", "Set", "String", "Run", "Error", "Close", "run", "read", "load", "open", "call"}
 ).union(dir(dict), dir(list), dir(str), dir(set))
@@ -55,7 +53,7 @@ class Stores:
         self.roles = (Role.PRODUCTION,)
         self._variables: dict[link.Variable, Term] = {}
         self._assignments: dict[Attribute, list[tuple[Definition, Expr]]] = {}
-        self._methods: dict[tuple[str, bool], list[Definition]] = {}
+        self._methods: dict[str, list[Definition]] = {}
         self._depth = 0
         self._values: dict[Term, Term] = {}
 
@@ -74,10 +72,10 @@ class Stores:
     def _initial(self, variable: link.Variable) -> Term:
         file, name = variable
         flow = file.module.flow
-        if file.language is Language.GO:
-            value = next(iter(flow.assigned.get(name, ())), None)
-        else:
+        if file.support.top_level_runs:
             value = flow.final.get(name) or next(reversed(flow.assigned.get(name, ())), None)
+        else:
+            value = next(iter(flow.assigned.get(name, ())), None)
         self._solver.touched.add(file.module)
         if value is None:
             return UNKNOWN
@@ -87,9 +85,8 @@ class Stores:
 
     def _reassignments(self, variable: link.Variable) -> Iterator[tuple[Definition, Expr]]:
         file, name = variable
-        go = file.language is Language.GO
-        near = self._names.go.paths(file.folder) if go else [file.path]
-        near = [path for path in near if path == file.path or not path.endswith("_test.go")]
+        near = self._names.resolver(file.language).neighbours(file)
+        # `name = `, `name[key] += `, `name, other = ` or `name.method(`.
         changes = re.compile(rb"\b" + re.escape(name.encode()) + rb"\b(?:\[.*\]|, [\w, ]+)?(?: ?[-+|]?=[^=]|\.\w+\()")
         places = [
             where
@@ -97,7 +94,7 @@ class Stores:
             for where in other.mentioning(name)
             if not (where.is_module and other is file) and changes.search(where.own_source)
         ]
-        if not go or name[:1].isupper():
+        if not file.support.is_private(name):
             places += self._program.mentioning(ASSIGNED + name, file.language, self.roles)
         for where in dict.fromkeys(places):
             self._solver.touched.add(where)
@@ -123,18 +120,17 @@ class Stores:
         """The statements that set or fill a field after the object was made."""
         if attribute not in self._assignments:
             found = self._assignments[attribute] = []
-            kind, name, go, later_only = attribute
-            language = Language.GO if go else Language.PYTHON
-            home = kind.file.folder if kind and go and not name[:1].isupper() else None
-            paths = self._program.paths_mentioning(ASSIGNED + name, language, self.roles, home)
+            kind, name, later_only = attribute
+            support = self._solver.support
+            home = kind.file.folder if kind and support.is_private(name) else None
+            paths = self._program.paths_mentioning(ASSIGNED + name, support.language, self.roles, home)
             if kind:
-                near = self._names.go.paths(kind.file.folder) if go else [kind.file.path]
-                near = [path for path in near if path == kind.file.path or not path.endswith("_test.go")]
+                near = self._names.resolver(support.language).neighbours(kind.file)
                 far = [] if home is not None else self._program.having(kind.name, paths)
                 paths = list(dict.fromkeys(self._program.having(ASSIGNED + name, near) + far))
             for file in self._program.files(paths):
                 for where in file.mentioning(ASSIGNED + name):
-                    if not (later_only and where.name == "__init__"):
+                    if not (later_only and where.name == support.initializer):
                         found += self._assignments_in(where, attribute)
         return self._assignments[attribute]
 
@@ -146,36 +142,23 @@ class Stores:
                 if kinds is not None and (not kinds or any(self.related(each, attribute.kind) for each in kinds)):
                     yield where, stmt.value
 
-    def methods_named(self, name: str, go: bool) -> list[Definition]:
-        if (name, go) not in self._methods:
-            paths = self._program.paths_mentioning(DEFINED + name, Language.GO if go else Language.PYTHON, self.roles)
+    def methods_named(self, name: str) -> list[Definition]:
+        if name not in self._methods:
+            paths = self._program.paths_mentioning(DEFINED + name, self._solver.language, self.roles)
             definitions = (each for file in self._program.files(paths) for each in file.definitions)
-            self._methods[name, go] = [
+            self._methods[name] = [
                 each for each in definitions if each.name == name and each.owner and not each.is_class
             ]
-        return self._methods[name, go]
-
-    def overrides(self, kind: Definition, name: str) -> list[Definition]:
-        """The methods that stand in for a Python class's own in its subclasses."""
-        if name == "__init__":
-            return []
-        return [method for each in self.subclasses(kind) for method in self._names.own_methods(each, name)]
+        return self._methods[name]
 
     def subclasses(self, kind: Definition) -> list[Definition]:
         if is_interface(self._program, kind):
             return []
         return self._program.names.subclasses(kind, self.roles)
 
-    def methods(self, attribute: Attribute) -> list[Definition]:
-        """The methods that a call on an unknown object may reach."""
-        kind, name, go, _ = attribute
-        if kind is None:
-            namesakes = [] if name in COMMON_METHODS else self.methods_named(name, go)
-            return namesakes if go or len(namesakes) <= _NAMESAKES else []
-        if not is_interface(self._program, kind):
-            return [] if go else self._names.methods(kind, name) + self.overrides(kind, name)
-        wanted = [member.name for member in class_node(kind).members if not member.embedded] if go else []
-        owners = ((method, self._names.owner(method)) for method in self.methods_named(name, go))
+    def implementations(self, name: str, wanted: list[str]) -> list[Definition]:
+        """The methods called `name` whose class or type also has each of the `wanted` members."""
+        owners = ((method, self._names.owner(method)) for method in self.methods_named(name))
         return [
             method
             for method, owner in owners
@@ -184,18 +167,12 @@ class Stores:
 
     def bound_methods(self, attribute: Attribute) -> list[Term]:
         found = []
-        for method in self.methods(attribute):
+        for method in self._solver.objects.dispatch(attribute):
             owner = self._names.owner(method)
             inherits = owner and attribute.kind and owner in self._names.lineage(attribute.kind)
             kind = attribute.kind if inherits else owner
             found.append(self._solver.objects.bound(method, instance_of(kind) if kind else UNKNOWN))
         return found
-
-    def class_values(self, attribute: Attribute) -> list[Term]:
-        """What a Python class and its subclasses give an attribute in their bodies."""
-        kind, name, go, _ = attribute
-        kinds = [kind, *self.subclasses(kind)] if kind and not go else []
-        return [found for each in kinds if (found := self._solver.objects.of_class(each, name, instance_of(each)))]
 
     def values(self, variable: Slot | Argument) -> Term:
         """Everything that the program may put in a field or pass for a parameter."""
@@ -228,7 +205,7 @@ class Stores:
         found = [solver.value(where, value) for where, value in self.assignments(attribute)]
         if attribute.assigned_only:
             return found
-        found += self.class_values(attribute)
+        found += solver.objects.class_values(attribute)
         if self._names.field(kind, attribute.name):
             if not self._affords(kind):
                 return [*found, UNKNOWN]
@@ -251,14 +228,9 @@ class Stores:
     def _instances(self, kind: Definition) -> Iterator[Instance]:
         """The objects that literals and calls make of a struct or dataclass."""
         solver = self._solver
-        anonymous = "·" in kind.name
-        for where in kind.file.definitions if anonymous else spellings(self._program, kind, self.roles):
+        for where in kind.file.definitions if is_anonymous(kind.name) else spellings(self._program, kind, self.roles):
             solver.touched.add(where)
-            made: list[Record | Call] = [each for each in where.flow.records if each.type.endswith(kind.name)]
-            if kind.file.language is Language.PYTHON:
-                calls = (event.node for event in where.flow.events if isinstance(event.node, Call))
-                made += [call for call in calls if kind in self._names.resolve(where.file, call.callee)]
-            for expr in made:
+            for expr in solver.objects.constructions(where, kind):
                 if isinstance(term := solver.value(where, expr), Instance) and term.head.kind is kind:
                     yield term
 
@@ -269,7 +241,7 @@ class Stores:
         unknown = [variable.args[0], *([solver.value(where, default)] if default else [])]
         if at != where.at or (position == 0 and where.owner):
             return unknown
-        owner = self._names.owner(where) if where.name == "__init__" else None
+        owner = self._names.owner(where) if where.name == where.file.support.initializer else None
         targets = [owner, *self.subclasses(owner)] if owner else [where]
         if not self._affords(where if owner is None else owner):
             return unknown
@@ -289,7 +261,7 @@ class Stores:
             given = solver.arguments(use.caller, use.call)
             callee = solver.value(use.caller, use.call.callee)
             if isinstance(callee, Code) and callee.head.definition.is_class:
-                if where not in self._names.methods(callee.head.definition, "__init__"):
+                if where not in self._names.initializers(callee.head.definition):
                     continue
                 given = given.after(Bound((), (UNKNOWN, UNKNOWN)))
             elif where.owner and not isinstance(callee, Code):

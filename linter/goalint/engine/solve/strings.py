@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 from goalint.base import limits
 from goalint.engine.solve import containers
 from goalint.engine.solve.containers import ENTRY, VALUE, contents, is_fixed, items, sequence, some, spread, table
 from goalint.engine.solve.terms import (
+    ALL_OPERANDS,
     FALSE,
     GAP,
     NIL,
@@ -61,6 +62,10 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 }
 _PERCENT = r"%(?:\((\w+)\))?([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:\[(\d+)\])?([a-zA-Z%])"
 _BRACES = r"\{\{|\}\}|\{([^{}!:]*)(?:!(\w))?(?::([^{}]*))?\}"
+
+
+def _on_text(run: Callable[..., Term], detail: Hashable = None, strict: int = ALL_OPERANDS) -> Operation:
+    return Operation(run, detail, strict, partial=True)
 
 
 class Unfoldable(Exception):
@@ -120,11 +125,11 @@ def _fold_function(solver: Solver, detail: tuple[str, Callable[..., object]], *o
     if operands and isinstance(subject := unwrapped(operands[0]), Ambient):
         return _on_ambient(name, subject, [text_of(operand) for operand in operands[1:]])
     if any(exposed(operand) for operand in operands):
-        return Apply(Operation(_fold_function, detail), operands)
+        return Apply(_on_text(_fold_function, detail), operands)
     for place, operand in enumerate(operands):
         if choice := _choice_inside(operand):
             around = operands[:place], operands[place + 1 :]
-            return Operation(_fold_function, detail)(solver, *around[0], choice, *around[1])
+            return _on_text(_fold_function, detail)(solver, *around[0], choice, *around[1])
     try:
         return term_of(function(*map(plain, operands)), origins_of(map(unwrapped, operands)))
     except (Unfoldable, TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
@@ -144,7 +149,7 @@ def _choice_inside(term: Term) -> Term | None:
 
 def folding(name: str, function: Callable[..., object]) -> Operation:
     """A function of plain values. `name` says what it does to an entry of the environment."""
-    return Operation(_fold_function, (name, function))
+    return _on_text(_fold_function, (name, function))
 
 
 def _on_ambient(name: str, subject: Ambient, others: list[str]) -> Term:
@@ -176,7 +181,7 @@ def _concatenate(solver: Solver, _: None, *operands: Term) -> Term:
     return Text("".join(map(text_of, pieces)), origins_of(pieces))
 
 
-CONCATENATE = Operation(_concatenate)
+CONCATENATE = _on_text(_concatenate)
 
 
 def _number(term: Term) -> int | float | None:
@@ -208,7 +213,7 @@ def _binary(solver: Solver, op: str, left: Term, right: Term) -> Term:
 
 
 def binary(op: str) -> Operation:
-    return Operation(_binary, op)
+    return _on_text(_binary, op)
 
 
 def truth_of(term: Term) -> bool | None:
@@ -236,10 +241,10 @@ def _equal(solver: Solver, wanted: bool, left: Term, right: Term) -> Term:
 
 
 def equal(wanted: bool) -> Operation:
-    return Operation(_equal, wanted)
+    return _on_text(_equal, wanted)
 
 
-NOT = Operation(lambda solver, _, term: _verdict(None if (value := truth_of(term)) is None else not value))
+NOT = _on_text(lambda solver, _, term: _verdict(None if (value := truth_of(term)) is None else not value))
 
 
 def _short_circuit(solver: Solver, stops_on: bool, left: Term, right: Term) -> Term:
@@ -249,12 +254,12 @@ def _short_circuit(solver: Solver, stops_on: bool, left: Term, right: Term) -> T
     return left if value is stops_on else solver.force(right)
 
 
-OR, AND = Operation(_short_circuit, True, 1), Operation(_short_circuit, False, 1)
+OR, AND = _on_text(_short_circuit, True, 1), _on_text(_short_circuit, False, 1)
 
 
 def when(holds: bool) -> Operation:
     """Its second operand, unless the first is known to come out the other way."""
-    return Operation(_when, holds, 1)
+    return _on_text(_when, holds, 1)
 
 
 def _when(solver: Solver, holds: bool, test: Term, value: Term) -> Term:
@@ -281,7 +286,7 @@ def _slice(solver: Solver, _: None, subject: Term, *bounds: Term) -> Term:
     return items(map(some, containers.elements(subject))) if isinstance(subject, Items) else UNKNOWN
 
 
-SLICE = Operation(_slice)
+SLICE = _on_text(_slice)
 
 
 def _length(solver: Solver, _: None, subject: Term) -> Term:
@@ -293,7 +298,7 @@ def _length(solver: Solver, _: None, subject: Term) -> Term:
     return Scalar(len(subject.args)) if isinstance(subject, Items | Table) and is_fixed(sequence(subject)) else UNKNOWN
 
 
-LENGTH = Operation(_length)
+LENGTH = _on_text(_length)
 
 
 def _spelled(solver: Solver, _: None, subject: Term) -> Term:
@@ -303,7 +308,7 @@ def _spelled(solver: Solver, _: None, subject: Term) -> Term:
     return subject if isinstance(subject, Ambient) else Text(letters(subject), origins_of([subject]))
 
 
-SPELLED = Operation(_spelled)
+SPELLED = _on_text(_spelled)
 """Go's `string(x)`, and Python's `chr` and `bytes`."""
 
 
@@ -315,7 +320,7 @@ def _join(solver: Solver, _: None, separator: Term, parts: Term) -> Term:
     return CONCATENATE(solver, *pieces[1:])
 
 
-JOIN = Operation(_join)
+JOIN = _on_text(_join)
 
 
 def _placed(solver: Solver, place: Place, subject: Term) -> Term:
@@ -330,7 +335,7 @@ def _placed(solver: Solver, place: Place, subject: Term) -> Term:
 
 def placed(place: Place) -> Operation:
     """Remembers where a `K=v` entry went into a list."""
-    return Operation(_placed, place)
+    return _on_text(_placed, place)
 
 
 def formatted(value: object, conversion: str = "", spec: str = "") -> str:
@@ -372,7 +377,7 @@ def _sprintf(solver: Solver, _: None, template: Term, *values: Term) -> Term:
     return folding("", _percent)(solver, template, *values)
 
 
-PERCENT = Operation(_sprintf)
+PERCENT = _on_text(_sprintf)
 REPEAT = folding("", lambda text, times: text * min(times, limits.STRING_LENGTH // max(len(text), 1) + 1))
 
 

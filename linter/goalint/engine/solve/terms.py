@@ -24,6 +24,8 @@ GAP = "\ue000"
 SETTING = "\ue001"
 """In a `Text`, the value of an environment variable."""
 
+ALL_OPERANDS = 1 << 16
+
 _NONE: frozenset[Variable] = frozenset()
 _ORIGINS_KEPT = 12
 _SHAPES_KEPT = 8
@@ -117,6 +119,11 @@ class Text(Term):
 
     def noting(self, origin: Origin) -> Text:
         return Text(self.head, (*self.origins[: _ORIGINS_KEPT - 1], origin))
+
+
+def reflected(where: Definition, at: int, text: str) -> Text:
+    """A string that reflection takes from a declaration, such as a field's name."""
+    return Text(text, (Origin(How.REFLECTED, where.file, at, text),))
 
 
 class Scalar(Term):
@@ -370,9 +377,10 @@ class Running(Variable):
 
 
 class Attribute(NamedTuple):
+    """A field or method of the objects of `kind`, or with no `kind` of any object."""
+
     kind: Definition | None
     name: str
-    go: bool
     assigned_only: bool = False
     """Leaves out what objects are made with."""
 
@@ -392,9 +400,11 @@ class Operation(NamedTuple):
 
     run: Callable[..., Term]
     detail: Hashable = None
-    strict: int = 1 << 16
+    strict: int = ALL_OPERANDS
     binds: tuple[Hashable, ...] = ()
     """The variables that it gives values to by itself."""
+    partial: bool = False
+    """It gives a useful answer when an operand is unknown, as joining strings gives one with a hole."""
 
     def __call__(self, solver: Solver, *operands: Term) -> Term:
         return solver.apply(self, operands)

@@ -33,9 +33,10 @@ from goalint.engine.facts.nodes import (
     Switch,
     TypeName,
     Unknown,
+    anonymous_name,
 )
 from goalint.engine.facts.outline import MODULE, Language, Outline, Packed, pack
-from goalint.languages.syntax import Lowering, at, error_line, number, parse, parts, unescape
+from goalint.languages.syntax import Lowering, at, error_line, parse, parts, unescape
 
 _UNARY = {"!": "not", "-": "neg", "+": "pos", "^": "invert", "&": "addr", "*": "deref", "<-": "receive"}
 _SEQUENCES = frozenset({"slice_type", "array_type", "implicit_length_array_type"})
@@ -135,12 +136,12 @@ class _Go(Lowering):
             shape = parts(shape)[-1] if parts(shape) else None
         if shape is None or shape.type != "struct_type" or not any(parts(fields) for fields in parts(shape)):
             return self.text(node)
-        name = f"struct·{shape.start_byte}"
+        name = anonymous_name(shape.start_byte)
         self.stmt(shape, [])
         return self.source[node.start_byte : shape.start_byte].decode(errors="replace") + name
 
     def stmt_struct_type(self, node: Node, into: list[Stmt]) -> None:
-        self._define_type(f"struct·{node.start_byte}", node, at(node))
+        self._define_type(anonymous_name(node.start_byte), node, at(node))
 
     def _each_part(self, node: Node, into: list[Stmt]) -> None:
         into.extend(self.stmts(node))
@@ -281,11 +282,7 @@ class _Go(Lowering):
     def expr_rune_literal(self, node: Node) -> Expr:
         return Const(ord((unescape(self.text(node)[1:-1]) or "\0")[0]), at(node))
 
-    def expr_int_literal(self, node: Node) -> Expr:
-        value = number(self.text(node))
-        return Unknown("number", (), at(node)) if value is None else Const(value, at(node))
-
-    expr_float_literal = expr_int_literal
+    expr_int_literal = expr_float_literal = Lowering.numeral
 
     def expr_true(self, node: Node) -> Expr:
         return Const(None if node.type == "nil" else node.type == "true", at(node))

@@ -43,7 +43,7 @@ from goalint.engine.facts.nodes import (
     With,
 )
 from goalint.engine.facts.outline import MODULE, Language, Outline, Packed, pack
-from goalint.languages.syntax import Lowering, at, error_line, number, parse, parts, spanning, unescape
+from goalint.languages.syntax import Lowering, at, error_line, parse, parts, spanning, unescape
 
 _UNARY = {"-": "neg", "+": "pos", "~": "invert"}
 _COMPREHENSIONS = {"list": "list", "set": "set", "dictionary": "map", "generator": "generator"}
@@ -317,11 +317,7 @@ class _Python(Lowering):
     def expr_concatenated_string(self, node: Node) -> Expr:
         return _joined(list(self.exprs(node)), at(node))
 
-    def expr_integer(self, node: Node) -> Expr:
-        value = number(self.text(node))
-        return Unknown("number", (), at(node)) if value is None else Const(value, at(node))
-
-    expr_float = expr_integer
+    expr_integer = expr_float = Lowering.numeral
 
     def expr_true(self, node: Node) -> Expr:
         return Const(None if node.type == "none" else node.type == "true", at(node))

@@ -19,7 +19,6 @@ from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.choices import choices, entries
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.library import of_all
-from goalint.engine.solve.objects import made
 from goalint.engine.solve.terms import (
     GAP,
     NIL,
@@ -35,9 +34,10 @@ from goalint.engine.solve.terms import (
     Text,
     unwrapped,
 )
+from goalint.engine.solve.types import made
 
 HOLE = Text(GAP)
-TOGETHER = Operation(lambda solver, _, *operands: Items(None, operands))
+TOGETHER = Operation(lambda solver, _, *operands: Items(None, operands), partial=True)
 """A list of values that are chosen together, so that a loop over pairs keeps its pairs."""
 
 
@@ -140,7 +140,7 @@ def field_of(solver: Solver, owner: Term, name: str, default: Term = NIL) -> lis
     """A field of a Go library's struct, which is `default` where the literal leaves it out."""
     if isinstance(owner, Opaque) or owner == NIL:
         return [default if owner == NIL else UNKNOWN]
-    found = values(solver, solver.objects.member(owner, name, True))
+    found = values(solver, solver.objects.member(owner, name))
     return [default if isinstance(each, Bound) else each for each in found]
 
 

@@ -18,7 +18,6 @@ from goalint.engine.link.files import Definition
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.objects import class_node, code_of
 from goalint.engine.solve.terms import (
     EMPTY,
     GAP,
@@ -32,6 +31,7 @@ from goalint.engine.solve.terms import (
     alternatives,
     either,
 )
+from goalint.engine.solve.types import class_node, code_of
 
 _MAPPING = re.compile(r"(?:\w+\.)?(?:[Dd]ict|(?:Mutable)?Mapping)\b")
 _WRAPPER = re.compile(r"(?:\w+\.)?(?:Optional|Union|Annotated|Final)\[")

@@ -23,8 +23,8 @@ from goalint.analyses.env.rows import (
 from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.objects import made
 from goalint.engine.solve.terms import NIL, Bound, Term, alternatives, either
+from goalint.engine.solve.types import made
 
 COMMAND = "os/exec.Cmd"
 _BRACES = r"(?<!\{)\{([A-Za-z_]\w*)"
@@ -46,7 +46,7 @@ class Runs(Row):
 
     def deeds(self, scene: Scene, given: Arguments) -> Iterable[Deed]:
         command = given.get(scene.solver, 0)
-        argv, env = (scene.solver.objects.member(command, name, True) for name in ("Args", "Env"))
+        argv, env = (scene.solver.objects.member(command, name) for name in ("Args", "Env"))
         yield Deed(
             Act.LAUNCH,
             (argv, either(NIL if isinstance(each, Bound) else each for each in alternatives(env))),
@@ -59,7 +59,7 @@ class Inherits(Row):
     """`cmd.Environ()`"""
 
     def result(self, solver: Solver, given: Arguments) -> Term:
-        env = solver.objects.member(given.get(solver, 0), "Env", True)
+        env = solver.objects.member(given.get(solver, 0), "Env")
         return containers.ENVIRON_ITEMS if isinstance(env, Bound) else env
 
 

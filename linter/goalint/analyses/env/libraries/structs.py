@@ -11,14 +11,14 @@ from goalint.analyses.env.libraries.notes import Note, call_at
 from goalint.analyses.env.model import Style
 from goalint.analyses.env.tracker import Trace
 from goalint.base import limits
-from goalint.engine.facts.nodes import Call, Expr, Index, Member, Record
+from goalint.engine.facts.nodes import Call, Expr, Index, Member, Record, is_anonymous
 from goalint.engine.link.callers import spellings
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.objects import class_node
-from goalint.engine.solve.reflection import struct_of, tag_value
 from goalint.engine.solve.terms import GAP, Declared, Opaque, Place, Term, Text
+from goalint.engine.solve.types import class_node
+from goalint.languages.go.reflection import tag_value
 
 _CONTAINER = re.compile(r"\*?(map)?\[[^]]*\]")
 _HOLDS_SETTINGS = re.compile(r"(?:Config\w*|Conf|Options|Settings|Flags|Cmd)$")
@@ -95,7 +95,7 @@ def _underlying(solver: Solver, declared: Declared) -> tuple[Definition | Extern
 
 def targets(solver: Solver, note: Note, target: Term | None) -> list[Definition | None]:
     """The structs that a call fills; None for one that is not known. With no `target`, it is a type argument."""
-    if target is not None and (kind := struct_of(solver, target)):
+    if target is not None and (kind := solver.objects.class_of(target)):
         return [_struct(solver, Declared(kind.file, kind.name))]
     place = note.trace.frames[0].place
     if target is None and (call := call_at(place)) and isinstance(call.callee, Index):
@@ -155,7 +155,7 @@ def keys_of(solver: Solver, root: Definition | None, rule: Rule, within: Within)
 
     if root is None:
         return iter([Found(within.prefix + GAP)])
-    return walk((root,), within, "" if "·" in root.name else root.name)
+    return walk((root,), within, "" if is_anonymous(root.name) else root.name)
 
 
 def filled(solver: Solver, note: Note, target: Term | None, rule: Rule, prefix: Text) -> Iterator[Trace]:

@@ -14,8 +14,8 @@ from goalint.analyses.env.rows import Makes, Row, Seed
 from goalint.analyses.env.tracker import Trace
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.objects import made
 from goalint.engine.solve.terms import EMPTY, GAP, NIL, UNKNOWN, Made, Place, Term, Text
+from goalint.engine.solve.types import made
 
 _PACKAGE = "github.com/spf13/viper"
 _VIPER = f"{_PACKAGE}.Viper"
@@ -85,7 +85,7 @@ class _Instance:
                 yield name
                 continue
             for text in texts(
-                solver, solver.call(solver.objects.member(replacer, "Replace", True), Arguments(place, (name,)))
+                solver, solver.call(solver.objects.member(replacer, "Replace"), Arguments(place, (name,)))
             ):
                 # A replacer that is not known is taken to change only punctuation.
                 yield Text(re.sub(r"\W", GAP, name.head) if text.head == GAP else text.head, name.origins)

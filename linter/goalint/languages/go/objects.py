@@ -1,0 +1,240 @@
+"""Go's objects: structs, named types, zero values, conversions, embedding and interfaces."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from goalint.engine.facts.nodes import Const, Expr, Name, Record
+from goalint.engine.link import names as link
+from goalint.engine.link.callers import is_interface
+from goalint.engine.link.files import Definition
+from goalint.engine.solve import containers, strings
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.library import (
+    Model,
+)
+from goalint.engine.solve.objects import ObjectModel
+from goalint.engine.solve.stores import COMMON_METHODS
+from goalint.engine.solve.terms import (
+    EMPTY,
+    FALSE,
+    NIL,
+    NOTHING,
+    UNKNOWN,
+    Apply,
+    Attribute,
+    Bound,
+    Code,
+    Declared,
+    Either,
+    Instance,
+    Items,
+    Made,
+    Opaque,
+    Operation,
+    Outside,
+    Place,
+    Scalar,
+    Scope,
+    Shape,
+    Slot,
+    Table,
+    Term,
+    Text,
+    alternatives,
+    either,
+)
+from goalint.engine.solve.types import Conversion, class_node, code_of, instance_of, made, wrapped
+from goalint.languages.go import models, reflection, results
+
+if TYPE_CHECKING:
+    from goalint.engine.solve.evaluator import Solver
+
+_TEXT_TYPES = frozenset({"string", "strings.Builder", "bytes.Buffer"})
+
+
+def _convert(solver: Solver, given: Arguments) -> Term:
+    return solver.objects.convert(given.values[0].head, given.get(solver, 1, "", UNKNOWN))
+
+
+def _make(solver: Solver, given: Arguments) -> Term:
+    """`make` and `new`."""
+    first = given.get(solver, 0, "", UNKNOWN)
+    if isinstance(first, Code) and first.head.definition.is_class:
+        return solver.objects.zero(instance_of(first.head.definition).head or Declared(None, ""))
+    if isinstance(first, Outside):
+        return solver.objects.zero(Declared(None, first.head))
+    if not (isinstance(first, Bound) and first.args[0] == Outside("convert")):
+        return first
+    empty = solver.objects.zero(first.args[1].head)
+    return Operation(_sized)(solver, given.get(solver, 1, "", Scalar(0))) if isinstance(empty, Items) else empty
+
+
+def _sized(solver: Solver, _: None, length: Term) -> Term:
+    places = containers.count(0, length.head, 1).args
+    return Items(None, tuple(NIL if isinstance(place, Scalar) else containers.some(NOTHING) for place in places))
+
+
+class GoObjects(ObjectModel):
+    models: ClassVar[Mapping[str, Model]] = {
+        **models.MODELS,
+        **reflection.MODELS,
+        "make": _make,
+        "new": _make,
+        "convert": _convert,
+    }
+    reflective = reflection.ATTRIBUTES
+
+    # Making objects
+
+    def construct(self, kind: Definition, given: Arguments) -> Term:
+        self._solver.touched.add(kind)
+        return self.convert(Declared(kind.file, kind.name), given.get(self._solver, 0, "", UNKNOWN))
+
+    def constructions(self, where: Definition, kind: Definition) -> Iterable[Expr]:
+        return [each for each in where.flow.records if each.type.endswith(kind.name)]
+
+    def zero(self, declared: Declared) -> Term:
+        text = declared.text
+        if text in _TEXT_TYPES:
+            return EMPTY
+        if text.startswith(("[", "map[")) or text == "sync.Map":
+            return Items(None) if text.startswith("[") else Table(None)
+        if re.fullmatch(r"u?int\d*|byte|rune|bool", text):
+            return FALSE if text == "bool" else Scalar(0)
+        kind = None if text.startswith("*") else self.kind(declared)
+        if isinstance(kind, Definition) and class_node(kind).kind == "named":
+            underlying = class_node(kind).underlying
+            return wrapped(
+                kind, self.zero(Declared(kind.file, underlying)) if not underlying[:1].isupper() else UNKNOWN
+            )
+        if isinstance(kind, Definition) and class_node(kind).kind == "struct":
+            return Instance(Shape(kind, ()))
+        return NIL if text.startswith("func") else Opaque(declared)
+
+    def conversion(self, declared: Declared) -> Term:
+        return Bound((), (Outside("convert"), Opaque(declared)))
+
+    def convert(self, declared: Declared, value: Term) -> Term:
+        kind = self.kind(declared)
+        if isinstance(kind, Definition) and class_node(kind).kind == "named":
+            return Operation(_rewrap, Conversion(kind))(self._solver, value)
+        is_letters = declared.text in ("[]byte", "[]rune")
+        return Operation(_letters)(self._solver, value) if is_letters else value
+
+    def literal(self, where: Definition, record: Record) -> Term:
+        solver, declared = self._solver, Declared(where.file, record.type)
+        kind = self.kind(declared) if record.type else None
+        if record.type in _TEXT_TYPES:
+            return EMPTY
+        if isinstance(kind, Definition) and (underlying := class_node(kind).underlying).startswith(("[", "map[")):
+            keys = tuple(Name(str(key.value), key.at) if _is_bare(where, key) else key for key in record.keys)  # type: ignore[union-attr]
+            element = underlying.partition("]")[2].lstrip("*") if kind.file.folder == where.file.folder else ""
+            values = tuple(
+                each._replace(type=element) if isinstance(each, Record) and not each.type else each
+                for each in record.values
+            )
+            return wrapped(
+                kind, solver.container(where, record._replace(keys=keys, values=values), underlying[0] == "m")
+            )
+        if record.keys and not all(_is_bare(where, key) for key in record.keys):
+            return solver.container(where, record, True)
+        fields = tuple(str(key[0]) for key in record.keys if key)
+        if not fields and isinstance(kind, Definition):
+            fields = tuple(member.name for member in class_node(kind).members)[: len(record.values)]
+        if len(fields) != len(record.values):
+            return solver.container(where, record, False)
+        held = tuple(solver.lazy(where, value) for value in record.values)
+        if isinstance(kind, link.External):
+            return made(kind.name, Arguments(Place(where, record.at), held, fields))
+        return Instance(Shape(kind, fields), held)
+
+    def list_literal(self, where: Definition, record: Record, values: list[Term]) -> Term:
+        """A child's environment is a list of `NAME=value` strings, so each of those remembers its place."""
+        marks = (strings.placed(Place(where, written.at)) for written in record.values)
+        pairs = zip(marks, values, strict=True)
+        return containers.items([mark(self._solver, value) if _may_be_entry(value) else value for mark, value in pairs])
+
+    # Functions
+
+    def is_failure(self, result: Expr) -> bool:
+        return results.is_failure(result)
+
+    def returned(self, scope: Scope, value: Expr, declared: Term) -> Term:
+        return results.returned(self._solver, scope, value, declared)
+
+    # Members
+
+    def static_methods(self, kind: Definition, name: str) -> list[Definition]:
+        return self._names.own_methods(kind, name)
+
+    def dispatch(self, attribute: Attribute) -> list[Definition]:
+        """Through an interface, the methods of every type that has all of the interface's."""
+        kind, name, stores = attribute.kind, attribute.name, self._solver.stores
+        if kind is None:
+            return [] if name in COMMON_METHODS else stores.methods_named(name)
+        if not is_interface(self._solver.program, kind):
+            return []
+        return stores.implementations(name, [each.name for each in class_node(kind).members if not each.embedded])
+
+    def reflected(self, owner: Term, name: str) -> Term | None:
+        return reflection.attribute(owner, name)
+
+    def of_type(self, owner: Code, name: str) -> Term:
+        """A method expression, as in `Client.Get`."""
+        return either(map(code_of, self._names.methods(owner.head.definition, name)))
+
+    def inherited(self, owner: Instance, kind: Definition, name: str) -> Term | None:
+        if methods := self._names.own_methods(kind, name):
+            return either(self.bound(method, owner) for method in methods)
+        if embedded := self._embedded(kind, name):
+            return self.member(self.of_instance(owner, embedded), name)
+        if declared := self._names.field(kind, name):
+            return self.or_assigned(self.zero(Declared(declared[0].file, declared[1].type)), kind, name)
+        return None
+
+    def _embedded(self, kind: Definition, name: str) -> str | None:
+        """The embedded field through which a struct has `name`."""
+        members = class_node(kind).members
+        if any(member.name == name for member in members):
+            return None
+        outside = None
+        for member in members:
+            inner = self.kind(Declared(kind.file, member.type)) if member.embedded else None
+            if isinstance(inner, Definition) and (self._names.field(inner, name) or self._names.methods(inner, name)):
+                return member.name
+            outside = outside or (member.name if isinstance(inner, link.External) else None)
+        return outside
+
+    def of_declared(self, owner: Opaque, kind: Definition | None, name: str) -> Term:
+        if kind and (methods := self._names.methods(kind, name)):
+            return either(self.bound(method, owner) for method in methods)
+        declared = self._names.field(kind, name) if kind and class_node(kind).kind == "struct" else None
+        return Slot(Attribute(declared[0] if declared else kind, name), (self.field_type(kind, name),))
+
+    def of_made(self, owner: Made, name: str) -> Term:
+        """A literal of a library's struct has the fields that it was written with."""
+        given = Arguments.of(owner)
+        return given.get(self._solver, None, name) if name in given.names else super().of_made(owner, name)
+
+
+def _is_bare(where: Definition, key: object) -> bool:
+    """Whether a literal's key is written as a name, which in a struct is a field."""
+    return isinstance(key, Const) and isinstance(key.value, str) and where.file.source(key)[:1] not in '"`'
+
+
+def _rewrap(solver: Solver, conversion: Conversion, value: Term) -> Term:
+    kind, inner = conversion.kind, containers.contents(value)
+    if class_node(kind).underlying == "string":
+        inner = strings.SPELLED(solver, inner)
+    return either(wrapped(kind, option) for option in alternatives(inner))
+
+
+def _letters(solver: Solver, _: None, value: Term) -> Term:
+    return containers.items([containers.spread(value)]) if isinstance(value, Text) and value.exact else value
+
+
+def _may_be_entry(term: Term) -> bool:
+    return isinstance(term, Apply | Either) or (isinstance(term, Text) and "=" in term.head)
