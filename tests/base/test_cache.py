@@ -1,16 +1,18 @@
 """Whatever happens to the cache or the disk, the answer is the same."""
 
+import os
 import random
 import resource
 import signal
 import sqlite3
 import time
 from contextlib import closing
+from unittest import mock
 
 import pytest
 
 from gamed_change import CAUGHT, ended, found, gamed, started
-from goalint.base.cache import Cache
+from goalint.base.cache import Cache, default_folder
 
 MODULES = {f"src/m{number}.py": f"import os\nVALUE = os.getenv('HOME', '{number}')\n" for number in range(30)}
 
@@ -137,3 +139,21 @@ def test_a_cache_inside_the_checkout_is_no_change(repo, answer):
     repo.check(env={"GOALINT_CACHE_DIR": str(repo.path / "cache")})
     assert (repo.path / "cache/cache.sqlite3").exists()
     assert repo.git("status", "--short") == "M  .env.example"
+
+
+@pytest.mark.parametrize(
+    ("platform", "variables", "folder"),
+    [
+        ("linux", {}, "/home/ann/.cache/goalint"),
+        ("darwin", {}, "/home/ann/Library/Caches/goalint"),
+        ("linux", {"XDG_CACHE_HOME": "/fast"}, "/fast/goalint"),
+        ("darwin", {"XDG_CACHE_HOME": "/fast"}, "/fast/goalint"),
+        ("linux", {"XDG_CACHE_HOME": "/fast", "GOALINT_CACHE_DIR": "/own"}, "/own"),
+    ],
+)
+def test_the_folder_stays_where_the_hooks_left_their_memory(platform, variables, folder):
+    with (
+        mock.patch.dict(os.environ, {"HOME": "/home/ann", **variables}, clear=True),
+        mock.patch("sys.platform", platform),
+    ):
+        assert default_folder() == folder

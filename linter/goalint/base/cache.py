@@ -18,6 +18,10 @@ _SOLVER_CODE = ("base", "formats", "engine", "languages", "analyses/env", "analy
 
 
 def default_folder() -> str:
+    """Where goalint keeps its cache, and the hooks their memory.
+
+    `platformdirs` gives the same answer, but importing it adds 6% to a warm `check --staged`.
+    """
     if chosen := os.environ.get("GOALINT_CACHE_DIR"):
         return chosen
     usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"

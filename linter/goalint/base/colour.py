@@ -4,16 +4,20 @@ import os
 import sys
 from typing import NamedTuple
 
-_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "blue": "1;34", "cyan": "1;36"}
-
 
 class Paint(NamedTuple):
-    """Called with text and a colour's name."""
+    """Colours text, when it is enabled: `paint("failed", "red")`. `bold` and `dim` count as colours."""
 
     enabled: bool = False
 
     def __call__(self, text: str, colour: str) -> str:
-        return f"\x1b[{_CODES[colour]}m{text}\x1b[0m" if self.enabled and text else text
+        if not (self.enabled and text):
+            return text
+        import click  # The Python API and the Action have no other use for it.
+
+        if colour == "dim":
+            return click.style(text, dim=True)
+        return click.style(text, fg=None if colour == "bold" else colour, bold=True)
 
 
 def paint_for(output: str | None) -> Paint:
