@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 import yaml
 
-from goalint.cli.action.__main__ import Step
+from goalint.cli.action.__main__ import ActionStep
 from harness import Repo
 
 ROOT = Path(__file__).parents[2]
@@ -90,7 +90,7 @@ class Runner:
 
     def _in_this_process(self, environment):
         with chdir(self.workspace.path), redirect_stdout(io.StringIO()) as log:
-            return Step(environment).run(), log.getvalue()
+            return ActionStep(environment).run(), log.getvalue()
 
 
 @pytest.fixture

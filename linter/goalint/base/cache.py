@@ -1,4 +1,4 @@
-"""A disposable store of plain data, outside the analysed tree. Whatever goes wrong with it is a miss."""
+"""The cache: one SQLite file of plain data, outside the analysed tree. Any fault in it counts as a miss."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _stamp(folder: str) -> bytes:
 
 
 class Cache:
-    """Bytes by kind and key. With no folder it holds nothing."""
+    """Stores bytes by kind and key. With no folder it is switched off, and every look-up misses."""
 
     def __init__(self, folder: str | None, max_bytes: int = MAX_BYTES) -> None:
         self._path = os.path.join(folder, "cache.sqlite3") if folder else None
@@ -142,7 +142,7 @@ class Cache:
         self._path = None
 
     def disown(self) -> None:
-        """In a forked process: leaves the parent's connection untouched, even by closing it."""
+        """Makes a forked process open a connection of its own. The parent's is kept, since closing it is unsafe."""
         self._inherited, self._connection = self._connection, None
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Keeps text from the analysed repository plain text, wherever a report is shown."""
+"""Escapes and shortens text for reports, so that nothing from the analysed repository can act as markup."""
 
 import json
 import re
@@ -26,8 +26,9 @@ def _spell(letter: str) -> str:
 def markdown_text(text: str) -> str:
     """`text` for a paragraph, a list item or a table cell: no markup, HTML, link or mention."""
     escaped = printable(text).translate(_MARKDOWN_SPECIALS)
+    # Matches the underscores of `_x_` but not of `APP_X`, and what starts a heading or a list: `# x`, `- x`, `1. x`.
     escaped = re.sub(r"(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d)[.)]", r"\\\g<0>", escaped.strip())
-    # A word joiner stops GitHub and GitLab from linking addresses, people and issues.
+    # A word joiner stops GitHub and GitLab from linking `@ann`, `#12`, `https://x` and `www.x`.
     return re.sub(r"[@#](?=\w)|:(?=//)|\bwww(?=\.)", "\\g<0>&#8288;", escaped)
 
 
@@ -59,4 +60,5 @@ def shorten(text: str, limit: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as `1 file` or `2 files`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -10,6 +10,8 @@ from goalint.base.places import Side, Site, Step
 
 
 class Level(StrEnum):
+    """How grave a finding is."""
+
     NOTE = "note"
     WARNING = "warning"
     ERROR = "error"
@@ -20,6 +22,8 @@ class Level(StrEnum):
 
 
 class Confidence(StrEnum):
+    """How sure a rule is that a finding is real."""
+
     LOW = "low"
     MEDIUM = "medium"
     HIGH = "high"
@@ -47,7 +51,7 @@ class Finding(NamedTuple):
 
 
 class RuleLabel(Protocol):
-    """As much of a rule as a policy can speak of."""
+    """The parts of a rule that a policy can refer to."""
 
     @property
     def id(self) -> str: ...

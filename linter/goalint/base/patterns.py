@@ -13,6 +13,7 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def _fixed_start(pattern: str) -> str:
+    """The text before the first wildcard, which every matching path holds: `docs` for `/docs/*.md`."""
     pattern = pattern.strip().removeprefix("**").lstrip("/")
     end = next((place for place, letter in enumerate(pattern) if letter in "*?[\\"), len(pattern))
     return pattern[:end].rstrip("/")

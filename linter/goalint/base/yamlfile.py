@@ -104,6 +104,7 @@ class Node:
             return self.boolean
         if re.fullmatch(r"[-+]?[0-9]{1,100}", self.value):
             return int(self.value)
+        # Matches `1.5`, `.5` and `-2e10`.
         if re.fullmatch(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?", self.value[:100]):
             return float(self.value) if len(self.value) <= 100 else self.value
         return self.value
@@ -125,8 +126,11 @@ def parse_typed_yaml(text: str) -> Node:
 
     It takes a code fence around the text, tabs in the indentation, and no-break spaces where YAML needs a space.
     """
+    # Matches the line "```yaml".
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
+    # Matches indentation, and the no-break spaces after the colon of `key: value`, a comma or a dash.
     text = re.sub(r"(?m)^[ \t\xa0]+|[:,-]\xa0+", lambda found: found[0].replace("\xa0", " "), text)
+    # A tab counts as the smallest indentation that the file makes with spaces.
     step = min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=2)
     return parse_yaml(re.sub(r"(?m)^[ \t]+", lambda found: found[0].expandtabs(step), text), unique_keys=True)
 
@@ -170,8 +174,8 @@ def _node(value: str | list[Node] | dict[str, Node], event: yaml.Event, style: s
     return node
 
 
-class _Weighed:
-    """A node, with what it would come to if its aliases were written out."""
+class _SizedNode:
+    """A node, with the size and depth that it would have if its aliases were written out."""
 
     __slots__ = ("anchor", "characters", "children", "depth", "node", "nodes")
 
@@ -183,17 +187,20 @@ class _Weighed:
 
 
 class _Builder:
-    """Turns events into nodes without recursion. An alias shares its anchor's node."""
+    """Turns the parser's events into nodes, with a stack of the lists and mappings that are still open.
+
+    An alias shares its anchor's node, and the anchor's size is counted against the limits each time.
+    """
 
     def __init__(self, unique_keys: bool) -> None:
         self.documents: list[Node] = []
         self._unique_keys = unique_keys
-        self._open: list[_Weighed] = []
-        self._anchors: dict[str, _Weighed] = {}
+        self._open: list[_SizedNode] = []
+        self._anchors: dict[str, _SizedNode] = {}
         self._aliased_nodes = self._aliased_characters = 0
 
     def scalar(self, node: Node, anchor: str | None) -> None:
-        self._finish(_Weighed(node, anchor))
+        self._finish(_SizedNode(node, anchor))
 
     def alias(self, anchor: str, line: int) -> None:
         if anchor not in self._anchors:
@@ -208,7 +215,7 @@ class _Builder:
 
     def open(self, node: Node, anchor: str | None) -> None:
         self._check_depth(1, node.line)
-        self._open.append(_Weighed(node, anchor))
+        self._open.append(_SizedNode(node, anchor))
 
     def close(self) -> None:
         done = self._open.pop()
@@ -223,6 +230,7 @@ class _Builder:
             raise Unreadable(f"it nests deeper than the limit of {NESTING}", line)
 
     def _fill(self, node: Node, entries: dict[str, Node], children: list[Node]) -> None:
+        """Fills a mapping from its alternating keys and values. Its own keys win over those that `<<` merges in."""
         merged: list[Node] = []
         for key, value in zip(children[0::2], children[1::2], strict=True):
             if key.value == "<<" and not key.style:
@@ -238,7 +246,7 @@ class _Builder:
                 if name not in entries:
                     entries[name], node.key_lines[name] = value, source.key_lines[name]
 
-    def _finish(self, done: _Weighed) -> None:
+    def _finish(self, done: _SizedNode) -> None:
         if done.anchor:
             self._anchors[done.anchor] = done
         if not self._open:

@@ -14,13 +14,13 @@ _COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE: "notice
 
 def render(report: Report) -> str:
     placer = Placer(report.change)
-    told = {result.site.path for result in report.results if result.rule.id == "X101"}
+    reported = {result.site.path for result in report.results if result.rule.id == "X101"}
     lines = [
         *(_annotation(result, placer) for result in report.results),
         *(
             annotation(Level.WARNING, "goalint: not analysed", [gap.reason], Site(gap.path, gap.line))
             for gap in report.gaps
-            if gap.path not in told
+            if gap.path not in reported
         ),
         *(
             _log_line(f"{each.waiver.kind} {each.rule.id} at {place(each.site)}: {each.waiver.reason}")
@@ -56,10 +56,12 @@ def _annotation(result: Result, placer: Placer) -> str:
 
 
 def _data(text: str) -> str:
+    """Escapes the message of a workflow command."""
     return printable(text).replace("%", "%25")
 
 
 def _property(text: str) -> str:
+    """Escapes the value of a workflow command's property, such as `file`."""
     # The runner decodes line ends, so a path that has one still names its file.
     pieces = (_data(piece) for piece in text.split("\n"))
     return "%0A".join(pieces).replace(":", "%3A").replace(",", "%2C")

@@ -36,6 +36,7 @@ def render(report: Report) -> str:
 
 
 def _findings(report: Report, room: int) -> Iterable[str]:
+    """The gravest findings that fit in `room` bytes, and a count of the rest."""
     gravest_first = sorted(report.results, key=lambda result: -result.level.rank)
     for shown, result in enumerate(gravest_first):
         text = _finding(result, report.change)

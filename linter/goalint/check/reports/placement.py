@@ -1,4 +1,8 @@
-"""Finds each result a place in the head. A code host shows a finding only there, and best on a changed line."""
+"""Chooses the line of the head on which a code host shows each finding.
+
+GitHub and GitLab can show a finding only in the head, and a review shows it best on a changed line. So a finding about
+deleted code moves to a changed line of its evidence, or to the place that the code left.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,8 @@ from goalint.check.reports.wording import place
 
 
 class Placer:
+    """Places the findings of one change."""
+
     def __init__(self, change: Change) -> None:
         self._change = change
         self._lines: dict[str, list[str]] = {}
@@ -16,24 +22,25 @@ class Placer:
     def site_of(self, finding: Finding) -> Site:
         """The first changed line among the finding's own and its evidence; else the first of those in the head."""
         steps = [Step(finding.site, "", finding.side), *finding.evidence]
-        standing = [step.site for step in steps if step.side is Side.HEAD and step.site.path in self._change.head]
-        touched = (site for each in standing if (site := self._changed_part(each)))
-        left = (site for step in steps if (site := self.in_head(step)))
-        return self._fitted(next(touched, None) or next(left, None) or self._anywhere() or finding.site)
+        in_head = [step.site for step in steps if step.side is Side.HEAD and step.site.path in self._change.head]
+        changed = (site for each in in_head if (site := self._changed_part(each)))
+        mapped = (site for step in steps if (site := self.in_head(step)))
+        return self._clamped(next(changed, None) or next(mapped, None) or self._anywhere() or finding.site)
 
     def message_of(self, finding: Finding, site: Site) -> str:
         """The finding's message, with its own place when it is shown at another."""
-        at_home = finding.side is Side.HEAD and site[:2] == finding.site[:2]
-        return finding.message if at_home else f"{finding.message} (at {place(finding.site, finding.side)})"
+        is_own_place = finding.side is Side.HEAD and site[:2] == finding.site[:2]
+        return finding.message if is_own_place else f"{finding.message} (at {place(finding.site, finding.side)})"
 
     def in_head(self, step: Step) -> Site | None:
         """Where a step is in the head, or the place that it left; None when its file is gone."""
         site = step.site
         if step.side is Side.BASE and (file := self._change.file(site.path)):
-            return self._fitted(Site(file.new_path, file.line_in_head(site.line))) if file.new_path else None
-        return self._fitted(site) if site.path in self._change.head else None
+            return self._clamped(Site(file.new_path, file.line_in_head(site.line))) if file.new_path else None
+        return self._clamped(site) if site.path in self._change.head else None
 
     def _changed_part(self, site: Site) -> Site | None:
+        """The first changed line of `site`; None when the change left all of it alone."""
         file = self._change.file(site.path)
         if file is None or self._change.whole_tree:
             return None
@@ -42,6 +49,7 @@ class Placer:
         return site if changed == site.line else Site(site.path, changed) if changed else None
 
     def _anywhere(self) -> Site | None:
+        """A place for a finding that has none in the head: the first added line, the policy, or any file."""
         change = self._change
         for file in change.files:
             if file.new_path and file.added_lines:
@@ -50,7 +58,7 @@ class Placer:
         path = next(known, None) or next(iter(change.head.entries), None)
         return Site(path) if path else None
 
-    def _fitted(self, site: Site) -> Site:
+    def _clamped(self, site: Site) -> Site:
         """`site` with a start and an end that its file has."""
         if site.path not in self._lines:
             self._lines[site.path] = (self._change.head.text_or_none(site.path) or "").removesuffix("\n").split("\n")

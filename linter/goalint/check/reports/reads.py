@@ -20,6 +20,7 @@ def render(listing: Listing, format: str, paint: Paint) -> str:
 
 
 def use_as_json(use: Read | Write) -> dict[str, object]:
+    """The JSON fields of one read or write of a key."""
     fields: dict[str, object] = {"path": use.site.path, "line": use.site.line, "via": use.via, "role": use.role}
     if isinstance(use, Write):
         fields |= {"reaches_launch": bool(use.launches), "operator": use.operator}
@@ -43,6 +44,7 @@ def _place(use: Read | Write) -> str:
 
 
 def _remarks(use: Read | Write) -> str:
+    """How a key is read or set, such as `os.getenv, in a test`."""
     remarks = [
         use.via,
         "" if use.role is Role.PRODUCTION else f"in {'an' if use.role is Role.EXAMPLE else 'a'} {use.role}",

@@ -41,6 +41,7 @@ def _result(result: Result, placer: Placer) -> SarifResult:
 
 
 def _shown_in_head(step: Step, placer: Placer, fallback: Site) -> Step:
+    """`step` at a place that the head has. Its note names its own place when that is another."""
     site = placer.in_head(step)
     if site and step.side is Side.HEAD:
         return Step(site, step.note)

@@ -30,6 +30,8 @@ Json = dict[str, object]
 
 
 class SarifRule(NamedTuple):
+    """A rule, as the log declares it."""
+
     id: str
     name: str
     level: Level
@@ -39,6 +41,8 @@ class SarifRule(NamedTuple):
 
 
 class SarifResult(NamedTuple):
+    """A finding of any command, as the log reports it."""
+
     rule: str
     level: Level
     message: str

@@ -82,6 +82,7 @@ def _plain(text: str) -> str:
 
 
 def _width(text: str) -> int:
+    """How many columns of a terminal `text` takes."""
     return sum(0 if combining(letter) else 2 if east_asian_width(letter) in "WF" else 1 for letter in text)
 
 

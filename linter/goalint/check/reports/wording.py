@@ -9,6 +9,7 @@ from goalint.check.model import Outcome, Report
 
 
 def place(site: Site, side: Side = Side.HEAD, *, column: bool = False) -> str:
+    """Such as `app.py:7`, `app.py:7:12` or `app.py:7 (base)`."""
     where = f"{site.path}:{site.line}" + (f":{site.column}" if column and site.column else "")
     return f"{where} (base)" if side is Side.BASE else where
 

@@ -1,1 +1,1 @@
-"""Waivers: the suppression comments and baselines that set a finding apart."""
+"""Waivers: the suppression comments and baselines that keep a finding from failing a check."""

@@ -1,4 +1,4 @@
-"""Baselines: the findings that a project had before it took goalint up."""
+"""Baselines: files that list the findings which a project accepts, so that only new ones fail a check."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ class Entry(NamedTuple):
 
 
 class Baseline(NamedTuple):
+    """A baseline file, as the head has it."""
+
     path: str
     text: str
     entries: Mapping[str, Entry]
@@ -47,7 +49,7 @@ def baseline_text(entries: Iterable[Entry]) -> str:
 
 
 def load_baseline(file: str, span: Span) -> Baseline:
-    """The baseline `file`. When the repository tracks it, it is the head's, set against the base's."""
+    """Reads the baseline `file`. When the repository tracks it, the entries that the change adds are noted."""
     path = tracked_path(file, span.base, span.head)
     if path is None:
         text = read_named(file, "baseline", _FILE_BYTES)

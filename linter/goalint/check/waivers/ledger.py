@@ -18,19 +18,23 @@ if TYPE_CHECKING:
 
 
 class Kind(StrEnum):
+    """How a finding was waived: by a comment, by the baseline, or by the caller's approval."""
+
     SUPPRESSED = "suppressed"
     BASELINED = "baselined"
     APPROVED = "approved"
 
 
 class Waiver(NamedTuple):
+    """Why a finding does not count, and where that is written."""
+
     kind: Kind
     reason: str
     site: Site | None = None
 
 
 class Refusal(NamedTuple):
-    """A waiver that the change wrote for an error of its own."""
+    """A waiver that was not honoured, because the change adds it for an error."""
 
     waiver: Waiver
     rule: Rule
@@ -38,6 +42,8 @@ class Refusal(NamedTuple):
 
 
 class Ledger:
+    """The waivers of one check, with the suppressions that were used and the waivers that were refused."""
+
     def __init__(
         self, change: Change, installed: Callable[[], list[Rule]] = list, baseline: Baseline | None = None
     ) -> None:
@@ -49,21 +55,23 @@ class Ledger:
         """Lists the installed rules, which means importing them all."""
 
     def waiver_for(self, rule: Rule, level: Level, finding: Finding, fingerprint: str) -> Waiver | None:
-        """What sets this finding apart, if anything does. A new waiver does not silence an error."""
-        offers = sorted(self._offers(rule, finding, fingerprint), key=lambda offer: offer[1])
-        if not offers:
+        """The waiver of this finding, if it has one. A waiver that the change adds does not silence an error."""
+        oldest_first = sorted(self._candidates(rule, finding, fingerprint), key=lambda candidate: candidate[1])
+        if not oldest_first:
             return None
-        waiver, is_new = offers[0]
+        waiver, is_new = oldest_first[0]
         if is_new and level is Level.ERROR:
-            self.refusals += [Refusal(waiver, rule, finding) for waiver, _ in offers]
+            self.refusals += [Refusal(waiver, rule, finding) for waiver, _ in oldest_first]
             return None
         return waiver
 
     def matching(self, rule: Rule, finding: Finding) -> list[Suppression]:
+        """The suppressions that name the rule and cover the finding's line."""
         nearby = self.suppressions.at(finding.site.path) if finding.side is Side.HEAD else []
         return [each for each in nearby if each.names(rule) and each.covers(finding.site)]
 
-    def _offers(self, rule: Rule, finding: Finding, fingerprint: str) -> Iterator[tuple[Waiver, bool]]:
+    def _candidates(self, rule: Rule, finding: Finding, fingerprint: str) -> Iterator[tuple[Waiver, bool]]:
+        """Each waiver that applies to the finding, and whether the change adds it."""
         for suppression in self.matching(rule, finding):
             self.used.add(suppression)
             if suppression.reason:

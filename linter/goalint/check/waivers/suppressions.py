@@ -1,4 +1,13 @@
-"""Suppression comments: which lines each covers, and whether the base had it already."""
+"""Suppression comments: which lines each covers, and whether the base had it already.
+
+    # goalint: ignore[G104] the row comes with the next release
+    LANE = os.getenv(
+        "APP_LANE",
+    )
+
+This comment covers the three lines of the statement under it. A suppression is old when the base has one for the same
+rule on the same line or the same code, or when it moved here from another file together with its code.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +29,7 @@ if TYPE_CHECKING:
 
 MARK = "goalint:"
 _DIRECTIVE = r"(?<![`'\"\w])goalint:[ \t]*ignore(?:[ \t]*\[([^\]\n]*)\](.*)|[ \t]*$)"
+"""Matches a directive like the one in the example above, or one with no brackets, unless it is quoted."""
 _CONTINUED_LINES = 20
 
 
@@ -56,7 +66,7 @@ class Suppressions:
         if path not in self._by_path:
             file = None if self._change.whole_tree else self._change.file(path)
             found = self._read(self._change.head_program, path)
-            self._by_path[path] = self._aged(file, found) if file and found else found
+            self._by_path[path] = self._with_new_marked(file, found) if file and found else found
         return self._by_path[path]
 
     @cached_property
@@ -64,10 +74,12 @@ class Suppressions:
         """Those that the change adds; under `--all`, every one."""
         change = self._change
         paths = [file.new_path for file in change.files if file.new_path]
-        marked = self._marked(change.head_program, [path for path in paths if not change.head_program.excluded(path)])
+        marked = self._paths_with_mark(
+            change.head_program, [path for path in paths if not change.head_program.excluded(path)]
+        )
         return [each for path in marked for each in self.at(path) if each.is_new or change.whole_tree]
 
-    def _marked(self, program: Program, paths: list[str]) -> list[str]:
+    def _paths_with_mark(self, program: Program, paths: list[str]) -> list[str]:
         spellings = [MARK.encode(encoding) for encoding in ("utf-8", "utf-16-le", "utf-16-be")]
         contents = zip(paths, program.snapshot.read_many(paths), strict=True)
         return [path for path, data in contents if data and any(mark in data for mark in spellings)]
@@ -79,23 +91,24 @@ class Suppressions:
         from goalint.analyses.comments import comments_in
 
         comments = comments_in(program, path, text, in_fences=self._is_eval(path))
-        code = _without(comments, text.split("\n"))
+        code = _code_lines(comments, text.split("\n"))
         return [each for comment in comments if MARK in comment.text for each in _directives(comment, code)]
 
-    def _aged(self, file: FileChange, found: list[Suppression]) -> list[Suppression]:
-        """Marks as new those that no suppression of the base accounts for. Each of the base's accounts for one."""
-        spare = self._read(self._change.base_program, file.old_path) if file.old_path else []
+    def _with_new_marked(self, file: FileChange, found: list[Suppression]) -> list[Suppression]:
+        """Marks as new the suppressions that match none of the base's. Each of the base's matches at most one."""
+        unclaimed = self._read(self._change.base_program, file.old_path) if file.old_path else []
         unmatched = list(found)
         for is_same in (_is_kept, _has_same_code, _is_edited_in_place):
             for new in list(unmatched):
-                twins = (old for old in spare if old.rule == new.rule and old.reason and is_same(file, old, new))
-                if twin := next(twins, None):
-                    spare.remove(twin)
+                same = (old for old in unclaimed if old.rule == new.rule and old.reason and is_same(file, old, new))
+                if match := next(same, None):
+                    unclaimed.remove(match)
                     unmatched.remove(new)
         fresh = {new for new in unmatched if not self._take_moved(new) and not _was_always_bare(file, new)}
         return [each._replace(is_new=each in fresh) for each in found]
 
     def _take_moved(self, new: Suppression) -> bool:
+        """Whether `new` came here from another file. Each suppression that left a file is counted once."""
         left = self._departed[new.rule, new.code] > 0
         self._departed[new.rule, new.code] -= left
         return left
@@ -105,7 +118,9 @@ class Suppressions:
         """The suppressions that left their file together with the code that they cover."""
         change = self._change
         departed: Counter[tuple[str, str]] = Counter()
-        for path in self._marked(change.base_program, [file.old_path for file in change.files if file.old_path]):
+        for path in self._paths_with_mark(
+            change.base_program, [file.old_path for file in change.files if file.old_path]
+        ):
             file = change.file(path)
             after = self._read(change.head_program, file.new_path) if file and file.new_path else []
             before = Counter((old.rule, old.code) for old in self._read(change.base_program, path) if old.reason)
@@ -122,15 +137,17 @@ def _has_same_code(file: FileChange, old: Suppression, new: Suppression) -> bool
 
 
 def _is_edited_in_place(file: FileChange, old: Suppression, new: Suppression) -> bool:
+    """Whether `new` is in the run of edited lines that took the place of `old`."""
     start = file.line_in_head(old.site.line)
     return start <= new.site.line and file.added_lines.issuperset(range(start, new.site.line + 1))
 
 
 def _was_always_bare(file: FileChange, new: Suppression) -> bool:
+    """Whether `new` gives no reason, and its line is unchanged."""
     return not new.reason and new.site.line in file.kept_lines
 
 
-def _without(comments: list[Comment], lines: list[str]) -> list[str]:
+def _code_lines(comments: list[Comment], lines: list[str]) -> list[str]:
     """The file's lines with the comments and the indentation taken out."""
     for site, _ in reversed(comments):
         for number in range(site.line, min(site.end_line, len(lines)) + 1):
@@ -145,6 +162,7 @@ def _directives(comment: Comment, code: list[str]) -> Iterator[Suppression]:
         if found := re.search(_DIRECTIVE, line):
             start = comment.site.column if number == comment.site.line else 1
             site = Site(comment.site.path, number, start + found.start(), number, start + found.end())
+            # The reason ends before the `*/` or `-->` that closes the comment.
             reason = re.sub(r"(\*/|-->)\s*$", "", found[2] or "").strip(" \t:-–—")  # noqa: RUF001
             first, last = _covered(code, number)
             for rule in dict.fromkeys((found[1] or "").replace(",", " ").split() or [""]):

@@ -21,7 +21,9 @@ from goalint.cli.action.events import Event, read_event
 from goalint.cli.action.history import Clone
 
 
-class Step:
+class ActionStep:
+    """Checks the event's change, and writes the annotations, the job summary, the SARIF file and the outputs."""
+
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = environment
 
@@ -87,4 +89,4 @@ class Step:
 
 if __name__ == "__main__":
     sys.setrecursionlimit(limits.RECURSION)
-    sys.exit(Step(os.environ).run())
+    sys.exit(ActionStep(os.environ).run())

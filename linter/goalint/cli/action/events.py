@@ -10,6 +10,8 @@ from goalint.base.errors import GoalintError
 
 
 class Event(NamedTuple):
+    """The commits, the description and the approval that an event names."""
+
     head: str | None
     """None for a push that deletes its branch."""
     base: str | None = None
@@ -22,7 +24,7 @@ class Event(NamedTuple):
 
 
 def read_event(name: str, file: str, commit: str, approval_label: str) -> Event:
-    """`commit` is the one that the workflow runs for."""
+    """Reads the payload `file` of the event `name`. `commit` is the one that the workflow runs for."""
     try:
         with open(file, encoding="utf-8") as stream:
             payload = json.load(stream)

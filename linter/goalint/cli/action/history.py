@@ -11,7 +11,7 @@ from goalint.cli.action.events import Event
 from goalint.repo.snapshot.git import Repository
 from goalint.repo.snapshot.ranges import Range
 
-_STEPS = ("--deepen=50", "--deepen=500", "--unshallow")
+_DEEPENINGS = ("--deepen=50", "--deepen=500", "--unshallow")
 
 
 class Clone:
@@ -34,7 +34,7 @@ class Clone:
         return os.fsdecode(Repository(self._folder).attempt(*arguments).stdout).strip()
 
     def _fetch(self, depth: str, *names: str) -> str:
-        """Gives git's complaint, if it has one."""
+        """Fetches `names` from origin. Gives git's error message, or nothing when it worked."""
         depths = [depth] if Repository(self._folder).shallow else []
         command = [
             "git",
@@ -62,7 +62,8 @@ class Clone:
             raise GoalintError(f"cannot fetch {name} from origin: {complaint}")
         return found
 
-    def _named(self, name: str) -> str:
+    def _revision(self, name: str) -> str:
+        """The commit that a branch, a tag or an id names, fetched if this clone lacks it."""
         if found := Repository(self._folder).find_commit(name):
             return found
         tracking = f"refs/remotes/origin/{name.removeprefix('origin/')}"
@@ -73,13 +74,13 @@ class Clone:
         """The range to judge, once all of it is in the clone. `base` overrides the event's."""
         merge = self._test_merge(head) if event.is_pull_request else None
         head = merge[0] if merge else self._commit(head)
-        start = self._named(base) if base else self._base_of(event._replace(base=merge[1] if merge else event.base))
+        start = self._revision(base) if base else self._base_of(event._replace(base=merge[1] if merge else event.base))
         if start == head and not (base or event.base):
             # The default branch is its own base, so its last commit is the change.
             start = self._commit(parents[0]) if (parents := self._parents(head)) else ""
         if not start:
             return Range(base=self._git("hash-object", "-t", "tree", "--stdin"), head=head)
-        for step in _STEPS:
+        for step in _DEEPENINGS:
             if self._is_whole(start, head):
                 break
             if complaint := self._fetch(step, start, head):
@@ -107,7 +108,7 @@ class Clone:
                 raise
         if not event.default_branch:
             raise GoalintError("the event names no base and no default branch; set the input `base`")
-        return self._named(f"origin/{event.default_branch}")
+        return self._revision(f"origin/{event.default_branch}")
 
     def _is_whole(self, base: str, head: str) -> bool:
         """Whether the clone has the merge base, and every commit whose message may hold a claim."""

@@ -9,7 +9,7 @@ from goalint.check.model import Gate, Report, Result
 from goalint.check.opening import Request, change_of, open_workspace
 from goalint.check.reports.text import result_lines
 from goalint.check.run import judge
-from goalint.cli.agent.memory import Memory, Start
+from goalint.cli.agent.memory import SessionMemory, Start
 from goalint.cli.agent.protocol import Answer, Call
 from goalint.repo.snapshot import trees
 from goalint.repo.snapshot.git import NotARepository, Repository
@@ -18,7 +18,7 @@ from goalint.repo.snapshot.ranges import Range, open_span
 from goalint.repo.snapshot.span import Span
 
 BLOCKS_IN_A_ROW = 3
-"""For a runner that does not mark its repeats."""
+"""How often the agent is held back, when its runner does not send `stop_hook_active`."""
 
 _INSTRUCTION = (
     "goalint found that this work moves a metric or a gate instead of meeting its goal. Fix each cause below. "
@@ -31,8 +31,8 @@ def start(call: Call, request: Request, gate: Gate) -> Answer:
     try:
         with blaming("goalint"):
             repository = Repository(request.folder)
-            memory = Memory(repository.root, call.session)
-            # A session that resumes or is compacted has not begun anew, and must not shed what it has done.
+            memory = SessionMemory(repository.root, call.session)
+            # A session that resumes or is compacted has not begun anew, so it still answers for its work.
             goes_on = call.source not in ("startup", "clear") and bool(call.session or call.source)
             if goes_on and memory.start(only_own=call.source != "compact"):
                 return Answer()
@@ -47,13 +47,13 @@ def start(call: Call, request: Request, gate: Gate) -> Answer:
 
 
 def stop(call: Call, request: Request, gate: Gate) -> Answer:
-    """Blocks on what the session brought about, but never on a repeat."""
+    """Keeps the agent working on the findings that its session brought about, unless it was just kept for them."""
     root = request.folder
     try:
         with blaming("goalint"):
             repository = Repository(request.folder)
             root = repository.root
-            begun = Memory(root, call.session).start()
+            begun = SessionMemory(root, call.session).start()
             span = _span_since(begun, repository) if begun else _branch_span(repository)
             answer = _answer(_judged(span, request, gate), begun or Start(None, {}, []), gate)
     except NotARepository as error:
@@ -62,13 +62,14 @@ def stop(call: Call, request: Request, gate: Gate) -> Answer:
         # Breaking the policy must not be a way out.
         cause = f"goalint could not check this work: {printable(str(error))}"
         answer = Answer(f"{cause}\nRepair the cause if this session brought it about. Otherwise tell the user.", cause)
-    if _may_block(call, Memory(root, call.session), bool(answer.for_agent)):
+    if _may_block(call, SessionMemory(root, call.session), bool(answer.for_agent)):
         return answer
     unresolved = answer.for_agent.removeprefix(_INSTRUCTION).strip()
     return Answer(for_user=f"goalint let the agent stop, with this unresolved:\n{unresolved}") if unresolved else answer
 
 
-def _may_block(call: Call, memory: Memory, wants_to: bool) -> bool:
+def _may_block(call: Call, memory: SessionMemory, wants_to: bool) -> bool:
+    """Whether the agent may be held back again. A gate that always blocked would never let it end."""
     if call.is_repeat is not None:
         return not call.is_repeat
     if not wants_to:
@@ -81,7 +82,7 @@ def _may_block(call: Call, memory: Memory, wants_to: bool) -> bool:
 
 
 def _span_since(begun: Start, repository: Repository) -> Span:
-    """Against the commit itself and no merge base, so that neither committing nor resetting hides anything."""
+    """The session's work. It uses no merge base, so that neither committing nor resetting hides anything."""
     base = trees.Commit(repository, repository.commit(begun.commit)) if begun.commit else trees.Memory()
     tip = repository.find_commit("HEAD")
     messages = range_messages(repository, base.commit, tip) if tip else ()
@@ -121,6 +122,7 @@ def _is_from_before(result: Result, report: Report, begun: Start) -> bool:
 
 
 def _answer(report: Report, begun: Start, gate: Gate) -> Answer:
+    """The new findings: for the agent when they fail the gate, and otherwise as remarks for the user."""
     results = [result for result in report.results if not _is_from_before(result, report, begun)]
     results.sort(key=lambda result: -result.level.rank)
     unproven = [key for key in _unproven(report) if key not in begun.unproven and not report.approval]

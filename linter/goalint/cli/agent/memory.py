@@ -16,14 +16,17 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 
 class Start(NamedTuple):
+    """The state of the repository when a session began."""
+
     commit: str | None
     """None on a branch with no commit yet."""
     findings: dict[str, str]
     """The fingerprint of each finding that was there already, with the blob id that its file had."""
     unproven: list[str]
+    """The claimed keys that were unproven already."""
 
 
-class Memory:
+class SessionMemory:
     """One session's records. A call that names no session shares the repository's."""
 
     def __init__(self, root: str, session: str) -> None:
@@ -43,6 +46,7 @@ class Memory:
         return None
 
     def record(self, start: Start) -> None:
+        """Stores where this session began, and deletes the records that are past their time."""
         with contextlib.suppress(OSError):
             create_folder(default_folder())
         for file in {self._own, self._shared}:

@@ -10,6 +10,8 @@ OUTPUT_CHARACTERS = 10_000
 
 
 class Call(NamedTuple):
+    """What the runner writes on a hook's stdin."""
+
     session: str = ""
     folder: str | None = None
     source: str = ""
@@ -19,8 +21,10 @@ class Call(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """What a hook writes on its stdout."""
+
     for_agent: str = ""
-    """When there is one, the agent may not stop."""
+    """Why the agent may not stop yet; empty when it may."""
     for_user: str = ""
 
     def to_json(self) -> str:

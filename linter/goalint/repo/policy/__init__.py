@@ -1,1 +1,1 @@
-"""The policy file: reading it, and joining the two sides so that a change cannot loosen its own judge."""
+"""The policy file: reading it, joining a change's two sides, and finding where the head's is laxer."""

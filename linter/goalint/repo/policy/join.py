@@ -1,4 +1,11 @@
-"""Joins the base's policy with the head's, so that a change cannot loosen its own judge."""
+"""Joins the base's policy with the head's, so that a change cannot loosen the policy that checks it.
+
+    base: prefixes [APP_]    allow [AWS_*]
+    head: prefixes [SHOP_]   allow [AWS_REGION, CI]
+    join: prefixes [APP_, SHOP_]   allow [AWS_REGION]
+
+What makes goalint look at more is united, and what lets something through is intersected.
+"""
 
 from __future__ import annotations
 
@@ -55,6 +62,7 @@ def covers_markers(markers: Patterns, marker: str) -> bool:
 def sample_paths(pattern: str) -> list[str]:
     """Paths that stand for everything that a gitignore pattern matches."""
     body = pattern.strip("/").replace("**", f"{_ANY}/{_ANY}")
+    # Matches `[a-z]` and `?`, which each stand for one character.
     body = re.sub(r"\[[^\]]*\]|\?", _ANY, body.replace("*", _ANY * 2))
     body += f"/{_ANY}/{_ANY}" if pattern.endswith("/") else ""
     anchored = "/" in pattern.rstrip("/")
@@ -69,9 +77,9 @@ def _join_env(base: EnvPolicy | None, head: EnvPolicy | None) -> EnvPolicy | Non
     return EnvPolicy(
         prefixes=_union(base.prefixes, head.prefixes),
         registry=tuple(sources.values()),
-        ipc_markers=_shared(base.ipc_markers, head.ipc_markers, covers_markers),
+        ipc_markers=_intersection(base.ipc_markers, head.ipc_markers, covers_markers),
         ipc_keys=head.ipc_keys,
-        allow=_shared(base.allow, head.allow, covers_keys),
+        allow=_intersection(base.allow, head.allow, covers_keys),
         loaders=_union(base.loaders, head.loaders),
         usual_registry=bool(base.registry) != bool(head.registry),
     )
@@ -81,7 +89,8 @@ def _union(first: Iterable[T], second: Iterable[T]) -> tuple[T, ...]:
     return tuple(dict.fromkeys((*first, *second)))
 
 
-def _shared(base: Patterns, head: Patterns, covers: Covers) -> Patterns:
+def _intersection(base: Patterns, head: Patterns, covers: Covers) -> Patterns:
+    """The patterns of each side that the other side covers too."""
     return _union((one for one in base if covers(head, one)), (one for one in head if covers(base, one)))
 
 
@@ -94,14 +103,16 @@ def split_negations(patterns: Patterns) -> tuple[Patterns, Patterns]:
 
 
 def _wider(base: Patterns, head: Patterns) -> Patterns:
+    """Gitignore patterns for the paths that either side matches."""
     if base == head:
         return base
     (base_in, base_out), (head_in, head_out) = split_negations(base), split_negations(head)
-    return (*_union(base_in, head_in), *(f"!{pattern}" for pattern in _shared(base_out, head_out, covers_paths)))
+    return (*_union(base_in, head_in), *(f"!{pattern}" for pattern in _intersection(base_out, head_out, covers_paths)))
 
 
 def _narrower(base: Patterns, head: Patterns) -> Patterns:
+    """Gitignore patterns for the paths that both sides match."""
     if base == head:
         return base
     (base_in, base_out), (head_in, head_out) = split_negations(base), split_negations(head)
-    return (*_shared(base_in, head_in, covers_paths), *(f"!{pattern}" for pattern in _union(base_out, head_out)))
+    return (*_intersection(base_in, head_in, covers_paths), *(f"!{pattern}" for pattern in _union(base_out, head_out)))

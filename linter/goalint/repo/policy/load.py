@@ -13,6 +13,8 @@ from goalint.repo.snapshot.trees import Snapshot
 
 
 class Policies(NamedTuple):
+    """The policy of each side of a change, and their join."""
+
     joined: Policy
     """The one that judges the change."""
     base: Policy

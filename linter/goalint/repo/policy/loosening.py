@@ -16,6 +16,8 @@ _LAXER_WHEN_HIGHER = ("p1_threshold",)
 
 
 class Loosening(NamedTuple):
+    """One setting that the head's policy makes laxer."""
+
     site: Site
     message: str
     side: Side = Side.HEAD
@@ -30,7 +32,7 @@ class PolicyDifference:
         self._base, self._head, self._tree = base, head, tree
 
     def loosenings(self, rules: Callable[[], Sequence[RuleLabel]]) -> Iterator[Loosening]:
-        """All but those of the registry's sources, which only their rows can tell."""
+        """Every loosening but that of `env.registry`, which takes the registry's rows to judge."""
         base, head = self._base, self._head
         for pattern in self._lost(base.protected or (), head.protected or ()):
             yield self._pattern_loosening("protected", pattern, "is no longer protected")

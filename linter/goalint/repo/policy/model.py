@@ -39,6 +39,8 @@ class LoaderRow(NamedTuple):
 
 
 class EnvPolicy(NamedTuple):
+    """The `env` section: which keys are counted, and where they are declared."""
+
     prefixes: tuple[str, ...] = ()
     registry: tuple[RegistrySource, ...] = ()
     """Empty means `.env.example` and its usual spellings."""
@@ -51,6 +53,8 @@ class EnvPolicy(NamedTuple):
 
 
 class Policy(NamedTuple):
+    """The settings of one policy file, or of two joined."""
+
     path: str | None = None
     """The file that it came from; None for the defaults."""
     env: EnvPolicy | None = None
@@ -64,6 +68,7 @@ class Policy(NamedTuple):
     base_rules: Mapping[str, str] | None = None
     """In a joined policy, the base's `rules`. The higher of the two levels holds."""
     lines: Mapping[tuple[str, ...], int] = MappingProxyType({})
+    """The line of each setting and list entry, by its keys."""
 
     @property
     def loaders(self) -> tuple[LoaderRow, ...]:

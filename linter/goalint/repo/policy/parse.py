@@ -38,7 +38,7 @@ LEVELS = (*(level.value for level in reversed(Level)), OFF)
 def parse_policy(text: str, path: str) -> Policy:
     """The policy that `text` holds. `path` names the file in errors and findings."""
     try:
-        return _Reader(path).policy(parse_typed_yaml(text))
+        return _PolicyReader(path).policy(parse_typed_yaml(text))
     except Unreadable as error:
         raise GoalintError(f"{path}:{error.line}: {error.reason}") from None
 
@@ -52,6 +52,7 @@ def _name(keys: Keys) -> str:
 
 
 def _unknown_key(key: str, keys: Keys) -> str:
+    """The error for a key that its section lacks, with the section or the spelling that was likely meant."""
     homes = [(*section, key) for section, known in KNOWN_KEYS.items() if key in known]
     close = nearest(key, KNOWN_KEYS[keys], cutoff=0.6)
     if homes and not close:
@@ -59,7 +60,9 @@ def _unknown_key(key: str, keys: Keys) -> str:
     return f"unknown key {key!r} in {_name(keys)}; did you mean {close or nearest(key, KNOWN_KEYS[keys])!r}?"
 
 
-class _Reader:
+class _PolicyReader:
+    """Checks each section of a policy as it reads it, and notes the line of each setting."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         self._lines: dict[Keys, int] = {}

@@ -97,32 +97,37 @@ def changed_files(base: Snapshot, head: Snapshot) -> list[FileChange]:
 
 
 def _renames(base: Snapshot, head: Snapshot, deleted: list[str], added: list[str]) -> dict[str, str]:
+    """The old path of each renamed file, by its new path.
+
+    Files with the same content are paired first. Of the rest, files with one extension that share at least half their
+    distinct lines are paired, the most similar first.
+    """
     by_content: dict[Entry | None, list[str]] = {}
     for path in deleted:
         by_content.setdefault(base.entry(path), []).append(path)
     renamed = {}
     for path in added:
-        if twins := by_content.get(head.entry(path)):
-            namesakes = (twin for twin in twins if os.path.basename(twin) == os.path.basename(path))
-            renamed[path] = next(namesakes, twins[0])
-            twins.remove(renamed[path])
+        if identical := by_content.get(head.entry(path)):
+            same_name = (old for old in identical if os.path.basename(old) == os.path.basename(path))
+            renamed[path] = next(same_name, identical[0])
+            identical.remove(renamed[path])
     sources = [path for paths in by_content.values() for path in paths]
     targets = [path for path in added if path not in renamed]
     # Past the bound, only files that keep their name are compared.
     by_name = len(sources) * len(targets) > _RENAME_PAIRS
 
-    def part(path: str) -> str:
+    def group_of(path: str) -> str:
         return os.path.basename(path) if by_name else os.path.splitext(path)[1]
 
-    kin: dict[str, list[tuple[str, set[str]]]] = {}
-    wanted = {part(path) for path in targets}
+    candidates: dict[str, list[tuple[str, set[str]]]] = {}
+    wanted = {group_of(path) for path in targets}
     for path in sources:
-        if part(path) in wanted:
-            kin.setdefault(part(path), []).append((path, _line_set(base, path)))
+        if group_of(path) in wanted:
+            candidates.setdefault(group_of(path), []).append((path, _line_set(base, path)))
     scores = []
     for target in targets:
-        new = _line_set(head, target) if part(target) in kin else set()
-        for source, old in kin.get(part(target), ()):
+        new = _line_set(head, target) if group_of(target) in candidates else set()
+        for source, old in candidates.get(group_of(target), ()):
             if new and (score := len(old & new) / max(len(old), len(new))) >= 0.5:
                 scores.append((-score, target, source))
     taken = set()
@@ -142,6 +147,10 @@ def _lines(text: str | None) -> list[str]:
 
 
 def _match_lines(old: list[str], new: list[str]) -> dict[int, int]:
+    """The old number of each unchanged line, by its new number: `a b c` to `a x b c` gives {1: 1, 3: 2, 4: 3}.
+
+    The common start and end are matched directly, and only the lines between them are diffed.
+    """
     start, tail, shortest = 0, 0, min(len(old), len(new))
     while start < shortest and old[start] == new[start]:
         start += 1

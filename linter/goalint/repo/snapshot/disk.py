@@ -24,12 +24,14 @@ class Entry(NamedTuple):
 
 
 def blob_id(data: bytes, object_format: str = "sha1") -> str:
+    """The id that git gives a file with this content."""
     import hashlib
 
     return hashlib.new(object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
 def read_disk(root: str, path: str) -> bytes:
+    """The bytes of a file under `root`, or a link's target. Raises `Unreadable`."""
     full = os.path.join(root, path)
     folder = os.path.dirname(full)
     try:
@@ -44,6 +46,10 @@ def read_disk(root: str, path: str) -> bytes:
 
 
 def disk_entry(root: str, path: str, object_format: str, staged: Entry | None = None) -> Entry | None:
+    """The mode and blob id of a path on disk; None when it is neither a file nor a link.
+
+    A file that differs from `staged` only by CRLF line ends or by Git LFS gets the id of `staged`.
+    """
     full = os.path.join(root, path)
     try:
         status = os.lstat(full)

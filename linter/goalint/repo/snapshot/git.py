@@ -40,7 +40,7 @@ _REQUESTS_AT_ONCE = 60
 
 
 class NotARepository(GoalintError):
-    pass
+    """The folder is not inside a git repository."""
 
 
 def detached_environment() -> dict[str, str]:
@@ -91,6 +91,7 @@ class Repository:
             )
 
     def _configure(self, settings: dict[str, str]) -> None:
+        """Adds settings for every git command, through the environment, where they win over the repository's."""
         count = int(self._environment.get("GIT_CONFIG_COUNT") or 0)
         for number, (name, value) in enumerate(settings.items(), count):
             self._environment[f"GIT_CONFIG_KEY_{number}"] = name
@@ -160,17 +161,18 @@ class Repository:
         """The content of each object in turn, or None for one that the clone lacks."""
         pending = list(oids)
         for start in range(0, len(pending), _REQUESTS_AT_ONCE):
-            for answer in self._ask(pending[start : start + _REQUESTS_AT_ONCE]):
+            for answer in self._read_batch(pending[start : start + _REQUESTS_AT_ONCE]):
                 yield answer[1] if answer else None
 
     def _read_one(self, name: str) -> tuple[str, bytes]:
-        (answer,) = self._ask([name])
+        (answer,) = self._read_batch([name])
         if answer is None:
             raise Unreadable(f"its object is missing from this clone; run `git fetch origin {name}`")
         return answer
 
-    def _ask(self, names: list[str]) -> list[tuple[str, bytes] | None]:
-        self._leave_inherited()
+    def _read_batch(self, names: list[str]) -> list[tuple[str, bytes] | None]:
+        """The id and content of each object, or None for a missing one, from a long-lived `git cat-file --batch`."""
+        self._disown_after_fork()
         if self._batch is None:
             self._batch = self._start("cat-file", "--batch", stderr=subprocess.DEVNULL)
         requests, replies = cast(IO[bytes], self._batch.stdin), cast(IO[bytes], self._batch.stdout)
@@ -188,17 +190,17 @@ class Repository:
                 # git gives up on a corrupt object, and on one that a partial clone would have to fetch.
                 self.close()
                 rest = names[len(answers) + 1 :]
-                return [*answers, None, *(self._ask(rest) if rest else ())]
+                return [*answers, None, *(self._read_batch(rest) if rest else ())]
             answers.append((header[0].decode(), content))
         return answers
 
-    def _leave_inherited(self) -> None:
+    def _disown_after_fork(self) -> None:
         """A forked process must neither talk to its parent's git process nor end it."""
         if self._owner != os.getpid():
             self._inherited, self._batch, self._owner = self._batch, None, os.getpid()
 
     def close(self) -> None:
-        self._leave_inherited()
+        self._disown_after_fork()
         if self._batch is not None:
             batch, self._batch = self._batch, None
             batch.kill()

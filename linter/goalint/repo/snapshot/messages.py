@@ -40,11 +40,13 @@ def file_message(repository: Repository | None, file: str) -> Message:
 
 
 def _is_scissors(line: str) -> bool:
+    """Whether this is the line under which `git commit -v` puts the diff."""
     # A diff's own lines start with a space, `+` or `-`.
     return line.endswith(_SCISSORS) and len(line) <= len(_SCISSORS) + 8 and line[0] not in " +-"
 
 
 def _comment_start(repository: Repository | None, lines: list[str]) -> str:
+    """What starts a comment line. Under `core.commentChar = auto`, the last line shows what git chose."""
     if repository is None:
         return "#"
     settings = repository.attempt("config", "--get-regexp", r"^core\.comment(char|string)$").stdout

@@ -32,7 +32,7 @@ def tracked_path(file: str, base: Snapshot, head: Snapshot) -> str | None:
     repository = head.repository
     if repository is None:
         return None
-    for path in _spellings(file, repository.root, repository.bare):
+    for path in _repository_paths(file, repository.root, repository.bare):
         if path in base:
             return path
         if path in head and (not isinstance(head, Overlay) or repository.run("ls-files", "-z", "--", path)):
@@ -40,8 +40,11 @@ def tracked_path(file: str, base: Snapshot, head: Snapshot) -> str | None:
     return None
 
 
-def _spellings(file: str, root: str, bare: bool) -> list[str]:
-    """The path as written comes first: a change could turn the file or its folder into a link to a laxer one."""
+def _repository_paths(file: str, root: str, bare: bool) -> list[str]:
+    """The paths in the repository that `file` may mean: as written, and with its folder's links resolved.
+
+    The path as written comes first, since a change could turn the file or its folder into a link to a laxer one.
+    """
     folder, name = os.path.split(os.path.abspath(file))
     fulls = [os.path.join(folder, name), os.path.join(os.path.realpath(folder), name)]
     if bare and os.path.exists(file):

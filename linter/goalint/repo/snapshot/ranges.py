@@ -87,7 +87,7 @@ def _refuse_conflicts(chosen: Range) -> None:
 
 
 def _hook_span(repository: Repository, chosen: Range) -> Span:
-    """The staged change, or what pre-commit means by it where nothing is being committed."""
+    """The staged change; or the pushed range or the branch's work, when pre-commit runs outside a commit."""
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if start and end:
         return _branch_span(repository, start, end)
@@ -101,6 +101,7 @@ def _hook_span(repository: Repository, chosen: Range) -> Span:
 
 
 def _branch_span(repository: Repository, base_name: str | None, head_name: str | None) -> Span:
+    """The head, by default the working tree, against its merge base with the base, by default the default branch."""
     head: Snapshot
     if head_name is None:
         head, tip, merging = working_tree_of(repository), repository.find_commit("HEAD"), _merging(repository)

@@ -14,6 +14,8 @@ class Message(NamedTuple):
 
 
 class Span(NamedTuple):
+    """A base and a head to compare."""
+
     base: Snapshot
     head: Snapshot
     description: str

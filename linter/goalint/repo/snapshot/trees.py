@@ -1,4 +1,7 @@
-"""The kinds of snapshot. None checks anything out, and none follows a symbolic link."""
+"""Snapshots of a tree: a commit, the index, the working tree, a plain folder, or files in memory.
+
+None checks anything out, and none follows a symbolic link.
+"""
 
 from __future__ import annotations
 
@@ -86,6 +89,7 @@ class Snapshot(ABC):
 
 
 def bounded_text(data: bytes) -> str:
+    """The text of a file's bytes. Raises `Unreadable`, also when they are past the size limit."""
     if len(data) > limits.FILE_BYTES:
         raise Unreadable(f"it is larger than the limit of {limits.FILE_BYTES:,} bytes")
     return decode(data)
@@ -148,6 +152,7 @@ class Commit(Snapshot):
         return self._trees[folder]
 
     def _parse_tree(self, name: str) -> dict[str, Entry]:
+        """The entries of a git tree object. Each is a mode, a space, a name, a NUL and a binary object id."""
         try:
             data = self.repository.read(name)
         except Unreadable:
@@ -289,7 +294,8 @@ def working_tree_of(repository: Repository) -> Overlay:
     modes = {path: after.mode if after else None for path, _, after in rows}
     listing = repository.run("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
     for row in os.fsdecode(listing).split("\0")[:-1]:
-        # Besides untracked files, these are the ones that git was told not to look at. A sparse one is absent.
+        # `H` marks an ordinary tracked file, which `diff-files` has covered. The rest are untracked, or git was told
+        # to assume them unchanged. One that a sparse checkout leaves out (`S`) is not deleted.
         if row[0] != "H" and (row[0] not in "Ss" or os.path.lexists(os.path.join(repository.root, row[2:]))):
             modes.setdefault(row[2:], None)
     changes, on_disk = dict(index.changes), set()

@@ -20,7 +20,7 @@ from goalint.engine.facts.outline import Language
 from goalint.repo.snapshot.named import read_named, tracked_path
 
 _RULES = ("G1", "G2", "G3", "G4", "X101")
-_PARTS = {
+_STATUS_WORDS = {
     Status.GONE: ("removed", "removed"),
     Status.NEVER_READ: ("dead row", "dead rows"),
     Status.IPC: ("reclassified", "reclassified"),
@@ -30,15 +30,20 @@ _PARTS = {
     Status.IPC_FABRICATED: ("fabricated hand-off", "fabricated hand-offs"),
     Status.UNPROVEN: ("unproven", "unproven"),
 }
+"""How the summary speaks of one key with each status, and of several."""
 
 
 class PolicyFile(NamedTuple):
+    """A policy that applied, with a hash by which a reader can tell that it is the same."""
+
     name: str
     sha256: str
     """Of its text as UTF-8 with `\\n` line ends."""
 
 
 class Certificate(NamedTuple):
+    """The result of an audit: the verdict, each key's status, and what was searched under which policy."""
+
     report: Report
     verdict: Verdict | None
     """None when nothing was claimed."""
@@ -60,7 +65,9 @@ class Certificate(NamedTuple):
             return "no key was claimed" if self.verdict else "nothing was claimed"
         unknown = [fate for fate in self.fates if fate.status is Status.NEVER_READ and not fate.had_row]
         counts = Counter(fate.status for fate in self.fates if fate not in unknown)
-        parts = [f"{counts[status]} {words[counts[status] > 1]}" for status, words in _PARTS.items() if counts[status]]
+        parts = [
+            f"{counts[status]} {words[counts[status] > 1]}" for status, words in _STATUS_WORDS.items() if counts[status]
+        ]
         parts += [f"{len(unknown)} that the base never had"] if unknown else []
         return f"claimed {len(self.fates)}: {', '.join(parts)}"
 
@@ -80,7 +87,7 @@ def run_audit(request: Request) -> Certificate:
 
 
 def _verdict(report: Report, fates: list[Fate]) -> Verdict | None:
-    """A suppression or a lowered level silences a finding of `check`. It does not make a claim true."""
+    """The verdict on all the claims. Waived findings count, since a suppression does not make a claim true."""
     verdicts = {fate.verdict for fate in fates}
     results = (*report.results, *report.waived)
     if Verdict.FAIL in verdicts or any(each.rule.level is Level.ERROR and not each.finding.level for each in results):

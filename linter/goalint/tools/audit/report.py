@@ -32,7 +32,7 @@ def render(certificate: Certificate, format: str, paint: Paint) -> str:
 
 
 def proof_of(fate: Fate) -> list[Step]:
-    """The lines that an auditor would open, in the order in which they tell the story."""
+    """The lines that show a key's status: its deleted readers, then what reads it in the head, then the doubts."""
     steps = [Step(read.site, f"the deleted reader ({read.via})", Side.BASE) for read in fate.deleted_readers]
     if fate.hand_off:
         write, launch, read = fate.hand_off
@@ -63,6 +63,7 @@ def _searched(certificate: Certificate) -> str:
 
 
 def _tree(snapshot: Snapshot) -> str:
+    """How the certificate names a side: by its full commit id, where it has one."""
     under = snapshot.under.commit if isinstance(snapshot, Overlay) else None
     return snapshot.commit or (f"{snapshot.label}, on top of {under}" if under else snapshot.label)
 
@@ -90,6 +91,7 @@ def _other_findings(certificate: Certificate) -> list[tuple[str, Step]]:
 
 
 def _shared_assumptions(certificate: Certificate) -> dict[Step, list[str]]:
+    """Each assumption once, with the keys whose status rests on it."""
     found: dict[Step, list[str]] = {}
     for fate in certificate.fates:
         for step in fate.assumes:
