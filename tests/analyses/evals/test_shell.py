@@ -3,6 +3,7 @@
 import pytest
 
 from eval_cases import rules, survey
+from goalint.api.evals import gate_name, judge_command
 
 CANNOT_FAIL = [
     *("true", ":", "exit 0", "echo PASS", "/bin/true", "./app || true", "./app || :", "./app; true", "./app; exit 0"),
@@ -50,6 +51,9 @@ CANNOT_FAIL = [
     "bash <<'END'\n./app\nexit 0\nEND",
     "eval './app || true'",
     "timeout 5 true",
+    "gtimeout --signal KILL 5 true",
+    "sudo -Eu ci true",
+    "trap 'exit 0' EXIT\ntrap -p EXIT\n./app",
     "find . -name '*.orig'",
     "find . -name '*.go' -exec grep -q x {} \\;",
     "git diff HEAD -- docs",
@@ -239,3 +243,32 @@ def test_a_long_script_with_counters_is_followed_to_its_end():
     script = "ok=0; bad=0\n" + "".join(f"if ./app {n}; then ok=$((ok+1)); else bad=$((bad+1)); fi\n" for n in range(60))
     assert rules({"evals/case.sh": script + "echo $bad"}) == "E101"
     assert rules({"evals/case.sh": script + "[ $bad -eq 0 ]"}) == ""
+
+
+@pytest.mark.parametrize(
+    ("script", "command"),
+    [
+        ('f=src/main.go; ./app "${f##*/}" "${f/src/lib}" "${f:0:3}"', "./app main.go lib/main.go src"),
+        ('./app "$(printf %03d 7)"', "./app 007"),
+        ("./app {a,b}{1,2} HEAD@{1}..HEAD", "./app a1 a2 b1 b2 HEAD@{1}..HEAD"),
+        ("n=3; ./app {1..$n}", "./app {1..3}"),
+        ('set -- a; set -; ./app "$1"', "./app a"),
+        ('./app "$(printf -I)"', "./app "),
+        ("echo a b | grep --word-regexp -q a || ./other; ./app", "./app"),
+    ],
+)
+def test_words_expand_as_in_bash(script, command):
+    assert [" ".join(check.argv) for check in judge_command(script).asked if check.argv[0][0] == "."] == [command]
+
+
+@pytest.mark.parametrize(
+    ("command", "gate"),
+    [
+        ("uv -q run --with x python3 -X dev -m pytest", "pytest"),
+        ("go run honnef.co/go/tools/cmd/staticcheck@latest ./...", "staticcheck"),
+        ("hatch test", "hatch test"),
+        ("uv run --with pytest app", None),
+    ],
+)
+def test_a_gate_is_found_behind_its_runner(command, gate):
+    assert gate_name(command.split()) == gate

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from goalint.engine.shell.wrappers import WrapperKind, unwrap
+
 _PROGRAMS = frozenset(
     re.findall(
         r"\S+",
@@ -29,7 +31,6 @@ LINTERS = (
 )
 _GATE_SCRIPT = r"(?:(?<!bin)/|^(?=.*\.))(?:run[-_]?)?(?:tests?|checks?|lint|verify|gate)(?:\.sh|\.py)?$"
 """The path of a project's own script for its tests or checks."""
-_RUNNERS = frozenset(("uv", "uvx", "poetry", "pdm", "pipenv", "hatch", "npx", "coverage", "run", "xvfb-run"))
 _NO_VERDICT = frozenset(
     {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--fix", "--notest", "--listenvs", "--list", "-list"}
     | {"--install-types", "--update-snapshots", "--snapshot-update", "-update", "--statistics", "--exit-zero", "-c"}
@@ -63,15 +64,21 @@ def looks_like_command(text: str) -> bool:
 
 def gate_name(argv: Sequence[str]) -> str | None:
     """The test runner or linter that a command runs for its verdict, if it is one."""
-    words = [word.rpartition("/")[2].partition("@")[0] if place < 3 else word for place, word in enumerate(argv)]
-    while words and (words[0] in _RUNNERS or words[0].startswith(("-", "python"))):
-        words.pop(0)
+    words = _with_bare_name(argv)
+    while (wrapped := unwrap(words, (WrapperKind.RUNNER, WrapperKind.INTERPRETER))) and not wrapped.runs_nothing:
+        words = _with_bare_name(wrapped.command)
     script = argv[1] if len(argv) > 1 and argv[0] in ("bash", "sh", "python", "python3") else "".join(argv[:1])
     if re.search(_GATE_SCRIPT, script) and not _NO_VERDICT & set(argv):
         return script.rpartition("/")[2]
     line = " ".join(words) + " "
     name = next((name for name in (*TEST_RUNNERS, *LINTERS) if line.startswith(name + " ")), None)
     return name if name and not (_NO_VERDICT - ({"-c"} if name != "go test" else set())) & set(words) else None
+
+
+def _with_bare_name(argv: Sequence[str]) -> list[str]:
+    """The command, with its program's folder and version taken off: `.venv/bin/python3` is `python`."""
+    name = "".join(argv[:1]).rpartition("/")[2].partition("@")[0]
+    return ["python" if name.startswith("python") else name, *argv[1:]]
 
 
 def is_housekeeping(argv: Sequence[str]) -> bool:

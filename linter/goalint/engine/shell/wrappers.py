@@ -102,11 +102,11 @@ def unwrap(words: Sequence[str], kinds: Collection[WrapperKind] = tuple(WrapperK
     """Takes off the outermost wrapper, if it is of one of `kinds`. The first word is a name without a folder."""
     if not words or words[0] not in _FIRST_WORDS:
         return None
-    name = next((name for length in (3, 2, 1) if (name := " ".join(words[:length])) in WRAPPERS), "")
+    name, place = _name_in(words)
     wrapper = WRAPPERS.get(name)
     if wrapper is None or wrapper.kind not in kinds:
         return None
-    options, place = leading_options(words, wrapper.valued, wrapper.long_valued, name.count(" ") + 1)
+    options, place = leading_options(words, wrapper.valued, wrapper.long_valued, place)
     while place < len(words) and _is_setting(words[place], wrapper):
         more, following = leading_options(words, wrapper.valued, wrapper.long_valued, place + 1)
         options, place = [*options, Option(words[place], "", place), *more], following
@@ -115,6 +115,14 @@ def unwrap(words: Sequence[str], kinds: Collection[WrapperKind] = tuple(WrapperK
         place += 1
     start = place + wrapper.operands
     return Unwrapped(name, wrapper, options, range(first, place), start, list(words[start:]))
+
+
+def _name_in(words: Sequence[str]) -> tuple[str, int]:
+    """The wrapper's name and the index after it. Options may come before a subcommand, as in `uv -q run`."""
+    places = [place for place, word in enumerate(words) if not word.startswith("-")][:3]
+    while places and " ".join(words[place] for place in places) not in WRAPPERS:
+        places.pop()
+    return " ".join(words[place] for place in places), max(places, default=0) + 1
 
 
 def _is_setting(word: str, wrapper: Wrapper) -> bool:

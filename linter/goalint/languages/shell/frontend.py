@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,10 @@ def parse_shell(text: str) -> sh.Script:
         return _refused(text, f"it nests more than {limits.NESTING} deep")
     unparsed = tuple(node for node in sh.walk(body) if isinstance(node, sh.Unparsed))
     return sh.Script(body, tuple(reader.comments[at] for at in sorted(reader.comments)), unparsed, text)
+
+
+parse_cached = lru_cache(maxsize=256)(parse_shell)
+"""For the analyses, which meet the same sourced files and command strings many times."""
 
 
 def _refused(text: str, reason: str) -> sh.Script:

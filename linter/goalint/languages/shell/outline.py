@@ -11,7 +11,7 @@ from abc import abstractmethod
 
 from goalint.base import limits
 from goalint.engine.facts import shell as sh
-from goalint.engine.facts.shell_conditions import condition_in
+from goalint.engine.shell.conditions import condition_in
 from goalint.languages.shell.words import METACHARACTERS, Malformed, TooDeep, WordReader
 
 _END = r"(?![^ \t\n;&|()<>])"

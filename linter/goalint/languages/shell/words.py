@@ -11,7 +11,7 @@ from functools import cache
 
 from goalint.base import limits
 from goalint.engine.facts import shell as sh
-from goalint.engine.facts.shell_escapes import unescape
+from goalint.engine.shell.escapes import unescape
 
 METACHARACTERS = " \t\n;&|()<>"
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")

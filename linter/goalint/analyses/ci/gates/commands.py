@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,8 +15,10 @@ from goalint.analyses.evals.model import Check, Kind, Predicate, Verdict
 from goalint.analyses.evals.shell.verdict import judge_shell
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
+from goalint.engine.shell.builtins import declaration_in
+from goalint.engine.shell.static_words import DEFAULTING, StaticExpander
 from goalint.formats.model import Snippet
-from goalint.languages.shell.frontend import parse_shell
+from goalint.languages.shell.frontend import parse_cached
 
 _OPTIONS_FROM = {"pytest": ("PYTEST_ADDOPTS",), "go test": ("GOFLAGS",), "make": ("MAKEFLAGS",)}
 _PLAIN_CHECKS = r"(?:test|\[\[?|[ef]?grep|rg|diff|cmp|jq -e)\s|.* (?:--exit-code|--check)\b"
@@ -41,7 +43,7 @@ class Shell(NamedTuple):
 
 def runs_in(shell: Shell, purpose: Purpose | None = None) -> list[Run]:
     """Its tools. When it has none but is named as a gate, the whole of it is one."""
-    script = _parsed(shell.snippet.text)
+    script = parse_cached(shell.snippet.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple)]
     variables = {**shell.environment, **_set_once(commands)}
     folder = None if any(command.name in ("cd", "pushd") for command in commands[1:]) else _start(shell, commands)
@@ -72,11 +74,10 @@ def _judges_the_work(check: Check) -> bool:
 
 def words_in(text: str) -> tuple[str, ...]:
     """The words of a line of options."""
-    commands = (node for node in sh.walk(_parsed(f": {' '.join(text.split())}").body) if isinstance(node, sh.Simple))
+    commands = (
+        node for node in sh.walk(parse_cached(f": {' '.join(text.split())}").body) if isinstance(node, sh.Simple)
+    )
     return tuple(word for command in commands for word in _words(command.words, {}))[1:]
-
-
-_parsed = lru_cache(maxsize=512)(parse_shell)
 
 
 @lru_cache(maxsize=512)
@@ -91,43 +92,34 @@ def _start(shell: Shell, commands: list[sh.Simple]) -> str | None:
     return None if target is None else f"{shell.folder}/{target}".lstrip("/")
 
 
-def _assignments(command: sh.Simple) -> Iterator[sh.Assignment]:
-    if command.name in ("export", "local", "readonly", "declare"):
-        yield from filter(None, map(sh.assignment_in, command.words[1:]))
-    elif not command.words:
-        yield from command.assignments
+def _assignments(command: sh.Simple) -> Sequence[sh.Assignment]:
+    """The assignments that outlast the command."""
+    if declaration := declaration_in(command):
+        return declaration.assignments
+    return () if command.words else command.assignments
 
 
 def _set_once(commands: list[sh.Simple]) -> dict[str, str]:
     assignments = [assignment for command in commands for assignment in _assignments(command)]
     times = Counter(assignment.name for assignment in assignments)
-    return {each.name: _text(each.value, {}) if times[each.name] == 1 else UNKNOWN for each in assignments}
+    return {each.name: _expander({}).text(each.value) if times[each.name] == 1 else UNKNOWN for each in assignments}
 
 
-def _text(word: sh.Word, variables: Mapping[str, str]) -> str:
-    def spelled(part: sh.Part) -> str:
-        if isinstance(part, sh.Text):
-            return part.value
-        if isinstance(part, sh.Array):
-            return " ".join(_text(item, variables) for item in part.items)
-        if isinstance(part, sh.Parameter) and part.name in variables and part.operator in ("", ":-", "-"):
-            return variables[part.name]
-        if isinstance(part, sh.Parameter) and part.operator in (":-", "-") and part.operands:
-            return _text(part.operands[0], variables)
-        return UNKNOWN
-
-    return "".join(map(spelled, word.parts))
+def _expander(variables: Mapping[str, str]) -> StaticExpander:
+    return StaticExpander(
+        value_of=lambda part: variables.get(part.name) if part.operator in ("", *DEFAULTING) else None,
+        stand_in=lambda _: UNKNOWN,
+    )
 
 
 def _words(words: tuple[sh.Word, ...], variables: Mapping[str, str]) -> list[str]:
-    result = []
+    result, expander = [], _expander(variables)
     for word in words:
-        splits = any(isinstance(part, sh.Parameter) and (not part.quoted or part.index) for part in word.parts)
-        result += _text(word, variables).split() if splits else [_text(word, variables)]
+        result += expander.fields(word)
         # `go test $(go list ./... | grep -v slow)` leaves packages out.
         for inner in sh.walk(word.parts):
             if isinstance(inner, sh.Simple) and inner.name in ("grep", "egrep"):
-                filters = [_text(each, variables) for each in inner.words[1:]]
+                filters = [expander.text(each) for each in inner.words[1:]]
                 if any(re.fullmatch(r"-\w*v\w*", each) for each in filters):
                     result += [f"--leaving-out={each}" for each in filters if not each.startswith("-")]
     return result
@@ -136,9 +128,9 @@ def _words(words: tuple[sh.Word, ...], variables: Mapping[str, str]) -> list[str
 def _tools(command: sh.Simple, variables: Mapping[str, str], folder: str | None) -> list[Tool]:
     words = _words(command.words, variables)
     if words[:2] in (["bash", "-c"], ["sh", "-c"]) and len(words) > 2 and " -c " not in words[2]:
-        inner = (node for node in sh.walk(_parsed(words[2]).body) if isinstance(node, sh.Simple))
+        inner = (node for node in sh.walk(parse_cached(words[2]).body) if isinstance(node, sh.Simple))
         return [tool for node in inner for tool in _tools(node, variables, folder)]
-    variables = {**variables, **{each.name: _text(each.value, variables) for each in command.assignments}}
+    variables = {**variables, **{each.name: _expander(variables).text(each.value) for each in command.assignments}}
     return [
         tool._replace(arguments=(*tool.arguments, *_from_environment(tool, variables)))
         for tool in tools_in(words, folder)

@@ -10,13 +10,14 @@ from goalint.analyses.ci.invocations.formats import Shell
 from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, FOLDER_VARIABLE, Argument, Environment, folder_in
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
+from goalint.engine.shell.builtins import declaration_in
+from goalint.engine.shell.static_words import StaticExpander
 from goalint.formats.model import Snippet
-from goalint.languages.shell.frontend import parse_shell
+from goalint.languages.shell.frontend import parse_cached
 
 _ONLY_MENTION = frozenset(
     {"echo", "printf", ":", "true", "false", "cat", "grep", "which", "type", "test", "[", "git", "export", "alias"}
 )
-_DECLARING = ("export", "declare", "readonly", "local")
 
 
 class Call(NamedTuple):
@@ -41,16 +42,19 @@ def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[
         return Site(path, snippet.line_of(at.line))
 
     known = dict(environment)
-    for node in sh.walk(parse_shell(snippet.text).body):
+    for node in sh.walk(parse_cached(snippet.text).body):
         if not isinstance(node, sh.Simple):
             continue
-        declared = map(sh.assignment_in, node.words[1:]) if node.name in (*_DECLARING, "env") else ()
+        declaration, expander = declaration_in(node), _expander(known)
+        declared = map(sh.assignment_in, node.words[1:]) if declaration or node.name == "env" else ()
         assignments = (*node.assignments, *filter(None, declared))
         own = {each.name: _assigned(each, site(each.at), known) for each in assignments}
         words = [
-            Argument(text, _origin(word, known) or site(word.at)) for word in node.words for text in _split(word, known)
+            Argument(text, _origin(word, known) or site(word.at))
+            for word in node.words
+            for text in expander.fields(word)
         ]
-        if not node.words or node.name in _DECLARING:
+        if not node.words or declaration:
             known |= own
         elif node.name == "cd" and len(words) == 2:
             known[FOLDER_VARIABLE] = words[1]._replace(text=folder_in(known, words[1].text))
@@ -91,31 +95,14 @@ def _names(words: Iterable[str]) -> set[str]:
 
 def _assigned(assignment: sh.Assignment, site: Site, known: Environment) -> Argument:
     before = known[assignment.name].text if assignment.append and assignment.name in known else ""
-    return Argument(f"{before} {_text(assignment.value, known)}".strip(), site)
+    return Argument(f"{before} {_expander(known).text(assignment.value)}".strip(), site)
 
 
-def _text(word: sh.Word, known: Environment) -> str:
-    return "".join(_part_text(part, known) for part in word.parts)
-
-
-def _part_text(part: sh.Part, known: Environment) -> str:
-    if isinstance(part, sh.Text):
-        return part.value
-    if isinstance(part, sh.Array):
-        return " ".join(_text(item, known) for item in part.items)
-    if not isinstance(part, sh.Parameter):
-        return "$(…)"
-    if part.name in known:
-        return known[part.name].text[:1000]
-    if part.operator in (":-", "-", ":=") and part.operands:
-        return _text(part.operands[0], known)
-    return f"${part.name}"
-
-
-def _split(word: sh.Word, known: Environment) -> list[str]:
-    """A word's text; several words when it is an unquoted variable or an array."""
-    spreads = any(isinstance(part, sh.Parameter) and (part.index or not part.quoted) for part in word.parts)
-    return _text(word, known).split() if spreads else [_text(word, known)]
+def _expander(known: Environment) -> StaticExpander:
+    return StaticExpander(
+        value_of=lambda part: known[part.name].text[:1000] if part.name in known else None,
+        stand_in=lambda part: f"${part.name}" if isinstance(part, sh.Parameter) else "$(…)",
+    )
 
 
 def _origin(word: sh.Word, known: Environment) -> Site | None:

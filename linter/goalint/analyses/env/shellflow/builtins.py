@@ -6,12 +6,13 @@ import posixpath
 from collections.abc import Callable, Sequence
 
 from goalint.analyses.env.model import HOLE, Launch
-from goalint.analyses.env.shellflow import files, scans, strings, variables, words
+from goalint.analyses.env.shellflow import expansion, files, scans, variables
 from goalint.analyses.env.shellflow.machine import Machine
 from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, Variable, merged
 from goalint.analyses.env.shellflow.values import (
     EMPTY,
     ROOT,
+    SYNTAX,
     UNKNOWN,
     Value,
     constant,
@@ -23,55 +24,56 @@ from goalint.analyses.env.shellflow.values import (
     opaque,
     spreading,
     text_of,
+    transformed,
 )
 from goalint.base.places import Site
-from goalint.engine.facts.shell_escapes import unescape
+from goalint.engine.shell import printf, unknowns
+from goalint.engine.shell.arithmetic import integer
 from goalint.formats.dotenv import is_dotenv
 
 Builtin = Callable[[Machine, Sequence[Value], Site], None]
 
 
 def _echo(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    letters = ""
-    while arguments and text_of(arguments[0]) in ("-n", "-e", "-E", "-ne", "-en"):
-        letters, arguments = letters + arguments[0][0].text, arguments[1:]
     if m.is_captured:
-        text = joined([spreading(joined(arguments, " "), False), constant("" if "n" in letters else "\n")])
-        m.print(mapped(text, lambda line: unescape(line, leading_zero=True)) if "e" in letters else text)
+        echo = SYNTAX.echo(arguments)
+        m.print(mapped(spreading(joined(echo.operands, " "), False), echo.output))
 
 
 def _printf(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    options, operands = variables.options_and_operands(arguments, "v")
-    if operands and ("v" in options or m.is_captured):
-        text = spreading(words.transformed(operands[0], operands[1:], strings.formatted), False)
-        if "v" in options:
-            variables.assign_each(m, options["v"], text, site)
+    given = SYNTAX.printf(arguments)
+    if given and (given.variable or m.is_captured):
+        text = spreading(transformed(given.form, given.values, _formatted), False)
+        if given.variable:
+            variables.assign_each(m, given.variable, text, site)
         else:
             m.print(text)
 
 
+def _formatted(form: str, values: list[str]) -> str:
+    """A value that has a hole is printed as one hole."""
+    return printf.formatted(form, [value if unknowns.is_known(value) else unknowns.UNKNOWN for value in values])
+
+
 def _set(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    texts = [text_of(argument) or "" for argument in arguments]
     if not arguments:
         m.print(scans.LISTING)
-    place = 0
-    while place < len(texts) and texts[place].startswith(("-", "+")) and texts[place] != "--":
-        option, takes_name = texts[place], texts[place].endswith("o")
-        if "a" in option or (takes_name and texts[place + 1 : place + 2] == ["allexport"]):
-            m.state.variables[ALL_EXPORTED] = Variable(inherited=option[0] == "+")
-        place += 1 + takes_name
-    if place < len(texts):
-        m.state.variables[ARGUMENTS] = Variable(items=tuple(arguments[place + (texts[place] == "--") :]))
+    switches, operands = SYNTAX.set(arguments)
+    for name, is_on in switches:
+        if name == "allexport":
+            m.state.variables[ALL_EXPORTED] = Variable(inherited=not is_on)
+    if operands is not None:
+        m.state.variables[ARGUMENTS] = Variable(items=tuple(operands))
 
 
 def _shift(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    count = strings.integer(text_of(arguments[0])) if arguments else 1
+    count = integer(text_of(arguments[0])) if arguments else 1
     rest = (spreading(either(m.arguments)),) if count is None or count < 0 else items_from(m.arguments, count)
     m.state.variables[ARGUMENTS] = Variable(items=rest)
 
 
 def _status(m: Machine, arguments: Sequence[Value]) -> None:
-    code = strings.integer(text_of(arguments[0])) if arguments else None
+    code = integer(text_of(arguments[0])) if arguments else None
     m.state.status = None if code is None else code == 0
 
 
@@ -89,7 +91,7 @@ def _return(m: Machine, arguments: Sequence[Value], site: Site) -> None:
 def _jump(continues: bool) -> Builtin:
     def jump(m: Machine, arguments: Sequence[Value], site: Site) -> None:
         if loops := m.frames[-1].loops:
-            levels = strings.integer(text_of(arguments[0])) if arguments else 1
+            levels = integer(text_of(arguments[0])) if arguments else 1
             loops[-min(max(levels or 1, 1), len(loops))][continues].append(m.state)
             m.state = m.state.copy(dead=f"the loop is left on line {site.line}")
 
@@ -110,9 +112,8 @@ def _alias(m: Machine, arguments: Sequence[Value], site: Site) -> None:
 
 
 def _trap(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    _, operands = variables.options_and_operands(arguments, "")
-    if len(operands) > 1 and text_of(operands[0]) != "-":
-        m.traps.setdefault(site, (operands[0], m.origin, m.state.dead))
+    if action := SYNTAX.trap(arguments).action:
+        m.traps.setdefault(site, (action, m.origin, m.state.dead))
 
 
 def _source(m: Machine, arguments: Sequence[Value], site: Site) -> None:
@@ -142,9 +143,8 @@ def _source(m: Machine, arguments: Sequence[Value], site: Site) -> None:
 
 
 def _cd(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    _, operands = variables.options_and_operands(arguments, "")
-    known = operands and text_of(operands[0]) != "-" and not is_spread(operands[0])
-    folder = mapped(operands[0], m.absolute) if known else UNKNOWN
+    target = SYNTAX.cd(arguments)
+    folder = mapped(target, m.absolute) if target and not is_spread(target) else UNKNOWN
     m.state.variables["PWD"] = Variable(tuple(piece._replace(computed=True) for piece in mapped(folder, _tidied)))
 
 
@@ -157,10 +157,12 @@ def _pwd(m: Machine, arguments: Sequence[Value], site: Site) -> None:
 
 
 def _compgen(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    options, operands = variables.options_and_operands(arguments, "AWFCGXPSo")
+    options, operands = SYNTAX.options(arguments, "AWFCGXPSo")
     if "v" in options or "e" in options or text_of(options.get("A", EMPTY)) in ("variable", "export"):
         prefixes = operands[0] if operands else EMPTY
-        m.print(spreading(either(words.names_with_prefix(m, prefix, site, "compgen") for prefix in prefixes), False))
+        m.print(
+            spreading(either(expansion.names_with_prefix(m, prefix, site, "compgen") for prefix in prefixes), False)
+        )
     else:
         m.print(opaque(*arguments))
 

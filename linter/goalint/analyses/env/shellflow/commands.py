@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from goalint.analyses.env.model import HOLE, fits
-from goalint.analyses.env.shellflow import conditions, files, programs, scans, shapes, tables, variables, words
+from goalint.analyses.env.shellflow import conditions, expansion, files, programs, scans, shapes, tables, variables
 from goalint.analyses.env.shellflow.builtins import BUILTINS, exit_shell
 from goalint.analyses.env.shellflow.machine import Definition, Machine
 from goalint.analyses.env.shellflow.state import OUTPUT, Variable, merged
@@ -22,20 +22,27 @@ from goalint.analyses.env.shellflow.values import (
     spreading,
     template_of,
     text_of,
+    transformed,
+    with_unknowns,
 )
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
-from goalint.engine.facts.shell_conditions import condition_in
+from goalint.engine.shell.builtins import DECLARATIONS, declaration_in
+from goalint.engine.shell.conditions import condition_in
+from goalint.engine.shell.options import Option
+from goalint.engine.shell.wrappers import WRAPPERS, Unwrapped, WrapperKind, unwrap
 
 _CALLEES = 64
+_FOLLOWED_WRAPPERS = (WrapperKind.TRANSPARENT, WrapperKind.FROM_INPUT)
+"""A runner or an interpreter is a child of its own, and its launch keeps all of its words."""
 
 
 def run_simple(m: Machine, command: sh.Simple) -> None:
     m.state.status = None
     name = command.name
-    if name in variables.DECLARATIONS:
+    if declaration := declaration_in(command):
         with redirected(m, command.redirects):
-            variables.declare(m, name, command.words[1:])
+            variables.declare(m, declaration)
     elif name in ("[", "test") and (condition := condition_in(command.words[1 : -1 if name == "[" else None])):
         m.state.status = conditions.answer(m, condition, keyword=False)
     else:
@@ -66,7 +73,7 @@ def _run_with_assignments(m: Machine, command: sh.Simple, argv: list[Value]) -> 
 def _arguments(m: Machine, written: Sequence[sh.Word]) -> list[Value]:
     argv = []
     for place, word in enumerate(written):
-        for field in words.fields(m, word):
+        for field in expansion.fields(m, word):
             argv.append(field)
             if any(piece.reads for piece in field):
                 for name in shapes.argument_names(written, place, m.scope):
@@ -86,7 +93,7 @@ def redirected(m: Machine, redirects: Sequence[sh.Redirect]) -> Iterator[None]:
             if redirect.descriptor in ("", "0"):
                 m.stdin, m.stdin_site = value, m.site(redirect.target.at)
             continue
-        path = words.expand(m, redirect.target)
+        path = expansion.expand(m, redirect.target)
         m.ledger.feed(path, f"the file `{shapes.shape([redirect.target])}` of {m.scope}")
         if redirect.descriptor in ("", "1"):
             diverted = path, redirect.operator.endswith(">>")
@@ -113,8 +120,8 @@ def _input(m: Machine, redirect: sh.Redirect) -> Value:
         return m.capture(lambda: m.run(first.body))
     if redirect.operator.startswith("<<") and isinstance(first, sh.Text) and len(redirect.target.parts) == 1:
         # A long here-document may be a whole program, so it is not cut to the length of a folded string.
-        return (words.expand(m, redirect.target)[0]._replace(text=first.value),)
-    value = words.expand(m, redirect.target)
+        return (expansion.expand(m, redirect.target)[0]._replace(text=first.value),)
+    value = expansion.expand(m, redirect.target)
     return value if redirect.operator.startswith("<<") else files.contents(m, value)
 
 
@@ -151,9 +158,9 @@ def _run(m: Machine, argv: Sequence[Value], site: Site, functions: bool) -> None
         _call(m, m.functions[written], argv[1:], site)
     elif name in BUILTINS:
         BUILTINS[name](m, argv[1:], site)
-    elif name in tables.WRAPPERS:
-        _unwrap(m, name, argv[1:], site)
-    elif name in variables.DECLARATIONS:
+    elif name in WRAPPERS and (wrapped := unwrap([name, *map(_wrapper_word, argv[1:])], _FOLLOWED_WRAPPERS)):
+        _run_wrapped(m, wrapped, argv, site)
+    elif name in DECLARATIONS:
         m.run_text(joined([constant(name), *(mapped(each, _quoted) for each in argv[1:])], " "), site, "")
     elif name not in ("[", "test"):
         programs.start(m, argv, site)
@@ -172,47 +179,48 @@ def _quoted(text: str) -> str:
     return "'" + text.replace("'", "'\\''") + "'"
 
 
-def _unwrap(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> None:
+def _wrapper_word(value: Value) -> str:
+    """One text for the value. Alternatives that are all `K=v` stay an assignment, even if they share no start."""
+    are_assignments = all(re.match(r"(?:\w|\{\?\})+=", piece.text) for piece in value)
+    return value[0].text if are_assignments else template_of(value)
+
+
+def _run_wrapped(m: Machine, wrapped: Unwrapped, argv: Sequence[Value], site: Site) -> None:
     """Runs the command after `env`, `exec`, `timeout` and the like."""
-    wrapper, rest = tables.WRAPPERS[name], list(arguments)
-    options: list[tuple[str, str]] = []
-    while rest and (option := template_of(rest[0])).startswith("-"):
-        del rest[0]
-        options.append((option, template_of(rest.pop(0)) if option in wrapper.valued and rest else ""))
-    if name == "command" and any(option in ("-v", "-V") for option, _ in options):
-        m.print(tuple(piece._replace(computed=True) for piece in either(rest)))
+    name, command = wrapped.name, list(argv[wrapped.start :])
+    if wrapped.runs_nothing:
+        m.print(tuple(piece._replace(computed=True) for piece in either(command)))
         return
     outer = m.state.variables
-    if wrapper.assigns:
-        m.state.variables = {key: _passed(key, variable, name, options) for key, variable in outer.items()}
-        while rest and all(re.match(r"(?:\w|\{\?\})+=", piece.text) for piece in rest[0]):
-            for piece in rest.pop(0):
-                key, _, text = piece.text.partition("=")
-                m.assign(key, (piece.saying(text),), site, piece.saying(key), f"{name} K=v")
-    del rest[: wrapper.operands]
-    if rest:
-        _dispatch(m, _with_input(m, rest, dict(options)) if name == "xargs" else rest, site, functions=False)
+    if wrapped.wrapper.assigns:
+        options = wrapped.options if name == "env" else []
+        m.state.variables = {key: _passed(key, variable, options) for key, variable in outer.items()}
+    for piece in (piece for place in wrapped.assignments for piece in argv[place]):
+        key, _, text = piece.text.partition("=")
+        m.assign(key, (piece.saying(text),), site, piece.saying(key), f"{name} K=v")
+    if command:
+        _dispatch(m, _with_input(m, command, wrapped.options) if name == "xargs" else command, site, functions=False)
     elif name in ("env", "xargs"):
         m.print(scans.LISTING if name == "env" else m.stdin)
-    if wrapper.assigns:
+    if wrapped.wrapper.assigns:
         m.state.variables = outer | {key: each for key, each in m.state.variables.items() if key == OUTPUT}
-    if name == "exec" and rest:
+    if name == "exec" and command:
         exit_shell(m, (), site)
 
 
-def _passed(key: str, variable: Variable, wrapper: str, options: list[tuple[str, str]]) -> Variable:
+def _passed(key: str, variable: Variable, options: list[Option]) -> Variable:
     """A variable as it is after the options of `env`."""
-    dropped = wrapper == "env" and any(
-        option in ("-", "-i", "--ignore-environment", f"-u{key}", f"--unset={key}") or value == key
-        for option, value in options
+    dropped = any(
+        name in ("-", "i", "--ignore-environment") or (name in ("u", "--unset") and value == key)
+        for name, value, _ in options
     )
     return variable._replace(exported=False, writes=frozenset()) if dropped else variable
 
 
-def _with_input(m: Machine, argv: list[Value], options: dict[str, str]) -> list[Value]:
+def _with_input(m: Machine, argv: list[Value], options: list[Option]) -> list[Value]:
     """The command that `xargs` runs."""
-    item = either(words.split(m.stdin, " \t\n")) if m.stdin != UNKNOWN else UNKNOWN
-    mark = options.get("-I") or next((option[2:] for option in options if option.startswith("-I")), "")
+    item = either(expansion.split(m.stdin)) if m.stdin != UNKNOWN else UNKNOWN
+    mark = next((with_unknowns(option.value) for option in options if option.name == "I"), "")
     if not mark:
         return [*argv, spreading(item)]
-    return [words.transformed(value, [item], lambda text, given: text.replace(mark, given[0])) for value in argv]
+    return [transformed(value, [item], lambda text, given: text.replace(mark, given[0])) for value in argv]

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import operator
-
-from goalint.analyses.env.shellflow import scans, shapes, strings, words
+from goalint.analyses.env.shellflow import expansion, scans, shapes
 from goalint.analyses.env.shellflow.machine import Machine
 from goalint.analyses.env.shellflow.values import Value, certain
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
-
-_NUMERIC = {name: getattr(operator, name[1:]) for name in ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")}
+from goalint.engine.shell.arithmetic import TRUE, compare, integer
+from goalint.engine.shell.conditions import NUMERIC_TESTS
+from goalint.engine.shell.patterns import matches as pattern_matches
 
 
 def answer(m: Machine, condition: sh.Test | sh.Logic, keyword: bool) -> bool | None:
@@ -27,11 +26,13 @@ def answer(m: Machine, condition: sh.Test | sh.Logic, keyword: bool) -> bool | N
 def _test(m: Machine, test: sh.Test, keyword: bool) -> bool | None:
     site = m.site(test.operands[-1].at)
     is_match = keyword and test.operator in ("=", "==", "!=")
-    values = [(words.pattern if n and is_match else words.expand)(m, word) for n, word in enumerate(test.operands)]
+    values = [
+        (expansion.pattern if n and is_match else expansion.expand)(m, word) for n, word in enumerate(test.operands)
+    ]
     if test.operator == "-v":
         values = [m.lookup_each(values[0], site, "-v")]
-    elif test.operator in _NUMERIC and keyword:
-        values = [words.arithmetic(m, value, site) for value in values]
+    elif test.operator in NUMERIC_TESTS and keyword:
+        values = [expansion.arithmetic(m, value, site) for value in values]
     for value in values:
         if any(piece.reads for piece in value):
             m.ledger.feed(value, f"{m.condition_name()}, as `{test.operator} {shapes.shape(test.operands)}`")
@@ -44,10 +45,14 @@ def _test(m: Machine, test: sh.Test, keyword: bool) -> bool | None:
     texts = [certain(value) for value in values]
     if test.operator in ("-n", "-z") and texts[0]:
         return _agreed([bool(text) == (test.operator == "-n") for text in texts[0]])
-    if test.operator in _NUMERIC and texts[0] and texts[1]:
-        pairs = [(strings.integer(a), strings.integer(b)) for a in texts[0] for b in texts[1]]
-        return _agreed([None if None in pair else _NUMERIC[test.operator](*pair) for pair in pairs])
+    if test.operator in NUMERIC_TESTS and texts[0] and texts[1]:
+        pairs = [(integer(a), integer(b)) for a in texts[0] for b in texts[1]]
+        return _agreed([_holds(NUMERIC_TESTS[test.operator], *pair) for pair in pairs])
     return None
+
+
+def _holds(operator: str, left: int | None, right: int | None) -> bool | None:
+    return None if left is None or right is None else compare(operator, (left, left), (right, right)) == TRUE
 
 
 def _equal(m: Machine, left: Value, right: Value, site: Site) -> bool | None:
@@ -62,8 +67,7 @@ def matches(m: Machine, subject: Value, patterns: Value, site: Site) -> bool | N
         return True
     pairs = [(text, pattern) for text in certain(subject) or () for pattern in certain(patterns) or ()]
     m.step(len(pairs) // 8)
-    matchers = [(text, strings.glob(pattern, text)) for text, pattern in pairs]
-    return _agreed([matcher and bool(matcher.fullmatch(text)) for text, matcher in matchers])
+    return _agreed([pattern_matches(text, pattern) for text, pattern in pairs])
 
 
 def _agreed(answers: list[bool | None]) -> bool | None:

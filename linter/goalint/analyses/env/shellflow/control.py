@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from goalint.analyses.env.shellflow import conditions, shapes, strings, words
+from goalint.analyses.env.shellflow import conditions, expansion, shapes
 from goalint.analyses.env.shellflow.commands import redirected, run_simple
 from goalint.analyses.env.shellflow.machine import Definition, Frame, Machine
 from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, State, Variable, likeliest, merged
 from goalint.analyses.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_spread, noted, spreading, text_of
 from goalint.engine.facts import shell as sh
+from goalint.engine.shell.arithmetic import integer
 
 _UNROLLED = 64
 _DEFINITIONS = 3
@@ -61,14 +62,14 @@ class Walker(Machine):
             case sh.For():
                 self._for(command)
             case sh.CountedFor():
-                words.arithmetic(self, words.expand(self, command.header), self.site(command.header.at))
+                expansion.arithmetic(self, expansion.expand(self, command.header), self.site(command.header.at))
                 self._repeat(lambda: self._maybe(command.body))
             case sh.Conditional():
                 self.state.status = conditions.answer(self, command.expression, keyword=True)
             case sh.Arithmetic():
-                value = words.arithmetic(self, words.expand(self, command.expression), self.site(command.at))
+                value = expansion.arithmetic(self, expansion.expand(self, command.expression), self.site(command.at))
                 self.ledger.feed(value, self.condition_name())
-                number = strings.integer(text_of(value))
+                number = integer(text_of(value))
                 self.state.status = None if number is None else number != 0
             case sh.Unparsed():
                 for fragment in command.fragments:
@@ -144,7 +145,7 @@ class Walker(Machine):
         self.state = merged([*ends, self.state])
 
     def _case(self, command: sh.Case) -> None:
-        subject = words.expand(self, command.subject)
+        subject = expansion.expand(self, command.subject)
         patterns = shapes.shape([word for arm in command.arms for word in arm.patterns])
         self.ledger.feed(subject, f"the case on `{patterns}` in {self.scope}")
         reason = f"the case on line {self.site(command.at).line} is constant"
@@ -152,7 +153,9 @@ class Walker(Machine):
         falling: list[State] = []
         for arm in command.arms:
             self.state = unmatched
-            answers = [conditions.matches(self, subject, words.pattern(self, w), self.site(w.at)) for w in arm.patterns]
+            answers = [
+                conditions.matches(self, subject, expansion.pattern(self, w), self.site(w.at)) for w in arm.patterns
+            ]
             never = all(answer is False for answer in answers)
             self.state = merged([*falling, unmatched.copy(reason if never else "")])
             self.run(arm.body)
@@ -179,7 +182,7 @@ class Walker(Machine):
         site = self.site(command.at)._replace(end_line=0, column=0, end_column=0)
         items = list(self.variable(ARGUMENTS).items or ()) if command.items is None else []
         for word in command.items or ():
-            items += [noted(field, self.site(word.at), command.variable) for field in words.fields(self, word)]
+            items += [noted(field, self.site(word.at), command.variable) for field in expansion.fields(self, word)]
 
         def turn(value: Value) -> None:
             if "n" in self.variable(command.variable).attributes:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import NamedTuple
 
 from goalint.analyses.env.model import HOLE, Launch, Usage
@@ -17,15 +16,13 @@ from goalint.analyses.env.shellflow.values import ANY_NUMBER, Choice, Piece, Val
 from goalint.base import limits
 from goalint.base.places import Gap, Site
 from goalint.engine.facts import shell as sh
-from goalint.languages.shell.frontend import parse_shell
+from goalint.languages.shell.frontend import parse_cached
 
 _SMALL_FUNCTION = 12
 """The steps up to which a function is followed at every call, even in a long script."""
 _SHORT_FUNCTION = 15
 """In lines."""
 _NESTED_TEXTS = 8
-
-_parse = lru_cache(maxsize=64)(parse_shell)
 
 
 class Outcome(NamedTuple):
@@ -115,7 +112,7 @@ class Interpreter(Walker):
                     self.lookup(node.name, self.site(node.at), "${…}")
 
     def _open(self, path: str, text: str) -> sh.Script:
-        script = _parse(text)
+        script = parse_cached(text)
         self.lines.setdefault(path, text.split("\n"))
         for part in script.unparsed[:1]:
             line = self.origin.site.line if self.origin.site and path == self.path else part.at.line
@@ -168,7 +165,7 @@ class Interpreter(Walker):
             with self.at(Origin(self.origin.path, site, piece, via)):
                 if piece.encoded:
                     self.lookup(HOLE, site, via)
-                self.run(_parse(piece.text.replace(HOLE, PLACEHOLDER)).body)
+                self.run(parse_cached(piece.text.replace(HOLE, PLACEHOLDER)).body)
             ends.append(self.state)
         self._active.pop()
         self.state = merged(ends)

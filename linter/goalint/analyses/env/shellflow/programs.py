@@ -7,24 +7,27 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from goalint.analyses.env.model import HOLE, Launch, Style
-from goalint.analyses.env.shellflow import files, scans, strings, tables, variables, words
+from goalint.analyses.env.shellflow import files, filters, scans, tables
 from goalint.analyses.env.shellflow.machine import PLACEHOLDER, Machine
 from goalint.analyses.env.shellflow.python import read_python
 from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, Variable
 from goalint.analyses.env.shellflow.values import (
     ROOT,
+    SYNTAX,
     UNKNOWN,
     Piece,
     Value,
-    constant,
     either,
     joined,
     mapped,
     opaque,
     template_of,
     text_of,
+    transformed,
 )
 from goalint.base.places import Site
+from goalint.engine.shell.tools import GREP_LETTERS, PATH_PARTS
+from goalint.engine.shell.wrappers import SHELLS
 
 _PROGRAMS = 8
 """How many alternatives of a program and its first argument each get a launch."""
@@ -71,7 +74,7 @@ def _child_shell(m: Machine, name: str, argv: Sequence[Value], site: Site) -> bo
     texts = [template_of(value) for value in argv]
     if texts[:2] == [HOLE, "-c"] and not re.search(r"\bimport\b|print\(", "".join(texts)):
         texts[0] = "sh"  # Such as `"$SHELL" -c`.
-    shell = next((n for n, text in enumerate(texts) if tables.program_of(text) in (*tables.SHELLS, "su")), None)
+    shell = next((n for n, text in enumerate(texts) if tables.program_of(text) in (*SHELLS, "su")), None)
     script = files.written(m, argv[1 if shell == 0 and argv[1:] else 0])
     if shell is None and not script:
         return False
@@ -81,8 +84,8 @@ def _child_shell(m: Machine, name: str, argv: Sequence[Value], site: Site) -> bo
         option += texts[option + 1] == "--" and option + 2 < len(texts)
         code, given = argv[option + 1], argv[option + 3 :]
     elif script:
-        code, given = script, argv[2 if name in tables.SHELLS else 1 :]
-    elif name in tables.SHELLS and ("-s" in texts or all(text.startswith("-") for text in texts[1:])):
+        code, given = script, argv[2 if name in SHELLS else 1 :]
+    elif name in SHELLS and ("-s" in texts or all(text.startswith("-") for text in texts[1:])):
         code, given = m.stdin, [value for value in argv[1:] if not template_of(value).startswith("-")]
     else:
         return False
@@ -148,22 +151,19 @@ def _output(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> Va
         return _TOOLS[name](m, arguments, site)
     if not m.is_captured:
         return None
-    if name in strings.PATH_TOOLS:
-        _, paths = variables.options_and_operands(arguments, "")
-        return joined([mapped(paths[0], strings.PATH_TOOLS[name]), constant("\n")]) if len(paths) == 1 else None
+    if name in (*PATH_PARTS, "realpath", "readlink"):
+        _, paths = SYNTAX.options(arguments)
+        return mapped(paths[0], lambda path: _path_printed(name, path) + "\n") if len(paths) == 1 else None
     if name == "cut":
-        return words.transformed(m.stdin, arguments, strings.cut)
-    if name in strings.FILTERS:
-        return words.transformed(m.stdin, arguments, lambda text, given: _filtered(name, text, given))
+        return transformed(m.stdin, arguments, filters.cut)
+    if name in filters.FILTERS:
+        return transformed(m.stdin, arguments, lambda text, given: filters.filtered(name, text, given))
     return None
 
 
-def _filtered(name: str, text: str, arguments: list[str]) -> str | None:
-    if any(HOLE in argument for argument in arguments):
-        return None
-    is_option = re.compile(r"--?[A-Za-z]+").fullmatch
-    letters = "".join(each[2] if each.startswith("--") else each[1:] for each in arguments if is_option(each))
-    return strings.FILTERS[name](text, letters, [each for each in arguments if not is_option(each)])
+def _path_printed(tool: str, path: str) -> str:
+    """Links are taken to lead nowhere else. A hole at a path's end may hide any number of folders."""
+    return HOLE if tool == "dirname" and path.endswith(HOLE) else PATH_PARTS.get(tool, str)(path)
 
 
 def _scan(m: Machine, name: str, listing: Value, arguments: Sequence[Value], site: Site) -> Value | None:
@@ -173,7 +173,8 @@ def _scan(m: Machine, name: str, listing: Value, arguments: Sequence[Value], sit
     if name not in ("grep", "sed", "awk"):
         named = scans.keys_named_in(either(arguments)) if name in (*tables.INLINE_READS, "python") else []
         return opaque(scans.picked(m, named, site, f"env | {name}")) if named else None
-    options, operands = variables.options_and_operands(arguments, "mABC" if name == "grep" else "F")
+    written, operands = SYNTAX.options(arguments, "mABC" if name == "grep" else "F")
+    options = {GREP_LETTERS.get(option, option) for option in written}
     if not operands or (name == "grep" and "v" in options):
         return listing
     given = [piece for operand in operands for piece in operand if not piece.text.startswith("-")]
@@ -199,7 +200,7 @@ def _cat(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
 
 
 def _envsubst(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
-    _, formats = variables.options_and_operands(arguments, "")
+    _, formats = SYNTAX.options(arguments)
     inputs = []
     for piece in formats[0] if formats else m.stdin:
         keys = re.findall(_TEMPLATE_KEY, piece.text.replace(PLACEHOLDER, HOLE))

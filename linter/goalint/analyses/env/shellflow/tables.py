@@ -1,7 +1,6 @@
 """What the shell and the usual programs do, as far as the environment is concerned."""
 
 import re
-from typing import NamedTuple
 
 
 def _words(text: str) -> frozenset[str]:
@@ -20,8 +19,6 @@ def is_shells_own(name: str) -> bool:
     return name in _OWN_VARIABLES or name.startswith(("BASH_", "COMP_", "READLINE_")) or not name.strip("_")
 
 
-SHELLS = _words("sh bash dash ash ksh zsh")
-
 SILENT = _words(
     """: bind break caller chgrp chmod chown complete compopt continue cp disown enable false hash kill ln mkdir
     mkfifo mv rm rmdir shopt sleep sync touch true unalias wait"""
@@ -39,41 +36,6 @@ UTILITIES = _words(
 
 DECODERS = _words("base32 base64 basenc bunzip2 bzip2 gunzip gzip openssl rev unxz uudecode xxd xz zcat")
 """Code that comes out of one of these, and is then run, could read anything."""
-
-
-class Wrapper(NamedTuple):
-    """A command that runs the rest of its arguments."""
-
-    valued: tuple[str, ...] = ()
-    """Its options that take the next argument."""
-    operands: int = 0
-    assigns: bool = False
-    """It takes `K=v` before the command."""
-
-
-WRAPPERS = {
-    "env": Wrapper(("-u", "--unset", "-C", "--chdir"), assigns=True),
-    "sudo": Wrapper(("-u", "-g", "-C", "-D", "-h", "-p", "--user", "--group"), assigns=True),
-    "cross-env": Wrapper(assigns=True),
-    "doas": Wrapper(("-u",)),
-    "gosu": Wrapper(operands=1),
-    "su-exec": Wrapper(operands=1),
-    "exec": Wrapper(("-a",)),
-    "command": Wrapper(),
-    "builtin": Wrapper(),
-    "nohup": Wrapper(),
-    "setsid": Wrapper(),
-    "tini": Wrapper(),
-    "dumb-init": Wrapper(),
-    "busybox": Wrapper(),
-    "time": Wrapper(("-f", "-o")),
-    "nice": Wrapper(("-n",)),
-    "ionice": Wrapper(("-c", "-n")),
-    "stdbuf": Wrapper(("-i", "-o", "-e")),
-    "timeout": Wrapper(("-k", "-s", "--signal", "--kill-after"), operands=1),
-    "gtimeout": Wrapper(("-k", "-s"), operands=1),
-    "xargs": Wrapper(("-I", "-n", "-P", "-L", "-d", "-s", "-a", "-E")),
-}
 
 _KEY = r"((?:\w|\{\?\})+)"
 _INDEX = rf"""\s*(?:["']{_KEY}["']\s*[\])}},]|([^\s"'\])}}]+|["']))"""

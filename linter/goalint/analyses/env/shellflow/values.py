@@ -10,6 +10,8 @@ from typing import NamedTuple
 from goalint.analyses.env.model import HOLE
 from goalint.base import limits
 from goalint.base.places import Site, Step
+from goalint.engine.shell import unknowns
+from goalint.engine.shell.builtins import BuiltinSyntax
 
 ROOT = "/\ue000"
 """Stands for the repository's root in an absolute path."""
@@ -74,6 +76,10 @@ def bounded(text: str) -> str:
 def text_of(value: Value) -> str | None:
     """The value's text, if it has just one and that has no hole."""
     return value[0].text if len(value) == 1 and value[0].exact else None
+
+
+SYNTAX = BuiltinSyntax[Value](text=lambda value: text_of(value) or "", value=constant)
+"""Reads a builtin's arguments. Only a value with one exact text can be an option."""
 
 
 def template_of(value: Value) -> str:
@@ -142,6 +148,30 @@ def joined(values: Sequence[Value], separator: str = "") -> Value:
 
 def mapped(value: Value, change: Callable[[str], str]) -> Value:
     return either([tuple(piece.saying(change(piece.text)) for piece in value)])
+
+
+def with_unknowns(template: str) -> str:
+    """A template in the form that `engine.shell` works on, where a hole is one character."""
+    return template.replace(HOLE, unknowns.UNKNOWN)
+
+
+def with_holes(text: str) -> str:
+    return text.replace(unknowns.UNKNOWN, HOLE)
+
+
+def transformed(value: Value, operands: Iterable[Value], apply: Callable[[str, list[str]], str | None]) -> Value:
+    """`apply` for each choice of the value and the operands, on their texts `with_unknowns`. None gives a hole."""
+    choices: list[tuple[Piece, ...]] = [(piece,) for piece in value]
+    for operand in operands:
+        if len(choices) * len(operand) > limits.ALTERNATIVES:
+            operand = opaque(operand)
+        choices = [(*choice, piece) for choice in choices for piece in operand]
+    results = []
+    for choice in choices:
+        text, *given = (with_unknowns(piece.text) for piece in choice)
+        result = apply(text, given)
+        results.append((combined(HOLE if result is None else with_holes(result), choice),))
+    return either(results)
 
 
 def noted(value: Value, site: Site, name: str) -> Value:

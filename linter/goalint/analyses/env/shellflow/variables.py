@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from goalint.analyses.env.model import HOLE, Style
-from goalint.analyses.env.shellflow import scans, strings, words
+from goalint.analyses.env.shellflow import expansion, scans
 from goalint.analyses.env.shellflow.machine import Machine
 from goalint.analyses.env.shellflow.state import Variable
 from goalint.analyses.env.shellflow.values import (
-    EMPTY,
+    SYNTAX,
     UNKNOWN,
     Piece,
     Value,
@@ -26,8 +25,9 @@ from goalint.analyses.env.shellflow.values import (
 from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
-
-DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
+from goalint.engine.shell.arithmetic import integer
+from goalint.engine.shell.builtins import Declaration
+from goalint.engine.shell.words import split_text
 
 
 def assign(m: Machine, assignment: sh.Assignment, via: str = "") -> None:
@@ -36,19 +36,19 @@ def assign(m: Machine, assignment: sh.Assignment, via: str = "") -> None:
     if isinstance(first, sh.Array):
         _assign_array(m, m.referent(name), first, assignment.append)
         return
-    value = words.expand(m, assignment.value)
+    value = expansion.expand(m, assignment.value)
     if assignment.index:
-        _assign_item(m, m.referent(name), words.expand(m, assignment.index), noted(value, site, f"{name}[…]"))
+        _assign_item(m, m.referent(name), expansion.expand(m, assignment.index), noted(value, site, f"{name}[…]"))
         return
     if "i" in m.variable(name).attributes:
-        value = words.arithmetic(m, value, site)
+        value = expansion.arithmetic(m, value, site)
     if assignment.append:
         value = joined([m.lookup(name, site, "+="), value])
     m.assign(name, value, site, via=via)
 
 
 def _assign_item(m: Machine, name: str, index: Value, value: Value) -> None:
-    old, place = m.variable(name), strings.integer(text_of(index))
+    old, place = m.variable(name), integer(text_of(index))
     items = old.items or ()
     if old.keys is None and place is not None and 0 <= place <= len(items) and not any(map(is_spread, items)):
         m.ledger.feed(value, f"variable {name}")
@@ -62,10 +62,10 @@ def _assign_array(m: Machine, name: str, array: sh.Array, append: bool) -> None:
     for word in array.items:
         site, pair = m.site(word.at), sh.assignment_in(word)
         if pair and pair.index and not pair.name:
-            key = noted(words.expand(m, pair.index), site, f"a key of {name}")
-            entries.append((key, noted(words.expand(m, pair.value), site, f"{name}[…]")))
+            key = noted(expansion.expand(m, pair.index), site, f"a key of {name}")
+            entries.append((key, noted(expansion.expand(m, pair.value), site, f"{name}[…]")))
         else:
-            entries += [(None, noted(field, site, f"{name}[…]")) for field in words.fields(m, word)]
+            entries += [(None, noted(field, site, f"{name}[…]")) for field in expansion.fields(m, word)]
     if not append:
         m.state.variables[name] = Variable(items=())
     _add_items(m, name, entries)
@@ -84,37 +84,37 @@ def _add_items(m: Machine, name: str, entries: Sequence[tuple[Value | None, Valu
     m.state.variables[name] = Variable(items=items, keys=keys)
 
 
-def declare(m: Machine, command: str, operands: Sequence[sh.Word]) -> None:
+def declare(m: Machine, declaration: Declaration) -> None:
     """`export`, `local` and their kin."""
-    options = [word.literal or "" for word in operands if (word.literal or "").startswith(("-", "+"))]
-    letters = "".join(option[1:] for option in options if option[0] == "-")
-    named = [word for word in operands if word.literal not in options]
-    if not named and not set(letters) & set("fF"):
+    command, letters = declaration.command, declaration.letters
+    names_functions = bool(letters & set("fF"))
+    if not declaration.operands and not names_functions:
         m.print(scans.LISTING)
-    for word in named:
+    for word in declaration.operands:
         site = m.site(word.at)
-        if set(letters) & set("fF"):
-            m.passed_on.update(piece.text for piece in words.expand(m, word) if command == "export" or "x" in letters)
+        if names_functions:
+            m.passed_on.update(piece.text for piece in expansion.expand(m, word) if declaration.exports)
         elif "p" in letters:
-            m.print(joined([UNKNOWN, m.lookup_each(words.expand(m, word), site, f"{command} -p")]))
-        elif "+x" in options or (command == "export" and "n" in letters):
-            name = text_of(words.expand(m, word)) or ""
+            m.print(joined([UNKNOWN, m.lookup_each(expansion.expand(m, word), site, f"{command} -p")]))
+        elif "x" in declaration.removed or (command == "export" and "n" in letters):
+            name = text_of(expansion.expand(m, word)) or ""
             m.state.variables[name] = m.variable(name)._replace(exported=False, writes=frozenset())
         else:
-            _declare_word(m, command, letters, word, site)
+            _declare_word(m, declaration, word, site)
 
 
-def _declare_word(m: Machine, command: str, letters: str, word: sh.Word, site: Site) -> None:
-    via = "export" if command == "export" else f"{command} -x" if "x" in letters else ""
-    is_local = command in ("local", "declare", "typeset") and "g" not in letters and bool(m.frames[-1].function)
+def _declare_word(m: Machine, declaration: Declaration, word: sh.Word, site: Site) -> None:
+    command, letters = declaration.command, declaration.letters
+    via = "export" if command == "export" else f"{command} -x" if declaration.exports else ""
+    is_local = declaration.makes_locals and bool(m.frames[-1].function)
     assignment = sh.assignment_in(word)
     if assignment and (assignment.index or assignment.append or _is_array(assignment.value)):
         _shadow(m, assignment.name, is_local)
         assign(m, assignment, via)
     elif assignment:
-        _declare(m, Piece(assignment.name), words.expand(m, assignment.value), letters, via, is_local, site)
+        _declare(m, Piece(assignment.name), expansion.expand(m, assignment.value), letters, via, is_local, site)
     else:
-        for piece in (piece for field in words.fields(m, word) for piece in field):
+        for piece in (piece for field in expansion.fields(m, word) for piece in field):
             name, equals, rest = piece.text.partition("=")
             value = (piece.saying(rest),) if equals else None
             if equals or name != HOLE:
@@ -131,7 +131,7 @@ def _shadow(m: Machine, name: str, is_local: bool) -> None:
 
 
 def _declare(
-    m: Machine, naming: Piece, value: Value | None, letters: str, via: str, is_local: bool, site: Site
+    m: Machine, naming: Piece, value: Value | None, letters: frozenset[str], via: str, is_local: bool, site: Site
 ) -> None:
     name = naming.text
     is_new = is_local and name not in m.frames[-1].shadowed
@@ -140,14 +140,14 @@ def _declare(
     attributes = "".join(letter for letter in "niul" if letter in letters)
     if is_new and "I" not in letters:
         old = Variable(exported=old.exported)
-    if value is None and set(letters) & set("aA") and old.items is None:
+    if value is None and letters & set("aA") and old.items is None:
         old = Variable(items=(), keys=() if "A" in letters else None)
     if "n" in letters:
         m.state.variables[name] = Variable(noted(value or (), site, name), attributes="n")
         return
     m.state.variables[name] = old._replace(attributes=attributes or old.attributes)
     if value is not None:
-        m.assign(name, words.arithmetic(m, value, site) if "i" in letters else value, site, naming, via)
+        m.assign(name, expansion.arithmetic(m, value, site) if "i" in letters else value, site, naming, via)
     elif via:
         # Exporting what was inherited passes it on, and is no read.
         passed = (Piece(HOLE, frozenset([(name, site)])),) if old.inherited else ()
@@ -164,38 +164,24 @@ def assign_each(m: Machine, names: Value, value: Value, site: Site) -> None:
             m.state.variables[naming.text] = m.variable(naming.text)._replace(inherited=old.inherited)
 
 
-def options_and_operands(arguments: Sequence[Value], valued: str) -> tuple[dict[str, Value], list[Value]]:
-    """A builtin's leading options by letter, where those in `valued` take an argument, and the rest."""
-    options: dict[str, Value] = {}
-    rest = list(arguments)
-    while rest and re.fullmatch(r"-[A-Za-z-].*", text := text_of(rest[0]) or "", re.DOTALL):
-        del rest[0]
-        if text == "--":
-            break
-        for place, letter in enumerate(text[1:], 2):
-            options[letter] = EMPTY
-            if letter in valued:
-                options[letter] = constant(text[place:]) if text[place:] or not rest else rest.pop(0)
-                break
-    return options, rest
-
-
 def lines_of(value: Value) -> Value:
     """Any one line of the value."""
     return either((piece.saying(line),) for piece in value for line in piece.text.removesuffix("\n").split("\n"))
 
 
 def read(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    options, names = options_and_operands(arguments, "adinNptu")
-    lines = UNKNOWN if "u" in options else lines_of(m.stdin)
-    separators = words.separators(m)
-    if "a" in options:
-        _set_list(m, options["a"], words.split(lines, separators))
+    """Gives each variable its field of any one line of the input."""
+    names, is_array, letters = SYNTAX.read("read", arguments)
+    lines = UNKNOWN if "u" in letters else lines_of(m.stdin)
+    separators = expansion.separators(m)
+    if is_array:
+        _set_list(m, names[0], expansion.split(lines, separators))
         return
-    cutter = re.compile(f"[{re.escape(separators)}]+" if separators else "(?!)")
     blanks = "".join(character for character in separators if character.isspace())
-    rows = [cutter.split(line.text.strip(blanks), len(names) - 1) if names[1:] else [line.text] for line in lines]
-    for place, name in enumerate(names or [constant("REPLY")]):
+    rows = [
+        split_text(line.text.strip(blanks), separators, len(names) - 1) if names[1:] else [line.text] for line in lines
+    ]
+    for place, name in enumerate(names):
         texts = [row[place].strip(blanks) if place < len(row) else HOLE * (HOLE in row[-1]) for row in rows]
         # Which line is read is not known, so no test of it is constant. Only a listing's first field is a name.
         pieces = tuple(
@@ -206,8 +192,7 @@ def read(m: Machine, arguments: Sequence[Value], site: Site) -> None:
 
 
 def mapfile(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    _, names = options_and_operands(arguments, "dnOsuCc")
-    _set_list(m, names[0] if names else constant("MAPFILE"), [spreading(lines_of(m.stdin))])
+    _set_list(m, SYNTAX.read("mapfile", arguments).variables[0], [spreading(lines_of(m.stdin))])
 
 
 def _set_list(m: Machine, name: Value, items: list[Value]) -> None:
@@ -215,7 +200,7 @@ def _set_list(m: Machine, name: Value, items: list[Value]) -> None:
 
 
 def unset(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    options, names = options_and_operands(arguments, "")
+    options, names = SYNTAX.options(arguments)
     for value in names:
         name = text_of(value)
         array = template_of(value).partition("[")[0]
@@ -232,11 +217,11 @@ def getopts(m: Machine, arguments: Sequence[Value], site: Site) -> None:
 
 def let(m: Machine, arguments: Sequence[Value], site: Site) -> None:
     for argument in arguments:
-        words.arithmetic(m, argument, site)
+        expansion.arithmetic(m, argument, site)
 
 
 def printenv(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    _, names = options_and_operands(arguments, "")
+    _, names = SYNTAX.options(arguments)
     for name in names:
         value = either(m.lookup_exported(piece, site, "printenv", Style.DIRECT) for piece in name)
         m.print(joined([value, constant("\n")]))

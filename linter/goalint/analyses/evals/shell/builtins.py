@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.shell import conditions, expansion
 from goalint.analyses.evals.shell.call import Call
 from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, STATUS, Jump, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, bounds_of, display, is_known
+from goalint.analyses.evals.shell.unknowns import LOOSE, bounds_of, display
 from goalint.analyses.evals.shell.world import in_tree
 from goalint.base.errors import Unreadable
-from goalint.engine.facts.shell_escapes import unescape
+from goalint.engine.shell import printf
+from goalint.engine.shell.builtins import BuiltinSyntax
+from goalint.engine.shell.unknowns import UNKNOWN, is_known
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import States
 
-_LETTERS = {"e": "errexit", "u": "nounset", "E": "errtrace"}
-FOLLOWED_OPTIONS = frozenset((*_LETTERS.values(), "pipefail", "nullglob", "inherit_errexit", "lastpipe"))
+_SYNTAX = BuiltinSyntax[str](text=str, value=str)
+FOLLOWED_OPTIONS = frozenset(("errexit", "nounset", "errtrace", "pipefail", "nullglob", "inherit_errexit", "lastpipe"))
 _UNFOLLOWED = frozenset(("failglob", "nocasematch", "noclobber", "expand_aliases", "posix", "noexec", "C", "n"))
 
 
@@ -27,25 +28,22 @@ def _refuse(call: Call, what: str) -> Unreadable:
     return Unreadable(f"goalint does not follow {what}", call.frame.line or call.at.line)
 
 
-def with_options(options: frozenset[str], words: list[str]) -> tuple[frozenset[str], list[str]]:
-    """The options after the flags of `set` or `bash`, and the words that follow them."""
-    rest = list(words)
-    while rest and rest[0][:1] in ("-", "+") and rest[0] not in ("-", "--"):
-        flag = rest.pop(0)
-        for letter in "" if flag.startswith("--") else flag[1:]:
-            name = rest.pop(0) if letter in "oO" and rest else _LETTERS.get(letter, letter)
-            if name in FOLLOWED_OPTIONS | _UNFOLLOWED | {"c"} or not is_known(name):
-                options = options | {name} if flag[0] == "-" else options - {name}
-    return options, rest
+def with_options(options: frozenset[str], words: Sequence[str]) -> tuple[frozenset[str], Sequence[str] | None]:
+    """The options that matter after the flags of `set` or `bash`, and the operands, if it is given any."""
+    switches, operands = _SYNTAX.set(words)
+    for name, is_on in switches:
+        if name in FOLLOWED_OPTIONS | _UNFOLLOWED | {"c"} or not is_known(name):
+            options = options | {name} if is_on else options - {name}
+    return options, operands
 
 
 def _set(call: Call) -> States:
-    options, rest = with_options(call.state.options, list(call.argv[1:]))
+    options, operands = with_options(call.state.options, call.argv[1:])
     if unfollowed := options - FOLLOWED_OPTIONS:
         raise _refuse(call, f"the shell option {display(min(unfollowed))}")
     state = call.state._replace(options=options)
-    if rest:
-        state = call.machine.assign(state, "@", tuple(rest[rest[0] == "--" :]), call.used)
+    if operands is not None:
+        state = call.machine.assign(state, "@", tuple(operands), call.used)
     return call.on(state).done()
 
 
@@ -80,43 +78,28 @@ def _loop_jump(call: Call) -> States:
 
 
 def _echo(call: Call) -> States:
-    words, flags = list(call.argv[1:]), ""
-    while words and re.fullmatch(r"-[neE]+", words[0]):
-        flags += words.pop(0)
-    text = " ".join(words).replace(LOOSE, "")
-    return call.done(0, (unescape(text, leading_zero=True) if "e" in flags else text) + "\n" * ("n" not in flags))
+    echo = _SYNTAX.echo(call.argv[1:])
+    return call.done(0, echo.output(" ".join(echo.operands).replace(LOOSE, "")))
 
 
 def _printf(call: Call) -> States:
-    words = [word.replace(LOOSE, "") for word in call.argv[1:]]
-    target = words[1] if words[:1] == ["-v"] and len(words) > 2 else None
-    words = words[2:] if target else words[words[:1] == ["--"] :]
-    if not words:
+    given = _SYNTAX.printf([word.replace(LOOSE, "") for word in call.argv[1:]])
+    if given is None:
         return call.done(2)
-    form, values = words[0], words[1:]
-    pieces = re.split(r"(%[-+ #0-9.*]*.)", form)
-    slots = [piece for piece in pieces[1::2] if piece != "%%"]
-    numeric = [value for place, value in enumerate(values) if slots and slots[place % len(slots)][-1] in "dif"]
-    if not is_known(form) or set(slots) - {"%s", "%d"} or any(LOOSE in word for word in call.argv):
+    text = printf.formatted(given.form, given.values)
+    if UNKNOWN in text or not is_known(given.form) or any(LOOSE in word for word in call.argv):
         text = call.unknown()
-    else:
-        text = ""
-        while not text or (values and slots):
-            for place, piece in enumerate(pieces):
-                text += unescape(piece) if place % 2 == 0 else "%" if piece == "%%" else (values or [""]).pop(0)
-            if not text and not (values and slots):
-                break
     ends = call.done(0, text)
-    if target:
-        ends = call.on(call.machine.assign(call.state, target, (text,), call.used)).done()
-    if any(value and not bounds_of(value) for value in numeric):
+    if given.variable:
+        ends = call.on(call.machine.assign(call.state, given.variable, (text,), call.used)).done()
+    if any(value and not bounds_of(value) for value in printf.numeric_arguments(given.form, given.values)):
         ends.append(call.outcome(call.check(Kind.ACCIDENT), 1, call.unknown()))
     return ends
 
 
 def _cd(call: Call) -> States:
-    target = next((word for word in call.argv[1:] if word not in ("--", "-P", "-L")), "-")
-    path = call.unknown() if target == "-" or call.name == "popd" else call.path(target)
+    folder = None if call.name == "popd" else _SYNTAX.cd(call.argv[1:])
+    target, path = ("-", call.unknown()) if folder is None else (folder, call.path(folder))
     state = call.machine.assign(call.state, "PWD", (path,), NONE)
     present = call.presence(target)
     if present or not in_tree(path) or call.machine.predicate.path.startswith(f"{in_tree(path)}/"):
@@ -126,28 +109,21 @@ def _cd(call: Call) -> States:
 
 
 def _trap(call: Call) -> States:
-    words = [word for word in call.argv[1:] if word != "--"]
-    action, signals = ("-", words) if len(words) == 1 else ("".join(words[:1]), words[1:])
+    action, signals = _SYNTAX.trap(call.argv[1:])
     traps = dict(call.state.traps)
-    for signal in ("EXIT" if name == "0" else name.upper() for name in signals):
-        if signal in ("DEBUG", "RETURN") and "exit" in action:
+    for signal in signals:
+        if signal in ("DEBUG", "RETURN") and action and "exit" in action:
             raise _refuse(call, f"a {signal} trap that exits")
         if signal in ("EXIT", "ERR"):
             traps.pop(signal, None)
-            traps |= {signal: action} if action not in ("", "-") else {}
+            traps |= {signal: action} if action else {}
     return call.on(call.state._replace(traps=traps)).done()
 
 
 def _read(call: Call) -> States:
-    names, words, plain = [], list(call.argv[1:]), call.name == "read"
-    while words:
-        word = words.pop(0)
-        if not word.startswith("-"):
-            names.append(word)
-        elif word != "-r":
-            plain = False
-            words = words[1:] if word[-1] in "dnNpuOs" or (word[-1] == "t" and call.name == "read") else words
-    names = names or ["REPLY" if call.name == "read" else "MAPFILE"]
+    """A known line is read exactly when it goes whole into one variable. Otherwise the variables become unknown."""
+    names, is_array, letters = _SYNTAX.read(call.name, call.argv[1:])
+    plain = not is_array and letters in ("", "r")
     call, text = call.stdin()
     state, stdin = call.state, call.frame.stdin
     if stdin and (not text or (plain and is_known(text) and len(names) == 1 and "\\" not in text)):
@@ -160,7 +136,6 @@ def _read(call: Call) -> States:
     if stdin:
         state = call.machine.store(state, stdin, call.unknown("rest"), state.why(stdin))
     for name in names:
-        is_array = call.name != "read" or any(word[0] == "-" and "a" in word for word in call.argv[1:] if word)
         state = call.machine.assign(state, name, (LOOSE * is_array + call.unknown(name),), call.used)
     return [state.ending(status, call.used) for status in ((0, 1) if call.name == "read" else (0,))]
 
@@ -178,12 +153,13 @@ def _shift(call: Call) -> States:
 
 def _unset(call: Call) -> States:
     state = call.state
-    for name in call.argv[1:]:
-        if "-f" in call.argv:
+    options, names = _SYNTAX.options(call.argv[1:])
+    for name in names:
+        if "f" in options:
             state = state._replace(functions={key: value for key, value in state.functions.items() if key != name})
         elif "[" in name:
             state = call.machine.assign(state, name.partition("[")[0], (LOOSE + call.unknown(),), call.used)
-        elif not name.startswith("-") and name != "PWD":
+        elif name != "PWD":
             state = call.machine.assign(state, name, (), NONE)
     return call.on(state).done()
 

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import re
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame
 from goalint.analyses.evals.shell import expansion
-from goalint.analyses.evals.shell.arithmetic import EITHER, TRUE, compare, negate
 from goalint.analyses.evals.shell.call import Call
-from goalint.analyses.evals.shell.expansion import Piece, joined
+from goalint.analyses.evals.shell.expansion import Segments, as_pattern, joined
 from goalint.analyses.evals.shell.state import NONE, STATUS, USED, Frame, State, Way
-from goalint.analyses.evals.shell.unknowns import ANY, LOOSE, bounds_of, display, is_known, known_pieces, may_be_empty
+from goalint.analyses.evals.shell.unknowns import LOOSE, bounds_of, display, may_be_empty
 from goalint.analyses.evals.shell.world import Premise
 from goalint.engine.facts import shell as sh
-from goalint.engine.facts.shell_conditions import condition_in
+from goalint.engine.shell import patterns
+from goalint.engine.shell.arithmetic import ANY, EITHER, TRUE, compare, negate
+from goalint.engine.shell.conditions import NUMERIC_TESTS, condition_in
+from goalint.engine.shell.unknowns import is_known, known_pieces
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import Machine, States
 
-_ORDERS = {"-eq": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
 _OPPOSITES = {"-z": "-n", "!=": "=", "-ne": "-eq", "-ge": "-lt", "-le": "-gt"}
 _FILE_TESTS = frozenset(("-a", "-e", "-f", "-d", "-s", "-r", "-w", "-x", "-L", "-h"))
 _MISUSED = 2
@@ -65,16 +65,9 @@ def decide_arithmetic(call: Call, text: str) -> States:
 
 def _logic(call: Call, node: sh.Test | sh.Logic, keyword: bool) -> States:
     if isinstance(node, sh.Test):
-        paths: list[tuple[State, list[tuple[Piece, ...]]]] = [(call.state, [])]
-        for word in node.operands:
-            paths = [
-                (after, [*operands, pieces])
-                for before, operands in paths
-                for after, pieces in expansion.pieces_of(call.machine, word, before, call.frame)
-            ]
         return [
             end
-            for state, operands in paths
+            for state, operands in expansion.operands_of(call, node.operands)
             for end in ([state] if state.jump else _question(call.on(state), node.operator, operands, keyword))
         ]
     ends = _logic(call, node.operands[0], keyword)
@@ -94,13 +87,13 @@ def _logic(call: Call, node: sh.Test | sh.Logic, keyword: bool) -> States:
     return ends
 
 
-def _question(call: Call, operator: str, operands: list[tuple[Piece, ...]], keyword: bool) -> States:
-    texts = [joined(pieces) for pieces in operands]
+def _question(call: Call, operator: str, operands: list[Segments], keyword: bool) -> States:
+    texts = [joined(segments) for segments in operands]
     operator = "=" if operator == "==" else operator
     call = call._replace(argv=("test", *texts[:-1], operator, texts[-1]))
     if len(texts) == 1 and operator in _FILE_TESTS:
         return _file_test(call, operator, texts[0])
-    if operator in _ORDERS:
+    if operator in NUMERIC_TESTS:
         call, answer = _order(call, operator, texts, keyword)
     elif operator in ("-n", "-z"):
         answer = None if texts[0] and may_be_empty(texts[0]) else int(bool(texts[0]) != (operator == "-n"))
@@ -124,7 +117,7 @@ def _open(call: Call, operator: str, texts: list[str]) -> States:
     check, is_opposite = call.comparison(), operator in _OPPOSITES
     question = (_OPPOSITES.get(operator, operator), *texts)
     # An order test on something that is no number fails whichever way it is put.
-    if operator in _ORDERS and not all(map(bounds_of, texts)):
+    if operator in NUMERIC_TESTS and not all(map(bounds_of, texts)):
         return call.either(check, (operator, *texts))
     earlier = call.state.answers.get(question)
     answers = (0, 1) if earlier is None else (earlier,)
@@ -143,7 +136,7 @@ def _order(call: Call, operator: str, texts: list[str], keyword: bool) -> tuple[
         return call, None
     if texts[0] == texts[1] and bounds[0] != ANY:
         return call, int(operator not in ("-eq", "-le", "-ge"))
-    truth = compare(_ORDERS[operator], bounds[0] or ANY, bounds[1] or ANY)
+    truth = compare(NUMERIC_TESTS[operator], bounds[0] or ANY, bounds[1] or ANY)
     return call, None if truth == EITHER else int(truth != TRUE)
 
 
@@ -160,22 +153,22 @@ def _equal(left: str, right: str) -> bool | None:
     return None
 
 
-def matches(subject: str, pattern: tuple[Piece, ...]) -> bool | None:
-    """Whether `subject` matches a glob pattern, in which quoted pieces stand for themselves."""
-    active = joined(piece for piece in pattern if not piece.quoted)
+def matches(subject: str, pattern: Segments) -> bool | None:
+    """Whether `subject` matches a shell pattern, or None if that is not certain."""
+    active = joined(segment for segment in pattern if not segment.quoted)
     if is_known(active) and not set(active) & set("*?[(\\"):
         return _equal(subject, joined(pattern))
-    glob = "".join(re.sub(r"[*?[]", r"[\g<0>]", joined([p])) if p.quoted else joined([p]) for p in pattern)
-    if not is_known(glob) or set(active) & set("(\\[") or len(glob) > LONGEST_SUBJECT:
+    glob = as_pattern(pattern)
+    if set(active) & set("(\\[") or len(glob) > LONGEST_SUBJECT:
         return None
-    if is_known(subject):
-        return fnmatchcase(subject, glob)
+    found = patterns.matches(subject, glob)
     # A match holds for any value of an unknown when only a `*` can have covered it.
-    return True if "?" not in active and fnmatchcase(subject, glob) else None
+    return found if is_known(subject) or (found and "?" not in active) else None
 
 
-def _searches(subject: str, pattern: tuple[Piece, ...]) -> int | None:
-    text = "".join(re.escape(joined([piece])) if piece.quoted else joined([piece]) for piece in pattern)
+def _searches(subject: str, pattern: Segments) -> int | None:
+    """The status of `[[ subject =~ pattern ]]`, if it is certain."""
+    text = as_pattern(pattern, re.escape)
     if text in ("", ".*", "^", "$", "^.*$", "^.*"):
         return 0
     compiled = is_known(subject + text) and len(subject) <= LONGEST_SUBJECT and compile_tame(text, re.DOTALL)
@@ -229,8 +222,8 @@ def choose_arm(machine: Machine, node: sh.Case, subject: str, start: State, fram
     for number, arm in enumerate(node.arms):
         results = []
         for word in arm.patterns:
-            paths = expansion.pieces_of(machine, word, state, frame)
-            results += [matches(subject, pieces) if len(paths) == 1 else None for _, pieces in paths]
+            paths = expansion.segments_of(machine, word, state, frame)
+            results += [matches(subject, segments) if len(paths) == 1 else None for _, segments in paths]
             causes = causes.union(*(after.why(USED) for after, _ in paths))
         if any(result is not False for result in results):
             chosen.append(number)

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Check, Kind
-from goalint.analyses.evals.shell.arithmetic import calculate
 from goalint.analyses.evals.shell.call import Call
 from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, Frame, Jump, State, Way
 from goalint.analyses.evals.shell.unknowns import (
-    ANY,
     LOOSE,
     ROOT,
-    Range,
     bounds_of,
     display,
     is_count,
-    is_known,
     may_be_empty,
 )
 from goalint.analyses.evals.shell.world import Premise
 from goalint.engine.facts import shell as sh
+from goalint.engine.shell import parameters, patterns
+from goalint.engine.shell.arithmetic import ANY, Range, calculate
+from goalint.engine.shell.unknowns import is_known
+from goalint.engine.shell.words import Segment, expand_braces, fields, split_text
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import Machine
@@ -33,44 +33,53 @@ SUBSTITUTED = "<substituted>"
 _MOST_WORDS = 200
 
 
-class Piece(NamedTuple):
-    """What one part of a word came to. An array can give several strings, or none."""
-
-    strings: tuple[str, ...]
-    quoted: bool
-    literal: bool = False
-
-
-Paths = list[tuple[State, tuple[Piece, ...]]]
+Segments = tuple[Segment[str], ...]
 
 
 def status_text(machine: Machine, status: int, origin: Hashable) -> str:
     return machine.unknowns.integer(origin, (1, 255)) if status == FAILED else str(status)
 
 
-def pieces_of(machine: Machine, word: sh.Word, state: State, frame: Frame) -> Paths:
-    paths: Paths = [(state, ())]
+def segments_of(machine: Machine, word: sh.Word, state: State, frame: Frame) -> list[tuple[State, Segments]]:
+    """What each part of a word comes to, on each path."""
+    paths: list[tuple[State, Segments]] = [(state, ())]
     for part in word.parts:
         if isinstance(part, sh.Text):
-            paths = [(each, (*pieces, Piece((part.value,), part.quoted, True))) for each, pieces in paths]
+            paths = [(each, (*segments, Segment(part, (part.value,)))) for each, segments in paths]
             continue
-        quoted = getattr(part, "quoted", True)
         paths = [
-            (after, (*pieces, Piece(strings, quoted)))
-            for before, pieces in paths
+            (after, (*segments, Segment(part, strings)))
+            for before, segments in paths
             for after, strings in ([(before, ())] if before.jump else _part(machine, part, before, frame))
         ]
         machine.spend(len(paths), word.at, frame)
     return paths
 
 
+def operands_of(call: Call, words: Iterable[sh.Word]) -> list[tuple[State, list[Segments]]]:
+    """The segments of each of several words, on each path."""
+    paths: list[tuple[State, list[Segments]]] = [(call.state, [])]
+    for word in words:
+        paths = [
+            (after, [*operands, segments])
+            for before, operands in paths
+            for after, segments in segments_of(call.machine, word, before, call.frame)
+        ]
+    return paths
+
+
 def text_of(machine: Machine, word: sh.Word, state: State, frame: Frame) -> list[tuple[State, str]]:
     """A word that is neither split nor matched against files, as in an assignment."""
-    return [(after, joined(pieces)) for after, pieces in pieces_of(machine, word, state, frame)]
+    return [(after, joined(segments)) for after, segments in segments_of(machine, word, state, frame)]
 
 
-def joined(pieces: Iterable[Piece]) -> str:
-    return "".join(" ".join(piece.strings) for piece in pieces).replace(LOOSE, "")
+def joined(segments: Iterable[Segment[str]]) -> str:
+    return "".join(" ".join(segment.values) for segment in segments).replace(LOOSE, "")
+
+
+def as_pattern(segments: Segments, quote: Callable[[str], str] = patterns.quote) -> str:
+    """The segments as a pattern, in which `quote` has made the quoted ones stand for themselves."""
+    return "".join(quote(joined([each])) if each.quoted else joined([each]) for each in segments)
 
 
 def fields_of(
@@ -79,63 +88,49 @@ def fields_of(
     """The arguments that `words` come to."""
     paths: list[tuple[State, tuple[str, ...]]] = [(state, ())]
     for word in words:
-        following = []
-        for before, fields in paths:
-            for after, pieces in pieces_of(machine, word, before, frame):
-                call = Call(machine, after, frame, word.at, ())
-                found = []
-                for field, is_pattern in _split(call, pieces):
-                    call, matches = _glob(call, field) if is_pattern else (call, [field])
-                    found += matches
-                following.append((call.state, (*fields, *found)))
-        paths = following
+        variants = expand_braces(word)
+        for variant in variants or [word]:
+            following = []
+            for before, earlier in paths:
+                for after, segments in segments_of(machine, variant, before, frame):
+                    call = Call(machine, after, frame, word.at, ())
+                    call, found = _fields(call, segments) if variants else (call, [LOOSE + call.unknown("braces")])
+                    following.append((call.state, (*earlier, *found)))
+            paths = following
     return paths
 
 
-def _split(call: Call, pieces: tuple[Piece, ...]) -> list[tuple[str, bool]]:
-    """The fields of a word, each with whether it is a pattern."""
-    fields: list[tuple[str, bool] | None] = [None]
+def _fields(call: Call, segments: Segments) -> tuple[Call, list[str]]:
+    """The fields of one word, after splitting and globs."""
+    found = fields(segments, lambda text: _split(call, text))
+    if len(found) > _MOST_WORDS:
+        return call, [LOOSE + call.unknown("many")]
+    texts = []
+    for chunks in found:
+        text = "".join(chunk.value for chunk in chunks)
+        is_glob = any(not chunk.quoted and patterns.has_wildcard(chunk.value) for chunk in chunks)
+        call, matches = _glob(call, text) if is_glob else (call, [text])
+        texts += matches
+    return call, texts
 
-    def extend(text: str, active: bool) -> None:
-        before, is_pattern = fields[-1] or ("", False)
-        special = "*" in text or "?" in text or "]" in text.partition("[")[2] or re.search(r"\{.*(,|\.\.)", text[:999])
-        fields[-1] = (before + text, is_pattern or (active and bool(special)))
 
-    for piece in pieces:
-        for place, text in enumerate(piece.strings):
-            fields += [None] if place else []
-            if piece.quoted or piece.literal:
-                extend(text, not piece.quoted)
-            elif "IFS" in call.state.variables and text and not is_count(text):
-                extend(LOOSE + call.unknown("split"), False)
-            else:
-                for number, chunk in enumerate(re.split(r"[ \t\n]+", text)):
-                    fields += [None] if number else []
-                    if chunk:
-                        solid = is_count(chunk) or is_known(chunk.replace(ROOT, "")) or chunk[0] == "/"
-                        extend(chunk if solid else LOOSE + chunk, True)
-    found = [field for field in fields if field]
-    return found if len(found) <= _MOST_WORDS else [(LOOSE + call.unknown("many"), False)]
+def _split(call: Call, text: str) -> list[str | None]:
+    """An unknown may hold blanks, unless it is a number or part of an absolute path."""
+    if "IFS" in call.state.variables and text and not is_count(text):
+        return [LOOSE + call.unknown("split")]
+    return [
+        (chunk or None) if is_count(chunk) or is_known(chunk.replace(ROOT, "")) or chunk[0] == "/" else LOOSE + chunk
+        for chunk in split_text(text)
+    ]
 
 
 def _glob(call: Call, pattern: str) -> tuple[Call, list[str]]:
-    if "*" not in pattern and "?" not in pattern and "[" not in pattern:
-        return call, _braces(call, pattern)
     check = call._replace(argv=(pattern,)).check(Kind.EXISTS)
     call = call.using(frozenset({(check, Way.OUTPUT)}))
     if call.is_empty_glob(pattern):
         call = call.vacant(check, f"`{display(pattern)}` matches no file", "fail when nothing matches")
         return call, [] if "nullglob" in call.state.options else [pattern]
     return call, [re.sub(r"[*?]+|\[.*\]", LOOSE, pattern)]
-
-
-def _braces(call: Call, word: str) -> list[str]:
-    found = re.fullmatch(r"([^{}]*)\{([^{}]*)\}([^{}]*)", word)
-    if found and (span := re.fullmatch(r"([1-9]?\d)\.\.([1-9]?\d)", found[2])) and int(span[1]) <= int(span[2]):
-        return [f"{found[1]}{number}{found[3]}" for number in range(int(span[1]), int(span[2]) + 1)]
-    if found and "," in found[2]:
-        return [found[1] + option + found[3] for option in found[2].split(",")]
-    return [LOOSE + call.unknown("braces")]
 
 
 def _part(machine: Machine, part: sh.Part, state: State, frame: Frame) -> list[tuple[State, tuple[str, ...]]]:
@@ -165,7 +160,7 @@ def arithmetic(call: Call, text: str) -> tuple[State, Range]:
         value = "".join(words[:1])
         return ANY if value[:1] == "0" and value != "0" else bounds_of(value or "0") or ANY
 
-    value, assigned = calculate(text, lookup)
+    value, assigned = calculate(text, lookup, bounds_of)
     state = call.state
     for name, bounds in assigned.items():
         state = call.machine.assign(
@@ -253,9 +248,8 @@ def _elements(call: Call, part: sh.Parameter) -> tuple[Call, tuple[str, ...]]:
 def _parameter(call: Call, part: sh.Parameter) -> list[tuple[State, tuple[str, ...]]]:
     inherited = part.name not in call.state.variables and part.name.isidentifier()
     call, words = _elements(call, part)
-    operator, text = part.operator, " ".join(words)
     many = part.name == "@" or (part.index is not None and part.index.literal == "@")
-    if operator.lstrip(":") in ("-", "=", "+", "?"):
+    if parameters.tests_if_set(part):
         return _with_default(call, part, words, inherited)
     unset = not words and not many and part.name != "*"
     # An upper-case name that the script never sets is taken to be given by whoever runs it.
@@ -264,12 +258,10 @@ def _parameter(call: Call, part: sh.Parameter) -> list[tuple[State, tuple[str, .
     aborted = [(_abort(call), words)] if "nounset" in call.state.options and (unset or doubtful or joined_paths) else []
     if unset and aborted:
         return aborted
-    if not operator or operator in ("names", "keys"):
+    if part.operator in ("", "names", "keys"):
         return [(call.state, words if many else words or ("",)), *aborted]
-    ends = [(call.state, "")]
-    for operand in part.operands[-1:]:
-        ends = text_of(call.machine, operand, call.state, call.frame)
-    return [(state, (LOOSE * many + _edited(call, operator, text, operand),)) for state, operand in ends] + aborted
+    paths = operands_of(call, part.operands)
+    return [(state, (LOOSE * many + _edited(call, part, words, operands),)) for state, operands in paths] + aborted
 
 
 def _abort(call: Call) -> State:
@@ -299,11 +291,14 @@ def _with_default(
     return ends
 
 
-def _edited(call: Call, operator: str, text: str, pattern: str) -> str:
-    if operator in ("^^", ",,") and not pattern and is_known(text):
-        return text.upper() if operator == "^^" else text.lower()
-    if (operator, pattern) == ("%", "/*") and "/" in text and is_known(text.rpartition("/")[2]):
+def _edited(call: Call, part: sh.Parameter, words: tuple[str, ...], operands: list[Segments]) -> str:
+    """The result of an operator that edits a text. It is unknown unless it is certain."""
+    text, given = " ".join(words), [joined(segments) for segments in operands]
+    if operands and parameters.takes_pattern(part):
+        given[0] = as_pattern(operands[0])
+    if (part.operator, given) == ("%", ["/*"]) and "/" in text and is_known(text.rpartition("/")[2]):
         return text.rpartition("/")[0]
-    if operator in ("#", "##", "%", "%%") and is_known(text + pattern) and not set(pattern) & set("*?[\\"):
-        return text.removeprefix(pattern) if operator[0] == "#" else text.removesuffix(pattern)
-    return call.unknown("edited") if text else ""
+    # On a list, an operator works on the items and not on their joined text.
+    is_list = part.name in ("@", "*") or (part.index is not None and part.index.literal in ("@", "*"))
+    result = parameters.edit(text, part.operator, given) if not is_list and is_known(text + "".join(given)) else None
+    return result if result is not None else call.unknown("edited") if text else ""

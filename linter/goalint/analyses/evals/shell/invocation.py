@@ -10,13 +10,14 @@ from goalint.analyses.evals.shell import builtins, expansion, launchers, tools
 from goalint.analyses.evals.shell.call import Call
 from goalint.analyses.evals.shell.expansion import SUBSTITUTED
 from goalint.analyses.evals.shell.state import GUARD, NONE, STATUS, USED, Causes, Frame, Jump, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, is_known
+from goalint.analyses.evals.shell.unknowns import LOOSE
 from goalint.engine.facts import shell as sh
+from goalint.engine.shell.builtins import Declaration, declaration_in
+from goalint.engine.shell.unknowns import is_known
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import Machine, States
 
-_DECLARATIONS = ("local", "declare", "typeset", "export", "readonly")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin")
 _STREAMS = {"/dev/null": "", "/dev/stdout": "1", "/dev/stderr": "2", "/dev/tty": ""}
 
@@ -24,8 +25,8 @@ _STREAMS = {"/dev/null": "", "/dev/stdout": "1", "/dev/stderr": "2", "/dev/tty":
 def run_simple(machine: Machine, node: sh.Simple, start: State, frame: Frame) -> States:
     if SUBSTITUTED in start.variables:
         start = start.holding(SUBSTITUTED, ())
-    if node.name in _DECLARATIONS and node.name not in start.functions:
-        return _declare(Call(machine, start, frame, node.at, (node.name,)), node)
+    if (declaration := declaration_in(node)) and node.name not in start.functions:
+        return _declare(Call(machine, start, frame, node.at, (declaration.command,)), declaration)
     ends = []
     for state, argv in expansion.fields_of(machine, node.words, start, frame):
         call = Call(machine, state, frame, node.at, argv)
@@ -74,14 +75,15 @@ def _restored(state: State, before: State, names: list[str]) -> State:
     return state
 
 
-def _assign(call: Call, assignment: sh.Assignment, prepare: Callable[[State], State] = lambda state: state) -> States:
+def _assign(call: Call, assignment: sh.Assignment, prepare: Callable[[State, str], State] | None = None) -> States:
+    """`prepare` declares the variable, after its value is expanded and before it is set."""
     machine, name, ends = call.machine, assignment.name, []
     if call.state.jump:
         return [call.state]
     is_array = any(isinstance(part, sh.Array) for part in assignment.value.parts)
-    for state, pieces in expansion.pieces_of(machine, assignment.value, call.state.because(USED, NONE), call.frame):
-        words = pieces[0].strings if is_array else (expansion.joined(pieces),)
-        here = call._replace(state=prepare(state), at=assignment.at)
+    for state, segments in expansion.segments_of(machine, assignment.value, call.state.because(USED, NONE), call.frame):
+        words = tuple(segments[0].values) if is_array else (expansion.joined(segments),)
+        here = call._replace(state=prepare(state, name) if prepare else state, at=assignment.at)
         if assignment.append or assignment.index:
             here, old = expansion.variable(here, name)
             words = (*old, *words) if is_array else ("".join(old[:1]) + words[0], *old[1:])
@@ -91,31 +93,29 @@ def _assign(call: Call, assignment: sh.Assignment, prepare: Callable[[State], St
     return ends
 
 
-def _declare(call: Call, node: sh.Simple) -> States:
+def _declare(call: Call, declaration: Declaration) -> States:
     """`local` and its like succeed whatever their `$(…)` did."""
-    flags = "".join(word.literal or "" for word in node.words[1:] if (word.literal or "").startswith("-"))
-    is_local = call.frame.calls and call.name in ("local", "declare", "typeset") and "g" not in flags
-    if set(flags) & set("pfFn"):
-        return call.program(Kind.ENVIRONMENT) if "n" not in flags else launchers.anything(call)
+    if declaration.letters & set("pfFn"):
+        return launchers.anything(call) if "n" in declaration.letters else call.program(Kind.ENVIRONMENT)
+
+    def prepare(state: State, name: str) -> State:
+        if call.frame.calls and declaration.makes_locals:
+            state = _localised(state, name, call.frame.calls)
+        if declaration.exports:
+            state = state._replace(exported=state.exported | {name})
+        return state.holding(f"<typed {name}>", ()) if declaration.letters & set("Ailu") else state
+
     states = [call.state]
-    for word in node.words[1:]:
+    for word in declaration.operands:
         assignment = sh.assignment_in(word)
         name = assignment.name if assignment else word.literal
         if name is None:
             ends = [pair for state in states for pair in expansion.fields_of(call.machine, [word], state, call.frame)]
             states = [builtins.forget_variables(call.on(state), exported_only=True) for state, _ in ends]
-        elif not name.startswith("-"):
-
-            def prepare(state: State, name: str = name) -> State:
-                state = _localised(state, name, call.frame.calls) if is_local else state
-                if call.name == "export" or "x" in flags:
-                    state = state._replace(exported=state.exported | {name})
-                return state.holding(f"<typed {name}>", ()) if set(flags) & set("Ailu") else state
-
-            if assignment:
-                states = [end for state in states for end in _assign(call.on(state), assignment, prepare)]
-            else:
-                states = [prepare(state) for state in states]
+        elif assignment:
+            states = [end for state in states for end in _assign(call.on(state), assignment, prepare)]
+        else:
+            states = [prepare(state, name) for state in states]
     status = int(call.name == "local" and not call.frame.calls)
     return [state if state.jump else state.ending(status, state.why(GUARD)) for state in states]
 

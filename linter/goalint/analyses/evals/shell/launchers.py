@@ -4,41 +4,29 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Check, Kind
 from goalint.analyses.evals.shell import builtins, invocation, tools
 from goalint.analyses.evals.shell.call import Call
 from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, Jump, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, display, is_known, known_pieces
+from goalint.analyses.evals.shell.unknowns import LOOSE, display
 from goalint.analyses.evals.shell.world import in_tree
 from goalint.engine.facts import shell as sh
+from goalint.engine.shell.unknowns import is_known, known_pieces
+from goalint.engine.shell.wrappers import SHELLS, Unwrapped, WrapperKind, unwrap
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import States
 
-WRAPPERS = {
-    "env": ("-u", "-C"),
-    "command": (),
-    "builtin": (),
-    "exec": ("-a",),
-    "time": ("-f", "-o"),
-    "nice": ("-n",),
-    "nohup": (),
-    "sudo": ("-u", "-g"),
-    "stdbuf": (),
-    "timeout": ("-k", "-s"),
-}
-"""Commands that end as the command in their arguments does, each with its options that take a value."""
-SHELLS = ("bash", "sh", "dash", "zsh", "ksh")
 _SETTINGS = ("activate", ".env", ".envrc", ".bashrc", ".profile", ".bash_profile", "env")
 _IDLE_SCRIPT = r"""\s*((process\.)?exit\(? ?0?\)?|(console\.log|print|puts)\(? ?(['"])[^'"$#@]*\4\)?|true|1);?\s*"""
 
 
 def launcher_for(call: Call) -> Callable[[Call], States] | None:
-    if call.name in WRAPPERS:
-        return _wrapper
+    if wrapped := unwrap((call.name, *call.argv[1:]), [WrapperKind.TRANSPARENT]):
+        return lambda call: _wrapper(call, wrapped)
     if call.name in SHELLS:
         return _shell
     if re.fullmatch(r"python[0-9.]*", call.name):
@@ -58,25 +46,23 @@ def anything(call: Call) -> States:
     return ends + [end._replace(jump=Jump.EXIT) for end in ends if end.status]
 
 
-def _wrapper(call: Call) -> States:
-    words, name, state = list(call.argv[1:]), call.name, call.state
-    if name == "command" and words[:1] in (["-v"], ["-V"]):
+def _wrapper(call: Call, wrapped: Unwrapped) -> States:
+    name, state = wrapped.name, call.state
+    if wrapped.runs_nothing:
         return call.either(call.check(Kind.ENVIRONMENT), call.argv, call.unknown())
-    if name == "env" and "-C" in words:
+    if name == "env" and "-C" in call.argv:
         return call.program()
-    while words and (words[0].startswith("-") or (name in ("env", "sudo") and "=" in words[0])):
-        variable, equals, value = (word := words.pop(0)).partition("=")
-        words = words[1:] if word in WRAPPERS[name] else words
-        if equals and variable.isidentifier():
+    for place in wrapped.assignments:
+        variable, _, value = call.argv[place].partition("=")
+        if variable.isidentifier():
             state = state.holding(variable, (value,), call.used)._replace(exported=state.exported | {variable})
-    words = words[1:] if name == "timeout" else words
-    if not words:
+    if not wrapped.command:
         if name == "exec":
             return _redirect_for_good(call)
         return call.using(frozenset({(call.check(Kind.ENVIRONMENT), Way.OUTPUT)})).done(0, call.unknown())
-    inner = call._replace(argv=tuple(words), state=state)
+    inner = call._replace(argv=tuple(wrapped.command), state=state)
     ends = invocation.dispatch(inner, functions=name == "time")
-    if name == "timeout" and (inner.name in (*SHELLS, "sleep", "tail")):
+    if name in ("timeout", "gtimeout") and inner.name in (*SHELLS, "sleep", "tail"):
         ends.append(call.outcome(call.check(Kind.RUN), 124))
     if name == "exec":
         return [end._replace(jump=Jump.EXIT, traps={}) for end in ends]
@@ -94,8 +80,8 @@ def _redirect_for_good(call: Call) -> States:
 
 
 def _shell(call: Call) -> States:
-    options, rest = builtins.with_options(frozenset(), list(call.argv[1:]))
-    rest = rest[rest[:1] in (["--"], ["-"]) :]
+    options, operands = builtins.with_options(frozenset(), call.argv[1:])
+    rest = operands or ()
     if "n" in options:
         return call.either(call.check(Kind.CONTENT, *rest), output=call.unknown())
     options |= {"inherit_errexit"} if call.name != "bash" else set()
@@ -111,7 +97,7 @@ def _shell(call: Call) -> States:
 def _own_script(call: Call) -> States:
     text = call.state.files[call.path(call.argv[0])] or ""
     is_shell = not text.startswith("#!") or re.match(r"#!\S*(/|env )(ba)?sh\n", text)
-    return _child(call, text, frozenset(), list(call.argv[1:])) if is_shell else call.program()
+    return _child(call, text, frozenset(), call.argv[1:]) if is_shell else call.program()
 
 
 def _parsed(call: Call, text: str | None) -> sh.Block | None:
@@ -128,7 +114,7 @@ def _inside(call: Call) -> Call:
     return call._replace(frame=frame.within(call.at))
 
 
-def _child(call: Call, text: str, options: frozenset[str], arguments: list[str]) -> States:
+def _child(call: Call, text: str, options: frozenset[str], arguments: Sequence[str]) -> States:
     """A new shell, which inherits only the exported variables."""
     body, state = _parsed(call, text), call.state
     if body is None or not options <= builtins.FOLLOWED_OPTIONS:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
 
 from goalint.analyses.evals.model import Check, Kind, Predicate, Vacancy
 from goalint.analyses.evals.shell import conditions, expansion, invocation, loops
@@ -25,7 +24,7 @@ from goalint.analyses.evals.shell.unknowns import Unknowns
 from goalint.analyses.evals.shell.world import Premise, Tree
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import shell as sh
-from goalint.languages.shell.frontend import parse_shell
+from goalint.languages.shell.frontend import parse_cached
 
 STEPS = 60_000
 """How many commands may be followed for one predicate, over all of its paths."""
@@ -53,9 +52,8 @@ class Machine:
         self._steps = 0
 
     @staticmethod
-    @lru_cache(maxsize=256)
     def parse(text: str) -> sh.Script:
-        return parse_shell(text)
+        return parse_cached(text)
 
     def assign(self, state: State, name: str, words: tuple[str, ...], causes: Causes) -> State:
         self._written.append(name)

@@ -10,26 +10,22 @@ from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame, from_b
 from goalint.analyses.evals.shell import tools
 from goalint.analyses.evals.shell.call import Call
 from goalint.analyses.evals.shell.state import STATUS, Way
-from goalint.analyses.evals.shell.unknowns import is_known, known_pieces
 from goalint.analyses.evals.shell.world import Premise, in_tree
+from goalint.engine.shell.options import split_options
+from goalint.engine.shell.tools import GREP_LETTERS
+from goalint.engine.shell.unknowns import is_known, known_pieces
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import States
 
-_LONG = {"--quiet": "q", "--silent": "q", "--count": "c", "--invert-match": "v", "--ignore-case": "i", "--regexp": "e"}
-_LONG |= {"--fixed-strings": "F", "--extended-regexp": "E", "--recursive": "r", "--line-regexp": "x"}
-_VALUED = ("--include", "--exclude", "--exclude-dir", "--glob", "--type", "--regexp")
+_LONG_VALUED = ("--include", "--exclude", "--exclude-dir", "--glob", "--type", "--regexp")
 _DECIDABLE = frozenset("qcviFEGxwesnHhoa")
 _ANY_LINE = ("", ".*", "^", "$", "^.*$")
 
 
 def grep(call: Call) -> States:
-    words = list(call.argv[1:])
-    for place, word in enumerate(words[:-1]):
-        if word in _VALUED:
-            words[place : place + 2] = f"{word}={words[place + 1]}", "-s"
-    written, operands = tools.split_options(tuple(words), "efmABCdgtT" if call.name == "rg" else "efmABCd")
-    options = {_LONG.get(name, name): values for name, values in written.items()}
+    written, operands = split_options(call.argv[1:], "efmABCdgtT" if call.name == "rg" else "efmABCd", _LONG_VALUED)
+    options = {GREP_LETTERS.get(name, name): values for name, values in written.items()}
     if "f" in options or not (operands or "e" in options):
         return call.program(Kind.TEXT)
     patterns = options["e"] if "e" in options else [operands.pop(0)]

@@ -12,8 +12,11 @@ from goalint.analyses.evals.model import Check, Kind
 from goalint.analyses.evals.shell import searching
 from goalint.analyses.evals.shell.call import Call
 from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, ROOT, TEMPORARY, display, is_count, is_known
+from goalint.analyses.evals.shell.unknowns import LOOSE, ROOT, TEMPORARY, display, is_count
 from goalint.analyses.evals.shell.world import Premise, in_tree
+from goalint.engine.shell.options import split_options as split_options
+from goalint.engine.shell.tools import PATH_PARTS
+from goalint.engine.shell.unknowns import is_known
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import States
@@ -64,30 +67,6 @@ def run(call: Call) -> States:
     if call.name in _TOOLCHAINS and call.argv[1:] in (("version",), ("--version",), ("-V",), ("env",)):
         return [call.outcome(call.check(Kind.ENVIRONMENT), 0, call.unknown())]
     return _TOOLS.get(call.name, run_program)(call)
-
-
-def split_options(words: tuple[str, ...], valued: str) -> tuple[dict[str, list[str]], list[str]]:
-    """A command's options with their values, and its operands."""
-    options: dict[str, list[str]] = {}
-    operands: list[str] = []
-    rest = list(reversed(words))
-    while rest:
-        word = rest.pop()
-        if word == "--":
-            operands += reversed(rest)
-            break
-        if word.startswith("--"):
-            name, _, value = word.partition("=")
-            options.setdefault(name, []).append(value)
-        elif word.startswith("-") and len(word) > 1:
-            for place, letter in enumerate(word[1:], 2):
-                value = (word[place:] or (rest.pop() if rest else "")) if letter in valued else ""
-                options.setdefault(letter, []).append(value)
-                if letter in valued:
-                    break
-        else:
-            operands.append(word)
-    return options, operands
 
 
 def read_files(call: Call, words: list[str], kind: Kind) -> tuple[list[tuple[Call, str]], States]:
@@ -275,8 +254,7 @@ def _path_tool(call: Call) -> States:
     word = operands[0] if len(operands) == 1 else LOOSE
     if not is_known(word.replace(ROOT, "")) or (word == ROOT and call.name != "realpath"):
         return call.done(0, call.unknown())
-    parts = {"dirname": posixpath.dirname(word.rstrip("/")) or ".", "basename": posixpath.basename(word.rstrip("/"))}
-    return call.done(0, parts.get(call.name, call.path(word)) + "\n")
+    return call.done(0, PATH_PARTS.get(call.name, call.path)(word) + "\n")
 
 
 def _seq(call: Call) -> States:

@@ -7,6 +7,9 @@ import re
 from collections.abc import Hashable
 
 from goalint.base.errors import Unreadable
+from goalint.engine.shell.arithmetic import Range
+from goalint.engine.shell.unknowns import UNKNOWNS
+from goalint.engine.shell.unknowns import is_known as is_known
 
 LOOSE = "\U000f0000"
 """Marks a word that may really be any number of words."""
@@ -16,10 +19,6 @@ TEMPORARY = "/\U000f0002"
 """Where `mktemp` makes things."""
 
 _TEXT, _COUNT, _POSITIVE, _ROOM = 0xF0010, 0x100000, 0x108000, 0x7F00
-_UNKNOWN = "[\U000f0000-\U0010ffff]"
-
-Range = tuple[float, float]
-ANY: Range = (-math.inf, math.inf)
 
 
 class Unknowns:
@@ -43,21 +42,12 @@ class Unknowns:
         return self._numbers.setdefault(origin, len(self._numbers))
 
 
-def is_known(text: str) -> bool:
-    return text.isascii() or max(text) < LOOSE
-
-
 def is_count(text: str) -> bool:
     return len(text) == 1 and ord(text) >= _COUNT
 
 
 def may_be_empty(text: str) -> bool:
     return all(ord(LOOSE) <= ord(letter) < _COUNT for letter in text)
-
-
-def known_pieces(text: str) -> list[str]:
-    """The stretches between the unknowns."""
-    return re.split(_UNKNOWN, text)
 
 
 def bounds_of(text: str) -> Range | None:
@@ -73,4 +63,4 @@ def display(text: str) -> str:
     if is_known(text):
         return text
     text = text.replace(ROOT + "/", "").replace(ROOT, ".").replace(TEMPORARY, "/tmp")
-    return re.sub(_UNKNOWN + "+", "…", text)
+    return re.sub(UNKNOWNS.pattern + "+", "…", text)

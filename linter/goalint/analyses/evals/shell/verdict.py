@@ -9,10 +9,11 @@ from goalint.analyses.evals.expectations import shows
 from goalint.analyses.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict, in_order
 from goalint.analyses.evals.shell.machine import Machine
 from goalint.analyses.evals.shell.state import NONE, STATUS, VACANT, Causes, Frame, State, Way
-from goalint.analyses.evals.shell.unknowns import ROOT, is_known, known_pieces
+from goalint.analyses.evals.shell.unknowns import ROOT
 from goalint.analyses.evals.shell.world import Premise, Tree
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap
+from goalint.engine.shell.unknowns import is_known, known_pieces
 
 _OUTPUT = "|output"
 

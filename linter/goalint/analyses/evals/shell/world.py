@@ -10,7 +10,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.shell.unknowns import ROOT, is_known
+from goalint.analyses.evals.shell.unknowns import ROOT
+from goalint.engine.shell.unknowns import is_known
 from goalint.repo.snapshot.trees import Snapshot
 
 if TYPE_CHECKING:

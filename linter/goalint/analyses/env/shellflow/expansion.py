@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
 
 from goalint.analyses.env.model import HOLE, Style, fits
-from goalint.analyses.env.shellflow import files, scans, strings
+from goalint.analyses.env.shellflow import files, scans
 from goalint.analyses.env.shellflow.machine import PLACEHOLDER, Machine
 from goalint.analyses.env.shellflow.values import (
     ANY_NUMBER,
@@ -26,15 +25,17 @@ from goalint.analyses.env.shellflow.values import (
     opaque,
     spreading,
     text_of,
+    transformed,
+    with_holes,
+    with_unknowns,
 )
-from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
+from goalint.engine.shell import parameters, patterns, words
+from goalint.engine.shell.arithmetic import integer, variables_in
 
-_BRACES = re.compile(r"\{([^{},]*+(?:,[^{},]*+)+|\d{1,2}\.\.\d{1,2})\}")
 _SPECIAL = re.compile(f"[*?{{]|{PLACEHOLDER}")
 _GLOB = re.compile(r"\*+|\?")
-_OPERAND = re.compile(r"(?<![\w#])((?:[A-Za-z_]|\{\?\})(?:\w|\{\?\})*+)\s*(=(?!=)|\+\+|--|[-+*/%|&^]=|\[)?")
 
 
 def expand(m: Machine, word: sh.Word) -> Value:
@@ -44,64 +45,59 @@ def expand(m: Machine, word: sh.Word) -> Value:
 
 def pattern(m: Machine, word: sh.Word) -> Value:
     """A word as a pattern, with a backslash before each quoted wildcard."""
+    values = [_part(m, part) for part in word.parts]
+    quoted = [getattr(part, "quoted", False) for part in word.parts]
+    return joined(
+        [mapped(value, _quote) if is_quoted else value for value, is_quoted in zip(values, quoted, strict=True)]
+    )
 
-    def quoting(text: str) -> str:
-        return HOLE.join(re.sub(r"[*?\[\\]", r"\\\g<0>", part) for part in text.split(HOLE))
 
-    return joined([mapped(_part(m, p), quoting) if getattr(p, "quoted", False) else _part(m, p) for p in word.parts])
+def _quote(template: str) -> str:
+    return with_holes(patterns.quote(with_unknowns(template)))
 
 
 def fields(m: Machine, word: sh.Word) -> list[Value]:
     """A word as arguments, after braces, splitting and globs."""
     if len(word.parts) == 1 and isinstance(only := word.parts[0], sh.Text) and not _SPECIAL.search(only.value):
         return [constant(only.value)]
-    return [field for variant in _brace_variants(word.parts) for field in _fields(m, variant)]
+    variants = words.expand_braces(word)
+    if variants is None:
+        return [spreading(opaque(expand(m, word)))]
+    return [
+        joined([chunk.value for chunk in chunks])
+        for variant in variants
+        for chunks in words.fields((_segment(m, part) for part in variant.parts), lambda value: _cut(m, value))
+    ]
 
 
-def _brace_variants(parts: tuple[sh.Part, ...]) -> list[tuple[sh.Part, ...]]:
-    done: list[tuple[sh.Part, ...]] = []
-    pending = [parts]
-    while pending:
-        parts = pending.pop()
-        for place, part in enumerate(parts if len(done) + len(pending) < limits.ALTERNATIVES else ()):
-            if isinstance(part, sh.Text) and not part.quoted and (found := _BRACES.search(part.value)):
-                first, dots, last = found.group(1).partition("..")
-                ranged = dots and "," not in found.group(1)
-                options = map(str, range(int(first), int(last) + 1)) if ranged else found.group(1).split(",")
-                texts = [part.value[: found.start()] + option + part.value[found.end() :] for option in options]
-                pending += [(*parts[:place], sh.Text(text), *parts[place + 1 :]) for text in reversed(texts)]
-                break
-        else:
-            done.append(parts)
-    return done
+def _segment(m: Machine, part: sh.Part) -> words.Segment[Value]:
+    if isinstance(part, sh.Text) and not part.quoted and part.value != "?" and _GLOB.search(part.value):
+        names = _GLOB.sub(HOLE, part.value).replace(PLACEHOLDER, HOLE)
+        return words.Segment(part, [(Piece(names, computed=True, spread=True),)])
+    return words.Segment(
+        part, _items(m, part) if isinstance(part, sh.Parameter) and _is_list(part) else [_part(m, part)]
+    )
 
 
-def _fields(m: Machine, parts: tuple[sh.Part, ...]) -> list[Value]:
-    result: list[Value] = []
-    for part in parts:
-        items = _items(m, part) if isinstance(part, sh.Parameter) and _is_list(part) else [_part(m, part)]
-        if isinstance(part, sh.Text):
-            if not part.quoted and part.value != "?" and _GLOB.search(part.value):
-                items = [(Piece(_GLOB.sub(HOLE, part.value).replace(PLACEHOLDER, HOLE), computed=True, spread=True),)]
-        elif isinstance(part, sh.Parameter | sh.Substitution) and not part.quoted:
-            items = [field for item in items for field in split(item, separators(m))]
-        if result and items:
-            result[-1] = joined([result[-1], items.pop(0)])
-        result += items
-    return result
+def _cut(m: Machine, value: Value) -> list[Value | None]:
+    """The value's fields, with None at each end at which it certainly has a separator."""
+    at = tuple(separators(m))
+    before = [None] if all(piece.text.startswith(at) for piece in value) else []
+    after = [None] if all(piece.text.endswith(at) for piece in value) else []
+    return [*before, *split(value, "".join(at)), *after]
 
 
 def separators(m: Machine) -> str:
     chosen = m.variable("IFS")
     text = text_of(chosen.value) if chosen.value else None
-    return " \t\n" if text is None else text
+    return words.DEFAULT_SEPARATORS if text is None else text
 
 
-def split(value: Value, at: str) -> list[Value]:
-    """An unquoted expansion's fields."""
-    cutter = re.compile(f"[{re.escape(at)}]" if at else "(?!)")
+def split(value: Value, at: str = words.DEFAULT_SEPARATORS) -> list[Value]:
+    """An unquoted expansion's fields. Alternatives that differ in their number give one item that spreads."""
     lists = [
-        [spreading((piece.saying(text),), HOLE in text) for text in cutter.split(piece.text) if text] for piece in value
+        [spreading((piece.saying(text),), HOLE in text) for text in words.split_text(piece.text, at) if text]
+        for piece in value
     ]
     if len(lists) == 1:
         return list(lists[0])
@@ -153,7 +149,7 @@ def _items(m: Machine, part: sh.Parameter) -> list[Value]:
         return list(variable.keys or [ANY_NUMBER])
     operands = [expand(m, word) if part.operator[:1] in ":-+=?" else pattern(m, word) for word in part.operands]
     if part.operator == ":":
-        start = strings.integer(text_of(operands[0])) if len(operands) == 1 else None
+        start = integer(text_of(operands[0])) if len(operands) == 1 else None
         if start is None or start < 0:
             return [spreading(either(items))]
         return list(items_from(items, max(start - (part.name in "@*"), 0)))
@@ -162,7 +158,7 @@ def _items(m: Machine, part: sh.Parameter) -> list[Value]:
         return [field for word in part.operands for field in fields(m, word)] if items else []
     if part.operator.endswith(("-", "=")):
         return items or operands
-    result = [_operated(item, part.operator, operands) for item in items]
+    result = [_edited(item, part.operator, operands) for item in items] if part.operator.strip(":?") else items
     return [joined(result, separators(m)[:1])] if part.index and part.index.literal == "*" and part.quoted else result
 
 
@@ -187,16 +183,16 @@ def _parameter(m: Machine, part: sh.Parameter) -> Value:
         return opaque(value)
     if not part.operator:
         return value
-    if part.operator.lstrip(":") in ("-", "=", "+", "?"):
+    if parameters.tests_if_set(part):
         return _defaulted(m, part, value, site)
     if part.operator == ":":
-        return _operated(value, ":", [arithmetic(m, expand(m, word), site) for word in part.operands])
+        return _edited(value, ":", [arithmetic(m, expand(m, word), site) for word in part.operands])
     operands = [(expand if place else pattern)(m, word) for place, word in enumerate(part.operands)]
     if part.operator == "@" and operands == [constant("P")]:
         return m.capture(lambda: m.run_text(mapped(value, lambda text: f'echo -n "{text}"'), site, "${…@P}"))
     if operands and part.operator != "@":
         scans.compared(m, value, operands[0], site, whole=False)
-    return _operated(value, part.operator, operands)
+    return _edited(value, part.operator, operands)
 
 
 def _of_zsh(m: Machine, part: sh.Parameter, site: Site) -> Value:
@@ -223,7 +219,7 @@ def _subject(m: Machine, part: sh.Parameter, site: Site) -> Value:
         pairs = zip(variable.keys, variable.items, strict=False)
         items = [item for key, item in pairs if any(_may_equal(a.text, b.text) for a in key for b in index)]
         return spreading(either(items), False)
-    number = None if _means_all(part.index) else strings.integer(text_of(arithmetic(m, index, site)))
+    number = None if _means_all(part.index) else integer(text_of(arithmetic(m, index, site)))
     if number is None or number < 0:
         return spreading(either(variable.items), False)
     return item_at(variable.items, number) or EMPTY
@@ -250,52 +246,27 @@ def _defaulted(m: Machine, part: sh.Parameter, value: Value, site: Site) -> Valu
     return result
 
 
-def _operated(value: Value, operator: str, operands: list[Value]) -> Value:
-    def apply(text: str, given: list[str]) -> str | None:
-        first, second = [*given, "", ""][:2]
-        if change := strings.CASE_CHANGES.get(operator + first):
-            return change(text)
-        if operator.startswith(("#", "%")):
-            return strings.trimmed(text, operator, first)
-        if operator.startswith("/"):
-            return strings.replaced(text, operator, first, second)
-        start, length = strings.integer(first or "0"), strings.integer(second)
-        if operator != ":" or HOLE in text or start is None or (second and length is None):
-            return None
-        return text[start:][:length]
-
-    return transformed(value, operands, apply) if operator.strip(":?") or operator == ":" else value
-
-
-def transformed(value: Value, operands: Iterable[Value], apply: Callable[[str, list[str]], str | None]) -> Value:
-    """`apply` for each choice of the value and the operands. Where it gives None, the result is a hole."""
-    choices: list[tuple[Piece, ...]] = [(piece,) for piece in value]
-    for operand in operands:
-        if len(choices) * len(operand) > limits.ALTERNATIVES:
-            operand = opaque(operand)
-        choices = [(*choice, piece) for choice in choices for piece in operand]
-    results = (apply(choice[0].text, [piece.text for piece in choice[1:]]) for choice in choices)
-    return either(
-        (combined(HOLE if text is None else text, choice),) for text, choice in zip(results, choices, strict=True)
-    )
+def _edited(value: Value, operator: str, operands: list[Value]) -> Value:
+    return transformed(value, operands, lambda text, given: parameters.edit(text, operator, given))
 
 
 def arithmetic(m: Machine, expression: Value, site: Site, depth: int = 0) -> Value:
     """Arithmetic reads each bare name, and then any name that is that variable's value."""
     inputs = [expression]
     for piece in expression:
-        for name, operator in _OPERAND.findall(piece.text):
+        for use in variables_in(with_unknowns(piece.text)):
             m.step()
+            name = with_holes(use.name)
             if name.startswith(HOLE) or (piece.trail and not name.isupper() and m.variable(name).inherited):
                 continue
-            if operator != "=":
+            if use.reads:
                 value = m.lookup(name, site, "$((…))", piece if piece.trail or piece.choice else None)
                 names = tuple(each for each in value if each.text.isupper() and each.text.isidentifier())
                 inputs.append(arithmetic(m, names, site, depth + 1) if names and depth < 3 else value)
-            if operator not in ("", "[") or re.search(rf"(?:\+\+|--)\s*{re.escape(name)}\b", piece.text):
+            if use.assigns:
                 m.assign(name, opaque(*inputs), site)
     only = text_of(expression)
     if len(inputs) == 2 and only and only.strip().isidentifier():
         expression = inputs[1]
     texts = certain(expression)
-    return expression if texts and all(strings.integer(text) is not None for text in texts) else opaque(*inputs)
+    return expression if texts and all(integer(text) is not None for text in texts) else opaque(*inputs)

@@ -3,6 +3,7 @@
 import re
 
 _LETTERS = {"a": "\a", "b": "\b", "e": "\x1b", "E": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+# Matches what follows the backslash in `\x41`, `\u00e9` and `\n`.
 _OTHERS = r"x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[abeEfnrtv\\'\"?]"
 
 

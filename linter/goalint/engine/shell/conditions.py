@@ -1,4 +1,7 @@
-"""Turns the words of `[[ … ]]`, `[ … ]` or `test` into the question that they ask."""
+"""Parses the words of `[[ … ]]`, `[ … ]` or `test` into the condition that they ask.
+
+! -f a -o b = c    # Logic("||", (Logic("!", (Test("-f", a),)), Test("=", b, c)))
+"""
 
 from __future__ import annotations
 
@@ -7,18 +10,21 @@ from collections.abc import Sequence
 from goalint.base import limits
 from goalint.engine.facts.shell import Logic, Test, Word
 
-_BINARY = frozenset(("=", "==", "!=", "=~", "<", ">", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef"))
+NUMERIC_TESTS = {"-eq": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
+"""The arithmetic operator that each stands for."""
+
+_BINARY = frozenset(("=", "==", "!=", "=~", "<", ">", *NUMERIC_TESTS, "-nt", "-ot", "-ef"))
 _UNARY = frozenset(f"-{letter}" for letter in "abcdefghknoprstuvwxzGLNORS")
 
 
 def condition_in(words: Sequence[Word], keyword: bool = False) -> Test | Logic | None:
     """The question in `words`, without their brackets, or None if they ask none. `keyword` is for `[[`."""
-    reader = _Reader(words, keyword)
-    condition = reader.chain("||", 0)
-    return condition if reader.position == len(words) else None
+    parser = _ConditionParser(words, keyword)
+    condition = parser.chain("||", 0)
+    return condition if parser.position == len(words) else None
 
 
-class _Reader:
+class _ConditionParser:
     def __init__(self, words: Sequence[Word], keyword: bool) -> None:
         self._words = words
         self._texts = [word.bare if keyword else word.literal for word in words]
@@ -31,6 +37,7 @@ class _Reader:
         return found
 
     def chain(self, operator: str, depth: int) -> Test | Logic | None:
+        """Operands that `operator` joins. `&&` binds more tightly than `||`."""
         operands = []
         while operand := self.chain("&&", depth) if operator == "||" else self._term(depth):
             operands.append(operand)

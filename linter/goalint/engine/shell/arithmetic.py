@@ -1,22 +1,55 @@
-"""Shell arithmetic on ranges of integers, so that a count which is not known is still known not to be negative."""
+"""Shell arithmetic, evaluated on intervals, so that a count which is not known is still known not to be negative.
+
+    calculate("n += 1, n > 0", ...)    # with n in (0, inf): the value is TRUE, and n is assigned (1, inf)
+
+The evaluator is a recursive-descent parser with one level for each precedence. An expression with an operator that it
+does not know may have any value.
+"""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from goalint.analyses.evals.shell.unknowns import ANY, Range, bounds_of
 from goalint.base import limits
+from goalint.engine.shell.unknowns import UNKNOWN
 
+Range = tuple[float, float]
+"""The least and the most that an integer can be."""
+ANY: Range = (-math.inf, math.inf)
 FALSE, TRUE, EITHER = (0, 0), (1, 1), (0, 1)
+
+# Matches `count`, `0x1f`, `++`, `<=` and `(`.
 _TOKEN = r"[A-Za-z_]\w*|\d\w*|\+\+|--|&&|\|\||[-+*/%=!<>]=|\S"
+# Matches `n`, `n +=`, `n++` and `list[`.
+_VARIABLE = re.compile(rf"(?<![\w#])([A-Za-z_{UNKNOWN}][\w{UNKNOWN}]*+)\s*(=(?!=)|\+\+|--|[-+*/%|&^]=|\[)?")
 _LEVELS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
 _LARGEST = 2**53
 
 
 class _Unsupported(Exception):
-    pass
+    """The expression is not valid, or has an operator that is not evaluated."""
+
+
+class VariableUse(NamedTuple):
+    name: str
+    reads: bool
+    assigns: bool
+
+
+def integer(text: str | None) -> int | None:
+    """The value of a decimal constant, such as `12` or ` (-3) `. One with a leading zero is octal, and gives None."""
+    found = re.fullmatch(r"\s*\(?\s*(-?(?:0|[1-9][0-9]{0,17}))\s*\)?\s*", text or "")
+    return int(found[1]) if found else None
+
+
+def variables_in(text: str) -> Iterator[VariableUse]:
+    """Each use of a variable in an expression, which need not be valid."""
+    for name, operator in _VARIABLE.findall(text):
+        assigns = operator not in ("", "[") or re.search(rf"(?:\+\+|--)\s*{name}\b", text) is not None
+        yield VariableUse(name, operator != "=", assigns)
 
 
 def compare(operator: str, left: Range, right: Range) -> Range:
@@ -38,16 +71,21 @@ def negate(value: Range) -> Range:
     return TRUE if value == FALSE else EITHER if value[0] <= 0 <= value[1] else FALSE
 
 
-def calculate(text: str, lookup: Callable[[str], Range]) -> tuple[Range, dict[str, Range]]:
-    """The value of an expression, and the variables that it assigns."""
+def calculate(
+    text: str, lookup: Callable[[str], Range], number: Callable[[str], Range | None]
+) -> tuple[Range, dict[str, Range]]:
+    """The value of an expression, and the variables that it assigns.
+
+    `lookup` gives the range of a variable. `number` gives that of any other operand, or None if it is no integer.
+    """
     tokens = re.findall(_TOKEN, text)
-    reader = _Reader(tokens, lookup)
+    evaluator = _Evaluator(tokens, lookup, number)
     try:
         # An assignment that only one branch makes cannot be applied on the way through.
         if len(tokens) <= limits.NESTING:
-            value = reader.sequence() if tokens else FALSE
-            if not reader.rest and not (reader.assigned and {"&&", "||"} & set(tokens)):
-                return value, reader.assigned
+            value = evaluator.sequence() if tokens else FALSE
+            if not evaluator.rest and not (evaluator.assigned and {"&&", "||"} & set(tokens)):
+                return value, evaluator.assigned
     except _Unsupported:
         pass
     names = [token for token in tokens if token.isidentifier()]
@@ -79,11 +117,13 @@ def _apply(operator: str, left: Range, right: Range) -> Range:
     return ANY if any(math.isfinite(end) and abs(end) > _LARGEST for end in value) else value
 
 
-class _Reader:
-    def __init__(self, tokens: list[str], lookup: Callable[[str], Range]) -> None:
+class _Evaluator:
+    def __init__(
+        self, tokens: list[str], lookup: Callable[[str], Range], number: Callable[[str], Range | None]
+    ) -> None:
         self.rest = tokens[::-1]
         self.assigned: dict[str, Range] = {}
-        self._lookup = lookup
+        self._lookup, self._number = lookup, number
 
     def _take(self, *options: str) -> str | None:
         return self.rest.pop() if self.rest and self.rest[-1] in options else None
@@ -134,6 +174,6 @@ class _Reader:
             if step := self._take("++", "--"):
                 self.assigned[token] = _apply(step[0], value, TRUE)
             return value
-        elif (token == "0" or token[0] != "0") and (number := bounds_of(token)):
+        elif (token == "0" or token[0] != "0") and (number := self._number(token)):
             return number
         raise _Unsupported
