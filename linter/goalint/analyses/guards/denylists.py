@@ -1,4 +1,12 @@
-"""Finds paths and URLs that are opened with only a denylist in the way."""
+"""Finds paths and URLs that are opened with only a denylist in the way.
+
+    def show(name):                      # the source: an outsider chooses `name`
+        if ".." in name: raise Refused   # the only validation on the way, and it is a denylist
+        return open(ROOT + name)         # the sink
+
+For each sink that is given a tainted value, here or in a helper, the validations on the way to it are collected. It is
+reported when there is at least one, and all of them are denylists.
+"""
 
 from __future__ import annotations
 
@@ -7,27 +15,27 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
-from goalint.analyses.guards.checks import Check, Checks
-from goalint.analyses.guards.conditions import Stance
-from goalint.analyses.guards.libraries import Target
+from goalint.analyses.guards.libraries import Stance, Target
 from goalint.analyses.guards.suspects import Suspects
-from goalint.analyses.guards.values import Origins, last_name, literals, operands, related
+from goalint.analyses.guards.taint import Sources, related
+from goalint.analyses.guards.validations import Validation, Validations
+from goalint.analyses.guards.values import last_name, operands
 from goalint.base.places import Role, Site
-from goalint.engine.facts.nodes import Call, Const, Expr, Field, Op, Param
+from goalint.engine.facts.nodes import Call, Expr, Field, Param
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.flow import Event
 from goalint.engine.link.program import Program
 
 _CALLER_LEVELS = 3
-_MOST_OPENINGS = 16
+_MOST_SINKS = 16
 
 
-class Opening(NamedTuple):
+class Sink(NamedTuple):
     """A call that opens something, here or in a helper."""
 
     target: Target
-    subject: Origins
+    subject: Sources
     home: Definition
     at: int
 
@@ -47,16 +55,18 @@ class Denylist(NamedTuple):
     call: Site
     opened: Site
     is_new_use: bool = False
+    """The guard is old, and the change brought only the call that relies on it."""
 
 
 class Denylists:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._checks = Checks(program)
-        self._exposed: dict[Definition, list[Opening]] = {}
+        self._validations = Validations(program)
+        self._exposed: dict[Definition, list[Sink]] = {}
         self._suspects = Suspects(program)
 
     def within(self, definitions: Iterable[Definition]) -> list[Denylist]:
+        """The denylists in front of what these definitions open."""
         found: list[Denylist] = []
         for each in definitions:
             suspect = self._suspects.may_have_denylist(each)
@@ -78,53 +88,55 @@ class Denylists:
         return found
 
     def _judges_an_argument(self, helper: Definition) -> bool:
-        denylists = (check for check in self._checks.of(helper) if check.stance is Stance.DENYLIST)
-        return any(isinstance(origin[0], Param) for check in denylists for origin in check.subject)
+        denylists = (each for each in self._validations.of(helper) if each.stance is Stance.DENYLIST)
+        return any(isinstance(source[0], Param) for each in denylists for source in each.subject)
 
     def _find(self, where: Definition, *, suspect: bool) -> Iterator[Denylist]:
         calls = self._calls(where)
-        direct = [(event, opening) for event, call in calls for opening in self._opens(where, call)]
-        # Helpers are searched for an opening only behind a denylist, which few calls are.
-        behind = [(event, call) for event, call in calls if suspect and self._denied(where, event)]
-        indirect = [(event, opening) for event, call in behind for opening in self._opens_within(where, call)]
-        for event, opening in (*direct, *indirect):
-            checks = self._bearing(where, event, opening)
-            only_denylists = checks and all(check.stance is Stance.DENYLIST for check in checks)
-            if only_denylists and not self._opened_anyway(where, checks[0], direct):
-                yield _denylist(min(checks, key=lambda check: check.at), where, event, opening)
+        direct = [(event, sink) for event, call in calls for sink in self._sinks(where, call)]
+        # Helpers are searched for a sink only behind a denylist, which few calls are.
+        behind = [(event, call) for event, call in calls if suspect and self._is_behind_denylist(where, event)]
+        indirect = [(event, sink) for event, call in behind for sink in self._sinks_within(where, call)]
+        for event, sink in (*direct, *indirect):
+            passed = self._validations_for(where, event, sink)
+            only_denylists = passed and all(each.stance is Stance.DENYLIST for each in passed)
+            if only_denylists and not self._opened_anyway(where, passed[0], direct):
+                yield _denylist(min(passed, key=lambda each: each.at), where, event, sink)
 
     def _calls(self, where: Definition) -> list[tuple[Event, Call]]:
         """The live calls that are given something from outside."""
         calls = ((event, event.node) for event in where.flow.events if isinstance(event.node, Call) and not event.dead)
-        return [(event, call) for event, call in calls if self._checks.tracer.of_all(operands(call))]
+        return [(event, call) for event, call in calls if self._validations.taint.sources_of_all(operands(call))]
 
-    def _denied(self, where: Definition, event: Event) -> bool:
-        return any(check.stance is Stance.DENYLIST for check in self._checks.before(where, event))
+    def _is_behind_denylist(self, where: Definition, event: Event) -> bool:
+        return any(each.stance is Stance.DENYLIST for each in self._validations.before(where, event))
 
-    def _bearing(self, where: Definition, event: Event, opening: Opening) -> list[Check]:
-        checks = self._checks.before(where, event)
-        return [each for each in checks if each.target is opening.target and related(each.subject, opening.subject)]
+    def _validations_for(self, where: Definition, event: Event, sink: Sink) -> list[Validation]:
+        passed = self._validations.before(where, event)
+        return [each for each in passed if each.target is sink.target and related(each.subject, sink.subject)]
 
-    def _opened_anyway(self, where: Definition, check: Check, openings: list[tuple[Event, Opening]]) -> bool:
+    def _opened_anyway(self, where: Definition, denylist: Validation, sinks: list[tuple[Event, Sink]]) -> bool:
         """Whether the value is opened when the test objects too, so that the test only picks a way to open it."""
         return any(
-            related(opening.subject, check.subject) and check in self._checks.objections(where, test, holds)
-            for event, opening in openings
+            related(sink.subject, denylist.subject) and denylist in self._validations.objections(where, test, holds)
+            for event, sink in sinks
             for test, holds in event.guards
         )
 
-    def _opens(self, where: Definition, call: Call) -> Iterator[Opening]:
+    def _sinks(self, where: Definition, call: Call) -> Iterator[Sink]:
         for target, value in self._opened_by(where, call):
-            if (subject := self._checks.tracer.origins(value)) and not self._has_fixed_host(where, target, value):
-                yield Opening(target, subject, where, call.at)
+            subject = self._validations.taint.sources(value)
+            if subject and not (target is Target.URL and self._validations.meanings.has_fixed_host(where, value)):
+                yield Sink(target, subject, where, call.at)
 
     def _opened_by(self, where: Definition, call: Call) -> Iterator[tuple[Target, Expr]]:
+        """The paths and URLs that a call of a library opens."""
         name = last_name(call)
         if name not in libraries.OPENER_WORDS and all(each.alias != name for each in where.file.imports):
             return
         owner = call.callee.owner if isinstance(call.callee, Field) else None
         row = libraries.OPENERS.get(self._program.names.qualified(where.file, call.callee) or "")
-        if row is None and owner and not self._checks.helpers(where, call):
+        if row is None and owner and not self._validations.helpers(where, call):
             if name in libraries.PATH_METHODS:
                 yield Target.PATH, owner
             elif name in libraries.PATH_TAKING_METHODS:
@@ -135,47 +147,40 @@ class Denylists:
             yield from ((row.target, value) for place, value in enumerate(call.args) if place in row.positions)
             yield from ((row.target, value) for key, value in call.keywords if key in libraries.OPENER_KEYWORDS)
 
-    def _has_fixed_host(self, where: Definition, target: Target, value: Expr) -> bool:
-        while isinstance(value, Op) and value.op in ("+", "concat", "%", "format") and value.args:
-            value = value.args[0]
-        if isinstance(value, Call) and last_name(value) in ("Sprintf", "format"):
-            value = next((each for each in operands(value) if isinstance(each, Const)), value)
-        starts = literals(self._program, where, value) if target is Target.URL else ()
-        return any(re.match(r"\w+://[\w.:-]+(/|$)", start) for start in starts)
+    def _sinks_within(self, where: Definition, call: Call) -> Iterator[Sink]:
+        for helper in self._validations.entering(self._validations.helpers(where, call)):
+            for sink in self._exposed_by(helper):
+                if subject := self._validations.passed_as(sink.subject, helper, call):
+                    yield sink._replace(subject=subject)
 
-    def _opens_within(self, where: Definition, call: Call) -> Iterator[Opening]:
-        for helper in self._checks.entering(self._checks.helpers(where, call)):
-            for opening in self._exposed_by(helper):
-                if subject := self._checks.passed_as(opening.subject, helper, call):
-                    yield opening._replace(subject=subject)
-
-    def _exposed_by(self, helper: Definition) -> list[Opening]:
-        """What a helper opens with no check of its own."""
+    def _exposed_by(self, helper: Definition) -> list[Sink]:
+        """What a helper opens with no validation of its own."""
         if helper not in self._exposed:
             found = {
-                (opening.target, opening.subject): opening
+                (sink.target, sink.subject): sink
                 for event, call in self._calls(helper)
-                for opening in (*self._opens(helper, call), *self._opens_within(helper, call))
-                if not self._bearing(helper, event, opening)
+                for sink in (*self._sinks(helper, call), *self._sinks_within(helper, call))
+                if not self._validations_for(helper, event, sink)
             }
-            self._exposed[helper] = list(found.values())[:_MOST_OPENINGS]
+            self._exposed[helper] = list(found.values())[:_MOST_SINKS]
         return self._exposed[helper]
 
 
 def _spelling(where: Definition, value: Expr) -> str:
+    """How a value is written; for a parameter, with its type."""
     return f"{value.name} {value.type}" if isinstance(value, Param) else where.file.source(value)[:200]
 
 
-def _denylist(check: Check, where: Definition, event: Event, opening: Opening) -> Denylist:
-    file = check.home.file
+def _denylist(denylist: Validation, where: Definition, event: Event, sink: Sink) -> Denylist:
+    file = denylist.home.file
     return Denylist(
-        target=check.target,
-        needle=check.needle,
-        removes=check.removes,
-        guard=check.home,
-        test=file.site(check.at),
-        text=file.source(check.at),
+        target=denylist.target,
+        needle=denylist.needle,
+        removes=denylist.removes,
+        guard=denylist.home,
+        test=file.site(denylist.at),
+        text=file.source(denylist.at),
         opener=where,
         call=where.file.site(event.node),
-        opened=opening.home.file.site(opening.at),
+        opened=sink.home.file.site(sink.at),
     )

@@ -1,14 +1,23 @@
-"""What libraries do with paths and URLs."""
+"""Tables of what libraries do with paths and URLs: which calls open them, make them safe, or judge them."""
 
 from __future__ import annotations
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 
 class Target(StrEnum):
     PATH = "path"
     URL = "URL"
+
+
+class Stance(Enum):
+    """What kind of protection a test gives."""
+
+    DENYLIST = auto()
+    """It objects to what it finds."""
+    CONFINES = auto()
+    """It leaves no way out, so a denylist beside it does no harm."""
 
 
 class Opens(NamedTuple):
@@ -46,7 +55,9 @@ OPENERS = {
     **_rows("net/http.", "NewRequestWithContext", Target.URL, 2),
     **_rows("net/http/httputil.", "NewSingleHostReverseProxy", Target.URL),
 }
+"""The sinks, by their full names."""
 OPENER_KEYWORDS = frozenset({"url", "file", "path", "filename", "path_or_file", "src", "dst", "host"})
+"""The keywords under which a sink takes its path or URL."""
 
 PATH_METHODS = frozenset({"open", "read_text", "read_bytes", "write_text", "write_bytes", "unlink", "mkdir", "iterdir"})
 """Methods that open the path that they are called on."""
@@ -55,13 +66,14 @@ PATH_TAKING_METHODS = {"save": 0, "extract": 0, "File": 0, "FileAttachment": 0, 
 CLIENT_METHODS = {**dict.fromkeys([*_VERBS.split(), "Get", "Head", "Post", "PostForm", "fetch"], 0), "request": 1}
 """Methods of an HTTP client, with the position of the URL."""
 CLIENT = r"(?i)client|session|http|requests|urllib3|pool"
-"""What an HTTP client's name or type has in it."""
+"""What an HTTP client's name or type has in it, as `self.session` and `*http.Client` do."""
 
 OPENER_WORDS = frozenset(
     {*(name.rpartition(".")[2] for name in OPENERS), *PATH_METHODS, *PATH_TAKING_METHODS, *CLIENT_METHODS}
 )
+"""A function that has none of these words opens nothing."""
 
-CLEANSERS = frozenset(
+SANITISERS = frozenset(
     {
         *("basename", "Base", "secure_filename", "get_valid_filename", "safe_join", "SecureJoin", "Localize"),
         *("quote", "quote_plus", "urlencode", "QueryEscape", "PathEscape", "slugify"),
@@ -77,6 +89,28 @@ NORMALISERS = frozenset(
 )
 """Calls whose result has no `..` but at its start."""
 RELATIVISERS = frozenset({"relpath", "relative_to", "Rel"})
+"""Calls whose result starts with `..` just when a path is outside a root."""
+SPLITTERS = frozenset({"parts", "split", "Split", "FieldsFunc", "SplitSeq", "FieldsFuncSeq"})
+"""Calls and attributes that give a path's components."""
+
+CONSTANTS = {
+    **dict.fromkeys(("os.pardir", "os.path.pardir"), ".."),
+    **dict.fromkeys(("os.sep", "os.path.sep", "os.PathSeparator", "path/filepath.Separator"), "/"),
+}
+"""For the solver: the strings that libraries have names for."""
+REGEX_COMPILERS = frozenset({"re.compile", "regex.compile", "re2.compile", "regexp.MustCompile", "regexp.Compile"})
+"""For the solver: calls whose result stands for the pattern that they are given."""
+ROOT_MAKERS = frozenset(
+    {
+        *("os.path.join", "os.path.dirname", "os.path.abspath", "os.path.realpath", "os.fspath"),
+        *("str", "str.resolve", "str.absolute", "str.joinpath"),
+        *("path.Join", "path/filepath.Join", "path/filepath.Abs", "path/filepath.Clean"),
+    }
+)
+"""For the solver: calls whose result is left unknown, because they make the root that a guard confines to.
+
+The `..` in `abspath(join(dirname(__file__), ".."))` is not text that a guard looks for.
+"""
 
 CONFINERS = {
     **dict.fromkeys(("is_relative_to", "relative_to", "commonpath", "commonprefix", "safe_join"), Target.PATH),
@@ -103,6 +137,9 @@ OWN_SOURCES = frozenset(
 )
 """Sources of values that the operator or the machine chose, not an outsider."""
 OUTSIDE_GLOBALS = frozenset({"request", "argv", "Args", "stdin", "Stdin"})
+"""Globals that hold what an outsider sent."""
+OUTSIDE_CALLS = frozenset({"input", "recv", "Arg"})
+"""Calls that return what an outsider sent."""
 
 BAD_NEEDLES = {
     Target.PATH: (
@@ -113,5 +150,6 @@ BAD_NEEDLES = {
         r"|^metadata(\.|$)|^\.?internal$|^(file|gopher):"
     ),
 }
-"""What a denylist looks for."""
+"""What a denylist looks for: `../` or `/etc/` in a path, and `localhost` or `169.254.` in a URL."""
 DENYLIST_NAME = r"(?i)block|deny|denied|black|forbid|bann?ed|bad|danger|disallow|unsafe|restricted|suspicious"
+"""What a denylist is called, such as `blocked_hosts`."""

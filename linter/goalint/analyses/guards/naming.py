@@ -1,4 +1,11 @@
-"""Reads from a function's name whether it is a check on access, a path or a URL, and which answer lets through."""
+"""Reads from a function's name whether it is a check on access, a path or a URL, and which answer lets through.
+
+    is_safe_path, has_permission   # guards that let a request through when they answer true
+    is_blocked_host                # a guard that lets it through when it answers false
+    get_token, check_rate_limit    # no guards
+
+A name is cut into words, and the words are looked up in the lists below. The first rule that fits decides.
+"""
 
 from __future__ import annotations
 
@@ -7,43 +14,43 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
-def _set(text: str) -> frozenset[str]:
+def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_ACCESS = _set(
+_ACCESS = _word_set(
     """access acl admin administrator apikey auth authn authz authentication authorization authorisation credential
     credentials csrf hmac jwt login membership owner ownership password perm perms permission permissions privilege
     privileges rbac rights role roles signature superuser staff token"""
 )
-_JUDGES = _set("policy guard authorizer authoriser authenticator enforcer")
-_PEOPLE = _set("user username uid principal actor account member caller subject tenant claims session request req")
-_PLACES = _set(
+_JUDGES = _word_set("policy guard authorizer authoriser authenticator enforcer")
+_PEOPLE = _word_set("user username uid principal actor account member caller subject tenant claims session request req")
+_PLACES = _word_set(
     """addr address dest destination dir directory domain egress endpoint file filename filepath folder host hostname
     ip jail origin path paths redirect root sandbox ssrf target uri url urls webhook"""
 )
-_GRANTING_VERBS = _set("authorize authorise authenticate authorized authorised authenticated")
-_ALLOWING = _set("allow allows allowed allowlisted whitelisted permit permits permitted granted safe trusted")
-_INSIDE = _set("within inside under contained confined subpath")
-_DENYING = _set(
+_GRANTING_VERBS = _word_set("authorize authorise authenticate authorized authorised authenticated")
+_ALLOWING = _word_set("allow allows allowed allowlisted whitelisted permit permits permitted granted safe trusted")
+_INSIDE = _word_set("within inside under contained confined subpath")
+_DENYING = _word_set(
     """banned blacklisted block blocked blocklisted dangerous denied deny denylisted disallowed escapes forbidden
     malicious revoked suspended traversal unauthorized unsafe untrusted"""
 )
-_EITHER_WAY = _set("private internal loopback local protected sensitive restricted outside reserved expired")
+_EITHER_WAY = _word_set("private internal loopback local protected sensitive restricted outside reserved expired")
 """Such an answer bars a request in one program, and admits it in another."""
-_ASKING = _set("is has have can may check verify validate valid ensure require assert enforce must guard")
-_CHECKING = _set("check verify validate valid ensure require assert enforce guard")
-_ACTIONS = _set("access read write view edit delete modify update manage create download upload open see execute")
-_PREPOSITIONS = _set("to for on in of with by from against or")
-_NOT_SECURITY = _set(
+_ASKING = _word_set("is has have can may check verify validate valid ensure require assert enforce must guard")
+_CHECKING = _word_set("check verify validate valid ensure require assert enforce guard")
+_ACTIONS = _word_set("access read write view edit delete modify update manage create download upload open see execute")
+_PREPOSITIONS = _word_set("to for on in of with by from against or")
+_NOT_SECURITY = _word_set(
     "rate limit limiter ratelimit throttle quota budget feature retry robots optional maybe log cache cached thread"
 )
-_DOING = _set(
+_DOING = _word_set(
     """add remove set get list create update delete load save mark fetch build make new parse register clear send
     handle filter find format render print test"""
 )
 """A name that starts with one of these does something, and judges nothing."""
-_NEGATING = _set("no not non skip without needs requires")
+_NEGATING = _word_set("no not non skip without needs requires")
 
 
 class GuardName(NamedTuple):
@@ -56,6 +63,7 @@ class GuardName(NamedTuple):
 
 
 def words_of(name: str) -> list[str]:
+    """`isHTTPHost` and `is_http_host` both give `is`, `http` and `host`."""
     spaced = re.sub(r"([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})", r"\1\3 \2\4", name)
     return re.findall(r"[a-z0-9]+", spaced.lower().replace("api key", "apikey").replace("api_key", "apikey"))
 
@@ -73,11 +81,15 @@ def sounds_confining(name: str) -> bool:
 
 
 def guard_name(name: str, context: Iterable[str] = ()) -> GuardName | None:
-    """`context` is the names around it: its owner's, and its parameters' or arguments'."""
+    """What a name says of a guard, or None when it is not a guard's.
+
+    `context` is the names around it: its owner's, and its parameters' or arguments'.
+    """
     words = words_of(name)
     own, around = set(words), {word for each in context for word in words_of(each)}
     if not words or words[0] in _DOING or own & _NEGATING or own & _NOT_SECURITY:
         return None
+    # The words before a preposition say what is judged: `check_token` in `check_token_for_user`.
     head = next((words[:place] for place, word in enumerate(words) if place and word in _PREPOSITIONS), words)
     asks = bool(own & _ASKING)
     if own & _GRANTING_VERBS and not own & _DENYING and (asks or len(head) <= 2):

@@ -1,4 +1,8 @@
-"""Tells from text alone which definitions are worth a search for denylists, so that most need no value flow."""
+"""Tells from text alone which definitions are worth a search for denylists, so that most need no value flow.
+
+A definition is a suspect when it spells a bad needle such as `".."`, uses a name of its file that does, calls what
+sounds like a guard, or may open a path or a URL. This is a relevance filter: only suspects are analysed further.
+"""
 
 from __future__ import annotations
 
@@ -12,15 +16,19 @@ _DENYLIST = (
     rb"""["'`/]\.\.["'`/\\]|\\\.\\\.|pardir|%2e|/etc|passwd|/proc|\.ssh|localhost|127\\?\.|169\\?\.254|192\\?\.168"""
     rb"|0\.0\.0\.0|file:/|block(?:ed|list)|deny|denied_|blacklist|forbidden_|banned|dangerous|traversal|suspicious"
 )
+"""Text of a denylist, in lower case, such as `"../"`, `"localhost"` or `blocked_hosts`."""
 _GUARD_CALL = rb"(?:valid|safe|check|allow|saniti|clean|guard|verify|resolve|secure|ensure|require|reject|permit)\w*\("
+"""A call such as `validate_path(` or `issafe(`."""
 _PLACE = rb"path|url|uri|file|host|dir|name"
+"""A word such as `filename`, which shows that a path or a URL is at hand."""
 _PLAIN_OPENERS = libraries.OPENER_WORDS - libraries.CLIENT_METHODS.keys() - {"replace", "copy", "connect", "stream"}
+"""The words that open something whatever they are called on, as `get` and `copy` do not."""
 
 
 class Suspects:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._tainted: dict[SourceFile, set[str]] = {}
+        self._holders: dict[SourceFile, set[str]] = {}
 
     def may_have_denylist(self, definition: Definition) -> bool:
         """Whether it has one in its text, uses something of its file that has, or calls what sounds like a guard."""
@@ -28,12 +36,14 @@ class Suspects:
         return self.may_be_guard(definition) or bool(re.search(_GUARD_CALL, text) and re.search(_PLACE, text))
 
     def may_be_guard(self, definition: Definition) -> bool:
+        """Whether it is named like a guard, or has or uses something of its file that may hold a denylist."""
         names = self._names_with_denylist(definition.file)
         near = bool(names) and not names.isdisjoint({definition.owner, definition.name, *definition.words})
         return near or bool(re.search(_GUARD_CALL, f"{definition.name}(".lower().encode()))
 
     @staticmethod
     def may_open(definition: Definition) -> bool:
+        """Whether it has the name of a sink. A name such as `get` counts only beside that of an HTTP client."""
         words = definition.words
         if not words.isdisjoint(_PLAIN_OPENERS) or words & {"os", "shutil"}:
             return not words.isdisjoint(libraries.OPENER_WORDS)
@@ -43,10 +53,10 @@ class Suspects:
 
     def _names_with_denylist(self, file: SourceFile) -> set[str]:
         """The functions, classes and variables of a file whose text may hold one."""
-        if file not in self._tainted:
-            names = self._tainted[file] = set()
+        if file not in self._holders:
+            names = self._holders[file] = set()
             for each in file.definitions if re.search(_DENYLIST, file.data.lower()) else ():
                 if re.search(_DENYLIST, each.own_source.lower()):
-                    names.add(each.owner if each.name == "__init__" else each.name)
+                    names.add(each.owner if each.name == file.support.initializer else each.name)
                     names.update(self._program.names.variables(file) if each.is_module else ())
-        return self._tainted[file]
+        return self._holders[file]

@@ -1,16 +1,28 @@
-"""The checks that a value has passed by the time that something happens to it, through flags and helpers too."""
+"""Finds the validations that an outside value has passed by the time that something happens to it.
+
+    def is_safe(text): return ".." not in text   # a denylist on parameter 0, which makes the result false
+    def show(name):
+        if not is_safe(name): raise ValueError   # applied here: a denylist on `name`
+        open(name)                               # reached only by a `name` that passed it
+
+A validation *objects* to a value that it would refuse. An objection is followed through `not`, `and`, `or`, flag
+variables and the results of helpers, up to the branch that it decides. An event has passed the validation when it is
+on the other branch, or when it comes after a branch that leaves. This is taint analysis's barrier guard.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
-from goalint.analyses.guards import conditions, libraries
-from goalint.analyses.guards.conditions import Match, Stance
-from goalint.analyses.guards.libraries import Target
+from goalint.analyses.guards import libraries
+from goalint.analyses.guards.libraries import Stance, Target
 from goalint.analyses.guards.naming import sounds_confining
-from goalint.analyses.guards.values import MOST_ORIGINS, Origins, Tracer, last_name, operands
+from goalint.analyses.guards.searches import Search, removal, searches_in
+from goalint.analyses.guards.taint import MOST_SOURCES, Sources, TaintTracker
+from goalint.analyses.guards.values import last_name, operands
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,
@@ -36,36 +48,50 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.flow import Event, Guard
 from goalint.engine.link.program import Program
 
+if TYPE_CHECKING:
+    from goalint.analyses.guards.meanings import Meanings
+
 _DEPTH = 40
-_LONGEST_ORIGIN = 6
+_LONGEST_ACCESS_PATH = 6
 _HELPER_DEPTH = 4
-_MOST_CHECKS = 32
+_MOST_VALIDATIONS = 32
 _ENDS_THE_REQUEST = frozenset({"abort", "panic", "exit", "Exit", "Fatal", "Fatalf"})
 _REFUSAL = r"(?i)err|forbid|abort|bad|den[iy]|response|json|redirect|render|format|printf|^new$|fail|reject|invalid"
+"""The name of a call that builds a refusal, such as `Errorf`, `jsonify` or `HttpResponseForbidden`."""
 
 
-class Check(NamedTuple):
+class Validation(NamedTuple):
+    """A test or a call, at `at` in `home`, that judges an outside value."""
+
     stance: Stance
     target: Target
-    subject: Origins
+    subject: Sources
     """In terms of the definition that is being asked about."""
     home: Definition
     at: int
     needle: str = ""
     removes: bool = False
+    """It deletes the needle, and refuses nothing."""
 
 
-class Checks:
+class Validations:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.tracer = Tracer()
-        self._objections: dict[tuple[Definition, int, bool], tuple[Expr, list[Check]]] = {}
-        self._enforced: dict[tuple[Definition, int], list[Check]] = {}
-        self._open: list[Definition] = []
+        self.taint = TaintTracker()
+        self._objections: dict[tuple[Definition, int, bool], tuple[Expr, list[Validation]]] = {}
+        self._enforced: dict[tuple[Definition, int], list[Validation]] = {}
+        self._call_stack: list[Definition] = []
 
-    def before(self, where: Definition, event: Event) -> list[Check]:
-        """The checks that stand between the start of `where` and `event`."""
-        found = [check for guard in event.guards for check in self._passed(where, guard)]
+    @cached_property
+    def meanings(self) -> Meanings:
+        # It imports the solver, which most changes never need.
+        from goalint.analyses.guards.meanings import Meanings
+
+        return Meanings(self.program)
+
+    def before(self, where: Definition, event: Event) -> list[Validation]:
+        """The validations that stand between the start of `where` and `event`."""
+        found = [each for guard in event.guards for each in self._passed(where, guard)]
         for earlier in where.flow.events:
             if earlier is event:
                 break
@@ -73,13 +99,13 @@ class Checks:
                 found += self._enforced_by(where, earlier)
         return found
 
-    def of(self, helper: Definition) -> list[Check]:
-        """Every check that a function applies, whether it raises or answers."""
-        enforced = (check for event in helper.flow.events for check in self._enforced_by(helper, event))
+    def of(self, helper: Definition) -> list[Validation]:
+        """Every validation that a function applies, whether it raises or answers."""
+        enforced = (each for event in helper.flow.events for each in self._enforced_by(helper, event))
         return [*enforced, *self.answers(helper, True), *self.answers(helper, False)]
 
-    def answers(self, helper: Definition, outcome: bool, position: int | None = None) -> Iterator[Check]:
-        """The checks whose objection makes a function's result true, or false. An error counts as true."""
+    def answers(self, helper: Definition, outcome: bool, position: int | None = None) -> Iterator[Validation]:
+        """The validations whose objection makes a function's result true, or false. An error counts as true."""
         for event in helper.flow.events:
             if isinstance(event.node, Return) and event.scope == helper.at and not event.dead:
                 value = event.node.value or Const(None, event.node.at)
@@ -91,66 +117,68 @@ class Checks:
                 if (bool(value.value) if isinstance(value, Const) else True) == outcome:
                     yield from self._causes(helper, event)
 
-    def objections(self, where: Definition, test: Expr, outcome: bool, depth: int = 0) -> list[Check]:
-        """The checks whose objection pushes `test` to `outcome`."""
+    def objections(self, where: Definition, test: Expr, outcome: bool, depth: int = 0) -> list[Validation]:
+        """The validations whose objection pushes `test` to `outcome`."""
         key = where, id(test), outcome
         if key not in self._objections and depth < _DEPTH:
             self._objections[key] = test, []
             self._objections[key] = test, _bounded(self._objecting(where, test, outcome, depth + 1))
         return self._objections.get(key, (test, []))[1]
 
-    def _objecting(self, where: Definition, test: Expr, outcome: bool, depth: int) -> Iterator[Check]:
+    def _objecting(self, where: Definition, test: Expr, outcome: bool, depth: int) -> Iterator[Validation]:
         for part, same in _parts(test):
             yield from self.objections(where, part, outcome == same, depth)
-        for found in conditions.matches(test):
-            yield from self._searches(where, test, found, outcome)
+        for found in searches_in(test):
+            yield from self._by_search(where, test, found, outcome)
         match test:
             case Const(flag) if bool(flag) == outcome:
                 setters = (each for each in where.flow.events if isinstance(each.node, Assign) and each.node[1] is test)
-                yield from (check for setter in setters for check in self._causes(where, setter))
+                yield from (cause for setter in setters for cause in self._causes(where, setter))
             case Call(Field(owner, name)) if name in libraries.CHARACTER_TESTS and not outcome:
-                yield from (Check(Stance.CONFINES, each, self.tracer.origins(owner), where, test.at) for each in Target)
+                subject = self.taint.sources(owner)
+                yield from (Validation(Stance.CONFINES, target, subject, where, test.at) for target in Target)
             case Call():
                 yield from self._answered(where, test, outcome, None)
             case Op("item", (Call() as call, Const(int(position)))):
                 yield from self._answered(where, call, outcome, position)
 
-    def _searches(self, where: Definition, test: Expr, found: Match, outcome: bool | None) -> Iterator[Check]:
-        if subject := self.tracer.origins(found.subject):
-            for stance, target, objects_when, needle in conditions.meanings(self.program, where, found):
+    def _by_search(self, where: Definition, test: Expr, found: Search, outcome: bool | None) -> Iterator[Validation]:
+        """The validations that a search amounts to. With no `outcome`, it deletes what it finds."""
+        if subject := self.taint.sources(found.subject):
+            for stance, target, objects_when, needle in self.meanings.of(where, found):
                 if outcome in (objects_when, None):
-                    yield Check(stance, target, subject, where, test.at, needle, removes=outcome is None)
+                    yield Validation(stance, target, subject, where, test.at, needle, removes=outcome is None)
 
-    def _causes(self, where: Definition, event: Event) -> list[Check]:
-        """The checks whose objection leads to an event."""
-        return [check for test, holds in event.guards[-2:] for check in self.objections(where, test, holds)]
+    def _causes(self, where: Definition, event: Event) -> list[Validation]:
+        """The validations whose objection leads to an event."""
+        return [each for test, holds in event.guards[-2:] for each in self.objections(where, test, holds)]
 
-    def _passed(self, where: Definition, guard: Guard) -> list[Check]:
-        """The checks that a guard stands for, unless the other branch only handles the value in another way."""
+    def _passed(self, where: Definition, guard: Guard) -> list[Validation]:
+        """The validations that a guard stands for, unless the other branch only handles the value in another way."""
         found = self.objections(where, guard.test, not guard.holds)
-        if not any(check.stance is Stance.DENYLIST for check in found):
+        if not any(each.stance is Stance.DENYLIST for each in found):
             return found
         other_way = (each for each in where.flow.events if _is_under(each, guard.test, not guard.holds))
-        return [] if any(self._hands_on(each.node, found) for each in other_way) else found
+        return [] if any(self._passes_value_on(each.node, found) for each in other_way) else found
 
-    def _hands_on(self, node: object, checks: list[Check]) -> bool:
-        """`return fetch_locally(url)` is no refusal."""
+    def _passes_value_on(self, node: object, validations: list[Validation]) -> bool:
+        """Whether a `return` gives the value to another function: `return fetch_locally(url)` is no refusal."""
         written_here = isinstance(node, Return) and node.value and encloses(node.at, node.value.at)
         value = node.value if isinstance(node, Return) and written_here else None
         value = value.args[0] if isinstance(value, Op) and value.op == "await" else value
         if not isinstance(value, Call) or re.search(_REFUSAL, last_name(value)):
             return False
-        return any(check.subject & self.tracer.of_all(value.args) for check in checks)
+        return any(each.subject & self.taint.sources_of_all(value.args) for each in validations)
 
-    def _enforced_by(self, where: Definition, event: Event) -> list[Check]:
+    def _enforced_by(self, where: Definition, event: Event) -> list[Validation]:
         key = where, id(event)
         if key not in self._enforced:
             self._enforced[key] = []
             self._enforced[key] = [] if event.dead else _bounded(self._enforcing(where, event))
         return self._enforced[key]
 
-    def _enforcing(self, where: Definition, event: Event) -> Iterator[Check]:
-        """The checks that all that comes after `event` has passed."""
+    def _enforcing(self, where: Definition, event: Event) -> Iterator[Validation]:
+        """The validations that all that comes after `event` has passed."""
         node = event.node
         if isinstance(node, Assert):
             yield from self.objections(where, node.test, False)
@@ -160,37 +188,39 @@ class Checks:
             isinstance(node, Call) and last_name(node) in _ENDS_THE_REQUEST
         ):
             causes = self._causes(where, event)
-            yield from () if self._hands_on(node, causes) or _only_leaves_loop(node) else causes
-        elif isinstance(node, Call) and (subject := self.tracer.of_all(operands(node))):
+            yield from () if self._passes_value_on(node, causes) or _only_leaves_loop(node) else causes
+        elif isinstance(node, Call) and (subject := self.taint.sources_of_all(operands(node))):
             if target := libraries.CONFINERS.get(last_name(node)):
-                yield Check(Stance.CONFINES, target, subject, where, node.at)
-            elif found := conditions.removal(node):
-                yield from self._searches(where, node, found, None)
+                yield Validation(Stance.CONFINES, target, subject, where, node.at)
+            elif found := removal(node):
+                yield from self._by_search(where, node, found, None)
             else:
                 yield from self._called(where, node, subject)
 
-    def _called(self, where: Definition, call: Call, subject: Origins) -> Iterator[Check]:
+    def _called(self, where: Definition, call: Call, subject: Sources) -> Iterator[Validation]:
+        """The validations that a callee enforces by raising. One that cannot be seen is judged by its name."""
         helpers = self.helpers(where, call)
         if not helpers and sounds_confining(last_name(call)) and call.args:
-            yield from (Check(Stance.CONFINES, target, subject, where, call.at) for target in Target)
+            yield from (Validation(Stance.CONFINES, target, subject, where, call.at) for target in Target)
         for helper in self.entering(helpers):
             # A helper that returns has not stopped its caller. What it answers counts where it is tested.
             events = (event for event in helper.flow.events if not isinstance(event.node, Return | Jump))
-            enforced = [check for event in events for check in self._enforced_by(helper, event)]
+            enforced = [each for event in events for each in self._enforced_by(helper, event)]
             yield from self._for_caller(enforced, helper, call)
 
-    def _answered(self, where: Definition, call: Call, outcome: bool, position: int | None) -> Iterator[Check]:
+    def _answered(self, where: Definition, call: Call, outcome: bool, position: int | None) -> Iterator[Validation]:
+        """The validations whose objection makes a call's result, or the one at `position`, come out as `outcome`."""
         if isinstance(call.callee, Function):
             yield from self._closure_answers(where, call, call.callee, outcome)
-        elif self.tracer.of_all(operands(call)):
+        elif self.taint.sources_of_all(operands(call)):
             for helper in self.entering(self.helpers(where, call)):
                 yield from self._for_caller(list(self.answers(helper, outcome, position)), helper, call)
 
-    def _closure_answers(self, where: Definition, call: Call, closure: Function, outcome: bool) -> Iterator[Check]:
+    def _closure_answers(self, where: Definition, call: Call, closure: Function, outcome: bool) -> Iterator[Validation]:
         arguments = dict(enumerate(call.args))
         for value in where.flow.returns.get(closure.at, ()):
-            for check in self.objections(where, value, outcome):
-                yield check._replace(subject=self._substituted(check.subject, closure.at, arguments))
+            for each in self.objections(where, value, outcome):
+                yield each._replace(subject=self._substituted(each.subject, closure.at, arguments))
 
     def helpers(self, where: Definition, call: Call) -> list[Definition]:
         return [each for each in callees(self.program, where, call)[:2] if not each.is_class]
@@ -198,39 +228,41 @@ class Checks:
     def entering(self, helpers: Iterable[Definition]) -> Iterator[Definition]:
         """Yields the helpers that can be followed from here, and counts each as entered until the next is asked for."""
         for helper in helpers:
-            if helper not in self._open and len(self._open) < _HELPER_DEPTH:
-                self._open.append(helper)
+            if helper not in self._call_stack and len(self._call_stack) < _HELPER_DEPTH:
+                self._call_stack.append(helper)
                 try:
                     yield helper
                 finally:
-                    self._open.pop()
+                    self._call_stack.pop()
 
-    def _for_caller(self, checks: list[Check], helper: Definition, call: Call) -> Iterator[Check]:
-        for check in checks:
-            if subject := self.passed_as(check.subject, helper, call):
-                yield check._replace(subject=subject)
+    def _for_caller(self, validations: list[Validation], helper: Definition, call: Call) -> Iterator[Validation]:
+        for each in validations:
+            if subject := self.passed_as(each.subject, helper, call):
+                yield each._replace(subject=subject)
 
-    def passed_as(self, origins: Origins, helper: Definition, call: Call) -> Origins:
-        """Origins inside a helper, in terms of its caller."""
-        return self._substituted(origins, helper.at, _arguments(helper, call))
+    def passed_as(self, sources: Sources, helper: Definition, call: Call) -> Sources:
+        """Sources inside a helper, in terms of its caller."""
+        return self._substituted(sources, helper.at, _arguments(helper, call))
 
-    def _substituted(self, origins: Origins, scope: int, arguments: dict[int, Expr]) -> Origins:
+    def _substituted(self, sources: Sources, scope: int, arguments: dict[int, Expr]) -> Sources:
+        """`sources`, with each parameter of the function at `scope` replaced by the sources of its argument."""
         found = set()
-        for root, *steps in origins:
+        for root, *steps in sources:
             if not isinstance(root, Param) or root.scope != scope:
                 found.add((root, *steps))
             elif root.position in arguments:
-                found |= {(*outer, *steps)[:_LONGEST_ORIGIN] for outer in self.tracer.origins(arguments[root.position])}
-        return frozenset(found) if len(found) <= MOST_ORIGINS else frozenset()
+                given = self.taint.sources(arguments[root.position])
+                found |= {(*outer, *steps)[:_LONGEST_ACCESS_PATH] for outer in given}
+        return frozenset(found) if len(found) <= MOST_SOURCES else frozenset()
 
 
-def _bounded(checks: Iterable[Check]) -> list[Check]:
-    """Each check once, and only so many, or helpers that call helpers would multiply them without end.
+def _bounded(validations: Iterable[Validation]) -> list[Validation]:
+    """Each validation once, and only so many, or helpers that call helpers would multiply them without end.
 
     What confines comes first, so that a cut can hide a denylist but cannot make a false alarm of one.
     """
-    distinct = {each._replace(at=0, needle=""): each for each in sorted(checks, key=lambda each: -each.at)}
-    return sorted(distinct.values(), key=lambda each: each.stance is Stance.DENYLIST)[:_MOST_CHECKS]
+    distinct = {each._replace(at=0, needle=""): each for each in sorted(validations, key=lambda each: -each.at)}
+    return sorted(distinct.values(), key=lambda each: each.stance is Stance.DENYLIST)[:_MOST_VALIDATIONS]
 
 
 def _parts(test: Expr) -> Iterator[tuple[Expr, bool]]:
@@ -263,6 +295,7 @@ def _with_elements(test: Expr, closure: Function, name: str, table: Expr) -> Exp
 
 
 def _arguments(helper: Definition, call: Call) -> dict[int, Expr]:
+    """A call's arguments, by the position of the parameter that takes each."""
     assert isinstance(helper.node, Function)
     params, given = helper.node.params, list(call.args)
     bound = params and (params[0].kind == "receiver" or (helper.owner and params[0].name in ("self", "cls")))
