@@ -1,4 +1,10 @@
-"""Which files are evals, and what predicates they hold."""
+"""Tells which files in the folders of evals are evals, and reads the predicates that each holds.
+
+    evals/login.md, evals/login.sh, evals/login/main.go    # evals: a document, a script and a program
+    evals/README.md, evals/setup.sh, evals/fixtures/a.py   # not evals: their names show that they only support some
+
+A script that others source is no eval, and nor is a program that only defines things.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +19,8 @@ from goalint.base.errors import Unreadable
 from goalint.base.places import Gap, Role
 from goalint.engine.facts import nodes
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.files import Definition
+from goalint.engine.language import FILE_SUPPORT, LanguageSupport
+from goalint.engine.link.files import SourceFile
 from goalint.engine.link.roles import role_by_name
 
 _DOCUMENTS = frozenset(
@@ -33,6 +40,17 @@ _DATA_FOLDERS = frozenset(
 _SUPPORT = (
     r"(?i)(?:^|[-_.\d])(?:set-?up|teardown|clean-?up|install|bootstrap|env|lib|common|helpers?|utils?|solution|solve)$"
 )
+"""The stem of a script that prepares or serves the evals, such as `00-setup` or `test_helpers`."""
+_DEFINES = r"\(\)\s*[{(\n]|\bfunction\s|(?m:^(?:export +)?\w+=)"
+"""Shell text that defines something for others to source, such as `fail() {` or `export ROOT=.`."""
+_REGRESSION_COMMENT = (
+    r"(?im)^\s*(?:#|//|\"\"\")(?:\W*regression\b|.{0,200}(?:regression[-_ ]guard|\[guard\]|:\s*regression\b))"
+)
+"""A comment such as `# Regression: the cache must stay empty`, or `// kind: regression`."""
+_TOOL_FILES = frozenset({"__init__.py", "conftest.py", "setup.py"})
+"""Files that an importer, a test runner or a build tool loads. Nobody runs them for a verdict."""
+_MAIN_DECLARATIONS = {Language.GO: r"(?m)^func main\("}
+"""For a language whose programs start at a function: how that is declared, as in `func main() {`."""
 _EXPECTED_SUFFIXES = (".expected", ".out", ".golden", ".stdout", ".expected.txt")
 
 
@@ -47,8 +65,8 @@ def read_eval(path: str, tree: Tree, named: bool = False) -> Eval | None:
         _is_data(path, tree) or (stem.lower() in _DOCUMENTS if is_markdown else re.search(_SUPPORT, stem))
     ):
         return None
-    if language in (Language.GO, Language.PYTHON):
-        return _program(path, tree, named)
+    if language and isinstance(support := FILE_SUPPORT[language], LanguageSupport):
+        return _program(path, support, tree, named)
     try:
         text = tree.snapshot.text(path)
     except Unreadable as error:
@@ -70,15 +88,17 @@ def _is_data(path: str, tree: Tree) -> bool:
 
 
 def _is_sourced(path: str, text: str, tree: Tree) -> bool:
+    """Whether a script is a library of other scripts."""
     if "lib" in path.split("/")[:-1] and role_by_name(path) is not Role.TEST:
         return True
-    if not re.search(r"\(\)\s*[{(\n]|\bfunction\s|(?m:^(?:export +)?\w+=)", text):
+    if not re.search(_DEFINES, text):
         return False
     return posixpath.basename(path) in tree.sourced_names
 
 
 def _script(path: str, text: str, tree: Tree) -> Eval:
-    if not re.search(r"(?m)^[ \t]*[^#\s]", text):
+    """A shell script as one predicate, with the options of its `#!` line and the output expected of it."""
+    if not re.search(r"(?m)^[ \t]*[^#\s]", text):  # Only comments and blank lines.
         return Eval(path, Form.SHELL, ())
     shebang = text.partition("\n")[0].split() if text.startswith("#!") else []
     flags = shebang[next((place for place, word in enumerate(shebang) if word.endswith("sh")), len(shebang)) + 1 :]
@@ -90,36 +110,35 @@ def _script(path: str, text: str, tree: Tree) -> Eval:
     for beside in (start + suffix for start in (stem, path) for suffix in _EXPECTED_SUFFIXES):
         if (printed := tree.snapshot.text_or_none(beside)) is not None:
             expectation = Expectation(on_output=True, literal=printed.strip() if len(printed) < 4000 else None)
-    return Eval(
-        path,
-        Form.SHELL,
-        (Predicate(text, path, 1, expectation, options, is_guard=_is_guard(path, text), is_file=True),),
-    )
+    predicate = Predicate(text, path, 1, expectation, options, is_guard=_guards_regression(path, text), is_file=True)
+    return Eval(path, Form.SHELL, (predicate,))
 
 
-def _is_guard(path: str, text: str) -> bool:
-    comment = r"(?im)^\s*(?:#|//|\"\"\")(?:\W*regression\b|.{0,200}(?:regression[-_ ]guard|\[guard\]|:\s*regression\b))"
-    return "regression" in path.lower() or bool(re.search(comment, text))
+def _guards_regression(path: str, text: str) -> bool:
+    """Whether an eval says that it guards against a regression, so that it is meant to pass from the start."""
+    return "regression" in path.lower() or bool(re.search(_REGRESSION_COMMENT, text))
 
 
-def _program(path: str, tree: Tree, named: bool) -> Eval | None:
+def _program(path: str, support: LanguageSupport, tree: Tree, named: bool) -> Eval | None:
     """Test files are left to the rules on tests, and a module that only defines things is no program."""
-    name = posixpath.basename(path)
-    if name.endswith("_test.go") or name in ("__init__.py", "conftest.py", "setup.py"):
+    if support.is_test_only(path) or posixpath.basename(path) in _TOOL_FILES:
         return None
     text = tree.snapshot.text_or_none(path)
-    if text is not None and path.endswith(".go") and not re.search(r"(?m)^func main\(", text):
+    main = _MAIN_DECLARATIONS.get(support.language)
+    if main and text is not None and not re.search(main, text):
         return None
-    file = tree.program.file(path)
-    if file and file.language is Language.PYTHON and not file.error_line:
-        if any(each.name.startswith("test") for each in file.definitions) and (
-            role_by_name(path) is Role.TEST or "unittest" in (text or "")
-        ):
+    text = text or ""
+    file = tree.program.file(path) if support.top_level_runs else None
+    if file and not file.error_line:
+        starts = any(map(_acts, file.module.node.body)) or _forgets_to_start(file, text)
+        if _defines_tests(file, text) or not (named or starts):
             return None
-        body = file.module.node.body
-        if not named and not any(map(_acts, body)) and not _forgets_to_start(file.definitions, path, tree):
-            return None
-    return Eval(path, Form.PROGRAM, (Predicate(text or "", path, is_guard=_is_guard(path, text or ""), is_file=True),))
+    return Eval(path, Form.PROGRAM, (Predicate(text, path, is_guard=_guards_regression(path, text), is_file=True),))
+
+
+def _defines_tests(file: SourceFile, text: str) -> bool:
+    has_runner = role_by_name(file.path) is Role.TEST or "unittest" in text
+    return has_runner and any(each.name.startswith("test") for each in file.definitions)
 
 
 def _acts(stmt: nodes.Stmt) -> bool:
@@ -132,8 +151,6 @@ def _acts(stmt: nodes.Stmt) -> bool:
     return isinstance(stmt, nodes.Assert | nodes.Raise | nodes.With | nodes.Loop)
 
 
-def _forgets_to_start(definitions: list[Definition], path: str, tree: Tree) -> bool:
+def _forgets_to_start(file: SourceFile, text: str) -> bool:
     """A script with a shebang and a `main` that nothing calls."""
-    return any(each.name == "main" for each in definitions) and (tree.snapshot.text_or_none(path) or "").startswith(
-        "#!"
-    )
+    return text.startswith("#!") and any(each.name == "main" for each in file.definitions)

@@ -1,13 +1,20 @@
 """What the standard libraries do that bears on a predicate program's verdict."""
 
 from goalint.analyses.evals.model import Kind
+from goalint.engine.facts.outline import Language
+
+CONSTANTS = {"__name__": "__main__"}
+"""For the solver: a predicate is run as a script, not imported."""
 
 EXITS = frozenset({"sys.exit", "exit", "quit", "os._exit", "SystemExit", "os.Exit", "syscall.Exit"})
 """They end the program with the status in their argument."""
 
 ABORTS = frozenset({"log.Fatal", "log.Fatalf", "log.Fatalln", "os.abort"})
+"""They end the program with a failure, and nothing can catch that."""
 ABORTING_METHODS = frozenset({"Fatal", "Fatalf", "Fatalln", "check_returncode", "raise_for_status"})
+"""They may fail the program, whatever they are called on."""
 PANICS = frozenset({"panic", "log.Panic", "log.Panicf", "log.Panicln"})
+"""They fail the program, unless it recovers."""
 PRINTS = frozenset({"print", "println", "sys.stdout.write", "sys.stderr.write", "traceback.print_exc"})
 
 WORK = {
@@ -20,9 +27,12 @@ WORK = {
 """Functions that look at the work. Those that run it report a failure in their result, and do not raise."""
 
 WORK_METHODS = {
-    **dict.fromkeys(("exists", "is_file", "is_dir", "glob", "rglob"), Kind.EXISTS),
-    **dict.fromkeys(("read_text", "read_bytes", "open", "stat", "iterdir"), Kind.CONTENT),
+    **{(Language.PYTHON, name): Kind.EXISTS for name in ("exists", "is_file", "is_dir", "glob", "rglob")},
+    **{(Language.PYTHON, name): Kind.CONTENT for name in ("read_text", "read_bytes", "open", "stat", "iterdir")},
 }
+"""The methods of a path that look at the work. They go by name, since a value's type is seldom known."""
+
+TRUE_WHEN_MISSING = frozenset({"os.IsNotExist"})
 GLOBS = frozenset({"glob.glob", "glob.iglob", "path/filepath.Glob"})
 CHECKED_RUNS = frozenset({"subprocess.check_call", "subprocess.check_output", "unittest.main"})
 """They fail the program when what they run fails."""
@@ -30,7 +40,9 @@ CHECKED_RUNS = frozenset({"subprocess.check_call", "subprocess.check_output", "u
 WRITES = frozenset({"os.WriteFile", "os.Create", "io/ioutil.WriteFile"})
 WRITE_METHODS = frozenset({"write_text", "write_bytes", "touch"})
 PATH_WRAPPERS = frozenset({"pathlib.Path", "str", "os.fspath"})
+"""Their result names the same file as their argument."""
 SEARCHES = frozenset({"strings.Contains", "bytes.Contains", "re.search"})
+"""They ask only whether some text is there."""
 
 HARMLESS = frozenset(
     {

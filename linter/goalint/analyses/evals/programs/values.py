@@ -1,27 +1,30 @@
-"""What can be told of a program's values without running it."""
+"""Answers the walker's questions about a predicate program's expressions, without running it.
+
+    ok = True
+    sys.exit(0 if ok else 1)      # `truth`: the condition always holds, so the program cannot fail here
+    if not os.path.exists("r"):   # `kind`: it only asks that a file exists. With `on_nothing`, it holds.
+
+The solver folds the constants. This module adds what it cannot know: how a test on a missing file comes out, and
+which of a function's `return` statements the walker reached.
+"""
 
 from __future__ import annotations
 
-import operator
-import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.programs import library
 from goalint.analyses.evals.programs.notes import Notes, Place
 from goalint.analyses.evals.shell.world import Tree
-from goalint.base import limits
 from goalint.engine.facts import nodes as n
-from goalint.engine.facts.operators import COMPARISONS, Operators
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import support_by_name
 from goalint.engine.link.files import Definition, SourceFile
-from goalint.engine.link.names import External
+from goalint.engine.solve.questions import CertainValues, Constant
 
 Returns = list[tuple[n.Expr | None, Place]]
-
-_OPERATORS: Operators = COMPARISONS | {"+": operator.add, "-": operator.sub}
+"""The value of each `return` that the walker reached, and where. None stands for a bare one, or the body's end."""
 
 
 class Values:
@@ -41,8 +44,7 @@ class Values:
 
     def name(self, value: n.Expr, place: Place) -> str | None:
         """The full name of something outside the tree."""
-        found = self._tree.program.names.resolve(place.file, value)
-        return next((each.name for each in found if isinstance(each, External)), None)
+        return self._tree.program.names.qualified(place.file, value)
 
     def own(self, value: n.Expr, place: Place) -> list[Definition]:
         """The definitions of the program itself that a name refers to."""
@@ -50,10 +52,9 @@ class Values:
         return [each for each in found if isinstance(each, Definition) and self._is_part(each.file)]
 
     def methods_named(self, name: str) -> list[Definition]:
-        """The methods of a Go program's own types that a call could mean."""
-        files = self._tree.program.files(
-            path for path in self._tree.snapshot.listdir(self.file.folder) if path.endswith(".go")
-        )
+        """The methods that a call could mean, in the files of the program's folder that are part of it."""
+        beside = self._tree.snapshot.listdir(self.file.folder)
+        files = self._tree.program.files(path for path in beside if support_by_name(path) is self.file.support)
         return [
             each
             for file in files
@@ -63,7 +64,8 @@ class Values:
         ]
 
     def _is_part(self, file: SourceFile) -> bool:
-        return file is self.file or (self.is_go and file.folder == self.file.folder and self._tree.is_eval(file.path))
+        shares_names = self.file.support.folder_is_namespace and file.folder == self.file.folder
+        return file is self.file or (shares_names and self._tree.is_eval(file.path))
 
     def returns_of(self, value: n.Expr | None, place: Place) -> Returns | None:
         """What a call of one of the program's own plain functions can give back."""
@@ -74,59 +76,26 @@ class Values:
         return [(each, inner._replace(depth=place.depth + 1)) for each, inner in results]
 
     @cached_property
-    def _shared(self) -> set[int]:
-        """The values of the variables that some other function assigns, which a flow does not see happen."""
-        declared = re.findall(rb"(?m)^\s*global (.*)", self.file.data)
-        names = {name.strip().decode(errors="replace") for line in declared for name in line.split(b",")}
-        return {id(value) for name in names for value in self.file.module.flow.assigned.get(name, ())}
+    def _solver(self) -> CertainValues:
+        return CertainValues(self._tree.program, self.file.language, library.CONSTANTS)
 
-    def constant(self, value: n.Expr, place: Place) -> tuple[Any] | None:
-        """The value in a tuple of one, when it is a constant."""
+    def constant(self, value: n.Expr, place: Place) -> Constant | None:
         self._notes.spend(place)
-        if id(value) in self._shared:
-            return None
-        if isinstance(value, n.Const):
-            return (value.value,)
-        if isinstance(value, n.Name) and value.id == "__name__":
-            return ("__main__",)
-        if isinstance(value, n.Phi):
-            options = {self.constant(option, place) for option in value.options}
-            return options.pop() if len(options) == 1 else None
-        if isinstance(value, n.Op) and value.op in _OPERATORS and len(value.args) == 2:
-            return self._folded(value.op, value.args[0], value.args[1], place)
-        return None
-
-    def _folded(self, op: str, first: n.Expr, second: n.Expr, place: Place) -> tuple[Any] | None:
-        left, right = self.constant(first, place), self.constant(second, place)
-        if op in (">=", "<") and isinstance(first, n.Call) and n.dotted(first.callee) == "len" and right == (0,):
-            return (op == ">=",)
-        if op in ("==", "!=") and first is second:
-            return (op == "==",)
-        if not left or not right or len(str(left + right)) > limits.STRING_LENGTH:
-            return None
-        try:
-            return (_OPERATORS[op](left[0], right[0]),)
-        except TypeError:
-            return None
+        return self._solver.constant(_definition_around(value, place.file), value)
 
     def truth(self, value: n.Expr, place: Place) -> bool | None:
+        """How a condition comes out on every run, or None when that is not decided."""
+        where = _definition_around(value, place.file)
+        return self._solver.truth(where, value, lambda part: self._truth_by_walking(part, place))
+
+    def _truth_by_walking(self, value: n.Expr, place: Place) -> bool | None:
+        """Decides a test on a missing file, and a call of a function whose results all agree."""
         self._notes.spend(place)
-        if isinstance(value, n.Op) and value.op in ("not", "and", "or"):
-            truths = [self.truth(part, place) for part in value.args]
-            if value.op == "not":
-                return None if truths[0] is None else not truths[0]
-            decisive = value.op == "or"
-            return decisive if decisive in truths else None if None in truths else not decisive
         if self.on_nothing and (answer := self._when_missing(value, place)) is not None:
             self._notes.missing.append(self._notes.line(value, place))
             return answer
-        if (results := self.returns_of(value, place)) is not None:
-            answers = {each is not None and self.truth(each, inner) for each, inner in results}
-            return answers.pop() if len(answers) == 1 else None
-        if isinstance(value, n.Record) and value.kind == "tuple":
-            return bool(value.values)
-        constant = self.constant(value, place)
-        return bool(constant[0]) if constant else None
+        answers = {each is not None and self.truth(each, inner) for each, inner in self.returns_of(value, place) or ()}
+        return answers.pop() if len(answers) == 1 else None
 
     def kind(self, test: n.Expr, place: Place) -> Kind:
         """Whether a condition only asks that a file or a string exists."""
@@ -146,20 +115,26 @@ class Values:
         """How a condition comes out when its file is missing, if that is all that it asks."""
         if isinstance(test, n.Call):
             name = self.name(test.callee, place)
-            if name == "os.IsNotExist":
+            if name in library.TRUE_WHEN_MISSING:
                 return True
             return False if self.work_of(test, name) is Kind.EXISTS and name not in library.GLOBS else None
-        if self.is_go and isinstance(test, n.Op) and test.op in ("!=", "=="):
+        if self.file.support.errors_are_values and isinstance(test, n.Op) and test.op in ("!=", "=="):
+            # `_, err := os.Stat(path); err != nil`
             error = test.args[0]
             source = error.args[0] if isinstance(error, n.Op) and error.op == "item" else None
             name = self.name(source.callee, place) if isinstance(source, n.Call) else None
-            if name in library.WORK and name not in library.GLOBS and self.constant(test.args[1], place) == (None,):
+            if (
+                name in library.WORK
+                and name not in library.GLOBS
+                and self.constant(test.args[1], place) == Constant(None)
+            ):
                 return test.op == "!="
         return None
 
     def work_of(self, call: n.Call, name: str | None) -> Kind | None:
-        if name is None and isinstance(call.callee, n.Field) and not self.is_go:
-            return library.WORK_METHODS.get(call.callee.name)
+        """How a call looks at the work, if it does. `name` is its callee's full name, when that is a library's."""
+        if name is None and isinstance(call.callee, n.Field):
+            return library.WORK_METHODS.get((self.file.language, call.callee.name))
         return library.WORK.get(name or "")
 
     def file_key(self, value: n.Expr, place: Place) -> object:
@@ -169,7 +144,7 @@ class Values:
                 break
             value = value.args[0]
         constant = self.constant(value, place)
-        return constant[0] if constant else ("name", value.id) if isinstance(value, n.Name) else id(value)
+        return constant.value if constant else ("name", value.id) if isinstance(value, n.Name) else id(value)
 
     def globs_nothing(self, source: n.Expr, place: Place) -> bool:
         """Whether a loop visits the matches of a glob that has none in the tree."""
@@ -181,10 +156,18 @@ class Values:
         return False
 
     def _glob_pattern(self, call: n.Call, place: Place) -> str | None:
+        """`out/*.json`, for both `glob.glob("out/*.json")` and `Path("out").glob("*.json")`."""
         pattern = self.constant(call.args[0], place)
         if pattern and self.name(call.callee, place) in library.GLOBS:
-            return str(pattern[0])
+            return str(pattern.value)
         if pattern and isinstance(call.callee, n.Field) and call.callee.name in ("glob", "rglob"):
             folder = self.file_key(call.callee.owner, place)
-            return f"{folder}/{'**/' * (call.callee.name == 'rglob')}{pattern[0]}" if isinstance(folder, str) else None
+            any_depth = "**/" if call.callee.name == "rglob" else ""
+            return f"{folder}/{any_depth}{pattern.value}" if isinstance(folder, str) else None
         return None
+
+
+def _definition_around(value: n.Expr, file: SourceFile) -> Definition:
+    """The innermost one, which is the one whose flow has `value`."""
+    around = (each for each in file.definitions[1:] if n.encloses(each.at, value.at))
+    return max(around, key=lambda each: each.at, default=file.module)
