@@ -2,6 +2,7 @@
 
 import pytest
 
+import goalint.languages  # noqa: F401  (it hands the engine its languages)
 from goalint.engine.facts.nodes import Call, Name, dotted
 from goalint.engine.link.program import Program
 from goalint.engine.solve.library import same
