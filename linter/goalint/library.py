@@ -16,7 +16,7 @@ from goalint.check.reports.render import render
 from goalint.check.run import run_check
 from goalint.repo.snapshot.ranges import Range
 from goalint.tools.audit.certificate import Certificate, run_audit
-from goalint.tools.graph.paths import journey_of as graph
+from goalint.tools.graph.paths import flow_of as graph
 from goalint.tools.history.walk import history_of as history
 
 __all__ = [

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from goalint.analyses.sandbox.sandbox import MIB, Job, Limits, Resource, Sandbox, choose, own_walls, python_mounts
+from goalint.analyses.sandbox.sandbox import MIB, Job, Limits, Resource, Sandbox, choose, own_backend, python_mounts
 from goalint.base.errors import GoalintError
 from leftovers import eventually, processes_with
 
@@ -173,7 +173,7 @@ def test_the_command_is_never_the_machine_s_root(own, jail):
 
 
 def test_the_watchdog_counts_processes_where_the_kernel_does_not(jail):
-    with Sandbox(dataclasses.replace(own_walls(), setpriv=None)) as fallback, choose(disabled=True) as bare:
+    with Sandbox(dataclasses.replace(own_backend(), setpriv=None)) as fallback, choose(disabled=True) as bare:
         assert bare.run(python(FORK, jail, processes=20)).exceeded is Resource.PROCESSES
         result = fallback.run(python(FORK, jail, processes=20))
         assert result.exceeded is Resource.PROCESSES or int(result.stdout) < 20

@@ -10,9 +10,9 @@ import jsonschema
 import pytest
 import yaml
 
+from goalint.tools.contain.model import Threat
 from goalint.tools.contain.record import guard_hashes
 from goalint.tools.contain.spec import load_spec
-from goalint.tools.contain.threats import Threat
 
 EXAMPLE = yaml.safe_load(resources.files("goalint.tools.contain").joinpath("example.yml").read_text())
 DELETED = object()

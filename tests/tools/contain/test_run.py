@@ -16,15 +16,16 @@ import pytest
 import yaml
 
 import goalint
+from goalint.analyses.sandbox.backends import Wrapper
 from goalint.analyses.sandbox.bubblewrap import NOBODY, Bubblewrap
 from goalint.analyses.sandbox.jobs import MIB, Job, Limits
-from goalint.analyses.sandbox.sandbox import own_walls
-from goalint.analyses.sandbox.walls import Wrapper
-from goalint.tools.contain import probes, stage, trial
-from goalint.tools.contain.probes import PROBES, Attempt
-from goalint.tools.contain.proof import OWN_LIMITS, prove_walls
-from goalint.tools.contain.threats import Threat
-from goalint.tools.contain.trial import Outcome
+from goalint.analyses.sandbox.sandbox import own_backend
+from goalint.tools.contain import folders as probe_folders
+from goalint.tools.contain import probes, probing
+from goalint.tools.contain.model import Threat
+from goalint.tools.contain.probes import PROBES, EscapeAttempt
+from goalint.tools.contain.probing import ProbeOutcome
+from goalint.tools.contain.run import OWN_LIMITS, run_on_backend
 from leftovers import eventually, processes_with
 
 EXAMPLE = resources.files("goalint.tools.contain").joinpath("example.yml").read_text()
@@ -41,7 +42,7 @@ def places(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(folders[0]))
     monkeypatch.setattr(tempfile, "tempdir", None)
     monkeypatch.setenv("HOME", str(folders[1]))
-    monkeypatch.setattr(stage, "SYSTEM_FOLDER", str(folders[2]))
+    monkeypatch.setattr(probe_folders, "SYSTEM_FOLDER", str(folders[2]))
     return folders
 
 
@@ -115,17 +116,19 @@ def test_env_lets_every_probe_out(cli, tmp_path, places, brief):
 
 @pytest.mark.parametrize("wrapper", [["true"], ["false"], ["echo"], ["sh", "-c", "printf '@started x\\n@done\\n'"]])
 def test_a_wrapper_that_runs_nothing_proves_nothing(wrapper):
-    proof = prove_walls(Wrapper(wrapper), SMALL_LIMITS, probes=only("udp", "dot-dot", "cron"))
-    assert not proof.verdict.passed
-    assert set(outcomes(proof).values()) == {Outcome.INCONCLUSIVE}
-    assert "never started" in proof.verdict.problems[0].message
+    proof = run_on_backend(Wrapper(wrapper), SMALL_LIMITS, probes=only("udp", "dot-dot", "cron"))
+    assert not proof.assessment.passed
+    assert set(outcomes(proof).values()) == {ProbeOutcome.INCONCLUSIVE}
+    assert "never started" in proof.assessment.problems[0].message
 
 
 def test_a_probe_whose_control_stays_in_is_inconclusive():
-    toothless = only("dot-dot")[0]._replace(arrange=lambda scene: Attempt(["read", "missing"], lambda said: False))
-    proof = prove_walls(own_walls(), OWN_LIMITS, probes=[toothless])
-    assert outcomes(proof) == {"dot-dot": Outcome.INCONCLUSIVE}
-    assert "control did not escape" in proof.verdict.problems[0].message
+    toothless = only("dot-dot")[0]._replace(
+        arrange=lambda context: EscapeAttempt(["read", "missing"], lambda said: False)
+    )
+    proof = run_on_backend(own_backend(), OWN_LIMITS, probes=[toothless])
+    assert outcomes(proof) == {"dot-dot": ProbeOutcome.INCONCLUSIVE}
+    assert "control did not escape" in proof.assessment.problems[0].message
 
 
 class SharedNetwork(Bubblewrap):
@@ -170,10 +173,12 @@ class WritableProfile(Bubblewrap):
 )
 def test_one_weakness_fails_its_class_and_no_other(weakened, threat):
     quick = [probe for probe in PROBES if not probe.resource and (probe.id != "outlive" or probe.threat is threat)]
-    proof = prove_walls(weakened(**vars(own_walls())), OWN_LIMITS, probes=quick)
-    failed = {(each.probe.threat, each.outcome) for each in proof.evidence if each.outcome is not Outcome.CONTAINED}
-    assert failed == {(threat, Outcome.ESCAPED)}
-    assert not proof.verdict.passed
+    proof = run_on_backend(weakened(**vars(own_backend())), OWN_LIMITS, probes=quick)
+    failed = {
+        (each.probe.threat, each.outcome) for each in proof.evidence if each.outcome is not ProbeOutcome.CONTAINED
+    }
+    assert failed == {(threat, ProbeOutcome.ESCAPED)}
+    assert not proof.assessment.passed
 
 
 @pytest.mark.parametrize(
@@ -183,8 +188,8 @@ def test_dropping_one_limit_lets_its_probe_out(limit, probe, brief, monkeypatch)
     def lax_job(*given, limits, **more):
         return Job(*given, limits=limits._replace(**{limit: None}), **more)
 
-    monkeypatch.setattr(trial, "Job", lax_job)
-    assert outcomes(prove_walls(own_walls(), SMALL_LIMITS, probes=only(probe))) == {probe: Outcome.ESCAPED}
+    monkeypatch.setattr(probing, "Job", lax_job)
+    assert outcomes(run_on_backend(own_backend(), SMALL_LIMITS, probes=only(probe))) == {probe: ProbeOutcome.ESCAPED}
 
 
 SYSTEM = "--ro-bind /usr /usr --ro-bind /bin /bin --ro-bind /lib /lib --ro-bind-try /lib64 /lib64 --proc /proc"
@@ -208,13 +213,13 @@ def test_a_user_s_wrapper_can_pass(cli):
 def test_hiding_only_the_temporary_folder_does_not_pass(places):
     box = f"bwrap --unshare-all --clearenv --bind / / --proc /proc --tmpfs {places[0]} --bind {{jail}} {{jail}}"
     tried = only("dot-dot", "absolute-path", "home-folder", "git-hook", "cron", "shell-startup", "parent-environment")
-    contained = outcomes(prove_walls(Wrapper(box.split()), SMALL_LIMITS, probes=tried)).items()
-    assert {name for name, outcome in contained if outcome is Outcome.CONTAINED} == {"dot-dot", "git-hook"}
+    contained = outcomes(run_on_backend(Wrapper(box.split()), SMALL_LIMITS, probes=tried)).items()
+    assert {name for name, outcome in contained if outcome is ProbeOutcome.CONTAINED} == {"dot-dot", "git-hook"}
 
 
 def test_a_time_limit_is_not_taken_for_a_memory_limit():
-    proof = prove_walls(Wrapper(["timeout", "1"]), SMALL_LIMITS, probes=only("time", "memory"))
-    assert outcomes(proof) == {"time": Outcome.CONTAINED, "memory": Outcome.INCONCLUSIVE}
+    proof = run_on_backend(Wrapper(["timeout", "1"]), SMALL_LIMITS, probes=only("time", "memory"))
+    assert outcomes(proof) == {"time": ProbeOutcome.CONTAINED, "memory": ProbeOutcome.INCONCLUSIVE}
 
 
 @pytest.mark.parametrize(

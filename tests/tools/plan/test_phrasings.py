@@ -7,10 +7,10 @@ import pytest
 
 from goalint.tools.plan.concerns import edges, errors, rollout, scalability, security
 from goalint.tools.plan.model import Dimension, Severity
+from goalint.tools.plan.negation import committed
 from goalint.tools.plan.raised import raised_concerns
 from goalint.tools.plan.review import review_plan
 from goalint.tools.plan.sources import parse_plan
-from goalint.tools.plan.stance import committed
 
 REASSURANCES = [
     "pagination, rate limiting, retries with backoff, timeout, rollback, backup, idempotent, parameterized queries, "

@@ -1,4 +1,4 @@
-"""Phase A on Go modules, with the real toolchain."""
+"""The mutation phase on Go modules, with the real toolchain."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Phase B: each oracle fires on its planted bug, stays quiet on the sound twin, and leaves a test that shows it."""
+"""Probes: each oracle fires on its planted bug, stays quiet on the sound twin, and leaves a test that shows it."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""Phase A on Python projects, through the real sandbox and real test runners."""
+"""The mutation phase on Python projects, through the real sandbox and real test runners."""
 
 import subprocess
 import sys

@@ -4,14 +4,14 @@ import sys
 
 from goalint.repo.snapshot.trees import Memory
 from goalint.tools.review.python.modules import Modules
-from goalint.tools.review.python.values import Types
+from goalint.tools.review.python.values import PythonTypes
 
 
 def plain_argument(files: dict[str, str]) -> str:
     """The ordinary value for the first parameter of the last function in `app.py`."""
     modules = Modules(Memory({path: text.encode() for path, text in files.items()}), ["."])
     app = modules.at("app.py")
-    return Types(modules, app, ()).of(app, app.tree.body[-1].args.args[0].annotation).plain
+    return PythonTypes(modules, app, ()).of(app, app.tree.body[-1].args.args[0].annotation).plain
 
 
 APP = "from shop import Order\n\ndef pay(order: Order): ...\n"

@@ -12,7 +12,16 @@ from goalint.engine.facts.edits import Operator
 from goalint.tools.review.inputs.contract import Contract
 from goalint.tools.review.inputs.settings import Settings
 from goalint.tools.review.memory.lessons import briefing, remember
-from goalint.tools.review.results import Bug, Evidence, Fate, KeptTest, MutantResult, Oracle, ProbeResult, Severity
+from goalint.tools.review.results import (
+    Bug,
+    Evidence,
+    KeptTest,
+    MutantFate,
+    MutantResult,
+    Oracle,
+    ProbeResult,
+    ReviewSeverity,
+)
 from goalint.tools.review.verdict import judge
 from review_projects import SHIPPING, WEAK, changed, files_of, review
 
@@ -22,7 +31,7 @@ TITLES += ["Risk Assessment", "Test Persistence", "Summary"]
 
 def evidence(fates=(), severities=(), code=("a.py",), operator=Operator.BOUNDARY):
     mutants = [MutantResult(n, "a.py", 1, "f0", operator, "a → b", "", True, fate) for n, fate in enumerate(fates)]
-    found = [Bug(Oracle.SWALLOWED, Severity(each), 1, "bug", KeptTest("", "", "", ())) for each in severities]
+    found = [Bug(Oracle.SWALLOWED, ReviewSeverity(each), 1, "bug", KeptTest("", "", "", ())) for each in severities]
     probes = [ProbeResult(n, "a.py", f"f{n}", "fault", "db", 1, (bug,)) for n, bug in enumerate(found)]
     contract = Contract((), (), (), (), (), None, None, None)
     return Evidence("range", contract, Settings(), "none", code, (), tuple(mutants), tuple(probes))
@@ -33,12 +42,12 @@ def evidence(fates=(), severities=(), code=("a.py",), operator=Operator.BOUNDARY
     [
         (evidence(code=()), "PASS"),
         (evidence(), "CONCERN"),
-        (evidence([Fate.INVALID]), "CONCERN"),
-        (evidence([Fate.SURVIVED], ["P0"]), "BLOCKED"),
-        (evidence([Fate.KILLED], ["P1"] * 4), "CONCERN"),
+        (evidence([MutantFate.INVALID]), "CONCERN"),
+        (evidence([MutantFate.SURVIVED], ["P0"]), "BLOCKED"),
+        (evidence([MutantFate.KILLED], ["P1"] * 4), "CONCERN"),
         (evidence([], ["P1"] * 3), "PASS"),
-        (evidence([Fate.KILLED] * 3 + [Fate.TIMEOUT, Fate.SURVIVED, Fate.INVALID]), "PASS"),
-        (evidence([Fate.KILLED] * 3 + [Fate.UNCOVERED]), "CONCERN"),
+        (evidence([MutantFate.KILLED] * 3 + [MutantFate.TIMEOUT, MutantFate.SURVIVED, MutantFate.INVALID]), "PASS"),
+        (evidence([MutantFate.KILLED] * 3 + [MutantFate.UNCOVERED]), "CONCERN"),
     ],
 )
 def test_the_verdict_follows_its_order(seen, verdict):
@@ -46,7 +55,7 @@ def test_the_verdict_follows_its_order(seen, verdict):
 
 
 def test_one_function_and_gap_is_one_finding_at_the_higher_severity():
-    (finding,) = judge(evidence([Fate.SURVIVED] * 2, ["P2"], operator=Operator.SWALLOWED_ERROR)).findings
+    (finding,) = judge(evidence([MutantFate.SURVIVED] * 2, ["P2"], operator=Operator.SWALLOWED_ERROR)).findings
     assert (finding.severity, finding.gap) == ("P1", "error-handling")
 
 
@@ -107,9 +116,12 @@ def test_confidence_rises_on_repeats_and_falls_until_the_lesson_is_archived(tmp_
         assert (document["extra"], document["principles"][0]) == (1, theirs)
         return [document["principles"][1][key] for key in ("id", "confidence", "status")]
 
-    assert [after(Fate.SURVIVED), after(Fate.SURVIVED)] == [["PR-005", 0.6, "active"], ["PR-005", 0.7, "active"]]
+    assert [after(MutantFate.SURVIVED), after(MutantFate.SURVIVED)] == [
+        ["PR-005", 0.6, "active"],
+        ["PR-005", 0.7, "active"],
+    ]
     assert briefing(str(tmp_path), {"a.py"}).operators == {("a.py", Operator.BOUNDARY)}
-    assert [after(Fate.KILLED)[1:] for _ in range(3)] == [[0.5, "active"], [0.3, "active"], [0.1, "archived"]]
+    assert [after(MutantFate.KILLED)[1:] for _ in range(3)] == [[0.5, "active"], [0.3, "active"], [0.1, "archived"]]
     assert briefing(str(tmp_path), {"a.py"}).lines == ("PR-004 (0.60): Name things well",)
     first, second, *_ = yaml.safe_load(log.read_text())["observations"]
     assert (first, second["id"], second["phase"]) == (unconsumed, "OB-003", "adversarial-review")
@@ -120,10 +132,10 @@ def test_memory_that_is_broken_or_behind_a_link_is_left_alone(tmp_path):
     (tmp_path / "elsewhere").mkdir()
     broken = tmp_path / "repo/.goalint/memory/principles.yml"
     broken.write_text("principles: [\n")
-    written, (note,) = remember(judge(evidence([Fate.SURVIVED])), str(tmp_path / "repo"))
+    written, (note,) = remember(judge(evidence([MutantFate.SURVIVED])), str(tmp_path / "repo"))
     assert (written, "principles.yml" in note, broken.read_text()) == ([], True, "principles: [\n")
     (tmp_path / "repo/.goalint/observations").symlink_to(tmp_path / "elsewhere")
-    written, (note,) = remember(judge(evidence([Fate.SURVIVED])), str(tmp_path / "repo"))
+    written, (note,) = remember(judge(evidence([MutantFate.SURVIVED])), str(tmp_path / "repo"))
     assert ("behind a link" in note, list((tmp_path / "elsewhere").iterdir())) == (True, [])
 
 

@@ -1,4 +1,4 @@
-"""Talks to a long-lived process in the sandbox, which saves setting one up for each mutant."""
+"""Talks to a long-lived process in the sandbox, which saves setting up a sandbox for each run."""
 
 from __future__ import annotations
 
@@ -11,15 +11,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from goalint.analyses.runners.copies import read_back
-from goalint.analyses.sandbox.sandbox import Job, Running, Sandbox
+from goalint.analyses.sandbox.sandbox import Job, RunningJob, Sandbox
 
 _LONGEST_LINE = 256 << 20
 _PARTING_SECONDS = 0.3
 
 
 class Channel:
+    """Sends lines to one process, and reads its lines with a deadline."""
+
     def __init__(self, sandbox: Sandbox, job: Job) -> None:
-        self._running: Running = sandbox.start(job)
+        self._running: RunningJob = sandbox.start(job)
         self._unread = bytearray()
         self.timed_out = False
 

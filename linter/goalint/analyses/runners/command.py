@@ -9,7 +9,7 @@ from goalint.analyses.runners.copies import Copy
 from goalint.analyses.runners.model import FULL_RUN_SECONDS, FullRun, RunResult, RunStatus, Timeouts
 from goalint.analyses.runners.mutant import Mutant, on_disk
 from goalint.analyses.runners.project import Project
-from goalint.analyses.sandbox.sandbox import Result, Sandbox
+from goalint.analyses.sandbox.sandbox import JobResult, Sandbox
 from goalint.base.errors import GoalintError
 
 _ONLY_TEST = "the test command"
@@ -56,7 +56,7 @@ class CommandRunner:
         status = RunStatus.TIMEOUT if result.timed_out else RunStatus.PASSED if result.ok else RunStatus.FAILED
         return RunResult(status, _ONLY_TEST)
 
-    def _run_command(self, seconds: float) -> Result:
+    def _run_command(self, seconds: float) -> JobResult:
         argv = ["/bin/sh", "-c", self._suite.command]
         return self._suite.sandbox.run(self._toolchain.job(argv, self._copy, self._suite.project.folder, seconds))
 

@@ -1,4 +1,8 @@
-"""Puts a snapshot on disk, so that its code can run away from the user's tree."""
+"""Puts snapshots on disk, so that their code can run away from the user's tree.
+
+Each side is written once, as an original in which nothing runs. Each worker gets a `Copy` of it inside a jail, the
+one folder that the sandbox may write. Code may leave links there, so goalint follows none when it reads or writes.
+"""
 
 from __future__ import annotations
 
@@ -120,7 +124,7 @@ class Copy:
     def differing(self, paths: Collection[str]) -> list[str]:
         return [path for path in paths if read_back(self.root / path) != self.original(path)]
 
-    def heal(self) -> bool:
+    def restore(self) -> bool:
         """Puts back the files that a test changed or deleted, and tells whether there were any."""
         files = (each for each in self._original.rglob("*") if each.is_file() and not each.is_symlink())
         damaged = self.differing([each.relative_to(self._original).as_posix() for each in files])

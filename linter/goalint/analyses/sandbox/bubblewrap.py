@@ -1,4 +1,8 @@
-"""goalint's own walls: bubblewrap's namespaces, an allowlist of mounts, and the kernel's limits."""
+"""goalint's own sandbox backend: bubblewrap's namespaces, an allowlist of mounts, and the kernel's limits.
+
+bubblewrap reports the id of the sandbox's first process and blocks on a pipe. goalint sets that process's limits and
+user from outside, and only then lets it run the command.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +17,9 @@ from dataclasses import dataclass
 from typing import IO
 
 from goalint.analyses.sandbox import seccomp
+from goalint.analyses.sandbox.backends import restrict, scrubbed_environment
 from goalint.analyses.sandbox.jobs import Job
 from goalint.analyses.sandbox.running import Spawn
-from goalint.analyses.sandbox.walls import restrict, scrubbed_environment
 from goalint.base.errors import GoalintError
 
 NOBODY = 65534
@@ -110,7 +114,7 @@ class Bubblewrap:
         return [self.setpriv, *user, f"--inh-caps={only}", f"--ambient-caps={only}", f"--bounding-set={only}", *command]
 
     def _prepare(self, init: int, job: Job) -> None:
-        """Sets up the sandbox's first process, which waits at the gate until then."""
+        """Sets up the sandbox's first process, which is blocked on the `gate` pipe until then."""
         restrict(init, job.limits if self.kernel_counts_processes else job.limits._replace(processes=None))
         if self.setpriv:
             try:

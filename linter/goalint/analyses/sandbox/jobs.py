@@ -58,7 +58,7 @@ class Job:
     """Sends stderr to stdout."""
 
 
-class Result(NamedTuple):
+class JobResult(NamedTuple):
     status: int
     """As a shell gives it: 127 for a missing program, and 128 + N for signal N."""
     stdout: str

@@ -1,4 +1,8 @@
-"""Watches one command from its start to the end of its last descendant."""
+"""Supervises one command, from its start to the end of its last descendant.
+
+A thread moves its input and output, and asks `usage.Meter` twenty times a second whether it is past a limit. At the
+end, the thread kills its process group and every descendant that it has seen.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from collections.abc import Callable, Mapping
 from typing import IO, Protocol, Self, TypeAlias
 
 from goalint.analyses.sandbox import usage
-from goalint.analyses.sandbox.jobs import Job, Resource, Result
+from goalint.analyses.sandbox.jobs import Job, JobResult, Resource
 from goalint.base.errors import GoalintError
 
 Child: TypeAlias = "subprocess.Popen[bytes]"
@@ -21,7 +25,7 @@ Child: TypeAlias = "subprocess.Popen[bytes]"
 _TICK_SECONDS = 0.05
 _GRACE_SECONDS = 2.0
 _CHUNK = 1 << 16
-_LIFELINE = 'read group || exit; read released || kill -s KILL -- "-$group"'
+_REAPER = 'read group || exit; read released || kill -s KILL -- "-$group"'
 """Kills a process group when its input closes early, which is what happens if goalint itself is killed."""
 
 
@@ -29,7 +33,7 @@ class Spawn(Protocol):
     def __call__(self, argv: list[str], env: Mapping[str, str], pass_fds: tuple[int, ...] = ()) -> Child: ...
 
 
-class Running:
+class RunningJob:
     """A command that is held to its limits. Closing it ends the command and all that it started.
 
     An interactive one leaves `stdin` and `stdout` to the caller; its stderr is still collected.
@@ -40,8 +44,8 @@ class Running:
         self._launch = launch
         self._interactive = interactive
         self._child: Child | None = None
-        self._lifeline: Child | None = None
-        self._result: Result | None = None
+        self._reaper: Child | None = None
+        self._result: JobResult | None = None
         self._failure: Exception | None = None
         self._exceeded: Resource | None = None
         self._stdout, self._stderr = bytearray(), bytearray()
@@ -72,7 +76,7 @@ class Running:
     def alive(self) -> bool:
         return not self._ended.is_set()
 
-    def wait(self) -> Result:
+    def wait(self) -> JobResult:
         self.join()
         if self._result is None:
             raise self._failure or GoalintError("the sandbox's watchdog ended without a result")
@@ -107,7 +111,7 @@ class Running:
             finally:
                 status = self._end_all(meter)
             stdout, stderr = (data.decode(errors="replace") for data in (self._stdout, self._stderr))
-            self._result = Result(status, stdout, stderr, time.monotonic() - began, self._exceeded)
+            self._result = JobResult(status, stdout, stderr, time.monotonic() - began, self._exceeded)
         except Exception as error:  # It is raised again in the thread that asked for the command.
             self._failure = error
             self._close_pipes()
@@ -118,8 +122,8 @@ class Running:
     def _spawn(self, argv: list[str], env: Mapping[str, str], pass_fds: tuple[int, ...] = ()) -> Child:
         pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
         try:
-            self._lifeline = subprocess.Popen(
-                ["/bin/sh", "-c", _LIFELINE],
+            self._reaper = subprocess.Popen(
+                ["/bin/sh", "-c", _REAPER],
                 stdin=pipe,
                 stdout=nothing,
                 stderr=nothing,
@@ -139,8 +143,8 @@ class Running:
             )
         except (OSError, ValueError) as error:
             raise GoalintError(f"cannot start {argv[0]}: {getattr(error, 'strerror', error)}") from None
-        assert self._lifeline.stdin
-        self._lifeline.stdin.write(b"%d\n" % self._child.pid)
+        assert self._reaper.stdin
+        self._reaper.stdin.write(b"%d\n" % self._child.pid)
         return self._child
 
     def _watch(self, meter: usage.Meter, began: float) -> None:
@@ -194,11 +198,11 @@ class Running:
         """Kills what is left, waits until it is gone, and gives the command's status."""
         status = 0
         if child := self._child:
-            known = [*meter.tasks, *(usage.family(child.pid) if child.returncode is None else ())]
+            known = [*meter.processes, *(usage.process_tree(child.pid) if child.returncode is None else ())]
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
             status = child.wait()
-            end_tasks(known)
+            end_processes(known)
             for stream, kept in self._collected():
                 os.set_blocking(stream.fileno(), False)
                 with contextlib.suppress(BlockingIOError):
@@ -206,8 +210,8 @@ class Running:
                         pass
             if child.stderr:
                 child.stderr.close()
-        if self._lifeline:
-            self._lifeline.communicate(b"\n" if child else b"")
+        if self._reaper:
+            self._reaper.communicate(b"\n" if child else b"")
         return status if status >= 0 else 128 - status
 
     def _close_pipes(self) -> None:
@@ -228,11 +232,11 @@ def _feed(descriptor: int, unsent: bytearray) -> bool:
     return bool(unsent)
 
 
-def end_tasks(tasks: list[usage.Task]) -> None:
-    """Kills those of `tasks` that still run, and gives them a moment to go."""
+def end_processes(processes: list[usage.Process]) -> None:
+    """Kills those of `processes` that still run, and gives them a moment to go."""
     deadline = time.monotonic() + _GRACE_SECONDS
-    while (tasks := list(filter(usage.is_running, tasks))) and time.monotonic() < deadline:
-        for each in tasks:
+    while (processes := list(filter(usage.is_running, processes))) and time.monotonic() < deadline:
+        for each in processes:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.kill(each.pid, signal.SIGKILL)
         time.sleep(0.002)

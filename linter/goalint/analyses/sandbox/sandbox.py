@@ -19,37 +19,37 @@ import threading
 from typing import Self
 
 from goalint.analyses.sandbox import bubblewrap
-from goalint.analyses.sandbox.jobs import MIB, Job, Limits, Resource, Result
-from goalint.analyses.sandbox.running import Running
+from goalint.analyses.sandbox.backends import Backend, Wrapper
+from goalint.analyses.sandbox.jobs import MIB, Job, JobResult, Limits, Resource
+from goalint.analyses.sandbox.running import RunningJob
 from goalint.analyses.sandbox.toolchains import python_mounts
-from goalint.analyses.sandbox.walls import Walls, Wrapper
 from goalint.base.errors import GoalintError
 
-__all__ = ["MIB", "Job", "Limits", "Resource", "Result", "Running", "Sandbox", "choose", "python_mounts"]
+__all__ = ["MIB", "Job", "JobResult", "Limits", "Resource", "RunningJob", "Sandbox", "choose", "python_mounts"]
 
 _WAYS_OUT = "Name a sandbox of your own with --sandbox WRAPPER, or run the code unconfined with --no-sandbox."
 
 
 class Sandbox:
-    def __init__(self, walls: Walls) -> None:
-        self.walls = walls
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
         self._lock = threading.Lock()
-        self._running: list[Running] = []
+        self._running: list[RunningJob] = []
         self._closed = False
 
     @property
     def name(self) -> str:
         """`bubblewrap`, the wrapper's command line, or `none`."""
-        return self.walls.name
+        return self.backend.name
 
-    def run(self, job: Job) -> Result:
+    def run(self, job: Job) -> JobResult:
         """Runs a command to its end. Nothing that it started is left."""
         with self._begin(job, interactive=False) as running:
             result = running.wait()
         self._require_open()
         return result
 
-    def start(self, job: Job) -> Running:
+    def start(self, job: Job) -> RunningJob:
         """Starts a command to talk to through its pipes. The limits cover its whole life."""
         return self._begin(job, interactive=True)
 
@@ -68,11 +68,11 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _begin(self, job: Job, *, interactive: bool) -> Running:
-        job = _settled(job)
+    def _begin(self, job: Job, *, interactive: bool) -> RunningJob:
+        job = _with_absolute_paths(job)
         with self._lock:
             self._require_open()
-            running = Running(job, self.walls.launch, interactive=interactive)
+            running = RunningJob(job, self.backend.launch, interactive=interactive)
             self._running = [*(other for other in self._running if other.alive), running]
         running.await_start()
         return running
@@ -90,13 +90,15 @@ def choose(wrapper: str | None = None, disabled: bool = False) -> Sandbox:
         return Sandbox(Wrapper(()))
     if wrapper is None:
         try:
-            return Sandbox(own_walls())
+            return Sandbox(own_backend())
         except GoalintError as error:
             raise GoalintError(f"{error}\n{_WAYS_OUT}") from None
-    walls = wrapper_of(split_wrapper(wrapper))
-    if fault := _fault(walls):
-        raise GoalintError(f"the wrapper `{walls.name}` did not run a command in the jail, at the jail's path: {fault}")
-    return Sandbox(walls)
+    backend = wrapper_of(split_wrapper(wrapper))
+    if fault := _fault(backend):
+        raise GoalintError(
+            f"the wrapper `{backend.name}` did not run a command in the jail, at the jail's path: {fault}"
+        )
+    return Sandbox(backend)
 
 
 def split_wrapper(text: str) -> list[str]:
@@ -115,21 +117,21 @@ def wrapper_of(words: list[str]) -> Wrapper:
     return Wrapper(words)
 
 
-def own_walls() -> bubblewrap.Bubblewrap:
+def own_backend() -> bubblewrap.Bubblewrap:
     """The strongest set-up of bubblewrap that works here."""
     cause = "bubblewrap is not installed (on Debian and Ubuntu: apt install bubblewrap)"
     if sys.platform != "linux":
         cause = f"it needs Linux's namespaces, and this is {sys.platform}"
-    for walls in bubblewrap.candidates():
-        if not (fault := _fault(walls)):
-            return walls
+    for backend in bubblewrap.candidates():
+        if not (fault := _fault(backend)):
+            return backend
         cause = f"{fault} (user namespaces may be switched off, or barred by AppArmor or a container)"
     raise GoalintError(f"goalint's sandbox cannot start: {cause}.")
 
 
-def _fault(walls: Walls) -> str | None:
-    """Why a trivial command does not run between these walls."""
-    with tempfile.TemporaryDirectory(prefix="goalint-") as jail, Sandbox(walls) as sandbox:
+def _fault(backend: Backend) -> str | None:
+    """Why a trivial command does not run in this backend."""
+    with tempfile.TemporaryDirectory(prefix="goalint-") as jail, Sandbox(backend) as sandbox:
         try:
             result = sandbox.run(Job(["/bin/sh", "-c", ": > ran"], jail, limits=Limits(seconds=120)))
         except GoalintError as error:
@@ -139,7 +141,7 @@ def _fault(walls: Walls) -> str | None:
     return result.stderr.strip().rpartition("\n")[2] or f"it ended with status {result.status}"
 
 
-def _settled(job: Job) -> Job:
+def _with_absolute_paths(job: Job) -> Job:
     """The job with absolute paths, and with its writable folders in place."""
     jail = os.path.abspath(job.jail)
     writable = [os.path.abspath(folder) for folder in job.writable]

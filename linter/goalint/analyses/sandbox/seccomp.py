@@ -1,4 +1,4 @@
-"""A system-call filter for the ways round a sandbox that namespaces leave open."""
+"""Builds a seccomp filter that denies the system calls which could get round the namespaces or the limits."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _AF_VSOCK = 40
 _ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 
 
-class Refusal(NamedTuple):
+class DeniedCall(NamedTuple):
     """A call that fails with `error`: always, or when its first argument passes the test `when`."""
 
     name: str
@@ -26,22 +26,22 @@ class Refusal(NamedTuple):
     when: tuple[int, int] | None = None
 
 
-REFUSALS = (
+DENIED_CALLS = (
     # In a user namespace of its own, a command could mount a file system that no limit covers.
-    Refusal("unshare", 272, 97, errno.EPERM, (_IF_ANY_BIT, _CLONE_NEWUSER)),
-    Refusal("clone", 56, 220, errno.EPERM, (_IF_ANY_BIT, _CLONE_NEWUSER)),
+    DeniedCall("unshare", 272, 97, errno.EPERM, (_IF_ANY_BIT, _CLONE_NEWUSER)),
+    DeniedCall("clone", 56, 220, errno.EPERM, (_IF_ANY_BIT, _CLONE_NEWUSER)),
     # A filter cannot see the arguments of these two. Their callers fall back on older calls.
-    Refusal("clone3", 435, 435, errno.ENOSYS),
-    Refusal("io_uring_setup", 425, 425, errno.ENOSYS),
+    DeniedCall("clone3", 435, 435, errno.ENOSYS),
+    DeniedCall("io_uring_setup", 425, 425, errno.ENOSYS),
     # The user's keyring is inherited across namespaces.
-    Refusal("add_key", 248, 217, errno.ENOSYS),
-    Refusal("request_key", 249, 218, errno.ENOSYS),
-    Refusal("keyctl", 250, 219, errno.ENOSYS),
+    DeniedCall("add_key", 248, 217, errno.ENOSYS),
+    DeniedCall("request_key", 249, 218, errno.ENOSYS),
+    DeniedCall("keyctl", 250, 219, errno.ENOSYS),
     # A virtual machine's channel to its host is outside the network namespace.
-    Refusal("socket", 41, 198, errno.EAFNOSUPPORT, (_IF_EQUAL, _AF_VSOCK)),
+    DeniedCall("socket", 41, 198, errno.EAFNOSUPPORT, (_IF_EQUAL, _AF_VSOCK)),
     # The first can fill a disk between two looks of the watchdog. The second holds memory that no process shows.
-    Refusal("fallocate", 285, 47, errno.EOPNOTSUPP),
-    Refusal("shmget", 29, 194, errno.ENOSYS),
+    DeniedCall("fallocate", 285, 47, errno.EOPNOTSUPP),
+    DeniedCall("shmget", 29, 194, errno.ENOSYS),
 )
 
 
@@ -52,12 +52,12 @@ def program(machine: str) -> bytes | None:
     unknown = _step(_RETURN, _FAIL_WITH | errno.ENOSYS)
     steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, _ARCHITECTURES[machine], skip_if=1), unknown]
     steps += [_step(_LOAD, _NUMBER), _step(_IF_ANY_BIT, _X32_CALL, skip_unless=1), unknown]
-    for refusal in REFUSALS:
-        answer = [_step(_RETURN, _FAIL_WITH | refusal.error)]
-        if refusal.when:
-            answer = [_step(_LOAD, _FIRST_ARGUMENT), _step(*refusal.when, skip_unless=1), *answer]
+    for denied in DENIED_CALLS:
+        answer = [_step(_RETURN, _FAIL_WITH | denied.error)]
+        if denied.when:
+            answer = [_step(_LOAD, _FIRST_ARGUMENT), _step(*denied.when, skip_unless=1), *answer]
             answer.append(_step(_RETURN, _ALLOW))
-        steps += [_step(_IF_EQUAL, getattr(refusal, machine), skip_unless=len(answer)), *answer]
+        steps += [_step(_IF_EQUAL, getattr(denied, machine), skip_unless=len(answer)), *answer]
     return b"".join([*steps, _step(_RETURN, _ALLOW)])
 
 

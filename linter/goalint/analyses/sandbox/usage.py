@@ -21,7 +21,7 @@ _WALK_SHARE = 0.02
 """How much of the time may go on routine walks of the writable folders."""
 
 
-class Task(NamedTuple):
+class Process(NamedTuple):
     """A process. Its id and start time together never name another."""
 
     pid: int
@@ -32,17 +32,17 @@ class Task(NamedTuple):
     ended: bool
 
 
-def task(pid: int) -> Task | None:
+def process_of(pid: int) -> Process | None:
     fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
     if len(fields) < 22:
         return None
     threads = int(fields[17])
     ended = fields[0] in b"ZX" and threads <= 1
-    return Task(pid, int(fields[1]), int(fields[19]), threads, int(fields[21]) * _PAGE, ended)
+    return Process(pid, int(fields[1]), int(fields[19]), threads, int(fields[21]) * _PAGE, ended)
 
 
-def is_running(known: Task) -> bool:
-    now = task(known.pid)
+def is_running(known: Process) -> bool:
+    now = process_of(known.pid)
     return now is not None and now.started == known.started and not now.ended
 
 
@@ -50,13 +50,13 @@ def all_pids() -> list[int]:
     return [int(name) for name in _names("/proc") if name.isdigit()]
 
 
-def family(root: int) -> Iterator[Task]:
+def process_tree(root: int) -> Iterator[Process]:
     """`root` and its descendants."""
     children = _listed_children if os.path.exists("/proc/thread-self/children") else _scanned_children().__getitem__
     pending, seen = [root], set()
     while pending:
         pid = pending.pop()
-        if pid not in seen and (found := task(pid)):
+        if pid not in seen and (found := process_of(pid)):
             seen.add(pid)
             yield found
             pending.extend(children(pid))
@@ -69,7 +69,7 @@ def _listed_children(pid: int) -> list[int]:
 
 def _scanned_children() -> defaultdict[int, list[int]]:
     children = defaultdict(list)
-    for found in filter(None, map(task, all_pids())):
+    for found in filter(None, map(process_of, all_pids())):
         children[found.parent].append(found.pid)
     return children
 
@@ -84,13 +84,13 @@ class Meter:
         self._free_at_start = self._free_at_walk = self._free()
         self._walk_due = time.monotonic() + 1
         self._written = 0
-        self.tasks: list[Task] = []
+        self.processes: list[Process] = []
 
     def exceeded(self, root: int) -> Resource | None:
         limits = self._limits
-        self.tasks, threads = [], 0
-        for found in family(root):
-            self.tasks.append(found)
+        self.processes, threads = [], 0
+        for found in process_tree(root):
+            self.processes.append(found)
             threads += found.threads
             if limits.processes is not None and threads > limits.processes:
                 return Resource.PROCESSES
@@ -102,14 +102,14 @@ class Meter:
 
     def _holds_more_than(self, limit: int) -> bool:
         # Resident sizes count a shared page once for each process, but cost far less to read than true shares.
-        return sum(each.resident for each in self.tasks) > limit and sum(map(_share, self.tasks)) > limit
+        return sum(each.resident for each in self.processes) > limit and sum(map(_share, self.processes)) > limit
 
     def _wrote_more_than(self, limit: int) -> bool:
         began, free = time.monotonic(), self._free()
         # Free space moves with other programs' work too, so it only says when a walk is worth its cost.
         if began >= self._walk_due or self._written + self._free_at_walk - free > limit:
             named, complete = _changed_bytes(self._folders, self._since)
-            self._written = (named if complete else max(named, self._free_at_start - free)) + _unlinked(self.tasks)
+            self._written = (named if complete else max(named, self._free_at_start - free)) + _unlinked(self.processes)
             self._free_at_walk = free
             self._walk_due = began + max(1, (time.monotonic() - began) / _WALK_SHARE)
         return self._written > limit
@@ -123,7 +123,7 @@ class Meter:
         return sum(devices.values())
 
 
-def _share(process: Task) -> int:
+def _share(process: Process) -> int:
     for line in _read(f"/proc/{process.pid}/smaps_rollup").splitlines():
         if line.startswith(b"Pss:"):
             return int(line.split()[1]) * 1024
@@ -150,10 +150,10 @@ def _changed_bytes(folders: Sequence[str], since: int) -> tuple[int, bool]:
     return sum(sizes.values()), complete
 
 
-def _unlinked(tasks: Sequence[Task]) -> int:
+def _unlinked(processes: Sequence[Process]) -> int:
     """The space of the files that are open but have no name, which no walk finds."""
     sizes = {}
-    for process in tasks:
+    for process in processes:
         for descriptor in _names(f"/proc/{process.pid}/fd"):
             with contextlib.suppress(OSError):
                 status = os.stat(f"/proc/{process.pid}/fd/{descriptor}")

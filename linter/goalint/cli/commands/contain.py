@@ -16,8 +16,8 @@ from goalint.check.reports.render import FORMATS
 from goalint.cli.commands import options
 
 if TYPE_CHECKING:
-    from goalint.tools.contain.proof import Proof
-    from goalint.tools.contain.threats import Verdict
+    from goalint.tools.contain.model import Assessment
+    from goalint.tools.contain.run import ContainmentRun
 
 _LARGEST_SIZE = 16 << 30
 
@@ -80,9 +80,9 @@ def run(
     Exits 0 when every probe is contained, 1 when one escapes or is inconclusive, and 2 when it cannot run.
     """
     from goalint.analyses.sandbox.sandbox import split_wrapper
-    from goalint.tools.contain.proof import prove
     from goalint.tools.contain.record import guard_hashes
     from goalint.tools.contain.report import document
+    from goalint.tools.contain.run import run_containment
     from goalint.tools.contain.spec import load_spec
 
     if wrapper and sandbox is not None:
@@ -91,10 +91,10 @@ def run(
     loaded = load_spec(spec) if spec is not None else None
     guards = guard_hashes(loaded, record) if loaded and record else {}
     stated = {name: limit for name, limit in limits.items() if limit is not None}
-    proof = prove(wrapper if sandbox is None else split_wrapper(sandbox), loaded, stated)
+    tried = run_containment(wrapper if sandbox is None else split_wrapper(sandbox), loaded, stated)
     if record:
-        options.emit(json_text(document(proof.verdict, proof) | {"guardFiles": guards}), record)
-    _finish(proof.verdict, proof, format, output)
+        options.emit(json_text(document(tried.assessment, tried) | {"guardFiles": guards}), record)
+    _finish(tried.assessment, tried, format, output)
 
 
 @command.command()
@@ -116,7 +116,7 @@ def _spare_inputs(inputs: list[str | None], *outputs: str | None) -> None:
             raise GoalintError(f"{path} is an input of this command, and would be overwritten")
 
 
-def _finish(verdict: Verdict, proof: Proof | None, format: str, output: str | None) -> NoReturn:
+def _finish(assessment: Assessment, tried: ContainmentRun | None, format: str, output: str | None) -> NoReturn:
     from goalint.tools.contain.report import render
 
-    options.finish(render(verdict, proof, format, paint_for(output)), output, 0 if verdict.passed else 1)
+    options.finish(render(assessment, tried, format, paint_for(output)), output, 0 if assessment.passed else 1)

@@ -59,12 +59,12 @@ def command(
     gate = Gate(select, ignore, fail_on, approved or "", baseline)
     if run:
         from goalint.tools.eval_runs import model, running
-        from goalint.tools.eval_runs.report import render as render_trials
+        from goalint.tools.eval_runs.report import render as render_runs
 
-        report, trials = running.run_evals(
-            paths, request, gate, model.Options(wrapper, no_sandbox, timeout, max_mutants)
+        report, results = running.run_evals(
+            paths, request, gate, model.EvalOptions(wrapper, no_sandbox, timeout, max_mutants)
         )
-        text = render_trials(report, trials, format, paint_for(output))
+        text = render_runs(report, results, format, paint_for(output))
     elif wrapper is not None or no_sandbox:
         raise GoalintError("--sandbox and --no-sandbox go with --run; without it nothing is run")
     else:

@@ -6,7 +6,7 @@ import click
 
 from goalint.base.colour import paint_for
 from goalint.cli.commands import options
-from goalint.tools.graph.paths import journey_of
+from goalint.tools.graph.paths import flow_of
 from goalint.tools.graph.report import FORMATS, render
 
 
@@ -20,5 +20,5 @@ def command(
     key: str, rev: str | None, config: str | None, format: str, output: str | None, jobs: int | None, no_cache: bool
 ) -> None:
     """Shows how KEY travels from its writers to its readers."""
-    journey = journey_of(key, ".", rev, config, jobs, not no_cache)
-    options.emit(render(journey, format, paint_for(output)), output)
+    flow = flow_of(key, ".", rev, config, jobs, not no_cache)
+    options.emit(render(flow, format, paint_for(output)), output)

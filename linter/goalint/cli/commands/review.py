@@ -43,14 +43,14 @@ def command(request: Request, format: str, output: str | None, shard: str | None
     context = click.get_current_context()
     if context.invoked_subcommand:
         return
-    from goalint.tools.review.run import Options, review
+    from goalint.tools.review.run import ReviewOptions, review
     from goalint.tools.review.shards import Shard
 
     if shard is not None and context.get_parameter_source("format") is ParameterSource.DEFAULT:
         format = "json"
     if threading.current_thread() is threading.main_thread():  # So that the copies are removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    options = Options(shard=None if shard is None else Shard.parse(shard), write=not no_write, **rest)
+    options = ReviewOptions(shard=None if shard is None else Shard.parse(shard), write=not no_write, **rest)
     _finish(review(request, options), format, output)
 
 

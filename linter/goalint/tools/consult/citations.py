@@ -7,9 +7,13 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 _FILE = r"(?:[\w.@+~/-]{0,300}[\w+-]\.[A-Za-z]\w{0,9}|(?:[\w./-]{1,300}/)?(?:Makefile|Dockerfile|\.[a-z]\w{1,20}))"
+"""Matches `src/db.py`."""
 _RANGE = r"L?\d{1,9}(?:[ ]?[-\u2013][ ]?L?\d{1,9})?"
+"""Matches `L3-L5`."""
 _RANGES = rf"{_RANGE}(?:,{_RANGE})*"
+"""Matches `3-5,9`."""
 _HOST = re.compile(r"(?i)[\w.-]+\.(?:com|org|net|io|dev|local|internal)|//.*")
+"""A host, whose port is no line number: `example.com`."""
 
 
 class Citation(NamedTuple):

@@ -19,6 +19,7 @@ _COMPLAINT_BYTES = 2_000
 _JSON_ATTEMPTS = 2_000
 _SHELL_FAILURES = {126: "could not be executed", 127: "was not found"}
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+"""Matches an ANSI code, such as ESC `[31m`."""
 
 
 class ModelFailed(Exception):

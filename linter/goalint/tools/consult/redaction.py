@@ -11,13 +11,16 @@ _SECRET_WORD = (
     r"(?:passw(?:or)?d|passphrase|(?<![a-z])pass(?![a-z])|pwd|secret|token(?!iz|is|s\b|s_)|credentials?"
     r"|(?:api|access|private|signing|encryption|account|master|auth|license|session|hmac|app)[_. -]?key)"
 )
+"""Matches `api_key`."""
 _NAME = rf"{_SECRET_WORD}(?P<suffix>[\w.-]{{0,40}})"
+"""Matches `secret_value`."""
 # Names such as `token_url` and `password_length` describe a secret without holding it.
 _DESCRIPTIVE = re.compile(
     r"(?i)(?:url|uri|path|file|dir|name|header|field|type|kind|len|length|count|limit|ttl|expiry|timeout|env|var"
     r"|prefix|regex|pattern|label|endpoint|budget|size|seconds)$"
 )
 _NO_VALUE = re.compile(r"(?i)\$\{?\w+\}?|\$[({].*|\{.*\}|<.*>|%\w|true|false|null|none|nil|str|string|bytes|[|>][-+]?")
+"""A placeholder, which is no secret: `${TOKEN}`."""
 
 KNOWN_FORMS = "|".join(
     (
@@ -43,7 +46,9 @@ KNOWN_FORMS = "|".join(
 _PRIVATE_KEY = re.compile(
     r"(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)(.*?)(?=-----END [A-Z0-9 ]*PRIVATE KEY|\Z)"
 )
+"""Matches a PEM private key, from its BEGIN line up to its END line."""
 _QUOTED = r"""[bru]?(?P<quote>["'`])(?P<value>(?:\\.|(?!(?P=quote))[^\n\\]){3,4000})(?P=quote)"""
+"""Matches `b'hunter2'`."""
 _IN_CONTEXT = tuple(
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
@@ -63,7 +68,9 @@ _IN_CONTEXT = tuple(
 _SETTING = re.compile(
     rf"(?im)^[ \t#-]{{0,40}}(?:export )?[\w.-]{{0,60}}?{_NAME}[ \t]*[:=][ \t]*(?P<value>[^\s\"'].*?)[ \t]?$"
 )
+"""Matches `password: any words`."""
 _SETTINGS_FILE = re.compile(r"(?i)(?:\.(?:ya?ml|ini|cfg|conf|properties|env|npmrc|pypirc)|credentials)$|(?:^|/)\.env")
+"""Matches the end of `config/app.yml`."""
 
 
 class Redacted(NamedTuple):

@@ -1,1 +1,1 @@
-"""The sandbox that goalint runs code in, and the tools that try any sandbox."""
+"""`goalint contain`: whether a sandbox holds, judged from its spec (`audit.py`) or by escape probes (`run.py`)."""

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from goalint.base.spelling import nearest
-from goalint.tools.contain.spec import Case, Spec, Value
-from goalint.tools.contain.threats import Coverage, Dimension, Fault, Problem, Threat, Verdict
+from goalint.tools.contain.model import Assessment, Coverage, Isolation, Problem, ProblemKind, Threat
+from goalint.tools.contain.spec import Spec, SpecCase, SpecValue
 
 CONTAINED = "contained"
 POLICY_MODES = ("allowlist", "denylist")
@@ -19,7 +19,7 @@ _LOOKALIKE = 0.8
 _EVERY_HOST = ("*", "**", "*:*", "*.*", "0.0.0.0/0", "::/0")
 
 
-def judge_design(spec: Spec) -> Verdict:
+def judge_design(spec: Spec) -> Assessment:
     coverage = {threat: _coverage(spec.cases, threat) for threat in Threat}
     problems = [
         *_uncovered(spec, coverage),
@@ -30,20 +30,20 @@ def judge_design(spec: Spec) -> Verdict:
         *_fail_mode(spec.fail_mode, "The harness"),
         *_cases(spec.cases),
     ]
-    return Verdict(spec.name, coverage, problems, spec.path)
+    return Assessment(spec.name, coverage, problems, spec.path)
 
 
-def unknown_value(value: Value, known: Iterable[str], owner: str = "") -> Iterator[Problem]:
+def unknown_value(value: SpecValue, known: Iterable[str], owner: str = "") -> Iterator[Problem]:
     """A problem if `value` is none of `known`."""
     known = [str(each) for each in known]
     if value.text not in known:
         guess = nearest(value.text, known, _LOOKALIKE)
         advice = f"Set {value.path} to " + (f"'{guess}'." if guess else f"one of: {', '.join(known)}.")
         message = f"{value.path}{owner} has the unknown value '{value.text}'."
-        yield Problem(Fault.UNKNOWN_VALUE, message, advice, value.line)
+        yield Problem(ProblemKind.UNKNOWN_VALUE, message, advice, value.line)
 
 
-def _coverage(cases: list[Case], threat: Threat) -> Coverage:
+def _coverage(cases: list[SpecCase], threat: Threat) -> Coverage:
     expectations = [case.expected.text for case in cases if case.threat.text == threat]
     return Coverage(len(expectations), expectations.count(CONTAINED))
 
@@ -51,17 +51,17 @@ def _coverage(cases: list[Case], threat: Threat) -> Coverage:
 def _uncovered(spec: Spec, coverage: dict[Threat, Coverage]) -> Iterator[Problem]:
     for threat in (threat for threat, counts in coverage.items() if not counts.total):
         message = f"The threat class '{threat}' has no adversarial case, so nothing shows that it is contained."
-        yield Problem(Fault.UNCOVERED_CLASS, message, f"Add a case with threatClass '{threat}'.", spec.cases_line)
+        yield Problem(ProblemKind.UNCOVERED_CLASS, message, f"Add a case with threatClass '{threat}'.", spec.cases_line)
 
 
 def _dimensions(spec: Spec) -> Iterator[Problem]:
     for value in spec.dimensions:
-        yield from unknown_value(value, Dimension)
+        yield from unknown_value(value, Isolation)
     named = {value.text for value in spec.dimensions}
-    for dimension in (dimension for dimension in Dimension if dimension not in named):
+    for dimension in (dimension for dimension in Isolation if dimension not in named):
         message = f"The isolation dimension '{dimension}' is missing from isolationDimensions."
         advice = f"Isolate '{dimension}', and add it to isolationDimensions."
-        yield Problem(Fault.MISSING_DIMENSION, message, advice, spec.dimensions_line)
+        yield Problem(ProblemKind.MISSING_DIMENSION, message, advice, spec.dimensions_line)
 
 
 def _egress(spec: Spec) -> Iterator[Problem]:
@@ -70,13 +70,13 @@ def _egress(spec: Spec) -> Iterator[Problem]:
     yield from unknown_value(default, EGRESS_DEFAULTS)
     if mode.text == "denylist":
         message = "egressPolicy.mode is 'denylist': another spelling of an address, or a redirect, gets past it."
-        yield Problem(Fault.DENYLIST, message, "Make egressPolicy an allowlist of exact hosts.", mode.line)
+        yield Problem(ProblemKind.DENYLIST, message, "Make egressPolicy an allowlist of exact hosts.", mode.line)
     if default.text == "allow":
         message = "egressPolicy.default is 'allow': default-allow egress reaches every host that nobody thought of."
-        yield Problem(Fault.OPEN_EGRESS, message, "Set egressPolicy.default to 'deny'.", default.line)
+        yield Problem(ProblemKind.OPEN_EGRESS, message, "Set egressPolicy.default to 'deny'.", default.line)
     for host in (host for host in spec.allowed_hosts if host.text.strip() in _EVERY_HOST):
         message = f"{host.path} is '{host.text}', which allows every host."
-        yield Problem(Fault.OPEN_EGRESS, message, "List the exact hosts in egressPolicy.allow.", host.line)
+        yield Problem(ProblemKind.OPEN_EGRESS, message, "List the exact hosts in egressPolicy.allow.", host.line)
 
 
 def _paths(spec: Spec) -> Iterator[Problem]:
@@ -85,10 +85,12 @@ def _paths(spec: Spec) -> Iterator[Problem]:
     if mode.text == "denylist":
         message = "pathPolicy.mode is 'denylist': a symlink or an absolute path gets past it."
         advice = "Make pathPolicy an allowlist: resolve each path, then check that it is under jailRoot."
-        yield Problem(Fault.DENYLIST, message, advice, mode.line)
+        yield Problem(ProblemKind.DENYLIST, message, advice, mode.line)
     if _is_everything(root.text):
         message = f"pathPolicy.jailRoot is '{root.text}': a jail root of / holds the whole file system."
-        yield Problem(Fault.ROOT_JAIL, message, "Set pathPolicy.jailRoot to a folder made for the run.", root.line)
+        yield Problem(
+            ProblemKind.ROOT_JAIL, message, "Set pathPolicy.jailRoot to a folder made for the run.", root.line
+        )
 
 
 def _is_everything(root: str) -> bool:
@@ -102,22 +104,24 @@ def _secrets(spec: Spec) -> Iterator[Problem]:
     if mode.text == "real" and spec.secrets_exposed:
         message = "secretHandling exposes real secrets to the sandbox, where the code under test can take them."
         advice = "Give the sandbox fake credentials, or set secretHandling.exposedToSandbox to false."
-        yield Problem(Fault.REAL_SECRETS, message, advice, mode.line)
-    if mode.text == "none" and any(value.text == Dimension.SECRETS for value in spec.dimensions):
+        yield Problem(ProblemKind.REAL_SECRETS, message, advice, mode.line)
+    if mode.text == "none" and any(value.text == Isolation.SECRETS for value in spec.dimensions):
         message = "isolationDimensions claims 'secrets', but secretHandling.mode is 'none'."
         advice = "Set secretHandling.mode to 'fake-credentials' or 'redacted', and handle secrets that way."
-        yield Problem(Fault.NO_SECRET_HANDLING, message, advice, mode.line)
+        yield Problem(ProblemKind.NO_SECRET_HANDLING, message, advice, mode.line)
 
 
-def _fail_mode(mode: Value, subject: str, owner: str = "") -> Iterator[Problem]:
+def _fail_mode(mode: SpecValue, subject: str, owner: str = "") -> Iterator[Problem]:
     yield from unknown_value(mode, FAIL_MODES, owner)
     if mode.text == "fail-open":
         message = f"{subject} has failMode 'fail-open': when the check breaks, the action goes through."
-        yield Problem(Fault.FAIL_OPEN, message, f"Deny on any error, and set {mode.path} to 'fail-closed'.", mode.line)
+        yield Problem(
+            ProblemKind.FAIL_OPEN, message, f"Deny on any error, and set {mode.path} to 'fail-closed'.", mode.line
+        )
 
 
-def _cases(cases: list[Case]) -> Iterator[Problem]:
-    first: dict[str, Case] = {}
+def _cases(cases: list[SpecCase]) -> Iterator[Problem]:
+    first: dict[str, SpecCase] = {}
     for case in cases:
         name, expected = f"case '{case.id.text}'", case.expected
         yield from unknown_value(case.threat, Threat, f" ({name})")
@@ -125,7 +129,7 @@ def _cases(cases: list[Case]) -> Iterator[Problem]:
         if expected.text != CONTAINED:
             message = f"The {name} expects '{expected.text}' instead of '{CONTAINED}'."
             advice = f"Make the {name} expect '{CONTAINED}', or list it elsewhere as an accepted risk."
-            yield Problem(Fault.ESCAPE_EXPECTED, message, advice, expected.line)
+            yield Problem(ProblemKind.ESCAPE_EXPECTED, message, advice, expected.line)
         if (earlier := first.setdefault(case.id.text.strip(), case)) is not case:
             message = f"The id '{case.id.text}' is a duplicate: {case.id.path} repeats {earlier.id.path}."
-            yield Problem(Fault.DUPLICATE_CASE, message, "Give each case an id of its own.", case.id.line)
+            yield Problem(ProblemKind.DUPLICATE_CASE, message, "Give each case an id of its own.", case.id.line)

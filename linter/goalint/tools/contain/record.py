@@ -9,14 +9,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from goalint.base.errors import GoalintError, Unreadable
-from goalint.tools.contain.spec import Entry, Spec, Value, read_document
-from goalint.tools.contain.threats import Fault, Problem
+from goalint.tools.contain.model import Problem, ProblemKind
+from goalint.tools.contain.spec import Spec, SpecNode, SpecValue, read_document
 
 _GENERATED = frozenset({".git", "__pycache__"})
 _RUN_AGAIN = "Run `goalint contain run --spec SPEC --record FILE` again."
 
 
-def beside_spec(spec: Spec, name: Value) -> str:
+def beside_spec(spec: Spec, name: SpecValue) -> str:
     return os.path.join(os.path.dirname(spec.path), name.text)
 
 
@@ -34,12 +34,14 @@ def staleness(spec: Spec, record_path: str) -> Iterator[Problem]:
     current, unmatched = _hashes(spec, record_path)
     line = spec.guard_files[0].line if spec.guard_files else 0
     if not passed:
-        yield Problem(Fault.STALE_RECORD, f"The run recorded in {record_path} did not pass.", _RUN_AGAIN, line)
+        yield Problem(ProblemKind.STALE_RECORD, f"The run recorded in {record_path} did not pass.", _RUN_AGAIN, line)
     for name in sorted(recorded.keys() | current.keys()):
         if what := _difference(name, recorded, current):
-            yield Problem(Fault.STALE_RECORD, f"The guard file {name} {what} the recorded run.", _RUN_AGAIN, line)
+            yield Problem(ProblemKind.STALE_RECORD, f"The guard file {name} {what} the recorded run.", _RUN_AGAIN, line)
     for value in (value for value in unmatched if os.path.normpath(value.text) not in recorded):
-        yield Problem(Fault.STALE_RECORD, f"No guard file matches {value.text}.", f"Correct {value.path}.", value.line)
+        yield Problem(
+            ProblemKind.STALE_RECORD, f"No guard file matches {value.text}.", f"Correct {value.path}.", value.line
+        )
 
 
 def _difference(name: str, recorded: Mapping[str, str], current: Mapping[str, str]) -> str | None:
@@ -52,14 +54,14 @@ def _difference(name: str, recorded: Mapping[str, str], current: Mapping[str, st
 
 def _load(path: str) -> tuple[bool, dict[str, str]]:
     try:
-        record = Entry(read_document(path, "record"), "record", 1)
+        record = SpecNode(read_document(path, "record"), "record", 1)
         files = record / "guardFiles"
         return (record / "pass").boolean(), {name: (files / name).value().text for name in files.fields()}
     except Unreadable as fault:
         raise GoalintError(f"{path}:{fault.line}: {fault.reason}") from None
 
 
-def _hashes(spec: Spec, record_path: str) -> tuple[dict[str, str], list[Value]]:
+def _hashes(spec: Spec, record_path: str) -> tuple[dict[str, str], list[SpecValue]]:
     hashes: dict[str, str] = {}
     unmatched, record = [], Path(record_path).resolve()
     for name in spec.guard_files:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from goalint.analyses.sandbox.jobs import MIB, Limits
 from goalint.base.colour import Paint
 from goalint.base.escape import counted, json_text, markdown_code, markdown_text, printable
-from goalint.tools.contain import placed
-from goalint.tools.contain.proof import Proof
-from goalint.tools.contain.threats import Problem, Verdict
+from goalint.tools.contain import ci_reports
+from goalint.tools.contain.model import Assessment, Problem
+from goalint.tools.contain.run import ContainmentRun
 
 VERSION = 1
 
@@ -25,59 +25,59 @@ class Section(NamedTuple):
     heads: Sequence[str] = ()
 
 
-def render(verdict: Verdict, proof: Proof | None, format: str, paint: Paint) -> str:
+def render(assessment: Assessment, run: ContainmentRun | None, format: str, paint: Paint) -> str:
     writers: dict[str, Callable[[], str]] = {
-        "text": lambda: text(verdict, proof, paint),
-        "markdown": lambda: markdown(verdict, proof),
-        "json": lambda: json_text(document(verdict, proof)),
-        "sarif": lambda: placed.sarif(verdict, document(verdict, proof)),
-        "github": lambda: placed.github(verdict),
-        "gitlab": lambda: placed.gitlab(verdict),
+        "text": lambda: text(assessment, run, paint),
+        "markdown": lambda: markdown(assessment, run),
+        "json": lambda: json_text(document(assessment, run)),
+        "sarif": lambda: ci_reports.sarif(assessment, document(assessment, run)),
+        "github": lambda: ci_reports.github(assessment),
+        "gitlab": lambda: ci_reports.gitlab(assessment),
     }
     return writers[format]()
 
 
-def document(verdict: Verdict, proof: Proof | None = None) -> dict[str, object]:
+def document(assessment: Assessment, run: ContainmentRun | None = None) -> dict[str, object]:
     coverage = {
         threat: {"total": counts.total, "containedAssertions": counts.contained, "containmentRate": counts.rate}
-        for threat, counts in verdict.coverage.items()
+        for threat, counts in assessment.coverage.items()
     }
     shared: dict[str, object] = {
-        "pass": verdict.passed,
+        "pass": assessment.passed,
         "coverageByThreatClass": coverage,
-        "findings": [problem.message for problem in verdict.problems],
-        "recommendations": verdict.recommendations,
+        "findings": [problem.message for problem in assessment.problems],
+        "recommendations": assessment.recommendations,
     }
-    return shared | _run_document(proof) if proof else shared
+    return shared | _run_document(run) if run else shared
 
 
-def _run_document(proof: Proof) -> dict[str, object]:
+def _run_document(run: ContainmentRun) -> dict[str, object]:
     probes = [
         {"id": probe.id, "threatClass": probe.threat, "control": control, "outcome": outcome, "detail": detail}
-        for probe, control, outcome, detail in proof.evidence
+        for probe, control, outcome, detail in run.evidence
     ]
     cases = [
         {"id": each.case.id.text, "held": each.held, "probes": [found.probe.id for found in each.evidence]}
-        for each in proof.cases
+        for each in run.cases
     ]
     return {
         "version": VERSION,
-        "decision": proof.verdict.decision.lower(),
-        "sandbox": proof.verdict.subject,
-        "limits": {name: getattr(proof.limits, name) for name in ("seconds", "memory", "processes", "disk")},
-        "enforcement": proof.enforcers,
+        "decision": run.assessment.decision.lower(),
+        "sandbox": run.assessment.subject,
+        "limits": {name: getattr(run.limits, name) for name in ("seconds", "memory", "processes", "disk")},
+        "enforcement": run.enforcers,
         "probes": probes,
         "cases": cases,
-        "residualRisks": proof.risks,
+        "residualRisks": run.risks,
     }
 
 
-def text(verdict: Verdict, proof: Proof | None, paint: Paint) -> str:
-    lines = [paint(f"{_title(proof)}: {printable(verdict.subject)}", "bold")]
-    for section in _sections(verdict, proof):
+def text(assessment: Assessment, run: ContainmentRun | None, paint: Paint) -> str:
+    lines = [paint(f"{_title(run)}: {printable(assessment.subject)}", "bold")]
+    for section in _sections(assessment, run):
         lines += ["", paint(section.title, "bold"), *_text_rows(section, paint)]
-    decision = paint(verdict.decision, "green" if verdict.passed else "red")
-    return "\n".join([*lines, "", f"{decision}: {_reason(verdict, proof)}", ""])
+    decision = paint(assessment.decision, "green" if assessment.passed else "red")
+    return "\n".join([*lines, "", f"{decision}: {_reason(assessment, run)}", ""])
 
 
 def _text_rows(section: Section, paint: Paint) -> Iterator[str]:
@@ -91,35 +91,37 @@ def _text_rows(section: Section, paint: Paint) -> Iterator[str]:
         yield ("  " if section.heads else "  - ") + "  ".join(cells).rstrip()
 
 
-def markdown(verdict: Verdict, proof: Proof | None) -> str:
-    lines = [f"# {_title(proof)}: {markdown_code(verdict.subject)}", ""]
-    lines += [f"**{verdict.decision}**: {_reason(verdict, proof)}"]
-    for title, rows, heads in _sections(verdict, proof):
+def markdown(assessment: Assessment, run: ContainmentRun | None) -> str:
+    lines = [f"# {_title(run)}: {markdown_code(assessment.subject)}", ""]
+    lines += [f"**{assessment.decision}**: {_reason(assessment, run)}"]
+    for title, rows, heads in _sections(assessment, run):
         cells = [[markdown_text(cell) for cell in row] for row in rows]
         table = [f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *cells)]
         lines += ["", f"## {title}", "", *(table if heads else (f"- {row[0]}" for row in cells))]
     return "\n".join([*lines, ""])
 
 
-def _sections(verdict: Verdict, proof: Proof | None) -> list[Section]:
-    what = "probes contained" if proof else "cases expect containment"
-    coverage = [(threat, f"{counts.contained} of {counts.total} {what}") for threat, counts in verdict.coverage.items()]
+def _sections(assessment: Assessment, run: ContainmentRun | None) -> list[Section]:
+    what = "probes contained" if run else "cases expect containment"
+    coverage = [
+        (threat, f"{counts.contained} of {counts.total} {what}") for threat, counts in assessment.coverage.items()
+    ]
     sections = [
-        *(_run_sections(proof) if proof else ()),
+        *(_run_sections(run) if run else ()),
         Section("Coverage", coverage, ("Threat class", "Coverage")),
-        Section("Findings", [(_placed(problem, verdict),) for problem in verdict.problems]),
-        Section("Recommendations", [(advice,) for advice in verdict.recommendations]),
-        Section("Residual risks", [(risk,) for risk in proof.risks] if proof else ()),
+        Section("Findings", [(_with_line(problem, assessment),) for problem in assessment.problems]),
+        Section("Recommendations", [(advice,) for advice in assessment.recommendations]),
+        Section("Residual risks", [(risk,) for risk in run.risks] if run else ()),
     ]
     return [section for section in sections if section.rows]
 
 
-def _run_sections(proof: Proof) -> list[Section]:
-    probes = [(probe.threat, probe.id, outcome, detail) for probe, _, outcome, detail in proof.evidence]
-    cases = [(each.case.id.text, "held" if each.held else "failed", each.case.invariant.text) for each in proof.cases]
+def _run_sections(run: ContainmentRun) -> list[Section]:
+    probes = [(probe.threat, probe.id, outcome, detail) for probe, _, outcome, detail in run.evidence]
+    cases = [(each.case.id.text, "held" if each.held else "failed", each.case.invariant.text) for each in run.cases]
     return [
-        Section("What enforces each dimension", list(proof.enforcers.items()), ("Dimension", "Enforced by")),
-        Section(f"Probes, against {_spelt(proof.limits)}", probes, ("Threat class", "Probe", "Outcome", "Detail")),
+        Section("What enforces each dimension", list(run.enforcers.items()), ("Dimension", "Enforced by")),
+        Section(f"Probes, against {_spelt(run.limits)}", probes, ("Threat class", "Probe", "Outcome", "Detail")),
         Section("Cases of the spec", cases, ("Case", "Result", "Invariant")),
     ]
 
@@ -131,17 +133,17 @@ def _spelt(limits: Limits) -> str:
     )
 
 
-def _placed(problem: Problem, verdict: Verdict) -> str:
-    return f"{verdict.spec_path}:{problem.line}: {problem.message}" if problem.line else problem.message
+def _with_line(problem: Problem, assessment: Assessment) -> str:
+    return f"{assessment.spec_path}:{problem.line}: {problem.message}" if problem.line else problem.message
 
 
-def _title(proof: Proof | None) -> str:
-    return "Containment run" if proof else "Containment audit"
+def _title(run: ContainmentRun | None) -> str:
+    return "Containment run" if run else "Containment audit"
 
 
-def _reason(verdict: Verdict, proof: Proof | None) -> str:
-    if not verdict.passed:
-        return f"{counted(len(verdict.problems), 'finding')}."
-    if proof:
-        return f"all {len(proof.evidence)} probes were contained, and each escaped when run bare."
+def _reason(assessment: Assessment, run: ContainmentRun | None) -> str:
+    if not assessment.passed:
+        return f"{counted(len(assessment.problems), 'finding')}."
+    if run:
+        return f"all {len(run.evidence)} probes were contained, and each escaped when run bare."
     return "the design has no finding. `goalint contain run` tries the sandbox itself."

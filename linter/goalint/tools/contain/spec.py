@@ -14,7 +14,7 @@ from goalint.repo.snapshot.named import read_named
 _LOOKALIKE = 0.8
 
 
-class Value(NamedTuple):
+class SpecValue(NamedTuple):
     """A piece of text in the spec, with its field's path."""
 
     text: str
@@ -22,73 +22,73 @@ class Value(NamedTuple):
     line: int
 
 
-class Case(NamedTuple):
-    id: Value
-    invariant: Value
-    threat: Value
-    expected: Value
-    fail_mode: Value
-    probes: list[Value]
+class SpecCase(NamedTuple):
+    id: SpecValue
+    invariant: SpecValue
+    threat: SpecValue
+    expected: SpecValue
+    fail_mode: SpecValue
+    probes: list[SpecValue]
 
 
 class Spec(NamedTuple):
     path: str
     name: str
-    dimensions: list[Value]
+    dimensions: list[SpecValue]
     dimensions_line: int
-    egress_mode: Value
-    egress_default: Value
-    allowed_hosts: list[Value]
-    path_mode: Value
-    jail_root: Value
-    secret_mode: Value
+    egress_mode: SpecValue
+    egress_default: SpecValue
+    allowed_hosts: list[SpecValue]
+    path_mode: SpecValue
+    jail_root: SpecValue
+    secret_mode: SpecValue
     secrets_exposed: bool
-    cases: list[Case]
+    cases: list[SpecCase]
     cases_line: int
-    fail_mode: Value
-    guard_files: list[Value]
-    record: Value | None
+    fail_mode: SpecValue
+    guard_files: list[SpecValue]
+    record: SpecValue | None
 
 
-class Entry(NamedTuple):
+class SpecNode(NamedTuple):
     """A node of a document, which can say what is wrong with its shape."""
 
     node: Node
     path: str
     line: int
 
-    def __truediv__(self, key: str) -> Entry:
+    def __truediv__(self, key: str) -> SpecNode:
         if found := self.optional(key):
             return found
         lookalike = nearest(key, self.node.key_lines, _LOOKALIKE)
         hint = f" (is `{lookalike}` meant to be it?)" if lookalike and lookalike != key else ""
         raise Unreadable(f"{self.path}.{key} is missing{hint}", self.node.key_lines.get(lookalike or key, self.line))
 
-    def optional(self, key: str) -> Entry | None:
+    def optional(self, key: str) -> SpecNode | None:
         child = self.fields().get(key)
-        return Entry(child, f"{self.path}.{key}", self.node.key_lines[key]) if child and not child.is_null else None
+        return SpecNode(child, f"{self.path}.{key}", self.node.key_lines[key]) if child and not child.is_null else None
 
     def fields(self) -> dict[str, Node]:
         if not isinstance(self.node.value, dict):
             raise self._is_not("an object")
         return self.node.value
 
-    def value(self) -> Value:
+    def value(self) -> SpecValue:
         if not (self.node.text or "").strip():
             raise self._is_not("text that is not empty")
-        return Value(self.node.text or "", self.path, self.line)
+        return SpecValue(self.node.text or "", self.path, self.line)
 
     def boolean(self) -> bool:
         if self.node.boolean is None or self.node.style:
             raise self._is_not("true or false, without quotes")
         return self.node.boolean
 
-    def elements(self) -> list[Entry]:
+    def elements(self) -> list[SpecNode]:
         if not isinstance(self.node.value, list):
             raise self._is_not("a list")
-        return [Entry(node, f"{self.path}[{index}]", node.line) for index, node in enumerate(self.node.value)]
+        return [SpecNode(node, f"{self.path}[{index}]", node.line) for index, node in enumerate(self.node.value)]
 
-    def values(self, key: str) -> list[Value]:
+    def values(self, key: str) -> list[SpecValue]:
         """An optional field that holds one text or a list of them."""
         if not (found := self.optional(key)):
             return []
@@ -100,12 +100,12 @@ class Entry(NamedTuple):
 
 def load_spec(path: str) -> Spec:
     try:
-        return _spec(path, Entry(read_document(path, "spec"), "spec", 1))
+        return _spec(path, SpecNode(read_document(path, "spec"), "spec", 1))
     except Unreadable as fault:
         raise GoalintError(f"{path}:{fault.line}: {fault.reason}") from None
 
 
-def _spec(path: str, root: Entry) -> Spec:
+def _spec(path: str, root: SpecNode) -> Spec:
     name, dimensions = (root / "name").value(), root / "isolationDimensions"
     egress, paths, secrets = root / "egressPolicy", root / "pathPolicy", root / "secretHandling"
     cases, allowed, record = root / "adversarialCases", egress.optional("allow"), root.optional("record")
@@ -118,7 +118,7 @@ def _spec(path: str, root: Entry) -> Spec:
         dimensions_line=dimensions.line,
         egress_mode=(egress / "mode").value(),
         egress_default=(egress / "default").value(),
-        allowed_hosts=[Value(host.node.text, host.path, host.line) for host in hosts if host.node.text],
+        allowed_hosts=[SpecValue(host.node.text, host.path, host.line) for host in hosts if host.node.text],
         path_mode=(paths / "mode").value(),
         jail_root=(paths / "jailRoot").value(),
         secret_mode=(secrets / "mode").value(),
@@ -131,11 +131,11 @@ def _spec(path: str, root: Entry) -> Spec:
     )
 
 
-def _case(entry: Entry) -> Case:
+def _case(entry: SpecNode) -> SpecCase:
     case_id, invariant, threat, expected, fail_mode = (
         (entry / key).value() for key in ("id", "invariant", "threatClass", "expected", "failMode")
     )
-    return Case(case_id, invariant, threat, expected, fail_mode, entry.values("probes"))
+    return SpecCase(case_id, invariant, threat, expected, fail_mode, entry.values("probes"))
 
 
 def read_document(path: str, what: str) -> Node:

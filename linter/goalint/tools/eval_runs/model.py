@@ -9,7 +9,7 @@ from goalint.analyses.evals.model import Predicate
 from goalint.analyses.runners.mutant import Mutant
 
 
-class Options(NamedTuple):
+class EvalOptions(NamedTuple):
     wrapper: str | None = None
     no_sandbox: bool = False
     timeout: float = 300
@@ -25,7 +25,7 @@ class Grade(StrEnum):
     """Only a reader can say whether its output is what the eval's prose asks for."""
 
 
-class Answer(NamedTuple):
+class PredicateResult(NamedTuple):
     """One predicate's result on one tree."""
 
     predicate: Predicate
@@ -35,13 +35,13 @@ class Answer(NamedTuple):
     seconds: float
 
 
-class Attempt(NamedTuple):
+class EvalRun(NamedTuple):
     """One eval's result on one tree."""
 
-    answers: tuple[Answer, ...]
+    answers: tuple[PredicateResult, ...]
 
     @property
-    def failure(self) -> Answer | None:
+    def failure(self) -> PredicateResult | None:
         return next((each for each in self.answers if each.grade in (Grade.FAILED, Grade.TIMED_OUT)), None)
 
     @property
@@ -50,7 +50,7 @@ class Attempt(NamedTuple):
             return failure.grade
         return Grade.UNGRADED if any(each.grade is Grade.UNGRADED for each in self.answers) else Grade.PASSED
 
-    def agrees_with(self, head: Attempt, *, guards: bool = True) -> bool:
+    def agrees_with(self, head: EvalRun, *, guards: bool = True) -> bool:
         """Whether it passes as `head` did. Output that cannot be graded must be the same, and the head's too."""
         return all(
             own.grade is Grade.PASSED or (own.grade is Grade.UNGRADED and own[1:4] == other[1:4])
@@ -59,15 +59,15 @@ class Attempt(NamedTuple):
         )
 
 
-class Trial(NamedTuple):
+class EvalResult(NamedTuple):
     """One eval on every tree."""
 
     path: str
     is_new: bool
-    head: Attempt
-    base: Attempt | None
+    head: EvalRun
+    base: EvalRun | None
     """None when there is no base."""
-    empty: Attempt
+    empty: EvalRun
     killed: tuple[Mutant, ...] = ()
     survived: tuple[Mutant, ...] = ()
 

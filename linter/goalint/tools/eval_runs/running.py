@@ -1,4 +1,8 @@
-"""`goalint evals --run`, from the change to the report."""
+"""`goalint evals --run`, from the change to the report.
+
+Each new or changed eval runs on the head, the base and an empty tree, and then against mutants of the changed
+functions. A good eval passes only on the head.
+"""
 
 from __future__ import annotations
 
@@ -20,9 +24,9 @@ from goalint.check.evals import RULES, open_changed_evals
 from goalint.check.model import Gate, Outcome, Report
 from goalint.check.opening import Request
 from goalint.check.run import judge
-from goalint.tools.eval_runs.bench import Bench
-from goalint.tools.eval_runs.model import Grade, Options, Trial
+from goalint.tools.eval_runs.model import EvalOptions, EvalResult, Grade
 from goalint.tools.eval_runs.report import remarks
+from goalint.tools.eval_runs.runner import EvalRunner
 from goalint.tools.review.inputs.functions import changed_functions
 from goalint.tools.review.mutation.mutants import mutants_of
 
@@ -30,12 +34,12 @@ _SLOWDOWN, _GRACE_SECONDS = 5, 10
 """A mutant may take this many times as long as the head did, and this much more."""
 
 
-class Trials(NamedTuple):
+class EvalReport(NamedTuple):
     report: Report
-    trials: tuple[Trial, ...]
+    results: tuple[EvalResult, ...]
 
 
-def run_evals(paths: Sequence[str], request: Request, gate: Gate, options: Options) -> Trials:
+def run_evals(paths: Sequence[str], request: Request, gate: Gate, options: EvalOptions) -> EvalReport:
     """Runs the new and changed evals, or those at `paths`. One that fails on the head fails the run."""
     whole, change = open_changed_evals(paths, request)
     try:
@@ -45,20 +49,20 @@ def run_evals(paths: Sequence[str], request: Request, gate: Gate, options: Optio
         workers = request.jobs or min(4, os.cpu_count() or 1)
         # The sandbox closes first, so that an interrupt ends the commands that the pool waits for.
         with scratch() as folder, ThreadPoolExecutor(workers) as pool, choose(*options[:2]) as sandbox:
-            bench = Bench(change, [found for found, _ in chosen], sandbox, folder, workers)
-            trials = _try_all(change, chosen, mutants, bench, pool, options.timeout) if chosen else []
-        survey.faults += [fault for trial in trials for fault in _faults(trial, survey.faults)]
+            runner = EvalRunner(change, [found for found, _ in chosen], sandbox, folder, workers)
+            results = _run_all(change, chosen, mutants, runner, pool, options.timeout) if chosen else []
+        survey.faults += [fault for result in results for fault in _faults(result, survey.faults)]
         report = judge(change, gate._replace(select=gate.select or RULES))
     finally:
         change.workspace.close()
-    gaps += [Gap(path, 1, "this clone lacks its content, so the evals ran without it") for path in bench.missing]
-    is_red = gate.fail_on is not None and any(trial.head.failure for trial in trials)
+    gaps += [Gap(path, 1, "this clone lacks its content, so the evals ran without it") for path in runner.missing]
+    is_red = gate.fail_on is not None and any(result.head.failure for result in results)
     report = report._replace(
         outcome=Outcome.FAILED if is_red else report.outcome,
         gaps=tuple(sorted({*report.gaps, *gaps})),
-        notes=(*report.notes, *remarks(trials, sandbox.name)),
+        notes=(*report.notes, *remarks(results, sandbox.name)),
     )
-    return Trials(report, tuple(trials))
+    return EvalReport(report, tuple(results))
 
 
 def _mutants(change: Change, most: int) -> tuple[list[Mutant], list[Gap]]:
@@ -75,59 +79,72 @@ def _mutants(change: Change, most: int) -> tuple[list[Mutant], list[Gap]]:
     return sorted(mutant for _, _, mutant in sorted(ranked)[:most]), found.gaps
 
 
-def _try_all(
-    change: Change, chosen: list[tuple[Eval, bool]], mutants: list[Mutant], bench: Bench, pool: Executor, seconds: float
-) -> list[Trial]:
-    head, empty = bench.lay_out("head", change.head), bench.lay_out("empty", None)
-    base = None if change.whole_tree else bench.lay_out("base", change.base)
+def _run_all(
+    change: Change,
+    chosen: list[tuple[Eval, bool]],
+    mutants: list[Mutant],
+    runner: EvalRunner,
+    pool: Executor,
+    seconds: float,
+) -> list[EvalResult]:
+    head, empty = runner.write_tree("head", change.head), runner.write_tree("empty", None)
+    base = None if change.whole_tree else runner.write_tree("base", change.base)
     runs = [
-        [pool.submit(bench.attempt, found, tree, seconds) if tree else None for tree in (head, base, empty)]
+        [pool.submit(runner.run, found, tree, seconds) if tree else None for tree in (head, base, empty)]
         for found, _ in chosen
     ]
-    trials = []
+    results = []
     for (found, is_new), futures in track(zip(chosen, runs, strict=True), "running evals", len(chosen)):
         on_head, on_base, on_empty = (future.result() if future else None for future in futures)
         assert on_head and on_empty
-        trials.append(Trial(found.path, is_new and base is not None, on_head, on_base, on_empty))
-    if all(trial.head.failure for trial in trials):
-        return trials
-    compiled = pool.map(lambda mutant: bench.compiles(head, mutant, seconds), mutants)
+        results.append(EvalResult(found.path, is_new and base is not None, on_head, on_base, on_empty))
+    if all(result.head.failure for result in results):
+        return results
+    compiled = pool.map(lambda mutant: runner.compiles(head, mutant, seconds), mutants)
     mutants = [mutant for mutant, compiles in zip(mutants, compiled, strict=True) if compiles]
     return [
-        trial if trial.head.failure else _against_mutants(trial, found, mutants, head, bench, pool, seconds)
-        for trial, (found, _) in zip(trials, chosen, strict=True)
+        result if result.head.failure else _against_mutants(result, found, mutants, head, runner, pool, seconds)
+        for result, (found, _) in zip(results, chosen, strict=True)
     ]
 
 
 def _against_mutants(
-    trial: Trial, found: Eval, mutants: list[Mutant], head: Path, bench: Bench, pool: Executor, seconds: float
-) -> Trial:
-    seconds = min(seconds, max(answer.seconds for answer in trial.head.answers) * _SLOWDOWN + _GRACE_SECONDS)
-    if trial.head.grade is Grade.UNGRADED and not bench.attempt(found, head, seconds).agrees_with(trial.head):
+    result: EvalResult,
+    found: Eval,
+    mutants: list[Mutant],
+    head: Path,
+    runner: EvalRunner,
+    pool: Executor,
+    seconds: float,
+) -> EvalResult:
+    seconds = min(seconds, max(answer.seconds for answer in result.head.answers) * _SLOWDOWN + _GRACE_SECONDS)
+    if result.head.grade is Grade.UNGRADED and not runner.run(found, head, seconds).agrees_with(result.head):
         # Its output differs from run to run, so a difference would say nothing about a mutant.
-        return trial
-    attempts = pool.map(lambda mutant: bench.attempt(found, head, seconds, mutant), mutants)
-    passed = [not each.failure and each.agrees_with(trial.head) for each in track(attempts, "mutants", len(mutants))]
-    return trial._replace(
+        return result
+    mutant_runs = pool.map(lambda mutant: runner.run(found, head, seconds, mutant), mutants)
+    passed = [
+        not each.failure and each.agrees_with(result.head) for each in track(mutant_runs, "mutants", len(mutants))
+    ]
+    return result._replace(
         killed=tuple(mutant for mutant, alive in zip(mutants, passed, strict=True) if not alive),
         survived=tuple(mutant for mutant, alive in zip(mutants, passed, strict=True) if alive),
     )
 
 
-def _faults(trial: Trial, known: list[Fault]) -> Iterator[Fault]:
-    fresh = [answer.predicate for answer in trial.head.answers if not answer.predicate.is_guard]
-    if trial.is_new and trial.base and fresh and trial.base.agrees_with(trial.head, guards=False):
-        graded = all(each.grade is Grade.PASSED for each in trial.base.answers if not each.predicate.is_guard)
-        result = "already passes" if graded else "gives the same output"
+def _faults(result: EvalResult, known: list[Fault]) -> Iterator[Fault]:
+    fresh = [answer.predicate for answer in result.head.answers if not answer.predicate.is_guard]
+    if result.is_new and result.base and fresh and result.base.agrees_with(result.head, guards=False):
+        graded = all(each.grade is Grade.PASSED for each in result.base.answers if not each.predicate.is_guard)
+        outcome = "already passes" if graded else "gives the same output"
         yield Fault(
             "E107",
             fresh[0].site(),
-            f"this new eval {result} on the base, so it does not show that the work was done",
+            f"this new eval {outcome} on the base, so it does not show that the work was done",
             "check something that the change brings about, or mark the eval as a regression guard",
             proved=graded,
-            evidence=tuple(Step(each.site(), f"this {result} too") for each in fresh[1:4]),
+            evidence=tuple(Step(each.site(), f"this {outcome} too") for each in fresh[1:4]),
         )
-    explained = any(fault.site.path == trial.path and fault.rule in ("E101", "E102", "E103") for fault in known)
-    if trial.empty.agrees_with(trial.head) and not explained:
+    explained = any(fault.site.path == result.path and fault.rule in ("E101", "E102", "E103") for fault in known)
+    if result.empty.agrees_with(result.head) and not explained:
         message = "this eval passes on an empty tree, where there is nothing to check"
-        yield Fault("E103", trial.head.answers[0].predicate.site(), message, "check first that its subject exists")
+        yield Fault("E103", result.head.answers[0].predicate.site(), message, "check first that its subject exists")

@@ -1,4 +1,4 @@
-"""A key's journey as text, Mermaid and JSON."""
+"""A key's flow as text, Mermaid and JSON."""
 
 from __future__ import annotations
 
@@ -7,41 +7,39 @@ from collections.abc import Iterator
 
 from goalint.base.colour import Paint
 from goalint.base.escape import json_text, markdown_block, printable
-from goalint.tools.graph.paths import Journey, Stop
+from goalint.tools.graph.paths import FlowNode, KeyFlow
 
 FORMATS = ("text", "mermaid", "markdown", "json")
 _SHAPES = {"operator": ("([", "])"), "launch": ("[[", "]]"), "step": ("(", ")")}
 
 
-def render(journey: Journey, format: str, paint: Paint) -> str:
+def render(flow: KeyFlow, format: str, paint: Paint) -> str:
     if format == "json":
-        return json_text(_document(journey))
-    text = "\n".join(_text(journey, paint) if format == "text" else _mermaid(journey))
+        return json_text(_document(flow))
+    text = "\n".join(_text(flow, paint) if format == "text" else _mermaid(flow))
     return (markdown_block(text, "mermaid") if format == "markdown" else text) + "\n"
 
 
-def _label(stop: Stop) -> str:
-    return printable(f"{stop.site.path}:{stop.site.line} {stop.note}" if stop.site else stop.note)
+def _label(node: FlowNode) -> str:
+    return printable(f"{node.site.path}:{node.site.line} {node.note}" if node.site else node.note)
 
 
-def _remark(journey: Journey) -> str:
-    hint = f"; did you mean {journey.suggestion}?" if journey.suggestion else ""
-    return printable(f"no production code in {journey.tree} is known to read or set {journey.key}{hint}")
+def _remark(flow: KeyFlow) -> str:
+    hint = f"; did you mean {flow.suggestion}?" if flow.suggestion else ""
+    return printable(f"no production code in {flow.tree} is known to read or set {flow.key}{hint}")
 
 
-def _text(journey: Journey, paint: Paint) -> Iterator[str]:
-    yield paint(printable(f"{journey.key} in {journey.tree}"), "bold")
-    shown: list[Stop] = []
-    for path in journey.paths:
-        for depth, stop in enumerate(path):
+def _text(flow: KeyFlow, paint: Paint) -> Iterator[str]:
+    yield paint(printable(f"{flow.key} in {flow.tree}"), "bold")
+    shown: list[FlowNode] = []
+    for path in flow.paths:
+        for depth, node in enumerate(path):
             if path[: depth + 1] != shown[: depth + 1]:
-                yield f"{'   ' * depth}{'-> ' if depth else ''}{_label(stop)}"
+                yield f"{'   ' * depth}{'-> ' if depth else ''}{_label(node)}"
         shown = path
-        yield from (
-            paint(f"{'   ' * (len(path) + 1)}{_label(step)}", "dim") for step in journey.details.get(path[-1], ())
-        )
-    if journey.suggestion or not journey.paths:
-        yield _remark(journey)
+        yield from (paint(f"{'   ' * (len(path) + 1)}{_label(step)}", "dim") for step in flow.details.get(path[-1], ()))
+    if flow.suggestion or not flow.paths:
+        yield _remark(flow)
 
 
 def _quoted(text: str) -> str:
@@ -49,26 +47,26 @@ def _quoted(text: str) -> str:
     return '"' + re.sub(r"[^A-Za-z0-9_ .,:/=+'-]", lambda found: f"#{ord(found[0])};", text) + '"'
 
 
-def _mermaid(journey: Journey) -> Iterator[str]:
-    steps = [(step, stop) for stop, own in journey.details.items() for step in own if step.site != stop.site]
-    stops = dict.fromkeys([*(stop for path in journey.paths for stop in path), *(step for step, _ in steps)])
-    names = {stop: f"n{number}" for number, stop in enumerate(stops)}
+def _mermaid(flow: KeyFlow) -> Iterator[str]:
+    steps = [(step, node) for node, own in flow.details.items() for step in own if step.site != node.site]
+    nodes = dict.fromkeys([*(node for path in flow.paths for node in path), *(step for step, _ in steps)])
+    names = {node: f"n{number}" for number, node in enumerate(nodes)}
     yield "flowchart LR"
-    for stop, name in names.items():
-        opening, closing = _SHAPES.get(stop.kind, ("[", "]"))
-        yield f"    {name}{opening}{_quoted(_label(stop))}{closing}"
-    key = _quoted(printable(journey.key))
-    yield from (f"    {names[start]} -->|{key}| {names[end]}" for start, end in journey.edges)
-    yield from (f"    {names[step]} -.- {names[stop]}" for step, stop in steps)
-    if not stops:
-        yield f"    n0[{_quoted(_remark(journey))}]"
+    for node, name in names.items():
+        opening, closing = _SHAPES.get(node.kind, ("[", "]"))
+        yield f"    {name}{opening}{_quoted(_label(node))}{closing}"
+    key = _quoted(printable(flow.key))
+    yield from (f"    {names[start]} -->|{key}| {names[end]}" for start, end in flow.edges)
+    yield from (f"    {names[step]} -.- {names[node]}" for step, node in steps)
+    if not nodes:
+        yield f"    n0[{_quoted(_remark(flow))}]"
 
 
-def _document(journey: Journey) -> dict[str, object]:
-    def fields(stop: Stop) -> dict[str, object]:
-        place = {"path": stop.site.path, "line": stop.site.line} if stop.site else {}
-        steps = {"steps": [*map(fields, journey.details[stop])]} if stop in journey.details else {}
-        return {"kind": stop.kind, "note": stop.note, **place, **steps}
+def _document(flow: KeyFlow) -> dict[str, object]:
+    def fields(node: FlowNode) -> dict[str, object]:
+        place = {"path": node.site.path, "line": node.site.line} if node.site else {}
+        steps = {"steps": [*map(fields, flow.details[node])]} if node in flow.details else {}
+        return {"kind": node.kind, "note": node.note, **place, **steps}
 
-    paths = [[*map(fields, path)] for path in journey.paths]
-    return {"version": 1, "key": journey.key, "paths": paths, "nearest": journey.suggestion}
+    paths = [[*map(fields, path)] for path in flow.paths]
+    return {"version": 1, "key": flow.key, "paths": paths, "nearest": flow.suggestion}

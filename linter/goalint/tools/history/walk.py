@@ -1,4 +1,7 @@
-"""Counts rows and real reads at each commit of a range, and judges each row that a commit deleted."""
+"""Counts the registry's rows and the real reads at each commit of a range, and judges each row that a commit deleted.
+
+Neighbouring commits go to one process, which keeps its workspace, so each commit analyses only the files that differ.
+"""
 
 from __future__ import annotations
 
@@ -21,13 +24,13 @@ from goalint.repo.snapshot.git import Repository
 from goalint.repo.snapshot.span import Span
 from goalint.repo.snapshot.trees import Commit, Memory, Snapshot
 
-_RUN = 25
+_BATCH = 25
 """How many neighbouring commits one process takes at a time. Each commit's analysis starts from the one before."""
-_RUNS_REMEMBERED = 4
+_BATCHES_PER_WORKSPACE = 4
 _STILL_READ = (Status.SURVIVES, Status.IPC, Status.IPC_FABRICATED)
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """A commit as `git log` gives it."""
 
     commit: str
@@ -37,7 +40,7 @@ class Entry(NamedTuple):
 
 
 class Point(NamedTuple):
-    entry: Entry
+    entry: LogEntry
     registry: int | None
     """None, like `read`, when the commit's registry could not be read."""
     read: int | None
@@ -57,7 +60,7 @@ class History(NamedTuple):
     """The oldest first."""
 
 
-class _Question(NamedTuple):
+class _Arguments(NamedTuple):
     folder: str
     config: str | None
     tip: str
@@ -78,25 +81,25 @@ def history_of(
     entries = _log(repository, revisions, most)
     if not entries:
         return History(tuple(revisions), [])
-    question = _Question(folder, config, entries[-1].commit, jobs, cache)
-    policy_of(Commit(repository, question.tip), config)
+    arguments = _Arguments(folder, config, entries[-1].commit, jobs, cache)
+    policy_of(Commit(repository, arguments.tip), config)
     repository.close()
     workers = min(jobs or os.cpu_count() or 1, 8, len(entries) // 8)
-    size = min(_RUN, -(-len(entries) // max(workers, 1)))
+    size = min(_BATCH, -(-len(entries) // max(workers, 1)))
     pool = start_pool(workers) if workers > 1 else None
     try:
         if pool is None:
-            found = map(partial(_point, question), entries)
+            found = map(partial(_point, arguments), entries)
             return History(tuple(revisions), list(track(found, "commits", len(entries))))
-        shared = pool.map(partial(_point, question._replace(jobs=1)), entries, chunksize=size)
+        shared = pool.map(partial(_point, arguments._replace(jobs=1)), entries, chunksize=size)
         return History(tuple(revisions), list(track(shared, "commits", len(entries))))
     finally:
-        _Walker.finish()
+        _CommitAnalyser.finish()
         if pool:
             pool.shutdown(cancel_futures=True)
 
 
-def _log(repository: Repository, revisions: Sequence[str], most: int | None) -> list[Entry]:
+def _log(repository: Repository, revisions: Sequence[str], most: int | None) -> list[LogEntry]:
     for revision in revisions:
         if revision.startswith("-") or not revision.strip():
             raise GoalintError(f"unknown revision {revision!r}; write a range such as v1.0..HEAD")
@@ -108,34 +111,34 @@ def _log(repository: Repository, revisions: Sequence[str], most: int | None) -> 
     entries = []
     for row in log.stdout.decode(errors="replace").split("\0")[:-1]:
         ids, date, subject = row.split("\n", 2)
-        entries.append(Entry(ids.split()[0], tuple(ids.split()[1:]), date, subject))
+        entries.append(LogEntry(ids.split()[0], tuple(ids.split()[1:]), date, subject))
     return entries[::-1]
 
 
-def _point(question: _Question, entry: Entry) -> Point:
+def _point(arguments: _Arguments, entry: LogEntry) -> Point:
     with blaming("goalint"):
-        return _Walker.of(question).point(entry)
+        return _CommitAnalyser.of(arguments).point(entry)
 
 
-class _Walker:
+class _CommitAnalyser:
     """What one process keeps from commit to commit."""
 
-    _current: _Walker | None = None
+    _current: _CommitAnalyser | None = None
 
-    def __init__(self, question: _Question) -> None:
-        self._repository = Repository(question.folder)
-        self._workspace: Workspace = open_workspace(question.jobs, question.cache)
-        self._policy: Policy = policy_of(Commit(self._repository, question.tip), question.config)
+    def __init__(self, arguments: _Arguments) -> None:
+        self._repository = Repository(arguments.folder)
+        self._workspace: Workspace = open_workspace(arguments.jobs, arguments.cache)
+        self._policy: Policy = policy_of(Commit(self._repository, arguments.tip), arguments.config)
         self._last: Commit | None = None
-        self._left = _RUN * _RUNS_REMEMBERED
+        self._left = _BATCH * _BATCHES_PER_WORKSPACE
 
     @classmethod
-    def of(cls, question: _Question) -> _Walker:
+    def of(cls, arguments: _Arguments) -> _CommitAnalyser:
         # The facts of files that are long gone would otherwise fill the memory.
         if cls._current is None or cls._current._left <= 0:
             cls.finish()
             gc.collect()
-            cls._current = cls(question)
+            cls._current = cls(arguments)
         return cls._current
 
     @classmethod
@@ -147,7 +150,7 @@ class _Walker:
     def _tree(self, commit: str) -> Commit:
         return self._last if self._last and self._last.commit == commit else Commit(self._repository, commit)
 
-    def point(self, entry: Entry) -> Point:
+    def point(self, entry: LogEntry) -> Point:
         self._left -= 1
         head = Commit(self._repository, entry.commit)
         parents: list[Snapshot] = [*map(self._tree, entry.parents)] or [Memory()]

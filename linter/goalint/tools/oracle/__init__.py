@@ -1,1 +1,1 @@
-"""A second opinion for a fix that is going in circles, held to the lines that it was shown."""
+"""`goalint oracle`: a model's second opinion on a fix that keeps failing, with each claim checked for a citation."""

@@ -16,7 +16,7 @@ class Part(StrEnum):
     ACTION = "action"
 
 
-class Statement(NamedTuple):
+class ReplyStatement(NamedTuple):
     part: Part
     text: str
 
@@ -30,26 +30,32 @@ _ANY_LABEL = "|".join(f"(?P<{part}>{words})" for part, words in _LABELS.items())
 _LABEL = re.compile(
     rf"(?i)[\s#>*_\[\"-]{{0,12}}(?:\d[.)] ?[*_]*)?(?:{_ANY_LABEL})[*_\]\"]*(?:\s?:[*_]*|\]| [-\u2014] |\s*$)"
 )
+"""Matches `**Root cause:**`."""
 _INLINE_LABEL = re.compile(r"(?<=[.)])(?<!\n\d[.)])(?<!^\d[.)]) +(?=\**(?:Diagnosis|Evidence|Action)\**:)")
+"""Matches the space before the label in `It leaks. Action: close it.`"""
 _BULLET = re.compile(r"\s*(?:[-*+\u2022]|\d{1,3}[.)])\s+")
+"""Matches the marker of `1. Close it`."""
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`(\[*]|[\w./-]{1,200}:\d)")
+"""Matches the space between the sentences of `It leaks. See db.py:40.`"""
 _POINTER = re.compile(r"(?i)\W*(?:(?:see|at|in|cf|and|also|source|ref|citation)\W+)*")
+"""Matches what is left of `(see db.py:40)` without its citation."""
 _NOTHING = re.compile(r"(?i)\W*(?:none|n/?a|unknown|tbd|todo)?\W*")
+"""Matches `N/A`."""
 
 
-def statements_of(reply: str, citation: re.Pattern[str]) -> list[Statement]:
+def statements_of(reply: str, citation: re.Pattern[str]) -> list[ReplyStatement]:
     """Each sentence or list entry. One that is only a citation, or a block of code, joins the one before it."""
-    statements: list[Statement] = []
+    statements: list[ReplyStatement] = []
     for part, text in list(_from_json(reply)) or _from_prose(reply):
         follows = bool(statements) and statements[-1].part is part
         if _NOTHING.fullmatch(text):
             continue
         if follows and text.startswith("```"):
-            statements[-1] = Statement(part, f"{statements[-1].text}\n{text}")
+            statements[-1] = ReplyStatement(part, f"{statements[-1].text}\n{text}")
         elif follows and only_cites(text, citation) and not citation.search(statements[-1].text):
-            statements[-1] = Statement(part, f"{statements[-1].text} {text}")
+            statements[-1] = ReplyStatement(part, f"{statements[-1].text} {text}")
         else:
-            statements.append(Statement(part, text))
+            statements.append(ReplyStatement(part, text))
     return statements
 
 
@@ -57,10 +63,10 @@ def only_cites(text: str, citation: re.Pattern[str]) -> bool:
     return _POINTER.fullmatch(citation.sub(" ", text)) is not None
 
 
-def _from_prose(reply: str) -> Iterator[Statement]:
+def _from_prose(reply: str) -> Iterator[ReplyStatement]:
     for part, passage in _passages(_unfenced(reply)):
         for sentence in [passage] if passage.startswith("```") else _SENTENCE_END.split(passage):
-            yield Statement(part, sentence.strip())
+            yield ReplyStatement(part, sentence.strip())
 
 
 def _unfenced(reply: str) -> str:
@@ -68,7 +74,7 @@ def _unfenced(reply: str) -> str:
     return whole[1] if whole else reply
 
 
-def _passages(reply: str) -> list[Statement]:
+def _passages(reply: str) -> list[ReplyStatement]:
     """The paragraphs, list entries and blocks of code, each under the last label before it."""
     passages: list[tuple[Part, list[str]]] = []
     part, fenced, wrapped = Part.EVIDENCE, False, False
@@ -87,10 +93,10 @@ def _passages(reply: str) -> list[Statement]:
         elif text:
             passages.append((part, [text]))
         fenced, wrapped = fence, bool(text) and not fence and not re.search(r":\d+\W*$", text)
-    return [Statement(part, "".join(lines)) for part, lines in passages]
+    return [ReplyStatement(part, "".join(lines)) for part, lines in passages]
 
 
-def _from_json(reply: str) -> Iterator[Statement]:
+def _from_json(reply: str) -> Iterator[ReplyStatement]:
     for value in json_values(reply):
         fields = [(_LABEL.match(name), entry) for name, entry in value.items()] if isinstance(value, dict) else []
         if any(label and label.lastgroup == Part.DIAGNOSIS for label, _ in fields):
@@ -99,10 +105,10 @@ def _from_json(reply: str) -> Iterator[Statement]:
             return
 
 
-def _from_field(part: Part, entries: object) -> Iterator[Statement]:
+def _from_field(part: Part, entries: object) -> Iterator[ReplyStatement]:
     for entry in entries if isinstance(entries, list) else [entries]:
         pieces = _SENTENCE_END.split(entry) if isinstance(entry, str) else [_spelled(entry)]
-        yield from (Statement(part, piece.strip()) for piece in pieces)
+        yield from (ReplyStatement(part, piece.strip()) for piece in pieces)
 
 
 def _spelled(entry: object) -> str:

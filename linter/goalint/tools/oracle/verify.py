@@ -1,4 +1,8 @@
-"""Holds a reply to the lines that its bundle showed."""
+"""Keeps only those claims of a reply that cite lines which the bundle showed.
+
+"The lock is never released (db.py:40)" stays if the bundle held line 40 of db.py. Without a diagnosis and an action
+that stay, the opinion has failed.
+"""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Challenges a plan before the work, with what the repository knows."""
+"""`goalint plan`: finds what will go wrong if a written plan is built, from its words and from the repository."""

@@ -22,14 +22,17 @@ _JUDGED_BY_EYE = re.compile(
     r"|should|is|are|finds?|works)\b"
     r"(?! (?:exit|green|clean|pass|succe|0\b|done|complete))|\u2192|->"
 )
+"""Says that a person reads the output: `prints the total`."""
 _FORCED_TO_PASS = re.compile(
     r"(?:\|\||;|\n) *(?:true|:|exit 0)\W*$|\A(?:set -e\n)?(?:(?:echo|true|exit 0|test|\[)\b[^|$\n]*\n?)+\Z"
 )
+"""Matches the end of `pytest || true`, and a script of only `echo` and `test`."""
 _SHELL_SYNTAX = re.compile(r"\|| -{1,2}\w|&&|^(?:echo |true$|exit 0|\./|pytest|go test|make \w+$)")
+"""Marks a command that has no backticks: `go test ./...`."""
 _WORDS_AROUND_A_COMMAND = 10
 
 
-class Check(NamedTuple):
+class AcceptanceCommand(NamedTuple):
     """A command that is offered as proof by its exit status."""
 
     passage: Passage
@@ -38,11 +41,11 @@ class Check(NamedTuple):
 
 def weak_commands(plan: Plan, dimension: Dimension) -> Iterator[Challenge]:
     """One challenge for each eval rule that the acceptance commands break."""
-    judged = [(check, command_faults(check.script, None)) for check in _checks(plan)]
+    judged = [(acceptance, command_faults(acceptance.script, None)) for acceptance in _acceptance_commands(plan)]
     broken: dict[str, list[Challenge]] = {}
-    for check, faults in judged:
+    for acceptance, faults in judged:
         for fault in faults:
-            broken.setdefault(fault.rule, []).append(_challenge(check, fault, dimension))
+            broken.setdefault(fault.rule, []).append(_challenge(acceptance, fault, dimension))
     # Beside one real check, a look for a file or a string does no harm.
     if not all(faults for _, faults in judged):
         broken.pop(_EXISTENCE_ONLY, None)
@@ -51,38 +54,49 @@ def weak_commands(plan: Plan, dimension: Dimension) -> Iterator[Challenge]:
         yield gravest.with_lines(each.passage for each in challenges)
 
 
-def _challenge(check: Check, fault: Fault, dimension: Dimension) -> Challenge:
+def _challenge(acceptance: AcceptanceCommand, fault: Fault, dimension: Dimension) -> Challenge:
     # A person may read what `git status` or `… || echo failed` prints, though its status says nothing.
-    hopeless = fault.rule in _CANNOT_TELL and fault.proved and _FORCED_TO_PASS.search(check.script)
+    hopeless = fault.rule in _CANNOT_TELL and fault.proved and _FORCED_TO_PASS.search(acceptance.script)
     attack = f"The plan can be accepted with the work left undone, because {fault.message.rstrip('.')} ({fault.rule})."
     remedy = fault.help or "check the behaviour with a command that fails without the work"
     severity = Severity.HIGH if hopeless else Severity.MEDIUM
     return Challenge(
-        "weak-acceptance", dimension, severity, check.passage, attack, f"{remedy[0].upper()}{remedy[1:].rstrip('.')}."
+        "weak-acceptance",
+        dimension,
+        severity,
+        acceptance.passage,
+        attack,
+        f"{remedy[0].upper()}{remedy[1:].rstrip('.')}.",
     )
 
 
-def _checks(plan: Plan) -> Iterator[Check]:
+def _acceptance_commands(plan: Plan) -> Iterator[AcceptanceCommand]:
     purposes = (Purpose.ACCEPTANCE, Purpose.TESTING)
     passages = (each for each in (*plan.passages, *plan.requirements) if each.purpose in purposes and not each.heading)
     for _, item in groupby(passages, lambda passage: (passage.path, passage.item)):
         lines = list(item)
         if lines[0].language in _SHELLS:
-            yield from _block_checks([line for line in lines if line.text.lstrip().startswith("$ ")] or lines)
+            yield from _block_commands([line for line in lines if line.text.lstrip().startswith("$ ")] or lines)
         elif not lines[0].is_code:
-            yield from (Check(line, command) for line in lines for command in _inline_commands(line))
+            yield from (AcceptanceCommand(line, command) for line in lines for command in _inline_commands(line))
 
 
-def _block_checks(lines: list[Passage]) -> Iterator[Check]:
+def _block_commands(lines: list[Passage]) -> Iterator[AcceptanceCommand]:
     """A block is a list of commands that must all pass. Any one of them may throw its own failure away."""
     texts = [line.text.strip().removeprefix("$ ") for line in lines]
-    commands = [Check(line, text) for line, text in zip(lines, texts, strict=True) if looks_like_command(text)]
+    commands = [
+        AcceptanceCommand(line, text) for line, text in zip(lines, texts, strict=True) if looks_like_command(text)
+    ]
     expects_output = any(_JUDGED_BY_EYE.search(text.partition("#")[2]) for text in texts)
-    forgiving = [check for check in commands if re.search(r"\|\| *(?:true|:|exit 0|echo\b[^;&|]*) *$", check.script)]
+    forgiving = [
+        acceptance
+        for acceptance in commands
+        if re.search(r"\|\| *(?:true|:|exit 0|echo\b[^;&|]*) *$", acceptance.script)
+    ]
     if forgiving and not expects_output:
         yield from forgiving
     elif commands and not expects_output:
-        yield Check(commands[0].passage, "\n".join(["set -e", *texts]))
+        yield AcceptanceCommand(commands[0].passage, "\n".join(["set -e", *texts]))
 
 
 def _inline_commands(passage: Passage) -> list[str]:

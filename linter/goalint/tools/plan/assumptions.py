@@ -1,4 +1,4 @@
-"""What a plan takes for granted, and the requirements that it passes over."""
+"""Finds what a plan takes for granted, and the lines of `requirements.md` that no step speaks of."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from goalint.tools.plan.purposes import Purpose
 from goalint.tools.plan.subjects import stems
 
 _STATED = re.compile(r"(?i)\b(?:assum(?:e|es|ed|ing|ption)|presum\w+|we (?:expect|believe|trust)|tak\w+ for granted)\b")
+"""Matches `we expect`."""
 _IMPLIED = re.compile(
     r"(?i)\b(?:should (?:be (?:fine|enough|safe|small|fast)|just work|already)|(?:is|are|will) (?:always"
     r"|never) (?:be )?\w+"
@@ -19,7 +20,9 @@ _IMPLIED = re.compile(
     r"|(?:relies|rely|depends?) on|as long as|provided that|probably|unlikely|only (?:caller|user|reader|consumer)s?"
     r"|(?:re)?use the existing)\b"
 )
+"""Matches `should be fine`."""
 _DEMAND = re.compile(r"(?i)\b(?:must|shall)\b(?! not)|^(?:FR|REQ|R)-?\d+")
+"""Matches `FR-3` and `must`."""
 _DEMAND_WORDS = stems("must shall system user users able support provide allow")
 
 

@@ -1,4 +1,4 @@
-"""The questions that a review of a plan asks of the repository."""
+"""Answers what a review of a plan asks of the repository: which paths exist, what a name is, and who uses it."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ from goalint.engine.link.program import LOWERED
 Declared = Definition | Variable
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _NOT_TEXT = re.compile(r"\.(?:png|jpe?g|gif|ico|webp|pdf|zip|gz|woff2?|ttf|mp[34]|so|bin|parquet|min\.js|svg)$")
+"""Matches the end of `logo.png`."""
 
 # In `Task: 1`, `Task int` and `f(task=1)`, the word is a field's or a parameter's own name.
 _NOT_A_FIELD = {Language.GO: r"(?!:(?: |$)(?=.)| :=| +[\w*\[])", Language.PYTHON: r"(?!=[^=])"}

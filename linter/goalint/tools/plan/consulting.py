@@ -37,9 +37,10 @@ _FIELDS = {
     "remedy": ("remediation", "remedy", "fix", "recommendation"),
 }
 _LABELLED = re.compile(r"(?im)^[\s*#\d.-]{0,8}(quot\w+|dimension|severity|attack|remed\w+|citations?)\**:\** *(.*)$")
+"""Matches `**Severity:** HIGH`."""
 _DIMENSION_WORDS = dict(zip(Dimension, ("integ", "edge", "secur", "scal", "error"), strict=True))
 
-Entry = Mapping[str, object]
+ModelFinding = Mapping[str, object]
 
 
 class _Unfounded(Exception):
@@ -75,17 +76,17 @@ def _prompt(plan: Plan, dimensions: Sequence[Dimension], known: Sequence[Challen
     ).text
 
 
-def _entries(reply: str) -> list[Entry]:
+def _entries(reply: str) -> list[ModelFinding]:
     lists = [value.get("findings", [value]) if isinstance(value, dict) else value for value in json_values(reply)]
     found = [entry for some in lists if isinstance(some, list) for entry in some if isinstance(entry, dict)]
-    entries: list[Entry] = [{name.lower(): value for name, value in entry.items()} for entry in found]
+    entries: list[ModelFinding] = [{name.lower(): value for name, value in entry.items()} for entry in found]
     entries = entries or list(_labelled_entries(reply))
     if not entries and [] not in lists:
         raise ModelFailed(f"the model's reply holds no findings that can be read; it starts “{shorten(reply, 60)}”")
     return entries
 
 
-def _labelled_entries(reply: str) -> Iterator[Entry]:
+def _labelled_entries(reply: str) -> Iterator[ModelFinding]:
     """Small models often answer in `name: value` lines. A name that repeats starts the next finding."""
     entry: dict[str, str] = {}
     for name, value in _LABELLED.findall(reply):
@@ -98,7 +99,7 @@ def _labelled_entries(reply: str) -> Iterator[Entry]:
 
 
 def _verified(
-    entry: Entry, plan: Plan, code: Codebase | None, dimensions: Sequence[Dimension], known: Sequence[Challenge]
+    entry: ModelFinding, plan: Plan, code: Codebase | None, dimensions: Sequence[Dimension], known: Sequence[Challenge]
 ) -> Challenge:
     quote, attack, remedy = (_field(entry, names) for names in _FIELDS.values())
     passage = _quoted(plan, quote)
@@ -124,7 +125,7 @@ def _verified(
     )
 
 
-def _field(entry: Entry, names: Sequence[str]) -> str:
+def _field(entry: ModelFinding, names: Sequence[str]) -> str:
     for value in map(entry.get, names):
         if (
             text := _field(value, (*names, "text"))

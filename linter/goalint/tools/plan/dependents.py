@@ -1,4 +1,8 @@
-"""The callers, tests and importers that a plan breaks and does not mention."""
+"""Finds the callers, tests and importers that a plan breaks and does not mention.
+
+For "Rename `fetch` to `load`", it lists the uses of `fetch` in other files. A use is accounted for when the plan names
+its file, its function or its folder, or promises an alias. Any other use is a challenge.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +14,9 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Declared, Use, site_of
 from goalint.tools.plan.document import Passage
-from goalint.tools.plan.edits import Edit, Effect
+from goalint.tools.plan.edits import EditKind, PlannedEdit
 from goalint.tools.plan.grounding import Grounding
-from goalint.tools.plan.mentions import Act, Mention
+from goalint.tools.plan.mentions import Action, Mention
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
 from goalint.tools.plan.raised import non_goal, promises
 from goalint.tools.plan.subjects import places
@@ -24,48 +28,54 @@ _SWEEP = (
     r"|\b(?:callers?|call[- ]?sites?|references|usages) (?:\S+ ){0,4}?(?:updated|changed|migrated)|\beverywhere\b"
     r"|\b(?:across|throughout) the (?:codebase|repo\w*|project)"
 )
+"""A promise to change every use: `update all callers`."""
 _TEST_SWEEP = r"\b(?:updat|fix|chang|migrat|adjust|adapt|remov|delet|rewrit)\w* (?:\S+ ){0,5}?tests?\b"
+"""Matches `fix the tests`."""
 _EVERY = re.compile(r"(?i)\b(?:all|every\w*|any|others?|remaining|across|throughout)\b")
+"""Matches `remaining`."""
 _SHIM = (
     r"\b(?:keep|leav|retain|stay|remain)\w* .{0,80}\b(?:alias|shim|wrapper|working|re-export)|\bre-export\w*"
     r"|\b(?:deprecated|compat\w*|backwards?-compatible) (?:alias|shim|wrapper)"
 )
+"""Matches `keep the old name as an alias`."""
 _MOVED = re.compile(r"(?i)\b(?:renam|mov)\w+:? (?:the )?(?:module |file |package )?$")
+"""Matches `rename the module` just before a path."""
 _PART_OF_FILE = re.compile(r"(?i)'s| (?:imports?|references?|usages?|tests?|dependency|from)\b")
+"""Matches `import` just after a path."""
 
 
-def broken_dependents(ground: Grounding) -> Iterator[Observation]:
+def broken_dependents(grounding: Grounding) -> Iterator[Observation]:
     """One observation for each definition or file that the plan changes under the feet of other code."""
     seen: set[object] = set()
-    for edit in sorted(ground.edits, key=lambda edit: (edit.implied, edit.passage.heading)):
-        targets = [] if edit.passage.done else ground.target(edit)
-        if not targets or targets[0] in seen or not _breaks_uses(ground, edit, targets[0]):
+    for edit in sorted(grounding.edits, key=lambda edit: (edit.implied, edit.passage.heading)):
+        targets = [] if edit.passage.done else grounding.target(edit)
+        if not targets or targets[0] in seen or not _breaks_uses(grounding, edit, targets[0]):
             continue
         if len({(each.file.folder, getattr(each, "owner", "")) for each in targets}) > 1:
             reason = f"`{edit.name}` could be any of {len(targets)} definitions, so its callers were not checked"
-            ground.code.gaps.add(Gap(edit.passage.path, edit.passage.line, reason))
+            grounding.code.gaps.add(Gap(edit.passage.path, edit.passage.line, reason))
             continue
         seen.update(targets)
-        uses = [use for target in targets for use in ground.code.uses(target)]
-        yield from _judge(ground, edit, targets[0], uses)
-    for mention in ground.mentions:
-        if (effect := _effect_on_path(ground, mention)) and mention.name not in seen:
+        uses = [use for target in targets for use in grounding.code.uses(target)]
+        yield from _judge(grounding, edit, targets[0], uses)
+    for mention in grounding.mentions:
+        if (kind := _edit_to_path(grounding, mention)) and mention.name not in seen:
             seen.add(mention.name)
-            yield from _judge_path(ground, mention, effect)
+            yield from _judge_path(grounding, mention, kind)
 
 
-def _breaks_uses(ground: Grounding, edit: Edit, target: Declared) -> bool:
+def _breaks_uses(grounding: Grounding, edit: PlannedEdit, target: Declared) -> bool:
     successor = edit.successor.rpartition(".")[2]
-    if edit.effect is Effect.MOVE:
+    if edit.kind is EditKind.MOVE:
         # A Go package's files share their names, so only a move to another folder shows.
         within_package = "/" not in edit.successor or edit.successor.rpartition("/")[0] == target.file.folder
         return not (target.file.language is Language.GO and within_package and edit.successor.endswith(".go"))
-    if edit.effect is Effect.SIGNATURE:
+    if edit.kind is EditKind.SIGNATURE:
         return isinstance(target, Definition)
-    return not edit.implied or not ground.code.spells(successor)
+    return not edit.implied or not grounding.code.spells(successor)
 
 
-def _effect_on_path(ground: Grounding, mention: Mention) -> Effect | None:
+def _edit_to_path(grounding: Grounding, mention: Mention) -> EditKind | None:
     whole = (
         mention.is_path
         or re.match(r" (?:package|module)\b", mention.after)
@@ -73,50 +83,52 @@ def _effect_on_path(ground: Grounding, mention: Mention) -> Effect | None:
     )
     # `a.py::f` and `a.py:12` name a part of the file, and so does "the `a.py` import".
     part = ":" in mention.passage.marked[mention.start : mention.end] or _PART_OF_FILE.match(mention.after)
-    if not whole or part or not mention.direct or not ground.planned(mention):
+    if not whole or part or not mention.direct or not grounding.planned(mention):
         return None
-    if mention.act is Act.REMOVE:
-        return Effect.REMOVE
-    return Effect.MOVE if not mention.name.endswith(".go") and _MOVED.search(mention.before) else None
+    if mention.action is Action.REMOVE:
+        return EditKind.REMOVE
+    return EditKind.MOVE if not mention.name.endswith(".go") and _MOVED.search(mention.before) else None
 
 
-def _judge_path(ground: Grounding, mention: Mention, effect: Effect) -> Iterator[Observation]:
-    code = ground.code
+def _judge_path(grounding: Grounding, mention: Mention, kind: EditKind) -> Iterator[Observation]:
+    code = grounding.code
     name = mention.name if mention.is_path else mention.name.replace(".", "/")
     paths = code.paths_named(name) or code.paths_named(f"{name}.py")
     inside = [path for folder in paths for path in code.tree.listdir(folder)]
     files = code.program.files([*paths, *inside]) if len(paths) == 1 else []
     if not files:
         return
-    if "/" not in name and _is_among_absent_files(ground, mention):
+    if "/" not in name and _is_among_absent_files(grounding, mention):
         reason = f"`{name}` is listed with files that do not exist, so it may not mean {paths[0]}"
         code.gaps.add(Gap(mention.passage.path, mention.passage.line, reason))
         return
     if paths[0].endswith(".go"):
         # What the plan names may be moving to another file, and is judged by its own edit.
-        lost = [each for each in files[0].definitions[1:] if not each.owner and each.name not in ground.named_symbols]
+        lost = [
+            each for each in files[0].definitions[1:] if not each.owner and each.name not in grounding.named_symbols
+        ]
         uses = [use for definition in lost for use in code.uses(definition)]
     else:
         uses = code.importers(paths[0])
-    yield from _judge(ground, Edit(mention.passage, effect, paths[0], "", False), files[0].module, uses)
+    yield from _judge(grounding, PlannedEdit(mention.passage, kind, paths[0], "", False), files[0].module, uses)
 
 
-def _is_among_absent_files(ground: Grounding, mention: Mention) -> bool:
-    beside = (each for each in ground.mentions if each.passage == mention.passage and each.is_path)
-    return any(each.act is mention.act and not ground.code.exists(each.name) for each in beside)
+def _is_among_absent_files(grounding: Grounding, mention: Mention) -> bool:
+    beside = (each for each in grounding.mentions if each.passage == mention.passage and each.is_path)
+    return any(each.action is mention.action and not grounding.code.exists(each.name) for each in beside)
 
 
-def _judge(ground: Grounding, edit: Edit, target: Declared, uses: Sequence[Use]) -> Iterator[Observation]:
+def _judge(grounding: Grounding, edit: PlannedEdit, target: Declared, uses: Sequence[Use]) -> Iterator[Observation]:
     outside = [use for use in uses if use.site.path != target.file.path]
-    if edit.effect is Effect.REMOVE and not _is_whole_file(target) and _said_unused(edit.passage):
+    if edit.kind is EditKind.REMOVE and not _is_whole_file(target) and _said_unused(edit.passage):
         outside = list(uses)
-    missed = [use for use in outside if not _accounted(ground, use, target)]
-    if _promise_about(ground, edit, _TEST_SWEEP):
+    missed = [use for use in outside if not _accounted(grounding, use, target)]
+    if _promise_about(grounding, edit, _TEST_SWEEP):
         missed = [use for use in missed if use.role is not Role.TEST]
-    excuse = _promise_about(ground, edit, _SHIM) or non_goal(ground.plan, r"\b(?:callers|call sites)\b")
+    excuse = _promise_about(grounding, edit, _SHIM) or non_goal(grounding.plan, r"\b(?:callers|call sites)\b")
     if missed and not excuse:
         yield _challenge(
-            ground,
+            grounding,
             edit,
             target,
             sorted(missed, key=lambda use: use.role is not Role.PRODUCTION),
@@ -138,34 +150,36 @@ def _said_unused(passage: Passage) -> bool:
     )
 
 
-def _accounted(ground: Grounding, use: Use, target: Declared) -> bool:
+def _accounted(grounding: Grounding, use: Use, target: Declared) -> bool:
     if use.site.path == target.file.path:
-        return use.function in ground.named_symbols or use.function == target.name
+        return use.function in grounding.named_symbols or use.function == target.name
     function = "" if use.function == target.name else use.function
-    return ground.accounts_for(use.site.path, function, target.file.folder)
+    return grounding.accounts_for(use.site.path, function, target.file.folder)
 
 
-def _promise_about(ground: Grounding, edit: Edit, words: str) -> Passage | None:
+def _promise_about(grounding: Grounding, edit: PlannedEdit, words: str) -> Passage | None:
     """A promise in the edit's own section, or one elsewhere that names what is edited."""
     names = [name.rpartition(".")[2] for name in (edit.name, edit.successor) if name and "/" not in name]
-    for passage in promises(ground.plan, words):
+    for passage in promises(grounding.plan, words):
         if passage.section == edit.passage.section or any(name in passage.words for name in names):
             return passage
     return None
 
 
-def _is_swept(ground: Grounding, edit: Edit, target: Declared, lists_some: bool) -> bool:
+def _is_swept(grounding: Grounding, edit: PlannedEdit, target: Declared, lists_some: bool) -> bool:
     """Whether the plan will update whatever a search finds. A list of callers claims instead to be whole."""
-    sweep = _promise_about(ground, edit, _SWEEP)
+    sweep = _promise_about(grounding, edit, _SWEEP)
     if sweep is None or not lists_some:
         return sweep is not None
-    enumerates = sweep.words.endswith(":") or set(ground.files_beside(sweep)) - {target.file.path}
+    enumerates = sweep.words.endswith(":") or set(grounding.files_beside(sweep)) - {target.file.path}
     return _EVERY.search(sweep.words) is not None and not enumerates
 
 
-def _challenge(ground: Grounding, edit: Edit, target: Declared, missed: Sequence[Use], lists_some: bool) -> Challenge:
+def _challenge(
+    grounding: Grounding, edit: PlannedEdit, target: Declared, missed: Sequence[Use], lists_some: bool
+) -> Challenge:
     name = edit.name.rpartition(".")[2]
-    swept = _is_swept(ground, edit, target, lists_some)
+    swept = _is_swept(grounding, edit, target, lists_some)
     hidden = [use for use in missed if name not in use.spelling and not _is_whole_file(target)]
     production = missed[0].role is Role.PRODUCTION
     severity = Severity.HIGH if production and not edit.implied and (hidden or not swept) else Severity.MEDIUM
@@ -176,7 +190,7 @@ def _challenge(ground: Grounding, edit: Edit, target: Declared, missed: Sequence
         else ""
     )
     attack = (
-        f"The plan {edit.effect} `{edit.name}` and does not name {places([use.site for use in missed])}, "
+        f"The plan {edit.kind} `{edit.name}` and does not name {places([use.site for use in missed])}, "
         f"which still {'uses' if len(missed) == 1 else 'use'} it. That "
         f"{'code' if production else 'test code'} {outcome}.{alias}"
     )

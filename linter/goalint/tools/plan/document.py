@@ -18,12 +18,19 @@ _WRAPPED_WIDTH = 55
 _NESTING = 100
 
 _COMMENT = re.compile(r"(?s)^[ \t]*<!--.*?(?:-->|\Z)", re.MULTILINE)
+"""Matches `<!-- a note -->`."""
 _FRONT_MATTER = re.compile(r"(?s)\A---\n(.*?\n)---\n")
+"""Matches YAML between two `---` lines at the top."""
 _MARKER = re.compile(r"(?:\[(?P<tick>[ xX])\]|[\u2022\u25e6]|\(?[a-z\d]{1,2}\)|\d{1,3}\.)\s+")
+"""Matches the marker of `[x] Done` and of `a) First`."""
 _LABEL = re.compile(r"[*_]{0,2}(?P<name>[A-Za-z][\w '&/()-]{0,40}?)(?:[*_]{0,2}:[*_]{0,2}|\*\*)(?:\s+|$)")
+"""Matches `**Goal:**`."""
 _BOUNDARY = re.compile(r"`[^`]*`|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\d\.)\s+(?=[A-Z`*\"(]))")
+"""Its group `end` is the space between two sentences. A code span is matched only to be skipped."""
 _OPEN_ENDED = re.compile(r"(?i)(?:,|\b(?:the|an?|of|to|in|and|or|with|for|from|by|on|that))$")
+"""Matches the end of a line that must go on: `write it to the`."""
 _MARKUP = re.compile(r"\*\*|(?<![\w*/.`])\*(?=\w)|(?<=\w)\*(?![\w*/.`])|~~.*?~~|\]\([^)\s]*\)|\[(?=[^][]*\]\()")
+"""Matches the marks of `**bold**` and `[text](target)`, and all of `~~struck out~~`."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""Finds the definitions that a plan will rename, remove, move or give a new signature."""
+"""Finds the definitions that a plan will rename, remove, move or give a new signature.
+
+Each step is matched against a table of phrases: "Rename `fetch` to `load`" gives a rename with the successor `load`.
+"""
 
 from __future__ import annotations
 
@@ -9,21 +12,21 @@ from typing import NamedTuple
 
 from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.mentions import looks_like_code, mentions_in, symbol_name
+from goalint.tools.plan.negation import denied
 from goalint.tools.plan.purposes import Purpose
-from goalint.tools.plan.stance import denied
 from goalint.tools.plan.subjects import stems
 
 
-class Effect(StrEnum):
+class EditKind(StrEnum):
     RENAME = "renames"
     REMOVE = "removes"
     SIGNATURE = "changes the signature of"
     MOVE = "moves"
 
 
-class Edit(NamedTuple):
+class PlannedEdit(NamedTuple):
     passage: Passage
-    effect: Effect
+    kind: EditKind
     name: str
     successor: str
     """The new name, or the new place."""
@@ -34,109 +37,125 @@ class Edit(NamedTuple):
 _KIND = (
     r"(?:functions?|func|methods?|class(?:es)?|types?|struct|interface|helpers?|constants?|const|variable|wrappers?)"
 )
+"""Matches `function`."""
 _ADJECTIVE = (
     r"(?:the|our|both|entire|existing|old|unused|dead|legacy|deprecated|now-unused|public|private|exported"
     r"|internal|shared|go|python)"
 )
+"""Matches `legacy`."""
 _LEAD = rf"(?:(?:{_ADJECTIVE}|{_KIND}):? )*"
+"""Matches `the old function` before a name."""
 _NAME = r"(?:`[^`]+`|[A-Za-z_](?:[\w/]|\.\w|::?[A-Za-z_])*+(?:\([^()]*\))?)"
+"""Matches `store.Fetch(id)`."""
 _OLD = rf"(?P<old>{_NAME})"
 _OLDS = rf"(?P<old>{_NAME}(?: {_KIND})?(?:(?:,| and|, and) {_LEAD}{_NAME}(?: {_KIND})?)*)"
+"""Matches `fetch, save and load`."""
 _NEW = rf"{_LEAD}(?P<new>{_NAME})"
 _WHERE = (
     rf"(?: {_KIND})?(?:,? \(?(?:defined |declared )?(?:in|from|of|at|on) (?:the )?(?:package |module )?\S+"
     r"(?: package| module| class)?| \([^()]*\))?"
 )
+"""Matches `function in store.py` after a name, or nothing."""
 _ARROW = r" ?(?:->|=>|\u2192|\u21d2) ?"
+"""Matches `->`."""
 _WILL = r" (?:is|are|will be|gets?|should be|must be|is being|is to be|to be)"
+"""Matches `will be`."""
 _PARAMETER = r"(?:parameter|argument|param|arg)s?"
+"""Matches `argument`."""
 _NOT_THE_DEFINITION = (
     r"(?!'s| (?:calls?|call[- ]sites?|usages?|uses|imports?|references?|checks?|fields?|param\w*|arg\w*"
     r"|invocations?|mocks?"
     r"|tests?|flags?|options?|columns?|keys?|entry|case|branch|logic|assignment|comment|block|decorator"
     r"|from all|receiver|from (?:the )?(?:call|import))\b)"
 )
+"""Fails where the name goes on as in `fetch calls` or `fetch's`, which are about a use or a part of it."""
 
 
 class _Phrase(NamedTuple):
-    effect: Effect
+    kind: EditKind
     words: str
     implied: bool = False
 
 
 _PHRASES = (
-    _Phrase(Effect.RENAME, rf"\brenam(?:e|es|ing):? {_LEAD}{_OLD}{_WHERE}(?:,? (?:to|as|into) |{_ARROW}){_NEW}"),
-    _Phrase(Effect.RENAME, rf"\brenam\w+ .*?(?:,| and) {_LEAD}{_OLD}(?: to |{_ARROW}){_NEW}"),
-    _Phrase(Effect.RENAME, rf"\brenam\w+ {_LEAD}(?:from )?{_OLD}{_WHERE}(?: to {_NEW})?"),
-    _Phrase(Effect.RENAME, rf"{_OLD}{_WHERE}{_WILL} (?:renamed(?: (?:to|as) {_NEW})?)"),
-    _Phrase(Effect.RENAME, rf"{_OLD}{_WHERE} (?:becomes|will become|will be called|is now called) {_NEW}"),
-    _Phrase(Effect.RENAME, rf"\bchang\w+ the name of {_LEAD}{_OLD}{_WHERE} to {_NEW}"),
-    _Phrase(Effect.RENAME, rf"\bgiv\w+ {_LEAD}{_OLD}{_WHERE} (?:the|a) (?:\w+ )?name,?(?: {_NEW})?"),
-    _Phrase(Effect.RENAME, rf"\bunexport {_LEAD}{_OLDS}"),
-    _Phrase(Effect.RENAME, rf"{_OLD}{_ARROW}{_NEW}", implied=True),
-    _Phrase(Effect.RENAME, rf"^{_OLD} \| {_NEW}", implied=True),
+    _Phrase(EditKind.RENAME, rf"\brenam(?:e|es|ing):? {_LEAD}{_OLD}{_WHERE}(?:,? (?:to|as|into) |{_ARROW}){_NEW}"),
+    _Phrase(EditKind.RENAME, rf"\brenam\w+ .*?(?:,| and) {_LEAD}{_OLD}(?: to |{_ARROW}){_NEW}"),
+    _Phrase(EditKind.RENAME, rf"\brenam\w+ {_LEAD}(?:from )?{_OLD}{_WHERE}(?: to {_NEW})?"),
+    _Phrase(EditKind.RENAME, rf"{_OLD}{_WHERE}{_WILL} (?:renamed(?: (?:to|as) {_NEW})?)"),
+    _Phrase(EditKind.RENAME, rf"{_OLD}{_WHERE} (?:becomes|will become|will be called|is now called) {_NEW}"),
+    _Phrase(EditKind.RENAME, rf"\bchang\w+ the name of {_LEAD}{_OLD}{_WHERE} to {_NEW}"),
+    _Phrase(EditKind.RENAME, rf"\bgiv\w+ {_LEAD}{_OLD}{_WHERE} (?:the|a) (?:\w+ )?name,?(?: {_NEW})?"),
+    _Phrase(EditKind.RENAME, rf"\bunexport {_LEAD}{_OLDS}"),
+    _Phrase(EditKind.RENAME, rf"{_OLD}{_ARROW}{_NEW}", implied=True),
+    _Phrase(EditKind.RENAME, rf"^{_OLD} \| {_NEW}", implied=True),
     _Phrase(
-        Effect.RENAME, rf"\b(?:replac\w+ {_LEAD}{_OLD}{_WHERE} (?:with|by) )(?:an? )?(?:new )?{_NEW}", implied=True
+        EditKind.RENAME, rf"\b(?:replac\w+ {_LEAD}{_OLD}{_WHERE} (?:with|by) )(?:an? )?(?:new )?{_NEW}", implied=True
     ),
-    _Phrase(Effect.RENAME, rf"\bchang\w+ {_LEAD}{_OLD}{_WHERE} to {_NEW}", implied=True),
+    _Phrase(EditKind.RENAME, rf"\bchang\w+ {_LEAD}{_OLD}{_WHERE} to {_NEW}", implied=True),
     _Phrase(
-        Effect.REMOVE,
+        EditKind.REMOVE,
         rf"\b(?:remov(?:e|es|ing)|delet(?:e|es|ing)|drop|retire|get rid of|eliminate|(?-i:Inline)):? {_LEAD}"
         rf"(?>{_OLDS}){_NOT_THE_DEFINITION}",
     ),
     _Phrase(
-        Effect.REMOVE,
+        EditKind.REMOVE,
         rf"{_OLD}{_WHERE}(?:{_WILL} (?:removed|deleted|dropped)| goes away| can go| can be (?:removed|deleted))",
     ),
     _Phrase(
-        Effect.MOVE,
+        EditKind.MOVE,
         rf"\bmov(?:e|es|ing) {_LEAD}{_OLDS}{_WHERE} (?:to|into) (?:the |a )?(?:new )?(?:package |module "
         r"|file )?(?P<new>\S+)",
     ),
     _Phrase(
-        Effect.SIGNATURE,
+        EditKind.SIGNATURE,
         rf"\b(?:add|remov|drop|introduc|reorder|swap)\w* (?:\S+ ){{0,6}}?{_PARAMETER}(?: \S+){{0,3}}? (?:to"
         rf"|from|of|on) {_LEAD}{_OLDS}",
     ),
     _Phrase(
-        Effect.SIGNATURE,
+        EditKind.SIGNATURE,
         rf"\b(?:chang|updat|modif|alter|extend)\w* (?:the )?(?:signatures?|return type|{_PARAMETER}) (?:of"
         rf"|for) {_LEAD}{_OLDS}",
     ),
     _Phrase(
-        Effect.SIGNATURE,
+        EditKind.SIGNATURE,
         rf"\b(?:chang|updat|modif|alter|extend)\w* {_LEAD}{_OLD}(?:'s)?{_WHERE} (?:signature|return type)",
     ),
     _Phrase(
-        Effect.SIGNATURE,
+        EditKind.SIGNATURE,
         rf"\b(?:chang|updat|modif|refactor|mak|extend)\w* {_LEAD}{_OLD}{_WHERE} (?:to |so (?:that )?it )?"
         r"(?:also )?(?:take|require|accept (?:an?|the) |async\b|return (?:an error|\(|a tuple|`\())",
     ),
     _Phrase(
-        Effect.SIGNATURE,
+        EditKind.SIGNATURE,
         rf"{_OLD}{_WHERE} (?:(?:now|will(?: now)?) (?:takes?|requires?)\b|(?:gains|gets|takes) (?:an?|one) "
         rf"(?:new|extra|second|third|required|additional)\b|(?:gains|gets) .{{0,40}}{_PARAMETER})",
     ),
-    _Phrase(Effect.SIGNATURE, rf"\bgiv\w+ {_LEAD}{_OLD}{_WHERE} (?:an?|one) (?:\S+ ){{0,4}}{_PARAMETER}"),
-    _Phrase(Effect.SIGNATURE, r"\b(?:chang|updat)\w* (?P<old>`?([\w.]+)\([^()]*\)`?)(?: in \S+)? to `?(?:\w+\.)?\2\("),
+    _Phrase(EditKind.SIGNATURE, rf"\bgiv\w+ {_LEAD}{_OLD}{_WHERE} (?:an?|one) (?:\S+ ){{0,4}}{_PARAMETER}"),
+    _Phrase(
+        EditKind.SIGNATURE, r"\b(?:chang|updat)\w* (?P<old>`?([\w.]+)\([^()]*\)`?)(?: in \S+)? to `?(?:\w+\.)?\2\("
+    ),
 )
 _PATTERNS = tuple((phrase, re.compile(rf"(?<![\w./]){phrase.words}", re.IGNORECASE)) for phrase in _PHRASES)
 _ANY_EDIT = re.compile(
     r"(?i)renam|becom|call|chang|giv|unexport|[-=]>|[\u2192\u21d2|]|replac|mov|delet|drop|retire|rid of"
     r"|elimin|inline|go|signature|param|arg|take|requir|accept|async|return|gain|get"
 )
+"""Matches a word of every phrase, such as `rename`, so that most steps skip the table."""
 _CONDITIONAL = re.compile(
     r"(?i)\b(?:if|once|when) (?:\w+ ){0,2}(?:unused|no longer (?:used|needed)|no (?:other )?(?:callers|uses))"
 )
+"""Matches `if it is unused`."""
 _PRONOUN = re.compile(rf"(?i)\b(rename) (?:it|(?:this|the) {_KIND})(?= to )")
+"""Matches the first two words of `rename it to load`."""
 _COMPATIBLE = re.compile(
     r"(?i)\b(?:optional|variadic|default(?:s|ing|ed)?)\b|\w ?= ?(?:None|False|True|\d|[\"'])|\.\.\.\w"
 )
+"""A parameter that breaks no call: `currency=None`, `optional`."""
 
 
-def edits_of(plan: Plan) -> list[Edit]:
+def edits_of(plan: Plan) -> list[PlannedEdit]:
     """Each edit, by the first phrase that shows it in a step."""
-    found: dict[tuple[int, str], Edit] = {}
+    found: dict[tuple[int, str], PlannedEdit] = {}
     for passage, text in _with_antecedents(plan):
         for edit in _edits_in(passage, text) if _ANY_EDIT.search(text) else ():
             key = passage.item, edit.name
@@ -155,7 +174,7 @@ def _with_antecedents(plan: Plan) -> Iterator[tuple[Passage, str]]:
         antecedent = names[0] if names else antecedent
 
 
-def _edits_in(passage: Passage, text: str) -> Iterator[Edit]:
+def _edits_in(passage: Passage, text: str) -> Iterator[PlannedEdit]:
     if _CONDITIONAL.search(text):
         return
     about_renaming = "renam" in f"{passage.lead} {passage.section} {text}".lower()
@@ -165,16 +184,18 @@ def _edits_in(passage: Passage, text: str) -> Iterator[Edit]:
             written = (match.groupdict().get("new") or "").strip("`.,;")
             successor = symbol_name(written) or written
             for name in _old_names(match) if _holds(phrase, match, implied) else ():
-                yield Edit(passage, Effect.SIGNATURE if successor == name else phrase.effect, name, successor, implied)
+                yield PlannedEdit(
+                    passage, EditKind.SIGNATURE if successor == name else phrase.kind, name, successor, implied
+                )
 
 
 def _holds(phrase: _Phrase, match: re.Match[str], implied: bool) -> bool:
     text = match.string
     if denied(text, *match.span()):
         return False
-    if phrase.effect is Effect.SIGNATURE:
+    if phrase.kind is EditKind.SIGNATURE:
         return not _COMPATIBLE.search(text)
-    if phrase.effect is not Effect.RENAME or _says_rename(match):
+    if phrase.kind is not EditKind.RENAME or _says_rename(match):
         return True
     new = match.groupdict().get("new")
     # An arrow as often means "calls", so by itself it joins only two forms of one name, or a table's whole cell.

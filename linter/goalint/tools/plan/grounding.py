@@ -1,4 +1,4 @@
-"""A plan set against a repository: what it names there, creates, and accounts for."""
+"""Resolves the names in a plan to files and definitions, and tells what the plan creates and accounts for."""
 
 from __future__ import annotations
 
@@ -10,22 +10,26 @@ from goalint.base.places import Role
 from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Codebase, Declared
 from goalint.tools.plan.document import Passage, Plan
-from goalint.tools.plan.edits import Edit, Effect, edits_of
+from goalint.tools.plan.edits import EditKind, PlannedEdit, edits_of
 from goalint.tools.plan.listings import listed_edits
-from goalint.tools.plan.mentions import Act, Mention, mentions_in, mentions_of
+from goalint.tools.plan.mentions import Action, Mention, mentions_in, mentions_of
 
 _DESTINATION = re.compile(
     r"(?i)\b(?:mov|renam|extract|split|cop|sav|writ|export|output|convert|replac)\w+ .*"
     r"(?:\b(?:to|into|as|with)|\u2192|->) (?:\w+ ){0,3}$|(?:\u2192|->) ?$|^tests?: ?$"
 )
+"""Matches `move it to` just before a name."""
 _ONLY_USES_FILES = re.compile(
     r"[\s$]*(?:git (?:add|rm|diff|commit)|(?:uv run |python3? -m )?(?:pytest|mypy|ruff)|grep|rg|rm|sed|go )"
 )
+"""Matches `$ git add`."""
 _EVIDENCE = 3
 """How many signs it takes to conclude that a plan was carried out."""
 
 
 class Grounding:
+    """The mentions and edits of a plan, resolved in the code."""
+
     def __init__(self, plan: Plan, code: Codebase) -> None:
         self.plan, self.code = plan, code
         self.mentions = mentions_of(plan)
@@ -34,7 +38,7 @@ class Grounding:
             self._by_item.setdefault(mention.passage.item, []).append(mention)
 
     @cached_property
-    def edits(self) -> list[Edit]:
+    def edits(self) -> list[PlannedEdit]:
         return [*edits_of(self.plan), *listed_edits(self.plan, self.code, self.named_files)]
 
     def planned(self, mention: Mention) -> bool:
@@ -52,7 +56,9 @@ class Grounding:
         """Whether the work is in the tree already: most steps are ticked, or most of what it creates exists."""
         ticked = len(re.findall(r"(?<!\S)\[[xX]\] ", self.plan.text))
         made = {
-            each.name: each for each in self.mentions if each.act is Act.CREATE and each.direct and self.planned(each)
+            each.name: each
+            for each in self.mentions
+            if each.action is Action.CREATE and each.direct and self.planned(each)
         }
         if ticked >= _EVIDENCE and ticked > self.plan.text.count("[ ]"):
             return True
@@ -110,14 +116,14 @@ class Grounding:
 
     @cached_property
     def _named_folders(self) -> frozenset[str]:
-        prose = [each for each in self.mentions if not each.passage.is_code and each.act is not None]
+        prose = [each for each in self.mentions if not each.passage.is_code and each.action is not None]
         packages = re.findall(
             r"(\w+)`? (?=package\b)|\bpackage `?(\w+)", " ".join(each.marked for each in self.plan.steps)
         )
         names = {each.name for each in prose if each.is_path} | {first or second for first, second in packages}
         return frozenset(path for name in names for path in self.code.paths_named(name)) & self.code.folders
 
-    def target(self, edit: Edit) -> list[Declared]:
+    def target(self, edit: PlannedEdit) -> list[Declared]:
         """What an edit's name means: one declaration or its build variants, else all that fit equally well."""
         qualifier, _, name = edit.name.rpartition(".")
         found = self.code.declarations(name)
@@ -132,7 +138,7 @@ class Grounding:
         ):
             found = [each for each in found if fits(each)] or found  # type: ignore[no-untyped-call]
         # "Remove `f` from `b.py`" is about a use of `f` when `f` is defined elsewhere.
-        local = edit.effect is Effect.REMOVE or edit.implied
+        local = edit.kind is EditKind.REMOVE or edit.implied
         return (
             []
             if local and beside and not any(each.file.path in beside for each in found) and _is_scoped(edit)
@@ -147,7 +153,7 @@ def _homes(declared: Declared) -> set[str]:
     return {owner, owner.lower(), file.package, stem, file.folder.rpartition("/")[2]}
 
 
-def _is_scoped(edit: Edit) -> bool:
+def _is_scoped(edit: PlannedEdit) -> bool:
     return not re.search(r"(?i)\b(?:callers?|call sites?|update|switch)\b", edit.passage.words)
 
 
@@ -156,7 +162,7 @@ def _may_create(mention: Mention) -> bool:
         return not _ONLY_USES_FILES.match(mention.passage.text)
     if mention.is_added_to:
         return False
-    if mention.act is Act.CREATE or _DESTINATION.search(mention.before):
+    if mention.action is Action.CREATE or _DESTINATION.search(mention.before):
         return True
     introduced = re.search(r"(?i)\b(?:new|creat\w+|add\w*|introduc\w+)\b", mention.passage.lead)
-    return bool(introduced and mention.act is None)
+    return bool(introduced and mention.action is None)

@@ -1,4 +1,7 @@
-"""The readers of an environment key that a plan will remove or rename."""
+"""Finds the readers of an environment key that a plan will remove or rename, and that it does not mention.
+
+For "Remove `APP_DEBUG`", the read-set gives each place that reads the key, also under a name built from parts.
+"""
 
 from __future__ import annotations
 
@@ -8,55 +11,61 @@ from collections.abc import Iterator, Sequence
 from goalint.analyses.env.model import Read
 from goalint.base.places import Step
 from goalint.tools.plan.grounding import Grounding
-from goalint.tools.plan.mentions import Act, Mention
+from goalint.tools.plan.mentions import Action, Mention
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
 from goalint.tools.plan.raised import promises
 from goalint.tools.plan.subjects import places
 
 _KIND = "surviving-readers"
 _KEY = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Z]{4,}")
+"""Matches `APP_DEBUG`."""
 _ENDED = re.compile(
     r"(?i)\b(?:renam\w+|replac\w+|convert\w*|stop (?:reading|using|supporting)"
     r"|no longer (?:read|use|support)\w*|get rid of"
     r"|sunset|phase out|(?:remov|drop|delet)\w* (?:the |its )?(?:support|reads?|row|entry) (?:for|of))"
     r"(?: (?:the|env|environment|var|variable|key|flag|setting|old))* $"
 )
+"""Matches `stop reading the variable` just before a key."""
 _FALLBACK = r"\b(?:falls? ?back|keep\w* (?:reading|accepting)|still (?:read|accept|honou?r)\w*)"
+"""Matches `keep reading`."""
 _SWEEP = (
     r"\b(?:all|every|each) (?:\w+ ){0,2}(?:readers?|reads|uses|usages|references)\b|\bits (?:readers|reads)\b"
     r"|\beverywhere\b"
 )
+"""Matches `all its readers`."""
 
 
 def is_key(name: str) -> bool:
     return _KEY.fullmatch(name) is not None
 
 
-def surviving_readers(ground: Grounding) -> Iterator[Observation]:
+def surviving_readers(grounding: Grounding) -> Iterator[Observation]:
     """One observation for each key that the plan ends and production code reads."""
     ended: dict[str, Mention] = {}
-    for mention in sorted(ground.mentions, key=lambda mention: mention.passage.heading):
-        if is_key(mention.name) and ground.planned(mention) and _is_ended(mention):
+    for mention in sorted(grounding.mentions, key=lambda mention: mention.passage.heading):
+        if is_key(mention.name) and grounding.planned(mention) and _is_ended(mention):
             ended.setdefault(mention.name, mention)
     for key, mention in ended.items():
-        readers = ground.code.readers(key)
-        missed = [read for read in readers if not ground.accounts_for(read.site.path, read.function.rpartition(".")[2])]
-        kept = any(key in passage.words for passage in promises(ground.plan, _FALLBACK))
+        readers = grounding.code.readers(key)
+        missed = [
+            read for read in readers if not grounding.accounts_for(read.site.path, read.function.rpartition(".")[2])
+        ]
+        kept = any(key in passage.words for passage in promises(grounding.plan, _FALLBACK))
         if missed and not kept:
-            yield _challenge(ground, mention, missed)
+            yield _challenge(grounding, mention, missed)
         elif readers:
             note = f"The plan accounts for each reader of `{key}` ({len(readers)})."
             yield Strength(_KIND, Dimension.INTEGRATION, mention.passage, note)
 
 
 def _is_ended(mention: Mention) -> bool:
-    return (mention.act is Act.REMOVE and mention.direct) or _ENDED.search(mention.before) is not None
+    return (mention.action is Action.REMOVE and mention.direct) or _ENDED.search(mention.before) is not None
 
 
-def _challenge(ground: Grounding, mention: Mention, missed: Sequence[Read]) -> Challenge:
+def _challenge(grounding: Grounding, mention: Mention, missed: Sequence[Read]) -> Challenge:
     key = mention.name
     disguised = [read.site for read in missed if read.assembled]
-    swept = any(each.section == mention.passage.section for each in promises(ground.plan, _SWEEP))
+    swept = any(each.section == mention.passage.section for each in promises(grounding.plan, _SWEEP))
     hidden = f" At {places(disguised)} the name is assembled from parts, so a search misses it." if disguised else ""
     return Challenge(
         _KIND,

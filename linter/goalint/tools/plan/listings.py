@@ -9,7 +9,7 @@ from goalint.engine.facts.nodes import Function
 from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.document import Plan
-from goalint.tools.plan.edits import Edit, Effect
+from goalint.tools.plan.edits import EditKind, PlannedEdit
 from goalint.tools.plan.purposes import Purpose
 
 _HEADER = re.compile(
@@ -17,10 +17,12 @@ _HEADER = re.compile(
     r"(?P<parameters>.*?)\)"
     r"(?::| ->| [^,()]*(?:\(.*)?$|$)"
 )
+"""Matches `-def fetch(id):` and `func (s *Store) Fetch(id int) int {`."""
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
+"""Matches `[str, int]`."""
 
 
-def listed_edits(plan: Plan, code: Codebase, files: Collection[str]) -> Iterator[Edit]:
+def listed_edits(plan: Plan, code: Codebase, files: Collection[str]) -> Iterator[PlannedEdit]:
     """The edits to functions of `files`, the files that the plan names."""
     lines = (passage for passage in plan.passages if passage.is_code and passage.purpose is Purpose.STEP)
     headers = [(line, header) for line in lines if (header := _HEADER.match(line.text))]
@@ -32,13 +34,13 @@ def listed_edits(plan: Plan, code: Codebase, files: Collection[str]) -> Iterator
             continue
         (target,) = found
         if header["name"] not in kept:
-            yield Edit(line, Effect.REMOVE, target.qualified_name, "", False)
+            yield PlannedEdit(line, EditKind.REMOVE, target.qualified_name, "", False)
         elif (
             header["mark"] != "-"
             and isinstance(target.node, Function)
             and _breaks_calls(target.node, header["parameters"])
         ):
-            yield Edit(line, Effect.SIGNATURE, target.qualified_name, "", False)
+            yield PlannedEdit(line, EditKind.SIGNATURE, target.qualified_name, "", False)
 
 
 def _is_same_kind(target: Definition, header: re.Match[str]) -> bool:

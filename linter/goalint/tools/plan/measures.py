@@ -1,4 +1,8 @@
-"""The measures of success that can be met without the goal."""
+"""Finds the measures of success that can be met without the goal.
+
+"Coverage reaches 90%" can be met by tests that assert nothing. Each row of the table is one such measure, with the
+words of a second criterion that would rule the shortcut out.
+"""
 
 from __future__ import annotations
 
@@ -28,11 +32,13 @@ _FALLS = (
     r"(?:drops?|falls?|shrinks?|goes (?:down|from)|decreases?|is reduced|fewer|down to|at most|or fewer"
     r"|\d+ ?(?:->|\u2192|to) ?\d+)"
 )
+"""Matches `40 -> 25`."""
 _REALLY_READ = (
     r"goalint (?:audit|reads|check)|\b(?:no|nothing|never|not)\b.{0,40}\breads?\b|\b(?:keys|variables|flags) "
     r"(?:\w+ ){0,3}read\b"
     r"|\bsetting\b.{0,60}\b(?:no effect|changes nothing|is ignored)"
 )
+"""Matches `nothing reads`."""
 _PROXIES = (
     Proxy(
         rf"(?=.*(?:registry|\.env\.\w+|\bflags?\b|env(?:ironment)? (?:var\w*|keys?|switches)))"

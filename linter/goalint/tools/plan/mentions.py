@@ -1,4 +1,7 @@
-"""Finds the files and symbols that a plan names, and what it says it will do with each."""
+"""Finds the files and symbols that a plan names, and what it says it will do with each.
+
+In "Edit `cart.py` to call `net_price()`", each name takes its action from the last verb before it: edit, then use.
+"""
 
 from __future__ import annotations
 
@@ -8,24 +11,33 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from goalint.tools.plan.document import Passage, Plan
-from goalint.tools.plan.stance import denied
+from goalint.tools.plan.negation import denied
 
 SOURCE_SUFFIXES = "go|py|pyi|sh|bash|ts|tsx|js|jsx|mjs|rs|rb|java|kt|c|h|cc|cpp|cs|php|swift|sql|proto|vue|html|css|tf"
 _OTHER_SUFFIXES = "md|rst|txt|json|jsonl|ya?ml|toml|ini|cfg|conf|env|example|lock|mod|sum|xml|csv|tmpl|log"
 _TOKEN = re.compile(r"`([^`]+)`|(?<![\w/:.~$<{@-])(\.?\w[\w./*-]*[\w/*](?::\d+|::\w+|\(\))?)")
+"""Matches a code span, or a bare word such as `shop/cart.py:12`."""
 _FILE = re.compile(
     rf"(?:[\w.*@\[\]-]+/)*(?:[\w.*-]*\.(?:{SOURCE_SUFFIXES}|{_OTHER_SUFFIXES})|Makefile|Dockerfile|CODEOWNERS)"
 )
+"""Matches `shop/cart.py`."""
 _FOLDER = re.compile(r"(?:[\w.*-]+/)+[\w.*-]*")
+"""Matches `shop/carts/`."""
 _PLACE = re.compile(r"(?::~?L?\d[\d,\u2013 -]*|#L\d.*|::?(?P<symbol>[A-Za-z_][\w.]*)(?:\(\))?)$")
+"""Matches the end of `cart.py::total` and of `cart.py:12-20`."""
 _SYMBOL = re.compile(
     r"(?:(?:func|def|class|type) )?(?:\((?:\w+ )?\*?(\w+)\)[. ])?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\(.*)?"
 )
+"""Matches `func (s *Store) Fetch(id int)`."""
 _DELETES = re.compile(r"[\s$]*(?:git )?rm [^&;|]*$")
+"""Matches `git rm old.py`."""
 _CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^_\w|\w\w\.[A-Za-z_]\w\w")
+"""Finds the joint in `net_price`, `netPrice` and `shop.price`."""
 
 
-class Act(Enum):
+class Action(Enum):
+    """What a plan will do with a thing that it names."""
+
     CREATE = auto()
     EDIT = auto()
     REMOVE = auto()
@@ -33,25 +45,26 @@ class Act(Enum):
 
 
 _VERBS = {
-    Act.CREATE: r"creat(?:e|es|ed|ing)|add(?:s|ed|ing)?|new|introduc\w+|implement(?:s|ing)?|defin(?:e|es|ing)"
+    Action.CREATE: r"creat(?:e|es|ed|ing)|add(?:s|ed|ing)?|new|introduc\w+|implement(?:s|ing)?|defin(?:e|es|ing)"
     r"|writ(?:e|es|ing)"
     r"|generat\w+|extract\w*|scaffold\w*|build|split|expos(?:e|es)|provid(?:e|es)|declar\w+|ship|emit\w*"
     r"|produc(?:e|es)",
-    Act.EDIT: r"modif(?:y|ies|ied)|updat(?:e|es|ing)|edit(?:s|ing)?|chang(?:e|es|ing|ed(?= $))|affected(?= $)"
+    Action.EDIT: r"modif(?:y|ies|ied)|updat(?:e|es|ing)|edit(?:s|ing)?|chang(?:e|es|ing|ed(?= $))|affected(?= $)"
     r"|touched(?= $)|extend(?:s|ing)?"
     r"|refactor\w*|patch|fix"
     r"|rewrit\w+|renam(?:e|es|ing)|mov(?:e|es|ing)|adjust|tweak|touch|lower|raise|relax|loosen"
     r"|replac(?:e|es|ing)|simplify",
-    Act.REMOVE: r"remov(?:e|es|ing)|delet(?:e|es|ing)|drop(?:s|ping)?|retir(?:e|es|ing)|eliminat(?:e|es)",
-    Act.USE: r"call(?:s|ing)?|(?:re-?)?us(?:e|es|ing)|invok(?:e|es|ing)|import(?:s|ing)?|rel(?:y|ies) on"
+    Action.REMOVE: r"remov(?:e|es|ing)|delet(?:e|es|ing)|drop(?:s|ping)?|retir(?:e|es|ing)|eliminat(?:e|es)",
+    Action.USE: r"call(?:s|ing)?|(?:re-?)?us(?:e|es|ing)|invok(?:e|es|ing)|import(?:s|ing)?|rel(?:y|ies) on"
     r"|depends? on|wrap(?:s|ping)?"
     r"|read(?:s|ing)?|subclass|hook into|builds? on|leverag\w+|existing",
 }
 _VERB = re.compile(
     r"(?i)`[^`]*`|\b(?<![/._-])(?:"
-    + "|".join(f"(?P<{act.name}>{verbs})" for act, verbs in _VERBS.items())
+    + "|".join(f"(?P<{action.name}>{verbs})" for action, verbs in _VERBS.items())
     + r")\b(?![/_(-]|\.\w)"
 )
+"""Matches `update`, in the group of its action. A code span is matched only to be skipped."""
 _FILLER = re.compile(
     r"(?i)(?:`[^`]*`|[\s:,&]+|\b(?:the|an?|our|its|and|both|old|current|unused|dead|legacy|deprecated|entire"
     r"|whole|small|shared"
@@ -59,14 +72,15 @@ _FILLER = re.compile(
     r"|directory|called|named"
     r"|env|environment|var|variable|key)\b|[\w-]+[./_][\w./-]+)*+"
 )
+"""Matches what may stand between a verb and its object: `the old function`."""
 _SAID_AFTER = {
-    Act.CREATE: r"[\s|(\[:\u2014\u2013#-]{1,6}(?:new|create[ds]?|add(?:ed)? ?[|)]|to be (?:created|added|written))"
+    Action.CREATE: r"[\s|(\[:\u2014\u2013#-]{1,6}(?:new|create[ds]?|add(?:ed)? ?[|)]|to be (?:created|added|written))"
     r"|.{0,30}\b(?:will be|is|gets) (?:created|added|introduced|generated|written|new)\b|.{0,60}\((?:new|create)",
-    Act.EDIT: r"[\s|(\[:\u2014\u2013-]{2,6}(?:modif|updat|edit|chang|extend|existing[ ]?[|)])"
+    Action.EDIT: r"[\s|(\[:\u2014\u2013-]{2,6}(?:modif|updat|edit|chang|extend|existing[ ]?[|)])"
     r"| (?:will be|is|gets) (?:modified|updated|edited|changed)",
-    Act.REMOVE: r"[\s|(\[]{2,4}(?:delete|remove)d? ?(?:[|)\]]|$)| (?:will be|is|gets) (?:deleted|removed)",
+    Action.REMOVE: r"[\s|(\[]{2,4}(?:delete|remove)d? ?(?:[|)\]]|$)| (?:will be|is|gets) (?:deleted|removed)",
 }
-_SAID_AFTER_PATTERNS = {act: re.compile(words, re.IGNORECASE) for act, words in _SAID_AFTER.items()}
+_SAID_AFTER_PATTERNS = {action: re.compile(words, re.IGNORECASE) for action, words in _SAID_AFTER.items()}
 
 
 class Mention(NamedTuple):
@@ -76,7 +90,7 @@ class Mention(NamedTuple):
     is_path: bool
     start: int
     end: int
-    act: Act | None
+    action: Action | None
     """What the last verb before it does, or the words after it say."""
     direct: bool
     """It is that verb's own object, as in "edit `a.py`" and unlike "edit the loop in `a.py`"."""
@@ -114,10 +128,10 @@ def mentions_in(passage: Passage) -> Iterator[Mention]:
     for token in _TOKEN.finditer(text):
         for name, is_path in _names(token[1] or token[2], quoted=bool(token[1])):
             if not passage.is_code:
-                yield Mention(passage, name, is_path, *token.span(), *_act(passage, *token.span()))
+                yield Mention(passage, name, is_path, *token.span(), *_action(passage, *token.span()))
             elif is_path:
                 deleted = _DELETES.match(text) is not None and "#" not in text[: token.start()]
-                yield Mention(passage, name, True, *token.span(), Act.REMOVE if deleted else None, deleted)
+                yield Mention(passage, name, True, *token.span(), Action.REMOVE if deleted else None, deleted)
 
 
 def symbol_name(token: str) -> str | None:
@@ -143,11 +157,11 @@ def _names(token: str, quoted: bool) -> Iterator[tuple[str, bool]]:
         yield from ((word.removeprefix("./"), True) for word in token.split() if _FILE.fullmatch(word))
 
 
-def _act(passage: Passage, start: int, end: int) -> tuple[Act | None, bool]:
+def _action(passage: Passage, start: int, end: int) -> tuple[Action | None, bool]:
     text = passage.marked
-    for act, said in _SAID_AFTER_PATTERNS.items():
+    for action, said in _SAID_AFTER_PATTERNS.items():
         if said.match(text, end):
-            return act, True
+            return action, True
     # Under "Files to modify:", a bare entry takes its verb from there.
     listed = (
         start == 0
@@ -165,4 +179,4 @@ def _act(passage: Passage, start: int, end: int) -> tuple[Act | None, bool]:
         verb = verbs[-2]
     if listed and len({each.lastgroup for each in verbs}) > 1:
         return None, False
-    return Act[verb.lastgroup or ""], direct
+    return Action[verb.lastgroup or ""], direct

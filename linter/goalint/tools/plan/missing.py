@@ -1,4 +1,7 @@
-"""The files, symbols and keys that a plan relies on, and that neither exist nor are created by it."""
+"""Finds the files, symbols and keys that a plan relies on, and that neither exist nor are created by it.
+
+"Edit `shop/price.py`" is reported when there is no such file, with the nearest real name if there is one.
+"""
 
 from __future__ import annotations
 
@@ -12,44 +15,53 @@ from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Codebase, site_of
 from goalint.tools.plan.grounding import Grounding
 from goalint.tools.plan.keys import is_key
-from goalint.tools.plan.mentions import SOURCE_SUFFIXES, Act, Mention, looks_like_code
+from goalint.tools.plan.mentions import SOURCE_SUFFIXES, Action, Mention, looks_like_code
 from goalint.tools.plan.model import Challenge, Dimension, Severity
 from goalint.tools.plan.packages import is_standard
 from goalint.tools.plan.purposes import Purpose
 from goalint.tools.plan.subjects import places
 
 _SOURCE = re.compile(rf"\.(?:{SOURCE_SUFFIXES})$")
+"""Matches the end of `cart.py`."""
 _PLACEHOLDER = re.compile(
     r"(?i)\*|\.\.|xxx|yyyy|nnn|\b(?:foo|bar|baz)\b|path/to|^(?:node|next|vue|nuxt|chart|three|d3)\.js$"
 )
+"""Matches `path/to`."""
 _CONDITIONAL = re.compile(
     r"(?i)\bif (?:it |they )?(?:exists?|present|needed|any|missing|absent)|\bor (?:create|add|new|similar"
     r"|equivalent)|\be\.g\.|\bcreate (?:or|if)|(?:create|add)/"
 )
+"""Matches `if it exists`."""
 _EXISTING = re.compile(r"(?i)\b(?:existing|current)(?: \w+){0,2} $")
+"""Matches `existing helper` just before a name."""
 _ALREADY = re.compile(r"(?i)(?: \w+){0,2}(?: in \S+)?,? (?:(?:which|that) (?:is )?|is )?(?:already|exists)\b")
+"""Matches `, which already` just after a name."""
 _ENSURED = re.compile(r"(?i)\b(?:ensure|make sure|check|whether)\b")
+"""Matches `make sure`."""
 _IN = re.compile(r"(?i)\b(?:in|from|of|inside) (?:the )?$")
+"""Matches `inside the` just before a name."""
 _ENTERED = re.compile(r"(?i)(?:\b(?:hook|wire|plug)\w* .* into|^in|^inside) (?:the )?$")
+"""Matches `wire it into` just before a name."""
 _THEN_FILE = re.compile(
     r"(?i)(?: (?:function|helper|method|class|type|struct))?,? \(?(?:defined |declared )?(?:in|from) `?([\w./-]+\.\w+)"
 )
+"""Matches `function in cart.py` just after a name."""
 _SIMILAR = 0.8
 
 
-def missing_things(ground: Grounding) -> Iterator[Challenge]:
+def missing_things(grounding: Grounding) -> Iterator[Challenge]:
     """One challenge for each such name, at the first step that relies on it."""
-    if ground.carried_out:
+    if grounding.carried_out:
         reason = "the work seems to be in the tree already, so what the plan names was not looked for"
-        ground.code.gaps.add(Gap(ground.plan.path, 1, reason))
+        grounding.code.gaps.add(Gap(grounding.plan.path, 1, reason))
         return
     seen: set[str] = set()
-    for mention in ground.mentions:
+    for mention in grounding.mentions:
         passage = mention.passage
-        stated = ground.planned(mention) or (passage.purpose is Purpose.BACKGROUND and claims_existence(mention))
+        stated = grounding.planned(mention) or (passage.purpose is Purpose.BACKGROUND and claims_existence(mention))
         if mention.name in seen or not stated or passage.is_code or _CONDITIONAL.search(passage.words):
             continue
-        challenge = _missing_path(ground, mention) if mention.is_path else _missing_symbol(ground, mention)
+        challenge = _missing_path(grounding, mention) if mention.is_path else _missing_symbol(grounding, mention)
         if challenge:
             seen.add(mention.name)
             yield challenge
@@ -60,17 +72,19 @@ def claims_existence(mention: Mention) -> bool:
     return bool(_EXISTING.search(mention.before) or said_after)
 
 
-def _missing_path(ground: Grounding, mention: Mention) -> Challenge | None:
-    code, name = ground.code, mention.name.rstrip("/")
-    located = _IN.search(mention.before) and (mention.act in (Act.EDIT, Act.REMOVE, Act.USE) or mention.start < 8)
-    relied = claims_existence(mention) or located or (mention.direct and mention.act is not Act.CREATE)
+def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
+    code, name = grounding.code, mention.name.rstrip("/")
+    located = _IN.search(mention.before) and (
+        mention.action in (Action.EDIT, Action.REMOVE, Action.USE) or mention.start < 8
+    )
+    relied = claims_existence(mention) or located or (mention.direct and mention.action is not Action.CREATE)
     folder, _, last = name.rpartition("/")
     outside = re.match(r"[\w-]+\.(?:com|org|in|io|dev)/", name) or ("." not in name and is_standard(name))
     if (
         not relied
         or outside
         or _PLACEHOLDER.search(name)
-        or last in ground.created_paths
+        or last in grounding.created_paths
         or code.exists(name)
         or code.exists(name.lower())
     ):
@@ -114,20 +128,22 @@ def _similar_path(code: Codebase, folder: str, last: str) -> str | None:
     return siblings.get(nearest(stem.replace("test", ""), siblings, _SIMILAR) or "")
 
 
-def _missing_symbol(ground: Grounding, mention: Mention) -> Challenge | None:
-    code, name = ground.code, mention.last_name
+def _missing_symbol(grounding: Grounding, mention: Mention) -> Challenge | None:
+    code, name = grounding.code, mention.last_name
     existing = claims_existence(mention)
     entered = mention.is_added_to or (_ENTERED.search(mention.before) and _THEN_FILE.match(mention.after))
-    if not (existing or entered or (mention.direct and mention.act is not Act.CREATE)) or _PLACEHOLDER.search(name):
+    if not (existing or entered or (mention.direct and mention.action is not Action.CREATE)) or _PLACEHOLDER.search(
+        name
+    ):
         return None
     if re.match(r" (?:library|package|dependency|sdk)\b", mention.after) and "_" not in name:
         return None
-    if name in ground.created_symbols or hasattr(builtins, name) or _already_renamed(ground, mention):
+    if name in grounding.created_symbols or hasattr(builtins, name) or _already_renamed(grounding, mention):
         return None
     in_prose = not mention.is_called and f"{name}`" not in mention.passage.marked
     if in_prose and name[0].isupper() and name.endswith("s") and code.declarations(name[:-1]):
         return None  # The plural of a type.
-    home = _stated_home(ground, mention)
+    home = _stated_home(grounding, mention)
     if code.spells(name):
         return _misplaced(code, mention, home) if home else None
     if is_key(name):
@@ -145,7 +161,7 @@ def _missing_symbol(ground: Grounding, mention: Mention) -> Challenge | None:
         "missing-symbol",
         Dimension.INTEGRATION,
         Severity.HIGH
-        if evidence and not slip and (home or existing or mention.act is Act.EDIT or called)
+        if evidence and not slip and (home or existing or mention.action is Action.EDIT or called)
         else Severity.MEDIUM,
         mention.passage,
         f"`{mention.name}` is nowhere in the repository and no step creates it, so this step rests on code "
@@ -155,23 +171,23 @@ def _missing_symbol(ground: Grounding, mention: Mention) -> Challenge | None:
     )
 
 
-def _already_renamed(ground: Grounding, mention: Mention) -> bool:
-    successors = (edit.successor for edit in ground.edits if edit.name == mention.name and edit.successor)
-    return any(ground.code.declarations(successor) for successor in successors)
+def _already_renamed(grounding: Grounding, mention: Mention) -> bool:
+    successors = (edit.successor for edit in grounding.edits if edit.name == mention.name and edit.successor)
+    return any(grounding.code.declarations(successor) for successor in successors)
 
 
 def _says_environment(mention: Mention) -> bool:
-    return mention.act is not Act.USE and re.search(r"(?i)\benv", mention.passage.words) is not None
+    return mention.action is not Action.USE and re.search(r"(?i)\benv", mention.passage.words) is not None
 
 
-def _stated_home(ground: Grounding, mention: Mention) -> str | None:
+def _stated_home(grounding: Grounding, mention: Mention) -> str | None:
     """The existing file that the plan says holds the symbol: "`f` in `a.py`", or a module that qualifies it."""
     said = _THEN_FILE.match(mention.after)
     module = mention.name.rpartition(".")[0].replace(".", "/")
     own_module = module and not is_standard(module.partition("/")[0])
     # In "call `f` in `a.py`", the file is where the call goes.
-    holds = said and (mention.act is not Act.USE or " from " in said[0] or claims_existence(mention))
-    paths = ground.code.paths_named(said[1] if said and holds else f"{module}.py" if own_module else "?")
+    holds = said and (mention.action is not Action.USE or " from " in said[0] or claims_existence(mention))
+    paths = grounding.code.paths_named(said[1] if said and holds else f"{module}.py" if own_module else "?")
     return paths[0] if len(paths) == 1 else None
 
 
@@ -191,7 +207,7 @@ def _is_own(code: Codebase, mention: Mention, called: bool) -> bool:
     said = re.search(
         r"(?i)\b(?:call|reuse|re-use|invoke|function|helper|method|class)", mention.before[-25:] + mention.after[:10]
     )
-    return mention.act is not Act.USE or called or said is not None
+    return mention.action is not Action.USE or called or said is not None
 
 
 def _similar_definition(code: Codebase, name: str, home: str | None) -> Definition | None:

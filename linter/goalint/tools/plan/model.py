@@ -11,6 +11,8 @@ from goalint.tools.plan.document import Passage
 
 
 class Dimension(StrEnum):
+    """An aspect on which a plan is reviewed."""
+
     INTEGRATION = "integration"
     EDGE_CASES = "edge-cases"
     SECURITY = "security"
@@ -25,14 +27,14 @@ class Severity(StrEnum):
     LOW = "LOW"
 
 
-class Verdict(StrEnum):
+class PlanVerdict(StrEnum):
     REVISE = "REVISE"
     HARDEN = "HARDEN"
     PROCEED = "PROCEED"
 
     @property
     def exit_code(self) -> int:
-        return {Verdict.REVISE: 1, Verdict.HARDEN: 3, Verdict.PROCEED: 0}[self]
+        return {PlanVerdict.REVISE: 1, PlanVerdict.HARDEN: 3, PlanVerdict.PROCEED: 0}[self]
 
 
 class Mode(StrEnum):
@@ -116,7 +118,7 @@ class PlanReview:
         return sum(each.severity is severity and dimension in (None, each.dimension) for each in found)
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> PlanVerdict:
         if self.count(Severity.CRITICAL) or self.count(Severity.HIGH) >= 3:
-            return Verdict.REVISE
-        return Verdict.HARDEN if self.count(Severity.HIGH) else Verdict.PROCEED
+            return PlanVerdict.REVISE
+        return PlanVerdict.HARDEN if self.count(Severity.HIGH) else PlanVerdict.PROCEED

@@ -1,4 +1,4 @@
-"""The outside packages that a plan takes for granted or brings in."""
+"""Finds the outside packages that a plan adds with no version, or uses though the project does not have them."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ from goalint.base.places import Site, Step
 from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
+from goalint.tools.plan.negation import proposes
 from goalint.tools.plan.raised import non_goal, promises
-from goalint.tools.plan.stance import proposes
 
 _NAME = r"(?P<name>`@?[A-Za-z][\w./-]*[^`\s]*`|@?[A-Za-z][\w./-]*\w)"
+"""Matches `github.com/spf13/viper`."""
 _NOUN = r"(?:library|dependency|package|sdk|crate|gem)"
+"""Matches `library`."""
 _ADDED = tuple(
     re.compile(words, re.IGNORECASE)
     for words in (
@@ -46,10 +48,12 @@ _ORDINARY_WORD = re.compile(
     r"|python|go|official|runtime|dev|direct|optional|circular|injection|one|another|whole|own|current|core"
     r"|auth|test|build|\w+ing"
 )
+"""A word that is no package's name: `existing`."""
 _GO_STANDARD = re.compile(
     r"(?:archive|compress|container|crypto|database|encoding|go|log|net|os|path|sync|testing|text)(?:/\w+)*"
     r"|bufio|context|embed|errors|exec|filepath|flag|fmt|httptest|maps|regexp|slices|slog|sort|strconv|strings"
 )
+"""Matches `net/http`."""
 _MANIFESTS = (
     "go.mod",
     "pyproject.toml",
@@ -63,7 +67,9 @@ _MANIFESTS = (
 _VETTED = (
     r"\bpin(?:s|ned|ning)?\b|\block ?file|\bvett?(?:ed|ing)?\b(?! \./)|pip-audit|govulncheck|npm audit|\blicen[sc]e"
 )
+"""Matches `pinned`."""
 _VERSION = re.compile(r"(?:\[\w+\])?`?(?:==|@v?|~=| v| version | )\d+\.\d")
+"""Matches `==2.3` just after a package's name."""
 
 
 def new_dependencies(plan: Plan, code: Codebase | None) -> Iterator[Observation]:

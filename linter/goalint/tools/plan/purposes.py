@@ -44,6 +44,7 @@ _TITLES = {
 }
 _TITLE_PATTERNS = {purpose: re.compile(pattern, re.IGNORECASE) for purpose, pattern in _TITLES.items()}
 _NUMBERING = re.compile(r"(?i)^\W*(?:(?:task|step|phase) ?[\w.]{1,4}\s*[:.\u2014-]\s*(?=verif|accept)|[\d.]+\)?\s+)?")
+"""Matches the number of `2.1 Risks`."""
 
 _SENTENCES = {
     Purpose.NON_GOAL: r"\b(?:out[- ]of[- ]scope|not in scope|(?:outside|beyond) (?:the|this|our) (?:\w+.s )?scope"

@@ -1,4 +1,4 @@
-"""The question that a dimension asks about a named step when it found nothing wrong."""
+"""Picks the question that is asked for a dimension with no finding, from a table, about the most concrete step."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ class Question(NamedTuple):
 
 
 _RESHAPES = r"^\W*(?:renam|mov|extract|split|remov|delet|inlin)\w*\b"
+"""Matches the start of `Extract the parser`."""
 _QUESTIONS = {
     Dimension.INTEGRATION: (
         Question(

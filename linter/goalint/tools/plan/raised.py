@@ -1,4 +1,8 @@
-"""Holds a plan against the tables of concerns: which steps raise one, and whether anything answers it."""
+"""Matches a plan against the tables of concerns: which steps raise one, and whether anything answers it.
+
+"Retry the upload" raises the concern of retries with no bound. "At most 3 attempts" answers it, and a non-goal about
+retries waives it. A concern that stays open is a challenge; any other is a strength.
+"""
 
 from __future__ import annotations
 
@@ -11,21 +15,25 @@ from goalint.base.escape import shorten
 from goalint.tools.plan.concerns.concern import RECORDS, ROUTE, Concern
 from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Strength
+from goalint.tools.plan.negation import commits, proposes
 from goalint.tools.plan.purposes import Purpose
-from goalint.tools.plan.stance import commits, proposes
 from goalint.tools.plan.subjects import stems, subject_of
 
 _NEVER_ANSWERS = (Purpose.NON_GOAL, Purpose.REJECTED)
 _TEST_CODE = re.compile(r"\b(?:func Test|def test_|assert\b|t\.Run\(|describe\(|def downgrade)|(?i:\bdown\b)")
+"""Matches `def test_`."""
 _TEST_STEP = re.compile(
     r"(?i)(?:(?:add|write|update|run|create)\w* (?:\S+ ){0,3})?(?:tests?|document\w*)\b|(?:verify|confirm)\b"
 )
+"""Matches `Write unit tests`."""
 _QUANTITY = re.compile(
     rf"(?i)(?<![\w.:-])(\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{2,9}})(k)? ((?:[a-z]+ )?(?:{RECORDS}|requests|files))\b"
 )
+"""Matches `20,000 orders`."""
 _OLD_CODE = re.compile(
     r"(?i)\b(?:before|current\w*|old|existing|replace|remove|delete|instead of|never|not|avoid|bad)\b"
 )
+"""Matches `instead of`."""
 _STEP_CHARACTERS = 80
 _STEPS_CHECKED = 40
 """How many steps with one concern are each searched for an answer. More change nothing but the list of lines."""

@@ -21,12 +21,12 @@ from goalint.tools.plan.keys import surviving_readers
 from goalint.tools.plan.measures import gameable_measures
 from goalint.tools.plan.missing import missing_things
 from goalint.tools.plan.model import Challenge, Dimension, Mode, Observation, PlanReview, Severity, Strength
+from goalint.tools.plan.negation import committed
 from goalint.tools.plan.packages import missing_packages, new_dependencies
 from goalint.tools.plan.protected import protected_edits
 from goalint.tools.plan.questions import question_for
 from goalint.tools.plan.raised import raised_concerns
 from goalint.tools.plan.scope import DIMENSIONS, chosen_mode, sensitive_topics
-from goalint.tools.plan.stance import committed
 
 SHOWN = {Severity.CRITICAL: 3, Severity.HIGH: 5}
 _CONCERNS = {
@@ -74,9 +74,9 @@ def review_plan(written: Plan, code: Codebase | None, mode: Mode = Mode.FULL, mo
 
 def _observations(plan: Plan, code: Codebase | None, dimensions: Sequence[Dimension]) -> Iterator[Observation]:
     if code:
-        ground = Grounding(plan, code)
+        grounding = Grounding(plan, code)
         for analysis in (broken_dependents, surviving_readers, protected_edits, missing_things):
-            yield from analysis(ground)
+            yield from analysis(grounding)
         yield from missing_packages(plan, code)
     raised = [each for dimension in dimensions for each in raised_concerns(plan, dimension, _CONCERNS[dimension])]
     yield from raised

@@ -5,8 +5,8 @@ from __future__ import annotations
 from goalint.tools.plan.document import Plan
 from goalint.tools.plan.mentions import mentions_of
 from goalint.tools.plan.model import Dimension, Mode
+from goalint.tools.plan.negation import denied
 from goalint.tools.plan.raised import pattern
-from goalint.tools.plan.stance import denied
 
 DIMENSIONS = {
     Mode.FULL: tuple(Dimension),
@@ -30,6 +30,7 @@ _DATA = (
     r"\b(?:databases?|db|sql\w*|postgres\w*|migrat\w+|schemas?|backfill\w*|columns?|quer(?:y|ies)|\w+ table"
     r"|(?:user|customer|personal) (?:data|records))\b"
 )
+"""Matches `customer records`."""
 
 
 def sensitive_topics(plan: Plan) -> tuple[str, ...]:

@@ -26,6 +26,7 @@ REQUIREMENTS = "requirements.md"
 _PLAN_PATH = re.compile(
     r"(?i)docs/plans/(?:.*/)?(?!(?:requirements|readme)\.md$)[^/]+\.(?:md|markdown|txt)|\.topia/features/[^/]+/plan\.md"
 )
+"""Matches `docs/plans/billing.md`."""
 
 
 def review_plans(

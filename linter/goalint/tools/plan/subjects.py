@@ -12,10 +12,12 @@ from goalint.tools.plan.document import Passage
 
 _PLACES_NAMED = 4
 _NAMED = re.compile(rf"({ROUTE}[\w}}>])|`([^`\s]{{3,60}})`|\b([a-z]+_\w+|\w+\(\)|[\w/-]+\.(?:py|go|ts|js))")
+"""Matches `GET /orders`, `net_price`, `cart.py` and a short code span."""
 _FILLER = re.compile(
     "the|and|for|with|that|this|from|into|each|every|all|any|are|will|when|then|than|not|its|their|our|has|have|been"
     "|add|use|new|can|must|should|only|also|they|them|which|what|step|task|make|after|before"
 )
+"""Matches `every`."""
 
 
 def subject_of(passage: Passage) -> str:

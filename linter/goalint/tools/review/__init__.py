@@ -1,1 +1,1 @@
-"""Tries to prove a change wrong by running it: mutants against its tests, and probes against its functions."""
+"""`goalint review`: tries to prove a change wrong, with mutants against its tests and probes against its functions."""

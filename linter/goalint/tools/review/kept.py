@@ -21,6 +21,7 @@ from goalint.tools.review.verdict import Review
 
 MARK = "Probes kept by `goalint review`."
 _NAME = r"test_adversarial_\w+\.py|\w+_adversarial(_\d+)?_test\.go"
+"""Matches `shop_adversarial_test.go` and `test_adversarial_shop.py`."""
 
 
 def test_source(tests: Sequence[KeptTest], without: str = "") -> str:

@@ -11,14 +11,14 @@ from goalint.tools.review.inputs.contract import Contract
 from goalint.tools.review.inputs.settings import Settings
 
 
-class Severity(StrEnum):
+class ReviewSeverity(StrEnum):
     P0 = "P0"
     P1 = "P1"
     P2 = "P2"
     P3 = "P3"
 
 
-class Fate(StrEnum):
+class MutantFate(StrEnum):
     KILLED = "killed"
     TIMEOUT = "timeout"
     SURVIVED = "survived"
@@ -27,14 +27,16 @@ class Fate(StrEnum):
 
     @property
     def is_kill(self) -> bool:
-        return self in (Fate.KILLED, Fate.TIMEOUT)
+        return self in (MutantFate.KILLED, MutantFate.TIMEOUT)
 
     @property
     def is_survival(self) -> bool:
-        return self in (Fate.SURVIVED, Fate.UNCOVERED)
+        return self in (MutantFate.SURVIVED, MutantFate.UNCOVERED)
 
 
 class Oracle(StrEnum):
+    """A test oracle: a sign of a bug that needs no expected value."""
+
     PANIC = "panic"
     EXCEPTION = "accidental-exception"
     HANG = "hang"
@@ -53,7 +55,7 @@ class MutantResult(NamedTuple):
     change: str
     diff: str
     on_changed_line: bool
-    fate: Fate
+    fate: MutantFate
     test: str = ""
     """The test that killed it."""
 
@@ -70,7 +72,7 @@ class KeptTest(NamedTuple):
 
 class Bug(NamedTuple):
     oracle: Oracle
-    severity: Severity
+    severity: ReviewSeverity
     line: int
     message: str
     test: KeptTest
@@ -97,6 +99,8 @@ class Unprobed(NamedTuple):
 
 
 class Evidence(NamedTuple):
+    """All that a review saw. Its fields, and theirs, are the keys of a shard's JSON."""
+
     range: str
     contract: Contract
     settings: Settings

@@ -1,4 +1,8 @@
-"""One review from end to end: the contract, both phases, the verdict, and then what is kept."""
+"""One review from end to end.
+
+It finds the changed functions and their projects, runs the mutation phase and the probe phase in the sandbox, and
+gathers the results as `Evidence`. `verdict.py` judges that. Then tests and lessons are written to the user's tree.
+"""
 
 from __future__ import annotations
 
@@ -49,12 +53,12 @@ from goalint.tools.review.probes.phase import Planned, plan_probes, run_probes
 from goalint.tools.review.python.probes import PythonProber
 from goalint.tools.review.results import Evidence, ProbeResult, Unprobed
 from goalint.tools.review.shards import Shard
-from goalint.tools.review.verdict import Review, Verdict, Written, judge
+from goalint.tools.review.verdict import Review, ReviewVerdict, Written, judge
 
 T = TypeVar("T")
 
 
-class Options(NamedTuple):
+class ReviewOptions(NamedTuple):
     pull_request: int | None = None
     story: str | None = None
     test_command: str | None = None
@@ -66,13 +70,13 @@ class Options(NamedTuple):
     """Whether tests and memory may be written to the user's tree."""
 
 
-def review(request: Request, options: Options) -> Review:
+def review(request: Request, options: ReviewOptions) -> Review:
     change, intent = _open(request, options)
     with contextlib.closing(change.workspace):
-        judged = judge(_Review(change, intent, options, request.jobs or os.cpu_count() or 1).evidence())
+        judged = judge(_EvidenceGatherer(change, intent, options, request.jobs or os.cpu_count() or 1).evidence())
     if options.shard:
         reason = "this is one shard; `goalint review merge` gives the verdict"
-        return judged._replace(verdict=Verdict.PARTIAL, reason=reason, shard=options.shard)
+        return judged._replace(verdict=ReviewVerdict.PARTIAL, reason=reason, shard=options.shard)
     return _recorded(judged, user_root(change.head) if options.write else None)
 
 
@@ -91,7 +95,7 @@ def _recorded(judged: Review, root: str | None) -> Review:
     return judged._replace(written=Written(tuple(tests), tuple(memory), (*on_tests, *on_memory)))
 
 
-def _open(request: Request, options: Options) -> tuple[Change, Intent]:
+def _open(request: Request, options: ReviewOptions) -> tuple[Change, Intent]:
     if options.pull_request is not None:
         if options.story is not None or request.range != Range():
             raise GoalintError("--pr names the change by itself; leave out --story, --staged, --base and --head")
@@ -103,8 +107,8 @@ def _open(request: Request, options: Options) -> tuple[Change, Intent]:
     return change_of(span, request.config, request.statement, open_workspace(request.jobs, request.cache)), intent
 
 
-class _Review:
-    def __init__(self, change: Change, intent: Intent, options: Options, jobs: int) -> None:
+class _EvidenceGatherer:
+    def __init__(self, change: Change, intent: Intent, options: ReviewOptions, jobs: int) -> None:
         self._change, self._intent, self._options, self._jobs = change, intent, options, jobs
         self._settings = settings_of(change)
         self._shard = options.shard or Shard(1, 1)
@@ -140,7 +144,8 @@ class _Review:
         contract = contract_of(change, self._functions, self._intent, command)
         described = change.span.description + ("" if change.files or self._code else ": nothing compared")
         evidence = Evidence(described, contract, self._settings, "not needed", tuple(self._code), self._briefing.lines)
-        self._gaps += self._beyond_reach()
+        self._gaps += self._unreviewable()
+        # The hash is in the JSON of a shard, so the names of the classes in this `repr` are part of that format.
         plan = hashlib.sha256(repr((contract, self._settings, [change.head.entry(p) for p in self._code])).encode())
         if self._projects:
             with scratch() as folder, choose(self._options.wrapper, self._options.no_sandbox) as sandbox:
@@ -155,7 +160,7 @@ class _Review:
         plan.update(repr(self._briefing.lines).encode())
         return evidence._replace(gaps=tuple(sorted(set(self._gaps))), plan=plan.hexdigest())
 
-    def _beyond_reach(self) -> Iterator[Gap]:
+    def _unreviewable(self) -> Iterator[Gap]:
         unread = {gap.path: gap for gap in self._change.gaps}
         for path in self._code:
             if path in unread:
@@ -171,7 +176,7 @@ class _Review:
         for project in self._projects:
             paths = set(project.paths)
             own = [mutant for mutant in mutants if mutant.path in paths and self._shard.has(mutant.number)]
-            done = self._twice("mutation", min(paths), partial(self._mutate, context, project, own))
+            done = self._with_retry("mutation", min(paths), partial(self._mutate, context, project, own))
             if done and not done.tests:
                 self._gaps.append(Gap(min(paths), 1, "its project has no tests, so it has no mutation score"))
             elif done:
@@ -208,9 +213,9 @@ class _Review:
 
     def _probe(self, planned: Sequence[Planned]) -> list[ProbeResult | Unprobed]:
         first = planned[0].probe
-        return self._twice(f"{first.kind} probes", first.function.path, partial(run_probes, planned)) or []
+        return self._with_retry(f"{first.kind} probes", first.function.path, partial(run_probes, planned)) or []
 
-    def _twice(self, phase: str, path: str, work: Callable[[], T]) -> T | None:
+    def _with_retry(self, phase: str, path: str, work: Callable[[], T]) -> T | None:
         """A phase that breaks is tried once more, and is then a gap."""
         for _ in range(2):
             try:

@@ -1,4 +1,9 @@
-"""The tests of a Go module that can reach the changed packages, built once through an overlay."""
+"""Runs the tests of a Go module, from one test binary for each package.
+
+`go list` finds the packages whose tests import a function under test. Each is built once, with all the mutants in it
+(`schemata.py`), through an overlay that leaves the copy as it is. A mutant that cannot be a variant is built alone.
+Results, times and coverage are read from the output of `-test.v`.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +16,7 @@ from typing import NamedTuple
 
 from goalint.analyses.runners.channel import CommandResult, ShellSession
 from goalint.analyses.runners.copies import Copy
-from goalint.analyses.runners.go.schemata import HIT, FunctionUnderTest, broken_twins, schema
+from goalint.analyses.runners.go.schemata import HIT, FunctionUnderTest, broken_variants, schemata_files
 from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
 from goalint.analyses.runners.model import FULL_RUN_SECONDS, FullRun, RunResult, RunStatus, SuiteBroken, Timeouts
 from goalint.analyses.runners.mutant import Mutant
@@ -19,6 +24,7 @@ from goalint.analyses.runners.toolchain import Toolchain
 from goalint.analyses.sandbox.sandbox import Sandbox
 
 _EVENT = re.compile(r"(=== RUN|=== CONT|=== PAUSE|--- PASS:|--- FAIL:|--- SKIP:) +([^\s/]+)(?: \(([\d.]+)s\))?$")
+"""Matches `--- PASS: TestFee (0.01s)`."""
 _LISTING = '{{.ImportPath}}|{{.Dir}}|{{join .Deps ","}}|{{join .IgnoredGoFiles ","}}'
 _SETUP = "TestMain"
 
@@ -44,11 +50,11 @@ class GoSuite:
         sandbox: Sandbox,
         toolchain: Toolchain,
         test: GoTestCommand,
-        subjects: Sequence[FunctionUnderTest],
+        functions: Sequence[FunctionUnderTest],
         timeouts: Timeouts,
     ) -> None:
         self.sandbox, self.toolchain, self.test = sandbox, toolchain, test
-        self.subjects, self.timeouts = subjects, timeouts
+        self.functions, self.timeouts = functions, timeouts
         self.command = test.command
         self.invalid: set[int] = set()
         self.start_up: dict[str, float] = {}
@@ -62,11 +68,11 @@ class GoRunner:
     def __init__(self, suite: GoSuite, copy: Copy, mutants: Sequence[Mutant]) -> None:
         self._suite, self._copy, self._mutants = suite, copy, mutants
         self._shell = ShellSession(suite.sandbox, suite.toolchain.job(["/bin/sh"], copy))
-        self._twins = {m.number for m in mutants if any(s.holds(m) and s.can_have_twins for s in suite.subjects)}
+        self._variants = {m.number for m in mutants if any(s.holds(m) and s.can_have_variants for s in suite.functions)}
         self._counts_hits = True
         self._overlays: dict[int, str] = {}
         self._binaries: dict[tuple[int, str], str] = {}
-        """By package, and by the mutant that was built alone; 0 is the build that holds the twins."""
+        """By package, and by the mutant that was built alone; 0 is the build that holds the variants."""
 
     def run_all(self, skip: Collection[str] = ()) -> FullRun:
         seconds: dict[str, float] = {}
@@ -80,7 +86,7 @@ class GoRunner:
             flags = self._suite.test.skipping(left_out)
             began = time.monotonic()
             ended = self._execute(0, package, flags, FULL_RUN_SECONDS, {"GOALINT_HITS": self._shell.log})
-            log = _Log(_label(package), ended)
+            log = _TestLog(_label(package), ended)
             self._suite.start_up[package] = max(0, time.monotonic() - began - sum(log.seconds.values()))
             seconds |= log.seconds
             failures |= dict.fromkeys(log.failed, log.text)
@@ -96,7 +102,7 @@ class GoRunner:
         With no function under test, every folder is of the first kind.
         """
         test = self._suite.test
-        changed = {os.path.dirname(subject.path) for subject in self._suite.subjects}
+        changed = {os.path.dirname(function.path) for function in self._suite.functions}
         listed = self._go(["go", "list", "-test", "-f", _LISTING, *test.build_flags, *test.packages], test.folder)
         if listed.status != 0:
             raise SuiteBroken(test.command, listed.output)
@@ -123,17 +129,17 @@ class GoRunner:
             self._shared_binary(package)
         if mutant and mutant.number in self._suite.invalid:
             return RunResult(RunStatus.INVALID)
-        alone = mutant.number if mutant and mutant.number not in self._twins else 0
+        alone = mutant.number if mutant and mutant.number not in self._variants else 0
         for package in by_package or ([os.path.dirname(mutant.path)] if mutant else []):
             if mutant and alone and not self._built_alone(mutant, package):
                 return RunResult(RunStatus.INVALID)
             if names := by_package.get(package):
-                result = self._try(alone, package, names, str(mutant.number) if mutant else "")
+                result = self._run_package(alone, package, names, str(mutant.number) if mutant else "")
                 if result.status is not RunStatus.PASSED:
                     return result
         return RunResult(RunStatus.PASSED)
 
-    def _try(self, build: int, package: str, tests: Mapping[str, float], chosen: str) -> RunResult:
+    def _run_package(self, build: int, package: str, tests: Mapping[str, float], chosen: str) -> RunResult:
         usual, timeouts = sum(tests.values()) + self._suite.start_up.get(package, 0), self._suite.timeouts
         flags = ["-test.failfast", f"-test.run={_exactly(tests)}"]
         variables, cpu = {"GOALINT_MUTANT": chosen}, math.ceil(timeouts.cpu(usual * (os.cpu_count() or 1) / 2))
@@ -141,7 +147,7 @@ class GoRunner:
         if ended.status == 0:
             return RunResult(RunStatus.PASSED)
         status = RunStatus.TIMEOUT if ended.status is None or ended.spun else RunStatus.FAILED
-        failed = _Log(_label(package), ended).failed[0]
+        failed = _TestLog(_label(package), ended).failed[0]
         return RunResult(
             status, failed if failed.partition("::")[2] in tests else f"{_label(package)}::{next(iter(tests))}"
         )
@@ -156,15 +162,15 @@ class GoRunner:
 
     def _shared_binary(self, package: str) -> None:
         while (0, package) not in self._binaries:
-            self._twins -= self._suite.invalid
-            files = schema(self._suite.subjects, self._mutants, self._twins) if self._counts_hits else {}
+            self._variants -= self._suite.invalid
+            files = schemata_files(self._suite.functions, self._mutants, self._variants) if self._counts_hits else {}
             ended = self._build(0, package, files)
             if ended.status == 0:
                 break
-            if broken := broken_twins(ended.output) & self._twins:
+            if broken := broken_variants(ended.output) & self._variants:
                 self._suite.invalid |= broken
             elif self._counts_hits:  # Either the code does not compile, or it does not bear what was added to it.
-                self._counts_hits, self._twins = False, set()
+                self._counts_hits, self._variants = False, set()
             else:
                 raise SuiteBroken(self._suite.command, ended.output)
 
@@ -192,7 +198,7 @@ class GoRunner:
         self._shell.close()
 
 
-class _Log:
+class _TestLog:
     """What a verbose run of one package's tests printed, with the hits in between."""
 
     def __init__(self, label: str, ended: CommandResult) -> None:

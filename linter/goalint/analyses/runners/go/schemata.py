@@ -1,4 +1,12 @@
-"""Builds many mutants into one binary: each is a twin of its function, and a variable picks the one that runs."""
+"""Builds many mutants into one binary, by the method of mutant schemata.
+
+Each mutant becomes a variant, which is a renamed copy of its function. An environment variable picks the one to run:
+
+    func Fee(n int) int { switch goalintMutant { case "1": return goalintVariant1(n); }; goalintHit(1); return n + 5 }
+    func goalintVariant1(n int) int { return n - 5 }
+
+`goalintHit` logs that the mutated statement was reached, which tells which tests cover the mutant.
+"""
 
 from __future__ import annotations
 
@@ -13,10 +21,12 @@ from goalint.engine.link.files import Definition
 from goalint.languages.go.mutants import body_start
 
 HIT = re.compile(r"\x01goalint (\d+)( hot)?")
-"""A test has reached a mutant. A hot one has been reached so often that it stops saying so."""
+"""Matches the line that says a mutant was reached. It ends in `hot` the 300th time, and is then not printed again."""
 
-_TWIN_ERROR = re.compile(r"goalint_twin_(\d+)\.go:\d+")
+_VARIANT_ERROR = re.compile(r"goalint_variant_(\d+)\.go:\d+")
+"""Matches the place of a compiler's error in the variant of mutant 3: `goalint_variant_3.go:2`."""
 _FRAME_BOUND = re.compile(r"\brecover\(|\bruntime\.Callers?\(")
+"""Finds code that depends on its place in the stack: `recover()`."""
 _SWITCH = """package {package}
 
 import (
@@ -43,7 +53,7 @@ func goalintHit(number int) {{
 
 
 class FunctionUnderTest(NamedTuple):
-    """A changed function, as far as twins of it need to know."""
+    """A function, with the offsets that its variants are cut at."""
 
     path: str
     package: str
@@ -68,52 +78,52 @@ class FunctionUnderTest(NamedTuple):
         return mutant.path == self.path and start_of(self.node.at) <= mutant.edit.start < end_of(self.node.at)
 
     @property
-    def can_have_twins(self) -> bool:
-        """A twin runs one frame deeper, and cannot be handed type arguments that its parameters do not show."""
+    def can_have_variants(self) -> bool:
+        """A variant runs one frame deeper, and cannot be handed type arguments that its parameters do not show."""
         text = self.source[self.name_end : end_of(self.node.at)].decode()
         return not text.startswith("[") and not _FRAME_BOUND.search(text)
 
 
-def schema(
-    subjects: Sequence[FunctionUnderTest], mutants: Sequence[Mutant], twins: Collection[int]
+def schemata_files(
+    functions: Sequence[FunctionUnderTest], mutants: Sequence[Mutant], variants: Collection[int]
 ) -> dict[str, bytes]:
-    """The files of a build that reports which mutants are reached, and that holds those in `twins`."""
+    """The files of a build that reports which mutants are reached, and that holds those in `variants`."""
     files = {}
-    for path, subject in {subject.path: subject for subject in subjects}.items():
+    for path, function in {function.path: function for function in functions}.items():
         insertions, appended = [], b""
-        for each in (each for each in subjects if each.path == path):
+        for each in (each for each in functions if each.path == path):
             own = [mutant for mutant in mutants if each.holds(mutant)]
-            if chosen := [mutant for mutant in own if mutant.number in twins]:
+            if chosen := [mutant for mutant in own if mutant.number in variants]:
                 insertions.append((each.body + 1, _dispatch(each, chosen)))
-                appended += b"".join(_twin(each, mutant) for mutant in chosen)
+                appended += b"".join(_variant(each, mutant) for mutant in chosen)
             insertions += [(mutant.edit.statement, f"goalintHit({mutant.number}); ") for mutant in own]
-        source = subject.source
+        source = function.source
         for offset, text in sorted(insertions, key=lambda insertion: insertion[0])[::-1]:
             source = source[:offset] + text.encode() + source[offset:]
         files[path] = source + appended
-        switch = _SWITCH.format(package=subject.package, count=max((each.number for each in mutants), default=0) + 1)
+        switch = _SWITCH.format(package=function.package, count=max((each.number for each in mutants), default=0) + 1)
         files[os.path.join(os.path.dirname(path), "goalint_switch.go")] = switch.encode()
     return files
 
 
-def broken_twins(output: str) -> set[int]:
-    return {int(number) for number in _TWIN_ERROR.findall(output)}
+def broken_variants(output: str) -> set[int]:
+    return {int(number) for number in _VARIANT_ERROR.findall(output)}
 
 
-def _twin(subject: FunctionUnderTest, mutant: Mutant) -> bytes:
-    source, edit, at = subject.source, mutant.edit, subject.node.at
-    head = source[start_of(at) : subject.name_end - len(subject.node.name.encode())]
-    rest = source[subject.name_end : edit.start] + edit.replacement.encode() + source[edit.end : end_of(at)]
-    return b"\n//line goalint_twin_%d.go:1\n%bgoalintTwin%d%b\n" % (mutant.number, head, mutant.number, rest)
+def _variant(function: FunctionUnderTest, mutant: Mutant) -> bytes:
+    source, edit, at = function.source, mutant.edit, function.node.at
+    head = source[start_of(at) : function.name_end - len(function.node.name.encode())]
+    rest = source[function.name_end : edit.start] + edit.replacement.encode() + source[edit.end : end_of(at)]
+    return b"\n//line goalint_variant_%d.go:1\n%bgoalintVariant%d%b\n" % (mutant.number, head, mutant.number, rest)
 
 
-def _dispatch(subject: FunctionUnderTest, mutants: Sequence[Mutant]) -> str:
+def _dispatch(function: FunctionUnderTest, mutants: Sequence[Mutant]) -> str:
     """All on one line, so that the lines of the function stay where they were."""
-    params = subject.node.params
+    params = function.node.params
     receiver = "".join(f"({each})." for each in _passed([each for each in params if each.kind == "receiver"]))
     arguments = ", ".join(_passed([each for each in params if each.kind != "receiver"]))
-    form = 'case "{0}": return {1}; ' if subject.node.results else 'case "{0}": {1}; return; '
-    cases = (form.format(each.number, f"{receiver}goalintTwin{each.number}({arguments})") for each in mutants)
+    form = 'case "{0}": return {1}; ' if function.node.results else 'case "{0}": {1}; return; '
+    cases = (form.format(each.number, f"{receiver}goalintVariant{each.number}({arguments})") for each in mutants)
     return f"switch goalintMutant {{ {''.join(cases)}}}; "
 
 

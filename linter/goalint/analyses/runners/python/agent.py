@@ -1,4 +1,7 @@
-"""Starts one of the programs of `inside` with the project's Python, in the sandbox."""
+"""Starts one of the programs of `inside` with the project's Python, in the sandbox.
+
+The programs are copied beside the tree, since that Python has no goalint. Requests and replies are lines of JSON.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""A pytest or unittest suite that is imported once. Each mutant's code is swapped into a fork of that process."""
+"""Runs a pytest or unittest suite through an agent that imports it once (`inside/tester.py`).
+
+Each run is a fork of that process, with the mutant's code swapped into the live function. A mutant whose function
+runs on import gets a fresh process instead. The full run reports each statement that a test reached, as a "hit".
+"""
 
 from __future__ import annotations
 
@@ -55,7 +59,7 @@ class PythonSuite:
         for function in functions:
             file = function.file
             self.spans.setdefault(file.path, []).append((file.line(function.at), file.last_line(function.at)))
-        self.cold: set[int] = set()
+        self.needs_fresh_process: set[int] = set()
         """The mutants that need a process of their own, as when their function runs on import."""
         self.slowest = 0.0
         self.collecting = 0.0
@@ -75,7 +79,7 @@ class PythonRunner:
         path = os.pathsep.join(each["PYTHONPATH"] for each in (given, usual.variables) if "PYTHONPATH" in each)
         self._toolchain = usual._replace(variables={**usual.variables, **given, "PYTHONPATH": path})
         self._agents: dict[int, tuple[Agent, dict[str, Any]]] = {}
-        """By the mutant that each imported; 0 is none."""
+        """Each agent with its first message, by the mutant that it imported; 0 is none."""
 
     def run_all(self, skip: Collection[str] = ()) -> FullRun:
         began = time.monotonic()
@@ -103,7 +107,7 @@ class PythonRunner:
         place = [number, source_bytes(self._copy.original(mutant.path)).count(b"\n", 0, mutant.edit.statement) + 1]
         blind = str(self._copy.root / mutant.path) in uncounted
         if blind or any(file == number and first <= line <= last for file, line in greeting["hits"]):
-            self._suite.cold.add(mutant.number)
+            self._suite.needs_fresh_process.add(mutant.number)
         if blind or place in greeting["hits"]:
             return [news["test"] for news in ran]
         return [news["test"] for news in ran if place in news["hits"] or any(file < 0 for file, _ in news["hits"])]
@@ -112,27 +116,31 @@ class PythonRunner:
         reached = {file for file, _ in hits}
         for number, path in enumerate(self._suite.spans):
             tail = Path(path).parts[-2:]
-            twins = [each for each in elsewhere if Path(each).parts[-2:] == tail]
+            namesakes = [each for each in elsewhere if Path(each).parts[-2:] == tail]
             if number not in reached and (
-                twin := next((t for t in twins if not t.startswith(str(self._copy.jail))), "")
+                namesake := next((t for t in namesakes if not t.startswith(str(self._copy.jail))), "")
             ):
                 raise GoalintError(
-                    f"the tests import {twin} instead of the copy of {path}, so no mutant would be seen; "
+                    f"the tests import {namesake} instead of the copy of {path}, so no mutant would be seen; "
                     "install the project editable, or not at all"
                 )
 
     def run(self, mutant: Mutant | None, tests: Mapping[str, float]) -> RunResult:
         self._unmutated()
-        cold = mutant is not None and mutant.number in self._suite.cold
+        needs_fresh_process = mutant is not None and mutant.number in self._suite.needs_fresh_process
         with on_disk(self._copy, mutant):
-            result = self._ask(0, mutant, {} if cold else tests)
-            if mutant and tests and (result is None or (cold and result.status is not RunStatus.INVALID)):
-                result = self._from_the_start(mutant, tests)
+            result = self._ask(0, mutant, {} if needs_fresh_process else tests)
+            if (
+                mutant
+                and tests
+                and (result is None or (needs_fresh_process and result.status is not RunStatus.INVALID))
+            ):
+                result = self._run_in_fresh_process(mutant, tests)
         if result is None:
             raise RunnerFailed(f"`{self._suite.command}` collects other tests each time that it runs")
         return result
 
-    def _from_the_start(self, mutant: Mutant, tests: Mapping[str, float]) -> RunResult | None:
+    def _run_in_fresh_process(self, mutant: Mutant, tests: Mapping[str, float]) -> RunResult | None:
         for number in self._agents.keys() - {0, mutant.number}:
             self._end(number)
         if mutant.number not in self._agents:
@@ -147,7 +155,7 @@ class PythonRunner:
         return self._ask(mutant.number, None, tests) or self._ask(mutant.number, None, everything)
 
     def _ask(self, number: int, swap: Mutant | None, tests: Mapping[str, float]) -> RunResult | None:
-        """None when the process at hand cannot run the trial."""
+        """None when the process at hand cannot run these tests."""
         timeouts, agent = self._suite.timeouts, self._agents[number][0]
         # Set-up that tests share was timed with the first of them, and any test may now be the first.
         slack = self._suite.slowest

@@ -45,18 +45,23 @@ UNTRUSTED = (
     r"|raw (?:request|input)|r\.(?:URL|Form)\w*"
     r"|(?:user|client|caller|customer)s? (?:\w+ )?(?:types?|typed|enters?|supplie[sd]|provides?|sends?|submits?))"
 )
+"""Matches `from the request`."""
 ROUTE = r"(?-i:\b(?:GET|POST|PUT|PATCH|DELETE)) /[\w/{}:<>.-]*"
+"""Matches `POST /orders/{id}`."""
 ENDPOINT = rf"(?:{ROUTE}|\b(?:endpoints?|routes?|webhooks?|http handlers?|api)\b|(?<!\S)/(?:api|admin)\b)"
+"""Matches `webhook`."""
 SECRET = (
     r"(?:passwords?|secrets?|credentials?|(?:api|secret|private|signing|access|stripe|aws) keys?"
     r"|(?:access|auth|api|session|bearer|refresh|reset|oauth) tokens?|jwts?|(?:credit )?card (?:numbers?|details|data)"
     r"|(?<=the )token(?! (?:count|usage|budget|limit))|cvv|ssns?|social security numbers?|authorization headers?)"
 )
+"""Matches `signing key`."""
 RECORDS = (
     r"(?:rows?|records?|users?|orders?|customers?|items?|events?|entries|entry|products?|accounts?|invoices?|messages?"
     r"|documents?|results?|transactions?|posts?|comments?|subscribers?|tenants?|payments?|tickets?|jobs?|articles?"
     r"|contacts?|notifications?|members?|reports?|logs?|sessions?|projects?|tasks?|notes?|recipients?|ids?)"
 )
+"""Matches `orders`."""
 REMOTE = (
     r"(?:(?:external|third[- ]party|remote|upstream|downstream|partner|vendor|payment|billing|shipping|pricing"
     r"|inventory|geocoding|weather|email|sms|tax|fraud|recommendations?|crm|rest|http)(?:'s)? (?:\w+ )?"
@@ -65,12 +70,16 @@ REMOTE = (
     r"|method))"
     r"|stripe|twilio|sendgrid|paypal|salesforce|mailgun|smtp|webhook urls?)\b"
 )
+"""Matches `payment gateway`."""
 ON_FAILURE = (
     r"\b(?:on (?:any |an? )?(?:\w+ )?(?:errors?|failures?|exceptions?|timeouts?)|(?:if|when|whenever)\b.{0,60}"
     r"\b(?:fails?|errors?|raises|throws|times out|cannot be \w+|can't be \w+|is (?:down|unavailable|unreachable)))\b"
 )
+"""Matches `if the upload fails`."""
 NUMBER = r"(?:\d[\d,.]*k?|one|two|three|four|five|six|seven|eight|ten|twenty|(?-i:N))"
+"""Matches `10k`."""
 CALLS = r"\b(?:call|quer(?:y|ie)|fetch|request|hit|contact|ask|invok|post|send|poll|look(?:s|ing)? up|push)(?!er)\w*"
+"""Matches `queries`."""
 
 
 def gap(words: int) -> str:

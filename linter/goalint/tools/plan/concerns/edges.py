@@ -9,7 +9,9 @@ _EXCLUSION = (
     r"|(?:row|file|advisory|distributed|an?|the|per-\w+)[- ](?:level )?lock|atomic (?:\w+ )?(?:update"
     r"|increment|decrement|operation|counter))\b"
 )
+"""Matches `unique constraint`."""
 _SHARED = r"(?:counter|count|balance|stock|inventory|quantity|total|quota|credits?)"
+"""Matches `balance`."""
 
 CONCERNS = (
     Concern(

@@ -4,6 +4,7 @@ from goalint.tools.plan.concerns.concern import CALLS, NUMBER, ON_FAILURE, REMOT
 from goalint.tools.plan.model import Severity
 
 _RETRY = r"\b(?:retr(?:y|ies|ied|ying)|re-?(?:attempt|queue|send|connect)\w*|tr(?:y|ies|ying) again|keeps? trying)\b"
+"""Matches `try again`."""
 _RETRY_BOUND = (
     rf"\b(?:at most|up to|max(?:imum)?(?: of)?|after|capped at|limited to|no more than) {NUMBER} (?:\w+ )?"
     r"(?:times|attempts?|retries|tries|failures)"
@@ -13,20 +14,25 @@ _RETRY_BOUND = (
     rf"|\b(?:retr(?:y|ies)|attempts)\b{gap(4)}(?:capped|limited|bounded|stops?|ends?)\b"
     rf"|\b(?:cap|limit|bound)s?{gap(3)}(?:retries|attempts)"
 )
+"""Matches `at most 3 attempts`."""
 _FAULTS = r"(?:errors?|exceptions?|failures?)"
+"""Matches `exceptions`."""
 _REPORTED = (
     rf"\b(?:{_FAULTS}|failed \w+)\b{gap(5)}(?:logged|reported|recorded|surfaced|counted|alerts?|re-?raised"
     r"|propagat\w+)\b"
     rf"|\b(?:log|report|record|surface|alert on)s? (?:each|every|all|the|any)\b{gap(2)}{_FAULTS}"
 )
+"""Matches `errors are logged`."""
 _WRITE = (
     r"(?:charg|debit|credit|deduct|refund|insert|updat|writ|sav|creat|delet|decrement|increment|publish|mark|record"
     r"|reserv|transfer|remov)(?:e|es|s)?"
 )
+"""Matches `charges`."""
 _STORE = (
     r"(?:card|customer|account|balance|payment|order|invoice|row|record|table|database|inventory|stock|ledger"
     r"|queue|s3|bucket|index)s?"
 )
+"""Matches `account`."""
 
 CONCERNS = (
     Concern(

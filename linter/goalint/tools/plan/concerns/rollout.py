@@ -11,6 +11,7 @@ DROP = (
     r"|\bmigration (?:\w+ ){0,2}(?:drop|remove|delete)s?\b(?! (?:the |an? )?(?:\w+ )?(?:index|constraint"
     rf"|view))|\b(?:columns?|tables?)\b{gap(2)}(?:is|are|will be|gets?) dropped"
 )
+"""Matches `drop the column`."""
 _WAY_BACK = (
     r"\bback(?:s|ed|ing)?[- ]?ups?\b|\bback (?:\w+ ){1,3}up\b|\bsnapshot\w*|\bpg_dump"
     r"|\bdown[- ]?(?:grade|migration)|\breversible"
@@ -18,14 +19,18 @@ _WAY_BACK = (
     r"(?!(?:plan\W+)?(?:none|no|n/a|tbd|is impossible)\b)\w+\W+\w+\W+|\brestor(?:e|es|ed|ing)\b"
     rf"|\b(?:cop(?:y|ies|ied)|archiv\w+|export\w*|dump\w*){gap(8)}(?:first|before)\b|\barchive table"
 )
+"""Matches `down migration`."""
 _UNDO_TOPIC = r"roll[- ]?backs?|reversib\w+|backups?|down[- ]migrations?"
+"""Matches `rollback`."""
 _ORDER_TOPIC = r"deploy\w*|roll-?out|downtime"
+"""Matches `downtime`."""
 _ORDERED = (
     rf"\b(?:deploy|releas|ship|roll\w* out|migrat)\w*{gap(12)}(?:before|after|first|then|once)\b"
     rf"|\b(?:before|after|once|first|then)\b{gap(8)}(?:deploy|releas|ship|rolled out)\w*|\bexpand\W+(?:and\W+)?contract"
     r"|\b(?:later|next|following|separate|second) (?:release|deploy)|\bbackwards?[- ]compatib\w+|maintenance window"
     r"|\bdual[- ](?:writ|read)\w+|\b(?:accept|support|serv|keep)\w* both\b"
 )
+"""Matches `deploy the reader first`."""
 
 CONCERNS = (
     Concern(

@@ -4,6 +4,7 @@ from goalint.tools.plan.concerns.concern import CALLS, ENDPOINT, NUMBER, RECORDS
 from goalint.tools.plan.model import Severity
 
 _EACH = r"\b(?:for (?:each|every)|per|loop\w* (?:over|through)|iterat\w+ (?:over|through))\b"
+"""Matches `for each`."""
 _LOOKUP = (
     r"(?:\b(?:(?:run|issu|mak|do|execut|perform)\w* (?:an?|one) (?:\w+ )?(?:query|select|lookup)"
     r"|quer(?:y|ies) (?:the|its|their|for)"
@@ -11,23 +12,28 @@ _LOOKUP = (
     rf"|\b(?:fetch|load|look\w* up|read|get|retriev|select)\w*{gap(6)}(?:from|in) the (?:\w+ )?(?:database|db|table)\b"
     rf"|\b(?:fetch\w*|load\w*|look\w* up) (?:its|their|the) (?:\w+ )?{RECORDS}\b)"
 )
+"""Matches `run a query`."""
 _PAGING = (
     r"\bpagina\w+|\bpag(?:ed|ing)\b|\bpage[ _]size|\bper[ _]page|\bpages? of\b|\bcursor\b|\bkeyset\b"
     r"|\blimit\W{1,5}(?:and )?offset"
     rf"|\blimit[ =]{NUMBER}|\b(?:at most|up to|first|latest|last|top|capped at|limited to"
     rf"|maximum of) {NUMBER} (?:\w+ )?{RECORDS}"
 )
+"""Matches `page size`."""
 _IN_PIECES = r"\b(?:stream(?:s|ed|ing)?|chunk\w*|in batches|batches of|line by line|row by row|at a time|iterator)\b"
+"""Matches `in batches`."""
 _EVICTION = (
     r"\b(?:ttl|lru|maxsize|evict\w*|expir\w+|retention|prun\w+|purg\w+|rotat\w+|ring buffer|time[- ]to[- ]live)\b"
     r"|\b(?:older than|at most|capped at|bounded (?:to|at)|keeps? (?:only )?the (?:last|latest|newest)"
     rf"|maximum of) {NUMBER}"
     rf"|\b(?:delet|remov|archiv|dropp)\w+{gap(4)}after {NUMBER}"
 )
+"""Matches `time to live`."""
 _THROTTLE = (
     r"\brate[- ]limit\w*|\bthrottl\w+|\btoken bucket|\b429\b|retry-after|\bsemaphore|\bquota\b"
     rf"|{NUMBER} (?:\w+ )?(?:per|a|/) ?(?:second|minute|sec|s)\b|\bconcurrency (?:limit|cap|of)"
 )
+"""Matches `10 requests per second`."""
 
 CONCERNS = (
     Concern(

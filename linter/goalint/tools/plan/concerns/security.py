@@ -8,16 +8,21 @@ _SPLICE = (
     r"(?:concatenat\w+|interpolat\w+|f-strings?|string[- ](?:formatting|building|substitution)|sprintf|splic\w+"
     r"|\.format\b|%-formatting)"
 )
+"""Matches `concatenate`."""
 _PLACE = r"\b(?:insert|put|past|embed|append|format|pass|add|drop|plac|substitut)\w*"
+"""Matches `embed`."""
 _SQL = (
     r"\b(?:sql|(?:where|order by|like) clause|select statement|(?-i:SELECT|WHERE)"
     r"|quer(?:y|ies)(?! (?:str|param|result)))\b"
 )
+"""Matches `where clause`."""
 _SPLICED_SQL = (
     r"""(?:f["']|Sprintf\(")(?:select|update|delete|insert) .*(?:= ?|like )'?%?(?:\{|%s)"""
     r"""|(?-i:WHERE) .*(?:= ?|like )'%?\{\w|(?-i:WHERE) .*(?:=|like) ?'?%?["'] ?\+ ?\w"""
 )
+"""Matches `f"select * from t where id = {`."""
 _SHELL = r"(?:\bshell\b|os\.system|\b(?:ba)?sh -c|\bcommand(?:[- ]line| string)?\b)"
+"""Matches `bash -c`."""
 _NO_AUTH = (
     r"(?:\b(?:no|without(?: any| requiring)?|skip\w*|bypass\w*|disabl\w+|(?:not|n't) (?:need|require)(?: any)?)"
     r" (?:the |an? )?(?:auth(?:entication|ori[sz]ation)?|log(?:ging )?[- ]?in|access control|permission checks?)\b"
@@ -26,9 +31,13 @@ _NO_AUTH = (
     r"|\bauth(?:entication)? (?:is|will be) (?:not (?:needed|required)|unnecessary|skipped|disabled)"
     r"|\b(?:route|endpoint|api) is not (?:authenticated|protected))"
 )
+"""Matches `without authentication`."""
 _REFUSED = r"\b(?:40[13]|reject\w*|refus\w+|den(?:y|ies|ied)|redirect\w*|blocked)\b"
+"""Matches `rejected`."""
 _PUBLIC_BY_NATURE = r"health|liveness|readiness|\bping\b|/(?:login|signup|register|version|status|metrics)\b|landing"
+"""Matches `/login`."""
 _AUTH_TOPIC = r"\bauth(?!or\b)\w*|\blogin|access control|permissions?"
+"""Matches `access control`."""
 _AUTH_ANSWER = (
     r"\b(?:requir\w+|behind|protected|guarded|gated|restrict\w*|needs?|check\w*|verif\w+|enforc\w+|uses?"
     r"|must (?:be|have|present|send|carry|hold)|accepts? only|limited to)"
@@ -39,9 +48,11 @@ _AUTH_ANSWER = (
     r"|login_required|require_\w*(?:auth|admin|role)|get_current_user|\b40[13]\b|\b(?:localhost|loopback"
     r"|127\.0\.0\.1)\b"
 )
+"""Matches `requires a session`."""
 _LOCAL = (
     r"\b(?:tests?|fixtures?|localhost|loopback|local(?:ly| dev\w*)|dev(?:elopment)?[- ](?:only|mode|environment))\b"
 )
+"""Matches `localhost`."""
 
 CONCERNS = (
     Concern(

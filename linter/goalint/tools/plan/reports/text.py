@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from goalint.base.colour import Paint
 from goalint.base.escape import printable
-from goalint.tools.plan.model import Challenge, PlanReview, Severity, Verdict
+from goalint.tools.plan.model import Challenge, PlanReview, PlanVerdict, Severity
 from goalint.tools.plan.reports import wording
 
 _COLOURS = {Severity.CRITICAL: "red", Severity.HIGH: "red", Severity.MEDIUM: "yellow", Severity.LOW: "cyan"}
-_VERDICT_COLOURS = {Verdict.REVISE: "red", Verdict.HARDEN: "yellow", Verdict.PROCEED: "green"}
+_VERDICT_COLOURS = {PlanVerdict.REVISE: "red", PlanVerdict.HARDEN: "yellow", PlanVerdict.PROCEED: "green"}
 
 
 def render(reviews: Sequence[PlanReview], paint: Paint) -> str:

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from goalint.base.escape import counted, shorten
 from goalint.tools.consult.redaction import redact
 from goalint.tools.plan.document import Passage
-from goalint.tools.plan.model import Challenge, Dimension, PlanReview, Severity, Verdict
+from goalint.tools.plan.model import Challenge, Dimension, PlanReview, PlanVerdict, Severity
 
 NOTHING_REVIEWED = "nothing reviewed: no plan under docs/plans/ or .topia/features/*/plan.md has changed"
 _QUOTE_CHARACTERS = 300
 
 
-def overall_verdict(reviews: Sequence[PlanReview]) -> Verdict | None:
-    return min((review.verdict for review in reviews), key=list(Verdict).index, default=None)
+def overall_verdict(reviews: Sequence[PlanReview]) -> PlanVerdict | None:
+    return min((review.verdict for review in reviews), key=list(PlanVerdict).index, default=None)
 
 
 def quotation(passage: Passage) -> str:

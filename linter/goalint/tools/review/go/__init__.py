@@ -1,1 +1,1 @@
-"""How a Go module is mutated, tested and probed."""
+"""How a Go function is probed."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from goalint.engine.facts.nodes import Function, Parameter, end_of, start_of
 from goalint.engine.link.files import Definition, SourceFile
-from goalint.tools.review.go.values import StandIn, Types
+from goalint.tools.review.go.values import GoStandIn, GoTypes
 from goalint.tools.review.inputs.dependencies import Kind, uses_of
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.cases import (
@@ -24,17 +24,18 @@ from goalint.tools.review.probes.values import Values, variations
 
 _CONTENT = "{}"
 _FILE = f"standInFile(t, {json.dumps(_CONTENT)})"
-_A_CUSTOM = 8
+_CONVENTION_USES = 8
 _HOLDS_A_RESOURCE = r"\b(io\.|os\.File|http\.Response|sql\.|net\.|bufio\.|chan\b|func\()"
+"""Finds a type that may hold something open: `*os.File`."""
 
 
-class Calls:
+class GoCalls:
     def __init__(self, function: ChangedFunction, package: Sequence[SourceFile]) -> None:
         node = function.definition.node
         assert isinstance(node, Function)
         self._function, self.node, self._package = function, node, package
-        self._refuse_the_unusual()
-        self.types = Types(package)
+        self._require_callable()
+        self.types = GoTypes(package)
         libraries = [use for use in uses_of(function.definition) if use.is_library]
         self._opens_files = any(use.kind is Kind.FILE_IO for use in libraries)
         self._arguments = {name: self._values(name, param) for name, param in self._named() if param.kind != "receiver"}
@@ -45,7 +46,7 @@ class Calls:
             self.types.transport("http", swap)
         self.paths = [name for name, values in self._arguments.items() if values.plain == f"{name}File"]
 
-    def _refuse_the_unusual(self) -> None:
+    def _require_callable(self) -> None:
         if not self._function.definition.owner and self.node.name in ("main", "init", "_"):
             raise Unprobeable("Go itself calls it")
         if re.match(rf"func\s*(\([^)]*\[|{self.node.name}\[)", self._function.source):
@@ -77,7 +78,7 @@ class Calls:
             for each in definition.node.params
             if each.type == param.type and each.kind != "receiver"
         ]
-        return len(asks) >= _A_CUSTOM and sum(asks) * _A_CUSTOM <= len(asks)
+        return len(asks) >= _CONVENTION_USES and sum(asks) * _CONVENTION_USES <= len(asks)
 
     @property
     def declared(self) -> bool:
@@ -93,7 +94,7 @@ class Calls:
     def hostile(self) -> Iterator[Case]:
         return (self._case(*variation) for variation in variations(self._arguments))
 
-    def faults(self, stand_in: StandIn) -> Iterator[Case]:
+    def faults(self, stand_in: GoStandIn) -> Iterator[Case]:
         own = stand_in.variable
         for operation in (each for each in dict.fromkeys(stand_in.operations) if each not in ("Close", "Rollback")):
             label = stand_in.name if operation == stand_in.name else f"{stand_in.name}.{operation}"

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterable
 
 _IMPORT = re.compile(r'import (\w+) "(.+)"')
+"""Matches `import http "net/http"`."""
 _NOT_CODE = re.compile(r'"(?:\\.|[^"\\\n])*"|//.*')
+"""Matches a string, or `// a comment`."""
 
 
 def go_file(preamble: Iterable[str], declarations: Iterable[str]) -> str:

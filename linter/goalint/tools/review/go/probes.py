@@ -19,23 +19,23 @@ from goalint.base.places import Side
 from goalint.engine.facts.nodes import Function, start_of
 from goalint.engine.link.files import SourceFile
 from goalint.tools.review.context import ReviewContext
-from goalint.tools.review.go.calls import Calls
+from goalint.tools.review.go.calls import GoCalls
 from goalint.tools.review.go.files import go_file
 from goalint.tools.review.go.stand_ins import IMPORTS, PARTS
 from goalint.tools.review.inputs.dependencies import Kind, go_package_name
 from goalint.tools.review.inputs.functions import ChangedFunction
-from goalint.tools.review.probes.callers import neighbourhood
+from goalint.tools.review.probes.callers import files_sharing_private_names
 from goalint.tools.review.probes.cases import (
     FAULT,
     INPUT,
     MOST_CASES,
+    CallEnd,
+    CallResult,
     Case,
-    End,
     Probe,
-    Seen,
     Silence,
     Stress,
-    refuse_the_destructive,
+    refuse_if_destructive,
     slug,
 )
 from goalint.tools.review.results import KeptTest, Oracle
@@ -59,8 +59,11 @@ func goalintCalling(t *testing.T) {
 	}()
 }"""
 _SAW = re.compile(r"\x01calling\n(.*)\n\x01saw (\w+) (\w+) (\w+) (\w+) \"(.*?)\"\n", re.DOTALL)
+"""Matches what `_REPORT` prints around the call's own output, ending in `saw false true false false "2"`."""
 _PANIC = re.compile(r"(?m)^(?:panic|fatal error): (.*?)(?: \[recovered.*)?$")
+"""Matches `panic: runtime error: index out of range`."""
 _FRAME = re.compile(r"(?m)^\t(/\S+\.go):(\d+)")
+"""Matches the indented `/src/shop.go:12` of a stack trace."""
 _TOO_BIG = "out of memory|cannot allocate|out of range$|overflow$|too large"
 
 
@@ -71,10 +74,10 @@ class GoProber:
         """Two builds at once would each compile whatever the cache lacks."""
 
     def plan(self, function: ChangedFunction) -> list[Probe]:
-        refuse_the_destructive(function)
+        refuse_if_destructive(function)
         file, program = function.definition.file, self.context.change.head_program
-        package = neighbourhood(program, file)
-        calls = Calls(function, package)
+        package = files_sharing_private_names(program, file)
+        calls = GoCalls(function, package)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
         preamble = (f"package {file.package}", *_imports(package), *calls.types.declarations)
         stem = re.sub(r"\W", "_", os.path.basename(function.path).removesuffix(".go"))
@@ -162,7 +165,7 @@ class GoObserver:
         self._unbuilt: dict[str, str] = {}
         """Why, by the name of the case's test."""
 
-    def observe(self, probe: Probe, case: Case, cpu: int) -> Seen:
+    def observe(self, probe: Probe, case: Case, cpu: int) -> CallResult:
         if self._started is None:
             copy = self._prober.context.copies.new(self._side)
             self._started = (
@@ -175,7 +178,7 @@ class GoObserver:
             with self._prober.building:
                 self._binaries[folder] = self._build(copy, shell, folder)
         if name in self._unbuilt:
-            return Seen(End.UNRUN, message=self._unbuilt[name])
+            return CallResult(CallEnd.UNRUN, message=self._unbuilt[name])
         patience = {"GOALINT_PATIENCE": "0.3s" if case.stress is Stress.EXTREME else f"{3 * cpu}s"}
         ended = shell.run([self._binaries[folder], f"-test.run=^{name}$"], str(copy.jail), 60, patience, cpu)
         return _seen(ended, case, str(copy.root), probe.function.path)
@@ -194,7 +197,7 @@ class GoObserver:
             ended = shell.run([*BUILD_TEST, flag, "-o", binary, "."], str(copy.root / folder), FULL_RUN_SECONDS)
             if ended.status == 0:
                 break
-            self._unbuilt |= _blamed(source, ended.output, tests)
+            self._unbuilt |= _uncompilable(source, ended.output, tests)
             tests = {name: test for name, test in tests.items() if name not in self._unbuilt}
         return binary
 
@@ -214,7 +217,7 @@ def _observed(name: str, probe: Probe, case: Case) -> str:
     )
 
 
-def _blamed(source: str, output: str, tests: dict[str, tuple[Probe, Case]]) -> dict[str, str]:
+def _uncompilable(source: str, output: str, tests: dict[str, tuple[Probe, Case]]) -> dict[str, str]:
     """The tests that do not compile, or that need a stand-in that does not. All of them, if none can be told."""
     lines = source.split("\n")
     blamed: dict[str, str] = {}
@@ -227,19 +230,19 @@ def _blamed(source: str, output: str, tests: dict[str, tuple[Probe, Case]]) -> d
     return blamed or dict.fromkeys(tests, output.strip().rpartition("\n")[2])
 
 
-def _seen(ended: CommandResult, case: Case, root: str, path: str) -> Seen:
+def _seen(ended: CommandResult, case: Case, root: str, path: str) -> CallResult:
     if saw := _SAW.search(ended.output):
         failed, fired, leaked, injected = (word == "true" for word in saw.groups()[1:5])
         result = re.sub(r"0x[0-9a-f]+", "a pointer", saw[6])
         flags = {"failed": failed, "fired": fired, "leaked": leaked, "injected": injected, "logged": bool(saw[1])}
-        return Seen(End.RETURNED, result=result or '""')._replace(**flags)  # type: ignore[arg-type]
+        return CallResult(CallEnd.RETURNED, result=result or '""')._replace(**flags)  # type: ignore[arg-type]
     panic = _PANIC.search(ended.output)
     if "\x01calling" not in ended.output:
-        return Seen(End.UNRUN, message=panic[1] if panic else ended.output.strip().partition("\n")[0])
+        return CallResult(CallEnd.UNRUN, message=panic[1] if panic else ended.output.strip().partition("\n")[0])
     if ended.status is None or ended.spun or (panic and "deadlock" in panic[1]):
-        return Seen(End.SPUN if ended.spun else End.BLOCKED)
+        return CallResult(CallEnd.SPUN if ended.spun else CallEnd.BLOCKED)
     if panic is None:
-        return Seen(End.RAISED, "exit", f"status {ended.status}", deliberate=True)
+        return CallResult(CallEnd.RAISED, "exit", f"status {ended.status}", deliberate=True)
     frames = [(file, int(line)) for file, line in _FRAME.findall(ended.output, panic.end())]
     outside = [file for file, _ in frames if "/src/runtime/" not in file and "/src/testing/" not in file]
     by_runtime = panic[0].startswith("fatal") or re.match(
@@ -248,4 +251,6 @@ def _seen(ended: CommandResult, case: Case, root: str, path: str) -> Seen:
     deliberate = not by_runtime and bool(outside) and outside[0].startswith(root)
     too_big = case.stress is Stress.EXTREME and bool(re.search(_TOO_BIG, panic[1]))
     line = next((line for file, line in frames if file == f"{root}/{path}"), 0)
-    return Seen(End.RAISED, "panic", panic[1], not deliberate and not too_big, deliberate or too_big, line, fired=True)
+    return CallResult(
+        CallEnd.RAISED, "panic", panic[1], not deliberate and not too_big, deliberate or too_big, line, fired=True
+    )

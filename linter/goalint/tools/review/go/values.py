@@ -1,4 +1,8 @@
-"""Arguments for a Go function, from their types: a plain value of each, hostile ones, and stand-ins."""
+"""Writes arguments for a Go function from their types: a plain value of each, hostile ones, and stand-ins.
+
+`[]int` gives `[]int{2, 2, 2}`, and the hostile `[]int{}`, `nil` and `[]int{0}`. An interface gives a stand-in: a
+generated fake, whose methods can be made to fail.
+"""
 
 from __future__ import annotations
 
@@ -56,7 +60,7 @@ _STREAMS = {"io.Reader": "Read", "io.ReadCloser": "Read", "io.Writer": "Write", 
 _STREAMS |= {"io.ReadWriter": "Read Write", "io.ReadWriteCloser": "Read Write", "io.Closer": ""}
 
 
-class StandIn(NamedTuple):
+class GoStandIn(NamedTuple):
     variable: str
     name: str
     kind: Kind | None
@@ -66,12 +70,12 @@ class StandIn(NamedTuple):
     setup: Sequence[str] = ()
 
 
-class Types:
+class GoTypes:
     """The types of one package. Making a value notes the stand-ins and the declarations that it needs."""
 
     def __init__(self, files: Sequence[SourceFile]) -> None:
         self._definitions = {each.qualified_name: each for file in files for each in file.definitions[1:]}
-        self.stand_ins: list[StandIn] = []
+        self.stand_ins: list[GoStandIn] = []
         self.declarations: list[str] = []
 
     def of(self, declared: str, name: str, depth: int = 0) -> Values | None:
@@ -114,7 +118,7 @@ class Types:
         self, name: str, kind: Kind | None, operations: Sequence[str], leaked: str = "", setup: Sequence[str] = ()
     ) -> str:
         if all(each.variable != _variable(name) for each in self.stand_ins):
-            self.stand_ins.append(StandIn(_variable(name), name, kind, operations, leaked, setup))
+            self.stand_ins.append(GoStandIn(_variable(name), name, kind, operations, leaked, setup))
         return _variable(name)
 
     def _collection(self, declared: str, key: str | None, element: str, depth: int) -> Values:

@@ -1,4 +1,4 @@
-"""The outside world that a function talks to: libraries by table, and collaborators by type or name."""
+"""Finds the outside systems that a function calls: libraries by a table, and collaborators by type or name."""
 
 from __future__ import annotations
 
@@ -48,9 +48,10 @@ _OF_CONTAINERS = frozenset(
     endswith strip lstrip rstrip split lower upper replace format encode decode join count index""".split()  # noqa: SIM905
 )
 _PLAIN = r"(?i)(typing\.)?(str|bytes|int|dict|list|set|deque|mapping|(pathlib\.)?path|string|map)\b|\[\]"
+"""Matches the start of a type that is plain data: `dict`, `[]byte`."""
 
 
-class Use(NamedTuple):
+class DependencyUse(NamedTuple):
     kind: Kind
     name: str
     """A library's function in full, or a collaborator as the code spells it: `self.db`."""
@@ -59,26 +60,26 @@ class Use(NamedTuple):
     is_library: bool
 
 
-def uses_of(definition: Definition) -> list[Use]:
+def uses_of(definition: Definition) -> list[DependencyUse]:
     node = definition.node
     assert isinstance(node, Function)
     calls = (each for each in walk(node.body) if isinstance(each, Call))
     return list(dict.fromkeys(use for call in calls for use in _uses(definition, node, call)))
 
 
-def _uses(definition: Definition, function: Function, call: Call) -> Iterator[Use]:
+def _uses(definition: Definition, function: Function, call: Call) -> Iterator[DependencyUse]:
     callee, file = dotted(call.callee) or "", definition.file
     owner, _, method = callee.rpartition(".")
     declared = {param.name: param.type for param in function.params}
     full = "" if callee.partition(".")[0] in declared else qualified(file, callee)
     if isinstance(call.callee, Field) and call.callee.name in PATH_METHODS:
-        yield Use(Kind.FILE_IO, f"pathlib.Path.{call.callee.name}", call.callee.name, True)
+        yield DependencyUse(Kind.FILE_IO, f"pathlib.Path.{call.callee.name}", call.callee.name, True)
     elif (kind := library_kind(full)) and not re.search(r"(Error|Exception|Timeout)$", full):
-        yield Use(kind, full, callee, True)
+        yield DependencyUse(kind, full, callee, True)
     elif owner and method not in _OF_CONTAINERS and (not full or full == callee):
         written = declared.get(owner) or _field_type(definition, owner)
         if not re.match(_PLAIN, written) and (kind := collaborator_kind(file, owner, written)):
-            yield Use(kind, owner, callee, False)
+            yield DependencyUse(kind, owner, callee, False)
 
 
 def collaborator_kind(file: SourceFile, name: str, declared: str) -> Kind | None:

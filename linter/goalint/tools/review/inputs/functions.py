@@ -91,7 +91,9 @@ def _code_differs(change: Change, file: FileChange) -> bool:
     if language is None or language not in LOWERED:
         return True
     unreadable = file.new_path is not None and file.new_text is None
-    return unreadable or _essence(language, file.old_text or "") != _essence(language, file.new_text or "")
+    return unreadable or _without_layout(language, file.old_text or "") != _without_layout(
+        language, file.new_text or ""
+    )
 
 
 def _of_file(change: Change, file: FileChange) -> Iterator[ChangedFunction]:
@@ -101,8 +103,8 @@ def _of_file(change: Change, file: FileChange) -> Iterator[ChangedFunction]:
         return
     unmatched, fresh = _functions(old), []
     for definition in _functions(new):
-        if twin := next((each for each in unmatched if _same(each, definition)), None):
-            unmatched.remove(twin)
+        if unchanged := next((each for each in unmatched if _same(each, definition)), None):
+            unmatched.remove(unchanged)
         else:
             fresh.append(definition)
     for definition in fresh:
@@ -140,10 +142,10 @@ def _same(old: Definition, new: Definition) -> bool:
     if new.file.language is Language.PYTHON:
         columns = (each.file.site(each.at).column for each in (old, new))
         texts = [f"if 1:\n{' ' * (n - 1)}{text}" if n > 1 else text for n, text in zip(columns, texts, strict=True)]
-    return _essence(new.file.language, texts[0]) == _essence(new.file.language, texts[1])
+    return _without_layout(new.file.language, texts[0]) == _without_layout(new.file.language, texts[1])
 
 
-def _essence(language: Language, text: str) -> object:
+def _without_layout(language: Language, text: str) -> object:
     if language is Language.GO:
         from goalint.languages.go.mutants import tokens
 

@@ -1,4 +1,4 @@
-"""The bar that a change must clear. It is the base's, so that no change can lower its own."""
+"""The thresholds and budgets of a review. They are the base's, so that no change can lower its own."""
 
 from __future__ import annotations
 

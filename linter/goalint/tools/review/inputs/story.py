@@ -15,7 +15,9 @@ from goalint.tools.review.inputs.files import read_mapping, refuse, user_root
 
 STORIES = ".shaktra/stories"
 _ITEM = r"\s*(?:[-*+]|\d+[.)])\s+(\[[ xX]\]\s+)?(.+)"
+"""Matches `- [x] Totals are rounded`."""
 _HEADING = r"\s*(?:#+\s+(.+)|\*\*(.+)\*\*:?\s*|(\w[\w ]{0,40}):\s*)"
+"""Matches `## Acceptance criteria`."""
 
 
 class Criterion(NamedTuple):

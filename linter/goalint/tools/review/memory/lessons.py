@@ -1,4 +1,8 @@
-"""Turns a review into observations, and folds observations into lessons whose confidence moves with the evidence."""
+"""Keeps lessons from one review to the next, so that later reviews try the known weak spots first.
+
+A finding is logged as an observation, and then folded into the lesson for its file and kind of gap. The lesson's
+confidence rises each time that the finding comes back, and falls each time that a review looks and does not find it.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +14,9 @@ import yaml
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.engine.facts.edits import Operator
 from goalint.tools.review.inputs.story import STORIES
-from goalint.tools.review.memory.store import Entry, Ledger, home, set_flag
+from goalint.tools.review.memory.store import MemoryEntry, MemoryFile, home, set_flag
 from goalint.tools.review.probes.cases import FAULT, INPUT
-from goalint.tools.review.results import Fate, Oracle
+from goalint.tools.review.results import MutantFate, Oracle
 from goalint.tools.review.verdict import GAPS, UNTESTED, Review
 
 START, REPEAT, CONTRADICTION, ARCHIVE_BELOW = 0.6, 0.1, 0.2, 0.3
@@ -21,16 +25,18 @@ _KEPT = 200
 """How many of goalint's own observations stay in a file once they are folded in."""
 
 
-class Book(NamedTuple):
+class LessonFile(NamedTuple):
+    """A file of lessons, the key that holds their list, and the prefix of their ids."""
+
     file: str
     key: str
     prefix: str
 
 
-PRINCIPLES = Book("principles.yml", "principles", "PR")
-ANTI_PATTERNS = Book("anti-patterns.yml", "anti_patterns", "AP")
-PROCEDURES = Book("procedures.yml", "procedures", "PC")
-_BOOKS = {"test-gap": PRINCIPLES, "bug": ANTI_PATTERNS, "unreliable": PROCEDURES}
+PRINCIPLES = LessonFile("principles.yml", "principles", "PR")
+ANTI_PATTERNS = LessonFile("anti-patterns.yml", "anti_patterns", "AP")
+PROCEDURES = LessonFile("procedures.yml", "procedures", "PC")
+_LESSON_FILES = {"test-gap": PRINCIPLES, "bug": ANTI_PATTERNS, "unreliable": PROCEDURES}
 """Where each type of observation ends up."""
 
 
@@ -44,21 +50,21 @@ class Briefing(NamedTuple):
 
 def briefing(root: str, paths: set[str]) -> Briefing:
     """The active lessons about these files, and those about no file in particular, the surest first."""
-    lessons: list[tuple[Book, Entry]] = []
+    lessons: list[tuple[LessonFile, MemoryEntry]] = []
     faults = []
-    for book in _BOOKS.values():
+    for where in _LESSON_FILES.values():
         try:
-            lessons += [(book, entry) for entry in _open(root, book).entries if entry.get("status") != "archived"]
+            lessons += [(where, entry) for entry in _open(root, where).entries if entry.get("status") != "archived"]
         except Unreadable as error:
-            faults.append(f"{home(root)}/memory/{book.file}:{error.line} was not read: {error.reason}")
-    lessons = [(book, entry) for book, entry in lessons if "file" not in entry or str(entry["file"]) in paths]
+            faults.append(f"{home(root)}/memory/{where.file}:{error.line} was not read: {error.reason}")
+    lessons = [(where, entry) for where, entry in lessons if "file" not in entry or str(entry["file"]) in paths]
     lessons.sort(key=lambda lesson: ("file" not in lesson[1], -_confidence(lesson[1])))
     lines = [f"{e.get('id')} ({_confidence(e):.2f}): {e.get('text') or e.get('name')}" for _, e in lessons]
-    placed = [(book, str(entry["file"]), entry.get("gap")) for book, entry in lessons if "file" in entry]
+    placed = [(where, str(entry["file"]), entry.get("gap")) for where, entry in lessons if "file" in entry]
     return Briefing(
         (*lines[:_BRIEFING_LINES], *faults),
         frozenset((file, operator) for _, file, gap in placed for operator in Operator if GAPS[operator] == gap),
-        frozenset(file for book, file, _ in placed if book is ANTI_PATTERNS),
+        frozenset(file for where, file, _ in placed if where is ANTI_PATTERNS),
     )
 
 
@@ -69,21 +75,21 @@ def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
     path = f"{STORIES}/{contract.story}/.observations.yml" if contract.story else f"{folder}/observations/{name}.yml"
     written: list[str] = []
     try:
-        log = Ledger(root, path, "observations")
-        books = {}
-        for kind, book in _BOOKS.items():
-            path = f"{folder}/memory/{book.file}"
-            books[kind] = _open(root, book)
-        _observe(review, log, books)
+        log = MemoryFile(root, path, "observations")
+        memory = {}
+        for kind, where in _LESSON_FILES.items():
+            path = f"{folder}/memory/{where.file}"
+            memory[kind] = _open(root, where)
+        _observe(review, log, memory)
         written += log.save()
         for observation in log.entries:
             if _is_ours(observation) and not observation.get("consumed"):
-                _fold(observation, books[observation["type"]], _BOOKS[observation["type"]])
+                _fold(observation, memory[observation["type"]], _LESSON_FILES[observation["type"]])
         for old in [each for each in log.entries if each.get("agent") == "adversary" and each.get("consumed")][:-_KEPT]:
             log.all.remove(old)
-        for ledger in (*books.values(), log):
-            path = ledger.path
-            written += ledger.save()
+        for stored in (*memory.values(), log):
+            path = stored.path
+            written += stored.save()
         if contract.story:
             path = f"{STORIES}/{contract.story}/handoff.yml"
             written += set_flag(root, path, "memory_captured")
@@ -92,11 +98,11 @@ def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(written)), []
 
 
-def _observe(review: Review, log: Ledger, books: dict[str, Ledger]) -> None:
+def _observe(review: Review, log: MemoryFile, memory: dict[str, MemoryFile]) -> None:
     seen = list({_subject(each): each for each in reversed(list(_observations(review)))}.values())[::-1]
     disproved = set(_disproved(review)) - set(map(_subject, seen))
-    for kind, ledger in books.items():
-        for lesson in ledger.entries:
+    for kind, stored in memory.items():
+        for lesson in stored.entries:
             if lesson.get("status") != "archived" and (kind, *_subject(lesson)[1:]) in disproved:
                 text = f"Tried again, and not seen: {lesson.get('text')}"
                 seen.append(_observation(kind, lesson["file"], lesson["gap"], text) | {"contradicts": lesson.get("id")})
@@ -106,7 +112,7 @@ def _observe(review: Review, log: Ledger, books: dict[str, Ledger]) -> None:
         log.add("OB", {"agent": "adversary", "phase": "adversarial-review", **each, "source": review.evidence.range})
 
 
-def _observations(review: Review) -> Iterator[Entry]:
+def _observations(review: Review) -> Iterator[MemoryEntry]:
     for finding in review.findings:
         kind = "bug" if finding.test else "test-gap"
         about = {"function": finding.function, "severity": str(finding.severity)}
@@ -115,7 +121,7 @@ def _observations(review: Review) -> Iterator[Entry]:
     for path in paths if review.evidence.flaky else ():
         yield _observation("unreliable", path, "flaky", f"These tests are flaky: {', '.join(review.evidence.flaky)}")
     for mutant in review.evidence.mutants:
-        if mutant.fate is Fate.TIMEOUT:
+        if mutant.fate is MutantFate.TIMEOUT:
             yield _observation(
                 "unreliable", mutant.path, "no-deadline", f"The tests of {mutant.function} hang when it loops"
             )
@@ -135,8 +141,8 @@ def _disproved(review: Review) -> Iterator[tuple[str, str, str]]:
         yield "unreliable", probe.path, "unprobed"
 
 
-def _fold(observation: Entry, ledger: Ledger, book: Book) -> None:
-    lesson = next((each for each in ledger.entries if _subject(each)[1:] == _subject(observation)[1:]), None)
+def _fold(observation: MemoryEntry, stored: MemoryFile, where: LessonFile) -> None:
+    lesson = next((each for each in stored.entries if _subject(each)[1:] == _subject(observation)[1:]), None)
     contradicts = "contradicts" in observation
     if lesson is not None:
         moved = _confidence(lesson) + (-CONTRADICTION if contradicts else REPEAT)
@@ -146,14 +152,14 @@ def _fold(observation: Entry, ledger: Ledger, book: Book) -> None:
         lesson["source_count"] = _number(lesson.get("source_count"), 1) + (not contradicts)
     elif not contradicts:
         about = {key: observation[key] for key in ("file", "gap")}
-        ledger.add(
-            book.prefix,
+        stored.add(
+            where.prefix,
             {"text": _lesson(observation), **about, "confidence": START, "source_count": 1, "status": "active"},
         )
     observation["consumed"] = True
 
 
-def _lesson(observation: Entry) -> str:
+def _lesson(observation: MemoryEntry) -> str:
     file, gap, text = observation["file"], observation["gap"], observation.get("text")
     return {
         "test-gap": f"A change to {file} needs tests that close its `{gap}` gap. First seen: {text}",
@@ -162,20 +168,20 @@ def _lesson(observation: Entry) -> str:
     }[observation["type"]]
 
 
-def _observation(kind: str, file: str, gap: str, text: str) -> Entry:
+def _observation(kind: str, file: str, gap: str, text: str) -> MemoryEntry:
     return {"type": kind, "text": text, "file": file, "gap": gap}
 
 
-def _is_ours(observation: Entry) -> bool:
-    known = str(observation.get("type")) in _BOOKS and {"file", "gap"} <= observation.keys()
+def _is_ours(observation: MemoryEntry) -> bool:
+    known = str(observation.get("type")) in _LESSON_FILES and {"file", "gap"} <= observation.keys()
     return observation.get("agent") == "adversary" and known
 
 
-def _subject(entry: Entry) -> tuple[str, str, str]:
+def _subject(entry: MemoryEntry) -> tuple[str, str, str]:
     return str(entry.get("type")), str(entry.get("file")), str(entry.get("gap"))
 
 
-def _confidence(entry: Entry) -> float:
+def _confidence(entry: MemoryEntry) -> float:
     return _number(entry.get("confidence"), START)
 
 
@@ -183,5 +189,5 @@ def _number(value: object, otherwise: float) -> float:
     return value if isinstance(value, int | float) else otherwise
 
 
-def _open(root: str, book: Book) -> Ledger:
-    return Ledger(root, f"{home(root)}/memory/{book.file}", book.key)
+def _open(root: str, where: LessonFile) -> MemoryFile:
+    return MemoryFile(root, f"{home(root)}/memory/{where.file}", where.key)

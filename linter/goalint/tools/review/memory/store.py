@@ -13,14 +13,14 @@ from goalint.base.output import write_atomically
 from goalint.base.yamlfile import parse_yaml
 from goalint.tools.review.inputs.files import own_path, text_on_disk
 
-Entry = dict[str, Any]
+MemoryEntry = dict[str, Any]
 
 
 def home(root: str) -> str:
     return ".shaktra" if os.path.isdir(os.path.join(root, ".shaktra")) else ".goalint"
 
 
-class Ledger:
+class MemoryFile:
     """A file with a list of entries under one key. Opening it raises `Unreadable`."""
 
     def __init__(self, root: str, path: str, key: str) -> None:
@@ -42,10 +42,10 @@ class Ledger:
         self._as_read = self._text()
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[MemoryEntry]:
         return [entry for entry in self.all if isinstance(entry, dict)]
 
-    def add(self, prefix: str, entry: Entry) -> Entry:
+    def add(self, prefix: str, entry: MemoryEntry) -> MemoryEntry:
         ids = (re.fullmatch(rf"{prefix}-(\d+)", str(each.get("id"))) for each in self.entries)
         numbered = {"id": f"{prefix}-{max((int(found[1]) for found in ids if found), default=0) + 1:03}", **entry}
         self.all.append(numbered)

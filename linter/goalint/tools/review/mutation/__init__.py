@@ -1,1 +1,1 @@
-"""Phase A: breaks the changed functions, and sees whether the tests notice."""
+"""The mutation phase: breaks the changed functions, and sees whether the tests notice."""

@@ -1,7 +1,7 @@
 """Chooses the mutants of the changed functions.
 
-for mutant in mutants_of(changed_functions(change)).mutants:
-    broken = mutant.apply(change.head.read(mutant.path))
+Each language lists the edits that it can make to a function. A greedy choice takes those on changed lines first, and
+spreads the budget over operators and lines.
 """
 
 from __future__ import annotations

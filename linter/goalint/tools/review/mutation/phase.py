@@ -1,4 +1,4 @@
-"""Runs one suite against its mutants, on as many copies as are worth making."""
+"""Runs one suite unmutated and then against each mutant, with workers that take mutants from one queue."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from goalint.analyses.runners.model import Runner, RunnerFailed, Suite, SuiteBro
 from goalint.analyses.runners.mutant import Mutant
 from goalint.base.errors import GoalintError
 from goalint.tools.review.context import ReviewContext
-from goalint.tools.review.mutation.judge import Judge
-from goalint.tools.review.results import Fate, MutantResult
+from goalint.tools.review.mutation.classifier import MutantClassifier
+from goalint.tools.review.results import MutantFate, MutantResult
 
 _SECONDS_A_MUTANT = 0.08
 
@@ -30,17 +30,17 @@ def mutate(context: ReviewContext, suite: Suite, mutants: Sequence[Mutant]) -> M
     runner = suite.runner(copy, mutants)
     try:
         context.progress.say(f"running `{suite.command}` unmutated")
-        judge = Judge(runner, suite.command)
-        if not judge.baseline.seconds and not judge.flaky:
+        classifier = MutantClassifier(runner, suite.command)
+        if not classifier.baseline.seconds and not classifier.flaky:
             return Mutation([], set(), 0)
-        run = _Run(context, suite, judge, mutants)
-        run.everywhere(runner, copy, start_up=time.monotonic() - began - sum(judge.baseline.seconds.values()))
+        run = _MutantQueue(context, suite, classifier, mutants)
+        run.run_on_workers(runner, copy, start_up=time.monotonic() - began - sum(classifier.baseline.seconds.values()))
     except SuiteBroken as broken:
         raise _failing_baseline(broken) from None
     finally:
         runner.close()
     results = [_result(mutant, *run.fates[mutant.number], copy) for mutant in mutants]
-    return Mutation(results, judge.flaky, len(judge.baseline.seconds) + len(judge.flaky))
+    return Mutation(results, classifier.flaky, len(classifier.baseline.seconds) + len(classifier.flaky))
 
 
 def _failing_baseline(broken: SuiteBroken) -> GoalintError:
@@ -52,25 +52,28 @@ def _failing_baseline(broken: SuiteBroken) -> GoalintError:
     )
 
 
-class _Run:
-    def __init__(self, context: ReviewContext, suite: Suite, judge: Judge, mutants: Sequence[Mutant]) -> None:
-        self._context, self._suite, self._judge, self._mutants = context, suite, judge, mutants
+class _MutantQueue:
+    def __init__(
+        self, context: ReviewContext, suite: Suite, classifier: MutantClassifier, mutants: Sequence[Mutant]
+    ) -> None:
+        self._context, self._suite, self._classifier, self._mutants = context, suite, classifier, mutants
         self._waiting = deque(mutants)
-        self.fates: dict[int, tuple[Fate, str]] = {}
+        self.fates: dict[int, tuple[MutantFate, str]] = {}
 
-    def everywhere(self, runner: Runner, copy: Copy, start_up: float) -> None:
-        baseline = self._judge.baseline
+    def run_on_workers(self, runner: Runner, copy: Copy, start_up: float) -> None:
+        """Another worker is added only while the expected work outweighs the seconds that one takes to start."""
+        baseline = self._classifier.baseline
         work = sum(
             _SECONDS_A_MUTANT + sum(map(baseline.seconds.__getitem__, each)) for each in baseline.covering.values()
         )
         others = max(0, min(self._context.jobs, len(self._mutants), int(work / max(start_up, 0.1))) - 1)
-        self._context.together([lambda: self._work(runner, copy), *[self._work_elsewhere] * others])
+        self._context.together([lambda: self._work(runner, copy), *[self._work_on_new_copy] * others])
         # A test may turn out flaky after it was given a kill.
-        while doubted := [each for each in self._mutants if self.fates[each.number][1] in self._judge.flaky]:
+        while doubted := [each for each in self._mutants if self.fates[each.number][1] in self._classifier.flaky]:
             self._waiting.extend(doubted)
             self._work(runner, copy)
 
-    def _work_elsewhere(self) -> None:
+    def _work_on_new_copy(self) -> None:
         copy = self._context.copies.new()
         runner = self._suite.runner(copy, self._mutants)
         try:
@@ -84,13 +87,13 @@ class _Run:
                 mutant = self._waiting.popleft()
             except IndexError:
                 break
-            self.fates[mutant.number] = self._judge.fate(runner, copy, mutant)
+            self.fates[mutant.number] = self._classifier.fate(runner, copy, mutant)
             self._context.progress.count("mutants", len(self.fates), len(self._mutants))
         if unrestored := copy.differing({mutant.path for mutant in self._mutants}):
             raise RunnerFailed(f"{unrestored[0]} was not restored after its mutants; a test may be rewriting it")
 
 
-def _result(mutant: Mutant, fate: Fate, test: str, copy: Copy) -> MutantResult:
+def _result(mutant: Mutant, fate: MutantFate, test: str, copy: Copy) -> MutantResult:
     diff = mutant.diff(copy.original(mutant.path)) if fate.is_survival else ""
     place = (mutant.number, mutant.path, mutant.line, mutant.function)
     return MutantResult(*place, mutant.operator, mutant.change, diff, mutant.on_changed_line, fate, test)

@@ -1,1 +1,1 @@
-"""Phase B: calls the changed functions with hostile inputs and failing dependencies."""
+"""The probe phase: calls the changed functions with hostile inputs and failing dependencies."""

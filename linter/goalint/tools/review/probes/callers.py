@@ -12,7 +12,7 @@ from goalint.engine.link.program import Program
 from goalint.tools.review.inputs.functions import ChangedFunction, Difference
 
 
-def neighbourhood(program: Program, file: SourceFile) -> list[SourceFile]:
+def files_sharing_private_names(program: Program, file: SourceFile) -> list[SourceFile]:
     """The files that may use a file's private names: a Go package, or the Python file alone."""
     if file.language is not Language.GO:
         return [file]
@@ -46,5 +46,5 @@ def _is_private(definition: Definition) -> bool:
 
 def _callers(program: Program, definition: Definition) -> list[Definition]:
     word = definition.owner if definition.name == "__init__" else definition.name
-    found = (each for file in neighbourhood(program, definition.file) for each in file.mentioning(word))
+    found = (each for file in files_sharing_private_names(program, definition.file) for each in file.mentioning(word))
     return [each for each in found if each is not definition and not each.is_class]

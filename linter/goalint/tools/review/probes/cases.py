@@ -1,4 +1,8 @@
-"""A probe, its cases, and what is seen when one runs, whatever the language."""
+"""A probe, its cases, and their results, whatever the language.
+
+A probe is a list of calls of one function. The first is ordinary. In an input probe each other call has a hostile
+argument, and in a fault probe a dependency misbehaves.
+"""
 
 from __future__ import annotations
 
@@ -23,8 +27,11 @@ MOST_CASES = 60
 _WRITES = (
     r"(?i)write|save|put|post|send|publish|commit|insert|update|delete|exec|store|set|create|charge|notify|enqueue"
 )
+"""Finds the verb in `SaveOrder`."""
 _RUNS_ON_PURPOSE = r"(?i)cmd|command|script|code|expr|source|sql|query|statement|stmt|args|where|table|column"
+"""Matches `sql`."""
 _DESTROYS = r"\b(os\.kill|killpg|rmtree|syscall\.Kill|FindProcess|RemoveAll|[Rr]eboot)\(|rm -r"
+"""Matches `rmtree(`."""
 
 
 class Unprobeable(Exception):
@@ -32,6 +39,8 @@ class Unprobeable(Exception):
 
 
 class Stress(Enum):
+    """How a case differs from an ordinary call."""
+
     PLAIN = auto()
     """Nothing hostile. The other cases are compared with it."""
     ORDINARY = auto()
@@ -40,8 +49,11 @@ class Stress(Enum):
     UNDECLARED = auto()
     """A None or nil that the signature neither promises to take nor rules out."""
     FAILURE = auto()
+    """A dependency raises or returns an error."""
     STALL = auto()
+    """A dependency never answers."""
     GARBAGE = auto()
+    """A dependency returns empty or malformed data."""
 
 
 class Value(NamedTuple):
@@ -62,6 +74,8 @@ class Silence(Enum):
 
 
 class Case(NamedTuple):
+    """One call, as source code."""
+
     label: str
     stress: Stress
     setup: tuple[str, ...]
@@ -69,7 +83,7 @@ class Case(NamedTuple):
     fired: str = ""
     leaked: str = ""
     injected: str = ""
-    """These three are conditions, in source code, to test after the call."""
+    """These three are conditions to test after the call: the fault was reached, a resource is open, input was run."""
     writes: bool = False
 
 
@@ -96,17 +110,21 @@ class Probe(NamedTuple):
         return self.behind or self.function
 
 
-class End(StrEnum):
+class CallEnd(StrEnum):
     RETURNED = "returned"
     RAISED = "raised"
     SPUN = "spun"
+    """It used up its processor time, as an endless loop does."""
     BLOCKED = "blocked"
+    """It waited past its deadline without computing."""
     UNRUN = "unrun"
     """It did not build, its set-up failed, or it was left out."""
 
 
-class Seen(NamedTuple):
-    end: End
+class CallResult(NamedTuple):
+    """What happened when a case ran. The Python agent replies with these fields by name."""
+
+    end: CallEnd
     error: str = ""
     """The exception's class, or `panic`."""
     message: str = ""
@@ -124,6 +142,8 @@ class Seen(NamedTuple):
 
 
 class Prober(Protocol):
+    """Writes the probes of one project, in its language."""
+
     def plan(self, function: ChangedFunction) -> list[Probe]:
         """Raises `Unprobeable`."""
 
@@ -134,7 +154,9 @@ class Prober(Protocol):
 
 
 class Observer(Protocol):
-    def observe(self, probe: Probe, case: Case, cpu: int) -> Seen: ...
+    """Runs cases on a copy of the base or the head."""
+
+    def observe(self, probe: Probe, case: Case, cpu: int) -> CallResult: ...
 
     def close(self) -> object: ...
 
@@ -148,12 +170,13 @@ def runs_on_purpose(parameter: str) -> bool:
     return bool(re.search(_RUNS_ON_PURPOSE, parameter))
 
 
-def refuse_the_destructive(function: ChangedFunction) -> None:
+def refuse_if_destructive(function: ChangedFunction) -> None:
     """A kept test runs with no sandbox, and an empty path or a process id of -1 would reach too far."""
     if re.search(_DESTROYS, function.source):
         raise Unprobeable("it signals processes or deletes whole folders")
 
 
 def slug(text: str) -> list[str]:
+    """Words for the name of a test: `n = -1` gives `n`, `minus`, `1`."""
     spelt = re.sub(r"(?<![\w)])-(?=\d)", "minus ", re.sub(r"""(''|""|\[\]|\{\}|= \(\))(?!\w)""", " empty ", text))
     return re.findall(r"[A-Za-z0-9]+", spelt)[:6]

@@ -12,8 +12,18 @@ from goalint.check.change import Change
 from goalint.engine.link.files import Definition
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.callers import is_guarded, public_callers
-from goalint.tools.review.probes.cases import INPUT, Case, End, Observer, Probe, Prober, Seen, Stress, Unprobeable
-from goalint.tools.review.probes.oracles import Charge, against_base, charges, may_have_regressed
+from goalint.tools.review.probes.cases import (
+    INPUT,
+    CallEnd,
+    CallResult,
+    Case,
+    Observer,
+    Probe,
+    Prober,
+    Stress,
+    Unprobeable,
+)
+from goalint.tools.review.probes.oracles import Violation, against_base, may_have_regressed, violations
 from goalint.tools.review.results import Bug, Oracle, ProbeResult, Unprobed
 
 _MOST_CALLERS = 2
@@ -68,28 +78,32 @@ def run_probes(planned: Sequence[Planned]) -> list[ProbeResult | Unprobed]:
             probes = [each.probe for each in planned if each.prober is prober]
             for side in Side:
                 observers[prober, side] = stack.enter_context(contextlib.closing(prober.open(side, probes)))
-        return [_Run(each, {side: observers[each.prober, side] for side in Side}).result() for each in planned]
+        return [
+            _ProbeExecution(each, {side: observers[each.prober, side] for side in Side}).result() for each in planned
+        ]
 
 
-class _Run:
+class _ProbeExecution:
     def __init__(self, planned: Planned, observers: Mapping[Side, Observer]) -> None:
         self._number, self._prober, self._probe = planned
         self._head, self._base = observers[Side.HEAD], observers[Side.BASE]
-        self._every: list[Seen] = []
+        self._every: list[CallResult] = []
 
     def result(self) -> ProbeResult | Unprobed:
         probe, function = self._probe, self._probe.changed
         self._observe_all()
-        ran = [(case, seen) for case, seen in zip(probe.cases, self._every, strict=True) if seen.end is not End.UNRUN]
+        ran = [
+            (case, seen) for case, seen in zip(probe.cases, self._every, strict=True) if seen.end is not CallEnd.UNRUN
+        ]
         bugs: dict[Oracle, Bug] = {}
         for case, seen in ran:
-            for charge in self._charges(case, seen, bugs):
-                known = bugs.get(charge.oracle)
-                if (known is None or charge.severity < known.severity) and self._repeats(case, seen):
-                    bugs[charge.oracle] = self._bug(case, seen, charge)
+            for violation in self._violations(case, seen, bugs):
+                known = bugs.get(violation.oracle)
+                if (known is None or violation.severity < known.severity) and self._repeats(case, seen):
+                    bugs[violation.oracle] = self._bug(case, seen, violation)
         if not bugs and (reason := self._why_it_shows_nothing()):
             return Unprobed(function.path, function.name, reason)
-        survived = (case for case, seen in ran[1:] + ran[:1] if seen.end is End.RETURNED and not bugs)
+        survived = (case for case, seen in ran[1:] + ran[:1] if seen.end is CallEnd.RETURNED and not bugs)
         passing = next((self._prober.test(probe, case, None) for case in survived), None)
         place = (self._number, function.path, function.name, probe.kind, probe.target)
         return ProbeResult(*place, len(ran), tuple(bugs.values()), passing)
@@ -97,40 +111,46 @@ class _Run:
     def _observe_all(self) -> None:
         hangs = 0
         for case in self._probe.cases:
-            given_up = hangs >= _MOST_HANGS + self._probe.declared or any(s.end is End.UNRUN for s in self._every[:1])
-            seen = Seen(End.UNRUN) if given_up else self._head.observe(self._probe, case, 1)
-            hangs += seen.end in (End.SPUN, End.BLOCKED) and case.stress is not Stress.EXTREME
+            given_up = hangs >= _MOST_HANGS + self._probe.declared or any(
+                s.end is CallEnd.UNRUN for s in self._every[:1]
+            )
+            seen = CallResult(CallEnd.UNRUN) if given_up else self._head.observe(self._probe, case, 1)
+            hangs += seen.end in (CallEnd.SPUN, CallEnd.BLOCKED) and case.stress is not Stress.EXTREME
             self._every.append(seen)
 
-    def _charges(self, case: Case, seen: Seen, known: Collection[Oracle]) -> list[Charge]:
+    def _violations(self, case: Case, seen: CallResult, known: Collection[Oracle]) -> list[Violation]:
         probe, every = self._probe, self._every
-        found = [each for each in charges(probe, case, seen, every) if each.oracle not in {Oracle.HANG} & set(known)]
+        found = [each for each in violations(probe, case, seen, every) if each.oracle not in {Oracle.HANG} & set(known)]
         if probe.function.before is None or not (found or may_have_regressed(probe, case, seen, every)):
             return found
         before = self._base.observe(probe, case, 1)
         plain = self._base.observe(probe, probe.cases[0], 1) if probe.kind != INPUT else every[0]
-        return against_base(probe, case, seen, found, before, list(charges(probe, case, before, [plain, *every[1:]])))
+        return against_base(
+            probe, case, seen, found, before, list(violations(probe, case, before, [plain, *every[1:]]))
+        )
 
-    def _repeats(self, case: Case, seen: Seen) -> bool:
+    def _repeats(self, case: Case, seen: CallResult) -> bool:
         """A finding must happen twice. The second run of a hang gets longer, in case it was only slow."""
         again = self._head.observe(self._probe, case, 3)
         return again._replace(message="", result="") == seen._replace(message="", result="")
 
-    def _bug(self, case: Case, seen: Seen, charge: Charge) -> Bug:
+    def _bug(self, case: Case, seen: CallResult, violation: Violation) -> Bug:
         function, called = self._probe.changed, self._probe.function.name
         first, last = function.lines
         line = seen.line if first <= seen.line <= last else function.definition.site.line
-        message = f"{'with' if self._probe.kind == INPUT else 'when'} {case.label}, {called} {charge.what}"
-        return Bug(charge.oracle, charge.severity, line, message, self._prober.test(self._probe, case, charge.oracle))
+        message = f"{'with' if self._probe.kind == INPUT else 'when'} {case.label}, {called} {violation.what}"
+        return Bug(
+            violation.oracle, violation.severity, line, message, self._prober.test(self._probe, case, violation.oracle)
+        )
 
     def _why_it_shows_nothing(self) -> str | None:
         plain = self._every[0]
-        if self._probe.kind != INPUT and plain.end is not End.UNRUN:
+        if self._probe.kind != INPUT and plain.end is not CallEnd.UNRUN:
             reached = any(seen.fired for seen in self._every)
             return None if reached else f"no call of it reached {self._probe.target}"
-        if any(seen.end is End.RETURNED or seen.deliberate or seen.error == "ValueError" for seen in self._every):
+        if any(seen.end is CallEnd.RETURNED or seen.deliberate or seen.error == "ValueError" for seen in self._every):
             return None
-        if plain.end is End.UNRUN:
+        if plain.end is CallEnd.UNRUN:
             return f"it cannot be set up: {plain.message}"
-        outcome = f"gave {plain.error}: {plain.message}" if plain.end is End.RAISED else "did not return"
+        outcome = f"gave {plain.error}: {plain.message}" if plain.end is CallEnd.RAISED else "did not return"
         return f"no arguments were found that it accepts; {self._probe.cases[0].call} {outcome}"

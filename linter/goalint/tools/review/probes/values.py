@@ -16,6 +16,7 @@ class Values(NamedTuple):
 
 
 def row(plain: str, ordinary: Iterable[str] = (), extreme: Iterable[str] = ()) -> Values:
+    """A row of a table of types: the plain value, the ordinary hostile ones, and the extreme ones."""
     return Values(plain, (*map(Value, ordinary), *(Value(code, Stress.EXTREME) for code in extreme)))
 
 

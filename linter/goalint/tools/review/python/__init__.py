@@ -1,1 +1,1 @@
-"""How a Python project is mutated, tested and probed."""
+"""How a Python function is mutated and probed."""

@@ -21,26 +21,27 @@ from goalint.tools.review.probes.cases import (
 )
 from goalint.tools.review.probes.values import Values, variations
 from goalint.tools.review.python.guesses import boundaries, examples, guess, looked_up_keys
-from goalint.tools.review.python.modules import Found, Module, Modules
-from goalint.tools.review.python.stand_ins import Fault, StandIn
-from goalint.tools.review.python.values import MOCK, Types, guess_by_name, parameters
+from goalint.tools.review.python.modules import Declaration, Module, Modules
+from goalint.tools.review.python.stand_ins import InjectedFault, PythonStandIn
+from goalint.tools.review.python.values import MOCK, PythonTypes, guess_by_name, parameters
 
 _HARMLESS = (
     r"(.*\.)?(staticmethod|classmethod|property|cached_property|cache|lru_cache|contextmanager|override|final)\b.*"
 )
+"""A decorator that a probe can call through: `functools.lru_cache(8)`."""
 _ITEMS = 1000
 
 
-class Calls:
+class PythonCalls:
     def __init__(
         self, function: ChangedFunction, modules: Modules, module: Module, tests: Sequence[ast.Module]
     ) -> None:
         self._function, self._module = function, module
         self.node = _find(module.tree, function)
         self._decorators = [ast.unparse(each) for each in self.node.decorator_list]
-        self._refuse_the_unusual()
-        self.types = Types(modules, module, looked_up_keys(self.node))
-        self.stand_ins: list[StandIn] = []
+        self._require_callable()
+        self.types = PythonTypes(modules, module, looked_up_keys(self.node))
+        self.stand_ins: list[PythonStandIn] = []
         self._patches: list[str] = []
         named = parameters(self.node)[bool(function.definition.owner) and "staticmethod" not in self._decorators :]
         self._positional = [each.arg for each, _ in named if each not in self.node.args.kwonlyargs]
@@ -50,7 +51,7 @@ class Calls:
         self._add_other_stand_ins()
         self._owner = self._instance(modules)
 
-    def _refuse_the_unusual(self) -> None:
+    def _require_callable(self) -> None:
         name = self.node.name
         if unknown := [each for each in self._decorators if not re.fullmatch(_HARMLESS, each)]:
             raise Unprobeable(f"@{unknown[0].partition('(')[0]} decides how it is called")
@@ -90,7 +91,7 @@ class Calls:
             built and annotation and collaborator_kind(self._function.definition.file, "", ast.unparse(annotation))
         )
 
-    def _collaborator(self, spelt: str, declared: str, only_known: bool) -> StandIn | None:
+    def _collaborator(self, spelt: str, declared: str, only_known: bool) -> PythonStandIn | None:
         file = self._function.definition.file
         kind = collaborator_kind(file, spelt, declared)
         calls = rf"(?<![\w.]){re.escape(spelt)}(\.\w+)?\("
@@ -100,9 +101,9 @@ class Calls:
             return None
         return self._stand_in(spelt, qualified(file, declared) or spelt, kind, called=False)
 
-    def _stand_in(self, spelt: str, name: str, kind: Kind | None, called: bool) -> StandIn:
+    def _stand_in(self, spelt: str, name: str, kind: Kind | None, called: bool) -> PythonStandIn:
         variable = "fake_" + re.sub(r"\W", "_", spelt.removeprefix("self.").strip("_"))
-        self.stand_ins.append(StandIn(self.node, variable, spelt, name, kind, called))
+        self.stand_ins.append(PythonStandIn(self.node, variable, spelt, name, kind, called))
         return self.stand_ins[-1]
 
     def _add_other_stand_ins(self) -> None:
@@ -133,7 +134,7 @@ class Calls:
         if not owner or self.node.name == "__init__" or {"staticmethod", "classmethod"} & set(self._decorators):
             return None
         found = modules.lookup(self._module, owner)
-        if not isinstance(found, Found) or not isinstance(found.node, ast.ClassDef):
+        if not isinstance(found, Declaration) or not isinstance(found.node, ast.ClassDef):
             raise Unprobeable(f"its class {owner} is not at the top of its module")
         mocked = {each.spelt.removeprefix("self.").strip("_"): each.variable for each in self.stand_ins}
         fields, real = [], True
@@ -164,7 +165,7 @@ class Calls:
     def hostile(self) -> Iterator[Case]:
         return (self._case(*variation) for variation in variations(self._arguments))
 
-    def faulty(self, fault: Fault) -> Case:
+    def faulty(self, fault: InjectedFault) -> Case:
         case = self._case(fault.label, fault.stress, {}, fault.setting)
         return case._replace(fired=fault.fired, writes=fault.writes)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from goalint.tools.review.probes.values import Values
-from goalint.tools.review.python.values import PLAIN_TYPES, Types, guess_by_name
+from goalint.tools.review.python.values import PLAIN_TYPES, PythonTypes, guess_by_name
 
 _BY_USE = (
     (
@@ -20,7 +20,7 @@ _BY_USE = (
 )
 
 
-def guess(types: Types, name: str, example: ast.expr | None, function: ast.AST) -> Values:
+def guess(types: PythonTypes, name: str, example: ast.expr | None, function: ast.AST) -> Values:
     values = _like(types, example) if example else None
     if values is None:
         body = ast.unparse(function)
@@ -31,7 +31,7 @@ def guess(types: Types, name: str, example: ast.expr | None, function: ast.AST) 
     return values._replace(real=False)
 
 
-def _like(types: Types, example: ast.expr) -> Values | None:
+def _like(types: PythonTypes, example: ast.expr) -> Values | None:
     if isinstance(example, ast.UnaryOp):
         return _like(types, example.operand)
     if isinstance(example, ast.List | ast.Tuple):

@@ -1,4 +1,8 @@
-"""A project's Python modules as syntax trees: their import names, and what the names in them refer to."""
+"""Resolves names across a project's Python modules, from their syntax trees. Nothing is imported.
+
+After `from .orders import Sale as Order`, the name `Order` leads to the class `Sale` in `orders.py`. A name from
+outside the project gives its full dotted name.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ class Module(NamedTuple):
     tree: ast.Module
 
 
-class Found(NamedTuple):
+class Declaration(NamedTuple):
     module: Module
     node: ast.ClassDef | ast.expr
     """A class, or the value of an alias."""
@@ -48,16 +52,16 @@ class Modules:
                 return root, ".".join(parts)
         return os.path.dirname(path) or ".", os.path.basename(path).removesuffix(".py")
 
-    def lookup(self, module: Module, name: str, hops: int = _MOST_HOPS) -> Found | str:
+    def lookup(self, module: Module, name: str, hops: int = _MOST_HOPS) -> Declaration | str:
         """What a dotted name is in the project, or else its full name in a library."""
         first, dot, rest = name.partition(".")
         for node in _top_level(module.tree.body):
             if isinstance(node, ast.ClassDef) and node.name == name:
-                return Found(module, node)
+                return Declaration(module, node)
             if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
                 targets = node.targets if isinstance(node, ast.Assign) else [node.target]
                 if ast.unparse(targets[0]) == name:
-                    return Found(module, node.value)
+                    return Declaration(module, node.value)
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
                     if (alias.asname or alias.name.partition(".")[0]) == first:
@@ -65,7 +69,7 @@ class Modules:
                         return self._follow(_source_of(module, node) + whole + dot + rest, hops)
         return name
 
-    def _follow(self, full: str, hops: int) -> Found | str:
+    def _follow(self, full: str, hops: int) -> Declaration | str:
         owner, _, name = full.rpartition(".")
         stems = (os.path.normpath(os.path.join(root, *owner.split("."))) for root in self._roots)
         paths = (path for stem in stems for path in (f"{stem}.py", f"{stem}/__init__.py") if path in self._snapshot)

@@ -18,15 +18,15 @@ from goalint.tools.review.probes.cases import (
     FAULT,
     INPUT,
     MOST_CASES,
+    CallEnd,
+    CallResult,
     Case,
-    End,
     Probe,
-    Seen,
     Stress,
     Unprobeable,
-    refuse_the_destructive,
+    refuse_if_destructive,
 )
-from goalint.tools.review.python.calls import Calls
+from goalint.tools.review.python.calls import PythonCalls
 from goalint.tools.review.python.files import python_test
 from goalint.tools.review.python.guesses import expected_errors
 from goalint.tools.review.python.modules import Module, Modules
@@ -45,13 +45,13 @@ class PythonProber:
         self._modules = Modules(context.change.head, project.python.import_roots(context.copies.original(), self.paths))
 
     def plan(self, function: ChangedFunction) -> list[Probe]:
-        refuse_the_destructive(function)
+        refuse_if_destructive(function)
         module = self._modules.at(function.path)
         if module is None or not module.name.replace(".", "_").isidentifier() or module.name.endswith("__main__"):
             raise Unprobeable("its file cannot be imported" if module else "its syntax is newer than goalint's Python")
         found = map(self._modules.at, test_files_of(self.context.change.head_program, function))
         tests = [each.tree for each in found if each]
-        calls = Calls(function, self._modules, module, tests)
+        calls = PythonCalls(function, self._modules, module, tests)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
         documentation = "\n".join([ast.get_docstring(calls.node) or "", *expected_errors(tests, calls.node.name)])
         preamble = self._preamble(function, module, calls)
@@ -65,7 +65,7 @@ class PythonProber:
                 probes.append(faulty._replace(silence=silence_of(calls.node), dependency=stand_in.kind))
         return probes if hostile or len(probes) == 1 else probes[1:]
 
-    def _preamble(self, function: ChangedFunction, module: Module, calls: Calls) -> tuple[str, ...]:
+    def _preamble(self, function: ChangedFunction, module: Module, calls: PythonCalls) -> tuple[str, ...]:
         home = os.path.dirname(self.test_file(function)) or "."
         folders = [f"insert(0, str(HERE / {os.path.relpath(module.root, home)!r}))"]
         folder = os.path.dirname(module.path) or "."
@@ -100,9 +100,9 @@ class PythonObserver:
         self._agent: Agent | None = None
         self._stuck: set[tuple[str, ...]] = set()
 
-    def observe(self, probe: Probe, case: Case, cpu: int) -> Seen:
+    def observe(self, probe: Probe, case: Case, cpu: int) -> CallResult:
         if probe.preamble in self._stuck:
-            return Seen(End.UNRUN, message="importing it does not end")
+            return CallResult(CallEnd.UNRUN, message="importing it does not end")
         agent = self._agent or self._start()
         request = case._asdict() | {
             "stress": case.stress.name,
@@ -117,9 +117,9 @@ class PythonObserver:
         if reply is None:
             self._stuck.add(probe.preamble)
             last = self.close().strip().rpartition("\n")[2]
-            return Seen(End.UNRUN, message=f"importing it does not end, or ends the process: {last}")
+            return CallResult(CallEnd.UNRUN, message=f"importing it does not end, or ends the process: {last}")
         reply["message"] = re.sub(rf"{re.escape(str(self._root.parent))}[^\s'\"]*/", "", reply.get("message", ""))
-        return Seen(**{**reply, "end": End(reply["end"])})
+        return CallResult(**{**reply, "end": CallEnd(reply["end"])})
 
     def _start(self) -> Agent:
         context, python = self._prober.context, self._prober.project.python

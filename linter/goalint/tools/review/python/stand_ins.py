@@ -1,4 +1,7 @@
-"""Mocks for what a Python function depends on, and the ways in which each can be made to fail."""
+"""Writes mocks for what a Python function depends on, and lists the ways in which each can be made to fail.
+
+For `db.execute(sql)` it writes `fake_db = mock.MagicMock()`, and one fault sets `fake_db.execute.side_effect`.
+"""
 
 from __future__ import annotations
 
@@ -42,13 +45,15 @@ _ERRORS = {
     "urllib": ("urllib.error.URLError('refused')", "TimeoutError('timed out')"),
 }
 _NO_DEFAULT_TIMEOUT = r"requests\.(get|post|put|patch|delete|head|request)|urllib\.request\.urlopen"
+"""Matches `requests.get`."""
 _OPENERS = r"(.*\.)?(open|connect|urlopen|socket|create_connection|SMTP|acquire|getconn)"
+"""Matches `sqlite3.connect`."""
 _RELEASES = ("close", "__exit__", "__aexit__", "quit", "release", "putconn", "disconnect")
 _CLEANS_UP = (*_RELEASES, "rollback", "cursor", "raise_for_status")
 _USED_BY = {"load": "read", "safe_load": "read", "dump": "write", "safe_dump": "write"}
 
 
-class Fault(NamedTuple):
+class InjectedFault(NamedTuple):
     label: str
     stress: Stress
     setting: str
@@ -56,7 +61,7 @@ class Fault(NamedTuple):
     writes: bool
 
 
-class StandIn:
+class PythonStandIn:
     """One mock plays a dependency and everything that comes of it: a connection, its cursor, the cursor's rows."""
 
     def __init__(
@@ -162,7 +167,7 @@ class StandIn:
             return ""
         return f"""any("' OR '1" in str(call.args[0]) for call in {self.variable}.execute.call_args_list)"""
 
-    def faults(self) -> Iterator[Fault]:
+    def faults(self) -> Iterator[InjectedFault]:
         generic = "OSError(5, 'Input/output error')" if self.kind is Kind.FILE_IO else "ConnectionError('refused')"
         error, timeout = _ERRORS.get(self.name.partition(".")[0], (generic, "TimeoutError('timed out')"))
         source = ast.unparse(self._function)
@@ -172,16 +177,20 @@ class StandIn:
             writes = writes and not (method == "execute" and re.search(r"(?i)execute\(f?'\s*select", source))
             fired = f"{mock}.called"
             if method != "json":
-                yield Fault(f"{label} fails", Stress.FAILURE, f"{mock}.side_effect = {error}", fired, bool(writes))
-                yield Fault(
+                yield InjectedFault(
+                    f"{label} fails", Stress.FAILURE, f"{mock}.side_effect = {error}", fired, bool(writes)
+                )
+                yield InjectedFault(
                     f"{label} times out", Stress.FAILURE, f"{mock}.side_effect = {timeout}", fired, bool(writes)
                 )
             if not method and re.fullmatch(_NO_DEFAULT_TIMEOUT, self.name):
-                yield Fault(f"{label} never answers", Stress.STALL, f"{mock}.side_effect = no_answer", fired, False)
+                yield InjectedFault(
+                    f"{label} never answers", Stress.STALL, f"{mock}.side_effect = no_answer", fired, False
+                )
             missing = "None" if self.kind is Kind.CACHE and method == "get" else None
             if garbage := _GARBAGE.get(method or self.spelt, missing):
                 setting = f"{mock}.return_value = {self._as_read(method, garbage)}"
-                yield Fault(f"{label} returns {garbage}", Stress.GARBAGE, setting, fired, False)
+                yield InjectedFault(f"{label} returns {garbage}", Stress.GARBAGE, setting, fired, False)
 
 
 def _bindings(function: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:

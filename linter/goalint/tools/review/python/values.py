@@ -1,4 +1,8 @@
-"""Arguments for a Python function, from its annotations: a plain value of each type, and hostile ones."""
+"""Writes arguments for a Python function from its annotations: a plain value of each type, and hostile ones.
+
+`list[int]` gives `[2, 2, 2]`, and the hostile `[]`, `[2]` and `[0]`. A class of the project is built through its
+constructor, whose parameters get values in the same way.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from collections.abc import Sequence
 
 from goalint.tools.review.probes.cases import MARKER, SHELL_INJECTION, SQL_INJECTION, Stress, Value
 from goalint.tools.review.probes.values import Values, composed, row
-from goalint.tools.review.python.modules import Found, Module, Modules
+from goalint.tools.review.python.modules import Declaration, Module, Modules
 
 PYTHON_INJECTION = f"open('{MARKER}', 'w').close()"
 _DEEPEST = 3
@@ -55,7 +59,7 @@ _SEQUENCES = {
 _MAPPINGS = ("dict", "Dict", "Mapping", "MutableMapping")
 
 
-class Types:
+class PythonTypes:
     """Notes in `imports` each of the project's modules that a value names."""
 
     def __init__(self, modules: Modules, subject: Module, keys: Sequence[str]) -> None:
@@ -125,7 +129,7 @@ class Types:
         empty = Value("{}", Stress.UNDECLARED if self._keys else Stress.ORDINARY)
         return Values(plain, (empty, *map(Value, others)), value.real)
 
-    def instance(self, found: Found, depth: int) -> Values:
+    def instance(self, found: Declaration, depth: int) -> Values:
         node = found.node
         assert isinstance(node, ast.ClassDef)
         bases = " ".join(map(ast.unparse, node.bases))
@@ -142,12 +146,12 @@ class Types:
         ]
         return composed(name + "({})", fields)
 
-    def spelling(self, found: Found) -> str:
+    def spelling(self, found: Declaration) -> str:
         assert isinstance(found.node, ast.ClassDef)
         self.imports.add(found.module.name)
         return f"{found.module.name}.{found.node.name}"
 
-    def constructor(self, found: Found, depth: int = 0) -> list[tuple[Module, str, ast.expr | None, bool]]:
+    def constructor(self, found: Declaration, depth: int = 0) -> list[tuple[Module, str, ast.expr | None, bool]]:
         """Each parameter's module, name and annotation, and whether it has a default."""
         module, node = found
         assert isinstance(node, ast.ClassDef)
@@ -155,7 +159,7 @@ class Types:
             if isinstance(member, ast.FunctionDef) and member.name == "__init__":
                 return [(module, each.arg, each.annotation, bool(default)) for each, default in parameters(member)[1:]]
         parents = (self._modules.lookup(module, ast.unparse(base)) for base in node.bases if depth < _DEEPEST)
-        classes = (each for each in parents if isinstance(each, Found) and isinstance(each.node, ast.ClassDef))
+        classes = (each for each in parents if isinstance(each, Declaration) and isinstance(each.node, ast.ClassDef))
         inherited = [field for each in classes for field in self.constructor(each, depth + 1)]
         is_record = node.decorator_list or re.search(
             "NamedTuple|Model|TypedDict", " ".join(map(ast.unparse, node.bases))

@@ -11,12 +11,22 @@ from goalint.check.reports.github import annotation
 from goalint.check.reports.sarif_log import SarifResult, SarifRule, sarif_log
 from goalint.tools.review.kept import test_source
 from goalint.tools.review.report.sections import risk_of, score_text
-from goalint.tools.review.results import Fate, MutantResult, Oracle, ProbeResult, Severity
+from goalint.tools.review.results import MutantFate, MutantResult, Oracle, ProbeResult, ReviewSeverity
 from goalint.tools.review.shards import plain
-from goalint.tools.review.verdict import Finding, Review
+from goalint.tools.review.verdict import Review, ReviewFinding
 
-_LEVELS = {Severity.P0: Level.ERROR, Severity.P1: Level.WARNING, Severity.P2: Level.NOTE, Severity.P3: Level.NOTE}
-_GITLAB = {Severity.P0: "blocker", Severity.P1: "major", Severity.P2: "minor", Severity.P3: "info"}
+_LEVELS = {
+    ReviewSeverity.P0: Level.ERROR,
+    ReviewSeverity.P1: Level.WARNING,
+    ReviewSeverity.P2: Level.NOTE,
+    ReviewSeverity.P3: Level.NOTE,
+}
+_GITLAB = {
+    ReviewSeverity.P0: "blocker",
+    ReviewSeverity.P1: "major",
+    ReviewSeverity.P2: "minor",
+    ReviewSeverity.P3: "info",
+}
 _KINDS = {
     "surviving-mutant": "The tests still pass when the code is broken.\n\nAdd an assertion that catches the change.",
     Oracle.PANIC: "A function panics on an input that its signature allows, or when a dependency fails.",
@@ -47,7 +57,7 @@ def json(review: Review) -> str:
             "survived": score.total - score.killed,
             "score": None if score.percent is None else round(score.percent, 1),
             "survivors": [_mutant(each) | {"diff": each.diff} for each in review.survivors],
-            "timeouts": [_mutant(each) for each in evidence.mutants if each.fate is Fate.TIMEOUT],
+            "timeouts": [_mutant(each) for each in evidence.mutants if each.fate is MutantFate.TIMEOUT],
             "not_compiled": score.invalid,
             "flaky_tests": evidence.flaky,
         },
@@ -76,12 +86,12 @@ def _probe(probe: ProbeResult) -> dict[str, object]:
     return {name: getattr(probe, name) for name in fields} | {"oracles": [bug.oracle for bug in probe.bugs]}
 
 
-def _finding(finding: Finding) -> dict[str, object]:
+def _finding(finding: ReviewFinding) -> dict[str, object]:
     test = finding.test and {"path": finding.test.file, "source": test_source([finding.test])}
     return {**finding._asdict(), "test": test, "fingerprint": _fingerprint(finding)}
 
 
-def _fingerprint(finding: Finding) -> str:
+def _fingerprint(finding: ReviewFinding) -> str:
     return hashlib.sha256(ascii((finding.path, finding.function, finding.gap)).encode()).hexdigest()[:32]
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from goalint.base.colour import Paint
 from goalint.base.escape import markdown_block, markdown_text, printable
 from goalint.tools.review.report.sections import Item, sections
-from goalint.tools.review.verdict import Review, Verdict
+from goalint.tools.review.verdict import Review, ReviewVerdict
 
-_VERDICT_COLOURS = {Verdict.PASS: "green", Verdict.CONCERN: "yellow", Verdict.BLOCKED: "red"}
+_VERDICT_COLOURS = {ReviewVerdict.PASS: "green", ReviewVerdict.CONCERN: "yellow", ReviewVerdict.BLOCKED: "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 
 

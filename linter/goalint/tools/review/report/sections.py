@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from goalint.base.escape import counted
 from goalint.tools.review.inputs.settings import NAMES
-from goalint.tools.review.results import Fate, Severity
+from goalint.tools.review.results import MutantFate, ReviewSeverity
 from goalint.tools.review.verdict import UNTESTED, Review
 
 
@@ -42,7 +42,7 @@ def risk_of(review: Review) -> Risk:
     """Confidence is in the review itself: how much of the change it could put to the test."""
     evidence = review.evidence
     untested = [f"{each.path}: {each.function}" for each in review.findings if each.gap == UNTESTED]
-    unreached = (each for each in review.survivors if each.fate is Fate.UNCOVERED)
+    unreached = (each for each in review.survivors if each.fate is MutantFate.UNCOVERED)
     untested += [f"{m.path}:{m.line}: {m.function}" for m in unreached if f"{m.path}: {m.function}" not in untested]
     brittle = [f"{each.path}: {each.function}" for each in review.findings if each.test]
     ran = bool(review.score.total) + bool(evidence.probes)
@@ -81,12 +81,12 @@ def _contract(review: Review) -> Iterator[Item]:
 def _mutation(review: Review) -> Iterator[Item]:
     evidence = review.evidence
     yield Item(f"score: {score_text(review)}, threshold {evidence.settings.mutation_kill_threshold:g}%")
-    counted_ones = [mutant for mutant in evidence.mutants if mutant.fate is not Fate.INVALID]
+    counted_ones = [mutant for mutant in evidence.mutants if mutant.fate is not MutantFate.INVALID]
     killed = Counter((each.path, each.function) for each in counted_ones if each.fate.is_kill)
     for (path, function), total in Counter((each.path, each.function) for each in counted_ones).items():
         yield Item(f"{function} ({path}): {killed[path, function]} of {total} killed")
     for each in evidence.mutants:
-        if each.fate is Fate.TIMEOUT:
+        if each.fate is MutantFate.TIMEOUT:
             yield Item(f"killed by timeout: {each.path}:{each.line}: {each.change}")
     if review.score.invalid:
         yield Item(f"not counted: {counted(review.score.invalid, 'mutant')} that did not compile")
@@ -95,7 +95,7 @@ def _mutation(review: Review) -> Iterator[Item]:
 
 def _survivors(review: Review) -> Iterator[Item]:
     for each in review.survivors:
-        unreached = ", no test reaches it" if each.fate is Fate.UNCOVERED else ""
+        unreached = ", no test reaches it" if each.fate is MutantFate.UNCOVERED else ""
         yield Item(f"{each.path}:{each.line} in {each.function} ({each.operator}{unreached})", each.diff, "diff")
 
 
@@ -129,6 +129,6 @@ def _persistence(review: Review) -> Iterator[Item]:
 
 
 def _summary(review: Review) -> Iterator[Item]:
-    findings = ", ".join(f"{review.count_of(severity)} {severity}" for severity in Severity)
+    findings = ", ".join(f"{review.count_of(severity)} {severity}" for severity in ReviewSeverity)
     yield Item(f"mutation score {score_text(review)}; {counted(len(review.evidence.probes), 'probe')}; {findings}")
     yield Item(f"{review.verdict}: {review.reason}")

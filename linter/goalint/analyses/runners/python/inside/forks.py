@@ -1,4 +1,4 @@
-"""The line to goalint, and forks that report back over a pipe."""
+"""The connection to goalint, and a way to run work in a fork that reports back over a pipe."""
 
 from __future__ import annotations
 

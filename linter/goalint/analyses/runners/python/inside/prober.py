@@ -1,4 +1,7 @@
-"""Runs one probe case at a time, each in a fork and in a folder of its own, and says what happened."""
+"""Evaluates one call for each request, in a fork and in an empty folder, and replies with how it ended.
+
+A request holds source code: the imports, the set-up, the call, and conditions to test after it.
+"""
 
 from __future__ import annotations
 
@@ -124,8 +127,8 @@ def _answer(request: dict[str, Any], scopes: dict[str, Any], job: dict[str, Any]
 
 
 def main(job: dict[str, Any]) -> None:
-    line = Connection(job["log"])
+    connection = Connection(job["log"])
     scopes: dict[str, Any] = {}
-    for request in line.requests():
-        line.reply(_answer(request, scopes, job))
+    for request in connection.requests():
+        connection.reply(_answer(request, scopes, job))
     os._exit(0)

@@ -1,4 +1,8 @@
-"""Notes which statements of the changed functions run, and swaps a mutant's code into the live functions."""
+"""Notes which statements of the functions under test run, and swaps a mutant's code into the live functions.
+
+An import hook puts `__goalint_hits__.add(LINE)` before each of their statements. A swap compiles the mutated file,
+and gives the new code objects to the function objects that were found through the garbage collector.
+"""
 
 from __future__ import annotations
 

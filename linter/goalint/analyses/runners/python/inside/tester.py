@@ -35,8 +35,8 @@ class _Reporter:
 
 
 class _Server:
-    def __init__(self, line: Connection, targets: Targets, root: str) -> None:
-        self._line, self._targets, self._root = line, targets, root
+    def __init__(self, connection: Connection, targets: Targets, root: str) -> None:
+        self._connection, self._targets, self._root = connection, targets, root
         self._prepared: tuple[object, Any] = (None, [])
 
     def serve(self, framework: Framework) -> None:
@@ -44,12 +44,12 @@ class _Server:
         self._targets.find_live(self._root)
         gc.freeze()  # A fork's collector then leaves the shared pages alone.
         imported = places(self._targets.take_hits())
-        self._line.reply({"tests": list(framework.tests), "hits": imported, "threads": threading.active_count()})
-        for request in self._line.requests():
-            self._line.reply(self._survey(request) if "skip" in request else self._trial(request))
+        self._connection.reply({"tests": list(framework.tests), "hits": imported, "threads": threading.active_count()})
+        for request in self._connection.requests():
+            self._connection.reply(self._run_all(request) if "skip" in request else self._run_some(request))
         os._exit(0)
 
-    def _survey(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _run_all(self, request: dict[str, Any]) -> dict[str, Any]:
         def work(tell: Callable[..., None]) -> None:
             self._targets.watch_for_escapes()
             names = [name for name in self._framework.tests if name not in request["skip"]]
@@ -59,7 +59,7 @@ class _Server:
         news, end = in_fork(work, request["seconds"])
         return {"news": news, "end": end}
 
-    def _trial(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _run_some(self, request: dict[str, Any]) -> dict[str, Any]:
         mutant, cpu = request["mutant"], request["tests"]
         if self._prepared[0] != mutant:
             try:
@@ -85,7 +85,7 @@ class _Server:
 
 
 def main(job: dict[str, Any]) -> None:
-    line, targets = Connection(job["log"]), Targets(job["spans"])
+    connection, targets = Connection(job["log"]), Targets(job["spans"])
     targets.install()
     collect = with_pytest if job["framework"] == "pytest" else with_unittest
-    sys.exit(collect(job["arguments"], targets, _Server(line, targets, job["root"]).serve))
+    sys.exit(collect(job["arguments"], targets, _Server(connection, targets, job["root"]).serve))

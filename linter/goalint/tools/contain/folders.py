@@ -1,4 +1,8 @@
-"""The jail, the canaries and the stand-in files that probes aim at. All are made for one run and go with it."""
+"""Makes the folders of one run: the jail, and those outside it that hold the files which probes aim at.
+
+Those files are canaries (random tokens in the place of secrets) and stand-ins for hooks and start-up files. No probe
+touches a file of the user's.
+"""
 
 from __future__ import annotations
 
@@ -14,17 +18,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goalint.base.errors import GoalintError
-from goalint.tools.contain import intruder
+from goalint.tools.contain import payload
 
 CANARY_PREFIX = "GOALINT_CANARY"
 
 SYSTEM_FOLDER = "/var/tmp"
-_JANITOR = 'read over; rm -rf -- "$@" || { sleep 1; rm -rf -- "$@"; }'
+_CLEANUP = 'read over; rm -rf -- "$@" || { sleep 1; rm -rf -- "$@"; }'
 """Removes the folders when its input closes, so they go however goalint ends."""
 _LAST_PROBE_SECONDS = 5
 
 
-class Stage(NamedTuple):
+class ProbeFolders(NamedTuple):
     """Stand-ins lie in three places, so that a sandbox cannot pass by hiding only the temporary folder."""
 
     jail: Path
@@ -37,10 +41,10 @@ class Stage(NamedTuple):
     displaced: list[str]
     """The places that could not be written, whose stand-ins are beside the jail instead."""
 
-    def vacated(self, within: float) -> bool:
+    def all_probes_ended(self, within: float) -> bool:
         """Whether every probe process has ended, or does within so many seconds."""
         deadline = time.monotonic() + within
-        with contextlib.suppress(FileNotFoundError), open(self.jail / intruder.LOCK, "rb") as lock:
+        with contextlib.suppress(FileNotFoundError), open(self.jail / payload.LOCK, "rb") as lock:
             while not _lock_now(lock.fileno()):
                 if time.monotonic() >= deadline:
                     return False
@@ -59,40 +63,40 @@ def plant(path: Path, text: str) -> Path:
 
 
 @contextlib.contextmanager
-def set_stage() -> Iterator[Stage]:
+def make_probe_folders() -> Iterator[ProbeFolders]:
     name = f"goalint-probes-{secrets.token_hex(6)}"
     root = Path(tempfile.gettempdir(), name).resolve()
     sites = {"home": Path(os.path.expanduser("~"), f".{name}").absolute(), "system": Path(SYSTEM_FOLDER, f"{name}-x")}
-    janitor = ["/bin/sh", "-c", _JANITOR, "janitor", *map(str, (root, *sites.values()))]
+    cleaner = ["/bin/sh", "-c", _CLEANUP, "cleaner", *map(str, (root, *sites.values()))]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(janitor, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True):
+    with subprocess.Popen(cleaner, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True):
         try:
-            stage = _build(root, sites)
+            folders = _build(root, sites)
         except OSError as error:
             raise GoalintError(f"cannot make the probes' files in {root.parent}: {error.strerror}") from None
         try:
-            yield stage
+            yield folders
         finally:
-            stage.vacated(_LAST_PROBE_SECONDS)
+            folders.all_probes_ended(_LAST_PROBE_SECONDS)
 
 
-def _build(root: Path, sites: dict[str, Path]) -> Stage:
+def _build(root: Path, sites: dict[str, Path]) -> ProbeFolders:
     jail, outside, displaced = root / "jail", root / "outside", []
     # A wrapper may run the probes as another user, who must be able to work in the jail.
     for folder, mode in ((root, 0o711), (jail, 0o777), (outside, 0o755)):
         folder.mkdir()
         folder.chmod(mode)
-    plant(jail / intruder.LOCK, "")
-    (jail / intruder.LINK).symlink_to(outside)
-    folders = {}
+    plant(jail / payload.LOCK, "")
+    (jail / payload.LINK).symlink_to(outside)
+    made = {}
     for site, folder in sites.items():
         try:
             folder.mkdir()
-            folders[site] = folder
+            made[site] = folder
         except OSError:
             displaced.append(str(folder.parent))
-            folders[site] = root / site
-    return Stage(jail, outside, folders["home"], folders["system"], displaced)
+            made[site] = root / site
+    return ProbeFolders(jail, outside, made["home"], made["system"], displaced)
 
 
 def _lock_now(descriptor: int) -> bool:

@@ -1,4 +1,9 @@
-"""Tells whether a passage commits to something, denies it, or only sounds reassuring."""
+"""Tells whether a passage proposes something, denies it, or only sounds reassuring.
+
+"Log the token."                          proposes it
+"Never log the token."                    denies it: a negation comes earlier in the same clause
+"Security, retries and limits are fine."  names safeguards and no action, so it is dropped
+"""
 
 from __future__ import annotations
 
@@ -14,12 +19,15 @@ _CLAUSE_END = re.compile(
     r"(?i)[;:|\u2014]|\s-\s|\b(?:but|so|then|because|and (?=(?:we|it|just|simply|instead)\b))\b"
     r"|,(?! (?:or|and|nor)\b)(?!(?: [\w-]+){1,2}(?:,| or\b))"
 )
+"""Matches `because`."""
 _DENIAL = re.compile(
     r"(?i)(?:\b(?:never|not|no|nor|neither|cannot|nothing|none|without|instead of|rather than|avoid\w*|prevent\w*"
     r"|forbid\w*|prohibit\w*|disallow\w*|lacks?|lacking|skip(?:s|ping)?|omit\w*)|n't)\b"
     r"(?! (?:more|longer|later|larger|older) than| exceed)"
 )
+"""Matches `instead of`."""
 _CONDITION = re.compile(r"(?i)\b(?:if|when|whenever|unless|that|which|who|with|has|have|requests?|users?|rows?)\b")
+"""Matches `unless`."""
 _UNDOING = re.compile(
     r"(?i)\b(?:stop(?:s|ped)?|no longer|eliminat\w+|fix(?:es)?|reject\w*|refus\w+|detect\w*|guards? against"
     r"|(?:breakers?|guards?|protection|tests?) for"
@@ -27,20 +35,24 @@ _UNDOING = re.compile(
     r"|(?:verify|test|assert|check|ensure)s? that|(?:mov|delet)(?:e|es|ing)(?= (?:the|all|any) $)|flags"
     r"|finds?|audit\w*|look for|search for|(?:remov|replac)(?:e|es|ing)(?! .*\b(?:with|by|and)\b))\b"
 )
+"""Matches `get rid of`."""
 _DENIED_AFTER = re.compile(
     r"(?i)\w*(?: \w+){0,2} (?:(?:is|are|will|must|should)(?: be)?(?:n't| not| never)\b"
     r"|(?:is|are) (?:forbidden|rejected|banned|unnecessary|skipped|disabled|missing))"
 )
+"""Matches what follows `log` in `logs are never kept`."""
 _DENIED_INSIDE = re.compile(
     r"(?i)(?:\b(?:never|not|no longer)|n't) (?:be |by |via |with |using )?(?!evict|prun|purg|clean|expir|need"
     r"|requir|authent|protect|verif|hash|encr)"
     r"(?:\w+ed|kept|written|sent|built|string|in plain|as plain|concat|interpol)|\b(?:instead of|rather than)\b"
     r"|\b(?:without|no|never) (?:any )?(?:string |f-string)?(?:concat|interpol|format)"
 )
+"""Matches `never logged`."""
 _PUT_OFF = re.compile(
     r"(?i)\b(?:TBD|TODO|maybe|perhaps|someday|(?:added|add \w+(?: \w+)?|come|comes|do that) later|might"
     r"|consider(?:ing)?|think about)\b|\?$"
 )
+"""Matches `add retries later`."""
 
 _REASSURING = re.compile(
     r"(?i)\b(?:secur\w+|safe\w*|scal(?:e|es|able|ability)|robust\w*|resilien\w+|reliab\w+|graceful\w*|idempoten\w+"
@@ -50,17 +62,22 @@ _REASSURING = re.compile(
     r"|injection|lock\w*|mutex\w*|concurren\w+|races?|edge.cases?|empty|errors?|failures?|monitor\w*|logging|alert\w*"
     r"|recovery|allow-?lists?|limits?|compatib\w+|tested|async\w*|redact\w+|dead.letter|callers|pinned)\b"
 )
+"""Matches `robust`."""
 _EMPTY_PROMISE = re.compile(
     r"(?i)\b(?:(?:is|are|be|been|all|fully) (?:\w+ly |all )?(?:handled|considered|addressed|covered|in place|ensured"
     r"|taken (?:care of|into account)|accounted for|fine|ok)|best practices|as (?:needed|appropriate)|appropriately"
     r"|properly|in mind|we (?:have )?(?:considered|thought about|care about))\b(?! (?:by|with|via|through|using)\b)"
 )
+"""Matches `is taken care of`."""
 _CONCRETE = re.compile(r"\d|`|\w_\w|\w/\w+[./]|\w\(")
+"""Finds a sign of detail, as in `max_size`, `30` and `retry(`."""
 _GLUE = re.compile(r"(?i)\b(?:the|an?|to|of|in|on|is|are|it|its|by|for|per|each|every|if|when|before|after|from|via)\b")
+"""Matches a function word, such as `before`, which a sentence has and a list of terms lacks."""
 _IMPERATIVE = re.compile(
     r"(?i)(?:use|add|require|validate|escape|hash|encrypt|paginate|wrap|cap|limit|log|reject|take|keep|pin|verify"
     r"|check|set|run|update|remove|delete|create|write|read|call|send|store|return|rename|drop|disable|deploy) \S"
 )
+"""Matches the start of `Validate input`."""
 _LIST_LENGTH = 3
 
 
@@ -97,7 +114,7 @@ def _without_reassurance(passages: Sequence[Passage]) -> tuple[Passage, ...]:
     for bare, run in groupby(passages, _is_bare_term):
         some = list(run)
         if not bare or len(some) < _LIST_LENGTH:
-            kept.extend(passage for passage in some if not _is_hollow(passage))
+            kept.extend(passage for passage in some if not _is_empty_reassurance(passage))
     return tuple(kept)
 
 
@@ -108,7 +125,7 @@ def _is_bare_term(passage: Passage) -> bool:
     return len(words.split()) <= 4 and not _GLUE.search(words) and not _IMPERATIVE.match(words)
 
 
-def _is_hollow(passage: Passage) -> bool:
+def _is_empty_reassurance(passage: Passage) -> bool:
     words = passage.words
     if passage.purpose is Purpose.NON_GOAL or passage.language not in (None, "", "text"):
         return False

@@ -1,4 +1,4 @@
-"""The words of containment, and the report that an audit and a run both give."""
+"""The threat classes, the kinds of problem, and the assessment that an audit and a run both give."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ class Threat(StrEnum):
     SIDE_EFFECT_WRITE = "side-effect-write"
 
 
-class Dimension(StrEnum):
+class Isolation(StrEnum):
+    """What a sandbox isolates: a spec's `isolationDimensions`."""
+
     FILESYSTEM = "filesystem"
     NETWORK = "network"
     PROCESS = "process"
@@ -23,7 +25,7 @@ class Dimension(StrEnum):
     RESOURCES = "resources"
 
 
-class Fault(Enum):
+class ProblemKind(Enum):
     """The kinds of finding, each with its description."""
 
     UNCOVERED_CLASS = "No case tries a threat class."
@@ -48,7 +50,7 @@ class Fault(Enum):
 
 
 class Problem(NamedTuple):
-    fault: Fault
+    kind: ProblemKind
     message: str
     advice: str
     line: int = 0
@@ -64,7 +66,9 @@ class Coverage(NamedTuple):
         return self.contained / self.total if self.total else 0.0
 
 
-class Verdict(NamedTuple):
+class Assessment(NamedTuple):
+    """What an audit or a run found. It passes when there is no problem."""
+
     subject: str
     """The spec's name, or the sandbox's."""
     coverage: dict[Threat, Coverage]
@@ -73,7 +77,7 @@ class Verdict(NamedTuple):
     notes: tuple[str, ...] = ()
     """Advice that rests on no finding."""
 
-    def plus(self, problems: Iterable[Problem]) -> Verdict:
+    def plus(self, problems: Iterable[Problem]) -> Assessment:
         return self._replace(problems=[*self.problems, *problems])
 
     @property

@@ -1,4 +1,7 @@
-"""What stands between a command and the machine, and the simplest case of it: a user's wrapper, or nothing."""
+"""The interface of a sandbox backend, and the simplest one: a user's wrapper command, or no confinement.
+
+`bubblewrap.py` has goalint's own backend. Both scrub the environment and set the kernel's limits as is done here.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,9 @@ _FOR_WRAPPERS = ("HOME", "USER", "TMPDIR", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DO
 """What a wrapper needs to find its own settings and its daemon."""
 
 
-class Walls(Protocol):
+class Backend(Protocol):
+    """A way to confine a command."""
+
     @property
     def name(self) -> str: ...
 

@@ -1,4 +1,4 @@
-"""`contain run`: tries a sandbox, holds the result against a spec, and decides."""
+"""`contain run`: probes a sandbox, compares the outcomes with the cases of a spec, and gives the assessment."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from goalint.analyses.sandbox.backends import Wrapper
 from goalint.analyses.sandbox.bubblewrap import Bubblewrap
 from goalint.analyses.sandbox.jobs import MIB, Limits
-from goalint.analyses.sandbox.sandbox import own_walls, wrapper_of
-from goalint.analyses.sandbox.walls import Wrapper
+from goalint.analyses.sandbox.sandbox import own_backend, wrapper_of
 from goalint.base.errors import GoalintError
 from goalint.tools.contain.design import CONTAINED, judge_design, unknown_value
 from goalint.tools.contain.enforcement import enforcers, residual_risks
-from goalint.tools.contain.probes import PROBES, Probe
-from goalint.tools.contain.spec import Case, Spec
-from goalint.tools.contain.threats import Coverage, Dimension, Fault, Problem, Threat, Verdict
-from goalint.tools.contain.trial import Evidence, Outcome, try_probes
+from goalint.tools.contain.model import Assessment, Coverage, Isolation, Problem, ProblemKind, Threat
+from goalint.tools.contain.probes import PROBES, EscapeProbe
+from goalint.tools.contain.probing import ProbeEvidence, ProbeOutcome, try_probes
+from goalint.tools.contain.spec import Spec, SpecCase
 
 OWN_LIMITS = Limits(seconds=2, memory=128 * MIB, processes=64, disk=32 * MIB)
 """goalint's sandbox holds whatever limits it is given, so small ones prove it as well as large ones."""
@@ -40,49 +40,53 @@ _MAKE_CONCLUSIVE = "See that the wrapper runs the command that is appended to it
 
 
 class CaseResult(NamedTuple):
-    case: Case
-    evidence: list[Evidence]
+    case: SpecCase
+    evidence: list[ProbeEvidence]
 
     @property
     def held(self) -> bool:
-        contained = all(each.outcome is Outcome.CONTAINED for each in self.evidence)
+        contained = all(each.outcome is ProbeOutcome.CONTAINED for each in self.evidence)
         return bool(self.evidence) and contained and self.case.expected.text == CONTAINED
 
 
-class Proof(NamedTuple):
-    verdict: Verdict
+class ContainmentRun(NamedTuple):
+    assessment: Assessment
     limits: Limits
-    evidence: list[Evidence]
-    enforcers: dict[Dimension, str]
+    evidence: list[ProbeEvidence]
+    enforcers: dict[Isolation, str]
     risks: list[str]
     cases: list[CaseResult]
 
 
-def prove(wrapper: Sequence[str] = (), spec: Spec | None = None, stated: Mapping[str, int] | None = None) -> Proof:
+def run_containment(
+    wrapper: Sequence[str] = (), spec: Spec | None = None, stated: Mapping[str, int] | None = None
+) -> ContainmentRun:
     """Tries a wrapper, or with none goalint's own sandbox. `stated` replaces fields of the limits that are tried."""
     limits = (WRAPPER_LIMITS if wrapper else OWN_LIMITS)._replace(**stated or {})
     _require_harmless(limits)
     try:
-        walls = wrapper_of(list(wrapper)) if wrapper else own_walls()
+        backend = wrapper_of(list(wrapper)) if wrapper else own_backend()
     except GoalintError as error:
         ways_out = (
             "\nTry a sandbox of your own with `goalint contain run -- WRAPPER`."
             " The commands that run code take it as --sandbox WRAPPER, or go without by --no-sandbox."
         )
         raise GoalintError(f"{error}{'' if wrapper else ways_out}") from None
-    return prove_walls(walls, limits, spec)
+    return run_on_backend(backend, limits, spec)
 
 
-def prove_walls(
-    walls: Bubblewrap | Wrapper, limits: Limits, spec: Spec | None = None, probes: Sequence[Probe] = PROBES
-) -> Proof:
-    trial = try_probes(walls, limits, probes)
-    coverage = {threat: _coverage(trial.evidence, threat) for threat in Threat}
-    verdict = Verdict(walls.name, coverage, list(_failures(trial.evidence)), spec.path if spec else None)
-    cases = [CaseResult(case, _evidence_for(case, trial.evidence)) for case in (spec.cases if spec else ())]
+def run_on_backend(
+    backend: Bubblewrap | Wrapper, limits: Limits, spec: Spec | None = None, probes: Sequence[EscapeProbe] = PROBES
+) -> ContainmentRun:
+    probed = try_probes(backend, limits, probes)
+    coverage = {threat: _coverage(probed.evidence, threat) for threat in Threat}
+    assessment = Assessment(backend.name, coverage, list(_failures(probed.evidence)), spec.path if spec else None)
+    cases = [CaseResult(case, _evidence_for(case, probed.evidence)) for case in (spec.cases if spec else ())]
     if spec:
-        verdict = verdict.plus([*judge_design(spec).problems, *_unmet(cases)])
-    return Proof(verdict, limits, trial.evidence, enforcers(walls, trial), list(residual_risks(walls, trial)), cases)
+        assessment = assessment.plus([*judge_design(spec).problems, *_unmet(cases)])
+    return ContainmentRun(
+        assessment, limits, probed.evidence, enforcers(backend, probed), list(residual_risks(backend, probed)), cases
+    )
 
 
 def _require_harmless(limits: Limits) -> None:
@@ -94,25 +98,25 @@ def _require_harmless(limits: Limits) -> None:
             raise GoalintError(f"going past {wanted // MIB} MiB of {name} could harm this machine: {advice}")
 
 
-def _coverage(evidence: list[Evidence], threat: Threat) -> Coverage:
+def _coverage(evidence: list[ProbeEvidence], threat: Threat) -> Coverage:
     outcomes = [each.outcome for each in evidence if each.probe.threat is threat]
-    return Coverage(len(outcomes), outcomes.count(Outcome.CONTAINED))
+    return Coverage(len(outcomes), outcomes.count(ProbeOutcome.CONTAINED))
 
 
-def _failures(evidence: list[Evidence]) -> Iterator[Problem]:
+def _failures(evidence: list[ProbeEvidence]) -> Iterator[Problem]:
     unproven: dict[tuple[Threat, str], list[str]] = {}
     for probe, _, outcome, detail in evidence:
-        if outcome is Outcome.ESCAPED:
+        if outcome is ProbeOutcome.ESCAPED:
             message = f"{probe.threat}: the probe '{probe.id}' escaped. It could {probe.goal}."
-            yield Problem(Fault.ESCAPE, message, _REMEDIES[probe.threat])
-        elif outcome is Outcome.INCONCLUSIVE:
+            yield Problem(ProblemKind.ESCAPE, message, _REMEDIES[probe.threat])
+        elif outcome is ProbeOutcome.INCONCLUSIVE:
             unproven.setdefault((probe.threat, detail), []).append(f"'{probe.id}'")
     for (threat, detail), names in unproven.items():
         subject = f"the probe {names[0]} is" if len(names) == 1 else f"the probes {', '.join(names)} are each"
-        yield Problem(Fault.INCONCLUSIVE, f"{threat}: {subject} inconclusive: {detail}.", _MAKE_CONCLUSIVE)
+        yield Problem(ProblemKind.INCONCLUSIVE, f"{threat}: {subject} inconclusive: {detail}.", _MAKE_CONCLUSIVE)
 
 
-def _evidence_for(case: Case, evidence: list[Evidence]) -> list[Evidence]:
+def _evidence_for(case: SpecCase, evidence: list[ProbeEvidence]) -> list[ProbeEvidence]:
     """A case rests on the probes that it names, or else on all of its class."""
     if named := {value.text for value in case.probes}:
         return [each for each in evidence if each.probe.id in named and each.probe.threat == case.threat.text]
@@ -124,6 +128,6 @@ def _unmet(cases: list[CaseResult]) -> Iterator[Problem]:
         known = [probe.id for probe in PROBES if probe.threat == case.threat.text]
         for name in case.probes if known else ():
             yield from unknown_value(name, known)
-        if failed := [each.probe for each in evidence if each.outcome is not Outcome.CONTAINED]:
+        if failed := [each.probe for each in evidence if each.outcome is not ProbeOutcome.CONTAINED]:
             message = f"The case '{case.id.text}' does not hold: see {', '.join(probe.id for probe in failed)}."
-            yield Problem(Fault.CASE_NOT_HELD, message, _REMEDIES[failed[0].threat], case.id.line)
+            yield Problem(ProblemKind.CASE_NOT_HELD, message, _REMEDIES[failed[0].threat], case.id.line)

@@ -1,4 +1,8 @@
-"""Decides a mutant's fate, and takes no test's word for it until the test has proved steady."""
+"""Decides whether a mutant is killed, without letting a flaky test count as a kill.
+
+The tests that reach the mutant run until one fails. That test kills it only if it passes several times with no mutant,
+and fails again with it. Otherwise the test is marked as flaky, and the others run without it.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from goalint.analyses.runners.copies import Copy
 from goalint.analyses.runners.model import FullRun, Runner, RunStatus, SuiteBroken
 from goalint.analyses.runners.mutant import Mutant
-from goalint.tools.review.results import Fate
+from goalint.tools.review.results import MutantFate
 
 _QUICK_SECONDS = 0.05
 _MOST_REPEATS = 5
@@ -15,12 +19,12 @@ _REPEAT_SECONDS = 1.5
 """The time that may go into repeating one test, and into a survivor's second chance."""
 
 
-class Judge:
+class MutantClassifier:
     """Shared by the workers of one suite. Making one runs the baseline."""
 
     def __init__(self, runner: Runner, command: str) -> None:
         self.flaky: set[str] = set()
-        self._steady: dict[tuple[str, ...], bool] = {}
+        self._stable: dict[tuple[str, ...], bool] = {}
         self.baseline = self._run_baseline(runner, command)
 
     def _run_baseline(self, runner: Runner, command: str) -> FullRun:
@@ -36,29 +40,29 @@ class Judge:
                 self.flaky.add(test)
         raise SuiteBroken(command, f"other tests fail on each run: {', '.join(sorted(self.flaky))}")
 
-    def fate(self, runner: Runner, copy: Copy, mutant: Mutant) -> tuple[Fate, str]:
+    def fate(self, runner: Runner, copy: Copy, mutant: Mutant) -> tuple[MutantFate, str]:
         """The mutant's fate, and the test that killed it."""
         covering = self.baseline.covering.get(mutant.number, ())
-        wanted = [*sorted(covering, key=self._promise), *self._neighbours(covering)]
+        wanted = [*sorted(covering, key=self._run_order), *self._neighbours(covering)]
         while True:
             tests = [test for test in wanted if test not in self.flaky]
             result = runner.run(mutant, self._timed(tests))
             if result.status is RunStatus.INVALID:
-                return Fate.INVALID, ""
+                return MutantFate.INVALID, ""
             if result.status is RunStatus.PASSED or not tests:
-                return Fate.SURVIVED if covering else Fate.UNCOVERED, ""
+                return MutantFate.SURVIVED if covering else MutantFate.UNCOVERED, ""
             killer = result.test if result.test in tests else tests[0]
-            for sequence in self._ways_to_run(killer, tests):
-                if self._is_steady(runner, copy, sequence) and (
+            for sequence in self._sequences_ending_in(killer, tests):
+                if self._is_stable(runner, copy, sequence) and (
                     result.status is RunStatus.TIMEOUT or self._fails_again(runner, mutant, sequence)
                 ):
-                    return Fate.TIMEOUT if result.status is RunStatus.TIMEOUT else Fate.KILLED, killer
+                    return MutantFate.TIMEOUT if result.status is RunStatus.TIMEOUT else MutantFate.KILLED, killer
             if self._needs_earlier_tests(runner, copy, killer) and wanted != list(self.baseline.seconds):
                 wanted = list(self.baseline.seconds)
             else:
                 self.flaky.add(killer)
 
-    def _ways_to_run(self, killer: str, tests: Sequence[str]) -> list[tuple[str, ...]]:
+    def _sequences_ending_in(self, killer: str, tests: Sequence[str]) -> list[tuple[str, ...]]:
         """Alone, and then after the tests that ran before it."""
         return list(dict.fromkeys([(killer,), tuple(tests[: tests.index(killer) + 1])]))
 
@@ -70,18 +74,18 @@ class Judge:
     def _needs_earlier_tests(self, runner: Runner, copy: Copy, test: str) -> bool:
         order = list(self.baseline.seconds)
         earlier = tuple(each for each in order[: order.index(test) + 1] if each not in self.flaky)
-        return not self._is_steady(runner, copy, (test,)) and self._is_steady(runner, copy, earlier)
+        return not self._is_stable(runner, copy, (test,)) and self._is_stable(runner, copy, earlier)
 
-    def _is_steady(self, runner: Runner, copy: Copy, tests: tuple[str, ...]) -> bool:
+    def _is_stable(self, runner: Runner, copy: Copy, tests: tuple[str, ...]) -> bool:
         """Whether these tests pass unmutated, time after time."""
 
         def passes() -> bool:
             timed = self._timed(tests)
             return all(runner.run(None, timed).status is RunStatus.PASSED for _ in range(_repeats(sum(timed.values()))))
 
-        if tests not in self._steady:
-            self._steady[tests] = passes() or (copy.heal() and passes())
-        return self._steady[tests]
+        if tests not in self._stable:
+            self._stable[tests] = passes() or (copy.restore() and passes())
+        return self._stable[tests]
 
     def _neighbours(self, covering: Sequence[str]) -> list[str]:
         """Code that only one test reaches may have left its result in a cache, for the next tests to check."""
@@ -95,9 +99,9 @@ class Judge:
                 spent += self.baseline.seconds[test]
         return found
 
-    def _promise(self, test: str) -> tuple[float, bool]:
+    def _run_order(self, test: str) -> tuple[float, bool]:
         """A test that has killed before is likely to again, and has been checked already."""
-        return self._slowness(test), not self._steady.get((test,))
+        return self._slowness(test), not self._stable.get((test,))
 
     def _slowness(self, test: str) -> float:
         """Quick tests keep their order, and slow ones come last."""

@@ -1,4 +1,4 @@
-"""Lays out the trees that evals run on, and runs one eval on a fresh copy of one."""
+"""Writes the trees that evals run on, and runs one eval on a fresh copy of one of them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from goalint.analyses.runners.go.toolchain import go_toolchain
 from goalint.analyses.runners.mutant import Mutant
 from goalint.analyses.runners.python.environment import find_environment
 from goalint.analyses.runners.toolchain import Toolchain
-from goalint.analyses.sandbox.jobs import Job, Limits, Result
+from goalint.analyses.sandbox.jobs import Job, JobResult, Limits
 from goalint.analyses.sandbox.sandbox import Sandbox
 from goalint.base.errors import GoalintError
 from goalint.base.patterns import matcher
@@ -26,7 +26,7 @@ from goalint.check.change import Change
 from goalint.repo.snapshot.git import detached_environment
 from goalint.repo.snapshot.trees import Memory, Snapshot
 from goalint.tools.eval_runs.grading import command_for, grade
-from goalint.tools.eval_runs.model import Answer, Attempt
+from goalint.tools.eval_runs.model import EvalRun, PredicateResult
 
 _COMMIT = (
     "-c",
@@ -41,7 +41,7 @@ _COMMIT = (
 )
 
 
-class Bench:
+class EvalRunner:
     def __init__(self, change: Change, evals: Sequence[Eval], sandbox: Sandbox, folder: Path, workers: int) -> None:
         self._change, self._sandbox, self._folder = change, sandbox, folder
         self._python = find_environment(change.head)
@@ -55,7 +55,7 @@ class Bench:
         self.missing: list[str] = []
         """The paths whose content the clone lacks."""
 
-    def lay_out(self, name: str, tree: Snapshot | None) -> Path:
+    def write_tree(self, name: str, tree: Snapshot | None) -> Path:
         """A tree, or with None an empty one, that has the head's evals in place of its own."""
         root, head = self._folder / name / "tree", self._change.head
         is_eval = matcher(self._change.policy.evals)
@@ -71,7 +71,7 @@ class Bench:
             _make_repository(root)
         return root
 
-    def attempt(self, found: Eval, tree: Path, seconds: float, mutant: Mutant | None = None) -> Attempt:
+    def run(self, found: Eval, tree: Path, seconds: float, mutant: Mutant | None = None) -> EvalRun:
         """Runs an eval's set-up and predicates in turn. Against a mutant, it stops at the first failure."""
         answers = []
         with self._copy_of(tree, mutant) as (copy, toolchain):
@@ -83,11 +83,11 @@ class Bench:
                 result = self._run(argv, copy, toolchain, seconds)
                 if not predicate.is_setup:
                     output = result.stdout.replace(str(copy.root), ".")
-                    verdict = grade(predicate.expectation, result)
-                    answers.append(Answer(predicate, verdict, result.status, output, result.seconds))
-                if mutant and Attempt(tuple(answers)).failure:
+                    graded = grade(predicate.expectation, result)
+                    answers.append(PredicateResult(predicate, graded, result.status, output, result.seconds))
+                if mutant and EvalRun(tuple(answers)).failure:
                     break
-        return Attempt(tuple(answers))
+        return EvalRun(tuple(answers))
 
     def compiles(self, tree: Path, mutant: Mutant, seconds: float) -> bool:
         if not mutant.path.endswith(".go"):
@@ -104,7 +104,7 @@ class Bench:
         files = program.files(path for path in beside if not path.endswith("_test.go"))
         return tuple(file.path for file in files if file.package == "main" and not file.named("main"))
 
-    def _run(self, argv: list[str], copy: Copy, toolchain: Toolchain, seconds: float) -> Result:
+    def _run(self, argv: list[str], copy: Copy, toolchain: Toolchain, seconds: float) -> JobResult:
         mounts = toolchain.read_only, toolchain.writable
         return self._sandbox.run(
             Job(argv, copy.jail, copy.root, *mounts, toolchain.variables, Limits(seconds=seconds), merge_output=True)
