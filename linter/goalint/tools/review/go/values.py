@@ -11,7 +11,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from goalint.engine.facts.nodes import Class, Function
+from goalint.engine.facts.nodes import Class, Function, is_anonymous
 from goalint.engine.facts.outline import unpack
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.languages.go.frontend import lower
@@ -84,7 +84,7 @@ class GoTypes:
             values = PLAIN_TYPES[declared]
             is_url = declared == "string" and re.search(r"(?i)url|uri$|endpoint", name)
             return values._replace(plain='"http://service.invalid/a"') if is_url else values
-        if depth > _DEEPEST or "·" in declared:  # That mark is in the made-up name of an anonymous struct.
+        if depth > _DEEPEST or is_anonymous(declared):
             return None
         if dependency := self._dependency(declared, name):
             return Values(dependency, real=False)
