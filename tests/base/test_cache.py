@@ -5,6 +5,8 @@ import random
 import resource
 import signal
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 from unittest import mock
@@ -12,7 +14,7 @@ from unittest import mock
 import pytest
 
 from gamed_change import CAUGHT, ended, found, gamed, started
-from goalint.base.cache import Cache, default_folder
+from goalint.base.cache import Cache
 
 MODULES = {f"src/m{number}.py": f"import os\nVALUE = os.getenv('HOME', '{number}')\n" for number in range(30)}
 
@@ -152,8 +154,16 @@ def test_a_cache_inside_the_checkout_is_no_change(repo, answer):
     ],
 )
 def test_the_folder_stays_where_the_hooks_left_their_memory(platform, variables, folder):
-    with (
-        mock.patch.dict(os.environ, {"HOME": "/home/ann", **variables}, clear=True),
-        mock.patch("sys.platform", platform),
-    ):
-        assert default_folder() == folder
+    program = f"import sys, goalint.base.cache as own; sys.platform = {platform!r}; print(own.default_folder())"
+    variables = {"HOME": "/home/ann", "PYTHONPATH": os.pathsep.join(sys.path), **variables}
+
+    assert subprocess.check_output([sys.executable, "-c", program], env=variables, text=True) == f"{folder}\n"
+
+
+def test_a_user_with_no_home_folder_gets_the_answer_and_no_folder_in_the_tree(repo, answer, monkeypatch):
+    for name in ("GOALINT_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+
+    with mock.patch("pwd.getpwuid", side_effect=KeyError):
+        assert repo.check("--staged") == answer
+    assert not (repo.path / "~").exists()

@@ -5,9 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import sqlite3
-import sys
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 MAX_BYTES = 512 * 1024 * 1024
@@ -18,14 +17,15 @@ _SOLVER_CODE = ("base", "formats", "engine", "languages", "analyses/env", "analy
 
 
 def default_folder() -> str:
-    """Where goalint keeps its cache, and the hooks their memory.
-
-    `platformdirs` gives the same answer, but importing it adds 6% to a warm `check --staged`.
-    """
+    """Where goalint keeps its cache, and the hooks their memory."""
     if chosen := os.environ.get("GOALINT_CACHE_DIR"):
         return chosen
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "goalint")
+    from platformdirs import user_cache_dir
+
+    try:
+        return user_cache_dir("goalint", appauthor=False)
+    except RuntimeError as error:
+        raise OSError("there is no home folder to keep goalint's files in; set GOALINT_CACHE_DIR") from error
 
 
 def create_folder(folder: str) -> None:
@@ -59,23 +59,27 @@ def _stamp(folder: str) -> bytes:
 
 
 class Cache:
-    """Stores bytes by kind and key. With no folder it is switched off, and every look-up misses."""
+    """Stores bytes by kind and key. With no folder it is switched off, and every look-up misses.
 
-    def __init__(self, folder: str | None, max_bytes: int = MAX_BYTES) -> None:
-        self._path = os.path.join(folder, "cache.sqlite3") if folder else None
+    The folder may be given as a function, which a run that needs no entry never calls.
+    """
+
+    def __init__(self, folder: str | Callable[[], str] | None, max_bytes: int = MAX_BYTES) -> None:
+        self._folder = folder
+        self._path: str | None = None
         self._max_bytes = max_bytes
         self._connection: sqlite3.Connection | None = None
 
     @property
     def enabled(self) -> bool:
-        return self._path is not None
+        return bool(self._folder)
 
     def get(self, kind: str, key: str) -> bytes | None:
         return self.get_many(kind, [key]).get(key)
 
     def get_many(self, kind: str, keys: Iterable[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
-        if self._path is None:
+        if not self._folder:
             return found
         prefix = f"{_engine_version(kind)} {kind} "
         names = [prefix + key for key in keys]
@@ -94,7 +98,7 @@ class Cache:
         self.put_many(kind, {key: data})
 
     def put_many(self, kind: str, entries: Mapping[str, bytes]) -> None:
-        if self._path is None or not entries:
+        if not self._folder or not entries:
             return
         named = ((f"{_engine_version(kind)} {kind} {key}", data) for key, data in entries.items())
         try:
@@ -120,9 +124,10 @@ class Cache:
 
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
-            path = self._path or ""
-            create_folder(os.path.dirname(path))
-            self._connection = sqlite3.connect(path, timeout=2)
+            folder = self._folder() if callable(self._folder) else self._folder or ""
+            create_folder(folder)
+            self._path = os.path.join(folder, "cache.sqlite3")
+            self._connection = sqlite3.connect(self._path, timeout=2)
             # Each entry carries a checksum, so a crash can cost entries but cannot change an answer.
             self._connection.execute("PRAGMA synchronous = OFF")
             if not self._connection.execute("PRAGMA page_count").fetchone()[0]:
@@ -139,7 +144,7 @@ class Cache:
         if self._path and (is_corrupt or isinstance(error, UnicodeDecodeError)):
             with contextlib.suppress(OSError):
                 os.unlink(self._path)
-        self._path = None
+        self._folder = None
 
     def disown(self) -> None:
         """Makes a forked process open a connection of its own. The parent's is kept, since closing it is unsafe."""

@@ -25,7 +25,7 @@ class Request(NamedTuple):
 
 
 def open_workspace(jobs: int | None = None, cache: bool = True) -> Workspace:
-    return Workspace(Cache(default_folder() if cache else None), jobs)
+    return Workspace(Cache(default_folder if cache else None), jobs)
 
 
 def open_change(request: Request) -> Change:
