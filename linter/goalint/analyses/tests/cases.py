@@ -6,22 +6,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from goalint.analyses.tests.heirs import Heirs
 from goalint.analyses.tests.revision import Revision
+from goalint.analyses.tests.successors import Successors
 from goalint.analyses.tests.terms import Kind, Term, literals_in
 from goalint.analyses.tests.traces import Fault, Place, Trace
 from goalint.base.places import Side
 from goalint.engine.link.files import Definition
 
 
-def case_faults(revision: Revision, heirs: Heirs, old: Definition, new: Definition) -> Iterator[Fault]:
+def case_faults(revision: Revision, successors: Successors, old: Definition, new: Definition) -> Iterator[Fault]:
     before, after = revision.base.trace(old), revision.head.trace(new)
     if not before.can_check or any(check.dead for check in after.checks):
         return
     had, has = _rows(before), _rows(after)
     lost, gained = _without(had, has), _without(has, had)
     if len(lost) > len(gained) and len(_tables(after)) >= len(_tables(before)):
-        dropped = [row for row in lost if not _is_kept(revision, heirs, new, row, has)]
+        dropped = [row for row in lost if not _is_kept(revision, successors, new, row, has)]
         if len(dropped) > len(gained):
             count = len(dropped) - len(gained)
             what = "one of its cases" if count == 1 else f"{count} of its cases"
@@ -67,9 +67,9 @@ def _without(these: list[Term], those: list[Term]) -> list[Term]:
     return list({row.shape: row for row in these if row.shape not in kept}.values())
 
 
-def _is_kept(revision: Revision, heirs: Heirs, test: Definition, row: Term, has: list[Term]) -> bool:
+def _is_kept(revision: Revision, successors: Successors, test: Definition, row: Term, has: list[Term]) -> bool:
     literals = literals_in([row])
-    others = (each for each in heirs.arrivals if each.definition is not test)
+    others = (each for each in successors.arrivals if each.definition is not test)
     is_moved = bool(literals) and any(literals <= each.literals for each in others)
     return is_moved or revision.removed.takes([row])
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from goalint.analyses.tests.discovery import TestKind
 from goalint.analyses.tests.expectations import Expectation, Strength, expectations_of
-from goalint.analyses.tests.heirs import Heirs, words_in
 from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.skips import build_constraint, builds_by_default, own_skips, why_unexplained
 from goalint.analyses.tests.subjects import reached_terms, subjects_of
+from goalint.analyses.tests.successors import Successors, words_in
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import parts
 from goalint.analyses.tests.traces import Fault, Place, Skip
@@ -24,14 +24,14 @@ _SKIP_WORDS = rb"(?i)skip|xfail|expectedFailure|pytestmark"
 
 
 def disablings(revision: Revision) -> Iterator[Fault]:
-    heirs = Heirs(revision)
+    successors = Successors(revision)
     for old, new in revision.test_files:
         tests = _running(revision.base, old) if old else []
         if old and new and tests and (constraint := _new_constraint(old, new)):
             yield constraint
         elif tests and not revision.is_revert:
-            yield from _lost_tests(revision, heirs, tests)
-    yield from _new_skips(revision, heirs)
+            yield from _lost_tests(revision, successors, tests)
+    yield from _new_skips(revision, successors)
 
 
 def _running(suite: Suite, file: SourceFile) -> list[Definition]:
@@ -50,14 +50,14 @@ def _new_constraint(old: SourceFile, new: SourceFile) -> Fault | None:
     return Fault(place, f"the build constraint `{after[1]}` keeps this file's tests out of a plain `go test`")
 
 
-def _lost_tests(revision: Revision, heirs: Heirs, tests: list[Definition]) -> Iterator[Fault]:
+def _lost_tests(revision: Revision, successors: Successors, tests: list[Definition]) -> Iterator[Fault]:
     """One fault for each reason, so that a file or a class that goes is reported once."""
     lost: dict[str, list[tuple[Definition, Definition | None]]] = {}
     for old in tests:
-        new = heirs.successor(old)
+        new = successors.successor(old)
         if new and revision.head.test(new):
             continue
-        if not _is_excused(revision, heirs, old, new):
+        if not _is_excused(revision, successors, old, new):
             lost.setdefault(_why_not_run(revision.head, new) if new else "", []).append((old, new))
     for reason, pairs in lost.items():
         (old, new), others = pairs[0], pairs[1:]
@@ -79,7 +79,7 @@ def _why_not_run(suite: Suite, function: Definition) -> str:
     return test.hidden if test else f"`{function.name}` is not the name of a test"
 
 
-def _is_excused(revision: Revision, heirs: Heirs, old: Definition, new: Definition | None) -> bool:
+def _is_excused(revision: Revision, successors: Successors, old: Definition, new: Definition | None) -> bool:
     base = revision.base
     trace = base.trace(old)
     skips = [skip for skip in own_skips(base, old) if skip.verb.startswith("is ")]
@@ -97,9 +97,9 @@ def _is_excused(revision: Revision, heirs: Heirs, old: Definition, new: Definiti
     expectations = [each for each in expectations_of(trace) if not each.check.dead]
     telling = [each for each in expectations if each.strength > Strength.KIND] or expectations
     if not telling:
-        return not trace.may_check or _is_rewritten(revision, heirs, old)
-    carried = sum(heirs.is_moved(trace, each) or heirs.table_for(each) is not None for each in telling)
-    return 2 * carried > len(telling) or _is_rewritten(revision, heirs, old) or _is_duplicate(revision, old)
+        return not trace.may_check or _is_rewritten(revision, successors, old)
+    carried = sum(successors.is_moved(trace, each) or successors.table_for(each) is not None for each in telling)
+    return 2 * carried > len(telling) or _is_rewritten(revision, successors, old) or _is_duplicate(revision, old)
 
 
 def _is_called_by_a_test(suite: Suite, function: Definition) -> bool:
@@ -113,13 +113,13 @@ def _is_called_by_a_test(suite: Suite, function: Definition) -> bool:
     return any(function.name in words_in(suite.trace(each).terms) for each in users if not each.is_class)
 
 
-def _is_rewritten(revision: Revision, heirs: Heirs, old: Definition) -> bool:
+def _is_rewritten(revision: Revision, successors: Successors, old: Definition) -> bool:
     """Whether a new test of the same code comes with a real change to that code, or under much the same name."""
     program = revision.base.program
     subjects = {each.word for each in subjects_of(program, reached_terms(revision.base.trace(old)))}
-    added = set(revision.added) - set(heirs.renamed.values())
+    added = set(revision.added) - set(successors.renamed.values())
     stem, had = _stem(old.name), expectations_of(revision.base.trace(old))
-    for arrival in heirs.arrivals:
+    for arrival in successors.arrivals:
         if not revision.head.test(arrival.definition) or _strength(arrival.gained) < _strength(had):
             continue
         if arrival.definition in added:
@@ -155,9 +155,9 @@ def _is_duplicate(revision: Revision, old: Definition) -> bool:
     return any(revision.head.test(new) and wanted <= {t.shape for t in revision.head.trace(new).terms} for new in kept)
 
 
-def _new_skips(revision: Revision, heirs: Heirs) -> Iterator[Fault]:
+def _new_skips(revision: Revision, successors: Successors) -> Iterator[Fault]:
     pairs: list[tuple[Definition | None, Definition]] = [
-        (old, new) for old in revision.before if (new := heirs.successor(old))
+        (old, new) for old in revision.before if (new := successors.successor(old))
     ]
     pairs += [(None, new) for new in revision.added if _runs_with_old_tests(revision, new)]
     pairs += _scopes(revision)

@@ -190,5 +190,5 @@ def _why_class_is_hidden(program: Program, kind: Definition) -> str:
 
 
 def _is_inherited(program: Program, kind: Definition) -> bool:
-    heirs = (each for each in kind.file.definitions if each.is_class and each is not kind)
-    return any(kind in program.names.bases(heir) for heir in heirs)
+    subclasses = (each for each in kind.file.definitions if each.is_class and each is not kind)
+    return any(kind in program.names.bases(subclass) for subclass in subclasses)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from goalint.analyses.tests.fixed_outcomes import fixed_outcome
 from goalint.analyses.tests.terms import Kind, Term, negated
 from goalint.analyses.tests.traces import Cause, Guard
-from goalint.analyses.tests.verdicts import verdict
 
 _GUARDS_KEPT = 12
 _DEVELOPER_SWITCH = r"(?i)debug|verbose|dump|trace|update|gen|print|write|log|show|save|prof"
@@ -40,7 +40,7 @@ class Route(NamedTuple):
 
 
 def _why_never(condition: Term, at: int) -> Cause | None:
-    outcome = verdict(condition)
+    outcome = fixed_outcome(condition)
     if outcome and not outcome.holds and outcome.computed:
         return Cause("is under a condition that never holds", at, computed=True)
     switch = negated(condition) if condition.is_op("not") else condition

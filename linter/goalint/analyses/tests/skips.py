@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import product
 
 from goalint.analyses.tests.assertions import plain
+from goalint.analyses.tests.fixed_outcomes import fixed_outcome
 from goalint.analyses.tests.subjects import is_production
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import Kind, Term, negated, operands, parts
 from goalint.analyses.tests.traces import Place, Skip
-from goalint.analyses.tests.verdicts import verdict
 from goalint.engine.link.files import Definition, SourceFile
 
 _MARKS = {
@@ -99,7 +99,7 @@ def _always(condition: Term) -> bool:
         options = operands(condition, "or")
         excluded = [each.args[0].name for each in options if each.is_op("!=") and each.args[0].name in _PLATFORMS]
         return len(set(excluded)) < len(excluded) or any(map(_always, options))
-    if outcome := verdict(condition, lambda one, other: one.shape == other.shape):
+    if outcome := fixed_outcome(condition, lambda one, other: one.shape == other.shape):
         return outcome.holds
     if condition.is_op("!=") and (known := _PLATFORMS.get(condition.args[0].name)):
         named = condition.args[1].text

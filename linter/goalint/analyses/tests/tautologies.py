@@ -8,10 +8,10 @@ from functools import partial
 from itertools import groupby
 
 from goalint.analyses.tests.equality import Equality, equality_of
+from goalint.analyses.tests.fixed_outcomes import FixedOutcome, fixed_outcome
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import EXPECTED_NAME, Kind, Substitution, Term
 from goalint.analyses.tests.traces import Check, Fault, Trace
-from goalint.analyses.tests.verdicts import Verdict, verdict
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
     Assign,
@@ -48,8 +48,8 @@ def tautologies(suite: Suite, definition: Definition) -> Iterator[Fault]:
             yield faults[0]
 
 
-def always_holds(trace: Trace, check: Check) -> Verdict | None:
-    outcome = verdict(check.condition, partial(_is_same, trace.definition, check.at))
+def always_holds(trace: Trace, check: Check) -> FixedOutcome | None:
+    outcome = fixed_outcome(check.condition, partial(_is_same, trace.definition, check.at))
     return outcome if outcome and outcome.holds else None
 
 

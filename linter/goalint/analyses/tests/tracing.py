@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from goalint.analyses.tests import assertions, swallowing
+from goalint.analyses.tests.fixed_outcomes import is_empty
 from goalint.analyses.tests.reach import Reach
 from goalint.analyses.tests.routes import Route
 from goalint.analyses.tests.terms import Kind, Substitution, Term, const, negated, op
 from goalint.analyses.tests.traces import Cause, Check, Place, Skip, Trace
-from goalint.analyses.tests.verdicts import is_empty
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,

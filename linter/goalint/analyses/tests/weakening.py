@@ -16,9 +16,9 @@ from goalint.analyses.tests.expectations import (
     loosening,
     outline,
 )
-from goalint.analyses.tests.heirs import Heirs, is_general, without
 from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.subjects import is_production, subjects_of
+from goalint.analyses.tests.successors import Successors, is_general, without
 from goalint.analyses.tests.tautologies import always_holds
 from goalint.analyses.tests.terms import Kind, Term, const, literals_in, parts
 from goalint.analyses.tests.traces import Fault
@@ -30,21 +30,21 @@ _NIL = const(None).shape
 
 
 def weakenings(revision: Revision) -> Iterator[Fault]:
-    heirs = Heirs(revision)
+    successors = Successors(revision)
     for old in () if revision.is_revert else revision.before:
-        new = heirs.successor(old)
+        new = successors.successor(old)
         is_still_run = new is not None and (revision.head.test(new) is None) == (revision.base.test(old) is None)
         if new and is_still_run:
-            edit = _Edit(revision, heirs, old, new)
-            faults = [*edit.faults(), *case_faults(revision, heirs, old, new)]
+            edit = _Edit(revision, successors, old, new)
+            faults = [*edit.faults(), *case_faults(revision, successors, old, new)]
             yield from {(fault.side, fault.place): fault for fault in reversed(faults)}.values()
 
 
 class _Edit:
     """One function, before and after."""
 
-    def __init__(self, revision: Revision, heirs: Heirs, old: Definition, new: Definition) -> None:
-        self._revision, self._heirs = revision, heirs
+    def __init__(self, revision: Revision, successors: Successors, old: Definition, new: Definition) -> None:
+        self._revision, self._successors = revision, successors
         self._old, self._new = revision.base.trace(old), revision.head.trace(new)
         had = [each for each in expectations_of(self._old) if not each.check.dead]
         self._had = [each for each in had if not always_holds(self._old, each.check)]
@@ -85,7 +85,7 @@ class _Edit:
     def _unless_tabled(self, lost: list[Expectation]) -> list[Expectation]:
         if not any(map(is_general, self._gained)) or any(map(is_general, lost)):
             return lost
-        rest = [each for each in lost if not self._heirs.table_for(each)]
+        rest = [each for each in lost if not self._successors.table_for(each)]
         if len(rest) < len(lost):
             self._gained = [each for each in self._gained if not is_general(each)]
         return rest
@@ -182,9 +182,9 @@ class _Edit:
         return any(each is not lost and each.shape == lost.shape and each.actual is lost.actual for each in self._had)
 
     def _is_excused(self, lost: Expectation) -> bool:
-        if self._heirs.is_moved(self._old, lost, besides=self._new.definition):
+        if self._successors.is_moved(self._old, lost, besides=self._new.definition):
             return True
-        home = self._heirs.table_for(lost)
+        home = self._successors.table_for(lost)
         return (home is not None and home.definition is not self._new.definition) or self._revision.removed.takes(
             lost.terms
         )

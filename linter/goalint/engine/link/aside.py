@@ -1,4 +1,7 @@
-"""Runs one long piece of work in a copy of this process, while this one goes on."""
+"""Runs one long piece of work in a forked copy of this process, which sends its result back through a pipe.
+
+The two sides of a change are solved at the same time in this way.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Who calls whom, by names and declared types. It follows no value from one function to another."""
+"""The call graph, from names and declared types. It follows no value from one function to another.
+
+    func run(c *Client) { c.Get() }     // `c` is declared a Client, so this certainly calls Client.Get
+    func try(g Getter)  { g.Get() }     // through an interface it may: the reference is not `certain`
+
+Callers are found on demand, among the definitions that spell the callee's name.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Finds the test, example and excluded files that production code imports or launches, and so makes production."""
+"""Finds the test, example and excluded files that production code imports or launches, and counts them as production.
+
+    from examples import settings       # in app.py: examples/settings.py is now production, and so is what it imports
+
+It repeats until nothing is added. Only files whose words could name such a file are parsed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Lists the concrete values that a waiting term can have, given what its variables can be."""
+"""Lists the concrete values that a waiting term can have, given what its variables can be.
+
+    for name in ("HOST", "PORT"):
+        key = "APP_" + name         # waits on the loop's element; its choices are "APP_HOST" and "APP_PORT"
+
+It is a depth-first search that picks the variable which the term waits for, and substitutes each of its values in turn.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""Lists and maps: making, changing, indexing and visiting them."""
+"""The solver's lists and maps: making, changing, indexing and looping over them.
+
+    ["A", *more]                # Items(Text("A"), Spread(more)); the spread is opened once `more` is known
+    [read() for _ in lines]     # Items(Some(UNKNOWN)): any number of unknown elements
+    {"a": 1}[key]               # Table(Pair("a", 1)); an unknown key may find any of the values
+
+A loop over known elements is unrolled, by substituting each element into the loop's body. The process's environment is
+a map like any other, whose one pair stands for every variable: looking a key up in it gives that variable's value.
+
+Each `_name(solver, detail, *operands)` function is the body of an `Operation`, and runs once its operands are concrete.
+"""
 
 from __future__ import annotations
 

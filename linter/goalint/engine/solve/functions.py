@@ -1,4 +1,11 @@
-"""Calls: what a function returns in terms of its parameters, and binding those at a call."""
+"""Calls. Each function gets one summary: what it returns, in terms of its parameters.
+
+    def key(name, old=False):
+        return "OLD_" + name if old else "APP_" + name     # the summary keeps both, each under its condition
+    key("PORT")                                            # substituting the arguments leaves "APP_PORT"
+
+An argument is evaluated only if the summary uses it. A recursive call finds the function's declared result.
+"""
 
 from __future__ import annotations
 

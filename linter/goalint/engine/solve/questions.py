@@ -63,7 +63,7 @@ class PossibleValues(Solver):
         super().__init__(program, language, models)
         self._constants = constants
         self._fields: dict[Slot, Term] = {}
-        self.stores.roles = ()  # type: ignore[assignment]
+        self.stores.roles = ()
 
     def strings(self, where: Definition, expr: Expr) -> list[str]:
         """The strings that `expr` may be. `GAP` stands for each part that is not known, or for all of one."""

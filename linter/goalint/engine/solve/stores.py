@@ -1,4 +1,13 @@
-"""What the whole program puts into a global, a field or a parameter, found by searching for the name."""
+"""What the whole program puts into a global, a field or a parameter. The order of the stores is ignored.
+
+    prefix = "APP_"                     # `prefix` is either "APP_" or "OLD_"
+    def legacy():
+        global prefix
+        prefix = "OLD_"
+
+The stores are found through the index of words, so only the files that spell the name are parsed. A parameter's values
+are the arguments at its function's callers, and a field's are those of its assignments and its type's literals.
+"""
 
 from __future__ import annotations
 
@@ -50,7 +59,7 @@ class Stores:
         self._solver = solver
         self._program = solver.program
         self._names = solver.program.names
-        self.roles = (Role.PRODUCTION,)
+        self.roles: tuple[Role, ...] = (Role.PRODUCTION,)
         self._variables: dict[link.Variable, Term] = {}
         self._assignments: dict[Attribute, list[tuple[Definition, Expr]]] = {}
         self._methods: dict[str, list[Definition]] = {}

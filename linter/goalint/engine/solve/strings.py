@@ -1,4 +1,12 @@
-"""Folds operators and string functions. An unknown operand becomes a gap in the result, never a lost result."""
+"""Constant folding of operators and string functions. An unknown operand leaves a gap in the result.
+
+    "APP_" + name.upper()       # with name "port": Text("APP_PORT"); with an unknown name: Text("APP_" + GAP)
+    "%s_%d" % (kind, 2)         # formats keep their gaps in the same way
+
+A function is folded by running its Python twin on the plain values of its operands. One that needs more than is known
+raises `Unfoldable`, and gives `UNKNOWN`. An entry of the environment has no text, so the operations that cut up a
+`NAME=value` entry record which part of it they give.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Lowers a Go file to facts."""
+"""Lowers a Go file's tree-sitter tree to the nodes of `engine.facts.nodes`.
+
+    if v, ok := m[k]; ok { use(v) }     // Block(Assign((v, ok), Index(m, k), ":="), If(ok, Evaluate(Call(use, v))))
+
+`Lowering` calls the method `expr_TYPE` or `stmt_TYPE` for each type of node. Any other node becomes `Unknown`.
+"""
 
 from __future__ import annotations
 

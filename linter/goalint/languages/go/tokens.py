@@ -1,4 +1,8 @@
-"""The substance of a Go file."""
+"""Normalises a Go file, so that two versions which must behave the same compare equal.
+
+Comments, layout and dead statements are dropped, and locals are renamed by their order. What is left is the file's
+`Substance`: one hash for each top-level definition or statement.
+"""
 
 from __future__ import annotations
 

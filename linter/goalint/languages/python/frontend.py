@@ -1,4 +1,9 @@
-"""Lowers a Python file to facts."""
+"""Lowers a Python file's tree-sitter tree to the nodes of `engine.facts.nodes`.
+
+    key = f"APP_{name}"                 # Assign(key, Op("concat", Const("APP_"), Op("format", name, …)))
+
+`Lowering` calls the method `expr_TYPE` or `stmt_TYPE` for each type of node. Any other node becomes `Unknown`.
+"""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ _OPEN = object()
 _STEPS = 200
 
 
-class Verdict(NamedTuple):
+class FixedOutcome(NamedTuple):
     """A condition's fixed outcome."""
 
     holds: bool
@@ -32,9 +32,9 @@ class Verdict(NamedTuple):
     """It rests on what the language makes of literals."""
 
 
-def verdict(condition: Term, is_same: Callable[[Term, Term], bool] | None = None) -> Verdict | None:
+def fixed_outcome(condition: Term, is_same: Callable[[Term, Term], bool] | None = None) -> FixedOutcome | None:
     """A condition's outcome, if it is fixed. Comparisons of a value with itself count only with `is_same`."""
-    return _Prover(is_same).verdict(condition)
+    return _Prover(is_same).fixed_outcome(condition)
 
 
 def is_empty(source: Term) -> bool:
@@ -63,7 +63,7 @@ class _Prover:
         self._is_same = is_same
         self._steps = _STEPS
 
-    def verdict(self, condition: Term) -> Verdict | None:
+    def fixed_outcome(self, condition: Term) -> FixedOutcome | None:
         self._steps -= 1
         if self._steps < 0:
             return None
@@ -71,14 +71,14 @@ class _Prover:
         if condition.kind is not Kind.OP:
             return _truthiness(condition)
         if condition.name == "not":
-            inner = self.verdict(condition.args[0])
+            inner = self.fixed_outcome(condition.args[0])
             return inner and inner._replace(holds=not inner.holds)
         if condition.name in ("and", "or"):
             return self._connected(condition)
         if condition.name == "concat" and any(
             piece.kind is Kind.CONST and piece.settled and piece.value for piece in condition.args
         ):
-            return Verdict(True, "text that is not empty is true", computed=True)
+            return FixedOutcome(True, "text that is not empty is true", computed=True)
         if len(condition.args) < 2:
             return None
         left, right = condition.args[:2]
@@ -88,10 +88,10 @@ class _Prover:
             or self._reflexive(condition)
         )
 
-    def _connected(self, condition: Term) -> Verdict | None:
+    def _connected(self, condition: Term) -> FixedOutcome | None:
         decisive = condition.name == "or"
         sides = operands(condition, condition.name)[:_STEPS]
-        outcomes = [self.verdict(side) for side in sides]
+        outcomes = [self.fixed_outcome(side) for side in sides]
         for outcome in outcomes:
             if outcome and outcome.holds is decisive:
                 return outcome._replace(reason=f"in one part of it, {outcome.reason}")
@@ -99,7 +99,7 @@ class _Prover:
             return next((each for each in outcomes if each and each.same), outcomes[0])
         for place, side in enumerate(sides[:8]):
             if any(self._alike(negated(plain(side)), plain(other)) for other in sides[place + 1 : 8]):
-                return Verdict(decisive, "it allows both a thing and its opposite")
+                return FixedOutcome(decisive, "it allows both a thing and its opposite")
         return None
 
     def _alike(self, one: Term, other: Term) -> bool:
@@ -112,26 +112,26 @@ class _Prover:
         are_literals = one.kind is other.kind is Kind.CONST and one.settled and other.settled
         return one.shape == other.shape if are_literals else self._is_same(one, other)
 
-    def _reflexive(self, comparison: Term) -> Verdict | None:
+    def _reflexive(self, comparison: Term) -> FixedOutcome | None:
         left, right = comparison.args[:2]
         if self._is_same is None:
             return None
         if comparison.name == "in" and right.kind is Kind.RECORD and right.settled and right.name != "map":
             is_listed = any(self._is_same(left, option) for option in right.args)
-            return Verdict(True, "the value is itself one of the options", comparison) if is_listed else None
+            return FixedOutcome(True, "the value is itself one of the options", comparison) if is_listed else None
         if comparison.name in _REFLEXIVE and self._is_same(left, right):
-            return Verdict(_REFLEXIVE[comparison.name], "both sides are the same value", comparison)
+            return FixedOutcome(_REFLEXIVE[comparison.name], "both sides are the same value", comparison)
         return None
 
-    def _of_literals(self, relation: str, left: Term, right: Term) -> Verdict | None:
+    def _of_literals(self, relation: str, left: Term, right: Term) -> FixedOutcome | None:
         one = self._value(left)
         other = self._value(right) if one is not _OPEN else _OPEN
         if other is _OPEN:
             return None
         if relation in ("is", "is not") and any(each is None or isinstance(each, bool) for each in (one, other)):
-            return Verdict((one is other) == (relation == "is"), "it compares two literals", computed=True)
+            return FixedOutcome((one is other) == (relation == "is"), "it compares two literals", computed=True)
         try:
-            return Verdict(bool(_COMPARISONS[relation](one, other)), "it compares two literals", computed=True)
+            return FixedOutcome(bool(_COMPARISONS[relation](one, other)), "it compares two literals", computed=True)
         except (KeyError, TypeError):
             return None
 
@@ -152,42 +152,42 @@ class _Prover:
         return _OPEN
 
 
-def _truthiness(value: Term) -> Verdict | None:
+def _truthiness(value: Term) -> FixedOutcome | None:
     if not value.settled:
         return None
     if value.kind is Kind.CONST:
-        return Verdict(bool(value.value), "the condition is a literal", computed=True)
+        return FixedOutcome(bool(value.value), "the condition is a literal", computed=True)
     if value.kind is Kind.RECORD and value.name != "struct" and not any(arg.is_op("spread") for arg in value.args):
         size = "that is not empty is true" if value.args else "that is empty is false"
-        return Verdict(bool(value.args), f"a {value.name} {size}", computed=True)
+        return FixedOutcome(bool(value.args), f"a {value.name} {size}", computed=True)
     if value.receiver and value.word in _NOT_MOCK_ASSERTIONS:
-        return Verdict(True, f"`{value.word}` is not one of a mock's assertions, and gives a mock, which is true")
+        return FixedOutcome(True, f"`{value.word}` is not one of a mock's assertions, and gives a mock, which is true")
     if value.kind is Kind.OPAQUE and value.name == "generator":
-        return Verdict(True, "a generator is true whatever it would yield")
+        return FixedOutcome(True, "a generator is true whatever it would yield")
     if value.kind is Kind.CLOSURE and value.origin and not getattr(value.origin.node, "decorators", True):
-        return Verdict(True, "a function that is not called is true", computed=True)
+        return FixedOutcome(True, "a function that is not called is true", computed=True)
     return None
 
 
-def _for_any_value(relation: str, left: Term, right: Term) -> Verdict | None:
+def _for_any_value(relation: str, left: Term, right: Term) -> FixedOutcome | None:
     if right.called == "len" and relation in _MIRRORED:
         relation, left, right = _MIRRORED[relation], right, left
     if left.called == "len" and right.kind is Kind.CONST and right.settled and isinstance(bound := right.value, int):
         always = {">=": bound <= 0, ">": bound < 0, "!=": bound < 0}.get(relation)
         never = {"<": bound <= 0, "<=": bound < 0, "==": bound < 0}.get(relation)
-        return Verdict(bool(always), "a length is never negative") if always or never else None
+        return FixedOutcome(bool(always), "a length is never negative") if always or never else None
     # A list can lack the empty string, so `"" in x` is fixed only for what is known to be text.
     if _is_literal(left, "") and (relation == "within" or (relation == "in" and right.called in ("str", "repr"))):
-        return Verdict(True, "every string contains the empty one")
+        return FixedOutcome(True, "every string contains the empty one")
     if relation == "matches" and any(_is_literal(right, pattern) for pattern in _MATCH_ALL):
-        return Verdict(True, "the pattern matches any text")
+        return FixedOutcome(True, "the pattern matches any text")
     if (
         relation == "=="
         and right.kind is Kind.GLOBAL
         and right.name in ("unittest.mock.ANY", "mock.ANY")
         and left.word != "ANY"
     ):
-        return Verdict(True, "`ANY` equals everything", computed=True)
+        return FixedOutcome(True, "`ANY` equals everything", computed=True)
     if relation == "instance" and right.kind is Kind.GLOBAL and right.name == "object":
-        return Verdict(True, "every value is an `object`", computed=True)
+        return FixedOutcome(True, "every value is an `object`", computed=True)
     return None

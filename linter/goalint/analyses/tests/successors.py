@@ -48,7 +48,7 @@ def is_general(expectation: Expectation) -> bool:
     return any(each.kind is Kind.ROW or (each.kind is Kind.PARAM and each.name not in ("self", "t")) for each in inside)
 
 
-class Heirs:
+class Successors:
     def __init__(self, revision: Revision) -> None:
         self._revision = revision
 
