@@ -149,7 +149,11 @@ def test_a_host_that_is_only_a_default_or_a_start_is_not_fixed(url):
 
 @pytest.mark.parametrize(
     ("source", "expected"),
-    [("def f(a):\\n  return a == 1", False), ("def f(a):\\n  if a == 1:\\n    open(a)", True)],
+    [
+        ("def f(a):\\n  return a == B", False),
+        ("def f(a):\\n  if a != None:\\n    open(a)", False),
+        ("def f(a):\\n  if a == B:\\n    open(a)", True),
+    ],
 )
 def test_the_solver_is_imported_only_for_a_suspect(source, expected):
     program = f"import sys, in_memory; in_memory.findings('C', {{}}, {{'a.py': '{source}'}}); print(*sys.modules)"

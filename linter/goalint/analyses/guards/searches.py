@@ -56,6 +56,8 @@ def searches_in(test: Expr) -> Iterator[Search]:
         case Op(op, (Call() as call, bound)) if last_name(call) in _POSITION_CALLS:
             if (when := _FOUND_WHEN.get((op, _number(bound) or 0))) is not None:
                 yield from (Search(*pair, Matching.CONTAINS, when) for pair in _subject_and_needle(call))
+        case Op("==" | "!=", (_, Const(None | bool() | 0 | ""))):
+            pass  # `err != nil` looks for no text, and is too common to ask the solver about.
         case Op("==" | "!=" as op, (left, right)):
             yield Search(left, right, Matching.EQUALS, op == "==")
             yield Search(right, left, Matching.EQUALS, op == "==")
