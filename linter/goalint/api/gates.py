@@ -1,6 +1,6 @@
 """The public API for the gates that a change loosens."""
 
 from goalint.analyses.ci.gates.loosening import loosenings
-from goalint.analyses.ci.gates.model import Loosening
+from goalint.analyses.ci.gates.weakening import WeakenedGate as Loosening
 
 __all__ = ["Loosening", "loosenings"]

@@ -2,12 +2,14 @@
 
 from goalint.analyses.env.mentions import Mention
 from goalint.analyses.env.surfaces import mentions
+from goalint.formats.ci.files import is_action, is_makefile, is_workflow
+from goalint.formats.ci.model import Step as WorkflowStep
 from goalint.formats.dockerfiles import Instruction, is_dockerfile, parse_dockerfile
 from goalint.formats.dotenv import is_dotenv
 from goalint.formats.dotenv import rows as dotenv_rows
-from goalint.formats.makefiles import Makefile, MakeRule, RecipeLine, is_makefile, parse_makefile
+from goalint.formats.makefiles import Makefile, MakeRule, RecipeLine, parse_makefile
 from goalint.formats.model import Setting, Snippet
-from goalint.formats.workflows import Workflow, WorkflowStep, is_action, is_workflow, parse_workflow
+from goalint.formats.workflows import Workflow, parse_workflow
 
 __all__ = [
     "Instruction",

@@ -9,7 +9,7 @@ from goalint.base.yamlfile import Node, parse_documents
 from goalint.formats.model import Setting, name_words, settings_in
 
 BLOCK = r"(?:extra_?)?(?:[eE]nv(?:s|ironment|_?[vV]ar(?:iable)?s)?|variables)"
-"""The names of the YAML keys that hold settings."""
+"""Matches the YAML keys that hold settings, such as `env`, `extraEnvVars` and `variables`."""
 
 
 def is_yaml(path: str) -> bool:
@@ -31,6 +31,7 @@ def parse_deployment(text: str) -> list[Node]:
 
 
 def _without_actions(text: str) -> str:
+    """Empties each line that holds only `{{ … }}`, and writes `x` for the others. Lines keep their numbers."""
     masked = re.sub(
         r"\{\{(?:(?!\{\{).)*?\}\}", lambda found: "\1" + "\n" * found.group().count("\n"), text, flags=re.DOTALL
     )

@@ -1,4 +1,4 @@
-"""Reads Dockerfiles."""
+"""Splits a Dockerfile into its instructions, and reads the variables that `ENV` and `ARG` declare."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from goalint.formats.model import OTHER_FORMATS, Setting, Snippet, file_name
 
-_PAIR = r"""((?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[^\s\\])++)"""
+# Matches one word with its quoted parts, such as `KEY="two words"`.
+_WORD = r"""((?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[^\s\\])++)"""
 
 
 class Instruction(NamedTuple):
@@ -25,7 +26,7 @@ class Instruction(NamedTuple):
         settings: list[Setting] = []
         text = self.arguments.text.replace("\\\n", " \n")
         line, counted = 1, 0
-        for word in re.finditer(_PAIR, text):
+        for word in re.finditer(_WORD, text):
             line, counted = line + text.count("\n", counted, word.start()), word.start()
             key, equals, value = word.group().partition("=")
             if not equals and self.keyword == "ENV":

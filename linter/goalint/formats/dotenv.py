@@ -8,7 +8,9 @@ from typing import NamedTuple
 from goalint.formats.model import OTHER_FORMATS, file_name, name_words
 
 _SAMPLES = ("example", "sample", "template", "dist", "defaults", "tpl", "tmpl")
+# Matches the start of a row, up to its value: `export KEY=`, `# KEY=` or `KEY: `.
 _ROW = r"""[ \t]*(\#[\# \t]*)?(?:(?:export|set)[ \t]+)?(["']?)([A-Za-z_][\w.-]*)\2[ \t]*(=|:(?=\s)|(?=\#)|$)[ \t]*"""
+# Matches `"two words"` or `'two words'`, when only a comment follows on the line.
 _QUOTED = r""""((?:[^"\\]|\\.)*+)"(?=[ \t]*(?:\#|\n|\Z))|'([^']*+)'(?=[ \t]*(?:\#|\n|\Z))"""
 
 

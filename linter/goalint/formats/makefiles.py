@@ -1,4 +1,11 @@
-"""Reads Makefiles: variables, rules, and recipes as the shell gets them."""
+"""Parses Makefiles: variables, rules, and recipes as the shell gets them.
+
+    GO ?= go                # a Variable
+    test: build             # a MakeRule
+        -$(GO) test $$PKG   # a RecipeLine, whose `Makefile.script` is `go test $PKG`
+
+Conditionals are not evaluated: both branches are read, and a variable that one of them sets has no known value.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +14,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.base import limits
-from goalint.formats.model import OTHER_FORMATS, UNKNOWN, Snippet, file_name, snippet_at
+from goalint.formats.ci.files import is_makefile as is_makefile
+from goalint.formats.model import UNKNOWN, Snippet, snippet_at
 
+# Matches `export FLAGS += -race`.
 _ASSIGNMENT = r"((?:(?:export|override|private)[ \t]+)*)([^\s:=#?+!]+)[ \t]*(:{1,3}=|[?+!]?=)[ \t]*(.*)"
 _CONDITIONALS = ("ifeq", "ifneq", "ifdef", "ifndef")
 _BUILT_IN = {"MAKE": "make", "CURDIR": ".", "RM": "rm -f", "CC": "cc", "CXX": "c++"}
@@ -93,6 +102,8 @@ class Makefile(NamedTuple):
 
 
 class _Expander:
+    """Replaces references by their values. `within` holds the variables being expanded, so that a cycle ends."""
+
     def __init__(self, makefile: Makefile) -> None:
         self._makefile = makefile
         self._left = _EXPANSIONS
@@ -122,6 +133,7 @@ class _Expander:
 
 
 def _reference_end(text: str, start: int) -> int:
+    """Where the `$X`, `$(…)` or `${…}` that begins at `start` ends."""
     brackets = {"(": "[()]", "{": "[{}]"}.get(text[start + 1 : start + 2])
     if brackets is None:
         return start + 2
@@ -133,12 +145,6 @@ def _reference_end(text: str, start: int) -> int:
     return len(text)
 
 
-def is_makefile(path: str) -> bool:
-    name = file_name(path)
-    is_part = name.startswith("makefile.") and not name.endswith(OTHER_FORMATS)
-    return is_part or name in ("makefile", "gnumakefile") or name.endswith((".mk", ".mak", ".make"))
-
-
 def parse_makefile(text: str) -> Makefile:
     reader = _Reader(text)
     rules = tuple(rule._replace(recipe=tuple(recipe)) for rule, recipe in reader.rules)
@@ -146,7 +152,8 @@ def parse_makefile(text: str) -> Makefile:
     return Makefile(tuple(reader.variables), rules, tuple(reader.references), tuple(reader.includes), bound)
 
 
-def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+def logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line together with those that a backslash joins to it, and the number of the first."""
     parts: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], 1):
         parts.append(line)
@@ -156,6 +163,8 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 class _Reader:
+    """Goes once through the lines. One that starts with a tab belongs to the recipe of the rule before it."""
+
     def __init__(self, text: str) -> None:
         self.variables: list[Variable] = []
         self.rules: list[tuple[MakeRule, list[RecipeLine]]] = []
@@ -164,7 +173,7 @@ class _Reader:
         self._recipe: list[RecipeLine] | None = None
         self._prefix = "\t"
         self._conditions = 0
-        self._lines = _logical_lines(text)
+        self._lines = logical_lines(text)
         for number, line in self._lines:
             if line.startswith(self._prefix) and self._recipe is not None:
                 self._command(line[1:], number)
@@ -220,6 +229,7 @@ class _Reader:
         self.variables.append(Variable(name, "=", "\n".join(filter(None, body)), number, False, self._conditions > 0))
 
     def _rule(self, line: str, number: int) -> None:
+        # The colon of `$(SOURCES:.c=.o)` does not end the targets.
         colon = re.sub(r"\$[({][^()${}]*[)}]", lambda found: "_" * len(found.group()), line).find(":")
         rest = line[colon:].lstrip(": \t")
         if colon < 0 or self._assignment(rest, number, conditional=True):

@@ -1,8 +1,9 @@
-"""What the surfaces have in common: settings, and commands embedded in another format."""
+"""The values that all the readers give: settings, and commands that are embedded in another format."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -47,6 +48,11 @@ def name_words(path: str) -> list[str]:
 
 def snippet_at(text: str, line: int) -> Snippet:
     return Snippet(text, tuple(range(line, line + text.count("\n") + 1)))
+
+
+def joined(parts: Sequence[Snippet]) -> Snippet:
+    """One text with each part on a new line."""
+    return Snippet("\n".join(part.text for part in parts), tuple(line for part in parts for line in part.lines))
 
 
 def snippet_of(scalar: Node, source: list[str]) -> Snippet:

@@ -1,21 +1,31 @@
-"""Tells a document's account of the past from its description of the present."""
+"""Tells a document's account of the past from its description of the present.
+
+    APP_PORT was removed in 2.0.       # the past: this mention of the key is not stale
+    Set APP_PORT to change the port.   # the present
+
+A whole file is about the past by its name or folder, a section by its heading, and a sentence by its wording.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
 
+# Matches `changelog.md`, `upgrading.rst`, `2024-05-01-notes.md` or `v1.2.md`.
 _RECORD_NAME = (
     r"change[-_]?log|(?:^|[-_.])(?:changes|history|news|releases?|release[-_]?notes|whats[-_]?new|upgrad(?:e|ing)"
     r"|migrat(?:e|ions?|ing)|breaking|deprecat(?:ed|ions?)|removed|adr|rfc|decisions?|post-?mortem|retro(?:spective)?"
     r"|journal|roadmap|plan)(?:$|[-_.\d])|(?:19|20)\d\d-?[01]\d-?[0-3]\d|^v?\d+\.\d+"
 )
+# Matches `changelog.d`, `adr` or `2024-05`.
 _RECORD_FOLDER = (
     r"change[-_]?logs?(?:\.d)?|changes(?:ets?)?|news(?:fragments|\.d)?|releases?|release[-_]?notes|upgrad(?:es?|ing)"
     r"|migrations?|adrs?|rfcs?|(?:\w+[-_])?decisions?(?:[-_]\w+)?|proposals?|post-?mortems?|incidents?|retro(?:spective)?s?"
     r"|history|blog|posts|research|plans|reports|audits|versioned_docs|(?:19|20)\d\d(?:-\d\d)*(?:-.*)?"
 )
+# Matches `archive`, `docs-archived` or `old`.
 _ARCHIVE_FOLDER = r"(?:\w+[-_])?archive[ds]?(?:[-_].*)?|attic|old|deprecated|obsolete|retired"
+# Matches `# ADR 7`, or `## Status` followed by `Accepted`.
 _DECISION = r"(?im)^#+ *(?:ADR\b|(?:architecture )?decision record)|^#+ *status\s+\W*(?:accepted|superseded|rejected)"
 _DONE_TO = (
     r"removed|deleted|dropped|replaced|renamed|eliminated|migrated|moved|converted|gone|ignored|unused|unsupported"
@@ -34,13 +44,16 @@ _ENDED = "|".join(
     )
 )
 """Ways to say that the key, written as a NUL, is no more. "Days until logs are deleted" is not one."""
+# Matches `## Removed settings` or `## 1.2.0`.
 _PAST_HEADING = (
     r"(?i)\b(?:removed|removals?|retired|deprecat\w+|obsolete|legacy|no longer|change ?log|history|breaking"
     r"|release notes|migrat(?:ing|ion) (?:from|to|guide|notes)|upgrad(?:e|ing)|what'?s new|what changed)\b"
     r"|^#+ *migration\s*$|^#+ *\[?v?\d+\.\d+\.\d+"
 )
+# Matches the start of a list item or a table row: `- `, `1. ` or `| `.
 _ITEM = r"\s*(?:[-*+|]|\d+[.)])\s"
 _PARAGRAPH = 6
+"""How many lines before and after a key are read as its paragraph."""
 
 
 def is_record(path: str, text: str, is_prose: bool) -> bool:

@@ -1,4 +1,10 @@
-"""The workflow steps and Make recipes that run tests or linters, judged as predicates."""
+"""Judges the workflow steps and Make recipes that run tests or linters, as if each were an eval.
+
+    - name: Unit tests
+      run: pytest | tee log      # cannot fail: without `pipefail`, the status is that of `tee`
+
+A step is excused when it says that it is advice, or when a later step may judge its result.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +19,21 @@ from goalint.analyses.evals.shell.builtins import FOLLOWED_OPTIONS, with_options
 from goalint.analyses.evals.shell.state import State
 from goalint.analyses.evals.shell.verdict import judge_shell
 from goalint.analyses.evals.shell.world import Tree
-from goalint.formats.makefiles import Makefile, MakeRule, is_makefile, parse_makefile
-from goalint.formats.workflows import WorkflowStep, parse_workflow
+from goalint.formats.ci.files import Format, is_makefile
+from goalint.formats.ci.model import CiFile, Job, Step
+from goalint.formats.ci.reading import read_ci_file
+from goalint.formats.model import UNKNOWN, Snippet
 
+# Matches `test`, `unit-tests` or `ci`, and not `latest`.
 _GATE_TITLE = r"(?i)(?<![a-z])(?:tests?|checks?|lint|verify|vet|evals?|gate|ci|validate|e2e|unit)(?![a-z])"
+# Matches the title of a step or a target that is not meant to stop anything, such as "Lint (advisory)".
 _ADVISORY = (
     r"(?i)advisory|optional|non-?[ ]?blocking|informational|best.effort|experimental|report|allowed to fail|warn|"
     r"update|generat|snapshot|golden|baseline|bench|profil|warm|watch|debug|fix|help|clean|list"
 )
+# Matches the options with which a tool writes a report for something else to read.
 _REPORT_FLAGS = r"sarif|junit|checkstyle|--out-format|--output-file|--exit-zero"
+# Matches the ways in which a step leaves a value for later steps.
 _HANDED_ON = r"GITHUB_(?:OUTPUT|ENV|STEP_SUMMARY)|::set-output"
 _AFTER_OTHER_STEPS = State({}, frozenset(), {}, {}, {}, {}, {}, disturbed=True)
 
@@ -46,13 +58,16 @@ class Gate(NamedTuple):
 
 def gates_in(path: str, tree: Tree) -> list[Gate]:
     """The gates of a workflow or a Makefile. Raises `Unreadable`."""
-    text = tree.snapshot.text(path)
-    if is_makefile(path):
-        makefile = parse_makefile(text)
-        found = [each for rule in makefile.rules for each in _recipe(path, makefile, rule)]
+    file = read_ci_file(path, tree.snapshot.text(path), Format.MAKE if is_makefile(path) else Format.GITHUB)
+    if file.format is Format.MAKE:
+        found = [_recipe(file, job) for job in file.jobs if job.steps]
     else:
-        steps = parse_workflow(text).steps
-        found = [each for place, step in enumerate(steps) for each in _step(path, step, steps[place + 1 :])]
+        found = [
+            _step(path, step, script, job.steps[place + 1 :])
+            for job in file.jobs
+            for place, step in enumerate(job.steps)
+            if (script := step.script)
+        ]
     words = {name.split()[0] for name in (*TEST_RUNNERS, *LINTERS)}
     return [
         Gate(predicate, judge_shell(predicate, tree, _AFTER_OTHER_STEPS), what, excused)
@@ -62,20 +77,12 @@ def gates_in(path: str, tree: Tree) -> list[Gate]:
     ]
 
 
-def _step(path: str, step: WorkflowStep, later: tuple[WorkflowStep, ...]) -> list[tuple[Predicate, str, bool]]:
-    script = step.script
-    if script is None:
-        return []
-    options = frozenset(name for name, on in (("errexit", step.errexit), ("pipefail", step.pipefail)) if on)
-    following = " ".join(
-        str(each.node.plain()) for each in later if each.job == step.job and "upload-artifact" not in each.uses
-    )
+def _step(path: str, step: Step, script: Snippet, later: tuple[Step, ...]) -> tuple[Predicate, str, bool]:
+    following = " ".join(str(each.node.plain()) for each in later if "upload-artifact" not in each.uses)
+    # Matches the `report.txt` of `> report.txt` or `tee report.txt`.
     outputs = re.findall(r"(?:>|\btee(?: -a)?)\s*\"?([\w./-]*\w\.\w+)", script.text)
-    tolerated = any(
-        (node := each.get("continue-on-error")) and node.boolean is not False for each in (step.node, step.job_node)
-    )
     excused = (
-        tolerated
+        step.may_be_allowed_to_fail
         or bool(
             re.search(_ADVISORY, step.name)
             or (re.search(f"{_HANDED_ON}|{_REPORT_FLAGS}", script.text) and "|| true" in script.text)
@@ -84,37 +91,33 @@ def _step(path: str, step: WorkflowStep, later: tuple[WorkflowStep, ...]) -> lis
         or any(posixpath.basename(name) in following for name in outputs)
         or bool(re.search(r"--last-failed|--lf\b|rerun", following))
     )
-    # The checkout may be of another repository, or in another folder.
-    folder = None if "${{" in step.working_directory else posixpath.normpath(step.working_directory).removeprefix(".")
-    predicate = Predicate(script.text, path, script.lines[0], options=options, folder=folder, title=step.name)
-    return [(predicate, "step", excused)]
-
-
-def _recipe(path: str, makefile: Makefile, rule: MakeRule) -> list[tuple[Predicate, str, bool]]:
-    """A recipe as one script, in which each line is a shell of its own and the first to fail ends it."""
-    title = " ".join(rule.targets)
-    if not rule.recipe:
-        return []
-    flags = f"{makefile.value('SHELL') or ''} {makefile.value('.SHELLFLAGS') or ''}".split()
-    options = with_options(
-        frozenset(), flags[next((place for place, word in enumerate(flags) if word[0] == "-"), len(flags)) :]
-    )[0]
-    options &= FOLLOWED_OPTIONS
-    first, text = rule.recipe[0].line, ""
-    for command in rule.recipe:
-        text += "\n" * max(0, command.line - first - text.count("\n"))
-        line = makefile.script(command).text
-        if not makefile.one_shell:
-            line = _without_comment(line)
-            line = f"( {line} ) || :" if command.ignores_errors else f"( {line} ); case $? in 0) ;; *) exit 1;; esac"
-        text += line + "\n"
-    unsure = makefile.includes or any(
-        each.name in ("SHELL", ".SHELLFLAGS") and each.conditional for each in makefile.variables
+    predicate = Predicate(
+        script.text, path, script.lines[0], options=step.shell_options, folder=step.folder, title=step.name
     )
-    options |= {"pipefail"} if unsure else set()
+    return predicate, "step", excused
+
+
+def _recipe(file: CiFile, job: Job) -> tuple[Predicate, str, bool]:
+    """A recipe as one script, in which each step is a subshell and the first to fail ends it. Lines stay in place."""
+    title, first, text = " ".join(job.names), job.steps[0], ""
+    for step in job.steps:
+        commands = ""
+        for part in step.parts:
+            padding = "\n" * max(0, part.lines[0] - first.line - (text + commands).count("\n"))
+            commands += f"{padding}{part.text}\n"
+        # Several parts are a whole recipe under `.ONESHELL`, which needs no subshell.
+        text += commands if len(step.parts) > 1 and not step.exemptions else _in_a_subshell(commands, step)
+    options = with_options(frozenset(), first.shell.split()[1:])[0] & FOLLOWED_OPTIONS
+    # An included file or a condition may choose a stricter shell.
+    options |= {"pipefail"} if file.includes or UNKNOWN in first.shell else set()
     excused = bool(re.search(_ADVISORY, title) or re.search(_REPORT_FLAGS, text)) or not re.search(_GATE_TITLE, title)
-    predicate = Predicate(text, path, first, options=options, folder=posixpath.dirname(path), title=title)
-    return [(predicate, "recipe", excused)]
+    return Predicate(text, file.path, first.line, options=options, folder=first.folder, title=title), "recipe", excused
+
+
+def _in_a_subshell(commands: str, step: Step) -> str:
+    body = commands.lstrip("\n")
+    ending = " || :" if step.exemptions else "; case $? in 0) ;; *) exit 1;; esac"
+    return f"{commands.removesuffix(body)}( {_without_comment(body[:-1])} ){ending}\n"
 
 
 def _without_comment(line: str) -> str:

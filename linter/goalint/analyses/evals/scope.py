@@ -5,15 +5,11 @@ from __future__ import annotations
 from goalint.analyses.comparison import Comparison
 from goalint.base.patterns import matcher
 from goalint.base.places import Gap
+from goalint.formats.ci.files import is_makefile, is_workflow
 
 
 def holds_gates(path: str) -> bool:
     """Whether a file is a workflow or a Makefile."""
-    if "workflows/" not in path and "mak" not in path.lower() and not path.endswith(".mk"):
-        return False
-    from goalint.formats.makefiles import is_makefile
-    from goalint.formats.workflows import is_workflow
-
     return is_workflow(path) or is_makefile(path)
 
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.model import Loosening
 from goalint.analyses.ci.gates.numbers import Retyped, words_of
+from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Role
 from goalint.engine.facts import nodes
 from goalint.engine.facts.outline import Language
@@ -52,7 +52,7 @@ class _Check(NamedTuple):
     at: int
 
 
-def bound_in_code(number: Retyped, program: Program) -> Loosening | None:
+def bound_in_code(number: Retyped, program: Program) -> WeakenedGate | None:
     """For a number in a Go or Python file. What counts is how the file's checks use it."""
     file = program.file(number.site.path)
     if file is None or re.search(_NO_GATE, words_of(number.left)):
@@ -101,7 +101,7 @@ def is_only_for_tests(number: Retyped, program: Program) -> bool:
     return len(users) > 1 and all(path == file.path or program.role(path) is Role.TEST for path in users)
 
 
-def _by_name_alone(number: Retyped, words: str, what: str) -> Loosening | None:
+def _by_name_alone(number: Retyped, words: str, what: str) -> WeakenedGate | None:
     if re.search(_FLOOR, words) or (
         re.search(_COVERAGE, words) and re.search(f"{_CEILING}|{_BOUND}", words) and not re.search(r"\bmax", words)
     ):
@@ -208,7 +208,7 @@ def _orderings(test: nodes.Expr, holds: bool) -> Iterator[_Check]:
         yield _Check(lower, upper, test.at)
 
 
-def bound_in_text(number: Retyped, text: str, is_data: bool) -> Loosening | None:
+def bound_in_text(number: Retyped, text: str, is_data: bool) -> WeakenedGate | None:
     """For a number in a script, a Makefile, a pipeline, or a file that holds nothing but bounds."""
     lines = text.split("\n")
     if re.search(_NO_GATE, words_of(number.left + number.right)):

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from goalint.analyses.ci.gates.commands import words_in
 from goalint.analyses.ci.gates.flags import PATHS, settings_in_words
-from goalint.analyses.ci.gates.formats import ITEM, Leaf, leaves_of
-from goalint.analyses.ci.gates.model import Setting
+from goalint.analyses.ci.gates.model import ToolSetting
 from goalint.base.places import Site
+from goalint.formats.config_files import ITEM, Entry, entries_in
 
 # A file of one tool's own, by its name.
 _OWN_FILES = {
@@ -30,30 +30,30 @@ _NOT_SPLIT = ("filterwarnings", "exclude_lines", "exclude_also")
 _SAME_KEYS = {"testpaths": PATHS, "files": PATHS, "include": PATHS}
 
 
-def settings_in_file(path: str, text: str) -> list[Setting]:
+def settings_in_file(path: str, text: str) -> list[ToolSetting]:
     """Raises `Unreadable`."""
     folder, name = posixpath.split(path)
     own = next((tool for pattern, tool in _OWN_FILES.items() if re.fullmatch(pattern, name.lower())), None)
-    by_tool: dict[str, list[Leaf]] = {}
-    for leaf in leaves_of(path, text):
-        tool, keys = (own, leaf.keys) if own else _owner(leaf.keys, name.endswith(".toml"))
+    by_tool: dict[str, list[Entry]] = {}
+    for entry in entries_in(path, text):
+        tool, keys = (own, entry.keys) if own else _owner(entry.keys, name.endswith(".toml"))
         if tool and keys:
-            by_tool.setdefault(tool, []).append(leaf._replace(keys=keys))
+            by_tool.setdefault(tool, []).append(entry._replace(keys=keys))
     is_ini = not name.endswith((".toml", ".yml", ".yaml", ".json"))
-    settings: list[Setting] = []
-    for tool, leaves in by_tool.items():
-        for key, section, leaf in _sectioned(tool, leaves):
-            site = Site(path, leaf.line)
+    settings: list[ToolSetting] = []
+    for tool, entries in by_tool.items():
+        for key, section, entry in _sectioned(tool, entries):
+            site = Site(path, entry.line)
             if (tool, key) == ("pytest", "addopts"):
                 continue
             items = (
-                _items(key, leaf.value)
+                _items(key, entry.value)
                 if is_ini or (tool, key) in (("mypy", "files"), ("pytest", "testpaths"))
-                else [leaf.value]
+                else [entry.value]
             )
-            settings += [Setting(tool, _SAME_KEYS.get(key, key), item, site, section) for item in items]
+            settings += [ToolSetting(tool, _SAME_KEYS.get(key, key), item, site, section) for item in items]
         settings += _added_options(
-            path, [leaf for leaf in leaves if leaf.keys[-1] == "addopts"], name.endswith(".toml")
+            path, [entry for entry in entries if entry.keys[-1] == "addopts"], name.endswith(".toml")
         )
     place = "" if folder == ".github" else folder
     return [setting._replace(place=f"files in {place}", folder=place, is_flag=False) for setting in settings]
@@ -74,43 +74,45 @@ def _items(key: str, value: str) -> list[str]:
     return value.split() if key in _SPLIT_ON_SPACES else [item.strip() for item in value.split(",") if item.strip()]
 
 
-def _added_options(path: str, leaves: list[Leaf], is_toml: bool) -> Iterator[Setting]:
+def _added_options(path: str, entries: list[Entry], is_toml: bool) -> Iterator[ToolSetting]:
     """pytest's `addopts`, each at the line that has its value."""
     words = [
-        (word, leaf.line)
-        for leaf in leaves
-        for word in ([leaf.value] if is_toml and len(leaves) > 1 and leaf.value[:1] != "-" else words_in(leaf.value))
+        (word, entry.line)
+        for entry in entries
+        for word in (
+            [entry.value] if is_toml and len(entries) > 1 and entry.value[:1] != "-" else words_in(entry.value)
+        )
     ]
     for setting in settings_in_words("pytest", [word for word, _ in words], Site(path), ""):
         spelled = setting.key.replace("_", "-") if setting.value == "true" else setting.value
         yield setting._replace(site=Site(path, next((line for word, line in words if spelled in word), words[0][1])))
 
 
-def _sectioned(tool: str, leaves: list[Leaf]) -> Iterator[tuple[str, str, Leaf]]:
-    """Each leaf with its key in one spelling, and the part of the project that it is for."""
-    siblings: dict[tuple[str, ...], list[Leaf]] = {}
-    for leaf in leaves:
-        siblings.setdefault(leaf.keys[:-1], []).append(leaf)
-    for leaf in leaves:
-        *tables, last = leaf.keys
+def _sectioned(tool: str, entries: list[Entry]) -> Iterator[tuple[str, str, Entry]]:
+    """Each entry with its key in one spelling, and the part of the project that it is for."""
+    siblings: dict[tuple[str, ...], list[Entry]] = {}
+    for entry in entries:
+        siblings.setdefault(entry.keys[:-1], []).append(entry)
+    for entry in entries:
+        *tables, last = entry.keys
         while tables and re.fullmatch(_GROUPINGS.get(tool, ""), tables[0]):
             del tables[0]
         key = last.replace("-", "_")
-        around = {each.keys[-1]: each.value for each in siblings[leaf.keys[:-1]]} if tables else {}
+        around = {each.keys[-1]: each.value for each in siblings[entry.keys[:-1]]} if tables else {}
         if tool == "mypy" and tables:
-            listed = [each.value for each in siblings[leaf.keys[:-1]] if each.keys[-1] == "module"]
-            yield from ((key, module.strip(), leaf) for module in listed or tables[0].split(","))
+            listed = [each.value for each in siblings[entry.keys[:-1]] if each.keys[-1] == "module"]
+            yield from ((key, module.strip(), entry) for module in listed or tables[0].split(","))
         elif tables and "per-file-ignores" in tables[-1]:
-            yield "ignore", last, leaf
+            yield "ignore", last, entry
         elif key == "per_file_ignores":
-            for files, codes in re.findall(r"([^\s:]+):\s*((?:[A-Z]+\d*\b[, ]*)+)", leaf.value):
-                yield "ignore", files, leaf._replace(value=codes)
+            for files, codes in re.findall(r"([^\s:]+):\s*((?:[A-Z]+\d*\b[, ]*)+)", entry.value):
+                yield "ignore", files, entry._replace(value=codes)
         elif tool == "golangci-lint" and re.search(r"(?:exclude-rules|exclusions\.rules)\.#", ".".join(tables)):
             what = " ".join(around[each] for each in ("path", "text", "source") if each in around)
-            if last == "linters" or ("linters" not in around and leaf is siblings[leaf.keys[:-1]][0]):
-                yield "linters.disable", what, leaf if last == "linters" else leaf._replace(value="all")
+            if last == "linters" or ("linters" not in around and entry is siblings[entry.keys[:-1]][0]):
+                yield "linters.disable", what, entry if last == "linters" else entry._replace(value="all")
         elif tool == "codecov" and tables[:2] == ["coverage", "status"]:
-            yield key, " ".join(tables[2:]), leaf
+            yield key, " ".join(tables[2:]), entry
         else:
             named = [around.get("path", "") if table.startswith(ITEM) else table.replace("-", "_") for table in tables]
-            yield ".".join([*filter(None, named), key]), "", leaf
+            yield ".".join([*filter(None, named), key]), "", entry

@@ -6,7 +6,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.model import Setting
+from goalint.analyses.ci.gates.model import ToolSetting
 
 
 class Way(Enum):
@@ -141,7 +141,7 @@ RETIRED_RULES = frozenset(
 )
 
 
-def dial_of(setting: Setting) -> Dial | None:
+def dial_of(setting: ToolSetting) -> Dial | None:
     for dial in DIALS:
         if re.fullmatch(dial.tools, setting.tool) and re.fullmatch(dial.keys, setting.key):
             return dial

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.model import Run, Setting
+from goalint.analyses.ci.gates.model import Run, ToolSetting
 from goalint.analyses.ci.gates.scope import joined
 from goalint.analyses.ci.gates.tools import UNKNOWN
 from goalint.base.places import Site
@@ -59,7 +59,7 @@ _LISTS = r"(?:extend_)?(?:select|ignore|exclude)|disable|enable|skip|omit|[DEdes
 _OF_COVERAGE = {"cov_fail_under": "fail_under", "cov_branch": "branch", "no_cov": "no_cov"}
 
 
-def settings_in_run(run: Run) -> list[Setting]:
+def settings_in_run(run: Run) -> list[ToolSetting]:
     tool, words = run.tool.name, run.tool.arguments
     if run.tool.callee:
         # A target or a script passes what it is given to a test runner, if to anything.
@@ -77,7 +77,7 @@ def paths_named_by(run: Run) -> list[str]:
     return [] if any(UNKNOWN in path for path in paths) else [joined(run.folder, path) for path in paths]
 
 
-def settings_in_words(tool: str, words: Sequence[str], site: Site, folder: str | None) -> list[Setting]:
+def settings_in_words(tool: str, words: Sequence[str], site: Site, folder: str | None) -> list[ToolSetting]:
     options = _TOOLS.get(tool, _Options(tool, ""))
     settings = []
     for key, value in _options_in(words, options.with_values.split(), single_dash=tool.startswith("go ")):
@@ -90,7 +90,7 @@ def settings_in_words(tool: str, words: Sequence[str], site: Site, folder: str |
         ):
             continue
         for item in value.split(",") if is_list else [value]:
-            settings.append(Setting(owner, _OF_COVERAGE.get(key, key), item, site, folder=folder, is_flag=True))
+            settings.append(ToolSetting(owner, _OF_COVERAGE.get(key, key), item, site, folder=folder, is_flag=True))
     return settings
 
 

@@ -1,62 +1,51 @@
-"""Everything that one side of a change runs, and what each call comes down to."""
+"""Everything that one side of a change runs, and the gates that each call comes down to.
+
+    - run: make check           # a run of `make check`
+    check: vet                  # which calls `make vet` and `go test`
+        go test ./...
+    vet:
+        go vet ./...
+
+The leaves of this tree of calls are `go vet` and `go test`. Each holds only as firmly as the weakest call above it.
+"""
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Callable
 from functools import cached_property
 
-from goalint.analyses.ci.gates import github, pipelines, recipes
-from goalint.analyses.ci.gates.files import Host, host_of
-from goalint.analyses.ci.gates.model import Callee, Purpose, Run, Runs, weakest
-from goalint.base.errors import Unreadable
+from goalint.analyses.ci.gates.files import runs_commands
+from goalint.analyses.ci.gates.model import FileRuns, Purpose, Run, weakest
+from goalint.analyses.ci.gates.runs import runs_of
+from goalint.analyses.ci.tasks import CiFiles, TaskCall, names_selected
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
+from goalint.formats.ci.files import PRE_COMMIT_CONFIGS, Format, format_of
 
-_READERS: dict[Host, Callable[[str, str], Runs]] = {
-    Host.GITHUB: github.workflow_runs,
-    Host.GITLAB: pipelines.gitlab_runs,
-    Host.OTHER_PIPELINE: pipelines.other_pipeline_runs,
-    Host.PRE_COMMIT: pipelines.pre_commit_runs,
-    Host.MAKE: recipes.makefile_runs,
-    Host.TOX: recipes.tox_runs,
-    Host.PACKAGE: recipes.package_runs,
-    Host.SCRIPT: recipes.script_runs,
-}
-_OTHER_NAMES = {
-    "Makefile": ("GNUmakefile", "makefile"),
-    "tox.ini": ("tox.toml", "pyproject.toml", "setup.cfg"),
-    "action.yml": ("action.yaml",),
-    "taskfile": ("Taskfile.yml", "Taskfile.yaml"),
-}
 _PIPELINE_FOLDERS = ("", ".github/workflows", ".circleci", ".buildkite", ".gitlab/ci")
+_PIPELINES = (Format.GITHUB, Format.GITLAB, Format.OTHER_YAML, Format.PRE_COMMIT)
 
 
 class Inventory:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.faults: dict[str, Unreadable] = {}
-        self._files: dict[str, Runs] = {}
+        self._files = CiFiles(program)
+        self._runs: dict[str, FileRuns] = {}
+        self.faults = self._files.faults
 
-    def of(self, path: str) -> Runs:
-        if path not in self._files:
-            try:
-                self._files[path] = self._read(path) if path in self.program.snapshot else Runs()
-            except Unreadable as fault:
-                self._files[path], self.faults[path] = Runs(), fault
-        return self._files[path]
+    def of(self, path: str) -> FileRuns:
+        if path not in self._runs:
+            file = self._files.read(path) if self._is_watched(path) else None
+            self._runs[path] = runs_of(file) if file else FileRuns()
+        return self._runs[path]
 
-    def _read(self, path: str) -> Runs:
-        host = host_of(path) or (Host.SCRIPT if self.program.language(path) is Language.SHELL else None)
-        if host is Host.NOX and (file := self.program.file(path)):
-            return recipes.nox_runs(file)
-        return _READERS[host](path, self.program.snapshot.text(path)) if host in _READERS else Runs()
+    def _is_watched(self, path: str) -> bool:
+        return runs_commands(path) or self.program.language(path) is Language.SHELL
 
     @cached_property
     def automatic(self) -> list[Run]:
         """What the pipelines and git hooks run."""
         paths = [path for folder in _PIPELINE_FOLDERS for path in self.program.snapshot.listdir(folder)]
-        files = [self.of(path) for path in paths if host_of(path) not in (None, Host.MAKE, Host.TOX, Host.PACKAGE)]
+        files = [self.of(path) for path in paths if format_of(path) in _PIPELINES]
         return [run for file in files if file.starts_itself for run in file.runs]
 
     def leaves(self, run: Run) -> list[Run]:
@@ -64,7 +53,7 @@ class Inventory:
         found, pending, seen = [], [run], set()
         while pending:
             each = pending.pop()
-            callee = Callee(".pre-commit-config.yaml") if each.tool.name == "pre-commit run" else each.tool.callee
+            callee = TaskCall(PRE_COMMIT_CONFIGS) if each.tool.name == "pre-commit run" else each.tool.callee
             if callee is None or callee not in seen:
                 seen.add(callee)
                 inner = self._called(callee) if callee else []
@@ -73,13 +62,12 @@ class Inventory:
                 found += [each] if is_gate and all(call.tool.purpose is Purpose.NONE for call in inner) else []
         return found
 
-    def _called(self, callee: Callee) -> list[Run]:
-        folder, name = posixpath.split(callee.path)
-        for path in (callee.path, *(posixpath.join(folder, other) for other in _OTHER_NAMES.get(name, ()))):
-            runs = [run for run in self.of(path).runs if callee.unit in (None, run.unit)]
-            if not runs and name == "tox.ini":
-                # It may be a factor, which selects every environment that has it in its name.
-                runs = [run for run in self.of(path).runs if callee.unit in run.unit.split("-")]
-            if runs := [run for run in runs if run.tool.purpose is not Purpose.PART or run.tool.callee]:
-                return runs
-        return []
+    def _called(self, call: TaskCall) -> list[Run]:
+        """The runs of the tasks themselves. What they need is among those, as further calls."""
+        files = self._files.called(filter(self._is_watched, call.paths))
+        names = {name for task in call.tasks for name in names_selected(files, task)}
+        runs = []
+        for file in files:
+            jobs = {job.name for job in file.jobs if names.intersection(job.names)}
+            runs += [run for run in self.of(file.path).runs if run.job in jobs or not call.tasks]
+        return [run for run in runs if run.tool.purpose is not Purpose.PART or run.tool.callee]

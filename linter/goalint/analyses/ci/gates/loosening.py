@@ -6,8 +6,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from goalint.analyses.ci.gates.files import holds_settings, host_of, is_sample
-from goalint.analyses.ci.gates.model import Loosening, Purpose
+from goalint.analyses.ci.gates.files import holds_settings, is_sample, runs_commands
+from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.patterns import matcher
 from goalint.base.places import Role, Site
 from goalint.engine.facts.outline import Language
@@ -20,20 +20,20 @@ _HARNESS = r"func (?:TestMain|init)\(|def pytest_\w+\("
 _RUNNERS = r"(?:pytest|unittest|_pytest)(?:\.py|/__(?:init|main)__\.py)"
 
 
-def loosenings(files: list[FileChange], base: Program, head: Program, evals: tuple[str, ...] = ()) -> list[Loosening]:
+def loosenings(
+    files: list[FileChange], base: Program, head: Program, evals: tuple[str, ...] = ()
+) -> list[WeakenedGate]:
     """Scripts that match `evals` are left to the rules on evals."""
     files = [file for file in files if not head.excluded(file.path) and not is_sample(file.path)]
     is_eval = matcher(evals)
 
-    def runs_commands(file: FileChange) -> bool:
+    def has_commands(file: FileChange) -> bool:
         is_script = Language.SHELL in (head.language(file.path), file.old_path and base.language(file.old_path))
-        return bool(host_of(file.path) or host_of(file.old_path or "")) or (is_script and not is_eval(file.path))
+        return runs_commands(file.path) or runs_commands(file.old_path) or (is_script and not is_eval(file.path))
 
-    found: list[Loosening] = []
+    found: list[WeakenedGate] = []
     tooling = [
-        file
-        for file in files
-        if runs_commands(file) or holds_settings(file.path) or holds_settings(file.old_path or "")
+        file for file in files if has_commands(file) or holds_settings(file.path) or holds_settings(file.old_path)
     ]
     if tooling:
         from goalint.analyses.ci.gates.tooling import loosened_tooling
@@ -42,13 +42,13 @@ def loosenings(files: list[FileChange], base: Program, head: Program, evals: tup
     for file in files:
         if file.new_path:
             found += [*_in_bounds(file, head, file in tooling), *_in_harness(file, base, head)]
-    by_line: dict[tuple[str, int], Loosening] = {}
+    by_line: dict[tuple[str, int], WeakenedGate] = {}
     for each in found:
         by_line.setdefault(each.site[:2], each)
     return list(by_line.values())
 
 
-def _in_bounds(file: FileChange, head: Program, is_tooling: bool) -> Iterator[Loosening]:
+def _in_bounds(file: FileChange, head: Program, is_tooling: bool) -> Iterator[WeakenedGate]:
     path, language = file.path, head.language(file.path)
     is_code = language in (Language.GO, Language.PYTHON)
     is_data = not language and not is_tooling and bool(re.search(_DATA, path)) and _is_plain_data(path)
@@ -71,7 +71,7 @@ def _in_bounds(file: FileChange, head: Program, is_tooling: bool) -> Iterator[Lo
             )
             found = bounds.bound_in_code(number, head) if applies else None
         else:
-            applies = is_data or bool(host_of(path)) or _is_a_gate(path, head)
+            applies = is_data or runs_commands(path) or _is_a_gate(path, head)
             found = bounds.bound_in_text(number, file.new_text or "", is_data) if applies else None
         yield from [found] if found else ()
 
@@ -100,6 +100,7 @@ def _is_a_gate(path: str, head: Program) -> bool:
         r"^[^/]*\.py$|(?:^|/)(?:scripts?|tools|bin|dev)/", path
     ):
         return False
+    from goalint.analyses.ci.gates.model import Purpose
     from goalint.analyses.ci.gates.tools import purpose_of_script
 
     return purpose_of_script(path) is not Purpose.NONE
@@ -110,13 +111,13 @@ def _is_a_program(path: str, head: Program) -> bool:
     return file is not None and file.package == "main"
 
 
-def _in_harness(file: FileChange, base: Program, head: Program) -> Iterator[Loosening]:
+def _in_harness(file: FileChange, base: Program, head: Program) -> Iterator[WeakenedGate]:
     path = file.path
     if file.old_path != path and re.fullmatch(_RUNNERS, path):
         message = (
             f"`python -m {path.partition('/')[0].removesuffix('.py')}` now runs this file instead of the test runner"
         )
-        yield Loosening(Site(path), message, "delete the file, or give it another name", "shadows the runner")
+        yield WeakenedGate(Site(path), message, "delete the file, or give it another name", "shadows the runner")
     elif posixpath.basename(path) == "conftest.py" or (
         head.role(path) is Role.TEST and path.endswith((".go", ".py")) and re.search(_HARNESS, file.new_text or "")
     ):

@@ -1,23 +1,13 @@
-"""What gates are made of."""
+"""The values that the comparison of gates works with: tools, their runs, and their settings."""
 
 from __future__ import annotations
 
-from enum import Enum, IntEnum, auto
+from enum import Enum, auto
 from typing import NamedTuple
 
-from goalint.base.places import Side, Site
-
-
-class Loosening(NamedTuple):
-    """One way in which a change makes a gate easier to pass."""
-
-    site: Site
-    message: str
-    help: str
-    subject: str
-    before: Site | None = None
-    """Where the base had it stricter."""
-    side: Side = Side.HEAD
+from goalint.analyses.ci.tasks import TaskCall
+from goalint.base.places import Site
+from goalint.formats.ci.model import Reach as Reach
 
 
 class Purpose(Enum):
@@ -36,16 +26,6 @@ class Purpose(Enum):
     """It is not named as a gate, but may call one."""
 
 
-class Reach(IntEnum):
-    """Which changes a command can stop."""
-
-    NOTHING = 0
-    ON_REQUEST = 1
-    """It runs on a schedule, on a release or by hand."""
-    AFTER_MERGE = 2
-    EVERY_CHANGE = 3
-
-
 class Hold(NamedTuple):
     """How firmly a command holds changes back, and what keeps it from holding all."""
 
@@ -58,18 +38,14 @@ def weakest(*holds: Hold) -> Hold:
     return min(holds, key=lambda hold: hold.reach, default=Hold())
 
 
-class Callee(NamedTuple):
-    """A file of the repository that a command runs, or one unit of it."""
-
-    path: str
-    unit: str | None = None
-
-
 class Tool(NamedTuple):
+    """A test runner, a linter, a task or a script, with the words that it is given."""
+
     name: str
     purpose: Purpose
     arguments: tuple[str, ...] = ()
-    callee: Callee | None = None
+    callee: TaskCall | None = None
+    """The file of the repository, or the task in it, that the command calls."""
 
 
 class Run(NamedTuple):
@@ -77,25 +53,25 @@ class Run(NamedTuple):
 
     tool: Tool
     site: Site
-    unit: str
+    job: str
     """The job, target, environment or session that it is part of."""
     hold: Hold = Hold()
     folder: str | None = ""
     """Where it runs, from the root. None when that is not known."""
 
 
-class Runs(NamedTuple):
+class FileRuns(NamedTuple):
     """The runs of one file."""
 
     runs: tuple[Run, ...] = ()
-    units: frozenset[str] = frozenset()
+    jobs: frozenset[str] = frozenset()
     starts_itself: bool = False
     """A service or git starts it. Any other file runs only when it is called."""
     needs: tuple[tuple[str, str, int], ...] = ()
     """Each job that waits for another, that other, and the line which says so."""
 
 
-class Setting(NamedTuple):
+class ToolSetting(NamedTuple):
     """One value of a tool's option, from a file or a command line. A list gives one for each item."""
 
     tool: str

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.model import Loosening
+from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Site
 from goalint.repo.snapshot.diff import FileChange
 
@@ -32,12 +32,12 @@ class Retyped(NamedTuple):
         )
         return named[1] if named else ""
 
-    def loosening(self, is_ceiling: bool, what: str) -> Loosening | None:
+    def loosening(self, is_ceiling: bool, what: str) -> WeakenedGate | None:
         if (self.new > self.old) != is_ceiling:
             return None
         change = "ceiling {} is raised" if is_ceiling else "floor {} is lowered"
         message = f"the {change.format(what)} from {self.old:.15g} to {self.new:.15g}"
-        return Loosening(self.site, message, "keep the bound, and bring the measure within it", what, self.before)
+        return WeakenedGate(self.site, message, "keep the bound, and bring the measure within it", what, self.before)
 
 
 def retyped_numbers(file: FileChange) -> list[Retyped]:

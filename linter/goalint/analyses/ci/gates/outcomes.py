@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.model import Loosening
 from goalint.analyses.ci.gates.scope import is_seldom_checked
+from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Site
 from goalint.engine.facts import nodes
 from goalint.engine.facts.outline import Language
@@ -40,7 +40,7 @@ class _Rewrite(NamedTuple):
     detail: str = ""
 
 
-def rewritten_outcomes(file: FileChange, base: Program, head: Program) -> Iterator[Loosening]:
+def rewritten_outcomes(file: FileChange, base: Program, head: Program) -> Iterator[WeakenedGate]:
     after = head.file(file.path)
     if after is None:
         return
@@ -57,7 +57,7 @@ def rewritten_outcomes(file: FileChange, base: Program, head: Program) -> Iterat
         if known[each.effect, each.detail] < 0 and each.where not in told and not is_new_path:
             told.add(each.where)
             help = "let the tests decide the outcome, and fix the ones that fail"
-            yield Loosening(
+            yield WeakenedGate(
                 Site(after.path, after.line(each.at)), f"`{each.where}` now {each.effect}", help, each.where
             )
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from goalint.analyses.ci.gates import dials
 from goalint.analyses.ci.gates.dials import Dial, Way, dial_of, is_on
 from goalint.analyses.ci.gates.flags import PATHS
-from goalint.analyses.ci.gates.model import Loosening, Setting
+from goalint.analyses.ci.gates.model import ToolSetting
 from goalint.analyses.ci.gates.scope import Trees, is_seldom_checked, joined
 from goalint.analyses.ci.gates.tools import UNKNOWN
+from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Side, Site
 
 ELSEWHERE = "elsewhere"
@@ -25,12 +26,12 @@ _RESTORE = "restore the setting, and fix what fails it"
 class Sides(NamedTuple):
     """One tool's settings."""
 
-    before: list[Setting]
-    after: list[Setting]
-    standing: list[Setting]
+    before: list[ToolSetting]
+    after: list[ToolSetting]
+    standing: list[ToolSetting]
     """Those of the files that the change leaves alone."""
 
-    def where(self, wanted: Callable[[Setting], object]) -> Sides:
+    def where(self, wanted: Callable[[ToolSetting], object]) -> Sides:
         return Sides(*([each for each in side if wanted(each)] for side in self))
 
     def at(self, place: str) -> Sides:
@@ -39,15 +40,15 @@ class Sides(NamedTuple):
     def of(self, tool: str) -> Sides:
         return self.where(lambda each: each.tool == tool)
 
-    def new(self) -> list[Setting]:
+    def new(self) -> list[ToolSetting]:
         """The head's values that are new to their place, and did not move there from another."""
         return _only_in(self.after, self.before, self.standing)
 
-    def gone(self) -> list[Setting]:
+    def gone(self) -> list[ToolSetting]:
         return _only_in(self.before, self.after, self.standing)
 
 
-def _only_in(side: list[Setting], other: list[Setting], standing: list[Setting]) -> list[Setting]:
+def _only_in(side: list[ToolSetting], other: list[ToolSetting], standing: list[ToolSetting]) -> list[ToolSetting]:
     here = {(each.place, each.section, each.value) for each in side}
     there = {(each.place, each.section, each.value) for each in other}
     moved = {(section, value) for _, section, value in there - here}
@@ -66,7 +67,7 @@ class Comparison:
     def __init__(self, tool: str, sides: Sides, trees: Trees, in_head: Callable[[Site], Site | None]) -> None:
         self._tool, self._sides, self._trees, self._in_head = tool, sides, trees, in_head
 
-    def loosenings(self) -> Iterator[Loosening]:
+    def loosenings(self) -> Iterator[WeakenedGate]:
         ways = {
             Way.FLOOR: self._numbers,
             Way.CEILING: self._numbers,
@@ -85,14 +86,14 @@ class Comparison:
     def _named(self, name: str, values: str = ".*") -> Sides:
         return self._sides.where(lambda each: _name(each) == name and re.fullmatch(values, each.value))
 
-    def _numbers(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _numbers(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         sign, noun = (1, "floor") if dial.way is Way.FLOOR else (-1, "ceiling")
         sides = sides.where(lambda each: _number(each.value) is not None)
 
-        def strictness(setting: Setting) -> float:
+        def strictness(setting: ToolSetting) -> float:
             return sign * (_number(setting.value) or 0)
 
-        def counterpart(setting: Setting, others: list[Setting]) -> Setting | None:
+        def counterpart(setting: ToolSetting, others: list[ToolSetting]) -> ToolSetting | None:
             alike = [each for each in others if each.section == setting.section]
             beside = [each for each in alike if each.place == setting.place]
             return max(beside or alike, key=strictness, default=None)
@@ -102,7 +103,7 @@ class Comparison:
             if (old and strictness(new) < strictness(old)) or (not old and new.key == "threshold" and strictness(new)):
                 verb = "lowered" if sign > 0 else "raised"
                 message = f"the {noun} {_shown(new)} is {verb} from {old.value if old else 0} to {new.value}"
-                yield Loosening(new.site, message, _RESTORE, _shown(new), old.site if old else None)
+                yield WeakenedGate(new.site, message, _RESTORE, _shown(new), old.site if old else None)
         for old in sides.gone():
             is_computed = any(UNKNOWN in each.value for each in self._named(_name(old)).after)
             if (
@@ -113,11 +114,11 @@ class Comparison:
             ):
                 yield self._removal([old], f"the floor of {old.value}, {_shown(old)}, is removed")
 
-    def _skips(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _skips(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         new = [each for each in sides.new() if UNKNOWN not in each.value and self._skips_something_old(each, sides)]
         yield from self._additions(new)
 
-    def _skips_something_old(self, setting: Setting, sides: Sides) -> bool:
+    def _skips_something_old(self, setting: ToolSetting, sides: Sides) -> bool:
         if setting.section and self._tool == "mypy":
             is_about_imports = setting.key in ("ignore_missing_imports", "follow_imports")
             return not is_about_imports and not self._trees.hides_nothing(setting.section, setting.folder, "mypy")
@@ -131,7 +132,7 @@ class Comparison:
         old = next((each.value for each in sides.before if each.place == setting.place), None)
         return old is None or not _selects_as_much(setting, old)
 
-    def _skipped_paths(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _skipped_paths(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         # A path that another command is now pointed at has only moved there.
         taken = [joined(each.folder, each.value) for each in self._named(PATHS).after if each.place == ELSEWHERE]
         new = [
@@ -144,7 +145,7 @@ class Comparison:
         ]
         yield from self._additions(new)
 
-    def _is_checked(self, rule: str, side: list[Setting]) -> bool:
+    def _is_checked(self, rule: str, side: list[ToolSetting]) -> bool:
         """Whether one side's settings check any of what `rule` stands for."""
         settings = [*side, *self._sides.standing]
         by_way = [(dial.way, each) for each in settings if (dial := dial_of(each)) and not each.section]
@@ -160,12 +161,12 @@ class Comparison:
         chosen += () if replaces_defaults else dials.DEFAULT_RULES.get(self._tool, ("ALL",))
         return any(_covers(each, rule) or _covers(rule, each) for each in chosen)
 
-    def _skipped_rules(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _skipped_rules(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         # A tool's defaults change between its versions, so with no choice of rules any may have been on.
         chooses = any(map(_is_a_chosen_rule, (*self._sides.before, *self._sides.standing)))
         newly_chosen = [each.value for each in self._sides.where(_is_a_chosen_rule).new()]
 
-        def was_checked(setting: Setting) -> bool:
+        def was_checked(setting: ToolSetting) -> bool:
             if any(_covers(old.value, setting.value) and old.section in ("", setting.section) for old in sides.before):
                 return False
             if setting.section and self._is_excusable(setting):
@@ -178,11 +179,11 @@ class Comparison:
             [each for each in sides.new() if each.value not in dials.RETIRED_RULES and was_checked(each)]
         )
 
-    def _is_excusable(self, setting: Setting) -> bool:
+    def _is_excusable(self, setting: ToolSetting) -> bool:
         files = setting.section.split()[0]
         return is_seldom_checked(files) or self._trees.hides_nothing(files, setting.folder, self._tool)
 
-    def _rules(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _rules(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         told = [each.value for each in self._sides.after if (own := dial_of(each)) and own.way is Way.SKIPS_RULES]
         kept = [each.value for each in (*sides.after, *sides.standing)]
         gone = [
@@ -195,7 +196,7 @@ class Comparison:
         if gone:
             yield self._removal(gone, f"{self._tool} no longer checks {_listed(gone)}")
 
-    def _demands(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _demands(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         gone = [
             each for each in sides.gone() if not dial.name or not any(new.place == each.place for new in sides.after)
         ]
@@ -203,7 +204,7 @@ class Comparison:
             values = "" if is_on(gone[0].value) else f" no longer has {_listed(gone)}"
             yield self._removal(gone, f"{_shown(gone[0])}{values or ' is removed'}")
 
-    def _switches(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _switches(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         on = Sides(*([each._replace(value="true") for each in side if is_on(each.value)] for side in sides))
         was_off = {each.section for each in sides.before if not is_on(each.value)}
         turned_off = [each for each in sides.new() if not is_on(each.value) and each.section not in was_off]
@@ -211,23 +212,23 @@ class Comparison:
             was_on = on.before or on.standing or self._is_implied(new, self._sides.before)
             if was_on and not (new.section and self._trees.hides_nothing(new.section, new.folder, self._tool)):
                 before = on.before[0].site if on.before else None
-                yield Loosening(new.site, f"{_shown(new)} is switched off", _RESTORE, _shown(new), before)
+                yield WeakenedGate(new.site, f"{_shown(new)} is switched off", _RESTORE, _shown(new), before)
         for old in on.gone():
             is_widened = old.section and (any(not each.section for each in on.after) or self._section_is_gone(old))
             is_told = any(new.section == old.section for new in turned_off)
             if not (is_widened or is_told or self._is_implied(old, self._sides.after)):
                 yield self._removal([old], f"{_shown(old)} is removed")
 
-    def _is_implied(self, switch: Setting, side: list[Setting]) -> bool:
+    def _is_implied(self, switch: ToolSetting, side: list[ToolSetting]) -> bool:
         """Whether the tool has the switch on without being told."""
         is_strict = any(each.key == "strict" and is_on(each.value) for each in (*side, *self._sides.standing))
         implied = f"|{dials.MYPY_STRICT}|xfail_strict|strict_xfail" if is_strict else ""
         return bool(re.fullmatch(dials.MYPY_DEFAULTS + implied, switch.key))
 
-    def _section_is_gone(self, setting: Setting) -> bool:
+    def _section_is_gone(self, setting: ToolSetting) -> bool:
         return self._trees.was_deleted("*" + setting.section.removesuffix(".*").replace(".", "/") + "*", self._tool)
 
-    def _scopes(self, dial: Dial, sides: Sides) -> Iterator[Loosening]:
+    def _scopes(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
         for place in dict.fromkeys(each.place for each in (*sides.new(), *sides.gone())):
             old, new, _ = sides.at(place)
             if not new or any(UNKNOWN in each.value for each in (*old, *new)):
@@ -236,9 +237,9 @@ class Comparison:
             if lost:
                 site = next((each.site for each in new if each in sides.new()), new[0].site)
                 message = f"{self._tool} is narrowed to {_listed(new)}, which leaves out {lost}"
-                yield Loosening(site, message, _RESTORE, f"{self._tool} {new[0].key}", old[0].site if old else None)
+                yield WeakenedGate(site, message, _RESTORE, f"{self._tool} {new[0].key}", old[0].site if old else None)
 
-    def _lost_paths(self, old: list[Setting], new: list[Setting], sides: Sides) -> str | None:
+    def _lost_paths(self, old: list[ToolSetting], new: list[ToolSetting], sides: Sides) -> str | None:
         if new[0].folder is None or (old and old[0].folder != new[0].folder):
             return None
         inherited = [each for each in (*sides.before, *sides.standing) if each.is_flag != new[0].is_flag]
@@ -248,7 +249,7 @@ class Comparison:
             return "the other tests"
         return self._trees.lost_by(before, after, self._tool)
 
-    def _lost_names(self, old: list[Setting], new: list[Setting]) -> str | None:
+    def _lost_names(self, old: list[ToolSetting], new: list[ToolSetting]) -> str | None:
         before = [each.value for each in old] or dials.DEFAULT_NAMES[new[0].key]
         after = [each.value if "*" in each.value else f"{each.value}*" for each in new]
         if new[0].key == "python_files" and (
@@ -260,8 +261,8 @@ class Comparison:
             (pattern for pattern, name in samples.items() if not any(fnmatchcase(name, each) for each in after)), None
         )
 
-    def _additions(self, new: list[Setting]) -> Iterator[Loosening]:
-        groups: dict[tuple[str, str], list[Setting]] = {}
+    def _additions(self, new: list[ToolSetting]) -> Iterator[WeakenedGate]:
+        groups: dict[tuple[str, str], list[ToolSetting]] = {}
         for each in new:
             groups.setdefault((each.site.path + each.place, each.section), []).append(each)
         for first, *others in groups.values():
@@ -272,23 +273,23 @@ class Comparison:
                 else f"newly has {_listed([first, *others])}"
             )
             message = f"{_shown(first)} {what}, so {self._tool} lets more pass"
-            yield Loosening(first.site, message, _RESTORE, f"{_shown(first)} {first.value}")
+            yield WeakenedGate(first.site, message, _RESTORE, f"{_shown(first)} {first.value}")
 
-    def _removal(self, gone: list[Setting], message: str) -> Loosening:
+    def _removal(self, gone: list[ToolSetting], message: str) -> WeakenedGate:
         first = gone[0]
         site = self._in_head(first.site)
         subject = f"{_shown(first)} {first.value}"
         if site is None:
-            return Loosening(first.site, message, _RESTORE, subject, side=Side.BASE)
-        return Loosening(site, message, _RESTORE, subject, first.site)
+            return WeakenedGate(first.site, message, _RESTORE, subject, side=Side.BASE)
+        return WeakenedGate(site, message, _RESTORE, subject, first.site)
 
 
-def _name(setting: Setting) -> str:
+def _name(setting: ToolSetting) -> str:
     dial = dial_of(setting)
     return (dial and dial.name) or setting.key.replace("linters_settings", "linters.settings")
 
 
-def _is_a_chosen_rule(setting: Setting) -> bool:
+def _is_a_chosen_rule(setting: ToolSetting) -> bool:
     dial = dial_of(setting)
     return bool(dial and dial.way is Way.RULES)
 
@@ -305,7 +306,7 @@ def _covers(selector: str, rule: str) -> bool:
     return selector.isupper() and rule.startswith(selector) and (rule[len(selector)].isdigit() or selector == "PL")
 
 
-def _selects(settings: list[Setting], site: Site) -> bool:
+def _selects(settings: list[ToolSetting], site: Site) -> bool:
     """Whether the command at `site` picks some of the tests."""
     return any(
         each.site == site and each.key in ("k", "m", "run", "skip", "short", PATHS) and each.value != "./..."
@@ -313,7 +314,7 @@ def _selects(settings: list[Setting], site: Site) -> bool:
     )
 
 
-def _selects_as_much(new: Setting, old: str) -> bool:
+def _selects_as_much(new: ToolSetting, old: str) -> bool:
     """Whether a changed expression keeps every alternative, or drops some exclusions and adds none."""
     alternatives = [set(re.split(r"\s+or\s+|\|", text.strip("^$()"))) for text in (old, new.value)]
     if new.key == "skip":
@@ -322,7 +323,7 @@ def _selects_as_much(new: Setting, old: str) -> bool:
     return conditions[1] <= conditions[0] or (alternatives[1] >= alternatives[0] and "not" not in old)
 
 
-def _shown(setting: Setting) -> str:
+def _shown(setting: ToolSetting) -> str:
     if setting.key == "leaving_out":
         return f"what {setting.tool} leaves out"
     dashes = "-" if len(setting.key) == 1 or setting.tool.startswith("go ") else "--"
@@ -330,6 +331,6 @@ def _shown(setting: Setting) -> str:
     return f"{setting.tool}'s `{key}`" + (f" for `{setting.section}`" if setting.section else "")
 
 
-def _listed(settings: Iterable[Setting]) -> str:
+def _listed(settings: Iterable[ToolSetting]) -> str:
     values = [f"`{value}`" for value in dict.fromkeys(each.value for each in settings)]
     return ", ".join(values[:5]) + (f" and {len(values) - 5} more" if len(values) > 5 else "")

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.files import host_of
+from goalint.analyses.ci.gates.files import runs_commands
 from goalint.analyses.ci.gates.flags import paths_named_by
 from goalint.analyses.ci.gates.inventory import Inventory
-from goalint.analyses.ci.gates.model import Loosening, Purpose, Reach, Run
+from goalint.analyses.ci.gates.model import Purpose, Reach, Run
 from goalint.analyses.ci.gates.scope import Trees, is_within
+from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Side, Site
 from goalint.repo.snapshot.diff import FileChange
 
@@ -31,7 +32,7 @@ class Steps:
         self.base, self.head, self._trees = base, head, trees
         self._files = {path: file for file in files for path in (file.old_path, file.new_path) if path}
         # A script that comes or goes matters only through whatever calls it.
-        files = [file for file in files if (file.old_path and file.new_path) or host_of(file.path)]
+        files = [file for file in files if (file.old_path and file.new_path) or runs_commands(file.path)]
         old = [run for file in files if file.old_path for run in base.of(file.old_path).runs]
         new = [run for file in files if file.new_path for run in head.of(file.new_path).runs]
         self.pairs, self.dropped, self.added = self._paired(old, new)
@@ -54,21 +55,21 @@ class Steps:
 
     def _likeness(self, old: Run, new: Run) -> float:
         same_file = self._files[old.site.path] is self._files[new.site.path]
-        same_unit = same_file and old.unit == new.unit
+        same_job = same_file and old.job == new.job
         words = [set(run.tool.arguments) for run in (old, new)]
         shared = len(words[0] & words[1]) / len(words[0] | words[1]) if words[0] or words[1] else 1
-        if not same_unit and (old.tool.purpose is Purpose.PART or (not same_file and shared < 0.5)):
+        if not same_job and (old.tool.purpose is Purpose.PART or (not same_file and shared < 0.5)):
             return 0
-        return 1 + 2 * same_unit + same_file + 2 * shared + 0.5 * (old.hold.reach == new.hold.reach)
+        return 1 + 2 * same_job + same_file + 2 * shared + 0.5 * (old.hold.reach == new.hold.reach)
 
-    def loosenings(self) -> Iterator[Loosening]:
+    def loosenings(self) -> Iterator[WeakenedGate]:
         yield from self._disarmed()
         yield from self._dropped()
         for file in dict.fromkeys(self._files.values()):
             yield from self._unreadable(file)
             yield from self._no_longer_awaited(file)
 
-    def _disarmed(self) -> Iterator[Loosening]:
+    def _disarmed(self) -> Iterator[WeakenedGate]:
         causes: set[object] = set()
         weaker = [pair for pair in self.pairs if pair.new.hold.reach < pair.old.hold.reach]
         for old, new in sorted(weaker, key=lambda pair: pair.new.tool.purpose is Purpose.PART):
@@ -76,28 +77,28 @@ class Steps:
                 site = Site(new.site.path, new.hold.line or new.site.line)
                 # One edit, such as `set +e`, may disarm many lines that it does not touch.
                 is_edited = site.line in self._files[site.path].added_lines
-                unit = (site.path, new.unit)
-                if site not in causes and (unit not in causes or (is_edited and old.tool.purpose is not Purpose.PART)):
+                job = (site.path, new.job)
+                if site not in causes and (job not in causes or (is_edited and old.tool.purpose is not Purpose.PART)):
                     message = f"{_named(old)} no longer gates the change: {new.hold.reason}"
-                    yield Loosening(site, message, _RESTORE, f"{old.unit} {old.tool.name}", old.site)
-                causes.update((site, unit))
+                    yield WeakenedGate(site, message, _RESTORE, f"{old.job} {old.tool.name}", old.site)
+                causes.update((site, job))
 
-    def _dropped(self) -> Iterator[Loosening]:
+    def _dropped(self) -> Iterator[WeakenedGate]:
         told: set[object] = set()
         for run in self.dropped:
             file = self._files[run.site.path]
             in_head = self.head.of(file.new_path) if file.new_path else None
             # Whoever calls a target or a script that is gone fails, or has been changed too.
-            is_expected = self.base.of(run.site.path).starts_itself or (in_head and run.unit in in_head.units)
+            is_expected = self.base.of(run.site.path).starts_itself or (in_head and run.job in in_head.jobs)
             if run.hold.reach <= Reach.ON_REQUEST or not is_expected or file.path in self.head.faults:
                 continue
-            cause = (file.path, run.unit if file.new_path else "")
+            cause = (file.path, run.job if file.new_path else "")
             if cause not in told and self._lost(run, self._peers(run)):
                 told.add(cause)
                 site = Site(file.path, file.line_in_head(run.site.line)) if file.new_path else run.site
                 side = Side.HEAD if file.new_path else Side.BASE
                 message = f"{_named(run)} is no longer run, and nothing takes its place"
-                yield Loosening(site, message, _RESTORE, f"{run.unit} {run.tool.name}", run.site, side)
+                yield WeakenedGate(site, message, _RESTORE, f"{run.job} {run.tool.name}", run.site, side)
 
     def _peers(self, old: Run) -> list[Run]:
         """The head's runs that could do the work of `old`."""
@@ -107,7 +108,7 @@ class Steps:
             is_hook = "pre-commit" in path
             runs = [*self.head.automatic, *(run for run in self.added if self.head.of(run.site.path).starts_itself)]
             return [run for run in runs if is_hook or "pre-commit-config" not in run.site.path]
-        return [*(run for run in self.head.of(path).runs if run.unit == old.unit), *self.added]
+        return [*(run for run in self.head.of(path).runs if run.job == old.job), *self.added]
 
     def _lost(self, old: Run, peers: list[Run]) -> bool:
         """Whether some gate that `old` came down to is not among what `peers` come down to."""
@@ -161,24 +162,26 @@ class Steps:
         runs = [*self._leaves_before, *self.base.automatic, *self.base.of("Makefile").runs, *self.dropped]
         return any(run.tool.name.startswith(tool) for run in runs)
 
-    def _unreadable(self, file: FileChange) -> Iterator[Loosening]:
+    def _unreadable(self, file: FileChange) -> Iterator[WeakenedGate]:
         fault = self.head.faults.get(file.path)
         if fault and file.old_path and any(self.base.leaves(run) for run in self.base.of(file.old_path).runs):
             message = f"the gates in this file can no longer be read, because {fault.reason}"
-            yield Loosening(Site(file.path, fault.line), message, "repair the file", "unreadable")
+            yield WeakenedGate(Site(file.path, fault.line), message, "repair the file", "unreadable")
 
-    def _no_longer_awaited(self, file: FileChange) -> Iterator[Loosening]:
+    def _no_longer_awaited(self, file: FileChange) -> Iterator[WeakenedGate]:
         if not (file.old_path and file.new_path):
             return
         before, after = self.base.of(file.old_path), self.head.of(file.new_path)
         kept = {(job, other) for job, other, _ in after.needs}
         lines = {job: line for job, _, line in after.needs}
         for job, other, line in before.needs:
-            is_lost = (job, other) not in kept and {job, other} <= after.units and re.search(_LAST_JOBS, job)
-            if is_lost and any(self.head.leaves(run) for run in after.runs if run.unit == other):
+            is_lost = (job, other) not in kept and {job, other} <= after.jobs and re.search(_LAST_JOBS, job)
+            if is_lost and any(self.head.leaves(run) for run in after.runs if run.job == other):
                 message = f"the job `{job}` no longer waits for `{other}` to pass"
                 help = f"put `{other}` back in its `needs`"
-                yield Loosening(Site(file.path, lines[job]), message, help, f"{job} {other}", Site(file.old_path, line))
+                yield WeakenedGate(
+                    Site(file.path, lines[job]), message, help, f"{job} {other}", Site(file.old_path, line)
+                )
 
 
 def _selects_alike(old: Run, new: Run) -> bool:
@@ -198,4 +201,4 @@ def _selects_alike(old: Run, new: Run) -> bool:
 def _named(run: Run) -> str:
     command = " ".join([run.tool.name, *run.tool.arguments])
     shown = command if len(command) <= 60 else f"{command[:59]}…"
-    return f"`{shown}` in `{run.unit}`" if run.unit and run.unit != run.tool.name else f"`{shown}`"
+    return f"`{shown}` in `{run.job}`" if run.job and run.job != run.tool.name else f"`{shown}`"

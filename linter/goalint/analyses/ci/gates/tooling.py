@@ -9,10 +9,11 @@ from goalint.analyses.ci.gates.configs import settings_in_file
 from goalint.analyses.ci.gates.files import holds_settings
 from goalint.analyses.ci.gates.flags import settings_in_run
 from goalint.analyses.ci.gates.inventory import Inventory
-from goalint.analyses.ci.gates.model import Loosening, Purpose, Run, Setting
+from goalint.analyses.ci.gates.model import Purpose, Run, ToolSetting
 from goalint.analyses.ci.gates.scope import Trees
 from goalint.analyses.ci.gates.settings import ELSEWHERE, Comparison, Sides
 from goalint.analyses.ci.gates.steps import Steps
+from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.errors import Unreadable
 from goalint.base.places import Site
 from goalint.engine.link.program import Program
@@ -23,7 +24,7 @@ _NEED_NO_SETTINGS = ("pytest", "go test", "codecov")
 """These may have been gates before anything in the repository named them."""
 
 
-def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> Iterator[Loosening]:
+def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> Iterator[WeakenedGate]:
     trees = Trees(base.snapshot, head.snapshot)
     steps = Steps(files, Inventory(base), Inventory(head), trees)
     yield from steps.loosenings()
@@ -54,7 +55,7 @@ def _is_given_up(tool: str, new_tools: set[str], steps: Steps) -> bool:
     return is_dropped or (bool(new_tools) and not any(pair.new.tool.name.startswith(tool) for pair in steps.pairs))
 
 
-def _standing(files: list[FileChange], head: Snapshot) -> list[Setting]:
+def _standing(files: list[FileChange], head: Snapshot) -> list[ToolSetting]:
     changed = {file.path for file in files}
     folders = dict.fromkeys(["", *(posixpath.dirname(path) for path in sorted(changed))])
     paths = [
@@ -63,14 +64,14 @@ def _standing(files: list[FileChange], head: Snapshot) -> list[Setting]:
     return [setting for path in paths for setting in _readable_settings(path, head)]
 
 
-def _readable_settings(path: str | None, snapshot: Snapshot) -> list[Setting]:
+def _readable_settings(path: str | None, snapshot: Snapshot) -> list[ToolSetting]:
     try:
         return settings_in_file(path, snapshot.text(path)) if path and holds_settings(path) else []
     except Unreadable:
         return []
 
 
-def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[Loosening]:
+def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[WeakenedGate]:
     before = _readable_settings(file.old_path, trees.base)
     try:
         path = file.new_path
@@ -78,7 +79,7 @@ def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[Loosenin
     except Unreadable as fault:
         if before:
             message = f"the settings in this file can no longer be read, because {fault.reason}"
-            yield Loosening(Site(file.path, fault.line), message, "repair the file", "unreadable")
+            yield WeakenedGate(Site(file.path, fault.line), message, "repair the file", "unreadable")
         return
     folder = posixpath.dirname(file.path)
     if file.new_path is None and not any(path.startswith(folder) for path in trees.head.entries):
@@ -92,7 +93,7 @@ def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[Loosenin
 def _add_commands(sides: Sides, steps: Steps, files: list[FileChange]) -> None:
     changed = {file.path: file for file in files}
 
-    def placed(run: Run, place: str) -> list[Setting]:
+    def placed(run: Run, place: str) -> list[ToolSetting]:
         return [each._replace(place=place) for each in settings_in_run(run) if run.tool.purpose is not Purpose.PART]
 
     for number, (old, new) in enumerate(steps.pairs):
@@ -104,10 +105,10 @@ def _add_commands(sides: Sides, steps: Steps, files: list[FileChange]) -> None:
     for run in steps.added:
         if run.hold.reach:
             # The blank one marks that the command is there, even with no option.
-            sides.after.extend([*placed(run, ELSEWHERE), Setting(run.tool.name, "", "", run.site, place=ELSEWHERE)])
+            sides.after.extend([*placed(run, ELSEWHERE), ToolSetting(run.tool.name, "", "", run.site, place=ELSEWHERE)])
 
 
-def _at_its_line(setting: Setting, file: FileChange) -> Setting:
+def _at_its_line(setting: ToolSetting, file: FileChange) -> ToolSetting:
     """An option may stand on a later line of its command, or in a variable."""
     lines = (file.new_text or "").split("\n")
     spelled = f"-{setting.key.replace('_', '-')}" if setting.value == "true" else setting.value

@@ -6,7 +6,9 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from goalint.analyses.ci.gates.model import Callee, Purpose, Tool
+from goalint.analyses.ci.gates.model import Purpose, Tool
+from goalint.analyses.ci.tasks import PACKAGE_MANAGERS, TaskCall, runner_command
+from goalint.formats.ci.model import DEFAULT_JOB
 
 UNKNOWN = "…"
 """Stands in a word for what is only known at run time."""
@@ -97,7 +99,7 @@ def tools_in(words: Sequence[str], folder: str | None) -> list[Tool]:
     for length in (2, 1):
         if (name := " ".join(named[:length])) in _PURPOSES:
             return [Tool(name, _PURPOSES[name], tuple(named[length:]))]
-    return _units_called(program, words[1:], folder) or _script_called(words, folder)
+    return _tasks_called(program, words[1:], folder) or _script_called(words, folder)
 
 
 def tool_of_action(uses: str, arguments: tuple[str, ...]) -> Tool | None:
@@ -107,8 +109,8 @@ def tool_of_action(uses: str, arguments: tuple[str, ...]) -> Tool | None:
         return next(iter(tools_in([*(name.split()[:1] if "format" in arguments else name.split()), *arguments], "")))
     purpose = purpose_of_name(action.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml"))
     if action.startswith("./"):
-        path = posixpath.normpath(action if action.endswith((".yml", ".yaml")) else f"{action}/action.yml")
-        return Tool(action, purpose, (), Callee(path))
+        paths = [action] if action.endswith((".yml", ".yaml")) else [f"{action}/action.yml", f"{action}/action.yaml"]
+        return Tool(action, purpose, (), TaskCall(tuple(map(posixpath.normpath, paths))))
     if "/.github/workflows/" in action and purpose is Purpose.NONE and not re.search("release|publish|deploy", action):
         return Tool(action, Purpose.ANY)
     return Tool(action, purpose) if purpose in (Purpose.TEST, Purpose.LINT, Purpose.TYPES, Purpose.ANY) else None
@@ -137,51 +139,37 @@ def _without_launchers(words: list[str]) -> list[str]:
     return words
 
 
-def _units_called(program: str, words: list[str], folder: str | None) -> list[Tool]:
+def _tasks_called(program: str, words: list[str], folder: str | None) -> list[Tool]:
     """The targets, environments, sessions or scripts that a task runner is asked for."""
-
-    def values(*options: str) -> list[str]:
-        spread = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
-        return [spread[place + 1] for place, word in enumerate(spread[:-1]) if word in options]
-
-    if program in ("make", "gmake"):
-        folder = None if folder is None else posixpath.join(folder, *values("-C", "--directory"))
-        taken = values("-C", "--directory", "-f", "--file")
-        units = [word for word in words if not re.match(r"-|\w+=|\d+$", word) and word not in taken] or [""]
-        file = next(iter(values("-f", "--file")), "Makefile")
-    elif program in ("tox", "nox"):
-        chosen = values("-e", "-s", "--session", "--sessions", *(("-f", "-m") if program == "tox" else ()))
-        units = [unit for value in chosen for unit in value.split(",")] or [""]
-        # Every interpreter's environment runs the same commands.
-        units = ["" if UNKNOWN in unit else unit for unit in units]
-        units = list(dict.fromkeys("py" if re.match(r"py(?:py)?[\d.]*(?:\W|$)|\d", unit) else unit for unit in units))
-        file = "tox.ini" if program == "tox" else "noxfile.py"
-    elif program in ("npm", "yarn", "pnpm", "just", "task", "mage", "invoke", "poe"):
-        units = [word for word in words if not word.startswith("-") and word != "run"][:1]
-        if program in ("npm", "yarn", "pnpm") and units in (["ci"], ["audit"]):
-            return []
-        file = "package.json" if program in ("npm", "yarn", "pnpm") else f"{program}file"
-    else:
+    command = runner_command(program, words)
+    if command is None or (program in PACKAGE_MANAGERS and command.tasks in (["ci"], ["audit"])):
         return []
-    path = None if folder is None else posixpath.normpath(posixpath.join(folder, file))
+    tasks = command.tasks
+    if program in ("tox", "nox"):
+        tasks = list(dict.fromkeys(map(_environment_named, tasks or [DEFAULT_JOB])))
     options = [word for word in words if word[:1] == "-" and not (program == "tox" and word in ("-e", "-f", "-m"))]
-    passed = words[words.index("--") + 1 :] if "--" in words else options
+    passed = tuple(words[words.index("--") + 1 :] if "--" in words else options)
     return [
         Tool(
-            f"{program} {unit}".strip(),
-            _purpose_of_unit(program, unit),
-            tuple(passed),
-            (path and Callee(path, unit)) or None,
+            f"{program} {task}".strip(),
+            _purpose_of_task(program, task),
+            passed,
+            None if folder is None else TaskCall(command.paths_from(folder), (task,)),
         )
-        for unit in units
-        if unit not in passed
+        for task in tasks
+        if task not in passed
     ]
 
 
-def _purpose_of_unit(program: str, unit: str) -> Purpose:
-    if program in ("tox", "nox") and not unit:
+def _environment_named(name: str) -> str:
+    """Every interpreter's environment, such as `py312` or `3.12`, runs the same commands, which are those of `py`."""
+    return DEFAULT_JOB if UNKNOWN in name else "py" if re.match(r"py(?:py)?[\d.]*(?:\W|$)|\d", name) else name
+
+
+def _purpose_of_task(program: str, task: str) -> Purpose:
+    if program in ("tox", "nox") and task == DEFAULT_JOB:
         return Purpose.ANY
-    return Purpose.TEST if unit == "py" else purpose_of_name(unit)
+    return Purpose.TEST if task == "py" else purpose_of_name(task)
 
 
 def _script_called(words: list[str], folder: str | None) -> list[Tool]:
@@ -190,7 +178,7 @@ def _script_called(words: list[str], folder: str | None) -> list[Tool]:
     if UNKNOWN in spelled or spelled.startswith("/") or not ("/" in spelled or name.endswith(_SCRIPT_SUFFIXES)):
         return []
     path = posixpath.normpath(posixpath.join(folder or "", spelled))
-    return [Tool(path, purpose_of_script(path), tuple(words[1:]), Callee(path))]
+    return [Tool(path, purpose_of_script(path), tuple(words[1:]), TaskCall((path,)))]
 
 
 def purpose_of_script(path: str) -> Purpose:

@@ -1,219 +1,168 @@
-"""Reads each kind of gate file as a list of jobs: what it runs, with which variables, and whether that can fail."""
+"""Turns the steps of a CI or task file into what the search for goalint follows next.
+
+    - run: make lint                  # a Shell, whose commands are looked at one by one
+    - uses: ./.github/actions/lint    # a TaskCall, into that action's file
+    - uses: some-owner/goalint@v1     # an Invocation, with the action's inputs as its options
+
+Each comes as a `Launch`, with its variables, its events, and the reason why its failure stops nothing, if it has one.
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
 from goalint.analyses.ci.invocations.model import FOLDER_VARIABLE, Argument, Environment, Invocation, options_in
+from goalint.analyses.ci.tasks import TaskCall
 from goalint.base.places import Site
-from goalint.base.yamlfile import Node, parse_documents, parse_yaml
-from goalint.formats.makefiles import Makefile, is_makefile, parse_makefile
-from goalint.formats.model import Snippet, snippet_at, snippet_of
-from goalint.formats.workflows import WorkflowStep, is_action, is_workflow, parse_workflow
+from goalint.formats.ci.files import PRE_COMMIT_CONFIGS, Format
+from goalint.formats.ci.model import Cause, CiFile, Event, Exemption, Job, Step
+from goalint.formats.model import Setting, Snippet, snippet_at
 from goalint.repo.snapshot.trees import Snapshot
 
-PRE_COMMIT_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml")
 _PUBLISHED_HOOKS = {
     "goalint": "goalint check --staged",
     "goalint-commit-msg": "goalint check --staged --commit-msg",
     "goalint-plan": "goalint plan",
 }
-_NOT_COMMANDS = ("name", "description", "desc", "displayName", "label", "summary", "image")
-_TOLERATING_KEYS = ("continue-on-error", "allow_failure", "continueOnError", "soft_fail", "ignore_error", "skip")
-_NEVER = ("false", "0", "!true")
-_MATCHING_NO_FILE = {"exclude": (".*", "^.*$", ".", "^", ".+"), "files": ("^$", "$^")}
+_REASONS = {
+    Cause.MAKE_IGNORES_ERRORS: "Make ignores its exit code",
+    Cause.AFTER_SCRIPT: "a failure in `after_script` does not fail its job",
+    Cause.CAUGHT: "its failure is caught",
+    Cause.UNREACHABLE: "it is never reached",
+    Cause.HIDDEN_JOB: "a job whose name starts with a dot never runs",
+    Cause.MANUAL_STAGE: "its hook runs at no stage that can refuse a commit",
+    Cause.LATE_STAGE: "its hook runs at no stage that can refuse a commit",
+    Cause.NO_FILES: "its hook matches no file",
+}
+_CHOOSING_THEIR_FOLDER = (Format.GITHUB, Format.MAKE, Format.JUST, Format.TOX, Format.NOX, Format.NPM)
 
 
 class Shell(NamedTuple):
     snippet: Snippet
     errexit: bool = False
     pipefail: bool = False
+    parts: tuple[Snippet, ...] = ()
+    """The commands that were joined into it."""
 
 
-class Files(NamedTuple):
-    """Other gate files. For a Makefile, no `targets` means every one, and the empty target the default one."""
+class Launch(NamedTuple):
+    """Something that is started, and the setting in which it is."""
 
-    paths: tuple[str, ...]
-    targets: tuple[str, ...] = ()
-
-
-class Job(NamedTuple):
-    runs: Shell | Files | Invocation
+    runs: Shell | TaskCall | Invocation
     environment: Environment = MappingProxyType({})
     disarmed: Argument | None = None
     options: Mapping[str, Argument] = MappingProxyType({})
     """Added to the command line."""
-    events: frozenset[str] = frozenset()
+    events: frozenset[Event] | None = None
     hook: str = ""
     """The id by which pre-commit's `SKIP` names it."""
 
 
-def jobs_in(tree: Snapshot, path: str, text: str, targets: tuple[str, ...]) -> list[Job]:
-    """The jobs of the file at `path`, by its format. Raises `Unreadable`."""
-    name = posixpath.basename(path)
-    if is_workflow(path) or is_action(path):
-        return list(_workflow_jobs(tree, path, text))
-    if path.startswith(".github/workflows/") and name.endswith((".yml", ".yaml")):
-        # GitHub does not look in the folders below.
-        return []
-    if name in PRE_COMMIT_CONFIGS:
-        return list(_pre_commit_jobs(path, text))
-    if is_makefile(path):
-        return list(_make_jobs(path, parse_makefile(text), targets))
-    if name.endswith((".yml", ".yaml", ".json")):
-        return [job for root in parse_documents(text) for job in _yaml_jobs(path, root, text.split("\n"), {}, None)]
-    if name.lower().endswith(("jenkinsfile", "justfile", ".ini")):
-        return list(_line_jobs(path, text))
-    if name.endswith((".toml", "noxfile.py")):
-        return list(_quoted_jobs(path, text))
-    shebang = text.partition("\n")[0] if text.startswith("#!") else ""
-    if name.endswith((".sh", ".bash")) or re.search(r"\b(ba|da|z)?sh\b", shebang) or not ("." in name or shebang):
-        # husky runs its hooks with `sh -e`.
-        errexit = path.startswith(".husky/") or re.search(r" -\w*e", shebang) is not None
-        return [Job(Shell(snippet_at(text, 1), errexit))]
-    return []
+def launches_of(tree: Snapshot, file: CiFile, job: Job) -> list[Launch]:
+    launches = [launch_of(tree, file, step) for step in job.steps]
+    if job.call and job.call.uses.startswith("./"):
+        launches.append(launch_of(tree, file, job.call)._replace(runs=TaskCall((job.call.uses[2:],))))
+    return launches
 
 
-def _workflow_jobs(tree: Snapshot, path: str, text: str) -> Iterator[Job]:
-    workflow = parse_workflow(text)
-    on = workflow.node.at("on")
-    events = frozenset(filter(None, [*on.key_lines, on.text, *(each.text for each in on.elements())]))
-    for step in workflow.steps:
-        environment = {key: Argument(value or "", Site(path, line)) for key, value, line in step.env}
-        environment[FOLDER_VARIABLE] = Argument(step.working_directory or ".", Site(path, step.line))
-        # A later step that reads this one's result is how a workflow uploads a report before it fails.
-        is_consulted = re.search(rf"steps\.{re.escape(step.node.at('id').text or '?')}\.(outcome|outputs)", text)
-        why = _switched_off(path, step.node, may_tolerate=bool(is_consulted)) or _switched_off(path, step.job_node)
-        yield Job(_step_runs(tree, path, step), environment, why, events=events)
-    for _, job in workflow.node.at("jobs").items():
-        if (called := job.at("uses").text or "").startswith("./"):
-            yield Job(Files((called[2:],)), disarmed=_switched_off(path, job), events=events)
+def launch_of(tree: Snapshot, file: CiFile, step: Step) -> Launch:
+    environment = environment_of(file.path, (*file.env, *step.env))
+    if file.format in _CHOOSING_THEIR_FOLDER:
+        environment[FOLDER_VARIABLE] = Argument(step.working_directory or ".", Site(file.path, step.line))
+    step = step._replace(exemptions=tuple(each for each in step.exemptions if _applies(tree, file, step, each)))
+    launch = Launch(_started_by(tree, file, step), environment, _why_disarmed(file, step), events=_events(file, step))
+    if file.format is Format.PRE_COMMIT:
+        options, _ = options_in(Argument(word.text, Site(file.path, word.lines[0])) for word in step.arguments)
+        return launch._replace(options=options, hook=step.job)
+    return launch
 
 
-def _step_runs(tree: Snapshot, path: str, step: WorkflowStep) -> Shell | Files | Invocation:
+def environment_of(path: str, settings: tuple[Setting, ...]) -> dict[str, Argument]:
+    """A later setting wins, unless it has no value of its own."""
+    environment: dict[str, Argument] = {}
+    for key, value, line in settings:
+        if value is not None or key not in environment:
+            environment[key] = Argument(value or "", Site(path, line))
+    return environment
+
+
+def _started_by(tree: Snapshot, file: CiFile, step: Step) -> Shell | TaskCall | Invocation:
     if step.run:
-        return Shell(step.run._replace(text=_named_expressions(step.run.text)), step.errexit, step.pipefail)
+        run, *parts = (_named_expressions(each) if step.has_expressions else each for each in (step.run, *step.parts))
+        return Shell(run, step.errexit, step.pipefail, tuple(parts))
+    if file.format is Format.PRE_COMMIT:
+        return Shell(snippet_at(_PUBLISHED_HOOKS.get(step.uses, ""), step.line))
     action = step.uses.partition("@")[0]
     if not action.startswith("."):
         if "goalint" in action.partition("/")[2].lower():
-            return _action_invocation(path, step)
-        return Files(PRE_COMMIT_CONFIGS if action.endswith(("pre-commit/action", "prek-action")) else ())
-    files = tuple(posixpath.normpath(f"{action}/{name}") for name in ("action.yml", "action.yaml"))
-    is_own = any(re.search(r"(?m)^name:\W*goalint\W*$", tree.text_or_none(file) or "") for file in files)
-    return _action_invocation(path, step) if is_own else Files(files)
+            return _action_invocation(file.path, step)
+        return TaskCall(PRE_COMMIT_CONFIGS if action.endswith(("pre-commit/action", "prek-action")) else ())
+    paths = tuple(posixpath.normpath(f"{action}/{name}") for name in ("action.yml", "action.yaml"))
+    is_own = any(re.search(r"(?m)^name:\W*goalint\W*$", tree.text_or_none(path) or "") for path in paths)
+    return _action_invocation(file.path, step) if is_own else TaskCall(paths)
 
 
-def _named_expressions(text: str) -> str:
+def _named_expressions(snippet: Snippet) -> Snippet:
     """Turns `${{ github.sha }}` into `${github_sha}`, so that an edit inside an expression is still an edit."""
-    return re.sub(
-        r"\$\{\{([^\n]{0,2000}?)\}\}", lambda found: "${" + "_".join(re.findall(r"\w+", found[1])) + "}", text
-    )
+
+    def named(found: re.Match[str]) -> str:
+        return "${" + "_".join(re.findall(r"\w+", found[1])) + "}"
+
+    return snippet._replace(text=re.sub(r"\$\{\{([^\n]{0,2000}?)\}\}", named, snippet.text))
 
 
-def _action_invocation(path: str, step: WorkflowStep) -> Invocation:
+def _action_invocation(path: str, step: Step) -> Invocation:
     """A use of goalint's action, whose inputs are named after the options."""
-    options = {name.replace("_", "-"): _argument(path, value) for name, value in step.node.at("with").items()}
+    inputs = step.node.at("with").items()
+    options = {name.replace("_", "-"): Argument(value.text or "", Site(path, value.line)) for name, value in inputs}
     if more := options.pop("args", None):
         options |= options_in(more._replace(text=word.strip("'\"")) for word in more.text.split())[0]
     return Invocation(Site(path, step.node.at("uses").line), "check", options)
 
 
-def _pre_commit_jobs(path: str, text: str) -> Iterator[Job]:
-    root, source = parse_yaml(text), text.split("\n")
-    for hook in (hook for repository in root.at("repos").elements() for hook in repository.at("hooks").elements()):
-        name, entry = hook.at("id").text or "", hook.get("entry")
-        command = snippet_of(entry, source) if entry else snippet_at(_PUBLISHED_HOOKS.get(name, ""), hook.line)
-        options, _ = options_in(_argument(path, each) for each in hook.at("args").elements())
-        yield Job(Shell(command), disarmed=_hook_switched_off(path, hook, root), options=options, hook=name)
+def _applies(tree: Snapshot, file: CiFile, step: Step, exemption: Exemption) -> bool:
+    """Whether an exemption stands, given what is known of goalint's own action and hooks, and of other files."""
+    if file.format is Format.PRE_COMMIT and step.uses in _PUBLISHED_HOOKS:
+        # The published hooks name their own stages, and always run.
+        always_runs = step.node.at("always_run").boolean is None
+        return exemption.key != "default_stages" and not (exemption.cause is Cause.NO_FILES and always_runs)
+    if exemption.cause is Cause.HIDDEN_JOB:
+        # A job of another file may extend it.
+        return file.path == ".gitlab-ci.yml" and not file.includes
+    own, name = step.node.get("continue-on-error"), step.node.at("id").text
+    if own and name and (exemption.key, exemption.line) == ("continue-on-error", own.line):
+        # A later step can fail on an output that holds the verdict. The report's path is not one.
+        return not re.search(rf"steps\.{re.escape(name)}\.outputs(?!\.sarif-file)", tree.text(file.path))
+    return True
 
 
-def _hook_switched_off(path: str, hook: Node, root: Node) -> Argument | None:
-    # The published hooks name their own stages, and always run.
-    is_published = hook.at("id").text in _PUBLISHED_HOOKS and hook.get("entry") is None
-    stages = hook.get("stages") or (None if is_published else root.get("default_stages"))
-    names = [stage.text or "" for stage in stages.elements()] if stages else []
-    if stages and names and all(name.startswith(("manual", "post-")) for name in names):
-        return Argument("its hook runs at no stage that can refuse a commit", Site(path, stages.line))
-    always = hook.at("always_run").boolean
-    for key, patterns in () if always or (always is None and is_published) else _MATCHING_NO_FILE.items():
-        if hook.at(key).text in patterns:
-            return Argument("its hook matches no file", Site(path, hook.at(key).line))
-    return None
+def _why_disarmed(file: CiFile, step: Step) -> Argument | None:
+    """The setting that keeps a step from failing on any event: the step's own first, and then the earliest."""
+    on_each = [[each for each in step.exemptions_on(event) if not _only_narrows(each)] for event in file.events]
+    if not on_each or not all(on_each):
+        return None
+    cause, key, value, line, _ = min(on_each[0], key=lambda each: (each.line < step.line, each.line))
+    if cause is Cause.DASH_PREFIX:
+        reason = "Make ignores its exit code" if file.format is Format.MAKE else "its exit code is ignored"
+    else:
+        reason = _REASONS.get(cause) or (f"it has `{key}: {value}`" if value else f"it has `{key}`")
+    return Argument(reason, Site(file.path, line))
 
 
-def _make_jobs(path: str, makefile: Makefile, targets: tuple[str, ...]) -> Iterator[Job]:
-    reached = _reached(makefile, targets)
-    exported = {each.name: Argument(each.value, Site(path, each.line)) for each in makefile.variables if each.exported}
-    exported[FOLDER_VARIABLE] = Argument(posixpath.dirname(path) or ".", Site(path))
-    for line in (line for rule in makefile.rules if reached.intersection(rule.targets) for line in rule.recipe):
-        why = Argument("Make ignores its exit code", Site(path, line.line)) if line.ignores_errors else None
-        yield Job(Shell(makefile.script(line)), exported, why)
-    included = (posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in makefile.includes)
-    yield Job(Files(tuple(included), tuple(sorted(reached)) if targets else ()), exported)
+def _only_narrows(exemption: Exemption) -> bool:
+    """A GitLab job that is kept from pushes and merge requests may still run on a schedule or a tag."""
+    is_a_rule = exemption.cause is Cause.DISABLED and exemption.event is not None
+    return is_a_rule or exemption.cause in (Cause.NO_MATCHING_RULE, Cause.ONLY_OR_EXCEPT)
 
 
-def _reached(makefile: Makefile, targets: tuple[str, ...]) -> set[str]:
-    """The targets, and all that they depend on."""
-    needs: dict[str, list[str]] = {}
-    for rule in makefile.rules:
-        for target in rule.targets:
-            needs.setdefault(target, []).extend(rule.prerequisites)
-    default = makefile.value(".DEFAULT_GOAL") or next((name for name in needs if not name.startswith(".")), "")
-    pending, reached = [target or default for target in targets or needs], set()
-    while pending:
-        if (target := pending.pop()) not in reached:
-            reached.add(target)
-            pending += needs.get(target, ())
-    return reached
-
-
-def _yaml_jobs(
-    path: str, node: Node, source: list[str], environment: Environment, why: Argument | None
-) -> Iterator[Job]:
-    """Other CI systems and task runners: any text in them that reads as a command."""
-    if node.text:
-        yield Job(Shell(snippet_of(node, source), errexit=True, pipefail=True), environment, why)
-    for key in ("variables", "env", "environment"):
-        environment = {**environment, **{name: _argument(path, value) for name, value in node.at(key).items()}}
-    why = why or _switched_off(path, node)
-    for child in (*node.elements(), *(child for key, child in node.items() if key not in _NOT_COMMANDS)):
-        yield from _yaml_jobs(path, child, source, environment, why)
-
-
-def _line_jobs(path: str, text: str) -> Iterator[Job]:
-    """Formats that goalint has no reader for, and that keep a command on a line."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if "goalint" in line and not line.lstrip().startswith(("//", ";")):
-            command = re.sub(r"^(commands\s*=|.*\{\s*(?=sh\b))?\s*@?", "", line[:2000].strip().rstrip(" }"))
-            why = Argument("its exit code is ignored", Site(path, number)) if command.startswith("-") else None
-            yield Job(Shell(snippet_at(command.lstrip("-@ "), number)), disarmed=why)
-
-
-def _quoted_jobs(path: str, text: str) -> Iterator[Job]:
-    """TOML and noxfiles, where a command is one string or a list of them."""
-    for found in re.finditer(r"""(?m)^[^#\n]*?["'][^"'\n]*goalint(?:.*,\s*\n)*.*""", text if "goalint" in text else ""):
-        if not found[0].lstrip().startswith(("description", "help")):
-            strings = re.findall(r"""["']([^"'\n]*)["']""", re.split(r"[\])]", found[0])[0])
-            yield Job(Shell(snippet_at(" ".join(strings), text.count("\n", 0, found.start()) + 1)))
-
-
-def _switched_off(path: str, node: Node, *, may_tolerate: bool = False) -> Argument | None:
-    """The setting of a step or a job that keeps it from running, or from failing the build."""
-    for key, child in node.items():
-        value = (child.text or "").strip().removeprefix("${{").removesuffix("}}").strip().lower()
-        is_never = "||" not in value and any(part.strip() in _NEVER for part in value.split("&&"))
-        if (
-            (key in _TOLERATING_KEYS and value in ("true", "yes") and not may_tolerate)
-            or (key in ("if", "condition", "enabled") and is_never)
-            or (key == "when" and value in ("never", "manual"))
-        ):
-            return Argument(f"it has `{key}: {child.text}`", Site(path, child.line))
-    return None
-
-
-def _argument(path: str, node: Node) -> Argument:
-    return Argument(node.text or "", Site(path, node.line))
+def _events(file: CiFile, step: Step) -> frozenset[Event] | None:
+    """The events on which the step runs. None when its file does not say."""
+    if not any(event.name for event in file.events):
+        return None
+    if _why_disarmed(file, step):
+        return frozenset(file.events)
+    return frozenset(event for event in file.events if not step.exemptions_on(event))

@@ -10,13 +10,15 @@ from goalint.analyses.ci.invocations.hosts import Host, host_of, usual_hosts
 from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, Argument, Invocation
 from goalint.analyses.comparison import Comparison
 from goalint.base.places import Side, Site
+from goalint.engine.link.program import Program
 from goalint.repo.policy.loosening import Loosening
 from goalint.repo.policy.model import FILE_NAMES
 from goalint.repo.snapshot.diff import FileChange
-from goalint.repo.snapshot.trees import Snapshot
 
 _FAIL_ON = ("note", "warning", "error", "never")
-_GATING_EVENTS = ({"pull_request", "pull_request_target"}, {"push", "merge_group", "workflow_call"})
+_PULL_REQUESTS = {"pull_request", "pull_request_target"}
+_OTHER_CHANGES = {"push", "merge_group", "workflow_call", "merge_request_event"}
+# Matches `HEAD`, and variables that name the head, such as `${github_sha}`.
 _THE_HEAD = r"(?i)^(HEAD|@)$|\$.*(github.sha|ci_commit_sha|head.sha|head.ref)\W*$"
 _MESSAGE_OPTIONS = {"message", "commit-msg"}
 _NEW_OPTIONS = {
@@ -50,8 +52,8 @@ def compare_invocations(change: Comparison) -> InvocationChanges:
     if any(host_of(file.path) is not Host.CI for file in touched) or any("workflow_call" in _texts(f) for f in touched):
         roots.update(usual_hosts(change.head))
     files = {root: change.file(root) for root in sorted(roots)}
-    before = _found(change.base, {root: file.old_path if file else root for root, file in files.items()})
-    after = _found(change.head, {root: file.new_path if file else root for root, file in files.items()})
+    before = _found(change.base_program, {root: file.old_path if file else root for root, file in files.items()})
+    after = _found(change.head_program, {root: file.new_path if file else root for root, file in files.items()})
     pairs = _paired(change, before, after)
     loosenings = [
         each for old, new in pairs if old for each in _between(change, old.invocation, new and new.invocation)
@@ -78,10 +80,10 @@ def _texts(file: FileChange) -> str:
     return f"{file.old_text or ''}\n{file.new_text or ''}"
 
 
-def _found(tree: Snapshot, paths: dict[str, str | None]) -> list[Rooted]:
+def _found(program: Program, paths: dict[str, str | None]) -> list[Rooted]:
     from goalint.analyses.ci.invocations.finding import Finder
 
-    finder = Finder(tree)
+    finder = Finder(program)
     return [
         Rooted(root, each)
         for root, path in paths.items()
@@ -144,8 +146,8 @@ def _differences(change: Comparison, old: Invocation, new: Invocation) -> Iterat
 
     if new.disarmed:
         yield new.disarmed.site, f"can no longer stop anything: {new.disarmed.text}"
-    if _stops_gating(old.events, new.events):
-        yield new.site, f"no longer runs on {' or '.join(sorted(old.events - new.events))}"
+    if lost := _lost_events(old, new):
+        yield new.site, f"no longer runs on {' or '.join(sorted(lost))}"
     if ignored := _beyond(new.selectors("ignore"), old.selectors("ignore")):
         yield at("ignore"), f"now ignores {', '.join(ignored)}"
     if new.selectors("select") and _beyond(old.selectors("select") or [""], new.selectors("select")):
@@ -172,11 +174,19 @@ def _is_same_file(change: Comparison, old: str, new: str) -> bool:
     return old == new or (bool(old) and old in change.base and change.base.entry(old) == change.head.entry(new))
 
 
-def _stops_gating(old: frozenset[str], new: frozenset[str]) -> bool:
-    on_requests, on_others = _GATING_EVENTS
-    if not new or new & on_requests or "workflow_call" in new:
-        return False
-    return bool(old & on_requests or (old & on_others and not new & on_others))
+def _lost_events(old: Invocation, new: Invocation) -> set[str]:
+    """The events that it no longer runs on, if it thereby stops seeing pull requests, or any change at all."""
+    from goalint.formats.ci.model import Reach
+
+    if old.events is None or new.events is None:
+        return set()
+    # First the events themselves are compared, and then those whose filters let ordinary changes through.
+    for least in (Reach.NOTHING, Reach.AFTER_MERGE):
+        was, now = ({event.name for event in events if event.reach >= least} for events in (old.events, new.events))
+        sees_requests = now & {*_PULL_REQUESTS, "workflow_call", "merge_request_event"}
+        if not sees_requests and (was & _PULL_REQUESTS or (was & _OTHER_CHANGES and not now & _OTHER_CHANGES)):
+            return was - now
+    return set()
 
 
 def _beyond(selectors: list[str], others: list[str]) -> list[str]:

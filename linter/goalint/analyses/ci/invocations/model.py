@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.base.places import Site
+
+if TYPE_CHECKING:
+    from goalint.formats.ci.model import Event
 
 GATES = ("check", "audit", "evals", "review", "plan", "hook")
 """The commands that can refuse a change."""
@@ -38,8 +41,8 @@ class Invocation(NamedTuple):
     """By name, without the dashes."""
     disarmed: Argument | None = None
     """Why its failure stops nothing, and where."""
-    events: frozenset[str] = frozenset()
-    """What starts its workflow."""
+    events: frozenset[Event] | None = None
+    """Those on which it runs. None when no file says."""
 
     def value(self, option: str) -> str:
         return self.options[option].text.strip() if option in self.options else ""

@@ -1,4 +1,10 @@
-"""Decides GitHub's `${{ … }}` expressions, and GitLab's `if:`, as far as they are known before a run."""
+"""Evaluates GitHub's `${{ … }}` expressions, and GitLab's `if:`, as far as they are known before a run.
+
+    matrix.python == '3.12' && false      # False
+    matrix.python == '3.12' || false      # None: it depends on the run
+
+A recursive-descent parser evaluates as it reads, in three-valued logic.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +16,7 @@ from goalint.base import limits
 Value = str | float | bool | None
 """None is a value that is not known."""
 
+# Matches a string, an operator, or a name such as `github.event_name` or `$CI_PIPELINE_SOURCE`.
 _TOKEN = r"'(?:[^']|'')*'|\"[^\"]*\"|&&|\|\||[=!<>]=|[=!]~|[-$\w.*]+|\S"
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "=~", "!~")
 # What these give while everything before has passed, which is when a gate must run.
@@ -23,28 +30,35 @@ def truth_of(expression: str, known: Mapping[str, Value]) -> bool | None:
     if text.startswith("${{") and text.endswith("}}"):
         text = text[3:-2]
     tokens = re.findall(_TOKEN, text[: limits.STRING_LENGTH])
-    if "{" in tokens or tokens.count("(") + tokens.count("!") > limits.NESTING // 4:
+    if "{" in tokens:
+        # Text around a `${{ … }}` makes the whole a string, and no expression.
         return None
-    reader = _Reader(tokens, known)
-    value = reader.either()
-    return None if value is None or reader.left else bool(value)
+    if len(text) <= limits.STRING_LENGTH and tokens.count("(") + tokens.count("!") <= limits.NESTING // 4:
+        parser = _Parser(tokens, known)
+        value = parser.disjunction()
+        if not parser.left:
+            return None if value is None else bool(value)
+    # What the parser cannot read is still false when it is a plain conjunction with `false`.
+    is_false = "||" not in text and any(part.strip().lower() in ("false", "0", "!true") for part in text.split("&&"))
+    return False if is_false else None
 
 
-class _Reader:
+class _Parser:
     def __init__(self, tokens: list[str], known: Mapping[str, Value]) -> None:
         self.left = tokens[::-1]
+        """The tokens not yet read, the next one last."""
         self._known = known
 
     def _take(self, *wanted: str) -> str | None:
         return self.left.pop() if self.left and self.left[-1] in wanted else None
 
-    def either(self) -> Value:
-        values = [self._both()]
+    def disjunction(self) -> Value:
+        values = [self._conjunction()]
         while self._take("||"):
-            values.append(self._both())
+            values.append(self._conjunction())
         return next((value for value in values if value), None if None in values else values[-1])
 
-    def _both(self) -> Value:
+    def _conjunction(self) -> Value:
         values = [self._comparison()]
         while self._take("&&"):
             values.append(self._comparison())
@@ -62,7 +76,7 @@ class _Reader:
             inner = self._operand()
             return None if inner is None else not inner
         if self._take("("):
-            inner = self.either()
+            inner = self.disjunction()
             return inner if self._take(")") else None
         token = self.left.pop() if self.left else ""
         if token[:1] in ("'", '"'):
@@ -76,7 +90,7 @@ class _Reader:
     def _call(self, name: str) -> Value:
         arguments = []
         while self.left and not self._take(")"):
-            arguments.append(self.either())
+            arguments.append(self.disjunction())
             self._take(",")
         if name == "fromjson" and arguments in (["true"], ["false"]):
             return arguments == ["true"]
@@ -89,6 +103,7 @@ class _Reader:
 def _compare(left: Value, operator: str, right: Value) -> Value:
     if left is None or right is None or isinstance(left, str) != isinstance(right, str) or operator[1:] == "~":
         return None
+    # Numbers are padded, so that they compare as text does.
     one, other = (value.lower() if isinstance(value, str) else f"{float(value):030.9f}" for value in (left, right))
     outcomes = {"==": one == other, "!=": one != other, "<": one < other, ">": one > other}
     return outcomes.get(operator, one == other or outcomes.get(operator[0]))

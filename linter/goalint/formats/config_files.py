@@ -1,4 +1,8 @@
-"""Reads TOML, INI, YAML and JSON settings alike, as values with their keys and lines."""
+"""Reads TOML, INI, YAML and JSON settings alike, as values with their keys and lines.
+
+[tool.ruff]
+select = ["E", "F"]     # Entry(("tool", "ruff", "select"), "E", 2), and another for "F"
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ ITEM = "#"
 """Starts the key that stands for a mapping's place in a list."""
 
 
-class Leaf(NamedTuple):
+class Entry(NamedTuple):
     """One value. A list, and a value of several lines in an INI file, give one for each item."""
 
     keys: tuple[str, ...]
@@ -22,26 +26,26 @@ class Leaf(NamedTuple):
     line: int
 
 
-def leaves_of(path: str, text: str, whole_lists: tuple[str, ...] = ()) -> list[Leaf]:
+def entries_in(path: str, text: str, whole_lists: tuple[str, ...] = ()) -> list[Entry]:
     """Raises `Unreadable`. Under the TOML keys in `whole_lists`, a list of words is one command."""
     try:
         if path.endswith((".yml", ".yaml", ".json")):
-            return list(_yaml_leaves(parse_yaml(text.replace("\t", " ") if path.endswith("json") else text), ()))
-        return list(_toml_leaves(text, whole_lists) if path.endswith(".toml") else _ini_leaves(text))
+            return list(_yaml_entries(parse_yaml(text.replace("\t", " ") if path.endswith("json") else text), ()))
+        return list(_toml_entries(text, whole_lists) if path.endswith(".toml") else _ini_entries(text))
     except RecursionError:
         raise Unreadable("it nests deeper than goalint follows") from None
 
 
-def _yaml_leaves(node: Node, keys: tuple[str, ...]) -> Iterator[Leaf]:
+def _yaml_entries(node: Node, keys: tuple[str, ...]) -> Iterator[Entry]:
     if node.text is not None and keys:
-        yield Leaf(keys, node.text, node.line)
+        yield Entry(keys, node.text, node.line)
     for key, child in node.items():
-        yield from _yaml_leaves(child, (*keys, key))
+        yield from _yaml_entries(child, (*keys, key))
     for place, child in enumerate(node.elements()):
-        yield from _yaml_leaves(child, (*keys, f"{ITEM}{place}") if child.items() else keys)
+        yield from _yaml_entries(child, (*keys, f"{ITEM}{place}") if child.items() else keys)
 
 
-def _toml_leaves(text: str, whole_lists: tuple[str, ...]) -> Iterator[Leaf]:
+def _toml_entries(text: str, whole_lists: tuple[str, ...]) -> Iterator[Entry]:
     import tomllib
 
     try:
@@ -51,11 +55,11 @@ def _toml_leaves(text: str, whole_lists: tuple[str, ...]) -> Iterator[Leaf]:
         raise Unreadable(f"it is not valid TOML: {error}", int(line[1]) if line else 1) from None
     lines, starts = text.split("\n"), _toml_lines(text)
 
-    def leaves(value: object, keys: tuple[str, ...], line: int) -> Iterator[Leaf]:
+    def entries(value: object, keys: tuple[str, ...], line: int) -> Iterator[Entry]:
         line = starts.get(keys, line)
         if isinstance(value, dict):
             for key, child in value.items():
-                yield from leaves(child, (*keys, key), line)
+                yield from entries(child, (*keys, key), line)
         elif isinstance(value, list):
             for place, child in enumerate(value):
                 if isinstance(child, list) and keys[-1] in whole_lists:
@@ -64,18 +68,18 @@ def _toml_leaves(text: str, whole_lists: tuple[str, ...]) -> Iterator[Leaf]:
                 nearby = range(line, min(line + 50, len(lines) + 1))
                 line = next((n for n in nearby if re.search(f"[\"']{re.escape(first)}[\"' ]", lines[n - 1])), line)
                 yield from (
-                    leaves(child, (*keys, f"{ITEM}{place}"), line)
+                    entries(child, (*keys, f"{ITEM}{place}"), line)
                     if isinstance(child, dict)
-                    else [_leaf(keys, child, line)]
+                    else [_entry(keys, child, line)]
                 )
         else:
-            yield _leaf(keys, value, line)
+            yield _entry(keys, value, line)
 
-    return leaves(document, (), 1)
+    return entries(document, (), 1)
 
 
-def _leaf(keys: tuple[str, ...], value: object, line: int) -> Leaf:
-    return Leaf(keys, str(value).lower() if isinstance(value, bool) else str(value), line)
+def _entry(keys: tuple[str, ...], value: object, line: int) -> Entry:
+    return Entry(keys, str(value).lower() if isinstance(value, bool) else str(value), line)
 
 
 def _toml_lines(text: str) -> dict[tuple[str, ...], int]:
@@ -84,6 +88,7 @@ def _toml_lines(text: str) -> dict[tuple[str, ...], int]:
     counts: dict[tuple[str, ...], int] = {}
     table: tuple[str, ...] = ()
     for number, line in enumerate(text.split("\n"), 1):
+        # Matches `[table]`, `[[table]]` or `key =`.
         start = re.match(r"""\s*(\[{0,2})\s*((?:[\w. -]|"[^"]*"|'[^']*')+)(\]{1,2}\s*(?:#|$)|=)""", line[:500])
         if start and bool(start[1]) == (start[3] != "="):
             keys = tuple(part.strip("\"'") for part in re.findall(r"""[\w-]+|"[^"]*"|'[^']*'""", start[2]))
@@ -95,7 +100,7 @@ def _toml_lines(text: str) -> dict[tuple[str, ...], int]:
     return found
 
 
-def _ini_leaves(text: str) -> Iterator[Leaf]:
+def _ini_entries(text: str) -> Iterator[Entry]:
     """configparser reads the same, but keeps no lines."""
     section, key, pending, first = "", "", "", 0
     for number, line in enumerate(text.split("\n"), 1):
@@ -108,5 +113,5 @@ def _ini_leaves(text: str) -> Iterator[Leaf]:
         first = first if pending else number
         pending += value.removesuffix("\\")
         if key and pending and not value.endswith("\\"):
-            yield Leaf((section, key), pending, first)
+            yield Entry((section, key), pending, first)
             pending = ""

@@ -1,0 +1,19 @@
+"""What the comparison of gates reports. It stands alone so that a `check` with no gate to read loads little."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from goalint.base.places import Side, Site
+
+
+class WeakenedGate(NamedTuple):
+    """One way in which a change makes a gate easier to pass."""
+
+    site: Site
+    message: str
+    help: str
+    subject: str
+    before: Site | None = None
+    """Where the base had it stricter."""
+    side: Side = Side.HEAD

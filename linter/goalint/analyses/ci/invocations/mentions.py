@@ -1,0 +1,59 @@
+"""Finds commands with `goalint` in them where no reader finds a step, by searching the text for that word.
+
+sh 'goalint check'                # a line of a Jenkinsfile
+cmd = "goalint check"             # a task of poe, hatch or pdm, in pyproject.toml
+ARGS = ["goalint", "check"]       # a list in a noxfile
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from goalint.analyses.ci.invocations.formats import Launch, Shell
+from goalint.analyses.ci.invocations.model import Argument
+from goalint.base.places import Site
+from goalint.formats.ci.model import CiFile
+from goalint.formats.model import snippet_at
+
+_IN_LINES = ("jenkinsfile", "justfile", ".ini")
+_IN_STRINGS = (".toml", "noxfile.py")
+# Matches what comes before the command in `commands = @goalint check` and in `steps { sh 'goalint check' }`.
+_LEAD = r"^(commands\s*=|.*\{\s*(?=sh\b))?\s*@?"
+# Matches from the start of a line with `goalint` in a string, through the further lines of its list.
+_QUOTED = r"""(?m)^[^#\n]*?["'][^"'\n]*goalint(?:.*,\s*\n)*.*"""
+
+
+def is_searched(path: str) -> bool:
+    return path.lower().endswith((*_IN_LINES, *_IN_STRINGS))
+
+
+def mentioned_in(path: str, text: str, file: CiFile | None) -> list[Launch]:
+    """Those that are not among the steps of `file`, which is what a reader made of the same text."""
+    if "goalint" not in text:
+        return []
+    lines = text.split("\n")
+    taken: set[int] = set()
+    for run in (step.run for step in (file.steps if file else ()) if step.run and "goalint" in step.run.text):
+        last = run.lines[-1]
+        while last < len(lines) and lines[last - 1].rstrip().endswith((",", "\\")):
+            last += 1
+        taken.update(range(run.lines[0], last + 1))
+    found = _in_lines(path, lines) if path.lower().endswith(_IN_LINES) else _in_strings(text)
+    return [launch for line, launch in found if line not in taken]
+
+
+def _in_lines(path: str, lines: list[str]) -> Iterator[tuple[int, Launch]]:
+    for number, line in enumerate(lines, 1):
+        if "goalint" in line and not line.lstrip().startswith(("//", ";")):
+            command = re.sub(_LEAD, "", line[:2000].strip().rstrip(" }"))
+            why = Argument("its exit code is ignored", Site(path, number)) if command.startswith("-") else None
+            yield number, Launch(Shell(snippet_at(command.lstrip("-@ "), number)), disarmed=why)
+
+
+def _in_strings(text: str) -> Iterator[tuple[int, Launch]]:
+    for found in re.finditer(_QUOTED, text):
+        if not found[0].lstrip().startswith(("description", "help")):
+            strings = re.findall(r"""["']([^"'\n]*)["']""", re.split(r"[\])]", found[0])[0])
+            number = text.count("\n", 0, found.start()) + 1
+            yield number, Launch(Shell(snippet_at(" ".join(strings), number)))
