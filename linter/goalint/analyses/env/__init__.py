@@ -1,1 +1,1 @@
-"""The read-set: which environment keys a tree reads and writes."""
+"""Finds the environment keys that a tree reads and sets. Start at `readset.py`."""

@@ -1,25 +1,35 @@
-"""Picks the rows that a program needs, and the words from which the search for their calls starts."""
+"""Picks the rows that a program needs, and the words that start the worklist on their calls.
+
+Supporting another config library is a module in `libraries` and a `Library` in its language's row here.
+"""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
-from goalint.analyses.env.heat import Heat
 from goalint.analyses.env.libraries import standard
-from goalint.analyses.env.libraries.own import loader_rows
-from goalint.analyses.env.rows import Act, Expands, Launches, Reads, Row, Seed, Snapshot, Surveys, Writes
+from goalint.analyses.env.libraries.loaders import loader_rows
+from goalint.analyses.env.libraries.rows import (
+    EnvironmentField,
+    Expands,
+    Launches,
+    Reads,
+    Row,
+    Seed,
+    Specification,
+    WholeEnvironment,
+    Writes,
+)
+from goalint.analyses.env.tracking.worklist import Worklist
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.engine.link.words import ASSIGNED, IMPORTED
 from goalint.engine.solve.library import Model
-from goalint.languages.go.packages import default_alias
 from goalint.repo.policy.model import LoaderRow
-
-if TYPE_CHECKING:
-    from goalint.analyses.env.tracker import Trace, Tracker
 
 
 class Library(NamedTuple):
@@ -29,93 +39,109 @@ class Library(NamedTuple):
     words: tuple[str, ...]
 
 
-LIBRARIES = {
-    Language.GO: (
-        Library("kong", ("kong",)),
-        Library("tagged", ("envconfig", "caarlos0", "cleanenv")),
-        Library("urfave", ("urfave", "codegangsta")),
-        Library("viper", ("AutomaticEnv", "BindEnv", "MustBindEnv")),
+class LanguageLibraries(NamedTuple):
+    """How the libraries of one language reach the environment."""
+
+    readers: Sequence[Row]
+    """The standard library's rows for reads."""
+    writers: Sequence[Row]
+    """Its rows for writes and launches."""
+    third_party: tuple[Library, ...]
+    reflection_seeds: tuple[Seed, ...] = ()
+    """The functions through which code can reach a reader without spelling its name."""
+    assignment_seeds: tuple[Seed, ...] = ()
+    """The objects to which an assignment is a write."""
+    evaluators: Mapping[str, bool] = MappingProxyType({})
+    environment_field: EnvironmentField | None = None
+
+
+LANGUAGES = {
+    Language.GO: LanguageLibraries(
+        standard.GO_READERS,
+        standard.GO_WRITERS,
+        third_party=(
+            Library("kong", ("kong",)),
+            Library("tagged", ("envconfig", "caarlos0", "cleanenv")),
+            Library("urfave", ("urfave", "codegangsta")),
+            Library("viper", ("AutomaticEnv", "BindEnv", "MustBindEnv")),
+        ),
+        environment_field=standard.COMMAND_ENV,
     ),
-    Language.PYTHON: (
-        Library("click", ("envvar", "auto_envvar_prefix")),
-        Library("click_prefix", ("auto_envvar_prefix",)),
-        Library("getters", (f"{IMPORTED}environ", "environs", "decouple", "starlette")),
-        Library("pydantic", ("BaseSettings",)),
+    Language.PYTHON: LanguageLibraries(
+        standard.PYTHON_READERS,
+        standard.PYTHON_WRITERS,
+        third_party=(
+            Library("click", ("envvar", "auto_envvar_prefix")),
+            Library("click_prefix", ("auto_envvar_prefix",)),
+            Library("getters", (f"{IMPORTED}environ", "environs", "decouple", "starlette")),
+            Library("pydantic", ("BaseSettings",)),
+        ),
+        reflection_seeds=(
+            Seed(
+                ("getattr", "vars", "__dict__", "attrgetter", "globals"),
+                beside=("os", "__import__", "import_module", "modules"),
+                returns_taint=True,
+                production_only=True,
+            ),
+            Seed(("eval", "exec"), returns_taint=True, production_only=True),
+        ),
+        assignment_seeds=(Seed(("environ",), returns_taint=True),),
+        evaluators={"eval": True, "exec": False},
     ),
-}
-_MODULE_WORDS = ("os", "__import__", "import_module", "modules")
-_REFLECTION = {
-    **dict.fromkeys(("getattr", "vars", "__dict__", "attrgetter", "globals"), _MODULE_WORDS),
-    **dict.fromkeys(("eval", "exec"), ()),
 }
 
 
 class Catalogue:
-    """`roles` are those of the files in which the use of a library is looked for."""
+    """The rows for one language of one program. `roles` are those of the files in which a library is looked for."""
 
     def __init__(
-        self,
-        program: Program,
-        language: Language,
-        loaders: tuple[LoaderRow, ...],
-        roles: tuple[Role, ...] = (Role.PRODUCTION,),
+        self, program: Program, language: Language, loaders: tuple[LoaderRow, ...], roles: tuple[Role, ...]
     ) -> None:
         def has(words: tuple[str, ...]) -> bool:
             return any(program.paths_mentioning(word, language, roles) for word in words)
 
-        self._go = go = language is Language.GO
-        self._standard = [*(standard.GO_READERS if go else standard.PYTHON_READERS)]
-        self.writer_rows = {row.name: row for row in (standard.GO_WRITERS if go else standard.PYTHON_WRITERS)}
-        used = [library.module for library in LIBRARIES[language] if has(library.words)]
+        self._libraries = libraries = LANGUAGES[language]
+        used = [library.module for library in libraries.third_party if has(library.words)]
         modules = [importlib.import_module(f"goalint.analyses.env.libraries.{name}") for name in used]
-        own = [row for loader in loaders for row in loader_rows(loader)]
+        from_policy = [row for loader in loaders for row in loader_rows(loader)]
         self._seeds: list[Seed] = [seed for module in modules for seed in module.SEEDS if has(seed.beside)]
-        self._seeds += (Seed((row.name.rpartition(".")[2],), ()) for row in own)
-        self._notes: dict[Hashable, Trace] = {}
-        self.rows: dict[str, Row] = {
-            row.name: row for row in (*self._standard, *(row for module in modules for row in module.ROWS), *own)
-        }
+        self._seeds += (Seed((row.name.rpartition(".")[2],)) for row in from_policy)
+        readers = (*libraries.readers, *(row for module in modules for row in module.ROWS), *from_policy)
+        self.for_reads = self._specification(readers, follows_writes=False)
+        self.for_writes = self._specification(libraries.writers, follows_writes=True)
+
+    def _specification(self, rows: Iterable[Row], *, follows_writes: bool) -> Specification:
+        by_name = {row.name: row for row in rows}
+        return Specification(by_name, follows_writes, self._libraries.evaluators, self._libraries.environment_field)
 
     def models(self) -> dict[str, Model]:
-        rows = self.rows | self.writer_rows
+        """What the solver is told about the functions whose rows say what they return."""
+        rows = {**self.for_reads.rows, **self.for_writes.rows}
         return {name: row.result for name, row in rows.items() if type(row).result is not Row.result}  # type: ignore[misc]
 
-    def seed(self, heat: Heat) -> None:
-        for row in self._standard:
-            if isinstance(row, Reads | Snapshot | Expands):
-                heat.add(row.name.rpartition(".")[2], gives=isinstance(row, Snapshot))
-        for seed in self._seeds:
-            for word in seed.words:
-                heat.add(word, seed.gives, beside=() if seed.anywhere else seed.beside)
-        for word, beside in () if self._go else _REFLECTION.items():
-            heat.add(word, gives=True, beside=beside, remote=True)
+    def seed_reads(self, worklist: Worklist) -> None:
+        for row in self._libraries.readers:
+            if isinstance(row, Reads | WholeEnvironment | Expands):
+                worklist.add_word(row.name.rpartition(".")[2], returns_taint=isinstance(row, WholeEnvironment))
+        _add_seeds(worklist, [*self._seeds, *self._libraries.reflection_seeds])
 
-    def seed_writers(self, heat: Heat, *, in_tests: bool) -> None:
-        for row in self.writer_rows.values():
+    def seed_writes(self, worklist: Worklist, *, in_tests: bool) -> None:
+        field = self._libraries.environment_field
+        for row in self.for_writes.rows.values():
             package, _, word = row.name.rpartition(".")
-            if isinstance(row, Launches | standard.Command):
-                beside = (default_alias(package),)
-                # A Go test's launch can set a key only through `Env`.
-                heat.add(
-                    word,
-                    True,
-                    beside=(f"{ASSIGNED}Env",) if in_tests and self._go else beside,
-                    remote=self._go and not in_tests,
-                )
-            elif isinstance(row, Writes):
-                heat.add(word, gives=False)
-        if self._go:
-            heat.methods.add("Env")
-        else:
-            heat.add("environ", gives=True)
+            if isinstance(row, Writes):
+                worklist.add_word(word, returns_taint=False)
+            elif isinstance(row, Launches | standard.MakesCommand):
+                # Where a child's environment is a field, only the tests that assign to that field are searched.
+                beside = ASSIGNED + field.name if field and in_tests else package.rpartition("/")[2]
+                worklist.add_word(word, True, beside=(beside,), production_only=field is not None and not in_tests)
+        if field:
+            worklist.relevant.propagators.add(field.name)
+        _add_seeds(worklist, self._libraries.assignment_seeds)
 
-    def derived(self, tracker: Tracker, traces: list[Trace]) -> list[Trace]:
-        """`traces` without the notes among them, and with the reads that follow from all the notes so far."""
-        self._notes.update((trace.identity, trace) for trace in traces if trace.deed.act is Act.NOTE)
-        surveys = [row for row in self.rows.values() if isinstance(row, Surveys)]
-        if not self._notes and not surveys:
-            return traces
-        from goalint.analyses.env.libraries.notes import derive, survey
 
-        others = [trace for trace in traces if trace.deed.act is not Act.NOTE]
-        return [*others, *derive(tracker, self._notes.values()), *survey(tracker, surveys)]
+def _add_seeds(worklist: Worklist, seeds: Iterable[Seed]) -> None:
+    for seed in seeds:
+        beside = () if seed.anywhere else seed.beside
+        for word in seed.words:
+            worklist.add_word(word, seed.returns_taint, beside=beside, production_only=seed.production_only)

@@ -1,4 +1,4 @@
-"""The objects in an `Annotated[…]` type, which the facts keep only as text."""
+"""Evaluates the objects in an `Annotated[…]` type, such as `Field(alias="PORT")`, which the facts keep as text."""
 
 from __future__ import annotations
 

@@ -1,14 +1,21 @@
-"""click and typer: the `envvar` of an option or an argument."""
+"""click and typer: the `envvar` of an option or an argument.
+
+    @click.option("--port", envvar="APP_PORT")                        # a config call
+    def serve(port: Annotated[int, typer.Option(envvar="APP_PORT")])  # found by a search, as it is only in a type
+
+An option that has no `envvar` reads nothing, unless `click_prefix.py` finds a prefix for it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from goalint.analyses.env.effects import Effect, EffectKind, TracedEffect
 from goalint.analyses.env.libraries.annotations import metadata
-from goalint.analyses.env.libraries.notes import TOGETHER, Note, NotesAndMakes, made_by, members, texts
-from goalint.analyses.env.rows import Act, Deed, Row, Seed, Surveys
-from goalint.analyses.env.tracker import Trace
+from goalint.analyses.env.libraries.arguments import made_by, members, texts
+from goalint.analyses.env.libraries.config_calls import TOGETHER, ConfigCall, ConfiguresAndMakes
+from goalint.analyses.env.libraries.rows import Row, Searches, Seed
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, encloses
 from goalint.engine.facts.outline import Language
@@ -32,7 +39,8 @@ def parameter_name(solver: Solver, declarations: Term) -> str:
     return longest.lstrip("-+").replace("-", "_").lower()
 
 
-def feed(name: str) -> str:
+def flag_for(name: str) -> str:
+    """The flag of a parameter, which is what a read of its key feeds."""
     return "" if GAP in name or not name else "--" + name.lower().replace("_", "-")
 
 
@@ -41,10 +49,10 @@ def keys(solver: Solver, envvar: Term) -> list[Text]:
 
 
 @dataclass(frozen=True)
-class Parameter(NotesAndMakes):
-    """Its `envvar` and its declarations are noted."""
+class Parameter(ConfiguresAndMakes):
+    """Its `envvar` and its declarations are recorded."""
 
-    def noted(self, solver: Solver, given: Arguments) -> Term:
+    def recorded(self, solver: Solver, given: Arguments) -> Term:
         envvar = given.get(solver, None, "envvar", NIL)
         declarations = given.get(solver, 0, "param_decls", NIL) if self.topic == "class" else given.rest(solver)
         return NOTHING if envvar == NIL else TOGETHER(solver, envvar, NIL if self.topic == "typer" else declarations)
@@ -57,19 +65,19 @@ def _declared_name(place: Place) -> str:
     return next((name for name, at in defaults if encloses(at, place.at)), "")
 
 
-def _derive(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
-    for note in notes:
-        is_typer = note.row.topic == "typer"
-        name = _declared_name(note.trace.place) if is_typer else parameter_name(solver, note.argument(1))
-        yield from (note.read(key, feed(name)) for key in keys(solver, note.argument(0)))
+def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    for config in configs:
+        is_typer = config.row.topic == "typer"
+        name = _declared_name(config.traced.place) if is_typer else parameter_name(solver, config.argument(1))
+        yield from (config.read(key, flag_for(name)) for key in keys(solver, config.argument(0)))
 
 
-def option_read(key: Text, name: str, place: Place, via: str) -> Deed:
-    return Deed(Act.READ, (key,), via, place=place, feeds=frozenset({feed(name)} - {""}))
+def option_read(key: Text, name: str, place: Place, via: str) -> Effect:
+    return Effect(EffectKind.READ, (key,), via, place=place, feeds=frozenset({flag_for(name)} - {""}))
 
 
-def _survey(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Deed]:
-    """What is no call of the library: an option in an annotation, and one of a class of the program's own."""
+def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
+    """The options that are no calls of the library: those in annotations, and those of the program's own subclasses."""
     names = solver.program.names
     for where in solver.program.mentioning("envvar", Language.PYTHON, roles):
         solver.touched.add(where)
@@ -98,6 +106,6 @@ ROWS: list[Row] = [
         for name in PARAMETERS
     ),
     *(Parameter(f"{home}.{name}", _derive, "typer") for home in ("typer", "typer.params") for name in PARAMETERS[2:]),
-    Surveys("envvar", _survey),
+    Searches("envvar", _search),
 ]
 SEEDS = [Seed(PARAMETERS, ("click", "rich_click", "asyncclick", "cloup", "typer"))]

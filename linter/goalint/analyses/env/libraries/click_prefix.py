@@ -1,4 +1,13 @@
-"""`auto_envvar_prefix` in click and typer: each option is read under the prefix and the names of its commands."""
+"""`auto_envvar_prefix` in click and typer: each option is read under the prefix and the names of its commands.
+
+    @click.group(context_settings={"auto_envvar_prefix": "APP"})
+    def cli(): ...
+    @cli.command()
+    @click.option("--port")      # reads APP_SERVE_PORT
+    def serve(port): ...
+
+The tree of commands is built from decorators and `add_command` calls, and is then walked from each that has a prefix.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +15,11 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
+from goalint.analyses.env.effects import Effect
 from goalint.analyses.env.libraries.annotations import metadata
+from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, made_by, texts, values
 from goalint.analyses.env.libraries.click import option_read, parameter_name
-from goalint.analyses.env.libraries.notes import HOLE, made_by, texts, values
-from goalint.analyses.env.rows import Deed, Makes, Row, Surveys
+from goalint.analyses.env.libraries.rows import Makes, Row, Searches
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Field, Function, Name, Record, walk
 from goalint.engine.facts.outline import Language
@@ -51,7 +61,7 @@ class _Command:
     """Each with the name under which it was added, if that is not its own."""
 
 
-class _Tree:
+class _CommandTree:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self.commands: dict[Hashable, _Command] = {}
@@ -155,7 +165,7 @@ class _Tree:
                 yield param.name, place
 
 
-def _reads(command: _Command, prefix: Text, above: tuple[_Command, ...]) -> Iterator[Deed]:
+def _reads(command: _Command, prefix: Text, above: tuple[_Command, ...]) -> Iterator[Effect]:
     for name, place in dict.fromkeys(command.options):
         key = f"{prefix.head}_{name}".upper().replace("-", "_")
         yield option_read(Text(key, prefix.origins), name, place, _SETTING)
@@ -167,7 +177,7 @@ def _reads(command: _Command, prefix: Text, above: tuple[_Command, ...]) -> Iter
             yield from _reads(child, Text(prefix.head + (name and f"_{name}"), prefix.origins), (*above, command))
 
 
-def _stated(solver: Solver, where: Definition) -> Iterator[tuple[Text, Place]]:
+def _given_prefixes(solver: Solver, where: Definition) -> Iterator[tuple[Text, Place]]:
     """The prefixes that a definition gives, wherever they go."""
     for node in walk(where.flow.node):
         value = None
@@ -183,8 +193,8 @@ def _stated(solver: Solver, where: Definition) -> Iterator[tuple[Text, Place]]:
             yield from [(prefix, Place(where, node.at))] if prefix.head else ()
 
 
-def _survey(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Deed]:
-    program, tree = solver.program, _Tree(solver)
+def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
+    program, tree = solver.program, _CommandTree(solver)
     found = (
         each for word in (*_DECORATORS, *_ADDERS, _SETTING) for each in program.mentioning(word, Language.PYTHON, roles)
     )
@@ -202,10 +212,15 @@ def _survey(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Deed]:
                 yield from _reads(command, Text(f"{prefix.head}_{GAP}", prefix.origins), (root,))
     used = {prefix for root, prefix in roots if root.options or root.children}
     for where in program.mentioning(_SETTING, Language.PYTHON, roles):
-        for prefix, place in _stated(solver, where):
+        for prefix, place in _given_prefixes(solver, where):
             if prefix not in used:
-                yield option_read(HOLE if prefix == HOLE else Text(f"{prefix.head.upper()}_{GAP}"), "", place, _SETTING)
+                yield option_read(
+                    UNKNOWN_TEXT if prefix == UNKNOWN_TEXT else Text(f"{prefix.head.upper()}_{GAP}"),
+                    "",
+                    place,
+                    _SETTING,
+                )
 
 
-ROWS: list[Row] = [Makes("typer.Typer"), Makes("click.Group"), Surveys(_SETTING, _survey)]
+ROWS: list[Row] = [Makes("typer.Typer"), Makes("click.Group"), Searches(_SETTING, _search)]
 SEEDS = ()

@@ -1,4 +1,11 @@
-"""The Python libraries whose object is asked for one key at a time: django-environ, environs, decouple, starlette."""
+"""The Python libraries whose object is asked for one key at a time: django-environ, environs, decouple, starlette.
+
+    env = environs.Env(prefix="APP_")
+    with env.prefixed("DB_"):
+        env.int("PORT")                # reads APP_DB_PORT
+
+A key is the prefix of the object, then those of the `with` blocks around the call, then the argument.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +13,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from goalint.analyses.env.libraries.notes import HOLE, call_at
-from goalint.analyses.env.rows import Act, Deed, Makes, Reads, Row, Scene, Seed
+from goalint.analyses.env.effects import CallContext, Effect, EffectKind
+from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, call_at
+from goalint.analyses.env.libraries.rows import Makes, Reads, Row, Seed
 from goalint.engine.facts.nodes import Field, With
 from goalint.engine.facts.outline import Language
 from goalint.engine.solve.arguments import Arguments
@@ -17,7 +25,7 @@ from goalint.engine.solve.strings import CONCATENATE
 from goalint.engine.solve.terms import EMPTY, KEPT, NIL, UNKNOWN, Changed, Made, Place, Term, Text, alternatives, either
 
 
-class Prefix(NamedTuple):
+class PrefixSource(NamedTuple):
     """Where an object gets its prefix from: the attribute or the constructor's argument `name`."""
 
     library: str
@@ -34,14 +42,14 @@ class Prefix(NamedTuple):
         else:
             program = solver.program
             users = program.paths_mentioning(self.library, Language.PYTHON, solver.stores.roles)
-            yield HOLE if program.having(self.name, users) else EMPTY
+            yield UNKNOWN_TEXT if program.having(self.name, users) else EMPTY
 
 
 @dataclass(frozen=True)
 class Gets(Reads):
-    """A method that reads the key in the argument `key`, or else `usual`, with each of `endings`."""
+    """A method that reads the key in the argument `key`, or else the key `usual`, with each of `endings` after it."""
 
-    source: Prefix | None = None
+    source: PrefixSource | None = None
     usual: str = ""
     endings: tuple[str, ...] = ("",)
 
@@ -61,40 +69,42 @@ class Gets(Reads):
     def result(self, solver: Solver, given: Arguments) -> Term:
         return either([solver.setting(self.key_of(solver, given)), given.get(solver, None, "default")])
 
-    def deeds(self, scene: Scene, given: Arguments) -> Iterable[Deed]:
-        solver = scene.solver
-        parts = self._prefix(solver, given), *_blocks(scene), self._own_key(solver, given)
+    def effects(self, context: CallContext, given: Arguments) -> Iterable[Effect]:
+        solver = context.solver
+        parts = self._prefix(solver, given), *_block_prefixes(context), self._own_key(solver, given)
         for ending in self.endings:
-            yield Deed(Act.READ, (CONCATENATE(solver, *parts, Text(ending)),), self.via.removesuffix(".__call__"))
+            yield Effect(
+                EffectKind.READ, (CONCATENATE(solver, *parts, Text(ending)),), self.via.removesuffix(".__call__")
+            )
 
 
-def _blocks(scene: Scene) -> Iterator[Term]:
+def _block_prefixes(context: CallContext) -> Iterator[Term]:
     """The prefixes of the `with env.prefixed(…)` blocks around the call, outermost first."""
-    where, event = scene.frame
+    where, event = context.frame
     for block in event.within:
         call = call_at(Place(where, block.manager.at)) if isinstance(block, With) else None
         if call and isinstance(call.callee, Field) and call.callee.name == "prefixed":
-            yield scene.solver.arguments(where, call).get(scene.solver, 0, "prefix", UNKNOWN)
+            yield context.solver.arguments(where, call).get(context.solver, 0, "prefix", UNKNOWN)
 
 
 @dataclass(frozen=True)
-class Enters(Row):
+class ReturnsReceiver(Row):
     """A method whose `with` block gets the object itself."""
 
     def result(self, solver: Solver, given: Arguments) -> Term:
         return given.get(solver, 0)
 
 
-_BOTH = ("__call__", "str", "bool", "int", "float", "json", "list", "dict", "url", "path")
+_SHARED_METHODS = ("__call__", "str", "bool", "int", "float", "json", "list", "dict", "url", "path")
 _DJANGO = {
-    **dict.fromkeys((*_BOTH, "bytes", "tuple", "get_value", "__contains__"), ""),
+    **dict.fromkeys((*_SHARED_METHODS, "bytes", "tuple", "get_value", "__contains__"), ""),
     **dict.fromkeys(("db", "db_url"), "DATABASE_URL"),
     **dict.fromkeys(("cache", "cache_url"), "CACHE_URL"),
     **dict.fromkeys(("email", "email_url"), "EMAIL_URL"),
     **dict.fromkeys(("channels", "channels_url"), "CHANNELS_URL"),
     "search_url": "SEARCH_URL",
 }
-_ENVIRONS = (*_BOTH, "decimal", "datetime", "date", "time", "timedelta", "log_level", "uuid", "enum")
+_ENVIRONS = (*_SHARED_METHODS, "decimal", "datetime", "date", "time", "timedelta", "log_level", "uuid", "enum")
 _ENVIRONS_URLS = ("dj_db_url", "dj_email_url", "dj_cache_url")
 _DJANGO_KINDS = {"Env": ("",), "FileAwareEnv": ("", "_FILE")}
 _STARLETTE = "starlette.config.Config"
@@ -102,14 +112,14 @@ _STARLETTE = "starlette.config.Config"
 ROWS: list[Row] = [
     *(Makes(f"{home}.{kind}", f"environ.{kind}") for home in ("environ", "environ.environ") for kind in _DJANGO_KINDS),
     *(
-        Gets(f"environ.{kind}.{name}", 1, "var", source=Prefix("environ", "prefix"), usual=usual, endings=endings)
+        Gets(f"environ.{kind}.{name}", 1, "var", source=PrefixSource("environ", "prefix"), usual=usual, endings=endings)
         for kind, endings in _DJANGO_KINDS.items()
         for name, usual in _DJANGO.items()
     ),
     Makes("environs.Env"),
-    Enters("environs.Env.prefixed"),
+    ReturnsReceiver("environs.Env.prefixed"),
     *(
-        Gets(f"environs.Env.{name}", 1, "name", source=Prefix("environs", "prefix"))
+        Gets(f"environs.Env.{name}", 1, "name", source=PrefixSource("environs", "prefix"))
         for name in (*_ENVIRONS, *_ENVIRONS_URLS)
     ),
     *(Gets(f"environs.env.{name}".removesuffix(".__call__"), 0, "name") for name in (*_ENVIRONS, *_ENVIRONS_URLS)),
@@ -117,11 +127,14 @@ ROWS: list[Row] = [
     *(Makes(f"decouple.{kind}", "decouple.Config") for kind in ("Config", "AutoConfig")),
     *(Gets(f"decouple.Config.{name}", 1, "option") for name in ("__call__", "get")),
     Makes(_STARLETTE),
-    *(Gets(f"{_STARLETTE}.{name}", 1, source=Prefix("starlette", "env_prefix", 2)) for name in ("__call__", "get")),
+    *(
+        Gets(f"{_STARLETTE}.{name}", 1, source=PrefixSource("starlette", "env_prefix", 2))
+        for name in ("__call__", "get")
+    ),
 ]
 SEEDS = [
-    Seed(tuple(_DJANGO_KINDS), ("environ", "environs"), gives=True),
+    Seed(tuple(_DJANGO_KINDS), ("environ", "environs"), returns_taint=True),
     Seed(("env",), ("environs",), anywhere=True),
     Seed(("config",), ("decouple",), anywhere=True),
-    Seed(("Config", "AutoConfig"), ("decouple", "starlette"), gives=True),
+    Seed(("Config", "AutoConfig"), ("decouple", "starlette"), returns_taint=True),
 ]

@@ -6,20 +6,24 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from goalint.analyses.env.libraries.notes import Note, Notes, NotesAndMakes, made_by, texts, values
-from goalint.analyses.env.libraries.structs import Field, Within, filled
-from goalint.analyses.env.rows import Makes, Row, Seed
-from goalint.analyses.env.tracker import Trace
+from goalint.analyses.env.effects import TracedEffect
+from goalint.analyses.env.libraries.arguments import made_by, texts, values
+from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures, ConfiguresAndMakes
+from goalint.analyses.env.libraries.rows import Makes, Row, Seed
+from goalint.analyses.env.libraries.structs import Prefixes, StructField, struct_reads
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import EMPTY, GAP, UNKNOWN, Term
 
 _KONG = "github.com/alecthomas/kong"
+# Matches `env:"PORT"`, and a bare `required`.
 _PLAIN_TAG = re.compile(r'([^\s:"]+)(?::"((?:[^"\\]|\\.)*)")?')
+# Matches `env='PORT'` and `name=port` inside a `kong:"…"` tag.
 _PACKED_TAG = re.compile(r"([^,=]+)(?:='((?:[^'\\]|\\.)*)'|=([^,]*))?")
+# Matches `HTTP`, `Port` and `2` in `HTTPPort2`.
 _WORD = re.compile(rf"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|{GAP}")
 
 
-def _tags(field: Field) -> dict[str, str]:
+def _tags(field: StructField) -> dict[str, str]:
     """A tag that is given twice has both values, with a comma between them."""
     packed = field.tag("kong")
     found: dict[str, list[str]] = {}
@@ -28,15 +32,16 @@ def _tags(field: Field) -> dict[str, str]:
     return {name: ",".join(given) for name, given in found.items()}
 
 
-def _field(automatic: list[str], field: Field, within: Within) -> Iterator[str | Within]:
+def _field(automatic: list[str], field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
+    """kong's `FieldRule`. `automatic` has the prefixes that `DefaultEnvars` was given."""
     tags = _tags(field)
     if "-" in tags or not (field.exported or field.member.embedded):
         return
-    prefix, flag = within.prefix + tags.get("envprefix", ""), within.flag + tags.get("prefix", "")
+    prefix, flag = prefixes.prefix + tags.get("envprefix", ""), prefixes.flag + tags.get("prefix", "")
     if field.member.embedded or "embed" in tags:
-        yield Within(prefix, flag)
+        yield Prefixes(prefix, flag)
     elif "cmd" in tags or ("arg" in tags and field.is_struct and not field.decodes):
-        yield Within(prefix)
+        yield Prefixes(prefix)
     elif keys := tags.get("env", "").replace(",", " ").split():
         yield from (re.sub(r"\$\{[^}]*\}", GAP, prefix + key) for key in keys if key != "-")
     elif "arg" not in tags:
@@ -44,27 +49,27 @@ def _field(automatic: list[str], field: Field, within: Within) -> Iterator[str |
         yield from ("_".join(filter(None, (start, *words))).upper() for start in automatic)
 
 
-def _derive(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
-    every = [note.argument(0) for note in notes if note.row.topic == "prefix"]
-    for note in (note for note in notes if note.row.topic == "parse"):
-        grammars: list[Term] = [note.argument(0)]
-        prefixes = []
-        for option in note.arguments[1:]:
+def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    every = [config.argument(0) for config in configs if config.row.topic == "prefix"]
+    for config in (config for config in configs if config.row.topic == "parse"):
+        grammars: list[Term] = [config.argument(0)]
+        env_prefixes = []
+        for option in config.arguments[1:]:
             if given := made_by(option, "DefaultEnvars"):
-                prefixes.append(given.get(solver, 0))
+                env_prefixes.append(given.get(solver, 0))
             elif given := made_by(option, "Embed", "DynamicCommand"):
                 grammars += values(solver, given.get(solver, 0 if made_by(option, "Embed") else 3))
             elif option == UNKNOWN:
-                prefixes += every
-        rule = partial(_field, [each.head for prefix in prefixes for each in texts(solver, prefix)])
+                env_prefixes += every
+        rule = partial(_field, [each.head for prefix in env_prefixes for each in texts(solver, prefix)])
         for grammar in grammars:
-            yield from filled(solver, note, grammar, rule, EMPTY)
+            yield from struct_reads(solver, config, grammar, rule, EMPTY)
 
 
 ROWS: list[Row] = [
-    *(Notes(f"{_KONG}.{name}", _derive, "parse") for name in ("Parse", "New", "Must")),
+    *(Configures(f"{_KONG}.{name}", _derive, "parse") for name in ("Parse", "New", "Must")),
     *(Makes(f"{_KONG}.{name}") for name in ("Embed", "DynamicCommand")),
-    # It is noted for a list of options that cannot be followed.
-    NotesAndMakes(f"{_KONG}.DefaultEnvars", _derive, "prefix"),
+    # Its prefix is recorded in case the list of options that it goes into cannot be followed.
+    ConfiguresAndMakes(f"{_KONG}.DefaultEnvars", _derive, "prefix"),
 ]
 SEEDS = [Seed(("Parse", "New", "Must", "DefaultEnvars"), ("kong",))]

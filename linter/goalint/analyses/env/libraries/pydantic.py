@@ -1,4 +1,13 @@
-"""pydantic-settings, and the `BaseSettings` of pydantic 1: a key for each field of a subclass."""
+"""pydantic-settings, and the `BaseSettings` of pydantic 1 (`legacy`): a key for each field of a subclass.
+
+    class Settings(BaseSettings):
+        model_config = SettingsConfigDict(env_prefix="APP_", env_nested_delimiter="__")
+        port: int                               # APP_PORT
+        token: str = Field(alias="API_TOKEN")   # API_TOKEN
+        db: Database                            # APP_DB, and APP_DB__HOST for the field `host` of Database
+
+Options and fields are inherited, and a call such as `Settings(_env_prefix="X_")` overrides an option.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +16,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from goalint.analyses.env.effects import Effect, EffectKind
 from goalint.analyses.env.libraries.annotations import metadata
-from goalint.analyses.env.libraries.notes import made_by, members, texts, values
+from goalint.analyses.env.libraries.arguments import made_by, members, texts, values
+from goalint.analyses.env.libraries.rows import Declares, Makes, Row, Seed
 from goalint.analyses.env.model import Style
-from goalint.analyses.env.rows import Act, Declares, Deed, Makes, Row, Seed
 from goalint.engine.facts.nodes import Call, Const, Expr, Name, encloses
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.callers import references
@@ -33,13 +43,15 @@ from goalint.engine.solve.terms import (
 )
 from goalint.engine.solve.types import class_node, code_of
 
+# Matches `dict` and `typing.Mapping`.
 _MAPPING = re.compile(r"(?:\w+\.)?(?:[Dd]ict|(?:Mutable)?Mapping)\b")
+# Matches `Optional[` and `typing.Annotated[`.
 _WRAPPER = re.compile(r"(?:\w+\.)?(?:Optional|Union|Annotated|Final)\[")
 _OVERRIDES = ("_env_prefix", "_env_nested_delimiter", "_case_sensitive")
 _NESTING = 8
 
 
-class Attribute(NamedTuple):
+class _ModelField(NamedTuple):
     """A model's field, where it was declared last."""
 
     name: str
@@ -48,7 +60,7 @@ class Attribute(NamedTuple):
     place: Place
 
 
-class Model:
+class _ModelClass:
     """A class as pydantic sees it. `overrides` are the arguments of the call that makes its object."""
 
     def __init__(self, solver: Solver, kind: Definition, legacy: bool, overrides: Arguments | None = None) -> None:
@@ -82,19 +94,19 @@ class Model:
         inner = kind.file.named(f"{kind.qualified_name}.Config")
         return (inner and solver.objects.of_class(inner[0], name, code_of(inner[0]))) or KEPT
 
-    def holds(self, *names: str) -> bool:
+    def is_enabled(self, *names: str) -> bool:
         return any(strings.truth_of(each) for name in names for each in values(self._solver, self.option(name)))
 
-    def attributes(self) -> Iterable[Attribute]:
-        found: dict[str, Attribute] = {}
+    def fields(self) -> Iterable[_ModelField]:
+        found: dict[str, _ModelField] = {}
         for kind in reversed(self._lineage):
             assigned = kind.flow.final
             # In pydantic 1 a default is enough to make a field.
             for name, value in assigned.items() if self._legacy else ():
                 if not (isinstance(value, Name) and value.id == name):
-                    found[name] = Attribute(name, "", value, Place(kind, value.at))
+                    found[name] = _ModelField(name, "", value, Place(kind, value.at))
             for member in class_node(kind).members:
-                found[member.name] = Attribute(
+                found[member.name] = _ModelField(
                     member.name, member.type, assigned.get(member.name), Place(kind, member.at)
                 )
         return [
@@ -103,7 +115,7 @@ class Model:
             if not name.startswith("_") and name != "model_config" and "ClassVar" not in each.annotation
         ]
 
-    def aliases(self, field: Attribute) -> list[Text]:
+    def aliases(self, field: _ModelField) -> list[Text]:
         """The names that stand in for a field's own."""
         solver, kind = self._solver, field.place.definition
         described = metadata(solver, field.place, field.annotation)
@@ -119,18 +131,19 @@ class Model:
             stated.append(solver.call(generator, Arguments(field.place, (Text(field.name),))))
         return next((list(_spellings(solver, each)) for each in stated if each != NIL), [])
 
-    def names(self, field: Attribute, prefix: Text) -> list[Text]:
+    def names(self, field: _ModelField, prefix: Text) -> list[Text]:
+        """The keys of one field: its aliases, or else the prefix and its name."""
         solver = self._solver
         target = texts(solver, self.option("env_prefix_target"))[0].head
         aliases = self.aliases(field)
         found = [_joined(prefix if target in ("alias", "all") else EMPTY, alias) for alias in aliases]
-        if not aliases or (not self._legacy and self.holds("populate_by_name", "validate_by_name")):
+        if not aliases or (not self._legacy and self.is_enabled("populate_by_name", "validate_by_name")):
             found.append(_joined(EMPTY if target == "alias" else prefix, Text(field.name)))
         return found
 
     def keys(self, prefix: Text, delimiter: str, path: str, depth: int = 0) -> Iterator[tuple[Text, str, Place]]:
         """Each key, with the path and the place of its field."""
-        for field in self.attributes():
+        for field in self.fields():
             own = f"{path}.{field.name}"
             for key in (
                 [_joined(prefix, each) for each in self._inner_names(field)] if depth else self.names(field, prefix)
@@ -141,12 +154,12 @@ class Model:
                     if kind is None or kind in self._lineage or depth >= _NESTING:
                         yield Text(inner.head + GAP, key.origins), own, field.place
                     else:
-                        yield from Model(self._solver, kind, self._legacy).keys(inner, delimiter, own, depth + 1)
+                        yield from _ModelClass(self._solver, kind, self._legacy).keys(inner, delimiter, own, depth + 1)
 
-    def _inner_names(self, field: Attribute) -> list[Text]:
+    def _inner_names(self, field: _ModelField) -> list[Text]:
         return [Text(field.name)] if self._legacy else self.names(field, EMPTY)
 
-    def _nested(self, field: Attribute) -> Iterator[Definition | None]:
+    def _nested(self, field: _ModelField) -> Iterator[Definition | None]:
         """The models that a field may hold, and None for a mapping."""
         plain = _WRAPPER.sub("", field.annotation.replace('"', "").replace("'", ""))
         for option in re.split(r"[|,\]]", re.sub(r"\[[^]]*\]", "", plain)):
@@ -175,7 +188,7 @@ def _spellings(solver: Solver, alias: Term) -> Iterator[Text]:
             yield from texts(solver, path.get(solver, 0) if path else each)
 
 
-def _makings(solver: Solver, kind: Definition) -> list[Arguments | None]:
+def _constructions(solver: Solver, kind: Definition) -> list[Arguments | None]:
     """The calls that configure an object of `kind` anew, and None if one may be made as the class says.
 
     A class that is only ever inherited from makes none.
@@ -195,24 +208,30 @@ def _makings(solver: Solver, kind: Definition) -> list[Arguments | None]:
 
 
 @dataclass(frozen=True)
-class Settings(Declares):
+class BaseSettings(Declares):
     legacy: bool = False
 
-    def declared(self, solver: Solver, kind: Definition) -> Iterable[Deed]:
-        for overrides in _makings(solver, kind):
-            model = Model(solver, kind, self.legacy, overrides)
-            any_case = not model.holds("case_sensitive")
+    def declared(self, solver: Solver, kind: Definition) -> Iterable[Effect]:
+        for overrides in _constructions(solver, kind):
+            model = _ModelClass(solver, kind, self.legacy, overrides)
+            any_case = not model.is_enabled("case_sensitive")
             for prefix in texts(solver, model.option("env_prefix")):
                 delimiter = texts(solver, model.option("env_nested_delimiter"))[0].head
                 for key, path, place in model.keys(prefix, delimiter, kind.name):
                     spelled = Text(key.head.upper(), key.origins) if any_case else key
-                    yield Deed(
-                        Act.READ, (spelled,), self.via, Style.REFLECTION, any_case, place=place, feeds=frozenset([path])
+                    yield Effect(
+                        EffectKind.READ,
+                        (spelled,),
+                        self.via,
+                        Style.REFLECTION,
+                        any_case,
+                        place=place,
+                        feeds=frozenset([path]),
                     )
 
 
 @dataclass(frozen=True)
-class Keywords(Row):
+class ReturnsKeywords(Row):
     """Returns its keyword arguments as a map."""
 
     def result(self, solver: Solver, given: Arguments) -> Term:
@@ -221,15 +240,15 @@ class Keywords(Row):
 
 _HOMES = ("pydantic", "pydantic.fields", "pydantic.aliases", "pydantic.v1", "pydantic.v1.fields")
 ROWS: list[Row] = [
-    *(Settings(f"{home}.BaseSettings") for home in ("pydantic_settings", "pydantic_settings.main")),
+    *(BaseSettings(f"{home}.BaseSettings") for home in ("pydantic_settings", "pydantic_settings.main")),
     *(
-        Settings(f"{home}{module}.BaseSettings", True)
+        BaseSettings(f"{home}{module}.BaseSettings", True)
         for home in ("pydantic", "pydantic.v1")
         for module in ("", ".env_settings")
     ),
     *(Makes(f"{home}.{name}") for home in _HOMES for name in ("Field", "AliasChoices", "AliasPath")),
     *map(
-        Keywords,
+        ReturnsKeywords,
         ("pydantic_settings.SettingsConfigDict", "pydantic_settings.main.SettingsConfigDict", "pydantic.ConfigDict"),
     ),
 ]

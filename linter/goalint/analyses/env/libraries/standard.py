@@ -1,23 +1,22 @@
-"""The standard libraries of Go and Python."""
+"""The rows for the standard libraries of Go and Python."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from goalint.analyses.env.rows import (
-    Act,
-    Deed,
+from goalint.analyses.env.effects import CallContext, Effect, EffectKind
+from goalint.analyses.env.libraries.rows import (
+    CallsOnEach,
+    Compares,
+    EnvironmentField,
     Expands,
-    Fills,
+    FillsTemplate,
     Launches,
-    Looks,
-    Maps,
+    LooksUp,
     Reads,
     Row,
-    Scene,
-    Snapshot,
-    Tests,
+    WholeEnvironment,
     Writes,
 )
 from goalint.engine.solve import containers
@@ -27,11 +26,13 @@ from goalint.engine.solve.terms import NIL, Bound, Term, alternatives, either
 from goalint.engine.solve.types import made
 
 COMMAND = "os/exec.Cmd"
+COMMAND_ENV = EnvironmentField(COMMAND, "Env", via="cmd.Env")
+# Matches `{PORT` in `"{PORT}"`, and nothing in `"{{PORT}}"`.
 _BRACES = r"(?<!\{)\{([A-Za-z_]\w*)"
 
 
 @dataclass(frozen=True)
-class Command(Row):
+class MakesCommand(Row):
     """Makes an `exec.Cmd` from the arguments from `argv` on."""
 
     argv: int = 0
@@ -41,22 +42,20 @@ class Command(Row):
 
 
 @dataclass(frozen=True)
-class Runs(Row):
+class RunsCommand(Row):
     """A method that starts an `exec.Cmd`."""
 
-    def deeds(self, scene: Scene, given: Arguments) -> Iterable[Deed]:
-        command = given.get(scene.solver, 0)
-        argv, env = (scene.solver.objects.member(command, name) for name in ("Args", "Env"))
-        yield Deed(
-            Act.LAUNCH,
-            (argv, either(NIL if isinstance(each, Bound) else each for each in alternatives(env))),
-            "cmd.Env",
-        )
+    def effects(self, context: CallContext, given: Arguments) -> Iterable[Effect]:
+        command = given.get(context.solver, 0)
+        argv, env = (context.solver.objects.member(command, name) for name in ("Args", "Env"))
+        # A field that was never assigned looks like a method to the solver.
+        env = either(NIL if isinstance(each, Bound) else each for each in alternatives(env))
+        yield Effect(EffectKind.LAUNCH, (argv, env), COMMAND_ENV.via)
 
 
 @dataclass(frozen=True)
-class Inherits(Row):
-    """`cmd.Environ()`"""
+class CommandEnviron(Row):
+    """`cmd.Environ()`, which returns the command's `Env`, or this process's environment when that is not set."""
 
     def result(self, solver: Solver, given: Arguments) -> Term:
         env = solver.objects.member(given.get(solver, 0), "Env")
@@ -67,47 +66,47 @@ _GO_SYSTEM = ("os", "syscall", "golang.org/x/sys/unix", "golang.org/x/sys/window
 
 GO_READERS: list[Row] = [
     *(Reads(f"{package}.Getenv") for package in _GO_SYSTEM),
-    *(Snapshot(f"{package}.Environ") for package in _GO_SYSTEM),
+    *(WholeEnvironment(f"{package}.Environ") for package in _GO_SYSTEM),
     Reads("os.LookupEnv"),
     Expands("os.ExpandEnv"),
     Expands("os.Expand", through=1),
-    *(Tests(f"strings.{name}") for name in ("HasPrefix", "CutPrefix")),
-    *(Tests(f"strings.{name}", "ends") for name in ("HasSuffix", "CutSuffix")),
-    Tests("strings.Contains", "contains"),
-    Tests("strings.EqualFold", "equals"),
-    *(Tests(f"slices.{name}", "equals") for name in ("Contains", "Index")),
+    *(Compares(f"strings.{name}") for name in ("HasPrefix", "CutPrefix")),
+    *(Compares(f"strings.{name}", "ends") for name in ("HasSuffix", "CutSuffix")),
+    Compares("strings.Contains", "contains"),
+    Compares("strings.EqualFold", "equals"),
+    *(Compares(f"slices.{name}", "equals") for name in ("Contains", "Index")),
     *(
-        Tests(name, "pattern", subject=1, operand=0)
+        Compares(name, "pattern", subject=1, operand=0)
         for name in ("regexp.MatchString", "path/filepath.Match", "path.Match")
     ),
-    *(Maps(f"slices.{name}", function=1, over=0) for name in ("ContainsFunc", "IndexFunc")),
+    *(CallsOnEach(f"slices.{name}", function=1, over=0) for name in ("ContainsFunc", "IndexFunc")),
 ]
 GO_WRITERS: list[Row] = [
     *(Writes(f"{package}.Setenv") for package in _GO_SYSTEM),
     *(Writes(f"testing.{kind}.Setenv", key=1, value=2) for kind in ("T", "B", "F", "TB")),
-    Command("os/exec.Command"),
-    Command("os/exec.CommandContext", argv=1),
-    Inherits(f"{COMMAND}.Environ"),
-    *(Runs(f"{COMMAND}.{name}") for name in ("Run", "Start", "Output", "CombinedOutput")),
+    MakesCommand("os/exec.Command"),
+    MakesCommand("os/exec.CommandContext", argv=1),
+    CommandEnviron(f"{COMMAND}.Environ"),
+    *(RunsCommand(f"{COMMAND}.{name}") for name in ("Run", "Start", "Output", "CombinedOutput")),
     *(Launches(f"{package}.Exec", argv=1, env=2) for package in _GO_SYSTEM[1:3]),
-    Launches("os.StartProcess", argv=1, env=2),
+    Launches("os.StartProcess", argv=1, env=2, env_field="Env"),
 ]
 PYTHON_READERS: list[Row] = [
     Reads("os.getenv"),
     Reads("os.getenvb"),
-    Snapshot("os.environ"),
-    Snapshot("os.environb"),
-    *(Looks(f"dict.{name}") for name in ("get", "pop", "setdefault", "__getitem__", "__contains__")),
-    *(Looks(f"operator.{name}") for name in ("getitem", "contains")),
+    WholeEnvironment("os.environ"),
+    WholeEnvironment("os.environb"),
+    *(LooksUp(f"dict.{name}") for name in ("get", "pop", "setdefault", "__getitem__", "__contains__")),
+    *(LooksUp(f"operator.{name}") for name in ("getitem", "contains")),
     *(Expands(f"{module}.expandvars") for module in ("os.path", "posixpath", "ntpath")),
-    *(Fills(f"str.{name}") for name in ("substitute", "safe_substitute")),
-    *(Fills(f"str.{name}", _BRACES) for name in ("format", "format_map")),
-    Tests("str.startswith"),
-    Tests("str.endswith", "ends"),
-    *(Tests(f"re.{name}", "pattern", subject=1, operand=0) for name in ("match", "fullmatch", "search")),
-    *(Tests(f"fnmatch.{name}", "pattern") for name in ("fnmatch", "fnmatchcase", "filter")),
-    Maps("map"),
-    Maps("filter"),
+    *(FillsTemplate(f"str.{name}") for name in ("substitute", "safe_substitute")),
+    *(FillsTemplate(f"str.{name}", _BRACES) for name in ("format", "format_map")),
+    Compares("str.startswith"),
+    Compares("str.endswith", "ends"),
+    *(Compares(f"re.{name}", "pattern", subject=1, operand=0) for name in ("match", "fullmatch", "search")),
+    *(Compares(f"fnmatch.{name}", "pattern") for name in ("fnmatch", "fnmatchcase", "filter")),
+    CallsOnEach("map"),
+    CallsOnEach("filter"),
 ]
 PYTHON_WRITERS: list[Row] = [
     Writes("os.putenv"),

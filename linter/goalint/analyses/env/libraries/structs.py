@@ -1,4 +1,12 @@
-"""Walks the Go struct that a library fills. The library's rule says what keys each field has."""
+"""Walks the Go struct that a library fills, and asks the library's rule for the keys of each field.
+
+    type Config struct {
+        Port int      `env:"PORT"`          // the rule gives the key PORT
+        DB   Database `envPrefix:"DB_"`     // the rule gives Prefixes("DB_"), and the walk goes on into Database
+    }
+
+Where the struct or the type of a field cannot be seen, the read is a template such as `DB_{?}`.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +15,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from goalint.analyses.env.libraries.notes import Note, call_at
+from goalint.analyses.env.effects import TracedEffect
+from goalint.analyses.env.libraries.arguments import call_at
+from goalint.analyses.env.libraries.config_calls import ConfigCall
 from goalint.analyses.env.model import Style
-from goalint.analyses.env.tracker import Trace
 from goalint.base import limits
 from goalint.engine.facts.nodes import Call, Expr, Index, Member, Record, is_anonymous
 from goalint.engine.link.callers import spellings
@@ -20,12 +29,14 @@ from goalint.engine.solve.terms import GAP, Declared, Opaque, Place, Term, Text
 from goalint.engine.solve.types import class_node
 from goalint.languages.go.reflection import tag_value
 
+# Matches `[]`, `*[4]` and `map[string]` at the start of a type.
 _CONTAINER = re.compile(r"\*?(map)?\[[^]]*\]")
+# Matches `tls.Config` and `ServerOptions`.
 _HOLDS_SETTINGS = re.compile(r"(?:Config\w*|Conf|Options|Settings|Flags|Cmd)$")
 _ALIASES = 8
 
 
-class Field(NamedTuple):
+class StructField(NamedTuple):
     member: Member
     kind: Definition | External | None
     """Its type, or that of its elements."""
@@ -58,24 +69,24 @@ class Field(NamedTuple):
         return tag_value(self.member.label, name) or ""
 
 
-class Within(NamedTuple):
+class Prefixes(NamedTuple):
     """What the structs around a field put before its key, and for kong, before its flag's name."""
 
     prefix: str
     flag: str = ""
 
 
-Rule = Callable[[Field, Within], Iterable[str | Within]]
-"""Gives a field's keys, and a `Within` if the fields of its type are read too."""
+FieldRule = Callable[[StructField, Prefixes], Iterable[str | Prefixes]]
+"""Gives a field's keys, and a `Prefixes` if the fields of its type are read too."""
 _DECODERS = ("Decode", "Set", "UnmarshalText", "UnmarshalBinary")
 
 
-def fields_of(solver: Solver, kind: Definition) -> Iterator[Field]:
+def fields_of(solver: Solver, kind: Definition) -> Iterator[StructField]:
     for member in class_node(kind).members:
         inner, container = _underlying(solver, Declared(kind.file, member.type))
         named = solver.objects.kind(Declared(kind.file, member.type))
         decodes = isinstance(named, Definition) and any(solver.program.names.methods(named, each) for each in _DECODERS)
-        yield Field(member, inner, container, decodes)
+        yield StructField(member, inner, container, decodes)
 
 
 def _underlying(solver: Solver, declared: Declared) -> tuple[Definition | External | None, str]:
@@ -93,15 +104,15 @@ def _underlying(solver: Solver, declared: Declared) -> tuple[Definition | Extern
     return None, container
 
 
-def targets(solver: Solver, note: Note, target: Term | None) -> list[Definition | None]:
+def target_structs(solver: Solver, config: ConfigCall, target: Term | None) -> list[Definition | None]:
     """The structs that a call fills; None for one that is not known. With no `target`, it is a type argument."""
     if target is not None and (kind := solver.objects.class_of(target)):
         return [_struct(solver, Declared(kind.file, kind.name))]
-    place = note.trace.frames[0].place
+    place = config.traced.frames[0].place
     if target is None and (call := call_at(place)) and isinstance(call.callee, Index):
         return _type_argument(solver, place.definition, call.callee.key, ())
     if isinstance(target, Opaque) and target.head and re.fullmatch(r"\*?[A-Z]\w*", target.head.text):
-        return _instantiations(solver, note.trace.frames[-1].definition, ())
+        return _instantiations(solver, config.traced.frames[-1].definition, ())
     return [None]
 
 
@@ -130,7 +141,7 @@ def _instantiations(solver: Solver, generic: Definition, seen: tuple[Definition,
     return list(dict.fromkeys(found)) or [None]
 
 
-class Found(NamedTuple):
+class FieldKey(NamedTuple):
     """A key, and the field that it fills. With no place, the struct is not known."""
 
     key: str
@@ -138,28 +149,30 @@ class Found(NamedTuple):
     place: Place | None = None
 
 
-def keys_of(solver: Solver, root: Definition | None, rule: Rule, within: Within) -> Iterator[Found]:
+def keys_of(solver: Solver, root: Definition | None, rule: FieldRule, prefixes: Prefixes) -> Iterator[FieldKey]:
     """Fields that cannot be seen, and those past a bound, are one template."""
     visits = count()
 
-    def walk(kinds: tuple[Definition, ...], within: Within, path: str) -> Iterator[Found]:
+    def walk(kinds: tuple[Definition, ...], prefixes: Prefixes, path: str) -> Iterator[FieldKey]:
         for field in fields_of(solver, kinds[-1]):
             own, place = f"{path}.{field.member.name}".lstrip("."), Place(kinds[-1], field.member.at)
-            for outcome in rule(field, within):
+            for outcome in rule(field, prefixes):
                 if isinstance(outcome, str):
-                    yield Found(outcome, own, place)
+                    yield FieldKey(outcome, own, place)
                 elif isinstance(field.kind, Definition) and field.kind not in kinds and next(visits) < limits.CHOICES:
                     yield from walk((*kinds, field.kind), outcome, own)
-                elif field.kind not in kinds or outcome != within:
-                    yield Found(outcome.prefix + GAP, own, place)
+                elif field.kind not in kinds or outcome != prefixes:
+                    yield FieldKey(outcome.prefix + GAP, own, place)
 
     if root is None:
-        return iter([Found(within.prefix + GAP)])
-    return walk((root,), within, "" if is_anonymous(root.name) else root.name)
+        return iter([FieldKey(prefixes.prefix + GAP)])
+    return walk((root,), prefixes, "" if is_anonymous(root.name) else root.name)
 
 
-def filled(solver: Solver, note: Note, target: Term | None, rule: Rule, prefix: Text) -> Iterator[Trace]:
+def struct_reads(
+    solver: Solver, config: ConfigCall, target: Term | None, rule: FieldRule, prefix: Text
+) -> Iterator[TracedEffect]:
     """The reads that fill `target`."""
-    for root in targets(solver, note, target):
-        for key, path, place in keys_of(solver, root, rule, Within(prefix.head)):
-            yield note.read(Text(key, prefix.origins), path, place, Style.REFLECTION)
+    for root in target_structs(solver, config, target):
+        for key, path, place in keys_of(solver, root, rule, Prefixes(prefix.head)):
+            yield config.read(Text(key, prefix.origins), path, place, Style.REFLECTION)

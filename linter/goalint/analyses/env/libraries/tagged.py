@@ -1,4 +1,8 @@
-"""The Go libraries that fill a struct by its tags: envconfig, go-envconfig, caarlos0/env and cleanenv."""
+"""The Go libraries that fill a struct by its tags: envconfig, go-envconfig, caarlos0/env and cleanenv.
+
+Each has a `FieldRule`, which copies how the library names a field's key, and a `Derive`, which finds the struct and
+the prefix among a call's arguments. They are named after the libraries' authors, since the libraries' names are alike.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,11 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
-from goalint.analyses.env.libraries.notes import HOLE, Note, Notes, field_of, made_by, members, texts, values
-from goalint.analyses.env.libraries.structs import Field, Within, filled
-from goalint.analyses.env.rows import Makes, Row, Seed
-from goalint.analyses.env.tracker import Trace
+from goalint.analyses.env.effects import TracedEffect
+from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, field_of, made_by, members, texts, values
+from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
+from goalint.analyses.env.libraries.rows import Makes, Row, Seed
+from goalint.analyses.env.libraries.structs import Prefixes, StructField, struct_reads
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import EMPTY, GAP, NIL, TRUE, UNKNOWN, Term, Text, either
 
@@ -22,42 +27,43 @@ _TRUE = ("1", "t", "T", "TRUE", "true", "True")
 
 
 def _expanded(default: str) -> list[str]:
-    """The variables that a default value mentions."""
+    """The variables that a default value mentions, as in `${HOME}/data`."""
     return re.findall(r"(?<!\\)\$\{?([A-Za-z_]\w*)", default)
 
 
-def _kelsey_field(field: Field, within: Within) -> Iterator[str | Within]:
+def _kelsey_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
     if not field.exported or field.tag("ignored") in _TRUE:
         return
     name, tagged = field.member.name, field.tag("envconfig").upper()
     if field.tag("split_words") in _TRUE:
+        # `HTTPPort` becomes `HTTP_Port`.
         words = re.findall(r"[^A-Z]+|[A-Z]+[^A-Z]+|[A-Z]+", name)
         name = "_".join(re.sub(r"([A-Z]+)([A-Z][^A-Z]+)", r"\1_\2", word) for word in words)
-    key = within.prefix + (tagged or name.upper())
+    key = prefixes.prefix + (tagged or name.upper())
     if field.is_struct and not field.decodes:
-        yield within if field.member.embedded else Within(f"{key}_")
+        yield prefixes if field.member.embedded else Prefixes(f"{key}_")
     else:
         # A tagged name is also tried without the prefix.
         yield from filter(None, (key, tagged))
 
 
-def _kelsey(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
-    for note in notes:
-        for prefix in texts(solver, note.argument(0)):
+def _kelsey(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    for config in configs:
+        for prefix in texts(solver, config.argument(0)):
             start = prefix.head.upper() + ("_" if prefix.head.strip(GAP) else "")
-            yield from filled(solver, note, note.argument(1), _kelsey_field, Text(start, prefix.origins))
+            yield from struct_reads(solver, config, config.argument(1), _kelsey_field, Text(start, prefix.origins))
 
 
-def _vargo_field(field: Field, within: Within) -> Iterator[str | Within]:
+def _vargo_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
     if not field.exported:
         return
     options, _, default = field.tag("env").partition("default=")
     key, prefix = options.partition(",")[0].strip(), re.search(r", *prefix=([^,]*)", options)
     if key:
-        yield within.prefix + key
+        yield prefixes.prefix + key
         yield from _expanded(default)
     if prefix or (field.is_struct and not (key and field.foreign)):
-        yield Within(within.prefix + (prefix.group(1) if prefix else ""))
+        yield Prefixes(prefixes.prefix + (prefix.group(1) if prefix else ""))
 
 
 def _lookuper_prefixes(solver: Solver, lookuper: Term) -> Iterator[Text]:
@@ -71,46 +77,49 @@ def _lookuper_prefixes(solver: Solver, lookuper: Term) -> Iterator[Text]:
         for each in members(solver, given.rest(solver)):
             yield from _lookuper_prefixes(solver, each)
     elif not made_by(lookuper, "MapLookuper"):
-        yield EMPTY if lookuper == NIL or made_by(lookuper, "OsLookuper") else HOLE
+        yield EMPTY if lookuper == NIL or made_by(lookuper, "OsLookuper") else UNKNOWN_TEXT
 
 
-def _vargo(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
-    for note in notes:
+def _vargo(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    for config in configs:
         # Before version 1, ProcessWith took the target and the lookuper as two arguments.
-        first = note.argument(0)
-        pairs = [(first, note.argument(1, NIL))]
+        first = config.argument(0)
+        pairs = [(first, config.argument(1, NIL))]
         if getattr(solver.objects.type_of(first), "name", "") == f"{_VARGO}.Config":
             pairs = list(product(field_of(solver, first, "Target"), field_of(solver, first, "Lookuper")))
         for target, lookuper in pairs:
             for prefix in _lookuper_prefixes(solver, lookuper):
-                yield from filled(solver, note, target, _vargo_field, prefix)
+                yield from struct_reads(solver, config, target, _vargo_field, prefix)
 
 
-def _caarlos_field(tags: tuple[str, str, str], by_name: bool, field: Field, within: Within) -> Iterator[str | Within]:
+def _caarlos_field(
+    tags: tuple[str, str, str], by_name: bool, field: StructField, prefixes: Prefixes
+) -> Iterator[str | Prefixes]:
     tagged, own_prefix, default = map(field.tag, tags)
     key, *options = tagged.split(",")
     if not field.exported or key == "-" or "-" in options:
         return
     if by_name and not key and not field.is_struct:
+        # `HTTPPort` becomes `HTTP_PORT`.
         key = re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z].)", "\0", field.member.name)
         key = key.replace("_", "").replace("\0", "_").upper()
     if key:
-        yield within.prefix + key
+        yield prefixes.prefix + key
     if "expand" in options or field.tag("envExpand").lower() == "true":
         yield from _expanded(default)
-    prefix = within.prefix + own_prefix
+    prefix = prefixes.prefix + own_prefix
     if own_prefix or (field.holds_fields and not (key and field.foreign)):
         if field.container == "list":
-            yield Within(f"{prefix.removesuffix('_')}_{GAP}_".removeprefix("_"))
+            yield Prefixes(f"{prefix.removesuffix('_')}_{GAP}_".removeprefix("_"))
         elif not field.container:
-            yield Within(prefix)
+            yield Prefixes(prefix)
 
 
-def _caarlos(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
+def _caarlos(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
     usual = {"TagName": "env", "PrefixTagName": "envPrefix", "DefaultValueTagName": "envDefault"}
-    for note in notes:
-        target = None if note.row.topic == "generic" else note.argument(0)
-        options = note.argument({"generic": 0, "functions": 2}.get(note.row.topic, 1), NIL)
+    for config in configs:
+        target = None if config.row.topic == "generic" else config.argument(0)
+        options = config.argument({"generic": 0, "functions": 2}.get(config.row.topic, 1), NIL)
         tag, prefix_tag, default_tag = (
             next((each.head for each in field_of(solver, options, name) if isinstance(each, Text)), "") or otherwise
             for name, otherwise in usual.items()
@@ -118,33 +127,33 @@ def _caarlos(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
         by_name = TRUE in field_of(solver, options, "UseFieldNameByDefault")
         rule = partial(_caarlos_field, (tag, prefix_tag, default_tag), by_name)
         for prefix in texts(solver, either(field_of(solver, options, "Prefix"))):
-            yield from filled(solver, note, target, rule, prefix)
+            yield from struct_reads(solver, config, target, rule, prefix)
 
 
-def _clean_field(field: Field, within: Within) -> Iterator[str | Within]:
+def _clean_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
     if not field.exported or (field.member.type.startswith("*") and field.holds_fields and not field.tag("env")):
         return
     if field.tag("env-prefix") or (field.is_struct and not field.tag("env")):
-        yield Within(within.prefix + field.tag("env-prefix"))
+        yield Prefixes(prefixes.prefix + field.tag("env-prefix"))
     else:
-        yield from (within.prefix + key for key in field.tag("env").split(",") if key)
+        yield from (prefixes.prefix + key for key in field.tag("env").split(",") if key)
 
 
-def _clean(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
-    for note in notes:
-        yield from filled(solver, note, note.argument(0), _clean_field, EMPTY)
+def _clean(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    for config in configs:
+        yield from struct_reads(solver, config, config.argument(0), _clean_field, EMPTY)
 
 
 ROWS: list[Row] = [
-    *(Notes(f"{_KELSEY}.{name}", _kelsey) for name in ("Process", "MustProcess")),
-    *(Notes(f"{_VARGO}.{name}", _vargo, first=1, count=1) for name in ("Process", "MustProcess")),
-    Notes(f"{_VARGO}.ProcessWith", _vargo, first=1, count=2),
+    *(Configures(f"{_KELSEY}.{name}", _kelsey) for name in ("Process", "MustProcess")),
+    *(Configures(f"{_VARGO}.{name}", _vargo, first=1, count=1) for name in ("Process", "MustProcess")),
+    Configures(f"{_VARGO}.ProcessWith", _vargo, first=1, count=2),
     *(Makes(f"{_VARGO}.{kind}Lookuper") for kind in ("Os", "Map", "Prefix", "Multi")),
-    *(Notes(f"{_CAARLOS}.{name}", _caarlos) for name in ("Parse", "ParseWithOptions")),
-    *(Notes(f"{_CAARLOS}.{name}", _caarlos, "generic") for name in ("ParseAs", "ParseAsWithOptions")),
-    Notes(f"{_CAARLOS}.ParseWithFuncs", _caarlos, "functions"),
-    *(Notes(f"{_CLEAN}.{name}", _clean) for name in ("ReadEnv", "UpdateEnv")),
-    Notes(f"{_CLEAN}.ReadConfig", _clean, first=1),
+    *(Configures(f"{_CAARLOS}.{name}", _caarlos) for name in ("Parse", "ParseWithOptions")),
+    *(Configures(f"{_CAARLOS}.{name}", _caarlos, "generic") for name in ("ParseAs", "ParseAsWithOptions")),
+    Configures(f"{_CAARLOS}.ParseWithFuncs", _caarlos, "functions"),
+    *(Configures(f"{_CLEAN}.{name}", _clean) for name in ("ReadEnv", "UpdateEnv")),
+    Configures(f"{_CLEAN}.ReadConfig", _clean, first=1),
 ]
 SEEDS = [
     Seed(("Process", "MustProcess", "ProcessWith"), ("envconfig",)),

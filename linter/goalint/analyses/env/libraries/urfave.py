@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from goalint.analyses.env.libraries.notes import TOGETHER, Note, Notes, members, texts
-from goalint.analyses.env.rows import Row, Seed
-from goalint.analyses.env.tracker import Trace
+from goalint.analyses.env.effects import TracedEffect
+from goalint.analyses.env.libraries.arguments import members, texts
+from goalint.analyses.env.libraries.config_calls import TOGETHER, ConfigCall, Configures
+from goalint.analyses.env.libraries.rows import Row, Seed
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
@@ -21,10 +22,10 @@ _FIELDS = ("EnvVar", "EnvVars")
 
 
 @dataclass(frozen=True)
-class Flag(Notes):
-    """A flag's literal. Its keys and its name are noted."""
+class Flag(Configures):
+    """A flag's literal. Its keys and its name are recorded."""
 
-    def noted(self, solver: Solver, given: Arguments) -> Term:
+    def recorded(self, solver: Solver, given: Arguments) -> Term:
         field = next((name for name in _FIELDS if name in given.names), None)
         if field is None:
             return NOTHING
@@ -41,18 +42,18 @@ def _name_around(solver: Solver, place: Place) -> Term:
     return NIL
 
 
-def _derive(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
-    for note in notes:
-        is_flag = isinstance(note.row, Flag)
-        name = texts(solver, note.argument(1) if is_flag else _name_around(solver, note.trace.place))[0]
+def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    for config in configs:
+        is_flag = isinstance(config.row, Flag)
+        name = texts(solver, config.argument(1) if is_flag else _name_around(solver, config.traced.place))[0]
         feeds = f"--{name.head.partition(',')[0].strip()}" if name.exact and name.head else ""
-        for listed in note.arguments[:1] if is_flag else note.arguments:
+        for listed in config.arguments[:1] if is_flag else config.arguments:
             for text in (text for each in members(solver, listed) for text in texts(solver, each)):
-                yield from (note.read(Text(key.strip(), text.origins), feeds) for key in text.head.split(","))
+                yield from (config.read(Text(key.strip(), text.origins), feeds) for key in text.head.split(","))
 
 
 ROWS: list[Row] = [
     *(Flag(f"{path}.{kind}", _derive) for path in _PATHS for kind in _FLAGS),
-    *(Notes(f"{_PATHS[0]}.{name}", _derive) for name in _FIELDS),
+    *(Configures(f"{_PATHS[0]}.{name}", _derive) for name in _FIELDS),
 ]
 SEEDS = [Seed(_FIELDS, ("urfave", "codegangsta")), Seed(_FLAGS, _FIELDS)]

@@ -1,4 +1,11 @@
-"""spf13/viper. What one call reads depends on the settings that other calls give the same instance."""
+"""spf13/viper, where what one call reads depends on the settings that other calls give the same instance.
+
+    v := viper.New()
+    v.SetEnvPrefix("app"); v.AutomaticEnv()
+    v.GetInt("port")                            // reads APP_PORT
+
+The calls are grouped by the instance that they are made on. A call on an unknown instance counts for all of them.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +14,12 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from goalint.analyses.env.libraries.notes import Note, Notes, made_by, members, texts, values
-from goalint.analyses.env.libraries.structs import Field, Within, keys_of, targets
+from goalint.analyses.env.effects import TracedEffect
+from goalint.analyses.env.libraries.arguments import made_by, members, texts, values
+from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
+from goalint.analyses.env.libraries.rows import Makes, Row, Seed
+from goalint.analyses.env.libraries.structs import Prefixes, StructField, keys_of, target_structs
 from goalint.analyses.env.model import Style
-from goalint.analyses.env.rows import Makes, Row, Seed
-from goalint.analyses.env.tracker import Trace
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import EMPTY, GAP, NIL, UNKNOWN, Made, Place, Term, Text
@@ -35,7 +43,8 @@ _TOPICS: dict[str, tuple[tuple[str, ...], int | None]] = {
 }
 """The methods of each topic, and how many of their arguments matter.
 
-`known` makes a key known to a later `fill` or `all`, and after `open` any key may be.
+`fill` and `all` read the variable of each key that the instance knows. `known` adds one key to those, and after `open`,
+which loads a file or a set of flags, any key may be among them.
 """
 
 
@@ -50,17 +59,19 @@ class Instantiates(Row):
 
 
 class _Instance:
-    """The notes that hold for one instance: its own, and those of an instance that is not known."""
+    """The settings of one instance, from its own config calls and those on an instance that is not known."""
 
-    def __init__(self, solver: Solver, notes: list[Note], options: list[Term]) -> None:
+    def __init__(self, solver: Solver, configs: list[ConfigCall], options: list[Term]) -> None:
         self._solver = solver
-        self._notes: dict[str, list[Note]] = {topic: [] for topic in _TOPICS}
-        for note in notes:
-            self._notes[note.row.topic].append(note)
-        self.automatic = bool(self._notes["automatic"])
-        self.lists_keys = bool(self._notes["fill"] or self._notes["all"])
-        self.is_open = bool(self._notes["open"]) or any(made_by(each, "ExperimentalBindStruct") for each in options)
-        replacers = self._given(options, "EnvKeyReplacer") + [note.argument(0) for note in self._notes["replacer"]]
+        self._configs: dict[str, list[ConfigCall]] = {topic: [] for topic in _TOPICS}
+        for config in configs:
+            self._configs[config.row.topic].append(config)
+        self.automatic = bool(self._configs["automatic"])
+        self.lists_keys = bool(self._configs["fill"] or self._configs["all"])
+        self.is_open = bool(self._configs["open"]) or any(made_by(each, "ExperimentalBindStruct") for each in options)
+        replacers = self._given(options, "EnvKeyReplacer") + [
+            config.argument(0) for config in self._configs["replacer"]
+        ]
         self._replacers = list(dict.fromkeys(replacers)) or [NIL]
         delimiters = (text.head for each in self._given(options, "KeyDelimiter") for text in texts(solver, each))
         self.delimiter = next(delimiters, ".")
@@ -71,10 +82,9 @@ class _Instance:
 
     def variables(self, key: Text, place: Place, bound_at: Place | None = None) -> Iterator[Text]:
         """The variables for a key. A binding is not changed by a prefix that is set later."""
-        setters = [note for note in self._notes["prefix"] if not _is_later(note.trace.place, bound_at)]
-        for prefix in dict.fromkeys(each for note in setters for each in texts(self._solver, note.argument(0))) or [
-            EMPTY
-        ]:
+        setters = [config for config in self._configs["prefix"] if not _is_later(config.traced.place, bound_at)]
+        given = dict.fromkeys(each for config in setters for each in texts(self._solver, config.argument(0)))
+        for prefix in given or [EMPTY]:
             start = prefix.head + ("_" if prefix.head.strip(GAP) else "")
             yield from self.replaced(Text((start + key.head).upper(), prefix.origins + key.origins), place)
 
@@ -90,18 +100,18 @@ class _Instance:
                 # A replacer that is not known is taken to change only punctuation.
                 yield Text(re.sub(r"\W", GAP, name.head) if text.head == GAP else text.head, name.origins)
 
-    def field(self, field: Field, within: Within) -> Iterator[str | Within]:
-        """mapstructure's rule."""
+    def field(self, field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
+        """The `FieldRule` of mapstructure, with which viper fills a struct."""
         name, *options = field.tag("mapstructure").split(",")
-        key = within.prefix + (name or field.member.name)
+        key = prefixes.prefix + (name or field.member.name)
         if name == "-" or not (field.exported or field.member.embedded):
             return
         if "squash" in options:
-            yield within
+            yield prefixes
         elif "remain" in options:
-            yield within.prefix + GAP
+            yield prefixes.prefix + GAP
         elif field.is_struct and not field.decodes:
-            yield Within(key + self.delimiter)
+            yield Prefixes(key + self.delimiter)
         else:
             yield key + (self.delimiter + GAP if field.container == "map" else "")
 
@@ -129,45 +139,47 @@ def _owners(solver: Solver, receiver: Term, depth: int = 4) -> Iterator[tuple[Ha
             )
 
 
-def _reads(solver: Solver, note: Note, viper: _Instance, path: str) -> Iterator[Trace]:
-    topic, place = note.row.topic, note.trace.place
-    for key in texts(solver, note.argument(0)) if topic in ("bind", "get", "known") else ():
+def _reads(solver: Solver, config: ConfigCall, viper: _Instance, path: str) -> Iterator[TracedEffect]:
+    topic, place = config.row.topic, config.traced.place
+    for key in texts(solver, config.argument(0)) if topic in ("bind", "get", "known") else ():
         whole, feeds = Text(path + key.head, key.origins), f"viper key {(path + key.head).lower()}" if key.exact else ""
         names: list[Text] = []
         if topic == "bind":
-            given = [name for each in note.arguments[1:] for name in texts(solver, each)]
+            given = [name for each in config.arguments[1:] for name in texts(solver, each)]
             names += [each for name in given for each in viper.replaced(name, place)]
             names += () if given else viper.variables(key, place, bound_at=place)
         if viper.automatic and (topic == "get" or viper.lists_keys):
             names += viper.variables(whole, place)
-        yield from (note.read(name, feeds) for name in names)
+        yield from (config.read(name, feeds) for name in names)
     if viper.automatic and viper.is_open and topic == "all":
-        yield from map(note.read, viper.variables(Text(path + GAP), place))
+        yield from map(config.read, viper.variables(Text(path + GAP), place))
     if viper.automatic and viper.is_open and topic == "fill":
-        for root in targets(solver, note, note.argument(0)):
-            for found in keys_of(solver, root, viper.field, Within(path)):
+        for root in target_structs(solver, config, config.argument(0)):
+            for found in keys_of(solver, root, viper.field, Prefixes(path)):
                 for name in viper.variables(Text(found.key), place):
-                    yield note.read(name, found.path, found.place, Style.REFLECTION)
+                    yield config.read(name, found.path, found.place, Style.REFLECTION)
 
 
-def _derive(solver: Solver, notes: list[Note]) -> Iterator[Trace]:
-    owned = [(note, owner, path) for note in notes for owner, path in dict.fromkeys(_owners(solver, note.receiver))]
+def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    owned = [
+        (config, owner, path) for config in configs for owner, path in dict.fromkeys(_owners(solver, config.receiver))
+    ]
     options: dict[Hashable, list[Term]] = {}
-    for receiver in dict.fromkeys(note.receiver for note in notes):
+    for receiver in dict.fromkeys(config.receiver for config in configs):
         for each in values(solver, receiver):
             if isinstance(each, Made) and each.head.keywords == ("options",):
                 options[each.head.place] = members(solver, each.args[0])
     known = list(dict.fromkeys(owner for _, owner, _ in owned if owner is not None))
     for instance in known or [None]:
-        own = [(note, path) for note, owner, path in owned if owner in (instance, None)]
-        viper = _Instance(solver, [note for note, _ in own], options.get(instance, []))
-        for note, path in own:
-            yield from _reads(solver, note, viper, path)
+        own = [(config, path) for config, owner, path in owned if owner in (instance, None)]
+        viper = _Instance(solver, [config for config, _ in own], options.get(instance, []))
+        for config, path in own:
+            yield from _reads(solver, config, viper, path)
 
 
 ROWS: list[Row] = [
     *(
-        Notes(f"{owner}.{name}", _derive, topic, first, count)
+        Configures(f"{owner}.{name}", _derive, topic, first, count)
         for first, owner in enumerate((_PACKAGE, _VIPER))
         for topic, (names, count) in _TOPICS.items()
         for name in names
@@ -182,7 +194,7 @@ _COMMON = ("Get", "Unmarshal")
 _AUTOMATIC = tuple(name for names, _ in _TOPICS.values() for name in names if name not in (*_SETTINGS, *_COMMON))
 SEEDS = [
     Seed(_SETTINGS, ("viper",), anywhere=True),
-    Seed(("New", "NewWithOptions", "GetViper", "Sub"), ("viper",), gives=True),
+    Seed(("New", "NewWithOptions", "GetViper", "Sub"), ("viper",), returns_taint=True),
     Seed(_COMMON, ("viper",)),
     Seed(_AUTOMATIC, ("AutomaticEnv",), anywhere=True),
 ]

@@ -1,21 +1,29 @@
-"""Turns the traces of writes and launches into writers: who sets a key, and which child gets it."""
+"""Turns the effects of writes and launches into `Write` and `Launch` values: who sets a key, and which child gets it.
+
+    subprocess.run(["worker"], env={**os.environ, "APP_MODE": "child"})   # a write for this launch alone
+    os.environ["APP_MODE"] = "child"; subprocess.run(["worker"])          # a write for each later launch that inherits
+    subprocess.run("APP_MODE=child worker $APP_PORT", shell=True)         # a write and a read, which the shell finds
+
+Launches are listed first, so that each write can then be matched with those whose child gets it.
+"""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
-from goalint.analyses.env.code import quoted, template_of
-from goalint.analyses.env.guards import ruled_out
+from goalint.analyses.env.effects import EffectKind, TracedEffect
 from goalint.analyses.env.model import HOLE, Launch, Read, Usage, Write
-from goalint.analyses.env.reach import Reach
-from goalint.analyses.env.rows import Act
-from goalint.analyses.env.tracker import Trace
+from goalint.analyses.env.tracking.cursor import Cursor
+from goalint.analyses.env.tracking.evidence import Evidence, quoted, template_of
+from goalint.analyses.env.tracking.later_launches import LaterLaunches
 from goalint.base import limits
-from goalint.base.places import Gap, Role, Step
+from goalint.base.places import Role, Step
 from goalint.engine.facts.nodes import encloses
+from goalint.engine.link.files import Definition
+from goalint.engine.link.flow import Event
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.choices import Supply, blank, choices, entries
+from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import (
     GAP,
     NIL,
@@ -30,57 +38,53 @@ from goalint.engine.solve.terms import (
     Spread,
     Term,
     Text,
+    alternatives,
     unwrapped,
 )
-
-if TYPE_CHECKING:
-    from goalint.analyses.env.code import CodeAnalysis
 
 _DEPTH = 3
 _COMMANDS = 4
 _WORDS = 6
+# Matches `/bin/bash`, and a program that is not known.
 _SHELLS = re.compile(r"(?:.*/)?(?:ba|da|k|z)?sh|\{\?\}")
+# Matches `APP_PORT`, `APP_{?}` and `{?}_PORT`, but not a bare `{?}`.
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\}\w)[\w{?}]*")
 
 
 class Writers:
-    def __init__(self, analysis: CodeAnalysis, roles: tuple[Role, ...]) -> None:
-        self._analysis = analysis
-        self._solver = analysis.solver
-        self._roles = roles
+    def __init__(self, solver: Solver, cursor: Cursor, evidence: Evidence, roles: tuple[Role, ...]) -> None:
+        self._solver, self._cursor, self._evidence, self._roles = solver, cursor, evidence, roles
         self._supply: Supply = self._solver.stores.values if roles == (Role.PRODUCTION,) else blank
         self._writes: dict[tuple[str, object], Write] = {}
         self._reads: list[Read] = []
-        self._gaps: list[Gap] = []
 
-    def usage(self, traces: list[Trace]) -> Usage:
-        budget = self._analysis.launcher.budget
-        launches: list[tuple[Trace, tuple[Launch, ...]]] = []
-        inheriting: list[tuple[Trace, tuple[Launch, ...]]] = []
-        for trace in traces:
-            if trace.deed.act is Act.LAUNCH and not self._dead(trace):
-                with budget(trace.frames[-1], quiet=True):
-                    started = self._launches(trace)
-                    launches.append((trace, started))
-                    if self._prepared(trace, trace.deed.terms[1], started):
-                        inheriting.append((trace, started))
-        reach = Reach(self._solver, [trace for trace, _ in inheriting])
-        for trace in traces:
-            with budget(trace.frames[-1], quiet=True):
-                if trace.deed.act is Act.PREPARE:
-                    self._prepared(trace, trace.deed.terms[0], ())
-                elif trace.deed.act is Act.WRITE:
-                    later = reach.after(trace) if self._roles == (Role.PRODUCTION,) else set()
-                    heirs = (own for other, own in (inheriting if later else ()) if other.identity in later)
-                    started = tuple(each for own in heirs for each in own)
-                    self._set(trace, trace.deed.terms[0], trace.deed.terms[1], trace.place, started)
+    def usage(self, effects: list[TracedEffect]) -> Usage:
+        launches: list[tuple[TracedEffect, tuple[Launch, ...]]] = []
+        inheriting: list[tuple[TracedEffect, tuple[Launch, ...]]] = []
+        for traced in effects:
+            if traced.effect.kind is EffectKind.LAUNCH and not self._is_dead(traced):
+                with self._cursor.at(traced.frames[-1], quiet=True):
+                    started = self._launches(traced)
+                    launches.append((traced, started))
+                    if self._add_entries(traced, traced.effect.terms[1], started):
+                        inheriting.append((traced, started))
+        later_launches = LaterLaunches(self._solver, [traced for traced, _ in inheriting])
+        for traced in effects:
+            with self._cursor.at(traced.frames[-1], quiet=True):
+                if traced.effect.kind is EffectKind.CHILD_ENVIRONMENT:
+                    self._add_entries(traced, traced.effect.terms[0], ())
+                elif traced.effect.kind is EffectKind.WRITE:
+                    later = later_launches.after(traced) if self._roles == (Role.PRODUCTION,) else set()
+                    successors = (own for other, own in (inheriting if later else ()) if other.identity in later)
+                    started = tuple(each for own in successors for each in own)
+                    self._add_write(traced, traced.effect.terms[0], traced.effect.terms[1], traced.place, started)
         every = tuple(dict.fromkeys(each for _, own in launches for each in own))
-        return Usage(tuple(self._reads), tuple(self._writes.values()), every, tuple(self._gaps))
+        return Usage(tuple(self._reads), tuple(self._writes.values()), every)
 
-    def _dead(self, trace: Trace) -> bool:
-        return any(ruled_out(self._solver, *frame) for frame in trace.frames)
+    def _is_dead(self, traced: TracedEffect) -> bool:
+        return any(_never_runs(self._solver, *frame) for frame in traced.frames)
 
-    def _options(self, term: Term) -> list[Term]:
+    def _values(self, term: Term) -> list[Term]:
         solver = self._solver
         found = choices(solver, term, self._supply, _DEPTH)
         if solver.widened:
@@ -89,28 +93,29 @@ class Writers:
             found += choices(solver, term, blank)
         return [unwrapped(each) for each in dict.fromkeys(found)]
 
-    def _launches(self, trace: Trace) -> tuple[Launch, ...]:
-        site, role = self._analysis.site(trace.frames[0].place), self._analysis.role(trace, self._roles)
+    def _launches(self, traced: TracedEffect) -> tuple[Launch, ...]:
+        """The first few command lines that a launch may have. The n-th has the n-th value of each word."""
+        site, role = self._evidence.site(traced.frames[0].place), self._evidence.role(traced, self._roles)
         found = []
         self._solver.begin(limits.WORD_STEPS)
-        for argv in self._options(trace.deed.terms[0])[:_COMMANDS]:
+        for argv in self._values(traced.effect.terms[0])[:_COMMANDS]:
             listed = argv.args[:_WORDS] if isinstance(argv, Items) else (argv,)
             words = [[HOLE] if isinstance(each, Some | Spread) else self._words(each) for each in listed] or [[HOLE]]
             for variant in range(min(max(map(len, words)), _COMMANDS)):
                 launch = Launch(site, tuple(word[min(variant, len(word) - 1)] for word in words))
                 found.append(launch)
-                self._command(trace, launch, role)
+                self._follow_command_line(traced, launch, role)
         return tuple(dict.fromkeys(found))
 
     def _words(self, term: Term) -> list[str]:
         self._solver.begin(limits.WORD_STEPS)
-        options = self._options(term)
+        options = self._values(term)
         if any(_is_self(option) for option in options):
-            return [self._analysis.site(self._analysis.launcher.frame.place).path]
+            return [self._evidence.site(self._cursor.frame.place).path]
         # The known forms come first: a path that is set or else guessed is best named by the guess.
         return sorted(filter(None, map(template_of, options)), key=lambda word: word == HOLE) or [HOLE]
 
-    def _command(self, trace: Trace, launch: Launch, role: Role) -> None:
+    def _follow_command_line(self, traced: TracedEffect, launch: Launch, role: Role) -> None:
         """What a command line that is handed to a shell, or to `env`, reads and sets."""
         from goalint.analyses.env.shell import command_usage
 
@@ -122,45 +127,47 @@ class Writers:
         else:
             return
         if text.replace(HOLE, "").strip():
-            usage = command_usage(text, self._analysis.site(trace.place), role)
-            function = trace.place.definition.qualified_name
+            usage = command_usage(text, self._evidence.site(traced.place), role)
+            function = traced.place.definition.qualified_name
             self._reads += (read._replace(function=function) for read in usage.reads if read.exact)
             for write in usage.writes:
-                self._add(write._replace(function=function))
+                self._merge(write._replace(function=function))
 
-    def _prepared(self, trace: Trace, env: Term, launches: tuple[Launch, ...]) -> bool:
+    def _add_entries(self, traced: TracedEffect, env: Term, launches: tuple[Launch, ...]) -> bool:
         """Records the entries of a child's environment, and tells whether it also inherits this process's."""
         self._solver.begin(limits.SUPPLY_STEPS)
-        options = self._options(env)
+        options = self._values(env)
         inherits = any(option == NIL or isinstance(option, Opaque) for option in options)
         for entry in list(entries(self._solver, env, self._supply, _DEPTH * 2)):
             self._solver.begin(limits.WORD_STEPS)
             if isinstance(entry, Pair):
                 inherits = inherits or isinstance(entry.args[0], Ambient)
-                self._set(trace, entry.args[0], entry.args[1], entry.head, launches)
+                self._add_write(traced, entry.args[0], entry.args[1], entry.head, launches)
                 continue
-            for text in self._options(entry.args[0] if isinstance(entry, Some) else entry):
+            for text in self._values(entry.args[0] if isinstance(entry, Some) else entry):
                 inherits = inherits or text == containers.ENTRY
                 if isinstance(text, Text) and "=" in text.head:
                     key, _, value = text.head.partition("=")
-                    self._set(trace, Text(key, text.origins), Text(value, text.origins), None, launches)
+                    self._add_write(traced, Text(key, text.origins), Text(value, text.origins), None, launches)
         return inherits
 
-    def _set(self, trace: Trace, key: Term, value: Term, place: Place | None, launches: tuple[Launch, ...]) -> None:
-        analysis = self._analysis
-        for option in self._options(key):
+    def _add_write(
+        self, traced: TracedEffect, key: Term, value: Term, place: Place | None, launches: tuple[Launch, ...]
+    ) -> None:
+        evidence = self._evidence
+        for option in self._values(key):
             template = template_of(option)
             if not isinstance(option, Text) or not _KEY.fullmatch(template):
                 continue
-            own = place or self._place_of(option) or trace.place
-            dead = self._dead(trace) or self._behind_false(own)
-            trail = (*analysis.sources(option), Step(analysis.site(own), f"sets {quoted(template)}"))
-            self._add(
+            own = place or self._place_of(option) or traced.place
+            dead = self._is_dead(traced) or self._is_in_dead_code(own)
+            trail = (*evidence.sources(option), Step(evidence.site(own), f"sets {quoted(template)}"))
+            self._merge(
                 Write(
                     template,
-                    analysis.site(own),
-                    trace.deed.via,
-                    analysis.role(trace._replace(place=own), self._roles),
+                    evidence.site(own),
+                    traced.effect.via,
+                    evidence.role(traced._replace(place=own), self._roles),
                     tuple(dict.fromkeys(trail)),
                     () if dead else launches,
                     self._forwards(value),
@@ -177,15 +184,15 @@ class Writers:
             return Place(origin.file.definition_at(origin.file.line(origin.at)), origin.at)
         return None
 
-    def _behind_false(self, place: Place) -> bool:
+    def _is_in_dead_code(self, place: Place) -> bool:
         where = place.definition
         around = [event for event in where.flow.events if encloses(event.node.at, place.at)]
-        return any(ruled_out(self._solver, where, event) for event in around[:1])
+        return any(_never_runs(self._solver, where, event) for event in around[:1])
 
     def _forwards(self, value: Term) -> tuple[str, ...]:
         """The keys whose values are all that a write passes on, apart from a constant default."""
         keys: list[str] = []
-        for option in self._options(value):
+        for option in self._values(value):
             text = strings.text_of(option)
             if GAP in text:
                 return ()
@@ -193,11 +200,22 @@ class Writers:
                 keys += (each.note for each in option.origins if each.how is How.SETTING)
         return tuple(dict.fromkeys(filter(None, keys)))
 
-    def _add(self, write: Write) -> None:
+    def _merge(self, write: Write) -> None:
         known = self._writes.setdefault((write.key, write.site[:2]), write)
         if known is not write:
             launches = tuple(dict.fromkeys(known.launches + write.launches))
             self._writes[write.key, write.site[:2]] = known._replace(launches=launches, dead=known.dead and write.dead)
+
+
+def _never_runs(solver: Solver, where: Definition, event: Event) -> bool:
+    """Whether an event follows a jump, or stands behind a condition that constants make false."""
+    if event.dead:
+        return True
+    for test, holds in event.guards:
+        values = alternatives(solver.value(where, test))
+        if values and all(strings.truth_of(value) is (not holds) for value in values):
+            return True
+    return False
 
 
 def _is_self(term: Term) -> bool:

@@ -1,11 +1,11 @@
-"""The loaders that a policy names."""
+"""The rows for the functions that a policy names under `env.loaders`."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
 
-from goalint.analyses.env.rows import Reads, Row
+from goalint.analyses.env.libraries.rows import Reads, Row
 from goalint.engine.link.names import External
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver

@@ -1,10 +1,19 @@
-"""Which launches can follow a write to this process's own environment."""
+"""Finds the launches that can follow a write to this process's own environment, and so pass the key to a child.
+
+    def prepare(): os.environ["APP_MODE"] = "child"
+    def main():
+        prepare()
+        start()          # calls subprocess.run, whose child inherits APP_MODE
+
+It looks at the calls after the write, and at what those call. If none is a launch, it goes up to the callers and looks
+at the calls that follow there. Both directions are bounded.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 
-from goalint.analyses.env.tracker import Trace
+from goalint.analyses.env.effects import TracedEffect
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Defer, Field, Function, Loop, Name
 from goalint.engine.link.callers import callees, references, referents
@@ -16,34 +25,36 @@ from goalint.engine.solve.terms import Place
 _CALLS_DOWN = 5
 _CALLS_UP = 3
 _FUNCTIONS = 120
+_CALLERS = 16
 _NAMESAKES = 8
+"""How many functions are tried for a call that is known only by its name."""
 
 
-class Reach:
-    def __init__(self, solver: Solver, launches: list[Trace]) -> None:
+class LaterLaunches:
+    def __init__(self, solver: Solver, launches: list[TracedEffect]) -> None:
         self._solver, self._program = solver, solver.program
-        self._starts: dict[Definition, dict[int, set[Hashable]]] = {}
+        self._launches: dict[Definition, dict[int, set[Hashable]]] = {}
         """For each function, the calls in it that are launches, and which."""
-        for trace in launches:
-            where, at = trace.frames[-1].place
-            self._starts.setdefault(where, {}).setdefault(at, set()).add(trace.identity)
+        for traced in launches:
+            where, at = traced.frames[-1].place
+            self._launches.setdefault(where, {}).setdefault(at, set()).add(traced.identity)
 
-    def after(self, write: Trace) -> set[Hashable]:
+    def after(self, write: TracedEffect) -> set[Hashable]:
         """The launches that can run once `write` has: later in its function, or later in a caller."""
         found: set[Hashable] = set()
-        edge = [frame.place for frame in write.frames] if self._starts else []
+        frontier = [frame.place for frame in write.frames] if self._launches else []
         for _ in range(_CALLS_UP):
-            for where, at in edge:
-                found |= self._started_by([(where, event) for event in _later(where, at)])
+            for where, at in frontier:
+                found |= self._started_by([(where, event) for event in _calls_after(where, at)])
                 if where.is_module or where.name == "init":
                     # It runs before anything else in its file or package.
                     peers = (
-                        each for each in self._starts if each is not where and each.file.folder == where.file.folder
+                        each for each in self._launches if each is not where and each.file.folder == where.file.folder
                     )
-                    found = found.union(*(ids for each in peers for ids in self._starts[each].values()))
+                    found = found.union(*(ids for each in peers for ids in self._launches[each].values()))
             if found:
                 break
-            edge = [place for where, _ in edge[:16] for place in self._calls_of(where)]
+            frontier = [place for where, _ in frontier[:_CALLERS] for place in self._calls_of(where)]
         return found
 
     def _calls_of(self, definition: Definition) -> list[Place]:
@@ -59,7 +70,7 @@ class Reach:
         seen: set[Definition] = set()
         for _ in range(_CALLS_DOWN):
             calls = [(where, event.node) for where, event in events if isinstance(event.node, Call) and not event.dead]
-            found.update(*(self._starts.get(where, {}).get(call.at, ()) for where, call in calls))
+            found.update(*(self._launches.get(where, {}).get(call.at, ()) for where, call in calls))
             events = []
             for where, call in calls:
                 for callee in self._targets(where, call) if len(seen) < _FUNCTIONS else ():
@@ -78,10 +89,11 @@ class Reach:
             own = namesakes if len(namesakes) <= _NAMESAKES else []
         handed = (value for value in (*call.args, *(value for _, value in call.keywords)) if isinstance(value, Name))
         for each in (*own, *(found for value in handed for found in referents(program, where, value))):
-            yield from [each] if isinstance(each.node, Function) else program.names.methods(each, "__init__")
+            yield from [each] if isinstance(each.node, Function) else program.names.initializers(each)
 
 
-def _later(where: Definition, at: int) -> Iterator[Event]:
+def _calls_after(where: Definition, at: int) -> Iterator[Event]:
+    """The calls that can run after the event at `at`: later ones, deferred ones, and those in a loop around it."""
     events = where.flow.events
     position = next((number for number, event in enumerate(events) if event.node.at == at), None)
     if position is None or any(isinstance(each, Defer) for each in events[position].within):

@@ -1,0 +1,88 @@
+"""Config calls: those that tell a library how to derive keys, by a prefix, a struct to fill or an option.
+
+    type Config struct { Port int }
+    envconfig.Process("app", &config)     // a config call, from which the library's `derive` makes a read of APP_PORT
+
+The tracker takes such a call up through wrappers as it does a read. Once all of them are known, `derive` turns them
+into reads. Whatever it cannot tell becomes a hole in the key.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from goalint.analyses.env.effects import CallContext, Effect, EffectKind, TracedEffect
+from goalint.analyses.env.libraries.rows import Row
+from goalint.analyses.env.model import Style
+from goalint.engine.facts.nodes import encloses
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.library import of_all
+from goalint.engine.solve.terms import (
+    NIL,
+    UNKNOWN,
+    Items,
+    Operation,
+    Place,
+    Term,
+    Text,
+)
+from goalint.engine.solve.types import made
+
+TOGETHER = Operation(lambda solver, _, *operands: Items(None, operands), partial=True)
+"""A list of values that are chosen together, so that a loop over pairs keeps its pairs."""
+
+
+class ConfigCall(NamedTuple):
+    """One call, with one choice of its arguments."""
+
+    row: Configures
+    arguments: tuple[Term, ...]
+    receiver: Term
+    traced: TracedEffect
+
+    def argument(self, position: int, default: Term = UNKNOWN) -> Term:
+        return self.arguments[position] if position < len(self.arguments) else default
+
+    def read(self, key: Text, feeds: str = "", place: Place | None = None, style: Style = Style.DIRECT) -> TracedEffect:
+        """A read that follows from this call. Its place is where the call spells the key, unless one is given."""
+        if place is None:
+            where, at = self.traced.place
+            spelled = (each.at for each in key.origins if each.file is where.file and encloses(at, each.at))
+            place = Place(where, max(spelled, default=at))
+        effect = Effect(EffectKind.READ, (key,), self.row.via, style, place=place, feeds=frozenset({feeds} - {""}))
+        return self.traced._replace(effect=effect, place=place)
+
+
+Derive = Callable[[Solver, list[ConfigCall]], Iterable[TracedEffect]]
+"""Turns all the config calls of one library into reads."""
+
+
+@dataclass(frozen=True)
+class Configures(Row):
+    """Records `count` arguments from `first` on, or all of them. The one before `first` is kept as the receiver.
+
+    `topic` tells apart the functions that share one `derive`.
+    """
+
+    derive: Derive
+    topic: str = ""
+    first: int = 0
+    count: int | None = None
+
+    def recorded(self, solver: Solver, given: Arguments) -> Term:
+        return of_all(TOGETHER)(solver, Arguments(given.place, given.positional[self.first :][: self.count]))
+
+    def effects(self, context: CallContext, given: Arguments) -> Iterable[Effect]:
+        receiver = given.get(context.solver, self.first - 1, "", UNKNOWN) if self.first else NIL
+        yield Effect(EffectKind.CONFIGURE, (self.recorded(context.solver, given), receiver), self.via, row=self)
+
+
+@dataclass(frozen=True)
+class ConfiguresAndMakes(Configures):
+    """A config call whose result is handed to another, as an option is."""
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return made(self.name, given)

@@ -1,0 +1,46 @@
+"""Keeps the event that is being analysed, and gives the work on each event a budget of its own."""
+
+from __future__ import annotations
+
+from goalint.analyses.env.effects import Assumption, Frame
+from goalint.analyses.env.tracking.taint import Taint
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.terms import Place
+
+_SOLVER_FAULTS = (LookupError, TypeError, ValueError, AttributeError, AssertionError, ArithmeticError)
+
+
+class Cursor:
+    """All work on an event is done inside `with cursor.at(frame):`. These blocks do not nest.
+
+    A block that runs out of steps, or in which the solver fails, is recorded in `overruns` and becomes a gap in the
+    report. The rest of the tree is still analysed.
+    """
+
+    frame: Frame
+
+    def __init__(self, solver: Solver, taint: Taint, steps: int) -> None:
+        self._solver, self._taint, self._steps = solver, taint, steps
+        self._quiet = False
+        self.assumptions: tuple[Assumption, ...] = ()
+        """What an effect that is found at this moment rests on."""
+        self.overruns: dict[Place, str] = {}
+        """The places that were not followed to their end, each with the reason."""
+
+    def at(self, frame: Frame, quiet: bool = False) -> Cursor:
+        """Moves to an event. With `quiet`, running out of steps there is no gap."""
+        self.frame, self._quiet = frame, quiet
+        return self
+
+    def __enter__(self) -> None:
+        self.assumptions, self._taint.route = (), ()
+        self._solver.begin(self._steps)
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> bool:
+        is_fault = error is not None and issubclass(error, _SOLVER_FAULTS)
+        reason = "it nests too deeply" if error is RecursionError else self._solver.widened
+        if error and is_fault:
+            self.overruns[self.frame.place] = f"goalint failed on it with {error.__name__}; please report that"
+        elif reason and not self._quiet:
+            self.overruns.setdefault(self.frame.place, reason)
+        return is_fault or error is RecursionError
