@@ -46,6 +46,8 @@ class FileSupport(ABC):
     """A pattern for the programs that a `#!` line may name."""
     word_marks: ClassVar[tuple[tuple[str, bytes], ...]] = ()
     """Each mark of `link.words`, with a pattern whose group holds the names that get it."""
+    module_files: ClassVar[tuple[str, ...]] = ()
+    """The names of the files, other than source, that decide what an import refers to."""
     folder_is_namespace: ClassVar[bool] = False
     """The files of a folder share their top-level names, so code may move between them. Otherwise a file is one."""
 

@@ -7,7 +7,7 @@ import pytest
 from analyses.env.disguises.composer import samples
 from analyses.env.disguises.in_go import GO
 from analyses.env.disguises.in_python import PYTHON
-from goalint.analyses.env import answers
+from goalint.analyses.env.incremental import answers
 from goalint.analyses.env.readset import Extent, read_set
 from goalint.engine.link.program import Program
 from goalint.engine.link.workspace import Workspace

@@ -1,4 +1,7 @@
-"""Analyses one tree from nothing: its scripts and surfaces first, then its Go and Python."""
+"""Analyses one tree from nothing: its scripts and surfaces first, then the code that the engine solves.
+
+Scripts come first because a file that one launches is production code, whatever its folder is called.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from goalint.repo.policy.model import LoaderRow
 
 
 class Pass(StrEnum):
-    """One run through Go and Python code. No pass needs another's result."""
+    """One run through the code that the engine solves. No pass needs another's result."""
 
     READERS = "readers"
     THOROUGH = "thorough"
@@ -20,6 +23,7 @@ class Pass(StrEnum):
     WRITERS = "writers"
     """Writers and launches, and what the command lines of those read."""
     ALL_READERS = "all readers"
+    """This and the next are `READERS` and `WRITERS` for tests and examples too."""
     ALL_WRITERS = "all writers"
 
     @property
@@ -29,7 +33,7 @@ class Pass(StrEnum):
 
 
 def outer_usage(program: Program) -> Usage:
-    """The usage of scripts and surfaces. It promotes all that production imports, sources or launches."""
+    """The usage of scripts and surfaces. All that production imports, sources or launches becomes production."""
     from goalint.analyses.env.surfaces import surface_usage
     from goalint.engine.link.promotion import promote_used
 
@@ -38,6 +42,7 @@ def outer_usage(program: Program) -> Usage:
 
 
 def _scripts(program: Program) -> Usage:
+    """It starts again each time that production is found to launch a file that was taken for a test or an example."""
     if not program.all_paths[Language.SHELL]:
         return Usage()
     from goalint.analyses.env.shell import shell_usage
@@ -55,7 +60,7 @@ def _scripts(program: Program) -> Usage:
 
 
 def code_usage(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Usage:
-    """The usage of Go and Python code."""
+    """The usage of the code that the engine solves."""
     from goalint.analyses.env.code import CodeAnalysis
 
     usages: list[Usage] = []

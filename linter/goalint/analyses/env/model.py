@@ -1,4 +1,7 @@
-"""Reads, writes and launches: what the read-set is made of."""
+"""Reads, writes and launches: what the read-set is made of.
+
+The *operator* is whoever runs the program and sets its environment, as opposed to a parent process of the same tree.
+"""
 
 from __future__ import annotations
 
@@ -55,6 +58,7 @@ class Read(NamedTuple):
     """The API or syntax that does the reading, such as `os.Getenv` or `${…}`."""
     role: Role
     trail: tuple[Step, ...] = ()
+    """The steps from where the key is written to the API."""
     style: Style = Style.DIRECT
     assembled: bool = False
     """No one literal spells the key, so a text search misses it."""
@@ -77,7 +81,7 @@ class Read(NamedTuple):
 
     @property
     def can_block(self) -> bool:
-        """Whether it is a template that may really look a key up."""
+        """Whether it is a template that may really look a key up, and so can block the proof that a key is gone."""
         return not (self.exact or self.copies or self.idle)
 
     def may_be(self, key: str) -> bool:

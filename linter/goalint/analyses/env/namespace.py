@@ -1,4 +1,7 @@
-"""Which keys a project counts as its own, and which belong to the system around it."""
+"""Tells which keys a project counts as its own, and which belong to the system around it.
+
+With the rows APP_HOST and APP_PORT, the namespace is `APP_`: it holds APP_RETRIES, and allows a read of HOME.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,9 @@ _SYSTEM = """
     GITHUB_(ACTIONS|ACTOR|ENV|OUTPUT|PATH|STEP_SUMMARY|WORKSPACE|SHA|REPOSITORY|RUN_ID|EVENT_(NAME|PATH))
     GITHUB_((BASE_|HEAD_)?REF|REF_NAME|SERVER_URL|API_URL)
 """
+"""Patterns, between spaces, for the keys of the system."""
 _SHARE = 0.8
+"""The share of the registry's rows that must have a prefix for it to be the namespace."""
 
 
 def is_system(key: str) -> bool:
@@ -52,9 +57,11 @@ class Namespace:
         return key not in self._rows and (is_system(key) or any(fnmatchcase(key, each) for each in self._allowed))
 
     def holds(self, key: str) -> bool:
+        """Whether a key is one of the project's own."""
         return key.startswith(self.prefixes) if self.prefixes else not self.allows(key)
 
     def may_hold(self, template: str) -> bool:
+        """Whether a template may stand for one of the project's own keys."""
         start = template.partition(HOLE)[0]
         fits = (each.startswith(start) or start.startswith(each) for each in self.prefixes)
         return any(fits) if self.prefixes else self.exists

@@ -1,4 +1,11 @@
-"""A whole tree's read-set: its Go, Python, shell and other surfaces together."""
+"""A tree's read-set: every read, write and launch in its code, scripts and surfaces.
+
+    found = read_set(program)
+    found.readers("APP_PORT")      # the places in production that read exactly this key
+    found.templates("APP_PORT")    # those that read a template which fits it, such as APP_{?}
+
+`analysis.py` works it out, unless `incremental` has the answer already.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +14,7 @@ from enum import Enum
 from functools import cached_property
 
 from goalint.analyses.env.analysis import Pass
-from goalint.analyses.env.answers import answer_for, prepare
+from goalint.analyses.env.incremental.answers import answer_for, prepare
 from goalint.analyses.env.model import Launch, Read, Usage, Write
 from goalint.base.places import Gap, Role
 from goalint.engine.link.program import Program
@@ -80,5 +87,5 @@ def read_set(program: Program, loaders: tuple[LoaderRow, ...] = (), extent: Exte
         prepare(program, loaders, Pass.ALL_WRITERS)
     answers = [answer_for(program, loaders, each) for each in extent.value]
     own = program.afresh()
-    own.promote(answers[0].footprint.promoted)
+    own.promote(answers[0].dependencies.promoted)
     return ReadSet(own, [answers[0].outer, *(answer.code for answer in answers)])

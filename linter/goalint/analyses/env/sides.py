@@ -24,7 +24,7 @@ def head_reads(change: Comparison) -> ReadSet:
 
 @once
 def base_uses(change: Comparison) -> ReadSet:
-    """`base_reads` with the writers and launches of Go and Python code, which take as long again to find."""
+    """`base_reads` with the writers and launches in code, which take as long again to find."""
     return _read_set(change, change.base_program, writers=True)
 
 

@@ -1,4 +1,7 @@
-"""Finds the files that spell a key, among those that no front end reads."""
+"""Searches files of any kind, such as documents and code in other languages, for a key as a whole word.
+
+Each file's words in capitals are indexed and cached, so only the files that have the key are opened again.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,7 @@ from goalint.engine.link.program import Program
 _KIND = "capitals"
 _BATCH = 1000
 _WORD_BYTES = bytes(byte if byte < 128 and (chr(byte).isalnum() or chr(byte) == "_") else 32 for byte in range(256))
+# Matches a seam, which joins two string literals: `" + "`, `' . '` or `" "`.
 _SEAM = r"""["'`][ \t]*(?:\+|\.{1,2}|<>|&)?[ \t]*["'`]"""
 
 _indexes: WeakKeyDictionary[Program, dict[object, dict[str, bytes]]] = WeakKeyDictionary()
@@ -27,7 +31,7 @@ def without_seams(text: str) -> str:
 
 
 def files_spelling(program: Program, key: str, wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
-    """The path and text of each wanted file that has the key as a word. Size is no bar, so padding hides nothing."""
+    """The path and text of each wanted file that has the key as a word. Large files are searched too."""
     known = _indexes.setdefault(program, {})
     if wanted not in known:
         known[wanted] = _index(program, wanted)

@@ -1,4 +1,4 @@
-"""A `Usage` as plain lists for the cache, and back. Roles are given afterwards: they do not depend on content."""
+"""Turns a `Usage` into plain lists for the cache and back, and fits a cached one to its file's role and lines."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ def from_plain(plain: Any) -> Usage:
 
 
 def with_role(usage: Usage, role: Role) -> Usage:
+    """A file's usage is cached as production's, since its role does not depend on its content."""
     if role is Role.PRODUCTION:
         return usage
     reads = tuple(read._replace(role=role) for read in usage.reads)

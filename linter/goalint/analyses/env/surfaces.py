@@ -1,4 +1,7 @@
-"""The read-set of workflows, Makefiles, container files and dotenv files, and the places that mention a key."""
+"""The reads and writes of surfaces, cached for each file.
+
+A surface is a file that is not code but sets or uses keys: a workflow, a Makefile, a container file or a dotenv file.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +39,7 @@ def is_surface(path: str) -> bool:
 
 
 def surface_usage(program: Program) -> Usage:
-    """Every write is the operator's. Nothing here counts as a launch, so CI never makes a test production code."""
+    """Each write is the operator's. Nothing here is a launch, or running a test in CI would make it production code."""
     entries = program.snapshot.entries
     paths = [path for path, entry in entries.items() if is_surface(path) and entry.is_file]
     keys = {path: json.dumps([path, entries[path].oid]) for path in paths if not program.excluded(path)}

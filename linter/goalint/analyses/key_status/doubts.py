@@ -8,11 +8,12 @@ from functools import cached_property
 from goalint.analyses.claims.registry import head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.foreign import foreign_uses
+from goalint.analyses.env.key_strings import KeyStrings
 from goalint.analyses.env.model import spells
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.spelled import without_seams
-from goalint.analyses.env.strays import Strays
 from goalint.analyses.env.surfaces import is_surface
+from goalint.analyses.env.unexplained import UnexplainedUses
 from goalint.analyses.key_status.novelty import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
@@ -30,7 +31,7 @@ class Doubts:
             for path in self._changed
             if self._program.language(path) and (file := change.file(path))
         }
-        self._strays = Strays(self._program, edited, head_registry(change).paths)
+        self._unexplained = UnexplainedUses(KeyStrings(self._program, edited, head_registry(change).paths))
 
     def about(self, key: str, *, was_read: bool) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
         """The doubts, then the assumptions."""
@@ -48,7 +49,7 @@ class Doubts:
             (doubts if is_blocking else assumes).append(Step(Site(gap.path, gap.line), f"not analysed: {gap.reason}"))
         doubts += (Step(site, "code in another language may read it") for site in foreign_uses(self._program, key))
         doubts += self._in_excluded_code(key)
-        doubts += self._strays.uses(key)
+        doubts += self._unexplained.of(key)
         return tuple(dict.fromkeys(doubts)), tuple(dict.fromkeys(assumes))
 
     @cached_property

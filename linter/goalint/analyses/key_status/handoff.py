@@ -10,11 +10,11 @@ from goalint.analyses.claims.markers import declaration
 from goalint.analyses.claims.model import Demand
 from goalint.analyses.claims.registry import head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
+from goalint.analyses.env.key_strings import KeyStrings
 from goalint.analyses.env.model import HOLE, Launch, Read, Write
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.sides import base_uses, head_reads, head_uses
 from goalint.analyses.env.spelled import without_seams
-from goalint.analyses.env.strays import Strays
 from goalint.analyses.key_status.model import Fate, HandOff, Status
 from goalint.base.places import Role, Side, Site, Step
 from goalint.engine.link.liveness import is_reachable
@@ -30,7 +30,7 @@ def _writers(uses: ReadSet, key: str) -> list[Write]:
     open_ended = tuple(launch for launch in shells if uses.program.role(launch.site.path) is Role.PRODUCTION)
     if (known := uses.writers(key)) or not open_ended:
         return known
-    return [write._replace(launches=open_ended) for write in Strays(uses.program, {}, ()).command_lines(key)][:1]
+    return [write._replace(launches=open_ended) for write in KeyStrings(uses.program, {}, ()).command_lines(key)][:1]
 
 
 class HandOffs:
@@ -98,7 +98,7 @@ class HandOffs:
         uses, reads = head_uses(self._change), head_reads(self._change)
         gaps = [gap for gap in uses.gaps if gap not in reads.gaps]
         readers = {(read.site.path, read.function) for read in reads.readers(key)}
-        holders = Strays(self._program, {}, ()).holders(key) if gaps else []
+        holders = KeyStrings(self._program, {}, ()).holders(key) if gaps else []
         return [
             Step(Site(gap.path, gap.line), f"a writer may be here, where {gap.reason}")
             for where in holders

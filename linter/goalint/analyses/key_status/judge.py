@@ -9,7 +9,7 @@ from goalint.analyses.claims.model import Demand, KeyClaim
 from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.analysis import Pass
-from goalint.analyses.env.answers import prepare
+from goalint.analyses.env.incremental.answers import prepare
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.sides import base_reads, head_reads, head_uses

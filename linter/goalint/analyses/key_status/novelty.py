@@ -9,7 +9,7 @@ from functools import cached_property
 from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.registry import namespace_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.env.answers import may_alter_reads, reads_are_the_same
+from goalint.analyses.env.incremental.answers import may_alter_reads, reads_are_the_same
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.sides import base_reads, head_reads

@@ -1,31 +1,37 @@
-"""What an analysis of Go and Python code looked at, and whether an edit can have changed its answer.
+"""Records what an analysis of code depended on, and tells whether an edit can have changed its answer.
+
+    def port(): return os.getenv("PORT")    # opened, since `getenv` was searched for: an edit here is relevant
+    def area(r): return 3.14 * r * r        # never opened: an edit is irrelevant, unless it adds a word like `getenv`
 
 An analysis finds code only by searching for words, and learns from a definition only by opening it. So an edit is
-inert when every opened definition keeps its shape, and nothing else that changed has a word that was searched for.
+irrelevant when every opened definition keeps its shape, and nothing else that changed has a word that was searched for.
+A definition's shape is its packed nodes without their places.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from goalint.base.places import Role, Site
-from goalint.engine.facts.outline import MODULE, Language
+from goalint.base.places import Role
+from goalint.engine.facts.outline import MODULE
+from goalint.engine.language import LanguageSupport, support_for
 from goalint.engine.link.program import LOWERED, Program
 
 if TYPE_CHECKING:
     from goalint.engine.link.files import Definition, SourceFile
 
+# Matches the end of a packed node, such as `,4096,-21]`: its place and its tag.
 _AT = r",(\d+),(-\d+)\]"
-"""The end of a packed node: its place and its tag."""
+# Matches a JSON string, such as `"getenv"`.
 _STRING = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"'
+# Matches a packed node that only declares a local name, such as `,["port",4096,-38]`.
 _DECLARE = r',?\["\w+",\d+,-38\]'
 
 
-class Footprint(NamedTuple):
+class Dependencies(NamedTuple):
     """Sets of words are kept as text between spaces, which costs nothing to load."""
 
     searched: str
@@ -35,28 +41,29 @@ class Footprint(NamedTuple):
     opened: dict[str, list[str]]
     """The names of the opened definitions in each file that was loaded."""
     promoted: list[str]
+    """The tests, examples and excluded files that production was found to use."""
     with_tests: bool
     languages: list[str]
     """Those that had a file to search."""
 
     @staticmethod
-    def of(program: Program, *, with_tests: bool) -> Footprint:
+    def of(program: Program, *, with_tests: bool) -> Dependencies:
         opened = {file.path: [each for each in file.definitions if _is_opened(each)] for file in program.loaded}
         packed = "".join(each.packed for definitions in opened.values() for each in definitions)
         named = set(re.findall(r"\w+", " ".join(set(re.findall(_STRING, packed)))))
         names = {path: [each.qualified_name for each in definitions] for path, definitions in opened.items()}
         languages = [str(each) for each in LOWERED if program.paths(each, None if with_tests else Role.PRODUCTION)]
         searched, promoted = _spaced(program.searched), sorted(program.promoted)
-        return Footprint(searched, _spaced(named), names, promoted, with_tests, languages)
+        return Dependencies(searched, _spaced(named), names, promoted, with_tests, languages)
 
     def to_bytes(self) -> bytes:
         return json.dumps(self).encode()
 
     @staticmethod
-    def from_bytes(data: bytes) -> Footprint:
-        return Footprint(*json.loads(data))
+    def from_bytes(data: bytes) -> Dependencies:
+        return Dependencies(*json.loads(data))
 
-    def also_searching(self, words: set[str]) -> Footprint:
+    def also_searching(self, words: set[str]) -> Dependencies:
         return self._replace(searched=_spaced(words.union(self.searched.split(" ")) - {""}))
 
     def sees(self, program: Program, path: str) -> bool:
@@ -65,14 +72,15 @@ class Footprint(NamedTuple):
             return True
         return not program.excluded(path) and (self.with_tests or program.role(path) is Role.PRODUCTION)
 
-    def is_inert(self, old: Program, new: Program, path: str) -> bool:
-        """Whether the difference in one Go or Python file leaves the answer as it is, but for its places."""
+    def is_irrelevant(self, old: Program, new: Program, path: str) -> bool:
+        """Whether the difference in one source file leaves the answer as it is, but for its places."""
         languages = {side.language(path) for side in (old, new)} - {None}
         before, after = old.file(path), new.file(path)
         is_whole = all(not side.gaps([path]) for side in (old, new))
         if len(languages) > 1 or languages.isdisjoint(self.languages) or not is_whole:
             return False
-        if not (before and after) and self._is_module_used(path):
+        support = support_for(next(language for language in languages if language))
+        if not (before and after) and self._is_module_used(path, support):
             return False
         if before and after and before.package != after.package:
             return False
@@ -82,17 +90,17 @@ class Footprint(NamedTuple):
             return False
         for name in shapes[0].keys() | shapes[1].keys():
             was, now = (side.get(name, []) for side in shapes)
-            if not self._is_inert_definition(path, name, was, now, is_opened=name in opened):
+            if not self._is_irrelevant_definition(path, name, was, now, is_opened=name in opened):
                 return False
         own = " ".join(each.packed for name in opened for each in shapes[0][name])
         for module, *names in _bindings(before) ^ _bindings(after):
-            # A Go import is the file's own affair. A Python one can be imported again from there.
-            is_local = bool(module) and Language.GO in languages
+            # Where the top level runs, another file can import from this one what this one imports.
+            is_local = bool(module) and not support.top_level_runs
             if any(name == "*" or (f'"{name}' in own if is_local else self._is_named(name)) for name in names):
                 return False
         return True
 
-    def _is_inert_definition(
+    def _is_irrelevant_definition(
         self, path: str, name: str, was: list[Definition], now: list[Definition], *, is_opened: bool
     ) -> bool:
         if [each.own_source for each in was] == [each.own_source for each in now]:
@@ -110,50 +118,19 @@ class Footprint(NamedTuple):
     def _is_named(self, word: str) -> bool:
         return not word.isascii() or f" {word} " in self.named
 
-    def _is_module_used(self, path: str) -> bool:
+    def _is_module_used(self, path: str, support: LanguageSupport) -> bool:
+        """Whether a file that comes or goes was opened, or is a module that an import may have looked for."""
         stem = path.rpartition("/")[2].partition(".")[0]
-        return path in self.opened or (not path.endswith(".go") and (stem == "__init__" or self._is_named(stem)))
+        return path in self.opened or (not support.folder_is_namespace and (stem == "__init__" or self._is_named(stem)))
 
 
-class Moved(Exception):
-    """A place of the old answer has no counterpart in the edited file."""
-
-
-class Places:
-    """Where the places of opened definitions are after an inert edit."""
-
-    def __init__(self, footprint: Footprint, old: Program, new: Program, paths: list[str]) -> None:
-        self._footprint, self._old, self._new = footprint, old, new
-        self._moves: dict[str, dict[Site, Site] | None] = dict.fromkeys(paths)
-
-    def moved(self, site: Site) -> Site:
-        """Raises `Moved`."""
-        if site.path not in self._moves:
-            return site
-        moves = self._moves[site.path] = self._moves[site.path] or dict(self._pairs(site.path))
-        if site not in moves:
-            raise Moved
-        return moves[site]
-
-    def _pairs(self, path: str) -> Iterator[tuple[Site, Site]]:
-        before, after = self._old.file(path), self._new.file(path)
-        for name in self._footprint.opened.get(path, ()) if before and after else ():
-            assert before and after
-            for was, now in zip(before.named(name), after.named(name), strict=True):
-                for old, new in zip(_places(was), _places(now), strict=True):
-                    # Evidence quotes the source, and a comment inside a value would change the quotation.
-                    if before.source(old).split() == after.source(new).split():
-                        yield before.site(old), after.site(new)
-                    yield Site(path, before.line(old)), Site(path, after.line(new))
-
-
-def is_code(old: Program, new: Program, path: str) -> bool:
+def is_solved_code(old: Program, new: Program, path: str) -> bool:
     return old.language(path) in LOWERED or new.language(path) in LOWERED
 
 
 def _is_opened(definition: Definition) -> bool:
-    # A name in a Python module is looked up without opening the module.
-    return definition.opened or (definition.is_module and definition.file.language is Language.PYTHON)
+    # Where the top level runs, a name is looked up in it without opening it.
+    return definition.opened or (definition.is_module and definition.file.support.top_level_runs)
 
 
 def _spaced(words: set[str]) -> str:
@@ -165,20 +142,21 @@ def _by_name(file: SourceFile | None) -> dict[str, list[Definition]]:
 
 
 def _bindings(file: SourceFile | None) -> set[tuple[str, ...]]:
-    """A file's imports and Go variables, each with the names by which code can refer to it."""
+    """A file's imports and declared variables, each with the names by which code can refer to it."""
     if file is None:
         return set()
     imports = {(each.module, *re.findall(r"\w+|\*", " ".join(each[:3]))[-3:]) for each in file.imports}
     return imports | {("", name) for name in file.blob.outline.variables}
 
 
-def _undeclared(definition: Definition) -> str:
+def _without_declarations(definition: Definition) -> str:
     return re.sub(_DECLARE, "", definition.packed).replace("[,", "[")
 
 
 def _shape(definition: Definition) -> str:
-    return re.sub(_AT, r",\2]", _undeclared(definition))
+    return re.sub(_AT, r",\2]", _without_declarations(definition))
 
 
-def _places(definition: Definition) -> list[int]:
-    return [int(at) for at, _ in re.findall(_AT, _undeclared(definition))]
+def node_places(definition: Definition) -> list[int]:
+    """The `at` of each node. Two definitions of the same shape list theirs in the same order."""
+    return [int(at) for at, _ in re.findall(_AT, _without_declarations(definition))]

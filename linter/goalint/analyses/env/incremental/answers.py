@@ -1,4 +1,10 @@
-"""Gives a tree's analysis, carried over from that of a similar tree wherever the differences are inert."""
+"""Gives the answer of one pass for a tree, from the cheapest source that has it.
+
+    answer_for(base, loaders, Pass.READERS)   # analysed, and cached with its dependencies
+    answer_for(head, loaders, Pass.READERS)   # the edit meets no dependency: the base's answer, with its lines moved
+
+The sources are, in order: the cache, a process that `prepare` started, the answer for a similar tree, and an analysis.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +14,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.env.analysis import Pass, code_usage, outer_usage
-from goalint.analyses.env.footprint import Footprint, Moved, Places, is_code
+from goalint.analyses.env.incremental.dependencies import Dependencies, is_solved_code
 from goalint.base.errors import Unreadable
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import FILE_SUPPORT
 from goalint.engine.link.program import LOWERED, Program
+from goalint.engine.link.roles import is_test_only
 from goalint.repo.policy.model import LoaderRow
 from goalint.repo.snapshot.diff import changed_paths
 from goalint.repo.snapshot.trees import Commit, Entry, Overlay, Snapshot
@@ -20,19 +28,18 @@ from goalint.repo.snapshot.trees import Commit, Entry, Overlay, Snapshot
 if TYPE_CHECKING:
     from goalint.analyses.env.model import Usage
 
-_KEPT = 6
-_TRIED = 2
+_ANSWERS_KEPT = 6
+_SIMILAR_TRIED = 2
 _LARGE_TREE = 200
 _EDITED_FILES = 300
-_MODULE_FILES = ("go.mod", "go.work")
-_NEVER_RUN = (".md", ".rst", ".adoc", ".png", ".jpg", ".svg", ".html", ".css", ".json", ".jsonl", ".sum", "_test.go")
+_NEVER_RUN = (".md", ".rst", ".adoc", ".png", ".jpg", ".svg", ".html", ".css", ".json", ".jsonl", ".sum")
 
 
 class Answer:
     """One tree's analysis. A stored one's usages are decoded only when they are asked for."""
 
-    def __init__(self, program: Program, footprint: Footprint, usages: tuple[Usage, Usage] | bytes) -> None:
-        self.program, self.footprint, self._given = program, footprint, usages
+    def __init__(self, program: Program, dependencies: Dependencies, usages: tuple[Usage, Usage] | bytes) -> None:
+        self.program, self.dependencies, self._given = program, dependencies, usages
 
     @cached_property
     def _usages(self) -> tuple[Usage, Usage]:
@@ -45,26 +52,27 @@ class Answer:
 
     @property
     def outer(self) -> Usage:
-        """That of scripts and surfaces."""
+        """The usage of scripts, and of surfaces such as workflows and Makefiles."""
         return self._usages[0]
 
     @property
     def code(self) -> Usage:
+        """The usage of the code that the engine solves."""
         return self._usages[1]
 
     @staticmethod
     def from_bytes(program: Program, data: bytes | None) -> Answer | None:
-        footprint, _, usages = (data or b"").partition(b"\n")
-        return Answer(program, Footprint.from_bytes(footprint), usages) if usages else None
+        dependencies, _, usages = (data or b"").partition(b"\n")
+        return Answer(program, Dependencies.from_bytes(dependencies), usages) if usages else None
 
     def to_bytes(self) -> bytes:
         from goalint.analyses.env.stored import to_plain
 
-        return self.footprint.to_bytes() + b"\n" + json.dumps([*map(to_plain, self._usages)]).encode()
+        return self.dependencies.to_bytes() + b"\n" + json.dumps([*map(to_plain, self._usages)]).encode()
 
 
-class Edit(NamedTuple):
-    """Differences that leave the answer for Go and Python as it is."""
+class _IrrelevantEdit(NamedTuple):
+    """The differences between two trees, when they leave `Answer.code` as it is but for its sites."""
 
     code_paths: list[str]
     reaches_scripts: bool
@@ -72,24 +80,24 @@ class Edit(NamedTuple):
 
 
 def answer_for(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Answer:
-    shelf = _Shelf(program, loaders, chosen)
-    if known := shelf.find(_name_of(program.snapshot)):
+    cache = _AnswerCache(program, loaders, chosen)
+    if known := cache.find(_name_of(program.snapshot)):
         return known
-    aside = program.workspace.asides.pop(shelf.key, None)
+    aside = program.workspace.asides.pop(cache.key, None)
     answer = Answer.from_bytes(program, aside.result() if aside else None)
-    answer = answer or shelf.carried() or _analysed(program, loaders, chosen)
-    shelf.keep(answer)
+    answer = answer or cache.reused() or _analysed(program, loaders, chosen)
+    cache.keep(answer)
     return answer
 
 
 def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> None:
     """Starts on a large tree's answer in another process, because it will probably be asked for."""
-    shelf, workspace = _Shelf(program, loaders, chosen), program.workspace
+    cache, workspace = _AnswerCache(program, loaders, chosen), program.workspace
     name = _name_of(program.snapshot)
-    if workspace.jobs < 2 or shelf.key in workspace.asides or shelf.find(name):
+    if workspace.jobs < 2 or cache.key in workspace.asides or cache.find(name):
         return
-    if answer := shelf.carried():
-        shelf.keep(answer)
+    if answer := cache.reused():
+        cache.keep(answer)
     elif sum(len(program.paths(language, Role.PRODUCTION)) for language in LOWERED) >= _LARGE_TREE:
         from goalint.engine.link.aside import Aside
 
@@ -97,23 +105,23 @@ def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> N
             workspace.go_alone()
             return _analysed(program, loaders, chosen).to_bytes()
 
-        # Both processes need the words, so they are listed once, before the two part.
+        # Both processes need the words, so they are listed once, before the fork.
         roles = None if chosen.with_tests else Role.PRODUCTION
         program.words(path for language in LOWERED for path in program.paths(language, roles))
         workspace.end_workers()
         if aside := Aside.start(work):
-            workspace.asides[shelf.key] = aside
+            workspace.asides[cache.key] = aside
 
 
 def _analysed(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Answer:
     own = program.afresh()
     usages = outer_usage(own), code_usage(own, loaders, chosen)
-    return Answer(program, Footprint.of(own, with_tests=chosen.with_tests), usages)
+    return Answer(program, Dependencies.of(own, with_tests=chosen.with_tests), usages)
 
 
 def reads_are_the_same(base: Program, head: Program, loaders: tuple[LoaderRow, ...]) -> bool:
     """Whether it is known, from the base's analysis alone, that the head's reads differ at most in their places."""
-    edit = _inert_edit(answer_for(base, loaders, Pass.READERS), head)
+    edit = _irrelevant_edit(answer_for(base, loaders, Pass.READERS), head)
     return edit is not None and not edit.reaches_scripts
 
 
@@ -121,60 +129,67 @@ def may_alter_reads(old: Program, new: Program, path: str) -> bool:
     """Whether a changed file can matter at all, going by its name and first line."""
     from goalint.analyses.env.surfaces import has_own_reader
 
-    is_source = bool(old.language(path) or new.language(path)) and not path.endswith("_test.go")
-    return is_source or has_own_reader(path) or path.endswith(_MODULE_FILES)
+    is_source = bool(old.language(path) or new.language(path)) and not is_test_only(path)
+    return is_source or has_own_reader(path) or _is_module_file(path)
 
 
-def _inert_edit(earlier: Answer, new: Program) -> Edit | None:
-    old, footprint = earlier.program, earlier.footprint
+def _is_module_file(path: str) -> bool:
+    return any(path.endswith(support.module_files) for support in FILE_SUPPORT.values())
+
+
+def _irrelevant_edit(earlier: Answer, new: Program) -> _IrrelevantEdit | None:
+    """None when the differences from the earlier tree may change the answer."""
+    old, dependencies = earlier.program, earlier.dependencies
     paths = changed_paths(old.snapshot, new.snapshot)
-    code = [path for path in paths if is_code(old, new, path)]
-    seen = [path for path in code if footprint.sees(new, path)]
-    if len(seen) > _EDITED_FILES or any(path.endswith(_MODULE_FILES) for path in paths):
+    code = [path for path in paths if is_solved_code(old, new, path)]
+    seen = [path for path in code if dependencies.sees(new, path)]
+    if len(seen) > _EDITED_FILES or any(map(_is_module_file, paths)):
         return None
     try:
-        if not all(footprint.is_inert(old, new, path) for path in seen):
+        if not all(dependencies.is_irrelevant(old, new, path) for path in seen):
             return None
     except Unreadable:
         # An earlier working tree's files were never stored.
         return None
     # What production imports was searched for, so only a file that comes or goes can change what is promoted.
     edited = {path for path in code if old.language(path) is new.language(path)}
-    others = (path for path in paths if path not in edited and not path.endswith(_NEVER_RUN))
-    return Edit(seen, any(others) or any(new.language(path) is Language.SHELL for path in paths))
+    others = (path for path in paths if path not in edited and not path.endswith(_NEVER_RUN) and not is_test_only(path))
+    return _IrrelevantEdit(seen, any(others) or any(new.language(path) is Language.SHELL for path in paths))
 
 
-def _carried(earlier: Answer, program: Program) -> Answer | None:
+def _reused(earlier: Answer, program: Program) -> Answer | None:
+    """The answer for `program` that follows from an earlier one, if any does. Scripts may be analysed anew."""
+    from goalint.analyses.env.incremental.sites import SiteMap, UnmappedSite
     from goalint.analyses.env.stored import relocated
 
-    edit = _inert_edit(earlier, program)
+    edit = _irrelevant_edit(earlier, program)
     if edit is None:
         return None
-    footprint, outer = earlier.footprint, earlier.outer
+    dependencies, outer = earlier.dependencies, earlier.outer
     if edit.reaches_scripts:
         own = program.afresh()
         outer = outer_usage(own)
-        if sorted(own.promoted) != footprint.promoted:
+        if sorted(own.promoted) != dependencies.promoted:
             return None
-        footprint = footprint.also_searching(own.searched)
+        dependencies = dependencies.also_searching(own.searched)
     try:
-        code = relocated(earlier.code, Places(footprint, earlier.program, program, edit.code_paths).moved)
-    except (Moved, Unreadable):
+        code = relocated(earlier.code, SiteMap(dependencies, earlier.program, program, edit.code_paths).moved)
+    except (UnmappedSite, Unreadable):
         return None
-    return Answer(program, footprint, (outer, code))
+    return Answer(program, dependencies, (outer, code))
 
 
 def _name_of(snapshot: Snapshot) -> str | None:
-    """A commit and what is laid over it, from which `_Shelf` can make the snapshot again."""
+    """A commit and the changes on top of it, from which the cache can make the snapshot again."""
     under, changes = (snapshot.under, snapshot.changes) if isinstance(snapshot, Overlay) else (snapshot, {})
     return json.dumps([under.commit, sorted(changes.items())]) if isinstance(under, Commit) else None
 
 
-class _Shelf:
-    """The latest answers to one question in one repository: this run's, then the cache's."""
+class _AnswerCache:
+    """The latest answers of one pass in one repository: those in this run's memory, then those on disk."""
 
     def __init__(self, program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> None:
-        self._program, self._cache = program, program.workspace.cache
+        self._program, self._disk = program, program.workspace.cache
         repository = program.snapshot.repository
         self._question = json.dumps([repository and repository.git_dir, chosen, loaders, program.scope])
         self._recent: list[Answer] = program.workspace.answers.setdefault(self._question, [])
@@ -187,7 +202,7 @@ class _Shelf:
         return f"{self._question} {name}"
 
     def _names(self) -> list[str]:
-        names: list[str] = json.loads(self._cache.get("answers", self._question) or b"[]")
+        names: list[str] = json.loads(self._disk.get("answers", self._question) or b"[]")
         return names
 
     def find(self, name: str | None) -> Answer | None:
@@ -202,16 +217,16 @@ class _Shelf:
         return found
 
     def _load(self, name: str, program: Program) -> Answer | None:
-        return Answer.from_bytes(program, self._cache.get("answer", self._key(name)))
+        return Answer.from_bytes(program, self._disk.get("answer", self._key(name)))
 
-    def carried(self) -> Answer | None:
+    def reused(self) -> Answer | None:
         """The answer for this tree, if that of a similar one holds for it."""
-        return next(filter(None, (_carried(earlier, self._program) for earlier in self._similar())), None)
+        return next(filter(None, (_reused(earlier, self._program) for earlier in self._similar())), None)
 
     def _similar(self) -> Iterator[Answer]:
-        yield from self._recent[:_TRIED]
+        yield from self._recent[:_SIMILAR_TRIED]
         repository = self._program.snapshot.repository
-        for name in self._names()[:_TRIED] if repository and not self._recent else ():
+        for name in self._names()[:_SIMILAR_TRIED] if repository and not self._recent else ():
             commit, changes = json.loads(name)
             if repository and repository.find_commit(commit):
                 laid = {path: entry and Entry(*entry) for path, entry in changes}
@@ -220,7 +235,7 @@ class _Shelf:
                     yield answer
 
     def _remember(self, answer: Answer) -> None:
-        self._recent[:] = [answer, *self._recent][:_KEPT]
+        self._recent[:] = [answer, *self._recent][:_ANSWERS_KEPT]
 
     def keep(self, answer: Answer) -> None:
         self._remember(answer)
@@ -228,9 +243,9 @@ class _Shelf:
         # A missing object may be fetched later, and the answer would then be another.
         if (
             name
-            and self._cache.enabled
+            and self._disk.enabled
             and not any("missing" in gap.reason for gap in (*answer.outer.gaps, *answer.code.gaps))
         ):
-            self._cache.put("answer", self._key(name), answer.to_bytes())
-            names = list(dict.fromkeys([name, *self._names()]))[:_KEPT]
-            self._cache.put("answers", self._question, json.dumps(names).encode())
+            self._disk.put("answer", self._key(name), answer.to_bytes())
+            names = list(dict.fromkeys([name, *self._names()]))[:_ANSWERS_KEPT]
+            self._disk.put("answers", self._question, json.dumps(names).encode())

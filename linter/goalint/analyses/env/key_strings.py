@@ -1,0 +1,145 @@
+"""Finds where production code has a key as a constant string, however it is spelled.
+
+    NAME = "APP_" + "PORT"      # found by the word `PORT`, and folded to the key
+    loader.fetch(NAME)          # found by the word `NAME`, which holds the key
+
+It starts from a key, where the tracker starts from the environment's APIs, so it needs no row for `loader.fetch`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+
+from goalint.analyses.env.model import Write
+from goalint.base import limits
+from goalint.base.places import Role
+from goalint.engine.facts import nodes
+from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Index, Name, Return
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition
+from goalint.engine.link.program import LOWERED, Program
+from goalint.engine.solve.choices import blank, choices
+from goalint.engine.solve.evaluator import Bindings, Solver
+from goalint.engine.solve.terms import GAP, Text, unwrapped
+
+# Matches `"APP_MODE=child ` and `"%s=1 `: a string that opens with an entry and goes on.
+_SETS_IN_A_STRING = r"""["'`][\w%{}]*=[^\n]* """
+# Matches the start of a program's name: `./`, `/usr/bin/`, `python3 `, or a part that is not known.
+_PROGRAM = rf"""["']?(?:{GAP}|\S*/|(?:exec|python3?|(?:ba)?sh|go) )"""
+_NAMES_DEEP = 3
+_DEFINITIONS = 200
+_CONSTANT_NODES = 200
+
+
+class KeyStrings:
+    """`edited` gives the changed lines of each file, on which every string is folded. `registry` is not searched."""
+
+    def __init__(self, program: Program, edited: Mapping[str, Collection[int]], registry: Collection[str]) -> None:
+        self.program, self._edited, self._registry = program, edited, registry
+        self.solvers = {language: Solver(program, language, {}) for language in LOWERED}
+        self._folded: dict[Definition, dict[str, list[tuple[nodes.Node, Expr]]]] = {}
+
+    def command_lines(self, key: str) -> Iterator[Write]:
+        """Where a function builds a command line that opens by setting the key, wherever that line then goes."""
+        setting = rf"(?:\w+=\S* +)*{re.escape(key)}=\S* +(?:\w+=\S* +)*{_PROGRAM}"
+        for where in self.definitions_near(key):
+            for event in () if where.is_module else where.flow.events:
+                node = event.node
+                value = node.value if isinstance(node, Assign | Return) and not event.dead else None
+                is_likely = re.search(_SETS_IN_A_STRING, where.file.source(node)) if value else None
+                if value and is_likely and any(re.match(setting, text) for text in self.fold(where, value, {})):
+                    site = where.file.site(value)
+                    yield Write(key, site, "a command line", Role.PRODUCTION, function=where.qualified_name)
+
+    def holders(self, key: str) -> list[Definition]:
+        """The definitions that have the key as a string, or at the start of a `K=v` entry."""
+        return [each for each in self.definitions_near(key) if not {key, f"{key}="}.isdisjoint(self.strings_in(each))]
+
+    def definitions_near(self, key: str) -> list[Definition]:
+        """The changed definitions, those that spell the key, and those that use a name which holds it."""
+        pending = [*self._changed, *self._spelling(key)]
+        seen: dict[Definition, None] = {}
+        for _ in range(_NAMES_DEEP):
+            fresh, pending = [where for where in dict.fromkeys(pending) if where not in seen], []
+            seen.update(dict.fromkeys(fresh))
+            for where in fresh:
+                for node, _ in self.strings_in(where).get(key, ()):
+                    name = "" if isinstance(node, Call | Index) else _holding_name(where, node)
+                    pending += self._mentioning(name, where.file.language) if name else ()
+        return list(seen)
+
+    @cached_property
+    def _changed(self) -> list[Definition]:
+        files = self.program.files(path for path in self._edited if self._is_searched(path))
+        return [
+            where
+            for file in files
+            for where in file.definitions
+            if any(line in self._edited[file.path] for line in range(file.line(where.at), file.last_line(where.at) + 1))
+        ]
+
+    def _is_searched(self, path: str) -> bool:
+        program = self.program
+        return program.role(path) is Role.PRODUCTION and not program.excluded(path) and path not in self._registry
+
+    def _spelling(self, key: str) -> list[Definition]:
+        tail = key.partition("_")[2] or key
+        return [
+            where
+            for word in (key, tail, f"_{tail}")
+            for language in LOWERED
+            for where in self._mentioning(word, language)
+        ]
+
+    def _mentioning(self, word: str, language: Language) -> list[Definition]:
+        found = self.program.mentioning(word, language, (Role.PRODUCTION,))
+        return [where for where in found if self._is_searched(where.file.path)][:_DEFINITIONS]
+
+    def strings_in(self, where: Definition) -> dict[str, list[tuple[nodes.Node, Expr]]]:
+        """The constant strings that a definition passes, indexes by, stores or returns."""
+        if where not in self._folded:
+            found = self._folded[where] = {}
+            for event in where.flow.events:
+                for value in operands(event.node):
+                    if _is_constant(value) and not event.dead:
+                        for text in self.fold(where, value, {}):
+                            found.setdefault(text, []).append((event.node, value))
+        return self._folded[where]
+
+    def fold(self, where: Definition, value: Expr, bindings: Bindings) -> list[str]:
+        """The strings that a value can be, with `bindings` for its parameters."""
+        if isinstance(value, Const):
+            return [value.value] if isinstance(value.value, str) else []
+        solver = self.solvers[where.file.language]
+        solver.begin(limits.SUPPLY_STEPS)
+        try:
+            options = choices(solver, solver.substitute(solver.value(where, value), bindings), blank)
+        except RecursionError:
+            return []
+        return [each.head for each in map(unwrapped, options) if isinstance(each, Text)]
+
+
+def operands(node: nodes.Node) -> tuple[Expr, ...]:
+    """What an event passes, stores, returns or indexes by."""
+    if isinstance(node, Call):
+        return (*node.args, *(value for _, value in node.keywords))
+    if isinstance(node, Assign | Return):
+        return (node.value,) if node.value else ()
+    return (node.key,) if isinstance(node, Index) else ()
+
+
+def _is_constant(value: Expr) -> bool:
+    for count, node in enumerate(nodes.walk(value)):
+        if count > _CONSTANT_NODES or isinstance(node, nodes.Param | nodes.Function):
+            return False
+    return not isinstance(value, nodes.Record)
+
+
+def _holding_name(where: Definition, node: nodes.Node) -> str:
+    """The name under which other code can get at a value that is stored or returned here."""
+    if isinstance(node, Return):
+        return where.name
+    target = node.targets[0] if isinstance(node, Assign) else None
+    return target.id if isinstance(target, Name) and (where.is_module or where.is_class) else ""
