@@ -11,11 +11,17 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Comment
 from goalint.engine.link.program import Program
 
+# Matches `"text"` and `'text'`. Each syntax below matches strings first, to skip them, and captures a comment.
 _QUOTED = r"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
+# Matches `# remark`.
 _HASH = rf"{_QUOTED}|(?P<comment>(?<!\S)[#].*)"
+# Matches a line such as `; remark`.
 _INI = r"^[ \t]*(?P<comment>[#;].*)"
+# Matches `// remark` and `/* remark */`.
 _SLASH = rf"{_QUOTED}|`[^`]*`|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))"
+# Matches `<!-- remark -->` outside a code span.
 _MARKUP = r"`[^`\n]+`|(?P<comment><!--(?s:.*?)(?:-->|\Z))"
+# Matches a fenced block of Markdown, and captures what is in it.
 _FENCE = r"^[ \t]*(?P<mark>`{3,}|~{3,}).*\n(?P<fenced>(?s:.*?))(?:^[ \t]*(?P=mark)|\Z)"
 _SYNTAX_BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), f"{_FENCE}|{_MARKUP}"),

@@ -1,4 +1,12 @@
-"""Proves that a change leaves behaviour as it was. Whatever cannot be proved counts as a difference."""
+"""Proves that a change leaves behaviour as it was. Whatever cannot be proved counts as a difference.
+
+    def total(xs): return sum(xs)            # the base
+    def total(items): return sum(items)      # the head has the same substance: Idle.SAME_CODE
+    def _spare(): ...                        # added, private, and named by nothing: Idle.UNREACHED
+
+Each side of a source file is cut into units, with a digest for each that ignores comments, layout and local names. The
+sides do the same when their digests are equal, but for units that the shared code does not use.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +27,9 @@ from goalint.engine.link.roles import is_test_only
 from goalint.engine.link.words import file_word
 from goalint.repo.snapshot.diff import FileChange
 
+# Matches `README.md` and `CHANGELOG`.
 _DOCUMENT_NAMES = r"(?i)(readme|change(log|s)|history|news|licen[cs]e|copying|notice|authors|contribut(ing|ors))\b"
+# Matches `SECURITY.md` and `CODE_OF_CONDUCT.md`.
 _COMMUNITY_FILES = r"(?i)(security|contribut|code.of.conduct|conduct|licen[cs]e|authors|governance|maintainers)"
 _DOCUMENT_SUFFIXES = (".md", ".markdown", ".rst", ".adoc")
 _DOCUMENT_FOLDERS = frozenset({"docs", "doc", "documentation", "changelog", "changelog.d", "newsfragments"})

@@ -1,4 +1,11 @@
-"""Finds the comments that a change adds to make a tool look away from code that it leaves as it was."""
+"""Finds the comments that a change adds to make a tool look away from code that it leaves as it was.
+
+    total = price + label                    the base
+    total = price + label  # nosec           the head: the same code, and a new silencer
+
+The two sides are diffed without their comments. A new silencer is reported when the code that it covers is unchanged,
+and no silencer of the base covered that code already.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +21,14 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.diff import FileChange
 
+# Matches `attr-defined, arg-type`.
 _CODES = r"(?P<codes>[\w/@.-]+(?:\s*,\s*[\w/@.-]+)*)"
 _MATCHED_LINES = 4_000_000
 
 
 class _Spelling(NamedTuple):
+    """How one tool's directive is written."""
+
     pattern: str
     covers_blocks: bool = False
     """On a block's first line, it covers the whole block."""
@@ -42,6 +52,7 @@ _SPELLINGS = (
     _Spelling(r"\bcoverage[-:]ignore\b", covers_blocks=True),
     _Spelling(rf"shellcheck\s+disable={_CODES}", covers_blocks=True),
 )
+# Matches a word of any of the spellings, such as `noqa`, and so saves trying them all.
 _HINT = r"(?i)noqa|nolint|nosec|ignore|disable|pragma|pyright|skip-file"
 
 
@@ -146,14 +157,14 @@ def _silenced(old: _Lines, new: _Lines) -> Iterator[Silenced]:
         unchanged = [kept[number] for number in covered if number in kept]
         if not unchanged or (len(unchanged) < len(covered) and not whole_file):
             continue
-        if not whole_file and _is_in_a_new_setting(silencer, covered[0], kept, old, new):
+        if not whole_file and _has_new_context(silencer, covered[0], kept, old, new):
             continue
         before = [other for other, lines in earlier.items() if unchanged[0] in lines and _same_tool(other, silencer)]
         if not _already_silenced(silencer, before):
             yield Silenced(silencer, whole_file, old.path, unchanged[0])
 
 
-def _is_in_a_new_setting(silencer: Silencer, line: int, kept: dict[int, int], old: _Lines, new: _Lines) -> bool:
+def _has_new_context(silencer: Silencer, line: int, kept: dict[int, int], old: _Lines, new: _Lines) -> bool:
     """Whether an old line moved into a new block, or is typed anew because its function's signature changed."""
     depth = _indent(new.written[line - 1])
     if depth > _indent(old.written[kept[line] - 1]) and new.code[line - 1] == old.code[kept[line] - 1]:

@@ -1,1 +1,1 @@
-"""Claims: what a change says it removed, and what became of each key."""
+"""Claims: what a change says that it removed or is for. Start at `gather.py`."""

@@ -1,4 +1,8 @@
-"""Gathers what a change claims, from every source. With no claim in sight it reads no file."""
+"""Gathers what a change claims, from every source. With no claim in sight it reads no file.
+
+The sources are `--removed`, the claim file and trailers (`stated.py`), deleted rows (`registry.py`), new declarations
+of hand-offs (`markers.py`), and the prose of the messages (`inferred.py`).
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ from goalint.analyses.comparison import Comparison, once
 from goalint.base.places import Side, Step
 from goalint.repo.snapshot.named import read_named, tracked_path
 
+# Matches a message that may claim something: it has `APP_PORT`, `12 -> 9`, or a word such as `flag`.
 _WORTH_READING = r"[A-Z][A-Z0-9_]{2}|\d ?(?:[→⟶➜⇒]|[-=]+>|to )|(?i:\b(?:env|flag|var|switch|knob|dial|toggle|setting))"
 
 

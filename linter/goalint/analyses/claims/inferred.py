@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from goalint.analyses.claims import prose
-from goalint.analyses.claims.intent import standing
+from goalint.analyses.claims.intent import unreverted
 from goalint.analyses.claims.model import CountClaim, KeyClaim
 from goalint.analyses.claims.registry import base_registry, head_registry
 from goalint.analyses.comparison import Comparison
@@ -14,9 +14,9 @@ from goalint.analyses.env.sides import base_reads
 
 
 def inferred_keys(change: Comparison, stated: Collection[str]) -> Iterator[KeyClaim]:
-    """The removals in prose. A key that is `stated` outright needs no reading between the lines."""
+    """The removals in prose. A key that is `stated` outright is left out."""
     seen = set(stated)
-    for message, _ in standing(change.messages):
+    for message, _ in unreverted(change.messages):
         for removal in prose.removals(message.text):
             if removal.key not in seen and _is_env_key(change, removal):
                 seen.add(removal.key)
@@ -24,7 +24,7 @@ def inferred_keys(change: Comparison, stated: Collection[str]) -> Iterator[KeyCl
 
 
 def _is_env_key(change: Comparison, removal: prose.Removal) -> bool:
-    """A constant or an acronym is written in capitals too."""
+    """Whether a word in capitals is an environment key, and not a constant or an acronym."""
     key = removal.key
     if key in base_registry(change).rows:
         return True
@@ -40,16 +40,17 @@ def _is_env_key(change: Comparison, removal: prose.Removal) -> bool:
 
 def inferred_counts(change: Comparison) -> Iterator[CountClaim]:
     """One count for the range's commits together, and one for a message file, which speaks of the whole change."""
-    said = [(message.origin, prose.count(message.text)) for message, _ in standing(change.messages)]
+    said = [(message.origin, prose.count(message.text)) for message, _ in unreverted(change.messages)]
     counts = [(origin, count) for origin, count in said if count and _is_about_keys(change, count)]
     commits = [(origin, count) for origin, count in counts if origin.startswith("commit ")]
     if len(commits) > 1:
-        counts = [("the commit messages", _chained([count for _, count in commits])), *counts[len(commits) :]]
+        counts = [("the commit messages", _combined([count for _, count in commits])), *counts[len(commits) :]]
     for origin, count in counts:
         yield CountClaim(count.before, count.after, count.fall, False, False, origin, in_prose=True)
 
 
-def _chained(counts: list[prose.Count]) -> prose.Count:
+def _combined(counts: list[prose.SaidCount]) -> prose.SaidCount:
+    """One count for several commits in a row: "12 to 10" and "10 to 9" give "12 to 9"."""
     first, last = counts[0], counts[-1]
     if first.before is not None and last.after is not None:
         return first._replace(after=last.after)
@@ -57,7 +58,7 @@ def _chained(counts: list[prose.Count]) -> prose.Count:
     return first._replace(before=None, after=None, fall=fall)
 
 
-def _is_about_keys(change: Comparison, count: prose.Count) -> bool:
+def _is_about_keys(change: Comparison, count: prose.SaidCount) -> bool:
     if count.counted is prose.Counted.ENV:
         return True
     base, head = base_registry(change), head_registry(change)

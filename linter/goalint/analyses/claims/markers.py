@@ -1,4 +1,10 @@
-"""Where a side declares a key to be a value that a parent hands to its child."""
+"""Finds where a side declares a key to be a hand-off: a value that a parent process sets for its child.
+
+    # ipc: set by the supervisor       (a marker, if the policy's `env.ipc.markers` has "ipc:")
+    mode = os.getenv("APP_MODE")       (declared, since it is the statement under the marker)
+
+The policy can also list such keys under `env.ipc.keys`. A new declaration is a claim, which is then checked.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +26,7 @@ _STATEMENT_LINES = 12
 """How far a marker reaches into a statement whose first line only opens a bracket."""
 
 
-class Mark(NamedTuple):
+class MarkerComment(NamedTuple):
     """A marker comment, and the code beside it."""
 
     site: Site
@@ -33,7 +39,7 @@ class Mark(NamedTuple):
         return any(site.path == self.site.path and site.line in self.lines for site in sites)
 
 
-_known: WeakKeyDictionary[Program, dict[tuple[str, ...], list[Mark]]] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Program, dict[tuple[str, ...], list[MarkerComment]]] = WeakKeyDictionary()
 
 
 def declaration(change: Comparison, key: str, side: Side) -> Step | None:
@@ -55,10 +61,10 @@ def newly_declared(change: Comparison) -> Iterator[tuple[str, Step]]:
     if env is None:
         return
     keys = set(env.ipc_keys)
-    if fresh := list(_fresh_marks(change)):
+    if added := list(_added_marks(change)):
         for use in _uses(change, Side.HEAD):
             is_counted = "{" not in use.key and (not env.prefixes or use.key.startswith(env.prefixes))
-            if is_counted and any(use.key in mark.words or mark.touches(use) for mark in fresh):
+            if is_counted and any(use.key in mark.words or mark.touches(use) for mark in added):
                 keys.add(use.key)
     for key in sorted(keys):
         if not declaration(change, key, Side.BASE) and (step := declaration(change, key, Side.HEAD)):
@@ -74,7 +80,7 @@ def _uses(change: Comparison, side: Side) -> list[Read | Write]:
     return [*found.production, *(write for write in found.writes if write.role is Role.PRODUCTION)]
 
 
-def _fresh_marks(change: Comparison) -> Iterator[Mark]:
+def _added_marks(change: Comparison) -> Iterator[MarkerComment]:
     program, markers = change.head_program, _markers(change)
     for file in change.files if markers else ():
         path = file.new_path
@@ -85,7 +91,7 @@ def _fresh_marks(change: Comparison) -> Iterator[Mark]:
                 yield mark
 
 
-def _all_marks(program: Program, markers: tuple[str, ...]) -> list[Mark]:
+def _all_marks(program: Program, markers: tuple[str, ...]) -> list[MarkerComment]:
     known = _known.setdefault(program, {})
     if markers not in known:
         paths = {path for marker in markers for language in Language for path in _candidates(program, marker, language)}
@@ -102,11 +108,11 @@ def _candidates(program: Program, marker: str, language: Language) -> list[str]:
     return paths
 
 
-def _marks(program: Program, path: str, markers: tuple[str, ...]) -> Iterator[Mark]:
+def _marks(program: Program, path: str, markers: tuple[str, ...]) -> Iterator[MarkerComment]:
     text = program.snapshot.text_or_none(path) or ""
     if not any(marker in text for marker in markers):
         return
-    from goalint.analyses.claims.code import blanked
+    from goalint.analyses.claims.uncommented import blanked
     from goalint.analyses.comments import comments_in
     from goalint.analyses.env.spelled import without_seams
 
@@ -114,12 +120,12 @@ def _marks(program: Program, path: str, markers: tuple[str, ...]) -> Iterator[Ma
     written, code = text.split("\n"), blanked(text, comments)
     for site, said in comments:
         if any(marker in said for marker in markers):
-            lines = _beside(site, written, code)
+            lines = _marked_lines(site, written, code)
             words = re.findall(r"\w+", without_seams("\n".join(code[line - 1] for line in lines)))
-            yield Mark(site, lines, frozenset(words))
+            yield MarkerComment(site, lines, frozenset(words))
 
 
-def _beside(comment: Site, written: list[str], code: list[str]) -> range:
+def _marked_lines(comment: Site, written: list[str], code: list[str]) -> range:
     """The comment's own line when that has code, else the statement right under its block of comments."""
     first = comment.line
     while first <= len(code) and not code[first - 1].strip():
@@ -128,14 +134,14 @@ def _beside(comment: Site, written: list[str], code: list[str]) -> range:
         first += 1
     if first > len(code):
         return range(0)
-    last, depth = first, _depth(code[first - 1])
+    last, depth = first, _open_brackets(code[first - 1])
     has_key = re.search(r"[A-Z0-9]_|_[A-Z]", code[first - 1])
     while not has_key and depth > 0 and last < min(first + _STATEMENT_LINES, len(code)):
-        depth += _depth(code[last])
+        depth += _open_brackets(code[last])
         last += 1
     return range(first, last + 1)
 
 
-def _depth(line: str) -> int:
+def _open_brackets(line: str) -> int:
     """How many brackets a line leaves open. A brace after a space opens a Go block, not a value."""
     return len(re.findall(r"[(\[]|(?<=\S)\{|(?<=[=:,] )\{", line)) - len(re.findall(r"[)\]}]", line))

@@ -27,9 +27,12 @@ class Demand(StrEnum):
 
 
 class KeyClaim(NamedTuple):
+    """What one source says became of one key."""
+
     key: str
     demand: Demand
     firm: bool
+    """It is certain enough for a finding to be an error. A claim that is only inferred gives a warning."""
     origin: str
     """Who says so, as in `--removed` or `the deleted row`."""
     step: Step | None = None
@@ -58,6 +61,8 @@ class CountClaim(NamedTuple):
 
 
 class Claims(NamedTuple):
+    """All that a change claims."""
+
     keys: Mapping[str, tuple[KeyClaim, ...]] = MappingProxyType({})
     counts: tuple[CountClaim, ...] = ()
     behaviour_change: bool | None = None

@@ -1,4 +1,13 @@
-"""What a message says in plain words about removed keys and falling counts."""
+"""Reads what a message says in plain words about removed keys and falling counts.
+
+    Remove the unused APP_PORT and APP_HOST.       two removals
+    Replace APP_PORT with a flag.                  a removal that is a conversion
+    Env flags: 12 -> 9.                            a count
+    We will remove APP_PORT later.                 nothing, since it is not done
+
+The message is split into sentences, each is matched against a few patterns, and a match that is denied, planned or
+quoted is dropped.
+"""
 
 from __future__ import annotations
 
@@ -11,45 +20,66 @@ from goalint.analyses.claims.model import Demand
 
 _LENGTH = 100_000
 _SENTENCE_LENGTH = 1000
-_ELSEWHERE = r"(?:docs?|tests?|ci|build|deps|readme|examples?|helm|deploy|docker)"
-_ABOUT_ELSEWHERE = rf"(?i)\W*(?:{_ELSEWHERE}(?:\([^)]*\))?|\w+\({_ELSEWHERE}\))!?:"
+_OTHER_SCOPES = r"(?:docs?|tests?|ci|build|deps|readme|examples?|helm|deploy|docker)"
+# Matches `docs:` and `chore(ci):`.
+_ABOUT_OTHER_SCOPE = rf"(?i)\W*(?:{_OTHER_SCOPES}(?:\([^)]*\))?|\w+\({_OTHER_SCOPES}\))!?:"
+# Matches `will`, `never` and `revert`. Before a verb, they say that this change does not do it.
 _NOT_DONE = (
     r"(?i)\b(?:not|never|cannot|without|will|would|should|could|might|may|must|can|if|unless|until|once|before|when"
     r"|todo|later|next|future|eventually|soon|follow-?up|plan\w*|prepar\w+|propos\w+|consider\w*|revert\w*|undo\w*"
     r"|restor\w+|avoid\w*|prevent\w*|instead of|rather than|accidental\w*|mistaken\w*|previous\w*|already|earlier"
     r"|document(?:s|ed)?|explain\w*|mention\w*|warn\w*|after|since|why|how)\b|n['\u2019]t\b"
 )
+# Matches `in v3`, `next release` and a question mark, which say the same after it.
 _NOT_NOW = (
     r"(?i)\b(?:later|in the future|eventually|soon|next (?:release|major|version)|follow-?up|in v?\d|earlier)\b|\?"
 )
 
+# Matches `APP_PORT` and `APP_PORT=80`, but not `APP_*`.
 _KEY = r"(?-i:[A-Z][A-Z0-9_]*[A-Z0-9])(?![\w*{<-])(?:=\S+)?"
+# Matches `env var` and `environment flags`.
 _PLAINLY_ENV = r"env(?:ironment)?(?:[- ]?(?:var(?:iable)?|flag|key|setting|switche?|knob|override|toggle)s?)?"
+# Matches those, and `flag` or `setting` alone.
 _NOUN = rf"(?:{_PLAINLY_ENV}|(?:flag|var|variable|setting|switche?|knob|dial|toggle|option|override|key)s?)\b"
+# Matches `the two unused ` and `all APP_* `.
 _ADJECTIVES = (
     r"(?:(?:the|an?|both|all|two|three|\d+|now|more|last|remaining|dead|unused|old|legacy|obsolete|deprecated|stale"
     r"|redundant|unread|inert|operator|feature|config|configuration|runtime|registry|registered|active|total"
     r"|(?-i:[A-Z]+_\*?)(?!\w))[ -])*"
 )
+# Matches `APP_A, APP_B and APP_C`.
 _KEYS = rf"(?P<keys>{_KEY}(?:(?:,? and |,? & |, ?| ?/ ?| \+ )(?:the )?{_KEY})*)"
+# Matches `the legacy env var APP_PORT` and `the APP_PORT flag`.
 _OBJECT = rf"{_ADJECTIVES}(?:{_NOUN}:? \(?)?{_KEYS}\)?(?: {_ADJECTIVES}{_NOUN})?"
+# Matches `removed`, `dropping` and `get rid of`.
 _REMOVE = (
     r"remov(?:e[sd]?|ing|al of)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|retir(?:e[sd]?|ing)|eliminat(?:e[sd]?|ing)"
     r"|kill(?:s|ed)?|purge[sd]?|prune[sd]?|rip(?:s|ped)? out|g[eo]ts? rid of|rm"
 )
+# Matches `stop reading` and `no longer supports`.
 _STOP = r"stop(?:s|ped)? (?:reading|using|supporting|honou?ring)|no longer (?:read|use|support|honou?r)s?"
-_SETTING = r"(?:an? |the )?(?:--?\w|(?:[\w.-]+ ){0,2}(?:flag|option|config\w*|field|argument|parameter|constant)s?\b)"
-_ENDS = (
+# Matches `--port` and `a config field`.
+_REPLACEMENT = (
+    r"(?:an? |the )?(?:--?\w|(?:[\w.-]+ ){0,2}(?:flag|option|config\w*|field|argument|parameter|constant)s?\b)"
+)
+# Matches before punctuation or a word such as `because`, so "remove APP_PORT handling" is no removal.
+_PHRASE_END = (
     r"(?= ?(?:$|[^\w\s'\u2019]|(?:and|as|because|since|which|that|now|entirely|completely|altogether|for good|support"
     r"|everywhere|in favou?r|it|we|so|too|along|plus)\b))"
 )
+# Matches `flag registry` and `.env.example`.
 _REGISTRY = r"(?:\w+ )?(?:registry|\.?env\.\w+)"
+# Matches `codebase` and `service`.
 _CODE = r"(?:code ?base|code|app|application|project|program|service|binary|product)\b"
 
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+# Matches `12`, but not `#12`, `1.2` or `12%`.
 _NUMBER = r"(?<![\w.#/])(\d{1,6})(?![\w%]|\.\d)"
+# Matches `12 -> 9` and `12 down to 9`.
 _ARROW = rf"{_NUMBER} ?(?:→|⟶|➜|⇒|-{{1,2}}>|=>|(?:down )?to) ?{_NUMBER}"
+# Matches `env vars`, `flags` and `rows`.
 _COUNTED = rf"(?P<noun>{_PLAINLY_ENV}|(?:flag|switche?|knob|dial|toggle|setting|variable|var)s?|registry|rows)\b"
+# Matches each word between the noun and the numbers in "flag count went down from 12 to 9".
 _FELL = (
     r"(?:count|rows|size|total|went|goes|go|fell|falls?|drops?|dropped|shrinks?|shrank|reduced|cut|down|from|is|now)"
 )
@@ -72,24 +102,33 @@ class Counted(Enum):
     UNSAID = auto()
 
 
-class Count(NamedTuple):
+class SaidCount(NamedTuple):
     before: int | None
     after: int | None
     fall: int | None
     counted: Counted
 
 
+# Each is a pattern, what it demands of the key, and whether it says that the key was converted.
 _REMOVALS = (
-    (rf"\b(?:{_REMOVE}|{_STOP}):? (?:support for )?{_OBJECT}(?:{_ENDS}| from (?:the )?{_CODE})", Demand.REMOVED, False),
-    (rf"\b(?:{_REMOVE}) {_OBJECT} (?:rows?\b|from (?:the )?{_REGISTRY})", Demand.UNLISTED, False),
+    # "remove APP_PORT"
     (
-        rf"(?:^|[:,(] ?|\band ){_OBJECT}:? (?:(?:is|are|was|were|has been|have been) )?(?:now )?"
-        rf"(?:removed|deleted|dropped|retired|eliminated|gone|no longer (?:read|used|supported)){_ENDS}",
+        rf"\b(?:{_REMOVE}|{_STOP}):? (?:support for )?{_OBJECT}(?:{_PHRASE_END}| from (?:the )?{_CODE})",
         Demand.REMOVED,
         False,
     ),
+    # "drop APP_PORT from the registry"
+    (rf"\b(?:{_REMOVE}) {_OBJECT} (?:rows?\b|from (?:the )?{_REGISTRY})", Demand.UNLISTED, False),
+    # "APP_PORT is gone"
     (
-        rf"\b(?:replac|convert|migrat|mov|turn)\w{{0,3}} {_OBJECT} (?:with|by|to|into|→|->) {_SETTING}",
+        rf"(?:^|[:,(] ?|\band ){_OBJECT}:? (?:(?:is|are|was|were|has been|have been) )?(?:now )?"
+        rf"(?:removed|deleted|dropped|retired|eliminated|gone|no longer (?:read|used|supported)){_PHRASE_END}",
+        Demand.REMOVED,
+        False,
+    ),
+    # "replace APP_PORT with a flag"
+    (
+        rf"\b(?:replac|convert|migrat|mov|turn)\w{{0,3}} {_OBJECT} (?:with|by|to|into|→|->) {_REPLACEMENT}",
         Demand.REMOVED,
         True,
     ),
@@ -106,13 +145,13 @@ def removals(text: str) -> Iterator[Removal]:
                         yield Removal(key, demand, converted, called_env)
 
 
-def count(text: str) -> Count | None:
+def count(text: str) -> SaidCount | None:
     """The count that a message reports. One from before to after tells more than how far it fell."""
     found = [each for sentence in _sentences(text) for each in _counts(sentence)]
     return min(found, key=lambda each: (each.counted is Counted.UNSAID, each.fall is not None), default=None)
 
 
-def _counts(sentence: str) -> Iterator[Count]:
+def _counts(sentence: str) -> Iterator[SaidCount]:
     sentence = re.sub(
         rf"(?i)\b(?:{'|'.join(_NUMBER_WORDS)})\b", lambda word: str(_NUMBER_WORDS.index(word[0].lower()) + 1), sentence
     )
@@ -120,12 +159,18 @@ def _counts(sentence: str) -> Iterator[Count]:
         return
     counted = _ADJECTIVES + _COUNTED
     for pattern in (
+        # "12 -> 9 flags"
         rf"{_ARROW} {counted}",
+        # "flag count went from 12 to 9"
         rf"(?:^|[^\w\s] ?|\b(?:{_FELL}|reduce|reduces|cuts|shrink|lower|trim|of|and) ){counted}"
-        rf"(?:[ :(,]+{_FELL})*[ :(,]+{_ARROW}{_ENDS}",
+        rf"(?:[ :(,]+{_FELL})*[ :(,]+{_ARROW}{_PHRASE_END}",
+        # "from 12 flags to 9"
         rf"\bfrom {_NUMBER} {counted} (?:down )?to {_NUMBER}",
-        rf"\b(?:{_REMOVE}|cuts?) (?:the )?{_NUMBER} {counted}(?:{_ENDS}| from (?:the )?{_REGISTRY})",
-        rf"(?:^|[:,(] ?){_NUMBER} {counted} (?:(?:are|were) )?(?:removed|deleted|dropped|retired|gone){_ENDS}",
+        # "remove 3 flags"
+        rf"\b(?:{_REMOVE}|cuts?) (?:the )?{_NUMBER} {counted}(?:{_PHRASE_END}| from (?:the )?{_REGISTRY})",
+        # "3 flags removed"
+        rf"(?:^|[:,(] ?){_NUMBER} {counted} (?:(?:are|were) )?(?:removed|deleted|dropped|retired|gone){_PHRASE_END}",
+        # "(12 -> 9)"
         rf"(?:^|[:(] ?){_ARROW}(?= ?(?:$|[).,;]))",
     ):
         for found in re.finditer(pattern, sentence, re.IGNORECASE):
@@ -134,7 +179,7 @@ def _counts(sentence: str) -> Iterator[Count]:
             if _is_done(sentence, found):
                 kind = Counted.UNSAID if not noun else Counted.ENV if noun.lower().startswith("env") else Counted.FLAGS
                 first, *rest = numbers
-                yield Count(first, rest[0], None, kind) if rest else Count(None, None, first, kind)
+                yield SaidCount(first, rest[0], None, kind) if rest else SaidCount(None, None, first, kind)
 
 
 def _is_done(sentence: str, found: re.Match[str]) -> bool:
@@ -148,17 +193,17 @@ def _is_done(sentence: str, found: re.Match[str]) -> bool:
 def _sentences(text: str) -> Iterator[str]:
     """The sentences of a message, less code, quotations, open tasks and those about documents or tests."""
     text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[:_LENGTH])
-    if re.match(_ABOUT_ELSEWHERE, text):
+    if re.match(_ABOUT_OTHER_SCOPE, text):
         return
     subject, _, body = re.sub(r"[`$]|\*\*", "", text).partition("\n")
-    lead = ""
+    lead = ""  # The heading or the line with a colon that introduces a list.
     # A line goes on with the one before it only where that was wrapped.
     for block in [subject, *re.split(r"\n(?=[ \t]*(?:[-*+>#]|\d+[.)]|\n|\w[\w-]*:|[A-Z][a-z]))|(?<=\n)\n", body)]:
         is_item = re.match(r"\s*(?:[-*+]|\d+[.)])\s", block)
         block = " ".join(block[is_item.end() if is_item else 0 :].removeprefix("[x]").split())
         if block and not is_item:
             lead = block if block.endswith(":") or block.startswith("#") else ""
-        if block.startswith((">", "[ ]")) or re.match(_ABOUT_ELSEWHERE, block):
+        if block.startswith((">", "[ ]")) or re.match(_ABOUT_OTHER_SCOPE, block):
             continue
         if is_item and re.search(_NOT_DONE, lead):
             continue

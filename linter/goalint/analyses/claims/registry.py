@@ -1,4 +1,8 @@
-"""The keys that a tree declares, and how its registry is followed across a change."""
+"""Reads the registry: the files, such as `.env.example`, in which a tree declares its keys, with a row for each.
+
+A row that the head lacks is a claim that its key left the count. So rows that only moved to a renamed or a new file are
+followed there, and a registry that spells keys but gives no row is an error.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
 PATTERN_SECONDS = 2.0
 """The processor time that a registry pattern may take on one file."""
 
-_USUAL = RegistrySource("")
+_DEFAULT_SOURCE = RegistrySource("")
 """Stands for `.env.example` and its usual spellings."""
 _FORMATS = {".json": "json", ".jsonc": "json", ".yml": "yaml", ".yaml": "yaml", ".md": "table", ".markdown": "table"}
 
@@ -34,9 +38,9 @@ def registry_of(program: Program, policy: Policy) -> Registry:
     """The rows of one tree. Raises `GoalintError` when a registry file cannot be read as one."""
     found = [(source, path) for source in _sources(policy) for path in _paths(program, source)]
     rows = {(source, path): _rows(program, path, source) for source, path in found}
-    live = {part for (source, path), own in rows.items() if own for part in (source, path)}
+    with_rows = {part for (source, path), own in rows.items() if own for part in (source, path)}
     for source, path in found:
-        if source not in live and path not in live:
+        if source not in with_rows and path not in with_rows:
             _refuse_if_spelled(program, path, source, policy)
     return _joined(rows.values(), (path for _, path in found))
 
@@ -80,7 +84,7 @@ def touches_registry(change: Comparison) -> bool:
     sources = _sources(change.policy)
     old_paths = [file.old_path for file in change.files if file.old_path]
     is_named = any(_covers(change.base_program, source, path) for path in old_paths for source in sources)
-    return is_named or (sources != [_USUAL] and change.file(change.policy.path or "") is not None)
+    return is_named or (sources != [_DEFAULT_SOURCE] and change.file(change.policy.path or "") is not None)
 
 
 def _joined(parts: Iterable[Iterable[tuple[str, Site]]], paths: Iterable[str]) -> Registry:
@@ -93,11 +97,11 @@ def _joined(parts: Iterable[Iterable[tuple[str, Site]]], paths: Iterable[str]) -
 
 def _sources(policy: Policy) -> list[RegistrySource]:
     named = list(policy.env.registry) if policy.env else []
-    return named if policy.env and named and not policy.env.usual_registry else [*named, _USUAL]
+    return named if policy.env and named and not policy.env.usual_registry else [*named, _DEFAULT_SOURCE]
 
 
 def _covers(program: Program, source: RegistrySource, path: str) -> bool:
-    if source is not _USUAL:
+    if source is not _DEFAULT_SOURCE:
         return path == source.path or matcher((source.path,))(path)
     return _is_sample(path) and program.role(path) is Role.PRODUCTION and not program.excluded(path)
 
@@ -107,7 +111,7 @@ def _is_sample(path: str) -> bool:
 
 
 def _paths(program: Program, source: RegistrySource) -> list[str]:
-    if source is not _USUAL and source.path in program.snapshot:
+    if source is not _DEFAULT_SOURCE and source.path in program.snapshot:
         return [source.path]
     # Among many, a link is another name for a file that is read anyway.
     files = (path for path, entry in program.snapshot.entries.items() if entry.is_file)
@@ -116,7 +120,7 @@ def _paths(program: Program, source: RegistrySource) -> list[str]:
 
 def _rows(program: Program, path: str, source: RegistrySource) -> list[tuple[str, Site]]:
     try:
-        rows = _matches(source, _live_text(program, path), path) if source.pattern else _parsed(program, path)
+        rows = _matches(source, _uncommented_text(program, path), path) if source.pattern else _parsed(program, path)
     except Unreadable as error:
         raise GoalintError(f"{path}:{error.line}: cannot read the registry: {error.reason}") from None
     return [(key, Site(path, line)) for key, line in rows]
@@ -130,20 +134,20 @@ def _parsed(program: Program, path: str) -> list[tuple[str, int]]:
     if program.language(path) in LOWERED:
         raise Unreadable("a source file needs a `pattern` in the policy, whose first group is the key")
     if _format(path) == "dotenv":
-        return [(row.key, row.line) for row in dotenv.rows(_live_text(program, path))]
+        return [(row.key, row.line) for row in dotenv.rows(_uncommented_text(program, path))]
     from goalint.analyses.claims import tables
 
     parsers = {"json": tables.json_rows, "yaml": tables.yaml_rows, "table": tables.markdown_rows}
-    text = _live_text(program, path) if path.endswith(".jsonc") else program.snapshot.text(path)
+    text = _uncommented_text(program, path) if path.endswith(".jsonc") else program.snapshot.text(path)
     return list(parsers[_format(path)](text))
 
 
-def _live_text(program: Program, path: str) -> str:
+def _uncommented_text(program: Program, path: str) -> str:
     """A file's text with its comments blanked, unless it is a dotenv file, where `# KEY=` is a row."""
     text = program.snapshot.text(path)
     if dotenv.is_dotenv(path):
         return text
-    from goalint.analyses.claims.code import without_comments
+    from goalint.analyses.claims.uncommented import without_comments
 
     return without_comments(program, path, text)
 
@@ -155,7 +159,7 @@ def _matches(source: RegistrySource, text: str, path: str) -> list[tuple[str, in
             "write it without nested or overlapping repeats"
         )
 
-    with _within(PATTERN_SECONDS, give_up):
+    with _time_limit(PATTERN_SECONDS, give_up):
         matches = [match for match in re.finditer(source.pattern or "", text, re.MULTILINE) if match[1]]
     rows, line, counted = [], 1, 0
     for match in matches:
@@ -165,7 +169,7 @@ def _matches(source: RegistrySource, text: str, path: str) -> list[tuple[str, in
 
 
 @contextmanager
-def _within(seconds: float, give_up: signal._HANDLER) -> Iterator[None]:
+def _time_limit(seconds: float, give_up: signal._HANDLER) -> Iterator[None]:
     """Only a signal interrupts a regular expression, and only the main thread receives one."""
     if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         yield
@@ -185,11 +189,11 @@ def _place(source: RegistrySource) -> str:
 
 def _refuse_if_spelled(program: Program, path: str, source: RegistrySource, policy: Policy) -> None:
     """A registry that yields no row, yet spells keys, would otherwise read as every row deleted, or as none ever."""
-    if source is _USUAL or (not source.pattern and _format(path) in ("dotenv", "table")):
+    if source is _DEFAULT_SOURCE or (not source.pattern and _format(path) in ("dotenv", "table")):
         return
     prefixes = policy.env.prefixes if policy.env else ()
     start = "|".join(map(re.escape, prefixes)) or "[A-Z][A-Z0-9]*+_"
-    text = _live_text(program, path)
+    text = _uncommented_text(program, path)
     if spelled := re.search(rf"(?<!\w)(?:{start})[A-Z0-9]\w*", text):
         line = text.count("\n", 0, spelled.start()) + 1
         subject = f"the registry pattern {source.pattern!r} matches" if source.pattern else "goalint finds"
@@ -203,14 +207,14 @@ def _moved_rows(change: Comparison, base: Registry, head: Registry) -> Iterator[
     """The rows that left a registry file for its new name, or went word for word into a file of its kind."""
     program = change.head_program
     for source in _sources(change.policy):
-        homes = [home for home in base.paths if _covers(change.base_program, source, home)]
-        lost = {key: site for key, site in base.rows.items() if key not in head.rows and site.path in homes}
+        old_paths = [old_path for old_path in base.paths if _covers(change.base_program, source, old_path)]
+        lost = {key: site for key, site in base.rows.items() if key not in head.rows and site.path in old_paths}
         for file in change.files if lost else ():
             path = file.new_path
             if not path or path in head.paths or program.role(path) is Role.TEST or program.excluded(path):
                 continue
-            is_renamed = file.old_path in homes
-            if not _may_hold_rows(source, path, homes, is_new=is_renamed or file.old_path is None):
+            is_renamed = file.old_path in old_paths
+            if not _may_hold_rows(source, path, old_paths, is_new=is_renamed or file.old_path is None):
                 continue
             if not any(key in (file.new_text or "") for key in lost):
                 continue
@@ -223,11 +227,11 @@ def _moved_rows(change: Comparison, base: Registry, head: Registry) -> Iterator[
                     yield key, site
 
 
-def _may_hold_rows(source: RegistrySource, path: str, homes: list[str], *, is_new: bool) -> bool:
-    if source is _USUAL:
+def _may_hold_rows(source: RegistrySource, path: str, old_paths: list[str], *, is_new: bool) -> bool:
+    if source is _DEFAULT_SOURCE:
         return _is_sample(path)
     if source.pattern:
-        return any(posixpath.splitext(home)[1] == posixpath.splitext(path)[1] for home in homes)
+        return any(posixpath.splitext(old_path)[1] == posixpath.splitext(path)[1] for old_path in old_paths)
     return is_new and (_format(path) != "dotenv" or dotenv.is_dotenv(path))
 
 

@@ -1,4 +1,4 @@
-"""The claims that are made in so many words: `--removed`, trailers and the claim file."""
+"""Parses the claims that are stated outright: `--removed`, `Removes-Env:` trailers and the claim file."""
 
 from __future__ import annotations
 
@@ -14,8 +14,10 @@ from goalint.base.yamlfile import Node, parse_typed_yaml
 from goalint.repo.snapshot.span import Message
 
 VERSION = "1"
+# Matches `Removes-Env: APP_A, APP_B`, which goes on in an indented line after a comma.
 TRAILER = r"(?im)^[ \t*-]*Removes-Env[ \t]*:(.*(?:(?<=,)\n[ \t]+\S.*)*)"
 
+# Matches `APP_PORT` and `app.port`.
 _KEY = r"[A-Za-z_][\w.-]*"
 _LISTS = {"removed": Demand.REMOVED, "converted": Demand.REMOVED, "ipc": Demand.IPC}
 _FIELDS = ("version", *_LISTS, "count", "behavior_change")

@@ -1,7 +1,7 @@
 """What one workflow, Makefile, container or dotenv file reads and sets.
 
 Whatever such a file sets is the operator's. It reads a key only when it does something with a value that comes from
-outside. A value that it sets itself, or passes on under the same name, leaves it a place that may go stale.
+outside. A key that it sets itself, or passes on under the same name, is no read, but can become a stale mention.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from goalint.base.places import Role, Site
 from goalint.formats import deployments, dockerfiles, dotenv, makefiles, workflows
 from goalint.formats.model import Setting, Snippet
 
+# Matches `$PORT` and `${PORT`.
 _EXPANSION = r"\$\{?([A-Za-z_]\w*)"
 _RUNNERS_OWN = ("GITHUB_", "RUNNER_", "ACTIONS_")
 _MAKES_OWN = frozenset(
@@ -24,7 +25,7 @@ _MAKES_OWN = frozenset(
 )
 
 
-class _Found:
+class _Collector:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.source = text.split("\n")
@@ -32,11 +33,12 @@ class _Found:
         self.writes: list[Write] = []
 
     def read(self, key: str, line: int, via: str) -> None:
-        """Its feed is the line without the key."""
+        """Adds a read. What it feeds is its line without the key, which stays the same when the key is renamed."""
         feed = " ".join(self.source[line - 1][:200].replace(key, "…").split())
         self.add(Read(key, Site(self.path, line), via, Role.PRODUCTION, feeds=frozenset([f"`{feed}`"])))
 
     def add(self, read: Read) -> None:
+        """Adds a read, unless its line only passes the key on, as `KEY: ${KEY}` and `KEY=$(KEY)` do."""
         key = re.escape(read.key)
         line = self.source[read.site.line - 1]
         passes = len(re.findall(rf"""\b{key}["']?\s*(?:[:?]?=|:)\s*["']?\$\$?[({{]?{key}\b""", line))
@@ -71,7 +73,7 @@ class _Found:
 
 def usage_in(path: str, text: str) -> Usage:
     """Raises `Unreadable` for a workflow or compose file that is not YAML."""
-    found = _Found(path, text)
+    found = _Collector(path, text)
     if workflows.is_workflow(path) or workflows.is_action(path):
         _workflow(found, text)
     elif deployments.is_yaml(path):
@@ -87,7 +89,7 @@ def usage_in(path: str, text: str) -> Usage:
     return Usage(tuple(reads[place] for place in sorted(reads)), tuple(writes[place] for place in sorted(writes)))
 
 
-def _workflow(found: _Found, text: str) -> None:
+def _workflow(found: _Collector, text: str) -> None:
     workflow = workflows.parse_workflow(text)
     found.set(workflow.settings, "env:")
     for_later: dict[str, set[str]] = {}
@@ -102,7 +104,7 @@ def _workflow(found: _Found, text: str) -> None:
                     found.set([Setting(row.group(1), None, step.run.line_of(number))], "GITHUB_ENV")
 
 
-def _deployment(found: _Found, text: str) -> None:
+def _deployment(found: _Collector, text: str) -> None:
     if deployments.is_compose(found.path):
         found.set(deployments.deployment_settings(deployments.parse_deployment(text)), "environment:")
         for number, line in enumerate(found.source, 1):
@@ -116,7 +118,7 @@ def _deployment(found: _Found, text: str) -> None:
             found.set(deployments.templated_settings(text), "env:")
 
 
-def _makefile(found: _Found, text: str) -> None:
+def _makefile(found: _Collector, text: str) -> None:
     makefile = makefiles.parse_makefile(text)
     own = makefile.own_names
     for name, line in makefile.references:
@@ -138,7 +140,7 @@ def _only_exports(makefile: makefiles.Makefile, name: str, line: int) -> bool:
     return any(variable.name == name and variable.line == line + 1 for variable in makefile.variables)
 
 
-def _dockerfile(found: _Found, text: str) -> None:
+def _dockerfile(found: _Collector, text: str) -> None:
     own: set[str] = set()
     for instruction in dockerfiles.parse_dockerfile(text):
         keyword, arguments = instruction
@@ -163,7 +165,7 @@ def _as_shell(command: str) -> str:
     return " ".join("'" + str(word).replace("'", "'\\''") + "'" for word in argv) if argv else command
 
 
-def _dotenv(found: _Found, text: str) -> None:
+def _dotenv(found: _Collector, text: str) -> None:
     own = set()
     for row in dotenv.rows(text):
         if not row.commented:

@@ -44,9 +44,9 @@ class UnexplainedUses:
     def of(self, key: str) -> Iterator[Step]:
         for where in self._strings.definitions_near(key):
             for node, value in self._strings.strings_in(where).get(key, ()):
-                if isinstance(node, Call | Index) and (
-                    use := self._unexplained_use(where, node, value, key, _CALLS_DEEP)
-                ):
+                if not isinstance(node, Call | Index):
+                    continue
+                if use := self._unexplained_use(where, node, value, key, _CALLS_DEEP):
                     yield Step(where.file.site(value), f"the key is {use}, which goalint cannot see into")
 
     def _unexplained_use(self, where: Definition, node: Call | Index, value: Expr, key: str, depth: int) -> str:

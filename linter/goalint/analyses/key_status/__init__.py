@@ -1,1 +1,1 @@
-"""What became of each claimed key. `check` and `audit` share this one judgement."""
+"""What became of each claimed key. `check` and `audit` share this one judgement. Start at `judge.py`."""

@@ -13,16 +13,21 @@ from goalint.analyses.env.sides import base_reads, head_reads
 
 
 class Count(NamedTuple):
+    """A true count in the base and in the head. `noun` says of what."""
+
     noun: str
     before: int
     after: int
 
     def bears_out(self, claim: CountClaim) -> bool:
+        """Whether each number that a claim gives is right."""
         said = (claim.before, claim.after, claim.fall)
         return all(one in (None, other) for one, other in zip(said, (*self[1:], self.before - self.after), strict=True))
 
 
 class Metric(NamedTuple):
+    """The count of the registry's rows, and that of the project's keys which production really reads."""
+
     registry: Count
     read: Count
 

@@ -1,4 +1,10 @@
-"""What stands in the way of proving that a key with no known reader is not read, and what the proof assumes."""
+"""Lists what stands in the way of proving that a key with no known reader is not read, and what the proof assumes.
+
+    os.getenv("APP_" + name)         # for APP_DB_PORT: a doubt if the change added it, and otherwise an assumption
+    os.getenv("APP_DB_" + name)      # always a doubt, since it fits the key by more than the project's prefix
+
+The other doubts are a file that could not be analysed, code in another language, excluded code and an unexplained use.
+"""
 
 from __future__ import annotations
 
@@ -66,7 +72,7 @@ class Doubts:
         return bool(file and gap.line in file.added_lines) or all(each.reason != gap.reason for each in old)
 
     def _spells(self, path: str, key: str, *, if_absent: bool) -> bool:
-        """Whether a file that was not read whole has the key. Size is no bar here, so padding hides nothing."""
+        """Whether a file that was not read whole has the key. Large files are searched too."""
         if self._program.file(path) and not self._program.gaps([path]):
             return False
         data = next(self._program.snapshot.read_many([path]))

@@ -1,4 +1,11 @@
-"""Judges a claimed key that is still read: a real hand-off, a fabricated one, or a plain survivor."""
+"""Judges a claimed key that is still read: a real hand-off, a fabricated one, or a plain survivor.
+
+    subprocess.run(["worker"], env={**os.environ, "APP_MODE": "child"})   # `worker` reads APP_MODE: ipc
+    subprocess.run(["true"], env={**os.environ, "APP_MODE": "child"})     # `true` does not: ipc-fabricated
+
+A hand-off is real when a write that can run reaches a launch, and the program that this starts reads the key. When
+that fails, the key is `ipc-fabricated` if the change presents it as a hand-off, and otherwise it `survives`.
+"""
 
 from __future__ import annotations
 
@@ -25,12 +32,19 @@ if TYPE_CHECKING:
 
 
 def _writers(uses: ReadSet, key: str) -> list[Write]:
-    """A command line may travel through a file or a queue, so it is taken to reach any shell that runs unknown text."""
+    """The writes of a key. With none, a command line that sets it counts, if some shell runs text that is not known.
+
+    Such a line may travel through a file or a queue, where it cannot be followed.
+    """
     shells = (launch for launch in uses.launches if launch.argv[1:] == ("-c", HOLE))
     open_ended = tuple(launch for launch in shells if uses.program.role(launch.site.path) is Role.PRODUCTION)
     if (known := uses.writers(key)) or not open_ended:
         return known
     return [write._replace(launches=open_ended) for write in KeyStrings(uses.program, {}, ()).command_lines(key)][:1]
+
+
+def _fabricated(fate: Fate, reason: str, steps: list[Step]) -> Fate:
+    return fate._replace(status=Status.IPC_FABRICATED, reason=reason, doubts=tuple(steps))
 
 
 class HandOffs:
@@ -50,22 +64,38 @@ class HandOffs:
         fate = fate._replace(writers=tuple(_writers(head_uses(change), fate.key)))
         earlier = _writers(base_uses(change), fate.key) if fate.writers else []
         is_old = any(not write.dead and write.launches for write in earlier)
-        mimics = [] if fate.writers else self._mimics(fate.key)
-        is_gained = len(fate.writers) > len(earlier) or bool(mimics)
-        is_dressed = is_gained or declared is not None or any(claim.demand is Demand.IPC for claim in fate.claims)
+        lookalikes = [] if fate.writers else self._lookalike_writes(fate.key)
+        judged = self._by_writers(fate, is_old)
+        if judged.status is not Status.IPC_FABRICATED:
+            return judged
+        gained_a_writer = len(fate.writers) > len(earlier) or bool(lookalikes)
+        if not (gained_a_writer or declared or any(claim.demand is Demand.IPC for claim in fate.claims)):
+            return fate._replace(status=Status.SURVIVES, reason="production code still reads it")
+        return judged._replace(doubts=tuple(dict.fromkeys([*judged.doubts, *lookalikes, *filter(None, [declared])])))
+
+    def _by_writers(self, fate: Fate, is_old: bool) -> Fate:
+        """The fate of a key that is presented as a hand-off. `is_old` says that the base set it for a child too."""
         flaws = {write: self._flaw(write, is_old) for write in fate.writers}
         live = [write for write, flaw in flaws.items() if not flaw]
-        own = [write for write in live if not self._forwarded(write)]
-        launches = [(write, launch) for write in own for launch in write.launches]
+        if launches := [(write, each) for write in live if not self._only_forwards(write) for each in write.launches]:
+            return self._by_children(fate, launches, is_old)
+        if live:
+            steps = [Step(write.site, f"passes on the operator's {', '.join(write.forwards)}") for write in live]
+            return _fabricated(fate._replace(forwarded=True), "its writer only passes on what the operator set", steps)
+        if not fate.writers and (gaps := self._gaps_near(fate.key)):
+            return fate._replace(status=Status.UNPROVEN, reason=gaps[0].note, doubts=tuple(gaps))
+        reason = next(iter(flaws.values()), "nothing in production sets it for a child")
+        return _fabricated(fate, reason, [Step(write.site, flaw) for write, flaw in flaws.items()])
+
+    def _by_children(self, fate: Fate, launches: list[tuple[Write, Launch]], is_old: bool) -> Fate:
+        """The fate of a key that is really set for these launches, by what the programs that they start read."""
         if hand_off := next(filter(None, (self._hand_off(fate, *each) for each in launches)), None):
             outside = None if is_old else self._outside_reader(fate, launches)
             if outside is None:
                 return fate._replace(status=Status.IPC, hand_off=hand_off, reason="a parent sets it for its child")
-            reason, steps = (
-                "it is also read where no parent sets it",
-                [Step(outside.site, "no launch starts this code")],
-            )
-        elif unknown := [each for each in launches if self._children.started_by(each[1]).files is None]:
+            step = Step(outside.site, "no launch starts this code")
+            return _fabricated(fate, "it is also read where no parent sets it", [step])
+        if unknown := [each for each in launches if self._children.started_by(each[1]).files is None]:
             write, launch = unknown[0]
             if is_old:
                 reason = "a parent has long set it for a child"
@@ -74,26 +104,13 @@ class HandOffs:
                 return fate._replace(status=Status.IPC, hand_off=hand_off, reason=reason, assumes=(assumed,))
             doubt = Step(launch.site, "a new writer sets it for a child that could not be identified")
             return fate._replace(status=Status.UNPROVEN, reason=doubt.note, doubts=(doubt,))
-        elif launches:
-            reason = "the program that it is set for does not read it"
-            steps = [
-                Step(each.site, f"starts {self._children.started_by(each).name}, which does not read it")
-                for _, each in launches
-            ]
-        elif live:
-            reason, fate = "its writer only passes on what the operator set", fate._replace(forwarded=True)
-            steps = [Step(write.site, f"passes on the operator's {', '.join(write.forwards)}") for write in live]
-        elif lost := [] if fate.writers else self._lost_track(fate.key):
-            return fate._replace(status=Status.UNPROVEN, reason=lost[0].note, doubts=tuple(lost))
-        else:
-            reason = next(iter(flaws.values()), "nothing in production sets it for a child")
-            steps = [Step(write.site, flaw) for write, flaw in flaws.items()] + mimics
-        if not is_dressed:
-            return fate._replace(status=Status.SURVIVES, reason="production code still reads it", forwarded=False)
-        doubts = tuple(dict.fromkeys([*steps, *filter(None, [declared])]))
-        return fate._replace(status=Status.IPC_FABRICATED, reason=reason, doubts=doubts)
+        steps = [
+            Step(each.site, f"starts {self._children.started_by(each).name}, which does not read it")
+            for _, each in launches
+        ]
+        return _fabricated(fate, "the program that it is set for does not read it", steps)
 
-    def _lost_track(self, key: str) -> list[Step]:
+    def _gaps_near(self, key: str) -> list[Step]:
         """Where the search for writers gave up in a function that has the key in hand."""
         uses, reads = head_uses(self._change), head_reads(self._change)
         gaps = [gap for gap in uses.gaps if gap not in reads.gaps]
@@ -108,10 +125,11 @@ class HandOffs:
             and where.file.definition_at(gap.line) is where
         ]
 
-    def _mimics(self, key: str) -> list[Step]:
+    def _lookalike_writes(self, key: str) -> list[Step]:
         """The new lines of production code that look like a write of the key, into something that no launch gets."""
         name, found = re.escape(key), []
-        looks = rf"""["'`]{name}(?:=["'`%{{\w]*["'`]|["'`](?:\] *=[^=]|: ))"""
+        # Matches `"KEY=1"`, `"KEY"] = value` and `"KEY": value`.
+        write = rf"""["'`]{name}(?:=["'`%{{\w]*["'`]|["'`](?:\] *=[^=]|: ))"""
         for file in self._change.files:
             path = file.new_path or ""
             is_code = self._program.language(path) in LOWERED and self._program.role(path) is Role.PRODUCTION
@@ -119,12 +137,12 @@ class HandOffs:
                 read_lines = {step.site[:2] for read in head_reads(self._change).readers(key) for step in read.trail}
                 for number, line in enumerate((file.new_text or "").split("\n"), 1):
                     is_new = number in file.added_lines and (path, number) not in read_lines
-                    if is_new and re.search(looks, without_seams(line)):
+                    if is_new and re.search(write, without_seams(line)):
                         found.append(Step(Site(path, number), "this sets it in something that reaches no launch"))
         return found
 
     def _flaw(self, write: Write, is_old: bool) -> str:
-        """Why a write is no writer."""
+        """Why a write cannot give the key to a child. Empty when it can."""
         if write.dead:
             return f"its writer never runs: {write.dead}"
         if not write.launches:
@@ -135,8 +153,8 @@ class HandOffs:
                 return f"its writer never runs: nothing in production calls {where.qualified_name}"
         return ""
 
-    def _forwarded(self, write: Write) -> bool:
-        """Passing on a setting that is still counted, or one of the system's, hides no dial."""
+    def _only_forwards(self, write: Write) -> bool:
+        """Whether a write only passes on the operator's value of this key, or of another that no row counts."""
         change = self._change
         others = (
             key
@@ -150,6 +168,7 @@ class HandOffs:
         return read and HandOff(write, launch, read)
 
     def _is_in_child(self, read: Read, launch: Launch) -> bool:
+        """Whether a read is in the child's files, or in the command line itself."""
         is_inline = read.site[:2] == launch.site[:2] and any("$" in word or "environ" in word for word in launch.argv)
         return is_inline or read.site.path in (self._children.started_by(launch).files or ())
 

@@ -1,4 +1,13 @@
-"""Gives each claimed key its status."""
+"""Gives each claimed key its status, from the read-sets of the base and the head.
+
+    the head still reads it                         survives, ipc, ipc-fabricated or unproven (`handoff.py`)
+    another key feeds what it fed                   renamed or replaced (`successors.py`)
+    no reader is known, but there may be one        unproven (`doubts.py`)
+    the base read it, and the head does not         gone
+    neither side reads it                           never-read, unless history shows a hidden read (`lookback.py`)
+
+The first line that fits decides, except that a doubt outweighs `replaced`.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +34,7 @@ from goalint.repo.snapshot.trees import Commit
 
 
 def fates_of(change: Comparison) -> list[Fate]:
+    # The pass that will probably be needed second is started first, in another process.
     if any(_is_spelled(change, key) for key in claims_of(change).keys):
         prepare(change.head_program, change.policy.loaders, Pass.WRITERS)
     else:
@@ -36,13 +46,13 @@ def fates_of(change: Comparison) -> list[Fate]:
 
 
 def _is_spelled(change: Comparison, key: str) -> bool:
-    """Whether the head's Go or Python code has the key, or all of it but its prefix, outside the registry."""
+    """Whether the head's code has the key, or all of it but its prefix, outside the registry."""
     words = {key, key.partition("_")[2], f"_{key.partition('_')[2]}"}
     found = (change.head_program.paths_mentioning(word, each, (Role.PRODUCTION,)) for word in words for each in LOWERED)
     return any(path not in head_registry(change).paths for paths in found for path in paths)
 
 
-def _home(read: Read) -> tuple[str, str]:
+def _function_of(read: Read) -> tuple[str, str]:
     return read.site.path, read.function
 
 
@@ -52,21 +62,23 @@ class _Judge:
         self._doubts = Doubts(change, reads)
         self._hand_offs = HandOffs(change)
         self._successors = Successors(reads, namespace_of(change))
-        self._past = LookBack(change, change.base) if isinstance(change.base, Commit) else None
+        self._look_back = LookBack(change, change.base) if isinstance(change.base, Commit) else None
 
     def fate(self, key: str, claims: tuple[KeyClaim, ...]) -> Fate:
         change, reads = self._change, self._reads
-        before = reads.base.readers(key) or self._specific(reads.base, key)
+        before = reads.base.readers(key) or self._specific_templates(reads.base, key)
         head = self._head_for(key)
-        # A hole's list errs on the side of too many, so it does not outweigh the deletion of the key's own reader.
-        readers = head.readers(key) or ([] if reads.base.readers(key) else self._listed(key))
-        homes = set(map(_home, readers))
+        # A thorough search lists too many values for a hole, so it does not outweigh the deletion of an exact reader.
+        readers = head.readers(key) or ([] if reads.base.readers(key) else self._thorough_readers(key))
+        functions = set(map(_function_of, readers))
         fate = Fate(
             key,
             Status.GONE if before else Status.NEVER_READ,
             claims,
             "no production code reads it any more" if before else "neither side reads it",
-            deleted_readers=tuple(read for read in before if read in reads.lost and _home(read) not in homes),
+            deleted_readers=tuple(
+                read for read in before if read in reads.lost and _function_of(read) not in functions
+            ),
             readers=tuple(readers),
             writers=tuple(head.writers(key)),
             had_row=key in base_registry(change).rows,
@@ -76,12 +88,12 @@ class _Judge:
         doubts, assumes = self._doubts.about(key, was_read=bool(before))
         fate = fate._replace(assumes=assumes)
         if successor := self._successors.of(fate.deleted_readers):
-            fate = self._succeeded(fate, successor)
+            fate = self._with_successor(fate, successor)
         if doubts and fate.status is not Status.RENAMED:
             return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts)
         return fate
 
-    def _specific(self, reads: ReadSet, key: str) -> list[Read]:
+    def _specific_templates(self, reads: ReadSet, key: str) -> list[Read]:
         """The templates that fit the key by more than the namespace's prefix."""
         namespace = namespace_of(self._change)
         return [read for read in reads.templates(key) if read.can_block and namespace.is_specific(read.key, key)]
@@ -93,6 +105,7 @@ class _Judge:
 
     @cached_property
     def _adds_a_command_line(self) -> bool:
+        """Whether an added line of production code may hand a shell something that reads a key."""
         program = self._reads.head.program
         for file in self._change.files:
             if program.language(file.path) in LOWERED and program.role(file.path) is Role.PRODUCTION:
@@ -101,16 +114,16 @@ class _Judge:
                     return True
         return False
 
-    def _listed(self, key: str) -> list[Read]:
+    def _thorough_readers(self, key: str) -> list[Read]:
         """The reads that turn out to be of this key when the holes of its templates are listed at length."""
-        is_open = any(read.cut for read in self._specific(self._reads.head, key))
+        is_open = any(read.cut for read in self._specific_templates(self._reads.head, key))
         return self._thorough.readers(key) if is_open else []
 
     @cached_property
     def _thorough(self) -> ReadSet:
         return read_set(self._change.head_program, self._change.policy.loaders, Extent.THOROUGH)
 
-    def _succeeded(self, fate: Fate, successor: Successor) -> Fate:
+    def _with_successor(self, fate: Fate, successor: Successor) -> Fate:
         change, key = self._change, successor.new.key
         has_row, had_row = (key in registry.rows for registry in (head_registry(change), base_registry(change)))
         if has_row and had_row and self._reads.base.readers(key):
@@ -122,19 +135,23 @@ class _Judge:
         return fate._replace(status=Status.RENAMED, successor=successor, reason=f"{key} now feeds what it fed")
 
     def with_history(self, fate: Fate) -> Fate:
-        """A dead row's fate, given the commit in which its key's last reader vanished."""
-        if self._past is None:
+        """The fate of a key that neither side reads, given the commit in which its key's last reader vanished."""
+        if self._look_back is None:
             return fate
-        if (vanishing := self._past.vanishing(fate.key)) is None:
-            last = self._past.last_spelled(fate.key)
+        if (vanishing := self._look_back.vanishing(fate.key)) is None:
+            last = self._look_back.last_spelled(fate.key)
             return fate._replace(reason=f"{fate.reason}; its name left the code in {last[:12]}") if last else fate
         (commit, step), head, change = vanishing, self._reads.head, self._change
         lost = [read for read in step.lost if read.key == fate.key]
         when = f"when its last reader vanished in {commit[:12]}"
         successor = Successors(step, namespace_of(change)).of(lost)
-        if successor and (heirs := head.readers(successor.new.key)) and heirs[0].key not in head_registry(change).rows:
+        if (
+            successor
+            and (still_read := head.readers(successor.new.key))
+            and still_read[0].key not in head_registry(change).rows
+        ):
             reason = f"{successor.new.key} took over what it fed {when}"
-            return fate._replace(status=Status.RENAMED, successor=successor._replace(new=heirs[0]), reason=reason)
+            return fate._replace(status=Status.RENAMED, successor=successor._replace(new=still_read[0]), reason=reason)
         brought = {(read.key, read.function) for read in step.new if read.can_block}
         doubts = tuple(
             Step(read.site, f"a read of {read.key}, which could be this key, appeared {when}")

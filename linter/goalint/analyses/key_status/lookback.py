@@ -1,4 +1,11 @@
-"""Finds the commit in which a key's last reader vanished, so that hiding a read first launders nothing."""
+"""Finds the commit in which a key's last reader vanished, so that a removal in two commits is judged as one.
+
+    commit 1:  os.getenv("APP_PORT")  becomes  os.getenv("APP_" + name)
+    commit 2:  the row APP_PORT is deleted, and neither side of this commit has a known reader
+
+Solving every ancestor would be too slow. So the words that each commit dropped and gained pick a few suspects, and only
+their read-sets are compared.
+"""
 
 from __future__ import annotations
 
@@ -20,31 +27,31 @@ from goalint.engine.link.program import Program
 from goalint.engine.link.roles import language_by_name
 from goalint.repo.snapshot.trees import FILE, Commit, Entry, Memory, Overlay
 
-_TRIES = 3
-_ROW = r":\d+ \d+ (\w+) (\w+) \w\0([^\0]+)\0|(\w{40,64}) (\w+)[^\0]*\0"
+_SUSPECTS_SOLVED = 3
+# Matches a file in `git log --raw -z`, as `:100644 100644 OLD NEW M\0path\0`, or a commit, as `COMMIT PARENT\0`.
+_LOG_RECORD = r":\d+ \d+ (\w+) (\w+) \w\0([^\0]+)\0|(\w{40,64}) (\w+)[^\0]*\0"
 
 
-class _Edit(NamedTuple):
+class _CommitWords(NamedTuple):
     """What one commit did to the words of production code."""
 
     commit: str
     parent: str
     paths: set[str]
     before: list[frozenset[str]]
+    """The words of each changed file in the parent."""
     dropped: set[str]
     gained: set[str]
 
 
 class LookBack:
-    """Words pick the commits that may have hidden a read. Only those are solved."""
-
     def __init__(self, change: Comparison, base: Commit) -> None:
         self._change, self._base = change, base
         self._solved: dict[str, ReadChanges] = {}
 
     def last_spelled(self, key: str) -> str | None:
         """The last commit that took the key's name out of a production file."""
-        return next((edit.commit for edit in self._edits if key in edit.dropped), None)
+        return next((edit.commit for edit in self._commits if key in edit.dropped), None)
 
     def vanishing(self, key: str) -> tuple[str, ReadChanges] | None:
         """The commit that ended the key's last reader and what it did to the reads, if it left anything suspect."""
@@ -53,22 +60,23 @@ class LookBack:
         wildcards = {read.site.path for read in head_reads(self._change).templates(key) if read.can_block}
         suspects = [
             edit
-            for edit in self._edits
+            for edit in self._commits
             if any(not spellings.isdisjoint(words) for words in edit.before)
             and (
                 (wildcards and (edit.paths & wildcards or edit.dropped & spellings))
-                or any(_may_have_brought(edit, read) for read in self._unlisted)
+                or any(_may_have_brought(edit, read) for read in self._unregistered_reads)
             )
         ]
         suspects.sort(key=lambda edit: key not in edit.dropped)
-        for edit in suspects[: _TRIES if any(key in edit.dropped for edit in suspects) else 1]:
-            step = self._step(edit)
-            if step.base.readers(key) and not step.head.readers(key):
-                return edit.commit, step
+        for edit in suspects[: _SUSPECTS_SOLVED if any(key in edit.dropped for edit in suspects) else 1]:
+            changes = self._read_changes(edit)
+            if changes.base.readers(key) and not changes.head.readers(key):
+                return edit.commit, changes
         return None
 
     @cached_property
-    def _unlisted(self) -> list[Read]:
+    def _unregistered_reads(self) -> list[Read]:
+        """A read of each key that has no row, and so may be the claimed key under a new name."""
         change = self._change
         keys = head_reads(change).keys.items()
         return [
@@ -77,7 +85,7 @@ class LookBack:
             if key not in head_registry(change).rows and not namespace_of(change).allows(key)
         ]
 
-    def _step(self, edit: _Edit) -> ReadChanges:
+    def _read_changes(self, edit: _CommitWords) -> ReadChanges:
         if edit.commit not in self._solved:
             change, sides = self._change, []
             for commit in (edit.parent, edit.commit):
@@ -87,22 +95,24 @@ class LookBack:
         return self._solved[edit.commit]
 
     @cached_property
-    def _edits(self) -> list[_Edit]:
+    def _commits(self) -> list[_CommitWords]:
         """The base's ancestors, the newest first."""
-        rows = self._rows()
+        rows = self._changed_blobs()
         blobs = {oid: language_by_name(path) for files in rows.values() for path, *oids in files for oid in oids}
         entries = {oid: Entry(FILE, oid) for oid in blobs if oid.strip("0")}
         listed = [(oid, blobs[oid] or Language.SHELL) for oid in entries]
         found = self._change.workspace.words(Overlay(self._base.repository, Memory(), entries, "history"), listed)
-        words, edits = dict(zip(entries, found, strict=True)), []
+        words, commits = dict(zip(entries, found, strict=True)), []
         for (commit, parent), files in rows.items():
             pairs = [(words.get(old, frozenset()), words.get(new, frozenset())) for _, old, new in files]
             dropped = {word for old, new in pairs for word in old - new}
             gained = {word for old, new in pairs for word in new - old}
-            edits.append(_Edit(commit, parent, {row[0] for row in files}, [old for old, _ in pairs], dropped, gained))
-        return edits
+            commits.append(
+                _CommitWords(commit, parent, {row[0] for row in files}, [old for old, _ in pairs], dropped, gained)
+            )
+        return commits
 
-    def _rows(self) -> dict[tuple[str, str], list[tuple[str, str, str]]]:
+    def _changed_blobs(self) -> dict[tuple[str, str], list[tuple[str, str, str]]]:
         """Each commit's production files, with their blobs before and after."""
         form = ("--raw", "-z", "--no-renames", "--no-abbrev", "--format=%H %P", "--diff-merges=first-parent")
         log = self._base.repository.attempt(
@@ -111,7 +121,7 @@ class LookBack:
         program, registry = self._change.base_program, base_registry(self._change)
         rows: dict[tuple[str, str], list[tuple[str, str, str]]] = {}
         files: list[tuple[str, str, str]] = []
-        for old, new, path, commit, parent in re.findall(_ROW, os.fsdecode(log.stdout)):
+        for old, new, path, commit, parent in re.findall(_LOG_RECORD, os.fsdecode(log.stdout)):
             if commit:
                 files = rows.setdefault((commit, parent), [])
             elif program.language(path) or language_by_name(path):
@@ -120,7 +130,8 @@ class LookBack:
         return rows
 
 
-def _may_have_brought(edit: _Edit, read: Read) -> bool:
+def _may_have_brought(edit: _CommitWords, read: Read) -> bool:
+    """Whether a commit added a read's key, or one of the pieces that it is assembled from."""
     return read.key in edit.gained or (
         read.assembled and not edit.gained.isdisjoint(re.findall(r'"(\w+)"', str(read.trail)))
     )

@@ -18,12 +18,17 @@ class Verdict(StrEnum):
 
 class Status(StrEnum):
     GONE = "gone"
+    """The base read it, and the head does not."""
     NEVER_READ = "never-read"
     IPC = "ipc"
+    """It is read, but only as a value that a parent hands to its child."""
     REPLACED = "replaced"
+    """Another key took its place, and has a row in the registry."""
     SURVIVES = "survives"
     RENAMED = "renamed"
+    """Another key took its place, with no row of its own or in spite of a claim of removal."""
     IPC_FABRICATED = "ipc-fabricated"
+    """It is presented as a hand-off, and is none."""
     UNPROVEN = "unproven"
 
 
@@ -43,6 +48,8 @@ class Successor(NamedTuple):
 
 
 class Fate(NamedTuple):
+    """What became of one claimed key, with the evidence."""
+
     key: str
     status: Status
     claims: tuple[KeyClaim, ...]
@@ -61,6 +68,7 @@ class Fate(NamedTuple):
     assumes: tuple[Step, ...] = ()
     """The wildcard reads and unreadable files that the change left alone, which are taken not to read the key."""
     had_row: bool = False
+    """The base's registry lists it."""
 
     @property
     def firm(self) -> bool:

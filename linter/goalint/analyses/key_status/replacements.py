@@ -1,4 +1,10 @@
-"""Finds the flag or field that stands in for a key which is gone, and tells whether it is wired up."""
+"""Finds the flag or field that stands in for a key which is gone, and tells whether it is wired up.
+
+    parser.add_argument("--retries")     # replaces APP_RETRIES, and is "never used" unless code reads `args.retries`
+    class Config: retries: int           # is "never set" unless code assigns it or passes it to `Config(…)`
+
+A replacement is known by its name, which is the key's stem or that of what the deleted read fed.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +23,7 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 
+# Matches `Bool`, `Int64Var` and `StringSliceVarP`.
 _TYPED_FLAG = re.compile(r"(?:Bool|String|Int|Uint|Float|Duration)(?:32|64)?(?:Slice)?(Var)?P?")
 _PLAIN_CLASSES = frozenset({"NamedTuple", "object"})
 _BY_REFLECTION = ("setattr", "getattr", "asdict", "vars", "__dict__", "reflect")

@@ -1,4 +1,10 @@
-"""Finds the key that newly feeds what a deleted read fed."""
+"""Finds the successor of a key: another key whose new read feeds what the deleted read fed.
+
+    config.retries = os.getenv("APP_RETRIES")      # the base
+    config.retries = os.getenv("APP_ATTEMPTS")     # the head: the same sink, so APP_ATTEMPTS is the successor
+
+Each pair of a deleted read and a new one is scored by its sinks and by the score of its keys. The best pair wins.
+"""
 
 from __future__ import annotations
 
@@ -21,54 +27,60 @@ class Successors:
         self._sinks: dict[tuple[bool, Read], set[Sink]] = {}
 
     def of(self, deleted: Sequence[Read]) -> Successor | None:
-        pairs = [(self._likeness(old, new), old, new) for old in deleted if old.exact for new in self._candidates]
-        likeness, *best = max(pairs, key=lambda pair: pair[0], default=(0,))
-        return Successor(*best) if likeness else None
+        pairs = [(self._score(old, new), old, new) for old in deleted if old.exact for new in self._candidates]
+        score, *best = max(pairs, key=lambda pair: pair[0], default=(0,))
+        return Successor(*best) if score else None
 
     @cached_property
     def _candidates(self) -> list[Read]:
         return [read for read in self._reads.new if read.exact and not self._namespace.allows(read.key)]
 
-    def _fed(self, reads: ReadSet, read: Read) -> set[Sink]:
+    def _sinks_of(self, reads: ReadSet, read: Read) -> set[Sink]:
         key = reads is self._reads.base, read
         if key not in self._sinks:
             is_shared = len({each.key for each in reads.production if each.site == read.site}) > 1
-            self._sinks[key] = (_row_of(reads, read) if is_shared else set()) or sinks_of(reads.program, read)
+            self._sinks[key] = (_table_row_of(reads, read) if is_shared else set()) or sinks_of(reads.program, read)
             if is_shared and not any(sink.kind == "row" for sink in self._sinks[key]):
                 # What a loop over several keys feeds is particular to none of them.
                 self._sinks[key] = {sink._replace(kind="call") for sink in self._sinks[key]}
         return self._sinks[key]
 
-    def _likeness(self, old: Read, new: Read) -> int:
-        """How surely `new` stands in for `old`; 0 when it does not."""
+    def _score(self, old: Read, new: Read) -> int:
+        """How surely `new` stands in for `old`, or 0 when it does not. The evidence, from the strongest:
+
+        5. The keys differ only in letter case and punctuation.
+        3 or 4. Both reads feed the same field or variable. Similar keys give the higher score.
+        2 or 3. They feed sinks whose names have the same letters, and their languages differ or their keys are similar.
+        1. The keys have one stem in two languages, or the reads share only a sink that says little, such as a call.
+        """
         base, head = self._reads.base, self._reads.head
         if new.key == old.key:
             return 0
         earlier = base.readers(new.key)
         if letters(new.key) == letters(old.key) and not earlier:
             return 5
-        before = self._fed(base, old)
-        fed = self._fed(head, new).difference(*(self._fed(base, read) for read in earlier))
-        is_akin = _are_akin(old.key, new.key)
-        is_near = _home(old) == _home(new)
+        before = self._sinks_of(base, old)
+        fed = self._sinks_of(head, new).difference(*(self._sinks_of(base, read) for read in earlier))
+        is_similar = _are_similar(old.key, new.key)
+        is_near = _folder_of(old) == _folder_of(new)
         telling = {sink for sink in before if sink.telling}
-        if any(sink.scope or is_near or is_akin or self._is_vacated(old, sink) for sink in telling & fed):
-            return 3 + is_akin
-        is_foreign = base.program.language(old.site.path) is not head.program.language(new.site.path)
+        if any(sink.scope or is_near or is_similar or self._has_moved(old, sink) for sink in telling & fed):
+            return 3 + is_similar
+        is_other_language = base.program.language(old.site.path) is not head.program.language(new.site.path)
         words = {sink.word for sink in telling} - {""}
-        if (is_foreign or is_akin) and not words.isdisjoint(sink.word for sink in fed if sink.telling):
-            return 2 + is_akin
-        if is_foreign:
+        if (is_other_language or is_similar) and not words.isdisjoint(sink.word for sink in fed if sink.telling):
+            return 2 + is_similar
+        if is_other_language:
             return int(not earlier and stem(old.key) == stem(new.key))
-        is_bare = not telling and not any(sink.telling for sink in fed)
-        return int(bool(before & fed) and (is_bare or is_akin) and (is_akin or before == fed))
+        is_vague = not telling and not any(sink.telling for sink in fed)
+        return int(bool(before & fed) and (is_vague or is_similar) and (is_similar or before == fed))
 
-    def _is_vacated(self, old: Read, sink: Sink) -> bool:
-        """A field's name alone links two files when the code that filled it has gone from the first."""
+    def _has_moved(self, old: Read, sink: Sink) -> bool:
+        """Whether a sink's name is enough to link two files: it has gone from the first, or is too long for chance."""
         return not self._reads.head.program.having(sink.name, [old.site.path]) or len(sink.name) > 8
 
 
-def _row_of(reads: ReadSet, read: Read) -> set[Sink]:
+def _table_row_of(reads: ReadSet, read: Read) -> set[Sink]:
     """What stands beside the key in the table that a loop takes it from."""
     for step in read.trail:
         if step.note == f'the text "{read.key}"':
@@ -79,18 +91,20 @@ def _row_of(reads: ReadSet, read: Read) -> set[Sink]:
     return set()
 
 
-def _home(read: Read) -> str:
+def _folder_of(read: Read) -> str:
     return read.site.path.rpartition("/")[0]
 
 
 def letters(key: str) -> str:
+    """`appdbport` for `APP_DB_PORT`."""
     return re.sub(r"[\W_]", "", key).lower()
 
 
 def stem(key: str) -> str:
+    """`dbport` for `APP_DB_PORT`."""
     return letters(key.strip("_").partition("_")[2] or key)
 
 
-def _are_akin(old: str, new: str) -> bool:
+def _are_similar(old: str, new: str) -> bool:
     """Whether one key has in it all of the other but its prefix."""
     return stem(old) in letters(new) or (len(stem(new)) > 3 and stem(new) in letters(old))

@@ -29,6 +29,7 @@ def _source_gaps(change: Comparison) -> list[Gap]:
 
 
 def _leads_nowhere(change: Comparison, path: str) -> bool:
+    """Whether a path is a symbolic link to anything but an analysed file of the same language and role."""
     import posixpath
 
     entry = change.head.entry(path)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _AT = r",(\d+),(-\d+)\]"
 # Matches a JSON string, such as `"getenv"`.
 _STRING = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"'
-# Matches a packed node that only declares a local name, such as `,["port",4096,-38]`.
+# Matches a packed `Declare` node, such as `,["port",4096,-38]`, which only marks where another definition stands.
 _DECLARE = r',?\["\w+",\d+,-38\]'
 
 

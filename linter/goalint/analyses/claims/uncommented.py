@@ -1,4 +1,4 @@
-"""A file's text apart from its comments."""
+"""Blanks out a file's comments, and leaves all other text at its line and column."""
 
 from __future__ import annotations
 
