@@ -1,0 +1,1 @@
+"""How control and values move inside one function."""

@@ -1,0 +1,1 @@
+"""Local value flow: a definition with each local replaced by the value that it holds. `functions` has an example."""
