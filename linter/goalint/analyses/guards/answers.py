@@ -1,4 +1,11 @@
-"""A function that is itself a check: whether a failure in it turns into the answer that lets a request through."""
+"""A function that is itself a check: whether a failure in it turns into the answer that lets a request through.
+
+func isBlocked(host string) bool {
+    ips, err := net.LookupIP(host)
+    if err != nil { return false }      // by the function's name, `false` allows
+    return anyPrivate(ips)
+}
+"""
 
 from __future__ import annotations
 
@@ -6,10 +13,11 @@ import re
 from functools import cached_property
 
 from goalint.analyses.guards import libraries
+from goalint.analyses.guards.fallible import Fallible
+from goalint.analyses.guards.flags import Flag, Known, truth
 from goalint.analyses.guards.naming import GuardName, guard_name, words_of
-from goalint.analyses.guards.rehearsal import Ending, Known, Plot, Rehearsal, truth
+from goalint.analyses.guards.paths import Path, PathExploration
 from goalint.analyses.guards.signs import Answer, decision, is_refusal
-from goalint.analyses.guards.steps import Step
 from goalint.analyses.guards.values import last_name, made_by
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
@@ -28,64 +36,67 @@ from goalint.engine.facts.nodes import (
     encloses,
     walk,
 )
-from goalint.engine.facts.outline import Language
+from goalint.engine.flow.effects import statements
+from goalint.engine.flow.graph import ControlFlowGraph
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.callers import references
-from goalint.engine.link.effects import statements
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.link.program import Program
 
 _SECURITY_WORK = (
     r"(?i)allow|block|den(y|ied)|forbid|permitted|trusted|(white|black)list|unsafe|private|loopback|escape|outside"
     r"|travers|(hosts|domains|origins)$|^\.\.$"
 )
+"""A name or a string that shows a function to be about security, such as `ALLOWED_HOSTS` or `".."`."""
 _WORKS_ON_PLACES = frozenset({"url", "urlparse", "urlsplit", "realpath", "EvalSymlinks", "LookupIP", "gethostbyname"})
 _RESOLVERS = frozenset({"resolve", "realpath", "EvalSymlinks", "abspath", "Abs"})
 _PARSES_ADDRESS = frozenset({"ip_address", "IPv4Address", "IPv6Address", "ip_network", "inet_aton", "ParseAddr"})
 
 
 class GuardFunction:
+    """A function that is a check. `role` says which of its answers allows."""
+
     def __init__(self, program: Program, where: Definition, function: Function, role: GuardName) -> None:
         self._program, self._where, self._function, self._role = program, where, function, role
-        self._go = where.file.language is Language.GO
 
-    def allowed_at(self, step: Step) -> Stmt | None:
-        """Where it allows, if it always does when `step` fails and may refuse when it does not."""
-        failure, success = (Rehearsal(self._function, Plot(step, fails)) for fails in (True, False))
-        allowing = [ending for ending in failure.endings if self._allows(failure, ending)]
-        if not allowing or self._error_is_an_answer(step):
+    def allowed_at(self, graph: ControlFlowGraph, fallible: Fallible) -> Stmt | None:
+        """Where it allows, if it always does when `fallible` fails and may refuse when it does not."""
+        failure, success = (PathExploration(graph, fallible, fails=fails) for fails in (True, False))
+        allowing = [path for path in failure.paths if self._allows(failure, path)]
+        if not allowing or self._error_is_an_answer(fallible):
             return None
-        if len(allowing) < len(failure.endings) and not self._loses_a_refusal(step, failure, success):
+        if len(allowing) < len(failure.paths) and not self._loses_a_refusal(fallible, failure, success):
             return None
-        if (self._always_allows(success) and not step.raising_guard) or self._skips_one_setting(step):
+        if (self._always_allows(success) and not fallible.raising_guard) or self._skips_one_setting(fallible):
             return None
-        if self._role.ambiguous and not self._bars_in_a_caller():
+        if self._role.ambiguous and not self._makes_a_caller_refuse():
             return None
-        return allowing[0].last or step.statement
+        return allowing[0].last or fallible.statement
 
-    def _loses_a_refusal(self, step: Step, failure: Rehearsal, success: Rehearsal) -> bool:
+    def _loses_a_refusal(self, fallible: Fallible, failure: PathExploration, success: PathExploration) -> bool:
         """Whether a catch-all skips a refusal, and nothing that comes later could stand in for it."""
-        catches_all = step.handler is not None and set(step.caught) <= {"Exception", "BaseException"}
-        inside = (each for each in success.endings if each.last and encloses(step.statement.at, each.last.at))
-        asks_again = any(each.way.calls or each.way.reconsidered for each in failure.endings)
+        catches_all = fallible.handler is not None and set(fallible.caught) <= {"Exception", "BaseException"}
+        inside = (each for each in success.paths if each.last and encloses(fallible.statement.at, each.last.at))
+        asks_again = any(each.state.calls for each in failure.paths) or failure.may_fall_back
         return catches_all and not asks_again and any(not self._allows(success, each) for each in inside)
 
-    def _always_allows(self, rehearsal: Rehearsal) -> bool:
-        return all(self._allows(rehearsal, ending) for ending in rehearsal.endings)
+    def _always_allows(self, exploration: PathExploration) -> bool:
+        return all(self._allows(exploration, path) for path in exploration.paths)
 
-    def _allows(self, rehearsal: Rehearsal, ending: Ending) -> bool:
-        if not isinstance(ending.last, Return | None) or ending.way.refused:
+    def _allows(self, exploration: PathExploration, path: Path) -> bool:
+        if not isinstance(path.last, Return | None) or path.state.refused:
             return False
-        returned = rehearsal.returned(ending)
-        values = [rehearsal.value(each, ending.way) for each in returned]
-        if self._go:
-            return self._go_allows(returned, values)
+        returned = exploration.returned(path)
+        values = [exploration.flag(each, path.state) for each in returned]
+        if self._where.file.support.errors_are_values:
+            return self._results_allow(returned, values)
         # A check that has no answer to give may record its refusal instead, as a form does.
-        return self._python_allows(returned, values) and (bool(self._returns) or not ending.way.passes_error)
+        return self._return_allows(returned, values) and (bool(self._returns) or not path.state.passes_error)
 
-    def _go_allows(self, returned: list[Expr], values: list[Known | None]) -> bool:
+    def _results_allow(self, returned: list[Expr], values: list[Flag]) -> bool:
+        """Where errors are values, the declared results say how a check answers: by a flag, or by a nil error."""
         types = [result.type for result in self._function.results]
-        if not types or len(values) != len(types) or (types[-1] == "error" and values[-1] is not Known.NOTHING):
+        if not types or len(values) != len(types) or (types[-1] == "error" and values[-1] is not Known.EMPTY):
             return False
         if "bool" in types:
             return truth(values[types.index("bool")]) == self._role.allows_with
@@ -93,7 +104,8 @@ class GuardFunction:
             return answer is Answer.ALLOWS
         return types == ["error"] or (types[-1] == "error" and self._is_parameter(returned[0]))
 
-    def _python_allows(self, returned: list[Expr], values: list[Known | None]) -> bool:
+    def _return_allows(self, returned: list[Expr], values: list[Flag]) -> bool:
+        """Where errors are raised, the function's other `return` statements say how it answers."""
         if returned and (answer := decision(returned[0])):
             return answer is Answer.ALLOWS
         answers = truth(values[0]) if returned else False
@@ -120,22 +132,23 @@ class GuardFunction:
         flags = (isinstance(each, Const) and isinstance(each.value, bool) for each in firsts)
         return any(flags) or (bool(self._returns) and words_of(self._function.name)[0] in ("is", "has", "can"))
 
-    def _skips_one_setting(self, step: Step) -> bool:
-        """Whether the step reads one entry of a list, such as a blocked range, with no part of the request in it."""
+    def _skips_one_setting(self, fallible: Fallible) -> bool:
+        """Whether it reads one entry of a list, such as a blocked range, with no part of the request in it."""
         loops = (each for each in statements(self._function.body) if isinstance(each, Loop))
-        around = [loop for loop in loops if encloses(loop.at, step.statement.at)]
-        used = walk((*step.calls, *(loop.source for loop in around if loop.source)))
+        around = [loop for loop in loops if encloses(loop.at, fallible.statement.at)]
+        used = walk((*fallible.calls, *(loop.source for loop in around if loop.source)))
         return bool(around) and not any(self._is_parameter(node) for node in used if isinstance(node, Name))
 
-    def _error_is_an_answer(self, step: Step) -> bool:
+    def _error_is_an_answer(self, fallible: Fallible) -> bool:
         """Whether the error only says "no such thing" or "not an address", which clears a request of a charge."""
-        called = set(map(last_name, step.calls))
+        called = set(map(last_name, fallible.calls))
         if self._role.ambiguous and called & _PARSES_ADDRESS and not called & libraries.CONFINERS.keys():
             return True
-        explicit = step.handler and any(isinstance(each, Return) and each.value for each in step.handler.body)
-        return step.is_absence and not (self._role.allows_with and explicit)
+        explicit = fallible.handler and any(isinstance(each, Return) and each.value for each in fallible.handler.body)
+        return fallible.is_absence and not (self._role.allows_with and explicit)
 
-    def _bars_in_a_caller(self) -> bool:
+    def _makes_a_caller_refuse(self) -> bool:
+        """Whether some caller refuses when this function says yes, which settles what an ambiguous name means."""
         uses = references(self._program, self._where, [Role.PRODUCTION])
         return any(
             _refuses(use.caller, event)
@@ -146,6 +159,7 @@ class GuardFunction:
 
 
 def guard_function(program: Program, where: Definition, function: Function) -> GuardFunction | None:
+    """None unless the function's name, or what it does, shows it to be a check."""
     around = [where.owner, *(f"{param.name} {param.type}" for param in function.params)]
     role = guard_name(function.name, around if where.words.isdisjoint(_WORKS_ON_PLACES) else [*around, "path"])
     if role is None or role.vague:
@@ -189,6 +203,6 @@ def _refuses(caller: Definition, event: Event) -> bool:
             return True
         case Return(Const(bool(answer))):
             return (role := guard_name(caller.name)) is not None and answer != role.allows_with
-        case Return() | Call():
+        case Return() | Call():  # c.AbortWithStatus(code), return err
             return is_refusal(event.node) or bool(re.search(r"(?i)abort|\berr|error", caller.file.source(event.node)))
     return False

@@ -1,4 +1,14 @@
-"""Finds checks that allow when they error: a step whose success can end in a refusal, and whose failure cannot."""
+"""Finds checks that allow when they error: a statement whose success can end in a refusal, and whose failure cannot.
+
+    def is_allowed(user):
+        try:
+            return policy.check(user)   # may refuse
+        except Exception:
+            return True                 # never does
+
+Each statement that can fail is forced to, and `paths` explores what follows. `answers` judges a function that is itself
+a check, and `reliance` one that calls a check and then does the work.
+"""
 
 from __future__ import annotations
 
@@ -8,27 +18,29 @@ from itertools import islice
 from typing import NamedTuple
 
 from goalint.analyses.guards.answers import guard_function
+from goalint.analyses.guards.fallible import Fallible, fallibles_in, guard_called
 from goalint.analyses.guards.naming import is_beside_the_point
-from goalint.analyses.guards.rehearsal import TooManyWays
+from goalint.analyses.guards.paths import TooManyPaths
 from goalint.analyses.guards.reliance import guarded_work_done
 from goalint.analyses.guards.signs import is_refusal
-from goalint.analyses.guards.steps import Step, guard_called, steps_of
 from goalint.base.places import Site
 from goalint.engine.facts.nodes import Function, Node, walk
 from goalint.engine.facts.outline import Language
+from goalint.engine.flow.building import graph_of
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
-_MOST_STEPS = 40
+_MOST_FALLIBLES = 40
 _CAN_FAIL = {Language.GO: rb"\berr|Err\b|\be :?=|, _ :?=", Language.PYTHON: rb"except|suppress"}
-_MAY_REFUSE = rb"40[13]|forbidden|unauth|denied|permission"
+"""A function that takes in a failure has this in its text, as `x, err := f()` and `except OSError:` do."""
+_MAY_REFUSE = rb"40[13]|forbidden|unauth|denied|permission"  # abort(403)
 _HINTS = (
     rb"auth|perm|access|acl|admin|role|token|sign|passw|cred|csrf|jwt|allow|safe|trust|forbid|den[iy]|block|bann"
     rb"|list|revok|valid|verify|check|ensure|require|within|inside|under|contain|private|internal|local|\bcan|_can|may"
     rb"|40[13]|owner|escape|travers|member|staff|privilege|enforce|restrict|danger|suspend|expired|outside"
     rb"|resolve|realpath|abs|hosts|domains|public"
 )
-"""A check, or a call of one, has one of these in its text."""
+"""A check, or a call of one, has one of these in its text, as `is_allowed(user)` does."""
 
 
 class FailOpen(NamedTuple):
@@ -57,25 +69,27 @@ def fail_opens(program: Program, definitions: Iterable[Definition]) -> list[Fail
 
 
 def _in_function(program: Program, where: Definition, function: Function) -> list[FailOpen]:
-    guard = guard_function(program, where, function)
+    fallibles = list(islice(fallibles_in(function, where.file.support), _MOST_FALLIBLES))
+    if not fallibles:
+        return []
+    guard, graph = guard_function(program, where, function), graph_of(function, where.file.language)
     found: dict[int, FailOpen] = {}
-    steps = list(islice(steps_of(function, go=where.file.language is Language.GO), _MOST_STEPS))
-    refuses = bool(steps and re.search(_MAY_REFUSE, where.own_source.lower())) and is_refusal(function)
-    for step in steps:
+    refuses = bool(re.search(_MAY_REFUSE, where.own_source.lower())) and is_refusal(function)
+    for fallible in fallibles:
         try:
-            answer = guard.allowed_at(step) if guard else None
-            allowed = answer or guarded_work_done(function, step, refuses=refuses)
-        except TooManyWays:
+            answer = guard.allowed_at(graph, fallible) if guard else None
+            allowed = answer or guarded_work_done(graph, fallible, refuses=refuses)
+        except TooManyPaths:
             break
         if allowed:
-            found.setdefault(allowed.at, _fail_open(where, step, allowed, answers=answer is not None))
+            found.setdefault(allowed.at, _fail_open(where, fallible, allowed, answers=answer is not None))
     return list(found.values())
 
 
-def _fail_open(where: Definition, step: Step, allowed: Node, *, answers: bool) -> FailOpen:
+def _fail_open(where: Definition, fallible: Fallible, allowed: Node, *, answers: bool) -> FailOpen:
     file = where.file
-    failing = next(filter(guard_called, step.calls), None) or next(iter(step.calls), step.statement)
-    site = Site(file.path, file.line(step.handler or step.statement))
+    failing = next(filter(guard_called, fallible.calls), None) or next(iter(fallible.calls), fallible.statement)
+    site = Site(file.path, file.line(fallible.handler or fallible.statement))
     return FailOpen(
         where, site, file.source(failing).partition("\n")[0], file.site(failing), file.site(allowed), answers
     )

@@ -1,4 +1,11 @@
-"""A function that relies on a check: whether it goes on to the guarded work when that check fails to answer."""
+"""A function that relies on a check: whether it goes on to the guarded work when that check fails to answer.
+
+    ok, err := acl.Allowed(user)
+    if err == nil && !ok { return }     // a refusal prevents the call below
+    next.ServeHTTP(w, r)                // and yet it is made when `Allowed` fails
+
+The guarded work is what is called when the check grants the request, less what is called when it refuses.
+"""
 
 from __future__ import annotations
 
@@ -6,75 +13,80 @@ import math
 import re
 from collections.abc import Iterable
 
-from goalint.analyses.guards.rehearsal import Ending, Known, Plot, Rehearsal
-from goalint.analyses.guards.steps import Step, guard_called
+from goalint.analyses.guards.fallible import Fallible, guard_called
+from goalint.analyses.guards.flags import Known
+from goalint.analyses.guards.paths import Path, PathExploration
 from goalint.analyses.guards.values import last_name
-from goalint.engine.facts.nodes import Assign, Call, Const, Function, Name, Raise, start_of, walk
-from goalint.engine.link.effects import statements
+from goalint.engine.facts.nodes import Assert, Assign, Call, Const, Name, Raise, start_of, walk
+from goalint.engine.flow.effects import statements
+from goalint.engine.flow.graph import ControlFlowGraph
 
 Shape = tuple[object, ...]
 
-_HANDS_OVER = r"(?i)^(ServeHTTP|next\w*|call_next|handler|get_response)$"
+_HANDS_OVER = r"(?i)^(ServeHTTP|next\w*|call_next|handler|get_response)$"  # next_handler
 
 
-def guarded_work_done(function: Function, step: Step, *, refuses: bool) -> Call | None:
-    """The first call that a refusal would prevent, and that is made all the same when `step` fails.
+def guarded_work_done(graph: ControlFlowGraph, fallible: Fallible, *, refuses: bool) -> Call | None:
+    """The first call that a refusal would prevent, and that is made all the same when `fallible` fails.
 
     `refuses` tells whether the function has a refusal of its own anywhere.
     """
-    if step.is_absence or not (any(map(guard_called, step.calls)) or refuses):
+    if fallible.is_absence or not (any(map(guard_called, fallible.calls)) or refuses):
         return None
-    failure = Rehearsal(function, Plot(step, fails=True)).endings
-    if any(ending.way.reconsidered or ending.way.refused or ending.way.passes_error for ending in failure):
+    failure = PathExploration(graph, fallible, fails=True)
+    if any(path.state.refused or path.state.passes_error for path in failure.paths) or failure.may_fall_back:
         return None
-    done = sorted(_calls(each for each in failure if not isinstance(each.last, Raise)), key=lambda call: call.at)
-    if (guard := step.raising_guard) and _is_ignored(function, step, guard, failure):
+    completed = (path for path in failure.paths if not isinstance(path.last, Raise | Assert))
+    done = sorted(_calls(completed), key=lambda call: call.at)
+    if (guard := fallible.raising_guard) and _is_ignored(graph, fallible, guard, failure.paths):
         return next(iter(done), None)
-    guarded = _guarded(function, step)
+    guarded = _guarded(graph, fallible)
     return next((call for call in done if _shape(call) in guarded), None)
 
 
-def _guarded(function: Function, step: Step) -> set[Shape]:
-    """What is called only when the step succeeds and the request is not refused."""
-    for call in step.calls:
+def _guarded(graph: ControlFlowGraph, fallible: Fallible) -> set[Shape]:
+    """What is called only when `fallible` succeeds and the request is not refused."""
+    for call in fallible.calls:
         if role := guard_called(call):
             answers = (Known.TRUE, Known.FALSE) if role.allows_with else (Known.FALSE, Known.TRUE)
-            granted, denied = (Rehearsal(function, Plot(step, answer=(call.at, each))).endings for each in answers)
-            if only := _shapes(_main_line(granted)) - _shapes(denied):
+            granted, denied = (
+                PathExploration(graph, fallible, fails=False, answer=(call.at, each)).paths for each in answers
+            )
+            if only := _shapes(_ending_last(granted)) - _shapes(denied):
                 return only
-    endings = Rehearsal(function, Plot(step)).endings
-    refused = [ending for ending in endings if ending.way.refused]
-    granted = [ending for ending in endings if not ending.way.refused]
-    return _shapes(_main_line(granted)) - _shapes(refused) if refused else set()
+    paths = PathExploration(graph, fallible, fails=False).paths
+    refused = [path for path in paths if path.state.refused]
+    granted = [path for path in paths if not path.state.refused]
+    return _shapes(_ending_last(granted)) - _shapes(refused) if refused else set()
 
 
-def _main_line(endings: list[Ending]) -> list[Ending]:
-    """The endings that come last in the function. Earlier ones mostly report other errors."""
-    places = [start_of(ending.last.at) if ending.last else math.inf for ending in endings]
-    return [ending for ending, place in zip(endings, places, strict=True) if place == max(places)]
+def _ending_last(paths: list[Path]) -> list[Path]:
+    """The paths that end furthest down the function. Earlier ones mostly report other errors."""
+    places = [start_of(path.last.at) if path.last else math.inf for path in paths]
+    return [path for path, place in zip(paths, places, strict=True) if place == max(places)]
 
 
-def _is_ignored(function: Function, step: Step, guard: Call, failure: list[Ending]) -> bool:
+def _is_ignored(graph: ControlFlowGraph, fallible: Fallible, guard: Call, failure: list[Path]) -> bool:
     """Whether the function goes on after a check's error in just the way that it does without one."""
-    success = Rehearsal(function, Plot(step)).endings
+    success = PathExploration(graph, fallible, fails=False).paths
     own = {node.at for node in walk(guard)}
 
-    def course(endings: list[Ending]) -> set[object]:
-        ends = {ending.last and ending.last.at for ending in endings}
-        flags = {held for ending in endings for held in ending.way.variables if held[1] in (Known.TRUE, Known.FALSE)}
-        return {*ends, *flags, *(call.at for call in _calls(endings) if call.at not in own)}
+    def behaviour(paths: list[Path]) -> set[object]:
+        ends = {path.last and path.last.at for path in paths}
+        flags = {held for path in paths for held in path.state.variables if held[1] in (Known.TRUE, Known.FALSE)}
+        return {*ends, *flags, *(call.at for call in _calls(paths) if call.at not in own)}
 
     # Later code may act on what the handler stores.
-    stores = step.handler and any(isinstance(each, Assign) for each in statements(step.handler.body))
-    return course(failure) == course(success) and not stores
+    stores = fallible.handler and any(isinstance(each, Assign) for each in statements(fallible.handler.body))
+    return behaviour(failure) == behaviour(success) and not stores
 
 
-def _calls(endings: Iterable[Ending]) -> set[Call]:
-    return {call for ending in endings for call in ending.way.calls}
+def _calls(paths: Iterable[Path]) -> set[Call]:
+    return {call for path in paths for call in path.state.calls}
 
 
-def _shapes(endings: Iterable[Ending]) -> set[Shape]:
-    return set(map(_shape, _calls(endings)))
+def _shapes(paths: Iterable[Path]) -> set[Shape]:
+    return set(map(_shape, _calls(paths)))
 
 
 def _shape(call: Call) -> Shape:

@@ -10,15 +10,18 @@ from goalint.analyses.guards.naming import words_of
 from goalint.analyses.guards.values import last_name
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Name, Node, Op, Record, walk
 
+# 403, HTTP_401_UNAUTHORIZED, StatusForbidden, "access denied"
 _REFUSAL = r"(?i)^40[13]\b|_40[13]_|forbidden|unauthori[sz]ed|unauthenticated|(permission|access)[ _]?(denied|error)"
 _REPORTING = frozenset(
     """log logs logger logging slog klog glog logrus zap logf print printf println fprintf fprintln sprintf errorf warn
     warning warnings warnf debug debugf trace traceback metric metrics counter statsd sentry str repr""".split()  # noqa: SIM905
 )
-_VERDICT_FIELD = r"(?i)(is_?)?(allow|allowed|permitted|granted|authorized)"
+_VERDICT_FIELD = r"(?i)(is_?)?(allow|allowed|permitted|granted|authorized)"  # is_allowed
 
 
 class Answer(Enum):
+    """What a returned value means for the request."""
+
     ALLOWS = auto()
     REFUSES = auto()
     EITHER = auto()
@@ -34,6 +37,7 @@ def is_refusal(code: Node | None) -> bool:
 
 
 def only_reports(call: Call) -> bool:
+    """Whether a call, by its name, logs, counts or formats a message."""
     names = (last_name(node) for node in walk(call.callee) if isinstance(node, Name | Field))
     return any(word in _REPORTING for name in names for word in words_of(name))
 
@@ -66,6 +70,7 @@ def decision(value: Expr) -> Answer | None:
 
 
 def _verdict(fields: list[tuple[str, Expr]]) -> Answer | None:
+    """The meaning of an object, by its field that is named like `allowed`."""
     for held in (held for name, held in fields if re.fullmatch(_VERDICT_FIELD, name)):
         if not isinstance(held, Const):
             return Answer.EITHER

@@ -1,4 +1,4 @@
-"""The steps of a function that can fail, and the checks among their calls."""
+"""The statements of a function whose failure it takes in, and the checks among their calls."""
 
 from __future__ import annotations
 
@@ -25,22 +25,24 @@ from goalint.engine.facts.nodes import (
     With,
     walk,
 )
-from goalint.engine.link.effects import statements
+from goalint.engine.flow.effects import statements
+from goalint.engine.language import LanguageSupport
 
-_NOT_A_FAILURE = r"Import|ModuleNotFound|Stop|Interrupt|Cancelled|NotImplemented|SystemExit"
-_ABSENCE = r"NotFound|NotExist|NoResult|NoSuch|KeyError|IndexError|AttributeError|LookupError|404"
-_GO_ERROR = r"e|err\w*|\w+Err"
-_FALLIBLE = frozenset({*libraries.CONFINERS, "EvalSymlinks"})
+_NOT_A_FAILURE = r"Import|ModuleNotFound|Stop|Interrupt|Cancelled|NotImplemented|SystemExit"  # KeyboardInterrupt
+_ABSENCE = r"NotFound|NotExist|NoResult|NoSuch|KeyError|IndexError|AttributeError|LookupError|404"  # DoesNotExist
+_ERROR_VARIABLE = r"e|err\w*|\w+Err"  # parseErr
+_RETURNS_AN_ERROR = frozenset({*libraries.CONFINERS, "EvalSymlinks"})
 """Go calls whose last result is an error, which matters where `_` takes it."""
 
 
-class Step(NamedTuple):
-    """A `try` with one of its handlers, a `with suppress(…)`, or a Go assignment of an error."""
+class Fallible(NamedTuple):
+    """A `try` with one of its handlers, a `with suppress(…)`, or the assignment of an error result."""
 
     statement: Stmt
     calls: list[Call]
     handler: Handler | None = None
     caught: tuple[str, ...] = ()
+    """The last names of the exceptions that are taken in."""
 
     @property
     def is_absence(self) -> bool:
@@ -49,7 +51,7 @@ class Step(NamedTuple):
 
     @property
     def raising_guard(self) -> Call | None:
-        """A check in the step whose only answer is its error."""
+        """A check among its calls whose only answer is its error."""
         match self.statement:
             case Assign((Name() | Record(values=(Name("_"), _)),)):
                 calls = self.calls
@@ -62,20 +64,26 @@ class Step(NamedTuple):
         return next(filter(guard_called, calls), None)
 
 
-def steps_of(function: Function, *, go: bool) -> Iterator[Step]:
+def fallibles_in(function: Function, support: LanguageSupport) -> Iterator[Fallible]:
     for statement in statements(function.body):
         match statement:
             case Try(body, handlers):
                 for handler in handlers:
                     caught = tuple(map(last_name, handler.types))
                     if not caught or not all(re.search(_NOT_A_FAILURE, name) for name in caught):
-                        yield Step(statement, list(calls_in(*body)), handler, caught)
+                        yield Fallible(statement, list(calls_in(*body)), handler, caught)
             case With(Call() as manager, _, body) if last_name(manager) == "suppress":
-                yield Step(statement, list(calls_in(*body)), None, tuple(map(last_name, manager.args)))
-            case Assign((Name(name) | Record(values=(*_, Name(name))) as target,), Call() as call) if go:
-                dropped = name == "_" and isinstance(target, Record)
-                if re.fullmatch(_GO_ERROR, name) or (dropped and (last_name(call) in _FALLIBLE or guard_called(call))):
-                    yield Step(statement, [call])
+                yield Fallible(statement, list(calls_in(*body)), None, tuple(map(last_name, manager.args)))
+            case Assign((Name(name) | Record(values=(*_, Name(name))) as target,), Call() as call):
+                if support.errors_are_values and _takes_an_error(target, name, call):
+                    yield Fallible(statement, [call])
+
+
+def _takes_an_error(target: Name | Record, last: str, call: Call) -> bool:
+    """Whether the last name of an assignment's target is given an error, as in `x, err := f()` or `x, _ := f()`."""
+    if last == "_" and isinstance(target, Record):
+        return last_name(call) in _RETURNS_AN_ERROR or bool(guard_called(call))
+    return bool(re.fullmatch(_ERROR_VARIABLE, last))
 
 
 def guard_called(call: Call) -> GuardName | None:
