@@ -39,6 +39,7 @@ def judge_inline(code: str) -> tuple[Verdict, str | None] | None:
 
 
 def _judge(file: SourceFile, tree: Tree, inline: bool = False) -> tuple[Verdict, str | None]:
+    """The verdict, and the program's output if that is constant."""
     notes = walk(file, tree)
     only_looks = notes.routes and all(route.kind in (Kind.EXISTS, Kind.TEXT) for route in notes.routes)
     work = {each._replace(kind=Kind.TEXT) if only_looks and each.kind is Kind.CONTENT else each for each in notes.work}
@@ -62,6 +63,7 @@ def _judge(file: SourceFile, tree: Tree, inline: bool = False) -> tuple[Verdict,
 
 
 def _vacancies(file: SourceFile, tree: Tree, usual: Notes) -> tuple[Vacancy, ...]:
+    """Walks the program again with its files missing, to see whether it then has no way left to fail."""
     if all(route.kind is Kind.EXISTS for route in usual.routes):
         return ()
     bare = walk(file, tree, on_nothing=True)

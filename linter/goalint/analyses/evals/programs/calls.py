@@ -1,4 +1,9 @@
-"""What a program's expressions do: the calls in them, and the globals that they use."""
+"""Notes what a predicate program's expressions do: the calls in them, and the globals that they use.
+
+    sys.exit(0 if open("out").read() else 1)    # `open` is a look at the work, and the status 1 is a way to fail
+
+What each function of a standard library does is a row in `library`. Any other outside name counts as running the work.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +15,7 @@ from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.programs import library
 from goalint.analyses.evals.programs.notes import ANY_ERROR, Place
 from goalint.engine.facts import nodes as n
+from goalint.engine.facts.outline import Language
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.programs.walker import Walker
@@ -17,13 +23,15 @@ if TYPE_CHECKING:
 _FILE_ERRORS = frozenset({"OSError", "IOError", "FileNotFoundError", *ANY_ERROR})
 _RUN_ERRORS = frozenset({"CalledProcessError", "SubprocessError", *ANY_ERROR})
 _EXIT_ERRORS = frozenset({"SystemExit", "BaseException"})
-_VERDICT_WORDS = r"\b(?:FAIL|FAILED|FAILURE|RED|NOT OK)\b"
+_PURE_BUILTINS = {Language.GO: library.GO_BUILTINS, Language.PYTHON: frozenset(dir(builtins))}
+_VERDICT_WORDS = r"\b(?:FAIL|FAILED|FAILURE|RED|NOT OK)\b"  # print("FAIL: wrong total")
 
 
 class Calls:
     def __init__(self, walker: Walker) -> None:
         self._walker, self._notes, self._values = walker, walker.notes, walker.values
-        self._seen: set[tuple[int, frozenset[str] | None]] = set()
+        self._support = walker.values.file.support
+        self._seen: set[tuple[int, frozenset[str]]] = set()
 
     def evaluate(self, value: n.Node | None, place: Place) -> bool:
         """Notes what working out `value` does. False when that ends the program."""
@@ -36,7 +44,7 @@ class Calls:
         if isinstance(value, n.Call):
             return self._call(value, place)
         if isinstance(value, n.Function):
-            self._walker.closure(value, place)
+            self._walker.body(value, place.under(), [])
             return True
         if isinstance(value, n.Name | n.Field) and n.dotted(value):
             self._reference(value, place)
@@ -44,7 +52,7 @@ class Calls:
         if isinstance(value, n.Const) and isinstance(value.value, str) and re.search(_VERDICT_WORDS, value.value):
             self._notes.idle.append(self._notes.check(Kind.COMPARE, value, place))
         divides = isinstance(value, n.Op) and value.op in ("/", "//")
-        if not self._values.is_go and (isinstance(value, n.Index) or divides):
+        if not self._support.errors_are_values and (isinstance(value, n.Index) or divides):
             self._notes.crash(value, place)
         branches = isinstance(value, n.Op | n.Phi | n.Comprehension)
         finished = [self.evaluate(child, place.under() if branches else place) for child in n.children(value)]
@@ -66,11 +74,12 @@ class Calls:
             self._notes.work.append(self._notes.check(Kind.RUN, value, place))
 
     def _is_pure(self, name: str | None) -> bool:
+        """Whether an outside name is known to compute on its arguments alone."""
         if name is None or name in library.WORLDLY:
             return False
         if name in library.HARMLESS | library.PRINTS or name.rpartition(".")[0] in library.PURE_PACKAGES:
             return True
-        return name in library.GO_BUILTINS if self._values.is_go else hasattr(builtins, name)
+        return name in _PURE_BUILTINS[self._support.language]
 
     def _call(self, call: n.Call, place: Place) -> bool:
         if not all(self.evaluate(each, place) for each in (*call.args, *(value for _, value in call.keywords))):
@@ -80,7 +89,8 @@ class Calls:
             return any(finished)
         name = self._values.name(call.callee, place)
         if name in library.EXITS:
-            stopped_by = frozenset() if self._values.is_go or name == "os._exit" else _EXIT_ERRORS
+            raises = not self._support.errors_are_values and name != "os._exit"
+            stopped_by = _EXIT_ERRORS if raises else frozenset()
             self._exit(call, next(iter(call.args), None), place, stopped_by)
             return False
         if name in library.ABORTS | library.PANICS:
@@ -127,12 +137,13 @@ class Calls:
         return any(str((self._values.constant(mode, place) or "r")[0]).startswith("w") for mode in modes)
 
     def _look(self, call: n.Call, kind: Kind, subject: n.Expr | None, place: Place) -> bool:
+        """Notes a look at the work, unless it reads back what the program wrote. False when a missing file stops it."""
         notes, key = self._notes, subject and self._values.file_key(subject, place)
         if kind is not Kind.RUN and key in notes.written and not any(each.kind is Kind.RUN for each in notes.work):
             notes.reread.append(key if isinstance(key, str) else "a file")
             return True
         notes.work.append(notes.check(kind, call, place))
-        if kind is not Kind.CONTENT or self._values.is_go:
+        if kind is not Kind.CONTENT or self._support.errors_are_values:
             return True
         notes.crash(call, place, _FILE_ERRORS)
         if self._values.on_nothing:
@@ -143,13 +154,14 @@ class Calls:
     def _other_call(self, call: n.Call, name: str | None, place: Place) -> bool:
         if name in library.PRINTS:
             self._printed(call, name, place)
-        if self._values.is_go and name is None and isinstance(call.callee, n.Field):
+        if not self._support.initializer and name is None and isinstance(call.callee, n.Field):
+            # Objects are made without calling their type, so nothing else leads the walk into its methods.
             for method in self._values.methods_named(call.callee.name):
                 self._walker.enter(method, place.under())
         known = len(self._notes.work)
         finished = self.evaluate(call.callee, place)
         is_foreign = len(self._notes.work) > known and n.dotted(call.callee) is not None
-        if self._values.is_go:
+        if self._support.errors_are_values:
             # The standard library reports in its results. Any other package may panic or exit.
             may_crash = is_foreign and (name is None or "." in name.rpartition(".")[0].partition("/")[0])
         elif isinstance(call.callee, n.Field) and name is None:
@@ -161,6 +173,7 @@ class Calls:
         return finished
 
     def _printed(self, call: n.Call, name: str | None, place: Place) -> None:
+        """Adds to the program's output, which is known only while each print is constant and certain."""
         parts = [self._values.constant(each, place) for each in call.args]
         if name != "print" or call.keywords or not place.is_certain or None in parts:
             self._notes.output = None

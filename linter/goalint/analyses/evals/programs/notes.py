@@ -1,4 +1,4 @@
-"""What a walk through a program has found."""
+"""What a walk through a predicate program has found, and the context in which it meets each statement."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from goalint.engine.link.files import SourceFile
 ANY_ERROR = frozenset({"Exception", "BaseException"})
 _STEPS = 200_000
 _DEPTH = 60
+_WORD = r"\"[^\"]*\"|'[^']*'|[\w.]+|[<>=!]+|\S"  # Each of the three parts of `run.out != "a b"`.
 
 
 class Place(NamedTuple):
@@ -23,12 +24,14 @@ class Place(NamedTuple):
     test: n.Expr | None = None
     """The nearest condition around it."""
     is_certain: bool = True
-    """Every run of the program gets here."""
+    """No undecided condition, loop, handler or closure is around it, or around the calls that lead to it."""
     caught: frozenset[str] = frozenset()
     """The exceptions that do not get past a handler around it."""
     depth: int = 0
+    """How many calls deep it is."""
 
     def under(self, test: n.Expr | None = None) -> Place:
+        """The place of something inside that may or may not run."""
         return self._replace(test=test or self.test, is_certain=False)
 
     def catching(self, names: Set[str]) -> Place:
@@ -47,26 +50,33 @@ class Notes:
         self.idle: list[Check] = []
         """The checks that cannot fail the program: they are swallowed, always hold, or only print."""
         self.crashes: list[int] = []
+        """The lines at which it may raise an exception that nothing catches."""
         self.missing: list[int] = []
         """The lines at which it found that a file is not there."""
         self.written: set[object] = set()
+        """The files that it writes, each as its `Values.file_key`."""
         self.reread: list[str] = []
+        """The files that it reads back before it has run anything."""
         self.output: str | None = ""
+        """What it prints, or None when that is not constant."""
         self.always_fails = False
         self.dies_on_nothing = False
+        """It crashes when a file that it reads is missing."""
         self._steps = 0
 
     def spend(self, place: Place) -> None:
+        """Counts one step against the limits of a walk."""
         self._steps += 1
         if self._steps > _STEPS or place.depth > _DEPTH:
             raise Unreadable("it is larger or calls deeper than goalint follows")
 
     def line(self, node: n.Node, place: Place) -> int:
+        """A node's line in the program's main file, and 1 for a node of another file."""
         return place.file.line(node) if place.file is self._file else 1
 
     def check(self, kind: Kind, node: n.Node, place: Place) -> Check:
         source = place.file.source(node)[:2000]
-        words = re.findall(r"\"[^\"]*\"|'[^']*'|[\w.]+|[<>=!]+|\S", source) or [""]
+        words = re.findall(_WORD, source) or [""]
         return Check(kind, tuple(words), self.line(node, place), spelling=shorten(source))
 
     def crash(self, node: n.Node, place: Place, stopped_by: Set[str] = ANY_ERROR) -> None:
