@@ -1,4 +1,12 @@
-"""Where the value of a read goes, in names that stay the same when only the key is changed."""
+"""Where the value of a read goes, in names that stay the same when only the key is changed.
+
+    raw = os.getenv("APP_RETRIES")      # the variable `raw`
+    client.retries = int(raw)           # the field `retries`, by data dependence
+    if raw:
+        use_backoff()                   # the branch `use_backoff()`, by control dependence
+
+This is a forward slice inside one definition. Two reads with the same sinks are likely to be one setting.
+"""
 
 from __future__ import annotations
 
@@ -9,22 +17,27 @@ from typing import NamedTuple
 from goalint.analyses.env.model import Read
 from goalint.base.places import Site
 from goalint.engine.facts import nodes
-from goalint.engine.facts.nodes import Assign, Call, Class, Const, Expr, Field, Index, Name, Op, Record, Return
+from goalint.engine.facts.nodes import Assign, Call, Class, Const, Expr, Field, If, Index, Name, Op, Record, Return
+from goalint.engine.flow.building import graph_of
+from goalint.engine.flow.graph import ControlFlowGraph, Point
+from goalint.engine.flow.queries import point_at
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.callers import callees
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.link.program import Program
 
 _VAGUE = re.compile(
     r"(?i).{0,2}|val(?:ue)?|raw|env|err|str|res|ret|result|out|tmp|data|text|key|name|flag|found|set|cfg"
 )
-_VERDICT_CALLS = frozenset({"Errorf", "New", "Printf", "Println", "Fprintf", "Fprintln", "Fatal", "Fatalf", "print"})
+"""A variable's name that could belong to any setting, such as `v` or `value`."""
+_MESSAGE_CALLS = frozenset({"Errorf", "New", "Printf", "Println", "Fprintf", "Fprintln", "Fatal", "Fatalf", "print"})
 
 
 class Sink(NamedTuple):
     """A place that a value ends up in."""
 
     kind: str
+    """`variable`, `field`, `result`, `argument`, `branch`, `command`, or `call` for one that any value might reach."""
     name: str
     scope: str = ""
     """The function within which `name` means it; empty for a field, a keyword or a global."""
@@ -43,6 +56,7 @@ class Sink(NamedTuple):
 def sinks_of(program: Program, read: Read) -> set[Sink]:
     file = program.file(read.site.path)
     if file is None:
+        # A script's reads come with their sinks, such as "variable retries".
         variables = (re.fullmatch(r"variable (\w+)", feed) for feed in read.feeds)
         return {Sink("variable", found[1], read.site.path) for found in variables if found} | {
             Sink("command", feed) for feed in read.feeds if not feed.startswith("variable ")
@@ -68,7 +82,9 @@ class _Dependents:
             each for each in on_line if isinstance(each, Call)
         ]
         self._known: dict[int, bool] = {id(node): True for node in own}
+        """By a value's `id`, whether it carries the setting."""
         self._own = set(self._known)
+        self._graphs: dict[int, ControlFlowGraph] = {}
 
     def _carries(self, value: nodes.Node | None) -> bool:
         """Whether a value is the setting in some form. An object that merely holds it in a field is not."""
@@ -111,7 +127,7 @@ class _Dependents:
     def _of_event(self, event: Event) -> Iterator[Sink]:
         node, where = event.node, self._where
         scope = where.qualified_name
-        decided = any(self._carries(test) for test, _ in event.guards[-1:] if self._is_inside(test, event))
+        decided = self._is_decided(event)
         if isinstance(node, Assign) and node.op != "update" and (decided or self._carries(node.value)):
             target = node.targets[0]
             if isinstance(target, Field):
@@ -126,18 +142,25 @@ class _Dependents:
         elif isinstance(node, Call) and id(node) not in self._own:
             yield from self._of_call(node, decided)
 
-    def _is_inside(self, test: Expr, event: Event) -> bool:
-        """Whether an event stands in the body of the `if` with this test, and does not merely follow its `return`."""
-        return (
-            any(
-                isinstance(stmt, nodes.If) and stmt.test is test and nodes.encloses(stmt.at, event.node.at)
-                for stmt in nodes.walk(self._where.flow.node)
-            )
-            if self._carries(test)
-            else False
-        )
+    def _is_decided(self, event: Event) -> bool:
+        """Whether an event is in a branch of an `if` on the setting, and does not merely follow its `return`."""
+        if not event.guards or not self._carries(test := event.guards[-1].test):
+            return False
+        return any(isinstance(each.node, If) and each.test is test for each in self._headings_around(event))
+
+    def _headings_around(self, event: Event) -> Iterator[Point]:
+        """The compound statements around an event, in its closure and in the functions around that."""
+        flow = self._where.flow
+        scope: int | None = event.scope
+        while scope is not None:
+            if scope not in self._graphs:
+                self._graphs[scope] = graph_of(flow.scopes[scope], self._where.file.language)
+            if point := point_at(self._graphs[scope], event.node.at):
+                yield from (region.heading for region in point.regions())
+            scope = flow.parents.get(scope)
 
     def _is_returned(self, value: Expr | None, decided: bool) -> bool:
+        """Whether the first result is the setting, or a constant that the setting chose."""
         first = value.values[0] if isinstance(value, Record) and value.kind == "tuple" and value.values else value
         is_failure = isinstance(first, Const) and first.value is None
         return not isinstance(first, Record) and (
@@ -153,7 +176,7 @@ class _Dependents:
                 yield self._argument(call, name, position, receivers)
         if decided:
             texts = [str(each.value) for each in call.args if isinstance(each, Const)]
-            is_particular = bool(receivers) or (name in _VERDICT_CALLS and any(texts))
+            is_particular = bool(receivers) or (name in _MESSAGE_CALLS and any(texts))
             yield Sink("branch" if is_particular else "call", f"{name}({', '.join(texts)})", self._where.qualified_name)
 
     def _argument(self, call: Call, name: str, position: int, receivers: list[Definition]) -> Sink:
@@ -175,5 +198,6 @@ class _Dependents:
 
 
 def _is_part(call: Call, stmt: Assign | Return) -> bool:
+    """Whether a call is the statement's value, or an operand of it."""
     value = stmt.value
     return value is call or (isinstance(value, Op) and any(each is call for each in value.args))
