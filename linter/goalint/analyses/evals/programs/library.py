@@ -78,3 +78,4 @@ GO_BUILTINS = frozenset(
     {"len", "cap", "append", "make", "new", "string", "int", "int64", "float64", "byte", "recover", "min", "max"}
     | {"copy", "delete", "error", "bool", "iota", "_"}
 )
+"""The built-in names of Go that neither look at the work nor fail."""

@@ -18,7 +18,6 @@ from goalint.analyses.evals.programs import library
 from goalint.analyses.evals.programs.notes import Notes, Place
 from goalint.analyses.evals.shell.world import Tree
 from goalint.engine.facts import nodes as n
-from goalint.engine.facts.outline import Language
 from goalint.engine.language import support_by_name
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.solve.questions import CertainValues, Constant
@@ -39,7 +38,6 @@ class Values:
         on_nothing: bool,
     ) -> None:
         self.file, self.on_nothing = file, on_nothing
-        self.is_go = file.language is Language.GO
         self._tree, self._notes, self._enter = tree, notes, enter
 
     def name(self, value: n.Expr, place: Place) -> str | None:
