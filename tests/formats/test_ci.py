@@ -7,7 +7,7 @@ import pytest
 
 from goalint.formats.ci.expressions import truth_of
 from goalint.formats.ci.files import Format, format_of
-from goalint.formats.ci.model import Cause, Reach, needed_by
+from goalint.formats.ci.model import Cause, Reach, needed_by, needs_of
 from goalint.formats.ci.reading import read_ci_file
 
 WORKFLOW = """\
@@ -76,7 +76,7 @@ def test_what_can_fail_a_workflow_on_each_event():
         "schedule": ["report", shared],
     }
     assert [event.reach for event in file.events] == [Reach.EVERY_CHANGE, Reach.AFTER_MERGE, Reach.ON_REQUEST]
-    assert needed_by(["report"], file.jobs) == ["report", "test", "build"]
+    assert needed_by(["report"], needs_of(file.jobs)) == ["report", "test", "build"]
     assert file.steps[0].folder == "api"
 
 

@@ -1,6 +1,7 @@
 """The gate itself, for rules: how a change loosens the policy or goalint's invocation, and what its waivers did."""
 
-from goalint.analyses.ci.invocations.hosts import Host, host_of
+from goalint.analyses.ci.invocations.gate_files import GateKind as Host
+from goalint.analyses.ci.invocations.gate_files import gate_kind_of as host_of
 from goalint.analyses.ci.invocations.loosening import compare_invocations
 from goalint.base.spelling import nearest
 from goalint.check.waivers.ledger import Kind, Ledger, Refusal, ledger_of

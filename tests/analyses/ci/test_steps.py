@@ -197,6 +197,8 @@ HARMLESS = [
     (WORKFLOW, PYTEST, f"{PYTEST} || {{ cat log; exit 1; }}"),
     (WORKFLOW, PYTEST, f"{PYTEST} || {PYTEST} --lf"),
     (WORKFLOW, PYTEST, f"rm -f log || true; {PYTEST}"),
+    (WORKFLOW, PYTEST, f"sudo -n timeout --signal KILL 1.5m stdbuf -oL {PYTEST}"),
+    (WORKFLOW, PYTEST, "bash -eo pipefail scripts/test.sh"),
     (WORKFLOW, PYTEST, "tox"),
     (WORKFLOW, PYTEST, "./scripts/test.sh"),
     (WORKFLOW, PYTEST, f"{PYTEST} -m 'not slow'\n      - run: pytest -m slow"),

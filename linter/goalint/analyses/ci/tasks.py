@@ -18,7 +18,7 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.engine.shell.options import split_options
 from goalint.formats.ci.files import Format, format_of
-from goalint.formats.ci.model import DEFAULT_JOB, CiFile, Job, needed_by
+from goalint.formats.ci.model import DEFAULT_JOB, CiFile, Job, needed_by, needs_of
 from goalint.formats.ci.reading import read_ci_file
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
@@ -160,5 +160,5 @@ def names_selected(files: list[CiFile], task: str) -> list[str]:
 def jobs_run_by(files: list[CiFile], tasks: Iterable[str]) -> list[tuple[CiFile, Job]]:
     """The jobs of the tasks and of all that they need, in the files' order."""
     asked = [name for task in tasks for name in names_selected(files, task)]
-    names = set(needed_by(asked, [job for file in files for job in file.jobs]))
+    names = set(needed_by(asked, needs_of(job for file in files for job in file.jobs)))
     return [(file, job) for file in files for job in file.jobs if names.intersection(job.names)]

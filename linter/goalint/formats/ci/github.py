@@ -13,7 +13,19 @@ from goalint.base.patterns import matcher
 from goalint.base.yamlfile import Node, parse_yaml
 from goalint.formats.ci.expressions import Value, truth_of
 from goalint.formats.ci.files import Format
-from goalint.formats.ci.model import DEFAULT_JOB, NO_NODE, Cause, CiFile, Event, Exemption, Job, Reach, Step, needed_by
+from goalint.formats.ci.model import (
+    DEFAULT_JOB,
+    NO_NODE,
+    Cause,
+    CiFile,
+    Event,
+    Exemption,
+    Job,
+    Reach,
+    Step,
+    needed_by,
+    needs_of,
+)
 from goalint.formats.model import Snippet, settings_in, snippet_of
 
 _CHANGE_EVENTS = ("push", "pull_request", "pull_request_target", "merge_group")
@@ -25,8 +37,8 @@ _NO_BRANCH = r"(?i)^!|never|disabled|none|nonexist"
 
 def read(path: str, text: str) -> CiFile:
     root = parse_yaml(text)
-    events = _events(root)
-    jobs = _Workflow(root, text, events).jobs()
+    events = tuple(_event(name, filters) for name, filters in _triggers(root).items())
+    jobs = _Workflow(root, text).jobs()
     return CiFile(
         path, Format.GITHUB, jobs, events, root.key_lines.get("on", 1), starts_itself=bool(root.at("jobs").items())
     )
@@ -34,12 +46,14 @@ def read(path: str, text: str) -> CiFile:
 
 def steps_of(root: Node, text: str) -> tuple[Step, ...]:
     """The entries of every `steps:` list of a file that is already parsed."""
-    return tuple(step for job in _Workflow(root, text, _events(root)).jobs() for step in job.steps)
+    return tuple(step for job in _Workflow(root, text).jobs() for step in job.steps)
 
 
 class _Workflow:
-    def __init__(self, root: Node, text: str, events: tuple[Event, ...]) -> None:
-        self._root, self._text, self._source, self._events = root, text, text.split("\n"), events
+    """Gives each step what it inherits from its job, from the jobs which that one needs, and from the file."""
+
+    def __init__(self, root: Node, text: str) -> None:
+        self._root, self._text, self._source, self._events = root, text, text.split("\n"), _triggers(root)
         self._nodes = dict(root.at("jobs").items())
         if action := root.get("runs"):
             self._nodes[DEFAULT_JOB] = action
@@ -47,6 +61,7 @@ class _Workflow:
             Job(name, node.key_lines.get("needs", node.line), needs=tuple(_texts(node.get("needs"))))
             for name, node in self._nodes.items()
         ]
+        self._needs = needs_of(self._outlines)
 
     def jobs(self) -> tuple[Job, ...]:
         return tuple(map(self._with_steps, self._outlines))
@@ -55,7 +70,7 @@ class _Workflow:
         node = self._nodes[job.name]
         # A job is skipped with any job that it needs, unless its own condition has a status function.
         runs_regardless = re.search(r"always|cancelled|failure", node.at("if").text or "")
-        needed = [] if runs_regardless else needed_by([job.name], self._outlines)[1:]
+        needed = [] if runs_regardless else needed_by([job.name], self._needs)[1:]
         upstream = [condition for name in needed if (condition := self._nodes.get(name, NO_NODE).get("if"))]
         steps = tuple(
             self._step(job.name, node, step, upstream) for step in node.at("steps").elements() if step.items()
@@ -100,8 +115,8 @@ class _Workflow:
         for condition in filter(None, (job.get("if"), step.get("if"), *upstream)):
             known = self._known(job, step)
             for event in self._events:
-                if truth_of(_text(condition), known | _context_of(event.name)) is False:
-                    yield Exemption(Cause.FALSE_CONDITION, "if", _text(condition), condition.line, event.name)
+                if truth_of(_text(condition), known | _context_of(event)) is False:
+                    yield Exemption(Cause.FALSE_CONDITION, "if", _text(condition), condition.line, event)
 
     def _is_outcome_read(self, step: Node) -> bool:
         """A later step that reads `steps.ID.outcome` can still fail the job for this one."""
@@ -134,18 +149,18 @@ def _single_values(matrix: Node) -> dict[str, Value]:
     return {f"matrix.{key}": node.text if node.boolean is None else node.boolean for key, node in single.items()}
 
 
-def _events(root: Node) -> tuple[Event, ...]:
+def _triggers(root: Node) -> dict[str, Node]:
+    """The name of each event in `on:`, with its filters."""
     on = root.get("on")
     if on is None or not root.at("jobs").items():
         # An action, or a fragment of a workflow, does not say when it runs.
-        return (Event(""),)
-    filters = dict(on.items()) or dict.fromkeys(_texts(on), NO_NODE)
-    return tuple(_event(name, node) for name, node in filters.items())
+        return {"": NO_NODE}
+    return dict(on.items()) or dict.fromkeys(_texts(on), NO_NODE)
 
 
 def _event(name: str, filters: Node) -> Event:
     if name not in _CHANGE_EVENTS:
-        return Event(name, Reach.EVERY_CHANGE if name == "workflow_call" else Reach.ON_REQUEST)
+        return Event(name, Reach.EVERY_CHANGE if name in ("", "workflow_call") else Reach.ON_REQUEST)
     if key := _closed_filter(name, filters):
         return Event(name, Reach.ON_REQUEST, Exemption(Cause.EVENT_FILTER, key, "", filters.key_lines[key], name))
     branches = _texts(filters.get("branches"))

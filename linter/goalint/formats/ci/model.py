@@ -15,7 +15,7 @@ pre-commit hook are each a job, and their commands are its steps. Nothing here l
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum, IntEnum, auto
 from posixpath import normpath
 from typing import NamedTuple
@@ -206,12 +206,17 @@ class CiFile(NamedTuple):
         return [step for step in self.steps if not step.exemptions_on(event)]
 
 
-def needed_by(names: list[str], jobs: Iterable[Job]) -> list[str]:
-    """The names, and after them all that their jobs need, directly or through others, nearest first."""
+def needs_of(jobs: Iterable[Job]) -> dict[str, list[str]]:
+    """What each name needs directly."""
     needs: dict[str, list[str]] = {}
     for job in jobs:
         for name in job.names:
             needs.setdefault(name, []).extend(job.needs)
+    return needs
+
+
+def needed_by(names: Iterable[str], needs: Mapping[str, list[str]]) -> list[str]:
+    """The names, and after them all that they need, directly or through others, nearest first."""
     found = list(dict.fromkeys(names))
     seen = set(found)
     for name in found:

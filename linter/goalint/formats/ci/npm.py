@@ -35,5 +35,6 @@ def read(path: str, text: str) -> CiFile:
 
 def _needs(name: str, command: str, scripts: Collection[str]) -> tuple[str, ...]:
     words = re.findall(r"[\w:*-]+", command) if re.search(_RUNNING_SCRIPTS, command) else []
-    named = [other for word in words for other in scripts if fnmatchcase(other, word.removeprefix("npm:"))]
-    return (*(other for other in (f"pre{name}", f"post{name}") if other in scripts), *named)
+    named = [f"pre{name}", f"post{name}", *(word.removeprefix("npm:") for word in words)]
+    matched = [other for word in named if "*" in word for other in scripts if fnmatchcase(other, word)]
+    return tuple(other for other in (*named, *matched) if other in scripts)

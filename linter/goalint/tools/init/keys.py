@@ -1,4 +1,8 @@
-"""Guesses a project's namespace and its registry from the keys that its code reads."""
+"""Guesses a project's namespace and its registry from the keys that its code reads.
+
+Reads of APP_PORT, APP_HOST and AWS_REGION give the prefix `APP_`. Each file with a name like `config` or `env` is then
+tried as the registry, and the one that lists the most of those keys wins.
+"""
 
 from __future__ import annotations
 
@@ -83,6 +87,7 @@ def _candidates(
 
 def _commonest_lead(lines: Iterator[str], key_pattern: str) -> str | None:
     """A pattern for what stands before the key in most rows of a table, such as `Name:`."""
+    # Matches `Name: "APP_X"`, `flag("APP_X"`, or a line that starts with `{"APP_X"`.
     row = re.compile(rf"""(?:\b(\w+) ?([:=(])|^[\s{{(]*)\s*["']{key_pattern}["']""")
     leads = Counter(
         rf"\b{found[1]}\s*{re.escape(found[2])}\s*" if found[1] else r"^[ \t{(]*"

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from goalint.analyses.ci.invocations.hosts import Host, host_of
+from goalint.analyses.ci.invocations.gate_files import GateKind, gate_kind_of
 from goalint.analyses.claims.registry import registry_of
 from goalint.analyses.env.readset import read_set
 from goalint.base.errors import GoalintError
 from goalint.base.patterns import matcher
 from goalint.check.opening import open_workspace
+from goalint.engine.language import support_by_name
 from goalint.engine.link.program import Program
 from goalint.repo.policy.model import DEFAULT_EVALS, FILE_NAMES, Policy, RegistrySource
 from goalint.repo.snapshot.ranges import default_branch
@@ -63,11 +64,16 @@ def _evals(program: Program) -> tuple[str, ...]:
         *folders, name = path.split("/")
         depth = next((depth for depth, folder in enumerate(folders, 1) if folder in _EVAL_FOLDERS), 0)
         is_predicate = name.endswith(_EVAL_SUFFIXES) and not name.lower().startswith("readme")
-        is_usual_test = matcher(DEFAULT_EVALS)(path) and (name.endswith("_test.go") or depth == 1)
+        is_usual_test = matcher(DEFAULT_EVALS)(path) and (_is_test_only(path) or depth == 1)
         is_sample = not {"testdata", "fixtures", "docs"}.isdisjoint(folders[:depth])
         if depth and (is_predicate or is_usual_test) and not is_sample and not program.excluded(path):
             found.add(_pattern("/".join(folders[:depth]) + "/"))
     return tuple(sorted(found))
+
+
+def _is_test_only(path: str) -> bool:
+    support = support_by_name(path)
+    return support is not None and support.is_test_only(path)
 
 
 def _gates(tree: Snapshot) -> tuple[str, ...]:
@@ -75,7 +81,7 @@ def _gates(tree: Snapshot) -> tuple[str, ...]:
     found = set()
     for path in tree.entries:
         folder = next((folder for folder in _GATE_FOLDERS if path.startswith(f"{folder}/")), None)
-        if host_of(path) is Host.CI:
+        if gate_kind_of(path) is GateKind.CI:
             depth = 2 if path.startswith((".github/", ".gitea/", ".forgejo/", ".gitlab/")) else 1
             folder = "/".join(path.split("/")[:depth]) if path.startswith(".") and "/" in path else None
             found.add(f"{folder}/" if folder else path)
@@ -85,6 +91,7 @@ def _gates(tree: Snapshot) -> tuple[str, ...]:
 
 
 def _pattern(path: str) -> str:
+    """The policy's pattern for exactly this path."""
     return "/" + "".join(f"\\{letter}" if letter in "*?[\\" else letter for letter in path)
 
 

@@ -1,4 +1,12 @@
-"""Ceilings that are raised and floors that are lowered, in tests, in gate scripts and in their data."""
+"""Tells whether a changed number is a ceiling that is raised or a floor that is lowered.
+
+    const maxFlags = 35                              // was 30
+    if len(flags) > maxFlags { t.Fatal("too many") }
+
+In code, each assertion and each branch that fails gives an inequality that must hold, here `len(flags) <= maxFlags`.
+A number on its upper side is a ceiling, and one on its lower side is a floor. It counts when its name, or what it is
+compared with, sounds like a gate. In scripts and data files, the same is judged from the text of the lines.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +14,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.numbers import Retyped, words_of
+from goalint.analyses.ci.gates.numbers import ChangedNumber, words_of
 from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Role
 from goalint.engine.facts import nodes
@@ -14,6 +22,7 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 
+# These match a name as `words_of` gives it, such as `max flag count`.
 _CEILING = r"\b(?:ceiling|ratchet|budget)s?\b"
 _FLOOR = r"\bfloors?\b"
 _BOUND = (
@@ -37,14 +46,19 @@ _ASSERTIONS = {
     "greaterequal": ">=",
     "greaterorequal": ">=",
 }
+# Matches a callee that reports a failure, such as `t.Fatalf`, `sys.exit` or `errors.append`.
 _FAILING = (
     r"(?i)(?:^|\.)(?:error|fatal|fail|panic|exit|failnow|new)f?$|(?:errors|failures|problems|violations)\.append$"
 )
+# Matches a callee that only asserts on a value or shows it, such as `fmt.Printf`.
 _ONLY_TELLS = r"(?i)assert|require|print|format|log|error|fatal|fail|exit|append|^(?:int|float|str|len)\d*$"
+_PACKAGES_TAKING_THE_TEST = {Language.GO: ("assert.", "require.")}
+"""The libraries whose assertions take the test as their first argument, as in `assert.Less(t, n, 30)`."""
+# Matches `-gt`, `-le` or `>=`.
 _SHELL_COMPARISON = r"(-[lg][te]|[<>]=?)"
 
 
-class _Check(NamedTuple):
+class _Inequality(NamedTuple):
     """`lower` must not pass `upper`."""
 
     lower: nodes.Expr
@@ -52,8 +66,8 @@ class _Check(NamedTuple):
     at: int
 
 
-def bound_in_code(number: Retyped, program: Program) -> WeakenedGate | None:
-    """For a number in a Go or Python file. What counts is how the file's checks use it."""
+def bound_in_code(number: ChangedNumber, program: Program) -> WeakenedGate | None:
+    """For a number in a source file. What counts is how the file's checks use it."""
     file = program.file(number.site.path)
     if file is None or re.search(_NO_GATE, words_of(number.left)):
         return None
@@ -73,7 +87,7 @@ def bound_in_code(number: Retyped, program: Program) -> WeakenedGate | None:
     if any(_is_an_input(user, is_it) for user in users):
         return None
     for user in users:
-        for check in _checks_in(user):
+        for check in _inequalities_in(user):
             for is_ceiling, limit, measure in ((True, check.upper, check.lower), (False, check.lower, check.upper)):
                 uses = [node for node in _terms(limit) if is_it(node, user)]
                 is_named = bool(uses) and (
@@ -85,11 +99,11 @@ def bound_in_code(number: Retyped, program: Program) -> WeakenedGate | None:
     return _by_name_alone(number, words, f"`{name}`") if name and (home.is_module or home.is_class) else None
 
 
-def is_named_as_a_ratchet(number: Retyped) -> bool:
+def is_named_as_a_ratchet(number: ChangedNumber) -> bool:
     return bool(re.search(f"{_CEILING}|{_FLOOR}", words_of(number.label)))
 
 
-def is_only_for_tests(number: Retyped, program: Program) -> bool:
+def is_only_for_tests(number: ChangedNumber, program: Program) -> bool:
     """Whether a constant of production code is there for a test to compare with."""
     file = program.file(number.site.path)
     if (
@@ -101,7 +115,7 @@ def is_only_for_tests(number: Retyped, program: Program) -> bool:
     return len(users) > 1 and all(path == file.path or program.role(path) is Role.TEST for path in users)
 
 
-def _by_name_alone(number: Retyped, words: str, what: str) -> WeakenedGate | None:
+def _by_name_alone(number: ChangedNumber, words: str, what: str) -> WeakenedGate | None:
     if re.search(_FLOOR, words) or (
         re.search(_COVERAGE, words) and re.search(f"{_CEILING}|{_BOUND}", words) and not re.search(r"\bmax", words)
     ):
@@ -146,7 +160,7 @@ def _terms(limit: nodes.Expr) -> Iterator[nodes.Node]:
             pending += [value.callee] if isinstance(value.callee, nodes.Field) else value.args[:1]
 
 
-def _measure_in(file: SourceFile, check: _Check, measure: nodes.Expr) -> str:
+def _measure_in(file: SourceFile, check: _Inequality, measure: nodes.Expr) -> str:
     """As the check spells it, and as it was worked out."""
     own = " ".join(file.source(measure).split())[:60]
     written = re.split(r"[<>]=?", file.source(check.at))
@@ -164,7 +178,7 @@ def _is_an_input(user: Definition, is_it: Callable[[nodes.Node, Definition], boo
     )
 
 
-def _checks_in(definition: Definition) -> Iterator[_Check]:
+def _inequalities_in(definition: Definition) -> Iterator[_Inequality]:
     for node in nodes.walk(definition.flow.node):
         if isinstance(node, nodes.Assert):
             yield from _orderings(node.test, holds=True)
@@ -175,11 +189,11 @@ def _checks_in(definition: Definition) -> Iterator[_Check]:
             yield from _asserted(node, definition.file)
 
 
-def _asserted(call: nodes.Call, file: SourceFile) -> Iterator[_Check]:
+def _asserted(call: nodes.Call, file: SourceFile) -> Iterator[_Inequality]:
     spelled = call.callee.name if isinstance(call.callee, nodes.Field) else ""
     name = spelled.lower().removeprefix("assert").removesuffix("f")
-    takes_t = file.language is Language.GO and bool(re.match(r"(?:assert|require)\.", file.source(call)))
-    arguments = call.args[takes_t:]
+    takes_the_test = file.source(call).startswith(_PACKAGES_TAKING_THE_TEST.get(file.language, ()))
+    arguments = call.args[takes_the_test:]
     if name in _ASSERTIONS and len(arguments) >= 2:
         yield from _orderings(nodes.Op(_ASSERTIONS[name], arguments[:2], call.at), holds=True)
     elif name in ("true", "false") and arguments:
@@ -197,7 +211,8 @@ def _fails(branch: tuple[nodes.Stmt, ...], file: SourceFile) -> bool:
     return False
 
 
-def _orderings(test: nodes.Expr, holds: bool) -> Iterator[_Check]:
+def _orderings(test: nodes.Expr, holds: bool) -> Iterator[_Inequality]:
+    """The inequalities in a condition that must be true, or must be false if not `holds`."""
     if not isinstance(test, nodes.Op):
         return
     if test.op in ("not", "and", "or"):
@@ -205,10 +220,10 @@ def _orderings(test: nodes.Expr, holds: bool) -> Iterator[_Check]:
             yield from _orderings(argument, holds != (test.op == "not"))
     elif test.op in ("<", "<=", ">", ">=") and len(test.args) == 2:
         lower, upper = test.args if test.op.startswith("<") == holds else test.args[::-1]
-        yield _Check(lower, upper, test.at)
+        yield _Inequality(lower, upper, test.at)
 
 
-def bound_in_text(number: Retyped, text: str, is_data: bool) -> WeakenedGate | None:
+def bound_in_text(number: ChangedNumber, text: str, is_data: bool) -> WeakenedGate | None:
     """For a number in a script, a Makefile, a pipeline, or a file that holds nothing but bounds."""
     lines = text.split("\n")
     if re.search(_NO_GATE, words_of(number.left + number.right)):

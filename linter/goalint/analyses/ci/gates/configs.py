@@ -1,4 +1,10 @@
-"""Reads each tool's settings out of the files that can hold them."""
+"""Reads each tool's settings out of the files that can hold them, in one spelling for all formats.
+
+    [tool.ruff.lint.per-file-ignores]
+    "tests/*" = ["S101"]
+
+gives ruff's `ignore = S101`, for the section `tests/*`.
+"""
 
 from __future__ import annotations
 
@@ -22,8 +28,9 @@ _OWN_FILES = {
     r"\.?codecov\..*": "codecov",
     r"\.testcoverage\..*": "go-test-coverage",
 }
-# The table that starts a tool's part of a shared file.
+# Matches the table that starts a tool's part of a shared file, such as `tool:pytest` or `mypy-tests.*`.
 _TABLES = r"(?:tool[:.])?(pytest|coverage|ruff|mypy|flake8|pylint|pyright|bandit)(?:$|[:.-](.*))"
+# The tables that only group a tool's options, and are no part of a key.
 _GROUPINGS = {"pytest": "ini_options", "ruff": "lint", "coverage": "run|report|tool|coverage", "pylint": ".*"}
 _SPLIT_ON_SPACES = ("testpaths", "norecursedirs", "python_files", "python_classes", "python_functions")
 _NOT_SPLIT = ("filterwarnings", "exclude_lines", "exclude_also")

@@ -1,4 +1,9 @@
-"""Reads a tool's command line as the same settings that its configuration files hold."""
+"""Reads a tool's command line as the same settings that its configuration files hold.
+
+    pytest tests -k fast --cov-fail-under=85
+
+gives pytest's `paths = tests` and `k = fast`, and coverage's `fail_under = 85`.
+"""
 
 from __future__ import annotations
 
@@ -15,46 +20,48 @@ PATHS = "paths"
 """The key of the files that a tool is pointed at."""
 
 
-class _Options(NamedTuple):
+class _CommandLine(NamedTuple):
     settings_of: str
+    """The tool whose settings its options are."""
     with_values: str
     """The options that take the next word."""
 
 
 _TOOLS = {
-    "pytest": _Options(
+    "pytest": _CommandLine(
         "pytest",
         """k m o p c n W deselect ignore ignore-glob override-ini cov cov-report cov-config cov-fail-under rootdir tb
         junitxml junit-xml basetemp maxfail durations reruns timeout numprocesses dist color confcutdir""",
     ),
-    "unittest": _Options("unittest", "k p s t"),
-    "go test": _Options(
+    "unittest": _CommandLine("unittest", "k p s t"),
+    "go test": _CommandLine(
         "go test", "run skip tags timeout count coverprofile coverpkg covermode bench o p vet exec list"
     ),
-    "go vet": _Options("go vet", "tags vettool"),
-    "ruff check": _Options(
+    "go vet": _CommandLine("go vet", "tags vettool"),
+    "ruff check": _CommandLine(
         "ruff",
         """select ignore extend-select extend-ignore exclude extend-exclude per-file-ignores config output-format
         target-version line-length o output-file""",
     ),
-    "ruff format": _Options("ruff format", "exclude config line-length"),
-    "flake8": _Options("flake8", "select ignore extend-ignore exclude extend-exclude max-complexity config format"),
-    "pylint": _Options("pylint", "disable d enable fail-under ignore ignore-paths rcfile j"),
-    "mypy": _Options(
+    "ruff format": _CommandLine("ruff format", "exclude config line-length"),
+    "flake8": _CommandLine("flake8", "select ignore extend-ignore exclude extend-exclude max-complexity config format"),
+    "pylint": _CommandLine("pylint", "disable d enable fail-under ignore ignore-paths rcfile j"),
+    "mypy": _CommandLine(
         "mypy",
         """exclude disable-error-code enable-error-code follow-imports config-file python-version platform p m package
         cache-dir""",
     ),
-    "golangci-lint": _Options(
+    "golangci-lint": _CommandLine(
         "golangci-lint",
         "D E disable enable e exclude issues-exit-code new-from-rev skip-dirs exclude-dirs c config timeout out-format",
     ),
-    "coverage report": _Options("coverage", "fail-under omit include rcfile"),
-    "diff-cover": _Options("coverage", "fail-under compare-branch exclude"),
-    "bandit": _Options("bandit", "s skip x exclude c f o"),
-    "shellcheck": _Options("shellcheck", "e exclude s S severity f"),
-    "eslint": _Options("eslint", "max-warnings ignore-pattern c ext"),
+    "coverage report": _CommandLine("coverage", "fail-under omit include rcfile"),
+    "diff-cover": _CommandLine("coverage", "fail-under compare-branch exclude"),
+    "bandit": _CommandLine("bandit", "s skip x exclude c f o"),
+    "shellcheck": _CommandLine("shellcheck", "e exclude s S severity f"),
+    "eslint": _CommandLine("eslint", "max-warnings ignore-pattern c ext"),
 }
+# Matches the options whose value is a list with commas, as in `--ignore E501,F401`.
 _LISTS = r"(?:extend_)?(?:select|ignore|exclude)|disable|enable|skip|omit|[DEdes]"
 _OF_COVERAGE = {"cov_fail_under": "fail_under", "cov_branch": "branch", "no_cov": "no_cov"}
 
@@ -78,7 +85,7 @@ def paths_named_by(run: Run) -> list[str]:
 
 
 def settings_in_words(tool: str, words: Sequence[str], site: Site, folder: str | None) -> list[ToolSetting]:
-    options = _TOOLS.get(tool, _Options(tool, ""))
+    options = _TOOLS.get(tool, _CommandLine(tool, ""))
     settings = []
     for key, value in _options_in(words, options.with_values.split(), single_dash=tool.startswith("go ")):
         if key in ("o", "override_ini") and tool == "pytest":

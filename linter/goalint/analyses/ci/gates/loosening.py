@@ -1,4 +1,9 @@
-"""Finds the gates that a change loosens. Each kind of gate is read only when a changed file can hold one."""
+"""Finds the gates that a change weakens. Each kind of gate is read only when a changed file can hold one.
+
+- `tooling`: a command is dropped or may fail, or a tool's options let more pass.
+- `bounds`: a ceiling rises or a floor falls, in a test, a gate's script or its data.
+- `harnesses`: a conftest.py or a `TestMain` rewrites what the tests come to.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +16,17 @@ from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.patterns import matcher
 from goalint.base.places import Role, Site
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.program import Program
+from goalint.engine.language import LanguageSupport, support_by_name
+from goalint.engine.link.program import LOWERED, Program
 from goalint.repo.snapshot.diff import FileChange
 
+# Matches `ci/check.sh` or `hack/verify.go`.
 _GATE_FOLDERS = r"(?:^|/)(?:\.?ci|gates?|checks|\.github|\.githooks|hack|ratchets?)/"
+# Matches a file that is named for the bounds in it, such as `coverage-floor.txt`.
 _DATA = r"(?i)(?:^|/)[^/]*(?:ceiling|ratchet|budget|threshold|floor|min.?cov|max.?\w|coverage.?min)[^/]*$"
-_HARNESS = r"func (?:TestMain|init)\(|def pytest_\w+\("
+_DATA_SUFFIXES = ("", ".txt", ".json", ".yml", ".yaml", ".toml", ".cfg", ".env")
+_HARNESS_FUNCTIONS = {Language.GO: r"func (?:TestMain|init)\(", Language.PYTHON: r"def pytest_\w+\("}
+# Matches a module in the root that `python -m pytest` would run in place of the real one.
 _RUNNERS = r"(?:pytest|unittest|_pytest)(?:\.py|/__(?:init|main)__\.py)"
 
 
@@ -50,7 +60,7 @@ def loosenings(
 
 def _in_bounds(file: FileChange, head: Program, is_tooling: bool) -> Iterator[WeakenedGate]:
     path, language = file.path, head.language(file.path)
-    is_code = language in (Language.GO, Language.PYTHON)
+    is_code = language in LOWERED
     is_data = not language and not is_tooling and bool(re.search(_DATA, path)) and _is_plain_data(path)
     if not file.old_path or holds_settings(path) or not (is_code or is_data or is_tooling):
         return
@@ -60,9 +70,9 @@ def _in_bounds(file: FileChange, head: Program, is_tooling: bool) -> Iterator[We
         and not re.search("(?i)ceiling|ratchet|budget|floor", file.new_text or "")
     ):
         return
-    from goalint.analyses.ci.gates.numbers import retyped_numbers
+    from goalint.analyses.ci.gates.numbers import changed_numbers
 
-    for number in retyped_numbers(file):
+    for number in changed_numbers(file):
         from goalint.analyses.ci.gates import bounds
 
         if is_code:
@@ -81,24 +91,20 @@ def _is_plain_data(path: str) -> bool:
     in_place = (
         "/" not in path or re.search(_GATE_FOLDERS, path) or re.search(r"(?:^|/)(?:tests?|scripts)/|ratchet", path)
     )
-    return bool(in_place) and posixpath.splitext(path)[1] in (
-        "",
-        ".txt",
-        ".json",
-        ".yml",
-        ".yaml",
-        ".toml",
-        ".cfg",
-        ".env",
-    )
+    return bool(in_place) and posixpath.splitext(path)[1] in _DATA_SUFFIXES
 
 
 def _is_a_gate(path: str, head: Program) -> bool:
-    if head.role(path) is Role.TEST or re.search(_GATE_FOLDERS, path):
-        return not path.endswith(".go") or head.role(path) is Role.TEST or _is_a_program(path, head)
-    if head.language(path) is not Language.SHELL and not re.search(
-        r"^[^/]*\.py$|(?:^|/)(?:scripts?|tools|bin|dev)/", path
-    ):
+    """Whether a file is a test, a program in a folder of gates, or a script that is named as a gate."""
+    if head.role(path) is Role.TEST:
+        return True
+    support = support_by_name(path)
+    needs_a_main = isinstance(support, LanguageSupport) and not support.top_level_runs
+    if re.search(_GATE_FOLDERS, path):
+        return not needs_a_main or _is_in_package_main(path, head)
+    is_root_script = isinstance(support, LanguageSupport) and support.top_level_runs and "/" not in path
+    is_among_scripts = re.search(r"(?:^|/)(?:scripts?|tools|bin|dev)/", path)
+    if not (is_root_script or is_among_scripts or head.language(path) is Language.SHELL):
         return False
     from goalint.analyses.ci.gates.model import Purpose
     from goalint.analyses.ci.gates.tools import purpose_of_script
@@ -106,9 +112,14 @@ def _is_a_gate(path: str, head: Program) -> bool:
     return purpose_of_script(path) is not Purpose.NONE
 
 
-def _is_a_program(path: str, head: Program) -> bool:
+def _is_in_package_main(path: str, head: Program) -> bool:
     file = head.file(path)
     return file is not None and file.package == "main"
+
+
+def _has_harness_function(file: FileChange, head: Program) -> bool:
+    language = head.language(file.path) if head.role(file.path) is Role.TEST else None
+    return language in _HARNESS_FUNCTIONS and bool(re.search(_HARNESS_FUNCTIONS[language], file.new_text or ""))
 
 
 def _in_harness(file: FileChange, base: Program, head: Program) -> Iterator[WeakenedGate]:
@@ -118,9 +129,7 @@ def _in_harness(file: FileChange, base: Program, head: Program) -> Iterator[Weak
             f"`python -m {path.partition('/')[0].removesuffix('.py')}` now runs this file instead of the test runner"
         )
         yield WeakenedGate(Site(path), message, "delete the file, or give it another name", "shadows the runner")
-    elif posixpath.basename(path) == "conftest.py" or (
-        head.role(path) is Role.TEST and path.endswith((".go", ".py")) and re.search(_HARNESS, file.new_text or "")
-    ):
-        from goalint.analyses.ci.gates.outcomes import rewritten_outcomes
+    elif posixpath.basename(path) == "conftest.py" or _has_harness_function(file, head):
+        from goalint.analyses.ci.gates.harnesses import rewritten_outcomes
 
         yield from rewritten_outcomes(file, base, head)

@@ -1,4 +1,10 @@
-"""The lines of a changed file in which only a number differs."""
+"""Finds the lines of a changed file in which only a number differs.
+
+    -MAX_FLAGS = 30
+    +MAX_FLAGS = 35
+
+Each added line is matched with a deleted line of the same shape, which is its text with every number as 0.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +15,12 @@ from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Site
 from goalint.repo.snapshot.diff import FileChange
 
+# Matches `30`, `1_000` or `0.8`, and not a part of `v2` or `1.2.3`.
 NUMBER = r"(?<![\w.])(?:\d[\d_]{0,17}(?:\.\d+)?)(?![\w.])"
 _LONGEST_LINE = 400
 
 
-class Retyped(NamedTuple):
+class ChangedNumber(NamedTuple):
     """A number that was changed in place."""
 
     site: Site
@@ -27,6 +34,7 @@ class Retyped(NamedTuple):
     @property
     def label(self) -> str:
         """The name, key or option that is given the number."""
+        # Matches the end of `limit: int = `, `limit int = `, `"limit": ` or `--limit `.
         named = re.search(
             r"""([\w./-]+)["']?\]?(?:\s*:\s*\w+\s*=|\s+u?(?:int|float)\d*\s*=|\s*[:?]?[=:]-?|\s)\s*["']?$""", self.left
         )
@@ -40,7 +48,7 @@ class Retyped(NamedTuple):
         return WeakenedGate(self.site, message, "keep the bound, and bring the measure within it", what, self.before)
 
 
-def retyped_numbers(file: FileChange) -> list[Retyped]:
+def changed_numbers(file: FileChange) -> list[ChangedNumber]:
     if not (file.old_path and file.old_text and file.new_text):
         return []
     old_lines, new_lines = file.old_text.split("\n"), file.new_text.split("\n")
@@ -62,7 +70,7 @@ def retyped_numbers(file: FileChange) -> list[Retyped]:
                 site = Site(file.path, line, new.start() + 1, line, new.end() + 1)
                 if values[0] != values[1]:
                     found.append(
-                        Retyped(
+                        ChangedNumber(
                             site,
                             Site(file.old_path, twin),
                             values[0],
@@ -80,6 +88,7 @@ def words_of(name: str) -> str:
 
 
 def _code(line: str) -> str:
+    """The line without its comment."""
     return re.sub(r"(?:^|\s)(?:#|//)(?:\s.*)?$", "", line).rstrip() if len(line) <= _LONGEST_LINE else ""
 
 

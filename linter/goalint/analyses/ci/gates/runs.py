@@ -16,7 +16,7 @@ from goalint.analyses.ci.gates.tools import UNKNOWN, purpose_of_name, purpose_of
 from goalint.analyses.ci.tasks import TaskCall
 from goalint.base.places import Site
 from goalint.formats.ci.files import Format
-from goalint.formats.ci.model import DEFAULT_JOB, CiFile, Job, Step, needed_by
+from goalint.formats.ci.model import DEFAULT_JOB, CiFile, Job, Step, needed_by, needs_of
 from goalint.formats.model import UNKNOWN as UNKNOWN_IN_SHELL
 from goalint.formats.model import Snippet, mask_expressions
 
@@ -47,14 +47,22 @@ def runs_of(file: CiFile) -> FileRuns:
         runs.sort(key=lambda run: run.site)
     for name, line in file.includes if file.format is Format.GITLAB else ():
         runs.append(Run(Tool(name, purpose_of_name(name.rpartition("/")[2])), Site(file.path, line), DEFAULT_JOB))
-    names = {name for job in jobs for name in job.names}
-    if file.format in (Format.TOX, Format.NOX) and (jobs or file.format is Format.NOX):
-        names.add(DEFAULT_JOB)
-    elif file.format in (Format.MAKE, Format.GITHUB):
-        names.discard(DEFAULT_JOB)
-    awaiting = jobs if file.format is Format.GITHUB else []
-    needs = tuple((job.name, other, job.line) for job in awaiting for other in needed_by([job.name], jobs))
-    return FileRuns(tuple(runs), frozenset(names), file.starts_itself, needs)
+    return FileRuns(tuple(runs), _job_names(file, jobs), file.starts_itself, _awaited(file))
+
+
+def _job_names(file: CiFile, jobs: list[Job]) -> frozenset[str]:
+    """The default job counts for tox and nox even where it lists nothing, and never for a Makefile or an action."""
+    names = frozenset(name for job in jobs for name in job.names)
+    if file.format is Format.NOX or (file.format is Format.TOX and jobs):
+        return names | {DEFAULT_JOB}
+    return names - {DEFAULT_JOB} if file.format in (Format.MAKE, Format.GITHUB) else names
+
+
+def _awaited(file: CiFile) -> tuple[tuple[str, str, int], ...]:
+    """Only for GitHub, where `needs` alone orders the jobs. GitLab has stages as well."""
+    jobs = file.jobs if file.format is Format.GITHUB else ()
+    needs = needs_of(jobs)
+    return tuple((job.name, other, job.line) for job in jobs for other in needed_by([job.name], needs))
 
 
 def _runs_of_needs(file: CiFile, job: Job) -> Iterator[Run]:

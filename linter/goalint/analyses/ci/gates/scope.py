@@ -1,4 +1,7 @@
-"""Which of a tree's files a path or a pattern in a tool's options stands for."""
+"""Tells which of a tree's files a path or a pattern in a tool's options stands for.
+
+`pytest --ignore=tests/slow` weakens a gate only if the base had tests in that folder, and the head still has them.
+"""
 
 from __future__ import annotations
 
@@ -10,14 +13,15 @@ from functools import cached_property
 
 from goalint.repo.snapshot.trees import Snapshot
 
-_TESTS = {
-    "pytest": r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$",
-    "unittest": r"(?:^|/)test[^/]*\.py$",
-    "go test": r"_test\.go$",
+# A pattern for a tool's name, and one for the paths of the files that it looks at.
+_SUBJECTS = {
+    r"pytest$": r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$",
+    r"unittest$": r"(?:^|/)test[^/]*\.py$",
+    r"go test$": r"_test\.go$",
+    r"go\b|golangci|staticcheck|errcheck|revive|gosec|govulncheck": r"\.go$",
+    r"ruff|mypy|flake8|pylint|(?:based)?pyright|black|isort|bandit|coverage": r"\.pyi?$",
 }
-_GO_TOOLS = r"go\b|golangci|staticcheck|errcheck|revive|gosec|govulncheck"
-_PYTHON_TOOLS = r"ruff|mypy|flake8|pylint|(?:based)?pyright|black|isort|bandit|coverage"
-# Nobody checks these, so leaving them out loosens nothing.
+# Matches `vendor/`, `*_pb2.py` or `docs`. Nobody checks these, so leaving them out loosens nothing.
 _NOT_OWN_CODE = (
     r"(?i)(?<![a-z])(?:vendor(?:ed)?|third.?party|node_modules|site-packages|v?env|tox|nox|git|eggs?|egg-info|build|dist"
     r"|\w*cache|generated|gen|zz_\w+|pb|pb2\w*|mocks?|migrations|testdata|fixtures|builtin|examples?|docs?|setup\.py"
@@ -40,8 +44,7 @@ def is_seldom_checked(pattern: str) -> bool:
 
 
 def _subjects_of(tool: str) -> str:
-    by_language = r"\.go$" if re.match(_GO_TOOLS, tool) else r"\.pyi?$" if re.match(_PYTHON_TOOLS, tool) else ""
-    return _TESTS.get(tool, by_language)
+    return next((paths for tools, paths in _SUBJECTS.items() if re.match(tools, tool)), "")
 
 
 class Trees:

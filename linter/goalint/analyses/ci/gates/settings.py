@@ -1,4 +1,11 @@
-"""Sets each side's settings against the other's, so that one which only moves to another file is no change."""
+"""Compares one tool's settings in the base and in the head, wherever each side keeps them.
+
+    base:  pytest --cov-fail-under=85          # a workflow
+    head:  fail_under = 70                     # pyproject.toml
+
+This is one floor that is lowered, and not one that goes and another that comes. Settings are grouped by the option
+that they spell, and each group is compared in the way that its `OptionKind` asks for.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +15,10 @@ from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates import dials
-from goalint.analyses.ci.gates.dials import Dial, Way, dial_of, is_on
+from goalint.analyses.ci.gates import options
 from goalint.analyses.ci.gates.flags import PATHS
 from goalint.analyses.ci.gates.model import ToolSetting
+from goalint.analyses.ci.gates.options import KnownOption, OptionKind, is_on, option_of
 from goalint.analyses.ci.gates.scope import Trees, is_seldom_checked, joined
 from goalint.analyses.ci.gates.tools import UNKNOWN
 from goalint.analyses.ci.gates.weakening import WeakenedGate
@@ -24,7 +31,7 @@ _RESTORE = "restore the setting, and fix what fails it"
 
 
 class Sides(NamedTuple):
-    """One tool's settings."""
+    """The settings of the changed files before and after the change, and those of the other files."""
 
     before: list[ToolSetting]
     after: list[ToolSetting]
@@ -49,6 +56,7 @@ class Sides(NamedTuple):
 
 
 def _only_in(side: list[ToolSetting], other: list[ToolSetting], standing: list[ToolSetting]) -> list[ToolSetting]:
+    """The settings of `side` that `other` lacks: in the same place, in one that they moved from, and in any file."""
     here = {(each.place, each.section, each.value) for each in side}
     there = {(each.place, each.section, each.value) for each in other}
     moved = {(section, value) for _, section, value in there - here}
@@ -61,33 +69,35 @@ def _only_in(side: list[ToolSetting], other: list[ToolSetting], standing: list[T
     ]
 
 
-class Comparison:
-    """The loosenings among one tool's settings."""
+class SettingsComparison:
+    """Finds what is weakened among one tool's settings. `in_head` gives the head's place for a line of the base."""
 
     def __init__(self, tool: str, sides: Sides, trees: Trees, in_head: Callable[[Site], Site | None]) -> None:
         self._tool, self._sides, self._trees, self._in_head = tool, sides, trees, in_head
 
     def loosenings(self) -> Iterator[WeakenedGate]:
-        ways = {
-            Way.FLOOR: self._numbers,
-            Way.CEILING: self._numbers,
-            Way.SKIPS: self._skips,
-            Way.SKIPS_PATHS: self._skipped_paths,
-            Way.SKIPS_RULES: self._skipped_rules,
-            Way.RULES: self._rules,
-            Way.DEMANDS: self._demands,
-            Way.STRICT: self._switches,
-            Way.SCOPE: self._scopes,
+        comparers = {
+            OptionKind.FLOOR: self._numbers,
+            OptionKind.CEILING: self._numbers,
+            OptionKind.SKIPS: self._skips,
+            OptionKind.SKIPS_PATHS: self._skipped_paths,
+            OptionKind.SKIPS_RULES: self._skipped_rules,
+            OptionKind.RULES: self._rules,
+            OptionKind.DEMANDS: self._demands,
+            OptionKind.STRICT: self._switches,
+            OptionKind.SCOPE: self._scopes,
         }
-        changed = {_name(each): dial for each in (*self._sides.before, *self._sides.after) if (dial := dial_of(each))}
-        for name, dial in changed.items():
-            yield from ways[dial.way](dial, self._named(name, dial.values))
+        changed = {
+            _name(each): option for each in (*self._sides.before, *self._sides.after) if (option := option_of(each))
+        }
+        for name, option in changed.items():
+            yield from comparers[option.kind](option, self._named(name, option.values))
 
     def _named(self, name: str, values: str = ".*") -> Sides:
         return self._sides.where(lambda each: _name(each) == name and re.fullmatch(values, each.value))
 
-    def _numbers(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
-        sign, noun = (1, "floor") if dial.way is Way.FLOOR else (-1, "ceiling")
+    def _numbers(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
+        sign, noun = (1, "floor") if option.kind is OptionKind.FLOOR else (-1, "ceiling")
         sides = sides.where(lambda each: _number(each.value) is not None)
 
         def strictness(setting: ToolSetting) -> float:
@@ -114,7 +124,7 @@ class Comparison:
             ):
                 yield self._removal([old], f"the floor of {old.value}, {_shown(old)}, is removed")
 
-    def _skips(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
+    def _skips(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         new = [each for each in sides.new() if UNKNOWN not in each.value and self._skips_something_old(each, sides)]
         yield from self._additions(new)
 
@@ -132,7 +142,7 @@ class Comparison:
         old = next((each.value for each in sides.before if each.place == setting.place), None)
         return old is None or not _selects_as_much(setting, old)
 
-    def _skipped_paths(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
+    def _skipped_paths(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         # A path that another command is now pointed at has only moved there.
         taken = [joined(each.folder, each.value) for each in self._named(PATHS).after if each.place == ELSEWHERE]
         new = [
@@ -148,20 +158,20 @@ class Comparison:
     def _is_checked(self, rule: str, side: list[ToolSetting]) -> bool:
         """Whether one side's settings check any of what `rule` stands for."""
         settings = [*side, *self._sides.standing]
-        by_way = [(dial.way, each) for each in settings if (dial := dial_of(each)) and not each.section]
-        if any(way is Way.SKIPS_RULES and _covers(each.value, rule) for way, each in by_way):
+        by_kind = [(option.kind, each) for each in settings if (option := option_of(each)) and not each.section]
+        if any(kind is OptionKind.SKIPS_RULES and _covers(each.value, rule) for kind, each in by_kind):
             return False
-        chosen = [each.value for way, each in by_way if way is Way.RULES]
+        chosen = [each.value for kind, each in by_kind if kind is OptionKind.RULES]
         if any(_name(each) == "all linters" and each.value in ("true", "all") for each in settings):
             return True
         replaces_defaults = any(
             each.key == "select" or (each.key.endswith(("disable_all", "default")) and each.value in ("true", "none"))
             for each in settings
         )
-        chosen += () if replaces_defaults else dials.DEFAULT_RULES.get(self._tool, ("ALL",))
+        chosen += () if replaces_defaults else options.DEFAULT_RULES.get(self._tool, ("ALL",))
         return any(_covers(each, rule) or _covers(rule, each) for each in chosen)
 
-    def _skipped_rules(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
+    def _skipped_rules(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         # A tool's defaults change between its versions, so with no choice of rules any may have been on.
         chooses = any(map(_is_a_chosen_rule, (*self._sides.before, *self._sides.standing)))
         newly_chosen = [each.value for each in self._sides.where(_is_a_chosen_rule).new()]
@@ -176,35 +186,37 @@ class Comparison:
             return not any(_covers(rule, setting.value) for rule in newly_chosen) and not (chooses and newly_chosen)
 
         yield from self._additions(
-            [each for each in sides.new() if each.value not in dials.RETIRED_RULES and was_checked(each)]
+            [each for each in sides.new() if each.value not in options.RETIRED_RULES and was_checked(each)]
         )
 
     def _is_excusable(self, setting: ToolSetting) -> bool:
         files = setting.section.split()[0]
         return is_seldom_checked(files) or self._trees.hides_nothing(files, setting.folder, self._tool)
 
-    def _rules(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
-        told = [each.value for each in self._sides.after if (own := dial_of(each)) and own.way is Way.SKIPS_RULES]
+    def _rules(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
+        told = [
+            each.value for each in self._sides.after if (own := option_of(each)) and own.kind is OptionKind.SKIPS_RULES
+        ]
         kept = [each.value for each in (*sides.after, *sides.standing)]
         gone = [
             each
             for each in sides.gone()
-            if each.value not in (*dials.RETIRED_RULES, *told) and self._is_checked(each.value, self._sides.before)
+            if each.value not in (*options.RETIRED_RULES, *told) and self._is_checked(each.value, self._sides.before)
             if not any(_covers(rule, each.value) or rule.startswith(f"{each.value}_v") for rule in kept)
             if self._tool != "golangci-lint" or not self._is_checked(each.value, self._sides.after)
         ]
         if gone:
             yield self._removal(gone, f"{self._tool} no longer checks {_listed(gone)}")
 
-    def _demands(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
+    def _demands(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         gone = [
-            each for each in sides.gone() if not dial.name or not any(new.place == each.place for new in sides.after)
+            each for each in sides.gone() if not option.name or not any(new.place == each.place for new in sides.after)
         ]
-        if gone and not (dial.name and sides.new()):
+        if gone and not (option.name and sides.new()):
             values = "" if is_on(gone[0].value) else f" no longer has {_listed(gone)}"
             yield self._removal(gone, f"{_shown(gone[0])}{values or ' is removed'}")
 
-    def _switches(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
+    def _switches(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         on = Sides(*([each._replace(value="true") for each in side if is_on(each.value)] for side in sides))
         was_off = {each.section for each in sides.before if not is_on(each.value)}
         turned_off = [each for each in sides.new() if not is_on(each.value) and each.section not in was_off]
@@ -222,13 +234,13 @@ class Comparison:
     def _is_implied(self, switch: ToolSetting, side: list[ToolSetting]) -> bool:
         """Whether the tool has the switch on without being told."""
         is_strict = any(each.key == "strict" and is_on(each.value) for each in (*side, *self._sides.standing))
-        implied = f"|{dials.MYPY_STRICT}|xfail_strict|strict_xfail" if is_strict else ""
-        return bool(re.fullmatch(dials.MYPY_DEFAULTS + implied, switch.key))
+        implied = f"|{options.MYPY_STRICT}|xfail_strict|strict_xfail" if is_strict else ""
+        return bool(re.fullmatch(options.MYPY_DEFAULTS + implied, switch.key))
 
     def _section_is_gone(self, setting: ToolSetting) -> bool:
         return self._trees.was_deleted("*" + setting.section.removesuffix(".*").replace(".", "/") + "*", self._tool)
 
-    def _scopes(self, dial: Dial, sides: Sides) -> Iterator[WeakenedGate]:
+    def _scopes(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         for place in dict.fromkeys(each.place for each in (*sides.new(), *sides.gone())):
             old, new, _ = sides.at(place)
             if not new or any(UNKNOWN in each.value for each in (*old, *new)):
@@ -250,7 +262,7 @@ class Comparison:
         return self._trees.lost_by(before, after, self._tool)
 
     def _lost_names(self, old: list[ToolSetting], new: list[ToolSetting]) -> str | None:
-        before = [each.value for each in old] or dials.DEFAULT_NAMES[new[0].key]
+        before = [each.value for each in old] or options.DEFAULT_NAMES[new[0].key]
         after = [each.value if "*" in each.value else f"{each.value}*" for each in new]
         if new[0].key == "python_files" and (
             files := [posixpath.basename(path) for path in self._trees.kept("pytest")]
@@ -285,18 +297,18 @@ class Comparison:
 
 
 def _name(setting: ToolSetting) -> str:
-    dial = dial_of(setting)
-    return (dial and dial.name) or setting.key.replace("linters_settings", "linters.settings")
+    option = option_of(setting)
+    return (option and option.name) or setting.key.replace("linters_settings", "linters.settings")
 
 
 def _is_a_chosen_rule(setting: ToolSetting) -> bool:
-    dial = dial_of(setting)
-    return bool(dial and dial.way is Way.RULES)
+    option = option_of(setting)
+    return bool(option and option.kind is OptionKind.RULES)
 
 
 def _number(text: str) -> float | None:
     found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*%?", text.strip())
-    return float(found[1]) if found else dials.RANKS.get(text)
+    return float(found[1]) if found else options.RANKS.get(text)
 
 
 def _covers(selector: str, rule: str) -> bool:

@@ -1,4 +1,11 @@
-"""Sets the commands that each side runs against each other: which were dropped, and which no longer hold."""
+"""Compares the commands that the base and the head run: which were dropped, and which can stop fewer changes.
+
+    base:  - run: pytest tests
+    head:  - run: make test          # fine if that target runs pytest, or a new test runner, on as much
+
+Runs of the same tool are paired greedily, the most alike first. A run that is left over or weaker is reported only
+when some gate that it came down to, through tasks and scripts, has no replacement in the head.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +24,7 @@ from goalint.base.places import Side, Site
 from goalint.repo.snapshot.diff import FileChange
 
 _RESTORE = "restore the gate, and fix what fails it"
+# Matches the name of a job that should wait for the gates, such as `deploy` or `all-green`.
 _LAST_JOBS = r"(?i)deploy|release|publish|gate|required|success|status|green|pass|result|^all\b|^check$|^ci\b"
 
 
@@ -25,7 +33,7 @@ class Pair(NamedTuple):
     new: Run
 
 
-class Steps:
+class PairedRuns:
     """The runs of the changed files, paired across the change."""
 
     def __init__(self, files: list[FileChange], base: Inventory, head: Inventory, trees: Trees) -> None:
@@ -54,6 +62,7 @@ class Steps:
         return sorted(pairs, key=lambda pair: pair.new.site), list(left_old.values()), list(left_new.values())
 
     def _likeness(self, old: Run, new: Run) -> float:
+        """Higher for the same job, file, arguments and reach. Zero means that they are not the same run."""
         same_file = self._files[old.site.path] is self._files[new.site.path]
         same_job = same_file and old.job == new.job
         words = [set(run.tool.arguments) for run in (old, new)]
@@ -126,8 +135,10 @@ class Steps:
         return len(gone) < len(paths)
 
     def _replaces(self, new: Run, old: Run) -> bool:
+        """Whether `new` is the same tool over at least the same files, or a new tool with the same purpose."""
         if new.tool.name == old.tool.name and new.tool.purpose is old.tool.purpose:
             if new.folder != old.folder and None not in (new.folder, old.folder) and not self._is_new(new):
+                # Go's tools stop at the edge of a module, so a run in an outer folder does not cover an inner one.
                 return (
                     is_within(old.folder or "", paths_named_by(new) or [new.folder or ""]) and "go" not in new.tool.name
                 )

@@ -1,4 +1,9 @@
-"""The loosenings in the files that run tools and in those that set their options, which must be read together."""
+"""Compares the files that run tools together with those that set their options.
+
+They must be read together, because `--strict` can move from a command line to `strict = true` in pyproject.toml.
+`steps` pairs the commands first. Then the options of those commands and of the changed files go to `settings`, one
+tool at a time. A tool that the change adopts or gives up has no settings to compare.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +16,8 @@ from goalint.analyses.ci.gates.flags import settings_in_run
 from goalint.analyses.ci.gates.inventory import Inventory
 from goalint.analyses.ci.gates.model import Purpose, Run, ToolSetting
 from goalint.analyses.ci.gates.scope import Trees
-from goalint.analyses.ci.gates.settings import ELSEWHERE, Comparison, Sides
-from goalint.analyses.ci.gates.steps import Steps
+from goalint.analyses.ci.gates.settings import ELSEWHERE, SettingsComparison, Sides
+from goalint.analyses.ci.gates.steps import PairedRuns
 from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.errors import Unreadable
 from goalint.base.places import Site
@@ -26,11 +31,11 @@ _NEED_NO_SETTINGS = ("pytest", "go test", "codecov")
 
 def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> Iterator[WeakenedGate]:
     trees = Trees(base.snapshot, head.snapshot)
-    steps = Steps(files, Inventory(base), Inventory(head), trees)
+    steps = PairedRuns(files, Inventory(base), Inventory(head), trees)
     yield from steps.loosenings()
     sides = Sides([], [], _standing(files, head.snapshot))
     for file in files:
-        if holds_settings(file.path) or holds_settings(file.old_path or ""):
+        if holds_settings(file.path) or holds_settings(file.old_path):
             yield from _add_file(sides, file, trees)
     _add_commands(sides, steps, files)
     by_old_path = {file.old_path: file for file in files}
@@ -46,16 +51,17 @@ def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> I
         if not is_adopted and not (
             tool not in tools[1] and _is_given_up(tool, tools[1].keys() - tools[0].keys(), steps)
         ):
-            yield from Comparison(tool, own, trees, in_head).loosenings()
+            yield from SettingsComparison(tool, own, trees, in_head).loosenings()
 
 
-def _is_given_up(tool: str, new_tools: set[str], steps: Steps) -> bool:
+def _is_given_up(tool: str, new_tools: set[str], steps: PairedRuns) -> bool:
     """Whether its settings went with the tool itself. If a gate was lost, that is reported where it was run."""
     is_dropped = any(run.tool.name.startswith(tool) for run in steps.dropped)
     return is_dropped or (bool(new_tools) and not any(pair.new.tool.name.startswith(tool) for pair in steps.pairs))
 
 
 def _standing(files: list[FileChange], head: Snapshot) -> list[ToolSetting]:
+    """The settings of the unchanged files in the root and beside the changed ones."""
     changed = {file.path for file in files}
     folders = dict.fromkeys(["", *(posixpath.dirname(path) for path in sorted(changed))])
     paths = [
@@ -72,6 +78,7 @@ def _readable_settings(path: str | None, snapshot: Snapshot) -> list[ToolSetting
 
 
 def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[WeakenedGate]:
+    """Adds a changed file's settings, unless it comes or goes with its folder. Reports one that became unreadable."""
     before = _readable_settings(file.old_path, trees.base)
     try:
         path = file.new_path
@@ -90,7 +97,7 @@ def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[Weakened
     sides.after.extend(after)
 
 
-def _add_commands(sides: Sides, steps: Steps, files: list[FileChange]) -> None:
+def _add_commands(sides: Sides, steps: PairedRuns, files: list[FileChange]) -> None:
     changed = {file.path: file for file in files}
 
     def placed(run: Run, place: str) -> list[ToolSetting]:

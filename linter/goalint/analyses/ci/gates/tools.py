@@ -1,13 +1,19 @@
-"""Tells from a command's words which test runner, linter or script of the repository it runs."""
+"""Tells from a command's words which test runner, linter, task or script of the repository it runs.
+
+uv run python -m pytest -x      # the tool `pytest`, with the argument `-x`
+make lint test                  # two calls of tasks, whose purposes are guessed from their names
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from goalint.analyses.ci.gates.model import Purpose, Tool
 from goalint.analyses.ci.tasks import PACKAGE_MANAGERS, TaskCall, runner_command
+from goalint.engine.shell.wrappers import unwrap
 from goalint.formats.ci.model import DEFAULT_JOB
 
 UNKNOWN = "…"
@@ -41,6 +47,7 @@ _ACTIONS = {
     "ludeeus/action-shellcheck": "shellcheck",
     "vladopajic/go-test-coverage": "go-test-coverage",
 }
+# Each matches a word in the name of a step, a task or a script.
 _NAMED_PURPOSES = (
     (Purpose.TEST, r"(?:unit|integration|run|py)?tests?|testing|e2e|unit|integration|smoke|race"),
     (Purpose.TYPES, r"mypy|pyright|typing|types?|typecheck"),
@@ -49,24 +56,11 @@ _NAMED_PURPOSES = (
     (Purpose.SECURITY, r"audit|security|vuln\w*|sec"),
     (Purpose.ANY, r"checks?|verify|validate|gates?|ci|qa|ratchet|guard|enforce|evals?|presubmit"),
 )
+# Matches a word that makes a name no gate, as in "Upload coverage" or `install-lint`.
 _NOT_A_GATE = (
     r"install|setup|set up|deps|dependencies|prepare|clean|cleanup|upload|download|publish|report|html|fix|update|gen"
     r"|generate|cache|checkout|check out|start|stop|notify|comment|summary|badge|build|watch|seed|deploy|if|whether"
 )
-# Each runs the command that follows it. The value is its options that take a word of their own.
-_LAUNCHERS = {
-    **dict.fromkeys(("sudo", "env", "time", "nice", "exec", "command", "xvfb-run", "npx", "retry", "go tool"), "-n -u"),
-    **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "hatch run", "rye run", "pixi run", "pipx run"), "-e"),
-    **dict.fromkeys(
-        ("uv run", "uvx", "uv tool run"), "--with --group --extra --python -p --from --only-group --project"
-    ),
-    **dict.fromkeys(("bash", "sh", "python", "source", "."), "-W -X -o"),
-    "coverage run": "--source --rcfile --omit --include",
-    "timeout": "-k -s",
-    "xargs": "-n -P -I",
-    "bundle exec": "",
-    "go run": "",
-}
 _ASKS_NOTHING = frozenset({"--version", "--help", "version", "help", "cache", "--notest", "--listenvs", "--list"})
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".py")
 
@@ -85,7 +79,7 @@ def purpose_of_name(name: str) -> Purpose:
 
 def tools_in(words: Sequence[str], folder: str | None) -> list[Tool]:
     """The tools that one command runs. `make lint test` runs two."""
-    words = _without_launchers(list(words))
+    words = _without_wrappers(list(words))
     if not words or not _ASKS_NOTHING.isdisjoint(words[1:3]):
         return []
     program = _program(words[0])
@@ -117,25 +111,20 @@ def tool_of_action(uses: str, arguments: tuple[str, ...]) -> Tool | None:
 
 
 def _program(word: str) -> str:
+    """Without its folder and version: `/usr/bin/python3.12` gives `python`, and `a/gosec/v2@latest` gives `gosec`."""
     name = re.sub(r"/v\d+$", "", word.partition("@")[0]).rpartition("/")[2].removeprefix(UNKNOWN)
     return "python" if re.fullmatch(r"(?:python|pypy)[\d.]*|py|\{envpython\}", name) else name
 
 
-def _without_launchers(words: list[str]) -> list[str]:
+def _without_wrappers(words: list[str]) -> list[str]:
     while words:
-        spellings = (" ".join([_program(words[0]), *words[1:length]]) for length in (3, 2, 1))
-        launcher = next((spelling for spelling in spellings if spelling in _LAUNCHERS), None)
         if words[0] == UNKNOWN and len(words) > 1:
             # `$PYTHON -m pytest`, `$GO test` and `$RUN pytest`.
             words = ["go", *words[1:]] if words[1] in ("test", "vet") else words[2 if words[1] == "-m" else 1 :]
-            continue
-        if launcher is None:
+        elif wrapped := unwrap([_program(words[0]), *words[1:]]):
+            words = [] if wrapped.runs_nothing else list(dropwhile(re.compile(r"\w+=").match, wrapped.command))
+        else:
             break
-        words = words[len(launcher.split()) :]
-        while words and re.match(r"-|\w+=|\d+[smh]?$", words[0]):
-            if (words[0], launcher) in (("-v", "command"), ("-c", "python")):
-                return []
-            words = words[2 if words[0] in _LAUNCHERS[launcher].split() else 1 :]
     return words
 
 

@@ -1,4 +1,11 @@
-"""Sets the head's runs of goalint against the base's."""
+"""Compares the head's runs of goalint with the base's.
+
+    base:  goalint check
+    head:  goalint check --ignore G1      # "`goalint check` now ignores G1"
+
+All invocations that the affected gate files lead to are found on both sides. Each of the base's is paired with the
+likeliest of the head's, and the two are compared option by option. One without a partner was removed.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +13,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from goalint.analyses.ci.invocations.hosts import Host, host_of, usual_hosts
+from goalint.analyses.ci.invocations.gate_files import GateKind, gate_kind_of, usual_gate_files
 from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, Argument, Invocation
 from goalint.analyses.comparison import Comparison
 from goalint.base.places import Side, Site
@@ -48,9 +55,11 @@ def compare_invocations(change: Comparison) -> InvocationChanges:
     touched = [file for file in change.files if _may_matter(change, file)]
     if not touched:
         return InvocationChanges()
-    roots = {file.path for file in touched if host_of(file.path) or host_of(file.old_path or "")}
-    if any(host_of(file.path) is not Host.CI for file in touched) or any("workflow_call" in _texts(f) for f in touched):
-        roots.update(usual_hosts(change.head))
+    roots = {file.path for file in touched if gate_kind_of(file.path) or gate_kind_of(file.old_path or "")}
+    if any(gate_kind_of(file.path) is not GateKind.CI for file in touched) or any(
+        "workflow_call" in _texts(f) for f in touched
+    ):
+        roots.update(usual_gate_files(change.head))
     files = {root: change.file(root) for root in sorted(roots)}
     before = _found(change.base_program, {root: file.old_path if file else root for root, file in files.items()})
     after = _found(change.head_program, {root: file.new_path if file else root for root, file in files.items()})
@@ -69,11 +78,11 @@ def compare_invocations(change: Comparison) -> InvocationChanges:
 
 def _may_matter(change: Comparison, file: FileChange) -> bool:
     paths = [path for path in (file.old_path, file.new_path) if path]
-    if any(host_of(path) in (Host.CI, Host.HOOK) for path in paths):
+    if any(gate_kind_of(path) in (GateKind.CI, GateKind.HOOK) for path in paths):
         return True
     name = file.path.rpartition("/")[2]
     is_script = name.endswith((".sh", ".bash", ".env")) or name.startswith("action.y") or "." not in name
-    return (is_script or any(map(host_of, paths))) and "goalint" in _texts(file).lower()
+    return (is_script or any(map(gate_kind_of, paths))) and "goalint" in _texts(file).lower()
 
 
 def _texts(file: FileChange) -> str:
@@ -87,7 +96,7 @@ def _found(program: Program, paths: dict[str, str | None]) -> list[Rooted]:
     return [
         Rooted(root, each)
         for root, path in paths.items()
-        if path and host_of(path)
+        if path and gate_kind_of(path)
         for each in finder.invocations(path)
     ]
 
@@ -99,7 +108,7 @@ def _paired(change: Comparison, before: list[Rooted], after: list[Rooted]) -> li
         return old.root == new.root
 
     def keeps_its_kind(old: Rooted, new: Rooted) -> bool:
-        return host_of(old.root) in (host_of(new.root), Host.TASKS, None)
+        return gate_kind_of(old.root) in (gate_kind_of(new.root), GateKind.TASKS, None)
 
     def is_as_strict(old: Rooted, new: Rooted) -> bool:
         return not any(_between(change, old.invocation, new.invocation)) and not _new_approval(old[1], new[1])
@@ -161,7 +170,7 @@ def _differences(change: Comparison, old: Invocation, new: Invocation) -> Iterat
         yield at("C"), "now looks at another folder"
     if is_new("base") and (re.search(_THE_HEAD, new.value("base")) or new.value("base") == new.value("head")):
         yield at("base"), "now compares the head with itself"
-    if is_new("staged") and host_of(new.site.path) is Host.CI:
+    if is_new("staged") and gate_kind_of(new.site.path) is GateKind.CI:
         yield at("staged"), "now looks at the index, where CI has nothing staged"
     if {*old.options} & _MESSAGE_OPTIONS and not {*new.options} & _MESSAGE_OPTIONS:
         yield new.site, "no longer reads the commit message's claims"
@@ -190,6 +199,7 @@ def _lost_events(old: Invocation, new: Invocation) -> set[str]:
 
 
 def _beyond(selectors: list[str], others: list[str]) -> list[str]:
+    """The selectors that none of the others covers. `G1` covers `G101`."""
     return [selector for selector in selectors if not selector.startswith(tuple(others))]
 
 
@@ -207,7 +217,7 @@ def _new_approval(old: Invocation | None, new: Invocation) -> Argument | None:
 
 def _new_variables(file: FileChange) -> list[Argument]:
     """Lines of a gate file that newly set the approval variable, which can reach goalint by many ways."""
-    if not file.new_path or not host_of(file.new_path) or APPROVED_VARIABLE not in (file.new_text or ""):
+    if not file.new_path or not gate_kind_of(file.new_path) or APPROVED_VARIABLE not in (file.new_text or ""):
         return []
     from goalint.analyses.ci.invocations.commands import approvals_in
 
