@@ -1,4 +1,8 @@
-"""The read-set of shell scripts, and of command strings in other code."""
+"""The read-set of shell scripts, and of command strings in other code.
+
+Each script is followed alone by `shellflow`, and its result is cached for as long as it and the files that it sources
+stay the same. The results are then merged: a file that is only sourced counts as part of the scripts that source it.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +12,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from goalint.analyses.env.model import Read, Usage, Write
-from goalint.analyses.env.shellflow.ledger import never_called, same_write
 from goalint.analyses.env.shellflow.locator import Locator, with_paths
+from goalint.analyses.env.shellflow.usage_log import merged_write, never_called
 from goalint.analyses.env.stored import from_plain, to_plain, with_role
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap, Role, Site
@@ -17,16 +21,17 @@ from goalint.base.progress import track
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 
-_KIND = "shell"
+_CACHE_KIND = "shell"
+# Matches `"${BASH_SOURCE[0]}" == "$0"` either way round, and `(return 0`.
 _RUNS_ITSELF = r"BASH_SOURCE\S{0,9} [=!]=? \S?\$\{?0|\$\{?0\S{0,2} [=!]=? \S{1,3}BASH_SOURCE|\( ?return 0"
 
 
-class _Followed(NamedTuple):
-    """One script, followed from its own start."""
+class _ResolvedScript(NamedTuple):
+    """One script's `ScriptUsage`, with repository paths in its launches."""
 
     main: Usage
     idle: list[tuple[str, Usage]]
-    lent: list[str]
+    own_variables: list[str]
     called: list[list[str]]
     runs_itself: bool = False
     """It asks whether it is being sourced, so it is a program as well as a library."""
@@ -44,16 +49,16 @@ def shell_usage(program: Program, paths: Iterable[str]) -> Usage:
         (file, name)
         for path, script in scripts.items()
         for file, name in script.called
-        if _speaks_for(program, path, file)
+        if _counts_for(program, path, file)
     }
     found = []
     for path, script in scripts.items():
         own = [usage for name, usage in script.idle if (path, name) not in called]
         own.append(Usage(gaps=script.main.gaps) if path in libraries else script.main)
         found += [_in_role(program, path, usage) for usage in own if any(usage)]
-    usage = _united(found)
-    lent = {name for script in scripts.values() for name in script.lent}
-    return _called_elsewhere(program, usage._replace(reads=tuple(r for r in usage.reads if r.key not in lent)))
+    usage = _merged(found)
+    own_variables = {name for script in scripts.values() for name in script.own_variables}
+    return _called_elsewhere(program, usage._replace(reads=tuple(r for r in usage.reads if r.key not in own_variables)))
 
 
 def command_usage(text: str, site: Site, role: Role) -> Usage:
@@ -64,39 +69,40 @@ def command_usage(text: str, site: Site, role: Role) -> Usage:
     return with_role(with_paths(usage, None), role)
 
 
-def _follow_all(program: Program, paths: list[str], locator: Locator) -> dict[str, _Followed]:
+def _follow_all(program: Program, paths: list[str], locator: Locator) -> dict[str, _ResolvedScript]:
     keys = {path: json.dumps([path, program.snapshot.entry(path), program.role(path)]) for path in paths}
-    stored = program.workspace.cache.get_many(_KIND, keys.values())
+    stored = program.workspace.cache.get_many(_CACHE_KIND, keys.values())
     scripts, fresh = {}, {}
     for path in track(paths, "reading scripts", len(paths)):
         record = json.loads(stored[keys[path]]) if keys[path] in stored else None
-        if record is None or any(_answer(locator, *asked) != answer for asked, answer in record["asked"]):
+        if record is None or any(_blobs_meant(locator, *asked) != answer for asked, answer in record["asked"]):
             try:
                 fresh[keys[path]] = json.dumps(_follow(path, program.role(path), locator)).encode()
             except Unreadable as error:
-                scripts[path] = _Followed(Usage(gaps=(Gap(path, error.line, error.reason),)), [], [], [])
+                scripts[path] = _ResolvedScript(Usage(gaps=(Gap(path, error.line, error.reason),)), [], [], [])
                 continue
             record = json.loads(fresh[keys[path]])
         idle = [(name, with_paths(from_plain(plain), locator)) for name, plain in record["idle"]]
         main = with_paths(from_plain(record["main"]), locator)
-        scripts[path] = _Followed(main, idle, record["lent"], record["called"], record["runs_itself"])
-    program.workspace.cache.put_many(_KIND, fresh)
+        scripts[path] = _ResolvedScript(main, idle, record["own_variables"], record["called"], record["runs_itself"])
+    program.workspace.cache.put_many(_CACHE_KIND, fresh)
     return scripts
 
 
-def _answer(locator: Locator, template: str, script: str) -> list[list[str]]:
+def _blobs_meant(locator: Locator, template: str, script: str) -> list[list[str]]:
     """The files that a path means. A stored result holds for as long as these stay the same."""
     entries = ((path, locator.snapshot.entry(path)) for path in locator.paths(template, script))
     return [[path, entry.oid] for path, entry in entries if entry]
 
 
 def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
+    """Follows one script, and gives the record to cache. `asked` holds each path that it looked for, and the answer."""
     from goalint.analyses.env.shellflow.interpreter import Interpreter
 
     asked: dict[tuple[str, str], list[list[str]]] = {}
 
     def find(template: str, script: str) -> list[tuple[str, str]]:
-        asked[template, script] = _answer(locator, template, script)
+        asked[template, script] = _blobs_meant(locator, template, script)
         texts = [(found, locator.snapshot.text_or_none(found)) for found, _ in asked[template, script]]
         if any(text is None for _, text in texts):
             # A blob that is missing now may be fetched later, so no stored answer must match.
@@ -108,26 +114,27 @@ def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
     return {
         "main": to_plain(outcome.main),
         "idle": [(name, to_plain(usage)) for name, usage in outcome.idle],
-        "lent": outcome.lent,
+        "own_variables": outcome.own_variables,
         "called": outcome.called,
         "runs_itself": re.search(_RUNS_ITSELF, text) is not None,
         "asked": list(asked.items()),
     }
 
 
-def _speaks_for(program: Program, script: str, file: str) -> bool:
+def _counts_for(program: Program, script: str, file: str) -> bool:
     """A test that sources a production file does not say how production uses it."""
     return program.role(script) in (Role.PRODUCTION, program.role(file))
 
 
-def _libraries(program: Program, scripts: dict[str, _Followed]) -> set[str]:
+def _libraries(program: Program, scripts: dict[str, _ResolvedScript]) -> set[str]:
+    """The files that are sourced and are never run as programs."""
     sourcing: dict[str, set[str]] = {}
     launched: set[str] = set()
     for path, script in scripts.items():
         for launch in script.main.launches:
             if launch.argv[0] != "source":
                 launched.update(launch.argv[:3])
-            elif _speaks_for(program, path, launch.argv[1]):
+            elif _counts_for(program, path, launch.argv[1]):
                 sourcing.setdefault(launch.argv[1], set()).add(path)
     # Files that only source each other would otherwise have nobody to be judged with.
     return {
@@ -138,16 +145,18 @@ def _libraries(program: Program, scripts: dict[str, _Followed]) -> set[str]:
 
 
 def _in_role(program: Program, script: str, usage: Usage) -> Usage:
+    """What a test or an example finds, less what is in the production files that it sources."""
     role = program.role(script)
     if role is Role.PRODUCTION:
         return usage
-    reads = tuple(read for read in usage.reads if _speaks_for(program, script, read.site.path))
-    writes = tuple(write for write in usage.writes if _speaks_for(program, script, write.site.path))
-    launches = tuple(launch for launch in usage.launches if _speaks_for(program, script, launch.site.path))
+    reads = tuple(read for read in usage.reads if _counts_for(program, script, read.site.path))
+    writes = tuple(write for write in usage.writes if _counts_for(program, script, write.site.path))
+    launches = tuple(launch for launch in usage.launches if _counts_for(program, script, launch.site.path))
     return with_role(Usage(reads, writes, launches, usage.gaps), role)
 
 
-def _united(usages: list[Usage]) -> Usage:
+def _merged(usages: list[Usage]) -> Usage:
+    """One usage, in which each read and write appears once."""
     reads: dict[tuple[Site, str, Role], Read] = {}
     writes: dict[tuple[Site, str, Role], Write] = {}
     for usage in usages:
@@ -156,7 +165,7 @@ def _united(usages: list[Usage]) -> Usage:
             reads[read.site, read.key, read.role] = known._replace(feeds=known.feeds | read.feeds) if known else read
         for write in usage.writes:
             place = (write.site, write.key, write.role)
-            writes[place] = same_write(writes[place], write) if place in writes else write
+            writes[place] = merged_write(writes[place], write) if place in writes else write
     return Usage(
         tuple(reads[place] for place in sorted(reads)),
         tuple(writes[place] for place in sorted(writes)),

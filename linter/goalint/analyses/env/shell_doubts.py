@@ -1,4 +1,11 @@
-"""The second net for shell: places that spell a key for a purpose that following the script did not explain."""
+"""Finds the lines of a script that spell a key in a way that following the script does not explain.
+
+    tool --from-env APP_X            # an unknown program may read the key that it is given
+    echo 'port=$APP_X' > template    # something else may expand the text
+    echo "APP_X is gone"             # only a message, so it is not doubtful
+
+Only the text is read. A doubt keeps a claim that the key is gone from being proved.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +17,12 @@ from goalint.analyses.env.model import spells
 from goalint.engine.facts import shell as sh
 from goalint.languages.shell.frontend import parse_shell
 
+# Matches `echo` and `log_warning`.
 _MESSAGE = r"(?i)echo|printf?|cat|:|.*(?:log|warn|err|die|fail|fatal|abort|info|debug|msg|say|note|usage|help).*"
+# Matches `grep` and `export`, whose use of a key is understood.
 _KNOWN = r"[ef]?grep|rg|git|sed|export|unset|local|declare|typeset|readonly|read|getopts|printenv|test|\[|env"
 _PASSES_ON = ("-e", "--env", "-u", "--build-arg")
+"""The options after which a key is handed on or unset, and not read."""
 
 
 def doubtful_lines(text: str, key: str) -> list[int]:

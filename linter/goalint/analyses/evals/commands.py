@@ -18,6 +18,7 @@ _PROGRAMS = frozenset(
     )
 )
 _ALONE = frozenset(("true", "false", ":", "make", "pytest", "tox", "nox", "mypy", "ls", "exit"))
+"""The programs whose name is a command even without arguments."""
 
 TEST_RUNNERS = (
     *("pytest", "py.test", "unittest", "tox", "nox", "go test", "gotestsum", "ginkgo", "cargo test", "cargo nextest"),
@@ -30,7 +31,8 @@ LINTERS = (
     *("shellcheck", "eslint", "cargo clippy", "pre-commit run", "make lint", "npm run lint", "bandit"),
 )
 _GATE_SCRIPT = r"(?:(?<!bin)/|^(?=.*\.))(?:run[-_]?)?(?:tests?|checks?|lint|verify|gate)(?:\.sh|\.py)?$"
-"""The path of a project's own script for its tests or checks."""
+"""The path of a project's own script for its tests or checks, such as `scripts/run-tests.sh`."""
+# With one of these options, a gate only lists, fixes or reports.
 _NO_VERDICT = frozenset(
     {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--fix", "--notest", "--listenvs", "--list", "-list"}
     | {"--install-types", "--update-snapshots", "--snapshot-update", "-update", "--statistics", "--exit-zero", "-c"}
@@ -42,6 +44,7 @@ _HOUSEKEEPING = frozenset(
         "trap wait mktemp umask ",
     )
 )
+# Matches `python -m pip install`, `docker compose up` and `git checkout`.
 _INSTALLERS = r"(?:\S+ -m )?(?:pip3?|apt|apt-get|brew|npm|yarn|pnpm|uv|uv pip|poetry|go|go mod|cargo) (?:-\S+ )*"
 _INSTALLERS += r"(?:install|ci|sync|update|download|get|tidy)\b|docker(?:[ -]compose)? (?:rm|stop|kill|down|pull|up)\b"
 _INSTALLERS += r"|git (?:checkout|stash|clean|fetch|reset|config)\b|make clean\b|go clean\b"
@@ -51,12 +54,14 @@ def looks_like_command(text: str) -> bool:
     """Whether a code span, or a fence with no language, is a command rather than a name or some output."""
     lines = (line.strip() for line in text[:4000].split("\n"))
     line = next((line for line in lines if line and not line.startswith("#")), "").removeprefix("$ ")
+    # Matches `X=$(date)`, `X=1 make`, `(cd docs`, `{ make` and `check() {`.
     if re.match(r"[A-Za-z_]\w*=(?:[\"'$(`]|\S*;? +\S)|\(\s*(?:cd|set) |\{ \w|\w+\(\) *\{", line):
         return True
     first, _, rest = line.partition(" ")
     if first in _PROGRAMS:
         return bool(rest) or first in _ALONE
     is_script = first.endswith(".sh") and (bool(rest) or first.startswith("./"))
+    # Matches `./app`, `.venv/bin/tool` and `"$ROOT"/app`.
     return is_script or bool(
         re.match(r"(?:\./|\S*\bbin/|\"?\$\{?\w+\}?\"?/)[\w./-]+\"?(?: |$)", line) and "..." not in first
     )

@@ -79,6 +79,8 @@ Part = Text | Parameter | Substitution | ProcessSubstitution | Arithmetic | Arra
 
 
 class Word(NamedTuple):
+    """A stretch of text between blanks, as the parts that it is written in."""
+
     parts: tuple[Part, ...]
     at: Extent
 

@@ -1,6 +1,8 @@
 """Parses the words of `[[ … ]]`, `[ … ]` or `test` into the condition that they ask.
 
-! -f a -o b = c    # Logic("||", (Logic("!", (Test("-f", a),)), Test("=", b, c)))
+    ! -f a -o b = c    # Logic("||", (Logic("!", (Test("-f", a),)), Test("=", b, c)))
+
+The parser is recursive descent. Each analysis evaluates the result on its own kind of state.
 """
 
 from __future__ import annotations

@@ -67,10 +67,11 @@ def _is_slow(text: str, pattern: str) -> bool:
 def _trimmed(text: str, operator: str, pattern: str) -> str | None:
     """`#` and `%` take off the shortest start or end that matches, and `##` and `%%` the longest."""
     matcher = patterns.whole_matcher(pattern)
-    if matcher is None or ("*" in pattern and len(text) > _LONGEST_SUBJECT):
-        return None
     # Without a star, what is taken off is no longer than the pattern.
-    sizes = range((len(text) if "*" in pattern else min(len(text), len(pattern))) + 1)
+    longest = len(text) if "*" in pattern else min(len(text), len(pattern))
+    if matcher is None or longest > _LONGEST_SUBJECT:
+        return None
+    sizes = range(longest + 1)
     for size in reversed(sizes) if len(operator) == 2 else sizes:
         cut = size if operator[0] == "#" else len(text) - size
         removed, kept = (text[:cut], text[cut:]) if operator[0] == "#" else (text[cut:], text[:cut])

@@ -1,6 +1,8 @@
 """Guesses what a word comes to from the text alone, for readers that do not follow the script.
 
-pytest $ARGS "${DIR:-tests}" "$(date)"    # with ARGS="-x -q": pytest, -x, -q, tests, …
+    pytest $ARGS "${DIR:-tests}" "$(date)"    # with ARGS="-x -q": pytest, -x, -q, tests, …
+
+The reader says which variables it knows, and what to write for the rest.
 """
 
 from __future__ import annotations

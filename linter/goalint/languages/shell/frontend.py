@@ -1,4 +1,10 @@
-"""Lowers shell text to `goalint.engine.facts.shell`."""
+"""Parses shell text into the nodes of `goalint.engine.facts.shell`.
+
+    if test -f "$a"; then make all; fi    # its outline is `if c ; then c ; fi`
+
+`outline` reads the simple commands and reduces the script to such an outline. tree-sitter parses the outline, and this
+module builds the compound commands from that tree, with each `c` replaced by the command that it stands for.
+"""
 
 from __future__ import annotations
 
@@ -70,6 +76,7 @@ def _across(first: sh.Extent, last: sh.Extent) -> sh.Extent:
 
 
 def _leaf(token: Token) -> sh.Command:
+    """The command that a `c` stands for, with its redirects."""
     command = token.command
     assert command is not None
     if isinstance(command, sh.Simple):
@@ -108,6 +115,7 @@ class _Lowering:
         return (sh.Unparsed("it has a syntax error", _across(first.at, self._tokens[-1].at), fragments),)
 
     def _first(self, node: Node) -> Token:
+        """The token at which a node of the syntax tree starts."""
         return self._tokens[min(bisect_right(self._starts, node.start_byte), len(self._tokens)) - 1]
 
     def _last(self, node: Node) -> Token:

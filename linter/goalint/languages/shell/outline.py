@@ -14,22 +14,28 @@ from goalint.engine.facts import shell as sh
 from goalint.engine.shell.conditions import condition_in
 from goalint.languages.shell.words import METACHARACTERS, Malformed, TooDeep, WordReader
 
+# Matches at the end of a word.
 _END = r"(?![^ \t\n;&|()<>])"
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
 _COMMENT = re.compile(r"#.*")
+# Matches `&&`, `|&` and `;;`, but not the `&` of `&>`.
 _OPERATOR = re.compile(r";;&|;;|;&|&&|\|\||\|&|[;|]|&(?!>)")
+# Matches `2>&`, `<<-`, `{fd}>` and `&>>`.
 _REDIRECT = re.compile(r"([0-9]+|\{\w+\})?(<<<|<<-?|>>|[<>]&|<>|>\||[<>](?!\())|(&>>?)")
 _KEYWORD = re.compile(
     rf"(?:if|then|elif|else|fi|while|until|do|done|for|select|case|esac|function|time|coproc|[{{}}!]|\[\[){_END}"
 )
+# Matches `name ()`.
 _FUNCTION = re.compile(r"([^\s;&|()<>=$`'\"\\]++)[ \t]*\([ \t]*\)")
 _BATS_TEST = re.compile(r"@test[ \t]+")
 _PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
+# Matches the ` name` of `coproc name {`.
 _COPROCESS_NAME = re.compile(r"[ \t]+\w+(?=[ \t]+[{(])")
 _TIME_FORMAT = re.compile(rf"[ \t]+-p{_END}")
 _IN = re.compile(f"in{_END}")
 _ESAC = re.compile(f"esac{_END}")
 _TEST_END = re.compile(rf"\]\]{_END}")
+# Matches `&&`, `(` and `<` inside `[[ … ]]`.
 _TEST_OPERATOR = re.compile(r"&&|\|\||[()]|[<>](?!\()")
 _OPENERS = {"if": "fi", "while": "done", "until": "done", "{": "}"}
 _COMMAND_ENDS = ("c", "fi", "done", "esac", "}", ")")
@@ -75,6 +81,8 @@ class Outline:
 
 
 class OutlineReader(WordReader):
+    """Reads a script's text into the tokens of its outline."""
+
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.comments: dict[sh.Extent, sh.Comment] = {}
@@ -185,6 +193,7 @@ class OutlineReader(WordReader):
             outline.add(keyword, at)
 
     def _close(self, outline: Outline, closer: str, start: int) -> None:
+        """Ends a compound command. `done}` among the closers is a loop whose body is in braces."""
         at = self.extent(start)
         outline.end_command(at)
         if outline.closers[-1:] == [closer]:
@@ -326,6 +335,7 @@ class OutlineReader(WordReader):
             redirects[place] = redirect._replace(target=self._body(redirect.target, redirect.operator == "<<-"))
 
     def _body(self, delimiter: sh.Word, strip_tabs: bool) -> sh.Word:
+        """Reads a here-document's body. It has expansions unless the delimiter is quoted."""
         start = self.position
         tabs = "\t*" * strip_tabs
         after = r"(?:\n|\Z|(?=\)))" if self._in_substitution else r"(?:\n|\Z)"

@@ -1,4 +1,9 @@
-"""Reads shell words: quotes, escapes and expansions."""
+"""Reads shell words: quotes, escapes and expansions.
+
+    a"$b c"${d:-e}    # Text("a"), Parameter("b", quoted), Text(" c", quoted), Parameter("d", ":-", e)
+
+Nothing is expanded here. A word is kept as its parts, each marked as quoted or not.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +19,17 @@ from goalint.engine.facts import shell as sh
 from goalint.engine.shell.escapes import unescape
 
 METACHARACTERS = " \t\n;&|()<>"
+# Matches what follows the `$` in `$name`, `$1` and `$?`.
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
+# Matches what follows the `${` in `${name}`, `${!name}` and `${#10}`.
 _BRACED_NAME = re.compile(r"([!#](?=[\w@*#?$!]))?([A-Za-z_][A-Za-z0-9_]*|[0-9]+|[@*#?!-]|\$(?![{(]))")
+# Matches `:-`, `##`, `//` and `^^`, or nothing.
 _OPERATOR = re.compile(r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|[@:]|")
+# Matches `$'a\n'`.
 _ANSI_STRING = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
+# Matches a command in backquotes.
 _BACKQUOTED = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
+# Matches `list=` and `list[i]+=`.
 _ASSIGNS = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(?:\[.*\])?\+?=")
 
 
@@ -32,6 +43,7 @@ class TooDeep(Exception):
 
 @cache
 def _ordinary(stops: str) -> re.Pattern[str]:
+    """Matches a run of characters that stand for themselves and are none of `stops`."""
     return re.compile(f"[^{re.escape(stops)}\\\\'\"$`]+")
 
 

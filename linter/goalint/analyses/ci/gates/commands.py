@@ -1,4 +1,10 @@
-"""The tools that a piece of shell runs, and whether each one's failure still fails it."""
+"""Finds the tools that a piece of shell runs, and whether each one's failure still fails it.
+
+    pytest $ARGS           # runs pytest, and its failure fails the step
+    ruff check || true     # runs ruff, and its failure is ignored
+
+The tools are read from the text. Whether a failure counts is asked of the analysis of exit statuses in `evals.shell`.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +27,8 @@ from goalint.formats.model import Snippet
 from goalint.languages.shell.frontend import parse_cached
 
 _OPTIONS_FROM = {"pytest": ("PYTEST_ADDOPTS",), "go test": ("GOFLAGS",), "make": ("MAKEFLAGS",)}
+"""The variables from which each tool takes more options."""
+# Matches `test -f a` and `git diff --exit-code`.
 _PLAIN_CHECKS = r"(?:test|\[\[?|[ef]?grep|rg|diff|cmp|jq -e)\s|.* (?:--exit-code|--check)\b"
 _SUCCEEDING = ("true", ":", "echo", "printf", "/bin/true")
 _IGNORED = "its failure no longer fails the {}"
@@ -86,6 +94,7 @@ def _judged(text: str, options: frozenset[str]) -> Verdict:
 
 
 def _start(shell: Shell, commands: list[sh.Simple]) -> str | None:
+    """The folder that the commands run in, after a leading `cd`."""
     if not commands or commands[0].name != "cd" or shell.folder is None:
         return shell.folder
     target = commands[0].words[-1].literal
@@ -100,6 +109,7 @@ def _assignments(command: sh.Simple) -> Sequence[sh.Assignment]:
 
 
 def _set_once(commands: list[sh.Simple]) -> dict[str, str]:
+    """The script's variables. One that is assigned more than once is unknown."""
     assignments = [assignment for command in commands for assignment in _assignments(command)]
     times = Counter(assignment.name for assignment in assignments)
     return {each.name: _expander({}).text(each.value) if times[each.name] == 1 else UNKNOWN for each in assignments}
@@ -147,6 +157,7 @@ def _from_environment(tool: Tool, variables: Mapping[str, str]) -> Iterator[str]
 
 
 def _hold(command: sh.Simple, script: sh.Script, verdict: Verdict, what: str) -> Hold:
+    """How far a command's failure reaches."""
     ignored = Hold(Reach.NOTHING, _IGNORED.format(what))
     if verdict.doubt or _is_in_a_function_for_others(command, script, verdict):
         return ignored if _is_plainly_ignored(command, script) else Hold()
@@ -186,6 +197,7 @@ def _is_in_a_function_for_others(command: sh.Simple, script: sh.Script, verdict:
 
 
 def _is_plainly_ignored(command: sh.Simple, script: sh.Script) -> bool:
+    """Whether the command comes before `|| true` or the like."""
     for node in sh.walk(script.body):
         if isinstance(node, sh.AndOr) and node.operators[-1] == "||":
             last = node.commands[-1]

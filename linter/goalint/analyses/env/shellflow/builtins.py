@@ -1,4 +1,7 @@
-"""The builtins that print, steer the script, or run other text."""
+"""What the builtins that print, steer the script or run other text do to the state.
+
+`SYNTAX` takes their arguments apart. Those that set variables are in `variables`.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +10,8 @@ from collections.abc import Callable, Sequence
 
 from goalint.analyses.env.model import HOLE, Launch
 from goalint.analyses.env.shellflow import expansion, files, scans, variables
-from goalint.analyses.env.shellflow.machine import Machine
-from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, Variable, merged
+from goalint.analyses.env.shellflow.abstract_shell import AbstractShell
+from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, Variable
 from goalint.analyses.env.shellflow.values import (
     EMPTY,
     ROOT,
@@ -31,23 +34,23 @@ from goalint.engine.shell import printf, unknowns
 from goalint.engine.shell.arithmetic import integer
 from goalint.formats.dotenv import is_dotenv
 
-Builtin = Callable[[Machine, Sequence[Value], Site], None]
+Builtin = Callable[[AbstractShell, Sequence[Value], Site], None]
 
 
-def _echo(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    if m.is_captured:
+def _echo(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+    if shell.is_captured:
         echo = SYNTAX.echo(arguments)
-        m.print(mapped(spreading(joined(echo.operands, " "), False), echo.output))
+        shell.print(mapped(spreading(joined(echo.operands, " "), False), echo.output))
 
 
-def _printf(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _printf(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     given = SYNTAX.printf(arguments)
-    if given and (given.variable or m.is_captured):
+    if given and (given.variable or shell.is_captured):
         text = spreading(transformed(given.form, given.values, _formatted), False)
         if given.variable:
-            variables.assign_each(m, given.variable, text, site)
+            variables.assign_each(shell, given.variable, text, site)
         else:
-            m.print(text)
+            shell.print(text)
 
 
 def _formatted(form: str, values: list[str]) -> str:
@@ -55,121 +58,122 @@ def _formatted(form: str, values: list[str]) -> str:
     return printf.formatted(form, [value if unknowns.is_known(value) else unknowns.UNKNOWN for value in values])
 
 
-def _set(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _set(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     if not arguments:
-        m.print(scans.LISTING)
+        shell.print(scans.LISTING)
     switches, operands = SYNTAX.set(arguments)
     for name, is_on in switches:
         if name == "allexport":
-            m.state.variables[ALL_EXPORTED] = Variable(inherited=not is_on)
+            shell.state.variables[ALL_EXPORTED] = Variable(inherited=not is_on)
     if operands is not None:
-        m.state.variables[ARGUMENTS] = Variable(items=tuple(operands))
+        shell.state.variables[ARGUMENTS] = Variable(items=tuple(operands))
 
 
-def _shift(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _shift(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     count = integer(text_of(arguments[0])) if arguments else 1
-    rest = (spreading(either(m.arguments)),) if count is None or count < 0 else items_from(m.arguments, count)
-    m.state.variables[ARGUMENTS] = Variable(items=rest)
+    rest = (spreading(either(shell.arguments)),) if count is None or count < 0 else items_from(shell.arguments, count)
+    shell.state.variables[ARGUMENTS] = Variable(items=rest)
 
 
-def _status(m: Machine, arguments: Sequence[Value]) -> None:
+def _status(shell: AbstractShell, arguments: Sequence[Value]) -> None:
     code = integer(text_of(arguments[0])) if arguments else None
-    m.state.status = None if code is None else code == 0
+    shell.state.status = None if code is None else code == 0
 
 
-def exit_shell(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    _status(m, arguments)
-    subshell = next(frame for frame in reversed(m.frames) if frame.is_subshell)
-    m.leave(subshell, f"the script has ended on line {site.line}")
+def exit_shell(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+    _status(shell, arguments)
+    subshell = next(frame for frame in reversed(shell.frames) if frame.is_subshell)
+    shell.leave(subshell, f"the script has ended on line {site.line}")
 
 
-def _return(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    _status(m, arguments)
-    m.leave(m.frames[-1], f"it comes after the return on line {site.line}")
+def _return(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+    _status(shell, arguments)
+    shell.leave(shell.frames[-1], f"it comes after the return on line {site.line}")
 
 
 def _jump(continues: bool) -> Builtin:
-    def jump(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-        if loops := m.frames[-1].loops:
+    """`continue` or `break`, which hands its state to the loop that it leaves."""
+
+    def jump(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+        if loops := shell.frames[-1].loops:
             levels = integer(text_of(arguments[0])) if arguments else 1
-            loops[-min(max(levels or 1, 1), len(loops))][continues].append(m.state)
-            m.state = m.state.copy(dead=f"the loop is left on line {site.line}")
+            loops[-min(max(levels or 1, 1), len(loops))][continues].append(shell.state)
+            shell.state = shell.state.copy(dead=f"the loop is left on line {site.line}")
 
     return jump
 
 
-def _eval(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _eval(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     code = joined(arguments, " ")
-    m.run_text(code, site, "eval")
-    if any(piece.text.startswith(HOLE) for piece in code):
-        m.unsettle()
+    shell.run_text(code, site, "eval")
+    if any(variant.text.startswith(HOLE) for variant in code):
+        shell.forget_constants()
 
 
-def _alias(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _alias(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     """An alias is taken to be used."""
     bodies = [mapped(argument, lambda text: text.partition("=")[2]) for argument in arguments]
-    m.capture(lambda: m.run_text(either(bodies), site, "alias"))
+    shell.capture(lambda: shell.run_text(either(bodies), site, "alias"))
 
 
-def _trap(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _trap(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+    """The action is run later, when the script ends."""
     if action := SYNTAX.trap(arguments).action:
-        m.traps.setdefault(site, (action, m.origin, m.state.dead))
+        shell.traps.setdefault(site, (action, shell.origin, shell.state.dead))
 
 
-def _source(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _source(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     if not arguments:
         return
-    if code := files.written(m, arguments[0]):
-        _eval(m, [code], site)
+    if code := files.written(shell, arguments[0]):
+        _eval(shell, [code], site)
         return
-    found = [file for piece in arguments[0] for file in m.find(m.absolute(piece.text), m.origin.path)]
-    entry, ends = m.state, []
-    for path, text in dict(found).items():
-        # A dotenv file is the operator's word, so what it sets is still read.
-        if not is_dotenv(path):
-            m.state = entry.copy()
-            if not entry.dead:
-                m.ledger.launch(Launch(site, ("source", f"{ROOT}/{path}")), ())
-            if arguments[1:]:
-                m.state.variables[ARGUMENTS] = Variable(items=tuple(arguments[1:]))
-            m.source(path, text)
-            if arguments[1:]:
-                m.state.variables[ARGUMENTS] = entry.variables[ARGUMENTS]
-            ends.append(m.state)
-    m.state = merged(ends or [entry])
-    if not ends:
-        m.sources_unknown = True
-        m.unsettle()
+    found = [file for variant in arguments[0] for file in shell.find(shell.absolute(variant.text), shell.origin.path)]
+    # Whoever runs the script fills in its dotenv file, so a key that it sets still counts as read.
+    scripts = [(path, text) for path, text in dict(found).items() if not is_dotenv(path)]
+    for path, text in shell.on_each_path(scripts):
+        if not shell.state.dead:
+            shell.log.launch(Launch(site, ("source", f"{ROOT}/{path}")), ())
+        outer = shell.variable(ARGUMENTS)
+        if arguments[1:]:
+            shell.state.variables[ARGUMENTS] = Variable(items=tuple(arguments[1:]))
+        shell.source(path, text)
+        if arguments[1:]:
+            shell.state.variables[ARGUMENTS] = outer
+    if not scripts:
+        shell.sources_unknown = True
+        shell.forget_constants()
 
 
-def _cd(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _cd(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     target = SYNTAX.cd(arguments)
-    folder = mapped(target, m.absolute) if target and not is_spread(target) else UNKNOWN
-    m.state.variables["PWD"] = Variable(tuple(piece._replace(computed=True) for piece in mapped(folder, _tidied)))
+    folder = mapped(target, shell.absolute) if target and not is_spread(target) else UNKNOWN
+    likely = tuple(variant._replace(computed=True) for variant in mapped(folder, _tidied))
+    shell.state.variables["PWD"] = Variable(likely)
 
 
 def _tidied(folder: str) -> str:
+    """Only a folder that is known to be in the repository is kept."""
     return posixpath.normpath(folder) if folder.startswith(ROOT) and HOLE not in folder else HOLE
 
 
-def _pwd(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-    m.print(joined([m.lookup("PWD", site, "pwd"), constant("\n")]))
+def _pwd(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+    shell.print(joined([shell.lookup("PWD", site, "pwd"), constant("\n")]))
 
 
-def _compgen(m: Machine, arguments: Sequence[Value], site: Site) -> None:
+def _compgen(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     options, operands = SYNTAX.options(arguments, "AWFCGXPSo")
     if "v" in options or "e" in options or text_of(options.get("A", EMPTY)) in ("variable", "export"):
         prefixes = operands[0] if operands else EMPTY
-        m.print(
-            spreading(either(expansion.names_with_prefix(m, prefix, site, "compgen") for prefix in prefixes), False)
-        )
+        names = either(expansion.names_with_prefix(shell, prefix, site, "compgen") for prefix in prefixes)
+        shell.print(spreading(names, False))
     else:
-        m.print(opaque(*arguments))
+        shell.print(opaque(*arguments))
 
 
 def _constant(status: bool) -> Builtin:
-    def finish(m: Machine, arguments: Sequence[Value], site: Site) -> None:
-        m.state.status = status
+    def finish(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+        shell.state.status = status
 
     return finish
 

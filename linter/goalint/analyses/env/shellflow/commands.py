@@ -1,4 +1,9 @@
-"""Runs one simple command: its redirects, its assignments, and whatever its first word names."""
+"""Runs one simple command: its redirects, its assignments, and whatever its first word names.
+
+    K=v "$runner" --all < input    # sets the input, exports K for this command, and runs each thing that $runner may be
+
+A function is followed into its body, a builtin is in `builtins`, and any other program is in `programs`.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +12,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from goalint.analyses.env.model import HOLE, fits
-from goalint.analyses.env.shellflow import conditions, expansion, files, programs, scans, shapes, tables, variables
+from goalint.analyses.env.shellflow import conditions, expansion, files, labels, programs, scans, tables, variables
+from goalint.analyses.env.shellflow.abstract_shell import AbstractShell
 from goalint.analyses.env.shellflow.builtins import BUILTINS, exit_shell
-from goalint.analyses.env.shellflow.machine import Definition, Machine
-from goalint.analyses.env.shellflow.state import OUTPUT, Variable, merged
+from goalint.analyses.env.shellflow.state import OUTPUT, Variable
 from goalint.analyses.env.shellflow.values import (
     EMPTY,
     UNKNOWN,
@@ -33,146 +38,137 @@ from goalint.engine.shell.options import Option
 from goalint.engine.shell.wrappers import WRAPPERS, Unwrapped, WrapperKind, unwrap
 
 _CALLEES = 64
+"""How many functions and builtins one computed command name is followed into."""
 _FOLLOWED_WRAPPERS = (WrapperKind.TRANSPARENT, WrapperKind.FROM_INPUT)
 """A runner or an interpreter is a child of its own, and its launch keeps all of its words."""
 
 
-def run_simple(m: Machine, command: sh.Simple) -> None:
-    m.state.status = None
+def run_simple(shell: AbstractShell, command: sh.Simple) -> None:
+    shell.state.status = None
     name = command.name
     if declaration := declaration_in(command):
-        with redirected(m, command.redirects):
-            variables.declare(m, declaration)
+        with redirected(shell, command.redirects):
+            variables.declare(shell, declaration)
     elif name in ("[", "test") and (condition := condition_in(command.words[1 : -1 if name == "[" else None])):
-        m.state.status = conditions.answer(m, condition, keyword=False)
+        shell.state.status = conditions.answer(shell, condition, keyword=False)
     else:
-        argv = _arguments(m, command.words)
-        with redirected(m, command.redirects):
-            m.state.status = None
+        argv = _arguments(shell, command.words)
+        with redirected(shell, command.redirects):
+            shell.state.status = None
             if argv:
-                _run_with_assignments(m, command, argv)
+                _run_with_assignments(shell, command, argv)
             else:
-                _assign_only(m, command)
+                _assign_only(shell, command)
 
 
-def _assign_only(m: Machine, command: sh.Simple) -> None:
+def _assign_only(shell: AbstractShell, command: sh.Simple) -> None:
     for assignment in command.assignments:
-        variables.assign(m, assignment)
+        variables.assign(shell, assignment)
     if command.redirects and not command.assignments:
-        m.print(m.stdin)  # `$(< file)`
+        shell.print(shell.stdin)  # `$(< file)`
 
 
-def _run_with_assignments(m: Machine, command: sh.Simple, argv: list[Value]) -> None:
-    shadowed = [(each.name, m.state.variables.get(each.name)) for each in command.assignments]
+def _run_with_assignments(shell: AbstractShell, command: sh.Simple, argv: list[Value]) -> None:
+    shadowed = [(each.name, shell.state.variables.get(each.name)) for each in command.assignments]
     for assignment in command.assignments:
-        variables.assign(m, assignment, "" if tables.is_shells_own(assignment.name) else "K=v command")
-    _dispatch(m, argv, m.site(command.at))
-    m.restore(shadowed)
+        variables.assign(shell, assignment, "" if tables.is_shells_own(assignment.name) else "K=v command")
+    _dispatch(shell, argv, shell.site(command.at))
+    shell.restore(shadowed)
 
 
-def _arguments(m: Machine, written: Sequence[sh.Word]) -> list[Value]:
+def _arguments(shell: AbstractShell, written: Sequence[sh.Word]) -> list[Value]:
+    """Expands the words, and records where the reads in them flow to."""
     argv = []
     for place, word in enumerate(written):
-        for field in expansion.fields(m, word):
+        for field in expansion.fields(shell, word):
             argv.append(field)
-            if any(piece.reads for piece in field):
-                for name in shapes.argument_names(written, place, m.scope):
-                    m.ledger.feed(field, name)
-    m.step(len(argv) // 8)
+            if any(variant.reads for variant in field):
+                for name in labels.argument_names(written, place, shell.scope):
+                    shell.log.feed(field, name)
+    shell.step(len(argv) // 8)
     return argv
 
 
 @contextmanager
-def redirected(m: Machine, redirects: Sequence[sh.Redirect]) -> Iterator[None]:
+def redirected(shell: AbstractShell, redirects: Sequence[sh.Redirect]) -> Iterator[None]:
     """Sets the input, and keeps output that goes elsewhere from being captured."""
-    outer = m.stdin, m.stdin_site
+    outer = shell.stdin, shell.stdin_site
     diverted: tuple[Value, bool] | None = None
     for redirect in redirects:
         if redirect.operator.startswith("<"):
-            value = _input(m, redirect)
+            value = _input(shell, redirect)
             if redirect.descriptor in ("", "0"):
-                m.stdin, m.stdin_site = value, m.site(redirect.target.at)
+                shell.stdin, shell.stdin_site = value, shell.site(redirect.target.at)
             continue
-        path = expansion.expand(m, redirect.target)
-        m.ledger.feed(path, f"the file `{shapes.shape([redirect.target])}` of {m.scope}")
+        path = expansion.expand(shell, redirect.target)
+        shell.log.feed(path, f"the file `{labels.label([redirect.target])}` of {shell.scope}")
         if redirect.descriptor in ("", "1"):
             diverted = path, redirect.operator.endswith(">>")
-    output = m.state.variables.get(OUTPUT)
-    if diverted and files.is_kept(diverted[0]):
-        m.state.variables[OUTPUT] = Variable(EMPTY)
+    output = shell.state.variables.get(OUTPUT)
+    if diverted and files.is_tracked(diverted[0]):
+        shell.state.variables[OUTPUT] = Variable(EMPTY)
     yield
-    m.stdin, m.stdin_site = outer
+    shell.stdin, shell.stdin_site = outer
     if diverted:
-        if files.is_kept(diverted[0]):
-            files.store(m, diverted[0], m.variable(OUTPUT).own_value, _lines_of(m, redirects), append=diverted[1])
-        m.restore([(OUTPUT, output)])
+        if files.is_tracked(diverted[0]):
+            printed = shell.variable(OUTPUT).own_value
+            files.store(shell, diverted[0], printed, _lines_of(shell, redirects), append=diverted[1])
+        shell.restore([(OUTPUT, output)])
 
 
-def _lines_of(m: Machine, redirects: Sequence[sh.Redirect]) -> Site:
+def _lines_of(shell: AbstractShell, redirects: Sequence[sh.Redirect]) -> Site:
     """The lines of a command's redirects, with its here-documents."""
-    site = m.site(redirects[0].at)
-    return Site(site.path, site.line, 0, max(m.site(each.target.at).end_line for each in redirects))
+    site = shell.site(redirects[0].at)
+    return Site(site.path, site.line, 0, max(shell.site(each.target.at).end_line for each in redirects))
 
 
-def _input(m: Machine, redirect: sh.Redirect) -> Value:
+def _input(shell: AbstractShell, redirect: sh.Redirect) -> Value:
+    """The text that an input redirect supplies."""
     first = redirect.target.parts[0] if redirect.target.parts else None
     if isinstance(first, sh.ProcessSubstitution):
-        return m.capture(lambda: m.run(first.body))
+        return shell.capture(lambda: shell.run(first.body))
     if redirect.operator.startswith("<<") and isinstance(first, sh.Text) and len(redirect.target.parts) == 1:
         # A long here-document may be a whole program, so it is not cut to the length of a folded string.
-        return (expansion.expand(m, redirect.target)[0]._replace(text=first.value),)
-    value = expansion.expand(m, redirect.target)
-    return value if redirect.operator.startswith("<<") else files.contents(m, value)
+        return (expansion.expand(shell, redirect.target)[0]._replace(text=first.value),)
+    value = expansion.expand(shell, redirect.target)
+    return value if redirect.operator.startswith("<<") else files.contents(shell, value)
 
 
-def _dispatch(m: Machine, argv: Sequence[Value], site: Site, functions: bool = True) -> None:
+def _dispatch(shell: AbstractShell, argv: Sequence[Value], site: Site, functions: bool = True) -> None:
     """Runs each thing that the first word may name."""
-    names = [piece.text for piece in argv[0]]
-    if functions and HOLE in names and not m.state.dead:
-        m.calls_anything = m.calls_anything or not m.frames[-1].function or m.frames[-1].function == "main"
+    names = [variant.text for variant in argv[0]]
+    if functions and HOLE in names and not shell.state.dead:
+        shell.calls_anything |= shell.frames[-1].function in ("", "main")
     patterns = [name for name in names if HOLE in name and name.replace(HOLE, "").isidentifier()]
-    callees = [name for name in m.functions if any(fits(pattern, name) for pattern in patterns)] if patterns else []
+    callees = [name for name in shell.functions if any(fits(pattern, name) for pattern in patterns)] if patterns else []
     if len(names) == 1 and not callees:
-        _run(m, argv, site, functions)
+        _run(shell, argv, site, functions)
         return
-    known = [name for name in (*names, *callees) if name in m.functions or name in BUILTINS][:_CALLEES]
-    others = tuple(piece for piece in argv[0] if piece.text and piece.text not in known)
-    entry, ends = m.state, []
-    for first in (*map(constant, known), *([others] if others else [])):
-        m.state = entry.copy()
-        _run(m, [first, *argv[1:]], site, functions)
-        ends.append(m.state)
-    if "" in names and argv[1:]:
-        # As in `$SUDO command`.
-        m.state = entry.copy()
-        _dispatch(m, argv[1:], site, functions)
-        ends.append(m.state)
-    m.state = merged(ends or [entry])
+    known = [name for name in (*names, *callees) if name in shell.functions or name in BUILTINS][:_CALLEES]
+    others = tuple(variant for variant in argv[0] if variant.text and variant.text not in known)
+    commands = [[first, *argv[1:]] for first in (*map(constant, known), *([others] if others else []))]
+    # A first word that may be empty leaves the rest as the command, as in `$SUDO make`.
+    rest = [list(argv[1:])] if "" in names and argv[1:] else []
+    for command in shell.on_each_path(commands + rest):
+        (_dispatch if len(command) < len(argv) else _run)(shell, command, site, functions)
 
 
-def _run(m: Machine, argv: Sequence[Value], site: Site, functions: bool) -> None:
-    m.step(1 + len(argv) // 8)
+def _run(shell: AbstractShell, argv: Sequence[Value], site: Site, functions: bool) -> None:
+    """Runs a function, a builtin, a wrapper or a program. A wrapper cannot run `functions`."""
+    shell.step(1 + len(argv) // 8)
     written = text_of(argv[0]) or ""
     name = tables.program_of(written)
-    if functions and written in m.functions:
-        _call(m, m.functions[written], argv[1:], site)
+    if functions and written in shell.functions:
+        for definition in shell.on_each_path(shell.functions[written]):
+            shell.call(definition, argv[1:], site)
     elif name in BUILTINS:
-        BUILTINS[name](m, argv[1:], site)
+        BUILTINS[name](shell, argv[1:], site)
     elif name in WRAPPERS and (wrapped := unwrap([name, *map(_wrapper_word, argv[1:])], _FOLLOWED_WRAPPERS)):
-        _run_wrapped(m, wrapped, argv, site)
+        _run_wrapped(shell, wrapped, argv, site)
     elif name in DECLARATIONS:
-        m.run_text(joined([constant(name), *(mapped(each, _quoted) for each in argv[1:])], " "), site, "")
+        shell.run_text(joined([constant(name), *(mapped(each, _quoted) for each in argv[1:])], " "), site, "")
     elif name not in ("[", "test"):
-        programs.start(m, argv, site)
-
-
-def _call(m: Machine, definitions: list[Definition], arguments: Sequence[Value], site: Site) -> None:
-    entry, ends = m.state, []
-    for definition in definitions:
-        m.state = entry.copy() if definitions[1:] else entry
-        m.call(definition, arguments, site)
-        ends.append(m.state)
-    m.state = merged(ends)
+        programs.start(shell, argv, site)
 
 
 def _quoted(text: str) -> str:
@@ -180,32 +176,34 @@ def _quoted(text: str) -> str:
 
 
 def _wrapper_word(value: Value) -> str:
-    """One text for the value. Alternatives that are all `K=v` stay an assignment, even if they share no start."""
-    are_assignments = all(re.match(r"(?:\w|\{\?\})+=", piece.text) for piece in value)
+    """One text for the value. Variants that are all `K=v` stay an assignment, even if they share no start."""
+    # Matches `KEY=` and `APP_{?}=`.
+    are_assignments = all(re.match(r"(?:\w|\{\?\})+=", variant.text) for variant in value)
     return value[0].text if are_assignments else template_of(value)
 
 
-def _run_wrapped(m: Machine, wrapped: Unwrapped, argv: Sequence[Value], site: Site) -> None:
+def _run_wrapped(shell: AbstractShell, wrapped: Unwrapped, argv: Sequence[Value], site: Site) -> None:
     """Runs the command after `env`, `exec`, `timeout` and the like."""
     name, command = wrapped.name, list(argv[wrapped.start :])
     if wrapped.runs_nothing:
-        m.print(tuple(piece._replace(computed=True) for piece in either(command)))
+        shell.print(tuple(variant._replace(computed=True) for variant in either(command)))
         return
-    outer = m.state.variables
+    outer = shell.state.variables
     if wrapped.wrapper.assigns:
         options = wrapped.options if name == "env" else []
-        m.state.variables = {key: _passed(key, variable, options) for key, variable in outer.items()}
-    for piece in (piece for place in wrapped.assignments for piece in argv[place]):
-        key, _, text = piece.text.partition("=")
-        m.assign(key, (piece.saying(text),), site, piece.saying(key), f"{name} K=v")
+        shell.state.variables = {key: _passed(key, variable, options) for key, variable in outer.items()}
+    for variant in (variant for place in wrapped.assignments for variant in argv[place]):
+        key, _, text = variant.text.partition("=")
+        shell.assign(key, (variant.with_text(text),), site, variant.with_text(key), f"{name} K=v")
     if command:
-        _dispatch(m, _with_input(m, command, wrapped.options) if name == "xargs" else command, site, functions=False)
+        command = _with_input(shell, command, wrapped.options) if name == "xargs" else command
+        _dispatch(shell, command, site, functions=False)
     elif name in ("env", "xargs"):
-        m.print(scans.LISTING if name == "env" else m.stdin)
+        shell.print(scans.LISTING if name == "env" else shell.stdin)
     if wrapped.wrapper.assigns:
-        m.state.variables = outer | {key: each for key, each in m.state.variables.items() if key == OUTPUT}
+        shell.state.variables = outer | {key: each for key, each in shell.state.variables.items() if key == OUTPUT}
     if name == "exec" and command:
-        exit_shell(m, (), site)
+        exit_shell(shell, (), site)
 
 
 def _passed(key: str, variable: Variable, options: list[Option]) -> Variable:
@@ -217,9 +215,9 @@ def _passed(key: str, variable: Variable, options: list[Option]) -> Variable:
     return variable._replace(exported=False, writes=frozenset()) if dropped else variable
 
 
-def _with_input(m: Machine, argv: list[Value], options: list[Option]) -> list[Value]:
+def _with_input(shell: AbstractShell, argv: list[Value], options: list[Option]) -> list[Value]:
     """The command that `xargs` runs."""
-    item = either(expansion.split(m.stdin)) if m.stdin != UNKNOWN else UNKNOWN
+    item = either(expansion.split(shell.stdin)) if shell.stdin != UNKNOWN else UNKNOWN
     mark = next((with_unknowns(option.value) for option in options if option.name == "I"), "")
     if not mark:
         return [*argv, spreading(item)]

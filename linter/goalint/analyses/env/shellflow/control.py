@@ -1,24 +1,32 @@
-"""Follows every path through compound commands."""
+"""Follows every path through compound commands, and joins the states where the paths meet.
+
+    for k in A B; do printenv "APP_$k"; done       # unrolled: reads APP_A and APP_B
+    while more; do k="${k}x"; done                 # iterated to a fixed point, with `k` widened to unknown
+
+A condition gives two states, one for success and one for failure. If constants decide it, the other one is dead.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from goalint.analyses.env.shellflow import conditions, expansion, shapes
+from goalint.analyses.env.shellflow import conditions, expansion, labels
+from goalint.analyses.env.shellflow.abstract_shell import AbstractShell, CallFrame, Definition
 from goalint.analyses.env.shellflow.commands import redirected, run_simple
-from goalint.analyses.env.shellflow.machine import Definition, Frame, Machine
-from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, State, Variable, likeliest, merged
-from goalint.analyses.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_spread, noted, spreading, text_of
+from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, FlowState, Variable, least_dead, merged
+from goalint.analyses.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_spread, spreading, text_of, traced
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.arithmetic import integer
 
 _UNROLLED = 64
+"""The most items for which a `for` loop is followed once for each."""
 _DEFINITIONS = 3
+"""How many earlier definitions of a function are kept beside a conditional one."""
 _PASSES = 4
 """How often a loop's body is followed before what still changes is taken to be unknown."""
 
 
-class Walker(Machine):
+class ControlFlow(AbstractShell):
     _branches = 0
     """How many conditional commands are around the present one."""
 
@@ -63,12 +71,12 @@ class Walker(Machine):
                 self._for(command)
             case sh.CountedFor():
                 expansion.arithmetic(self, expansion.expand(self, command.header), self.site(command.header.at))
-                self._repeat(lambda: self._maybe(command.body))
+                self._repeat(lambda: self._run_or_skip(command.body))
             case sh.Conditional():
                 self.state.status = conditions.answer(self, command.expression, keyword=True)
             case sh.Arithmetic():
                 value = expansion.arithmetic(self, expansion.expand(self, command.expression), self.site(command.at))
-                self.ledger.feed(value, self.condition_name())
+                self.log.feed(value, self.condition_name())
                 number = integer(text_of(value))
                 self.state.status = None if number is None else number != 0
             case sh.Unparsed():
@@ -83,12 +91,12 @@ class Walker(Machine):
     def capture(self, action: Callable[[], None]) -> Value:
         outer, self.state = self.state, self.state.copy()
         self.state.variables[OUTPUT] = Variable(EMPTY)
-        frame = Frame(-1, self.frames[-1].function, is_subshell=True)
+        frame = CallFrame(-1, self.frames[-1].function, is_subshell=True)
         self.frames.append(frame)
         action()
         self.frames.pop()
         # Only the output outlives a subshell, so the rest need not be joined.
-        ends = likeliest([*frame.exits, self.state])
+        ends = least_dead([*frame.exits, self.state])
         self.state = outer
         self.state.status = ends[0].status if all(end.status == ends[0].status for end in ends) else None
         return either(end.variables[OUTPUT].value for end in ends)
@@ -102,7 +110,7 @@ class Walker(Machine):
         self.stdin, self.stdin_site = outer
         self.state.status = None
 
-    def _outcomes(self, block: sh.Block) -> tuple[State, State]:
+    def _outcomes(self, block: sh.Block) -> tuple[FlowState, FlowState]:
         """The states after the block has succeeded, and after it has failed."""
         self.run(block[:-1])
         last = block[-1] if block else None
@@ -119,7 +127,7 @@ class Walker(Machine):
         good.status, bad.status = True, False
         return good, bad
 
-    def _and_or(self, chain: sh.AndOr) -> tuple[State, State]:
+    def _and_or(self, chain: sh.AndOr) -> tuple[FlowState, FlowState]:
         good, bad = self._guard(chain.commands[:1], self.guarded or chain.commands[-1:])
         for operator, command in zip(chain.operators, chain.commands[1:], strict=True):
             self.state = good if operator == "&&" else bad
@@ -127,7 +135,8 @@ class Walker(Machine):
             good, bad = (succeeded, merged([bad, failed])) if operator == "&&" else (merged([good, succeeded]), failed)
         return good, bad
 
-    def _guard(self, condition: sh.Block, body: sh.Block) -> tuple[State, State]:
+    def _guard(self, condition: sh.Block, body: sh.Block) -> tuple[FlowState, FlowState]:
+        """The outcomes of a condition. `body` is what it decides on, which labels the reads that flow into it."""
         outer, self.guarded = self.guarded, body
         outcomes = self._outcomes(condition)
         self.guarded = outer
@@ -145,12 +154,13 @@ class Walker(Machine):
         self.state = merged([*ends, self.state])
 
     def _case(self, command: sh.Case) -> None:
+        """`unmatched` is the state in which no arm has matched yet, and `falling` that of an arm that ends in `;&`."""
         subject = expansion.expand(self, command.subject)
-        patterns = shapes.shape([word for arm in command.arms for word in arm.patterns])
-        self.ledger.feed(subject, f"the case on `{patterns}` in {self.scope}")
+        patterns = labels.label([word for arm in command.arms for word in arm.patterns])
+        self.log.feed(subject, f"the case on `{patterns}` in {self.scope}")
         reason = f"the case on line {self.site(command.at).line} is constant"
         unmatched, ends = self.state, []
-        falling: list[State] = []
+        falling: list[FlowState] = []
         for arm in command.arms:
             self.state = unmatched
             answers = [
@@ -170,66 +180,69 @@ class Walker(Machine):
         self.state = merged([*ends, *falling, unmatched])
 
     def _while(self, command: sh.While) -> None:
-        def turn() -> State:
+        def iterate() -> FlowState:
             good, bad = self._guard(command.condition, command.body)
             self.state, done = (bad, good) if command.until else (good, bad)
             self.run(command.body)
             return done
 
-        self._repeat(turn)
+        self._repeat(iterate)
 
     def _for(self, command: sh.For) -> None:
+        """Unrolls the loop while its items are known one by one. The rest are followed as any number of iterations."""
         site = self.site(command.at)._replace(end_line=0, column=0, end_column=0)
         items = list(self.variable(ARGUMENTS).items or ()) if command.items is None else []
         for word in command.items or ():
-            items += [noted(field, self.site(word.at), command.variable) for field in expansion.fields(self, word)]
+            items += [traced(field, self.site(word.at), command.variable) for field in expansion.fields(self, word)]
 
-        def turn(value: Value) -> None:
+        def iterate(value: Value) -> None:
             if "n" in self.variable(command.variable).attributes:
                 self.state.variables[command.variable] = Variable(value, attributes="n")
             else:
                 self.assign(command.variable, value, site, noting=False)
 
-        breaks: list[State] = []
-        while items and len(items) <= _UNROLLED and not self.hurried and not is_spread(items[0]):
-            turn(items.pop(0))
-            self._turn(lambda: self._maybe(command.body), breaks)
+        breaks: list[FlowState] = []
+        while items and len(items) <= _UNROLLED and not self.is_coarse and not is_spread(items[0]):
+            iterate(items.pop(0))
+            self._iteration(lambda: self._run_or_skip(command.body), breaks)
             if not items:
                 self.state = merged([*breaks, self.state])
                 return
         entry, any_item = self.state.copy(), spreading(either(items), False) if items else UNKNOWN
         self.state.rule_out("" if items else f"the loop on line {site.line} has no items")
 
-        def any_turn() -> State:
-            turn(any_item)
+        def iterate_any() -> FlowState:
+            iterate(any_item)
             self.run(command.body)
             return self.state.copy()
 
-        self._repeat(any_turn, ends_at_continue=True)
+        self._repeat(iterate_any, ends_at_continue=True)
         self.state = merged([*breaks, self.state, *([entry] if all(map(is_spread, items)) else [])])
 
-    def _maybe(self, body: sh.Block) -> State:
+    def _run_or_skip(self, body: sh.Block) -> FlowState:
+        """Runs a loop's body, and gives the state in which the loop would have ended before it."""
         before = self.state.copy()
         self.run(body)
         return before
 
-    def _turn(self, turn: Callable[[], State], breaks: list[State]) -> State:
-        """One turn of a loop. Gives the state in which `turn` would leave the loop."""
-        continues: list[State] = []
+    def _iteration(self, iterate: Callable[[], FlowState], breaks: list[FlowState]) -> FlowState:
+        """Follows one iteration, with its `break`s and `continue`s. Gives the state in which its test ends the loop."""
+        continues: list[FlowState] = []
         self.frames[-1].loops.append((breaks, continues))
-        done = turn()
+        done = iterate()
         self.frames[-1].loops.pop()
         self.state = merged([*continues, self.state])
         return done
 
-    def _repeat(self, turn: Callable[[], State], ends_at_continue: bool = False) -> None:
-        ends: list[State] = []
-        passes = 2 if self.hurried else _PASSES
+    def _repeat(self, iterate: Callable[[], FlowState], ends_at_continue: bool = False) -> None:
+        """Iterates until no variable changes, and widens those that still do before the last pass."""
+        ends: list[FlowState] = []
+        passes = 2 if self.is_coarse else _PASSES
         # Nested loops multiply, so depth is charged for.
         self.step(len(self.frames[-1].loops))
         for number in range(1, passes + 1):
             entry = self.state.copy()
-            ends.append(self._turn(turn, ends))
+            ends.append(self._iteration(iterate, ends))
             if ends_at_continue:
                 ends.append(self.state.copy())
             self.state = merged([entry.copy(), self.state])

@@ -30,6 +30,7 @@ def filtered(name: str, text: str, arguments: Sequence[str]) -> str | None:
 
 
 def _translate(text: str, options: str, operands: list[str]) -> str | None:
+    """`tr`, which maps or deletes characters."""
     sets = [characters_in(unescape(operand)) for operand in operands]
     if options == "d" and len(sets) == 1:
         table: dict[int, str] = dict.fromkeys(map(ord, sets[0]), "")
@@ -41,6 +42,8 @@ def _translate(text: str, options: str, operands: list[str]) -> str | None:
 
 
 def _decode(decoder: Callable[[str], bytes], wanted: str) -> Callable[[str, str, list[str]], str | None]:
+    """A filter that decodes its input when it has the option `wanted`."""
+
     def decode(text: str, options: str, operands: list[str]) -> str | None:
         try:
             return decoder(text).decode() if wanted in options.lower() and not operands and is_known(text) else None
@@ -77,6 +80,7 @@ def _unchanged(text: str, options: str, operands: list[str]) -> str | None:
 
 
 def cut(text: str, arguments: Sequence[str]) -> str | None:
+    """`cut` with one range of fields or characters."""
     line = " ".join(arguments)
     span = re.search(_CUT_RANGE, line)
     if not span or (not is_known(text) and (span.group(1) != "f" or text.startswith(UNKNOWN))):

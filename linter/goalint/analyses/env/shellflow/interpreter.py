@@ -1,4 +1,12 @@
-"""Follows a whole script: into its functions, the files that it sources and the strings that it runs."""
+"""Follows a whole script: into its functions, the files that it sources and the strings that it runs.
+
+    get() { printenv "$1"; }
+    get APP_A; get APP_B       # the body is followed at each call, with that call's arguments
+    old() { export X=1; }      # never called: followed at the end with unknown arguments, and its write is dead
+
+Each call leaves a summary. In a long script, a later call of a large function applies the summary and skips the body.
+Past the limit on work, the script is a gap, and every upper-case variable that it uses and never sets is a read.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +16,18 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from goalint.analyses.env.model import HOLE, Launch, Usage
-from goalint.analyses.env.shellflow.control import Walker
-from goalint.analyses.env.shellflow.ledger import never_called
-from goalint.analyses.env.shellflow.machine import PLACEHOLDER, Definition, Exhausted, Finder, Frame, Origin
-from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, State, Variable, merged
-from goalint.analyses.env.shellflow.values import ANY_NUMBER, Choice, Piece, Value, opaque
+from goalint.analyses.env.shellflow.abstract_shell import (
+    PLACEHOLDER,
+    CallFrame,
+    Definition,
+    FileFinder,
+    Origin,
+    OutOfSteps,
+)
+from goalint.analyses.env.shellflow.control import ControlFlow
+from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, FlowState, Variable, merged
+from goalint.analyses.env.shellflow.usage_log import never_called
+from goalint.analyses.env.shellflow.values import ANY_NUMBER, CallSite, Value, Variant, opaque
 from goalint.base import limits
 from goalint.base.places import Gap, Site
 from goalint.engine.facts import shell as sh
@@ -21,17 +36,18 @@ from goalint.languages.shell.frontend import parse_cached
 _SMALL_FUNCTION = 12
 """The steps up to which a function is followed at every call, even in a long script."""
 _SHORT_FUNCTION = 15
-"""In lines."""
+"""The lines up to which a function of another file is entered even by a shallow interpreter."""
 _NESTED_TEXTS = 8
+"""How deep `eval` and `sh -c` are followed. Deeper code may read any key."""
 
 
-class Outcome(NamedTuple):
+class ScriptUsage(NamedTuple):
     """What following one script found."""
 
     main: Usage
     idle: list[tuple[str, Usage]]
     """What is only in each of its functions that it never calls."""
-    lent: list[str]
+    own_variables: list[str]
     """Its lower-case variables, if it sources a file that was not found. That file may be using them."""
     called: list[tuple[str, str]]
     """The path and name of each function of another file that it calls."""
@@ -49,38 +65,40 @@ class _Summary(NamedTuple):
     """Why it never returns."""
 
 
-class Interpreter(Walker):
+class Interpreter(ControlFlow):
     """With `shallow`, the long functions of other files are not entered. Many tests source one large program."""
 
-    def __init__(self, path: str, find: Finder, shallow: bool = False) -> None:
+    def __init__(self, path: str, find: FileFinder, shallow: bool = False) -> None:
         super().__init__(path, find)
         self._shallow = shallow
         self._calls = 0
         self._active: list[object] = []
+        """The files, functions and strings that are being run, which tells recursion."""
         self._called: dict[tuple[str, sh.Extent], str] = {}
         self._summaries: dict[tuple[object, ...], _Summary] = {}
 
-    def follow_file(self, text: str) -> Outcome:
+    def follow_file(self, text: str) -> ScriptUsage:
+        """Follows a script from its start, and then each of its functions that was not called."""
         script = self._open(self.path, text)
         self._active.append(self.path)
         self.is_file = True
-        starts = [("", self.ledger.counts())]
+        starts = [("", self.log.counts())]
         uncalled = set()
         with self._bounded(script, Site(self.path)):
             self.run(script.body)
             self._finish()
             end, is_dispatcher = self.state, self.calls_anything
             for node in self._idle_functions(script):
-                starts.append((node.name, self.ledger.counts()))
+                starts.append((node.name, self.log.counts()))
                 if not is_dispatcher and node.name not in self.passed_on:
                     uncalled.add(node.name)
                 self._run_idle(node, end, inherits_writes=node.name not in uncalled)
-        ends = [*(start for _, start in starts[1:]), self.ledger.counts()]
-        main, *idle = [(name, self.ledger.usage(start, stop)) for (name, start), stop in zip(starts, ends, strict=True)]
-        return Outcome(
-            main[1]._replace(gaps=tuple(self.ledger.gaps)),
+        ends = [*(start for _, start in starts[1:]), self.log.counts()]
+        main, *idle = [(name, self.log.usage(start, stop)) for (name, start), stop in zip(starts, ends, strict=True)]
+        return ScriptUsage(
+            main[1]._replace(gaps=tuple(self.log.gaps)),
             [(name, _never_run(usage, name) if name in uncalled else usage) for name, usage in idle if any(usage)],
-            sorted(name for name in self.ledger.own_names if self.sources_unknown and not name.isupper()),
+            sorted(name for name in self.log.own_names if self.sources_unknown and not name.isupper()),
             sorted({(path, name) for (path, _), name in self._called.items() if path != self.path}),
         )
 
@@ -95,16 +113,17 @@ class Interpreter(Walker):
         with self._bounded(script, self.origin.site or Site(self.path)):
             self.run(script.body)
             self._finish()
-        return self.ledger.usage((0, 0, 0), self.ledger.counts())._replace(gaps=tuple(self.ledger.gaps))
+        return self.log.usage((0, 0, 0), self.log.counts())._replace(gaps=tuple(self.log.gaps))
 
     @contextmanager
     def _bounded(self, script: sh.Script, site: Site) -> Iterator[None]:
+        """When the work runs out, records a gap and takes the reads from the text alone."""
         origin = self.origin
         try:
             yield
-        except (Exhausted, RecursionError):
-            self.ledger.gaps[Gap(site.path, site.line, "following its values takes more work than the limit")] = None
-            self.origin, self.frames, self.state = origin, self.frames[:1], State({})
+        except (OutOfSteps, RecursionError):
+            self.log.gaps[Gap(site.path, site.line, "following its values takes more work than the limit")] = None
+            self.origin, self.frames, self.state = origin, self.frames[:1], FlowState({})
             nodes = list(sh.walk(script.body))
             assigned = {node.name for node in nodes if isinstance(node, sh.Assignment)}
             for node in nodes:
@@ -112,11 +131,12 @@ class Interpreter(Walker):
                     self.lookup(node.name, self.site(node.at), "${…}")
 
     def _open(self, path: str, text: str) -> sh.Script:
+        """Parses a file, and records a gap if it is not valid shell."""
         script = parse_cached(text)
         self.lines.setdefault(path, text.split("\n"))
         for part in script.unparsed[:1]:
             line = self.origin.site.line if self.origin.site and path == self.path else part.at.line
-            self.ledger.gaps[Gap(path, line, part.reason)] = None
+            self.log.gaps[Gap(path, line, part.reason)] = None
         return script
 
     def _finish(self) -> None:
@@ -125,10 +145,10 @@ class Interpreter(Walker):
         # An early exit is taken to come before any use of what is set after it.
         end = self.state if not self.state.dead or not root.exits else root.exits[-1]
         for site, (code, origin, dead) in list(self.traps.items()):
-            self.state = State(end.variables).copy(dead)
+            self.state = FlowState(end.variables).copy(dead)
             with self.at(origin):
                 self.run_text(code, site, "trap")
-        self.state = State(end.variables)
+        self.state = FlowState(end.variables)
 
     def _idle_functions(self, script: sh.Script) -> Iterator[sh.Function]:
         """The functions that were not called: first those that no other one names, since they may call the rest."""
@@ -144,7 +164,8 @@ class Interpreter(Walker):
             if (self.path, node.at) not in self._called:
                 yield node
 
-    def _run_idle(self, node: sh.Function, end: State, inherits_writes: bool) -> None:
+    def _run_idle(self, node: sh.Function, end: FlowState, inherits_writes: bool) -> None:
+        """Runs a function that the script did not call, in the state in which the script ends."""
         self.state = end.copy()
         for name, variable in end.variables.items():
             if variable.writes and not inherits_writes:
@@ -158,23 +179,19 @@ class Interpreter(Walker):
             return
         self._active.append("text")
         self.note_naming(code)
-        entry, ends = self.state, []
-        for piece in code:
-            self.step(1 + len(piece.text) // 64)
-            self.state = entry.copy()
-            with self.at(Origin(self.origin.path, site, piece, via)):
-                if piece.encoded:
+        for variant in self.on_each_path(code):
+            self.step(1 + len(variant.text) // 64)
+            with self.at(Origin(self.origin.path, site, variant, via)):
+                if variant.encoded:
                     self.lookup(HOLE, site, via)
-                self.run(parse_cached(piece.text.replace(HOLE, PLACEHOLDER)).body)
-            ends.append(self.state)
+                self.run(parse_cached(variant.text.replace(HOLE, PLACEHOLDER)).body)
         self._active.pop()
-        self.state = merged(ends)
 
     def source(self, path: str, text: str) -> None:
         if path in self._active or len(self._active) > limits.NESTING:
             return
         script = self._open(path, text)
-        frame = Frame(-1, self.frames[-1].function)
+        frame = CallFrame(-1, self.frames[-1].function)
         self._active.append(path)
         self.frames.append(frame)
         with self.at(Origin(path)):
@@ -188,37 +205,40 @@ class Interpreter(Walker):
         self.state = merged([*frame.exits, self.state])
 
     def call(self, definition: Definition, arguments: Sequence[Value], site: Site) -> None:
+        """Follows the body, applies the summary of an earlier call, or for recursion assumes only unknown output."""
         identity = (definition.origin.path, definition.node.at)
         # A call from dead code launches nothing, so it cannot stand in for a live one.
         alike = (*identity, bool(self.state.dead))
-        exact = (*alike, *(tuple(piece.text for piece in argument) for argument in arguments))
+        exact = (*alike, *(tuple(variant.text for variant in argument) for argument in arguments))
         summary = self._summaries.get(alike)
         if summary and summary.names_variables:
             summary = self._summaries.get(exact)
         is_long = definition.node.at.end_line - definition.node.at.line > _SHORT_FUNCTION
-        is_recursive = self._active.count(identity) > (0 if self.hurried else 1)
+        is_recursive = self._active.count(identity) > (0 if self.is_coarse else 1)
         if (
             is_recursive
             or len(self._active) > limits.NESTING
             or (self._shallow and is_long and identity[0] != self.path)
         ):
             self.print(opaque(*arguments))
-        elif summary and self.hurried and summary.steps > _SMALL_FUNCTION:
+        elif summary and self.is_coarse and summary.steps > _SMALL_FUNCTION:
             self._replay(summary, arguments)
         else:
             self._calls += 1
-            choice = Choice(self._calls, site, self.frames[-1].function)
-            given = tuple(tuple(self._passed(piece, choice) for piece in argument) for argument in arguments)
+            call_site = CallSite(self._calls, site, self.frames[-1].function)
+            given = tuple(tuple(self._passed(variant, call_site) for variant in argument) for argument in arguments)
             self._summaries[alike] = self._summaries[exact] = self._enter(definition, given)
 
-    def _passed(self, piece: Piece, choice: Choice) -> Piece:
-        in_progress = piece.choice and any(frame.number == piece.choice.call for frame in self.frames)
-        return piece if in_progress else piece._replace(choice=choice)
+    def _passed(self, variant: Variant, call_site: CallSite) -> Variant:
+        """A variant remembers the outermost call in progress that passed it on."""
+        in_progress = variant.call_site and any(frame.number == variant.call_site.call for frame in self.frames)
+        return variant if in_progress else variant._replace(call_site=call_site)
 
     def _enter(self, definition: Definition, arguments: tuple[Value, ...]) -> _Summary:
+        """Follows a function's body, and gives the summary of this call."""
         identity = (definition.origin.path, definition.node.at)
         self._called[identity] = definition.node.name
-        frame = Frame(self._calls, definition.node.name)
+        frame = CallFrame(self._calls, definition.node.name)
         frame.shadowed[ARGUMENTS] = self.state.variables.get(ARGUMENTS)
         entry, steps = self.state.copy(), self.steps
         outer = self.uses, self.launched, self.guarded
@@ -234,14 +254,15 @@ class Interpreter(Walker):
         self.restore(frame.shadowed.items())
         changes = self.state.changes_since(entry)
         uses = {name: use for name, use in self.uses.items() if entry.variables.get(name) is use[1]}
-        ends = self.state.dead if self.state.remoteness > entry.remoteness else ""
+        ends = self.state.dead if self.state.dead_depth > entry.dead_depth else ""
         summary = _Summary(self.steps - steps, frame.names_variables, changes, uses, self.launched, ends)
         self.uses, self.launched, self.guarded = uses | outer[0], outer[1] | self.launched, outer[2]
         return summary
 
     def _replay(self, summary: _Summary, arguments: Sequence[Value]) -> None:
+        """Applies a summary in place of a call. What that call assigned is widened, since the arguments may differ."""
         self.step((len(summary.uses) + len(summary.launches)) // 16)
-        self.note_naming(piece for argument in arguments for piece in argument if summary.names_variables)
+        self.note_naming(variant for argument in arguments for variant in argument if summary.names_variables)
         for name, (site, _) in summary.uses.items():
             self.lookup(name, site, "${…}")
         for launch in summary.launches:

@@ -1,4 +1,9 @@
-"""Finds the files of a repository that a path in a script can mean."""
+"""Finds the files of a repository that a path in a script can mean.
+
+    . "$ROOT/lib/log.sh"    # in tools/run.sh, `{?}/lib/log.sh` means tools/lib/log.sh, or else lib/log.sh
+
+Only the snapshot is searched, so a system path means no file.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +16,7 @@ from goalint.repo.snapshot.trees import Snapshot
 
 _SYSTEM = ("/etc/", "/usr/share/", "/usr/bin/", "/bin/", "/dev/", "/proc/", "/sys/", "/tmp/", "/var/", "~")
 _GLOBBED = 64
+"""How many files one name with a hole may mean."""
 
 
 class Locator:

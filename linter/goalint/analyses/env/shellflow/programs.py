@@ -1,4 +1,12 @@
-"""What the programs that a script starts do with its environment and with their input."""
+"""What the programs that a script starts do with its environment and with their input.
+
+    ./server --port 80             # a launch, whose child gets every exported variable
+    sh -c 'echo $APP_X'            # a child shell, which is followed
+    jq -n 'env.APP_Y'              # code on a command line, which reads APP_Y
+    env | grep '^APP_Z='           # a filter on a listing of the environment, which reads APP_Z
+
+What each program is taken to be is listed in `tables`.
+"""
 
 from __future__ import annotations
 
@@ -8,15 +16,15 @@ from itertools import pairwise
 
 from goalint.analyses.env.model import HOLE, Launch, Style
 from goalint.analyses.env.shellflow import files, filters, scans, tables
-from goalint.analyses.env.shellflow.machine import PLACEHOLDER, Machine
+from goalint.analyses.env.shellflow.abstract_shell import PLACEHOLDER, AbstractShell
 from goalint.analyses.env.shellflow.python import read_python
 from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, Variable
 from goalint.analyses.env.shellflow.values import (
     ROOT,
     SYNTAX,
     UNKNOWN,
-    Piece,
     Value,
+    Variant,
     either,
     joined,
     mapped,
@@ -32,103 +40,108 @@ from goalint.engine.shell.wrappers import SHELLS
 _PROGRAMS = 8
 """How many alternatives of a program and its first argument each get a launch."""
 _ARGUMENTS = 24
+"""How many words of a launch are kept."""
 _PYTHON_RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "conda")
+# Matches `$APP_X` and `${APP_{?}`.
 _TEMPLATE_KEY = r"\$\{?((?:[A-Za-z_]|\{\?\})(?:\w|\{\?\})*)"
 
 
-def start(m: Machine, argv: Sequence[Value], site: Site) -> None:
+def start(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:
     """Runs a program that is neither a function nor a builtin."""
     name = tables.program_of(template_of(argv[0]))
     arguments = argv[1:]
     if name in tables.SILENT:
         return
-    inputs = _inline_reads(m, name, arguments, site)
+    inputs = _inline_reads(shell, name, arguments, site)
     if name not in tables.UTILITIES:
-        m.passed_on.update(piece.text for argument in arguments for piece in argument)
-        _launch(m, argv, site)
-        if _child_shell(m, name, argv, site):
+        shell.passed_on.update(variant.text for argument in arguments for variant in argument)
+        _launch(shell, argv, site)
+        if _child_shell(shell, name, argv, site):
             return
-    output = _output(m, name, arguments, site)
-    output = output or opaque(m.stdin, *arguments, *inputs)
+    output = _output(shell, name, arguments, site)
+    output = output or opaque(shell.stdin, *arguments, *inputs)
     if name in tables.DECODERS:
-        output = tuple(piece._replace(encoded=not piece.exact) for piece in output)
-    m.print(output)
+        output = tuple(variant._replace(encoded=not variant.exact) for variant in output)
+    shell.print(output)
 
 
-def _launch(m: Machine, argv: Sequence[Value], site: Site) -> None:
+def _launch(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:
+    """Records a launch for each likely choice of the first two words, which tell what program it is."""
     heads: list[tuple[str, ...]] = [()]
     for value in argv[:2]:
-        texts = [piece.text for piece in value] if len(heads) * len(value) <= _PROGRAMS else [template_of(value)]
+        texts = [variant.text for variant in value] if len(heads) * len(value) <= _PROGRAMS else [template_of(value)]
         heads = [(*head, text) for head in heads for text in texts]
     rest = [template_of(value) for value in argv[2:_ARGUMENTS]]
     for head in heads:
-        m.launch(Launch(site, tuple(m.absolute(text) if _is_path(text) else text for text in (*head, *rest))))
+        shell.launch(Launch(site, tuple(shell.absolute(text) if _is_path(text) else text for text in (*head, *rest))))
 
 
 def _is_path(text: str) -> bool:
     return text.startswith(("./", "../")) or re.fullmatch(r"[\w./-]+\.(?:sh|bash|py|go)", text) is not None
 
 
-def _child_shell(m: Machine, name: str, argv: Sequence[Value], site: Site) -> bool:
+def _child_shell(shell: AbstractShell, name: str, argv: Sequence[Value], site: Site) -> bool:
     """Follows `sh -c text`, also as the tail of another command, and a shell that reads its input."""
     texts = [template_of(value) for value in argv]
     if texts[:2] == [HOLE, "-c"] and not re.search(r"\bimport\b|print\(", "".join(texts)):
         texts[0] = "sh"  # Such as `"$SHELL" -c`.
-    shell = next((n for n, text in enumerate(texts) if tables.program_of(text) in (*SHELLS, "su")), None)
-    script = files.written(m, argv[1 if shell == 0 and argv[1:] else 0])
-    if shell is None and not script:
+    position = next((n for n, text in enumerate(texts) if tables.program_of(text) in (*SHELLS, "su")), None)
+    script = files.written(shell, argv[1 if position == 0 and argv[1:] else 0])
+    if position is None and not script:
         return False
-    shell = shell or 0
-    option = next((n for n in range(shell + 1, len(texts) - 1) if re.fullmatch(r"-[a-z]*c[a-z]*", texts[n])), None)
+    position = position or 0
+    # Matches `-c` and `-euc`.
+    option = next((n for n in range(position + 1, len(texts) - 1) if re.fullmatch(r"-[a-z]*c[a-z]*", texts[n])), None)
     if option is not None:
         option += texts[option + 1] == "--" and option + 2 < len(texts)
         code, given = argv[option + 1], argv[option + 3 :]
     elif script:
         code, given = script, argv[2 if name in SHELLS else 1 :]
     elif name in SHELLS and ("-s" in texts or all(text.startswith("-") for text in texts[1:])):
-        code, given = m.stdin, [value for value in argv[1:] if not template_of(value).startswith("-")]
+        code, given = shell.stdin, [value for value in argv[1:] if not template_of(value).startswith("-")]
     else:
         return False
 
     def run() -> None:
-        kept = {key: each for key, each in m.state.variables.items() if each.exported or key in (OUTPUT, "PWD")}
-        # What the parent has overwritten without exporting is, if the operator set it, exported with the new value.
-        hidden = {key: Variable(UNKNOWN) for key, each in m.state.variables.items() if not each.inherited}
-        m.state.variables = {**hidden, **kept, ARGUMENTS: Variable(items=tuple(given))}
-        m.state.variables.pop(ALL_EXPORTED, None)
-        m.run_text(code, site, "sh -c")
+        kept = {key: each for key, each in shell.state.variables.items() if each.exported or key in (OUTPUT, "PWD")}
+        # A variable that the parent set without exporting still reaches the child if it was in the environment.
+        hidden = {key: Variable(UNKNOWN) for key, each in shell.state.variables.items() if not each.inherited}
+        shell.state.variables = {**hidden, **kept, ARGUMENTS: Variable(items=tuple(given))}
+        shell.state.variables.pop(ALL_EXPORTED, None)
+        shell.run_text(code, site, "sh -c")
 
-    m.print(m.capture(run))
+    shell.print(shell.capture(run))
     return True
 
 
-def _inline_reads(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> list[Value]:
+def _inline_reads(shell: AbstractShell, name: str, arguments: Sequence[Value], site: Site) -> list[Value]:
     """The values that code of another language reads, when it is given as an argument or as input."""
     texts = [template_of(argument) for argument in arguments]
     runs_python = name in _PYTHON_RUNNERS and "python" in map(tables.program_of, texts)
     if name == "python" or runs_python or (name == HOLE and texts[:1] in (["-c"], ["-"])):
         given = [arguments[n + 1] for n, text in enumerate(texts[:-1]) if re.fullmatch(r"-[A-Za-z]*c", text)]
-        place = site if given else m.stdin_site or site
-        return [value for code in (given or [m.stdin])[0] for value in read_python(m, code, place, not given)]
+        place = site if given else shell.stdin_site or site
+        return [value for code in (given or [shell.stdin])[0] for value in read_python(shell, code, place, not given)]
     if name not in tables.INLINE_READS:
         return []
     codes = [(argument, site) for argument in arguments]
     if name not in tables.UTILITIES:
-        codes.append((m.stdin, m.stdin_site or site))
-    whole = [code for code, _ in codes if any(re.search(tables.WHOLE_ENVIRONMENT, piece.text) for piece in code)]
-    return [scans.picked(m, scans.keys_named_in(code), site, name) for code in whole] + [
-        m.lookup_exported(key, place, name)
+        codes.append((shell.stdin, shell.stdin_site or site))
+    whole = [code for code, _ in codes if any(re.search(tables.WHOLE_ENVIRONMENT, variant.text) for variant in code)]
+    return [scans.read_from_listing(shell, scans.keys_named_in(code), site, name) for code in whole] + [
+        shell.lookup_exported(key, place, name)
         for code, place in codes
-        for piece in code
-        for key in _keys_in(piece, tables.INLINE_READS[name], arguments)
+        for variant in code
+        for key in _keys_in(variant, tables.INLINE_READS[name], arguments)
     ]
 
 
-def _keys_in(code: Piece, pattern: str, arguments: Sequence[Value]) -> Iterator[Piece]:
+def _keys_in(code: Variant, pattern: str, arguments: Sequence[Value]) -> Iterator[Variant]:
+    """The keys that code reads, where `pattern` is its row of `INLINE_READS`."""
     for found in re.finditer(pattern, code.text):
         written = found.group(found.lastindex or 0)
         is_computed = found.lastindex == found.re.groups
-        yield from _bound(written, arguments) if is_computed else (code.saying(written),)
+        yield from _bound(written, arguments) if is_computed else (code.with_text(written),)
 
 
 def _bound(name: str, arguments: Sequence[Value]) -> Value:
@@ -141,23 +154,24 @@ def _bound(name: str, arguments: Sequence[Value]) -> Value:
     return UNKNOWN
 
 
-def _output(m: Machine, name: str, arguments: Sequence[Value], site: Site) -> Value | None:
-    listings = [argument for argument in arguments if scans.is_listing(files.written(m, argument))]
-    if listings or scans.is_listing(m.stdin):
-        listing = files.written(m, listings[0]) if listings else m.stdin
-        if found := _scan(m, name, listing, [each for each in arguments if each not in listings], site):
+def _output(shell: AbstractShell, name: str, arguments: Sequence[Value], site: Site) -> Value | None:
+    """What a program prints, or None if that is not known."""
+    listings = [argument for argument in arguments if scans.is_listing(files.written(shell, argument))]
+    if listings or scans.is_listing(shell.stdin):
+        listing = files.written(shell, listings[0]) if listings else shell.stdin
+        if found := _scan(shell, name, listing, [each for each in arguments if each not in listings], site):
             return found
     if name in _TOOLS:
-        return _TOOLS[name](m, arguments, site)
-    if not m.is_captured:
+        return _TOOLS[name](shell, arguments, site)
+    if not shell.is_captured:
         return None
     if name in (*PATH_PARTS, "realpath", "readlink"):
         _, paths = SYNTAX.options(arguments)
         return mapped(paths[0], lambda path: _path_printed(name, path) + "\n") if len(paths) == 1 else None
     if name == "cut":
-        return transformed(m.stdin, arguments, filters.cut)
+        return transformed(shell.stdin, arguments, filters.cut)
     if name in filters.FILTERS:
-        return transformed(m.stdin, arguments, lambda text, given: filters.filtered(name, text, given))
+        return transformed(shell.stdin, arguments, lambda text, given: filters.filtered(name, text, given))
     return None
 
 
@@ -166,77 +180,77 @@ def _path_printed(tool: str, path: str) -> str:
     return HOLE if tool == "dirname" and path.endswith(HOLE) else PATH_PARTS.get(tool, str)(path)
 
 
-def _scan(m: Machine, name: str, listing: Value, arguments: Sequence[Value], site: Site) -> Value | None:
+def _scan(shell: AbstractShell, name: str, listing: Value, arguments: Sequence[Value], site: Site) -> Value | None:
     """What a filter makes of a listing of the environment."""
     if name in ("sort", "uniq", "head", "tail", "tee", "tr", "strings", "cat"):
         return listing
     if name not in ("grep", "sed", "awk"):
         named = scans.keys_named_in(either(arguments)) if name in (*tables.INLINE_READS, "python") else []
-        return opaque(scans.picked(m, named, site, f"env | {name}")) if named else None
+        return opaque(scans.read_from_listing(shell, named, site, f"env | {name}")) if named else None
     written, operands = SYNTAX.options(arguments, "mABC" if name == "grep" else "F")
     options = {GREP_LETTERS.get(option, option) for option in written}
     if not operands or (name == "grep" and "v" in options):
         return listing
-    given = [piece for operand in operands for piece in operand if not piece.text.startswith("-")]
+    given = [variant for operand in operands for variant in operand if not variant.text.startswith("-")]
     if name == "grep":
         whole = "w" in options or "x" in options
-        keys = [piece.saying(key) for piece in given for key in scans.keys_in_regex(piece.text, whole)]
-        keys = [key.saying(key.text.upper()) for key in keys] if "i" in options else keys
+        keys = [variant.with_text(key) for variant in given for key in scans.keys_in_regex(variant.text, whole)]
+        keys = [key.with_text(key.text.upper()) for key in keys] if "i" in options else keys
     else:
-        keys = [piece.saying(key) for piece in given for key in scans.keys_in_program(piece.text)]
-        names = [name for piece in given for name in re.findall(r"\$1\s*==\s*(\w+)", piece.text)]
+        keys = [variant.with_text(key) for variant in given for key in scans.keys_in_program(variant.text)]
+        names = [name for variant in given for name in re.findall(r"\$1\s*==\s*(\w+)", variant.text)]
         keys += [key for name in names for key in _bound(name, arguments)]
         keys = keys or (scans.keys_named_in(either(operands)) if name == "awk" else [])
     if not keys:
         return listing if name == "grep" else scans.NAMES
-    lines = scans.picked(m, keys, site, f"env | {name}")
+    lines = scans.read_from_listing(shell, keys, site, f"env | {name}")
     return lines if name == "grep" else mapped(lines, lambda _: HOLE)
 
 
-def _cat(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
-    if not m.is_captured:
+def _cat(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
+    if not shell.is_captured:
         return None
-    return joined([files.contents(m, argument) for argument in arguments]) if arguments else m.stdin
+    return joined([files.contents(shell, argument) for argument in arguments]) if arguments else shell.stdin
 
 
-def _envsubst(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
+def _envsubst(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
     _, formats = SYNTAX.options(arguments)
     inputs = []
-    for piece in formats[0] if formats else m.stdin:
-        keys = re.findall(_TEMPLATE_KEY, piece.text.replace(PLACEHOLDER, HOLE))
-        if piece.text.strip() == HOLE and not piece.listing:
-            inputs.append(m.lookup_exported(piece.saying(HOLE), site, "envsubst", Style.SCAN))
-        inputs += [m.lookup_exported(piece.saying(key), site, "envsubst") for key in dict.fromkeys(keys)]
+    for variant in formats[0] if formats else shell.stdin:
+        keys = re.findall(_TEMPLATE_KEY, variant.text.replace(PLACEHOLDER, HOLE))
+        if variant.text.strip() == HOLE and not variant.listing:
+            inputs.append(shell.lookup_exported(variant.with_text(HOLE), site, "envsubst", Style.SCAN))
+        inputs += [shell.lookup_exported(variant.with_text(key), site, "envsubst") for key in dict.fromkeys(keys)]
     return opaque(*inputs)
 
 
-def _which(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
-    return either([tuple(piece._replace(computed=True) for piece in arguments[-1])]) if arguments else None
+def _which(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
+    return either([tuple(variant._replace(computed=True) for variant in arguments[-1])]) if arguments else None
 
 
-def _mktemp(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
+def _mktemp(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
     """Its own name for each place, so that what is written there can be found again."""
-    return (Piece(f"/tmp/tmp.{site.line}.{site.column}", computed=True),)
+    return (Variant(f"/tmp/tmp.{site.line}.{site.column}", computed=True),)
 
 
-def _git(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
-    return (Piece(ROOT + "\n", computed=True),) if "--show-toplevel" in map(text_of, arguments) else None
+def _git(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
+    return (Variant(ROOT + "\n", computed=True),) if "--show-toplevel" in map(text_of, arguments) else None
 
 
-def _container(m: Machine, arguments: Sequence[Value], site: Site) -> Value | None:
+def _container(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
     """`docker run -e K=v` sets a key for the container, and `-e K` passes one on."""
     for before, argument in pairwise(arguments):
-        for piece in argument if text_of(before) in ("-e", "--env") else ():
-            key, equals, rest = piece.text.partition("=")
-            if key.isidentifier() and (equals or m.variable(key).inherited):
-                value = piece.saying(rest) if equals else Piece(HOLE, frozenset([(key, site)]))
-                mark = m.write(key, (value,), site, "docker -e", piece.saying(key))
-                if not m.state.dead:
-                    m.ledger.launch(next(reversed(m.launched)), [mark])
+        for variant in argument if text_of(before) in ("-e", "--env") else ():
+            key, equals, rest = variant.text.partition("=")
+            if key.isidentifier() and (equals or shell.variable(key).inherited):
+                value = variant.with_text(rest) if equals else Variant(HOLE, frozenset([(key, site)]))
+                mark = shell.write(key, (value,), site, "docker -e", variant.with_text(key))
+                if not shell.state.dead:
+                    shell.log.launch(next(reversed(shell.launched)), [mark])
     return None
 
 
-_TOOLS: dict[str, Callable[[Machine, Sequence[Value], Site], Value | None]] = {
+_TOOLS: dict[str, Callable[[AbstractShell, Sequence[Value], Site], Value | None]] = {
     "cat": _cat,
     "envsubst": _envsubst,
     "git": _git,

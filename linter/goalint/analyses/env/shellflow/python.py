@@ -1,4 +1,4 @@
-"""Finds the reads in Python code that a script holds."""
+"""Finds the reads in Python code that a script holds, such as `python -c 'print(os.environ["APP_X"])'`."""
 
 from __future__ import annotations
 
@@ -7,24 +7,25 @@ import textwrap
 from functools import lru_cache
 
 from goalint.analyses.env.model import HOLE, Read
-from goalint.analyses.env.shellflow.machine import PLACEHOLDER, Machine
-from goalint.analyses.env.shellflow.values import Piece, Value
+from goalint.analyses.env.shellflow.abstract_shell import PLACEHOLDER, AbstractShell
+from goalint.analyses.env.shellflow.values import Value, Variant
 from goalint.base.places import Role, Site
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.trees import Memory
 
 _MAY_READ = r"env|expandvars|getattr|eval|exec|vars|import_|__import__|__dict__|subprocess|popen|system"
+"""Code that has none of these words, as `print(1)` has none, is not analysed."""
 
 
-def read_python(m: Machine, code: Piece, site: Site, is_document: bool) -> list[Value]:
+def read_python(shell: AbstractShell, code: Variant, site: Site, is_document: bool) -> list[Value]:
     """The values that the code reads. With `is_document`, it is the here-document at `site`, line for line."""
     values = []
     for read in _reads(code.text) if re.search(_MAY_READ, code.text) else ():
         line = site.line + read.site.line - 1
         place = Site(site.path, line) if is_document and line < site.end_line else site
-        key = code.saying(read.key.replace(PLACEHOLDER, HOLE))
-        values.append(m.lookup_exported(key, place, f"{read.via} in Python", read.style))
+        key = code.with_text(read.key.replace(PLACEHOLDER, HOLE))
+        values.append(shell.lookup_exported(key, place, f"{read.via} in Python", read.style))
     return values
 
 

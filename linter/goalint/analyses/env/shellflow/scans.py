@@ -1,23 +1,33 @@
-"""The keys that a pattern picks from a listing of the environment."""
+"""Finds the keys that a script picks from a listing of the whole environment.
+
+    env | grep -E '^APP_(A|B)='                           # reads APP_A and APP_B
+    env | while read -r l; do [[ $l == APP_* ]]; done     # reads APP_{?}
+
+A listing is a value with the mark `listing`. It reads nothing until a pattern is matched against it, and then the
+pattern is turned into the templates of the keys that it is after.
+"""
 
 from __future__ import annotations
 
 import re
 
 from goalint.analyses.env.model import HOLE, Style
-from goalint.analyses.env.shellflow.machine import Machine
-from goalint.analyses.env.shellflow.values import Piece, Value, combined, either
+from goalint.analyses.env.shellflow.abstract_shell import AbstractShell
+from goalint.analyses.env.shellflow.values import Value, Variant, combined, either
 from goalint.base import limits
 from goalint.base.places import Site
 
-LISTING: Value = (Piece(f"{HOLE}={HOLE}\n", computed=True, listing=True),)
-NAMES: Value = (Piece(f"{HOLE}\n", computed=True, listing=True),)
+LISTING: Value = (Variant(f"{HOLE}={HOLE}\n", computed=True, listing=True),)
+"""What `env` prints."""
+NAMES: Value = (Variant(f"{HOLE}\n", computed=True, listing=True),)
+"""A listing without the values."""
 
+# Matches `[A-Z]+`, `\w*` and `.`.
 _WILDCARD = r"(?:\[[^\]]*+\]|\\[wSd]|\.)[*+?]?|[*+?]"
 
 
 def is_listing(value: Value) -> bool:
-    return any(piece.listing for piece in value)
+    return any(variant.listing for variant in value)
 
 
 def keys_in_regex(regex: str, whole_words: bool = False) -> list[str]:
@@ -34,9 +44,11 @@ def keys_in_regex(regex: str, whole_words: bool = False) -> list[str]:
 
 
 def _key(regex: str, whole_words: bool) -> str:
+    """The key's template for a regular expression without alternatives, or "" if it spells no name."""
     name, equals, _ = re.sub(_WILDCARD, "\0", regex.removeprefix("?<=")).partition("=")
     starts = whole_words or name.startswith(("^", "\\b", "\\<"))
     ends = whole_words or bool(equals) or name.endswith(("$", "\\b", "\\>"))
+    # Takes off the anchors, and the `declare -x ` that `export -p` prints before each name.
     name = re.sub(r"^(?:\^|\\[b<])?(?:declare -\S+|export)? ?|(?:\$|\\[b>])$", "", name)
     if not re.fullmatch(r"[\w\0]*", name) or not name.strip("\0"):
         return ""
@@ -48,27 +60,28 @@ def _key(regex: str, whole_words: bool) -> str:
 
 
 def keys_in_program(program: str) -> list[str]:
-    """The same for a `sed` or `awk` program."""
+    """The templates of the keys whose lines a `sed` or `awk` program is after."""
+    # These match `/^APP_/` and `s/^APP_X=/`, then `s|^APP_X=|`, and then `$1 == "APP_X"`.
     regexes = re.findall(r"(?:^|[\s;{(~&|!])s?/((?:[^/\\\n]|\\.)++)/(?!d\b)", program)
     regexes += [found for _, found in re.findall(r"(?:^|[\s;{])s([|#,])([^|#,\n]++)\1", program)]
-    compared = re.findall(r'\$1\s*==\s*"((?:\w|\{\?\})+)"', program)
-    return [key for regex in regexes for key in keys_in_regex(regex)] + compared
+    read_by_pattern = re.findall(r'\$1\s*==\s*"((?:\w|\{\?\})+)"', program)
+    return [key for regex in regexes for key in keys_in_regex(regex)] + read_by_pattern
 
 
-def picked(m: Machine, keys: list[Piece], site: Site, via: str) -> Value:
+def read_from_listing(shell: AbstractShell, keys: list[Variant], site: Site, via: str) -> Value:
     """Reads the keys, and gives their lines of the listing."""
     lines = []
     for key in keys:
-        value = m.lookup_exported(key._replace(listing=False), site, via, Style.SCAN)
+        value = shell.lookup_exported(key._replace(listing=False), site, via, Style.SCAN)
         lines.append((combined(f"{key.text}={HOLE}\n", (key, *value))._replace(listing=not key.exact),))
     return either(lines)
 
 
-def compared(m: Machine, subject: Value, patterns: Value, site: Site, whole: bool = True) -> None:
+def read_by_pattern(shell: AbstractShell, subject: Value, patterns: Value, site: Site, whole: bool = True) -> None:
     """Matching part of a listing against a shell pattern, as a `whole` or at one end, picks the keys that fit it."""
     if is_listing(subject):
-        keys = [piece.saying(key) for piece in patterns for key in keys_in_regex(_as_regex(piece.text, whole))]
-        picked(m, keys, site, "a scan of the environment")
+        keys = [variant.with_text(key) for variant in patterns for key in keys_in_regex(_as_regex(variant.text, whole))]
+        read_from_listing(shell, keys, site, "a scan of the environment")
 
 
 def _as_regex(pattern: str, whole: bool) -> str:
@@ -76,10 +89,10 @@ def _as_regex(pattern: str, whole: bool) -> str:
     return start + pattern.strip("*") + ("$" if whole and not pattern.endswith("*") else "")
 
 
-def keys_named_in(code: Value) -> list[Piece]:
+def keys_named_in(code: Value) -> list[Variant]:
     """For code that has the whole environment in hand: the words in it that look like keys, or like their start."""
     return [
-        piece.saying(word + HOLE * word.endswith("_"))
-        for piece in code
-        for word in re.findall(r"(?<![\w$])[A-Z][A-Z0-9]*_[A-Z0-9_]*\b", piece.text)
+        variant.with_text(word + HOLE * word.endswith("_"))
+        for variant in code
+        for word in re.findall(r"(?<![\w$])[A-Z][A-Z0-9]*_[A-Z0-9_]*\b", variant.text)
     ]

@@ -37,6 +37,7 @@ UTILITIES = _words(
 DECODERS = _words("base32 base64 basenc bunzip2 bzip2 gunzip gzip openssl rev unxz uudecode xxd xz zcat")
 """Code that comes out of one of these, and is then run, could read anything."""
 
+# These match `APP_X`, then `"APP_X"]` or `name]` after an opening bracket, and then `.APP_X` or `["APP_X"]`.
 _KEY = r"((?:\w|\{\?\})+)"
 _INDEX = rf"""\s*(?:["']{_KEY}["']\s*[\])}},]|([^\s"'\])}}]+|["']))"""
 _MEMBER = rf"(?:\.{_KEY}|\.?\[{_INDEX})"
@@ -56,7 +57,7 @@ INLINE_READS = {
 WHOLE_ENVIRONMENT = (
     r"\bin\s+ENVIRON\b|(?:(?<![\w.$])env|\$ENV)\s*\||\bprocess\.env(?![.\[?\w])|%ENV\b|\bENV\.(?!fetch|key)"
 )
-"""How such code takes the environment as a whole."""
+"""How such code takes the environment as a whole, as in `for (k in ENVIRON)` and `Object.keys(process.env)`."""
 
 _ALIASES = {
     "gawk": "awk",

@@ -1,4 +1,10 @@
-"""What a shell word may stand for: a few templates, each with where it came from."""
+"""What a shell word may stand for: a set of templates, each with where it came from.
+
+    if [ -n "$1" ]; then x=a; else x="b$HOME"; fi    # x has the variants "a" and "b{?}"; the second comes from HOME
+
+A template is a text with holes. `either` joins two values, and `joined` concatenates them. Both widen a set that grows
+too large to one template, which is the start that its texts share and a hole.
+"""
 
 from __future__ import annotations
 
@@ -17,30 +23,34 @@ ROOT = "/\ue000"
 """Stands for the repository's root in an absolute path."""
 
 _TRAIL = 8
+"""How many steps of evidence a variant keeps."""
 _TEMPLATES = 8
 """How many alternatives with holes are worth telling apart."""
 
-Mark = tuple[str, Site]
+Access = tuple[str, Site]
 """A key and the place of its read or write."""
 
 
-class Choice(NamedTuple):
+class CallSite(NamedTuple):
     """The call that passed a text to a function."""
 
     call: int
+    """The number of its `CallFrame`."""
     site: Site
     function: str
 
 
-class Piece(NamedTuple):
+class Variant(NamedTuple):
     """One of the strings that a value may be."""
 
     text: str
-    reads: frozenset[Mark] = frozenset()
+    reads: frozenset[Access] = frozenset()
+    """The reads of the environment that it comes from."""
     computed: bool = False
     """It depends on something other than constants and the environment."""
     trail: tuple[Step, ...] = ()
-    choice: Choice | None = None
+    """The assignments that it went through, as evidence."""
+    call_site: CallSite | None = None
     spread: bool = False
     """As an item of a list, it stands for any number of items."""
     listing: bool = False
@@ -52,22 +62,23 @@ class Piece(NamedTuple):
     def exact(self) -> bool:
         return HOLE not in self.text
 
-    def saying(self, text: str) -> Piece:
-        return Piece(bounded(text), *self[1:])
+    def with_text(self, text: str) -> Variant:
+        return Variant(bounded(text), *self[1:])
 
 
-Value = tuple[Piece, ...]
+Value = tuple[Variant, ...]
 
-EMPTY: Value = (Piece(""),)
-UNKNOWN: Value = (Piece(HOLE, computed=True),)
-ANY_NUMBER: Value = (Piece(HOLE, computed=True, spread=True),)
+EMPTY: Value = (Variant(""),)
+UNKNOWN: Value = (Variant(HOLE, computed=True),)
+ANY_NUMBER: Value = (Variant(HOLE, computed=True, spread=True),)
 
 
 def constant(text: str) -> Value:
-    return (Piece(bounded(text)),)
+    return (Variant(bounded(text)),)
 
 
 def bounded(text: str) -> str:
+    """The text, cut to the limit on strings and with neighbouring holes joined."""
     if len(text) > limits.STRING_LENGTH:
         text = text[: limits.STRING_LENGTH - len(HOLE)] + HOLE
     return re.sub(r"(?:\{\?\})+", HOLE, text) if HOLE + HOLE in text else text
@@ -86,53 +97,57 @@ def template_of(value: Value) -> str:
     """One template that covers all of the value."""
     if len(value) == 1:
         return value[0].text
-    starts = [piece.text.partition(HOLE)[0] for piece in value]
+    starts = [variant.text.partition(HOLE)[0] for variant in value]
     shared = takewhile(lambda pair: pair[0] == pair[1], zip(min(starts), max(starts), strict=False))
     return "".join(character for character, _ in shared) + HOLE
 
 
 def certain(value: Value) -> list[str] | None:
     """The texts that the value can have, if they are all constants."""
-    return [piece.text for piece in value] if all(piece.exact and not piece.computed for piece in value) else None
+    is_constant = all(variant.exact and not variant.computed for variant in value)
+    return [variant.text for variant in value] if is_constant else None
 
 
-def combined(text: str, pieces: Sequence[Piece]) -> Piece:
-    """A piece that is made from `pieces`."""
-    made = pieces[0]
-    for other in pieces[1:]:
-        made = Piece(
+def combined(text: str, variants: Sequence[Variant]) -> Variant:
+    """A variant with the given text that comes from all of `variants`."""
+    made = variants[0]
+    for other in variants[1:]:
+        made = Variant(
             text,
             made.reads | other.reads if other.reads else made.reads,
             made.computed or other.computed,
             tuple(dict.fromkeys(made.trail + other.trail))[:_TRAIL] if other.trail else made.trail,
-            min(made.choice, other.choice) if made.choice and other.choice else made.choice or other.choice,
+            min(made.call_site, other.call_site)
+            if made.call_site and other.call_site
+            else made.call_site or other.call_site,
             made.spread or other.spread,
             made.listing or other.listing,
             made.encoded or other.encoded,
         )
-    return made.saying(text)
+    return made.with_text(text)
 
 
 def opaque(*values: Value) -> Value:
     """An unknown value that depends on `values`."""
-    return (Piece(HOLE, frozenset(mark for value in values for piece in value for mark in piece.reads), True),)
+    reads = frozenset(access for value in values for variant in value for access in variant.reads)
+    return (Variant(HOLE, reads, computed=True),)
 
 
 def either(values: Iterable[Value]) -> Value:
     """A value that may be any of `values`. Past the limit on alternatives, it widens to a template."""
-    by_text: dict[str, Piece] = {}
+    by_text: dict[str, Variant] = {}
     for value in values:
-        for piece in value:
-            known = by_text.get(piece.text)
-            by_text[piece.text] = piece if known is None or known == piece else combined(piece.text, (known, piece))
-    pieces = tuple(by_text.values())
-    if len(pieces) > _TEMPLATES:
-        templates = tuple(piece for piece in pieces if not piece.exact)
-        if len(pieces) > limits.ALTERNATIVES:
-            return (combined(template_of(pieces), pieces),)
+        for variant in value:
+            known = by_text.get(variant.text)
+            by_text[variant.text] = combined(variant.text, (known, variant)) if known and known != variant else variant
+    variants = tuple(by_text.values())
+    if len(variants) > _TEMPLATES:
+        templates = tuple(variant for variant in variants if not variant.exact)
+        if len(variants) > limits.ALTERNATIVES:
+            return (combined(template_of(variants), variants),)
         if len(templates) > _TEMPLATES:
-            return (*(piece for piece in pieces if piece.exact), combined(template_of(templates), templates))
-    return pieces or EMPTY
+            return (*(variant for variant in variants if variant.exact), combined(template_of(templates), templates))
+    return variants or EMPTY
 
 
 def joined(values: Sequence[Value], separator: str = "") -> Value:
@@ -141,13 +156,13 @@ def joined(values: Sequence[Value], separator: str = "") -> Value:
     for value in values[1:]:
         if len(result) * len(value) > limits.ALTERNATIVES:
             value = (combined(template_of(value), value),)
-        pieces = tuple(combined(a.text + separator + b.text, (a, b)) for a in result for b in value)
-        result = pieces if len(pieces) == 1 else either([pieces])
+        variants = tuple(combined(a.text + separator + b.text, (a, b)) for a in result for b in value)
+        result = variants if len(variants) == 1 else either([variants])
     return result
 
 
 def mapped(value: Value, change: Callable[[str], str]) -> Value:
-    return either([tuple(piece.saying(change(piece.text)) for piece in value)])
+    return either([tuple(variant.with_text(change(variant.text)) for variant in value)])
 
 
 def with_unknowns(template: str) -> str:
@@ -156,42 +171,44 @@ def with_unknowns(template: str) -> str:
 
 
 def with_holes(text: str) -> str:
+    """The reverse of `with_unknowns`."""
     return text.replace(unknowns.UNKNOWN, HOLE)
 
 
 def transformed(value: Value, operands: Iterable[Value], apply: Callable[[str, list[str]], str | None]) -> Value:
     """`apply` for each choice of the value and the operands, on their texts `with_unknowns`. None gives a hole."""
-    choices: list[tuple[Piece, ...]] = [(piece,) for piece in value]
+    choices: list[tuple[Variant, ...]] = [(variant,) for variant in value]
     for operand in operands:
         if len(choices) * len(operand) > limits.ALTERNATIVES:
             operand = opaque(operand)
-        choices = [(*choice, piece) for choice in choices for piece in operand]
+        choices = [(*choice, variant) for choice in choices for variant in operand]
     results = []
     for choice in choices:
-        text, *given = (with_unknowns(piece.text) for piece in choice)
+        text, *given = (with_unknowns(variant.text) for variant in choice)
         result = apply(text, given)
         results.append((combined(HOLE if result is None else with_holes(result), choice),))
     return either(results)
 
 
-def noted(value: Value, site: Site, name: str) -> Value:
+def traced(value: Value, site: Site, name: str) -> Value:
     """The value, with a step in its trail for being given to `name`."""
 
-    def with_step(piece: Piece) -> Piece:
-        if piece.text in ("", HOLE) or len(piece.trail) >= _TRAIL or any(step.site == site for step in piece.trail):
-            return piece
-        shown = piece.text if len(piece.text) <= 60 else piece.text[:59] + "…"
-        return piece._replace(trail=(*piece.trail, Step(site, f'{name} is "{shown.replace(ROOT, ".")}"')))
+    def with_step(variant: Variant) -> Variant:
+        says_nothing = variant.text in ("", HOLE)
+        if says_nothing or len(variant.trail) >= _TRAIL or any(step.site == site for step in variant.trail):
+            return variant
+        shown = variant.text if len(variant.text) <= 60 else variant.text[:59] + "…"
+        return variant._replace(trail=(*variant.trail, Step(site, f'{name} is "{shown.replace(ROOT, ".")}"')))
 
-    return tuple(with_step(piece) for piece in value)
+    return tuple(with_step(variant) for variant in value)
 
 
 def is_spread(value: Value) -> bool:
-    return any(piece.spread for piece in value)
+    return any(variant.spread for variant in value)
 
 
 def spreading(value: Value, spread: bool = True) -> Value:
-    return tuple(piece if piece.spread == spread else piece._replace(spread=spread) for piece in value)
+    return tuple(variant if variant.spread == spread else variant._replace(spread=spread) for variant in value)
 
 
 def item_at(items: Sequence[Value], index: int) -> Value | None:
@@ -203,5 +220,6 @@ def item_at(items: Sequence[Value], index: int) -> Value | None:
 
 
 def items_from(items: Sequence[Value], index: int) -> tuple[Value, ...]:
+    """A list's items from `index` on."""
     first_spread = next((place for place, item in enumerate(items) if is_spread(item)), index)
     return tuple(items[index:]) if first_spread >= index else (spreading(either(items[first_spread:])),)

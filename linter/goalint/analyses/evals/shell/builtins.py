@@ -1,4 +1,7 @@
-"""The shell's builtins, other than those that ask questions or run more shell."""
+"""What the builtins do to a state, and what they exit with. `_SYNTAX` takes their arguments apart.
+
+Those that ask questions are in `conditions`, and those that run more shell in `launchers`.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.shell import conditions, expansion
-from goalint.analyses.evals.shell.call import Call
-from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, STATUS, Jump, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, bounds_of, display
+from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, STATUS, Influence, Jump, State
+from goalint.analyses.evals.shell.unknowns import SPREAD, bounds_of, display
 from goalint.analyses.evals.shell.world import in_tree
 from goalint.base.errors import Unreadable
 from goalint.engine.shell import printf
@@ -22,10 +25,11 @@ if TYPE_CHECKING:
 _SYNTAX = BuiltinSyntax[str](text=str, value=str)
 FOLLOWED_OPTIONS = frozenset(("errexit", "nounset", "errtrace", "pipefail", "nullglob", "inherit_errexit", "lastpipe"))
 _UNFOLLOWED = frozenset(("failglob", "nocasematch", "noclobber", "expand_aliases", "posix", "noexec", "C", "n"))
+"""A script that turns one of these on is a gap. `C` and `n` are short for `noclobber` and `noexec`."""
 
 
-def _refuse(call: Call, what: str) -> Unreadable:
-    return Unreadable(f"goalint does not follow {what}", call.frame.line or call.at.line)
+def _refuse(call: CommandCall, what: str) -> Unreadable:
+    return Unreadable(f"goalint does not follow {what}", call.context.line or call.at.line)
 
 
 def with_options(options: frozenset[str], words: Sequence[str]) -> tuple[frozenset[str], Sequence[str] | None]:
@@ -37,7 +41,7 @@ def with_options(options: frozenset[str], words: Sequence[str]) -> tuple[frozens
     return options, operands
 
 
-def _set(call: Call) -> States:
+def _set(call: CommandCall) -> States:
     options, operands = with_options(call.state.options, call.argv[1:])
     if unfollowed := options - FOLLOWED_OPTIONS:
         raise _refuse(call, f"the shell option {display(min(unfollowed))}")
@@ -47,47 +51,49 @@ def _set(call: Call) -> States:
     return call.on(state).done()
 
 
-def _shopt(call: Call) -> States:
+def _shopt(call: CommandCall) -> States:
     if "-s" not in call.argv and "-u" not in call.argv:
         return call.either(call.check(Kind.ENVIRONMENT))
     flag = "-o" if "-s" in call.argv else "+o"
     return _set(call._replace(argv=("set", *(word for name in call.argv[2:] for word in (flag, name)))))
 
 
-def _leave(call: Call) -> States:
-    jump = Jump.RETURN if call.name == "return" and call.frame.calls else Jump.EXIT
+def _leave(call: CommandCall) -> States:
+    """`exit` and `return`. In a trap, a bare `exit` keeps the status that set the trap off."""
+    jump = Jump.RETURN if call.name == "return" and call.context.calls else Jump.EXIT
     state = call.state
     if len(call.argv) == 1:
         trapped = state.variables.get("<trapped>") if jump is Jump.EXIT else None
-        ends = [state.ending(int(trapped[0]), state.why("<trapped>"))] if trapped else [state]
+        ends = [state.with_status(int(trapped[0]), state.why("<trapped>"))] if trapped else [state]
     elif (bounds := bounds_of(call.argv[1])) and bounds[0] >= 1 and bounds[0] != bounds[1]:
-        ends = [state.ending(FAILED, call.used)]
+        ends = [state.with_status(FAILED, call.used)]
     elif is_known(call.argv[1]):
-        ends = [state.ending(int(bounds[0]) % 256 if bounds else 2, call.used | state.why(GUARD))]
+        ends = [state.with_status(int(bounds[0]) % 256 if bounds else 2, call.used | state.why(GUARD))]
     else:
         ends = call.either(call.comparison(), failure=FAILED)
     return [end._replace(jump=jump) for end in ends]
 
 
-def _loop_jump(call: Call) -> States:
+def _loop_jump(call: CommandCall) -> States:
+    """`break` and `continue`."""
     levels = int((bounds_of("".join(call.argv[1:2])) or (1, 1))[0])
     jump = Jump.BREAK if call.name == "break" else Jump.CONTINUE
-    if not call.frame.loops:
+    if not call.context.loops:
         return call.done()
-    return [call.state.ending(0)._replace(jump=jump, levels=max(1, min(levels, call.frame.loops)))]
+    return [call.state.with_status(0)._replace(jump=jump, levels=max(1, min(levels, call.context.loops)))]
 
 
-def _echo(call: Call) -> States:
+def _echo(call: CommandCall) -> States:
     echo = _SYNTAX.echo(call.argv[1:])
-    return call.done(0, echo.output(" ".join(echo.operands).replace(LOOSE, "")))
+    return call.done(0, echo.output(" ".join(echo.operands).replace(SPREAD, "")))
 
 
-def _printf(call: Call) -> States:
-    given = _SYNTAX.printf([word.replace(LOOSE, "") for word in call.argv[1:]])
+def _printf(call: CommandCall) -> States:
+    given = _SYNTAX.printf([word.replace(SPREAD, "") for word in call.argv[1:]])
     if given is None:
         return call.done(2)
     text = printf.formatted(given.form, given.values)
-    if UNKNOWN in text or not is_known(given.form) or any(LOOSE in word for word in call.argv):
+    if UNKNOWN in text or not is_known(given.form) or any(SPREAD in word for word in call.argv):
         text = call.unknown()
     ends = call.done(0, text)
     if given.variable:
@@ -97,18 +103,18 @@ def _printf(call: Call) -> States:
     return ends
 
 
-def _cd(call: Call) -> States:
+def _cd(call: CommandCall) -> States:
     folder = None if call.name == "popd" else _SYNTAX.cd(call.argv[1:])
     target, path = ("-", call.unknown()) if folder is None else (folder, call.path(folder))
     state = call.machine.assign(call.state, "PWD", (path,), NONE)
     present = call.presence(target)
     if present or not in_tree(path) or call.machine.predicate.path.startswith(f"{in_tree(path)}/"):
-        return [state.ending(0)]
+        return [state.with_status(0)]
     failed = call.outcome(call.check(Kind.FOLDER, target), 1)
-    return [failed] if present is False else [state.ending(0), failed]
+    return [failed] if present is False else [state.with_status(0), failed]
 
 
-def _trap(call: Call) -> States:
+def _trap(call: CommandCall) -> States:
     action, signals = _SYNTAX.trap(call.argv[1:])
     traps = dict(call.state.traps)
     for signal in signals:
@@ -120,93 +126,94 @@ def _trap(call: Call) -> States:
     return call.on(call.state._replace(traps=traps)).done()
 
 
-def _read(call: Call) -> States:
+def _read(call: CommandCall) -> States:
     """A known line is read exactly when it goes whole into one variable. Otherwise the variables become unknown."""
     names, is_array, letters = _SYNTAX.read(call.name, call.argv[1:])
     plain = not is_array and letters in ("", "r")
     call, text = call.stdin()
-    state, stdin = call.state, call.frame.stdin
+    state, stdin = call.state, call.context.stdin
     if stdin and (not text or (plain and is_known(text) and len(names) == 1 and "\\" not in text)):
         line, newline, rest = text.partition("\n")
         line = line if state.variables.get("IFS") == ("",) else line.strip()
         for name in names:
             state = call.machine.assign(state, name, (line,) if call.name == "read" else (), call.used)
         state = call.machine.store(state, stdin, rest, state.why(stdin))
-        return [state.ending(int(not newline and call.name == "read"), call.used)]
+        return [state.with_status(int(not newline and call.name == "read"), call.used)]
     if stdin:
         state = call.machine.store(state, stdin, call.unknown("rest"), state.why(stdin))
     for name in names:
-        state = call.machine.assign(state, name, (LOOSE * is_array + call.unknown(name),), call.used)
-    return [state.ending(status, call.used) for status in ((0, 1) if call.name == "read" else (0,))]
+        state = call.machine.assign(state, name, (SPREAD * is_array + call.unknown(name),), call.used)
+    return [state.with_status(status, call.used) for status in ((0, 1) if call.name == "read" else (0,))]
 
 
-def _shift(call: Call) -> States:
+def _shift(call: CommandCall) -> States:
     call, words = expansion.variable(call, "@")
     count = bounds_of("".join(call.argv[1:2]) or "1")
-    if not count or count[0] != count[1] or any(LOOSE in word for word in words):
-        state = call.machine.assign(call.state, "@", (LOOSE + call.unknown(),), call.used)
+    if not count or count[0] != count[1] or any(SPREAD in word for word in words):
+        state = call.machine.assign(call.state, "@", (SPREAD + call.unknown(),), call.used)
         return call.on(state).either(call.comparison())
     if count[0] > len(words):
         return call.done(1)
     return call.on(call.machine.assign(call.state, "@", words[int(count[0]) :], call.used)).done()
 
 
-def _unset(call: Call) -> States:
+def _unset(call: CommandCall) -> States:
     state = call.state
     options, names = _SYNTAX.options(call.argv[1:])
     for name in names:
         if "f" in options:
             state = state._replace(functions={key: value for key, value in state.functions.items() if key != name})
         elif "[" in name:
-            state = call.machine.assign(state, name.partition("[")[0], (LOOSE + call.unknown(),), call.used)
+            state = call.machine.assign(state, name.partition("[")[0], (SPREAD + call.unknown(),), call.used)
         elif name != "PWD":
             state = call.machine.assign(state, name, (), NONE)
     return call.on(state).done()
 
 
-def _wait(call: Call) -> States:
+def _wait(call: CommandCall) -> States:
     if len(call.argv) == 1:
         return call.done()
     job = f"<job {call.argv[-1]}>"
     if status := bounds_of("".join(call.state.variables.get(job, ()))):
-        return [call.state.ending(int(status[0]), call.state.why(job))]
+        return [call.state.with_status(int(status[0]), call.state.why(job))]
     jobs = NONE.union(*(call.state.why(name) for name in call.state.variables if name.startswith("<job ")))
     call = call.using(jobs)
     return call.either(call.comparison(), failure=FAILED)
 
 
-def _let(call: Call) -> States:
+def _let(call: CommandCall) -> States:
     return conditions.decide_arithmetic(call, ",".join(call.argv[1:]))
 
 
-def _getopts(call: Call) -> States:
+def _getopts(call: CommandCall) -> States:
     state, check = call.state, call.check(Kind.ENVIRONMENT)
     for name in (*call.argv[2:3], "OPTARG", "OPTIND"):
-        state = call.machine.assign(state, name, (call.unknown(name),), frozenset({(check, Way.OUTPUT)}))
+        state = call.machine.assign(state, name, (call.unknown(name),), frozenset({(check, Influence.OUTPUT)}))
     return call.on(state).either(check)
 
 
-def _kill(call: Call) -> States:
+def _kill(call: CommandCall) -> States:
+    """A script that kills itself fails. `kill -0` is a check on another process."""
     if call.argv[-1] in ("0", expansion.variable(call, "$")[1][0]) and "-0" not in call.argv:
-        return [call.state.ending(FAILED, call.state.why(GUARD))._replace(jump=Jump.EXIT)]
+        return [call.state.with_status(FAILED, call.state.why(GUARD))._replace(jump=Jump.EXIT)]
     return call.disturbing().either(call.check(Kind.RUN if "-0" in call.argv else Kind.ACCIDENT))
 
 
-def forget_variables(call: Call, exported_only: bool = False) -> State:
+def forget_variables(call: CommandCall, exported_only: bool = False) -> State:
     """The state after something that may have set any variable, or any upper-case one."""
     variables = {
         name: words
         for name, words in call.state.variables.items()
         if not name.isidentifier() or name == "PWD" or (exported_only and not name.isupper())
     }
-    return call.state._replace(variables=variables).because(STATUS, NONE)
+    return call.state._replace(variables=variables).with_causes(STATUS, NONE)
 
 
-def _succeed(call: Call) -> States:
-    return [call.state.ending(0, call.state.why(GUARD))]
+def _succeed(call: CommandCall) -> States:
+    return [call.state.with_status(0, call.state.why(GUARD))]
 
 
-BUILTINS: dict[str, Callable[[Call], States]] = {
+BUILTINS: dict[str, Callable[[CommandCall], States]] = {
     **dict.fromkeys((":", "true", "umask", "ulimit", "alias", "unalias", "disown"), _succeed),
     **dict.fromkeys(("exit", "return"), _leave),
     **dict.fromkeys(("break", "continue"), _loop_jump),

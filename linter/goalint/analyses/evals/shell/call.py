@@ -1,4 +1,13 @@
-"""One command on one path, with its words expanded: the ways in which it can end."""
+"""One command on one path, with its words expanded, and the ways in which it can end.
+
+The model of a builtin or a tool takes a `CommandCall`, and returns a state for each outcome:
+
+    call.done(0, "ok")                             # `echo -n ok` has one outcome
+    call.either(call.check(Kind.EXISTS, "a.txt"))  # `ls a.txt` is a check, which holds or fails
+    call.program()                                 # `./app` may also change any file
+
+A call is never changed. `on` and `using` give a new one.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +16,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.evals.model import Check, Kind, Vacancy
-from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, USED, VACANT, Causes, Frame, State, Way
+from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, USED, VACANT, Causes, Context, Influence, State
 from goalint.analyses.evals.shell.unknowns import TEMPORARY, display
 from goalint.analyses.evals.shell.world import Premise, absolute, in_tree
 from goalint.engine.facts.shell import Extent
@@ -18,10 +27,10 @@ if TYPE_CHECKING:
 _ALWAYS_THERE = ("/", "/tmp", "/etc", "/usr", "/bin", "/bin/sh", "/etc/passwd", "/etc/hosts")
 
 
-class Call(NamedTuple):
+class CommandCall(NamedTuple):
     machine: Machine
     state: State
-    frame: Frame
+    context: Context
     at: Extent
     argv: tuple[str, ...]
 
@@ -36,18 +45,23 @@ class Call(NamedTuple):
 
     @property
     def origin(self) -> Hashable:
-        return self.at, self.frame.trail
+        """What tells this call from every other, for the names of its symbols."""
+        return self.at, self.context.trail
 
-    def on(self, state: State) -> Call:
+    def on(self, state: State) -> CommandCall:
+        """The same call in another state."""
         return self._replace(state=state)
 
-    def using(self, causes: Causes) -> Call:
-        return self.on(self.state.also(USED, causes))
+    def using(self, causes: Causes) -> CommandCall:
+        """The call, after it has used something that depends on `causes`."""
+        return self.on(self.state.adding_causes(USED, causes))
 
     def unknown(self, purpose: str = "") -> str:
+        """A symbol of this call's own. Each `purpose` has a different one."""
         return self.machine.unknowns.text((self.origin, purpose))
 
     def number(self, least: int = 0) -> str:
+        """A symbol for an integer that is at least `least`."""
         return self.machine.unknowns.integer((self.origin, "count"), (least, least + 1))
 
     def path(self, word: str) -> str:
@@ -58,7 +72,7 @@ class Call(NamedTuple):
         paths = tuple(inner for word in words if (inner := in_tree(self.path(word))))
         if len(words) == 1 and (paths == (self.machine.predicate.path,) or words[0] in _ALWAYS_THERE):
             kind = Kind.OWN
-        check = Check(kind, tuple(map(display, self.argv)), self.frame.line or self.at.line, paths)
+        check = Check(kind, tuple(map(display, self.argv)), self.context.line or self.at.line, paths)
         self.machine.asked.add(check)
         return check
 
@@ -68,22 +82,23 @@ class Call(NamedTuple):
 
     def done(self, status: int = 0, output: str = "") -> States:
         """Ends in a way that nothing but its words and input decides."""
-        state = self.machine.write(self.state, self.frame.stdout, output, self.used)
-        return [state.ending(status, self.used | state.why(GUARD) if status else state.why(GUARD))]
+        state = self.machine.write(self.state, self.context.stdout, output, self.used)
+        return [state.with_status(status, self.used | state.why(GUARD) if status else state.why(GUARD))]
 
     def settled(self, status: int, output: str = "") -> States:
         """Ends a question whose answer is already plain from its words and input."""
         check = self.comparison()
-        causes = self.used | {(check, Way.FAILED if status else Way.HELD)} if self.used else NONE
-        return [self.machine.write(self.state, self.frame.stdout, output, self.used).ending(status, causes)]
+        causes = self.used | {(check, Influence.FAILED if status else Influence.HELD)} if self.used else NONE
+        return [self.machine.write(self.state, self.context.stdout, output, self.used).with_status(status, causes)]
 
     def outcome(self, check: Check, status: int, output: str = "") -> State:
         """One of the ways in which `check` can come out."""
         fed = {each for each, _ in self.used}
         # Nothing is known about how this check takes an empty input, so it no longer shows a pass on nothing.
-        state = self.state.because(VACANT, frozenset(cause for cause in self.state.why(VACANT) if cause[0] not in fed))
-        state = self.machine.write(state, self.frame.stdout, output, self.used | {(check, Way.OUTPUT)})
-        return state.ending(status, self.used | {(check, Way.FAILED if status else Way.HELD)})
+        vacant = frozenset(cause for cause in self.state.why(VACANT) if cause[0] not in fed)
+        state = self.state.with_causes(VACANT, vacant)
+        state = self.machine.write(state, self.context.stdout, output, self.used | {(check, Influence.OUTPUT)})
+        return state.with_status(status, self.used | {(check, Influence.FAILED if status else Influence.HELD)})
 
     def either(self, check: Check, question: Hashable = None, output: str = "", failure: int = 1) -> States:
         """Both outcomes, unless this path has already settled `question`."""
@@ -92,11 +107,11 @@ class Call(NamedTuple):
         ends = [self.outcome(check, 0, output), self.outcome(check, failure, output)]
         return ends if question is None else [end.answered(question, end.status) for end in ends]
 
-    def stdin(self) -> tuple[Call, str]:
+    def stdin(self) -> tuple[CommandCall, str]:
         """What it finds on its input, which is then used up."""
-        name = self.frame.stdin
+        name = self.context.stdin
         if name is None or name not in self.state.files:
-            return self.using(frozenset({(self.check(Kind.ENVIRONMENT), Way.OUTPUT)})), self.unknown("input")
+            return self.using(frozenset({(self.check(Kind.ENVIRONMENT), Influence.OUTPUT)})), self.unknown("input")
         return self.using(self.state.why(name)), self.state.files[name] or ""
 
     def presence(self, word: str) -> bool | None:
@@ -135,16 +150,17 @@ class Call(NamedTuple):
         return ["/".join([*folders[:end], path]) for end in range(len(folders) + 1)]
 
     def _made_nearby(self, path: str) -> bool:
+        """Whether the script has written a file under `path`."""
         return any(made.startswith(path + "/") for made in self.state.files)
 
-    def vacant(self, check: Check, reason: str, help: str, path: str = "") -> Call:
+    def vacant(self, check: Check, reason: str, help: str, path: str = "") -> CommandCall:
         """Records that `check` found nothing to check."""
         self.machine.vacancies[check] = Vacancy(check.line, reason, help, path)
-        return self.on(self.state.also(VACANT, frozenset({(check, Way.FAILED)})))
+        return self.on(self.state.adding_causes(VACANT, frozenset({(check, Influence.FAILED)})))
 
     def over_nothing(self, lines: range) -> State:
         """Records that the loop on these lines had nothing to visit, if that was for want of files."""
-        if self.machine.premise is not Premise.AS_IT_IS or self.frame.line or not self.state.why(VACANT):
+        if self.machine.premise is not Premise.AS_IT_IS or self.context.line or not self.state.why(VACANT):
             return self.state
         source = max(self.state.why(VACANT), key=lambda cause: (cause[0].line, cause[0].argv))[0]
         check = Check(Kind.EXISTS, ("loop",), lines.start)
@@ -152,11 +168,11 @@ class Call(NamedTuple):
         reason = f"the loop has nothing to visit, because {self.machine.vacancies[source].reason}"
         return self.vacant(check, reason, "count the rounds, and fail when there was none").state
 
-    def disturbing(self) -> Call:
+    def disturbing(self) -> CommandCall:
         """After a program has run, any file may differ, except a temporary one that it was not told about."""
         state = self.state
         told = " ".join((*self.argv, state.folder, *(" ".join(state.variables.get(n, ())) for n in state.exported)))
-        streams = (self.frame.stdin, self.frame.stdout, self.frame.stderr)
+        streams = (self.context.stdin, self.context.stdout, self.context.stderr)
         files = {
             path: text
             for path, text in state.files.items()
@@ -166,14 +182,14 @@ class Call(NamedTuple):
 
     def program(self, kind: Kind = Kind.RUN) -> States:
         """Runs something whose result is up to the work. One that has just failed fails again."""
-        call = self.stdin()[0] if self.frame.stdin else self
+        call = self.stdin()[0] if self.context.stdin else self
         for word in self.argv[1:]:
             call = call.using(self.state.why(self.path(word)))
-        check, question = call.check(kind), ("ran", self.argv, self.state.folder, self.frame.stdin)
-        repeated = question in self.state.answers and not self.state.exported and not self.frame.stdin
+        check, question = call.check(kind), ("ran", self.argv, self.state.folder, self.context.stdin)
+        repeated = question in self.state.answers and not self.state.exported and not self.context.stdin
         call = call.disturbing()
-        if self.frame.stderr != self.frame.stdout:
-            causes = call.used | {(check, Way.OUTPUT)}
-            call = call.on(self.machine.write(call.state, self.frame.stderr, call.unknown("errors"), causes))
+        if self.context.stderr != self.context.stdout:
+            causes = call.used | {(check, Influence.OUTPUT)}
+            call = call.on(self.machine.write(call.state, self.context.stderr, call.unknown("errors"), causes))
         failure = call.outcome(check, FAILED, call.unknown()).answered(question, FAILED)
         return [failure] if repeated else [call.outcome(check, 0, call.unknown()), failure]

@@ -1,4 +1,10 @@
-"""The questions that the shell answers itself: `test`, `[[ … ]]`, `(( … ))` and `case`."""
+"""The questions that the shell answers itself: `test`, `[[ … ]]`, `(( … ))` and `case`.
+
+    [ "$(./app | wc -l)" -ge 0 ]        # settled, since a count is never negative
+    [ -z "$out" ] || [ -n "$out" ]      # the first forks the path, and the second agrees with its answer
+
+An answer is a status: 0 for true and 1 for false.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +14,10 @@ from typing import TYPE_CHECKING
 from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame
 from goalint.analyses.evals.shell import expansion
-from goalint.analyses.evals.shell.call import Call
+from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.expansion import Segments, as_pattern, joined
-from goalint.analyses.evals.shell.state import NONE, STATUS, USED, Frame, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, bounds_of, display, may_be_empty
+from goalint.analyses.evals.shell.state import NONE, STATUS, USED, Context, Influence, State
+from goalint.analyses.evals.shell.unknowns import SPREAD, bounds_of, display, may_be_empty
 from goalint.analyses.evals.shell.world import Premise
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell import patterns
@@ -23,21 +29,26 @@ if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import Machine, States
 
 _OPPOSITES = {"-z": "-n", "!=": "=", "-ne": "-eq", "-ge": "-lt", "-le": "-gt"}
+"""A test and its opposite are one question."""
 _FILE_TESTS = frozenset(("-a", "-e", "-f", "-d", "-s", "-r", "-w", "-x", "-L", "-h"))
 _MISUSED = 2
+"""The status of a test that is not well formed."""
 
 
-def run_test(call: Call) -> States:
+def run_test(call: CommandCall) -> States:
     """`test` and `[`."""
     words = call.argv[1:]
     if call.name == "[":
         if words[-1:] != ("]",):
             return call.settled(_MISUSED)
         words = words[:-1]
-    if len(words) == 2 and words[0] == "-n" and LOOSE in words[1]:
+    if len(words) == 2 and words[0] == "-n" and SPREAD in words[1]:
         # With no word after it, `-n` is itself a string that is not empty. Only several words make this fail.
-        return [*call.settled(0), call.on(call.state.because(USED, NONE)).outcome(call.check(Kind.ACCIDENT), _MISUSED)]
-    if any(LOOSE in word for word in words):
+        return [
+            *call.settled(0),
+            call.on(call.state.with_causes(USED, NONE)).outcome(call.check(Kind.ACCIDENT), _MISUSED),
+        ]
+    if any(SPREAD in word for word in words):
         return call.either(call._replace(argv=("test", *words)).comparison())
     condition = condition_in([sh.Word((sh.Text(word, True),), call.at) for word in words])
     if condition is None:
@@ -45,25 +56,26 @@ def run_test(call: Call) -> States:
     return _logic(call, condition, keyword=False)
 
 
-def run_keyword(machine: Machine, node: sh.Conditional, state: State, frame: Frame) -> States:
-    return _logic(Call(machine, state, frame, node.at, ("test",)), node.expression, keyword=True)
+def run_keyword(machine: Machine, node: sh.Conditional, state: State, context: Context) -> States:
+    return _logic(CommandCall(machine, state, context, node.at, ("test",)), node.expression, keyword=True)
 
 
-def run_arithmetic(machine: Machine, node: sh.Arithmetic, state: State, frame: Frame) -> States:
+def run_arithmetic(machine: Machine, node: sh.Arithmetic, state: State, context: Context) -> States:
     ends = []
-    for before, text in expansion.text_of(machine, node.expression, state, frame):
-        ends += [before] if before.jump else decide_arithmetic(Call(machine, before, frame, node.at, ()), text)
+    for before, text in expansion.text_of(machine, node.expression, state, context):
+        ends += [before] if before.jump else decide_arithmetic(CommandCall(machine, before, context, node.at, ()), text)
     return ends
 
 
-def decide_arithmetic(call: Call, text: str) -> States:
+def decide_arithmetic(call: CommandCall, text: str) -> States:
     state, value = expansion.arithmetic(call, text)
     call = call._replace(state=state, argv=("test", *re.findall(r"\w+|[<>=!]+|\S", text)))
     truth = negate(negate(value))
     return call.either(call.comparison()) if truth == EITHER else call.settled(int(truth != TRUE))
 
 
-def _logic(call: Call, node: sh.Test | sh.Logic, keyword: bool) -> States:
+def _logic(call: CommandCall, node: sh.Test | sh.Logic, keyword: bool) -> States:
+    """Evaluates a condition from left to right, and stops where `&&` or `||` is decided. `keyword` is for `[[`."""
     if isinstance(node, sh.Test):
         return [
             end
@@ -80,14 +92,17 @@ def _logic(call: Call, node: sh.Test | sh.Logic, keyword: bool) -> States:
                 following.append(end)
             else:
                 # `$?` keeps its value until the whole command is done.
-                start = end.ending(call.state.status, call.state.why(STATUS)).because(USED, call.used)
-                following += [last.also(STATUS, end.why(STATUS)) for last in _logic(call.on(start), operand, keyword)]
-        call.machine.spend(len(following), call.at, call.frame)
+                start = end.with_status(call.state.status, call.state.why(STATUS)).with_causes(USED, call.used)
+                following += [
+                    last.adding_causes(STATUS, end.why(STATUS)) for last in _logic(call.on(start), operand, keyword)
+                ]
+        call.machine.spend(len(following), call.at, call.context)
         ends = following
     return ends
 
 
-def _question(call: Call, operator: str, operands: list[Segments], keyword: bool) -> States:
+def _question(call: CommandCall, operator: str, operands: list[Segments], keyword: bool) -> States:
+    """One test, such as `-f a` or `a = b`."""
     texts = [joined(segments) for segments in operands]
     operator = "=" if operator == "==" else operator
     call = call._replace(argv=("test", *texts[:-1], operator, texts[-1]))
@@ -102,17 +117,17 @@ def _question(call: Call, operator: str, operands: list[Segments], keyword: bool
         answer = None if same is None else int(same != (operator == "="))
     elif operator == "=~":
         answer = _searches(texts[0], operands[1])
-        call = call.on(call.machine.assign(call.state, "BASH_REMATCH", (LOOSE + call.unknown(),), call.used))
+        call = call.on(call.machine.assign(call.state, "BASH_REMATCH", (SPREAD + call.unknown(),), call.used))
     elif operator in ("<", ">"):
         answer = None
     else:
         return call.either(call.check(Kind.ENVIRONMENT if operator in ("-v", "-t", "-o") else Kind.CONTENT, *texts))
     if answer is not None:
         return call.settled(answer)
-    return _open(call, operator, texts)
+    return _undecided(call, operator, texts)
 
 
-def _open(call: Call, operator: str, texts: list[str]) -> States:
+def _undecided(call: CommandCall, operator: str, texts: list[str]) -> States:
     """Both answers, in step with any earlier question on the same values."""
     check, is_opposite = call.comparison(), operator in _OPPOSITES
     question = (_OPPOSITES.get(operator, operator), *texts)
@@ -124,7 +139,8 @@ def _open(call: Call, operator: str, texts: list[str]) -> States:
     return [call.outcome(check, answer ^ is_opposite).answered(question, answer) for answer in answers]
 
 
-def _order(call: Call, operator: str, texts: list[str], keyword: bool) -> tuple[Call, int | None]:
+def _order(call: CommandCall, operator: str, texts: list[str], keyword: bool) -> tuple[CommandCall, int | None]:
+    """The status of a numeric comparison, if it is certain."""
     bounds = [bounds_of(text) for text in texts]
     if keyword:
         for place, text in enumerate(texts):
@@ -141,6 +157,7 @@ def _order(call: Call, operator: str, texts: list[str], keyword: bool) -> tuple[
 
 
 def _equal(left: str, right: str) -> bool | None:
+    """Whether two strings are equal, if their known parts decide it."""
     if left == right or is_known(left + right):
         return left == right
     for unsure, other in ((left, right), (right, left)):
@@ -175,7 +192,8 @@ def _searches(subject: str, pattern: Segments) -> int | None:
     return int(not compiled.search(subject)) if compiled else None
 
 
-def _file_test(call: Call, operator: str, word: str) -> States:
+def _file_test(call: CommandCall, operator: str, word: str) -> States:
+    """A file that the script made is known. Any other is a check, which the premise may settle."""
     path = call.path(word)
     if not word:
         return call.settled(1)
@@ -187,7 +205,7 @@ def _file_test(call: Call, operator: str, word: str) -> States:
             call = call.using(call.state.why(path))
             return call.either(call.comparison(), ("-s", own))
         # Whether a redirect made the file does not hang on what was written to it.
-        call = call.using(frozenset(cause for cause in call.state.why(path) if cause[1] is not Way.OUTPUT))
+        call = call.using(frozenset(cause for cause in call.state.why(path) if cause[1] is not Influence.OUTPUT))
         holds = {"-f": not is_folder, "-d": is_folder, "-s": bool(own)}.get(operator, True)
         return call.settled(int(own is None or not holds))
     present = call.presence(word)
@@ -202,27 +220,27 @@ def _file_test(call: Call, operator: str, word: str) -> States:
             if call.machine.premise is Premise.NOTHING
             else call
         )
-        return [missing.on(missing.state.because(USED, NONE)).outcome(check, 1)]
+        return [missing.on(missing.state.with_causes(USED, NONE)).outcome(check, 1)]
     if present and operator in ("-e", "-a"):
         return [call.outcome(check, 0)]
     ends = call.either(check, (operator, path))
     return [end if end.status else end.answered(("exists", path), 0) for end in ends]
 
 
-def choose_arm(machine: Machine, node: sh.Case, subject: str, start: State, frame: Frame) -> States:
+def choose_arm(machine: Machine, node: sh.Case, subject: str, start: State, context: Context) -> States:
     """A state for each arm that `subject` may take, with its number in `<arm>`. One past the last stands for none."""
     chosen, state = [], start
-    call = Call(
-        machine, start, frame, node.at, ("case", subject, *(p.literal or "…" for a in node.arms for p in a.patterns))
+    call = CommandCall(
+        machine, start, context, node.at, ("case", subject, *(p.literal or "…" for a in node.arms for p in a.patterns))
     )
     if start.jump:
         return [start]
-    causes = start.why(USED) and start.why(USED) | {(call.comparison(), Way.OUTPUT)}
+    causes = start.why(USED) and start.why(USED) | {(call.comparison(), Influence.OUTPUT)}
     call.comparison()
     for number, arm in enumerate(node.arms):
         results = []
         for word in arm.patterns:
-            paths = expansion.segments_of(machine, word, state, frame)
+            paths = expansion.segments_of(machine, word, state, context)
             results += [matches(subject, segments) if len(paths) == 1 else None for _, segments in paths]
             causes = causes.union(*(after.why(USED) for after, _ in paths))
         if any(result is not False for result in results):
@@ -231,4 +249,4 @@ def choose_arm(machine: Machine, node: sh.Case, subject: str, start: State, fram
             break
     else:
         chosen.append(len(node.arms))
-    return [state.holding("<arm>", (str(number),)).because(STATUS, causes) for number in chosen]
+    return [state.with_variable("<arm>", (str(number),)).with_causes(STATUS, causes) for number in chosen]

@@ -1,4 +1,10 @@
-"""Turns words into the strings that they stand for on each path."""
+"""Turns words into the strings that they stand for on each path.
+
+    "v$(./app)"    # two paths, on which ./app held or failed; on both, the word is "v" and a symbol
+
+This is the step of expansion that needs the state: looking variables up and running substitutions. Braces, splitting
+and the operators on text are those of `engine.shell`.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +14,11 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Check, Kind
-from goalint.analyses.evals.shell.call import Call
-from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, Frame, Jump, State, Way
+from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, Context, Influence, Jump, State
 from goalint.analyses.evals.shell.unknowns import (
-    LOOSE,
     ROOT,
+    SPREAD,
     bounds_of,
     display,
     is_count,
@@ -31,16 +37,18 @@ if TYPE_CHECKING:
 SUBSTITUTED = "<substituted>"
 """The variable that holds the status of a command's last `$(…)`."""
 _MOST_WORDS = 200
+"""A word with more fields than this is unknown."""
 
 
 Segments = tuple[Segment[str], ...]
 
 
 def status_text(machine: Machine, status: int, origin: Hashable) -> str:
+    """A status as `$?` shows it."""
     return machine.unknowns.integer(origin, (1, 255)) if status == FAILED else str(status)
 
 
-def segments_of(machine: Machine, word: sh.Word, state: State, frame: Frame) -> list[tuple[State, Segments]]:
+def segments_of(machine: Machine, word: sh.Word, state: State, context: Context) -> list[tuple[State, Segments]]:
     """What each part of a word comes to, on each path."""
     paths: list[tuple[State, Segments]] = [(state, ())]
     for part in word.parts:
@@ -50,31 +58,31 @@ def segments_of(machine: Machine, word: sh.Word, state: State, frame: Frame) -> 
         paths = [
             (after, (*segments, Segment(part, strings)))
             for before, segments in paths
-            for after, strings in ([(before, ())] if before.jump else _part(machine, part, before, frame))
+            for after, strings in ([(before, ())] if before.jump else _part(machine, part, before, context))
         ]
-        machine.spend(len(paths), word.at, frame)
+        machine.spend(len(paths), word.at, context)
     return paths
 
 
-def operands_of(call: Call, words: Iterable[sh.Word]) -> list[tuple[State, list[Segments]]]:
+def operands_of(call: CommandCall, words: Iterable[sh.Word]) -> list[tuple[State, list[Segments]]]:
     """The segments of each of several words, on each path."""
     paths: list[tuple[State, list[Segments]]] = [(call.state, [])]
     for word in words:
         paths = [
             (after, [*operands, segments])
             for before, operands in paths
-            for after, segments in segments_of(call.machine, word, before, call.frame)
+            for after, segments in segments_of(call.machine, word, before, call.context)
         ]
     return paths
 
 
-def text_of(machine: Machine, word: sh.Word, state: State, frame: Frame) -> list[tuple[State, str]]:
+def text_of(machine: Machine, word: sh.Word, state: State, context: Context) -> list[tuple[State, str]]:
     """A word that is neither split nor matched against files, as in an assignment."""
-    return [(after, joined(segments)) for after, segments in segments_of(machine, word, state, frame)]
+    return [(after, joined(segments)) for after, segments in segments_of(machine, word, state, context)]
 
 
 def joined(segments: Iterable[Segment[str]]) -> str:
-    return "".join(" ".join(segment.values) for segment in segments).replace(LOOSE, "")
+    return "".join(" ".join(segment.values) for segment in segments).replace(SPREAD, "")
 
 
 def as_pattern(segments: Segments, quote: Callable[[str], str] = patterns.quote) -> str:
@@ -83,7 +91,7 @@ def as_pattern(segments: Segments, quote: Callable[[str], str] = patterns.quote)
 
 
 def fields_of(
-    machine: Machine, words: Iterable[sh.Word], state: State, frame: Frame
+    machine: Machine, words: Iterable[sh.Word], state: State, context: Context
 ) -> list[tuple[State, tuple[str, ...]]]:
     """The arguments that `words` come to."""
     paths: list[tuple[State, tuple[str, ...]]] = [(state, ())]
@@ -92,19 +100,19 @@ def fields_of(
         for variant in variants or [word]:
             following = []
             for before, earlier in paths:
-                for after, segments in segments_of(machine, variant, before, frame):
-                    call = Call(machine, after, frame, word.at, ())
-                    call, found = _fields(call, segments) if variants else (call, [LOOSE + call.unknown("braces")])
+                for after, segments in segments_of(machine, variant, before, context):
+                    call = CommandCall(machine, after, context, word.at, ())
+                    call, found = _fields(call, segments) if variants else (call, [SPREAD + call.unknown("braces")])
                     following.append((call.state, (*earlier, *found)))
             paths = following
     return paths
 
 
-def _fields(call: Call, segments: Segments) -> tuple[Call, list[str]]:
+def _fields(call: CommandCall, segments: Segments) -> tuple[CommandCall, list[str]]:
     """The fields of one word, after splitting and globs."""
     found = fields(segments, lambda text: _split(call, text))
     if len(found) > _MOST_WORDS:
-        return call, [LOOSE + call.unknown("many")]
+        return call, [SPREAD + call.unknown("many")]
     texts = []
     for chunks in found:
         text = "".join(chunk.value for chunk in chunks)
@@ -114,44 +122,45 @@ def _fields(call: Call, segments: Segments) -> tuple[Call, list[str]]:
     return call, texts
 
 
-def _split(call: Call, text: str) -> list[str | None]:
+def _split(call: CommandCall, text: str) -> list[str | None]:
     """An unknown may hold blanks, unless it is a number or part of an absolute path."""
     if "IFS" in call.state.variables and text and not is_count(text):
-        return [LOOSE + call.unknown("split")]
+        return [SPREAD + call.unknown("split")]
     return [
-        (chunk or None) if is_count(chunk) or is_known(chunk.replace(ROOT, "")) or chunk[0] == "/" else LOOSE + chunk
+        (chunk or None) if is_count(chunk) or is_known(chunk.replace(ROOT, "")) or chunk[0] == "/" else SPREAD + chunk
         for chunk in split_text(text)
     ]
 
 
-def _glob(call: Call, pattern: str) -> tuple[Call, list[str]]:
+def _glob(call: CommandCall, pattern: str) -> tuple[CommandCall, list[str]]:
+    """A glob is a check on which files exist. It gives any number of names, unless it certainly matches none."""
     check = call._replace(argv=(pattern,)).check(Kind.EXISTS)
-    call = call.using(frozenset({(check, Way.OUTPUT)}))
+    call = call.using(frozenset({(check, Influence.OUTPUT)}))
     if call.is_empty_glob(pattern):
         call = call.vacant(check, f"`{display(pattern)}` matches no file", "fail when nothing matches")
         return call, [] if "nullglob" in call.state.options else [pattern]
-    return call, [re.sub(r"[*?]+|\[.*\]", LOOSE, pattern)]
+    return call, [re.sub(r"[*?]+|\[.*\]", SPREAD, pattern)]
 
 
-def _part(machine: Machine, part: sh.Part, state: State, frame: Frame) -> list[tuple[State, tuple[str, ...]]]:
+def _part(machine: Machine, part: sh.Part, state: State, context: Context) -> list[tuple[State, tuple[str, ...]]]:
     match part:
         case sh.Parameter():
-            return _parameter(Call(machine, state, frame, part.at, (f"${part.name}",)), part)
+            return _parameter(CommandCall(machine, state, context, part.at, (f"${part.name}",)), part)
         case sh.Substitution():
-            return [(after, (text.rstrip("\n"),)) for after, text in _substitute(machine, part, state, frame)]
+            return [(after, (text.rstrip("\n"),)) for after, text in _substitute(machine, part, state, context)]
         case sh.ProcessSubstitution():
-            return _process(machine, part, state, frame)
+            return _process(machine, part, state, context)
         case sh.Array():
-            return fields_of(machine, part.items, state, frame)
+            return fields_of(machine, part.items, state, context)
     assert isinstance(part, sh.Arithmetic)
     return [
-        (after, (machine.unknowns.integer((part.at, frame.trail), value),))
-        for before, text in text_of(machine, part.expression, state, frame)
-        for after, value in [arithmetic(Call(machine, before, frame, part.at, (text,)), text)]
+        (after, (machine.unknowns.integer((part.at, context.trail), value),))
+        for before, text in text_of(machine, part.expression, state, context)
+        for after, value in [arithmetic(CommandCall(machine, before, context, part.at, (text,)), text)]
     ]
 
 
-def arithmetic(call: Call, text: str) -> tuple[State, Range]:
+def arithmetic(call: CommandCall, text: str) -> tuple[State, Range]:
     """The value of an arithmetic expression, and the state after its assignments."""
 
     def lookup(name: str) -> Range:
@@ -169,35 +178,40 @@ def arithmetic(call: Call, text: str) -> tuple[State, Range]:
     return state, value
 
 
-def _captured(machine: Machine, body: sh.Block, at: sh.Extent, state: State, frame: Frame) -> list[tuple[State, str]]:
-    pipe = f"|{at}{len(frame.trail)}"
+def _captured(
+    machine: Machine, body: sh.Block, at: sh.Extent, state: State, context: Context
+) -> list[tuple[State, str]]:
+    """Runs `body` in a subshell, and gives each state after it with what it printed."""
+    pipe = f"|{at}{len(context.trail)}"
     start = machine.store(state, pipe, "", NONE)
     inner = start if "inherit_errexit" in state.options else start._replace(options=state.options - {"errexit"})
-    ends = machine.subshell(body, start, frame._replace(stdout=pipe, loops=0), inner)
-    return [(end.also(USED, end.why(pipe)).without_file(pipe), end.files.get(pipe) or "") for end in ends]
+    ends = machine.subshell(body, start, context._replace(stdout=pipe, loops=0), inner)
+    return [(end.adding_causes(USED, end.why(pipe)).without_file(pipe), end.files.get(pipe) or "") for end in ends]
 
 
-def _substitute(machine: Machine, part: sh.Substitution, state: State, frame: Frame) -> list[tuple[State, str]]:
+def _substitute(machine: Machine, part: sh.Substitution, state: State, context: Context) -> list[tuple[State, str]]:
+    """`$(…)`. `$(< file)` is run as `$(cat < file)`."""
     body = part.body
     if len(body) == 1 and isinstance(body[0], sh.Simple) and not body[0].words and not body[0].assignments:
         body = (body[0]._replace(words=(sh.Word((sh.Text("cat"),), part.at),)),)
-    ends = _captured(machine, body, part.at, state, frame)
-    return [(end.holding(SUBSTITUTED, (str(end.status),), end.why(STATUS)), text) for end, text in ends]
+    ends = _captured(machine, body, part.at, state, context)
+    return [(end.with_variable(SUBSTITUTED, (str(end.status),), end.why(STATUS)), text) for end, text in ends]
 
 
 def _process(
-    machine: Machine, part: sh.ProcessSubstitution, state: State, frame: Frame
+    machine: Machine, part: sh.ProcessSubstitution, state: State, context: Context
 ) -> list[tuple[State, tuple[str, ...]]]:
-    name = f"/dev/fd/{machine.unknowns.text((part.at, frame.trail))}"
+    """`<(…)` gives the name of a file that holds the output. `>(…)` is not followed."""
+    name = f"/dev/fd/{machine.unknowns.text((part.at, context.trail))}"
     if part.direction == ">":
         return [(state, (name,))]
     return [
-        (machine.store(end, name, text, end.why(USED)).ending(state.status, state.why(STATUS)), (name,))
-        for end, text in _captured(machine, part.body, part.at, state, frame)
+        (machine.store(end, name, text, end.why(USED)).with_status(state.status, state.why(STATUS)), (name,))
+        for end, text in _captured(machine, part.body, part.at, state, context)
     ]
 
 
-def variable(call: Call, name: str) -> tuple[Call, tuple[str, ...]]:
+def variable(call: CommandCall, name: str) -> tuple[CommandCall, tuple[str, ...]]:
     """The elements of a variable. One that the script has not set comes from the environment."""
     state = call.state
     if name == "?":
@@ -209,10 +223,10 @@ def variable(call: Call, name: str) -> tuple[Call, tuple[str, ...]]:
     check = Check(Kind.ENVIRONMENT, (f"${name}",), 1)
     call.machine.asked.add(check)
     value = call.unknown(name) if name in ("RANDOM", "SECONDS") else call.machine.unknowns.text(name)
-    return call.using(frozenset({(check, Way.OUTPUT)})), (LOOSE + value if name == "@" else value,)
+    return call.using(frozenset({(check, Influence.OUTPUT)})), (SPREAD + value if name == "@" else value,)
 
 
-def _elements(call: Call, part: sh.Parameter) -> tuple[Call, tuple[str, ...]]:
+def _elements(call: CommandCall, part: sh.Parameter) -> tuple[CommandCall, tuple[str, ...]]:
     """What a parameter names, before any operator."""
     index = part.index.literal if part.index else "0"
     name = part.name
@@ -222,30 +236,31 @@ def _elements(call: Call, part: sh.Parameter) -> tuple[Call, tuple[str, ...]]:
         call, words = call.using(call.state.why(f"{name}[{index}]")), call.state.variables.get(name, ())
     else:
         call, words = variable(call, name)
-    loose = any(LOOSE in word for word in words) or (part.index is not None and name not in call.state.variables)
+    spreads = any(SPREAD in word for word in words) or (part.index is not None and name not in call.state.variables)
     if (
         part.indirect
         or part.operator in ("names", "keys")
         or (index not in ("@", "*") and not (index or "").isdecimal())
     ):
         call = call.using(NONE.union(*(call.state.why(each) for each in call.state.variables)))
-        return call, (LOOSE * (index == "@" or part.operator == "names") + call.unknown(),)
+        return call, (SPREAD * (index == "@" or part.operator == "names") + call.unknown(),)
     if part.name == "#" or (part.length and index in ("@", "*")):
-        return call, (call.number() if loose else str(len(words)),)
+        return call, (call.number() if spreads else str(len(words)),)
     if index in ("@", "*"):
-        words = (LOOSE + call.unknown(),) if loose and name not in call.state.variables else words
-        return call, words if index == "@" or not words else (" ".join(words).replace(LOOSE, ""),)
+        words = (SPREAD + call.unknown(),) if spreads and name not in call.state.variables else words
+        return call, words if index == "@" or not words else (" ".join(words).replace(SPREAD, ""),)
     place = int(index[:9]) if index else 0
-    if loose and (place or name == "@"):
+    if spreads and (place or name == "@"):
         return call, (call.machine.unknowns.text((words, place)),)
-    words = tuple(word.replace(LOOSE, "") for word in words[place : place + 1])
+    words = tuple(word.replace(SPREAD, "") for word in words[place : place + 1])
     if part.length:
         text = "".join(words)
         return call, (str(len(text)) if is_known(text) else call.number(int(not may_be_empty(text))),)
     return call, words
 
 
-def _parameter(call: Call, part: sh.Parameter) -> list[tuple[State, tuple[str, ...]]]:
+def _parameter(call: CommandCall, part: sh.Parameter) -> list[tuple[State, tuple[str, ...]]]:
+    """A parameter after its operator, and the path on which `set -u` ends the script, if there is one."""
     inherited = part.name not in call.state.variables and part.name.isidentifier()
     call, words = _elements(call, part)
     many = part.name == "@" or (part.index is not None and part.index.literal == "@")
@@ -254,23 +269,24 @@ def _parameter(call: Call, part: sh.Parameter) -> list[tuple[State, tuple[str, .
     unset = not words and not many and part.name != "*"
     # An upper-case name that the script never sets is taken to be given by whoever runs it.
     doubtful = inherited and (not part.name.isupper() or f"{part.name}=" in call.machine.predicate.text)
-    joined_paths = any(LOOSE in word for word in call.state.variables.get(part.name, ())) and not many
+    joined_paths = any(SPREAD in word for word in call.state.variables.get(part.name, ())) and not many
     aborted = [(_abort(call), words)] if "nounset" in call.state.options and (unset or doubtful or joined_paths) else []
     if unset and aborted:
         return aborted
     if part.operator in ("", "names", "keys"):
         return [(call.state, words if many else words or ("",)), *aborted]
     paths = operands_of(call, part.operands)
-    return [(state, (LOOSE * many + _edited(call, part, words, operands),)) for state, operands in paths] + aborted
+    return [(state, (SPREAD * many + _edited(call, part, words, operands),)) for state, operands in paths] + aborted
 
 
-def _abort(call: Call) -> State:
+def _abort(call: CommandCall) -> State:
     return call.outcome(call.check(Kind.ENVIRONMENT), 1)._replace(jump=Jump.EXIT)
 
 
 def _with_default(
-    call: Call, part: sh.Parameter, words: tuple[str, ...], inherited: bool
+    call: CommandCall, part: sh.Parameter, words: tuple[str, ...], inherited: bool
 ) -> list[tuple[State, tuple[str, ...]]]:
+    """`${x:-d}`, `${x:=d}`, `${x:+d}` and `${x:?d}`. Where x may or may not be empty, the result is unknown."""
     operator, text = part.operator[-1], " ".join(words)
     if inherited and operator != "?" and call.machine.premise is not Premise.ANYTHING:
         words, text = (), ""
@@ -283,7 +299,7 @@ def _with_default(
     if not unsure and is_empty == (operator == "+"):
         return kept
     ends: list[tuple[State, tuple[str, ...]]] = []
-    for state, value in text_of(call.machine, (*part.operands, sh.Word((), part.at))[0], call.state, call.frame):
+    for state, value in text_of(call.machine, (*part.operands, sh.Word((), part.at))[0], call.state, call.context):
         value = call.unknown("default") if unsure else value
         if operator == "=":
             state = call.machine.assign(state, part.name, (value,), state.why(USED))
@@ -291,14 +307,15 @@ def _with_default(
     return ends
 
 
-def _edited(call: Call, part: sh.Parameter, words: tuple[str, ...], operands: list[Segments]) -> str:
+def _edited(call: CommandCall, part: sh.Parameter, words: tuple[str, ...], operands: list[Segments]) -> str:
     """The result of an operator that edits a text. It is unknown unless it is certain."""
     text, given = " ".join(words), [joined(segments) for segments in operands]
     if operands and parameters.takes_pattern(part):
         given[0] = as_pattern(operands[0])
     if (part.operator, given) == ("%", ["/*"]) and "/" in text and is_known(text.rpartition("/")[2]):
         return text.rpartition("/")[0]
-    # On a list, an operator works on the items and not on their joined text.
+    # On a list an operator works on each item, which is not always the same as on their joined text.
     is_list = part.name in ("@", "*") or (part.index is not None and part.index.literal in ("@", "*"))
-    result = parameters.edit(text, part.operator, given) if not is_list and is_known(text + "".join(given)) else None
+    differs = is_list and part.operator not in ("^^", ",,") and (part.operator == ":" or " " in text or not text)
+    result = parameters.edit(text, part.operator, given) if not differs and is_known(text + "".join(given)) else None
     return result if result is not None else call.unknown("edited") if text else ""

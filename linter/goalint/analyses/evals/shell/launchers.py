@@ -1,4 +1,9 @@
-"""Commands that run other commands or code: wrappers, shells, `eval`, `source` and interpreters."""
+"""Commands that run other commands or code: wrappers, shells, `eval`, `source` and interpreters.
+
+    timeout 60 bash -c './app || true'    # the wrapper is taken off, and the text is followed in a new shell
+
+Code whose text is not known counts as a program, which may succeed or fail.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +13,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Check, Kind
-from goalint.analyses.evals.shell import builtins, invocation, tools
-from goalint.analyses.evals.shell.call import Call
-from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, Jump, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, display
+from goalint.analyses.evals.shell import builtins, simple_commands, tools
+from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, Influence, Jump
+from goalint.analyses.evals.shell.unknowns import SPREAD, display
 from goalint.analyses.evals.shell.world import in_tree
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.unknowns import is_known, known_pieces
@@ -21,10 +26,13 @@ if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import States
 
 _SETTINGS = ("activate", ".env", ".envrc", ".bashrc", ".profile", ".bash_profile", "env")
-_IDLE_SCRIPT = r"""\s*((process\.)?exit\(? ?0?\)?|(console\.log|print|puts)\(? ?(['"])[^'"$#@]*\4\)?|true|1);?\s*"""
+"""Sourced files that are taken only to set upper-case variables."""
+# Matches `process.exit(0)` and `puts "ok"`.
+_TRIVIAL_SCRIPT = r"""\s*((process\.)?exit\(? ?0?\)?|(console\.log|print|puts)\(? ?(['"])[^'"$#@]*\4\)?|true|1);?\s*"""
 
 
-def launcher_for(call: Call) -> Callable[[Call], States] | None:
+def launcher_for(call: CommandCall) -> Callable[[CommandCall], States] | None:
+    """The model of a command that runs other code, or None if it is no such command."""
     if wrapped := unwrap((call.name, *call.argv[1:]), [WrapperKind.TRANSPARENT]):
         return lambda call: _wrapper(call, wrapped)
     if call.name in SHELLS:
@@ -40,13 +48,14 @@ def launcher_for(call: Call) -> Callable[[Call], States] | None:
     return _eval if call.argv[0] == "eval" else None
 
 
-def anything(call: Call) -> States:
+def run_unknown_code(call: CommandCall) -> States:
     """Code that is not known runs in this shell: it may set any variable, and may end the script."""
     ends = call.on(builtins.forget_variables(call)).program()
     return ends + [end._replace(jump=Jump.EXIT) for end in ends if end.status]
 
 
-def _wrapper(call: Call, wrapped: Unwrapped) -> States:
+def _wrapper(call: CommandCall, wrapped: Unwrapped) -> States:
+    """`env`, `timeout`, `exec` and the like, which end as the command in their arguments does."""
     name, state = wrapped.name, call.state
     if wrapped.runs_nothing:
         return call.either(call.check(Kind.ENVIRONMENT), call.argv, call.unknown())
@@ -55,13 +64,13 @@ def _wrapper(call: Call, wrapped: Unwrapped) -> States:
     for place in wrapped.assignments:
         variable, _, value = call.argv[place].partition("=")
         if variable.isidentifier():
-            state = state.holding(variable, (value,), call.used)._replace(exported=state.exported | {variable})
+            state = state.with_variable(variable, (value,), call.used)._replace(exported=state.exported | {variable})
     if not wrapped.command:
         if name == "exec":
             return _redirect_for_good(call)
-        return call.using(frozenset({(call.check(Kind.ENVIRONMENT), Way.OUTPUT)})).done(0, call.unknown())
+        return call.using(frozenset({(call.check(Kind.ENVIRONMENT), Influence.OUTPUT)})).done(0, call.unknown())
     inner = call._replace(argv=tuple(wrapped.command), state=state)
-    ends = invocation.dispatch(inner, functions=name == "time")
+    ends = simple_commands.dispatch(inner, functions=name == "time")
     if name in ("timeout", "gtimeout") and inner.name in (*SHELLS, "sleep", "tail"):
         ends.append(call.outcome(call.check(Kind.RUN), 124))
     if name == "exec":
@@ -71,15 +80,16 @@ def _wrapper(call: Call, wrapped: Unwrapped) -> States:
     return [end._replace(variables=call.state.variables, exported=call.state.exported, jump=None) for end in ends]
 
 
-def _redirect_for_good(call: Call) -> States:
+def _redirect_for_good(call: CommandCall) -> States:
     """After `exec >file`, what later commands add to the file is not followed."""
     state = call.state
-    for sink in (call.frame.stdout, call.frame.stderr):
+    for sink in (call.context.stdout, call.context.stderr):
         state = state.without_file(sink) if sink and sink[0] != "|" else state
-    return [state.ending(0)]
+    return [state.with_status(0)]
 
 
-def _shell(call: Call) -> States:
+def _shell(call: CommandCall) -> States:
+    """`bash`, with its code after `-c`, on its input, or in a file that the script wrote."""
     options, operands = builtins.with_options(frozenset(), call.argv[1:])
     rest = operands or ()
     if "n" in options:
@@ -87,75 +97,77 @@ def _shell(call: Call) -> States:
     options |= {"inherit_errexit"} if call.name != "bash" else set()
     if "c" in options and rest:
         return _child(call, rest[0], options - {"c"}, rest[2:])
-    if not rest and call.frame.stdin:
+    if not rest and call.context.stdin:
         call, text = call.stdin()
         return _child(call, text, options, [])
     own = call.state.files.get(call.path(rest[0])) if rest else None
     return _child(call, own, options, rest[1:]) if own else tools.run_program(call)
 
 
-def _own_script(call: Call) -> States:
+def _own_script(call: CommandCall) -> States:
+    """Runs a file that the script itself wrote."""
     text = call.state.files[call.path(call.argv[0])] or ""
     is_shell = not text.startswith("#!") or re.match(r"#!\S*(/|env )(ba)?sh\n", text)
     return _child(call, text, frozenset(), call.argv[1:]) if is_shell else call.program()
 
 
-def _parsed(call: Call, text: str | None) -> sh.Block | None:
+def _parsed(call: CommandCall, text: str | None) -> sh.Block | None:
     """Unknowns may stand in the text as arguments, but not as commands."""
-    script = None if text is None else call.machine.parse(text.replace(LOOSE, ""))
+    script = None if text is None else call.machine.parse(text.replace(SPREAD, ""))
     if script is None or script.unparsed:
         return None
     names = (node.name or "" for node in sh.walk(script.body) if isinstance(node, sh.Simple))
     return script.body if is_known(text or "") or all(is_known(name.rpartition("/")[2]) for name in names) else None
 
 
-def _inside(call: Call) -> Call:
-    frame = call.frame._replace(line=call.frame.line or call.at.line, calls=call.frame.calls + 1)
-    return call._replace(frame=frame.within(call.at))
+def _inside(call: CommandCall) -> CommandCall:
+    """The call, one level deeper, with its own line as the one to report."""
+    context = call.context._replace(line=call.context.line or call.at.line, calls=call.context.calls + 1)
+    return call._replace(context=context.within(call.at))
 
 
-def _child(call: Call, text: str, options: frozenset[str], arguments: Sequence[str]) -> States:
+def _child(call: CommandCall, text: str, options: frozenset[str], arguments: Sequence[str]) -> States:
     """A new shell, which inherits only the exported variables."""
     body, state = _parsed(call, text), call.state
     if body is None or not options <= builtins.FOLLOWED_OPTIONS:
         return call.program()
     variables = {name: words for name, words in state.variables.items() if name in state.exported or name == "PWD"}
     options |= state.options if "SHELLOPTS" in state.exported else frozenset()
-    start = state._replace(variables=variables, options=options, functions={}).ending(0)
-    frame = _inside(call).frame._replace(exempt=False, loops=0)
-    return call.machine.subshell(body, state, frame, start.holding("@", tuple(arguments), call.used))
+    start = state._replace(variables=variables, options=options, functions={}).with_status(0)
+    context = _inside(call).context._replace(exempt=False, loops=0)
+    return call.machine.subshell(body, state, context, start.with_variable("@", tuple(arguments), call.used))
 
 
-def _eval(call: Call) -> States:
+def _eval(call: CommandCall) -> States:
     text = " ".join(call.argv[1:])
     body = _parsed(call, text) if is_known(text) else None
     if body is None:
-        return anything(call)
-    frame = _inside(call).frame._replace(calls=call.frame.calls)
-    if len(frame.trail) > 60:
-        return anything(call)
-    return (
-        [end.also(STATUS, call.used) for end in call.machine.block(body, [call.state], frame)] if body else call.done()
-    )
+        return run_unknown_code(call)
+    context = _inside(call).context._replace(calls=call.context.calls)
+    if len(context.trail) > 60:
+        return run_unknown_code(call)
+    if not body:
+        return call.done()
+    return [end.adding_causes(STATUS, call.used) for end in call.machine.block(body, [call.state], context)]
 
 
-def _source(call: Call) -> States:
+def _source(call: CommandCall) -> States:
     if posixpath.basename(call.argv[1]) in _SETTINGS:
-        return [builtins.forget_variables(call, exported_only=True).ending(0)]
+        return [builtins.forget_variables(call, exported_only=True).with_status(0)]
     body = _parsed(call, call.state.files.get(call.path(call.argv[1])) or _library(call))
     if body is None:
-        return anything(call)
-    start = call.state.holding("BASH_SOURCE", (call.path(call.argv[1]),))
+        return run_unknown_code(call)
+    start = call.state.with_variable("BASH_SOURCE", (call.path(call.argv[1]),))
     ends = []
-    for end in call.machine.block(body, [start], _inside(call).frame):
+    for end in call.machine.block(body, [start], _inside(call).context):
         for name in end.functions.keys() - call.state.functions.keys():
-            end = end.holding(f"<foreign {name}>", ())
-        end = end.holding("BASH_SOURCE", call.state.variables.get("BASH_SOURCE", ()))
+            end = end.with_variable(f"<foreign {name}>", ())
+        end = end.with_variable("BASH_SOURCE", call.state.variables.get("BASH_SOURCE", ()))
         ends.append(end._replace(jump=None) if end.jump is Jump.RETURN else end)
     return ends
 
 
-def _library(call: Call) -> str | None:
+def _library(call: CommandCall) -> str | None:
     """A sourced file's text, if it belongs to the evals. Any other file, or one that is under test, is the work."""
     tree, own = call.machine.tree, call.machine.predicate.path
     path = in_tree(call.path(call.argv[1]))
@@ -171,25 +183,27 @@ def _library(call: Call) -> str | None:
     return tree.snapshot.text_or_none(path)
 
 
-def _one_liner(call: Call) -> States:
-    if not re.fullmatch(_IDLE_SCRIPT, call.argv[2][:500]) or not is_known(call.argv[2]):
+def _one_liner(call: CommandCall) -> States:
+    """`node -e`, `perl -e` and `ruby -e`."""
+    if not re.fullmatch(_TRIVIAL_SCRIPT, call.argv[2][:500]) or not is_known(call.argv[2]):
         return call.program()
     return call.done(0, call.unknown())
 
 
-def _python(call: Call) -> States:
+def _python(call: CommandCall) -> States:
+    """Python code that the script holds is judged as a program, and that verdict gives the command's outcomes."""
     from goalint.analyses.evals.programs import judge_inline
 
     words = [word for word in call.argv[1:] if word not in ("-u", "-B", "-I", "-E", "-s", "-S")]
     if words[:1] == ["-c"] and len(words) > 1:
         code = words[1]
-    elif words[:1] in ([], ["-"]) and call.frame.stdin:
+    elif words[:1] in ([], ["-"]) and call.context.stdin:
         call, code = call.stdin()
     elif words and (own := call.state.files.get(call.path(words[0]))):
         code = own
     else:
         return tools.run(call)
-    result = judge_inline(code.replace(LOOSE, ""))
+    result = judge_inline(code.replace(SPREAD, ""))
     if result is None:
         return call.program()
     verdict, output = result
@@ -206,11 +220,12 @@ def _python(call: Call) -> States:
     return _python_outcomes(call, verdict.deciding, kinds, verdict.can_fail)
 
 
-def _python_outcomes(call: Call, deciding: frozenset[Check], kinds: set[Kind], can_fail: bool) -> States:
+def _python_outcomes(call: CommandCall, deciding: frozenset[Check], kinds: set[Kind], can_fail: bool) -> States:
+    """The outcomes of Python code that looks at the work."""
     kind = next((each for each in (Kind.RUN, Kind.CONTENT, Kind.TEXT, Kind.EXISTS) if each in kinds), Kind.RUN)
     ends = call.program(kind)
     if can_fail and not all(check.kind.is_incidental for check in deciding):
         return ends
-    passing: list[State] = [end.because(STATUS, NONE) for end in ends if not end.status] or call.done(0, call.unknown())
+    passing = [end.with_causes(STATUS, NONE) for end in ends if not end.status] or call.done(0, call.unknown())
     crash = [call.disturbing().outcome(call.check(Kind.ACCIDENT), FAILED, call.unknown())]
     return passing + crash if can_fail else passing

@@ -1,4 +1,10 @@
-"""Loops: unrolled while their rounds are known, and otherwise followed until nothing new can happen."""
+"""Follows loops: unrolled while their rounds are known, and otherwise widened to a fixed point.
+
+    for f in a b; do ./app "$f"; done                  # two rounds
+    while ./more; do n=$((n + 1)); done                # after two open rounds, n is any count
+
+A round is *open* when some paths leave the loop in it and others go on, so that the number of rounds is not known.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +12,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.shell import expansion
-from goalint.analyses.evals.shell.call import Call
-from goalint.analyses.evals.shell.state import GUARD, NONE, STATUS, USED, Frame, Jump, State, join
-from goalint.analyses.evals.shell.unknowns import LOOSE
+from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.state import GUARD, NONE, STATUS, USED, Context, Jump, State, join
+from goalint.analyses.evals.shell.unknowns import SPREAD
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import shell as sh
 
@@ -16,25 +22,29 @@ if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import Machine, States
 
 _KNOWN_ROUNDS = 40
+"""The most rounds that are followed one by one."""
 _OPEN_ROUNDS = 2
+"""How many open rounds are followed before widening."""
 _WIDENINGS = 30
+"""How many widened rounds may pass before the loop is given up."""
 _LAST = "<last round>"
+"""The variable that holds the status of the body's last round, which becomes the loop's."""
 
 
-def run(machine: Machine, node: sh.While | sh.For | sh.CountedFor, states: States, frame: Frame) -> States:
-    frame = frame._replace(loops=frame.loops + 1)
+def run(machine: Machine, node: sh.While | sh.For | sh.CountedFor, states: States, context: Context) -> States:
+    context = context._replace(loops=context.loops + 1)
     guard = NONE.union(*(state.why(GUARD) for state in states))
     if isinstance(node, sh.For):
-        ends = [end for state in states for end in _for(machine, node, state.because(USED, NONE), frame)]
+        ends = [end for state in states for end in _for(machine, node, state.with_causes(USED, NONE), context)]
     elif isinstance(node, sh.While):
-        ends = _while(machine, node, states, frame)
+        ends = _while(machine, node, states, context)
     else:
-        ends = _counted(machine, node, states, frame)
+        ends = _counted(machine, node, states, context)
     returned = any(end.jump and (end.status == 0 or end.jump is Jump.RETURN) for end in ends)
-    return ends if returned else [end.because(GUARD, guard) for end in ends]
+    return ends if returned else [end.with_causes(GUARD, guard) for end in ends]
 
 
-def _sort_out(states: States, ends: States) -> States:
+def _continuing(states: States, ends: States) -> States:
     """Puts the states that leave the loop in `ends`, and returns those that go round again."""
     again = []
     for state in states:
@@ -49,68 +59,72 @@ def _sort_out(states: States, ends: States) -> States:
     return again
 
 
-def _for(machine: Machine, node: sh.For, start: State, frame: Frame) -> States:
+def _for(machine: Machine, node: sh.For, start: State, context: Context) -> States:
     arguments = sh.Word((sh.Parameter("@", node.at, quoted=True),), node.at)
     ends: States = []
-    for state, items in expansion.fields_of(machine, (arguments,) if node.items is None else node.items, start, frame):
+    for state, items in expansion.fields_of(
+        machine, (arguments,) if node.items is None else node.items, start, context
+    ):
         if state.jump:
             ends.append(state)
             continue
-        if all(LOOSE not in item and ("*" in item or "?" in item) for item in items):
-            state = _found_nothing(machine, node, state, frame)
-        states = [state if items else state.ending(0)]
+        if all(SPREAD not in item and ("*" in item or "?" in item) for item in items):
+            state = _found_nothing(machine, node, state, context)
+        states = [state if items else state.with_status(0)]
         for place, item in enumerate(items):
-            states = _visit(machine, node, item, states, state, ends, frame.within((node.at, place)))
+            states = _visit(machine, node, item, states, state, ends, context.within((node.at, place)))
         ends += states
     return ends
 
 
 def _visit(
-    machine: Machine, node: sh.For, item: str, states: States, start: State, ends: States, frame: Frame
+    machine: Machine, node: sh.For, item: str, states: States, start: State, ends: States, context: Context
 ) -> States:
     """The states after the rounds for one word of the list."""
 
-    def body(value: str, live: States, inner: Frame) -> States:
+    def body(value: str, live: States, inner: Context) -> States:
         entered = [machine.assign(state, node.variable, (value,), start.why(USED)) for state in live]
         return machine.block(node.body, entered, inner)
 
-    if LOOSE not in item:
-        return _sort_out(body(item, states, frame), ends)
-    done = [state.ending(0, start.why(USED)) for state in states]
+    if SPREAD not in item:
+        return _continuing(body(item, states, context), ends)
+    done = [state.with_status(0, start.why(USED)) for state in states]
 
-    def one_round(live: States, inner: Frame) -> tuple[States, bool]:
-        value = item.replace(LOOSE, machine.unknowns.text(inner.trail))
-        entered = [state.because(STATUS, start.why(USED)) for state in live]
-        again = _sort_out(machine.choose(entered, lambda chosen: body(value, chosen, inner)), ends)
+    def one_round(live: States, inner: Context) -> tuple[States, bool]:
+        value = item.replace(SPREAD, machine.unknowns.text(inner.trail))
+        entered = [state.with_causes(STATUS, start.why(USED)) for state in live]
+        again = _continuing(machine.branch_on_status(entered, lambda chosen: body(value, chosen, inner)), ends)
         done.extend(again)
         return again, True
 
-    _repeat(machine, node, one_round, states, frame)
-    return machine.merge(done, frame.trail)
+    _repeat(machine, node, one_round, states, context)
+    return machine.merge(done, context.trail)
 
 
-def _while(machine: Machine, node: sh.While, states: States, frame: Frame) -> States:
+def _while(machine: Machine, node: sh.While, states: States, context: Context) -> States:
     ends: States = []
     reads = any(isinstance(each, sh.Simple) and each.name in ("read", "getopts") for each in sh.walk(node.condition))
     last = f"{_LAST}{node.at}"
 
-    def one_round(live: States, inner: Frame) -> tuple[States, bool]:
-        tested = _sort_out(machine.block(node.condition, live, inner._replace(exempt=True)), ends)
+    def one_round(live: States, inner: Context) -> tuple[States, bool]:
+        tested = _continuing(machine.block(node.condition, live, inner._replace(exempt=True)), ends)
         going = [state for state in tested if (state.status == 0) != node.until]
         for state in tested:
             if (state.status == 0) == node.until:
                 if reads and not going and not state.variables[last]:
-                    state = _found_nothing(machine, node, state, frame)
-                ends.append(state.ending(int(next(iter(state.variables[last]), 0)), state.why(last)))
+                    state = _found_nothing(machine, node, state, context)
+                ends.append(state.with_status(int(next(iter(state.variables[last]), 0)), state.why(last)))
         mark = len(ends)
-        again = _sort_out(machine.choose(going, lambda chosen: machine.block(node.body, chosen, inner)), ends)
+        again = _continuing(
+            machine.branch_on_status(going, lambda chosen: machine.block(node.body, chosen, inner)), ends
+        )
         is_open = len(going) < len(tested) or len(ends) > mark
-        return [state.holding(last, (str(state.status),), state.why(STATUS)) for state in again], is_open
+        return [state.with_variable(last, (str(state.status),), state.why(STATUS)) for state in again], is_open
 
-    left = _repeat(machine, node, one_round, [state.holding(last, ()) for state in states], frame)
+    left = _repeat(machine, node, one_round, [state.with_variable(last, ()) for state in states], context)
     if not reads and not _counts(node):
         machine.endless += left
-    return [end.holding(last, ()) for end in ends]
+    return [end.with_variable(last, ()) for end in ends]
 
 
 def _counts(node: sh.While) -> bool:
@@ -121,11 +135,12 @@ def _counts(node: sh.While) -> bool:
     )
 
 
-def _counted(machine: Machine, node: sh.CountedFor, states: States, frame: Frame) -> States:
+def _counted(machine: Machine, node: sh.CountedFor, states: States, context: Context) -> States:
+    """`for ((start; test; step))`."""
     first = sh.split_at(node.header, ";")
     rest = first and sh.split_at(first[1], ";")
     if not first or not rest:
-        raise Unreadable("a `for ((…))` needs three parts", frame.line or node.at.line)
+        raise Unreadable("a `for ((…))` needs three parts", context.line or node.at.line)
     start, test, step = (sh.Arithmetic(word, node.at) for word in (first[0], *rest))
     if not (test.expression.literal or "x").strip() or not test.expression.parts:
         test = sh.Arithmetic(sh.Word((sh.Text("1"),), node.at), node.at)
@@ -133,27 +148,27 @@ def _counted(machine: Machine, node: sh.CountedFor, states: States, frame: Frame
     started = f"<started {node.at.line} {node.at.column}>"
     ends: States = []
 
-    def one_round(live: States, inner: Frame) -> tuple[States, bool]:
+    def one_round(live: States, inner: Context) -> tuple[States, bool]:
         exempt, going, mark = inner._replace(exempt=True), [], len(ends)
         for before in live:
             opening = machine.run(step if before.variables[started] else start, [before], exempt.within("step"))
-            for state in _sort_out(machine.run(test, opening, exempt), ends):
+            for state in _continuing(machine.run(test, opening, exempt), ends):
                 if state.status == 0:
-                    going.append(state.holding(started, ("yes",)))
+                    going.append(state.with_variable(started, ("yes",)))
                 else:
-                    ends.append(state.ending(before.status, before.why(STATUS)).holding(started, ()))
-        return _sort_out(machine.block(node.body, going, inner), ends), len(ends) > mark and bool(going)
+                    ends.append(state.with_status(before.status, before.why(STATUS)).with_variable(started, ()))
+        return _continuing(machine.block(node.body, going, inner), ends), len(ends) > mark and bool(going)
 
-    _repeat(machine, node, one_round, [state.holding(started, ()).ending(0) for state in states], frame)
+    _repeat(machine, node, one_round, [state.with_variable(started, ()).with_status(0) for state in states], context)
     return ends
 
 
 def _repeat(
     machine: Machine,
     node: sh.Command,
-    one_round: Callable[[States, Frame], tuple[States, bool]],
+    one_round: Callable[[States, Context], tuple[States, bool]],
     states: States,
-    frame: Frame,
+    context: Context,
 ) -> States:
     """Runs rounds until they bring nothing new, and returns the states that could still go on.
 
@@ -161,8 +176,8 @@ def _repeat(
     """
     open_rounds = 0
     for number in range(_KNOWN_ROUNDS):
-        states, is_open = one_round(states, frame.within((node.at, "round", number)))
-        states = machine.merge(states, (node.at, frame.trail, number))
+        states, is_open = one_round(states, context.within((node.at, "round", number)))
+        states = machine.merge(states, (node.at, context.trail, number))
         open_rounds += is_open
         if not states:
             return []
@@ -170,15 +185,16 @@ def _repeat(
             break
     widest: dict[object, State] = {}
     for _ in range(_WIDENINGS):
-        before = {course: (state.identity, state.causes) for course, state in widest.items()}
+        before = {control: (state.identity, state.causes) for control, state in widest.items()}
         for state in states:
-            pair = [widest.get(state.course, state), state]
-            widest[state.course] = join(pair, machine.unknowns, (node.at, frame.trail, "wide"))._replace(answers={})
-        if before == {course: (state.identity, state.causes) for course, state in widest.items()}:
+            pair = [widest.get(state.control, state), state]
+            widest[state.control] = join(pair, machine.unknowns, (node.at, context.trail, "wide"))._replace(answers={})
+        if before == {control: (state.identity, state.causes) for control, state in widest.items()}:
             return states
-        states, _ = one_round(list(widest.values()), frame.within((node.at, "any round")))
-    raise Unreadable("it has a loop that goalint cannot follow to its end", frame.line or node.at.line)
+        states, _ = one_round(list(widest.values()), context.within((node.at, "any round")))
+    raise Unreadable("it has a loop that goalint cannot follow to its end", context.line or node.at.line)
 
 
-def _found_nothing(machine: Machine, node: sh.For | sh.While, state: State, frame: Frame) -> State:
-    return Call(machine, state, frame, node.at, ()).over_nothing(range(node.at.line, node.at.end_line + 1))
+def _found_nothing(machine: Machine, node: sh.For | sh.While, state: State, context: Context) -> State:
+    """Records that the loop had nothing to visit."""
+    return CommandCall(machine, state, context, node.at, ()).over_nothing(range(node.at.line, node.at.end_line + 1))

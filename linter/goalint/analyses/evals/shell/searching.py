@@ -1,4 +1,10 @@
-"""grep and ripgrep: decided outright on text that the script made, and left to the work otherwise."""
+"""grep and ripgrep: decided outright on text that the script made, and otherwise a check.
+
+    echo ok | grep -q ok      # always holds
+    grep -q ok report.txt     # holds or fails, and gives the same answer when it is asked again
+
+A search of a file that the tree does not have is recorded as one that found nothing to check.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +14,8 @@ from typing import TYPE_CHECKING
 from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame, from_basic
 from goalint.analyses.evals.shell import tools
-from goalint.analyses.evals.shell.call import Call
-from goalint.analyses.evals.shell.state import STATUS, Way
+from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.state import STATUS, Influence
 from goalint.analyses.evals.shell.world import Premise, in_tree
 from goalint.engine.shell.options import split_options
 from goalint.engine.shell.tools import GREP_LETTERS
@@ -20,21 +26,22 @@ if TYPE_CHECKING:
 
 _LONG_VALUED = ("--include", "--exclude", "--exclude-dir", "--glob", "--type", "--regexp")
 _DECIDABLE = frozenset("qcviFEGxwesnHhoa")
+"""The options with which a search of known text can be worked out."""
 _ANY_LINE = ("", ".*", "^", "$", "^.*$")
 
 
-def grep(call: Call) -> States:
+def grep(call: CommandCall) -> States:
     written, operands = split_options(call.argv[1:], "efmABCdgtT" if call.name == "rg" else "efmABCd", _LONG_VALUED)
     options = {GREP_LETTERS.get(name, name): values for name, values in written.items()}
     if "f" in options or not (operands or "e" in options):
         return call.program(Kind.TEXT)
     patterns = options["e"] if "e" in options else [operands.pop(0)]
-    if not operands and (options.keys() & {"r", "R"} or (call.name == "rg" and not call.frame.stdin)):
+    if not operands and (options.keys() & {"r", "R"} or (call.name == "rg" and not call.context.stdin)):
         operands = ["."]
     absent = [word for word in operands if call.presence(word) is False]
     if absent and (len(absent) == len(operands) or "q" not in options):
         counts = "c" in options and len(absent) < len(operands)
-        if len(absent) == len(operands) or not (counts or call.frame.stdout):
+        if len(absent) == len(operands) or not (counts or call.context.stdout):
             return [tools.missing(call, call.check(Kind.TEXT, *operands), absent[0])]
     readable, ends = tools.read_files(call, operands, Kind.TEXT)
     for ready, text in readable:
@@ -42,7 +49,10 @@ def grep(call: Call) -> States:
     return ends
 
 
-def _search(call: Call, options: dict[str, list[str]], patterns: list[str], operands: list[str], text: str) -> States:
+def _search(
+    call: CommandCall, options: dict[str, list[str]], patterns: list[str], operands: list[str], text: str
+) -> States:
+    """The outcomes of searching `text`."""
     quiet = "q" in options
     single = len(operands) <= 1 and not options.keys() & {"r", "R", "H"}
     counted = "c" in options and single and not quiet and call.name != "rg"
@@ -70,14 +80,14 @@ def _search(call: Call, options: dict[str, list[str]], patterns: list[str], oper
         end = call.outcome(check, status, unmatched if status else found).answered(question, status)
         if "v" not in options:
             # A search of another command's output asks that command the same question.
-            way = Way.FAILED if status else Way.HELD
-            passed = {(each, way if each.kind is Kind.TEXT else how) for each, how in end.why(STATUS)}
-            end = end.because(STATUS, frozenset(passed))
+            influence = Influence.FAILED if status else Influence.HELD
+            passed = {(each, influence if each.kind is Kind.TEXT else how) for each, how in end.why(STATUS)}
+            end = end.with_causes(STATUS, frozenset(passed))
         ends.append(end)
     return ends
 
 
-def _is_not_in_tree(call: Call, expression: re.Pattern[str], operands: list[str]) -> bool:
+def _is_not_in_tree(call: CommandCall, expression: re.Pattern[str], operands: list[str]) -> bool:
     """Whether a search of one source file, in the tree as it is, finds nothing."""
     tree, path = call.machine.tree, call.path(operands[0]) if len(operands) == 1 else ""
     if call.machine.premise is not Premise.AS_IT_IS or tree is None or call.state.disturbed or path in call.state.files:
@@ -90,6 +100,7 @@ def _is_not_in_tree(call: Call, expression: re.Pattern[str], operands: list[str]
 
 
 def _expression(name: str, options: dict[str, list[str]], patterns: list[str]) -> re.Pattern[str] | None:
+    """The patterns as one regular expression, if they are known and can be matched quickly."""
     if not options.keys() <= _DECIDABLE or not all(is_known(pattern) and "\n" not in pattern for pattern in patterns):
         return None
     if "F" in options or name == "fgrep":

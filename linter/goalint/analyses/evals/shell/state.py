@@ -1,4 +1,10 @@
-"""What a shell knows on one path through a script, and which checks each piece of it goes back to."""
+"""What a shell knows on one path through a script, and which checks each part of that depends on.
+
+    rc=0; ./app || rc=1    # on one path rc is "1", and its causes say that ./app failed; on the other it is "0"
+
+Paths whose states are equal are merged. When there are too many, those that agree on their `control` are joined too,
+and each value in which they differ becomes a new symbol.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +14,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from goalint.analyses.evals.model import Check
-from goalint.analyses.evals.shell.unknowns import LOOSE, Unknowns, bounds_of
+from goalint.analyses.evals.shell.unknowns import SPREAD, Unknowns, bounds_of
 from goalint.base import limits
 from goalint.engine.facts import shell as sh
 
@@ -16,23 +22,29 @@ FAILED = -1
 """A status that is not zero, and otherwise unknown."""
 
 STATUS, USED, GUARD, VACANT = "<status>", "<used>", "<guard>", "<vacant>"
-"""Slots of `State.causes`: the last status; the words of the command at hand; the exits that were not taken; and the
-checks that found nothing to check. A variable's slot is its name, and a file's is its path."""
+"""Slots of `State.causes`, beside those of variables (their names) and files (their paths).
+
+STATUS has the causes of the last status, and USED those of the present command's words and input. GUARD has the checks
+that could have ended the script before this point, and VACANT those that found nothing to check.
+"""
 
 
-class Way(Enum):
-    """How a check came to matter."""
+class Influence(Enum):
+    """How a check bears on a value or a status."""
 
     HELD = auto()
     FAILED = auto()
     OUTPUT = auto()
+    """What it printed was used, whatever its status."""
 
 
-Causes = frozenset[tuple[Check, Way]]
+Causes = frozenset[tuple[Check, Influence]]
 NONE: Causes = frozenset()
 
 
 class Jump(Enum):
+    """Why a path skips the commands that follow."""
+
     EXIT = auto()
     RETURN = auto()
     BREAK = auto()
@@ -40,10 +52,13 @@ class Jump(Enum):
 
 
 class State(NamedTuple):
-    """No mapping in it is ever changed in place."""
+    """The shell on one path. No mapping in it is ever changed in place."""
 
     variables: Mapping[str, tuple[str, ...]]
-    """A scalar has one element and an unset variable none. Any other name comes from the environment."""
+    """A scalar has one element and an unset variable none. Any other name comes from the environment.
+
+    Names in angle brackets, such as `<local 1>x` and `<trapped>`, hold what the interpreter itself must remember.
+    """
     options: frozenset[str]
     functions: Mapping[str, sh.Function]
     traps: Mapping[str, str]
@@ -61,19 +76,20 @@ class State(NamedTuple):
     """A program has run, and may have made files that the tree does not have."""
 
     def why(self, slot: str) -> Causes:
+        """The causes of what is in `slot`."""
         return self.causes.get(slot, NONE)
 
-    def because(self, slot: str, causes: Causes) -> State:
+    def with_causes(self, slot: str, causes: Causes) -> State:
         return self if self.why(slot) == causes else self._replace(causes={**self.causes, slot: causes})
 
-    def also(self, slot: str, causes: Causes) -> State:
-        return self.because(slot, self.why(slot) | causes) if causes else self
+    def adding_causes(self, slot: str, causes: Causes) -> State:
+        return self.with_causes(slot, self.why(slot) | causes) if causes else self
 
-    def ending(self, status: int, causes: Causes = NONE) -> State:
-        return self._replace(status=status).because(STATUS, causes)
+    def with_status(self, status: int, causes: Causes = NONE) -> State:
+        return self._replace(status=status).with_causes(STATUS, causes)
 
-    def holding(self, name: str, words: tuple[str, ...], causes: Causes = NONE) -> State:
-        return self._replace(variables={**self.variables, name: words}).because(name, causes)
+    def with_variable(self, name: str, words: tuple[str, ...], causes: Causes = NONE) -> State:
+        return self._replace(variables={**self.variables, name: words}).with_causes(name, causes)
 
     def answered(self, question: Hashable, status: int) -> State:
         return self._replace(answers={**self.answers, question: status})
@@ -87,17 +103,17 @@ class State(NamedTuple):
         return "".join(self.variables["PWD"])
 
     @property
-    def course(self) -> Hashable:
+    def control(self) -> Hashable:
         """What two states must share to be followed as one."""
         functions = frozenset((name, id(function)) for name, function in self.functions.items())
         return self.status, self.jump, self.levels, self.options, functions, frozenset(self.traps.items())
 
     @property
     def identity(self) -> Hashable:
-        return self.course, frozenset(self.variables.items()), frozenset(self.files.items()), self.disturbed
+        return self.control, frozenset(self.variables.items()), frozenset(self.files.items()), self.disturbed
 
 
-class Frame(NamedTuple):
+class Context(NamedTuple):
     """What a command inherits from the constructs around it."""
 
     stdin: str | None = None
@@ -113,12 +129,14 @@ class Frame(NamedTuple):
     line: int | None = None
     """The line to report, for text that is not the predicate's own."""
 
-    def within(self, step: Hashable) -> Frame:
+    def within(self, step: Hashable) -> Context:
         return self._replace(trail=(*self.trail, step))
 
 
 _DISTINCT_ANSWERS = 6
+"""Up to this many states, those that differ only in their answers stay apart."""
 _DISTINCT_STATES = 24
+"""Past this many different states, their values are joined."""
 
 
 def merge(states: list[State], unknowns: Unknowns, origin: Hashable) -> list[State]:
@@ -132,12 +150,12 @@ def merge(states: list[State], unknowns: Unknowns, origin: Hashable) -> list[Sta
     if len(groups) > _DISTINCT_STATES:
         groups = {}
         for state in states:
-            groups.setdefault(state.course, []).append(state)
+            groups.setdefault(state.control, []).append(state)
     return [join(group, unknowns, origin) for group in groups.values()]
 
 
 def join(states: list[State], unknowns: Unknowns, origin: Hashable) -> State:
-    """One state that stands for several on the same course."""
+    """One state that stands for several with the same `control`."""
     first = states[0]
     if len(states) == 1:
         return first
@@ -147,10 +165,10 @@ def join(states: list[State], unknowns: Unknowns, origin: Hashable) -> State:
     }
     files: dict[str, str | None] = {}
     for path in _names(state.files for state in states):
-        texts = {state.files.get(path, LOOSE) for state in states}
+        texts = {state.files.get(path, SPREAD) for state in states}
         if len(texts) == 1:
             files[path] = first.files[path]
-        elif path.startswith("|") or not texts & {None, LOOSE}:
+        elif path.startswith("|") or not texts & {None, SPREAD}:
             files[path] = unknowns.text((origin, path))
     return first._replace(
         variables=variables,
@@ -171,9 +189,9 @@ def _names(mappings: Iterable[Mapping[str, object]]) -> Iterable[str]:
 def _join_words(values: list[tuple[str, ...] | None], unknowns: Unknowns, origin: Hashable) -> tuple[str, ...]:
     if values[0] is not None and len(set(values)) == 1:
         return values[0]
-    scalars = [value[0] for value in values if value and len(value) == 1 and LOOSE not in value[0]]
+    scalars = [value[0] for value in values if value and len(value) == 1 and SPREAD not in value[0]]
     if len(scalars) < len(values):
-        return (LOOSE + unknowns.text(origin),)
+        return (SPREAD + unknowns.text(origin),)
     lowest = min((bounds_of(scalar) or (-1, -1))[0] for scalar in scalars)
     return (unknowns.integer(origin, (lowest, math.inf)),)
 

@@ -1,4 +1,10 @@
-"""What the common command-line tools read, print and exit with."""
+"""What the usual command-line tools read, print and exit with.
+
+    ./app | tail -5           # `tail` succeeds whatever it reads, so it hides the failure of ./app
+    git diff --exit-code      # a check, where a plain `git diff` only reports
+
+A tool that only reads is a row of `READERS`. One with ways of its own has a function in `_TOOLS`.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +16,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.evals.model import Check, Kind
 from goalint.analyses.evals.shell import searching
-from goalint.analyses.evals.shell.call import Call
-from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE, ROOT, TEMPORARY, display, is_count
+from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, Influence, State
+from goalint.analyses.evals.shell.unknowns import ROOT, SPREAD, TEMPORARY, display, is_count
 from goalint.analyses.evals.shell.world import Premise, in_tree
 from goalint.engine.shell.options import split_options as split_options
 from goalint.engine.shell.tools import PATH_PARTS
@@ -22,7 +28,7 @@ if TYPE_CHECKING:
     from goalint.analyses.evals.shell.machine import States
 
 
-class Reader(NamedTuple):
+class FileReader(NamedTuple):
     """A tool that reads files, or else its input, and changes nothing."""
 
     valued: str = ""
@@ -34,34 +40,35 @@ class Reader(NamedTuple):
 
 
 READERS = {
-    **dict.fromkeys(("cat", "wc", "tac", "nl", "rev", "column", "md5sum", "sha256sum", "shasum"), Reader("a")),
-    **dict.fromkeys(("head", "tail"), Reader("nc")),
-    "sort": Reader("ktoS"),
-    "uniq": Reader("fsw"),
-    "cut": Reader("dfcb"),
-    "paste": Reader("d"),
-    "sed": Reader("e", scripted=True),
-    **dict.fromkeys(("awk", "gawk", "mawk"), Reader("Fv", scripted=True)),
-    **dict.fromkeys(("jq", "yq"), Reader(scripted=True, judges=True)),
-    **dict.fromkeys(("diff", "cmp", "comm"), Reader("UIx", judges=True)),
-    "bc": Reader(),
+    **dict.fromkeys(("cat", "wc", "tac", "nl", "rev", "column", "md5sum", "sha256sum", "shasum"), FileReader("a")),
+    **dict.fromkeys(("head", "tail"), FileReader("nc")),
+    "sort": FileReader("ktoS"),
+    "uniq": FileReader("fsw"),
+    "cut": FileReader("dfcb"),
+    "paste": FileReader("d"),
+    "sed": FileReader("e", scripted=True),
+    **dict.fromkeys(("awk", "gawk", "mawk"), FileReader("Fv", scripted=True)),
+    **dict.fromkeys(("jq", "yq"), FileReader(scripted=True, judges=True)),
+    **dict.fromkeys(("diff", "cmp", "comm"), FileReader("UIx", judges=True)),
+    "bc": FileReader(),
 }
-IDLE = frozenset(("sleep", "sync", "clear", "chmod", "tput"))
+SILENT = frozenset(("sleep", "sync", "clear", "chmod", "tput"))
 """Tools that succeed and tell nothing."""
-SURROUNDINGS = frozenset(("date", "uname", "whoami", "hostname", "id", "nproc", "printenv"))
+HOST_QUERIES = frozenset(("date", "uname", "whoami", "hostname", "id", "nproc", "printenv"))
 """Tools that succeed and describe the machine."""
 GIT_REPORTS = frozenset(("diff", "status", "log", "ls-files", "branch"))
 """The git commands that only report, and so succeed whatever they find."""
 _TOOLCHAINS = frozenset(("go", "git", "python", "python3", "node", "make"))
+# Matches `python3.12` and `bash`.
 _INTERPRETERS = r"python[0-9.]*|(?:ba|z)?sh"
 
 
-def run(call: Call) -> States:
+def run(call: CommandCall) -> States:
     if call.name in READERS:
         return _reader(call, READERS[call.name])
-    if call.name in IDLE:
+    if call.name in SILENT:
         return call.done()
-    if call.name in SURROUNDINGS:
+    if call.name in HOST_QUERIES:
         check = call.check(Kind.ENVIRONMENT)
         return call.either(check, None, call.unknown())[: 1 + (call.name == "printenv")]
     if call.name in _TOOLCHAINS and call.argv[1:] in (("version",), ("--version",), ("-V",), ("env",)):
@@ -69,7 +76,7 @@ def run(call: Call) -> States:
     return _TOOLS.get(call.name, run_program)(call)
 
 
-def read_files(call: Call, words: list[str], kind: Kind) -> tuple[list[tuple[Call, str]], States]:
+def read_files(call: CommandCall, words: list[str], kind: Kind) -> tuple[list[tuple[CommandCall, str]], States]:
     """The text of some files, or with none the input, and the states in which one of them is missing."""
     text, doubtful = "", False
     for word in words or ["-"]:
@@ -85,7 +92,7 @@ def read_files(call: Call, words: list[str], kind: Kind) -> tuple[list[tuple[Cal
         elif (present := call.presence(word)) is False and len(words) == 1:
             return [], [missing(call, call.check(kind, *words), word)]
         else:
-            call = call.using(frozenset({(call.check(kind, *words), Way.OUTPUT)}))
+            call = call.using(frozenset({(call.check(kind, *words), Influence.OUTPUT)}))
             piece, doubtful = (
                 call.machine.unknowns.text((path, call.state.disturbed and call.origin)),
                 doubtful or not present,
@@ -93,8 +100,8 @@ def read_files(call: Call, words: list[str], kind: Kind) -> tuple[list[tuple[Cal
         text += piece
     if not doubtful or call.machine.premise is Premise.AS_IT_IS:
         return [(call, text)], []
-    unread = call.on(call.state.because(USED, NONE))
-    partial = call.unknown() if len(words) > 1 or call.frame.stderr == call.frame.stdout else ""
+    unread = call.on(call.state.with_causes(USED, NONE))
+    partial = call.unknown() if len(words) > 1 or call.context.stderr == call.context.stdout else ""
     failed = unread.outcome(call.check(Kind.ACCIDENT, *words), 2 if "grep" in call.name else 1, partial)
     if len(words) > 1:
         return [(call, text)], [failed]
@@ -102,7 +109,7 @@ def read_files(call: Call, words: list[str], kind: Kind) -> tuple[list[tuple[Cal
     return [(call.on(call.state.answered(question, 0)), text)], [failed.answered(question, 1)]
 
 
-def missing(call: Call, check: Check, word: str) -> State:
+def missing(call: CommandCall, check: Check, word: str) -> State:
     """How a command ends that is given a file which the tree does not have."""
     if call.state.answers.get(("exists", call.path(word))) == 1:
         check = call.check(Kind.ACCIDENT, word)
@@ -113,13 +120,14 @@ def missing(call: Call, check: Check, word: str) -> State:
         call = call.vacant(check, f"`{display(word)}` does not exist", f"check `test -e {display(word)}` first", path)
     call.machine.absent.add(in_tree(call.path(word)) or "")
     complaint = f"{call.name}: {word}: No such file or directory\n"
-    causes = call.used | {(check, Way.OUTPUT)}
-    state = call.machine.write(call.state, call.frame.stderr, complaint, causes)
-    state = call.machine.write(state, call.frame.stdout, "", causes)
-    return state.ending(2 if "grep" in call.name else 1, call.used | {(check, Way.FAILED)})
+    causes = call.used | {(check, Influence.OUTPUT)}
+    state = call.machine.write(call.state, call.context.stderr, complaint, causes)
+    state = call.machine.write(state, call.context.stdout, "", causes)
+    return state.with_status(2 if "grep" in call.name else 1, call.used | {(check, Influence.FAILED)})
 
 
-def _reader(call: Call, tool: Reader) -> States:
+def _reader(call: CommandCall, tool: FileReader) -> States:
+    """One of `READERS`. If it may write files or run commands, it counts as any program."""
     words = call.argv[1:]
     if call.name in ("jq", "yq"):
         named = {place + step for place, word in enumerate(words) if word.startswith("--arg") for step in (1, 2)}
@@ -146,14 +154,17 @@ def _reader(call: Call, tool: Reader) -> States:
 
 
 def _judges(name: str, script: str, options: dict[str, list[str]]) -> bool:
+    """Whether its script or options let what it reads decide its status."""
     if name.endswith("awk"):
+        # Matches `exit 1` and `exit n`, but not `exit` or `exit 0`.
         return bool(re.search(r"\bexit\b(?!\s*(\(\s*0\s*\)|0)?\s*([;}\n]|$))", script))
     if name == "sed":
         return bool(re.search(r"[qQ]\s*[1-9]", script))
     return bool(options.keys() & {"c", "C", "--check"}) and (name == "sort" or name.endswith("sum"))
 
 
-def _judged(call: Call, operands: list[str], text: str) -> States:
+def _judged(call: CommandCall, operands: list[str], text: str) -> States:
+    """The outcomes of a tool whose status depends on `text`."""
     own = [call.state.files.get(call.path(word)) for word in operands]
     if call.name in ("diff", "cmp") and len(own) == 2 and None not in own and own[0] == own[1]:
         return call.settled(0)
@@ -162,7 +173,7 @@ def _judged(call: Call, operands: list[str], text: str) -> States:
     return call.either(check, (call.argv, text), call.unknown())
 
 
-def _filtered(call: Call, options: dict[str, list[str]], script: str, text: str, named: bool) -> str:
+def _filtered(call: CommandCall, options: dict[str, list[str]], script: str, text: str, named: bool) -> str:
     """What a tool that cannot fail prints for `text`."""
     if call.name == "cat" and not options:
         return text
@@ -181,7 +192,8 @@ def _filtered(call: Call, options: dict[str, list[str]], script: str, text: str,
     return text if single and (keeps or (call.name in ("sort", "uniq") and not options)) else call.unknown()
 
 
-def _translate(call: Call) -> States:
+def _translate(call: CommandCall) -> States:
+    """`tr` and a bare `xargs`. They keep a count when they only take blanks off it."""
     call, text = call.stdin()
     trims = call.name == "xargs" or (call.argv[1:2] == ("-d",) and call.argv[2:] in ((" ",), ("[:space:]",), (" \\n",)))
     if not text or (trims and (is_count(text.strip()) or text.strip().isdigit())):
@@ -189,16 +201,16 @@ def _translate(call: Call) -> States:
     return call.done(0, call.unknown())
 
 
-def _xargs(call: Call) -> States:
+def _xargs(call: CommandCall) -> States:
     if call.argv[1:] in ((), ("echo",)):
         return _translate(call)
-    if {"-r", "--no-run-if-empty", "-I", "-I{}"} & set(call.argv[1:3]) and call.frame.stdin and not call.stdin()[1]:
+    if {"-r", "--no-run-if-empty", "-I", "-I{}"} & set(call.argv[1:3]) and call.context.stdin and not call.stdin()[1]:
         return call.on(call.over_nothing(range(call.at.line, call.at.end_line + 1))).done()
     inner = next((word for word in call.argv[1:] if word in ("test", "grep")), None)
     return call.program({"test": Kind.COMPARE, "grep": Kind.TEXT, None: Kind.RUN}[inner])
 
 
-def _tee(call: Call) -> States:
+def _tee(call: CommandCall) -> States:
     options, operands = split_options(call.argv[1:], "")
     call, text = call.stdin()
     state = call.state
@@ -210,7 +222,8 @@ def _tee(call: Call) -> States:
     return call.on(state).done(0, text)
 
 
-def _make_or_remove(call: Call) -> States:
+def _make_or_remove(call: CommandCall) -> States:
+    """`touch`, `mkdir` and `rm`."""
     options, operands = split_options(call.argv[1:], "mdt")
     state, ends = call.state._replace(answers={}), []
     if call.name in ("rm", "mkdir") and not options.keys() & {"f", "p", "--force", "--parents"}:
@@ -218,53 +231,55 @@ def _make_or_remove(call: Call) -> States:
         ends = [call.outcome(call.check(Kind.ACCIDENT, *unsure), 1)] if unsure else []
     for path in map(call.path, operands):
         if call.name == "rm":
-            prefix = path.partition(LOOSE)[0]
+            prefix = path.partition(SPREAD)[0]
             state = state._replace(
                 files={name: text for name, text in state.files.items() if not name.startswith(prefix)}
             )
-            state = state if LOOSE in path else call.machine.store(state, path, None, NONE)
+            state = state if SPREAD in path else call.machine.store(state, path, None, NONE)
         elif call.name == "mkdir":
             state = call.machine.store(state, path, "/", NONE)
         elif state.files.get(path) is None:
             fresh = path in state.files or path.startswith(TEMPORARY)
-            causes = NONE if fresh else frozenset({(Check(Kind.CONTENT, ("cat", display(path)), 1), Way.OUTPUT)})
+            causes = NONE if fresh else frozenset({(Check(Kind.CONTENT, ("cat", display(path)), 1), Influence.OUTPUT)})
             state = call.machine.store(state, path, "" if fresh else call.unknown(path), causes)
     return call.on(state).done() + ends
 
 
-def _copy(call: Call) -> States:
+def _copy(call: CommandCall) -> States:
+    """`cp` and `mv`. Only a file that the script wrote is followed to its new place."""
     _, operands = split_options(call.argv[1:], "t")
     source = call.path(operands[0]) if len(operands) == 2 else ""
     text = call.state.files.get(source)
     if text in (None, "/") or call.state.files.get(call.path(operands[1])) == "/" or operands[1].endswith("/"):
-        return [call.disturbing().state.ending(0), call.outcome(call.check(Kind.ACCIDENT, *operands[:-1]), 1)]
+        return [call.disturbing().state.with_status(0), call.outcome(call.check(Kind.ACCIDENT, *operands[:-1]), 1)]
     state = call.machine.store(call.state, call.path(operands[1]), text, call.state.why(source))
     return call.on(call.machine.store(state, source, None, NONE) if call.name == "mv" else state).done()
 
 
-def _mktemp(call: Call) -> States:
+def _mktemp(call: CommandCall) -> States:
     path = f"{TEMPORARY}/{call.unknown()}"
     options, _ = split_options(call.argv[1:], "pt")
     state = call.state if "u" in options else call.machine.store(call.state, path, "/" if "d" in options else "", NONE)
     return call.on(state).done(0, path + "\n")
 
 
-def _path_tool(call: Call) -> States:
+def _path_tool(call: CommandCall) -> States:
+    """`dirname`, `basename`, `realpath` and `readlink -f`."""
     _, operands = split_options(call.argv[1:], "")
-    word = operands[0] if len(operands) == 1 else LOOSE
+    word = operands[0] if len(operands) == 1 else SPREAD
     if not is_known(word.replace(ROOT, "")) or (word == ROOT and call.name != "realpath"):
         return call.done(0, call.unknown())
     return call.done(0, PATH_PARTS.get(call.name, call.path)(word) + "\n")
 
 
-def _seq(call: Call) -> States:
+def _seq(call: CommandCall) -> States:
     if len(call.argv) in (2, 3) and all(re.fullmatch(r"[0-9]{1,2}", word) for word in call.argv[1:]):
         first, last = int(call.argv[1]) if len(call.argv) == 3 else 1, int(call.argv[-1])
         return call.done(0, "".join(f"{number}\n" for number in range(first, last + 1)))
     return call.done(0, call.unknown())
 
 
-def _list(call: Call) -> States:
+def _list(call: CommandCall) -> States:
     """`ls`, `stat` and their like, which fail only on a missing file."""
     _, operands = split_options(call.argv[1:], "cf" if call.name == "stat" else "")
     if operands and all(call.state.files.get(call.path(word)) not in (None, "/") for word in operands):
@@ -276,10 +291,10 @@ def _list(call: Call) -> States:
     if len(operands) == 1 and call.presence(operands[0]) is False:
         return [missing(call, check, operands[0])]
     ends = call.either(check, None, call.unknown())
-    return [ends[0].because(STATUS, NONE)] if all(call.presence(word) for word in operands) else ends
+    return [ends[0].with_causes(STATUS, NONE)] if all(call.presence(word) for word in operands) else ends
 
 
-def _find(call: Call) -> States:
+def _find(call: CommandCall) -> States:
     words = call.argv[1:]
     if {"-delete", "-execdir", "-ok", "+"} & set(words):
         return call.program()
@@ -292,13 +307,14 @@ def _find(call: Call) -> States:
         listing = Check(Kind.EXISTS, ("find", name), check.line)
         return call.vacant(listing, f"no file matches `{name}`", "fail when nothing matches").done()
     call = call.disturbing() if "-exec" in words else call
-    found = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
+    found = call.outcome(check, 0, call.unknown()).with_causes(STATUS, NONE)
     if all(call.presence(word) for word in starts):
         return [found]
     return [found, call.outcome(call.check(Kind.ACCIDENT, *starts), 1, call.unknown())]
 
 
-def _finds_nothing(call: Call, starts: list[str]) -> str | None:
+def _finds_nothing(call: CommandCall, starts: list[str]) -> str | None:
+    """The pattern of `find -name`, if nothing in the tree as it is matches it."""
     tree, words = call.machine.tree, call.argv
     if call.machine.premise is not Premise.AS_IT_IS or tree is None or call.state.disturbed or len(starts) != 1:
         return None
@@ -311,7 +327,7 @@ def _finds_nothing(call: Call, starts: list[str]) -> str | None:
     return None if any(fnmatchcase(posixpath.basename(path), name) for path in under) else name
 
 
-def _git(call: Call) -> States:
+def _git(call: CommandCall) -> States:
     words = call.argv[3:] if call.argv[1:2] == ("-C",) else call.argv[1:]
     words = words[words[:1] == ("--no-pager",) :]
     if words == ("rev-parse", "--show-toplevel"):
@@ -332,13 +348,13 @@ def _git(call: Call) -> States:
     revisions = [word for word in words[1 : words.index("--") if "--" in words else None] if word[:1] != "-"]
     if call.argv[1] == "ls-files" and len(words) == 2 and call.is_empty_glob(words[1]):
         return call.vacant(check, f"`{words[1]}` matches no file", "fail when nothing matches").done()
-    reported = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
+    reported = call.outcome(check, 0, call.unknown()).with_causes(STATUS, NONE)
     if words[0] in ("status", "ls-files") or all(word == "HEAD" or word.isdigit() for word in revisions):
         return [reported]
     return [reported, call.outcome(call.check(Kind.ACCIDENT), FAILED, call.unknown())]
 
 
-def _gofmt(call: Call) -> States:
+def _gofmt(call: CommandCall) -> States:
     """It lists what is wrong, and fails only on a file that it cannot parse."""
     options, operands = split_options(call.argv[1:], "r")
     if "l" not in options or options.keys() & {"d", "w"}:
@@ -346,15 +362,15 @@ def _gofmt(call: Call) -> States:
     check = call.check(Kind.RUN, *operands)
     if len(operands) == 1 and call.presence(operands[0]) is False:
         return [missing(call, check, operands[0])]
-    listed = call.outcome(check, 0, call.unknown()).because(STATUS, NONE)
+    listed = call.outcome(check, 0, call.unknown()).with_causes(STATUS, NONE)
     return [listed, call.outcome(call.check(Kind.ACCIDENT), 2, call.unknown())]
 
 
-def run_program(call: Call) -> States:
+def run_program(call: CommandCall) -> States:
     """Any other program. It may be told never to fail, be a script that is missing, or select no test."""
     tree = call.machine.tree
     if "--exit-zero" in call.argv or (call.name == "make" and {"-i", "--ignore-errors"} & set(call.argv)):
-        return [end.ending(0) for end in call.program()]
+        return [end.with_status(0) for end in call.program()]
     if call.machine.premise is not Premise.AS_IT_IS or tree is None:
         return call.program()
     script = "".join(call.argv[1:2]) if re.fullmatch(_INTERPRETERS, call.name) else call.argv[0]
@@ -365,11 +381,11 @@ def run_program(call: Call) -> States:
     if empty is None:
         return call.program()
     check = call.check(Kind.RUN)
-    call = call.vacant(check, empty.reason, "name a test that exists").using(frozenset({(check, Way.OUTPUT)}))
+    call = call.vacant(check, empty.reason, "name a test that exists").using(frozenset({(check, Influence.OUTPUT)}))
     return call.done(0, empty.output)
 
 
-_TOOLS: dict[str, Callable[[Call], States]] = {
+_TOOLS: dict[str, Callable[[CommandCall], States]] = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), lambda call: searching.grep(call)),
     **dict.fromkeys(("rm", "mkdir", "touch"), _make_or_remove),
     **dict.fromkeys(("cp", "mv"), _copy),

@@ -1,4 +1,9 @@
-"""Strings with unknown parts. Each unknown is one private-use character, so that the rest stays a plain `str`."""
+"""The symbols that stand for unknown text. Each is one private-use character, so that a string stays a plain `str`.
+
+    out=$(./app); [ "$out" = "$out" ]    # both sides are the same symbol, so they are equal whatever ./app prints
+
+A symbol's code point also says what it may be: any text, an integer that is not negative, or a positive one.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +16,16 @@ from goalint.engine.shell.arithmetic import Range
 from goalint.engine.shell.unknowns import UNKNOWNS
 from goalint.engine.shell.unknowns import is_known as is_known
 
-LOOSE = "\U000f0000"
+SPREAD = "\U000f0000"
 """Marks a word that may really be any number of words."""
 ROOT = "/\U000f0001"
 """The root of the tree."""
 TEMPORARY = "/\U000f0002"
 """Where `mktemp` makes things."""
 
-_TEXT, _COUNT, _POSITIVE, _ROOM = 0xF0010, 0x100000, 0x108000, 0x7F00
+_TEXT, _COUNT, _POSITIVE = 0xF0010, 0x100000, 0x108000
+"""The first code point of each kind of symbol."""
+_MOST_SYMBOLS = 0x7F00
 
 
 class Unknowns:
@@ -31,23 +38,25 @@ class Unknowns:
         return chr(_TEXT + self._number(origin))
 
     def integer(self, origin: Hashable, bounds: Range = (0, math.inf)) -> str:
+        """The digits if `bounds` allow one value, and otherwise the kind of symbol that keeps the lower bound."""
         low, high = bounds
         if low == high and math.isfinite(low):
             return str(int(low))
         return chr((_POSITIVE if low >= 1 else _COUNT if low >= 0 else _TEXT) + self._number(origin))
 
     def _number(self, origin: Hashable) -> int:
-        if len(self._numbers) >= _ROOM:
+        if len(self._numbers) >= _MOST_SYMBOLS:
             raise Unreadable("it has more unknown values than goalint follows")
         return self._numbers.setdefault(origin, len(self._numbers))
 
 
 def is_count(text: str) -> bool:
+    """Whether `text` is one symbol for an integer that is not negative."""
     return len(text) == 1 and ord(text) >= _COUNT
 
 
 def may_be_empty(text: str) -> bool:
-    return all(ord(LOOSE) <= ord(letter) < _COUNT for letter in text)
+    return all(ord(SPREAD) <= ord(letter) < _COUNT for letter in text)
 
 
 def bounds_of(text: str) -> Range | None:

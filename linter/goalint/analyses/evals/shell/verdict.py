@@ -1,4 +1,11 @@
-"""Sums up the paths through a shell predicate as a verdict."""
+"""Sums up the paths through a shell predicate as a verdict.
+
+    ! grep -q TODO gone.txt    # can pass and can fail; on the tree as it is, it passes because the file is missing
+
+The predicate is followed up to three times. With `Premise.ANYTHING` the paths tell whether it can pass or fail, and
+which checks decide that. With `AS_IT_IS` they tell whether it passes on this tree with nothing checked, and with
+`NOTHING` whether it skips its checks when a file is missing.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +15,7 @@ from collections.abc import Mapping
 from goalint.analyses.evals.expectations import shows
 from goalint.analyses.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict, in_order
 from goalint.analyses.evals.shell.machine import Machine
-from goalint.analyses.evals.shell.state import NONE, STATUS, VACANT, Causes, Frame, State, Way
+from goalint.analyses.evals.shell.state import NONE, STATUS, VACANT, Causes, Context, Influence, State
 from goalint.analyses.evals.shell.unknowns import ROOT
 from goalint.analyses.evals.shell.world import Premise, Tree
 from goalint.base.errors import Unreadable
@@ -16,6 +23,7 @@ from goalint.base.places import Gap
 from goalint.engine.shell.unknowns import is_known, known_pieces
 
 _OUTPUT = "|output"
+"""The pipe that gathers the predicate's output, when that is graded."""
 
 
 def judge_shell(predicate: Predicate, tree: Tree | None, before: State | None = None) -> Verdict:
@@ -47,8 +55,8 @@ def follow(machine: Machine, before: State | None = None) -> list[State]:
         variables |= dict.fromkeys(("0", "BASH_SOURCE"), (f"{ROOT}/{predicate.path}",))
     files: Mapping[str, str | None] = {**(before.files if before else {}), _OUTPUT: ""}
     start = State(variables, predicate.options, {}, {}, files, {}, {}, disturbed=bool(before and before.disturbed))
-    frame = Frame(stdout=_OUTPUT, stderr=_OUTPUT) if predicate.expectation.on_output else Frame()
-    return machine.finish(machine.block(script.body, [start], frame), frame)
+    context = Context(stdout=_OUTPUT, stderr=_OUTPUT) if predicate.expectation.on_output else Context()
+    return machine.finish(machine.block(script.body, [start], context), context)
 
 
 def _exits_well(state: State, expectation: Expectation) -> bool:
@@ -56,9 +64,10 @@ def _exits_well(state: State, expectation: Expectation) -> bool:
 
 
 def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
+    """The verdict, and the causes of all its failures."""
     expectation = machine.predicate.expectation
     failures = [_blamed(end.why(STATUS)) for end in ends if not _exits_well(end, expectation)]
-    failures += [frozenset((check, Way.OUTPUT) for check in machine.asked) for _ in machine.endless[:1]]
+    failures += [frozenset((check, Influence.OUTPUT) for check in machine.asked) for _ in machine.endless[:1]]
     can_pass = any(_exits_well(end, expectation) for end in ends)
     if expectation.on_output:
         can_pass = bool(ends)
@@ -68,7 +77,7 @@ def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
     causes = NONE.union(*failures)
     if NONE in failures:
         # A failure that goes back to nothing in particular could go back to anything.
-        causes |= {(check, Way.OUTPUT) for check in machine.asked}
+        causes |= {(check, Influence.OUTPUT) for check in machine.asked}
     verdict = Verdict(
         can_pass=can_pass,
         can_fail=bool(failures),
@@ -78,8 +87,8 @@ def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
             check
             for end in ends
             if not _exits_well(end, expectation)
-            for check, way in end.why(STATUS)
-            if way is Way.HELD
+            for check, influence in end.why(STATUS)
+            if influence is Influence.HELD
         ),
         written=tuple(machine.own_files),
     )
@@ -123,7 +132,7 @@ def _on_the_tree(first: Machine, verdict: Verdict, causes: Causes, before: State
     ends = follow(machine, before)
     if not first.predicate.expectation.on_output and not any(_passes(end, first.predicate.expectation) for end in ends):
         return verdict._replace(needs=frozenset(machine.absent))
-    wanted_absent = {_place(check) for check, way in causes if way is not Way.FAILED}
+    wanted_absent = {_place(check) for check, influence in causes if influence is not Influence.FAILED}
     run = {_place(check) for check in verdict.deciding if check.kind is Kind.RUN}
 
     def matters(check: Check) -> bool:
@@ -165,5 +174,6 @@ def _looks_inside(check: Check) -> bool:
 
 
 def _vacant_in(machine: Machine, ends: list[State]) -> list[Check]:
+    """The checks that found nothing to check on a path that passes."""
     passing = (end for end in ends if _passes(end, machine.predicate.expectation))
     return in_order({check for end in passing for check, _ in end.why(VACANT)})

@@ -1,4 +1,4 @@
-"""What a predicate is taken to find in the tree: anything, what is really there, or nothing."""
+"""What a predicate is taken to find in the repository: the premise, and the tree that it may be held against."""
 
 from __future__ import annotations
 

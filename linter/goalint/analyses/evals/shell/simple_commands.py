@@ -1,4 +1,9 @@
-"""A simple command: its assignments and redirects, and finding what it calls."""
+"""Runs a simple command: expands its words, opens its redirects, makes its assignments and finds what it calls.
+
+    K=v check "$f" > log    # each step may fork the path, and the next one is taken on each of the results
+
+`dispatch` then finds the model of the function, builtin or tool that the first word names.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import Kind
 from goalint.analyses.evals.shell import builtins, expansion, launchers, tools
-from goalint.analyses.evals.shell.call import Call
+from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.expansion import SUBSTITUTED
-from goalint.analyses.evals.shell.state import GUARD, NONE, STATUS, USED, Causes, Frame, Jump, State, Way
-from goalint.analyses.evals.shell.unknowns import LOOSE
+from goalint.analyses.evals.shell.state import GUARD, NONE, STATUS, USED, Causes, Context, Influence, Jump, State
+from goalint.analyses.evals.shell.unknowns import SPREAD
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.builtins import Declaration, declaration_in
 from goalint.engine.shell.unknowns import is_known
@@ -20,34 +25,36 @@ if TYPE_CHECKING:
 
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin")
 _STREAMS = {"/dev/null": "", "/dev/stdout": "1", "/dev/stderr": "2", "/dev/tty": ""}
+"""The descriptor that each device stands for. An empty one discards what it is given."""
 
 
-def run_simple(machine: Machine, node: sh.Simple, start: State, frame: Frame) -> States:
+def run_simple(machine: Machine, node: sh.Simple, start: State, context: Context) -> States:
     if SUBSTITUTED in start.variables:
-        start = start.holding(SUBSTITUTED, ())
+        start = start.with_variable(SUBSTITUTED, ())
     if (declaration := declaration_in(node)) and node.name not in start.functions:
-        return _declare(Call(machine, start, frame, node.at, (declaration.command,)), declaration)
+        return _declare(CommandCall(machine, start, context, node.at, (declaration.command,)), declaration)
     ends = []
-    for state, argv in expansion.fields_of(machine, node.words, start, frame):
-        call = Call(machine, state, frame, node.at, argv)
+    for state, argv in expansion.fields_of(machine, node.words, start, context):
+        call = CommandCall(machine, state, context, node.at, argv)
         ends += [state] if state.jump else _redirect(call, node.redirects, lambda ready: _assigned(ready, node))
-    return [end.holding(SUBSTITUTED, ()) if end.variables.get(SUBSTITUTED) else end for end in ends]
+    return [end.with_variable(SUBSTITUTED, ()) if end.variables.get(SUBSTITUTED) else end for end in ends]
 
 
-def run_redirected(machine: Machine, node: sh.Redirected, state: State, frame: Frame) -> States:
+def run_redirected(machine: Machine, node: sh.Redirected, state: State, context: Context) -> States:
+    """A compound command with redirects. `set -e` applies here only to a redirect that fails."""
     entered: list[Causes] = []
 
-    def proceed(call: Call) -> States:
-        ends = machine.run(node.command, [call.state], call.frame)
+    def proceed(call: CommandCall) -> States:
+        ends = machine.run(node.command, [call.state], call.context)
         entered.extend(end.why(STATUS) for end in ends)
         return ends
 
-    ends = _redirect(Call(machine, state, frame, node.at, ("<",)), node.redirects, proceed)
+    ends = _redirect(CommandCall(machine, state, context, node.at, ("<",)), node.redirects, proceed)
     unopened = [end for end in ends if end.why(STATUS) not in entered]
-    return [end for end in ends if end.why(STATUS) in entered] + machine.check_errors(unopened, node.at, frame)
+    return [end for end in ends if end.why(STATUS) in entered] + machine.check_errors(unopened, node.at, context)
 
 
-def _assigned(call: Call, node: sh.Simple) -> States:
+def _assigned(call: CommandCall, node: sh.Simple) -> States:
     """Makes the assignments: for good if there is no command, and otherwise for that command alone."""
     states = [call.state]
     for assignment in node.assignments:
@@ -56,7 +63,7 @@ def _assigned(call: Call, node: sh.Simple) -> States:
         return [
             state
             if state.jump
-            else state.ending(int((state.variables.get(SUBSTITUTED) or "0")[0]), state.why(SUBSTITUTED))
+            else state.with_status(int((state.variables.get(SUBSTITUTED) or "0")[0]), state.why(SUBSTITUTED))
             for state in states
         ]
     if not node.assignments:
@@ -69,117 +76,135 @@ def _assigned(call: Call, node: sh.Simple) -> States:
 
 
 def _restored(state: State, before: State, names: list[str]) -> State:
+    """`state`, with the variables in `names` as they were `before`."""
     state = state._replace(variables={name: words for name, words in state.variables.items() if name not in names})
     for name in names:
-        state = state.holding(name, before.variables[name], before.why(name)) if name in before.variables else state
+        state = (
+            state.with_variable(name, before.variables[name], before.why(name)) if name in before.variables else state
+        )
     return state
 
 
-def _assign(call: Call, assignment: sh.Assignment, prepare: Callable[[State, str], State] | None = None) -> States:
+def _assign(
+    call: CommandCall, assignment: sh.Assignment, prepare: Callable[[State, str], State] | None = None
+) -> States:
     """`prepare` declares the variable, after its value is expanded and before it is set."""
     machine, name, ends = call.machine, assignment.name, []
     if call.state.jump:
         return [call.state]
     is_array = any(isinstance(part, sh.Array) for part in assignment.value.parts)
-    for state, segments in expansion.segments_of(machine, assignment.value, call.state.because(USED, NONE), call.frame):
+    for state, segments in expansion.segments_of(
+        machine, assignment.value, call.state.with_causes(USED, NONE), call.context
+    ):
         words = tuple(segments[0].values) if is_array else (expansion.joined(segments),)
         here = call._replace(state=prepare(state, name) if prepare else state, at=assignment.at)
         if assignment.append or assignment.index:
             here, old = expansion.variable(here, name)
             words = (*old, *words) if is_array else ("".join(old[:1]) + words[0], *old[1:])
         if assignment.index or f"<typed {name}>" in here.state.variables or len(words) > 200:
-            words = (LOOSE + here.unknown(name),)
-        ends.append(state if state.jump else machine.assign(here.state, name, words, here.used).also(USED, call.used))
+            words = (SPREAD + here.unknown(name),)
+        ends.append(
+            state if state.jump else machine.assign(here.state, name, words, here.used).adding_causes(USED, call.used)
+        )
     return ends
 
 
-def _declare(call: Call, declaration: Declaration) -> States:
+def _declare(call: CommandCall, declaration: Declaration) -> States:
     """`local` and its like succeed whatever their `$(…)` did."""
     if declaration.letters & set("pfFn"):
-        return launchers.anything(call) if "n" in declaration.letters else call.program(Kind.ENVIRONMENT)
+        return launchers.run_unknown_code(call) if "n" in declaration.letters else call.program(Kind.ENVIRONMENT)
 
     def prepare(state: State, name: str) -> State:
-        if call.frame.calls and declaration.makes_locals:
-            state = _localised(state, name, call.frame.calls)
+        if call.context.calls and declaration.makes_locals:
+            state = _localised(state, name, call.context.calls)
         if declaration.exports:
             state = state._replace(exported=state.exported | {name})
-        return state.holding(f"<typed {name}>", ()) if declaration.letters & set("Ailu") else state
+        return state.with_variable(f"<typed {name}>", ()) if declaration.letters & set("Ailu") else state
 
     states = [call.state]
     for word in declaration.operands:
         assignment = sh.assignment_in(word)
         name = assignment.name if assignment else word.literal
         if name is None:
-            ends = [pair for state in states for pair in expansion.fields_of(call.machine, [word], state, call.frame)]
+            ends = [pair for state in states for pair in expansion.fields_of(call.machine, [word], state, call.context)]
             states = [builtins.forget_variables(call.on(state), exported_only=True) for state, _ in ends]
         elif assignment:
             states = [end for state in states for end in _assign(call.on(state), assignment, prepare)]
         else:
             states = [prepare(state, name) for state in states]
-    status = int(call.name == "local" and not call.frame.calls)
-    return [state if state.jump else state.ending(status, state.why(GUARD)) for state in states]
+    status = int(call.name == "local" and not call.context.calls)
+    return [state if state.jump else state.with_status(status, state.why(GUARD)) for state in states]
 
 
 def _localised(state: State, name: str, depth: int) -> State:
+    """Makes `name` a local of the call at `depth`, and saves what it hides."""
     saved = f"<local {depth}>{name}"
     if saved in state.variables:
         return state
-    return state.holding(saved, state.variables.get(name, ("<inherited>",)), state.why(name)).holding(name, ())
+    return state.with_variable(saved, state.variables.get(name, ("<inherited>",)), state.why(name)).with_variable(
+        name, ()
+    )
 
 
-def _redirect(call: Call, redirects: tuple[sh.Redirect, ...], proceed: Callable[[Call], States]) -> States:
+def _redirect(
+    call: CommandCall, redirects: tuple[sh.Redirect, ...], proceed: Callable[[CommandCall], States]
+) -> States:
+    """Opens the redirects in turn, and then calls `proceed` on each path on which all of them opened."""
     if not redirects:
         return proceed(call)
     redirect, ends = redirects[0], []
-    for state, target in expansion.text_of(call.machine, redirect.target, call.state.because(USED, NONE), call.frame):
+    for state, target in expansion.text_of(
+        call.machine, redirect.target, call.state.with_causes(USED, NONE), call.context
+    ):
         opened, failed = ([], [state]) if state.jump else _open(call.on(state), redirect, target)
         ends += failed
         for ready in opened:
-            inner = _redirect(ready.on(ready.state.because(USED, call.used)), redirects[1:], proceed)
-            fresh = ready.frame.stdin if ready.frame.stdin != call.frame.stdin else None
+            inner = _redirect(ready.on(ready.state.with_causes(USED, call.used)), redirects[1:], proceed)
+            fresh = ready.context.stdin if ready.context.stdin != call.context.stdin else None
             ends += [end.without_file(fresh) if fresh else end for end in inner]
     return ends
 
 
-def _open(call: Call, redirect: sh.Redirect, target: str) -> tuple[list[Call], States]:
+def _open(call: CommandCall, redirect: sh.Redirect, target: str) -> tuple[list[CommandCall], States]:
     """The calls that can go ahead after a redirect, and the states in which it failed."""
-    operator, frame = redirect.operator, call.frame
+    operator, context = redirect.operator, call.context
     if operator.startswith("<"):
         if operator in ("<&", "<>") or redirect.descriptor not in ("", "0"):
-            return [call._replace(frame=frame._replace(stdin=None)) if not redirect.descriptor else call], []
+            return [call._replace(context=context._replace(stdin=None)) if not redirect.descriptor else call], []
         if operator == "<":
             readable, failed = tools.read_files(call._replace(argv=(*call.argv, "<", target)), [target], Kind.CONTENT)
         else:
             readable, failed = [(call, target + "\n" * (operator == "<<<"))], []
-        pipe = f"|{redirect.at}{len(frame.trail)}"
-        inner = call._replace(frame=frame._replace(stdin=pipe))
+        pipe = f"|{redirect.at}{len(context.trail)}"
+        inner = call._replace(context=context._replace(stdin=pipe))
         return [inner.on(call.machine.store(each.state, pipe, text, each.used)) for each, text in readable], failed
     stream = target if operator == ">&" and (target.isdigit() or target == "-") else _STREAMS.get(target)
     if stream is None:
         sink: str | None = call.path(target)
         call = _created(call, call.path(target), append=operator.endswith(">>"))
     else:
-        sink = {"1": frame.stdout, "2": frame.stderr}.get(stream)
+        sink = {"1": context.stdout, "2": context.stderr}.get(stream)
     both = operator.startswith("&") or (operator == ">&" and stream is None)
     if both or redirect.descriptor in ("", "1"):
-        frame = frame._replace(stdout=sink)
+        context = context._replace(stdout=sink)
     if both or redirect.descriptor == "2":
-        frame = frame._replace(stderr=sink)
-    return [call._replace(frame=frame)], []
+        context = context._replace(stderr=sink)
+    return [call._replace(context=context)], []
 
 
-def _created(call: Call, path: str, append: bool) -> Call:
+def _created(call: CommandCall, path: str, append: bool) -> CommandCall:
+    """Opens a file for writing, which voids the earlier answers about it."""
     state = call.state._replace(answers={key: v for key, v in call.state.answers.items() if path not in str(key)})
     if append and state.files.get(path) is not None:
         return call.on(state)
     if append and path not in state.files:
         # What was there before may come from the work.
         check = call._replace(argv=(">>", path)).check(Kind.ENVIRONMENT)
-        return call.on(call.machine.store(state, path, call.unknown(path), frozenset({(check, Way.OUTPUT)})))
+        return call.on(call.machine.store(state, path, call.unknown(path), frozenset({(check, Influence.OUTPUT)})))
     return call.on(call.machine.store(state, path, "", NONE))
 
 
-def dispatch(call: Call, functions: bool = True) -> States:
+def dispatch(call: CommandCall, functions: bool = True) -> States:
     """Runs a function, a builtin, a tool whose ways are known, or some program."""
     command = call.argv[0]
     if functions and command in call.state.functions:
@@ -191,11 +216,11 @@ def dispatch(call: Call, functions: bool = True) -> States:
     if launcher := launchers.launcher_for(call):
         return launcher(call)
     if functions and _may_be_function(call):
-        return launchers.anything(call)
+        return launchers.run_unknown_code(call)
     return tools.run(call) if command.rpartition("/")[0] in _SYSTEM_FOLDERS else tools.run_program(call)
 
 
-def _may_be_function(call: Call) -> bool:
+def _may_be_function(call: CommandCall) -> bool:
     """Whether a command's name is computed, as when a script finds its own `test_` functions."""
     command = call.argv[0]
     if is_known(command) or "/" in command or not call.state.functions:
@@ -203,25 +228,26 @@ def _may_be_function(call: Call) -> bool:
     return any(check.kind is not Kind.ENVIRONMENT or not check.argv[0].isupper() for check, _ in call.used)
 
 
-def _function(call: Call, function: sh.Function) -> States:
-    depth, before = call.frame.calls + 1, call.state
-    frame = call.frame._replace(calls=depth, loops=0).within(call.at)
-    if call.frame.line is None and f"<foreign {function.name}>" in before.variables:
-        frame = frame._replace(line=call.at.line)
-    start = before.holding("@", call.argv[1:], call.used)
+def _function(call: CommandCall, function: sh.Function) -> States:
+    """Runs a function with its own arguments, and then puts back what its locals hid."""
+    depth, before = call.context.calls + 1, call.state
+    context = call.context._replace(calls=depth, loops=0).within(call.at)
+    if call.context.line is None and f"<foreign {function.name}>" in before.variables:
+        context = context._replace(line=call.at.line)
+    start = before.with_variable("@", call.argv[1:], call.used)
     hidden = "ERR" in start.traps and "errtrace" not in start.options
     if hidden:
         start = start._replace(traps={name: text for name, text in start.traps.items() if name != "ERR"})
     ends = []
-    for end in call.machine.run(function.body, [start], frame):
+    for end in call.machine.run(function.body, [start], context):
         prefix = f"<local {depth}>"
         saved = {name.removeprefix(prefix): name for name in end.variables if name.startswith(prefix)}
         variables = {name: words for name, words in end.variables.items() if name not in {*saved, *saved.values()}}
         after = end._replace(variables=variables, jump=None if end.jump is Jump.RETURN else end.jump)
         for name, slot in saved.items():
             if end.variables[slot] != ("<inherited>",):
-                after = after.holding(name, end.variables[slot], end.why(slot))
+                after = after.with_variable(name, end.variables[slot], end.why(slot))
         if hidden:
             after = after._replace(traps={"ERR": before.traps["ERR"], **after.traps})
-        ends.append(_restored(after, before, ["@"]).because(GUARD, before.why(GUARD)))
+        ends.append(_restored(after, before, ["@"]).with_causes(GUARD, before.why(GUARD)))
     return ends

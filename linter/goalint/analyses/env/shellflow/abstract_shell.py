@@ -1,4 +1,11 @@
-"""The shell that is being modelled: its variables, its call stack, and where in which text it is."""
+"""The shell that is being modelled: its variables, its call stack, and where in which text it is.
+
+Every use of a variable goes through `lookup`, which records a read if the script may not have set it. Every assignment
+goes through `assign`, which records a write if the variable is exported.
+
+    setting() { echo "${!1}"; }
+    setting APP_PORT               # the read of APP_PORT is placed here, at the call that chose the key
+"""
 
 from __future__ import annotations
 
@@ -6,47 +13,51 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from goalint.analyses.env.model import HOLE, Launch, Read, Style, Write, spells
-from goalint.analyses.env.shellflow.ledger import Ledger, forwarded
-from goalint.analyses.env.shellflow.shapes import first_action
-from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, UNTOUCHED, State, Variable
+from goalint.analyses.env.shellflow.labels import first_action
+from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, UNTOUCHED, FlowState, Variable, merged
 from goalint.analyses.env.shellflow.tables import is_shells_own
+from goalint.analyses.env.shellflow.usage_log import UsageLog, forwarded
 from goalint.analyses.env.shellflow.values import (
     ANY_NUMBER,
     EMPTY,
     ROOT,
     UNKNOWN,
-    Mark,
-    Piece,
+    Access,
     Value,
+    Variant,
     certain,
     either,
     item_at,
     joined,
     mapped,
-    noted,
     text_of,
+    traced,
 )
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts import shell as sh
 
+T = TypeVar("T")
+
 PLACEHOLDER = "x0HOLE0x"
 """What a hole is written as in text that is parsed again, so that it can be part of a name."""
 
-Finder = Callable[[str, str], list[tuple[str, str]]]
+FileFinder = Callable[[str, str], list[tuple[str, str]]]
 """From a path's template and the script that names it, to the paths and texts of the files that it can mean."""
 
 _STEPS = 100_000
 """The work that one script may take. A command is about one step."""
-_LEISURELY_STEPS = 4000
+_PRECISE_STEPS = 4000
+"""The work after which the analysis `is_coarse`."""
+# Matches `APP_PORT` and `APP_{?}`.
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\})(?:[\w.-]|\{\?\})*")
 _OUTPUTS = 24
 """How many alternatives of captured output are told apart."""
 
 
-class Exhausted(Exception):
+class OutOfSteps(Exception):
     """The script takes more work than the limit allows."""
 
 
@@ -55,16 +66,19 @@ class Origin(NamedTuple):
 
     path: str
     site: Site | None = None
-    code: Piece | None = None
+    code: Variant | None = None
     via: str = ""
+    """The command that runs the string, such as `eval`."""
 
 
 class Definition(NamedTuple):
+    """A function, and the text that defines it."""
+
     node: sh.Function
     origin: Origin
 
 
-class Frame:
+class CallFrame:
     """A function call, a sourced file or a subshell."""
 
     def __init__(self, number: int, function: str, is_subshell: bool = False) -> None:
@@ -74,19 +88,23 @@ class Frame:
         self.names_variables = False
         """An argument of this call has named a variable, so other arguments may name others."""
         self.shadowed: dict[str, Variable | None] = {}
-        self.exits: list[State] = []
-        self.loops: list[tuple[list[State], list[State]]] = []
+        """What each of its locals hides. None stands for a variable that the script had not touched."""
+        self.exits: list[FlowState] = []
+        """The states at each `return` or `exit` that leaves it."""
+        self.loops: list[tuple[list[FlowState], list[FlowState]]] = []
         """For each loop around, the states at its `break`s and at its `continue`s."""
 
 
-class Machine(ABC):
-    def __init__(self, path: str, find: Finder) -> None:
+class AbstractShell(ABC):
+    """The state that commands act on. `ControlFlow` and `Interpreter` supply the ways to run code."""
+
+    def __init__(self, path: str, find: FileFinder) -> None:
         self.path = path
         self.find = find
         self.origin = Origin(path)
-        self.ledger = Ledger()
-        self.state = State({ARGUMENTS: Variable(items=(ANY_NUMBER,))})
-        self.frames = [Frame(0, "", is_subshell=True)]
+        self.log = UsageLog()
+        self.state = FlowState({ARGUMENTS: Variable(items=(ANY_NUMBER,))})
+        self.frames = [CallFrame(0, "", is_subshell=True)]
         self.functions: dict[str, list[Definition]] = {}
         """A function that is defined under a condition may have several definitions."""
         self.lines: dict[str, list[str]] = {}
@@ -99,6 +117,7 @@ class Machine(ABC):
         self.calls_anything = False
         """The script runs a command that its caller names, which may be any of its functions."""
         self.sources_unknown = False
+        """The script sources a file that was not found."""
         self.is_file = False
         """The commands are a file of their own, so `$0` is known."""
         self.steps = 0
@@ -122,15 +141,25 @@ class Machine(ABC):
     @abstractmethod
     def call(self, definition: Definition, arguments: Sequence[Value], site: Site) -> None: ...
 
+    def on_each_path(self, choices: Sequence[T]) -> Iterator[T]:
+        """Gives each choice with the state as it is now, and afterwards joins the states that they end in."""
+        entry, ends = self.state, []
+        for choice in choices:
+            self.state = entry.copy() if len(choices) > 1 else entry
+            yield choice
+            ends.append(self.state)
+        self.state = merged(ends or [entry])
+
     def step(self, work: int = 1) -> None:
+        """Counts work towards the limit."""
         self.steps += work
         if self.steps > _STEPS:
-            raise Exhausted
+            raise OutOfSteps
 
     @property
-    def hurried(self) -> bool:
+    def is_coarse(self) -> bool:
         """In a long script, precision gives way: loops are not unrolled, and large functions are run once."""
-        return self.steps > _LEISURELY_STEPS
+        return self.steps > _PRECISE_STEPS
 
     @property
     def is_captured(self) -> bool:
@@ -138,6 +167,7 @@ class Machine(ABC):
 
     @property
     def scope(self) -> str:
+        """The name of the present function, or else of the file."""
         return self.frames[-1].function or self.origin.path.rpartition("/")[2]
 
     def condition_name(self) -> str:
@@ -153,6 +183,7 @@ class Machine(ABC):
 
     @contextmanager
     def at(self, origin: Origin) -> Iterator[None]:
+        """Runs code that belongs to another text."""
         outer, self.origin = self.origin, origin
         try:
             yield
@@ -171,7 +202,7 @@ class Machine(ABC):
         variable = self.variable(name)
         return variable.value[0].text if "n" in variable.attributes and len(variable.value) == 1 else name
 
-    def lookup(self, name: str, site: Site, via: str, naming: Piece | None = None) -> Value:
+    def lookup(self, name: str, site: Site, via: str, naming: Variant | None = None) -> Value:
         """A variable's value, which is a read unless the script has set it. `naming` is a value that named it."""
         name = name.replace(PLACEHOLDER, HOLE)
         variable = self.state.variables.get(name, UNTOUCHED)
@@ -193,8 +224,9 @@ class Machine(ABC):
         inherited = self.read(name, site, via, naming, Style.REFLECTION if naming else Style.DIRECT)
         return either([variable.value, inherited]) if variable.value else inherited
 
-    def note_naming(self, names: Iterable[Piece]) -> None:
-        calls = {piece.choice.call for piece in names if piece.choice}
+    def note_naming(self, names: Iterable[Variant]) -> None:
+        """Marks the calls in progress whose arguments became the name of a variable."""
+        calls = {variant.call_site.call for variant in names if variant.call_site}
         passing = False
         for frame in self.frames if calls else ():
             passing = passing or frame.number in calls
@@ -205,50 +237,51 @@ class Machine(ABC):
         self.note_naming(names)
         self.step(len(names))
         found = []
-        for piece in names:
-            name = piece.text.partition("[")[0]
-            if piece.listing and not piece.exact:
+        for variant in names:
+            name = variant.text.partition("[")[0]
+            if variant.listing and not variant.exact:
                 found.append(UNKNOWN)
             elif name:
                 items = self.variable(name).items
-                found.append(self.lookup(name, site, via, piece) if items is None else either(items))
+                found.append(self.lookup(name, site, via, variant) if items is None else either(items))
         return either(found)
 
-    def lookup_exported(self, naming: Piece, site: Site, via: str, style: Style = Style.DIRECT) -> Value:
+    def lookup_exported(self, naming: Variant, site: Site, via: str, style: Style = Style.DIRECT) -> Value:
         """A key's value as a child process sees it."""
         self.note_naming([naming])
         variable = self.variable(naming.text)
         if is_shells_own(naming.text) or not _KEY.fullmatch(naming.text) or (naming.listing and not naming.exact):
             return UNKNOWN
-        # A local with no value does not hide the operator's from a child.
-        is_hollow = not variable.value and any(
+        # A local with no value does not hide the inherited value from a child.
+        is_empty_local = not variable.value and any(
             frame.shadowed.get(naming.text, variable) is None for frame in self.frames
         )
-        if variable.inherited or is_hollow:
+        if variable.inherited or is_empty_local:
             return self.read(naming.text, site, via, naming, style)
         return variable.value or EMPTY
 
     def _script_path(self, path: str) -> Value:
-        return (Piece(f"{ROOT}/{path}", computed=True),) if self.is_file else UNKNOWN
+        return (Variant(f"{ROOT}/{path}", computed=True),) if self.is_file else UNKNOWN
 
-    def read(self, key: str, site: Site, via: str, naming: Piece | None, style: Style) -> Value:
+    def read(self, key: str, site: Site, via: str, naming: Variant | None, style: Style) -> Value:
+        """Records a read of `key`, and gives the value that stands for it."""
         if naming is None and self.origin.code:
             naming, via = self.origin.code, self.origin.via or via
             style = Style.REFLECTION if via == "eval" else style
         place, function, trail = self._chosen(key, site, via, naming)
         spelled = naming is None or HOLE in key or any(self._spelled(key, s) for s in (site, place, *_sites(trail)))
         read = Read(key, place, via, Role.PRODUCTION, trail, style, not spelled, function)
-        return (Piece(HOLE, frozenset([self.ledger.read(read)])),)
+        return (Variant(HOLE, frozenset([self.log.read(read)])),)
 
-    def _chosen(self, key: str, site: Site, via: str, naming: Piece | None) -> tuple[Site, str, tuple[Step, ...]]:
+    def _chosen(self, key: str, site: Site, via: str, naming: Variant | None) -> tuple[Site, str, tuple[Step, ...]]:
         """Where the key is chosen: at the outermost call in progress that passed in a part of it, or else here."""
         function = self.frames[-1].function
         if naming is None:
             return site, function, ()
-        choice, trail = naming.choice, naming.trail
-        if choice and any(frame.number == choice.call for frame in self.frames):
+        call_site, trail = naming.call_site, naming.trail
+        if call_site and any(frame.number == call_site.call for frame in self.frames):
             trail = (*trail, Step(site, f"{via} uses it in {function}"))
-            site, function = choice.site, choice.function
+            site, function = call_site.site, call_site.function
         line = self._spelled(key, site) if site.end_line > site.line else 0
         return Site(site.path, line) if line else site, function, trail
 
@@ -261,7 +294,7 @@ class Machine(ABC):
         return next((number for number, line in enumerate(lines, site.line) if spells(line, key)), 0)
 
     def assign(
-        self, name: str, value: Value, site: Site, naming: Piece | None = None, via: str = "", noting: bool = True
+        self, name: str, value: Value, site: Site, naming: Variant | None = None, via: str = "", noting: bool = True
     ) -> None:
         """Sets a variable. `via` says that, and how, it is exported as well."""
         name = self.referent(name).replace(PLACEHOLDER, HOLE)
@@ -270,46 +303,50 @@ class Machine(ABC):
         if "u" in old.attributes or "l" in old.attributes:
             value = mapped(value, str.upper if "u" in old.attributes else str.lower)
         self.step(len(value) // 2)
-        self.ledger.feed(value, f"variable {name}")
-        if not self.state.dead and all(key != name for piece in value for key, _ in piece.reads):
-            self.ledger.own_names.add(name)
+        self.log.feed(value, f"variable {name}")
+        if not self.state.dead and all(key != name for variant in value for key, _ in variant.reads):
+            self.log.own_names.add(name)
         via = via or ("export" if old.exported else "" if self.variable(ALL_EXPORTED).inherited else "set -a")
         writes = frozenset([self.write(name, value, site, via, naming)] if via and _KEY.fullmatch(name) else [])
         # A name with a hole may be another variable each time, so it hides no later read.
         new = Variable(
-            noted(value, site, name) if noting else value, HOLE in name, bool(via), writes, attributes=old.attributes
+            traced(value, site, name) if noting else value, HOLE in name, bool(via), writes, attributes=old.attributes
         )
         self.state.variables[name] = new
 
-    def write(self, key: str, value: Value, site: Site, via: str, naming: Piece | None = None) -> Mark:
+    def write(self, key: str, value: Value, site: Site, via: str, naming: Variant | None = None) -> Access:
+        """Records that `key` is exported with `value`."""
         place, function, trail = self._chosen(key, site, via, naming or self.origin.code)
         write = Write(key, place, via, Role.PRODUCTION, trail, (), forwarded(value), self.state.dead, False, function)
-        return self.ledger.write(write)
+        return self.log.write(write)
 
     def launch(self, launch: Launch) -> None:
         """Starts a child, which gets every exported variable."""
         if not self.state.dead:
             self.launched[launch] = None
-            self.ledger.launch(launch, (mark for each in self.state.variables.values() for mark in each.writes))
+            self.log.launch(launch, (mark for each in self.state.variables.values() for mark in each.writes))
 
     def print(self, value: Value) -> None:
+        """Adds to the output, if something captures it."""
         if output := self.state.variables.get(OUTPUT):
             so_far = output.value if len(output.value) * len(value) <= max(_OUTPUTS, len(value)) else UNKNOWN
             self.state.variables[OUTPUT] = Variable(joined([so_far, value]))
 
-    def unsettle(self) -> None:
+    def forget_constants(self) -> None:
         """After code that is not known has run in this shell, no variable's value is certain."""
         self.step(len(self.state.variables) // 8)
         for name, variable in self.state.variables.items():
             if name.isidentifier() and variable.items is None and certain(variable.own_value):
-                value = tuple(piece._replace(computed=True) for piece in variable.own_value)
+                value = tuple(variant._replace(computed=True) for variant in variable.own_value)
                 self.state.variables[name] = variable._replace(value=value)
 
-    def leave(self, frame: Frame, reason: str) -> None:
+    def leave(self, frame: CallFrame, reason: str) -> None:
+        """Ends this path in `frame`. What follows in the text is dead."""
         frame.exits.append(self.state)
         self.state = self.state.copy(dead=reason)
 
     def restore(self, shadowed: Iterable[tuple[str, Variable | None]]) -> None:
+        """Puts back the variables that locals, or assignments before a command, have hidden."""
         for name, variable in shadowed:
             if variable is None:
                 self.state.variables.pop(name, None)
