@@ -126,6 +126,7 @@ def test_nested_finally_blocks_do_not_multiply_without_end():
 
 def test_deferred_calls_run_in_reverse_and_may_recover():
     found = graph(GO, "defer a()\ngo c()\ndefer b()\npanic(1)")
+    assert found.returned in reachable(found.entry)
     first = point_of(found, "panic").edges[Label.ERROR]
     second = first.edges[Label.RAISE]
     assert [(each.kind, each.node.call.callee.id) for each in (first, second)] == [

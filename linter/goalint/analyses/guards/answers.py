@@ -1,10 +1,12 @@
 """A function that is itself a check: whether a failure in it turns into the answer that lets a request through.
 
-func isBlocked(host string) bool {
-    ips, err := net.LookupIP(host)
-    if err != nil { return false }      // by the function's name, `false` allows
-    return anyPrivate(ips)
-}
+    func isBlocked(host string) bool {
+        ips, err := net.LookupIP(host)
+        if err != nil { return false }      // by the function's name, `false` allows
+        return anyPrivate(ips)
+    }
+
+It is reported when every path allows after the failure, and some path can refuse after a success.
 """
 
 from __future__ import annotations

@@ -1,13 +1,14 @@
 """The standard questions about a control-flow graph: what is reachable, under which conditions, and which handlers.
 
-    if skip:                # 0
-        return              # 1  control dependent on (0, TRUE)
-    with suppress(E):       # 2  control dependent on (0, FALSE), though it is not inside the `if`
-        check()             # 3  its handlers are [the `with`]
-    sys.exit(0)             # 4
-    check()                 # 5  not reachable
+    if skip:
+        return              # control dependent on the TRUE edge of the `if`
+    with suppress(E):       # control dependent on its FALSE edge, though it is not inside the `if`
+        check()             # the `with` is its only handler
+    sys.exit(0)
+    check()                 # not reachable
 
-Each question takes a `follow` function, by which the caller says which edges of a point can be taken.
+With a `follow` function, the caller says which edges of a point can be taken. One that leaves out `INTERRUPTED` asks
+about the runs in which nothing raises by accident.
 """
 
 from __future__ import annotations
@@ -35,13 +36,13 @@ def feasible_edges(
     truth: Callable[[Expr], bool | None] = control.truth,
     never_returns: Callable[[Expr], bool] = control.never_returns,
 ) -> list[Label]:
-    """The usual `follow`: no `ERROR` edge, no edge that a condition rules out, and none after a call that exits.
+    """The usual `follow`: the edges that no condition rules out. Only a call that never returns leaves by `ERROR`.
 
     A case is never ruled out, because a pattern is not a comparison.
     """
     node = point.node
     if isinstance(node, Evaluate) and never_returns(node.value):
-        return []
+        return [Label.ERROR]
     holds = truth(point.test) if point.test and not isinstance(node, Case) else None
     ruled_out = None if holds is None else Label.FALSE if holds else Label.TRUE
     return [label for label in point.edges if label not in (Label.ERROR, ruled_out)]
@@ -117,7 +118,8 @@ def handlers_around(graph: ControlFlowGraph, point: Point) -> Iterator[Handler |
     for earlier in reversed(graph.points):
         if earlier.kind is PointKind.STATEMENT and isinstance(node := earlier.node, Defer) and node.kind == "defer":
             after = reachable(earlier.edges[Label.NEXT], lambda each: each.edges)
-            yield from [node] if point in after else []
+            if point in after:
+                yield node
 
 
 def point_at(graph: ControlFlowGraph, at: int) -> Point | None:

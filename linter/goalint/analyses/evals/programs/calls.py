@@ -113,7 +113,7 @@ class Calls:
                     self._exit(call, branch, place.under(status.args[0]), stopped_by)
         elif (constant := self._values.constant(status, place)) is None:
             self._walker.fail(status, place.under(status), stopped_by)
-        elif constant[0] not in (None, 0):
+        elif constant.value not in (None, 0):
             self._walker.fail(status, place, stopped_by)
 
     def _library_call(self, call: n.Call, name: str | None, place: Place) -> bool:
@@ -134,7 +134,8 @@ class Calls:
 
     def _opens_to_write(self, call: n.Call, name: str | None, place: Place) -> bool:
         modes = [*call.args[1:2], *(value for key, value in call.keywords if key == "mode")] if name == "open" else []
-        return any(str((self._values.constant(mode, place) or "r")[0]).startswith("w") for mode in modes)
+        known = (self._values.constant(mode, place) for mode in modes)
+        return any(mode and str(mode.value).startswith("w") for mode in known)
 
     def _look(self, call: n.Call, kind: Kind, subject: n.Expr | None, place: Place) -> bool:
         """Notes a look at the work, unless it reads back what the program wrote. False when a missing file stops it."""
@@ -178,4 +179,4 @@ class Calls:
         if name != "print" or call.keywords or not place.is_certain or None in parts:
             self._notes.output = None
         elif self._notes.output is not None:
-            self._notes.output += " ".join(str(part[0]) for part in parts if part) + "\n"
+            self._notes.output += " ".join(str(part.value) for part in parts if part) + "\n"

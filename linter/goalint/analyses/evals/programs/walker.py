@@ -20,6 +20,7 @@ from goalint.analyses.evals.programs.values import Returns, Values
 from goalint.analyses.evals.shell.world import Tree
 from goalint.engine.facts import nodes as n
 from goalint.engine.flow.building import graph_of
+from goalint.engine.flow.graph import ControlFlowGraph
 from goalint.engine.link.files import Definition, SourceFile
 
 
@@ -40,6 +41,7 @@ class Walker:
         self.calls = Calls(self)
         self.handlers_at_entry: frozenset[str] = frozenset()
         """The exceptions that are caught around the call of the function that is being walked."""
+        self._graphs: dict[int, ControlFlowGraph] = {}
         self._results: dict[tuple[Definition, frozenset[str]], Returns] = {}
         self._never_returns: dict[Definition, bool] = {}
         """For each function that always ends the program, whether it does so by failing."""
@@ -55,7 +57,9 @@ class Walker:
 
     def body(self, function: n.Function, place: Place, returns: Returns) -> None:
         """Walks a function or a closure, and adds what it can give back to `returns`."""
-        if StatementWalker(self, place, returns).runs_off_the_end(graph_of(function, place.file.language)):
+        if id(function) not in self._graphs:
+            self._graphs[id(function)] = graph_of(function, place.file.language)
+        if StatementWalker(self, place, returns).runs_off_the_end(self._graphs[id(function)]):
             returns.append((None, place))
 
     def enter(self, definition: Definition, place: Place) -> Returns:

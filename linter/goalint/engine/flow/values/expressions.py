@@ -1,8 +1,10 @@
 """Resolves expressions and the targets of assignments, and records the events in them.
 
-names = ["a"]           # names holds the list
-names.append(extra)     # names holds Update(the list, "append", extra), and the call is an event
-ok and run(names)       # the event of `run` has the guard (ok, True)
+    names = ["a"]           # names holds the list
+    names.append(extra)     # names holds Update(the list, "append", extra), and the call is an event
+    ok and run(names)       # the event of `run` has the guard (ok, True)
+
+A change in place gives the variable a new value, so a value never changes once it is made.
 """
 
 from __future__ import annotations
