@@ -14,7 +14,8 @@ from __future__ import annotations
 from functools import cached_property
 
 from goalint.analyses.ci.gates.files import runs_commands
-from goalint.analyses.ci.gates.model import FileRuns, Purpose, Run, weakest
+from goalint.analyses.ci.gates.model import FileRuns, Run, weakest
+from goalint.analyses.ci.gates.purposes import Purpose
 from goalint.analyses.ci.gates.runs import runs_of
 from goalint.analyses.ci.tasks import CiFiles, TaskCall, names_selected
 from goalint.engine.facts.outline import Language

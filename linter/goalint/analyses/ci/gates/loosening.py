@@ -106,8 +106,7 @@ def _is_a_gate(path: str, head: Program) -> bool:
     is_among_scripts = re.search(r"(?:^|/)(?:scripts?|tools|bin|dev)/", path)
     if not (is_root_script or is_among_scripts or head.language(path) is Language.SHELL):
         return False
-    from goalint.analyses.ci.gates.model import Purpose
-    from goalint.analyses.ci.gates.tools import purpose_of_script
+    from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_script
 
     return purpose_of_script(path) is not Purpose.NONE
 

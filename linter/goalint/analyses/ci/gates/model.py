@@ -2,28 +2,12 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
 from typing import NamedTuple
 
+from goalint.analyses.ci.gates.purposes import Purpose as Purpose
 from goalint.analyses.ci.tasks import TaskCall
 from goalint.base.places import Site
 from goalint.formats.ci.model import Reach as Reach
-
-
-class Purpose(Enum):
-    """What a command checks. One tool may take the place of another with the same purpose."""
-
-    TEST = auto()
-    LINT = auto()
-    TYPES = auto()
-    COVERAGE = auto()
-    SECURITY = auto()
-    ANY = auto()
-    """It is named as a gate, and could be any of them."""
-    PART = auto()
-    """It is one plain command among those of a gate."""
-    NONE = auto()
-    """It is not named as a gate, but may call one."""
 
 
 class Hold(NamedTuple):

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 
 from goalint.analyses.ci.gates.commands import Shell, runs_in, words_in
 from goalint.analyses.ci.gates.holds import hold_of
-from goalint.analyses.ci.gates.model import FileRuns, Purpose, Run, Tool
-from goalint.analyses.ci.gates.tools import UNKNOWN, purpose_of_name, purpose_of_script, tool_of_action, tools_in
+from goalint.analyses.ci.gates.model import FileRuns, Run, Tool
+from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_name, purpose_of_script
+from goalint.analyses.ci.gates.tools import UNKNOWN, tool_of_action, tools_in
 from goalint.analyses.ci.tasks import TaskCall
 from goalint.base.places import Site
 from goalint.formats.ci.files import Format

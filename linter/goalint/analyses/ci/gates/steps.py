@@ -17,10 +17,12 @@ from typing import NamedTuple
 from goalint.analyses.ci.gates.files import runs_commands
 from goalint.analyses.ci.gates.flags import paths_named_by
 from goalint.analyses.ci.gates.inventory import Inventory
-from goalint.analyses.ci.gates.model import Purpose, Reach, Run
+from goalint.analyses.ci.gates.model import Run
+from goalint.analyses.ci.gates.purposes import Purpose
 from goalint.analyses.ci.gates.scope import Trees, is_within
 from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.places import Side, Site
+from goalint.formats.ci.model import Reach
 from goalint.repo.snapshot.diff import FileChange
 
 _RESTORE = "restore the gate, and fix what fails it"

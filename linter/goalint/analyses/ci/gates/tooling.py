@@ -14,7 +14,8 @@ from goalint.analyses.ci.gates.configs import settings_in_file
 from goalint.analyses.ci.gates.files import holds_settings
 from goalint.analyses.ci.gates.flags import settings_in_run
 from goalint.analyses.ci.gates.inventory import Inventory
-from goalint.analyses.ci.gates.model import Purpose, Run, ToolSetting
+from goalint.analyses.ci.gates.model import Run, ToolSetting
+from goalint.analyses.ci.gates.purposes import Purpose
 from goalint.analyses.ci.gates.scope import Trees
 from goalint.analyses.ci.gates.settings import ELSEWHERE, SettingsComparison, Sides
 from goalint.analyses.ci.gates.steps import PairedRuns

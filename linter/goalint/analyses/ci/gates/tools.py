@@ -11,7 +11,9 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from goalint.analyses.ci.gates.model import Purpose, Tool
+from goalint.analyses.ci.gates.model import Tool
+from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_script
+from goalint.analyses.ci.gates.purposes import purpose_of_name as purpose_of_name
 from goalint.analyses.ci.tasks import PACKAGE_MANAGERS, TaskCall, runner_command
 from goalint.engine.shell.wrappers import unwrap
 from goalint.formats.ci.model import DEFAULT_JOB
@@ -47,34 +49,8 @@ _ACTIONS = {
     "ludeeus/action-shellcheck": "shellcheck",
     "vladopajic/go-test-coverage": "go-test-coverage",
 }
-# Each matches a word in the name of a step, a task or a script.
-_NAMED_PURPOSES = (
-    (Purpose.TEST, r"(?:unit|integration|run|py)?tests?|testing|e2e|unit|integration|smoke|race"),
-    (Purpose.TYPES, r"mypy|pyright|typing|types?|typecheck"),
-    (Purpose.LINT, r"lint(?:s|ers?|ing)?|vet|style|flake8|ruff|staticcheck|golangci"),
-    (Purpose.COVERAGE, r"cov|cover|coverage"),
-    (Purpose.SECURITY, r"audit|security|vuln\w*|sec"),
-    (Purpose.ANY, r"checks?|verify|validate|gates?|ci|qa|ratchet|guard|enforce|evals?|presubmit"),
-)
-# Matches a word that makes a name no gate, as in "Upload coverage" or `install-lint`.
-_NOT_A_GATE = (
-    r"install|setup|set up|deps|dependencies|prepare|clean|cleanup|upload|download|publish|report|html|fix|update|gen"
-    r"|generate|cache|checkout|check out|start|stop|notify|comment|summary|badge|build|watch|seed|deploy|if|whether"
-)
 _ASKS_NOTHING = frozenset({"--version", "--help", "version", "help", "cache", "--notest", "--listenvs", "--list"})
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".py")
-
-
-def purpose_of_name(name: str) -> Purpose:
-    """What the name of a step, target or script says that it checks."""
-    words = " ".join(re.findall(r"[a-z0-9]+", name.lower()))
-    if re.search(rf"\b(?:{_NOT_A_GATE}|goalint)\b", words) and not re.search(
-        r"\band (?:run )?test|^check (?!if|out|wh)", words
-    ):
-        return Purpose.NONE
-    return next(
-        (purpose for purpose, pattern in _NAMED_PURPOSES if re.search(rf"\b(?:{pattern})\b", words)), Purpose.NONE
-    )
 
 
 def tools_in(words: Sequence[str], folder: str | None) -> list[Tool]:
@@ -168,12 +144,3 @@ def _script_called(words: list[str], folder: str | None) -> list[Tool]:
         return []
     path = posixpath.normpath(posixpath.join(folder or "", spelled))
     return [Tool(path, purpose_of_script(path), tuple(words[1:]), TaskCall((path,)))]
-
-
-def purpose_of_script(path: str) -> Purpose:
-    *folders, name = path.split("/")
-    purpose = purpose_of_name(posixpath.splitext(name)[0])
-    if purpose is Purpose.NONE and re.fullmatch(r"(?:run|all|main)(?:\.\w+)?", name):
-        return purpose_of_name("".join(folders[-1:]))
-    in_gates = bool(folders) and folders[-1] in ("gates", "checks")
-    return Purpose.ANY if purpose is Purpose.NONE and in_gates else purpose

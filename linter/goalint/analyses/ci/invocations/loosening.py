@@ -199,7 +199,7 @@ def _lost_events(old: Invocation, new: Invocation) -> set[str]:
 
 
 def _beyond(selectors: list[str], others: list[str]) -> list[str]:
-    """The selectors that none of the others covers. `G1` covers `G101`."""
+    """The selectors that none of the others covers. A prefix covers the ids that start with it."""
     return [selector for selector in selectors if not selector.startswith(tuple(others))]
 
 
