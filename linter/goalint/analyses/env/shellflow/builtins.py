@@ -15,7 +15,6 @@ from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, Variab
 from goalint.analyses.env.shellflow.values import (
     EMPTY,
     ROOT,
-    SYNTAX,
     UNKNOWN,
     Value,
     constant,
@@ -29,6 +28,7 @@ from goalint.analyses.env.shellflow.values import (
     text_of,
     transformed,
 )
+from goalint.analyses.env.shellflow.variables import SYNTAX
 from goalint.base.places import Site
 from goalint.engine.shell import printf, unknowns
 from goalint.engine.shell.arithmetic import integer

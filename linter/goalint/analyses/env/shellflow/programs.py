@@ -21,7 +21,6 @@ from goalint.analyses.env.shellflow.python import read_python
 from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, Variable
 from goalint.analyses.env.shellflow.values import (
     ROOT,
-    SYNTAX,
     UNKNOWN,
     Value,
     Variant,
@@ -33,6 +32,7 @@ from goalint.analyses.env.shellflow.values import (
     text_of,
     transformed,
 )
+from goalint.analyses.env.shellflow.variables import SYNTAX
 from goalint.base.places import Site
 from goalint.engine.shell.tools import GREP_LETTERS, PATH_PARTS
 from goalint.engine.shell.wrappers import SHELLS

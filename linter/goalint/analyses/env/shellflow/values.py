@@ -17,7 +17,6 @@ from goalint.analyses.env.model import HOLE
 from goalint.base import limits
 from goalint.base.places import Site, Step
 from goalint.engine.shell import unknowns
-from goalint.engine.shell.builtins import BuiltinSyntax
 
 ROOT = "/\ue000"
 """Stands for the repository's root in an absolute path."""
@@ -87,10 +86,6 @@ def bounded(text: str) -> str:
 def text_of(value: Value) -> str | None:
     """The value's text, if it has just one and that has no hole."""
     return value[0].text if len(value) == 1 and value[0].exact else None
-
-
-SYNTAX = BuiltinSyntax[Value](text=lambda value: text_of(value) or "", value=constant)
-"""Reads a builtin's arguments. Only a value with one exact text can be an option."""
 
 
 def template_of(value: Value) -> str:

@@ -16,7 +16,6 @@ from goalint.analyses.env.shellflow import expansion, scans
 from goalint.analyses.env.shellflow.abstract_shell import AbstractShell
 from goalint.analyses.env.shellflow.state import Variable
 from goalint.analyses.env.shellflow.values import (
-    SYNTAX,
     UNKNOWN,
     Value,
     Variant,
@@ -33,8 +32,11 @@ from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.arithmetic import integer
-from goalint.engine.shell.builtins import Declaration
+from goalint.engine.shell.builtins import BuiltinSyntax, Declaration
 from goalint.engine.shell.words import split_text
+
+SYNTAX = BuiltinSyntax[Value](text=lambda value: text_of(value) or "", value=constant)
+"""Reads a builtin's arguments. Only a value with one exact text can be an option."""
 
 
 def assign(shell: AbstractShell, assignment: sh.Assignment, via: str = "") -> None:
