@@ -1,6 +1,6 @@
 """Finds where a side declares a key to be a hand-off: a value that a parent process sets for its child.
 
-    # ipc: set by the supervisor       (a marker, if the policy's `env.ipc.markers` has "ipc:")
+    # ipc-protocol                     (a marker, if the policy's `env.ipc.markers` has this text)
     mode = os.getenv("APP_MODE")       (declared, since it is the statement under the marker)
 
 The policy can also list such keys under `env.ipc.keys`. A new declaration is a claim, which is then checked.

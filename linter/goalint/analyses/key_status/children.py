@@ -1,9 +1,19 @@
-"""Tells which program a launch starts, and which files make up that program."""
+"""Tells which program a launch starts, and which files make up that program.
+
+    timeout 60 python -m app.worker      app/worker.py, what it imports, and the programs that those launch
+    sh -c "./bin/worker --once"          the same for bin/worker
+    git status                           no files: it reads none of the project's keys
+    {?} --once                           not identified
+
+Wrappers such as `timeout` are taken off first. What is left names a file, an interpreter's script, or a command that
+the tree installs.
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 from goalint.analyses.env.model import HOLE, Launch
@@ -15,10 +25,13 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.language import FILE_SUPPORT
 from goalint.engine.link.program import LOWERED
 from goalint.engine.link.resolver import Resolver
+from goalint.engine.shell.wrappers import WrapperKind, unwrap
 
-_PASSERS = re.compile(
-    r"env|sudo|doas|timeout|nohup|exec|nice|ionice|setsid|time|stdbuf|command|xargs|uvx?|poetry|pipenv|run"
-)
+_WRAPPER_KINDS = (WrapperKind.TRANSPARENT, WrapperKind.FROM_INPUT, WrapperKind.RUNNER)
+_PACKAGE_RUNNERS = ("go run", "go tool", "npx", "bundle exec")
+"""What follows these is the name of a package, and no command."""
+_PROJECT_TOOLS = ("uv", "poetry", "pipenv")
+# Matches `bash`, `python3.12` and `go`.
 _INTERPRETERS = re.compile(r"(?:ba|da|k|z)?sh|source|\.|(?:python|pypy)[\d.]*|go")
 _TOOLS = frozenset(
     """true false : echo printf sleep date cat ls pwd id whoami uname hostname touch mkdir rm rmdir cp mv ln chmod chown
@@ -27,6 +40,8 @@ _TOOLS = frozenset(
 )
 """Programs that read none of a project's keys."""
 _GENERATIONS = 3
+# Matches `APP_MODE=child`.
+_ENTRY = re.compile(r"\w+=")
 
 
 class Child(NamedTuple):
@@ -54,12 +69,10 @@ class Children:
         return self._children[launch, generations]
 
     def _entries(self, launch: Launch, argv: tuple[str, ...], depth: int) -> list[str] | None:
-        """The files at which the child starts."""
-        words = list(argv)
-        while words and (_PASSERS.fullmatch(posixpath.basename(words[0])) or re.match(r"-|\d|\w+=", words[0])):
-            del words[0]
+        """The files at which the child starts. Here and below, None means that it is not identified."""
+        words = self._without_wrappers(launch, argv)
         if not words:
-            return [] if argv and HOLE not in "".join(argv) else None
+            return [] if words is not None and argv and HOLE not in "".join(argv) else None
         name = posixpath.basename(words[0])
         if len(argv) == 1 and " " in words[0] and depth:
             return self._of_text(launch, words[0], depth)
@@ -69,7 +82,22 @@ class Children:
             return self._interpreted(launch, name, words[1:], depth)
         if name == HOLE and words[1:] and words[1].endswith((".py", ".sh")):
             return self._named(words[1], launch) or None
+        if name in _PROJECT_TOOLS and all(word == "sync" or word.startswith("-") for word in words[1:]):
+            return []
         return [] if name in _TOOLS else self._installed(name) or None
+
+    def _without_wrappers(self, launch: Launch, argv: tuple[str, ...]) -> list[str] | None:
+        """The command inside its wrappers. It is empty when they run none, and None when it may have been cut off."""
+        words = list(argv)
+        while words := list(dropwhile(_ENTRY.match, words)):
+            inner = unwrap([posixpath.basename(words[0]), *words[1:]], _WRAPPER_KINDS)
+            if inner is None or inner.name in _PACKAGE_RUNNERS or self._named(words[0], launch):
+                break
+            # A launch keeps only its first few words, and the values of options can use them up.
+            if not inner.command and any(option.value for option in inner.options):
+                return None
+            words = [] if inner.runs_nothing else inner.command
+        return words
 
     def _interpreted(self, launch: Launch, name: str, words: list[str], depth: int) -> list[str] | None:
         if name == "go":
@@ -100,6 +128,7 @@ class Children:
         return [path for entries in inner for path in entries or ()]
 
     def _of_python(self, launch: Launch, code: str) -> list[str] | None:
+        """The modules that the code of `python -c` imports."""
         modules = re.findall(r"\b(?:from|import) ([\w.]+)", code)
         found = [path for module in modules for path in self._python_module(module, launch) or ()]
         return None if HOLE in code else found
@@ -132,6 +161,7 @@ class Children:
         return [path for path in scripts if path.rpartition("/")[2] == name][:1]
 
     def _closure(self, entries: list[str]) -> set[str]:
+        """`entries`, and all that they import."""
         files, pending = set(entries), list(entries)
         while pending:
             path = pending.pop()
