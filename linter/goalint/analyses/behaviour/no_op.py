@@ -1,7 +1,7 @@
 """Proves that a change leaves behaviour as it was. Whatever cannot be proved counts as a difference.
 
-    def total(xs): return sum(xs)            # the base
-    def total(items): return sum(items)      # the head has the same substance: Idle.SAME_CODE
+    def area(r): x = r * r; return x         # the base
+    def area(r): y = r * r; return y         # the head differs only in a local name: Idle.SAME_CODE
     def _spare(): ...                        # added, private, and named by nothing: Idle.UNREACHED
 
 Each side of a source file is cut into units, with a digest for each that ignores comments, layout and local names. The

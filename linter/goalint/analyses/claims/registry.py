@@ -1,7 +1,7 @@
 """Reads the registry: the files, such as `.env.example`, in which a tree declares its keys, with a row for each.
 
 A row that the head lacks is a claim that its key left the count. So rows that only moved to a renamed or a new file are
-followed there, and a registry that spells keys but gives no row is an error.
+followed there, and a pattern that finds no row in a file which spells keys is an error.
 """
 
 from __future__ import annotations

@@ -31,6 +31,7 @@ _WRAPPER_KINDS = (WrapperKind.TRANSPARENT, WrapperKind.FROM_INPUT, WrapperKind.R
 _PACKAGE_RUNNERS = ("go run", "go tool", "npx", "bundle exec")
 """What follows these is the name of a package, and no command."""
 _PROJECT_TOOLS = ("uv", "poetry", "pipenv")
+"""With `sync`, or with no subcommand, these run none of the project's code."""
 # Matches `bash`, `python3.12` and `go`.
 _INTERPRETERS = re.compile(r"(?:ba|da|k|z)?sh|source|\.|(?:python|pypy)[\d.]*|go")
 _TOOLS = frozenset(

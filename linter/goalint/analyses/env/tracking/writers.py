@@ -44,7 +44,9 @@ from goalint.engine.solve.terms import (
 
 _DEPTH = 3
 _COMMANDS = 4
+"""How many command lines are listed for one launch."""
 _WORDS = 6
+"""How many words of each are kept."""
 # Matches `/bin/bash`, and a program that is not known.
 _SHELLS = re.compile(r"(?:.*/)?(?:ba|da|k|z)?sh|\{\?\}")
 # Matches `APP_PORT`, `APP_{?}` and `{?}_PORT`, but not a bare `{?}`.
@@ -85,6 +87,7 @@ class Writers:
         return any(_never_runs(self._solver, *frame) for frame in traced.frames)
 
     def _values(self, term: Term) -> list[Term]:
+        """What a term can be. When the search runs out of steps, its parameters and fields are also left unknown."""
         solver = self._solver
         found = choices(solver, term, self._supply, _DEPTH)
         if solver.widened:
@@ -112,7 +115,7 @@ class Writers:
         options = self._values(term)
         if any(_is_self(option) for option in options):
             return [self._evidence.site(self._cursor.frame.place).path]
-        # The known forms come first: a path that is set or else guessed is best named by the guess.
+        # Known text comes first, so a path that is either a setting or a default is named by the default.
         return sorted(filter(None, map(template_of, options)), key=lambda word: word == HOLE) or [HOLE]
 
     def _follow_command_line(self, traced: TracedEffect, launch: Launch, role: Role) -> None:
