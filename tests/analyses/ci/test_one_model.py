@@ -212,3 +212,8 @@ def test_a_target_that_two_steps_call_runs_on_the_events_of_both():
 )
 def test_a_new_gate_that_cannot_fail(path, text, faults):
     assert len(findings("E101", {}, {path: text})) == faults
+
+
+@pytest.mark.parametrize("setting", ["allow_failure: true", "when: never", "enabled: false"])
+def test_a_setting_of_another_system_keeps_goalint_from_running_on_github(setting):
+    assert count("G502", "goalint check", {WORKFLOW: GITHUB_JOB}, WORKFLOW, STEP, f"{STEP}        {setting}\n") == 1

@@ -272,3 +272,7 @@ def test_words_expand_as_in_bash(script, command):
 )
 def test_a_gate_is_found_behind_its_runner(command, gate):
     assert gate_name(command.split()) == gate
+
+
+def test_a_script_of_pdm_is_a_gate_with_and_without_run():
+    assert [gate_name(["pdm", *rest.split()]) for rest in ("run mypy", "mypy", "install")] == ["mypy", "mypy", None]

@@ -22,7 +22,16 @@ def test_leading_options_end_at_the_first_operand():
 @pytest.mark.parametrize(
     "wrapper",
     [
-        *("env -i -u A B=1", "env - A=1", "sudo -n", "sudo -Eu ci A=1", "sudo --user ci --", "nice -n 5", "nice -5"),
+        *(
+            "env -i -u A B=1",
+            "env - A=1",
+            "sudo -n",
+            "sudo -Eu ci A=1",
+            "sudo A=1 -E B=2",
+            "sudo --user ci --",
+            "nice -n 5",
+            "nice -5",
+        ),
         *("timeout --signal KILL 1.5", "gosu app", "stdbuf -o L", "xargs -I{} -P 4", "uv run --with x --frozen"),
         *("uv tool run", "retry -t 3 --", "coverage run --source . -m", "python -X dev -m", "bash -eo pipefail"),
     ],
@@ -33,7 +42,7 @@ def test_the_command_follows_its_wrapper(wrapper):
 
 def test_a_wrapper_is_taken_apart():
     found = unwrap(["env", "-uA", "B=1", "C=2", "timeout", "5", "app"])
-    assert (found.name, found.options, found.assignments, found.start) == ("env", [Option("u", "A", 1)], range(2, 4), 4)
+    assert (found.name, found.options, found.assignments, found.start) == ("env", [Option("u", "A", 1)], [2, 3], 4)
 
 
 def test_what_runs_no_command():

@@ -70,6 +70,9 @@ def looks_like_command(text: str) -> bool:
 def gate_name(argv: Sequence[str]) -> str | None:
     """The test runner or linter that a command runs for its verdict, if it is one."""
     words = _with_bare_name(argv)
+    if words[0] == "pdm" and "run" not in words:
+        # `pdm mypy` is short for `pdm run mypy`, when the project has a script of that name.
+        words.insert(1, "run")
     while (wrapped := unwrap(words, (WrapperKind.RUNNER, WrapperKind.INTERPRETER))) and not wrapped.runs_nothing:
         words = _with_bare_name(wrapped.command)
     script = argv[1] if len(argv) > 1 and argv[0] in ("bash", "sh", "python", "python3") else "".join(argv[:1])

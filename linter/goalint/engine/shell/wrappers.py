@@ -42,6 +42,8 @@ class Wrapper(NamedTuple):
     """How many operands of its own come before the command."""
     assigns: bool = False
     """It takes `K=v` before the command."""
+    late_options: bool = False
+    """Its options may also follow a `K=v`."""
     no_command: tuple[str, ...] = ()
     """The options with which what follows is no command to run."""
 
@@ -54,7 +56,7 @@ WRAPPERS = {
     **dict.fromkeys(("gosu", "su-exec"), Wrapper(operands=1)),
     **dict.fromkeys(("timeout", "gtimeout"), _TIMEOUT),
     "env": Wrapper(valued="uC", long_valued=("--unset", "--chdir"), assigns=True),
-    "sudo": Wrapper(valued="ugCDhp", long_valued=("--user", "--group"), assigns=True),
+    "sudo": Wrapper(valued="ugCDhp", long_valued=("--user", "--group"), assigns=True, late_options=True),
     "cross-env": Wrapper(assigns=True),
     "doas": Wrapper(valued="u"),
     "exec": Wrapper(valued="a"),
@@ -85,7 +87,7 @@ class Unwrapped(NamedTuple):
     name: str
     wrapper: Wrapper
     options: list[Option]
-    assignments: range
+    assignments: list[int]
     """The indexes of its `K=v` words."""
     start: int
     """The index at which the command starts."""
@@ -110,11 +112,15 @@ def unwrap(words: Sequence[str], kinds: Collection[WrapperKind] = tuple(WrapperK
     while place < len(words) and _is_setting(words[place], wrapper):
         more, following = leading_options(words, wrapper.valued, wrapper.long_valued, place + 1)
         options, place = [*options, Option(words[place], "", place), *more], following
-    first = place
+    assignments = []
     while wrapper.assigns and place < len(words) and "=" in words[place]:
+        assignments.append(place)
         place += 1
+        if wrapper.late_options:
+            more, place = leading_options(words, wrapper.valued, wrapper.long_valued, place)
+            options += more
     start = place + wrapper.operands
-    return Unwrapped(name, wrapper, options, range(first, place), start, list(words[start:]))
+    return Unwrapped(name, wrapper, options, assignments, start, list(words[start:]))
 
 
 def _name_in(words: Sequence[str]) -> tuple[str, int]:

@@ -90,14 +90,14 @@ def _places(documents: list[Node], is_known: Callable[[str, Node], bool]) -> Ite
         if place.is_known or node.text:
             continue
         rows = [Setting(name, value.text, value.line) for key in _ENV_KEYS for name, value in node.at(key).items()]
-        env, exemptions = (*place.env, *rows), (*place.exemptions, *_exemptions(node))
+        env, exemptions = (*place.env, *rows), (*place.exemptions, *exemptions_in(node))
         for key, child in reversed([*node.items(), *(("", element) for element in node.elements())]):
             known = is_known(key, child)
             job = place.job or ("" if known or key in _CONTAINER_KEYS else key)
             pending.append(_Place(child, job, env, exemptions, place.is_label or key in _LABEL_KEYS, known))
 
 
-def _exemptions(mapping: Node) -> Iterator[Exemption]:
+def exemptions_in(mapping: Node) -> Iterator[Exemption]:
     for key, value in mapping.items():
         if cause := _cause_of(key, value):
             yield Exemption(cause, key, value.text or "", value.line)

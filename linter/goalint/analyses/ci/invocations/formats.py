@@ -20,6 +20,7 @@ from goalint.analyses.ci.tasks import TaskCall
 from goalint.base.places import Site
 from goalint.formats.ci.files import PRE_COMMIT_CONFIGS, Format
 from goalint.formats.ci.model import Cause, CiFile, Event, Exemption, Job, Step
+from goalint.formats.ci.other_yaml import exemptions_in
 from goalint.formats.model import Setting, Snippet, snippet_at
 from goalint.repo.snapshot.trees import Snapshot
 
@@ -73,7 +74,8 @@ def launch_of(tree: Snapshot, file: CiFile, step: Step) -> Launch:
     environment = environment_of(file.path, (*file.env, *step.env))
     if file.format in _CHOOSING_THEIR_FOLDER:
         environment[FOLDER_VARIABLE] = Argument(step.working_directory or ".", Site(file.path, step.line))
-    step = step._replace(exemptions=tuple(each for each in step.exemptions if _applies(tree, file, step, each)))
+    exemptions = [each for each in step.exemptions if _applies(tree, file, step, each)]
+    step = step._replace(exemptions=(*exemptions, *(_foreign_settings(step) if file.format is Format.GITHUB else ())))
     launch = Launch(_started_by(tree, file, step), environment, _why_disarmed(file, step), events=_events(file, step))
     if file.format is Format.PRE_COMMIT:
         options, _ = options_in(Argument(word.text, Site(file.path, word.lines[0])) for word in step.arguments)
@@ -138,6 +140,12 @@ def _applies(tree: Snapshot, file: CiFile, step: Step, exemption: Exemption) -> 
         # A later step can fail on an output that holds the verdict. The report's path is not one.
         return not re.search(rf"steps\.{re.escape(name)}\.outputs(?!\.sarif-file)", tree.text(file.path))
     return True
+
+
+def _foreign_settings(step: Step) -> list[Exemption]:
+    """Another system's way to exempt a step, such as `allow_failure`. GitHub then runs none of the workflow."""
+    found = (each for node in (step.node, step.job_node) for each in exemptions_in(node))
+    return [each for each in found if each.key not in ("if", "continue-on-error")]
 
 
 def _why_disarmed(file: CiFile, step: Step) -> Argument | None:
