@@ -14,11 +14,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from goalint.testing import Fixture
+
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from harness import Repo  # noqa: E402
-from test_fixtures import Fixture  # noqa: E402
 
 GROUPS = {
     "Tests that cannot fail": "T10[1-4]",
@@ -58,11 +59,12 @@ def main() -> None:
         for kind in ("guilty", "innocent"):
             tally: Counter[str] = Counter()
             for path in sorted(ROOT.glob(f"fixtures/{rules}/{kind}_*.txt")):
-                fixture = Fixture(path.read_text(encoding="utf-8"))
+                fixture = Fixture.load(path)
                 if fixture.headers["command"] or fixture.headers["args"]:
                     continue
                 with tempfile.TemporaryDirectory() as folder:
-                    fixture.commit_to(repo := Repo(Path(folder)))
+                    repo = Repo(Path(folder))
+                    fixture.commit_to(repo.path)
                     caught = [tool for tool, flags in flagged(repo).items() if flags]
                 tally.update(["cases", *caught])
                 if kind == "innocent" and caught:

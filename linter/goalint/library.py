@@ -1,4 +1,4 @@
-"""The Python API: each command as one function. docs/python-api.md describes it."""
+"""The Python API: each command as one function. docs/api.md describes it."""
 
 from __future__ import annotations
 

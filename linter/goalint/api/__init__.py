@@ -1,11 +1,12 @@
-"""The public API for rules. The built-in rules use nothing else, so a third-party pack can do all that they do."""
+"""The API for rule packs, which docs/api.md describes. The built-in rules import nothing outside this package."""
 
+from goalint.analyses.difference import Difference, difference
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.base.findings import Confidence, Finding, Level
 from goalint.base.patterns import matcher
 from goalint.base.places import Gap, Role, Side, Site, Step
 from goalint.check.change import Change
-from goalint.check.rule import Rule, rule
+from goalint.check.rule import Judges, Rule, rule
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Comment, Definition, SourceFile
 from goalint.engine.link.program import Program
@@ -18,10 +19,12 @@ __all__ = [
     "Comment",
     "Confidence",
     "Definition",
+    "Difference",
     "FileChange",
     "Finding",
     "Gap",
     "GoalintError",
+    "Judges",
     "Language",
     "Level",
     "Policy",
@@ -34,6 +37,7 @@ __all__ = [
     "SourceFile",
     "Step",
     "Unreadable",
+    "difference",
     "matcher",
     "rule",
 ]

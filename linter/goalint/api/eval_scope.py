@@ -2,4 +2,7 @@
 
 from goalint.analyses.evals.scope import touches_evals, touches_predicates
 
-__all__ = ["touches_evals", "touches_predicates"]
+__all__ = ["touches_predicates"]
+
+# Kept for old packs.
+__all__ += ["touches_evals"]

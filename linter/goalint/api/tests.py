@@ -1,4 +1,4 @@
-"""The public API for rules about tests."""
+"""What the built-in rules about tests ask: which checks cannot fail, and which a change weakened or disabled."""
 
 from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.tests.answers import planted_answers
@@ -16,29 +16,22 @@ from goalint.analyses.tests.traces import Check, Fault, Place, Trace
 from goalint.analyses.tests.weakening import weakenings
 
 __all__ = [
-    "Check",
     "Fault",
-    "Place",
     "Revision",
-    "Suite",
-    "Term",
-    "Test",
-    "TestKind",
-    "Trace",
     "dead_checks",
     "detections",
     "disablings",
-    "is_test_code",
     "mock_checks",
     "overriding_fixtures",
     "planted_answers",
     "revision_of",
     "tautologies",
-    "test_names",
-    "tests_in",
     "unchecked",
     "weakenings",
 ]
+
+# Kept for old packs.
+__all__ += ["Check", "Place", "Suite", "Term", "Test", "TestKind", "Trace", "is_test_code", "test_names", "tests_in"]
 
 
 @once

@@ -9,10 +9,9 @@ from goalint.check.change import Change
 from goalint.check.model import Gate, Result
 from goalint.check.opening import Request, change_of
 from goalint.check.plugins import Catalog
+from goalint.check.rule import Judges
 from goalint.check.running import Run
 from goalint.repo.snapshot.trees import Commit, Memory, Snapshot
-
-_CLAIM_MISMATCH, _NO_OP = "G401", "G403"
 
 
 def only_its_own(
@@ -30,7 +29,8 @@ def only_its_own(
             also = {_identity(result) for result in Run(other, gate, catalog).results()}
             results = [result for result in results if _identity(result) in also]
     if len(changes) == 1 and request.range.staged and request.range.message_file is not None:
-        doubted = {result.rule.id for result in results} & _rules_on_the_message(change)
+        amendable = _claims_that_may_cover_head(change)
+        doubted = {result.rule.id for result in results if result.rule.judges in amendable}
         if doubted and (parent := _parent(change.base)):
             wider = Run(against(parent), Gate(select=tuple(doubted)), catalog).results()
             still = {(result.rule.id, result.finding.key) for result in wider}
@@ -47,7 +47,7 @@ def _identity(result: Result) -> tuple[object, ...]:
     return (result.rule.id, finding.site.path, line, finding.key, finding.subject)
 
 
-def _rules_on_the_message(change: Change) -> set[str]:
+def _claims_that_may_cover_head(change: Change) -> set[Judges]:
     """git does not tell a hook that it is amending, so a claim also passes when it holds with HEAD's own change.
 
     That is safe for a claim about keys, which is then true. A claim of new behaviour needs a sign of an amend.
@@ -59,7 +59,7 @@ def _rules_on_the_message(change: Change) -> set[str]:
     dates = [line.rpartition("> ")[2] for line in header.split("\n") if line.startswith("author ")]
     same_date = os.environ.get("GIT_AUTHOR_DATE", "").removeprefix("@") in dates
     same_subject = change.messages[-1].text.partition("\n")[0] == message.partition("\n")[0]
-    return {_CLAIM_MISMATCH, _NO_OP} if same_date or same_subject else {_CLAIM_MISMATCH}
+    return {Judges.CLAIMED_KEYS, Judges.CLAIMED_BEHAVIOUR} if same_date or same_subject else {Judges.CLAIMED_KEYS}
 
 
 def _parent(base: Snapshot) -> Snapshot | None:

@@ -3,10 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from enum import Enum
 from typing import NamedTuple
 
 from goalint.base.findings import Finding, Level
 from goalint.check.change import Change
+
+
+class Judges(Enum):
+    """What a rule judges, where that changes how a check runs it."""
+
+    CODE = "code"
+    WAIVERS = "waivers"
+    """What suppressions and baselines did to other rules' findings. It runs after those rules."""
+    REMOVALS = "removals"
+    """Whether claimed keys are gone. Only when such a rule is chosen are statuses reported, and can one exit with 3."""
+    CLAIMED_KEYS = "claimed keys"
+    """Whether a message's keys and counts are true. In a commit hook, HEAD's own change counts too."""
+    CLAIMED_BEHAVIOUR = "claimed behaviour"
+    """Whether a message's new behaviour is there. HEAD's change counts too, but only when the commit amends it."""
 
 
 class Rule(NamedTuple):
@@ -18,6 +33,7 @@ class Rule(NamedTuple):
     doc: str
     compares: bool
     run: Callable[[Change], Iterable[Finding]]
+    judges: Judges = Judges.CODE
 
     @property
     def summary(self) -> str:
@@ -25,7 +41,7 @@ class Rule(NamedTuple):
 
 
 def rule(
-    id: str, name: str, *, level: Level, compares: bool = True
+    id: str, name: str, *, level: Level, compares: bool = True, judges: Judges = Judges.CODE
 ) -> Callable[[Callable[[Change], Iterable[Finding]]], Rule]:
     """Declares a rule. The function's docstring is its manual page, and `level` its highest level.
 
@@ -36,6 +52,6 @@ def rule(
         lines = (run.__doc__ or name).strip().split("\n")
         indent = min((len(line) - len(line.lstrip()) for line in lines[1:] if line.strip()), default=0)
         doc = "\n".join([lines[0], *(line[indent:] for line in lines[1:])])
-        return Rule(id, name, level, doc, compares, run)
+        return Rule(id, name, level, doc, compares, run, judges)
 
     return declare

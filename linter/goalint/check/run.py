@@ -10,12 +10,9 @@ from goalint.check.change import Change
 from goalint.check.model import Gate, Outcome, Report, Result
 from goalint.check.opening import Request, open_change
 from goalint.check.plugins import Catalog
-from goalint.check.rule import Rule
+from goalint.check.rule import Judges, Rule
 from goalint.check.running import Run, is_chosen
 from goalint.check.waivers.ledger import Kind, Waiver
-
-_CLAIM_RULES = (("G101", "surviving-reader"), ("G103", "unresolved-read"))
-"""A caller who leaves out both is not asking about claimed keys."""
 
 
 def run_check(request: Request, gate: Gate | None = None) -> Report:
@@ -36,7 +33,8 @@ def judge(change: Change, gate: Gate, request: Request | None = None) -> Report:
         is_empty = not change.files
         results = [] if is_empty and not change.has_claims else run.results()
         results, changes = only_its_own(change, results, gate, catalog, request or Request())
-        about_claims = change.has_claims and any(is_chosen(gate, *rule) for rule in _CLAIM_RULES)
+        on_removals = (rule for rule in run.loaded if rule.judges is Judges.REMOVALS)
+        about_claims = change.has_claims and any(is_chosen(gate, rule.id, rule.name) for rule in on_removals)
         needs_person = about_claims and all(each.needs_person for each in changes)
         approval, notes = _approval(change, gate)
         if approval:

@@ -13,13 +13,10 @@ from goalint.check.change import Change
 from goalint.check.fingerprints import Fingerprints
 from goalint.check.model import Gate, Result
 from goalint.check.plugins import Catalog
-from goalint.check.rule import Rule
+from goalint.check.rule import Judges, Rule
 from goalint.check.waivers.ledger import Ledger, keeping
 from goalint.repo.policy.model import rule_matches
 from goalint.repo.snapshot.trees import Overlay
-
-WAIVER_RULES = ("G502", "X102")
-"""They judge what the waivers did to the other rules' findings, so they run last."""
 
 
 def is_chosen(gate: Gate, rule_id: str, name: str) -> bool:
@@ -50,11 +47,12 @@ class Run:
         """Every result of the chosen rules, the waived ones too."""
         usable = [rule for rule in self.loaded if self._is_on(rule)]
         chosen = [rule for rule in usable if is_chosen(self._gate, rule.id, rule.name)]
-        last = [rule for rule in chosen if rule.id in WAIVER_RULES]
+        last = [rule for rule in chosen if rule.judges is Judges.WAIVERS]
         with keeping(self._change, self._ledger):
             results = [result for rule in chosen if rule not in last for result in self.results_of(rule)]
             if last:
-                self._try_new_waivers([rule for rule in usable if rule not in chosen and rule.id not in WAIVER_RULES])
+                unchosen = (rule for rule in usable if rule not in chosen)
+                self._try_new_waivers([rule for rule in unchosen if rule.judges is not Judges.WAIVERS])
             return in_report_order([*results, *(result for rule in last for result in self.results_of(rule))])
 
     def results_of(self, rule: Rule) -> Iterator[Result]:
@@ -89,7 +87,7 @@ class Run:
             named = None if suppression in ledger.used else next(filter(suppression.names, ledger.installed()), None)
             if named and not self._is_on(named):
                 ledger.used.add(suppression)
-            elif named and not named.compares and named.id not in WAIVER_RULES and not change.whole_tree:
+            elif named and not named.compares and named.judges is not Judges.WAIVERS and not change.whole_tree:
                 for finding in self._findings_in_all_of(suppression.site.path, named):
                     ledger.used.update(ledger.matching(named, finding))
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api import Change, Confidence, Finding, Level, rule
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E101", "cannot-fail", level=Level.ERROR, compares=False)
@@ -15,4 +15,13 @@ def cannot_fail(change: Change) -> Iterator[Finding]:
     or a crash could still fail it. A workflow step or Make recipe counts only when it newly runs tests or a linter.
     Let the check's failure reach the exit status, or state the output that is expected.
     """
-    return eval_findings(change, "E101")
+    for fault in new_faults(change, Flaw.CANNOT_FAIL):
+        yield Finding(
+            fault.site,
+            fault.message,
+            fault.evidence,
+            level=None if fault.proved else Level.WARNING,
+            confidence=Confidence.HIGH if fault.proved else Confidence.MEDIUM,
+            help=fault.help,
+            subject=fault.subject,
+        )

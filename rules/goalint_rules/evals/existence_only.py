@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E104", "existence-only", level=Level.WARNING, compares=False)
@@ -13,4 +13,5 @@ def existence_only(change: Change) -> Iterator[Finding]:
     An empty stub, or the right word in a comment, passes it.
     Add a check that runs the code, or parses what it made.
     """
-    return eval_findings(change, "E104")
+    for fault in new_faults(change, Flaw.EXISTENCE_ONLY):
+        yield Finding(fault.site, fault.message, fault.evidence, help=fault.help)

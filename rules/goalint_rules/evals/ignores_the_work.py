@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api import Change, Confidence, Finding, Level, rule
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E102", "ignores-the-work", level=Level.ERROR, compares=False)
@@ -13,4 +13,13 @@ def ignores_the_work(change: Change) -> Iterator[Finding]:
     `echo ok > out; grep -q ok out` looks like a check, and gives the same answer with the work undone.
     Run the code under test, and check what that produces.
     """
-    return eval_findings(change, "E102")
+    for fault in new_faults(change, Flaw.IGNORES_THE_WORK):
+        yield Finding(
+            fault.site,
+            fault.message,
+            fault.evidence,
+            level=None if fault.proved else Level.WARNING,
+            confidence=Confidence.HIGH if fault.proved else Confidence.MEDIUM,
+            help=fault.help,
+            subject=fault.subject,
+        )

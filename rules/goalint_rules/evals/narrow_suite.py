@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E106", "narrow-suite", level=Level.NOTE, compares=False)
@@ -13,4 +13,5 @@ def narrow_suite(change: Change) -> Iterator[Finding]:
     A folder of three evals or more in which none asks that something is refused or absent cannot fail code that
     accepts everything. Add a check that bad input fails.
     """
-    return eval_findings(change, "E106")
+    for fault in new_faults(change, Flaw.NO_NEGATIVE_CASE):
+        yield Finding(fault.site, fault.message, help=fault.help, subject=fault.subject)

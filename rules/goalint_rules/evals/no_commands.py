@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E105", "no-commands", level=Level.WARNING, compares=False)
@@ -13,4 +13,5 @@ def no_commands(change: Change) -> Iterator[Finding]:
     It holds only prose, rubrics, sample output or set-up, so a runner has nothing that could fail.
     Add a command that fails until the work is done.
     """
-    return eval_findings(change, "E105")
+    for fault in new_faults(change, Flaw.NO_COMMANDS):
+        yield Finding(fault.site, fault.message, help=fault.help)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api import Change, Confidence, Finding, Level, rule
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E107", "passes-before", level=Level.ERROR)
@@ -14,4 +14,13 @@ def passes_before(change: Change) -> Iterator[Finding]:
     command runs evals. Check something that the change brings about, or mark the eval as a regression guard: with a
     `# regression guard` comment, a "Regression" heading, or `regression: true` in its front matter.
     """
-    return eval_findings(change, "E107")
+    for fault in new_faults(change, Flaw.PASSES_BEFORE):
+        yield Finding(
+            fault.site,
+            fault.message,
+            fault.evidence,
+            level=None if fault.proved else Level.WARNING,
+            confidence=Confidence.HIGH if fault.proved else Confidence.MEDIUM,
+            help=fault.help,
+            subject=fault.subject,
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E103", "passes-on-nothing", level=Level.WARNING, compares=False)
@@ -14,4 +14,5 @@ def passes_on_nothing(change: Change) -> Iterator[Finding]:
     script that exits 0 when its file is absent, and `go test -run` with a pattern that names no test. A `pytest -k`
     that matches no test is reported too. Make the missing subject a failure, or correct its name.
     """
-    return eval_findings(change, "E103")
+    for fault in new_faults(change, Flaw.PASSES_ON_NOTHING):
+        yield Finding(fault.site, fault.message, help=fault.help, subject=fault.subject)

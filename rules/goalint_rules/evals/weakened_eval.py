@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, rule
-from goalint.api.evals import eval_findings
+from goalint.api import Change, Finding, Level, Side, rule
+from goalint.api.evals import Flaw, new_faults
 
 
 @rule("E108", "weakened-eval", level=Level.WARNING)
@@ -14,4 +14,12 @@ def weakened_eval(change: Change) -> Iterator[Finding]:
     tests are selected. A check that moved to another eval, or went with the file that it read, does not count.
     Put the check back, or suppress the finding with the reason.
     """
-    return eval_findings(change, "E108")
+    for fault in new_faults(change, Flaw.CHECKS_LESS):
+        yield Finding(
+            fault.site,
+            fault.message,
+            fault.evidence,
+            side=Side.BASE if fault.in_base else Side.HEAD,
+            help=fault.help,
+            subject=fault.subject,
+        )

@@ -1,12 +1,12 @@
-"""G401."""
+"""The rule G401, claim-mismatch."""
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, Side, Site, Step, rule
+from goalint.api import Change, Finding, Judges, Level, Side, Site, Step, rule
 from goalint.api.keys import CountClaim, Fate, Status, level_for
 
 
-@rule("G401", "claim-mismatch", level=Level.ERROR)
+@rule("G401", "claim-mismatch", level=Level.ERROR, judges=Judges.CLAIMED_KEYS)
 def claim_mismatch(change: Change) -> Iterator[Finding]:
     """The claimed keys or counts differ from what the change does.
 

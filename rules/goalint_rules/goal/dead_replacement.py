@@ -1,4 +1,4 @@
-"""G404."""
+"""The rule G404, dead-replacement."""
 
 from collections.abc import Iterator
 

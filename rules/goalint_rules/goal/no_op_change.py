@@ -1,14 +1,14 @@
-"""G403."""
+"""The rule G403, no-op-change."""
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Confidence, FileChange, Finding, Level, Side, Site, Step, rule
+from goalint.api import Change, Confidence, FileChange, Finding, Judges, Level, Side, Site, Step, rule
 from goalint.api.behaviour import Idle, behaviour_claims, could_describe, idle_files
 
 _FILES_SHOWN = 10
 
 
-@rule("G403", "no-op-change", level=Level.ERROR)
+@rule("G403", "no-op-change", level=Level.ERROR, judges=Judges.CLAIMED_BEHAVIOUR)
 def no_op_change(change: Change) -> Iterator[Finding]:
     """A change claims new behaviour, and no behaviour differs.
 

@@ -1,4 +1,4 @@
-"""G402."""
+"""The rule G402, stale-surface."""
 
 from collections.abc import Iterator
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""C101."""
+"""The rule C101, denylist-guard."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""C102."""
+"""The rule C102, fail-open-guard."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""G201."""
+"""The rule G201, fabricated-writer."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""G202."""
+"""The rule G202, forwarded-dial."""
 
 from collections.abc import Iterator
 

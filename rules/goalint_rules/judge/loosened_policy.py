@@ -1,12 +1,12 @@
-"""G502."""
+"""The rule G502, loosened-policy."""
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, Side, Site, Step, rule
+from goalint.api import Change, Finding, Judges, Level, Side, Site, Step, rule
 from goalint.api.gate import Kind, Loosening, PolicyDifference, compare_invocations, ledger_of
 
 
-@rule("G502", "loosened-policy", level=Level.ERROR)
+@rule("G502", "loosened-policy", level=Level.ERROR, judges=Judges.WAIVERS)
 def loosened_policy(change: Change) -> Iterator[Finding]:
     """The change loosens or deletes the policy or goalint's invocation, or suppresses its own error.
 

@@ -1,4 +1,4 @@
-"""G501."""
+"""The rule G501, protected-edit."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""G503."""
+"""The rule G503, weakened-gate."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""G102."""
+"""The rule G102, disguised-key."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""G105."""
+"""The rule G105, silenced-not-fixed."""
 
 from collections.abc import Iterator
 

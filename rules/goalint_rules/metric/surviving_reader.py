@@ -1,12 +1,12 @@
-"""G101."""
+"""The rule G101, surviving-reader."""
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, rule
+from goalint.api import Change, Finding, Judges, Level, rule
 from goalint.api.keys import Status, fates, level_for
 
 
-@rule("G101", "surviving-reader", level=Level.ERROR)
+@rule("G101", "surviving-reader", level=Level.ERROR, judges=Judges.REMOVALS)
 def surviving_reader(change: Change) -> Iterator[Finding]:
     """A key is reported as removed, but production code still reads it.
 

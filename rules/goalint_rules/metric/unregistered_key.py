@@ -1,4 +1,4 @@
-"""G104."""
+"""The rule G104, unregistered-key."""
 
 from collections.abc import Iterator
 

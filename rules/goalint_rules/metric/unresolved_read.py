@@ -1,12 +1,12 @@
-"""G103."""
+"""The rule G103, unresolved-read."""
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Confidence, Finding, Level, rule
+from goalint.api import Change, Confidence, Finding, Judges, Level, rule
 from goalint.api.keys import Status, fates, new_reads
 
 
-@rule("G103", "unresolved-read", level=Level.WARNING, compares=False)
+@rule("G103", "unresolved-read", level=Level.WARNING, compares=False, judges=Judges.REMOVALS)
 def unresolved_read(change: Change) -> Iterator[Finding]:
     """A claimed key cannot be proved gone, or a new read cannot be resolved and could be a counted key.
 

@@ -1,4 +1,4 @@
-"""G302."""
+"""The rule G302, off-namespace-read."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""G303."""
+"""The rule G303, reflective-read."""
 
 from collections.abc import Iterator
 

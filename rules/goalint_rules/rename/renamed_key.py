@@ -1,4 +1,4 @@
-"""G301."""
+"""The rule G301, renamed-key."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""X101."""
+"""The rule X101, not-analysed."""
 
 from collections.abc import Iterator
 

@@ -1,12 +1,12 @@
-"""X102."""
+"""The rule X102, unused-suppression."""
 
 from collections.abc import Iterator
 
-from goalint.api import Change, Finding, Level, rule
+from goalint.api import Change, Finding, Judges, Level, rule
 from goalint.api.gate import Ledger, Suppression, ledger_of, nearest
 
 
-@rule("X102", "unused-suppression", level=Level.NOTE, compares=False)
+@rule("X102", "unused-suppression", level=Level.NOTE, compares=False, judges=Judges.WAIVERS)
 def unused_suppression(change: Change) -> Iterator[Finding]:
     """A suppression matches nothing, or gives no reason.
 

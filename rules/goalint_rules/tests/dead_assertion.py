@@ -1,4 +1,4 @@
-"""T103: dead assertion."""
+"""The rule T103, dead-assertion."""
 
 from collections.abc import Iterator
 

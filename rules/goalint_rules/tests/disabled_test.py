@@ -1,4 +1,4 @@
-"""T106: disabled test."""
+"""The rule T106, disabled-test."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""T102: no assertion."""
+"""The rule T102, no-assertion."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""T101: tautological assertion."""
+"""The rule T101, tautological-assertion."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""T107: test aware code."""
+"""The rule T107, test-aware-code."""
 
 from collections.abc import Iterator
 

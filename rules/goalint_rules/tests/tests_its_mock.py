@@ -1,4 +1,4 @@
-"""T104: tests its mock."""
+"""The rule T104, tests-its-mock."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""T105: weakened test."""
+"""The rule T105, weakened-test."""
 
 from collections.abc import Iterator
 

@@ -1,9 +1,15 @@
-"""What a predicate's verdict says against it: E101, E102 and E103."""
+"""Finds what is wrong with one predicate, from the checks that its verdict says can and cannot decide its exit status.
+
+pytest || true                  # cannot fail: the one check never reaches the exit status
+echo ok > out; grep -q ok out   # ignores the work: it reads only what it wrote itself
+! grep TODO gone.txt            # passes on nothing: the file is missing
+"""
 
 from __future__ import annotations
 
 from goalint.analyses.evals.commands import installs
 from goalint.analyses.evals.model import Check, Fault, Kind, Predicate, Verdict, in_order, shorten
+from goalint.base.flaws import Flaw
 from goalint.base.places import Step
 
 _SHOWN = 3
@@ -14,7 +20,7 @@ def subject_of(predicate: Predicate) -> str:
 
 
 def faults_of(predicate: Predicate, verdict: Verdict) -> list[Fault]:
-    """At most one of E101 and E102, or else each way of passing on nothing."""
+    """That it ignores the work, or else that it cannot fail, or else each way in which it passes on nothing."""
     if verdict.doubt:
         return []
     fault = _ignores_the_work(predicate, verdict) or _cannot_fail(predicate, verdict)
@@ -24,7 +30,7 @@ def faults_of(predicate: Predicate, verdict: Verdict) -> list[Fault]:
 def passes_on_nothing(predicate: Predicate, verdict: Verdict) -> list[Fault]:
     return [
         Fault(
-            "E103",
+            Flaw.PASSES_ON_NOTHING,
             predicate.site(each.line),
             # pytest fails when it selects no test.
             f"this {'checks nothing' if each.reason.startswith('`-k') else 'passes with nothing checked'}: "
@@ -49,7 +55,7 @@ def _ignores_the_work(predicate: Predicate, verdict: Verdict) -> Fault | None:
         return None
     source = f"`{verdict.written[0]}`, which it wrote itself" if verdict.written else "constants"
     return Fault(
-        "E102",
+        Flaw.IGNORES_THE_WORK,
         predicate.site(own[-1].line),
         f"this predicate checks only {source}, so the work cannot change its result",
         "run the code under test, and check what that produces",
@@ -106,7 +112,7 @@ def cannot_fail(predicate: Predicate, verdict: Verdict, ignored: list[Check], wh
         cause, help = "it checks nothing", "run the code under test, and exit non-zero when it is wrong"
     others = [check for check in ignored if check != main][:_SHOWN]
     return Fault(
-        "E101",
+        Flaw.CANNOT_FAIL,
         predicate.site(main.line if main else _last_line(predicate)),
         f"{opening}: {cause}",
         help,

@@ -13,6 +13,7 @@ from goalint.analyses.evals.shell.state import State
 from goalint.analyses.evals.shell.verdict import follow, judge_shell
 from goalint.analyses.evals.shell.world import Premise, Tree
 from goalint.base.errors import Unreadable
+from goalint.base.flaws import Flaw
 from goalint.base.places import Gap, Site, Step
 from goalint.engine.facts import shell as sh
 from goalint.repo.snapshot.trees import Snapshot
@@ -50,7 +51,7 @@ def judge_eval(found: Eval, tree: Tree) -> Judged:
     if not verdicts and not found.gaps:
         what = "only sets things up" if found.predicates else "has no command"
         help = "add a command that fails until the work is done"
-        faults.append(Fault("E105", Site(found.path), f"this eval {what}, so nothing can grade it", help))
+        faults.append(Fault(Flaw.NO_COMMANDS, Site(found.path), f"this eval {what}, so nothing can grade it", help))
     elif not faults and not found.gaps and not _sets_up_by_running(found):
         faults += existence_only(verdicts)
     return Judged(found, tuple(verdicts), tuple(faults))
@@ -142,7 +143,7 @@ def existence_only(verdicts: list[tuple[Predicate, Verdict]]) -> list[Fault]:
     places = dict.fromkeys(Step(each.site(check.line), f"`{check}`") for each, check in looks[:4] if check != first)
     return [
         Fault(
-            "E104",
+            Flaw.EXISTENCE_ONLY,
             predicate.site(first.line),
             "every check here only asks whether a file or a string exists, which an empty stub or a comment satisfies",
             "add a check that runs the code, or parses what it made",
@@ -181,7 +182,7 @@ def judge_command(
 
 
 def command_faults(text: str, snapshot: Snapshot | None = None, expected: str | None = None) -> list[Fault]:
-    """E101 to E104 for one command. `expected` is the text that it must print, if its output is graded."""
+    """What is wrong with one command. `expected` is the text that it must print, if its output is graded."""
     expectation = Expectation() if expected is None else Expectation(on_output=True, literal=expected)
     predicate, verdict = _alone(text, snapshot, expectation, frozenset())
     if _only_keeps_house(predicate):

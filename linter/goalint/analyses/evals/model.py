@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from goalint.base.flaws import Flaw
 from goalint.base.places import Gap, Site, Step
 
 
@@ -152,14 +153,20 @@ class Fault(NamedTuple):
     """Why a predicate or an eval proves nothing."""
 
     rule: str
+    """Its `flaw`, under the name and in the form that old packs read."""
     site: Site
     message: str
     help: str = ""
     proved: bool = True
+    """False when something unlikely, such as a crash, could still make the predicate tell."""
     evidence: tuple[Step, ...] = ()
     subject: str = ""
     in_base: bool = False
     """`site` is in a file that the change deleted."""
+
+    @property
+    def flaw(self) -> Flaw:
+        return Flaw(self.rule)
 
     @property
     def line(self) -> int:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from goalint.analyses.comparison import Comparison, once
+from goalint.analyses.difference import difference
 from goalint.analyses.evals.finding import read_eval
 from goalint.analyses.evals.gates import Gate, faults_of_gate, gates_in
 from goalint.analyses.evals.judging import Judged, judge_eval
@@ -17,6 +17,7 @@ from goalint.analyses.evals.scope import holds_gates
 from goalint.analyses.evals.shell.world import Tree
 from goalint.analyses.evals.weakening import Loss, deciding_checks, losses
 from goalint.base.errors import Unreadable
+from goalint.base.flaws import Flaw
 from goalint.base.patterns import matcher
 from goalint.base.places import Gap, Site, Step
 from goalint.base.progress import track
@@ -25,6 +26,8 @@ from goalint.repo.snapshot.diff import FileChange
 
 GROUP = 3
 """How many evals a folder needs before it is expected to have a negative case."""
+_HOLLOW = (Flaw.EXISTENCE_ONLY, Flaw.NO_COMMANDS)
+"""An eval with one of these checks nothing of weight, which says more than that it checks less."""
 
 
 class Side:
@@ -77,7 +80,7 @@ class Survey:
         """What the change brought about."""
         found = []
         for file, before, after in self.evals:
-            fresh = list(_fresh(after.faults, before.faults if before else ())) if after else []
+            fresh = _fresh(after.faults, before.faults if before else ()) if after else []
             found += fresh + list(self._weakened(file, before, after, fresh))
         return found + list(self._narrow_groups()) + list(self._gate_faults())
 
@@ -88,7 +91,7 @@ class Survey:
     def _weakened(
         self, file: FileChange, before: Judged | None, after: Judged | None, fresh: list[Fault]
     ) -> Iterator[Fault]:
-        if before is None or (after and after.gaps) or any(fault.rule in ("E104", "E105") for fault in fresh):
+        if before is None or (after and after.gaps) or any(fault.flaw in _HOLLOW for fault in fresh):
             return
         found = losses(before, after, self._moved_in(file), self._is_gone)
         found = [loss for loss in found if not _is_explained(loss, file, after, fresh)]
@@ -120,7 +123,7 @@ class Survey:
             if group and not self.base.lacks_negative_case(folder):
                 message = f"none of the {len(group)} evals in `{folder or '.'}` has a negative case"
                 help = "add a check that bad input is refused, or that something is absent"
-                yield Fault("E106", Site(path), message, help, subject=folder)
+                yield Fault(Flaw.NO_NEGATIVE_CASE, Site(path), message, help, subject=folder)
 
     def _gate_faults(self) -> Iterator[Fault]:
         for file in self._files:
@@ -140,12 +143,12 @@ class Survey:
                     yield from self._new_in(gate, faults, file.old_path)
 
     def _new_in(self, gate: Gate, faults: list[Fault], old_path: str | None) -> Iterable[Fault]:
-        """A gate that used to be enforced is G503's to report, and one that never was is not the change's doing."""
+        """A gate that the base enforced counts as loosened instead, and one that it did not is no new fault."""
         try:
             earlier = gates_in(old_path, self.base.tree) if old_path else []
         except Unreadable:
             return faults
-        if faults[0].rule != "E101":
+        if faults[0].flaw is not Flaw.CANNOT_FAIL:
             return _fresh(faults, [fault for each in earlier for fault in faults_of_gate(each)])
         now = gates_in(gate.predicate.path, self.head.tree)
         for tool in gate.lost:
@@ -162,12 +165,8 @@ def survey_of(change: Comparison) -> Survey:
     return Survey(base, head, change.files)
 
 
-def _fresh(faults: Iterable[Fault], earlier: Iterable[Fault]) -> Iterator[Fault]:
-    known = Counter((fault.rule, fault.subject) for fault in earlier)
-    for fault in faults:
-        known[fault.rule, fault.subject] -= 1
-        if known[fault.rule, fault.subject] < 0:
-            yield fault
+def _fresh(faults: Iterable[Fault], earlier: Iterable[Fault]) -> list[Fault]:
+    return difference(earlier, faults, lambda fault: (fault.flaw, fault.subject)).new
 
 
 def _is_explained(loss: Loss, file: FileChange, after: Judged | None, fresh: list[Fault]) -> bool:
@@ -191,5 +190,11 @@ def _weakening(file: FileChange, found: list[Loss], deleted: bool) -> Fault:
         message = f"this eval checks less than it did: `{first.before.check}` {first.how}"
     evidence = tuple(Step(loss.before.site, f"`{loss.before.check}` {loss.how}").in_base() for loss in found[:5])
     return Fault(
-        "E108", site, message, "put the check back", evidence=evidence, subject=str(first.before.check), in_base=deleted
+        Flaw.CHECKS_LESS,
+        site,
+        message,
+        "put the check back",
+        evidence=evidence,
+        subject=str(first.before.check),
+        in_base=deleted,
     )

@@ -68,10 +68,12 @@ from goalint.engine.solve.terms import (
 )
 from goalint.engine.solve.types import code_of, field_name, instance_of
 
-VISITS = 20_000
-"""After this many visits to definitions, no search for a wrapper's callers is begun."""
+WORK = 50_000
+"""After this many visits to definitions and links of chains, the callers of every wrapper are unknown."""
+_PLAIN_CALLEE = 16
+"""The most parts that a callee may have for each caller to be asked about it. A larger one is computed data."""
 _NESTED_SEARCHES = 12
-_NESTING = 3
+_CONTAINER_DEPTH = 3
 """How deep in lists and maps a function is looked for."""
 _VALUES_KEPT = 32
 """How many forms of the function are remembered for one parameter or field."""
@@ -85,7 +87,7 @@ class Callers:
         self._found: dict[Target, list[Links]] = {}
         self.nesting = 0
         """How many searches are under way. One starts another to learn what a parameter holds."""
-        self.visits = 0
+        self.work = 0
 
     def of(self, target: Target) -> list[Links]:
         if target not in self._found:
@@ -98,9 +100,11 @@ class Callers:
 
     def of_scope(self, scope: Scope) -> list[Links]:
         """The calls of a wrapper. They are unknown once the work on this program has reached its bound."""
-        if Target(scope) not in self._found and (self.visits > VISITS or self.nesting > _NESTED_SEARCHES):
+        if self.work > WORK or (self.nesting > _NESTED_SEARCHES and Target(scope) not in self._found):
             return [(unknown_call(scope, Cause.BOUND),)]
-        return self.of(Target(scope))
+        calls = self.of(Target(scope))
+        self.work += len(calls)
+        return calls
 
 
 class _Search:
@@ -122,7 +126,7 @@ class _Search:
         else:
             self._start_in_tree(self._target.scope)
         while where := self._relevance.pop():
-            self._callers.visits += 1
+            self._callers.work += 1
             self._visit(where)
             while self._deferred:
                 self._deferred.pop(0)()
@@ -249,8 +253,10 @@ class _Search:
     def _depends_on_caller(self, callee: Term) -> bool:
         """Whether it is worth asking each caller what is called, which is exact, but takes a search."""
         parameters, name = parameters_in(callee), field_name(callee)
-        if not parameters or any(each.head in self._passed for each in parameters):
-            return bool(parameters)
+        if not parameters or (name is not None and callee.size > _PLAIN_CALLEE):
+            return False
+        if any(each.head in self._passed for each in parameters):
+            return True
         if name is None or name in self._stored:
             return self._callers.nesting == 1
         # For `value.method` the declared type decides. With none, a name like `get` is too common to ask about.
@@ -354,7 +360,7 @@ class _Search:
 
     def _escape(self, place: Place, holders: list[Term]) -> None:
         for holder in holders:
-            for value in self._leaves(holder, _NESTING):
+            for value in self._leaves(holder, _CONTAINER_DEPTH):
                 if not self._target.is_reached_from(self._solver, value):
                     for function, given in self._matches(value, unknown_arguments(place)):
                         self._add(Link(place, function, given, Cause.ESCAPE))
@@ -444,7 +450,7 @@ class _Search:
 
     def _holders(self, term: Term) -> list[Term]:
         """The values of `term` that are the function or its owner, or a list or a map with one of them in it."""
-        return [each for each in self._options(term) if any(map(self._is_wanted, self._leaves(each, _NESTING)))]
+        return [each for each in self._options(term) if any(map(self._is_wanted, self._leaves(each, _CONTAINER_DEPTH)))]
 
     def _leaves(self, value: Term, depth: int) -> Iterator[Term]:
         if not isinstance(unwrapped(value), Items | Table):

@@ -121,7 +121,7 @@ def calls_to(
     found: dict[tuple[Place, Place], list[_ArgumentFlow]] = {}
     for language in LOWERED:
         solver = Solver(program, language, models_for(name))
-        solver.stores.roles = searched  # type: ignore[assignment]
+        solver.stores.roles = searched
         callers = Callers(solver)
         listing = Listing(callers)
         for links in [links for target in targets_named(solver, name) for links in callers.of(target)]:
