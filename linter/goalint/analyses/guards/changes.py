@@ -1,19 +1,25 @@
-"""The weak guards that a change brought about, as against those that it only moved or left."""
+"""The weak guards that a change brought about, as against those that it only moved or left.
+
+    base:  def show(name):    if ".." in name: ...
+    head:  def display(name): if ".." in name: ...   # the same test in a renamed function, which is not new
+           def store(name):   if ".." in name: ...   # a copy, which is
+
+The edited definitions are searched first. Only when they have a weak guard are the changed files searched whole, on
+both sides, and the two lists paired off.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable
 
 from goalint.analyses.comparison import Comparison
+from goalint.analyses.difference import difference
 from goalint.analyses.guards.denylists import Denylist, Denylists
 from goalint.analyses.guards.failures import FailOpen, fail_opens
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import end_of, start_of
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
-
-Weakness = TypeVar("Weakness", Denylist, FailOpen)
 
 _CONTEXT_BYTES = 40
 
@@ -24,47 +30,34 @@ def new_denylists(change: Comparison) -> list[Denylist]:
     found = head.within(edited) + ([] if change.whole_tree else head.through_callers(edited))
     if not found or change.whole_tree:
         return _one_for_each_guard(found)
-    paths = _paths(change) | {each.opener.file.path for each in found}
-    after = list(
-        {(each.test, each.opened, each.call): each for each in found + head.within(_all(change, paths))}.values()
-    )
-    before = Denylists(change.base_program).within(_all_before(change, paths))
-    keys: list[Callable[[Denylist], Hashable]] = [
+    paths = _changed_paths(change) | {each.opener.file.path for each in found}
+    found += head.within(_in_head(change, paths))
+    after = {(each.test, each.opened, each.call): each for each in found}.values()
+    before = Denylists(change.base_program).within(_in_base(change, paths))
+    identities: list[Callable[[Denylist], Hashable]] = [
         lambda each: (each.opener.qualified_name, each.text),
         lambda each: (each.opener.qualified_name, each.target),
         lambda each: each.text,
     ]
-    fresh = _unmatched(_one_for_each_use(after), _one_for_each_use(before), keys)
+    fresh = difference(reversed(_one_for_each_use(before)), _one_for_each_use(after), *identities).new
     return _one_for_each_guard(each._replace(is_new_use=_is_untouched(change, each.guard)) for each in fresh)
 
 
 def new_fail_opens(change: Comparison) -> list[FailOpen]:
+    """The guards that allow on an error in the head, and had no twin that did in the base."""
     found = fail_opens(change.head_program, _edited(change))
     if not found or change.whole_tree:
         return found
-    paths = _paths(change)
-    after = fail_opens(change.head_program, _all(change, paths))
-    before = fail_opens(change.base_program, _all_before(change, paths))
-    keys: list[Callable[[FailOpen], Hashable]] = [
+    paths = _changed_paths(change)
+    after = fail_opens(change.head_program, _in_head(change, paths))
+    before = fail_opens(change.base_program, _in_base(change, paths))
+    identities: list[Callable[[FailOpen], Hashable]] = [
         lambda each: (each.guard.qualified_name, each.text),
         lambda each: each.guard.qualified_name,
         lambda each: each.text,
-        lambda each: each.text.partition("(")[0],
+        lambda each: each.text.partition("(")[0],  # The same callee, with other arguments.
     ]
-    return _unmatched(after, before, keys)
-
-
-def _unmatched(
-    after: list[Weakness], before: list[Weakness], keys: Sequence[Callable[[Weakness], Hashable]]
-) -> list[Weakness]:
-    """Pairs the two sides off by each key in turn, so that a rename or a move is not new and a copy is."""
-    for key in keys:
-        waiting: dict[Hashable, list[Weakness]] = {}
-        for old in before:
-            waiting.setdefault(key(old), []).append(old)
-        after = [new for new in after if not (waiting.get(key(new)) and waiting[key(new)].pop())]
-        before = [old for left in waiting.values() for old in left]
-    return after
+    return difference(reversed(before), after, *identities).new
 
 
 def _one_for_each_guard(found: Iterable[Denylist]) -> list[Denylist]:
@@ -82,7 +75,7 @@ def _firsts(found: Iterable[Denylist], key: Callable[[Denylist], Hashable]) -> l
     return list(firsts.values())
 
 
-def _paths(change: Comparison) -> set[str]:
+def _changed_paths(change: Comparison) -> set[str]:
     return {file.path for file in change.files}
 
 
@@ -91,17 +84,18 @@ def _production(program: Program, paths: Iterable[str]) -> list[SourceFile]:
     return [file for file in program.files(wanted) if not file.error_line]
 
 
-def _all(change: Comparison, paths: set[str]) -> list[Definition]:
+def _in_head(change: Comparison, paths: set[str]) -> list[Definition]:
     return [each for file in _production(change.head_program, paths) for each in file.definitions]
 
 
-def _all_before(change: Comparison, paths: set[str]) -> list[Definition]:
+def _in_base(change: Comparison, paths: set[str]) -> list[Definition]:
+    """The production definitions that the files at these paths of the head had, under their old names."""
     old_paths = {edit.old_path if (edit := change.file(path)) else path for path in paths}
     return [each for file in _production(change.base_program, filter(None, old_paths)) for each in file.definitions]
 
 
 def _edited(change: Comparison) -> list[Definition]:
-    return [each for each in _all(change, _paths(change)) if not _is_untouched(change, each)]
+    return [each for each in _in_head(change, _changed_paths(change)) if not _is_untouched(change, each)]
 
 
 def _is_untouched(change: Comparison, definition: Definition) -> bool:
