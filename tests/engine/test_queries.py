@@ -500,6 +500,96 @@ report({})
 async def fetch(url): return requests.get(url)
 async def main():
     await fetch("a")  # => a
+== branches-and-accumulation
+def main(secure, parts):
+    scheme = "https" if secure else "http"
+    url = scheme + "://a"
+    url += "/b"
+    requests.get(url)  # => http://a/b | https://a/b
+== global-that-is-set-later
+BASE = "http://a"
+def configure(base):
+    global BASE
+    BASE = base
+def ping():
+    requests.get(BASE)  # => http://a | {?}
+== built-by-functions
+def address(host, *parts, scheme="http"): return f"{scheme}://{host}/" + "/".join(parts)
+class Api:
+    HOST = "a"
+    @property
+    def base(self): return address(self.HOST)
+    def ping(self):
+        requests.get(self.base + "ping")  # => http://a/ping
+requests.get(address("b", "c", "d", scheme="ftp"))  # => ftp://b/c/d
+== subclass-attributes
+class Api:
+    BASE = "http://base"
+    def ping(self):
+        requests.get(self.BASE)  # => http://base | http://shop
+class Shop(Api):
+    BASE = "http://shop"
+== object-in-a-field
+class Client:
+    def __init__(self, base="http://a"): self.base = base
+    def get(self, path): return requests.get(self.base + path)
+class Service:
+    def __init__(self): self.client = Client()
+    def cart(self):
+        self.client.get("/cart")  # => http://a/cart
+== shared-object
+from net import client
+def main():
+    client.get("/a")  # => http://b/a
+-- net.py --
+import requests
+class Client:
+    def __init__(self, base): self.base = base
+    def get(self, path): return requests.get(self.base + path)
+client = Client("http://b")
+== partial-of-a-wrapper
+import functools
+def fetch(base, path): requests.get(base + path)
+shop = functools.partial(fetch, "http://shop")
+pull = lambda path: shop(path)
+def main():
+    pull("/a")  # => http://shop/a
+== wrapper-named-like-the-function
+from net import get
+get("/a")  # => http://b/a
+-- net.py --
+import requests
+def get(path): return requests.get("http://b" + path)
+== registered-wrapper
+HANDLERS = {}
+def register(fn):
+    HANDLERS[fn.__name__] = fn
+    return fn
+@register  # => {?}
+def fetch(url): requests.get(url)
+fetch("a")  # => a
+== called-and-uncalled-wrappers
+def fetch(url): requests.get(url)
+def idle(url):
+    fetch(url)  # => {?}
+def ping(url): pong(url)
+def pong(url):
+    fetch(url)
+    ping(url)  # => {?}
+fetch("a")  # => a
+== list-of-functions
+def fetch(url): requests.get(url)
+STEPS = []
+STEPS.append(fetch)
+def main():
+    for step in STEPS:
+        step("a")  # => a
+== generator
+def urls():
+    yield "a"
+    yield "b"
+for url in urls():
+    requests.get(url)  # => a | b
 == tests-are-not-callers
 def fetch(url):
     requests.get(url)  # => {?}
@@ -712,6 +802,47 @@ func cart(ctx context.Context) {
     get(ctx, "a") // => a
 }
 func main() { cart(context.TODO()) }
+== options-and-assignments
+type Client struct{ base string }
+func With(base string) func(*Client) { return func(c *Client) { c.base = base } }
+func (c *Client) Ping() {
+    http.Get(c.base) // => http://a | http://default
+}
+func New(options ...func(*Client)) *Client {
+    c := &Client{base: "http://default"}
+    for _, option := range options { option(c) }
+    return c
+}
+func main() { New(With("http://a")) }
+== embedded-and-generic
+type base struct{}
+func (base) fetch(u string) { http.Get(u) }
+type Shop struct{ base }
+func getJSON[T any](u string) (T, error) { http.Get(u); var t T; return t, nil }
+func main() {
+    Shop{}.fetch("a") // => a
+    getJSON[int]("b") // => b
+}
+== results-and-branches
+func address(secure bool) (string, error) {
+    if secure { return "https://a", nil }
+    return "http://a", nil
+}
+var fallback = "http://b"
+func main() {
+    u, _ := address(len(os.Args) > 1)
+    http.Get(u) // => http://a | https://a
+    v := os.Getenv("URL")
+    if v == "" { v = fallback }
+    http.Get(v) // => http://b | {?}
+}
+== map-of-functions
+var verbs = map[string]func(string) (*http.Response, error){"get": http.Get, "head": http.Head}
+func send(verb, u string) { verbs[verb](u) }
+func main() {
+    send("get", "a") // => a
+    send("head", "b")
+}
 == built-in panic
 func die(why string) { panic("fatal: " + why) }
 func main() {

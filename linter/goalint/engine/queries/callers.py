@@ -33,12 +33,13 @@ from goalint.engine.queries.chains import (
     unknown_arguments,
     unknown_call,
 )
-from goalint.engine.queries.libraries import INSPECTORS, SYNONYMS, canonical
+from goalint.engine.queries.holders import Holders
+from goalint.engine.queries.libraries import INSPECTORS, SYNONYMS
 from goalint.engine.queries.relevance import Filter, Relevance
-from goalint.engine.queries.targets import Target, outside_types
+from goalint.engine.queries.targets import Target
 from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
-from goalint.engine.solve.choices import blank, choices, entries
+from goalint.engine.solve.choices import choices
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.functions import Binding
 from goalint.engine.solve.stores import COMMON_METHODS
@@ -48,35 +49,25 @@ from goalint.engine.solve.terms import (
     Argument,
     Bound,
     Code,
-    Declared,
     Instance,
-    Items,
     Made,
     Opaque,
     Outside,
     Place,
     Position,
     Scope,
-    Slot,
-    Some,
-    Table,
     Term,
     Text,
     alternatives,
-    either,
     unwrapped,
 )
-from goalint.engine.solve.types import code_of, field_name, instance_of
+from goalint.engine.solve.types import code_of, field_name
 
 WORK = 50_000
 """After this many visits to definitions and links of chains, the callers of every wrapper are unknown."""
 _PLAIN_CALLEE = 16
 """The most parts that a callee may have for each caller to be asked about it. A larger one is computed data."""
 _NESTED_SEARCHES = 12
-_CONTAINER_DEPTH = 3
-"""How deep in lists and maps a function is looked for."""
-_VALUES_KEPT = 32
-"""How many forms of the function are remembered for one parameter or field."""
 
 
 class Callers:
@@ -113,10 +104,7 @@ class _Search:
         self._found = found
         self._seen: set[Hashable] = set()
         self._relevance = Relevance(self._solver, target.word)
-        self._passed: dict[Position, dict[Term, None]] = {}
-        """The forms of the function, or of its owner, that some call gives each parameter."""
-        self._stored: dict[str, dict[Term, Definition | External | None]] = {}
-        """The same for each field, with the class of the object that has the field."""
+        self._holders = Holders(self._solver, target)
         self._deferred: list[Callable[[], None]] = []
         """The work that needs another search, and so cannot run inside one expression's budget."""
 
@@ -242,22 +230,23 @@ class _Search:
     def _on_call(self, where: Definition, call: Call) -> None:
         self._called(self._solver.value(where, call.callee), self._solver.arguments(where, call))
 
-    def _called(self, callee: Term, given: Arguments) -> None:
-        if not self._depends_on_caller(callee):
-            for function, own in self._matches(callee, given):
-                self._add(Link(given.place, function, own))
-        elif (callee, given) not in self._seen:
-            self._seen.add((callee, given))
-            self._deferred.append(partial(self._ask_callers, callee, given))
+    def _called(self, value: Term, given: Arguments) -> None:
+        for callee in alternatives(value):
+            if not self._depends_on_caller(callee):
+                for function, own in self._matches(callee, given):
+                    self._add(Link(given.place, function, own))
+            elif (callee, given) not in self._seen:
+                self._seen.add((callee, given))
+                self._deferred.append(partial(self._ask_callers, callee, given))
 
     def _depends_on_caller(self, callee: Term) -> bool:
         """Whether it is worth asking each caller what is called, which is exact, but takes a search."""
         parameters, name = parameters_in(callee), field_name(callee)
         if not parameters or (name is not None and callee.size > _PLAIN_CALLEE):
             return False
-        if any(each.head in self._passed for each in parameters):
+        if any(each.head in self._holders.passed for each in parameters):
             return True
-        if name is None or name in self._stored:
+        if name is None or name in self._holders.stored:
             return self._callers.nesting == 1
         # For `value.method` the declared type decides. With none, a name like `get` is too common to ask about.
         receiver = callee.args[0]
@@ -294,12 +283,12 @@ class _Search:
                 yield function, own
 
     def _applications(self, callee: Term, given: Arguments) -> Iterator[Application]:
-        for option in self._options(callee):
+        for option in self._holders.options(callee):
             if field_name(callee) and isinstance(option, Bound) and [*map(type, option.args[1:])] == [Opaque]:
                 # The receiver stays a variable, so that each caller's own object is used.
-                is_method = not isinstance(option.args[0], Outside) and field_name(callee) not in self._stored
+                is_method = not isinstance(option.args[0], Outside) and field_name(callee) not in self._holders.stored
                 option = Bound((), (option.args[0], callee.args[0])) if is_method else option
-            yield from callees.applications(self._solver, option, given, self._options)
+            yield from callees.applications(self._solver, option, given, self._holders.options)
 
     # The ways in which the function moves
 
@@ -308,7 +297,7 @@ class _Search:
         given = solver.arguments(where, call)
         rows = zip(given.values, _written_arguments(call), strict=True)
         relevant = (solver.force(value) for value, written in rows if passes(written))
-        held = [each for value in relevant for each in self._holders(_unspread(value))]
+        held = [each for value in relevant for each in self._holders.among(_unspread(value))]
         for callee, own in self._applications(solver.value(where, call.callee), given) if held else ():
             if isinstance(callee, Code):
                 self._pass_to(callee, own)
@@ -330,43 +319,36 @@ class _Search:
         self._pass(position, self._solver.value(position.scope.definition, default))
 
     def _pass(self, position: Position, value: Term) -> None:
-        declared = self._solver.parameter(*position.scope, position.position)
-        for holder in self._holders(value):
-            known = self._passed.get(position, {})
-            if holder not in known and len(known) < _VALUES_KEPT and not self._is_told_by_type(holder, declared):
-                self._passed.setdefault(position, {})[holder] = None
-                self._relevance.parameters.add(position)
-                self._relevance.visit([position.scope.definition])
-
-    def _is_told_by_type(self, holder: Term, parameter: Argument) -> bool:
-        """An object need not be followed into a parameter whose declared type finds its methods."""
-        is_owner = self._target.is_reached_from(self._solver, holder)
-        return is_owner and self._target.is_reached_from(self._solver, parameter.args[0])
+        if self._holders.pass_to(position, value):
+            self._relevance.parameters.add(position)
+            self._relevance.visit([position.scope.definition])
 
     def _is_explained(self, callee: Term, given: Arguments) -> bool:
         """Whether a library only looks at the function, or returns it in a form that the solver follows."""
         if not isinstance(callee, Outside):
             return False
         is_modelled = self._solver.has_model(callee.head)
-        return callee.head in INSPECTORS or (is_modelled and bool(self._holders(self._solver.call(callee, given))))
+        return callee.head in INSPECTORS or (
+            is_modelled and bool(self._holders.among(self._solver.call(callee, given)))
+        )
 
     def _on_reflection(self, given: Arguments) -> None:
         """`getattr(requests, name)` may be the function when the name is not known."""
         solver = self._solver
         names = choices(solver, given.get(solver, 1, "", UNKNOWN), solver.stores.values)
-        has_it = any(self._target.is_reached_from(solver, each) for each in self._options(given.get(solver, 0)))
+        has_it = any(self._target.is_reached_from(solver, each) for each in self._holders.options(given.get(solver, 0)))
         if has_it and not all(isinstance(name := unwrapped(each), Text) and name.exact for each in names):
             self._add(Link(given.place, self._itself(), unknown_arguments(given.place), Cause.ESCAPE))
 
     def _escape(self, place: Place, holders: list[Term]) -> None:
         for holder in holders:
-            for value in self._leaves(holder, _CONTAINER_DEPTH):
+            for value in self._holders.leaves(holder):
                 if not self._target.is_reached_from(self._solver, value):
                     for function, given in self._matches(value, unknown_arguments(place)):
                         self._add(Link(place, function, given, Cause.ESCAPE))
 
     def _on_global(self, where: Definition, name: str, value: Expr) -> None:
-        if name != "_" and self._holders(self._solver.value(where, value)):
+        if name != "_" and self._holders.among(self._solver.value(where, value)):
             self._relevance.add_word(name, where)
 
     def _on_field(self, where: Definition, field: Field, value: Expr) -> None:
@@ -374,7 +356,7 @@ class _Search:
         owner, stored = solver.value(where, field.owner), solver.value(where, value)
         kind = solver.objects.type_of(owner)
         if isinstance(owner, Outside) or isinstance(kind, External):
-            self._escape(Place(where, field.at), self._holders(stored))
+            self._escape(Place(where, field.at), self._holders.among(stored))
         self._store(where, kind, field.name, stored)
 
     def _on_literal(self, where: Definition, record: Expr) -> None:
@@ -386,18 +368,15 @@ class _Search:
                 self._store(where, made.head.kind, name, self._solver.force(value))
         elif isinstance(made, Made):
             self._escape(
-                made.head.place, [each for arg in made.args for each in self._holders(self._solver.force(arg))]
+                made.head.place, [each for arg in made.args for each in self._holders.among(self._solver.force(arg))]
             )
 
     def _store(self, where: Definition, kind: Definition | External | None, name: str, value: Term) -> None:
-        for holder in self._holders(value) if name else ():
-            known = self._stored.setdefault(name, {})
-            if holder not in known and len(known) < _VALUES_KEPT:
-                known[holder] = kind
-                self._relevance.add_word(name, where, again=not self._target.is_reached_from(self._solver, holder))
+        for holder in self._holders.store_in(kind, name, value) if name else ():
+            self._relevance.add_word(name, where, again=not self._target.is_reached_from(self._solver, holder))
 
     def _on_result(self, scope: Scope, value: Expr) -> None:
-        if scope not in self._seen and self._holders(_unspread(self._solver.value(scope.definition, value))):
+        if scope not in self._seen and self._holders.among(_unspread(self._solver.value(scope.definition, value))):
             self._seen.add(scope)
             self._deferred.append(partial(self._follow_result, scope))
 
@@ -416,61 +395,6 @@ class _Search:
             self._relevance.add_place(Place(*scope))
             if scope.at == where.at:
                 self._relevance.add_word(where.name, where)
-
-    # What a term may be
-
-    def _supply(self, variable: Argument | Slot) -> Term:
-        solver, target = self._solver, self._target
-        if isinstance(variable, Argument):
-            return either([*self._passed.get(variable.head, ()), blank(variable)])
-        kind, name = variable.head.kind, variable.head.name
-        stored = self._stored.get(name, {}) if kind or name not in COMMON_METHODS else {}
-        found = [holder for holder, owner in stored.items() if solver.stores.related(owner, kind)]
-        if name == target.word and not variable.head.assigned_only:
-            found += self._as_method_of(kind)
-        return either([*found, solver.stores.values(variable)])
-
-    def _as_method_of(self, kind: Definition | None) -> list[Term]:
-        """The function as a method of an object of `kind`, in the two cases in which the solver gives up."""
-        solver, target = self._solver, self._target
-        if target.scope and kind is None and target.word not in COMMON_METHODS:
-            owner = solver.program.names.owner(target.scope.definition)
-            return [solver.objects.bound(target.scope.definition, instance_of(owner))] if owner else []
-        bases = outside_types(solver, instance_of(kind)) if kind else []
-        if (
-            kind
-            and target.outside_owner in map(canonical, bases)
-            and not solver.program.names.methods(kind, target.word)
-        ):
-            return [Bound((), (Outside(target.outside), Opaque(Declared(None, target.outside_owner))))]
-        return []
-
-    def _options(self, term: Term) -> list[Term]:
-        return choices(self._solver, term, self._supply) if term.free else list(alternatives(term))
-
-    def _holders(self, term: Term) -> list[Term]:
-        """The values of `term` that are the function or its owner, or a list or a map with one of them in it."""
-        return [each for each in self._options(term) if any(map(self._is_wanted, self._leaves(each, _CONTAINER_DEPTH)))]
-
-    def _leaves(self, value: Term, depth: int) -> Iterator[Term]:
-        if not isinstance(unwrapped(value), Items | Table):
-            yield value
-        elif depth:
-            for entry in entries(self._solver, value, self._supply):
-                inner = entry.args[-1] if isinstance(unwrapped(value), Table) or isinstance(entry, Some) else entry
-                yield from (leaf for each in self._options(inner) for leaf in self._leaves(each, depth - 1))
-
-    def _is_wanted(self, value: Term) -> bool:
-        function = unwrapped(value)
-        if isinstance(function, Bound):
-            return any(map(self._is_wanted, self._options(function.args[0])))
-        if isinstance(function, Code) and self._target.word == self._solver.support.initializer != "":
-            # A class stands for its initializer.
-            initializers = (
-                self._solver.program.names.initializers(kind) if (kind := function.head.definition).is_class else []
-            )
-            return any(self._target.matches(each) for each in (function, *map(code_of, initializers)))
-        return self._target.matches(function) or self._target.is_reached_from(self._solver, value)
 
 
 def _written_arguments(call: Call) -> tuple[Expr, ...]:
