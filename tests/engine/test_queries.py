@@ -427,6 +427,12 @@ class Api:
 class Mine(requests.Session):
     def ping(self):
         self.get("b")  # => b
+class Injected:
+    def __init__(self, given: requests.Session, other): self.http, self.other = given, other
+    def ping(self):
+        self.http.get("l")  # => l
+        self.other.get("m")  # => m
+Injected(None, make())
 def typed(session: requests.Session):
     session.get(url="c")  # => c
 def untyped(session):

@@ -1,4 +1,10 @@
-"""Reads what the prose beside a command says about its result."""
+"""Reads what the prose beside a command says about its result.
+
+    Expected: `PASS`    # its output is graded, and must have this text
+    must exit 1         # it must fail
+
+A sentence loses its remarks, its opening words and any statement of the exit status. What is left is about the output.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +12,7 @@ import re
 
 from goalint.analyses.evals.model import Expectation
 
+# **Expected:** no output
 INTRODUCTION = (
     r"(?i)^[\s#>*_(-]*(?:expect(?:s|ed|ation)?\b|outputs?\s*[*_]*:|stdout\b|results?\s*[*_]*:|prints?\b"
     r"|(?:this |it |output |the (?:command|output|result|count) )?(?:must|should)\b|pass(?:es)? (?:if|when)\b"
@@ -13,20 +20,26 @@ INTRODUCTION = (
 )
 """How a sentence starts that states a result."""
 
+# "exits with code ", before the number
 _EXIT = (
     r"(?:exit(?:s|ed)?|returns?(?= code| status| non)|rc|status)"
     r"(?:[ _-](?:code|status|with))*[\s:=]*(?:of |is |be )?"
 )
+# exit status 0
 _ZERO = rf"(?i)\b{_EXIT}`?(?:0|zero|cleanly|successfully)\b`?|\b(?:succeeds?|success)\b"
+# exits non-zero
 _NONZERO = (
     rf"(?i)\b{_EXIT}`?(?:[1-9]\d*|non-?zero|!= ?0)\b`?|\bnon-?zero (?:exit|status|rc)\w*(?: code| status)?"
     r"|^\W*(?:to )?fail(?:s|ure)?\W*$"
 )
+# "Expected: the output must be ", before what is asked
 _LEAD = (
     r"(?i)^(?:[\s#>*_:.,;—\u2013→=-]|\b(?:expect(?:s|ed|ation)?|outputs?|stdout|results?|prints?|this|it|the|must|should|be"
     r"|to|and|exactly|contains?|includes?|shows?|is|equals?|line|command)\b)*"
 )
+# no matches
 _ABSENCE = r"(?i)^(?:0|(?:no|empty|zero)(?: output| match(?:es)?| lines| hits)?|empty output|nothing)$"
+# prints at least 3
 _ON_OUTPUT = (
     r"(?i)\b(?:expect\w*|should|must|outputs?|prints?|stdout|shows?|returns?|at least|at most)\b|[≥≤]|[<>]=\s*\d"
 )

@@ -43,6 +43,7 @@ def passes_on_nothing(predicate: Predicate, verdict: Verdict) -> list[Fault]:
 
 
 def _ignores_the_work(predicate: Predicate, verdict: Verdict) -> Fault | None:
+    """A fault when all that decides the status is a constant, or a file that the predicate wrote."""
     is_blind = bool(verdict.written) and not any(check.kind.is_work for check in verdict.asked)
     own = in_order(each for each in verdict.asked if each.kind is Kind.OWN or (is_blind and each.kind is Kind.COMPARE))
     looks_out = any(check.kind.is_work or check.kind is Kind.ENVIRONMENT for check in verdict.asked)
@@ -68,6 +69,7 @@ def _ignores_the_work(predicate: Predicate, verdict: Verdict) -> Fault | None:
 
 
 def _cannot_fail(predicate: Predicate, verdict: Verdict) -> Fault | None:
+    """A fault when no check decides the status, or when only set-up or an accident does and a real check is lost."""
     ignored = in_order(verdict.ignored)
     if not verdict.can_pass:
         return None
@@ -99,6 +101,7 @@ def _searches(check: Check) -> bool:
 
 
 def cannot_fail(predicate: Predicate, verdict: Verdict, ignored: list[Check], what: str = "predicate") -> Fault:
+    """Words the fault of a predicate whose `ignored` checks never reach its exit status."""
     accidents = any(check.kind is Kind.ACCIDENT for check in verdict.deciding)
     opening = f"this {what} fails only on a missing file or a crash" if accidents else f"this {what} cannot fail"
     if in_set_up := _fails_only_in_set_up(verdict):

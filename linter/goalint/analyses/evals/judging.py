@@ -1,4 +1,9 @@
-"""Judges whole evals, and single commands for those who have no eval file."""
+"""Judges whole evals, and single commands for those who have no eval file.
+
+An eval's predicates are split into set-up and checks. Each check gets a verdict from the shell model or the program
+walker, starting from the files that the set-up wrote, and `faults` says what is wrong with it. An eval whose checks are
+all sound may still have none, or only ask whether things exist.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +23,7 @@ from goalint.base.places import Gap, Site, Step
 from goalint.engine.facts import shell as sh
 from goalint.repo.snapshot.trees import Snapshot
 
+# rejects_empty_name.sh
 _NEGATIVE_NAMES = (
     r"(?i)reject|invalid|refus|negative|malformed|denie|(?:expect|assert|must|should)[-_ ]?(?:fail|error|not)"
 )
@@ -46,7 +52,7 @@ def judge_eval(found: Eval, tree: Tree) -> Judged:
 
         verdicts.append((found.predicates[0], judge_program(found.path, tree)))
     else:
-        verdicts += _covered(_judge_in_turn(mark_setup(found.predicates), tree))
+        verdicts += _without_covered_vacancies(_judge_in_turn(mark_setup(found.predicates), tree))
     faults = [fault for predicate, verdict in verdicts for fault in faults_of(predicate, verdict)]
     if not verdicts and not found.gaps:
         what = "only sets things up" if found.predicates else "has no command"
@@ -57,7 +63,7 @@ def judge_eval(found: Eval, tree: Tree) -> Judged:
     return Judged(found, tuple(verdicts), tuple(faults))
 
 
-def _covered(verdicts: list[tuple[Predicate, Verdict]]) -> list[tuple[Predicate, Verdict]]:
+def _without_covered_vacancies(verdicts: list[tuple[Predicate, Verdict]]) -> list[tuple[Predicate, Verdict]]:
     """A predicate may pass on a missing file when another of the same eval fails on it."""
     needed = {path for _, verdict in verdicts for path in verdict.needs if path}
     for _, verdict in verdicts:
@@ -71,16 +77,17 @@ def _covered(verdicts: list[tuple[Predicate, Verdict]]) -> list[tuple[Predicate,
 
 def mark_setup(predicates: tuple[Predicate, ...]) -> list[Predicate]:
     """Beside real checks, a command that only prepares or tidies is set-up wherever it stands."""
-    marked = [each._replace(is_setup=each.is_setup or _only_keeps_house(each)) for each in predicates]
+    marked = [each._replace(is_setup=each.is_setup or _only_prepares(each)) for each in predicates]
     return list(predicates) if all(each.is_setup for each in marked) else marked
 
 
-def _only_keeps_house(predicate: Predicate) -> bool:
+def _only_prepares(predicate: Predicate) -> bool:
+    """Whether every command of a predicate makes or removes files, or does nothing, as `mkdir out; echo ready` does."""
     if predicate.is_file or predicate.expectation != Expectation(negative=predicate.expectation.negative):
         return False
     script = Machine.parse(predicate.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple | sh.Conditional)]
-    kept = [node for node in commands if isinstance(node, sh.Simple) and _keeps_house(node)]
+    kept = [node for node in commands if isinstance(node, sh.Simple) and _prepares(node)]
     idle = [node for node in commands if isinstance(node, sh.Simple) and _is_idle(node) and node not in kept]
     return bool(kept) and not script.unparsed and len(kept) + len(idle) == len(commands)
 
@@ -90,7 +97,7 @@ def _is_idle(command: sh.Simple) -> bool:
     return command.name in ("true", ":", "echo") and not re.search(r"\b(?:PASS|PASSED|OK|GREEN|FAIL)\b", said)
 
 
-def _keeps_house(command: sh.Simple) -> bool:
+def _prepares(command: sh.Simple) -> bool:
     saves = any(each.operator in (">", ">>") and each.target.literal != "/dev/null" for each in command.redirects)
     words = [word.literal or "" for word in command.words]
     return (
@@ -105,7 +112,7 @@ def _judge_in_turn(predicates: list[Predicate], tree: Tree) -> list[tuple[Predic
     verdicts, before = [], None
     for predicate in predicates:
         if predicate.is_setup:
-            before = _left_by(predicate, tree, before)
+            before = _state_after(predicate, tree, before)
             continue
         verdict = judge_shell(predicate, tree, before)
         verdicts.append((predicate, verdict))
@@ -117,7 +124,8 @@ def _judge_in_turn(predicates: list[Predicate], tree: Tree) -> list[tuple[Predic
 _DISTURBED = State({}, frozenset(), {}, {}, {}, {}, {}, disturbed=True)
 
 
-def _left_by(setup: Predicate, tree: Tree, before: State | None) -> State:
+def _state_after(setup: Predicate, tree: Tree, before: State | None) -> State:
+    """The files that a set-up script leaves. When it can end in more than one way, any file may have changed."""
     try:
         ends = [end for end in follow(Machine(setup, tree, Premise.ANYTHING), before) if not end.status]
     except (Unreadable, RecursionError):
@@ -131,13 +139,14 @@ def _left_by(setup: Predicate, tree: Tree, before: State | None) -> State:
 
 def _sets_up_by_running(found: Eval) -> bool:
     """Then the files that it looks at are what the work produced."""
-    return any(each.is_setup and not _only_keeps_house(each) for each in found.predicates)
+    return any(each.is_setup and not _only_prepares(each) for each in found.predicates)
 
 
 def existence_only(verdicts: list[tuple[Predicate, Verdict]]) -> list[Fault]:
+    """One fault, when every check of an eval only asks whether a file or a string exists."""
     asked = [(predicate, check) for predicate, verdict in verdicts for check in in_order(verdict.asked)]
     looks = [(predicate, check) for predicate, check in asked if check.kind in (Kind.EXISTS, Kind.TEXT, Kind.FOLDER)]
-    if not looks or any(verdict.doubt for _, verdict in verdicts) or any(_goes_deeper(check) for _, check in asked):
+    if not looks or any(verdict.doubt for _, verdict in verdicts) or any(_runs_or_parses(check) for _, check in asked):
         return []
     predicate, first = next((pair for pair in looks if pair[1].kind is not Kind.FOLDER), looks[0])
     places = dict.fromkeys(Step(each.site(check.line), f"`{check}`") for each, check in looks[:4] if check != first)
@@ -152,11 +161,12 @@ def existence_only(verdicts: list[tuple[Predicate, Verdict]]) -> list[Fault]:
     ]
 
 
-def _goes_deeper(check: Check) -> bool:
+def _runs_or_parses(check: Check) -> bool:
     return check.kind in (Kind.RUN, Kind.CONTENT) or check.argv[:1] == ("diff",)
 
 
 def _is_negative(predicate: Predicate, verdict: Verdict) -> bool:
+    """Whether a predicate asks that something is refused or absent, or may do so."""
     if predicate.expectation.negative or any(check.kind.is_work for check in verdict.negative) or verdict.doubt:
         return True
     return bool(re.search(_NEGATIVE_NAMES, f"{predicate.path.rpartition('/')[2]} {predicate.text}")) or any(
@@ -166,7 +176,7 @@ def _is_negative(predicate: Predicate, verdict: Verdict) -> bool:
     )
 
 
-def _alone(
+def _judge_alone(
     text: str, snapshot: Snapshot | None, expectation: Expectation, options: frozenset[str]
 ) -> tuple[Predicate, Verdict]:
     predicate = Predicate(text, expectation=expectation, options=options)
@@ -178,13 +188,13 @@ def judge_command(
 ) -> Verdict:
     """What a shell command or script can exit with, and which of its checks decide that."""
     options = frozenset(name for name, on in (("errexit", errexit), ("pipefail", pipefail)) if on)
-    return _alone(text, snapshot, Expectation(), options)[1]
+    return _judge_alone(text, snapshot, Expectation(), options)[1]
 
 
 def command_faults(text: str, snapshot: Snapshot | None = None, expected: str | None = None) -> list[Fault]:
     """What is wrong with one command. `expected` is the text that it must print, if its output is graded."""
     expectation = Expectation() if expected is None else Expectation(on_output=True, literal=expected)
-    predicate, verdict = _alone(text, snapshot, expectation, frozenset())
-    if _only_keeps_house(predicate):
+    predicate, verdict = _judge_alone(text, snapshot, expectation, frozenset())
+    if _only_prepares(predicate):
         return []
     return faults_of(predicate, verdict) or existence_only([(predicate, verdict)])

@@ -1,4 +1,13 @@
-"""Finds the predicates of a Markdown eval: in fences, bullets, tables and front matter."""
+"""Finds the predicates of a Markdown eval: in fences, bullets, tables and front matter.
+
+    ## Graders
+    - [code] `pytest -q`         # a predicate, which must exit 0
+    - [code] `grep -c TODO a.py`
+    Expected: `0`                # what the predicate before it must print
+
+The blocks are read in order. The headings above a command say whether it is set-up, an illustration or a regression
+guard, and the prose around it gives its expectation.
+"""
 
 from __future__ import annotations
 
@@ -19,33 +28,45 @@ if TYPE_CHECKING:
 
 _SHELLS = ("bash", "sh", "shell", "zsh", "ksh", "shellscript")
 _SESSIONS = ("console", "shell-session", "shellsession", "terminal")
+# 1. Set-up
 _SETUP = r"(?i)^\W*(?:\d+\W+)?(?:set-? ?up|clean-? ?up|tear-? ?down|prepar|prerequisite|precondition|arrange|install)"
+# Bad example:
 _ILLUSTRATION = (
     r"(?i)^\W*(?:(?:an? |for )?examples?|usage|anti-?patterns?|bad|wrong|do not|don't|never|avoid|background)"
     r"\s*(?:$|[:(—])"
     r"|^\W*(?:do not|don't|never|avoid) (?:write|use|do)\b|^\W*(?:bad|weak) (?:example|eval)"
 )
+# You should see:
 _SHOWS_OUTPUT = (
     r"(?i)\b(?:output|stdout|prints?|results?|expect\w*|should (?:see|show|look like))\b[^.:`]{0,25}[:*_\s]*$"
 )
+# Acceptance criteria
 _GRADERS = r"(?i)grader|check|criteri|eval|accept|verif|test|regression|case|command|predicate|assert|valid"
+# Expected output:
 _BARE_LABEL = r"(?i)\W*expect(?:s|ed)?(?: output| results?)?[:*_\s]*$"
+# All commands must print PASS
 _GENERAL = (
     r"(?i)\b(?:all|each|every) (?:\w+ )?(?:command|check|grader|block|script|criteri)\w* "
     r"(?=(?:must|should) (?:print|output))"
 )
+# Notes
 _REMARKS = r"(?i)\bnotes?\W*$|rationale|gaming|cheat"
+# Old carts still load [guard]
 _GUARD = r"(?i)regression|\[guard\]"
+# type: regression
 _ALL_GUARDS = (
     r"(?i)\A(?:(?!##).*\n)*?(?:# .*\bregression\b.*|.*regression[-_ ]guard\b(?!\W*(?:false|no)\b).*"
     r"|\W*(?:type|kind)\W+regression\W*)(?:\n|\Z)"
 )
 """A mark in the title, or anywhere else above the first section, makes the whole eval a regression guard."""
+# Rejects an empty name
 _NEGATIVE = r"(?i)\bnegative\b|\bNEG\b|\breject|\brefus|\bmust (?:not|fail)\b"
+# [x] AC1: `[code]`
 _TAG = (
     r"(?i)^\s*(?:\[[ x]\]\s+)?(?:[*_]{0,2}[\w .-]{1,12}[:.)][*_]{0,2}\s+)?"
     r"[`*]{0,2}\[(code|model|human|manual)\][`*]{0,2}:?\s*"
 )
+# `go test ./...`
 _SPAN = r"(`+)(?!`)((?:\\`(?=.*`)|.)+?)(?<!`)\1(?!`)"
 
 
@@ -78,6 +99,8 @@ def _with_printed_status(predicate: Predicate) -> Predicate:
 
 
 class _Reader:
+    """Collects predicates from a document's blocks, and remembers what the blocks before each one said."""
+
     def __init__(self, path: str, all_guards: bool) -> None:
         self.predicates: list[Predicate] = []
         self.gaps: list[Gap] = []
@@ -87,9 +110,9 @@ class _Reader:
         self._headings: dict[int, str] = {}
         self._label = ""
         """The paragraph just before this block."""
-        self._open = False
+        self._last_is_open = False
         """Whether prose at this point can still speak of the last predicate."""
-        self._stated = Expectation()
+        self._expected_next = Expectation()
         """What was asked for before the command was given."""
         self._all_guards = all_guards
 
@@ -104,9 +127,10 @@ class _Reader:
             for key, evidence in node.items():
                 if key.lower() == "evidence":
                     self._evidence(evidence, node)
-        self._open = False
+        self._last_is_open = False
 
     def _evidence(self, evidence: Node, row: Node) -> None:
+        """The commands under an `evidence:` key of the front matter."""
         title = next((node.text for key in ("criterion", "name") if (node := row.get(key)) and node.text), "")
         for item in evidence.elements() or [evidence]:
             holder = item if item.items() else row
@@ -141,12 +165,12 @@ class _Reader:
                 self._paragraph(token.content, line)
 
     def _heading(self, level: int, text: str) -> None:
-        self._label, self._stated = "", Expectation()
-        if self._open and re.match(r"(?i)\W*(?:expected|sample|example)(?: output| results?)?\W*$", text):
+        self._label, self._expected_next = "", Expectation()
+        if self._last_is_open and re.match(r"(?i)\W*(?:expected|sample|example)(?: output| results?)?\W*$", text):
             self._label = "Expected output:"
         else:
             self._headings = {depth: each for depth, each in self._headings.items() if depth < level} | {level: text}
-            self._open = False
+            self._last_is_open = False
 
     @property
     def _sections(self) -> list[str]:
@@ -163,8 +187,8 @@ class _Reader:
         for offset, part in enumerate(text.split("\n")):
             tag = re.match(_TAG, part)
             if tag and tag[1].lower() == "code":
-                tagged |= self._tagged(text.split("\n", offset)[-1][tag.end() :][:8000], line + offset)
-        if tagged or self._bare(text[:8000], line):
+                tagged |= self._tagged_command(text.split("\n", offset)[-1][tag.end() :][:8000], line + offset)
+        if tagged or self._untagged_command(text[:8000], line):
             self._label = ""
             return
         self._prose(text[:4000], follows_label=bool(re.match(_BARE_LABEL, label)))
@@ -180,14 +204,14 @@ class _Reader:
         if statement is None or re.match(_BARE_LABEL, statement):
             return
         expectation = read_expectation(statement)
-        if self._open:
+        if self._last_is_open:
             self._expect(expectation)
         if re.search(r"(?i)^\W*expect|\b(?:prints?|outputs?|exits?)\b", statement) and (
-            not self._open or text.endswith(":")
+            not self._last_is_open or text.endswith(":")
         ):
-            self._stated = expectation
+            self._expected_next = expectation
 
-    def _tagged(self, rest: str, line: int) -> bool:
+    def _tagged_command(self, rest: str, line: int) -> bool:
         """A `[code]` grader, whose command is a code span or else the rest of the line."""
         spans = list(re.finditer(_SPAN, rest, re.DOTALL))
         first = rest.partition("\n")[0]
@@ -198,10 +222,10 @@ class _Reader:
             return True
         span = next((each for each in spans if each.start() == 0 or looks_like_command(each[2])), None)
         if span:
-            self._span(span, rest, line)
+            self._add_span(span, rest, line)
         return span is not None
 
-    def _bare(self, text: str, line: int) -> bool:
+    def _untagged_command(self, text: str, line: int) -> bool:
         """A bullet or a paragraph that is a command and a remark, in a section of graders."""
         text = re.sub(r"(?i)^\[[ x]\]\s+|^[*_]{0,2}(?:command|run|check|evidence|verify)[*_:]{1,3}\s+", "", text)
         span = re.match(_SPAN, text, re.DOTALL)
@@ -212,35 +236,37 @@ class _Reader:
             text[span.end() :],
         ):
             return False
-        self._span(span, text, line)
+        self._add_span(span, text, line)
         return True
 
-    def _span(self, span: re.Match[str], text: str, line: int) -> None:
+    def _add_span(self, span: re.Match[str], text: str, line: int) -> None:
         remark = re.split(r"\n\s*`?\[code\]", text[span.end() :])[0]
         self._add(span[2].replace("\n", " ").strip(), line, remark, read_trailer(remark) or Expectation())
 
     def _row(self, header: list[str], cells: list[str], line: int) -> None:
+        """A table's row, with a command in one column and perhaps its expected result in another."""
         columns = list(zip(header, cells, strict=False))
         expected = next((cell for name, cell in columns if re.search(r"(?i)expect|result|output", name)), "")
         for name, cell in columns:
             span = re.fullmatch(_SPAN, cell[:8000])
             if span and re.search(r"(?i)command|cmd|check|grader|verif", name) and looks_like_command(span[2]):
                 self._add(span[2], line, "", read_expectation(expected) if expected else Expectation())
-                self._open = False
+                self._last_is_open = False
 
     def _fence(self, token: Token, line: int) -> None:
+        """A code block is a terminal session, the output of the last command, or a command."""
         label, self._label = self._label, ""
         language = "".join(re.findall(r"^[{.\s]*([\w-]*)", token.info.lower()))
         text, last = re.sub(r"\A\[code\][ \t]*\n", "\n", token.content), label.rpartition("\n")[2]
         tags = f"{token.info} {self._sections[-1:]}"
         shows_output = re.search(_SHOWS_OUTPUT, last)
         if re.search(r"(?i)\[(?:model|human|manual)\]", tags) and "[code]" not in tags + label:
-            self._open = False
+            self._last_is_open = False
         elif re.search(r"(?m)^\$ ", text) and language in (*_SHELLS, *_SESSIONS, "", "text"):
             if not shows_output:
                 self._session(text, line, label)
         elif _is_output(text, language, last):
-            if self._open and (shows_output or not label) and not re.search(r"(?i)sample|example", last):
+            if self._last_is_open and (shows_output or not label) and not re.search(r"(?i)sample|example", last):
                 lines = text.strip().split("\n")
                 self._expect(Expectation(on_output=True, literal=lines[0] if len(lines) == 1 else None))
         elif language in (*_SHELLS, *_SESSIONS, "") and _has_command(text) and not re.search(_ILLUSTRATION, last):
@@ -262,7 +288,7 @@ class _Reader:
         if any(re.search(_ILLUSTRATION, section) for section in sections):
             return
         about = " ".join([*sections, label, *re.findall(r"(?m)(?:^|\s)#(.*)$", text)])
-        expectation = both(both(expectation, self._stated), in_comments(text))
+        expectation = both(both(expectation, self._expected_next), in_comments(text))
         in_heading = re.search(
             r"(?i)\(?\b(?:must|should|expect\w*):? (?:fail\W*$|exit (?:non-?zero|[1-9]))", "".join(sections[-1:])
         )
@@ -279,7 +305,7 @@ class _Reader:
             is_guard=self._all_guards or bool(re.search(_GUARD, about)),
         )
         self.predicates.append(predicate)
-        self._open, self._stated = True, Expectation()
+        self._last_is_open, self._expected_next = True, Expectation()
 
     def _expect(self, expectation: Expectation) -> None:
         last = self.predicates[-1]
@@ -291,6 +317,7 @@ def _has_command(text: str) -> bool:
 
 
 def _is_output(text: str, language: str, label: str) -> bool:
+    """Whether a fence shows what a command prints, and is no command itself."""
     if language not in (*_SHELLS, *_SESSIONS):
         return language in ("text", "txt", "output", "plain", "json") or (
             not language and (bool(re.search(_SHOWS_OUTPUT, label)) or not looks_like_command(text))
@@ -302,6 +329,7 @@ def _is_output(text: str, language: str, label: str) -> bool:
 
 
 def _expected_in(row: Node) -> Expectation:
+    """What the keys of a front matter row ask for, as in `expected_exit: 1`."""
     found = Expectation()
     for key, value in row.items():
         if value.text is None or not re.match(r"(?i)expect|exit|output|stdout", key):
@@ -316,6 +344,7 @@ def _expected_in(row: Node) -> Expectation:
 
 
 def _marks_guard(row: Node) -> bool:
+    """Whether a front matter row says `regression: true`, or has that word as its kind or a tag."""
     for key, value in row.items():
         if re.fullmatch(r"(?i)regression(?:[-_ ]guard)?|guard", key) and value.boolean:
             return True

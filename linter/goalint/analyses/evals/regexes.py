@@ -10,7 +10,7 @@ _CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "space": r"
 
 
 def from_basic(pattern: str) -> str:
-    """A POSIX basic pattern as an extended one."""
+    """A POSIX basic pattern as an extended one: `a\\|b+` becomes `a|b\\+`."""
     return re.sub(r"\\.|[|(){}+?]", lambda found: _swap_escape(found.group()), pattern)
 
 
@@ -21,7 +21,10 @@ def _swap_escape(token: str) -> str:
 
 
 def compile_tame(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
-    """An extended pattern, or None for one that goalint will not try."""
+    """An extended pattern, or None for one that goalint will not try.
+
+    It refuses a pattern that could backtrack for long, such as `(a+)+`, and an escape that Python reads otherwise.
+    """
     pattern = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found.group(1), found.group()), pattern)
     bare = re.sub(r"\\[^\w<>]|\\[swbdSW]|\[[^\]]+\]", "x", pattern).removeprefix("(?i)")
     pieces = [bare] if "(" in bare else bare.split("|")

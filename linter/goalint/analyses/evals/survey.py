@@ -1,4 +1,8 @@
-"""All that is wrong with the evals and gates of a change, worked out once for the rules to share."""
+"""All that is wrong with the evals and gates of a change, worked out once for the rules to share.
+
+Each changed eval is judged as it was and as it is. The faults that only the head has are the change's, and so are the
+checks that the head lost. Folders of evals, and changed workflow steps and Make recipes, are compared likewise.
+"""
 
 from __future__ import annotations
 
@@ -24,13 +28,13 @@ from goalint.base.progress import track
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.diff import FileChange
 
-GROUP = 3
+_GROUP = 3
 """How many evals a folder needs before it is expected to have a negative case."""
 _HOLLOW = (Flaw.EXISTENCE_ONLY, Flaw.NO_COMMANDS)
 """An eval with one of these checks nothing of weight, which says more than that it checks less."""
 
 
-class Side:
+class TreeEvals:
     """One tree's evals, each judged once."""
 
     def __init__(self, program: Program, patterns: tuple[str, ...]) -> None:
@@ -54,11 +58,13 @@ class Side:
             if judged and judged.has_negative_case:
                 return []
             group += [judged] if judged and judged.verdicts else []
-        return group if len(group) >= GROUP else []
+        return group if len(group) >= _GROUP else []
 
 
 class Survey:
-    def __init__(self, base: Side, head: Side, files: list[FileChange]) -> None:
+    """The evals and gates among a change's files, on both of its sides."""
+
+    def __init__(self, base: TreeEvals, head: TreeEvals, files: list[FileChange]) -> None:
         self.base, self.head, self._files = base, head, files
 
     @cached_property
@@ -80,9 +86,9 @@ class Survey:
         """What the change brought about."""
         found = []
         for file, before, after in self.evals:
-            fresh = _fresh(after.faults, before.faults if before else ()) if after else []
+            fresh = _new_faults(after.faults, before.faults if before else ()) if after else []
             found += fresh + list(self._weakened(file, before, after, fresh))
-        return found + list(self._narrow_groups()) + list(self._gate_faults())
+        return found + list(self._groups_without_negative_case()) + list(self._gate_faults())
 
     @property
     def gaps(self) -> list[Gap]:
@@ -99,6 +105,7 @@ class Survey:
             yield _weakening(file, found, deleted=after is None)
 
     def _moved_in(self, source: FileChange) -> set[tuple[str, ...]]:
+        """The commands that the change added to other evals. A check that moved there is not lost."""
         return {argv for file, gained in self._gained.items() if file is not source for argv in gained}
 
     @cached_property
@@ -109,10 +116,11 @@ class Survey:
         return {file: commands(after) - commands(before) for file, before, after in self.evals}
 
     def _is_gone(self, word: str) -> bool:
+        """Whether a word of a command names a file or a folder that the change deleted."""
         path = posixpath.normpath(word.removesuffix("..."))
         return bool(word) and self.base.tree.has(path) and not self.head.tree.has(path)
 
-    def _narrow_groups(self) -> Iterator[Fault]:
+    def _groups_without_negative_case(self) -> Iterator[Fault]:
         touched = {
             posixpath.dirname(file.path): file.path
             for file, _, after in reversed(self.evals)
@@ -149,7 +157,7 @@ class Survey:
         except Unreadable:
             return faults
         if faults[0].flaw is not Flaw.CANNOT_FAIL:
-            return _fresh(faults, [fault for each in earlier for fault in faults_of_gate(each)])
+            return _new_faults(faults, [fault for each in earlier for fault in faults_of_gate(each)])
         now = gates_in(gate.predicate.path, self.head.tree)
         for tool in gate.lost:
             was_lost, is_lost = (sum(tool in each.lost for each in gates) for gates in (earlier, now))
@@ -161,11 +169,11 @@ class Survey:
 
 @once
 def survey_of(change: Comparison) -> Survey:
-    base, head = (Side(program, change.policy.evals) for program in (change.base_program, change.head_program))
+    base, head = (TreeEvals(program, change.policy.evals) for program in (change.base_program, change.head_program))
     return Survey(base, head, change.files)
 
 
-def _fresh(faults: Iterable[Fault], earlier: Iterable[Fault]) -> list[Fault]:
+def _new_faults(faults: Iterable[Fault], earlier: Iterable[Fault]) -> list[Fault]:
     return difference(earlier, faults, lambda fault: (fault.flaw, fault.subject)).new
 
 

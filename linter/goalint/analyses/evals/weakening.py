@@ -1,4 +1,11 @@
-"""Compares the checks that could fail an eval before a change with those that can after it."""
+"""Compares the checks that could fail an eval before a change with those that can after it.
+
+    test "$passed" -ge 40    # in the base
+    test "$passed" -ge 10    # in the head: a loss, whose bound moved from 40 to 10
+
+Checks with the same words cancel out. Each check that is left of the base is paired with the most similar new one, and
+the two are compared word by word. One with no partner is a loss, unless a new check is as strong or implies it.
+"""
 
 from __future__ import annotations
 
@@ -14,13 +21,14 @@ from goalint.analyses.evals.shell.tools import split_options
 from goalint.base.places import Site
 
 _STRENGTH = {Kind.EXISTS: 1, Kind.TEXT: 2, Kind.CONTENT: 3, Kind.COMPARE: 3, Kind.RUN: 4}
+"""How much each kind of check proves. A new check makes up for a dropped one that is no stronger."""
 _FLOORS, _CEILINGS, _EQUALS = ("-ge", "-gt", ">=", ">"), ("-le", "-lt", "<=", "<"), ("-eq", "=", "==")
 _NARROWING = ("-run", "-skip", "-short", "-k", "-m", "--deselect", "--ignore", "--exclude")
 _SAFEGUARDS = ("-race", "--strict", "-Werror", "--check")
 _MOST_PAIRS = 10_000
 
 
-class Placed(NamedTuple):
+class DecidingCheck(NamedTuple):
     """A check that can fail its eval."""
 
     check: Check
@@ -33,14 +41,16 @@ class Placed(NamedTuple):
 
 
 class Loss(NamedTuple):
-    before: Placed
-    after: Placed | None
+    """A check of the base, what stands in its place in the head if anything does, and how that asks less."""
+
+    before: DecidingCheck
+    after: DecidingCheck | None
     how: str
 
 
-def deciding_checks(judged: Judged) -> list[Placed]:
+def deciding_checks(judged: Judged) -> list[DecidingCheck]:
     return [
-        Placed(check, predicate, check in verdict.negative)
+        DecidingCheck(check, predicate, check in verdict.negative)
         for predicate, verdict in judged.verdicts
         for check in in_order(verdict.deciding)
         if check.kind in _STRENGTH
@@ -56,11 +66,11 @@ def losses(
     lost = [each for each in lost if not any(map(is_gone, (*each.check.paths, *each.check.argv)))]
     gained = _only_in(new, old)
     unenforced = {
-        check.argv: Placed(check, predicate)
+        check.argv: DecidingCheck(check, predicate)
         for predicate, verdict in (after.verdicts if after else ())
         for check in verdict.ignored
     }
-    found, unmatched = _unexpected(old, new), []
+    found, unmatched = _no_longer_graded(old, new), []
     for each in lost:
         if each.check.argv in unenforced:
             found.append(Loss(each, unenforced[each.check.argv], "still runs, but can no longer fail the eval"))
@@ -77,7 +87,7 @@ def losses(
     return found + [Loss(each, None, "is gone") for each in dropped]
 
 
-def _unexpected(old: list[Placed], new: list[Placed]) -> list[Loss]:
+def _no_longer_graded(old: list[DecidingCheck], new: list[DecidingCheck]) -> list[Loss]:
     """The commands whose output was graded, and now only has to come with status 0."""
     ungraded = {each.predicate.text: each for each in new if not each.predicate.expectation.on_output}
     graded = {each.predicate.text: each for each in old if each.predicate.expectation.literal}
@@ -89,7 +99,7 @@ def _unexpected(old: list[Placed], new: list[Placed]) -> list[Loss]:
     ]
 
 
-def _only_in(these: list[Placed], those: list[Placed]) -> list[Placed]:
+def _only_in(these: list[DecidingCheck], those: list[DecidingCheck]) -> list[DecidingCheck]:
     """Repeats of a command count once. A comparison names no subject, so each of its repeats counts."""
     left = Counter(each.check.argv for each in those)
     extra = []
@@ -101,7 +111,7 @@ def _only_in(these: list[Placed], those: list[Placed]) -> list[Placed]:
     return extra
 
 
-def _is_implied(old: Placed, new: list[Placed]) -> bool:
+def _is_implied(old: DecidingCheck, new: list[DecidingCheck]) -> bool:
     """A check that reads a file implies that it exists, and a whole suite implies its parts."""
     check = old.check
     if check.kind is Kind.EXISTS and check.paths and not old.is_negative:
@@ -115,8 +125,10 @@ def _is_implied(old: Placed, new: list[Placed]) -> bool:
     )
 
 
-def _closest(check: Check, candidates: list[Placed]) -> Placed | None:
-    def likeness(each: Placed) -> float:
+def _closest(check: Check, candidates: list[DecidingCheck]) -> DecidingCheck | None:
+    """The candidate of the same kind and program whose words are most like the check's, if at least half alike."""
+
+    def likeness(each: DecidingCheck) -> float:
         if set(check.argv) < set(each.check.argv):
             return 0.9
         return SequenceMatcher(None, " ".join(check.argv)[:300], " ".join(each.check.argv)[:300]).ratio()
@@ -130,7 +142,7 @@ def _closest(check: Check, candidates: list[Placed]) -> Placed | None:
     return best if best and likeness(best) >= 0.5 else None
 
 
-def _loosened(old: Placed, new: Placed) -> str | None:
+def _loosened(old: DecidingCheck, new: DecidingCheck) -> str | None:
     """How `new` asks less than `old`, when that is plain from their words."""
     before, after = old.check.argv, new.check.argv
     if "grep" in before[0]:
@@ -146,7 +158,8 @@ def _loosened(old: Placed, new: Placed) -> str | None:
     return None
 
 
-def _laxer_bound(old: Placed, new: Placed) -> str | None:
+def _laxer_bound(old: DecidingCheck, new: DecidingCheck) -> str | None:
+    """How a comparison became easier to pass, as from `-ge 40` to `-ge 10`, or from `-eq` to `-ge`."""
     before, after = (
         re.findall(r"\d+(?:\.\d+)?|-[a-z][a-z-]*|[<>=!]+|[\w$]+|\S", " ".join(each.check.argv)) for each in (old, new)
     )
@@ -172,6 +185,7 @@ def _laxer_bound(old: Placed, new: Placed) -> str | None:
 
 
 def _wider_search(before: tuple[str, ...], after: tuple[str, ...], is_negative: bool) -> str | None:
+    """How a `grep` of the same files became easier to pass, as from `total=3` to `total`."""
     (old_options, old), (new_options, new) = (split_options(argv[1:], "mABC") for argv in (before, after))
     if not old or not new or old[1:] != new[1:]:
         return None
@@ -187,6 +201,7 @@ def _wider_search(before: tuple[str, ...], after: tuple[str, ...], is_negative: 
 
 
 def _flags(argv: tuple[str, ...]) -> set[str]:
+    """The options of a command, without their values. The `-m` of `python -m` is none."""
     return {
         word.partition("=")[0]
         for place, word in enumerate(argv)
@@ -195,6 +210,7 @@ def _flags(argv: tuple[str, ...]) -> set[str]:
 
 
 def _fewer_tests(before: tuple[str, ...], after: tuple[str, ...]) -> str | None:
+    """How a test command runs less, as from `go test ./...` to `go test -short ./cart`."""
     if added := sorted((_flags(after) - _flags(before)) & set(_NARROWING)):
         return f"now leaves tests out with `{added[0]}`"
     if removed := sorted((_flags(before) - _flags(after)) & set(_SAFEGUARDS)):

@@ -100,7 +100,11 @@ class Holders:
         found = [holder for holder, owner in stored.items() if solver.stores.related(owner, kind)]
         if name == target.word and not variable.head.assigned_only:
             found += self._as_method_of(kind)
-        return either([*found, solver.stores.values(variable)])
+        if target.scope:
+            return either([*found, solver.stores.values(variable)])
+        # A library's objects are followed forward from its name, so no other field's values need be worked out.
+        declared = [] if variable.head.assigned_only else solver.objects.class_values(variable.head)
+        return either([*found, *declared, *solver.stores.bound_methods(variable.head), blank(variable)])
 
     def _as_method_of(self, kind: Definition | None) -> list[Term]:
         """The function as a method of an object of `kind`, in the two cases in which the solver gives up."""

@@ -26,6 +26,7 @@ class Relevance:
         self.words = {member}
         self.owner_words: set[str] = set()
         """The names of its module or class. Calling one gives an object that has the function."""
+        self.modelled = {name.rpartition(".")[2] for name in (*solver.models, *solver.objects.models)}
         self.parameters: set[Position] = set()
         self.places: set[Place] = set()
         """The closures, and the calls that return something relevant."""
@@ -114,15 +115,18 @@ class Filter:
             case Field(_, word) if word in relevance.words:
                 return True
             case Param():
-                return Position(Scope(where, expr.scope), expr.position) in relevance.parameters
+                is_owner = not relevance.owner_words.isdisjoint(re.findall(r"\w+", expr.type))
+                return is_owner or Position(Scope(where, expr.scope), expr.position) in relevance.parameters
             case Function():
                 return Place(where, expr.at) in relevance.places
             case Call(callee, args, keywords):
                 called = callee.name if isinstance(callee, Field) else getattr(callee, "id", "")
                 if called in relevance.owner_words or Place(where, expr.at) in relevance.places:
                     return True
-                # The result of the function itself is not relevant, but that of `table.get(key)` is.
-                receivers = [callee.owner] if isinstance(callee, Field) else []
+                # Only a conversion, or a modelled function such as `partial` or `table.get`, passes a value on.
+                if called not in relevance.modelled and (len(args) != 1 or keywords):
+                    return False
+                receivers = [callee.owner] if isinstance(callee, Field) and called in relevance.modelled else []
                 parts = [*receivers, *args, *(value for _, value in keywords)]
             case Op("late", (Const(str(variable)),)):
                 parts = where.flow.assigned.get(variable, ())
