@@ -200,11 +200,14 @@ class _Search:
                 if param.default and passes(param.default):
                     work.append((param.default, partial(self._on_default, Position(scope, position), param.default)))
         for expr, action in work:
-            self._attempt(Place(where, expr.at), action, in_doubt=self._names_target(expr))
+            self._attempt(Place(where, expr.at), action, in_doubt=self._looks_like_a_call(expr, passes))
 
-    def _names_target(self, expr: Expr) -> bool:
-        callee = expr.callee if isinstance(expr, Call) else None
-        return self._target.word == (callee.name if isinstance(callee, Field) else getattr(callee, "id", None))
+    def _looks_like_a_call(self, expr: Expr, passes: Callable[[Expr], bool]) -> bool:
+        """Whether an expression calls the function's name. A name like `get` also needs a relevant receiver."""
+        callee, word = expr.callee if isinstance(expr, Call) else None, self._target.word
+        if isinstance(callee, Field):
+            return callee.name == word and (word not in COMMON_METHODS or passes(callee.owner))
+        return isinstance(callee, Name) and callee.id == word
 
     def _attempt(self, place: Place, action: Callable[[], None], *, in_doubt: bool = False) -> None:
         """Acts within a budget. Past it, a call that is `in_doubt` counts as a call with unknown arguments."""
