@@ -1,14 +1,21 @@
-"""Which reads a change brought about, and which it deleted."""
+"""Tells which reads a change brought about, and which it deleted.
+
+    def load(): os.getenv("APP_PORT")      # the base
+    def serve(): os.getenv("APP_PORT")     # the head: the read only moved, so it is neither new nor lost
+
+Reads are paired off by their key and manner, those in the same function first. What is left over is new or lost.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import cached_property
+from typing import NamedTuple
 
 from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.registry import namespace_of
 from goalint.analyses.comparison import Comparison
+from goalint.analyses.difference import Difference, difference
 from goalint.analyses.env.incremental.answers import may_alter_reads, reads_are_the_same
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet
@@ -17,22 +24,33 @@ from goalint.base.places import Site
 from goalint.repo.snapshot.trees import Snapshot
 
 
+class _SpelledRead(NamedTuple):
+    read: Read
+    spelling: str
+    """The text of a read whose key is a template. An old wrapper with a new argument is a new read."""
+
+
 class ReadChanges:
-    """Two whole trees' reads, set side by side. A read that only moved is neither new nor lost."""
+    """Two whole trees' reads, set side by side."""
 
     def __init__(self, base: ReadSet, head: ReadSet) -> None:
         self.base, self.head = base, head
 
     @cached_property
     def new(self) -> list[Read]:
-        return _beyond(self.head, self.base)
+        return [each.read for each in self._difference.new]
 
     @cached_property
     def lost(self) -> list[Read]:
-        return _beyond(self.base, self.head)
+        return [each.read for each in self._difference.lost]
+
+    @cached_property
+    def _difference(self) -> Difference[_SpelledRead]:
+        return difference(_spelled(self.base), _spelled(self.head), _identity_in_function, _identity)
 
 
 def read_changes(change: Comparison) -> ReadChanges | None:
+    """None when nothing is claimed and no read can have changed, or when a whole tree has no keys of its own."""
     sides = change.base_program, change.head_program
     if not (claims_of(change).keys or claims_of(change).counts):
         paths = (path for file in change.files for path in (file.old_path, file.new_path) if path)
@@ -52,35 +70,15 @@ def text_at(snapshot: Snapshot, site: Site) -> str:
     return "".join("".join(lines).split())
 
 
-def _beyond(own: ReadSet, other: ReadSet) -> list[Read]:
-    """The reads of `own` that are left when each of `other` takes its twin away, the closest twins first."""
-    left, spare = own.production, other.production
-    for is_close in (True, False):
-        counts = Counter(map(_identity(other, is_close), spare))
-        identity, taken, rest = _identity(own, is_close), Counter[Hashable](), []
-        for read in left:
-            if counts[key := identity(read)] > taken[key]:
-                taken[key] += 1
-            else:
-                rest.append(read)
-        left, spare = rest, _without(spare, taken, _identity(other, is_close))
-    return left
+def _spelled(reads: ReadSet) -> list[_SpelledRead]:
+    snapshot = reads.program.snapshot
+    return [_SpelledRead(read, "" if read.exact else text_at(snapshot, read.site)) for read in reads.production]
 
 
-def _without(reads: list[Read], taken: Counter[Hashable], identity: Callable[[Read], Hashable]) -> list[Read]:
-    kept = []
-    for read in reads:
-        taken[key := identity(read)] -= 1
-        if taken[key] < 0:
-            kept.append(read)
-    return kept
+def _identity(spelled: _SpelledRead) -> Hashable:
+    read = spelled.read
+    return read.key, read.style, read.assembled, read.copies, read.idle, spelled.spelling
 
 
-def _identity(reads: ReadSet, is_close: bool) -> Callable[[Read], Hashable]:
-    def identity(read: Read) -> Hashable:
-        # An old wrapper with a new argument is a new read, though its template is the same.
-        spelling = "" if read.exact else text_at(reads.program.snapshot, read.site)
-        place = (read.site.path, read.function) if is_close else ()
-        return read.key, read.style, read.assembled, read.copies, read.idle, spelling, place
-
-    return identity
+def _identity_in_function(spelled: _SpelledRead) -> Hashable:
+    return _identity(spelled), spelled.read.site.path, spelled.read.function
