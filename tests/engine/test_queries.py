@@ -418,6 +418,7 @@ def send(verb, url): requests.request(verb, url=url)
 def put(url): send("PUT", url)
 fetch("a")  # => a
 put("b")  # => b
+fetch(input())  # => {?}
 == sessions requests.Session.get
 from net import make, SHARED
 class Api:
@@ -596,6 +597,67 @@ def urls():
     yield "b"
 for url in urls():
     requests.get(url)  # => a | b
+== templates
+ITEM = "http://a/{}"
+PATHS = {"cart": "/cart", "user": "/user/%s"}
+def fetch(template, *parts): requests.get(template.format(*parts))
+def named(name, **values): requests.get("http://b" + PATHS[name])
+def main(user):
+    fetch(ITEM, 7)  # => http://a/7
+    fetch(ITEM, user)  # => http://a/{?}
+    named("cart")  # => http://b/cart
+== wrapper-as-a-callback
+def fetch(url): requests.get(url)
+def each(action, urls):
+    for url in urls:
+        action(url)
+def twice(action, url): each(action, [url])
+def main():
+    each(fetch, ["a", "b"])  # => a | b
+    twice(fetch, "c")  # => c
+    each(print, ["d"])
+== bound-method-as-a-value
+class Client:
+    def __init__(self, base): self.base = base
+    def fetch(self, path): requests.get(self.base + path)
+    pull = fetch
+fetch = Client("http://a").fetch
+def main():
+    fetch("/b")  # => http://a/b
+== decorated-method
+def logged(fn):
+    def inner(self, *args, **kwargs): return fn(self, *args, **kwargs)
+    return inner
+class Client:
+    BASE = "http://a"
+    @logged
+    def fetch(self, path): requests.get(self.BASE + path)
+Client().fetch("/b")  # => http://a/b
+== decorator-with-an-argument
+def pings(url):
+    def decorate(fn):
+        def inner():
+            requests.get(url)
+            return fn()
+        return inner
+    return decorate
+@pings("http://a")  # => http://a
+def job(): ...
+== options-that-are-changed
+def fetch(url, **options):
+    options.setdefault("timeout", 1)
+    options["verify"] = False
+    return requests.get(url=url, **options)
+def send(**options): requests.get(options.pop("url"), **options)
+fetch("a", timeout=2)  # => a
+send(url="b")  # => b
+== nested-tables
+CONFIG = {"shop": {"url": "http://a", "mirrors": ["http://b"]}}
+def main():
+    requests.get(CONFIG["shop"]["url"])  # => http://a
+    for each in CONFIG.values():
+        requests.get(each["mirrors"][0])  # => http://b
+    requests.get(CONFIG.get(input())["url"])  # => http://a
 == tests-are-not-callers
 def fetch(url):
     requests.get(url)  # => {?}
@@ -849,6 +911,25 @@ func main() {
     send("get", "a") // => a
     send("head", "b")
 }
+== package-variables-and-init
+var base string
+var client = Api{Base: "http://b"}
+type Api struct{ Base string }
+func (a Api) address(path string) string { return a.Base + path }
+func (a Api) Fetch(path string) { http.Get(a.address(path)) }
+func init() { base = "http://a" }
+func main() {
+    http.Get(base) // => http://a
+    client.Fetch("/c") // => http://b/c
+    for _, u := range []string{"d", "e"} {
+        go func(u string) { http.Get(u) }(u) // => d | e
+    }
+}
+== request-in-a-handler net/http.NewRequestWithContext 2
+func proxy(r *http.Request) {
+    http.NewRequestWithContext(r.Context(), http.MethodGet, "a", nil) // => a
+}
+func serve(r *http.Request) { proxy(r) }
 == built-in panic
 func die(why string) { panic("fatal: " + why) }
 func main() {

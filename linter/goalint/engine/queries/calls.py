@@ -148,8 +148,9 @@ class _ArgumentFlow:
             split = []
             for flow, chosen in flows:
                 ends = flow.followed(selector)
-                # Any argument but the first moves the site only when a caller adds to what is known of its text.
-                counts = selector is selectors[0] or any(end._known(selector) - flow._known(selector) for end in ends)
+                # A later argument may be no string, so it moves the site only when a caller adds to its text.
+                is_text = selector is selectors[0] or self._signature.requires_text
+                counts = is_text or any(end._known(selector) - flow._known(selector) for end in ends)
                 split += [(end, max(chosen, end._chooser(selector))) for end in ends] if counts else [(flow, chosen)]
             flows = split
         return [(flow, flow.chain.links[chosen].place) for flow, chosen in flows]

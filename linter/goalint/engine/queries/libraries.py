@@ -34,17 +34,17 @@ PARAMETERS = {
     **{f"{client}.PostForm": "url data?" for client in _GO_CLIENTS},
     **{f"subprocess.{name}": "args" for name in ("run", "call", "check_call", "check_output", "Popen")},
     "net/http.NewRequest": "method url body?",
-    "net/http.NewRequestWithContext": "ctx method url body?",
+    "net/http.NewRequestWithContext": "ctx? method url body?",
     "open": "file mode? buffering? encoding? errors? newline?",
     "os.Getenv": "key",
     "os/exec.Command": "name",
-    "os/exec.CommandContext": "ctx name",
+    "os/exec.CommandContext": "ctx? name",
     "os.getenv": "key default?",
     "os.system": "command",
     "urllib.request.Request": "url data? headers? origin_req_host? unverifiable? method?",
     "urllib.request.urlopen": "url data? timeout?",
 }
-"""The names of a function's parameters, in order. One with `?` is an option, which does not place a call's site."""
+"""The names of a function's parameters, in order. Only one without `?`, always a string, places a call's site."""
 
 SYNONYMS = {
     "net/http.DefaultClient": "net/http.Client",

@@ -27,6 +27,8 @@ class Signature(NamedTuple):
     """The parameters that have a position. None when they are not known."""
     required: tuple[Selector, ...]
     defaults: dict[str, Term]
+    requires_text: bool = False
+    """Whether every required argument is known to be a string."""
 
     def completed(self, selector: Selector) -> Selector:
         position, name = selector
@@ -54,7 +56,7 @@ def signature_of(solver: Solver, callee: Term, given: Arguments) -> Signature:
     if name in PARAMETERS:
         words = PARAMETERS[name].split()
         required = tuple(Selector(position) for position, word in enumerate(words) if not word.endswith("?"))
-        return Signature(receivers, tuple(word.rstrip("?") for word in words), required, {})
+        return Signature(receivers, tuple(word.rstrip("?") for word in words), required, {}, requires_text=True)
     positions = tuple(map(Selector, range(len(given.positional) - receivers)))
     keywords = tuple(Selector(None, keyword) for keyword in given.names if keyword != "**")
     return Signature(receivers, None, positions or keywords or (Selector(0),), {})
