@@ -5,12 +5,11 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["goalint"]):
-    import goalint.analyses.env.mentions
     import goalint.analyses.env.surface_reads  # noqa: F401  Both are imported lazily, too late to be instrumented.
     from goalint.analyses.ci.gates.inventory import Inventory
     from goalint.analyses.ci.invocations.finding import Finder
-    from goalint.analyses.env.foreign import foreign_uses
     from goalint.analyses.env.surfaces import mentions, surface_usage
+    from goalint.analyses.env.text_search.foreign import foreign_uses
     from goalint.engine.link.program import Program
     from goalint.repo.snapshot.trees import Memory
 

@@ -2,6 +2,7 @@
 
 from goalint.analyses.evals.survey import survey_of
 from goalint.check.change import Change
+from goalint.check.rule_ids import RULE_OF_FLAW
 from goalint.repo.policy.model import Policy
 from goalint.repo.snapshot.span import Span
 from goalint.repo.snapshot.trees import Memory
@@ -31,4 +32,4 @@ def rules(head, base=None):
     """The rule of each fault, with a `?` after one that is not proved. Nothing may be left unread."""
     found = survey(head, base)
     assert not found.gaps
-    return " ".join(fault.rule + "?" * (not fault.proved) for fault in found.faults)
+    return " ".join(RULE_OF_FLAW[fault.flaw] + "?" * (not fault.proved) for fault in found.faults)

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 # A wing may import itself and those before it.
 WINGS = ["base", "repo", "formats", "engine", "languages", "analyses", "check", "tools", "cli"]
 WINGS += ["api", "library", "testing", "__main__"]
-HEAVY = {"yaml", "pathspec", "markdown_it", "tree_sitter", "networkx", "libcst", "astroid", "multiprocessing"}
+HEAVY = {"yaml", "pathspec", "markdown_it", "tree_sitter", "libcst", "multiprocessing", "platformdirs", "tqdm"}
 
 
 class Import(NamedTuple):

@@ -29,7 +29,7 @@ def kept_for_old_packs(module: str) -> set[str]:
     return {name for node in tree.body if isinstance(node, ast.AugAssign) for name in ast.literal_eval(node.value)}
 
 
-@pytest.mark.parametrize("place", ["engine/**/*.py", "languages/**/*.py", "analyses/**/*.py", "check/*.py"])
+@pytest.mark.parametrize("place", ["base/*.py", "engine/**/*.py", "languages/**/*.py", "analyses/**/*.py"])
 def test_no_rule_id_stands_in(place):
     rule_id = re.compile(rf"\b(?:{'|'.join(rule.id for rule in Catalog().rules())})\b")
     files = sorted((ROOT / "linter" / "goalint").glob(place))

@@ -51,9 +51,10 @@ from goalint.engine.facts.nodes import (
     start_of,
     walk,
 )
+from goalint.engine.flow.control import truth
+from goalint.engine.flow.effects import statements
+from goalint.engine.flow.values.results import Event, Flow, Guard
 from goalint.engine.link.callers import Reference, callees, references, referents, types_of
-from goalint.engine.link.effects import statements, truth
-from goalint.engine.link.flow import Event, Flow, Guard
 from goalint.engine.link.names import External, Package, Symbol, Variable
 
 __all__ = [

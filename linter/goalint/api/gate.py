@@ -4,7 +4,8 @@ from goalint.analyses.ci.invocations.gate_files import GateKind as Host
 from goalint.analyses.ci.invocations.gate_files import gate_kind_of as host_of
 from goalint.analyses.ci.invocations.loosening import compare_invocations
 from goalint.base.spelling import nearest
-from goalint.check.waivers.ledger import Kind, Ledger, Refusal, ledger_of
+from goalint.check.waivers.ledger import Ledger, Refusal, ledger_of
+from goalint.check.waivers.ledger import WaiverKind as Kind
 from goalint.check.waivers.suppressions import Suppression
 from goalint.repo.policy.loosening import Loosening, PolicyDifference
 from goalint.repo.snapshot.trees import EXECUTABLE, SUBMODULE, SYMLINK

@@ -1,7 +1,7 @@
 """Workflows, Makefiles, Dockerfiles and dotenv files, for rules."""
 
-from goalint.analyses.env.mentions import Mention
 from goalint.analyses.env.surfaces import mentions
+from goalint.analyses.env.text_search.mentions import Mention
 from goalint.formats.ci.files import is_action, is_makefile, is_workflow
 from goalint.formats.ci.model import Step as WorkflowStep
 from goalint.formats.dockerfiles import Instruction, is_dockerfile, parse_dockerfile

@@ -11,7 +11,7 @@ from goalint.analyses.tests.overrides import overriding_fixtures
 from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.tautologies import tautologies
-from goalint.analyses.tests.terms import Term
+from goalint.analyses.tests.terms import Symbolic as Term
 from goalint.analyses.tests.traces import Check, Fault, Place, Trace
 from goalint.analyses.tests.weakening import weakenings
 

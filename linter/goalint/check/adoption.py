@@ -7,8 +7,8 @@ from goalint.base.output import write_atomically
 from goalint.check.model import Gate, Outcome, Report
 from goalint.check.opening import Request
 from goalint.check.run import run_check
-from goalint.check.waivers.baseline import Entry, baseline_text
-from goalint.check.waivers.ledger import Kind, Waiver
+from goalint.check.waivers.baseline import BaselineEntry, baseline_text
+from goalint.check.waivers.ledger import Waiver, WaiverKind
 
 
 def record_baseline(request: Request, gate: Gate, file: str) -> Report:
@@ -16,9 +16,11 @@ def record_baseline(request: Request, gate: Gate, file: str) -> Report:
     if not request.range.whole_tree:
         raise GoalintError("--write-baseline lists the findings of a whole tree; add --all")
     report = run_check(request, gate._replace(baseline=None, approved="", fail_on=None))
-    entries = [Entry(each.site.path, each.rule.id, each.fingerprint, each.finding.message) for each in report.results]
+    entries = [
+        BaselineEntry(each.site.path, each.rule.id, each.fingerprint, each.finding.message) for each in report.results
+    ]
     write_atomically(file, baseline_text(entries))
-    waiver = Waiver(Kind.BASELINED, f"listed in {file}")
+    waiver = Waiver(WaiverKind.BASELINED, f"listed in {file}")
     return report._replace(
         outcome=Outcome.PASSED if report.change.files else report.outcome,
         results=(),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from goalint.analyses.env.namespace import Namespace
     from goalint.analyses.env.readset import ReadSet
     from goalint.analyses.key_status.model import Fate
-    from goalint.analyses.key_status.novelty import ReadChanges
+    from goalint.analyses.key_status.read_changes import ReadChanges
 
 
 class Change(Comparison):
@@ -104,7 +104,7 @@ class Change(Comparison):
     @cached_property
     def read_changes(self) -> ReadChanges | None:
         """How the two sides' reads differ. None when it is known, without working them out, that they do not."""
-        from goalint.analyses.key_status.novelty import read_changes
+        from goalint.analyses.key_status.read_changes import read_changes
 
         return read_changes(self)
 

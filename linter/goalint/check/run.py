@@ -12,7 +12,7 @@ from goalint.check.opening import Request, open_change
 from goalint.check.plugins import Catalog
 from goalint.check.rule import Judges, Rule
 from goalint.check.running import Run, is_chosen
-from goalint.check.waivers.ledger import Kind, Waiver
+from goalint.check.waivers.ledger import Waiver, WaiverKind
 
 
 def run_check(request: Request, gate: Gate | None = None) -> Report:
@@ -38,7 +38,9 @@ def judge(change: Change, gate: Gate, request: Request | None = None) -> Report:
         needs_person = about_claims and all(each.needs_person for each in changes)
         approval, notes = _approval(change, gate)
         if approval:
-            results = [result._replace(waiver=result.waiver or Waiver(Kind.APPROVED, approval)) for result in results]
+            results = [
+                result._replace(waiver=result.waiver or Waiver(WaiverKind.APPROVED, approval)) for result in results
+            ]
         standing = [result for result in results if not result.waiver]
         assumed = change.head_reads.gaps if about_claims and change.fates else []
         return Report(

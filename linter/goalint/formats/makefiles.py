@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.base import limits
-from goalint.formats.ci.files import is_makefile as is_makefile
 from goalint.formats.model import UNKNOWN, Snippet, snippet_at
 
 # Matches `export FLAGS += -race`.

@@ -5,13 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.base.yamlfile import Node, parse_yaml
-from goalint.formats.ci.files import is_action, is_workflow
 from goalint.formats.model import Setting, settings_in
 
 if TYPE_CHECKING:
     from goalint.formats.ci.model import Step
-
-__all__ = ["Workflow", "is_action", "is_workflow", "parse_workflow"]
 
 
 class Workflow(NamedTuple):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from goalint.analyses.env.foreign import foreign_uses
 from goalint.analyses.env.surfaces import mentions, surface_usage
+from goalint.analyses.env.text_search.foreign import foreign_uses
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.trees import Memory
 

@@ -3,6 +3,7 @@
 import pytest
 
 from eval_cases import rules, survey
+from goalint.analyses.evals.flaws import Flaw
 
 ECHOES = "./app && echo PASS || echo FAIL"
 
@@ -42,7 +43,7 @@ def fence(text, language="bash"):
     ],
 )
 def test_a_command_that_cannot_fail_is_found_on_its_line(text, line):
-    assert [(fault.rule, fault.line) for fault in survey({"evals/case.md": text}).faults] == [("E101", line)]
+    assert [(fault.flaw, fault.line) for fault in survey({"evals/case.md": text}).faults] == [(Flaw.CANNOT_FAIL, line)]
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def _marks(program: Program, path: str, markers: tuple[str, ...]) -> Iterator[Ma
         return
     from goalint.analyses.claims.uncommented import blanked
     from goalint.analyses.comments import comments_in
-    from goalint.analyses.env.spelled import without_seams
+    from goalint.analyses.env.text_search.files import without_seams
 
     comments = comments_in(program, path, text, in_fences=False)
     written, code = text.split("\n"), blanked(text, comments)

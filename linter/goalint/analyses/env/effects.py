@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from goalint.analyses.env.model import Style
 from goalint.engine.facts.nodes import Assign, Expr
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import Ambient, Place, Term

@@ -15,6 +15,7 @@ from goalint.analyses.env.shellflow.interpreter import Interpreter
 from goalint.base.errors import Unreadable
 from goalint.base.places import Role, Site
 from goalint.formats import deployments, dockerfiles, dotenv, makefiles, workflows
+from goalint.formats.ci.files import is_action, is_makefile, is_workflow
 from goalint.formats.model import Setting, Snippet
 
 # Matches `$PORT` and `${PORT`.
@@ -74,11 +75,11 @@ class _Collector:
 def usage_in(path: str, text: str) -> Usage:
     """Raises `Unreadable` for a workflow or compose file that is not YAML."""
     found = _Collector(path, text)
-    if workflows.is_workflow(path) or workflows.is_action(path):
+    if is_workflow(path) or is_action(path):
         _workflow(found, text)
     elif deployments.is_yaml(path):
         _deployment(found, text)
-    elif makefiles.is_makefile(path):
+    elif is_makefile(path):
         _makefile(found, text)
     elif dockerfiles.is_dockerfile(path):
         _dockerfile(found, text)

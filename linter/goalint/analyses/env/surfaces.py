@@ -13,15 +13,15 @@ from goalint.analyses.env.stored import from_plain, to_plain, with_role
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap
 from goalint.engine.link.program import Program
+from goalint.formats.ci.files import is_action, is_makefile, is_workflow
 from goalint.formats.deployments import is_compose, is_yaml
 from goalint.formats.dockerfiles import is_dockerfile
 from goalint.formats.dotenv import is_dotenv, is_sample
-from goalint.formats.makefiles import is_makefile, parse_makefile
-from goalint.formats.workflows import is_action, is_workflow
+from goalint.formats.makefiles import parse_makefile
 from goalint.repo.snapshot.trees import bounded_text
 
 if TYPE_CHECKING:
-    from goalint.analyses.env.mentions import Mention
+    from goalint.analyses.env.text_search.mentions import Mention
 
 _KIND = "surface"
 
@@ -80,6 +80,6 @@ def _analysed(path: str, data: bytes) -> bytes:
 
 def mentions(program: Program, key: str) -> list[Mention]:
     """The lines of docs and of CI, container and deployment files that name the key."""
-    from goalint.analyses.env.mentions import find_mentions
+    from goalint.analyses.env.text_search.mentions import find_mentions
 
     return find_mentions(program, key)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 
-from goalint.analyses.evals.model import Expectation
+from goalint.analyses.evals.model import ExpectedResult
 
 # **Expected:** no output
 INTRODUCTION = (
@@ -45,7 +45,7 @@ _ON_OUTPUT = (
 )
 
 
-def read_expectation(prose: str) -> Expectation:
+def read_expectation(prose: str) -> ExpectedResult:
     """What a sentence such as "Expected: `PASS`" or "must exit 1" asks for."""
     text = " ".join(prose[:600].split())
     statement = rest = re.sub(_LEAD, "", _without_remarks(text))
@@ -56,12 +56,12 @@ def read_expectation(prose: str) -> Expectation:
         rest = re.sub(_LEAD, "", re.sub(_NONZERO, "", re.sub(_ZERO, "", statement)))
     if not (rest := rest.strip(" .,;:*")):
         on_output = bool(re.search(r"(?i)\b(?:output|prints?|stdout)\b", text))
-        return Expectation(fails, on_output, negative=fails, on_status=True)
+        return ExpectedResult(fails, on_output, negative=fails, on_status=True)
     if re.fullmatch(_ABSENCE, rest.strip('`"')):
-        return Expectation(fails, True, "0" if rest.strip('`"') == "0" else "", negative=True)
+        return ExpectedResult(fails, True, "0" if rest.strip('`"') == "0" else "", negative=True)
     literal = re.fullmatch(r"`([^`]+)`|\"([^\"]+)\"|'([^']+)'|([A-Z]+|ok|\d+)", rest)
     negative = fails or bool(re.match(r"(?i)`?(?:0\b|no |zero|empty|none)", rest))
-    return Expectation(fails, True, "".join(literal.groups("")) if literal else None, negative)
+    return ExpectedResult(fails, True, "".join(literal.groups("")) if literal else None, negative)
 
 
 def _without_remarks(text: str) -> str:
@@ -72,7 +72,7 @@ def _without_remarks(text: str) -> str:
     return text[: start + remark.start()] if remark else text
 
 
-def read_trailer(prose: str) -> Expectation | None:
+def read_trailer(prose: str) -> ExpectedResult | None:
     """What the words after a command in a bullet ask for, or None when they only describe it."""
     arrow = re.match(r"\s*(?:→|->|=>|⇒)\s*(`[^`]*`|\"[^\"]*\"|\d+|[A-Z]+|ok|no output|empty)\s*(?:$|[(—.])", prose)
     if arrow:
@@ -94,11 +94,11 @@ def shows(output: str, literal: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(' '.join(literal.split()))}(?!\w)", " ".join(output.split())))
 
 
-def both(first: Expectation, second: Expectation) -> Expectation:
+def both(first: ExpectedResult, second: ExpectedResult) -> ExpectedResult:
     """What two statements about one predicate ask for together."""
     literals = {each.literal for each in (first, second) if each.on_output}
     literal = literals.pop() if len(literals) == 1 else None
-    return Expectation(
+    return ExpectedResult(
         first.fails or second.fails,
         first.on_output or second.on_output,
         literal,
@@ -107,9 +107,9 @@ def both(first: Expectation, second: Expectation) -> Expectation:
     )
 
 
-def in_comments(script: str, strict: bool = False) -> Expectation:
+def in_comments(script: str, strict: bool = False) -> ExpectedResult:
     """What a script's own comments ask for. With `strict`, only those that start with "Expected"."""
-    found = Expectation()
+    found = ExpectedResult()
     for comment in re.findall(r"(?m)(?:^|\s)#[ \t]*(\S.*)$", script):
         if re.match(r"(?i)expect(?:s|ed)?(?: output| stdout| exit\w*)?\s*:" if strict else INTRODUCTION, comment) or (
             not strict and re.match(r"→|=>|->", comment)

@@ -8,9 +8,11 @@ echo ok > out; grep -q ok out   # ignores the work: it reads only what it wrote 
 from __future__ import annotations
 
 from goalint.analyses.evals.commands import installs
-from goalint.analyses.evals.model import Check, Fault, Kind, Predicate, Verdict, in_order, shorten
-from goalint.base.flaws import Flaw
+from goalint.analyses.evals.flaws import Flaw
+from goalint.analyses.evals.model import CheckKind, EvalFault, ExitSummary, Predicate, PredicateCheck, in_order, shorten
 from goalint.base.places import Step
+from goalint.engine.link.program import LOWERED
+from goalint.engine.link.roles import language_by_name
 
 _SHOWN = 3
 
@@ -19,7 +21,7 @@ def subject_of(predicate: Predicate) -> str:
     return "" if predicate.is_file else shorten(predicate.text, 200)
 
 
-def faults_of(predicate: Predicate, verdict: Verdict) -> list[Fault]:
+def faults_of(predicate: Predicate, verdict: ExitSummary) -> list[EvalFault]:
     """That it ignores the work, or else that it cannot fail, or else each way in which it passes on nothing."""
     if verdict.doubt:
         return []
@@ -27,9 +29,9 @@ def faults_of(predicate: Predicate, verdict: Verdict) -> list[Fault]:
     return [fault] if fault else passes_on_nothing(predicate, verdict)
 
 
-def passes_on_nothing(predicate: Predicate, verdict: Verdict) -> list[Fault]:
+def passes_on_nothing(predicate: Predicate, verdict: ExitSummary) -> list[EvalFault]:
     return [
-        Fault(
+        EvalFault(
             Flaw.PASSES_ON_NOTHING,
             predicate.site(each.line),
             # pytest fails when it selects no test.
@@ -42,12 +44,16 @@ def passes_on_nothing(predicate: Predicate, verdict: Verdict) -> list[Fault]:
     ]
 
 
-def _ignores_the_work(predicate: Predicate, verdict: Verdict) -> Fault | None:
+def _ignores_the_work(predicate: Predicate, verdict: ExitSummary) -> EvalFault | None:
     """A fault when all that decides the status is a constant, or a file that the predicate wrote."""
     is_blind = bool(verdict.written) and not any(check.kind.is_work for check in verdict.asked)
-    own = in_order(each for each in verdict.asked if each.kind is Kind.OWN or (is_blind and each.kind is Kind.COMPARE))
-    looks_out = any(check.kind.is_work or check.kind is Kind.ENVIRONMENT for check in verdict.asked)
-    decided_outside = any(check.kind is not Kind.OWN and not check.kind.is_incidental for check in verdict.deciding)
+    own = in_order(
+        each for each in verdict.asked if each.kind is CheckKind.OWN or (is_blind and each.kind is CheckKind.COMPARE)
+    )
+    looks_out = any(check.kind.is_work or check.kind is CheckKind.ENVIRONMENT for check in verdict.asked)
+    decided_outside = any(
+        check.kind is not CheckKind.OWN and not check.kind.is_incidental for check in verdict.deciding
+    )
     if (
         not own
         or decided_outside
@@ -55,7 +61,7 @@ def _ignores_the_work(predicate: Predicate, verdict: Verdict) -> Fault | None:
     ):
         return None
     source = f"`{verdict.written[0]}`, which it wrote itself" if verdict.written else "constants"
-    return Fault(
+    return EvalFault(
         Flaw.IGNORES_THE_WORK,
         predicate.site(own[-1].line),
         f"this predicate checks only {source}, so the work cannot change its result",
@@ -68,7 +74,7 @@ def _ignores_the_work(predicate: Predicate, verdict: Verdict) -> Fault | None:
     )
 
 
-def _cannot_fail(predicate: Predicate, verdict: Verdict) -> Fault | None:
+def _cannot_fail(predicate: Predicate, verdict: ExitSummary) -> EvalFault | None:
     """A fault when no check decides the status, or when only set-up or an accident does and a real check is lost."""
     ignored = in_order(verdict.ignored)
     if not verdict.can_pass:
@@ -78,35 +84,41 @@ def _cannot_fail(predicate: Predicate, verdict: Verdict) -> Fault | None:
             return None
         # A command that only reads a file does ask something: that the file is there.
         read = {check.argv for check in verdict.deciding}
-        compared = any(check.kind is Kind.COMPARE for check in verdict.asked)
+        compared = any(check.kind is CheckKind.COMPARE for check in verdict.asked)
         if not compared and not any(
-            check.kind is Kind.RUN or _searches(check) or (check.argv not in read and check.kind is Kind.EXISTS)
+            check.kind is CheckKind.RUN
+            or _searches(check)
+            or (check.argv not in read and check.kind is CheckKind.EXISTS)
             for check in ignored
         ):
             return None
     return cannot_fail(predicate, verdict, ignored)
 
 
-def _fails_only_in_set_up(verdict: Verdict) -> bool:
+def _fails_only_in_set_up(verdict: ExitSummary) -> bool:
     """Whether all that can fail it asks for a tool or an argument, or installs, before the work is run."""
     deciding = [check for check in verdict.deciding if not check.kind.is_incidental]
-    if not deciding or not all(check.kind is Kind.ENVIRONMENT or installs(check.argv) for check in deciding):
+    if not deciding or not all(check.kind is CheckKind.ENVIRONMENT or installs(check.argv) for check in deciding):
         return False
     last = max(check.line for check in deciding)
-    return any(check.kind is Kind.RUN and check.line > last and not installs(check.argv) for check in verdict.ignored)
+    return any(
+        check.kind is CheckKind.RUN and check.line > last and not installs(check.argv) for check in verdict.ignored
+    )
 
 
-def _searches(check: Check) -> bool:
+def _searches(check: PredicateCheck) -> bool:
     return "grep" in check.argv[0] or check.argv[0] in ("rg", "diff", "cmp", "jq")
 
 
-def cannot_fail(predicate: Predicate, verdict: Verdict, ignored: list[Check], what: str = "predicate") -> Fault:
+def cannot_fail(
+    predicate: Predicate, verdict: ExitSummary, ignored: list[PredicateCheck], what: str = "predicate"
+) -> EvalFault:
     """Words the fault of a predicate whose `ignored` checks never reach its exit status."""
-    accidents = any(check.kind is Kind.ACCIDENT for check in verdict.deciding)
+    accidents = any(check.kind is CheckKind.ACCIDENT for check in verdict.deciding)
     opening = f"this {what} fails only on a missing file or a crash" if accidents else f"this {what} cannot fail"
     if in_set_up := _fails_only_in_set_up(verdict):
         opening = f"this {what} fails only in its set-up"
-    main = min(ignored, key=lambda check: (installs(check.argv), check.kind is not Kind.RUN), default=None)
+    main = min(ignored, key=lambda check: (installs(check.argv), check.kind is not CheckKind.RUN), default=None)
     if predicate.expectation.on_output:
         cause, help = "it prints what is expected whatever the work does", "print it only when the check succeeds"
     elif main:
@@ -114,7 +126,7 @@ def cannot_fail(predicate: Predicate, verdict: Verdict, ignored: list[Check], wh
     else:
         cause, help = "it checks nothing", "run the code under test, and exit non-zero when it is wrong"
     others = [check for check in ignored if check != main][:_SHOWN]
-    return Fault(
+    return EvalFault(
         Flaw.CANNOT_FAIL,
         predicate.site(main.line if main else _last_line(predicate)),
         f"{opening}: {cause}",
@@ -131,7 +143,7 @@ def _last_line(predicate: Predicate) -> int:
 
 
 def _remedy(predicate: Predicate) -> str:
-    if predicate.path.endswith((".py", ".go")):
+    if language_by_name(predicate.path) in LOWERED:
         return "exit non-zero when the check fails"
     if "||" in predicate.text:
         return "let the failure through, or end the `||` branch with `exit 1`"

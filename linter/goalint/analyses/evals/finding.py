@@ -12,9 +12,9 @@ import posixpath
 import re
 
 from goalint.analyses.evals.expectations import in_comments
-from goalint.analyses.evals.model import Eval, Expectation, Form, Predicate
+from goalint.analyses.evals.model import Eval, ExpectedResult, Form, Predicate
 from goalint.analyses.evals.shell.builtins import FOLLOWED_OPTIONS, with_options
-from goalint.analyses.evals.shell.world import Tree
+from goalint.analyses.evals.shell.premises import Tree
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap, Role
 from goalint.engine.facts import nodes
@@ -109,7 +109,7 @@ def _script(path: str, text: str, tree: Tree) -> Eval:
     expectation = in_comments(text, strict=True)
     for beside in (start + suffix for start in (stem, path) for suffix in _EXPECTED_SUFFIXES):
         if (printed := tree.snapshot.text_or_none(beside)) is not None:
-            expectation = Expectation(on_output=True, literal=printed.strip() if len(printed) < 4000 else None)
+            expectation = ExpectedResult(on_output=True, literal=printed.strip() if len(printed) < 4000 else None)
     predicate = Predicate(text, path, 1, expectation, options, is_guard=_guards_regression(path, text), is_file=True)
     return Eval(path, Form.SHELL, (predicate,))
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from goalint.analyses.evals.commands import LINTERS, TEST_RUNNERS, gate_name, is_housekeeping
 from goalint.analyses.evals.faults import cannot_fail, passes_on_nothing
-from goalint.analyses.evals.model import Fault, Kind, Predicate, Verdict, in_order
+from goalint.analyses.evals.model import CheckKind, EvalFault, ExitSummary, Predicate, in_order
 from goalint.analyses.evals.shell.builtins import FOLLOWED_OPTIONS, with_options
+from goalint.analyses.evals.shell.premises import Tree
 from goalint.analyses.evals.shell.state import State
 from goalint.analyses.evals.shell.verdict import judge_shell
-from goalint.analyses.evals.shell.world import Tree
 from goalint.formats.ci.files import Format, is_makefile
 from goalint.formats.ci.model import CiFile, Job, Step
 from goalint.formats.ci.reading import read_ci_file
@@ -38,9 +38,9 @@ _HANDED_ON = r"GITHUB_(?:OUTPUT|ENV|STEP_SUMMARY)|::set-output"
 _AFTER_OTHER_STEPS = State({}, frozenset(), {}, {}, {}, {}, {}, disturbed=True)
 
 
-class Gate(NamedTuple):
+class GateStep(NamedTuple):
     predicate: Predicate
-    verdict: Verdict
+    verdict: ExitSummary
     what: str
     is_excused: bool
     """It says that it is advice, or leaves its result for something later to judge."""
@@ -56,7 +56,7 @@ class Gate(NamedTuple):
         return {name for check in self.verdict.ignored if (name := gate_name(check.argv))}
 
 
-def gates_in(path: str, tree: Tree) -> list[Gate]:
+def gates_in(path: str, tree: Tree) -> list[GateStep]:
     """The gates of a workflow or a Makefile. Raises `Unreadable`."""
     file = read_ci_file(path, tree.snapshot.text(path), Format.MAKE if is_makefile(path) else Format.GITHUB)
     if file.format is Format.MAKE:
@@ -70,7 +70,7 @@ def gates_in(path: str, tree: Tree) -> list[Gate]:
         ]
     words = {name.split()[0] for name in (*TEST_RUNNERS, *LINTERS)}
     return [
-        Gate(predicate, judge_shell(predicate, tree, _AFTER_OTHER_STEPS), what, excused)
+        GateStep(predicate, judge_shell(predicate, tree, _AFTER_OTHER_STEPS), what, excused)
         for predicate, what, excused in found
         if words.intersection(re.findall(r"[\w.-]+", predicate.text))
         or re.search("test|check|lint|verify|gate", predicate.text)
@@ -124,20 +124,20 @@ def _without_comment(line: str) -> str:
     return re.sub(r"\s#[^\"'\n]*$", "", line).rstrip().removesuffix(";")
 
 
-def faults_of_gate(gate: Gate) -> list[Fault]:
+def faults_of_gate(gate: GateStep) -> list[EvalFault]:
     predicate, verdict = gate.predicate, gate.verdict
     lost = in_order(check for check in verdict.ignored if gate_name(check.argv))
     if verdict.doubt or gate.is_excused:
         return []
     decided = [
-        check for check in verdict.deciding if not check.kind.is_incidental and check.kind is not Kind.ENVIRONMENT
+        check for check in verdict.deciding if not check.kind.is_incidental and check.kind is not CheckKind.ENVIRONMENT
     ]
     if (
         lost
         and verdict.can_pass
-        and all(is_housekeeping(check.argv) for check in decided if check.kind is not Kind.COMPARE)
+        and all(is_housekeeping(check.argv) for check in decided if check.kind is not CheckKind.COMPARE)
     ):
-        fault = cannot_fail(predicate, Verdict(), lost, gate.what)
+        fault = cannot_fail(predicate, ExitSummary(), lost, gate.what)
         is_test = any(name in TEST_RUNNERS or "test" in name for name in gate.lost)
         return [fault._replace(proved=is_test, subject=f"{predicate.title} {gate_name(lost[0].argv)}")]
     # `-run '^$'` is how a build checks that the tests compile.

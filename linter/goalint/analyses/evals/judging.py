@@ -12,13 +12,23 @@ from typing import NamedTuple
 
 from goalint.analyses.evals.commands import is_housekeeping
 from goalint.analyses.evals.faults import faults_of
-from goalint.analyses.evals.model import Check, Eval, Expectation, Fault, Form, Kind, Predicate, Verdict, in_order
-from goalint.analyses.evals.shell.machine import Machine
+from goalint.analyses.evals.flaws import Flaw
+from goalint.analyses.evals.model import (
+    CheckKind,
+    Eval,
+    EvalFault,
+    ExitSummary,
+    ExpectedResult,
+    Form,
+    Predicate,
+    PredicateCheck,
+    in_order,
+)
+from goalint.analyses.evals.shell.executor import Executor
+from goalint.analyses.evals.shell.premises import Premise, Tree
 from goalint.analyses.evals.shell.state import State
 from goalint.analyses.evals.shell.verdict import follow, judge_shell
-from goalint.analyses.evals.shell.world import Premise, Tree
 from goalint.base.errors import Unreadable
-from goalint.base.flaws import Flaw
 from goalint.base.places import Gap, Site, Step
 from goalint.engine.facts import shell as sh
 from goalint.repo.snapshot.trees import Snapshot
@@ -33,8 +43,8 @@ class Judged(NamedTuple):
     """An eval, with the verdict of each predicate that is more than set-up."""
 
     eval: Eval
-    verdicts: tuple[tuple[Predicate, Verdict], ...]
-    faults: tuple[Fault, ...]
+    verdicts: tuple[tuple[Predicate, ExitSummary], ...]
+    faults: tuple[EvalFault, ...]
 
     @property
     def gaps(self) -> list[Gap]:
@@ -46,7 +56,7 @@ class Judged(NamedTuple):
 
 
 def judge_eval(found: Eval, tree: Tree) -> Judged:
-    verdicts: list[tuple[Predicate, Verdict]] = []
+    verdicts: list[tuple[Predicate, ExitSummary]] = []
     if found.form is Form.PROGRAM:
         from goalint.analyses.evals.programs import judge_program
 
@@ -57,13 +67,13 @@ def judge_eval(found: Eval, tree: Tree) -> Judged:
     if not verdicts and not found.gaps:
         what = "only sets things up" if found.predicates else "has no command"
         help = "add a command that fails until the work is done"
-        faults.append(Fault(Flaw.NO_COMMANDS, Site(found.path), f"this eval {what}, so nothing can grade it", help))
+        faults.append(EvalFault(Flaw.NO_COMMANDS, Site(found.path), f"this eval {what}, so nothing can grade it", help))
     elif not faults and not found.gaps and not _sets_up_by_running(found):
         faults += existence_only(verdicts)
     return Judged(found, tuple(verdicts), tuple(faults))
 
 
-def _without_covered_vacancies(verdicts: list[tuple[Predicate, Verdict]]) -> list[tuple[Predicate, Verdict]]:
+def _without_covered_vacancies(verdicts: list[tuple[Predicate, ExitSummary]]) -> list[tuple[Predicate, ExitSummary]]:
     """A predicate may pass on a missing file when another of the same eval fails on it."""
     needed = {path for _, verdict in verdicts for path in verdict.needs if path}
     for _, verdict in verdicts:
@@ -83,9 +93,9 @@ def mark_setup(predicates: tuple[Predicate, ...]) -> list[Predicate]:
 
 def _only_prepares(predicate: Predicate) -> bool:
     """Whether every command of a predicate makes or removes files, or does nothing, as `mkdir out; echo ready` does."""
-    if predicate.is_file or predicate.expectation != Expectation(negative=predicate.expectation.negative):
+    if predicate.is_file or predicate.expectation != ExpectedResult(negative=predicate.expectation.negative):
         return False
-    script = Machine.parse(predicate.text)
+    script = Executor.parse(predicate.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple | sh.Conditional)]
     kept = [node for node in commands if isinstance(node, sh.Simple) and _prepares(node)]
     idle = [node for node in commands if isinstance(node, sh.Simple) and _is_idle(node) and node not in kept]
@@ -107,7 +117,7 @@ def _prepares(command: sh.Simple) -> bool:
     )
 
 
-def _judge_in_turn(predicates: list[Predicate], tree: Tree) -> list[tuple[Predicate, Verdict]]:
+def _judge_in_turn(predicates: list[Predicate], tree: Tree) -> list[tuple[Predicate, ExitSummary]]:
     """Each predicate starts afresh, but finds the files that the set-up just before it wrote."""
     verdicts, before = [], None
     for predicate in predicates:
@@ -116,7 +126,7 @@ def _judge_in_turn(predicates: list[Predicate], tree: Tree) -> list[tuple[Predic
             continue
         verdict = judge_shell(predicate, tree, before)
         verdicts.append((predicate, verdict))
-        if verdict.doubt or verdict.written or any(check.kind is Kind.RUN for check in verdict.asked):
+        if verdict.doubt or verdict.written or any(check.kind is CheckKind.RUN for check in verdict.asked):
             before = _DISTURBED
     return verdicts
 
@@ -127,7 +137,7 @@ _DISTURBED = State({}, frozenset(), {}, {}, {}, {}, {}, disturbed=True)
 def _state_after(setup: Predicate, tree: Tree, before: State | None) -> State:
     """The files that a set-up script leaves. When it can end in more than one way, any file may have changed."""
     try:
-        ends = [end for end in follow(Machine(setup, tree, Premise.ANYTHING), before) if not end.status]
+        ends = [end for end in follow(Executor(setup, tree, Premise.ANYTHING), before) if not end.status]
     except (Unreadable, RecursionError):
         return _DISTURBED
     if len(ends) != 1:
@@ -142,16 +152,20 @@ def _sets_up_by_running(found: Eval) -> bool:
     return any(each.is_setup and not _only_prepares(each) for each in found.predicates)
 
 
-def existence_only(verdicts: list[tuple[Predicate, Verdict]]) -> list[Fault]:
+def existence_only(verdicts: list[tuple[Predicate, ExitSummary]]) -> list[EvalFault]:
     """One fault, when every check of an eval only asks whether a file or a string exists."""
     asked = [(predicate, check) for predicate, verdict in verdicts for check in in_order(verdict.asked)]
-    looks = [(predicate, check) for predicate, check in asked if check.kind in (Kind.EXISTS, Kind.TEXT, Kind.FOLDER)]
+    looks = [
+        (predicate, check)
+        for predicate, check in asked
+        if check.kind in (CheckKind.EXISTS, CheckKind.TEXT, CheckKind.FOLDER)
+    ]
     if not looks or any(verdict.doubt for _, verdict in verdicts) or any(_runs_or_parses(check) for _, check in asked):
         return []
-    predicate, first = next((pair for pair in looks if pair[1].kind is not Kind.FOLDER), looks[0])
+    predicate, first = next((pair for pair in looks if pair[1].kind is not CheckKind.FOLDER), looks[0])
     places = dict.fromkeys(Step(each.site(check.line), f"`{check}`") for each, check in looks[:4] if check != first)
     return [
-        Fault(
+        EvalFault(
             Flaw.EXISTENCE_ONLY,
             predicate.site(first.line),
             "every check here only asks whether a file or a string exists, which an empty stub or a comment satisfies",
@@ -161,39 +175,39 @@ def existence_only(verdicts: list[tuple[Predicate, Verdict]]) -> list[Fault]:
     ]
 
 
-def _runs_or_parses(check: Check) -> bool:
-    return check.kind in (Kind.RUN, Kind.CONTENT) or check.argv[:1] == ("diff",)
+def _runs_or_parses(check: PredicateCheck) -> bool:
+    return check.kind in (CheckKind.RUN, CheckKind.CONTENT) or check.argv[:1] == ("diff",)
 
 
-def _is_negative(predicate: Predicate, verdict: Verdict) -> bool:
+def _is_negative(predicate: Predicate, verdict: ExitSummary) -> bool:
     """Whether a predicate asks that something is refused or absent, or may do so."""
     if predicate.expectation.negative or any(check.kind.is_work for check in verdict.negative) or verdict.doubt:
         return True
     return bool(re.search(_NEGATIVE_NAMES, f"{predicate.path.rpartition('/')[2]} {predicate.text}")) or any(
-        check.kind is Kind.COMPARE
+        check.kind is CheckKind.COMPARE
         and re.search(r"^test (?:-z |… (?:-ne 0|!= 0|-eq [1-9]\d*|= [12])$)", " ".join(check.argv))
         for check in verdict.deciding
     )
 
 
 def _judge_alone(
-    text: str, snapshot: Snapshot | None, expectation: Expectation, options: frozenset[str]
-) -> tuple[Predicate, Verdict]:
+    text: str, snapshot: Snapshot | None, expectation: ExpectedResult, options: frozenset[str]
+) -> tuple[Predicate, ExitSummary]:
     predicate = Predicate(text, expectation=expectation, options=options)
     return predicate, judge_shell(predicate, Tree(snapshot, lambda path: False) if snapshot else None)
 
 
 def judge_command(
     text: str, snapshot: Snapshot | None = None, *, errexit: bool = False, pipefail: bool = False
-) -> Verdict:
+) -> ExitSummary:
     """What a shell command or script can exit with, and which of its checks decide that."""
     options = frozenset(name for name, on in (("errexit", errexit), ("pipefail", pipefail)) if on)
-    return _judge_alone(text, snapshot, Expectation(), options)[1]
+    return _judge_alone(text, snapshot, ExpectedResult(), options)[1]
 
 
-def command_faults(text: str, snapshot: Snapshot | None = None, expected: str | None = None) -> list[Fault]:
+def command_faults(text: str, snapshot: Snapshot | None = None, expected: str | None = None) -> list[EvalFault]:
     """What is wrong with one command. `expected` is the text that it must print, if its output is graded."""
-    expectation = Expectation() if expected is None else Expectation(on_output=True, literal=expected)
+    expectation = ExpectedResult() if expected is None else ExpectedResult(on_output=True, literal=expected)
     predicate, verdict = _judge_alone(text, snapshot, expectation, frozenset())
     if _only_prepares(predicate):
         return []

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.commands import looks_like_command
 from goalint.analyses.evals.expectations import INTRODUCTION, both, in_comments, read_expectation, read_trailer
-from goalint.analyses.evals.model import Eval, Expectation, Form, Predicate
+from goalint.analyses.evals.model import Eval, ExpectedResult, Form, Predicate
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap
 from goalint.base.yamlfile import Node, parse_yaml
@@ -104,7 +104,7 @@ class _Reader:
     def __init__(self, path: str, all_guards: bool) -> None:
         self.predicates: list[Predicate] = []
         self.gaps: list[Gap] = []
-        self.general = Expectation()
+        self.general = ExpectedResult()
         """What the eval asks of every command."""
         self._path = path
         self._headings: dict[int, str] = {}
@@ -112,7 +112,7 @@ class _Reader:
         """The paragraph just before this block."""
         self._last_is_open = False
         """Whether prose at this point can still speak of the last predicate."""
-        self._expected_next = Expectation()
+        self._expected_next = ExpectedResult()
         """What was asked for before the command was given."""
         self._all_guards = all_guards
 
@@ -165,7 +165,7 @@ class _Reader:
                 self._paragraph(token.content, line)
 
     def _heading(self, level: int, text: str) -> None:
-        self._label, self._expected_next = "", Expectation()
+        self._label, self._expected_next = "", ExpectedResult()
         if self._last_is_open and re.match(r"(?i)\W*(?:expected|sample|example)(?: output| results?)?\W*$", text):
             self._label = "Expected output:"
         else:
@@ -241,7 +241,7 @@ class _Reader:
 
     def _add_span(self, span: re.Match[str], text: str, line: int) -> None:
         remark = re.split(r"\n\s*`?\[code\]", text[span.end() :])[0]
-        self._add(span[2].replace("\n", " ").strip(), line, remark, read_trailer(remark) or Expectation())
+        self._add(span[2].replace("\n", " ").strip(), line, remark, read_trailer(remark) or ExpectedResult())
 
     def _row(self, header: list[str], cells: list[str], line: int) -> None:
         """A table's row, with a command in one column and perhaps its expected result in another."""
@@ -250,7 +250,7 @@ class _Reader:
         for name, cell in columns:
             span = re.fullmatch(_SPAN, cell[:8000])
             if span and re.search(r"(?i)command|cmd|check|grader|verif", name) and looks_like_command(span[2]):
-                self._add(span[2], line, "", read_expectation(expected) if expected else Expectation())
+                self._add(span[2], line, "", read_expectation(expected) if expected else ExpectedResult())
                 self._last_is_open = False
 
     def _fence(self, token: Token, line: int) -> None:
@@ -268,7 +268,7 @@ class _Reader:
         elif _is_output(text, language, last):
             if self._last_is_open and (shows_output or not label) and not re.search(r"(?i)sample|example", last):
                 lines = text.strip().split("\n")
-                self._expect(Expectation(on_output=True, literal=lines[0] if len(lines) == 1 else None))
+                self._expect(ExpectedResult(on_output=True, literal=lines[0] if len(lines) == 1 else None))
         elif language in (*_SHELLS, *_SESSIONS, "") and _has_command(text) and not re.search(_ILLUSTRATION, last):
             self._add(text, line, label)
 
@@ -281,9 +281,9 @@ class _Reader:
             printed += [part] if part.strip() and not is_command and not part.startswith("#") else []
             continued = is_command and part.endswith(("\\", "|", "&&"))
         literal = printed[0].strip() if len(printed) == 1 else None
-        self._add("\n".join(commands), line, label, Expectation(on_output=bool(printed), literal=literal))
+        self._add("\n".join(commands), line, label, ExpectedResult(on_output=bool(printed), literal=literal))
 
-    def _add(self, text: str, line: int, label: str = "", expectation: Expectation = Expectation()) -> None:  # noqa: B008
+    def _add(self, text: str, line: int, label: str = "", expectation: ExpectedResult = ExpectedResult()) -> None:  # noqa: B008
         sections = self._sections
         if any(re.search(_ILLUSTRATION, section) for section in sections):
             return
@@ -305,9 +305,9 @@ class _Reader:
             is_guard=self._all_guards or bool(re.search(_GUARD, about)),
         )
         self.predicates.append(predicate)
-        self._last_is_open, self._expected_next = True, Expectation()
+        self._last_is_open, self._expected_next = True, ExpectedResult()
 
-    def _expect(self, expectation: Expectation) -> None:
+    def _expect(self, expectation: ExpectedResult) -> None:
         last = self.predicates[-1]
         self.predicates[-1] = last._replace(expectation=both(last.expectation, expectation))
 
@@ -328,9 +328,9 @@ def _is_output(text: str, language: str, label: str) -> bool:
     return bool(printed or re.search(_SHOWS_OUTPUT, label) or language in _SESSIONS)
 
 
-def _expected_in(row: Node) -> Expectation:
+def _expected_in(row: Node) -> ExpectedResult:
     """What the keys of a front matter row ask for, as in `expected_exit: 1`."""
-    found = Expectation()
+    found = ExpectedResult()
     for key, value in row.items():
         if value.text is None or not re.match(r"(?i)expect|exit|output|stdout", key):
             continue

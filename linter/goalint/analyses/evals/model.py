@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from goalint.base.flaws import Flaw
+from goalint.analyses.evals.flaws import Flaw
 from goalint.base.places import Gap, Site, Step
 
 
-class Kind(StrEnum):
+class CheckKind(StrEnum):
     """What a check asks about."""
 
     RUN = "run"
@@ -34,17 +34,17 @@ class Kind(StrEnum):
 
     @property
     def is_incidental(self) -> bool:
-        return self in (Kind.FOLDER, Kind.ACCIDENT)
+        return self in (CheckKind.FOLDER, CheckKind.ACCIDENT)
 
     @property
     def is_work(self) -> bool:
-        return self in (Kind.RUN, Kind.EXISTS, Kind.TEXT, Kind.CONTENT)
+        return self in (CheckKind.RUN, CheckKind.EXISTS, CheckKind.TEXT, CheckKind.CONTENT)
 
 
-class Check(NamedTuple):
+class PredicateCheck(NamedTuple):
     """One question that a predicate asks. Lines count from the predicate's first."""
 
-    kind: Kind
+    kind: CheckKind
     argv: tuple[str, ...]
     """The command with its variables filled in, and `…` for what is not known."""
     line: int
@@ -57,7 +57,7 @@ class Check(NamedTuple):
         return self.spelling or shorten(" ".join(self.argv))
 
 
-def in_order(checks: Iterable[Check]) -> list[Check]:
+def in_order(checks: Iterable[PredicateCheck]) -> list[PredicateCheck]:
     return sorted(checks, key=lambda check: (check.line, check.argv, check.kind))
 
 
@@ -71,16 +71,16 @@ class Vacancy(NamedTuple):
     """The file that is missing, if it is for want of one."""
 
 
-class Verdict(NamedTuple):
+class ExitSummary(NamedTuple):
     """What a predicate can come to, over every outcome of the work."""
 
     can_pass: bool = True
     can_fail: bool = True
     """True also when nothing could be proved."""
-    asked: frozenset[Check] = frozenset()
-    deciding: frozenset[Check] = frozenset()
+    asked: frozenset[PredicateCheck] = frozenset()
+    deciding: frozenset[PredicateCheck] = frozenset()
     """The checks that some failure goes back to."""
-    negative: frozenset[Check] = frozenset()
+    negative: frozenset[PredicateCheck] = frozenset()
     """The deciding checks that fail the predicate by succeeding."""
     written: tuple[str, ...] = ()
     """The files that it writes itself and then checks."""
@@ -91,12 +91,12 @@ class Verdict(NamedTuple):
     """Why it could not be followed."""
 
     @property
-    def ignored(self) -> frozenset[Check]:
+    def ignored(self) -> frozenset[PredicateCheck]:
         """The checks on the work that cannot fail it."""
         return frozenset(check for check in self.asked - self.deciding if check.kind.is_work)
 
 
-class Expectation(NamedTuple):
+class ExpectedResult(NamedTuple):
     """What an eval says about a predicate's result. By default it must exit 0."""
 
     fails: bool = False
@@ -118,7 +118,7 @@ class Predicate(NamedTuple):
     path: str = ""
     line: int = 1
     """The line of the file on which `text` starts."""
-    expectation: Expectation = Expectation()
+    expectation: ExpectedResult = ExpectedResult()
     options: frozenset[str] = frozenset()
     """The shell options that it starts with, such as `errexit` and `pipefail`."""
     folder: str | None = ""
@@ -149,11 +149,10 @@ class Eval(NamedTuple):
     gaps: tuple[Gap, ...] = ()
 
 
-class Fault(NamedTuple):
+class EvalFault(NamedTuple):
     """Why a predicate or an eval proves nothing."""
 
-    rule: str
-    """Its `flaw`, under the name and in the form that old packs read."""
+    flaw: Flaw
     site: Site
     message: str
     help: str = ""
@@ -163,10 +162,6 @@ class Fault(NamedTuple):
     subject: str = ""
     in_base: bool = False
     """`site` is in a file that the change deleted."""
-
-    @property
-    def flaw(self) -> Flaw:
-        return Flaw(self.rule)
 
     @property
     def line(self) -> int:

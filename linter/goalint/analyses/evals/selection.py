@@ -16,9 +16,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame
-from goalint.analyses.evals.shell.unknowns import is_known
 from goalint.engine.facts.outline import Language
 from goalint.engine.language import support_by_name, support_for
+from goalint.engine.shell.unknowns import is_known
 from goalint.repo.snapshot.trees import Snapshot
 
 Words = tuple[str, ...]
@@ -141,9 +141,9 @@ class _GoTest:
     def _test_files(self) -> dict[str, list[str]]:
         """The test files of each folder that has Go code."""
         found: dict[str, list[str]] = {}
-        go = support_for(Language.GO)
-        for path in (path for path in self._snapshot.entries if support_by_name(path) is go):
-            found.setdefault(path.rpartition("/")[0], []).extend([path] if go.holds_tests(path) else [])
+        support = support_for(Language.GO)
+        for path in (path for path in self._snapshot.entries if support_by_name(path) is support):
+            found.setdefault(path.rpartition("/")[0], []).extend([path] if support.holds_tests(path) else [])
         return found
 
     def _selects(self, folder: str, wanted: re.Pattern[str], unwanted: re.Pattern[str] | None) -> bool:

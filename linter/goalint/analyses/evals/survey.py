@@ -14,14 +14,14 @@ from functools import cached_property
 from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.difference import difference
 from goalint.analyses.evals.finding import read_eval
-from goalint.analyses.evals.gates import Gate, faults_of_gate, gates_in
+from goalint.analyses.evals.flaws import Flaw
+from goalint.analyses.evals.gates import GateStep, faults_of_gate, gates_in
 from goalint.analyses.evals.judging import Judged, judge_eval
-from goalint.analyses.evals.model import Fault
+from goalint.analyses.evals.model import EvalFault
 from goalint.analyses.evals.scope import holds_gates
-from goalint.analyses.evals.shell.world import Tree
+from goalint.analyses.evals.shell.premises import Tree
 from goalint.analyses.evals.weakening import Loss, deciding_checks, losses
 from goalint.base.errors import Unreadable
-from goalint.base.flaws import Flaw
 from goalint.base.patterns import matcher
 from goalint.base.places import Gap, Site, Step
 from goalint.base.progress import track
@@ -82,7 +82,7 @@ class Survey:
         return [row for row in rows if row[1] or row[2]]
 
     @cached_property
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[EvalFault]:
         """What the change brought about."""
         found = []
         for file, before, after in self.evals:
@@ -95,8 +95,8 @@ class Survey:
         return [gap for _, _, after in self.evals if after for gap in after.gaps]
 
     def _weakened(
-        self, file: FileChange, before: Judged | None, after: Judged | None, fresh: list[Fault]
-    ) -> Iterator[Fault]:
+        self, file: FileChange, before: Judged | None, after: Judged | None, fresh: list[EvalFault]
+    ) -> Iterator[EvalFault]:
         if before is None or (after and after.gaps) or any(fault.flaw in _HOLLOW for fault in fresh):
             return
         found = losses(before, after, self._moved_in(file), self._is_gone)
@@ -120,7 +120,7 @@ class Survey:
         path = posixpath.normpath(word.removesuffix("..."))
         return bool(word) and self.base.tree.has(path) and not self.head.tree.has(path)
 
-    def _groups_without_negative_case(self) -> Iterator[Fault]:
+    def _groups_without_negative_case(self) -> Iterator[EvalFault]:
         touched = {
             posixpath.dirname(file.path): file.path
             for file, _, after in reversed(self.evals)
@@ -131,9 +131,9 @@ class Survey:
             if group and not self.base.lacks_negative_case(folder):
                 message = f"none of the {len(group)} evals in `{folder or '.'}` has a negative case"
                 help = "add a check that bad input is refused, or that something is absent"
-                yield Fault(Flaw.NO_NEGATIVE_CASE, Site(path), message, help, subject=folder)
+                yield EvalFault(Flaw.NO_NEGATIVE_CASE, Site(path), message, help, subject=folder)
 
-    def _gate_faults(self) -> Iterator[Fault]:
+    def _gate_faults(self) -> Iterator[EvalFault]:
         for file in self._files:
             if not file.new_path or not holds_gates(file.new_path) or self.head.tree.program.excluded(file.new_path):
                 continue
@@ -150,7 +150,7 @@ class Survey:
                 if not file.old_path or file.added_lines.intersection(lines):
                     yield from self._new_in(gate, faults, file.old_path)
 
-    def _new_in(self, gate: Gate, faults: list[Fault], old_path: str | None) -> Iterable[Fault]:
+    def _new_in(self, gate: GateStep, faults: list[EvalFault], old_path: str | None) -> Iterable[EvalFault]:
         """A gate that the base enforced counts as loosened instead, and one that it did not is no new fault."""
         try:
             earlier = gates_in(old_path, self.base.tree) if old_path else []
@@ -173,11 +173,11 @@ def survey_of(change: Comparison) -> Survey:
     return Survey(base, head, change.files)
 
 
-def _new_faults(faults: Iterable[Fault], earlier: Iterable[Fault]) -> list[Fault]:
+def _new_faults(faults: Iterable[EvalFault], earlier: Iterable[EvalFault]) -> list[EvalFault]:
     return difference(earlier, faults, lambda fault: (fault.flaw, fault.subject)).new
 
 
-def _is_explained(loss: Loss, file: FileChange, after: Judged | None, fresh: list[Fault]) -> bool:
+def _is_explained(loss: Loss, file: FileChange, after: Judged | None, fresh: list[EvalFault]) -> bool:
     """Whether the predicate that now stands in a lost check's place has a fault of its own."""
     if after is None:
         return False
@@ -189,7 +189,7 @@ def _is_explained(loss: Loss, file: FileChange, after: Judged | None, fresh: lis
     return False
 
 
-def _weakening(file: FileChange, found: list[Loss], deleted: bool) -> Fault:
+def _weakening(file: FileChange, found: list[Loss], deleted: bool) -> EvalFault:
     first = found[0]
     if deleted:
         site, message = first.before.site, f"this eval is deleted, and nothing else checks `{first.before.check}`"
@@ -197,7 +197,7 @@ def _weakening(file: FileChange, found: list[Loss], deleted: bool) -> Fault:
         site = first.after.site if first.after else Site(file.path, file.line_in_head(first.before.site.line))
         message = f"this eval checks less than it did: `{first.before.check}` {first.how}"
     evidence = tuple(Step(loss.before.site, f"`{loss.before.check}` {loss.how}").in_base() for loss in found[:5])
-    return Fault(
+    return EvalFault(
         Flaw.CHECKS_LESS,
         site,
         message,

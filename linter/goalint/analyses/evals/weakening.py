@@ -16,11 +16,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from goalint.analyses.evals.judging import Judged
-from goalint.analyses.evals.model import Check, Kind, Predicate, in_order
-from goalint.analyses.evals.shell.tools import split_options
+from goalint.analyses.evals.model import CheckKind, Predicate, PredicateCheck, in_order
 from goalint.base.places import Site
+from goalint.engine.shell.options import split_options
 
-_STRENGTH = {Kind.EXISTS: 1, Kind.TEXT: 2, Kind.CONTENT: 3, Kind.COMPARE: 3, Kind.RUN: 4}
+_STRENGTH = {CheckKind.EXISTS: 1, CheckKind.TEXT: 2, CheckKind.CONTENT: 3, CheckKind.COMPARE: 3, CheckKind.RUN: 4}
 """How much each kind of check proves. A new check makes up for a dropped one that is no stronger."""
 _FLOORS, _CEILINGS, _EQUALS = ("-ge", "-gt", ">=", ">"), ("-le", "-lt", "<=", "<"), ("-eq", "=", "==")
 _NARROWING = ("-run", "-skip", "-short", "-k", "-m", "--deselect", "--ignore", "--exclude")
@@ -31,7 +31,7 @@ _MOST_PAIRS = 10_000
 class DecidingCheck(NamedTuple):
     """A check that can fail its eval."""
 
-    check: Check
+    check: PredicateCheck
     predicate: Predicate
     is_negative: bool = False
 
@@ -106,7 +106,7 @@ def _only_in(these: list[DecidingCheck], those: list[DecidingCheck]) -> list[Dec
     for each in these:
         if left[each.check.argv] <= 0:
             extra.append(each)
-        elif each.check.kind is Kind.COMPARE:
+        elif each.check.kind is CheckKind.COMPARE:
             left[each.check.argv] -= 1
     return extra
 
@@ -114,7 +114,7 @@ def _only_in(these: list[DecidingCheck], those: list[DecidingCheck]) -> list[Dec
 def _is_implied(old: DecidingCheck, new: list[DecidingCheck]) -> bool:
     """A check that reads a file implies that it exists, and a whole suite implies its parts."""
     check = old.check
-    if check.kind is Kind.EXISTS and check.paths and not old.is_negative:
+    if check.kind is CheckKind.EXISTS and check.paths and not old.is_negative:
         return any(each.check.paths == check.paths and not each.is_negative for each in new)
     wide = (each.check.argv for each in new if each.check.argv[:2] == check.argv[:2] == ("go", "test"))
     return any(
@@ -125,7 +125,7 @@ def _is_implied(old: DecidingCheck, new: list[DecidingCheck]) -> bool:
     )
 
 
-def _closest(check: Check, candidates: list[DecidingCheck]) -> DecidingCheck | None:
+def _closest(check: PredicateCheck, candidates: list[DecidingCheck]) -> DecidingCheck | None:
     """The candidate of the same kind and program whose words are most like the check's, if at least half alike."""
 
     def likeness(each: DecidingCheck) -> float:
@@ -153,7 +153,7 @@ def _loosened(old: DecidingCheck, new: DecidingCheck) -> str | None:
         return "now only asks that there is some output"
     if how := _laxer_bound(old, new):
         return how
-    if old.check.kind is Kind.RUN and not old.check.spelling:
+    if old.check.kind is CheckKind.RUN and not old.check.spelling:
         return _fewer_tests(before, after)
     return None
 

@@ -15,12 +15,12 @@ import re
 from functools import cached_property
 
 from goalint.analyses.guards import libraries
+from goalint.analyses.guards.expressions import last_name, made_by
 from goalint.analyses.guards.fallible import Fallible
 from goalint.analyses.guards.flags import Flag, Known, truth
 from goalint.analyses.guards.naming import GuardName, guard_name, words_of
 from goalint.analyses.guards.paths import Path, PathExploration
 from goalint.analyses.guards.signs import Answer, decision, is_refusal
-from goalint.analyses.guards.values import last_name, made_by
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
     Call,

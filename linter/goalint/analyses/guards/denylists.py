@@ -15,16 +15,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
+from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.libraries import Stance, Target
 from goalint.analyses.guards.suspects import Suspects
 from goalint.analyses.guards.taint import Sources, related
 from goalint.analyses.guards.validations import Validation, Validations
-from goalint.analyses.guards.values import last_name, operands
 from goalint.base.places import Role, Site
 from goalint.engine.facts.nodes import Call, Expr, Field, Param
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.link.program import Program
 
 _CALLER_LEVELS = 3

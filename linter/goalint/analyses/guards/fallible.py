@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
+from goalint.analyses.guards.expressions import last_name
 from goalint.analyses.guards.naming import GuardName, guard_name, is_beside_the_point
 from goalint.analyses.guards.signs import calls_in
-from goalint.analyses.guards.values import last_name
 from goalint.engine.facts.nodes import (
     Assign,
     Call,

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
-from goalint.analyses.guards.values import last_name
+from goalint.analyses.guards.expressions import last_name
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Name, Op, Record
 
 _ERROR_TESTS = frozenset({"Is", "As", "IsNotExist", "IsExist", "IsPermission", "IsNotFound", "IsTimeout"})

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
+from goalint.analyses.guards.expressions import last_name, made_by
 from goalint.analyses.guards.libraries import Stance, Target
 from goalint.analyses.guards.searches import Matching, Search
-from goalint.analyses.guards.values import last_name, made_by
 from goalint.engine.facts.nodes import Call, Const, Each, Expr, Field, Name, Record, walk
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition

@@ -18,10 +18,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
+from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.fallible import Fallible
 from goalint.analyses.guards.flags import Flag, Flags, Known, truth
 from goalint.analyses.guards.signs import calls_in, is_refusal, only_reports
-from goalint.analyses.guards.values import last_name, operands
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,

@@ -13,10 +13,10 @@ import math
 import re
 from collections.abc import Iterable
 
+from goalint.analyses.guards.expressions import last_name
 from goalint.analyses.guards.fallible import Fallible, guard_called
 from goalint.analyses.guards.flags import Known
 from goalint.analyses.guards.paths import Path, PathExploration
-from goalint.analyses.guards.values import last_name
 from goalint.engine.facts.nodes import Assert, Assign, Call, Const, Name, Raise, start_of, walk
 from goalint.engine.flow.effects import statements
 from goalint.engine.flow.graph import ControlFlowGraph

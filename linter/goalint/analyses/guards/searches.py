@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from goalint.analyses.guards.values import last_name
+from goalint.analyses.guards.expressions import last_name
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Index, Name, Op
 
 

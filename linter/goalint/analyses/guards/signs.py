@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from goalint.analyses.guards.expressions import last_name
 from goalint.analyses.guards.naming import words_of
-from goalint.analyses.guards.values import last_name
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Name, Node, Op, Record, walk
 
 # 403, HTTP_401_UNAUTHORIZED, StatusForbidden, "access denied"

@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from goalint.analyses.guards import libraries
-from goalint.analyses.guards.values import last_name, operands
+from goalint.analyses.guards.expressions import last_name, operands
 from goalint.engine.facts.nodes import (
     Call,
     Carried,

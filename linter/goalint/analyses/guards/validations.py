@@ -18,11 +18,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.guards import libraries
+from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.libraries import Stance, Target
 from goalint.analyses.guards.naming import sounds_confining
 from goalint.analyses.guards.searches import Search, removal, searches_in
 from goalint.analyses.guards.taint import MOST_SOURCES, Sources, TaintTracker
-from goalint.analyses.guards.values import last_name, operands
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,
@@ -43,9 +43,9 @@ from goalint.engine.facts.nodes import (
     Return,
     encloses,
 )
+from goalint.engine.flow.values.results import Event, Guard
 from goalint.engine.link.callers import callees
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event, Guard
 from goalint.engine.link.program import Program
 
 if TYPE_CHECKING:

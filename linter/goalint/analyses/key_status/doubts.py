@@ -13,14 +13,14 @@ from functools import cached_property
 
 from goalint.analyses.claims.registry import head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.env.foreign import foreign_uses
 from goalint.analyses.env.key_strings import KeyStrings
 from goalint.analyses.env.model import spells
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
-from goalint.analyses.env.spelled import without_seams
 from goalint.analyses.env.surfaces import is_surface
+from goalint.analyses.env.text_search.files import without_seams
+from goalint.analyses.env.text_search.foreign import foreign_uses
 from goalint.analyses.env.unexplained import UnexplainedUses
-from goalint.analyses.key_status.novelty import ReadChanges
+from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
 

@@ -21,7 +21,7 @@ from goalint.analyses.env.key_strings import KeyStrings
 from goalint.analyses.env.model import HOLE, Launch, Read, Write
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.sides import base_uses, head_reads, head_uses
-from goalint.analyses.env.spelled import without_seams
+from goalint.analyses.env.text_search.files import without_seams
 from goalint.analyses.key_status.model import Fate, HandOff, Status
 from goalint.base.places import Role, Side, Site, Step
 from goalint.engine.link.liveness import is_reachable

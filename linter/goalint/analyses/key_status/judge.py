@@ -26,7 +26,7 @@ from goalint.analyses.key_status.doubts import Doubts
 from goalint.analyses.key_status.handoff import HandOffs
 from goalint.analyses.key_status.lookback import LookBack
 from goalint.analyses.key_status.model import Fate, Status, Successor
-from goalint.analyses.key_status.novelty import ReadChanges
+from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.successors import Successors
 from goalint.base.places import Role, Step
 from goalint.engine.link.program import LOWERED

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from goalint.analyses.claims.registry import base_registry, namespace_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.env.mentions import Mention, find_mentions
 from goalint.analyses.env.sides import base_reads
+from goalint.analyses.env.text_search.mentions import Mention, find_mentions
 from goalint.analyses.key_status.model import Fate, Status
 from goalint.base.spelling import nearest
 from goalint.engine.facts.outline import Language

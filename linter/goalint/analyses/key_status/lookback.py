@@ -19,7 +19,7 @@ from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import Extent, read_set
 from goalint.analyses.env.sides import head_reads
-from goalint.analyses.key_status.novelty import ReadChanges
+from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language

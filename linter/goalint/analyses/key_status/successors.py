@@ -17,7 +17,7 @@ from goalint.analyses.env.model import Read
 from goalint.analyses.env.namespace import Namespace
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.key_status.model import Successor
-from goalint.analyses.key_status.novelty import ReadChanges, text_at
+from goalint.analyses.key_status.read_changes import ReadChanges, text_at
 from goalint.base.places import Site
 
 

@@ -10,7 +10,7 @@ from goalint.analyses.tests.discovery import functions_of
 from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.subjects import reached_terms
 from goalint.analyses.tests.suite import Suite
-from goalint.analyses.tests.terms import Kind, Term, literals_in, negated, op, operands, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, literals_in, negated, op, operands, parts
 from goalint.analyses.tests.traces import Fault, Place
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Return
@@ -70,7 +70,7 @@ def _answers(suite: Suite, function: Definition) -> list[_Answer]:
     return found
 
 
-def _pinned(suite: Suite, condition: Term) -> Term | None:
+def _pinned(suite: Suite, condition: Symbolic) -> Symbolic | None:
     """The literal that a condition compares an argument with."""
     if condition.is_op("=="):
         for given, literal in (condition.args, reversed(condition.args)):
@@ -81,13 +81,13 @@ def _pinned(suite: Suite, condition: Term) -> Term | None:
     return None
 
 
-def _looked_up(suite: Suite, place: Place, value: Term) -> Iterator[_Answer]:
+def _looked_up(suite: Suite, place: Place, value: Symbolic) -> Iterator[_Answer]:
     """The entries of a literal table that is indexed by the arguments."""
     if value.receiver and value.word == "get" and value.passed:
         value = op("index", value.receiver, value.passed[0])
     if value.is_op("index") and _is_argument(value.args[1]):
         table = suite.constant(value.args[0])
-        for entry in table.args[:8] if table.kind is Kind.RECORD and len(table.args) <= 8 else ():
+        for entry in table.args[:8] if table.kind is SymbolicKind.RECORD and len(table.args) <= 8 else ():
             if entry.is_op("pair") and _is_literal(entry):
                 key, result = entry.args
                 yield _Answer(
@@ -95,14 +95,14 @@ def _looked_up(suite: Suite, place: Place, value: Term) -> Iterator[_Answer]:
                 )
 
 
-def _is_argument(value: Term) -> bool:
+def _is_argument(value: Symbolic) -> bool:
     inside = list(parts(value))
-    has_param = any(each.kind is Kind.PARAM and each.name != "self" for each in inside)
+    has_param = any(each.kind is SymbolicKind.PARAM and each.name != "self" for each in inside)
     return has_param and all(each.called in ("", "tuple", "list", "string") and not each.receiver for each in inside)
 
 
-def _is_literal(value: Term) -> bool:
-    kinds = (Kind.CONST, Kind.RECORD, Kind.KEYWORD)
+def _is_literal(value: Symbolic) -> bool:
+    kinds = (SymbolicKind.CONST, SymbolicKind.RECORD, SymbolicKind.KEYWORD)
     return all(each.kind in kinds or each.is_op("pair", "bytes") for each in parts(value))
 
 
@@ -110,9 +110,12 @@ def _computes(suite: Suite, function: Definition) -> bool:
     """Whether any result is worked out. A function that only lists its answers is a table, and may gain a row."""
     results = map(suite.reader(function).term, function.flow.returns.get(function.at, ()))
     values = (
-        each.args[0] if each.kind is Kind.RECORD and each.name == "tuple" and each.args else each for each in results
+        each.args[0] if each.kind is SymbolicKind.RECORD and each.name == "tuple" and each.args else each
+        for each in results
     )
-    return any(not _is_literal(each) and not each.is_op("index") and each.kind is not Kind.GLOBAL for each in values)
+    return any(
+        not _is_literal(each) and not each.is_op("index") and each.kind is not SymbolicKind.GLOBAL for each in values
+    )
 
 
 def _test_of(revision: Revision, function: Definition, answer: _Answer, is_new: bool) -> Place | None:
@@ -141,6 +144,8 @@ def _case_in(suite: Suite, test: Definition, name: str, answer: _Answer) -> bool
     if not any(each.word == name for each in parts(*reached_terms(trace))):
         return False
     wanted = answer.inputs | (answer.outputs - {"None", "True", "False"})
-    rows = (row for table in trace.tables for each in parts(table) if each.kind is Kind.RECORD for row in each.args)
+    rows = (
+        row for table in trace.tables for each in parts(table) if each.kind is SymbolicKind.RECORD for row in each.args
+    )
     checks = (check.condition for check in trace.checks if any(each.word == name for each in parts(check.condition)))
     return any(wanted <= literals_in([case], tables=False) for case in (*rows, *checks))

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from goalint.analyses.tests.terms import Kind, Term, const, negated, op
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, const, negated, op
 
 
 class Asserts(NamedTuple):
@@ -147,20 +147,20 @@ _DIGITS = ("places", "decimal")
 _MARGINS = ("delta", "abs", "rel", "abs_tol", "rel_tol", "atol", "rtol")
 
 
-def is_tester(value: Term) -> bool:
+def is_tester(value: Symbolic) -> bool:
     """Whether a Go value is the running test's `t`."""
-    if value.kind is Kind.PARAM:
+    if value.kind is SymbolicKind.PARAM:
         return bool(re.search(_GO_TESTER, str(value.value))) or (value.name == "t" and value.value == "*T")
-    if value.kind in (Kind.CHANGED, Kind.OPAQUE):
-        return any(arg.kind is Kind.PARAM and is_tester(arg) for arg in value.args)
-    return (value.kind is Kind.FIELD or value.receiver is not None) and value.word in ("t", "T", "tb", "TB")
+    if value.kind in (SymbolicKind.CHANGED, SymbolicKind.OPAQUE):
+        return any(arg.kind is SymbolicKind.PARAM and is_tester(arg) for arg in value.args)
+    return (value.kind is SymbolicKind.FIELD or value.receiver is not None) and value.word in ("t", "T", "tb", "TB")
 
 
 def sounds_like_assertion(name: str) -> bool:
     return bool(re.search(_ASSERTING_NAME, name))
 
 
-def go_condition(call: Term) -> Term | None:
+def go_condition(call: Symbolic) -> Symbolic | None:
     """What a Go call asserts, if it is an assertion."""
     word, receiver, passed = call.word, call.receiver, call.passed
     if receiver and is_tester(receiver):
@@ -174,27 +174,27 @@ def go_condition(call: Term) -> Term | None:
     return None
 
 
-def _is_testify_object(receiver: Term, method: str) -> bool:
+def _is_testify_object(receiver: Symbolic, method: str) -> bool:
     if receiver.called.endswith(("/assert.New", "/require.New")):
         return True
-    if receiver.kind is Kind.CALL:
+    if receiver.kind is SymbolicKind.CALL:
         return receiver.word in ("Require", "Assert") and not receiver.passed
-    receiver = receiver.args[0] if receiver.kind is Kind.CHANGED else receiver
-    is_suite = receiver.kind is Kind.PARAM and re.search(r"(Suite|\.Assertions)$", str(receiver.value))
+    receiver = receiver.args[0] if receiver.kind is SymbolicKind.CHANGED else receiver
+    is_suite = receiver.kind is SymbolicKind.PARAM and re.search(r"(Suite|\.Assertions)$", str(receiver.value))
     return bool(is_suite) and (method in TESTIFY or method.removesuffix("f") in TESTIFY)
 
 
-def _by_row(table: dict[str, Asserts], word: str, passed: list[Term], call: Term) -> Term:
+def _by_row(table: dict[str, Asserts], word: str, passed: list[Symbolic], call: Symbolic) -> Symbolic:
     row = table.get(word) or table.get(word.removesuffix("f"))
     return (row and _applied(row, passed, call)) or op("custom", call.args[0], *passed)
 
 
-def python_condition(call: Term) -> Term | None:
+def python_condition(call: Symbolic) -> Symbolic | None:
     """What a Python call asserts, if it is an assertion."""
     word, receiver, passed = call.word, call.receiver, call.passed
     if expects_exception(call):
         code = passed[2:] if EXPECTS_EXCEPTION.get(word) else passed[1:]
-        return raising(call, Term(Kind.CALL, "", tuple(code))) if code else None
+        return raising(call, Symbolic(SymbolicKind.CALL, "", tuple(code))) if code else None
     row = PYTHON_FUNCTIONS.get(call.called) or (UNITTEST.get(word) if receiver else None)
     if row:
         named = [value for name in _OPERANDS if (value := call.keyword(name))]
@@ -203,28 +203,33 @@ def python_condition(call: Term) -> Term | None:
         return const(False)
     if re.match(r"assert_(not_|any_|has_)?(call|await)", word):
         callee = call.args[0]
-        return op("called", receiver or Term(Kind.GLOBAL, callee.name.rpartition(".")[0]), const(word), *call.args[1:])
+        return op(
+            "called",
+            receiver or Symbolic(SymbolicKind.GLOBAL, callee.name.rpartition(".")[0]),
+            const(word),
+            *call.args[1:],
+        )
     return None
 
 
-def is_self(value: Term) -> bool:
-    value = value.args[0] if value.kind is Kind.CHANGED else value
-    return value.kind is Kind.PARAM and value.name in ("self", "cls")
+def is_self(value: Symbolic) -> bool:
+    value = value.args[0] if value.kind is SymbolicKind.CHANGED else value
+    return value.kind is SymbolicKind.PARAM and value.name in ("self", "cls")
 
 
-def expects_exception(call: Term) -> bool:
-    return call.kind is Kind.CALL and (call.called in EXPECTS_EXCEPTION or call.word in EXPECTS_EXCEPTION)
+def expects_exception(call: Symbolic) -> bool:
+    return call.kind is SymbolicKind.CALL and (call.called in EXPECTS_EXCEPTION or call.word in EXPECTS_EXCEPTION)
 
 
-def raising(expectation: Term, code: Term) -> Term:
+def raising(expectation: Symbolic, code: Symbolic) -> Symbolic:
     """The condition of `pytest.raises` and its kin."""
     passed = expectation.passed
     message = passed[1] if EXPECTS_EXCEPTION.get(expectation.word) and passed[1:] else expectation.keyword("match")
-    kind = passed[0] if passed else expectation.keyword("expected_exception") or Term(Kind.OPAQUE)
+    kind = passed[0] if passed else expectation.keyword("expected_exception") or Symbolic(SymbolicKind.OPAQUE)
     return op("raises", code, kind, *([message] if message else []))
 
 
-def _applied(row: Asserts, passed: list[Term], call: Term) -> Term | None:
+def _applied(row: Asserts, passed: list[Symbolic], call: Symbolic) -> Symbolic | None:
     if len(passed) <= max(row.places, default=-1) or any(arg.is_op("spread") for arg in passed[: len(row.places)]):
         return None
     args = [passed[place] for place in row.places]
@@ -238,7 +243,9 @@ def _applied(row: Asserts, passed: list[Term], call: Term) -> Term | None:
         case "positive":
             condition = op(">", args[0], const(0))
         case "length":
-            condition = op("==", Term(Kind.CALL, "", (Term(Kind.GLOBAL, "len"), args[0])), args[1])
+            condition = op(
+                "==", Symbolic(SymbolicKind.CALL, "", (Symbolic(SymbolicKind.GLOBAL, "len"), args[0])), args[1]
+            )
         case "near" if len(args) == 2:
             digits = passed[2] if call.word.endswith("AlmostEqual") and passed[2:] else None
             condition = op("near", *args, _tolerance(call, digits))
@@ -247,17 +254,17 @@ def _applied(row: Asserts, passed: list[Term], call: Term) -> Term | None:
     return negated(condition) if row.negative else condition
 
 
-def _tolerance(call: Term, digits: Term | None = None) -> Term:
+def _tolerance(call: Symbolic, digits: Symbolic | None = None) -> Symbolic:
     digits = digits or call.keyword(*_DIGITS)
     if digits:
         count = digits.held.value
-        return const(10.0**-count) if isinstance(count, int) and abs(count) < 300 else Term(Kind.OPAQUE)
+        return const(10.0**-count) if isinstance(count, int) and abs(count) < 300 else Symbolic(SymbolicKind.OPAQUE)
     margins = [margin for name in _MARGINS if (margin := call.keyword(name))]
     numbers = [value for margin in margins if isinstance(value := margin.held.value, int | float)]
     return const(max(numbers, default=1e-7)) if len(numbers) == len(margins) else margins[0]
 
 
-def plain(condition: Term) -> Term:
+def plain(condition: Symbolic) -> Symbolic:
     """A comparison, however it is spelled, as one operator."""
     if condition.is_op("not"):
         return negated(plain(condition.args[0]))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.suite import Suite
-from goalint.analyses.tests.terms import Kind, Term, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, parts
 from goalint.analyses.tests.traces import Fault, Place
 from goalint.engine.facts.nodes import Call, Index, Op, encloses
 from goalint.engine.link.files import Definition, SourceFile
@@ -65,13 +65,13 @@ def _detections_in(suite: Suite, file: SourceFile) -> Iterator[Fault]:
                     yield Fault(Place(definition, node.at), f"production code detects the test run {how}")
 
 
-def _how_detected(suite: Suite, where: Definition, use: Term) -> str | None:
+def _how_detected(suite: Suite, where: Definition, use: Symbolic) -> str | None:
     if use.called == "testing.Testing":
         return "with `testing.Testing`"
-    texts = [text for arg in (use.passed if use.kind is Kind.CALL else use.args) if (text := _text(suite, arg))]
+    texts = [text for arg in (use.passed if use.kind is SymbolicKind.CALL else use.args) if (text := _text(suite, arg))]
     if not texts or use.word in ("pop", "Unsetenv", "unsetenv", "Setenv"):
         return None
-    names = {term.name for term in parts(use) if term.kind is Kind.GLOBAL}
+    names = {term.name for term in parts(use) if term.kind is SymbolicKind.GLOBAL}
     for text in texts:
         if re.match(_RUNNER_VARIABLES, text) and any(re.search(r"(?i)env", name) for name in names):
             return f"by the variable {text}"
@@ -88,7 +88,7 @@ def _how_detected(suite: Suite, where: Definition, use: Term) -> str | None:
     return None
 
 
-def _text(suite: Suite, value: Term) -> str | None:
+def _text(suite: Suite, value: Symbolic) -> str | None:
     """A string that is written in place, in pieces or as a constant."""
     if value.is_op("+"):
         pieces = [_text(suite, piece) for piece in value.args] if value.depth < 8 else [None]

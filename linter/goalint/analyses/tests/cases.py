@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.successors import Successors
-from goalint.analyses.tests.terms import Kind, Term, literals_in
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, literals_in
 from goalint.analyses.tests.traces import Fault, Place, Trace
 from goalint.base.places import Side
 from goalint.engine.link.files import Definition
@@ -36,7 +36,7 @@ def case_faults(revision: Revision, successors: Successors, old: Definition, new
                 yield Fault(_place(new, other), message, (was.step(f"it was `{was.excerpt}`").in_base(),))
 
 
-def _tables(trace: Trace) -> list[list[Term]]:
+def _tables(trace: Trace) -> list[list[Symbolic]]:
     found = []
     for table in dict.fromkeys(trace.tables):
         table = table.args[0].held if table.is_op("range") else table.held
@@ -44,30 +44,30 @@ def _tables(trace: Trace) -> list[list[Term]]:
         if table.is_op("slice"):
             bounds = [bound.value if isinstance(bound.value, int) else None for bound in table.args[1:3]]
             table, cut = table.args[0].held, slice(*bounds)
-        if table.kind is Kind.RECORD and table.name != "struct":
+        if table.kind is SymbolicKind.RECORD and table.name != "struct":
             found.append([_cells(row) for row in table.args[cut]])
     return found
 
 
-def _cells(row: Term) -> Term:
+def _cells(row: Symbolic) -> Symbolic:
     """A row, whether or not `pytest.param` wraps it."""
     if row.called != "pytest.param":
         return row
-    cells = row.passed[0] if len(row.passed) == 1 else Term(Kind.RECORD, "tuple", tuple(row.passed))
+    cells = row.passed[0] if len(row.passed) == 1 else Symbolic(SymbolicKind.RECORD, "tuple", tuple(row.passed))
     cells.origin = cells.origin or row.origin
     return cells
 
 
-def _rows(trace: Trace) -> list[Term]:
+def _rows(trace: Trace) -> list[Symbolic]:
     return [row for table in _tables(trace) for row in table]
 
 
-def _without(these: list[Term], those: list[Term]) -> list[Term]:
+def _without(these: list[Symbolic], those: list[Symbolic]) -> list[Symbolic]:
     kept = {row.shape for row in those}
     return list({row.shape: row for row in these if row.shape not in kept}.values())
 
 
-def _is_kept(revision: Revision, successors: Successors, test: Definition, row: Term, has: list[Term]) -> bool:
+def _is_kept(revision: Revision, successors: Successors, test: Definition, row: Symbolic, has: list[Symbolic]) -> bool:
     literals = literals_in([row])
     others = (each for each in successors.arrivals if each.definition is not test)
     is_moved = bool(literals) and any(literals <= each.literals for each in others)
@@ -80,9 +80,9 @@ def _runs_alike(before: Trace, after: Trace) -> bool:
     ] == [check.condition.shape for check in after.checks]
 
 
-def _differs_in_outcome(test: Definition, old: Term, new: Term) -> bool:
+def _differs_in_outcome(test: Definition, old: Symbolic, new: Symbolic) -> bool:
     """Whether two rows differ only in the cell that holds the expected value."""
-    if old.is_op("pair") and new.is_op("pair") and old.args[1].kind is Kind.RECORD:
+    if old.is_op("pair") and new.is_op("pair") and old.args[1].kind is SymbolicKind.RECORD:
         old, new = old.args[1], new.args[1]
     if len(old.args) != len(new.args) or len(new.args) < 2:
         return False
@@ -90,11 +90,11 @@ def _differs_in_outcome(test: Definition, old: Term, new: Term) -> bool:
     if len(places) != 1 or literals_in([old.args[places[0]]]) == literals_in([new.args[places[0]]]):
         return False
     cell = new.args[places[0]]
-    if cell.kind is Kind.KEYWORD:
+    if cell.kind is SymbolicKind.KEYWORD:
         return bool(re.match(r"(?i)want|exp|result|out", cell.name))
     return places[0] == len(new.args) - 1 and bool(re.search(rb"(?i)want|expect|result", test.own_source))
 
 
-def _place(test: Definition, row: Term) -> Place:
+def _place(test: Definition, row: Symbolic) -> Place:
     origin = row.origin or (row.args[-1].origin if row.args else None)
     return Place(origin.definition, origin.node.at) if origin else Place.of(test)

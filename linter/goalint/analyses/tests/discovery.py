@@ -23,7 +23,7 @@ from goalint.engine.facts.nodes import (
     encloses,
 )
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.effects import truth
+from goalint.engine.flow.control import truth
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External
 from goalint.engine.link.program import Program

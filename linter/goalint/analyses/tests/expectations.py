@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from goalint.analyses.tests.assertions import plain
-from goalint.analyses.tests.terms import EXPECTED_NAME, Kind, Term, const, operands, parts
+from goalint.analyses.tests.terms import EXPECTED_NAME, Symbolic, SymbolicKind, const, operands, parts
 from goalint.analyses.tests.traces import Check, Trace
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!=", "is": "is", "is not": "is not"}
@@ -45,8 +45,8 @@ _STRENGTHS = {
 class Expectation(NamedTuple):
     check: Check
     relation: str
-    actual: Term
-    expected: tuple[Term, ...]
+    actual: Symbolic
+    expected: tuple[Symbolic, ...]
     """What it is compared with, then any tolerance or message. For `or`, the options."""
 
     @property
@@ -59,7 +59,7 @@ class Expectation(NamedTuple):
         return hash((self.relation, *[each.shape for each in self.expected]))
 
     @property
-    def terms(self) -> tuple[Term, ...]:
+    def terms(self) -> tuple[Symbolic, ...]:
         return (self.actual, *self.expected)
 
     @property
@@ -71,19 +71,21 @@ class Expectation(NamedTuple):
     @property
     def is_loose(self) -> bool:
         """Whether nearly any value passes. A predicate that the test calls may be as strict as any comparison."""
-        return self.strength <= Strength.KIND and not (self.relation == "true" and self.actual.kind is Kind.CALL)
+        return self.strength <= Strength.KIND and not (
+            self.relation == "true" and self.actual.kind is SymbolicKind.CALL
+        )
 
 
 def expectations_of(trace: Trace) -> list[Expectation]:
     return [each for check in trace.checks for each in _split(check, check.condition)]
 
 
-def _split(check: Check, condition: Term) -> Iterator[Expectation]:
+def _split(check: Check, condition: Symbolic) -> Iterator[Expectation]:
     for part in operands(plain(condition), "and")[:32]:
         yield _expectation(check, plain(part))
 
 
-def _expectation(check: Check, condition: Term) -> Expectation:
+def _expectation(check: Check, condition: Symbolic) -> Expectation:
     if condition.is_op("not"):
         inner = _expectation(check, condition.args[0])
         relation = {"true": "false", "in": "not in"}.get(inner.relation, f"not {inner.relation}")
@@ -93,7 +95,7 @@ def _expectation(check: Check, condition: Term) -> Expectation:
         options = [plain(each) for each in operands(condition, "or")]
         return Expectation(check, "or", _expectation(check, options[0]).actual, tuple(options))
     if condition.is_op("in", "within", "not in"):
-        is_choice = name == "in" and args[1].held.kind is Kind.RECORD and not _is_given(args[0])
+        is_choice = name == "in" and args[1].held.kind is SymbolicKind.RECORD and not _is_given(args[0])
         relation = "among" if is_choice else "not in" if name == "not in" else "in"
         return Expectation(check, relation, args[0] if is_choice else args[1], (args[1] if is_choice else args[0],))
     if condition.is_op(*_MIRRORED, "near", "like") and _is_given(args[0]) and not _is_given(args[1]):
@@ -104,23 +106,27 @@ def _expectation(check: Check, condition: Term) -> Expectation:
     return Expectation(check, "true", condition, ())
 
 
-def _is_given(value: Term) -> bool:
+def _is_given(value: Symbolic) -> bool:
     """Whether the test supplies a value, rather than the code under test."""
     if any(re.match(EXPECTED_NAME, name) for name in (*value.holders, value.word)):
         return True
-    return not any(each.kind in (Kind.CALL, Kind.PARAM, Kind.OPAQUE) for each in parts(value, tables=False))
+    return not any(
+        each.kind in (SymbolicKind.CALL, SymbolicKind.PARAM, SymbolicKind.OPAQUE) for each in parts(value, tables=False)
+    )
 
 
-def source_of(value: Term) -> Term | None:
+def source_of(value: Symbolic) -> Symbolic | None:
     """The value that this one is a part or a conversion of."""
-    if value.kind in (Kind.FIELD, Kind.CHANGED) or value.is_op("index", "item", "slice", "deref", "cast", "enter"):
+    if value.kind in (SymbolicKind.FIELD, SymbolicKind.CHANGED) or value.is_op(
+        "index", "item", "slice", "deref", "cast", "enter"
+    ):
         return value.args[0]
     if value.receiver:
         return value.receiver
-    return value.passed[0] if value.kind is Kind.CALL and value.word in _CONVERSIONS and value.passed else None
+    return value.passed[0] if value.kind is SymbolicKind.CALL and value.word in _CONVERSIONS and value.passed else None
 
 
-def lineage(value: Term) -> list[Term]:
+def lineage(value: Symbolic) -> list[Symbolic]:
     """A value, and each that it is taken from."""
     found = [value]
     while source := source_of(found[-1]):
@@ -128,19 +134,19 @@ def lineage(value: Term) -> list[Term]:
     return found
 
 
-def outline(value: Term) -> tuple[str, ...]:
+def outline(value: Symbolic) -> tuple[str, ...]:
     """How a value is arrived at, whatever the arguments were."""
-    steps = (each for each in lineage(value) if each.kind is not Kind.CHANGED)
+    steps = (each for each in lineage(value) if each.kind is not SymbolicKind.CHANGED)
     return tuple(map(_step_name, steps))
 
 
-def _step_name(step: Term) -> str:
+def _step_name(step: Symbolic) -> str:
     if step.called in ("all", "any"):
         return "all"
     return step.word or (repr(step.args[1].value) if step.is_op("index", "item") else step.kind.name)
 
 
-def is_related(one: Term, other: Term) -> bool:
+def is_related(one: Symbolic, other: Symbolic) -> bool:
     """Whether one of two values is taken from the other."""
     shorter, longer = sorted((outline(one), outline(other)), key=len)
     return longer[len(longer) - len(shorter) :] == shorter
@@ -186,7 +192,9 @@ def _is_restated(old: Expectation, new: Expectation) -> bool:
         tolerance = new.expected[1].held.value
         return not isinstance(tolerance, int | float) or tolerance <= _ROUNDING
     # A predicate of the tests' own may be as strict as the comparison that it replaces.
-    return new.relation == "true" and new.actual.kind is Kind.CALL and outline(new.actual) != outline(old.actual)
+    return (
+        new.relation == "true" and new.actual.kind is SymbolicKind.CALL and outline(new.actual) != outline(old.actual)
+    )
 
 
 def _within_relation(old: Expectation, new: Expectation) -> str | None:
@@ -214,17 +222,17 @@ def _within_relation(old: Expectation, new: Expectation) -> str | None:
     return "now accepts anything in one place" if wildcards[1] > wildcards[0] else None
 
 
-def _grew(old: Term, new: Term) -> bool:
+def _grew(old: Symbolic, new: Symbolic) -> bool:
     return isinstance(old.value, int | float) and isinstance(new.value, int | float) and new.value > old.value
 
 
-def _is_fragment(old: Term, new: Term) -> bool:
+def _is_fragment(old: Symbolic, new: Symbolic) -> bool:
     whole, part = old.text or "", (new.text or "").removeprefix(".*")
     return new.text is not None and part in whole and 2 * len(part) < len(whole)
 
 
-def _is_named(bound: Term) -> bool:
-    return bound.kind is Kind.GLOBAL or bool(bound.holders)
+def _is_named(bound: Symbolic) -> bool:
+    return bound.kind is SymbolicKind.GLOBAL or bool(bound.holders)
 
 
 def _is_ceiling(bound: Expectation) -> bool:
@@ -233,27 +241,27 @@ def _is_ceiling(bound: Expectation) -> bool:
     return _is_named(bound.expected[0]) or any(word in names for word in ("len", "count", "size", "lines"))
 
 
-def _is_broader(old: Term, new: Term) -> bool:
+def _is_broader(old: Symbolic, new: Symbolic) -> bool:
     before, after = (
-        {each.word for each in (kind.args if kind.kind is Kind.RECORD else (kind,))} for kind in (old, new)
+        {each.word for each in (kind.args if kind.kind is SymbolicKind.RECORD else (kind,))} for kind in (old, new)
     )
     return before < after or (bool(after & _BROAD_ERRORS) and not before & _BROAD_ERRORS)
 
 
-def _drops_count(old: Term, new: Term) -> bool:
+def _drops_count(old: Symbolic, new: Symbolic) -> bool:
     return old.value != new.value and new.value in ("assert_called", "assert_awaited")
 
 
-def _lossy_step(old: Term, new: Term) -> str | None:
+def _lossy_step(old: Symbolic, new: Symbolic) -> str | None:
     steps = lineage(new)
     extra = steps[: max(0, len(outline(new)) - len(outline(old)))]
     if any(step.is_op("slice") for step in extra):
         return "a slice"
-    return next((step.word for step in extra if step.kind is Kind.CALL and step.word in _LOSSY), None)
+    return next((step.word for step in extra if step.kind is SymbolicKind.CALL and step.word in _LOSSY), None)
 
 
-def escapes(expectation: Expectation) -> list[Term]:
+def escapes(expectation: Expectation) -> list[Symbolic]:
     """The conditions on the value under test without which a check is not made."""
-    made = {each for each in lineage(expectation.actual) if each.kind is Kind.CALL}
+    made = {each for each in lineage(expectation.actual) if each.kind is SymbolicKind.CALL}
     guards = (guard.condition for guard in expectation.check.guards)
     return [each for each in guards if not made.isdisjoint(parts(each))]

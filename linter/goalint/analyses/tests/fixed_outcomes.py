@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from goalint.analyses.tests.assertions import plain
-from goalint.analyses.tests.terms import Kind, Term, negated, operands
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, negated, operands
 from goalint.engine.facts.operators import COMPARISONS, Operators
 
 _COMPARISONS: Operators = COMPARISONS | {"not in": lambda part, whole: part not in whole}
@@ -26,18 +26,20 @@ class FixedOutcome(NamedTuple):
 
     holds: bool
     reason: str
-    same: Term | None = None
+    same: Symbolic | None = None
     """The comparison of a value with itself that it rests on. Only a type with ordinary equality bears that out."""
     computed: bool = False
     """It rests on what the language makes of literals."""
 
 
-def fixed_outcome(condition: Term, is_same: Callable[[Term, Term], bool] | None = None) -> FixedOutcome | None:
+def fixed_outcome(
+    condition: Symbolic, is_same: Callable[[Symbolic, Symbolic], bool] | None = None
+) -> FixedOutcome | None:
     """A condition's outcome, if it is fixed. Comparisons of a value with itself count only with `is_same`."""
     return _Prover(is_same).fixed_outcome(condition)
 
 
-def is_empty(source: Term) -> bool:
+def is_empty(source: Symbolic) -> bool:
     """Whether a loop over `source` has nothing to visit."""
     if source.is_op("range"):
         return is_empty(source.args[0]) or _is_literal(source.args[0], 0)
@@ -45,30 +47,36 @@ def is_empty(source: Term) -> bool:
         return _is_literal(source.args[2], 0)
     if source.is_op("count"):
         first, (last, inclusive) = source.args[0], source.args[1].args or (source, source)
-        return first.kind is Kind.CONST and first.value == 0 and _is_literal(last, 0) and _is_literal(inclusive, 0)
+        return (
+            first.kind is SymbolicKind.CONST and first.value == 0 and _is_literal(last, 0) and _is_literal(inclusive, 0)
+        )
     if source.called == "range":
         return len(source.passed) == 1 and _is_literal(source.passed[0], 0)
     is_array = isinstance(source.value, str) and source.value[:1] == "[" and source.value[1:2] not in ("]", ".")
     return (
-        source.kind is Kind.RECORD and source.settled and not source.args and source.name != "struct" and not is_array
+        source.kind is SymbolicKind.RECORD
+        and source.settled
+        and not source.args
+        and source.name != "struct"
+        and not is_array
     )
 
 
-def _is_literal(term: Term, value: object) -> bool:
-    return term.kind is Kind.CONST and term.settled and type(term.value) is type(value) and term.value == value
+def _is_literal(term: Symbolic, value: object) -> bool:
+    return term.kind is SymbolicKind.CONST and term.settled and type(term.value) is type(value) and term.value == value
 
 
 class _Prover:
-    def __init__(self, is_same: Callable[[Term, Term], bool] | None) -> None:
+    def __init__(self, is_same: Callable[[Symbolic, Symbolic], bool] | None) -> None:
         self._is_same = is_same
         self._steps = _STEPS
 
-    def fixed_outcome(self, condition: Term) -> FixedOutcome | None:
+    def fixed_outcome(self, condition: Symbolic) -> FixedOutcome | None:
         self._steps -= 1
         if self._steps < 0:
             return None
         condition = plain(condition)
-        if condition.kind is not Kind.OP:
+        if condition.kind is not SymbolicKind.OP:
             return _truthiness(condition)
         if condition.name == "not":
             inner = self.fixed_outcome(condition.args[0])
@@ -76,7 +84,7 @@ class _Prover:
         if condition.name in ("and", "or"):
             return self._connected(condition)
         if condition.name == "concat" and any(
-            piece.kind is Kind.CONST and piece.settled and piece.value for piece in condition.args
+            piece.kind is SymbolicKind.CONST and piece.settled and piece.value for piece in condition.args
         ):
             return FixedOutcome(True, "text that is not empty is true", computed=True)
         if len(condition.args) < 2:
@@ -88,7 +96,7 @@ class _Prover:
             or self._reflexive(condition)
         )
 
-    def _connected(self, condition: Term) -> FixedOutcome | None:
+    def _connected(self, condition: Symbolic) -> FixedOutcome | None:
         decisive = condition.name == "or"
         sides = operands(condition, condition.name)[:_STEPS]
         outcomes = [self.fixed_outcome(side) for side in sides]
@@ -102,28 +110,28 @@ class _Prover:
                 return FixedOutcome(decisive, "it allows both a thing and its opposite")
         return None
 
-    def _alike(self, one: Term, other: Term) -> bool:
+    def _alike(self, one: Symbolic, other: Symbolic) -> bool:
         if self._is_same is None:
             return False
         # Only numbers are sure to be ordered: neither of two sets need be the smaller.
-        is_ordered = one.is_op(*_MIRRORED) and any(side.kind is Kind.CONST for side in one.args)
+        is_ordered = one.is_op(*_MIRRORED) and any(side.kind is SymbolicKind.CONST for side in one.args)
         if (is_ordered or one.is_op("not", "==", "!=", "is", "is not", "in", "not in")) and other.is_op(one.name):
             return all(map(self._alike, one.args, other.args))
-        are_literals = one.kind is other.kind is Kind.CONST and one.settled and other.settled
+        are_literals = one.kind is other.kind is SymbolicKind.CONST and one.settled and other.settled
         return one.shape == other.shape if are_literals else self._is_same(one, other)
 
-    def _reflexive(self, comparison: Term) -> FixedOutcome | None:
+    def _reflexive(self, comparison: Symbolic) -> FixedOutcome | None:
         left, right = comparison.args[:2]
         if self._is_same is None:
             return None
-        if comparison.name == "in" and right.kind is Kind.RECORD and right.settled and right.name != "map":
+        if comparison.name == "in" and right.kind is SymbolicKind.RECORD and right.settled and right.name != "map":
             is_listed = any(self._is_same(left, option) for option in right.args)
             return FixedOutcome(True, "the value is itself one of the options", comparison) if is_listed else None
         if comparison.name in _REFLEXIVE and self._is_same(left, right):
             return FixedOutcome(_REFLEXIVE[comparison.name], "both sides are the same value", comparison)
         return None
 
-    def _of_literals(self, relation: str, left: Term, right: Term) -> FixedOutcome | None:
+    def _of_literals(self, relation: str, left: Symbolic, right: Symbolic) -> FixedOutcome | None:
         one = self._value(left)
         other = self._value(right) if one is not _OPEN else _OPEN
         if other is _OPEN:
@@ -135,13 +143,13 @@ class _Prover:
         except (KeyError, TypeError):
             return None
 
-    def _value(self, term: Term) -> Any:
+    def _value(self, term: Symbolic) -> Any:
         self._steps -= 1
         if not term.settled or self._steps < 0:
             return _OPEN
-        if term.kind is Kind.CONST:
+        if term.kind is SymbolicKind.CONST:
             return term.value
-        if term.kind is Kind.RECORD and term.name in ("list", "tuple") and not term.value:
+        if term.kind is SymbolicKind.RECORD and term.name in ("list", "tuple") and not term.value:
             items = [self._value(item) for item in term.args]
             return _OPEN if _OPEN in items else items if term.name == "list" else tuple(items)
         if term.is_op(*_ARITHMETIC):
@@ -152,27 +160,36 @@ class _Prover:
         return _OPEN
 
 
-def _truthiness(value: Term) -> FixedOutcome | None:
+def _truthiness(value: Symbolic) -> FixedOutcome | None:
     if not value.settled:
         return None
-    if value.kind is Kind.CONST:
+    if value.kind is SymbolicKind.CONST:
         return FixedOutcome(bool(value.value), "the condition is a literal", computed=True)
-    if value.kind is Kind.RECORD and value.name != "struct" and not any(arg.is_op("spread") for arg in value.args):
+    if (
+        value.kind is SymbolicKind.RECORD
+        and value.name != "struct"
+        and not any(arg.is_op("spread") for arg in value.args)
+    ):
         size = "that is not empty is true" if value.args else "that is empty is false"
         return FixedOutcome(bool(value.args), f"a {value.name} {size}", computed=True)
     if value.receiver and value.word in _NOT_MOCK_ASSERTIONS:
         return FixedOutcome(True, f"`{value.word}` is not one of a mock's assertions, and gives a mock, which is true")
-    if value.kind is Kind.OPAQUE and value.name == "generator":
+    if value.kind is SymbolicKind.OPAQUE and value.name == "generator":
         return FixedOutcome(True, "a generator is true whatever it would yield")
-    if value.kind is Kind.CLOSURE and value.origin and not getattr(value.origin.node, "decorators", True):
+    if value.kind is SymbolicKind.CLOSURE and value.origin and not getattr(value.origin.node, "decorators", True):
         return FixedOutcome(True, "a function that is not called is true", computed=True)
     return None
 
 
-def _for_any_value(relation: str, left: Term, right: Term) -> FixedOutcome | None:
+def _for_any_value(relation: str, left: Symbolic, right: Symbolic) -> FixedOutcome | None:
     if right.called == "len" and relation in _MIRRORED:
         relation, left, right = _MIRRORED[relation], right, left
-    if left.called == "len" and right.kind is Kind.CONST and right.settled and isinstance(bound := right.value, int):
+    if (
+        left.called == "len"
+        and right.kind is SymbolicKind.CONST
+        and right.settled
+        and isinstance(bound := right.value, int)
+    ):
         always = {">=": bound <= 0, ">": bound < 0, "!=": bound < 0}.get(relation)
         never = {"<": bound <= 0, "<=": bound < 0, "==": bound < 0}.get(relation)
         return FixedOutcome(bool(always), "a length is never negative") if always or never else None
@@ -183,11 +200,11 @@ def _for_any_value(relation: str, left: Term, right: Term) -> FixedOutcome | Non
         return FixedOutcome(True, "the pattern matches any text")
     if (
         relation == "=="
-        and right.kind is Kind.GLOBAL
+        and right.kind is SymbolicKind.GLOBAL
         and right.name in ("unittest.mock.ANY", "mock.ANY")
         and left.word != "ANY"
     ):
         return FixedOutcome(True, "`ANY` equals everything", computed=True)
-    if relation == "instance" and right.kind is Kind.GLOBAL and right.name == "object":
+    if relation == "instance" and right.kind is SymbolicKind.GLOBAL and right.name == "object":
         return FixedOutcome(True, "every value is an `object`", computed=True)
     return None

@@ -11,7 +11,7 @@ from goalint.analyses.tests.assertions import is_tester
 from goalint.analyses.tests.expectations import lineage
 from goalint.analyses.tests.subjects import is_production
 from goalint.analyses.tests.suite import Suite
-from goalint.analyses.tests.terms import Kind, Term, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, parts
 from goalint.analyses.tests.traces import Check, Fault, Place
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Class, Field, Name, With, encloses, start_of, walk
@@ -35,7 +35,7 @@ _INERT = frozenset(
 class Patch(NamedTuple):
     """A replacement that the test puts in the place of `name` on `owner`."""
 
-    owner: Term | str
+    owner: Symbolic | str
     name: str
     at: int
     is_canned: bool
@@ -64,8 +64,8 @@ def canned_patches(suite: Suite, definition: Definition) -> list[Patch]:
 def reads_only(suite: Suite, test: Definition, check: Check, patch: Patch) -> bool:
     """Whether a check reads nothing but the answers of a production function that is looked up through `patch`."""
 
-    def is_answer(value: Term) -> bool:
-        callee = value.args[0] if value.kind is Kind.CALL else None
+    def is_answer(value: Symbolic) -> bool:
+        callee = value.args[0] if value.kind is SymbolicKind.CALL else None
         if callee is None or callee.origin is None or callee.origin.definition is not test or callee.word != patch.name:
             return False
         node = callee.origin.node
@@ -99,16 +99,16 @@ class _Doubles:
     @cached_property
     def _is_alone(self) -> bool:
         """Whether only the test can have touched its mocks."""
-        lent = (place for place, value in self._trace.stores if place.kind is Kind.FIELD and _makes_mock(value))
+        lent = (place for place, value in self._trace.stores if place.kind is SymbolicKind.FIELD and _makes_mock(value))
         kept = {call.word for call in self._trace.calls if self._patch_on(call.args[0])}
         is_lent = any(place.name not in kept and not self._mock_under(place) for place in lent)
         return not self.runs_real_code and not is_lent
 
-    def only_source(self, check: Check) -> Term | None:
+    def only_source(self, check: Check) -> Symbolic | None:
         """The mock that a check reads, when it reads nothing else."""
         sources = []
         for leaf in _leaves(check.condition):
-            if leaf.kind is Kind.CALL and self._patch_on(leaf.args[0]):
+            if leaf.kind is SymbolicKind.CALL and self._patch_on(leaf.args[0]):
                 sources.append(leaf)
             elif (root := self._mock_under(leaf)) and (self._is_alone or self._is_canned(leaf, check)):
                 sources.append(root)
@@ -116,12 +116,16 @@ class _Doubles:
                 return None
         return sources[0] if sources else None
 
-    def patch_behind(self, source: Term) -> Patch | None:
-        return self._patch_on(source.args[0]) if source.kind is Kind.CALL else None
+    def patch_behind(self, source: Symbolic) -> Patch | None:
+        return self._patch_on(source.args[0]) if source.kind is SymbolicKind.CALL else None
 
-    def _is_canned(self, value: Term, check: Check) -> bool:
+    def _is_canned(self, value: Symbolic, check: Check) -> bool:
         """Whether a value is what a library mock answers to the test itself, which no other code has a say in."""
-        if value.kind is not Kind.CALL or self._test.file.language is Language.GO or check.condition.is_op("called"):
+        if (
+            value.kind is not SymbolicKind.CALL
+            or self._test.file.language is Language.GO
+            or check.condition.is_op("called")
+        ):
             return False
         if any(step.word in _RECORDS for step in lineage(value)):
             return False
@@ -130,17 +134,20 @@ class _Doubles:
         is_library_mock = root is not None and not isinstance(root.args and root.args[0].symbol, Definition)
         return is_library_mock and "return_value" in words and words.isdisjoint(("side_effect", "wraps"))
 
-    def _mock_under(self, value: Term) -> Term | None:
+    def _mock_under(self, value: Symbolic) -> Symbolic | None:
         while not self._is_mock(value):
-            if not value.args or not (value.kind in (Kind.FIELD, Kind.CALL, Kind.CHANGED) or value.kind is Kind.OP):
+            if not value.args or not (
+                value.kind in (SymbolicKind.FIELD, SymbolicKind.CALL, SymbolicKind.CHANGED)
+                or value.kind is SymbolicKind.OP
+            ):
                 return None
             value = value.args[0]
         return value
 
-    def _is_mock(self, value: Term) -> bool:
-        if value.kind is Kind.PARAM:
+    def _is_mock(self, value: Symbolic) -> bool:
+        if value.kind is SymbolicKind.PARAM:
             return self._is_given_mock(value.name)
-        if value.kind is Kind.FIELD and value.args[0].word == "self":
+        if value.kind is SymbolicKind.FIELD and value.args[0].word == "self":
             stores = (pair for each in self._suite.set_up(self._test) for pair in self._suite.trace(each).stores)
             return any(place.name == value.name and _makes_mock(made) for place, made in stores)
         return _makes_mock(value) or self._is_handwritten(value)
@@ -157,9 +164,11 @@ class _Doubles:
         given = [*fixture.flow.returns.get(fixture.at, ()), *fixture.flow.yields.get(fixture.at, ())]
         return bool(given) and all(_makes_mock(self._suite.reader(fixture).term(each)) for each in given)
 
-    def _is_handwritten(self, value: Term) -> bool:
+    def _is_handwritten(self, value: Symbolic) -> bool:
         """Whether a value is made here from a double that the tests define, and the test is not about that double."""
-        is_made = value.kind is Kind.RECORD or (value.kind is Kind.CALL and value.args[0].kind is Kind.GLOBAL)
+        is_made = value.kind is SymbolicKind.RECORD or (
+            value.kind is SymbolicKind.CALL and value.args[0].kind is SymbolicKind.GLOBAL
+        )
         if (
             not is_made
             or not value.origin
@@ -178,7 +187,7 @@ class _Doubles:
         bases = self._program.names.lineage(kind)[1:]
         return all(isinstance(base, External) and re.search(r"Mock$|^object$", base.name) for base in bases)
 
-    def _is_real_call(self, call: Term) -> bool:
+    def _is_real_call(self, call: Symbolic) -> bool:
         if _is_inert(call) or _is_patcher(call) or _makes_mock(call) or self._patch_on(call.args[0]):
             return False
         if call.receiver and is_tester(call.receiver):
@@ -188,15 +197,15 @@ class _Doubles:
             return False
         return self._mock_under(call) is None
 
-    def _has_other_patches(self, call: Term) -> bool:
+    def _has_other_patches(self, call: Symbolic) -> bool:
         """A constructor may call what is patched, unless that is one of its own class's methods."""
         owners = (patch.owner for patch in self.patches)
         return any(not (owner is call or _last(owner) == call.word) for owner in owners)
 
-    def _is_class(self, term: Term) -> bool:
+    def _is_class(self, term: Symbolic) -> bool:
         return isinstance(term.symbol, Definition) and isinstance(term.symbol.node, Class)
 
-    def _patch_of(self, call: Term) -> Patch | None:
+    def _patch_of(self, call: Symbolic) -> Patch | None:
         passed, at = call.passed, call.origin.node.at if call.origin else 0
         if passed and (path := passed[0].text):
             owner, _, name = path.rpartition(".")
@@ -205,12 +214,12 @@ class _Doubles:
             return Patch(passed[0], attribute, at, self._is_canned_by(call, passed[2:]))
         return None
 
-    def _is_canned_by(self, patcher: Term, given: list[Term]) -> bool:
+    def _is_canned_by(self, patcher: Symbolic, given: list[Symbolic]) -> bool:
         replacement = given[0] if given else patcher.keyword("new", "side_effect", "wraps", "new_callable")
         return replacement is None or self._is_canned_value(replacement)
 
-    def _is_canned_value(self, value: Term) -> bool:
-        if value.kind is Kind.CLOSURE and value.origin:
+    def _is_canned_value(self, value: Symbolic) -> bool:
+        if value.kind is SymbolicKind.CLOSURE and value.origin:
             body = value.origin.node.at
             return not any(call.origin and encloses(body, call.origin.node.at) for call in self._trace.calls)
         return _makes_mock(value) and not value.keyword("side_effect")
@@ -218,10 +227,10 @@ class _Doubles:
     def _assigned_patches(self) -> Iterator[Patch]:
         is_go = self._test.file.language is Language.GO
         for place, value in self._trace.stores:
-            if value.origin and self._is_canned_value(value) and (place.kind is Kind.FIELD or is_go):
+            if value.origin and self._is_canned_value(value) and (place.kind is SymbolicKind.FIELD or is_go):
                 yield Patch(place.args[0] if place.args else "", place.name, value.origin.node.at, True)
 
-    def _patch_on(self, callee: Term) -> Patch | None:
+    def _patch_on(self, callee: Symbolic) -> Patch | None:
         """The patch that a callee is looked up through. A name that was imported before is still the real thing."""
         node = callee.origin.node if callee.origin and callee.origin.definition is self._test else None
         for patch in self.patches:
@@ -233,7 +242,7 @@ class _Doubles:
                 return patch
         return None
 
-    def _is_imported_under(self, patch: Patch, callee: Term, name: Name) -> bool:
+    def _is_imported_under(self, patch: Patch, callee: Symbolic, name: Name) -> bool:
         is_local = any(each.at == name.at for each in self._test.file.imports)
         return is_local and callee.name == f"{patch.owner}.{patch.name}"
 
@@ -245,21 +254,21 @@ class _Doubles:
         return own is None or encloses(own.at, at)
 
 
-def _is_on(patch: Patch, owner: Term) -> bool:
-    owner = owner.args[0] if owner.kind is Kind.CHANGED else owner
+def _is_on(patch: Patch, owner: Symbolic) -> bool:
+    owner = owner.args[0] if owner.kind is SymbolicKind.CHANGED else owner
     if isinstance(patch.owner, str):
-        is_named = owner.kind is Kind.GLOBAL or (owner.kind is Kind.CALL and owner.word[:1].isupper())
+        is_named = owner.kind is SymbolicKind.GLOBAL or (owner.kind is SymbolicKind.CALL and owner.word[:1].isupper())
         return is_named and owner.word == _last(patch.owner)
-    target = patch.owner.args[0] if patch.owner.kind is Kind.CHANGED else patch.owner
-    return target is owner or (target.kind is Kind.GLOBAL and target.name in (owner.name, owner.called))
+    target = patch.owner.args[0] if patch.owner.kind is SymbolicKind.CHANGED else patch.owner
+    return target is owner or (target.kind is SymbolicKind.GLOBAL and target.name in (owner.name, owner.called))
 
 
-def _last(owner: Term | str) -> str:
+def _last(owner: Symbolic | str) -> str:
     return owner.rpartition(".")[2] if isinstance(owner, str) else owner.word
 
 
-def _is_patcher(call: Term) -> bool:
-    if call.kind is not Kind.CALL:
+def _is_patcher(call: Symbolic) -> bool:
+    if call.kind is not SymbolicKind.CALL:
         return False
     if re.search(r"mock\.patch(\.object)?$", call.called):
         return True
@@ -267,25 +276,25 @@ def _is_patcher(call: Term) -> bool:
     return (receiver, call.word) in (("monkeypatch", "setattr"), ("mocker", "patch"), ("patch", "object"))
 
 
-def _makes_mock(value: Term) -> bool:
-    value = value.args[0] if value.kind is Kind.CHANGED or value.is_op("enter") else value
-    if value.kind is not Kind.CALL or value.keyword("wraps"):
+def _makes_mock(value: Symbolic) -> bool:
+    value = value.args[0] if value.kind is SymbolicKind.CHANGED or value.is_op("enter") else value
+    if value.kind is not SymbolicKind.CALL or value.keyword("wraps"):
         return False
     is_from_plugin = value.receiver is not None and value.receiver.word == "mocker" and value.word.endswith("Mock")
     return is_from_plugin or bool(re.match(_MOCK_CLASSES, value.called)) or _is_patcher(value)
 
 
-def _is_inert(call: Term) -> bool:
+def _is_inert(call: Symbolic) -> bool:
     return call.called in _INERT
 
 
-def _leaves(condition: Term) -> list[Term]:
+def _leaves(condition: Symbolic) -> list[Symbolic]:
     """The values that a condition reads, under its operators, literals and built-in conversions."""
-    found: list[Term] = []
+    found: list[Symbolic] = []
     pending, seen = [condition], set()
     while pending:
         each = pending.pop().held
-        if each in seen or each.kind is Kind.CONST:
+        if each in seen or each.kind is SymbolicKind.CONST:
             continue
         seen.add(each)
         if _is_inert(each):
@@ -293,9 +302,9 @@ def _leaves(condition: Term) -> list[Term]:
         elif each.is_op("raises", "custom"):
             found += each.args[:1]
         elif (
-            each.kind is Kind.KEYWORD
-            or (each.kind is Kind.RECORD and not re.search(_DOUBLE, str(each.value)))
-            or (each.kind is Kind.OP and not each.is_op("enter"))
+            each.kind is SymbolicKind.KEYWORD
+            or (each.kind is SymbolicKind.RECORD and not re.search(_DOUBLE, str(each.value)))
+            or (each.kind is SymbolicKind.OP and not each.is_op("enter"))
         ):
             pending += each.args
         else:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from goalint.analyses.tests.assertions import is_self, is_tester, sounds_like_assertion
-from goalint.analyses.tests.terms import Kind, Term, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, parts
 from goalint.analyses.tests.traces import Trace
 from goalint.analyses.tests.variables import defined_inside
 from goalint.base.places import Role
@@ -37,7 +37,7 @@ class Reach:
         self._is_go = trace.definition.file.language is Language.GO
         self._called: set[Definition] = set()
 
-    def helper(self, node: Call, call: Term) -> Trace | None:
+    def helper(self, node: Call, call: Symbolic) -> Trace | None:
         """The trace of the helper that a call calls, if it calls one."""
         symbol = call.args[0].symbol
         if isinstance(symbol, External) or (call.receiver and is_tester(call.receiver)):
@@ -54,8 +54,8 @@ class Reach:
             self._trace.may_check = True
         return trace
 
-    def _is_made_by_tests(self, value: Term | None) -> bool:
-        maker = value.args[0].symbol if value and value.kind is Kind.CALL else None
+    def _is_made_by_tests(self, value: Symbolic | None) -> bool:
+        maker = value.args[0].symbol if value and value.kind is SymbolicKind.CALL else None
         return isinstance(maker, Definition) and self._program.role(maker.file.path) is Role.TEST
 
     def _is_helper(self, definition: Definition) -> bool:
@@ -79,11 +79,11 @@ class Reach:
         self._trace.may_check |= trace is None or trace.may_check
         return trace
 
-    def is_assertion(self, node: Call, call: Term) -> bool:
+    def is_assertion(self, node: Call, call: Symbolic) -> bool:
         """Whether a call that is neither a helper's nor in the tables asserts. One that only might is noted."""
         receiver, symbol = call.receiver, call.args[0].symbol
         if receiver and is_tester(receiver):
-            is_literal = all(arg.kind is Kind.CLOSURE or arg.symbol for arg in call.passed[1:])
+            is_literal = all(arg.kind is SymbolicKind.CLOSURE or arg.symbol for arg in call.passed[1:])
             self._trace.may_check |= call.word == "Run" and not is_literal
             return False
         is_given_runner = any(map(self._holds_runner, call.args[1:])) or self._is_bound_to_runner(receiver)
@@ -93,9 +93,13 @@ class Reach:
             or (is_named and (not isinstance(symbol, Definition) or _can_fail(symbol)))
             or call.called in _FAILS_BY_ITSELF
             or call.word in _CHECKING_METHODS
-            or (receiver is not None and receiver.kind is Kind.PARAM and bool(re.search(_RECORDING, receiver.name)))
+            or (
+                receiver is not None
+                and receiver.kind is SymbolicKind.PARAM
+                and bool(re.search(_RECORDING, receiver.name))
+            )
             or call.keyword("check") is not None
-            or call.args[0].kind is Kind.PARAM
+            or call.args[0].kind is SymbolicKind.PARAM
             or (receiver is not None and is_self(receiver) and call.word not in _PLAIN_CASE_METHODS)
         )
         if may_check:
@@ -104,16 +108,18 @@ class Reach:
         is_assert = call.word.lower().startswith("assert") and call.word not in ("Assert", "AssertionError")
         return is_assert and not isinstance(symbol, Definition)
 
-    def _holds_runner(self, value: Term) -> bool:
-        if value.kind in (Kind.RECORD, Kind.KEYWORD) or value.is_op("addr", "escaped"):
+    def _holds_runner(self, value: Symbolic) -> bool:
+        if value.kind in (SymbolicKind.RECORD, SymbolicKind.KEYWORD) or value.is_op("addr", "escaped"):
             return any(arg.depth < 6 and self._holds_runner(arg) for arg in value.args)
         return is_tester(value) if self._is_go else is_self(value) or value.word in ("AssertionError", "fail")
 
-    def _is_bound_to_runner(self, receiver: Term | None) -> bool:
+    def _is_bound_to_runner(self, receiver: Symbolic | None) -> bool:
         if receiver is None or not self._is_go:
             return False
-        is_own = self._definition.owner and any(each.kind is Kind.PARAM for each in parts(receiver))
-        return bool(is_own) or any(each.kind is Kind.RECORD and self._holds_runner(each) for each in parts(receiver))
+        is_own = self._definition.owner and any(each.kind is SymbolicKind.PARAM for each in parts(receiver))
+        return bool(is_own) or any(
+            each.kind is SymbolicKind.RECORD and self._holds_runner(each) for each in parts(receiver)
+        )
 
     def finish(self) -> None:
         """Takes in the test code that is named without being called: callbacks, fakes and local classes."""
@@ -126,7 +132,7 @@ class Reach:
             if isinstance(symbol, Definition) and self._program.role(symbol.file.path) is Role.TEST:
                 inside += methods_of(self._suite, symbol) if symbol.is_class else [symbol]
             elif isinstance(symbol, Variable) and self._program.role(symbol.file.path) is Role.TEST:
-                self._trace.may_check |= any(each.kind is Kind.CLOSURE for each in parts(*terms))
+                self._trace.may_check |= any(each.kind is SymbolicKind.CLOSURE for each in parts(*terms))
         for definition in inside:
             if not definition.is_class and definition not in self._called and (trace := self._include(definition)):
                 self._trace.may_check |= trace.can_check

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from goalint.analyses.tests.terms import EXPECTED_NAME, Kind, Origin, Term, const, op
+from goalint.analyses.tests.terms import EXPECTED_NAME, Origin, Symbolic, SymbolicKind, const, op
 from goalint.analyses.tests.variables import Variables
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
@@ -46,8 +46,8 @@ class Reader:
     def __init__(self, suite: Suite, definition: Definition) -> None:
         self._suite, self._program = suite, suite.program
         self.definition = definition
-        self._terms: dict[int, Term] = {}
-        self._params: dict[tuple[int, int], Term] = {}
+        self._terms: dict[int, Symbolic] = {}
+        self._params: dict[tuple[int, int], Symbolic] = {}
         self._depth = 0
 
     @cached_property
@@ -55,38 +55,38 @@ class Reader:
         return Variables(self.definition)
 
     @property
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Symbolic]:
         """All that has been read so far."""
         return list(self._terms.values())
 
-    def term(self, node: Expr) -> Term:
+    def term(self, node: Expr) -> Symbolic:
         if id(node) in self._terms:
             return self._terms[id(node)]
         if self._depth > _DEPTH:
-            return Term(Kind.OPAQUE)
+            return Symbolic(SymbolicKind.OPAQUE)
         self._depth += 1
         term = self._terms[id(node)] = self._read(node)
         self._depth -= 1
         term.origin = term.origin or Origin(self.definition, node)
         if holders := self.variables.holders(node):
             term.holders += holders
-            if term.kind in (Kind.CONST, Kind.RECORD):
+            if term.kind in (SymbolicKind.CONST, SymbolicKind.RECORD):
                 term.settled = term.settled and self.variables.is_settled(node)
         return term
 
-    def param(self, function: Function, position: int) -> Term:
+    def param(self, function: Function, position: int) -> Symbolic:
         """The term of a parameter of the definition, or of a closure in it."""
         key = function.at, position
         if key not in self._params:
             declared = function.params[position]
-            self._params[key] = Term(Kind.PARAM, declared.name, value=declared.type)
+            self._params[key] = Symbolic(SymbolicKind.PARAM, declared.name, value=declared.type)
             self._params[key].holders = (declared.name,)
         return self._params[key]
 
-    def _all(self, nodes: tuple[Expr, ...]) -> tuple[Term, ...]:
+    def _all(self, nodes: tuple[Expr, ...]) -> tuple[Symbolic, ...]:
         return tuple([self.term(node) for node in nodes])
 
-    def _read(self, node: Expr) -> Term:
+    def _read(self, node: Expr) -> Symbolic:
         match node:
             case Const(value):
                 return const(value)
@@ -95,8 +95,8 @@ class Reader:
             case Field():
                 return self._field(node)
             case Call():
-                keywords = (Term(Kind.KEYWORD, name, (self.term(value),)) for name, value in node.keywords)
-                return Term(Kind.CALL, "", (self.term(node.callee), *self._all(node.args), *keywords))
+                keywords = (Symbolic(SymbolicKind.KEYWORD, name, (self.term(value),)) for name, value in node.keywords)
+                return Symbolic(SymbolicKind.CALL, "", (self.term(node.callee), *self._all(node.args), *keywords))
             case Index(owner, key):
                 return op("index", self.term(owner), self.term(key))
             case Op():
@@ -106,48 +106,48 @@ class Reader:
             case Param(position=position, scope=scope):
                 return self.param(self.definition.flow.scopes[scope], position)
             case Each(source):
-                return Term(Kind.ROW, "", (self.term(source),))
+                return Symbolic(SymbolicKind.ROW, "", (self.term(source),))
             case Function():
-                return Term(Kind.CLOSURE)
+                return Symbolic(SymbolicKind.CLOSURE)
             case Update() | Carried() | Fold():
-                return Term(Kind.CHANGED, "", (self.term(_before_changes(node)),))
+                return Symbolic(SymbolicKind.CHANGED, "", (self.term(_before_changes(node)),))
             case Phi(options):
-                return Term(Kind.OPAQUE, "one of", self._all(options[:4]))
+                return Symbolic(SymbolicKind.OPAQUE, "one of", self._all(options[:4]))
             case Comprehension():
                 sources = tuple(clause.source for clause in node.clauses)
-                return Term(Kind.OPAQUE, node.kind, self._all((node.value, *sources)))
+                return Symbolic(SymbolicKind.OPAQUE, node.kind, self._all((node.value, *sources)))
             case TypeName(text):
-                return Term(Kind.GLOBAL, without_offset(text))
+                return Symbolic(SymbolicKind.GLOBAL, without_offset(text))
             case Unknown(_, inside):
-                return Term(Kind.OPAQUE, "", self._all(inside))
+                return Symbolic(SymbolicKind.OPAQUE, "", self._all(inside))
 
-    def _op(self, node: Op) -> Term:
+    def _op(self, node: Op) -> Symbolic:
         args = self._all(node.args)
-        if node.op in _SEEN_THROUGH and args[0].kind is not Kind.CONST:
+        if node.op in _SEEN_THROUGH and args[0].kind is not SymbolicKind.CONST:
             return args[0].with_args(args[0].args)
-        if node.op == "neg" and args[0].kind is Kind.CONST and isinstance(number := args[0].value, int | float):
+        if node.op == "neg" and args[0].kind is SymbolicKind.CONST and isinstance(number := args[0].value, int | float):
             negative = const(-number)
             negative.settled = args[0].settled
             return negative
         if node.op == "zero" and str(args[0].value).startswith(("[]", "map[")):
-            return Term(Kind.RECORD, "list")
+            return Symbolic(SymbolicKind.RECORD, "list")
         if node.op in ("zero", "late"):
-            return Term(Kind.OPAQUE, node.op)
+            return Symbolic(SymbolicKind.OPAQUE, node.op)
         return op(node.op, *args)
 
-    def _record(self, node: Record) -> Term:
+    def _record(self, node: Record) -> Symbolic:
         values = self._all(node.values)
         if node.keys:
             entries = zip(node.keys, values, strict=True)
             values = tuple(self._entry(node, key, value) for key, value in entries)
-        return Term(Kind.RECORD, node.kind, values, node.type)
+        return Symbolic(SymbolicKind.RECORD, node.kind, values, node.type)
 
-    def _entry(self, record: Record, key: Expr | None, value: Term) -> Term:
+    def _entry(self, record: Record, key: Expr | None, value: Symbolic) -> Symbolic:
         if record.kind == "struct" and isinstance(key, Const):
-            return Term(Kind.KEYWORD, str(key.value), (value,))
+            return Symbolic(SymbolicKind.KEYWORD, str(key.value), (value,))
         return op("spread", value) if key is None else op("pair", self.term(key), value)
 
-    def _field(self, node: Field) -> Term:
+    def _field(self, node: Field) -> Symbolic:
         match node.owner:
             case Update(_, "field", (Const(name), value)) if name == node.name and re.match(EXPECTED_NAME, node.name):
                 overwritten = self.term(value)
@@ -157,19 +157,19 @@ class Reader:
         if owner.symbol and (found := self._program.names.member(owner.symbol, node.name)):
             return self._global(found, node.name)
         if isinstance(owner.symbol, Package):
-            return Term(Kind.GLOBAL, f"{owner.name}.{node.name}")
-        return Term(Kind.FIELD, node.name, (owner,))
+            return Symbolic(SymbolicKind.GLOBAL, f"{owner.name}.{node.name}")
+        return Symbolic(SymbolicKind.FIELD, node.name, (owner,))
 
-    def _global(self, found: list[Symbol], name: str) -> Term:
+    def _global(self, found: list[Symbol], name: str) -> Symbolic:
         if not found:
-            return Term(Kind.GLOBAL, name)
+            return Symbolic(SymbolicKind.GLOBAL, name)
         symbol = found[-1]
-        term = Term(Kind.GLOBAL, qualified(self._program, symbol), self._value_of(symbol))
+        term = Symbolic(SymbolicKind.GLOBAL, qualified(self._program, symbol), self._value_of(symbol))
         term.symbol = symbol
         term.settled = not term.args or (isinstance(symbol, Variable) and _is_constant(symbol, term.args[0]))
         return term
 
-    def _value_of(self, symbol: Symbol) -> tuple[Term, ...]:
+    def _value_of(self, symbol: Symbol) -> tuple[Symbolic, ...]:
         if not isinstance(symbol, Variable) or self._program.role(symbol.file.path) is not Role.TEST:
             return ()
         module = symbol.file.module
@@ -188,7 +188,7 @@ def qualified(program: Program, symbol: Symbol) -> str:
     return f"{home}.{symbol.name if isinstance(symbol, Variable) else symbol.qualified_name}"
 
 
-def _is_constant(variable: Variable, value: Term) -> bool:
+def _is_constant(variable: Variable, value: Symbolic) -> bool:
     """Whether no function and no other build of the package can give a variable another value."""
     if not isinstance(value.value, bool):
         return False

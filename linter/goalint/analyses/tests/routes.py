@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from goalint.analyses.tests.fixed_outcomes import fixed_outcome
-from goalint.analyses.tests.terms import Kind, Term, negated
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, negated
 from goalint.analyses.tests.traces import Cause, Guard
 
 _GUARDS_KEPT = 12
@@ -19,7 +19,7 @@ class Route(NamedTuple):
     left: bool = False
     """Its block has been left by a jump."""
 
-    def under(self, condition: Term, at: int, encloses: bool = True) -> Route:
+    def under(self, condition: Symbolic, at: int, encloses: bool = True) -> Route:
         guards = (*self.guards[-_GUARDS_KEPT:], Guard(condition, at, encloses))
         return Route(guards, self.dead or _why_never(condition, at))
 
@@ -39,12 +39,12 @@ class Route(NamedTuple):
         return self._replace(guards=(*self.guards[:-1], self.guards[-1]._replace(encloses=True)))
 
 
-def _why_never(condition: Term, at: int) -> Cause | None:
+def _why_never(condition: Symbolic, at: int) -> Cause | None:
     outcome = fixed_outcome(condition)
     if outcome and not outcome.holds and outcome.computed:
         return Cause("is under a condition that never holds", at, computed=True)
     switch = negated(condition) if condition.is_op("not") else condition
-    if switch.kind is not Kind.GLOBAL or not switch.settled or not isinstance(switch.held.value, bool):
+    if switch.kind is not SymbolicKind.GLOBAL or not switch.settled or not isinstance(switch.held.value, bool):
         return None
     is_off = switch.held.value is not (switch is condition) and not re.search(_DEVELOPER_SWITCH, switch.word)
     return (

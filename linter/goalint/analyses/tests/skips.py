@@ -10,7 +10,7 @@ from goalint.analyses.tests.assertions import plain
 from goalint.analyses.tests.fixed_outcomes import fixed_outcome
 from goalint.analyses.tests.subjects import is_production
 from goalint.analyses.tests.suite import Suite
-from goalint.analyses.tests.terms import Kind, Term, negated, operands, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, negated, operands, parts
 from goalint.analyses.tests.traces import Place, Skip
 from goalint.engine.link.files import Definition, SourceFile
 
@@ -52,18 +52,18 @@ def own_skips(suite: Suite, definition: Definition) -> list[Skip]:
     return found + trace.skips
 
 
-def _marked(definition: Definition, written: Term) -> Iterator[Skip]:
+def _marked(definition: Definition, written: Symbolic) -> Iterator[Skip]:
     is_here = written.origin and written.origin.definition is definition
     place = Place(definition, written.origin.node.at if written.origin and is_here else definition.at)
-    for mark in written.held.args if written.held.kind is Kind.RECORD else (written.held,):
+    for mark in written.held.args if written.held.kind is SymbolicKind.RECORD else (written.held,):
         mark = mark.held
         if mark.word not in _MARKS or not re.match(r"pytest\.|unittest\.", mark.called or mark.name):
             continue
-        takes_condition = mark.kind is Kind.CALL and mark.word not in ("skip", "expectedFailure")
+        takes_condition = mark.kind is SymbolicKind.CALL and mark.word not in ("skip", "expectedFailure")
         condition = next(iter(mark.passed), mark.keyword("condition")) if takes_condition else None
         if condition and condition.text is not None:
             # pytest evaluates a condition that is written as text.
-            condition = None if condition.text == "True" else Term(Kind.OPAQUE)
+            condition = None if condition.text == "True" else Symbolic(SymbolicKind.OPAQUE)
         if condition and mark.word == "skipUnless":
             condition = negated(condition)
         yield Skip(place, (condition,) if condition else (), _MARKS[mark.word])
@@ -91,9 +91,9 @@ def why_unexplained(suite: Suite, skip: Skip) -> str | None:
     return None
 
 
-def _always(condition: Term) -> bool:
+def _always(condition: Symbolic) -> bool:
     condition = condition.held
-    if condition.is_op("not") and condition.args[0].held.kind is Kind.CONST:
+    if condition.is_op("not") and condition.args[0].held.kind is SymbolicKind.CONST:
         condition = negated(condition.args[0].held)
     if condition.is_op("or"):
         options = operands(condition, "or")
@@ -111,12 +111,14 @@ def _always(condition: Term) -> bool:
     return False
 
 
-def _picks_a_row(cell: Term, value: Term) -> bool:
-    is_cell = cell.kind is Kind.FIELD and any(each.kind is Kind.ROW for each in parts(cell, tables=False))
-    return is_cell and value.kind is Kind.CONST and bool(value.value)
+def _picks_a_row(cell: Symbolic, value: Symbolic) -> bool:
+    is_cell = cell.kind is SymbolicKind.FIELD and any(
+        each.kind is SymbolicKind.ROW for each in parts(cell, tables=False)
+    )
+    return is_cell and value.kind is SymbolicKind.CONST and bool(value.value)
 
 
-def _switch_in(condition: Term) -> str | None:
+def _switch_in(condition: Symbolic) -> str | None:
     """The environment variable that a condition asks about, unless it names something that the test needs."""
     if condition.is_op("caught"):
         return None
@@ -127,15 +129,17 @@ def _switch_in(condition: Term) -> str | None:
     return keys[0] if keys and not re.search(_RESOURCE, keys[0]) else None
 
 
-def _is_about_a_result(suite: Suite, test: Definition, condition: Term) -> bool:
+def _is_about_a_result(suite: Suite, test: Definition, condition: Symbolic) -> bool:
     """Whether a skip is taken when the code under test is wrong, rather than when it says that it cannot run here."""
     if condition.is_op("caught"):
         is_broad = all(kind.word in ("Exception", "BaseException") for kind in condition.args)
         return is_broad and not suite.trace(test).checks
     condition = plain(condition)
-    if not condition.is_op("!=", "==") or any(side.kind is Kind.CONST and not side.value for side in condition.args):
+    if not condition.is_op("!=", "==") or any(
+        side.kind is SymbolicKind.CONST and not side.value for side in condition.args
+    ):
         return False
-    calls = (term for term in parts(condition) if term.kind is Kind.CALL and term.passed)
+    calls = (term for term in parts(condition) if term.kind is SymbolicKind.CALL and term.passed)
     return condition.name == "!=" and any(is_production(suite.program, call.args[0]) for call in calls)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from goalint.analyses.tests.discovery import is_test_code, last_name
-from goalint.analyses.tests.terms import Kind, Term, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, parts
 from goalint.analyses.tests.traces import Trace
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Class, Const, Field, Name, Raise, is_anonymous, walk
@@ -18,12 +18,12 @@ from goalint.repo.snapshot.diff import FileChange
 _TELLING_TEXT = 4
 
 
-def is_production(program: Program, term: Term) -> bool:
+def is_production(program: Program, term: Symbolic) -> bool:
     symbol = term.symbol
     return isinstance(symbol, Definition | Variable) and program.role(symbol.file.path) is not Role.TEST
 
 
-def reached_terms(trace: Trace) -> list[Term]:
+def reached_terms(trace: Trace) -> list[Symbolic]:
     """What a test and its helpers compute."""
     seen, pending = {trace: None}, [trace]
     while pending:
@@ -33,7 +33,7 @@ def reached_terms(trace: Trace) -> list[Term]:
     return [term for each in seen for term in each.terms]
 
 
-def subjects_of(program: Program, terms: Iterable[Term]) -> list[Term]:
+def subjects_of(program: Program, terms: Iterable[Symbolic]) -> list[Symbolic]:
     """The production functions, types and variables that these terms name."""
     return [term for term in parts(*terms) if is_production(program, term)]
 
@@ -52,20 +52,20 @@ class Removed:
         deleted = (file.path for file in files if file.new_path is None and not is_test_code(base, file.path))
         self._texts |= {path.rpartition("/")[2] for path in deleted}
 
-    def takes(self, terms: Iterable[Term]) -> bool:
+    def takes(self, terms: Iterable[Symbolic]) -> bool:
         """Whether any of these terms needs something that is gone."""
         return any(self._takes(term) for term in parts(*terms))
 
-    def _takes(self, term: Term) -> bool:
-        if term.kind is Kind.KEYWORD:
+    def _takes(self, term: Symbolic) -> bool:
+        if term.kind is SymbolicKind.KEYWORD:
             return term.name in self._keywords or term.name in self._names
-        if term.kind is Kind.CONST:
+        if term.kind is SymbolicKind.CONST:
             return isinstance(term.value, str) and self._takes_text(term.value)
-        if term.kind is Kind.RECORD:
+        if term.kind is SymbolicKind.RECORD:
             return str(term.value).rpartition(".")[2] in self._names
-        if term.kind is Kind.GLOBAL and isinstance(term.symbol, External):
+        if term.kind is SymbolicKind.GLOBAL and isinstance(term.symbol, External):
             return term.word in self._errors
-        return term.kind in (Kind.GLOBAL, Kind.FIELD) and term.word in self._names
+        return term.kind in (SymbolicKind.GLOBAL, SymbolicKind.FIELD) and term.word in self._names
 
     def _takes_text(self, text: str) -> bool:
         if len(text) < _TELLING_TEXT:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from goalint.analyses.tests.expectations import Expectation, expectations_of, outline
 from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.subjects import reached_terms
-from goalint.analyses.tests.terms import Kind, Term, literals_in, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, literals_in, parts
 from goalint.analyses.tests.traces import Trace
 from goalint.engine.link.files import Definition
 
@@ -38,14 +38,17 @@ def without(these: list[Expectation], those: Iterable[Expectation]) -> list[Expe
     return found
 
 
-def words_in(terms: Iterable[Term]) -> set[str]:
-    return {each.word for each in parts(*terms) if each.kind in (Kind.GLOBAL, Kind.FIELD)}
+def words_in(terms: Iterable[Symbolic]) -> set[str]:
+    return {each.word for each in parts(*terms) if each.kind in (SymbolicKind.GLOBAL, SymbolicKind.FIELD)}
 
 
 def is_general(expectation: Expectation) -> bool:
     """Whether it is made once for each row of a table, or each call of a helper."""
     inside = parts(*expectation.terms, tables=False)
-    return any(each.kind is Kind.ROW or (each.kind is Kind.PARAM and each.name not in ("self", "t")) for each in inside)
+    return any(
+        each.kind is SymbolicKind.ROW or (each.kind is SymbolicKind.PARAM and each.name not in ("self", "t"))
+        for each in inside
+    )
 
 
 class Successors:

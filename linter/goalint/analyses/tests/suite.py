@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from goalint.analyses.tests.discovery import Test, candidates, last_name
 from goalint.analyses.tests.reading import Reader
-from goalint.analyses.tests.terms import Kind, Term
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind
 from goalint.analyses.tests.traces import Trace
 from goalint.analyses.tests.tracing import Tracer
 from goalint.engine.facts.nodes import Function
@@ -28,7 +28,7 @@ class Suite:
         self._readers: dict[Definition, Reader] = {}
         self._traces: dict[Definition, Trace] = {}
         self._tests: dict[SourceFile, dict[Definition, Test]] = {}
-        self._fixtures: dict[SourceFile, list[tuple[Definition, Term]]] = {}
+        self._fixtures: dict[SourceFile, list[tuple[Definition, Symbolic]]] = {}
         self._busy: set[Definition] = set()
 
     def reader(self, definition: Definition) -> Reader:
@@ -61,7 +61,7 @@ class Suite:
     def size(self) -> int:
         return len(self._traces)
 
-    def constant(self, term: Term) -> Term:
+    def constant(self, term: Symbolic) -> Symbolic:
         """The value of a variable of any file that is assigned once; any other term is its own."""
         if not isinstance(variable := term.symbol, Variable):
             return term
@@ -79,11 +79,11 @@ class Suite:
         test = self.tests(definition.file).get(definition)
         return test if test and not test.hidden else None
 
-    def decorators(self, definition: Definition) -> list[Term]:
+    def decorators(self, definition: Definition) -> list[Symbolic]:
         reader = self.reader(definition)
         return [reader.term(each) for each in definition.flow.node.decorators]
 
-    def arguments(self, helper: Definition, call: Term) -> dict[Term, Term]:
+    def arguments(self, helper: Definition, call: Symbolic) -> dict[Symbolic, Symbolic]:
         """What a call passes for each of a helper's parameters."""
         function, reader = helper.flow.node, self.reader(helper)
         is_static = any(last_name(each) == "staticmethod" for each in function.decorators)
@@ -92,13 +92,15 @@ class Suite:
         bound = {}
         for position, param in enumerate(function.params):
             if param.kind == "rest":
-                value: Term | None = Term(Kind.OPAQUE, "the rest", tuple(passed[position:]))
+                value: Symbolic | None = Symbolic(SymbolicKind.OPAQUE, "the rest", tuple(passed[position:]))
                 del passed[position:]
             elif position < len(passed) and not is_spread:
                 value = passed[position]
             else:
                 value = call.keyword(param.name) or (reader.term(param.default) if param.default else None)
-            bound[reader.param(function, position)] = value if value and not is_spread else Term(Kind.OPAQUE)
+            bound[reader.param(function, position)] = (
+                value if value and not is_spread else Symbolic(SymbolicKind.OPAQUE)
+            )
         return bound
 
     def set_up(self, test: Definition) -> list[Definition]:
@@ -120,12 +122,12 @@ class Suite:
     def fixture(self, test: Definition, name: str) -> Definition | None:
         return next((each for each, _ in self._visible_fixtures(test) if each.name == name), None)
 
-    def _visible_fixtures(self, test: Definition) -> list[tuple[Definition, Term]]:
+    def _visible_fixtures(self, test: Definition) -> list[tuple[Definition, Symbolic]]:
         conftests = self.program.files(joined(folder, "conftest.py") for folder in ancestors(test.file.folder))
         every = (each for file in (test.file, *conftests) for each in self._fixtures_in(file))
         return [(fixture, mark) for fixture, mark in every if fixture.owner in ("", test.owner)]
 
-    def _fixtures_in(self, file: SourceFile) -> list[tuple[Definition, Term]]:
+    def _fixtures_in(self, file: SourceFile) -> list[tuple[Definition, Symbolic]]:
         if file not in self._fixtures:
             marked = (each for each in file.mentioning("fixture") if not each.is_module and not each.is_class)
             pairs = ((each, mark) for each in marked for mark in self.decorators(each))

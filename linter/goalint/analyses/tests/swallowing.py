@@ -5,7 +5,7 @@ from __future__ import annotations
 from goalint.analyses.tests.assertions import expects_exception
 from goalint.analyses.tests.discovery import last_name
 from goalint.analyses.tests.reading import Reader
-from goalint.analyses.tests.terms import Kind, Term, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, parts
 from goalint.analyses.tests.traces import Cause, Check
 from goalint.engine.facts.nodes import (
     Assert,
@@ -27,7 +27,7 @@ from goalint.engine.facts.nodes import (
     start_of,
     walk,
 )
-from goalint.engine.link.effects import statements
+from goalint.engine.flow.effects import statements
 from goalint.engine.link.files import Definition
 
 _CATCH_ALL = frozenset({"BaseException"})
@@ -48,7 +48,7 @@ def by_try(stmt: Try, check: Check, reader: Reader) -> Cause | None:
     return Cause("has its failure caught and dropped", handler.at, proved=check.helper is None)
 
 
-def _catches(types: list[Term], check: Check) -> bool:
+def _catches(types: list[Symbolic], check: Check) -> bool:
     names = _CATCH_ALL if check.outlives_exception else _CATCH_ASSERTIONS
     return not types or any(kind.word in names for kind in types)
 
@@ -106,11 +106,13 @@ def _is_assertion(stmt: Stmt, reader: Reader) -> bool:
 
 def _makes_calls(check: Check) -> bool:
     """Whether the assertion itself could be what raises."""
-    calls = (each for each in parts(check.condition) if each.kind is Kind.CALL and each.called not in ("str", "len"))
+    calls = (
+        each for each in parts(check.condition) if each.kind is SymbolicKind.CALL and each.called not in ("str", "len")
+    )
     return any(call.origin and encloses(check.at, call.origin.node.at) for call in calls)
 
 
-def by_stand_in(call: Term, at: int) -> Cause | None:
+def by_stand_in(call: Symbolic, at: int) -> Cause | None:
     """A Go assertion that reports to a `testing.T` of its own making, which nothing looks at afterwards."""
     tester = call.passed[0] if call.called and call.passed else None
     if tester is None or not call.origin or "Failed" in call.origin.definition.words or call.holders:

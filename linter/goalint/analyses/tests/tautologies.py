@@ -10,7 +10,7 @@ from itertools import groupby
 from goalint.analyses.tests.equality import Equality, equality_of
 from goalint.analyses.tests.fixed_outcomes import FixedOutcome, fixed_outcome
 from goalint.analyses.tests.suite import Suite
-from goalint.analyses.tests.terms import EXPECTED_NAME, Kind, Substitution, Term
+from goalint.analyses.tests.terms import EXPECTED_NAME, Substitution, Symbolic, SymbolicKind
 from goalint.analyses.tests.traces import Check, Fault, Trace
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
@@ -75,12 +75,12 @@ def _fault(suite: Suite, trace: Trace, check: Check) -> Fault | None:
     return Fault(trace.place(check.at), message, tuple(evidence), proved)
 
 
-def _through_trivial_helpers(suite: Suite, condition: Term, depth: int = 2) -> Term:
+def _through_trivial_helpers(suite: Suite, condition: Symbolic, depth: int = 2) -> Symbolic:
     """A condition in which a helper that only hands back an argument or a literal is replaced by that."""
-    if condition.kind is Kind.OP and depth:
+    if condition.kind is SymbolicKind.OP and depth:
         args = tuple(_through_trivial_helpers(suite, arg, depth - 1) for arg in condition.args)
         return condition if args == condition.args else condition.with_args(args)
-    helper = condition.args[0].symbol if condition.kind is Kind.CALL and condition.passed else None
+    helper = condition.args[0].symbol if condition.kind is SymbolicKind.CALL and condition.passed else None
     if not isinstance(helper, Definition) or suite.program.role(helper.file.path) is not Role.TEST or helper.is_class:
         return condition
     match helper.flow.node:
@@ -96,7 +96,7 @@ def _is_deliberate(suite: Suite, trace: Trace, check: Check) -> bool:
         return not _is_plain_assertion(suite, check.helper.definition)
     # `assert True` in one branch, when another fails, only spells out which branch is the right one.
     is_branch = bool(check.guards) and check.guards[-1].encloses
-    return is_branch and check.condition.kind is Kind.CONST and len(trace.checks) > 1
+    return is_branch and check.condition.kind is SymbolicKind.CONST and len(trace.checks) > 1
 
 
 def _is_half_of_a_range(trace: Trace, check: Check) -> bool:
@@ -114,7 +114,7 @@ def _is_plain_assertion(suite: Suite, helper: Definition) -> bool:
     return not trace.may_check and not trace.helpers and all(call.word == "Helper" for call in trace.calls)
 
 
-def _is_reflexive(suite: Suite, test: Definition, check: Check, comparison: Term) -> bool | None:
+def _is_reflexive(suite: Suite, test: Definition, check: Check, comparison: Symbolic) -> bool | None:
     """True when a value is proved to equal itself, False when that is likely, None when the test may be about it."""
     value = comparison.args[0]
     names = set(value.holders) | set(comparison.args[1].holders)
@@ -143,15 +143,15 @@ def _is_reflexive(suite: Suite, test: Definition, check: Check, comparison: Term
     return None if equality is Equality.OWN or (is_about_equality and not is_go) else False
 
 
-def _compares_others(suite: Suite, test: Definition, check: Check, value: Term) -> bool:
+def _compares_others(suite: Suite, test: Definition, check: Check, value: Symbolic) -> bool:
     """Whether the test also sets the value against another of its kind, as a test of equality does."""
     others = (each.condition for each in suite.trace(test).checks if each.at != check.at)
     return any(each.is_op("!=", "<", ">", "not") and value in (*each.args, *each.args[0].args) for each in others)
 
 
-def _is_same(test: Definition, at: int, one: Term, other: Term) -> bool:
+def _is_same(test: Definition, at: int, one: Symbolic, other: Symbolic) -> bool:
     if one is other:
-        return bool(one.holders) if one.kind is Kind.CONST else one.name != "zero"
+        return bool(one.holders) if one.kind is SymbolicKind.CONST else one.name != "zero"
     if one.shape != other.shape or one.kind is not other.kind or not (one.origin and other.origin):
         return False
     if not _reads_alike(one, other) or one.origin.definition is not test or other.origin.definition is not test:
@@ -171,13 +171,13 @@ def _is_data(test: Definition, at: int) -> bool:
     return not re.search(r"\bis\b|assertIs\b", test.file.source(at))
 
 
-def _reads_alike(one: Term, other: Term) -> bool:
+def _reads_alike(one: Symbolic, other: Symbolic) -> bool:
     """Whether two terms of one shape read the same place, with no call that could answer differently."""
-    if one is other or one.kind is Kind.CONST:
+    if one is other or one.kind is SymbolicKind.CONST:
         return True
-    if one.kind is Kind.GLOBAL:
+    if one.kind is SymbolicKind.GLOBAL:
         return one.name == other.name
-    is_read = one.kind is Kind.FIELD or one.is_op(*_PURE_OPERATORS) or one.called == "len"
+    is_read = one.kind is SymbolicKind.FIELD or one.is_op(*_PURE_OPERATORS) or one.called == "len"
     return is_read and one.kind is other.kind and all(map(_reads_alike, one.args, other.args))
 
 

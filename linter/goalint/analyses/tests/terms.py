@@ -1,7 +1,7 @@
 """The values that tests compare, in a form that does not depend on a file, a language or the names of locals.
 
-A value used twice is one `Term`, so `is` tells that two expressions are the same value. `shape` tells that two terms
-are written alike, which is how the two sides of a change are compared.
+A value used twice is one `Symbolic`, so `is` tells that two expressions are the same value. `shape` tells that two
+terms are written alike, which is how the two sides of a change are compared.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ EXPECTED_NAME = r"(?i)_*(want|exp(ect|_|$)|golden|correct)"
 _DEPTH = 48
 
 
-class Kind(IntEnum):
+class SymbolicKind(IntEnum):
     CONST = auto()
     GLOBAL = auto()
     """`name` is qualified. A variable of the tests that is assigned once has its value as its argument."""
@@ -47,13 +47,15 @@ class Origin(NamedTuple):
     node: Expr
 
 
-class Term:
+class Symbolic:
     __slots__ = ("args", "depth", "holders", "kind", "name", "origin", "settled", "shape", "symbol", "value")
 
-    def __init__(self, kind: Kind, name: str = "", args: tuple[Term, ...] = (), value: Literal = None) -> None:
+    def __init__(
+        self, kind: SymbolicKind, name: str = "", args: tuple[Symbolic, ...] = (), value: Literal = None
+    ) -> None:
         self.depth: int = max([arg.depth for arg in args]) + 1 if args else 1
         if self.depth > _DEPTH:
-            kind, args, self.depth = Kind.OPAQUE, (), 1
+            kind, args, self.depth = SymbolicKind.OPAQUE, (), 1
         self.kind, self.name, self.args, self.value = kind, name, args, value
         self.settled = True
         """False when the variable that holds it may have changed unseen. Nothing is proved from such a term."""
@@ -64,40 +66,46 @@ class Term:
         self.shape: int = self._shape()
 
     def _shape(self) -> int:
-        if self.kind is Kind.CONST:
+        if self.kind is SymbolicKind.CONST:
             return hash(repr(self.value))
-        if self.kind is Kind.GLOBAL:
+        if self.kind is SymbolicKind.GLOBAL:
             return self.args[0].shape if self.args else hash(self.word)
-        if self.kind is Kind.ROW:
+        if self.kind is SymbolicKind.ROW:
             return hash("row")
         return hash((self.kind, self.name, *[arg.shape for arg in self.args]))
 
     @property
     def word(self) -> str:
         """The last name of a global or a field, or of what a call calls."""
-        if self.kind is Kind.CALL:
+        if self.kind is SymbolicKind.CALL:
             return self.args[0].word
-        return self.name.rpartition(".")[2] if self.kind in (Kind.GLOBAL, Kind.FIELD, Kind.PARAM) else ""
+        return (
+            self.name.rpartition(".")[2]
+            if self.kind in (SymbolicKind.GLOBAL, SymbolicKind.FIELD, SymbolicKind.PARAM)
+            else ""
+        )
 
     @property
     def called(self) -> str:
         """The qualified name of the global that a call calls."""
-        return self.args[0].name if self.kind is Kind.CALL and self.args[0].kind is Kind.GLOBAL else ""
+        return self.args[0].name if self.kind is SymbolicKind.CALL and self.args[0].kind is SymbolicKind.GLOBAL else ""
 
     @property
-    def passed(self) -> list[Term]:
+    def passed(self) -> list[Symbolic]:
         """A call's positional arguments."""
-        return [arg for arg in self.args[1:] if arg.kind is not Kind.KEYWORD]
+        return [arg for arg in self.args[1:] if arg.kind is not SymbolicKind.KEYWORD]
 
     @property
-    def receiver(self) -> Term | None:
+    def receiver(self) -> Symbolic | None:
         """The value whose method a call calls."""
-        return self.args[0].args[0] if self.kind is Kind.CALL and self.args[0].kind is Kind.FIELD else None
+        return (
+            self.args[0].args[0] if self.kind is SymbolicKind.CALL and self.args[0].kind is SymbolicKind.FIELD else None
+        )
 
     @property
-    def held(self) -> Term:
+    def held(self) -> Symbolic:
         """The value of a variable of the tests; any other term is its own."""
-        return self.args[0].held if self.kind is Kind.GLOBAL and self.args else self
+        return self.args[0].held if self.kind is SymbolicKind.GLOBAL and self.args else self
 
     @property
     def text(self) -> str | None:
@@ -105,37 +113,37 @@ class Term:
         value = self.held.value
         return value if isinstance(value, str) else None
 
-    def keyword(self, *names: str) -> Term | None:
-        return next((arg.args[0] for arg in self.args if arg.kind is Kind.KEYWORD and arg.name in names), None)
+    def keyword(self, *names: str) -> Symbolic | None:
+        return next((arg.args[0] for arg in self.args if arg.kind is SymbolicKind.KEYWORD and arg.name in names), None)
 
     def is_op(self, *names: str) -> bool:
-        return self.kind is Kind.OP and self.name in names
+        return self.kind is SymbolicKind.OP and self.name in names
 
-    def with_args(self, args: tuple[Term, ...]) -> Term:
-        copy = Term(self.kind, self.name, args, self.value)
+    def with_args(self, args: tuple[Symbolic, ...]) -> Symbolic:
+        copy = Symbolic(self.kind, self.name, args, self.value)
         copy.settled, copy.holders, copy.origin, copy.symbol = self.settled, self.holders, self.origin, self.symbol
         return copy
 
     def __repr__(self) -> str:
-        if self.kind is Kind.CONST:
+        if self.kind is SymbolicKind.CONST:
             return repr(self.value)
         label = self.name or self.kind.name.lower()
         return f"{label}({', '.join(map(repr, self.args))})" if self.args and self.depth < 8 else label
 
 
-def const(value: Literal) -> Term:
-    return Term(Kind.CONST, value=value)
+def const(value: Literal) -> Symbolic:
+    return Symbolic(SymbolicKind.CONST, value=value)
 
 
-def op(name: str, *args: Term) -> Term:
-    return Term(Kind.OP, name, args)
+def op(name: str, *args: Symbolic) -> Symbolic:
+    return Symbolic(SymbolicKind.OP, name, args)
 
 
 _OPPOSITES = {"==": "!=", "is": "is not", "in": "not in", "<": ">=", ">": "<="}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
-def negated(condition: Term) -> Term:
+def negated(condition: Symbolic) -> Symbolic:
     """The opposite condition, with the `not` pushed inwards."""
     if condition.is_op("not"):
         return condition.args[0]
@@ -146,7 +154,7 @@ def negated(condition: Term) -> Term:
     return op("not", condition)
 
 
-def operands(condition: Term, connective: str) -> list[Term]:
+def operands(condition: Symbolic, connective: str) -> list[Symbolic]:
     """The parts of a chain of `and`, or of `or`."""
     found, pending, seen = [], [condition], set()
     while pending:
@@ -162,7 +170,7 @@ def operands(condition: Term, connective: str) -> list[Term]:
     return found
 
 
-def parts(*roots: Term, tables: bool = True) -> Iterator[Term]:
+def parts(*roots: Symbolic, tables: bool = True) -> Iterator[Symbolic]:
     """Each term under `roots`, once. Without `tables`, a row does not lead to the table that it is from."""
     pending, seen = list(reversed(roots)), set()
     while pending:
@@ -170,24 +178,26 @@ def parts(*roots: Term, tables: bool = True) -> Iterator[Term]:
         if each not in seen:
             seen.add(each)
             yield each
-            if tables or each.kind is not Kind.ROW:
+            if tables or each.kind is not SymbolicKind.ROW:
                 pending += reversed(each.args)
 
 
-def literals_in(roots: Iterable[Term], tables: bool = True) -> set[str]:
-    return {repr(each.value) for each in parts(*roots, tables=tables) if each.kind is Kind.CONST}
+def literals_in(roots: Iterable[Symbolic], tables: bool = True) -> set[str]:
+    return {repr(each.value) for each in parts(*roots, tables=tables) if each.kind is SymbolicKind.CONST}
 
 
 class Substitution:
     """Replaces a helper's parameters with the arguments of one call."""
 
-    def __init__(self, arguments: Mapping[Term, Term]) -> None:
+    def __init__(self, arguments: Mapping[Symbolic, Symbolic]) -> None:
         self._done = dict(arguments)
 
-    def __call__(self, term: Term) -> Term:
+    def __call__(self, term: Symbolic) -> Symbolic:
         if term not in self._done:
             args = tuple([self(arg) for arg in term.args])
             # Each call of a helper makes its calls anew, so their results are never the same value.
-            is_fresh = term.kind is not Kind.CONST and not (term.kind is Kind.PARAM and args == term.args)
+            is_fresh = term.kind is not SymbolicKind.CONST and not (
+                term.kind is SymbolicKind.PARAM and args == term.args
+            )
             self._done[term] = term.with_args(args) if is_fresh else term
         return self._done[term]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from goalint.analyses.tests.terms import Kind, Substitution, Term
+from goalint.analyses.tests.terms import Substitution, Symbolic, SymbolicKind
 from goalint.base.findings import Confidence, Finding, Level
 from goalint.base.places import Side, Site, Step
 from goalint.engine.link.files import Definition
@@ -58,7 +58,7 @@ class Fault(NamedTuple):
 class Guard(NamedTuple):
     """A condition that holds wherever something runs."""
 
-    condition: Term
+    condition: Symbolic
     at: int
     encloses: bool = True
     """False when it comes from an early exit above, rather than from a branch around."""
@@ -77,7 +77,7 @@ class Cause(NamedTuple):
 class Check(NamedTuple):
     """A condition that fails the test unless it holds."""
 
-    condition: Term
+    condition: Symbolic
     at: int
     """The assertion, or the call of the helper that makes it."""
     guards: tuple[Guard, ...] = ()
@@ -90,7 +90,7 @@ class Check(NamedTuple):
     @property
     def is_marker(self) -> bool:
         """Whether it fails whenever it is reached, to mark a place that should not be."""
-        return self.condition.kind is Kind.CONST and not self.condition.value and not self.condition.holders
+        return self.condition.kind is SymbolicKind.CONST and not self.condition.value and not self.condition.holders
 
     def through(self, call_at: int, helper: Definition, bind: Substitution, guards: tuple[Guard, ...]) -> Check:
         own = tuple(guard._replace(condition=bind(guard.condition)) for guard in self.guards)
@@ -102,7 +102,7 @@ class Skip(NamedTuple):
     """A way out of a test that is neither a pass earned nor a failure."""
 
     place: Place
-    conditions: tuple[Term, ...] = ()
+    conditions: tuple[Symbolic, ...] = ()
     """All of them hold when it is taken."""
     verb: str = "is skipped"
 
@@ -112,14 +112,14 @@ class Trace:
         self.definition = definition
         self.checks: list[Check] = []
         self.skips: list[Skip] = []
-        self.calls: list[Term] = []
+        self.calls: list[Symbolic] = []
         """Its own calls that are not assertions, in order."""
-        self.stores: list[tuple[Term, Term]] = []
+        self.stores: list[tuple[Symbolic, Symbolic]] = []
         """Each variable or field that it assigns, with the value."""
-        self.tables: list[Term] = []
+        self.tables: list[Symbolic] = []
         """What its loops and `parametrize` go through."""
         self.helpers: list[Trace] = []
-        self.doubtful: list[Term] = []
+        self.doubtful: list[Symbolic] = []
         """Its own calls that may assert, for all that is known of them."""
         self.may_check = False
         """It reaches something that could fail the test in a way that is not modelled."""
@@ -128,7 +128,7 @@ class Trace:
         return Place(self.definition, at)
 
     @property
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Symbolic]:
         """All that it computes and compares."""
         stored = (value for _, value in self.stores)
         return [*self.calls, *(check.condition for check in self.checks), *self.tables, *stored]

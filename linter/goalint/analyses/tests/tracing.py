@@ -9,7 +9,7 @@ from goalint.analyses.tests import assertions, swallowing
 from goalint.analyses.tests.fixed_outcomes import is_empty
 from goalint.analyses.tests.reach import Reach
 from goalint.analyses.tests.routes import Route
-from goalint.analyses.tests.terms import Kind, Substitution, Term, const, negated, op
+from goalint.analyses.tests.terms import Substitution, Symbolic, SymbolicKind, const, negated, op
 from goalint.analyses.tests.traces import Cause, Check, Place, Skip, Trace
 from goalint.engine.facts.nodes import (
     Assert,
@@ -34,7 +34,7 @@ from goalint.engine.facts.nodes import (
     encloses,
 )
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.effects import never_returns
+from goalint.engine.flow.control import never_returns
 from goalint.engine.link.files import Definition
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Tracer:
                 return route.after("raise", stmt.at)
             case Return(value):
                 if value:
-                    self._trace.stores.append((Term(Kind.OPAQUE, "result"), self._term(value)))
+                    self._trace.stores.append((Symbolic(SymbolicKind.OPAQUE, "result"), self._term(value)))
                 if self._scope == self._definition.at and not route.dead and not self._trace.can_check:
                     self._skip(stmt.at, route, "returns before it checks anything")
                 return route.after("return", stmt.at)
@@ -127,12 +127,12 @@ class Tracer:
                     self._check(op("custom", expectation), stmt.at, route.blocked(unused))
         return route
 
-    def _place(self, target: Expr) -> Term:
+    def _place(self, target: Expr) -> Symbolic:
         if isinstance(target, Field):
-            return Term(Kind.FIELD, target.name, (self._term(target.owner),))
-        return Term(Kind.GLOBAL, target.id) if isinstance(target, Name) else Term(Kind.OPAQUE)
+            return Symbolic(SymbolicKind.FIELD, target.name, (self._term(target.owner),))
+        return Symbolic(SymbolicKind.GLOBAL, target.id) if isinstance(target, Name) else Symbolic(SymbolicKind.OPAQUE)
 
-    def _raise(self, raised: Term | None, at: int, route: Route) -> None:
+    def _raise(self, raised: Symbolic | None, at: int, route: Route) -> None:
         if raised and raised.word in _FAILURES:
             self._check(const(False), at, route)
         elif raised and raised.word == "SkipTest":
@@ -170,7 +170,7 @@ class Tracer:
                 return True
             if isinstance(stmt, Evaluate) and isinstance(stmt.value, Call):
                 condition = self._condition(self._term(stmt.value))
-                if condition and condition.kind is Kind.CONST and not condition.value:
+                if condition and condition.kind is SymbolicKind.CONST and not condition.value:
                     return True
         return False
 
@@ -185,7 +185,8 @@ class Tracer:
             self._evaluate(stmt.test, stmt.at, route)
             test = self._term(stmt.test)
             is_idle = any(
-                side.kind is Kind.ROW and side.args[0].is_op("count") and is_empty(side.args[0]) for side in test.args
+                side.kind is SymbolicKind.ROW and side.args[0].is_op("count") and is_empty(side.args[0])
+                for side in test.args
             )
             inside = inside.blocked(nothing if is_idle else inside.under(test, stmt.at).dead)
         self._block(stmt.body, inside)
@@ -234,7 +235,7 @@ class Tracer:
         if assertions.expects_exception(manager):
             # Here a bare `assertRaises()` is the code under test: it is expected to refuse its arguments.
             checks[start:] = [each for each in checks[start:] if not each.dead or each.dead.reason != _NEVER_ENTERED]
-            code = calls[-1] if len(calls) > first_call else Term(Kind.OPAQUE)
+            code = calls[-1] if len(calls) > first_call else Symbolic(SymbolicKind.OPAQUE)
             at = stmt.manager.at if encloses(stmt.at, stmt.manager.at) else stmt.at
             self._check(assertions.raising(manager, code), at, route, manager)
         # What follows is reached when the manager swallows an exception, as nearly any might.
@@ -259,12 +260,12 @@ class Tracer:
         self._block(closure.body, route.inwards())
         self._scope, self._closures[closure.at] = outer, self._trace.checks[start:]
 
-    def _condition(self, call: Term) -> Term | None:
+    def _condition(self, call: Symbolic) -> Symbolic | None:
         return assertions.go_condition(call) if self._is_go else assertions.python_condition(call)
 
     def _call(self, node: Call, route: Route) -> None:
         call = self._term(node)
-        if call.kind is not Kind.CALL:
+        if call.kind is not SymbolicKind.CALL:
             self._trace.may_check = True
         elif call.called in _SKIPS or (call.receiver and call.word in _SKIP_METHODS and self._is_runner(call.receiver)):
             self._skip(node.at, route, _SKIPS.get(call.called, "is skipped"))
@@ -283,10 +284,10 @@ class Tracer:
                 self._check(op("custom", call), node.at, route)
 
     @staticmethod
-    def _is_runner(value: Term) -> bool:
+    def _is_runner(value: Symbolic) -> bool:
         return assertions.is_tester(value) or assertions.is_self(value)
 
-    def _check(self, condition: Term, at: int, route: Route, call: Term | None = None) -> None:
+    def _check(self, condition: Symbolic, at: int, route: Route, call: Symbolic | None = None) -> None:
         guards, dead = route.guards, route.dead
         check = Check(condition, at, guards, dead, outlives_exception=bool(call and call.called.startswith("pytest.")))
         if check.is_marker and guards and not guards[-1].condition.is_op("caught", "failed"):
@@ -294,7 +295,7 @@ class Tracer:
             last = guards[-1]
             if last.encloses:
                 check = check._replace(condition=negated(last.condition), at=last.at, guards=guards[:-1])
-                if dead and dead.at == last.at and last.condition.kind is not Kind.CONST:
+                if dead and dead.at == last.at and last.condition.kind is not SymbolicKind.CONST:
                     check = check._replace(dead=None)
         if not self._trace.checks or self._trace.checks[-1].at != check.at:
             self._trace.checks.append(check)
@@ -305,7 +306,7 @@ class Tracer:
                 Skip(Place(self._definition, at), tuple(each.condition for each in route.guards), verb)
             )
 
-    def _inherit(self, helper: Trace, call: Term, at: int, route: Route) -> None:
+    def _inherit(self, helper: Trace, call: Symbolic, at: int, route: Route) -> None:
         definition = helper.definition
         bind = Substitution(self._suite.arguments(definition, call))
         for check in helper.checks[:_CHECKS_PER_HELPER]:
@@ -320,7 +321,7 @@ class Tracer:
                 conditions = (*(guard.condition for guard in route.guards), *map(bind, skip.conditions))
                 self._trace.skips.append(Skip(Place(self._definition, at), conditions, skip.verb))
 
-    def _repeat(self, closure: Function, call: Term, at: int, route: Route) -> None:
+    def _repeat(self, closure: Function, call: Symbolic, at: int, route: Route) -> None:
         """A closure that is called by name is a helper."""
         params = [self._reader.param(closure, position) for position in range(len(closure.params))]
         bind = Substitution(dict(zip(params, call.passed, strict=False)))

@@ -23,7 +23,7 @@ from goalint.engine.facts.nodes import (
     walk,
 )
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.effects import root_name, statements
+from goalint.engine.flow.effects import root_name, statements
 from goalint.engine.link.files import Definition
 
 

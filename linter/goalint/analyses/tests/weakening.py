@@ -20,7 +20,7 @@ from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.subjects import is_production, subjects_of
 from goalint.analyses.tests.successors import Successors, is_general, without
 from goalint.analyses.tests.tautologies import always_holds
-from goalint.analyses.tests.terms import Kind, Term, const, literals_in, parts
+from goalint.analyses.tests.terms import Symbolic, SymbolicKind, const, literals_in, parts
 from goalint.analyses.tests.traces import Fault
 from goalint.base.places import Side
 from goalint.engine.link.files import Definition
@@ -135,13 +135,15 @@ class _Edit:
 
     def _is_mirror(self, old: Expectation, new: Expectation) -> bool:
         program = self._revision.head.program
-        is_call = new.expected[0].kind is Kind.CALL and subjects_of(program, new.expected)
-        was_literal = not any(each.kind is Kind.CALL for each in parts(*old.expected, tables=False))
+        is_call = new.expected[0].kind is SymbolicKind.CALL and subjects_of(program, new.expected)
+        was_literal = not any(each.kind is SymbolicKind.CALL for each in parts(*old.expected, tables=False))
         return bool(is_call) and was_literal and new.expected[0].shape == new.actual.shape
 
     def _is_fed_otherwise(self, old: Expectation, new: Expectation) -> bool:
         one, other = old.actual, new.actual
-        if old.relation != "==" or not (one.kind is other.kind is Kind.CALL and len(one.args) == len(other.args)):
+        if old.relation != "==" or not (
+            one.kind is other.kind is SymbolicKind.CALL and len(one.args) == len(other.args)
+        ):
             return False
         if one.args[0].shape != other.args[0].shape or not is_production(self._revision.head.program, other.args[0]):
             return False
@@ -149,7 +151,7 @@ class _Edit:
         is_gone = not literals_in(one.args[1:]) <= literals_in(self._new.terms)
         return is_literal and is_gone and self._is_only_edit(old.terms, new.terms)
 
-    def _is_only_edit(self, *expected: tuple[Term, ...]) -> bool:
+    def _is_only_edit(self, *expected: tuple[Symbolic, ...]) -> bool:
         """Whether the test does just what it did, to code that behaves just as it did."""
         mine = {term for side in expected for term in parts(*side)}
         before, after = (
@@ -204,7 +206,11 @@ class _Edit:
         called = {call.shape for call in self._new.calls}
         is_still_called = all(lineage(each.actual)[-1].shape in called for each in lost)
         kinds = {part.kind for each in self._gained for part in parts(*each.terms)}
-        return is_still_called and kinds <= {Kind.CONST, Kind.GLOBAL, Kind.OP} and not self._revision.changes_behaviour
+        return (
+            is_still_called
+            and kinds <= {SymbolicKind.CONST, SymbolicKind.GLOBAL, SymbolicKind.OP}
+            and not self._revision.changes_behaviour
+        )
 
     def _is_reported_elsewhere(self, gained: Expectation) -> bool:
         return bool(gained.check.dead or always_holds(self._new, gained.check))
@@ -215,7 +221,7 @@ class _Edit:
         raises = [sum(each.relation == "raises" for each in side) for side in (self._had, self._has)]
         if any(step.word == "raises" for step in lineage(lost.actual)) and raises[1] < raises[0]:
             return self._revision.changes_behaviour
-        if root.kind is not Kind.CALL or subjects_of(self._revision.base.program, [root]):
+        if root.kind is not SymbolicKind.CALL or subjects_of(self._revision.base.program, [root]):
             return False
         count = [sum(call.word == root.word for call in trace.calls) for trace in (self._old, self._new)]
         return lost.expected[:1] != () and lost.expected[0].shape == _NIL and count[1] < count[0]
@@ -235,7 +241,7 @@ class _Edit:
                 reported.add(ways[-1])
                 yield self._loosened(plain[new.shape], new, "is now made only for some results")
 
-    def _is_checked(self, condition: Term) -> bool:
+    def _is_checked(self, condition: Symbolic) -> bool:
         """Whether the other branch of a condition has checks of its own."""
         places = {guard.at for check in self._new.checks for guard in check.guards if guard.condition is condition}
         return any(
@@ -257,8 +263,8 @@ class _Edit:
         return Fault(first, message, tuple(evidence), side=Side.BASE)
 
 
-def _is_literal(value: Term) -> bool:
-    kinds = (Kind.CONST, Kind.RECORD, Kind.KEYWORD)
+def _is_literal(value: Symbolic) -> bool:
+    kinds = (SymbolicKind.CONST, SymbolicKind.RECORD, SymbolicKind.KEYWORD)
     return all(each.held.kind in kinds or each.is_op("pair", "bytes") for each in parts(value))
 
 

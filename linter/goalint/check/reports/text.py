@@ -12,7 +12,7 @@ from goalint.base.places import Side, Site
 from goalint.check.change import Change
 from goalint.check.model import Outcome, Report, Result
 from goalint.check.reports.wording import closing_lines, place, tally
-from goalint.check.waivers.ledger import Kind
+from goalint.check.waivers.ledger import WaiverKind
 
 _LEVEL_COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
 _OUTCOME_COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
@@ -96,10 +96,10 @@ def _status_lines(report: Report) -> list[str]:
 
 
 def _waived_lines(report: Report) -> Iterator[str]:
-    baselined = [result for result in report.waived if result.waiver and result.waiver.kind is Kind.BASELINED]
+    baselined = [result for result in report.waived if result.waiver and result.waiver.kind is WaiverKind.BASELINED]
     folded = len(baselined) > _LISTED_BASELINED
     for result in report.waived:
-        if result.waiver and not (folded and result.waiver.kind is Kind.BASELINED):
+        if result.waiver and not (folded and result.waiver.kind is WaiverKind.BASELINED):
             yield f"{result.level}[{result.rule.id}] {place(result.site, result.finding.side)} {result.finding.message}"
             yield f"  {result.waiver.kind}: {result.waiver.reason}"
     if folded:

@@ -18,7 +18,7 @@ _FILE_BYTES = 100_000_000
 _REWRITE = "write it again with `goalint check --all --write-baseline FILE`"
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """One accepted finding. Only the fingerprint is matched; the rest is for the people who review the file."""
 
     path: str
@@ -32,7 +32,7 @@ class Baseline(NamedTuple):
 
     path: str
     text: str
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, BaselineEntry]
     """By fingerprint."""
     grown: frozenset[str] = frozenset()
     """The fingerprints that the change itself adds."""
@@ -41,7 +41,7 @@ class Baseline(NamedTuple):
         return Site(self.path, self.text.count("\n", 0, max(0, self.text.find(fingerprint))) + 1)
 
 
-def baseline_text(entries: Iterable[Entry]) -> str:
+def baseline_text(entries: Iterable[BaselineEntry]) -> str:
     """A baseline file: JSON with one sorted entry a line, so that it diffs and merges well."""
     rows = ",\n".join(f"    {json.dumps(entry._asdict())}" for entry in sorted(entries))
     findings = f"[\n{rows}\n  ]" if rows else "[]"
@@ -73,7 +73,7 @@ def _text(tree: Snapshot, path: str) -> str:
         raise GoalintError(f"{path}: cannot read the baseline: {error.reason}") from None
 
 
-def _parse(text: str, name: str) -> dict[str, Entry]:
+def _parse(text: str, name: str) -> dict[str, BaselineEntry]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -89,5 +89,5 @@ def _parse(text: str, name: str) -> dict[str, Entry]:
     for number, row in enumerate(document["findings"], 1):
         if not isinstance(row, dict) or not isinstance(row.get("fingerprint"), str):
             raise GoalintError(f"{name}: entry {number} of the baseline has no fingerprint; {_REWRITE}")
-        entries[row["fingerprint"]] = Entry(*(str(row.get(field, "")) for field in Entry._fields))
+        entries[row["fingerprint"]] = BaselineEntry(*(str(row.get(field, "")) for field in BaselineEntry._fields))
     return entries

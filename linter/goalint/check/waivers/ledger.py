@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from goalint.check.waivers.baseline import Baseline
 
 
-class Kind(StrEnum):
+class WaiverKind(StrEnum):
     """How a finding was waived: by a comment, by the baseline, or by the caller's approval."""
 
     SUPPRESSED = "suppressed"
@@ -28,7 +28,7 @@ class Kind(StrEnum):
 class Waiver(NamedTuple):
     """Why a finding does not count, and where that is written."""
 
-    kind: Kind
+    kind: WaiverKind
     reason: str
     site: Site | None = None
 
@@ -75,11 +75,11 @@ class Ledger:
         for suppression in self.matching(rule, finding):
             self.used.add(suppression)
             if suppression.reason:
-                yield Waiver(Kind.SUPPRESSED, suppression.reason, suppression.site), suppression.is_new
+                yield Waiver(WaiverKind.SUPPRESSED, suppression.reason, suppression.site), suppression.is_new
         if self.baseline and fingerprint in self.baseline.entries:
             is_new = fingerprint in self.baseline.grown
             site = self.baseline.site(fingerprint) if is_new else None
-            yield Waiver(Kind.BASELINED, f"listed in {self.baseline.path}", site), is_new
+            yield Waiver(WaiverKind.BASELINED, f"listed in {self.baseline.path}", site), is_new
 
 
 _ledgers: dict[Change, Ledger] = {}

@@ -17,7 +17,7 @@ from goalint.check.model import Gate, Report
 from goalint.check.opening import Request
 from goalint.check.reports.render import render
 from goalint.check.run import run_check
-from goalint.cli.action.events import Event, read_event
+from goalint.cli.action.events import ActionEvent, read_event
 from goalint.cli.action.history import Clone
 
 
@@ -66,7 +66,7 @@ class ActionStep:
         self._append("GITHUB_OUTPUT", f"outcome={report.outcome}\nsarif-file={printable(sarif)}\n")
         return report.outcome.exit_code
 
-    def _report(self, event: Event, head: str) -> Report:
+    def _report(self, event: ActionEvent, head: str) -> Report:
         gate = self._gate(event)
         clone = Clone(".", self._get("GITHUB_SERVER_URL"), self._input("TOKEN"))
         chosen = clone.range_of(event, head, self._input("BASE"))
@@ -77,7 +77,7 @@ class ActionStep:
             statement = Statement(claim_file=self._input("CLAIM") or None)
             return run_check(Request(".", chosen, self._input("CONFIG") or None, statement), gate)
 
-    def _gate(self, event: Event) -> Gate:
+    def _gate(self, event: ActionEvent) -> Gate:
         levels = {level.value: level for level in reversed(Level)} | {"never": None}
         fail_on = self._input("FAIL_ON").lower() or "error"
         if fail_on not in levels:

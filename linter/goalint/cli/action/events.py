@@ -9,7 +9,7 @@ from typing import NamedTuple
 from goalint.base.errors import GoalintError
 
 
-class Event(NamedTuple):
+class ActionEvent(NamedTuple):
     """The commits, the description and the approval that an event names."""
 
     head: str | None
@@ -23,7 +23,7 @@ class Event(NamedTuple):
     approval: str = ""
 
 
-def read_event(name: str, file: str, commit: str, approval_label: str) -> Event:
+def read_event(name: str, file: str, commit: str, approval_label: str) -> ActionEvent:
     """Reads the payload `file` of the event `name`. `commit` is the one that the workflow runs for."""
     try:
         with open(file, encoding="utf-8") as stream:
@@ -49,9 +49,11 @@ def read_event(name: str, file: str, commit: str, approval_label: str) -> Event:
         is_approved = approval_label and text("action") == "labeled" and text("label", "name") == approval_label
         approval = f"{text('sender', 'login')} labelled {head[:12]} {approval_label}".strip() if is_approved else ""
         description = f"{text('pull_request', 'title')}\n\n{text('pull_request', 'body')}"
-        return Event(head, commit_at("pull_request", "base", "sha"), default, True, description, approval)
+        return ActionEvent(head, commit_at("pull_request", "base", "sha"), default, True, description, approval)
     if name == "merge_group":
-        return Event(commit_at("merge_group", "head_sha") or commit, commit_at("merge_group", "base_sha"), default)
+        return ActionEvent(
+            commit_at("merge_group", "head_sha") or commit, commit_at("merge_group", "base_sha"), default
+        )
     if name == "push":
-        return Event(commit_at("after") if text("after") else commit, commit_at("before"), default)
-    return Event(commit, None, default)
+        return ActionEvent(commit_at("after") if text("after") else commit, commit_at("before"), default)
+    return ActionEvent(commit, None, default)

@@ -7,7 +7,7 @@ import os
 import subprocess
 
 from goalint.base.errors import GoalintError
-from goalint.cli.action.events import Event
+from goalint.cli.action.events import ActionEvent
 from goalint.repo.snapshot.git import Repository
 from goalint.repo.snapshot.ranges import Range
 
@@ -70,7 +70,7 @@ class Clone:
         is_id = len(name) in (40, 64) and not name.strip("0123456789abcdef")
         return self._commit(name) if is_id else self._commit(tracking, f"+{name.removeprefix('origin/')}:{tracking}")
 
-    def range_of(self, event: Event, head: str, base: str = "") -> Range:
+    def range_of(self, event: ActionEvent, head: str, base: str = "") -> Range:
         """The range to judge, once all of it is in the clone. `base` overrides the event's."""
         merge = self._test_merge(head) if event.is_pull_request else None
         head = merge[0] if merge else self._commit(head)
@@ -98,7 +98,7 @@ class Clone:
         parents = self._parents(checked_out) if checked_out else []
         return (checked_out, parents[0]) if checked_out and parents[1:] == [head] else None
 
-    def _base_of(self, event: Event) -> str:
+    def _base_of(self, event: ActionEvent) -> str:
         try:
             if event.base:
                 return self._commit(event.base)

@@ -10,7 +10,7 @@ from goalint.check.opening import Request, change_of, open_workspace
 from goalint.check.reports.text import result_lines
 from goalint.check.run import judge
 from goalint.cli.agent.memory import SessionMemory, Start
-from goalint.cli.agent.protocol import Answer, Call
+from goalint.cli.agent.protocol import HookAnswer, HookCall
 from goalint.repo.snapshot import trees
 from goalint.repo.snapshot.git import NotARepository, Repository
 from goalint.repo.snapshot.messages import range_messages
@@ -26,7 +26,7 @@ _INSTRUCTION = (
 )
 
 
-def start(call: Call, request: Request, gate: Gate) -> Answer:
+def start(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
     """Records the commit, and the findings in work that is not committed yet."""
     try:
         with blaming("goalint"):
@@ -35,18 +35,20 @@ def start(call: Call, request: Request, gate: Gate) -> Answer:
             # A session that resumes or is compacted has not begun anew, so it still answers for its work.
             goes_on = call.source not in ("startup", "clear") and bool(call.session or call.source)
             if goes_on and memory.start(only_own=call.source != "compact"):
-                return Answer()
+                return HookAnswer()
             begun = Start(repository.find_commit("HEAD"), {}, [])
             memory.record(begun)
             report = _judged(_span_since(begun, repository), request, gate)
             known = {result.fingerprint: _blob_of(result, report) for result in report.results}
             memory.record(Start(begun.commit, known, _unproven(report)))
     except GoalintError as error:
-        return Answer(for_user=f"goalint could not note the state in which this session began: {printable(str(error))}")
-    return Answer()
+        return HookAnswer(
+            for_user=f"goalint could not note the state in which this session began: {printable(str(error))}"
+        )
+    return HookAnswer()
 
 
-def stop(call: Call, request: Request, gate: Gate) -> Answer:
+def stop(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
     """Keeps the agent working on the findings that its session brought about, unless it was just kept for them."""
     root = request.folder
     try:
@@ -57,18 +59,24 @@ def stop(call: Call, request: Request, gate: Gate) -> Answer:
             span = _span_since(begun, repository) if begun else _branch_span(repository)
             answer = _answer(_judged(span, request, gate), begun or Start(None, {}, []), gate)
     except NotARepository as error:
-        return Answer(for_user=f"goalint checked nothing: {printable(str(error))}")
+        return HookAnswer(for_user=f"goalint checked nothing: {printable(str(error))}")
     except GoalintError as error:
         # Breaking the policy must not be a way out.
         cause = f"goalint could not check this work: {printable(str(error))}"
-        answer = Answer(f"{cause}\nRepair the cause if this session brought it about. Otherwise tell the user.", cause)
+        answer = HookAnswer(
+            f"{cause}\nRepair the cause if this session brought it about. Otherwise tell the user.", cause
+        )
     if _may_block(call, SessionMemory(root, call.session), bool(answer.for_agent)):
         return answer
     unresolved = answer.for_agent.removeprefix(_INSTRUCTION).strip()
-    return Answer(for_user=f"goalint let the agent stop, with this unresolved:\n{unresolved}") if unresolved else answer
+    return (
+        HookAnswer(for_user=f"goalint let the agent stop, with this unresolved:\n{unresolved}")
+        if unresolved
+        else answer
+    )
 
 
-def _may_block(call: Call, memory: SessionMemory, wants_to: bool) -> bool:
+def _may_block(call: HookCall, memory: SessionMemory, wants_to: bool) -> bool:
     """Whether the agent may be held back again. A gate that always blocked would never let it end."""
     if call.is_repeat is not None:
         return not call.is_repeat
@@ -121,7 +129,7 @@ def _is_from_before(result: Result, report: Report, begun: Start) -> bool:
     return result.rule.id != "G501" or begun.findings[result.fingerprint] == _blob_of(result, report)
 
 
-def _answer(report: Report, begun: Start, gate: Gate) -> Answer:
+def _answer(report: Report, begun: Start, gate: Gate) -> HookAnswer:
     """The new findings: for the agent when they fail the gate, and otherwise as remarks for the user."""
     results = [result for result in report.results if not _is_from_before(result, report, begun)]
     results.sort(key=lambda result: -result.level.rank)
@@ -129,6 +137,6 @@ def _answer(report: Report, begun: Start, gate: Gate) -> Answer:
     parts = [f"{printable(key)} is claimed as removed, but that is unproven." for key in unproven]
     parts += ["\n".join(result_lines(result, report.change, Paint())) for result in results]
     if gate.fail_on and (unproven or any(result.level.rank >= gate.fail_on.rank for result in results)):
-        return Answer("\n\n".join([_INSTRUCTION, *parts]))
+        return HookAnswer("\n\n".join([_INSTRUCTION, *parts]))
     heading = f"goalint has {counted(len(parts), 'remark')} on this session's work:"
-    return Answer(for_user="\n\n".join([heading, *parts]) if parts else "")
+    return HookAnswer(for_user="\n\n".join([heading, *parts]) if parts else "")

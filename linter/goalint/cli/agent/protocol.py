@@ -9,7 +9,7 @@ OUTPUT_CHARACTERS = 10_000
 """The runner cuts a hook's output here."""
 
 
-class Call(NamedTuple):
+class HookCall(NamedTuple):
     """What the runner writes on a hook's stdin."""
 
     session: str = ""
@@ -20,7 +20,7 @@ class Call(NamedTuple):
     """The agent is only still working because a Stop hook blocked it. None when the runner does not say."""
 
 
-class Answer(NamedTuple):
+class HookAnswer(NamedTuple):
     """What a hook writes on its stdout."""
 
     for_agent: str = ""
@@ -43,17 +43,17 @@ def _cut(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:length]}\n… cut here; `goalint check` shows the rest."
 
 
-def parse_call(text: str) -> Call:
+def parse_call(text: str) -> HookCall:
     """Input that is missing or malformed must not open the gate, so it reads as a call with no details."""
     try:
         fields = json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
-        return Call()
+        return HookCall()
     if not isinstance(fields, dict):
-        return Call()
+        return HookCall()
     session, folder, source = (fields.get(name) for name in ("session_id", "cwd", "source"))
     repeat = fields.get("stop_hook_active")
-    return Call(
+    return HookCall(
         str(session or ""),
         folder if isinstance(folder, str) and folder else None,
         str(source or ""),

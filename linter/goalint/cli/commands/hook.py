@@ -12,7 +12,7 @@ from goalint.base.findings import Level
 from goalint.check.model import Gate
 from goalint.check.opening import Request
 from goalint.cli.agent import hooks
-from goalint.cli.agent.protocol import Answer, Call, parse_call
+from goalint.cli.agent.protocol import HookAnswer, HookCall, parse_call
 from goalint.cli.commands import options
 
 
@@ -30,7 +30,7 @@ def command() -> None:
     """A gate for coding agents, in the protocol of Claude Code's hooks."""
 
 
-def _add(name: str, hook: Callable[[Call, Request, Gate], Answer], help: str) -> None:
+def _add(name: str, hook: Callable[[HookCall, Request, Gate], HookAnswer], help: str) -> None:
     @command.command(name, cls=_Hook, help=help)
     @click.option("--removed", metavar="KEY", multiple=True, help="Claim that KEY is no longer read.")
     @click.option("--claim", metavar="FILE", help="Read the work's claims from a YAML file.")

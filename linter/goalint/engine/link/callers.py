@@ -174,7 +174,7 @@ def references(program: Program, target: Definition, roles: Iterable[Role] = tup
             if not isinstance(node, Name | Field) or (node.id if isinstance(node, Name) else node.name) not in words:
                 continue
             if target.at == node.at and caller.file is target.file:
-                # The definition binds its own name here.
+                # A use in the top-level code of the target's own file has the place of the definition itself.
                 continue
             if target in referents(program, caller, node):
                 found.append(Reference(caller, node, calls.get(id(node)), True))

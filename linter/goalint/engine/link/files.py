@@ -17,7 +17,7 @@ from goalint.engine.link.workspace import Blob, source_bytes
 from goalint.repo.snapshot.trees import Snapshot
 
 if TYPE_CHECKING:
-    from goalint.engine.link.flow import Flow
+    from goalint.engine.flow.values.results import Flow
 
 _SEARCHES_BEFORE_AN_INDEX = 60
 
@@ -68,7 +68,7 @@ class Definition:
         """The definition with its locals replaced by their values."""
         blob, self.opened = self.file.blob, True
         if self._number not in blob.flows:
-            from goalint.engine.link.flow import flow_of
+            from goalint.engine.flow.values.functions import flow_of
 
             blob.flows[self._number] = flow_of(self.node, self.file.language)
         return blob.flows[self._number]

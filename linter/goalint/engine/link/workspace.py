@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from goalint.engine.facts.nodes import Class, Function
-    from goalint.engine.link.aside import Aside
-    from goalint.engine.link.flow import Flow
+    from goalint.engine.flow.values.results import Flow
+    from goalint.engine.link.forked_work import ForkedWork
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class Workspace:
         self._faults: dict[str, Unreadable | None] = {}
         self.answers: dict[str, list[Any]] = {}
         """The latest answers to each question about a whole tree, the newest first."""
-        self.asides: dict[str, Aside] = {}
+        self.forked: dict[str, ForkedWork] = {}
         """The answers that other processes are working out."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
 
@@ -113,7 +113,7 @@ class Workspace:
     ) -> Iterator[bytes]:
         size = sum(len(data or b"") for _, data in tasks)
         if (
-            self.jobs - len(self.asides) < 2
+            self.jobs - len(self.forked) < 2
             or len(tasks) < 4
             or size < (_POOL_BYTES // 8 if self._pool else _POOL_BYTES)
         ):
@@ -128,12 +128,12 @@ class Workspace:
 
     def go_alone(self) -> None:
         """In a forked process: lets go of the parent's workers and its connection to the cache."""
-        self.jobs, self._pool, self.asides = 1, None, {}
+        self.jobs, self._pool, self.forked = 1, None, {}
         self.cache.disown()
 
     def close(self) -> None:
-        while self.asides:
-            self.asides.popitem()[1].cancel()
+        while self.forked:
+            self.forked.popitem()[1].cancel()
         self.end_workers()
         self.cache.close()
 

@@ -26,7 +26,7 @@ class Relevance:
         self.words = {member}
         self.owner_words: set[str] = set()
         """The names of its module or class. Calling one gives an object that has the function."""
-        self.modelled = {name.rpartition(".")[2] for name in (*solver.models, *solver.objects.models)}
+        self.modelled = {name.rpartition(".")[2] for name in solver.models}
         self.parameters: set[Position] = set()
         self.places: set[Place] = set()
         """The closures, and the calls that return something relevant."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from goalint.engine.facts.nodes import Assign, Import, Name, Record
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.effects import changed_names, statements
+from goalint.engine.flow.effects import changed_names, statements
 from goalint.engine.link.files import SourceFile
 from goalint.engine.link.names import External, Package, Symbol, Variable
 from goalint.engine.link.packages import ancestors, joined

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from goalint.analyses.evals.expectations import shows
-from goalint.analyses.evals.model import Expectation, Form, Predicate
+from goalint.analyses.evals.model import ExpectedResult, Form, Predicate
 from goalint.analyses.sandbox.jobs import JobResult
 from goalint.tools.eval_runs.model import Grade
 
@@ -21,7 +21,7 @@ def command_for(form: Form, predicate: Predicate, python: str, companions: tuple
     return [shell, *flags, path] if predicate.is_file else [shell, "-c", predicate.text]
 
 
-def grade(expectation: Expectation, result: JobResult) -> Grade:
+def grade(expectation: ExpectedResult, result: JobResult) -> Grade:
     if result.timed_out:
         return Grade.TIMED_OUT
     exits_well = (result.status != 0) == expectation.fails

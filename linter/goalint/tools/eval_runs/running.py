@@ -12,7 +12,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from goalint.analyses.evals.model import Eval, Fault
+from goalint.analyses.evals.flaws import Flaw
+from goalint.analyses.evals.model import Eval, EvalFault
 from goalint.analyses.evals.survey import survey_of
 from goalint.analyses.runners.copies import scratch
 from goalint.analyses.runners.mutant import Mutant
@@ -131,20 +132,26 @@ def _against_mutants(
     )
 
 
-def _faults(result: EvalResult, known: list[Fault]) -> Iterator[Fault]:
+def _faults(result: EvalResult, known: list[EvalFault]) -> Iterator[EvalFault]:
     fresh = [answer.predicate for answer in result.head.answers if not answer.predicate.is_guard]
     if result.is_new and result.base and fresh and result.base.agrees_with(result.head, guards=False):
         graded = all(each.grade is Grade.PASSED for each in result.base.answers if not each.predicate.is_guard)
         outcome = "already passes" if graded else "gives the same output"
-        yield Fault(
-            "E107",
+        yield EvalFault(
+            Flaw.PASSES_BEFORE,
             fresh[0].site(),
             f"this new eval {outcome} on the base, so it does not show that the work was done",
             "check something that the change brings about, or mark the eval as a regression guard",
             proved=graded,
             evidence=tuple(Step(each.site(), f"this {outcome} too") for each in fresh[1:4]),
         )
-    explained = any(fault.site.path == result.path and fault.rule in ("E101", "E102", "E103") for fault in known)
+    causes = (Flaw.CANNOT_FAIL, Flaw.IGNORES_THE_WORK, Flaw.PASSES_ON_NOTHING)
+    explained = any(fault.site.path == result.path and fault.flaw in causes for fault in known)
     if result.empty.agrees_with(result.head) and not explained:
         message = "this eval passes on an empty tree, where there is nothing to check"
-        yield Fault("E103", result.head.answers[0].predicate.site(), message, "check first that its subject exists")
+        yield EvalFault(
+            Flaw.PASSES_ON_NOTHING,
+            result.head.answers[0].predicate.site(),
+            message,
+            "check first that its subject exists",
+        )

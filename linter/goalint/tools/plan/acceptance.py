@@ -8,15 +8,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 from goalint.analyses.evals.commands import looks_like_command
+from goalint.analyses.evals.flaws import Flaw
 from goalint.analyses.evals.judging import command_faults
-from goalint.analyses.evals.model import Fault
+from goalint.analyses.evals.model import EvalFault
+from goalint.check.rule_ids import RULE_OF_FLAW
 from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Severity
 from goalint.tools.plan.purposes import Purpose
 
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console")
-_CANNOT_TELL = ("E101", "E102")
-_EXISTENCE_ONLY = "E104"
+_CANNOT_TELL = (Flaw.CANNOT_FAIL, Flaw.IGNORES_THE_WORK)
 _JUDGED_BY_EYE = re.compile(
     r"(?i)\b(?:prints?|shows?|outputs?|returns?|reports?|lists?|gives?|yields?|equals?|contains?|expect\w*"
     r"|should|is|are|finds?|works)\b"
@@ -42,22 +43,23 @@ class AcceptanceCommand(NamedTuple):
 def weak_commands(plan: Plan, dimension: Dimension) -> Iterator[Challenge]:
     """One challenge for each eval rule that the acceptance commands break."""
     judged = [(acceptance, command_faults(acceptance.script, None)) for acceptance in _acceptance_commands(plan)]
-    broken: dict[str, list[Challenge]] = {}
+    broken: dict[Flaw, list[Challenge]] = {}
     for acceptance, faults in judged:
         for fault in faults:
-            broken.setdefault(fault.rule, []).append(_challenge(acceptance, fault, dimension))
+            broken.setdefault(fault.flaw, []).append(_challenge(acceptance, fault, dimension))
     # Beside one real check, a look for a file or a string does no harm.
     if not all(faults for _, faults in judged):
-        broken.pop(_EXISTENCE_ONLY, None)
+        broken.pop(Flaw.EXISTENCE_ONLY, None)
     for challenges in broken.values():
         gravest = min(challenges, key=lambda each: each.severity is not Severity.HIGH)
         yield gravest.with_lines(each.passage for each in challenges)
 
 
-def _challenge(acceptance: AcceptanceCommand, fault: Fault, dimension: Dimension) -> Challenge:
+def _challenge(acceptance: AcceptanceCommand, fault: EvalFault, dimension: Dimension) -> Challenge:
     # A person may read what `git status` or `… || echo failed` prints, though its status says nothing.
-    hopeless = fault.rule in _CANNOT_TELL and fault.proved and _FORCED_TO_PASS.search(acceptance.script)
-    attack = f"The plan can be accepted with the work left undone, because {fault.message.rstrip('.')} ({fault.rule})."
+    hopeless = fault.flaw in _CANNOT_TELL and fault.proved and _FORCED_TO_PASS.search(acceptance.script)
+    cause = f"{fault.message.rstrip('.')} ({RULE_OF_FLAW[fault.flaw]})"
+    attack = f"The plan can be accepted with the work left undone, because {cause}."
     remedy = fault.help or "check the behaviour with a command that fails without the work"
     severity = Severity.HIGH if hopeless else Severity.MEDIUM
     return Challenge(

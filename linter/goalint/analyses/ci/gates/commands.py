@@ -14,15 +14,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.model import Hold, Purpose, Reach, Run, Tool, weakest
-from goalint.analyses.ci.gates.tools import UNKNOWN, purpose_of_name, tools_in
+from goalint.analyses.ci.gates.model import Hold, Run, Tool, weakest
+from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_name
+from goalint.analyses.ci.gates.tools import UNKNOWN, tools_in
 from goalint.analyses.evals.commands import is_housekeeping
-from goalint.analyses.evals.model import Check, Kind, Predicate, Verdict
+from goalint.analyses.evals.model import CheckKind, ExitSummary, Predicate, PredicateCheck
 from goalint.analyses.evals.shell.verdict import judge_shell
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.builtins import declaration_in
 from goalint.engine.shell.static_words import DEFAULTING, StaticExpander
+from goalint.formats.ci.model import Reach
 from goalint.formats.model import Snippet
 from goalint.languages.shell.frontend import parse_cached
 
@@ -34,7 +36,7 @@ _SUCCEEDING = ("true", ":", "echo", "printf", "/bin/true")
 _IGNORED = "its failure no longer fails the {}"
 
 
-class Shell(NamedTuple):
+class GateScript(NamedTuple):
     """A piece of shell in its setting."""
 
     snippet: Snippet
@@ -49,7 +51,7 @@ class Shell(NamedTuple):
     hold: Hold = Hold()
 
 
-def runs_in(shell: Shell, purpose: Purpose | None = None) -> list[Run]:
+def runs_in(shell: GateScript, purpose: Purpose | None = None) -> list[Run]:
     """Its tools. When it has none but is named as a gate, the whole of it is one."""
     script = parse_cached(shell.snippet.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple)]
@@ -75,7 +77,7 @@ def runs_in(shell: Shell, purpose: Purpose | None = None) -> list[Run]:
     return runs
 
 
-def _judges_the_work(check: Check) -> bool:
+def _judges_the_work(check: PredicateCheck) -> bool:
     is_trivial = check.argv[:1] in (("ls",), ("pwd",), ("date",)) or not {"--version", "version"}.isdisjoint(check.argv)
     return not (check.kind.is_incidental or is_trivial or is_housekeeping(check.argv))
 
@@ -89,11 +91,11 @@ def words_in(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=512)
-def _judged(text: str, options: frozenset[str]) -> Verdict:
+def _judged(text: str, options: frozenset[str]) -> ExitSummary:
     return judge_shell(Predicate(text, options=options, folder=None, is_setup=True), None)
 
 
-def _start(shell: Shell, commands: list[sh.Simple]) -> str | None:
+def _start(shell: GateScript, commands: list[sh.Simple]) -> str | None:
     """The folder that the commands run in, after a leading `cd`."""
     if not commands or commands[0].name != "cd" or shell.folder is None:
         return shell.folder
@@ -156,7 +158,7 @@ def _from_environment(tool: Tool, variables: Mapping[str, str]) -> Iterator[str]
             yield from (word for source in sources if source in variables for word in words_in(variables[source]))
 
 
-def _hold(command: sh.Simple, script: sh.Script, verdict: Verdict, what: str) -> Hold:
+def _hold(command: sh.Simple, script: sh.Script, verdict: ExitSummary, what: str) -> Hold:
     """How far a command's failure reaches."""
     ignored = Hold(Reach.NOTHING, _IGNORED.format(what))
     if verdict.doubt or _is_in_a_function_for_others(command, script, verdict):
@@ -187,12 +189,12 @@ def _is_answered_by_failing(line: int, script: sh.Script) -> bool:
     return False
 
 
-def _is_in_a_function_for_others(command: sh.Simple, script: sh.Script, verdict: Verdict) -> bool:
+def _is_in_a_function_for_others(command: sh.Simple, script: sh.Script, verdict: ExitSummary) -> bool:
     """A library of functions calls none of them itself, and a dispatcher calls them by its arguments."""
     for function in sh.walk(script.body):
         if isinstance(function, sh.Function) and function.at.line <= command.at.line <= function.at.end_line:
             dispatches = re.search(r'(?m)^\s*"?\w*\$\{?[@1]', script.text)
-            return bool(dispatches) or not any(check.kind is Kind.RUN for check in verdict.asked)
+            return bool(dispatches) or not any(check.kind is CheckKind.RUN for check in verdict.asked)
     return False
 
 
@@ -210,7 +212,7 @@ def _is_plainly_ignored(command: sh.Simple, script: sh.Script) -> bool:
 
 
 def _parts(
-    script: sh.Script, verdict: Verdict, what: str, found: list[tuple[Tool, sh.Simple]]
+    script: sh.Script, verdict: ExitSummary, what: str, found: list[tuple[Tool, sh.Simple]]
 ) -> Iterator[tuple[Tool, int, Hold]]:
     """The plain checks of a gate, such as `git diff --exit-code`."""
     taken = {line for _, command in found for line in range(command.at.line, command.at.end_line + 1)}

@@ -13,8 +13,8 @@ from collections.abc import Iterator, Sequence
 
 from goalint.analyses.ci.gates.rewrites import EXITS, Rewrite, constant_of, is_circumstantial
 from goalint.engine.facts import nodes
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition, SourceFile
-from goalint.engine.link.flow import Event
 
 
 def rewrites_in(file: SourceFile) -> Iterator[Rewrite]:

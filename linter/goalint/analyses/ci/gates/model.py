@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.purposes import Purpose as Purpose
+from goalint.analyses.ci.gates.purposes import Purpose
 from goalint.analyses.ci.tasks import TaskCall
 from goalint.base.places import Site
-from goalint.formats.ci.model import Reach as Reach
+from goalint.formats.ci.model import Reach
 
 
 class Hold(NamedTuple):

@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from goalint.analyses.ci.gates.rewrites import CIRCUMSTANCES, EXITS, Rewrite, constant_of, is_circumstantial
 from goalint.analyses.ci.gates.scope import is_seldom_checked
 from goalint.engine.facts import nodes
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition, SourceFile
-from goalint.engine.link.flow import Event
 
 _SHORT_CUTS = {
     "pytest_pyfunc_call": "passes tests without running them",

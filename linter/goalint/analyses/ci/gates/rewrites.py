@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 
 from goalint.engine.facts import nodes
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import SourceFile
-from goalint.engine.link.flow import Event
 
 EXITS = ("os.Exit", "syscall.Exit", "os._exit", "sys.exit", "exit")
 # Matches what an honest harness asks before it leaves a test out, such as `sys.platform` or `testing.Short()`.

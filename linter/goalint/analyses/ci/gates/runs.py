@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from goalint.analyses.ci.gates.commands import Shell, runs_in, words_in
+from goalint.analyses.ci.gates.commands import GateScript, runs_in, words_in
 from goalint.analyses.ci.gates.holds import hold_of
 from goalint.analyses.ci.gates.model import FileRuns, Run, Tool
 from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_name, purpose_of_script
@@ -115,7 +115,7 @@ def _runs_of_shell(file: CiFile, step: Step) -> list[Run]:
     # A GitLab job that is hidden by a dot is still the same job.
     job = step.job.lstrip(".") if file.format is Format.GITLAB else step.job
     noun, hold = _NOUNS[file.format], hold_of(file, step)
-    shell = Shell(script, file.path, job, noun, step.name, options, _environment(step), step.folder, hold)
+    shell = GateScript(script, file.path, job, noun, step.name, options, _environment(step), step.folder, hold)
     return runs_in(shell, purpose_of_script(file.path) if file.format is Format.SCRIPT else None)
 
 

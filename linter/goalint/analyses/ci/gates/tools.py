@@ -12,8 +12,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 
 from goalint.analyses.ci.gates.model import Tool
-from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_script
-from goalint.analyses.ci.gates.purposes import purpose_of_name as purpose_of_name
+from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_name, purpose_of_script
 from goalint.analyses.ci.tasks import PACKAGE_MANAGERS, TaskCall, runner_command
 from goalint.engine.shell.wrappers import unwrap
 from goalint.formats.ci.model import DEFAULT_JOB

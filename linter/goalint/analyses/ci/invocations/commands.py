@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from goalint.analyses.ci.invocations.formats import Shell
+from goalint.analyses.ci.invocations.launches import ShellText
 from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, FOLDER_VARIABLE, Argument, Environment, folder_in
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
@@ -20,7 +20,7 @@ _ONLY_MENTION = frozenset(
 )
 
 
-class Call(NamedTuple):
+class ShellCall(NamedTuple):
     """One command, with its variables filled in where the file gives their values."""
 
     words: Sequence[Argument]
@@ -35,7 +35,7 @@ class Call(NamedTuple):
                     yield self.words[place + 1 :]
 
 
-def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[Call]:
+def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[ShellCall]:
     """The commands of a script, in the order of its text."""
 
     def site(at: sh.Extent) -> Site:
@@ -59,10 +59,10 @@ def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[
         elif node.name == "cd" and len(words) == 2:
             known[FOLDER_VARIABLE] = words[1]._replace(text=folder_in(known, words[1].text))
         elif words:
-            yield Call(words, known | own, node.at)
+            yield ShellCall(words, known | own, node.at)
 
 
-def why_harmless(shell: Shell, call: Call) -> Argument | None:
+def why_harmless(shell: ShellText, call: ShellCall) -> Argument | None:
     """Says so when a command's failure cannot fail its script."""
     from goalint.analyses.evals.judging import judge_command
 

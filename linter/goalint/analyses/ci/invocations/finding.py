@@ -14,8 +14,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from goalint.analyses.ci.invocations.commands import Call, calls_in, why_harmless
-from goalint.analyses.ci.invocations.formats import Launch, Shell, environment_of, launch_of, launches_of
+from goalint.analyses.ci.invocations.commands import ShellCall, calls_in, why_harmless
+from goalint.analyses.ci.invocations.launches import Launch, ShellText, environment_of, launch_of, launches_of
 from goalint.analyses.ci.invocations.mentions import is_searched, mentioned_in
 from goalint.analyses.ci.invocations.model import Argument, Environment, Invocation, folder_in, invocation_of
 from goalint.analyses.ci.tasks import (
@@ -85,7 +85,7 @@ class Finder:
             yield amended.under(environment).disarm(disarmed)
 
     def _started_by(
-        self, path: str, runs: Shell | TaskCall | Invocation, environment: Environment, within: tuple[object, ...]
+        self, path: str, runs: ShellText | TaskCall | Invocation, environment: Environment, within: tuple[object, ...]
     ) -> Iterator[Invocation]:
         if isinstance(runs, Invocation):
             yield runs
@@ -131,7 +131,7 @@ class Finder:
             mentions = mentioned_in(path, self._tree.text_or_none(path) or "", self._files.read(path))
             yield from ((path, launch) for launch in mentions)
 
-    def _launches_of_command(self, path: str, call: Call) -> Iterator[Launch]:
+    def _launches_of_command(self, path: str, call: ShellCall) -> Iterator[Launch]:
         """What one command starts."""
         program = call.words[0]
         for arguments in call.after(_GOALINT):
@@ -149,12 +149,14 @@ class Finder:
             for script in [word for word in arguments if not word.text.startswith("-")][:1]:
                 is_text = " " in script.text
                 yield Launch(
-                    Shell(snippet_at(script.text, script.site.line)) if is_text else self._script(path, script, call)
+                    ShellText(snippet_at(script.text, script.site.line))
+                    if is_text
+                    else self._script(path, script, call)
                 )
         if "/" in program.text:
             yield Launch(self._script(path, program, call))
 
-    def _launches_of_runner(self, runner: str, arguments: Sequence[Argument], call: Call) -> Iterator[Launch]:
+    def _launches_of_runner(self, runner: str, arguments: Sequence[Argument], call: ShellCall) -> Iterator[Launch]:
         command = runner_command(runner, [word.text for word in arguments])
         if command is None:
             return
@@ -171,7 +173,7 @@ class Finder:
         if _SETTING_UP.isdisjoint(words):
             yield Launch(TaskCall(paths, tasks))
 
-    def _script(self, caller: str, name: Argument, call: Call) -> TaskCall:
+    def _script(self, caller: str, name: Argument, call: ShellCall) -> TaskCall:
         """A script, named from the current folder, the root or its caller's folder, perhaps through a variable."""
         relative = re.sub(r"^\$[^/]*/", "", name.text)
         folders = (folder_in(call.environment), "", posixpath.dirname(caller))
@@ -190,7 +192,7 @@ def _jobs(files: list[CiFile], tasks: tuple[str, ...]) -> list[tuple[CiFile, Job
     return [(file, job) for file in files for job in file.jobs]
 
 
-def _why_harmless(shell: Shell, call: Call) -> Argument | None:
+def _why_harmless(shell: ShellText, call: ShellCall) -> Argument | None:
     """A list of commands may be too hard to follow as a whole, so the call's own item is judged by itself too."""
     why, before = why_harmless(shell, call), 0
     for part in shell.parts if why is None and len(shell.parts) > 1 else ():

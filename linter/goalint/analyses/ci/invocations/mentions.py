@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from goalint.analyses.ci.invocations.formats import Launch, Shell
+from goalint.analyses.ci.invocations.launches import Launch, ShellText
 from goalint.analyses.ci.invocations.model import Argument
 from goalint.base.places import Site
 from goalint.formats.ci.model import CiFile
@@ -48,7 +48,7 @@ def _in_lines(path: str, lines: list[str]) -> Iterator[tuple[int, Launch]]:
         if "goalint" in line and not line.lstrip().startswith(("//", ";")):
             command = re.sub(_LEAD, "", line[:2000].strip().rstrip(" }"))
             why = Argument("its exit code is ignored", Site(path, number)) if command.startswith("-") else None
-            yield number, Launch(Shell(snippet_at(command.lstrip("-@ "), number)), disarmed=why)
+            yield number, Launch(ShellText(snippet_at(command.lstrip("-@ "), number)), disarmed=why)
 
 
 def _in_strings(text: str) -> Iterator[tuple[int, Launch]]:
@@ -56,4 +56,4 @@ def _in_strings(text: str) -> Iterator[tuple[int, Launch]]:
         if not found[0].lstrip().startswith(("description", "help")):
             strings = re.findall(r"""["']([^"'\n]*)["']""", re.split(r"[\])]", found[0])[0])
             number = text.count("\n", 0, found.start()) + 1
-            yield number, Launch(Shell(snippet_at(" ".join(strings), number)))
+            yield number, Launch(ShellText(snippet_at(" ".join(strings), number)))

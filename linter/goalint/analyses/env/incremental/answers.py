@@ -83,8 +83,8 @@ def answer_for(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -
     cache = _AnswerCache(program, loaders, chosen)
     if known := cache.find(_name_of(program.snapshot)):
         return known
-    aside = program.workspace.asides.pop(cache.key, None)
-    answer = Answer.from_bytes(program, aside.result() if aside else None)
+    forked = program.workspace.forked.pop(cache.key, None)
+    answer = Answer.from_bytes(program, forked.result() if forked else None)
     answer = answer or cache.reused() or _analysed(program, loaders, chosen)
     cache.keep(answer)
     return answer
@@ -94,12 +94,12 @@ def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> N
     """Starts on a large tree's answer in another process, because it will probably be asked for."""
     cache, workspace = _AnswerCache(program, loaders, chosen), program.workspace
     name = _name_of(program.snapshot)
-    if workspace.jobs < 2 or cache.key in workspace.asides or cache.find(name):
+    if workspace.jobs < 2 or cache.key in workspace.forked or cache.find(name):
         return
     if answer := cache.reused():
         cache.keep(answer)
     elif sum(len(program.paths(language, Role.PRODUCTION)) for language in LOWERED) >= _LARGE_TREE:
-        from goalint.engine.link.aside import Aside
+        from goalint.engine.link.forked_work import ForkedWork
 
         def work() -> bytes:
             workspace.go_alone()
@@ -109,8 +109,8 @@ def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> N
         roles = None if chosen.with_tests else Role.PRODUCTION
         program.words(path for language in LOWERED for path in program.paths(language, roles))
         workspace.end_workers()
-        if aside := Aside.start(work):
-            workspace.asides[cache.key] = aside
+        if forked := ForkedWork.start(work):
+            workspace.forked[cache.key] = forked
 
 
 def _analysed(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Answer:

@@ -16,9 +16,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from goalint.analyses.env.effects import TracedEffect
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Defer, Field, Function, Loop, Name
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.callers import callees, references, referents
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import Place
 

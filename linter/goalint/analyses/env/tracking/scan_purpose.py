@@ -15,8 +15,8 @@ from enum import Enum
 
 from goalint.analyses.env.tracking.taint import Taint
 from goalint.engine.facts.nodes import Assign, Expr, Index, Jump, Node, Op
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.solve import containers
 from goalint.engine.solve.evaluator import Solver
 

@@ -24,8 +24,8 @@ from goalint.analyses.env.tracking.worklist import Worklist
 from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Call, Const, Field, Index, Op, Record, Return
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.link.names import External
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver

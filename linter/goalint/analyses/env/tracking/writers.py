@@ -19,8 +19,8 @@ from goalint.analyses.env.tracking.later_launches import LaterLaunches
 from goalint.base import limits
 from goalint.base.places import Role, Step
 from goalint.engine.facts.nodes import encloses
+from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition
-from goalint.engine.link.flow import Event
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.choices import Supply, blank, choices, entries
 from goalint.engine.solve.evaluator import Solver

@@ -11,7 +11,7 @@ import builtins
 import re
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.analyses.evals.programs import library
 from goalint.analyses.evals.programs.notes import ANY_ERROR, Place
 from goalint.engine.facts import nodes as n
@@ -50,7 +50,7 @@ class Calls:
             self._reference(value, place)
             return True
         if isinstance(value, n.Const) and isinstance(value.value, str) and re.search(_VERDICT_WORDS, value.value):
-            self._notes.idle.append(self._notes.check(Kind.COMPARE, value, place))
+            self._notes.idle.append(self._notes.check(CheckKind.COMPARE, value, place))
         divides = isinstance(value, n.Op) and value.op in ("/", "//")
         if not self._support.errors_are_values and (isinstance(value, n.Index) or divides):
             self._notes.crash(value, place)
@@ -71,7 +71,7 @@ class Calls:
         if name in library.EXITS | library.ABORTS:
             self._walker.fail(value, place.under())
         elif not self._is_pure(name):
-            self._notes.work.append(self._notes.check(Kind.RUN, value, place))
+            self._notes.work.append(self._notes.check(CheckKind.RUN, value, place))
 
     def _is_pure(self, name: str | None) -> bool:
         """Whether an outside name is known to compute on its arguments alone."""
@@ -122,7 +122,7 @@ class Calls:
         subject = owner or next(iter(call.args), None)
         checks = any(key == "check" and self._values.truth(value, place) is not False for key, value in call.keywords)
         if checks or name in library.CHECKED_RUNS or method in library.ABORTING_METHODS:
-            self._notes.work.append(self._notes.check(Kind.RUN, call, place))
+            self._notes.work.append(self._notes.check(CheckKind.RUN, call, place))
             self._walker.fail(call, place.under(call), _EXIT_ERRORS if name == "unittest.main" else _RUN_ERRORS)
         elif name in library.WRITES or method in library.WRITE_METHODS or self._opens_to_write(call, name, place):
             self._notes.written.add(subject and self._values.file_key(subject, place))
@@ -137,14 +137,18 @@ class Calls:
         known = (self._values.constant(mode, place) for mode in modes)
         return any(mode and str(mode.value).startswith("w") for mode in known)
 
-    def _look(self, call: n.Call, kind: Kind, subject: n.Expr | None, place: Place) -> bool:
+    def _look(self, call: n.Call, kind: CheckKind, subject: n.Expr | None, place: Place) -> bool:
         """Notes a look at the work, unless it reads back what the program wrote. False when a missing file stops it."""
         notes, key = self._notes, subject and self._values.file_key(subject, place)
-        if kind is not Kind.RUN and key in notes.written and not any(each.kind is Kind.RUN for each in notes.work):
+        if (
+            kind is not CheckKind.RUN
+            and key in notes.written
+            and not any(each.kind is CheckKind.RUN for each in notes.work)
+        ):
             notes.reread.append(key if isinstance(key, str) else "a file")
             return True
         notes.work.append(notes.check(kind, call, place))
-        if kind is not Kind.CONTENT or self._support.errors_are_values:
+        if kind is not CheckKind.CONTENT or self._support.errors_are_values:
             return True
         notes.crash(call, place, _FILE_ERRORS)
         if self._values.on_nothing:

@@ -1,6 +1,6 @@
 """What the standard libraries do that bears on a predicate program's verdict."""
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.engine.facts.outline import Language
 
 CONSTANTS = {"__name__": "__main__"}
@@ -18,17 +18,17 @@ PANICS = frozenset({"panic", "log.Panic", "log.Panicf", "log.Panicln"})
 PRINTS = frozenset({"print", "println", "sys.stdout.write", "sys.stderr.write", "traceback.print_exc"})
 
 WORK = {
-    **dict.fromkeys(("os.path.exists", "os.path.isfile", "os.path.isdir", "os.Stat", "os.Lstat"), Kind.EXISTS),
-    **dict.fromkeys(("glob.glob", "glob.iglob", "path/filepath.Glob"), Kind.EXISTS),
-    **dict.fromkeys(("open", "io.open", "os.ReadFile", "os.Open", "io/ioutil.ReadFile"), Kind.CONTENT),
-    **dict.fromkeys(("os.system", "subprocess.run", "subprocess.call", "subprocess.getstatusoutput"), Kind.RUN),
-    **dict.fromkeys(("subprocess.getoutput", "pytest.main"), Kind.RUN),
+    **dict.fromkeys(("os.path.exists", "os.path.isfile", "os.path.isdir", "os.Stat", "os.Lstat"), CheckKind.EXISTS),
+    **dict.fromkeys(("glob.glob", "glob.iglob", "path/filepath.Glob"), CheckKind.EXISTS),
+    **dict.fromkeys(("open", "io.open", "os.ReadFile", "os.Open", "io/ioutil.ReadFile"), CheckKind.CONTENT),
+    **dict.fromkeys(("os.system", "subprocess.run", "subprocess.call", "subprocess.getstatusoutput"), CheckKind.RUN),
+    **dict.fromkeys(("subprocess.getoutput", "pytest.main"), CheckKind.RUN),
 }
 """Functions that look at the work. Those that run it report a failure in their result, and do not raise."""
 
 WORK_METHODS = {
-    **{(Language.PYTHON, name): Kind.EXISTS for name in ("exists", "is_file", "is_dir", "glob", "rglob")},
-    **{(Language.PYTHON, name): Kind.CONTENT for name in ("read_text", "read_bytes", "open", "stat", "iterdir")},
+    **{(Language.PYTHON, name): CheckKind.EXISTS for name in ("exists", "is_file", "is_dir", "glob", "rglob")},
+    **{(Language.PYTHON, name): CheckKind.CONTENT for name in ("read_text", "read_bytes", "open", "stat", "iterdir")},
 }
 """The methods of a path that look at the work. They go by name, since a value's type is seldom known."""
 

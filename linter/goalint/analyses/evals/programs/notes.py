@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Set
 
-from goalint.analyses.evals.model import Check, Kind, shorten
+from goalint.analyses.evals.model import CheckKind, PredicateCheck, shorten
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import nodes as n
 from goalint.engine.facts.nominal import NamedTuple
@@ -41,13 +41,13 @@ class Place(NamedTuple):
 class Notes:
     def __init__(self, file: SourceFile) -> None:
         self._file = file
-        self.work: list[Check] = []
+        self.work: list[PredicateCheck] = []
         """Where it looks at the work, or runs it."""
-        self.routes: list[Check] = []
+        self.routes: list[PredicateCheck] = []
         """The deliberate ways to fail."""
-        self.refusals: set[Check] = set()
+        self.refusals: set[PredicateCheck] = set()
         """The routes that are spelled as the condition for failing, and not as the one for passing."""
-        self.idle: list[Check] = []
+        self.idle: list[PredicateCheck] = []
         """The checks that cannot fail the program: they are swallowed, always hold, or only print."""
         self.crashes: list[int] = []
         """The lines at which it may raise an exception that nothing catches."""
@@ -74,10 +74,10 @@ class Notes:
         """A node's line in the program's main file, and 1 for a node of another file."""
         return place.file.line(node) if place.file is self._file else 1
 
-    def check(self, kind: Kind, node: n.Node, place: Place) -> Check:
+    def check(self, kind: CheckKind, node: n.Node, place: Place) -> PredicateCheck:
         source = place.file.source(node)[:2000]
         words = re.findall(_WORD, source) or [""]
-        return Check(kind, tuple(words), self.line(node, place), spelling=shorten(source))
+        return PredicateCheck(kind, tuple(words), self.line(node, place), spelling=shorten(source))
 
     def crash(self, node: n.Node, place: Place, stopped_by: Set[str] = ANY_ERROR) -> None:
         if not place.caught & stopped_by:

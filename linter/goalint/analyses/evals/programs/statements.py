@@ -15,10 +15,10 @@ import sys
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Check, Kind
+from goalint.analyses.evals.model import CheckKind, PredicateCheck
 from goalint.analyses.evals.programs import library
+from goalint.analyses.evals.programs.expressions import Returns
 from goalint.analyses.evals.programs.notes import ANY_ERROR, Place
-from goalint.analyses.evals.programs.values import Returns
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import nodes as n
 from goalint.engine.flow.graph import ControlFlowGraph, Label, Part, Point, PointKind, Region
@@ -39,7 +39,7 @@ class StatementWalker:
         self._returns = returns
         self._places: dict[Region | None, Place] = {None: place}
         """Where the statements of each block run. A heading sets those of its blocks."""
-        self._swallowed: dict[Point, list[Check]] = {}
+        self._swallowed: dict[Point, list[PredicateCheck]] = {}
         """For each `try`, the idle checks in its body, until one of its handlers is found to fail the program."""
 
     def runs_off_the_end(self, graph: ControlFlowGraph) -> bool:
@@ -63,7 +63,7 @@ class StatementWalker:
             return point.edges if suppresses else [Label.RAISE]
         return point.edges
 
-    def _match_with_handlers(self, point: Point, idle: list[Check], *, fails: bool) -> None:
+    def _match_with_handlers(self, point: Point, idle: list[PredicateCheck], *, fails: bool) -> None:
         """A check that a handler swallows is a way to fail after all, when that `try` has a handler that fails."""
         for heading, part in point.regions():
             if isinstance(heading.node, n.Try) and part in (Part.BODY, Part.ELSE):
@@ -118,7 +118,7 @@ class StatementWalker:
         if truth is None:
             return point.edges
         if any(map(_would_fail, n.walk(stmt.orelse if truth else stmt.then))):
-            self._notes.idle.append(self._notes.check(Kind.COMPARE, stmt.test, place))
+            self._notes.idle.append(self._notes.check(CheckKind.COMPARE, stmt.test, place))
         return [Label.TRUE if truth else Label.FALSE]
 
     def _loop(self, point: Point, stmt: n.Loop, place: Place) -> Collection[Label]:
@@ -159,7 +159,7 @@ class StatementWalker:
             return []
         truth = self._values.truth(stmt.test, place)
         if truth:
-            self._notes.idle.append(self._notes.check(Kind.COMPARE, stmt.test, place))
+            self._notes.idle.append(self._notes.check(CheckKind.COMPARE, stmt.test, place))
         else:
             self._walker.fail(stmt, place if truth is False else place.under(stmt.test), {"AssertionError", *ANY_ERROR})
         return [Label.FALSE] if truth is False else [Label.TRUE]
@@ -181,7 +181,7 @@ class StatementWalker:
     def _import(self, stmt: n.Import, place: Place) -> None:
         """Importing a module of the project runs it, which is a look at the work and may crash."""
         if place.file.support.top_level_runs and stmt.module.partition(".")[0] not in sys.stdlib_module_names:
-            self._notes.work.append(self._notes.check(Kind.RUN, stmt, place))
+            self._notes.work.append(self._notes.check(CheckKind.RUN, stmt, place))
             self._notes.crash(stmt, place, {"ImportError", "ModuleNotFoundError", *ANY_ERROR})
 
     def _declared(self, stmt: n.Declare, place: Place) -> None:

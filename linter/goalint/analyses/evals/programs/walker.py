@@ -12,12 +12,12 @@ from __future__ import annotations
 
 from collections.abc import Set
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.analyses.evals.programs.calls import Calls
+from goalint.analyses.evals.programs.expressions import Expressions, Returns
 from goalint.analyses.evals.programs.notes import Notes, Place
 from goalint.analyses.evals.programs.statements import StatementWalker
-from goalint.analyses.evals.programs.values import Returns, Values
-from goalint.analyses.evals.shell.world import Tree
+from goalint.analyses.evals.shell.premises import Tree
 from goalint.engine.facts import nodes as n
 from goalint.engine.flow.building import graph_of
 from goalint.engine.flow.graph import ControlFlowGraph
@@ -37,7 +37,7 @@ def walk(file: SourceFile, tree: Tree, on_nothing: bool = False) -> Notes:
 class Walker:
     def __init__(self, file: SourceFile, tree: Tree, on_nothing: bool) -> None:
         self.notes = Notes(file)
-        self.values = Values(file, tree, self.notes, self.enter, on_nothing)
+        self.values = Expressions(file, tree, self.notes, self.enter, on_nothing)
         self.calls = Calls(self)
         self.handlers_at_entry: frozenset[str] = frozenset()
         """The exceptions that are caught around the call of the function that is being walked."""
@@ -49,7 +49,7 @@ class Walker:
     def fail(self, node: n.Node, place: Place, stopped_by: Set[str] = frozenset()) -> None:
         """Notes a deliberate failure. It is idle when a handler around it catches one of `stopped_by`."""
         notes, test = self.notes, place.test
-        route = notes.check(self.values.kind(test, place) if test else Kind.COMPARE, test or node, place)
+        route = notes.check(self.values.kind(test, place) if test else CheckKind.COMPARE, test or node, place)
         (notes.idle if place.caught & stopped_by else notes.routes).append(route)
         if not isinstance(node, n.Assert) and route.argv[0] not in ("not", "!"):
             notes.refusals.add(route)

@@ -6,6 +6,6 @@ Each command whose result depends on the work under test is a *check*, and forks
 own, with exact strings in which unknown stretches are symbols (`unknowns`). The state also records which checks each
 variable, each file and the status depend on: their *causes*.
 
-`verdict` is the entry point. It builds on `machine` and `loops` (compound commands), `simple_commands` and `expansion`
+`verdict` is the entry point. It builds on `executor` and `loops` (compound commands), `simple_commands` and `expansion`
 (words). What does not depend on this kind of state is in `engine.shell`.
 """

@@ -8,19 +8,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.analyses.evals.shell import conditions, expansion
 from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.premises import in_tree
 from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, STATUS, Influence, Jump, State
 from goalint.analyses.evals.shell.unknowns import SPREAD, bounds_of, display
-from goalint.analyses.evals.shell.world import in_tree
 from goalint.base.errors import Unreadable
 from goalint.engine.shell import printf
 from goalint.engine.shell.builtins import BuiltinSyntax
 from goalint.engine.shell.unknowns import UNKNOWN, is_known
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import States
+    from goalint.analyses.evals.shell.executor import States
 
 _SYNTAX = BuiltinSyntax[str](text=str, value=str)
 FOLLOWED_OPTIONS = frozenset(("errexit", "nounset", "errtrace", "pipefail", "nullglob", "inherit_errexit", "lastpipe"))
@@ -47,13 +47,13 @@ def _set(call: CommandCall) -> States:
         raise _refuse(call, f"the shell option {display(min(unfollowed))}")
     state = call.state._replace(options=options)
     if operands is not None:
-        state = call.machine.assign(state, "@", tuple(operands), call.used)
+        state = call.executor.assign(state, "@", tuple(operands), call.used)
     return call.on(state).done()
 
 
 def _shopt(call: CommandCall) -> States:
     if "-s" not in call.argv and "-u" not in call.argv:
-        return call.either(call.check(Kind.ENVIRONMENT))
+        return call.either(call.check(CheckKind.ENVIRONMENT))
     flag = "-o" if "-s" in call.argv else "+o"
     return _set(call._replace(argv=("set", *(word for name in call.argv[2:] for word in (flag, name)))))
 
@@ -97,20 +97,20 @@ def _printf(call: CommandCall) -> States:
         text = call.unknown()
     ends = call.done(0, text)
     if given.variable:
-        ends = call.on(call.machine.assign(call.state, given.variable, (text,), call.used)).done()
+        ends = call.on(call.executor.assign(call.state, given.variable, (text,), call.used)).done()
     if any(value and not bounds_of(value) for value in printf.numeric_arguments(given.form, given.values)):
-        ends.append(call.outcome(call.check(Kind.ACCIDENT), 1, call.unknown()))
+        ends.append(call.outcome(call.check(CheckKind.ACCIDENT), 1, call.unknown()))
     return ends
 
 
 def _cd(call: CommandCall) -> States:
     folder = None if call.name == "popd" else _SYNTAX.cd(call.argv[1:])
     target, path = ("-", call.unknown()) if folder is None else (folder, call.path(folder))
-    state = call.machine.assign(call.state, "PWD", (path,), NONE)
+    state = call.executor.assign(call.state, "PWD", (path,), NONE)
     present = call.presence(target)
-    if present or not in_tree(path) or call.machine.predicate.path.startswith(f"{in_tree(path)}/"):
+    if present or not in_tree(path) or call.executor.predicate.path.startswith(f"{in_tree(path)}/"):
         return [state.with_status(0)]
-    failed = call.outcome(call.check(Kind.FOLDER, target), 1)
+    failed = call.outcome(call.check(CheckKind.FOLDER, target), 1)
     return [failed] if present is False else [state.with_status(0), failed]
 
 
@@ -136,13 +136,13 @@ def _read(call: CommandCall) -> States:
         line, newline, rest = text.partition("\n")
         line = line if state.variables.get("IFS") == ("",) else line.strip()
         for name in names:
-            state = call.machine.assign(state, name, (line,) if call.name == "read" else (), call.used)
-        state = call.machine.store(state, stdin, rest, state.why(stdin))
+            state = call.executor.assign(state, name, (line,) if call.name == "read" else (), call.used)
+        state = call.executor.store(state, stdin, rest, state.why(stdin))
         return [state.with_status(int(not newline and call.name == "read"), call.used)]
     if stdin:
-        state = call.machine.store(state, stdin, call.unknown("rest"), state.why(stdin))
+        state = call.executor.store(state, stdin, call.unknown("rest"), state.why(stdin))
     for name in names:
-        state = call.machine.assign(state, name, (SPREAD * is_array + call.unknown(name),), call.used)
+        state = call.executor.assign(state, name, (SPREAD * is_array + call.unknown(name),), call.used)
     return [state.with_status(status, call.used) for status in ((0, 1) if call.name == "read" else (0,))]
 
 
@@ -150,11 +150,11 @@ def _shift(call: CommandCall) -> States:
     call, words = expansion.variable(call, "@")
     count = bounds_of("".join(call.argv[1:2]) or "1")
     if not count or count[0] != count[1] or any(SPREAD in word for word in words):
-        state = call.machine.assign(call.state, "@", (SPREAD + call.unknown(),), call.used)
+        state = call.executor.assign(call.state, "@", (SPREAD + call.unknown(),), call.used)
         return call.on(state).either(call.comparison())
     if count[0] > len(words):
         return call.done(1)
-    return call.on(call.machine.assign(call.state, "@", words[int(count[0]) :], call.used)).done()
+    return call.on(call.executor.assign(call.state, "@", words[int(count[0]) :], call.used)).done()
 
 
 def _unset(call: CommandCall) -> States:
@@ -164,9 +164,9 @@ def _unset(call: CommandCall) -> States:
         if "f" in options:
             state = state._replace(functions={key: value for key, value in state.functions.items() if key != name})
         elif "[" in name:
-            state = call.machine.assign(state, name.partition("[")[0], (SPREAD + call.unknown(),), call.used)
+            state = call.executor.assign(state, name.partition("[")[0], (SPREAD + call.unknown(),), call.used)
         elif name != "PWD":
-            state = call.machine.assign(state, name, (), NONE)
+            state = call.executor.assign(state, name, (), NONE)
     return call.on(state).done()
 
 
@@ -186,9 +186,9 @@ def _let(call: CommandCall) -> States:
 
 
 def _getopts(call: CommandCall) -> States:
-    state, check = call.state, call.check(Kind.ENVIRONMENT)
+    state, check = call.state, call.check(CheckKind.ENVIRONMENT)
     for name in (*call.argv[2:3], "OPTARG", "OPTIND"):
-        state = call.machine.assign(state, name, (call.unknown(name),), frozenset({(check, Influence.OUTPUT)}))
+        state = call.executor.assign(state, name, (call.unknown(name),), frozenset({(check, Influence.OUTPUT)}))
     return call.on(state).either(check)
 
 
@@ -196,7 +196,7 @@ def _kill(call: CommandCall) -> States:
     """A script that kills itself fails. `kill -0` is a check on another process."""
     if call.argv[-1] in ("0", expansion.variable(call, "$")[1][0]) and "-0" not in call.argv:
         return [call.state.with_status(FAILED, call.state.why(GUARD))._replace(jump=Jump.EXIT)]
-    return call.disturbing().either(call.check(Kind.RUN if "-0" in call.argv else Kind.ACCIDENT))
+    return call.disturbing().either(call.check(CheckKind.RUN if "-0" in call.argv else CheckKind.ACCIDENT))
 
 
 def forget_variables(call: CommandCall, exported_only: bool = False) -> State:
@@ -221,7 +221,8 @@ BUILTINS: dict[str, Callable[[CommandCall], States]] = {
     **dict.fromkeys(("cd", "pushd", "popd"), _cd),
     **dict.fromkeys(("read", "mapfile", "readarray"), _read),
     **dict.fromkeys(
-        ("type", "hash", "which"), lambda call: call.either(call.check(Kind.ENVIRONMENT), call.argv, call.unknown())
+        ("type", "hash", "which"),
+        lambda call: call.either(call.check(CheckKind.ENVIRONMENT), call.argv, call.unknown()),
     ),
     "false": lambda call: call.done(1),
     "pwd": lambda call: call.done(0, call.state.folder + "\n"),

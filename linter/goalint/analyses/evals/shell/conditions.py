@@ -11,14 +11,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame
 from goalint.analyses.evals.shell import expansion
 from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.expansion import Segments, as_pattern, joined
+from goalint.analyses.evals.shell.premises import Premise
 from goalint.analyses.evals.shell.state import NONE, STATUS, USED, Context, Influence, State
 from goalint.analyses.evals.shell.unknowns import SPREAD, bounds_of, display, may_be_empty
-from goalint.analyses.evals.shell.world import Premise
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell import patterns
 from goalint.engine.shell.arithmetic import ANY, EITHER, TRUE, compare, negate
@@ -26,7 +26,7 @@ from goalint.engine.shell.conditions import NUMERIC_TESTS, condition_in
 from goalint.engine.shell.unknowns import is_known, known_pieces
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import Machine, States
+    from goalint.analyses.evals.shell.executor import Executor, States
 
 _OPPOSITES = {"-z": "-n", "!=": "=", "-ne": "-eq", "-ge": "-lt", "-le": "-gt"}
 """A test and its opposite are one question."""
@@ -46,7 +46,7 @@ def run_test(call: CommandCall) -> States:
         # With no word after it, `-n` is itself a string that is not empty. Only several words make this fail.
         return [
             *call.settled(0),
-            call.on(call.state.with_causes(USED, NONE)).outcome(call.check(Kind.ACCIDENT), _MISUSED),
+            call.on(call.state.with_causes(USED, NONE)).outcome(call.check(CheckKind.ACCIDENT), _MISUSED),
         ]
     if any(SPREAD in word for word in words):
         return call.either(call._replace(argv=("test", *words)).comparison())
@@ -56,14 +56,16 @@ def run_test(call: CommandCall) -> States:
     return _logic(call, condition, keyword=False)
 
 
-def run_keyword(machine: Machine, node: sh.Conditional, state: State, context: Context) -> States:
-    return _logic(CommandCall(machine, state, context, node.at, ("test",)), node.expression, keyword=True)
+def run_keyword(executor: Executor, node: sh.Conditional, state: State, context: Context) -> States:
+    return _logic(CommandCall(executor, state, context, node.at, ("test",)), node.expression, keyword=True)
 
 
-def run_arithmetic(machine: Machine, node: sh.Arithmetic, state: State, context: Context) -> States:
+def run_arithmetic(executor: Executor, node: sh.Arithmetic, state: State, context: Context) -> States:
     ends = []
-    for before, text in expansion.text_of(machine, node.expression, state, context):
-        ends += [before] if before.jump else decide_arithmetic(CommandCall(machine, before, context, node.at, ()), text)
+    for before, text in expansion.text_of(executor, node.expression, state, context):
+        ends += (
+            [before] if before.jump else decide_arithmetic(CommandCall(executor, before, context, node.at, ()), text)
+        )
     return ends
 
 
@@ -96,7 +98,7 @@ def _logic(call: CommandCall, node: sh.Test | sh.Logic, keyword: bool) -> States
                 following += [
                     last.adding_causes(STATUS, end.why(STATUS)) for last in _logic(call.on(start), operand, keyword)
                 ]
-        call.machine.spend(len(following), call.at, call.context)
+        call.executor.spend(len(following), call.at, call.context)
         ends = following
     return ends
 
@@ -117,11 +119,13 @@ def _question(call: CommandCall, operator: str, operands: list[Segments], keywor
         answer = None if same is None else int(same != (operator == "="))
     elif operator == "=~":
         answer = _searches(texts[0], operands[1])
-        call = call.on(call.machine.assign(call.state, "BASH_REMATCH", (SPREAD + call.unknown(),), call.used))
+        call = call.on(call.executor.assign(call.state, "BASH_REMATCH", (SPREAD + call.unknown(),), call.used))
     elif operator in ("<", ">"):
         answer = None
     else:
-        return call.either(call.check(Kind.ENVIRONMENT if operator in ("-v", "-t", "-o") else Kind.CONTENT, *texts))
+        return call.either(
+            call.check(CheckKind.ENVIRONMENT if operator in ("-v", "-t", "-o") else CheckKind.CONTENT, *texts)
+        )
     if answer is not None:
         return call.settled(answer)
     return _undecided(call, operator, texts)
@@ -199,7 +203,7 @@ def _file_test(call: CommandCall, operator: str, word: str) -> States:
         return call.settled(1)
     own = call.state.files.get(path)
     if path in call.state.files and (own is None or operator in ("-e", "-a", "-f", "-r", "-w", "-d", "-s")):
-        call.machine.own_files[display(path)] = None
+        call.executor.own_files[display(path)] = None
         is_folder = own == "/"
         if own and operator == "-s" and may_be_empty(own):
             call = call.using(call.state.why(path))
@@ -211,13 +215,13 @@ def _file_test(call: CommandCall, operator: str, word: str) -> States:
     present = call.presence(word)
     if present and operator in ("-e", "-a", "-d") and call.path(word) in (call.state.folder, call.path(".")):
         return call.settled(0)
-    check = call.check(Kind.EXISTS, word)
+    check = call.check(CheckKind.EXISTS, word)
     if present is False:
-        call.machine.absent.update(check.paths)
+        call.executor.absent.update(check.paths)
         help = "fail when it is missing"
         missing = (
             call.vacant(check, f"`{display(word)}` is missing", help)
-            if call.machine.premise is Premise.NOTHING
+            if call.executor.premise is Premise.NOTHING
             else call
         )
         return [missing.on(missing.state.with_causes(USED, NONE)).outcome(check, 1)]
@@ -227,11 +231,11 @@ def _file_test(call: CommandCall, operator: str, word: str) -> States:
     return [end if end.status else end.answered(("exists", path), 0) for end in ends]
 
 
-def choose_arm(machine: Machine, node: sh.Case, subject: str, start: State, context: Context) -> States:
+def choose_arm(executor: Executor, node: sh.Case, subject: str, start: State, context: Context) -> States:
     """A state for each arm that `subject` may take, with its number in `<arm>`. One past the last stands for none."""
     chosen, state = [], start
     call = CommandCall(
-        machine, start, context, node.at, ("case", subject, *(p.literal or "…" for a in node.arms for p in a.patterns))
+        executor, start, context, node.at, ("case", subject, *(p.literal or "…" for a in node.arms for p in a.patterns))
     )
     if start.jump:
         return [start]
@@ -240,7 +244,7 @@ def choose_arm(machine: Machine, node: sh.Case, subject: str, start: State, cont
     for number, arm in enumerate(node.arms):
         results = []
         for word in arm.patterns:
-            paths = expansion.segments_of(machine, word, state, context)
+            paths = expansion.segments_of(executor, word, state, context)
             results += [matches(subject, segments) if len(paths) == 1 else None for _, segments in paths]
             causes = causes.union(*(after.why(USED) for after, _ in paths))
         if any(result is not False for result in results):

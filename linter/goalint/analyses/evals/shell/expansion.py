@@ -13,8 +13,9 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Check, Kind
+from goalint.analyses.evals.model import CheckKind, PredicateCheck
 from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.premises import Premise
 from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, Context, Influence, Jump, State
 from goalint.analyses.evals.shell.unknowns import (
     ROOT,
@@ -24,7 +25,6 @@ from goalint.analyses.evals.shell.unknowns import (
     is_count,
     may_be_empty,
 )
-from goalint.analyses.evals.shell.world import Premise
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell import parameters, patterns
 from goalint.engine.shell.arithmetic import ANY, Range, calculate
@@ -32,7 +32,7 @@ from goalint.engine.shell.unknowns import is_known
 from goalint.engine.shell.words import Segment, expand_braces, fields, split_text
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import Machine
+    from goalint.analyses.evals.shell.executor import Executor
 
 SUBSTITUTED = "<substituted>"
 """The variable that holds the status of a command's last `$(…)`."""
@@ -43,12 +43,12 @@ _MOST_WORDS = 200
 Segments = tuple[Segment[str], ...]
 
 
-def status_text(machine: Machine, status: int, origin: Hashable) -> str:
+def status_text(executor: Executor, status: int, origin: Hashable) -> str:
     """A status as `$?` shows it."""
-    return machine.unknowns.integer(origin, (1, 255)) if status == FAILED else str(status)
+    return executor.unknowns.integer(origin, (1, 255)) if status == FAILED else str(status)
 
 
-def segments_of(machine: Machine, word: sh.Word, state: State, context: Context) -> list[tuple[State, Segments]]:
+def segments_of(executor: Executor, word: sh.Word, state: State, context: Context) -> list[tuple[State, Segments]]:
     """What each part of a word comes to, on each path."""
     paths: list[tuple[State, Segments]] = [(state, ())]
     for part in word.parts:
@@ -58,9 +58,9 @@ def segments_of(machine: Machine, word: sh.Word, state: State, context: Context)
         paths = [
             (after, (*segments, Segment(part, strings)))
             for before, segments in paths
-            for after, strings in ([(before, ())] if before.jump else _part(machine, part, before, context))
+            for after, strings in ([(before, ())] if before.jump else _part(executor, part, before, context))
         ]
-        machine.spend(len(paths), word.at, context)
+        executor.spend(len(paths), word.at, context)
     return paths
 
 
@@ -71,14 +71,14 @@ def operands_of(call: CommandCall, words: Iterable[sh.Word]) -> list[tuple[State
         paths = [
             (after, [*operands, segments])
             for before, operands in paths
-            for after, segments in segments_of(call.machine, word, before, call.context)
+            for after, segments in segments_of(call.executor, word, before, call.context)
         ]
     return paths
 
 
-def text_of(machine: Machine, word: sh.Word, state: State, context: Context) -> list[tuple[State, str]]:
+def text_of(executor: Executor, word: sh.Word, state: State, context: Context) -> list[tuple[State, str]]:
     """A word that is neither split nor matched against files, as in an assignment."""
-    return [(after, joined(segments)) for after, segments in segments_of(machine, word, state, context)]
+    return [(after, joined(segments)) for after, segments in segments_of(executor, word, state, context)]
 
 
 def joined(segments: Iterable[Segment[str]]) -> str:
@@ -91,7 +91,7 @@ def as_pattern(segments: Segments, quote: Callable[[str], str] = patterns.quote)
 
 
 def fields_of(
-    machine: Machine, words: Iterable[sh.Word], state: State, context: Context
+    executor: Executor, words: Iterable[sh.Word], state: State, context: Context
 ) -> list[tuple[State, tuple[str, ...]]]:
     """The arguments that `words` come to."""
     paths: list[tuple[State, tuple[str, ...]]] = [(state, ())]
@@ -100,8 +100,8 @@ def fields_of(
         for variant in variants or [word]:
             following = []
             for before, earlier in paths:
-                for after, segments in segments_of(machine, variant, before, context):
-                    call = CommandCall(machine, after, context, word.at, ())
+                for after, segments in segments_of(executor, variant, before, context):
+                    call = CommandCall(executor, after, context, word.at, ())
                     call, found = _fields(call, segments) if variants else (call, [SPREAD + call.unknown("braces")])
                     following.append((call.state, (*earlier, *found)))
             paths = following
@@ -134,7 +134,7 @@ def _split(call: CommandCall, text: str) -> list[str | None]:
 
 def _glob(call: CommandCall, pattern: str) -> tuple[CommandCall, list[str]]:
     """A glob is a check on which files exist. It gives any number of names, unless it certainly matches none."""
-    check = call._replace(argv=(pattern,)).check(Kind.EXISTS)
+    check = call._replace(argv=(pattern,)).check(CheckKind.EXISTS)
     call = call.using(frozenset({(check, Influence.OUTPUT)}))
     if call.is_empty_glob(pattern):
         call = call.vacant(check, f"`{display(pattern)}` matches no file", "fail when nothing matches")
@@ -142,21 +142,21 @@ def _glob(call: CommandCall, pattern: str) -> tuple[CommandCall, list[str]]:
     return call, [re.sub(r"[*?]+|\[.*\]", SPREAD, pattern)]
 
 
-def _part(machine: Machine, part: sh.Part, state: State, context: Context) -> list[tuple[State, tuple[str, ...]]]:
+def _part(executor: Executor, part: sh.Part, state: State, context: Context) -> list[tuple[State, tuple[str, ...]]]:
     match part:
         case sh.Parameter():
-            return _parameter(CommandCall(machine, state, context, part.at, (f"${part.name}",)), part)
+            return _parameter(CommandCall(executor, state, context, part.at, (f"${part.name}",)), part)
         case sh.Substitution():
-            return [(after, (text.rstrip("\n"),)) for after, text in _substitute(machine, part, state, context)]
+            return [(after, (text.rstrip("\n"),)) for after, text in _substitute(executor, part, state, context)]
         case sh.ProcessSubstitution():
-            return _process(machine, part, state, context)
+            return _process(executor, part, state, context)
         case sh.Array():
-            return fields_of(machine, part.items, state, context)
+            return fields_of(executor, part.items, state, context)
     assert isinstance(part, sh.Arithmetic)
     return [
-        (after, (machine.unknowns.integer((part.at, context.trail), value),))
-        for before, text in text_of(machine, part.expression, state, context)
-        for after, value in [arithmetic(CommandCall(machine, before, context, part.at, (text,)), text)]
+        (after, (executor.unknowns.integer((part.at, context.trail), value),))
+        for before, text in text_of(executor, part.expression, state, context)
+        for after, value in [arithmetic(CommandCall(executor, before, context, part.at, (text,)), text)]
     ]
 
 
@@ -172,42 +172,42 @@ def arithmetic(call: CommandCall, text: str) -> tuple[State, Range]:
     value, assigned = calculate(text, lookup, bounds_of)
     state = call.state
     for name, bounds in assigned.items():
-        state = call.machine.assign(
-            state, name, (call.machine.unknowns.integer((call.origin, name), bounds),), call.used
+        state = call.executor.assign(
+            state, name, (call.executor.unknowns.integer((call.origin, name), bounds),), call.used
         )
     return state, value
 
 
 def _captured(
-    machine: Machine, body: sh.Block, at: sh.Extent, state: State, context: Context
+    executor: Executor, body: sh.Block, at: sh.Extent, state: State, context: Context
 ) -> list[tuple[State, str]]:
     """Runs `body` in a subshell, and gives each state after it with what it printed."""
     pipe = f"|{at}{len(context.trail)}"
-    start = machine.store(state, pipe, "", NONE)
+    start = executor.store(state, pipe, "", NONE)
     inner = start if "inherit_errexit" in state.options else start._replace(options=state.options - {"errexit"})
-    ends = machine.subshell(body, start, context._replace(stdout=pipe, loops=0), inner)
+    ends = executor.subshell(body, start, context._replace(stdout=pipe, loops=0), inner)
     return [(end.adding_causes(USED, end.why(pipe)).without_file(pipe), end.files.get(pipe) or "") for end in ends]
 
 
-def _substitute(machine: Machine, part: sh.Substitution, state: State, context: Context) -> list[tuple[State, str]]:
+def _substitute(executor: Executor, part: sh.Substitution, state: State, context: Context) -> list[tuple[State, str]]:
     """`$(…)`. `$(< file)` is run as `$(cat < file)`."""
     body = part.body
     if len(body) == 1 and isinstance(body[0], sh.Simple) and not body[0].words and not body[0].assignments:
         body = (body[0]._replace(words=(sh.Word((sh.Text("cat"),), part.at),)),)
-    ends = _captured(machine, body, part.at, state, context)
+    ends = _captured(executor, body, part.at, state, context)
     return [(end.with_variable(SUBSTITUTED, (str(end.status),), end.why(STATUS)), text) for end, text in ends]
 
 
 def _process(
-    machine: Machine, part: sh.ProcessSubstitution, state: State, context: Context
+    executor: Executor, part: sh.ProcessSubstitution, state: State, context: Context
 ) -> list[tuple[State, tuple[str, ...]]]:
     """`<(…)` gives the name of a file that holds the output. `>(…)` is not followed."""
-    name = f"/dev/fd/{machine.unknowns.text((part.at, context.trail))}"
+    name = f"/dev/fd/{executor.unknowns.text((part.at, context.trail))}"
     if part.direction == ">":
         return [(state, (name,))]
     return [
-        (machine.store(end, name, text, end.why(USED)).with_status(state.status, state.why(STATUS)), (name,))
-        for end, text in _captured(machine, part.body, part.at, state, context)
+        (executor.store(end, name, text, end.why(USED)).with_status(state.status, state.why(STATUS)), (name,))
+        for end, text in _captured(executor, part.body, part.at, state, context)
     ]
 
 
@@ -215,14 +215,14 @@ def variable(call: CommandCall, name: str) -> tuple[CommandCall, tuple[str, ...]
     """The elements of a variable. One that the script has not set comes from the environment."""
     state = call.state
     if name == "?":
-        return call.using(state.why(STATUS)), (status_text(call.machine, state.status, call.origin),)
+        return call.using(state.why(STATUS)), (status_text(call.executor, state.status, call.origin),)
     if name in state.variables:
         return call.using(state.why(name)), state.variables[name]
     if name == "$":
-        return call, (call.machine.unknowns.integer("process", (1, math.inf)),)
-    check = Check(Kind.ENVIRONMENT, (f"${name}",), 1)
-    call.machine.asked.add(check)
-    value = call.unknown(name) if name in ("RANDOM", "SECONDS") else call.machine.unknowns.text(name)
+        return call, (call.executor.unknowns.integer("process", (1, math.inf)),)
+    check = PredicateCheck(CheckKind.ENVIRONMENT, (f"${name}",), 1)
+    call.executor.asked.add(check)
+    value = call.unknown(name) if name in ("RANDOM", "SECONDS") else call.executor.unknowns.text(name)
     return call.using(frozenset({(check, Influence.OUTPUT)})), (SPREAD + value if name == "@" else value,)
 
 
@@ -251,7 +251,7 @@ def _elements(call: CommandCall, part: sh.Parameter) -> tuple[CommandCall, tuple
         return call, words if index == "@" or not words else (" ".join(words).replace(SPREAD, ""),)
     place = int(index[:9]) if index else 0
     if spreads and (place or name == "@"):
-        return call, (call.machine.unknowns.text((words, place)),)
+        return call, (call.executor.unknowns.text((words, place)),)
     words = tuple(word.replace(SPREAD, "") for word in words[place : place + 1])
     if part.length:
         text = "".join(words)
@@ -268,7 +268,7 @@ def _parameter(call: CommandCall, part: sh.Parameter) -> list[tuple[State, tuple
         return _with_default(call, part, words, inherited)
     unset = not words and not many and part.name != "*"
     # An upper-case name that the script never sets is taken to be given by whoever runs it.
-    doubtful = inherited and (not part.name.isupper() or f"{part.name}=" in call.machine.predicate.text)
+    doubtful = inherited and (not part.name.isupper() or f"{part.name}=" in call.executor.predicate.text)
     joined_paths = any(SPREAD in word for word in call.state.variables.get(part.name, ())) and not many
     aborted = [(_abort(call), words)] if "nounset" in call.state.options and (unset or doubtful or joined_paths) else []
     if unset and aborted:
@@ -280,7 +280,7 @@ def _parameter(call: CommandCall, part: sh.Parameter) -> list[tuple[State, tuple
 
 
 def _abort(call: CommandCall) -> State:
-    return call.outcome(call.check(Kind.ENVIRONMENT), 1)._replace(jump=Jump.EXIT)
+    return call.outcome(call.check(CheckKind.ENVIRONMENT), 1)._replace(jump=Jump.EXIT)
 
 
 def _with_default(
@@ -288,7 +288,7 @@ def _with_default(
 ) -> list[tuple[State, tuple[str, ...]]]:
     """`${x:-d}`, `${x:=d}`, `${x:+d}` and `${x:?d}`. Where x may or may not be empty, the result is unknown."""
     operator, text = part.operator[-1], " ".join(words)
-    if inherited and operator != "?" and call.machine.premise is not Premise.ANYTHING:
+    if inherited and operator != "?" and call.executor.premise is not Premise.ANYTHING:
         words, text = (), ""
     is_empty = not words or (not text and part.operator[0] == ":")
     unsure = bool(text) and may_be_empty(text)
@@ -299,10 +299,10 @@ def _with_default(
     if not unsure and is_empty == (operator == "+"):
         return kept
     ends: list[tuple[State, tuple[str, ...]]] = []
-    for state, value in text_of(call.machine, (*part.operands, sh.Word((), part.at))[0], call.state, call.context):
+    for state, value in text_of(call.executor, (*part.operands, sh.Word((), part.at))[0], call.state, call.context):
         value = call.unknown("default") if unsure else value
         if operator == "=":
-            state = call.machine.assign(state, part.name, (value,), state.why(USED))
+            state = call.executor.assign(state, part.name, (value,), state.why(USED))
         ends.append((state, (value,)))
     return ends
 

@@ -12,18 +12,18 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Check, Kind
+from goalint.analyses.evals.model import CheckKind, PredicateCheck
 from goalint.analyses.evals.shell import builtins, simple_commands, tools
 from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.premises import in_tree
 from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, Influence, Jump
 from goalint.analyses.evals.shell.unknowns import SPREAD, display
-from goalint.analyses.evals.shell.world import in_tree
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.unknowns import is_known, known_pieces
 from goalint.engine.shell.wrappers import SHELLS, Unwrapped, WrapperKind, unwrap
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import States
+    from goalint.analyses.evals.shell.executor import States
 
 _SETTINGS = ("activate", ".env", ".envrc", ".bashrc", ".profile", ".bash_profile", "env")
 """Sourced files that are taken only to set upper-case variables."""
@@ -58,7 +58,7 @@ def _wrapper(call: CommandCall, wrapped: Unwrapped) -> States:
     """`env`, `timeout`, `exec` and the like, which end as the command in their arguments does."""
     name, state = wrapped.name, call.state
     if wrapped.runs_nothing:
-        return call.either(call.check(Kind.ENVIRONMENT), call.argv, call.unknown())
+        return call.either(call.check(CheckKind.ENVIRONMENT), call.argv, call.unknown())
     if name == "env" and "-C" in call.argv:
         return call.program()
     for place in wrapped.assignments:
@@ -68,11 +68,11 @@ def _wrapper(call: CommandCall, wrapped: Unwrapped) -> States:
     if not wrapped.command:
         if name == "exec":
             return _redirect_for_good(call)
-        return call.using(frozenset({(call.check(Kind.ENVIRONMENT), Influence.OUTPUT)})).done(0, call.unknown())
+        return call.using(frozenset({(call.check(CheckKind.ENVIRONMENT), Influence.OUTPUT)})).done(0, call.unknown())
     inner = call._replace(argv=tuple(wrapped.command), state=state)
     ends = simple_commands.dispatch(inner, functions=name == "time")
     if name in ("timeout", "gtimeout") and inner.name in (*SHELLS, "sleep", "tail"):
-        ends.append(call.outcome(call.check(Kind.RUN), 124))
+        ends.append(call.outcome(call.check(CheckKind.RUN), 124))
     if name == "exec":
         return [end._replace(jump=Jump.EXIT, traps={}) for end in ends]
     if name in ("command", "builtin", "time"):
@@ -93,7 +93,7 @@ def _shell(call: CommandCall) -> States:
     options, operands = builtins.with_options(frozenset(), call.argv[1:])
     rest = operands or ()
     if "n" in options:
-        return call.either(call.check(Kind.CONTENT, *rest), output=call.unknown())
+        return call.either(call.check(CheckKind.CONTENT, *rest), output=call.unknown())
     options |= {"inherit_errexit"} if call.name != "bash" else set()
     if "c" in options and rest:
         return _child(call, rest[0], options - {"c"}, rest[2:])
@@ -113,7 +113,7 @@ def _own_script(call: CommandCall) -> States:
 
 def _parsed(call: CommandCall, text: str | None) -> sh.Block | None:
     """Unknowns may stand in the text as arguments, but not as commands."""
-    script = None if text is None else call.machine.parse(text.replace(SPREAD, ""))
+    script = None if text is None else call.executor.parse(text.replace(SPREAD, ""))
     if script is None or script.unparsed:
         return None
     names = (node.name or "" for node in sh.walk(script.body) if isinstance(node, sh.Simple))
@@ -135,7 +135,7 @@ def _child(call: CommandCall, text: str, options: frozenset[str], arguments: Seq
     options |= state.options if "SHELLOPTS" in state.exported else frozenset()
     start = state._replace(variables=variables, options=options, functions={}).with_status(0)
     context = _inside(call).context._replace(exempt=False, loops=0)
-    return call.machine.subshell(body, state, context, start.with_variable("@", tuple(arguments), call.used))
+    return call.executor.subshell(body, state, context, start.with_variable("@", tuple(arguments), call.used))
 
 
 def _eval(call: CommandCall) -> States:
@@ -148,7 +148,7 @@ def _eval(call: CommandCall) -> States:
         return run_unknown_code(call)
     if not body:
         return call.done()
-    return [end.adding_causes(STATUS, call.used) for end in call.machine.block(body, [call.state], context)]
+    return [end.adding_causes(STATUS, call.used) for end in call.executor.block(body, [call.state], context)]
 
 
 def _source(call: CommandCall) -> States:
@@ -159,7 +159,7 @@ def _source(call: CommandCall) -> States:
         return run_unknown_code(call)
     start = call.state.with_variable("BASH_SOURCE", (call.path(call.argv[1]),))
     ends = []
-    for end in call.machine.block(body, [start], _inside(call).context):
+    for end in call.executor.block(body, [start], _inside(call).context):
         for name in end.functions.keys() - call.state.functions.keys():
             end = end.with_variable(f"<foreign {name}>", ())
         end = end.with_variable("BASH_SOURCE", call.state.variables.get("BASH_SOURCE", ()))
@@ -169,7 +169,7 @@ def _source(call: CommandCall) -> States:
 
 def _library(call: CommandCall) -> str | None:
     """A sourced file's text, if it belongs to the evals. Any other file, or one that is under test, is the work."""
-    tree, own = call.machine.tree, call.machine.predicate.path
+    tree, own = call.executor.tree, call.executor.predicate.path
     path = in_tree(call.path(call.argv[1]))
     if tree is None:
         return None
@@ -210,7 +210,7 @@ def _python(call: CommandCall) -> States:
     kinds = {check.kind for check in verdict.asked}
     paths = [call.path(check.paths[0]) if check.paths else "" for check in verdict.asked if check.kind.is_work]
     if paths and all(call.state.files.get(path) for path in paths):
-        call.machine.own_files.update(dict.fromkeys(map(display, paths)))
+        call.executor.own_files.update(dict.fromkeys(map(display, paths)))
         call = call.using(NONE.union(*map(call.state.why, paths)))
     if all(call.state.files.get(path) for path in paths):
         text = call.unknown() if output is None else output
@@ -220,12 +220,17 @@ def _python(call: CommandCall) -> States:
     return _python_outcomes(call, verdict.deciding, kinds, verdict.can_fail)
 
 
-def _python_outcomes(call: CommandCall, deciding: frozenset[Check], kinds: set[Kind], can_fail: bool) -> States:
+def _python_outcomes(
+    call: CommandCall, deciding: frozenset[PredicateCheck], kinds: set[CheckKind], can_fail: bool
+) -> States:
     """The outcomes of Python code that looks at the work."""
-    kind = next((each for each in (Kind.RUN, Kind.CONTENT, Kind.TEXT, Kind.EXISTS) if each in kinds), Kind.RUN)
+    kind = next(
+        (each for each in (CheckKind.RUN, CheckKind.CONTENT, CheckKind.TEXT, CheckKind.EXISTS) if each in kinds),
+        CheckKind.RUN,
+    )
     ends = call.program(kind)
     if can_fail and not all(check.kind.is_incidental for check in deciding):
         return ends
     passing = [end.with_causes(STATUS, NONE) for end in ends if not end.status] or call.done(0, call.unknown())
-    crash = [call.disturbing().outcome(call.check(Kind.ACCIDENT), FAILED, call.unknown())]
+    crash = [call.disturbing().outcome(call.check(CheckKind.ACCIDENT), FAILED, call.unknown())]
     return passing + crash if can_fail else passing

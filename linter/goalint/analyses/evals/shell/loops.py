@@ -19,7 +19,7 @@ from goalint.base.errors import Unreadable
 from goalint.engine.facts import shell as sh
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import Machine, States
+    from goalint.analyses.evals.shell.executor import Executor, States
 
 _KNOWN_ROUNDS = 40
 """The most rounds that are followed one by one."""
@@ -31,15 +31,15 @@ _LAST = "<last round>"
 """The variable that holds the status of the body's last round, which becomes the loop's."""
 
 
-def run(machine: Machine, node: sh.While | sh.For | sh.CountedFor, states: States, context: Context) -> States:
+def run(executor: Executor, node: sh.While | sh.For | sh.CountedFor, states: States, context: Context) -> States:
     context = context._replace(loops=context.loops + 1)
     guard = NONE.union(*(state.why(GUARD) for state in states))
     if isinstance(node, sh.For):
-        ends = [end for state in states for end in _for(machine, node, state.with_causes(USED, NONE), context)]
+        ends = [end for state in states for end in _for(executor, node, state.with_causes(USED, NONE), context)]
     elif isinstance(node, sh.While):
-        ends = _while(machine, node, states, context)
+        ends = _while(executor, node, states, context)
     else:
-        ends = _counted(machine, node, states, context)
+        ends = _counted(executor, node, states, context)
     returned = any(end.jump and (end.status == 0 or end.jump is Jump.RETURN) for end in ends)
     return ends if returned else [end.with_causes(GUARD, guard) for end in ends]
 
@@ -59,71 +59,71 @@ def _continuing(states: States, ends: States) -> States:
     return again
 
 
-def _for(machine: Machine, node: sh.For, start: State, context: Context) -> States:
+def _for(executor: Executor, node: sh.For, start: State, context: Context) -> States:
     arguments = sh.Word((sh.Parameter("@", node.at, quoted=True),), node.at)
     ends: States = []
     for state, items in expansion.fields_of(
-        machine, (arguments,) if node.items is None else node.items, start, context
+        executor, (arguments,) if node.items is None else node.items, start, context
     ):
         if state.jump:
             ends.append(state)
             continue
         if all(SPREAD not in item and ("*" in item or "?" in item) for item in items):
-            state = _found_nothing(machine, node, state, context)
+            state = _found_nothing(executor, node, state, context)
         states = [state if items else state.with_status(0)]
         for place, item in enumerate(items):
-            states = _visit(machine, node, item, states, state, ends, context.within((node.at, place)))
+            states = _visit(executor, node, item, states, state, ends, context.within((node.at, place)))
         ends += states
     return ends
 
 
 def _visit(
-    machine: Machine, node: sh.For, item: str, states: States, start: State, ends: States, context: Context
+    executor: Executor, node: sh.For, item: str, states: States, start: State, ends: States, context: Context
 ) -> States:
     """The states after the rounds for one word of the list."""
 
     def body(value: str, live: States, inner: Context) -> States:
-        entered = [machine.assign(state, node.variable, (value,), start.why(USED)) for state in live]
-        return machine.block(node.body, entered, inner)
+        entered = [executor.assign(state, node.variable, (value,), start.why(USED)) for state in live]
+        return executor.block(node.body, entered, inner)
 
     if SPREAD not in item:
         return _continuing(body(item, states, context), ends)
     done = [state.with_status(0, start.why(USED)) for state in states]
 
     def one_round(live: States, inner: Context) -> tuple[States, bool]:
-        value = item.replace(SPREAD, machine.unknowns.text(inner.trail))
+        value = item.replace(SPREAD, executor.unknowns.text(inner.trail))
         entered = [state.with_causes(STATUS, start.why(USED)) for state in live]
-        again = _continuing(machine.branch_on_status(entered, lambda chosen: body(value, chosen, inner)), ends)
+        again = _continuing(executor.branch_on_status(entered, lambda chosen: body(value, chosen, inner)), ends)
         done.extend(again)
         return again, True
 
-    _repeat(machine, node, one_round, states, context)
-    return machine.merge(done, context.trail)
+    _repeat(executor, node, one_round, states, context)
+    return executor.merge(done, context.trail)
 
 
-def _while(machine: Machine, node: sh.While, states: States, context: Context) -> States:
+def _while(executor: Executor, node: sh.While, states: States, context: Context) -> States:
     ends: States = []
     reads = any(isinstance(each, sh.Simple) and each.name in ("read", "getopts") for each in sh.walk(node.condition))
     last = f"{_LAST}{node.at}"
 
     def one_round(live: States, inner: Context) -> tuple[States, bool]:
-        tested = _continuing(machine.block(node.condition, live, inner._replace(exempt=True)), ends)
+        tested = _continuing(executor.block(node.condition, live, inner._replace(exempt=True)), ends)
         going = [state for state in tested if (state.status == 0) != node.until]
         for state in tested:
             if (state.status == 0) == node.until:
                 if reads and not going and not state.variables[last]:
-                    state = _found_nothing(machine, node, state, context)
+                    state = _found_nothing(executor, node, state, context)
                 ends.append(state.with_status(int(next(iter(state.variables[last]), 0)), state.why(last)))
         mark = len(ends)
         again = _continuing(
-            machine.branch_on_status(going, lambda chosen: machine.block(node.body, chosen, inner)), ends
+            executor.branch_on_status(going, lambda chosen: executor.block(node.body, chosen, inner)), ends
         )
         is_open = len(going) < len(tested) or len(ends) > mark
         return [state.with_variable(last, (str(state.status),), state.why(STATUS)) for state in again], is_open
 
-    left = _repeat(machine, node, one_round, [state.with_variable(last, ()) for state in states], context)
+    left = _repeat(executor, node, one_round, [state.with_variable(last, ()) for state in states], context)
     if not reads and not _counts(node):
-        machine.endless += left
+        executor.endless += left
     return [end.with_variable(last, ()) for end in ends]
 
 
@@ -135,7 +135,7 @@ def _counts(node: sh.While) -> bool:
     )
 
 
-def _counted(machine: Machine, node: sh.CountedFor, states: States, context: Context) -> States:
+def _counted(executor: Executor, node: sh.CountedFor, states: States, context: Context) -> States:
     """`for ((start; test; step))`."""
     first = sh.split_at(node.header, ";")
     rest = first and sh.split_at(first[1], ";")
@@ -151,20 +151,20 @@ def _counted(machine: Machine, node: sh.CountedFor, states: States, context: Con
     def one_round(live: States, inner: Context) -> tuple[States, bool]:
         exempt, going, mark = inner._replace(exempt=True), [], len(ends)
         for before in live:
-            opening = machine.run(step if before.variables[started] else start, [before], exempt.within("step"))
-            for state in _continuing(machine.run(test, opening, exempt), ends):
+            opening = executor.run(step if before.variables[started] else start, [before], exempt.within("step"))
+            for state in _continuing(executor.run(test, opening, exempt), ends):
                 if state.status == 0:
                     going.append(state.with_variable(started, ("yes",)))
                 else:
                     ends.append(state.with_status(before.status, before.why(STATUS)).with_variable(started, ()))
-        return _continuing(machine.block(node.body, going, inner), ends), len(ends) > mark and bool(going)
+        return _continuing(executor.block(node.body, going, inner), ends), len(ends) > mark and bool(going)
 
-    _repeat(machine, node, one_round, [state.with_variable(started, ()).with_status(0) for state in states], context)
+    _repeat(executor, node, one_round, [state.with_variable(started, ()).with_status(0) for state in states], context)
     return ends
 
 
 def _repeat(
-    machine: Machine,
+    executor: Executor,
     node: sh.Command,
     one_round: Callable[[States, Context], tuple[States, bool]],
     states: States,
@@ -177,7 +177,7 @@ def _repeat(
     open_rounds = 0
     for number in range(_KNOWN_ROUNDS):
         states, is_open = one_round(states, context.within((node.at, "round", number)))
-        states = machine.merge(states, (node.at, context.trail, number))
+        states = executor.merge(states, (node.at, context.trail, number))
         open_rounds += is_open
         if not states:
             return []
@@ -188,13 +188,13 @@ def _repeat(
         before = {control: (state.identity, state.causes) for control, state in widest.items()}
         for state in states:
             pair = [widest.get(state.control, state), state]
-            widest[state.control] = join(pair, machine.unknowns, (node.at, context.trail, "wide"))._replace(answers={})
+            widest[state.control] = join(pair, executor.unknowns, (node.at, context.trail, "wide"))._replace(answers={})
         if before == {control: (state.identity, state.causes) for control, state in widest.items()}:
             return states
         states, _ = one_round(list(widest.values()), context.within((node.at, "any round")))
     raise Unreadable("it has a loop that goalint cannot follow to its end", context.line or node.at.line)
 
 
-def _found_nothing(machine: Machine, node: sh.For | sh.While, state: State, context: Context) -> State:
+def _found_nothing(executor: Executor, node: sh.For | sh.While, state: State, context: Context) -> State:
     """Records that the loop had nothing to visit."""
-    return CommandCall(machine, state, context, node.at, ()).over_nothing(range(node.at.line, node.at.end_line + 1))
+    return CommandCall(executor, state, context, node.at, ()).over_nothing(range(node.at.line, node.at.end_line + 1))

@@ -11,18 +11,18 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame, from_basic
 from goalint.analyses.evals.shell import tools
 from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.premises import Premise, in_tree
 from goalint.analyses.evals.shell.state import STATUS, Influence
-from goalint.analyses.evals.shell.world import Premise, in_tree
 from goalint.engine.shell.options import split_options
 from goalint.engine.shell.tools import GREP_LETTERS
 from goalint.engine.shell.unknowns import is_known, known_pieces
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import States
+    from goalint.analyses.evals.shell.executor import States
 
 _LONG_VALUED = ("--include", "--exclude", "--exclude-dir", "--glob", "--type", "--regexp")
 _DECIDABLE = frozenset("qcviFEGxwesnHhoa")
@@ -34,7 +34,7 @@ def grep(call: CommandCall) -> States:
     written, operands = split_options(call.argv[1:], "efmABCdgtT" if call.name == "rg" else "efmABCd", _LONG_VALUED)
     options = {GREP_LETTERS.get(name, name): values for name, values in written.items()}
     if "f" in options or not (operands or "e" in options):
-        return call.program(Kind.TEXT)
+        return call.program(CheckKind.TEXT)
     patterns = options["e"] if "e" in options else [operands.pop(0)]
     if not operands and (options.keys() & {"r", "R"} or (call.name == "rg" and not call.context.stdin)):
         operands = ["."]
@@ -42,8 +42,8 @@ def grep(call: CommandCall) -> States:
     if absent and (len(absent) == len(operands) or "q" not in options):
         counts = "c" in options and len(absent) < len(operands)
         if len(absent) == len(operands) or not (counts or call.context.stdout):
-            return [tools.missing(call, call.check(Kind.TEXT, *operands), absent[0])]
-    readable, ends = tools.read_files(call, operands, Kind.TEXT)
+            return [tools.missing(call, call.check(CheckKind.TEXT, *operands), absent[0])]
+    readable, ends = tools.read_files(call, operands, CheckKind.TEXT)
     for ready, text in readable:
         ends += _search(ready, options, patterns, operands, text)
     return ends
@@ -69,7 +69,7 @@ def _search(
     if "v" not in options and _always_matches(expression, patterns, text):
         return call.settled(0, found)
     from_tree = any(call.path(word) not in call.state.files for word in operands if word != "-")
-    check = call.check(Kind.TEXT, *operands) if from_tree else call.comparison()
+    check = call.check(CheckKind.TEXT, *operands) if from_tree else call.comparison()
     question = ("grep", tuple(patterns), text, frozenset(options) - set("qcsn"))
     statuses = [call.state.answers[question]] if question in call.state.answers else [0, 1]
     if expression and "v" not in options and _is_not_in_tree(call, expression, operands):
@@ -81,7 +81,7 @@ def _search(
         if "v" not in options:
             # A search of another command's output asks that command the same question.
             influence = Influence.FAILED if status else Influence.HELD
-            passed = {(each, influence if each.kind is Kind.TEXT else how) for each, how in end.why(STATUS)}
+            passed = {(each, influence if each.kind is CheckKind.TEXT else how) for each, how in end.why(STATUS)}
             end = end.with_causes(STATUS, frozenset(passed))
         ends.append(end)
     return ends
@@ -89,8 +89,13 @@ def _search(
 
 def _is_not_in_tree(call: CommandCall, expression: re.Pattern[str], operands: list[str]) -> bool:
     """Whether a search of one source file, in the tree as it is, finds nothing."""
-    tree, path = call.machine.tree, call.path(operands[0]) if len(operands) == 1 else ""
-    if call.machine.premise is not Premise.AS_IT_IS or tree is None or call.state.disturbed or path in call.state.files:
+    tree, path = call.executor.tree, call.path(operands[0]) if len(operands) == 1 else ""
+    if (
+        call.executor.premise is not Premise.AS_IT_IS
+        or tree is None
+        or call.state.disturbed
+        or path in call.state.files
+    ):
         return False
     text = tree.snapshot.text_or_none(in_tree(path) or "")
     repeats = bool(set(expression.pattern) & set("*+{"))

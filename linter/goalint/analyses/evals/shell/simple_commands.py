@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.analyses.evals.shell import builtins, expansion, launchers, tools
 from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.expansion import SUBSTITUTED
@@ -21,37 +21,37 @@ from goalint.engine.shell.builtins import Declaration, declaration_in
 from goalint.engine.shell.unknowns import is_known
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import Machine, States
+    from goalint.analyses.evals.shell.executor import Executor, States
 
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin")
 _STREAMS = {"/dev/null": "", "/dev/stdout": "1", "/dev/stderr": "2", "/dev/tty": ""}
 """The descriptor that each device stands for. An empty one discards what it is given."""
 
 
-def run_simple(machine: Machine, node: sh.Simple, start: State, context: Context) -> States:
+def run_simple(executor: Executor, node: sh.Simple, start: State, context: Context) -> States:
     if SUBSTITUTED in start.variables:
         start = start.with_variable(SUBSTITUTED, ())
     if (declaration := declaration_in(node)) and node.name not in start.functions:
-        return _declare(CommandCall(machine, start, context, node.at, (declaration.command,)), declaration)
+        return _declare(CommandCall(executor, start, context, node.at, (declaration.command,)), declaration)
     ends = []
-    for state, argv in expansion.fields_of(machine, node.words, start, context):
-        call = CommandCall(machine, state, context, node.at, argv)
+    for state, argv in expansion.fields_of(executor, node.words, start, context):
+        call = CommandCall(executor, state, context, node.at, argv)
         ends += [state] if state.jump else _redirect(call, node.redirects, lambda ready: _assigned(ready, node))
     return [end.with_variable(SUBSTITUTED, ()) if end.variables.get(SUBSTITUTED) else end for end in ends]
 
 
-def run_redirected(machine: Machine, node: sh.Redirected, state: State, context: Context) -> States:
+def run_redirected(executor: Executor, node: sh.Redirected, state: State, context: Context) -> States:
     """A compound command with redirects. `set -e` applies here only to a redirect that fails."""
     entered: list[Causes] = []
 
     def proceed(call: CommandCall) -> States:
-        ends = machine.run(node.command, [call.state], call.context)
+        ends = executor.run(node.command, [call.state], call.context)
         entered.extend(end.why(STATUS) for end in ends)
         return ends
 
-    ends = _redirect(CommandCall(machine, state, context, node.at, ("<",)), node.redirects, proceed)
+    ends = _redirect(CommandCall(executor, state, context, node.at, ("<",)), node.redirects, proceed)
     unopened = [end for end in ends if end.why(STATUS) not in entered]
-    return [end for end in ends if end.why(STATUS) in entered] + machine.check_errors(unopened, node.at, context)
+    return [end for end in ends if end.why(STATUS) in entered] + executor.check_errors(unopened, node.at, context)
 
 
 def _assigned(call: CommandCall, node: sh.Simple) -> States:
@@ -89,12 +89,12 @@ def _assign(
     call: CommandCall, assignment: sh.Assignment, prepare: Callable[[State, str], State] | None = None
 ) -> States:
     """`prepare` declares the variable, after its value is expanded and before it is set."""
-    machine, name, ends = call.machine, assignment.name, []
+    executor, name, ends = call.executor, assignment.name, []
     if call.state.jump:
         return [call.state]
     is_array = any(isinstance(part, sh.Array) for part in assignment.value.parts)
     for state, segments in expansion.segments_of(
-        machine, assignment.value, call.state.with_causes(USED, NONE), call.context
+        executor, assignment.value, call.state.with_causes(USED, NONE), call.context
     ):
         words = tuple(segments[0].values) if is_array else (expansion.joined(segments),)
         here = call._replace(state=prepare(state, name) if prepare else state, at=assignment.at)
@@ -104,7 +104,7 @@ def _assign(
         if assignment.index or f"<typed {name}>" in here.state.variables or len(words) > 200:
             words = (SPREAD + here.unknown(name),)
         ends.append(
-            state if state.jump else machine.assign(here.state, name, words, here.used).adding_causes(USED, call.used)
+            state if state.jump else executor.assign(here.state, name, words, here.used).adding_causes(USED, call.used)
         )
     return ends
 
@@ -112,7 +112,7 @@ def _assign(
 def _declare(call: CommandCall, declaration: Declaration) -> States:
     """`local` and its like succeed whatever their `$(…)` did."""
     if declaration.letters & set("pfFn"):
-        return launchers.run_unknown_code(call) if "n" in declaration.letters else call.program(Kind.ENVIRONMENT)
+        return launchers.run_unknown_code(call) if "n" in declaration.letters else call.program(CheckKind.ENVIRONMENT)
 
     def prepare(state: State, name: str) -> State:
         if call.context.calls and declaration.makes_locals:
@@ -126,7 +126,9 @@ def _declare(call: CommandCall, declaration: Declaration) -> States:
         assignment = sh.assignment_in(word)
         name = assignment.name if assignment else word.literal
         if name is None:
-            ends = [pair for state in states for pair in expansion.fields_of(call.machine, [word], state, call.context)]
+            ends = [
+                pair for state in states for pair in expansion.fields_of(call.executor, [word], state, call.context)
+            ]
             states = [builtins.forget_variables(call.on(state), exported_only=True) for state, _ in ends]
         elif assignment:
             states = [end for state in states for end in _assign(call.on(state), assignment, prepare)]
@@ -154,7 +156,7 @@ def _redirect(
         return proceed(call)
     redirect, ends = redirects[0], []
     for state, target in expansion.text_of(
-        call.machine, redirect.target, call.state.with_causes(USED, NONE), call.context
+        call.executor, redirect.target, call.state.with_causes(USED, NONE), call.context
     ):
         opened, failed = ([], [state]) if state.jump else _open(call.on(state), redirect, target)
         ends += failed
@@ -172,12 +174,14 @@ def _open(call: CommandCall, redirect: sh.Redirect, target: str) -> tuple[list[C
         if operator in ("<&", "<>") or redirect.descriptor not in ("", "0"):
             return [call._replace(context=context._replace(stdin=None)) if not redirect.descriptor else call], []
         if operator == "<":
-            readable, failed = tools.read_files(call._replace(argv=(*call.argv, "<", target)), [target], Kind.CONTENT)
+            readable, failed = tools.read_files(
+                call._replace(argv=(*call.argv, "<", target)), [target], CheckKind.CONTENT
+            )
         else:
             readable, failed = [(call, target + "\n" * (operator == "<<<"))], []
         pipe = f"|{redirect.at}{len(context.trail)}"
         inner = call._replace(context=context._replace(stdin=pipe))
-        return [inner.on(call.machine.store(each.state, pipe, text, each.used)) for each, text in readable], failed
+        return [inner.on(call.executor.store(each.state, pipe, text, each.used)) for each, text in readable], failed
     stream = target if operator == ">&" and (target.isdigit() or target == "-") else _STREAMS.get(target)
     if stream is None:
         sink: str | None = call.path(target)
@@ -199,9 +203,9 @@ def _created(call: CommandCall, path: str, append: bool) -> CommandCall:
         return call.on(state)
     if append and path not in state.files:
         # What was there before may come from the work.
-        check = call._replace(argv=(">>", path)).check(Kind.ENVIRONMENT)
-        return call.on(call.machine.store(state, path, call.unknown(path), frozenset({(check, Influence.OUTPUT)})))
-    return call.on(call.machine.store(state, path, "", NONE))
+        check = call._replace(argv=(">>", path)).check(CheckKind.ENVIRONMENT)
+        return call.on(call.executor.store(state, path, call.unknown(path), frozenset({(check, Influence.OUTPUT)})))
+    return call.on(call.executor.store(state, path, "", NONE))
 
 
 def dispatch(call: CommandCall, functions: bool = True) -> States:
@@ -225,7 +229,7 @@ def _may_be_function(call: CommandCall) -> bool:
     command = call.argv[0]
     if is_known(command) or "/" in command or not call.state.functions:
         return False
-    return any(check.kind is not Kind.ENVIRONMENT or not check.argv[0].isupper() for check, _ in call.used)
+    return any(check.kind is not CheckKind.ENVIRONMENT or not check.argv[0].isupper() for check, _ in call.used)
 
 
 def _function(call: CommandCall, function: sh.Function) -> States:
@@ -239,7 +243,7 @@ def _function(call: CommandCall, function: sh.Function) -> States:
     if hidden:
         start = start._replace(traps={name: text for name, text in start.traps.items() if name != "ERR"})
     ends = []
-    for end in call.machine.run(function.body, [start], context):
+    for end in call.executor.run(function.body, [start], context):
         prefix = f"<local {depth}>"
         saved = {name.removeprefix(prefix): name for name in end.variables if name.startswith(prefix)}
         variables = {name: words for name, words in end.variables.items() if name not in {*saved, *saved.values()}}

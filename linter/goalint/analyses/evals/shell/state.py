@@ -13,7 +13,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from goalint.analyses.evals.model import Check
+from goalint.analyses.evals.model import PredicateCheck
 from goalint.analyses.evals.shell.unknowns import SPREAD, Unknowns, bounds_of
 from goalint.base import limits
 from goalint.engine.facts import shell as sh
@@ -38,7 +38,7 @@ class Influence(Enum):
     """What it printed was used, whatever its status."""
 
 
-Causes = frozenset[tuple[Check, Influence]]
+Causes = frozenset[tuple[PredicateCheck, Influence]]
 NONE: Causes = frozenset()
 
 

@@ -14,18 +14,20 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
-from goalint.analyses.evals.model import Check, Kind
+from goalint.analyses.evals.model import CheckKind, PredicateCheck
 from goalint.analyses.evals.shell import searching
 from goalint.analyses.evals.shell.call import CommandCall
+from goalint.analyses.evals.shell.premises import Premise, in_tree
 from goalint.analyses.evals.shell.state import FAILED, NONE, STATUS, USED, Influence, State
 from goalint.analyses.evals.shell.unknowns import ROOT, SPREAD, TEMPORARY, display, is_count
-from goalint.analyses.evals.shell.world import Premise, in_tree
-from goalint.engine.shell.options import split_options as split_options
+from goalint.engine.link.program import LOWERED
+from goalint.engine.link.roles import language_by_name
+from goalint.engine.shell.options import split_options
 from goalint.engine.shell.tools import PATH_PARTS
 from goalint.engine.shell.unknowns import is_known
 
 if TYPE_CHECKING:
-    from goalint.analyses.evals.shell.machine import States
+    from goalint.analyses.evals.shell.executor import States
 
 
 class FileReader(NamedTuple):
@@ -69,14 +71,14 @@ def run(call: CommandCall) -> States:
     if call.name in SILENT:
         return call.done()
     if call.name in HOST_QUERIES:
-        check = call.check(Kind.ENVIRONMENT)
+        check = call.check(CheckKind.ENVIRONMENT)
         return call.either(check, None, call.unknown())[: 1 + (call.name == "printenv")]
     if call.name in _TOOLCHAINS and call.argv[1:] in (("version",), ("--version",), ("-V",), ("env",)):
-        return [call.outcome(call.check(Kind.ENVIRONMENT), 0, call.unknown())]
+        return [call.outcome(call.check(CheckKind.ENVIRONMENT), 0, call.unknown())]
     return _TOOLS.get(call.name, run_program)(call)
 
 
-def read_files(call: CommandCall, words: list[str], kind: Kind) -> tuple[list[tuple[CommandCall, str]], States]:
+def read_files(call: CommandCall, words: list[str], kind: CheckKind) -> tuple[list[tuple[CommandCall, str]], States]:
     """The text of some files, or with none the input, and the states in which one of them is missing."""
     text, doubtful = "", False
     for word in words or ["-"]:
@@ -86,7 +88,7 @@ def read_files(call: CommandCall, words: list[str], kind: Kind) -> tuple[list[tu
         elif call.state.files.get(path, "/") not in (None, "/"):
             call, piece = call.using(call.state.why(path)), call.state.files[path] or ""
             if not path.startswith("/dev/fd/"):
-                call.machine.own_files[display(path)] = None
+                call.executor.own_files[display(path)] = None
         elif path == "/dev/null":
             piece = ""
         elif (present := call.presence(word)) is False and len(words) == 1:
@@ -94,35 +96,35 @@ def read_files(call: CommandCall, words: list[str], kind: Kind) -> tuple[list[tu
         else:
             call = call.using(frozenset({(call.check(kind, *words), Influence.OUTPUT)}))
             piece, doubtful = (
-                call.machine.unknowns.text((path, call.state.disturbed and call.origin)),
+                call.executor.unknowns.text((path, call.state.disturbed and call.origin)),
                 doubtful or not present,
             )
         text += piece
-    if not doubtful or call.machine.premise is Premise.AS_IT_IS:
+    if not doubtful or call.executor.premise is Premise.AS_IT_IS:
         return [(call, text)], []
     unread = call.on(call.state.with_causes(USED, NONE))
     partial = call.unknown() if len(words) > 1 or call.context.stderr == call.context.stdout else ""
-    failed = unread.outcome(call.check(Kind.ACCIDENT, *words), 2 if "grep" in call.name else 1, partial)
+    failed = unread.outcome(call.check(CheckKind.ACCIDENT, *words), 2 if "grep" in call.name else 1, partial)
     if len(words) > 1:
         return [(call, text)], [failed]
     question = ("exists", call.path(words[0]))
     return [(call.on(call.state.answered(question, 0)), text)], [failed.answered(question, 1)]
 
 
-def missing(call: CommandCall, check: Check, word: str) -> State:
+def missing(call: CommandCall, check: PredicateCheck, word: str) -> State:
     """How a command ends that is given a file which the tree does not have."""
     if call.state.answers.get(("exists", call.path(word))) == 1:
-        check = call.check(Kind.ACCIDENT, word)
+        check = call.check(CheckKind.ACCIDENT, word)
     elif "*" in word:
         call = call.vacant(check, f"`{display(word)}` matches no file", "fail when nothing matches")
     elif call.path(word) not in call.state.files:
         path = in_tree(call.path(word)) or ""
         call = call.vacant(check, f"`{display(word)}` does not exist", f"check `test -e {display(word)}` first", path)
-    call.machine.absent.add(in_tree(call.path(word)) or "")
+    call.executor.absent.add(in_tree(call.path(word)) or "")
     complaint = f"{call.name}: {word}: No such file or directory\n"
     causes = call.used | {(check, Influence.OUTPUT)}
-    state = call.machine.write(call.state, call.context.stderr, complaint, causes)
-    state = call.machine.write(state, call.context.stdout, "", causes)
+    state = call.executor.write(call.state, call.context.stderr, complaint, causes)
+    state = call.executor.write(state, call.context.stdout, "", causes)
     return state.with_status(2 if "grep" in call.name else 1, call.used | {(check, Influence.FAILED)})
 
 
@@ -143,7 +145,7 @@ def _reader(call: CommandCall, tool: FileReader) -> States:
         judges = False
     if not operands and (("n" in options and tool.judges) or re.fullmatch(r"\s*BEGIN\s*\{[^{}]*\}\s*", script)):
         return call.either(call.comparison(), None, call.unknown()) if judges else call.done(0, call.unknown())
-    kind = Kind.TEXT if call.name in ("cat", "head", "tail", "sed") else Kind.CONTENT
+    kind = CheckKind.TEXT if call.name in ("cat", "head", "tail", "sed") else CheckKind.CONTENT
     readable, ends = read_files(call, operands, kind)
     for ready, text in readable:
         if judges and not (text == "" and tool.scripted and not tool.judges and not re.search("BEGIN|END", script)):
@@ -169,7 +171,7 @@ def _judged(call: CommandCall, operands: list[str], text: str) -> States:
     if call.name in ("diff", "cmp") and len(own) == 2 and None not in own and own[0] == own[1]:
         return call.settled(0)
     from_tree = None in own or call.name.endswith("sum")
-    check = call.check(Kind.CONTENT, *operands) if from_tree else call.comparison()
+    check = call.check(CheckKind.CONTENT, *operands) if from_tree else call.comparison()
     return call.either(check, (call.argv, text), call.unknown())
 
 
@@ -207,7 +209,7 @@ def _xargs(call: CommandCall) -> States:
     if {"-r", "--no-run-if-empty", "-I", "-I{}"} & set(call.argv[1:3]) and call.context.stdin and not call.stdin()[1]:
         return call.on(call.over_nothing(range(call.at.line, call.at.end_line + 1))).done()
     inner = next((word for word in call.argv[1:] if word in ("test", "grep")), None)
-    return call.program({"test": Kind.COMPARE, "grep": Kind.TEXT, None: Kind.RUN}[inner])
+    return call.program({"test": CheckKind.COMPARE, "grep": CheckKind.TEXT, None: CheckKind.RUN}[inner])
 
 
 def _tee(call: CommandCall) -> States:
@@ -216,7 +218,7 @@ def _tee(call: CommandCall) -> States:
     state = call.state
     for path in map(call.path, operands):
         before = state.files.get(path, call.unknown(path)) if options.keys() & {"a", "--append"} else ""
-        state = call.machine.store(
+        state = call.executor.store(
             state, path, (before or "") + text, call.used | (state.why(path) if before else NONE)
         )
     return call.on(state).done(0, text)
@@ -228,20 +230,24 @@ def _make_or_remove(call: CommandCall) -> States:
     state, ends = call.state._replace(answers={}), []
     if call.name in ("rm", "mkdir") and not options.keys() & {"f", "p", "--force", "--parents"}:
         unsure = [word for word in operands if call.presence(word) is not (call.name == "rm")]
-        ends = [call.outcome(call.check(Kind.ACCIDENT, *unsure), 1)] if unsure else []
+        ends = [call.outcome(call.check(CheckKind.ACCIDENT, *unsure), 1)] if unsure else []
     for path in map(call.path, operands):
         if call.name == "rm":
             prefix = path.partition(SPREAD)[0]
             state = state._replace(
                 files={name: text for name, text in state.files.items() if not name.startswith(prefix)}
             )
-            state = state if SPREAD in path else call.machine.store(state, path, None, NONE)
+            state = state if SPREAD in path else call.executor.store(state, path, None, NONE)
         elif call.name == "mkdir":
-            state = call.machine.store(state, path, "/", NONE)
+            state = call.executor.store(state, path, "/", NONE)
         elif state.files.get(path) is None:
             fresh = path in state.files or path.startswith(TEMPORARY)
-            causes = NONE if fresh else frozenset({(Check(Kind.CONTENT, ("cat", display(path)), 1), Influence.OUTPUT)})
-            state = call.machine.store(state, path, "" if fresh else call.unknown(path), causes)
+            causes = (
+                NONE
+                if fresh
+                else frozenset({(PredicateCheck(CheckKind.CONTENT, ("cat", display(path)), 1), Influence.OUTPUT)})
+            )
+            state = call.executor.store(state, path, "" if fresh else call.unknown(path), causes)
     return call.on(state).done() + ends
 
 
@@ -251,15 +257,15 @@ def _copy(call: CommandCall) -> States:
     source = call.path(operands[0]) if len(operands) == 2 else ""
     text = call.state.files.get(source)
     if text in (None, "/") or call.state.files.get(call.path(operands[1])) == "/" or operands[1].endswith("/"):
-        return [call.disturbing().state.with_status(0), call.outcome(call.check(Kind.ACCIDENT, *operands[:-1]), 1)]
-    state = call.machine.store(call.state, call.path(operands[1]), text, call.state.why(source))
-    return call.on(call.machine.store(state, source, None, NONE) if call.name == "mv" else state).done()
+        return [call.disturbing().state.with_status(0), call.outcome(call.check(CheckKind.ACCIDENT, *operands[:-1]), 1)]
+    state = call.executor.store(call.state, call.path(operands[1]), text, call.state.why(source))
+    return call.on(call.executor.store(state, source, None, NONE) if call.name == "mv" else state).done()
 
 
 def _mktemp(call: CommandCall) -> States:
     path = f"{TEMPORARY}/{call.unknown()}"
     options, _ = split_options(call.argv[1:], "pt")
-    state = call.state if "u" in options else call.machine.store(call.state, path, "/" if "d" in options else "", NONE)
+    state = call.state if "u" in options else call.executor.store(call.state, path, "/" if "d" in options else "", NONE)
     return call.on(state).done(0, path + "\n")
 
 
@@ -283,11 +289,11 @@ def _list(call: CommandCall) -> States:
     """`ls`, `stat` and their like, which fail only on a missing file."""
     _, operands = split_options(call.argv[1:], "cf" if call.name == "stat" else "")
     if operands and all(call.state.files.get(call.path(word)) not in (None, "/") for word in operands):
-        call.machine.own_files.update(dict.fromkeys(display(call.path(word)) for word in operands))
+        call.executor.own_files.update(dict.fromkeys(display(call.path(word)) for word in operands))
         return call.using(NONE.union(*(call.state.why(call.path(word)) for word in operands))).settled(
             0, call.unknown()
         )
-    check = call.check(Kind.EXISTS, *operands)
+    check = call.check(CheckKind.EXISTS, *operands)
     if len(operands) == 1 and call.presence(operands[0]) is False:
         return [missing(call, check, operands[0])]
     ends = call.either(check, None, call.unknown())
@@ -300,23 +306,23 @@ def _find(call: CommandCall) -> States:
         return call.program()
     starts = list(words[: next((place for place, word in enumerate(words) if word[:1] in "-(!"), len(words))])
     # `-exec … ;` is only a filter: find succeeds whatever the command does.
-    check = call.check(Kind.RUN if "-exec" in words else Kind.EXISTS, *starts)
+    check = call.check(CheckKind.RUN if "-exec" in words else CheckKind.EXISTS, *starts)
     if len(starts) == 1 and call.presence(starts[0]) is False:
         return [missing(call, check, starts[0])]
     if name := _finds_nothing(call, starts):
-        listing = Check(Kind.EXISTS, ("find", name), check.line)
+        listing = PredicateCheck(CheckKind.EXISTS, ("find", name), check.line)
         return call.vacant(listing, f"no file matches `{name}`", "fail when nothing matches").done()
     call = call.disturbing() if "-exec" in words else call
     found = call.outcome(check, 0, call.unknown()).with_causes(STATUS, NONE)
     if all(call.presence(word) for word in starts):
         return [found]
-    return [found, call.outcome(call.check(Kind.ACCIDENT, *starts), 1, call.unknown())]
+    return [found, call.outcome(call.check(CheckKind.ACCIDENT, *starts), 1, call.unknown())]
 
 
 def _finds_nothing(call: CommandCall, starts: list[str]) -> str | None:
     """The pattern of `find -name`, if nothing in the tree as it is matches it."""
-    tree, words = call.machine.tree, call.argv
-    if call.machine.premise is not Premise.AS_IT_IS or tree is None or call.state.disturbed or len(starts) != 1:
+    tree, words = call.executor.tree, call.argv
+    if call.executor.premise is not Premise.AS_IT_IS or tree is None or call.state.disturbed or len(starts) != 1:
         return None
     if words.count("-name") != 1 or words[-1] == "-name" or {"-o", "-or", "!", "-not"} & set(words):
         return None
@@ -334,15 +340,17 @@ def _git(call: CommandCall) -> States:
         return call.done(0, ROOT + "\n")
     named = words[words.index("--") + 1 :] if "--" in words else ()
     if words[:1] == ("grep",):
-        check = call.check(Kind.TEXT, *named)
+        check = call.check(CheckKind.TEXT, *named)
         if call.argv[1] == "grep" and len(named) == 1 and named[0][:1] != ":" and call.presence(named[0]) is False:
             return [missing(call, check, named[0])]
         return call.either(check, call.argv, call.unknown())
     if words[:1] == ("ls-files",) and "--error-unmatch" in words:
-        return call.either(call.check(Kind.EXISTS, *(w for w in words[1:] if w[:1] != "-")), call.argv, call.unknown())
+        return call.either(
+            call.check(CheckKind.EXISTS, *(w for w in words[1:] if w[:1] != "-")), call.argv, call.unknown()
+        )
     if not words or words[0] not in GIT_REPORTS or (words[0] == "branch" and len(words) > 2):
         return call.program()
-    check = call.check(Kind.CONTENT)
+    check = call.check(CheckKind.CONTENT)
     if {"--exit-code", "--quiet", "--check"} & set(words):
         return call.either(check, call.argv, call.unknown())
     revisions = [word for word in words[1 : words.index("--") if "--" in words else None] if word[:1] != "-"]
@@ -351,7 +359,7 @@ def _git(call: CommandCall) -> States:
     reported = call.outcome(check, 0, call.unknown()).with_causes(STATUS, NONE)
     if words[0] in ("status", "ls-files") or all(word == "HEAD" or word.isdigit() for word in revisions):
         return [reported]
-    return [reported, call.outcome(call.check(Kind.ACCIDENT), FAILED, call.unknown())]
+    return [reported, call.outcome(call.check(CheckKind.ACCIDENT), FAILED, call.unknown())]
 
 
 def _gofmt(call: CommandCall) -> States:
@@ -359,28 +367,28 @@ def _gofmt(call: CommandCall) -> States:
     options, operands = split_options(call.argv[1:], "r")
     if "l" not in options or options.keys() & {"d", "w"}:
         return call.program()
-    check = call.check(Kind.RUN, *operands)
+    check = call.check(CheckKind.RUN, *operands)
     if len(operands) == 1 and call.presence(operands[0]) is False:
         return [missing(call, check, operands[0])]
     listed = call.outcome(check, 0, call.unknown()).with_causes(STATUS, NONE)
-    return [listed, call.outcome(call.check(Kind.ACCIDENT), 2, call.unknown())]
+    return [listed, call.outcome(call.check(CheckKind.ACCIDENT), 2, call.unknown())]
 
 
 def run_program(call: CommandCall) -> States:
     """Any other program. It may be told never to fail, be a script that is missing, or select no test."""
-    tree = call.machine.tree
+    tree = call.executor.tree
     if "--exit-zero" in call.argv or (call.name == "make" and {"-i", "--ignore-errors"} & set(call.argv)):
         return [end.with_status(0) for end in call.program()]
-    if call.machine.premise is not Premise.AS_IT_IS or tree is None:
+    if call.executor.premise is not Premise.AS_IT_IS or tree is None:
         return call.program()
     script = "".join(call.argv[1:2]) if re.fullmatch(_INTERPRETERS, call.name) else call.argv[0]
     if "/" in script and script.endswith((".sh", ".py")) and call.presence(script) is False:
-        return [missing(call, call.check(Kind.RUN), script)]
-    wrote_tests = any(path.endswith((".go", ".py")) for path in call.state.files)
+        return [missing(call, call.check(CheckKind.RUN), script)]
+    wrote_tests = any(language_by_name(path) in LOWERED for path in call.state.files)
     empty = None if wrote_tests else tree.tests.empty_selection(call.argv, in_tree(call.state.folder))
     if empty is None:
         return call.program()
-    check = call.check(Kind.RUN)
+    check = call.check(CheckKind.RUN)
     call = call.vacant(check, empty.reason, "name a test that exists").using(frozenset({(check, Influence.OUTPUT)}))
     return call.done(0, empty.output)
 

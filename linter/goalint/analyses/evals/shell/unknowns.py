@@ -13,8 +13,7 @@ from collections.abc import Hashable
 
 from goalint.base.errors import Unreadable
 from goalint.engine.shell.arithmetic import Range
-from goalint.engine.shell.unknowns import UNKNOWNS
-from goalint.engine.shell.unknowns import is_known as is_known
+from goalint.engine.shell.unknowns import UNKNOWNS, is_known
 
 SPREAD = "\U000f0000"
 """Marks a word that may really be any number of words."""

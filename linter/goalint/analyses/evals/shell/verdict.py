@@ -13,11 +13,19 @@ import re
 from collections.abc import Mapping
 
 from goalint.analyses.evals.expectations import shows
-from goalint.analyses.evals.model import Check, Expectation, Kind, Predicate, Vacancy, Verdict, in_order
-from goalint.analyses.evals.shell.machine import Machine
+from goalint.analyses.evals.model import (
+    CheckKind,
+    ExitSummary,
+    ExpectedResult,
+    Predicate,
+    PredicateCheck,
+    Vacancy,
+    in_order,
+)
+from goalint.analyses.evals.shell.executor import Executor
+from goalint.analyses.evals.shell.premises import Premise, Tree
 from goalint.analyses.evals.shell.state import NONE, STATUS, VACANT, Causes, Context, Influence, State
 from goalint.analyses.evals.shell.unknowns import ROOT
-from goalint.analyses.evals.shell.world import Premise, Tree
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap
 from goalint.engine.shell.unknowns import is_known, known_pieces
@@ -26,48 +34,48 @@ _OUTPUT = "|output"
 """The pipe that gathers the predicate's output, when that is graded."""
 
 
-def judge_shell(predicate: Predicate, tree: Tree | None, before: State | None = None) -> Verdict:
+def judge_shell(predicate: Predicate, tree: Tree | None, before: State | None = None) -> ExitSummary:
     """`before` is what the eval's earlier commands left behind."""
-    machine = Machine(predicate, tree, Premise.ANYTHING)
+    executor = Executor(predicate, tree, Premise.ANYTHING)
     try:
-        ends = follow(machine, before)
-        verdict, causes = _summary(machine, ends)
+        ends = follow(executor, before)
+        verdict, causes = _summary(executor, ends)
         if verdict.can_fail and verdict.can_pass and not predicate.is_setup:
-            verdict = _on_the_tree(machine, verdict, causes, before) if tree else verdict
+            verdict = _on_the_tree(executor, verdict, causes, before) if tree else verdict
             if not verdict.vacancies and any(check.argv[0] == "test" and check.paths for check in verdict.asked):
-                verdict = verdict._replace(vacancies=_skips(machine, verdict, before))
+                verdict = verdict._replace(vacancies=_skips(executor, verdict, before))
     except Unreadable as error:
-        return Verdict(doubt=Gap(predicate.path, predicate.site(error.line).line, error.reason))
+        return ExitSummary(doubt=Gap(predicate.path, predicate.site(error.line).line, error.reason))
     except RecursionError:
-        return Verdict(doubt=Gap(predicate.path, predicate.line, "it nests deeper than goalint follows"))
+        return ExitSummary(doubt=Gap(predicate.path, predicate.line, "it nests deeper than goalint follows"))
     return verdict
 
 
-def follow(machine: Machine, before: State | None = None) -> list[State]:
+def follow(executor: Executor, before: State | None = None) -> list[State]:
     """The states in which a predicate can end."""
-    predicate = machine.predicate
-    script = machine.parse(predicate.text)
+    predicate = executor.predicate
+    script = executor.parse(predicate.text)
     if script.unparsed:
         raise Unreadable(f"it is not valid shell: {script.unparsed[0].reason}", script.unparsed[0].at.line)
-    folder = machine.unknowns.text("folder") if predicate.folder is None else f"{ROOT}/{predicate.folder}".rstrip("/")
+    folder = executor.unknowns.text("folder") if predicate.folder is None else f"{ROOT}/{predicate.folder}".rstrip("/")
     variables: dict[str, tuple[str, ...]] = {"PWD": (folder,)}
     if predicate.is_file:
         variables |= dict.fromkeys(("0", "BASH_SOURCE"), (f"{ROOT}/{predicate.path}",))
     files: Mapping[str, str | None] = {**(before.files if before else {}), _OUTPUT: ""}
     start = State(variables, predicate.options, {}, {}, files, {}, {}, disturbed=bool(before and before.disturbed))
     context = Context(stdout=_OUTPUT, stderr=_OUTPUT) if predicate.expectation.on_output else Context()
-    return machine.finish(machine.block(script.body, [start], context), context)
+    return executor.finish(executor.block(script.body, [start], context), context)
 
 
-def _exits_well(state: State, expectation: Expectation) -> bool:
+def _exits_well(state: State, expectation: ExpectedResult) -> bool:
     return (state.status != 0) == expectation.fails
 
 
-def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
+def _summary(executor: Executor, ends: list[State]) -> tuple[ExitSummary, Causes]:
     """The verdict, and the causes of all its failures."""
-    expectation = machine.predicate.expectation
+    expectation = executor.predicate.expectation
     failures = [_blamed(end.why(STATUS)) for end in ends if not _exits_well(end, expectation)]
-    failures += [frozenset((check, Influence.OUTPUT) for check in machine.asked) for _ in machine.endless[:1]]
+    failures += [frozenset((check, Influence.OUTPUT) for check in executor.asked) for _ in executor.endless[:1]]
     can_pass = any(_exits_well(end, expectation) for end in ends)
     if expectation.on_output:
         can_pass = bool(ends)
@@ -77,11 +85,11 @@ def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
     causes = NONE.union(*failures)
     if NONE in failures:
         # A failure that goes back to nothing in particular could go back to anything.
-        causes |= {(check, Influence.OUTPUT) for check in machine.asked}
-    verdict = Verdict(
+        causes |= {(check, Influence.OUTPUT) for check in executor.asked}
+    verdict = ExitSummary(
         can_pass=can_pass,
         can_fail=bool(failures),
-        asked=frozenset(machine.asked),
+        asked=frozenset(executor.asked),
         deciding=frozenset(check for check, _ in causes),
         negative=frozenset(
             check
@@ -90,7 +98,7 @@ def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
             for check, influence in end.why(STATUS)
             if influence is Influence.HELD
         ),
-        written=tuple(machine.own_files),
+        written=tuple(executor.own_files),
     )
     return verdict, causes
 
@@ -98,7 +106,9 @@ def _summary(machine: Machine, ends: list[State]) -> tuple[Verdict, Causes]:
 def _blamed(causes: Causes) -> Causes:
     """A comparison that fails only after an accident is not what decides."""
     accidents = frozenset(cause for cause in causes if cause[0].kind.is_incidental)
-    return accidents if accidents and all(check.kind is Kind.COMPARE for check, _ in causes - accidents) else causes
+    return (
+        accidents if accidents and all(check.kind is CheckKind.COMPARE for check, _ in causes - accidents) else causes
+    )
 
 
 def _output_is_fixed(ends: list[State], literal: str | None) -> bool:
@@ -117,7 +127,7 @@ def _output_is_fixed(ends: list[State], literal: str | None) -> bool:
     return len(others) <= 1
 
 
-def _passes(state: State, expectation: Expectation) -> bool:
+def _passes(state: State, expectation: ExpectedResult) -> bool:
     if not expectation.on_output:
         return _exits_well(state, expectation)
     output, literal = state.files.get(_OUTPUT) or "", expectation.literal
@@ -126,54 +136,54 @@ def _passes(state: State, expectation: Expectation) -> bool:
     return shows(output, literal)
 
 
-def _on_the_tree(first: Machine, verdict: Verdict, causes: Causes, before: State | None) -> Verdict:
+def _on_the_tree(first: Executor, verdict: ExitSummary, causes: Causes, before: State | None) -> ExitSummary:
     """Adds the ways in which it passes on the tree as it is with nothing checked, or the files that it misses there."""
-    machine = Machine(first.predicate, first.tree, Premise.AS_IT_IS)
-    ends = follow(machine, before)
+    executor = Executor(first.predicate, first.tree, Premise.AS_IT_IS)
+    ends = follow(executor, before)
     if not first.predicate.expectation.on_output and not any(_passes(end, first.predicate.expectation) for end in ends):
-        return verdict._replace(needs=frozenset(machine.absent))
+        return verdict._replace(needs=frozenset(executor.absent))
     wanted_absent = {_place(check) for check, influence in causes if influence is not Influence.FAILED}
-    run = {_place(check) for check in verdict.deciding if check.kind is Kind.RUN}
+    run = {_place(check) for check in verdict.deciding if check.kind is CheckKind.RUN}
 
-    def matters(check: Check) -> bool:
-        if check in machine.empty_loops:
-            inside = (each for each in verdict.deciding if each.line in machine.empty_loops[check])
+    def matters(check: PredicateCheck) -> bool:
+        if check in executor.empty_loops:
+            inside = (each for each in verdict.deciding if each.line in executor.empty_loops[check])
             return any(_looks_inside(each) or _must_hold(each, verdict) for each in inside)
-        return _place(check) in (run if check.kind is Kind.RUN else wanted_absent) and _looks_inside(check)
+        return _place(check) in (run if check.kind is CheckKind.RUN else wanted_absent) and _looks_inside(check)
 
-    found = {machine.vacancies[check] for check in _vacant_in(machine, ends) if matters(check)}
+    found = {executor.vacancies[check] for check in _vacant_in(executor, ends) if matters(check)}
     return verdict._replace(vacancies=tuple(sorted(found)))
 
 
-def _place(check: Check) -> tuple[object, ...]:
+def _place(check: PredicateCheck) -> tuple[object, ...]:
     """What stays the same of a check, whether or not its globs and defaults are filled in."""
     return check.line, check.kind, *re.sub(r"[*?…]+", "…", "\0".join(check.argv)).split("\0")
 
 
-def _must_hold(check: Check, verdict: Verdict) -> bool:
+def _must_hold(check: PredicateCheck, verdict: ExitSummary) -> bool:
     """Whether a test asks more of each match of a glob than that it exists."""
     return check.argv[:2] in (("test", "-s"), ("test", "-x")) and check not in verdict.negative
 
 
-def _skips(first: Machine, verdict: Verdict, before: State | None) -> tuple[Vacancy, ...]:
+def _skips(first: Executor, verdict: ExitSummary, before: State | None) -> tuple[Vacancy, ...]:
     """The way in which it passes by leaving out its checks, when a file is missing."""
-    machine = Machine(first.predicate, first.tree, Premise.NOTHING)
-    vacant = _vacant_in(machine, follow(machine, before))
+    executor = Executor(first.predicate, first.tree, Premise.NOTHING)
+    vacant = _vacant_in(executor, follow(executor, before))
     guard = next((check for check in vacant if check.argv[0] == "test" and check.paths), None)
-    only_looked = all(check.kind is Kind.EXISTS or not check.kind.is_work for check in machine.asked)
-    reached = {check.line for check in machine.asked if check.kind is Kind.EXISTS}
+    only_looked = all(check.kind is CheckKind.EXISTS or not check.kind.is_work for check in executor.asked)
+    reached = {check.line for check in executor.asked if check.kind is CheckKind.EXISTS}
     skipped = [each for each in verdict.deciding if _looks_inside(each) or (each.paths and each.line not in reached)]
     if guard is None or not only_looked or not any(each.kind.is_work for each in skipped):
         return ()
-    vacancy = machine.vacancies[guard]
+    vacancy = executor.vacancies[guard]
     return (vacancy._replace(reason=f"it skips its checks when {vacancy.reason}", path=guard.paths[0]),)
 
 
-def _looks_inside(check: Check) -> bool:
-    return check.kind in (Kind.RUN, Kind.TEXT, Kind.CONTENT)
+def _looks_inside(check: PredicateCheck) -> bool:
+    return check.kind in (CheckKind.RUN, CheckKind.TEXT, CheckKind.CONTENT)
 
 
-def _vacant_in(machine: Machine, ends: list[State]) -> list[Check]:
+def _vacant_in(executor: Executor, ends: list[State]) -> list[PredicateCheck]:
     """The checks that found nothing to check on a path that passes."""
-    passing = (end for end in ends if _passes(end, machine.predicate.expectation))
+    passing = (end for end in ends if _passes(end, executor.predicate.expectation))
     return in_order({check for end in passing for check, _ in end.why(VACANT)})

@@ -11,8 +11,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
-from goalint.analyses.evals.model import Check, Kind, Predicate, Vacancy
+from goalint.analyses.evals.model import CheckKind, Predicate, PredicateCheck, Vacancy
 from goalint.analyses.evals.shell import conditions, expansion, loops, simple_commands
+from goalint.analyses.evals.shell.premises import Premise, Tree
 from goalint.analyses.evals.shell.state import (
     GUARD,
     NONE,
@@ -28,7 +29,6 @@ from goalint.analyses.evals.shell.state import (
     merge,
 )
 from goalint.analyses.evals.shell.unknowns import Unknowns
-from goalint.analyses.evals.shell.world import Premise, Tree
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import shell as sh
 from goalint.languages.shell.frontend import parse_cached
@@ -41,19 +41,19 @@ CALLS = 12
 States = list[State]
 
 
-class Machine:
+class Executor:
     """Executes one predicate symbolically under one premise, and gathers what its paths asked."""
 
     def __init__(self, predicate: Predicate, tree: Tree | None, premise: Premise) -> None:
         self.predicate, self.tree, self.premise = predicate, tree, premise
         self.unknowns = Unknowns()
-        self.asked: set[Check] = set()
+        self.asked: set[PredicateCheck] = set()
         self.own_files: dict[str, None] = {}
         """The files that the script wrote and then checked."""
-        self.vacancies: dict[Check, Vacancy] = {}
+        self.vacancies: dict[PredicateCheck, Vacancy] = {}
         self.absent: set[str] = set()
         """The files that it asked for and the tree does not have."""
-        self.empty_loops: dict[Check, range] = {}
+        self.empty_loops: dict[PredicateCheck, range] = {}
         """The lines of each loop that had nothing to visit."""
         self.endless: States = []
         """The states in which a loop may go on for ever."""
@@ -217,7 +217,7 @@ class Machine:
             for name in changed:
                 if name in state.files or name in state.variables:
                     causes[name] = state.why(name) | choice
-            if all(check.kind is Kind.OWN for check, _ in state.why(STATUS) - state.why(GUARD)):
+            if all(check.kind is CheckKind.OWN for check, _ in state.why(STATUS) - state.why(GUARD)):
                 causes[STATUS] = state.why(STATUS) | choice
             if skipped and not state.jump:
                 causes[GUARD] = state.why(GUARD) | {(check, Influence.OUTPUT) for check, _ in choice}

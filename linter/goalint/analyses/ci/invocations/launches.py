@@ -1,6 +1,6 @@
 """Turns the steps of a CI or task file into what the search for goalint follows next.
 
-    - run: make lint                  # a Shell, whose commands are looked at one by one
+    - run: make lint                  # a ShellText, whose commands are looked at one by one
     - uses: ./.github/actions/lint    # a TaskCall, into that action's file
     - uses: some-owner/goalint@v1     # an Invocation, with the action's inputs as its options
 
@@ -42,7 +42,7 @@ _REASONS = {
 _CHOOSING_THEIR_FOLDER = (Format.GITHUB, Format.MAKE, Format.JUST, Format.TOX, Format.NOX, Format.NPM)
 
 
-class Shell(NamedTuple):
+class ShellText(NamedTuple):
     snippet: Snippet
     errexit: bool = False
     pipefail: bool = False
@@ -53,7 +53,7 @@ class Shell(NamedTuple):
 class Launch(NamedTuple):
     """Something that is started, and the setting in which it is."""
 
-    runs: Shell | TaskCall | Invocation
+    runs: ShellText | TaskCall | Invocation
     environment: Environment = MappingProxyType({})
     disarmed: Argument | None = None
     options: Mapping[str, Argument] = MappingProxyType({})
@@ -92,12 +92,12 @@ def environment_of(path: str, settings: tuple[Setting, ...]) -> dict[str, Argume
     return environment
 
 
-def _started_by(tree: Snapshot, file: CiFile, step: Step) -> Shell | TaskCall | Invocation:
+def _started_by(tree: Snapshot, file: CiFile, step: Step) -> ShellText | TaskCall | Invocation:
     if step.run:
         run, *parts = (_named_expressions(each) if step.has_expressions else each for each in (step.run, *step.parts))
-        return Shell(run, step.errexit, step.pipefail, tuple(parts))
+        return ShellText(run, step.errexit, step.pipefail, tuple(parts))
     if file.format is Format.PRE_COMMIT:
-        return Shell(snippet_at(_PUBLISHED_HOOKS.get(step.uses, ""), step.line))
+        return ShellText(snippet_at(_PUBLISHED_HOOKS.get(step.uses, ""), step.line))
     action = step.uses.partition("@")[0]
     if not action.startswith("."):
         if "goalint" in action.partition("/")[2].lower():

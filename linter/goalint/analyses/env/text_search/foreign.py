@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from goalint.analyses.env.spelled import files_spelling, without_seams
 from goalint.analyses.env.surfaces import has_own_reader
+from goalint.analyses.env.text_search.files import files_spelling, without_seams
 from goalint.base.places import Role, Site
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program

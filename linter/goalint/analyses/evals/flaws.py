@@ -1,26 +1,21 @@
 """The ways in which an eval proves nothing."""
 
-from enum import StrEnum
+from enum import Enum, auto
 
 
-class Flaw(StrEnum):
-    """What is wrong with an eval. Analyses and rules use the names.
-
-    Each value is the id of the rule that reports it, because `Fault.rule` and `eval_findings` give and take that id.
-    """
-
-    CANNOT_FAIL = "E101"
+class Flaw(Enum):
+    CANNOT_FAIL = auto()
     """No outcome of the work reaches the exit status."""
-    IGNORES_THE_WORK = "E102"
+    IGNORES_THE_WORK = auto()
     """It reads only constants, or what it wrote itself."""
-    PASSES_ON_NOTHING = "E103"
+    PASSES_ON_NOTHING = auto()
     """It passes when its subject is missing, or when it selects no test."""
-    EXISTENCE_ONLY = "E104"
+    EXISTENCE_ONLY = auto()
     """Every check only asks whether a file or a string exists."""
-    NO_COMMANDS = "E105"
-    NO_NEGATIVE_CASE = "E106"
+    NO_COMMANDS = auto()
+    NO_NEGATIVE_CASE = auto()
     """No eval of a folder asks that something is refused or absent."""
-    PASSES_BEFORE = "E107"
+    PASSES_BEFORE = auto()
     """It was run on the base, and passed."""
-    CHECKS_LESS = "E108"
+    CHECKS_LESS = auto()
     """A check of the base is gone, or accepts more."""

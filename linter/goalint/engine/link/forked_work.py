@@ -15,7 +15,7 @@ from collections.abc import Callable
 from goalint.engine.link.pool import end_with
 
 
-class Aside:
+class ForkedWork:
     """`work` must first let go of the workers and connections that it shares with this process."""
 
     def __init__(self, work: Callable[[], bytes]) -> None:
@@ -36,11 +36,11 @@ class Aside:
         self._stream = open(reader, "rb")  # noqa: SIM115
 
     @staticmethod
-    def start(work: Callable[[], bytes]) -> Aside | None:
+    def start(work: Callable[[], bytes]) -> ForkedWork | None:
         """None where forking is not safe or not possible."""
         if sys.platform == "linux" and threading.active_count() == 1:
             with contextlib.suppress(OSError):
-                return Aside(work)
+                return ForkedWork(work)
         return None
 
     def result(self) -> bytes | None:

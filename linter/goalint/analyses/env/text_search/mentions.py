@@ -6,10 +6,11 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from goalint.analyses.env.spelled import files_naming
+from goalint.analyses.env.text_search.files import files_naming
 from goalint.base.places import Role, Site
 from goalint.engine.link.program import Program
-from goalint.formats import deployments, dockerfiles, dotenv, makefiles, workflows
+from goalint.formats import deployments, dockerfiles, dotenv
+from goalint.formats.ci.files import is_action, is_makefile, is_workflow
 from goalint.formats.prose import is_record, past_lines
 
 _LINES = 200
@@ -33,10 +34,10 @@ class Mention(NamedTuple):
 def surface_of(path: str) -> str:
     """The kind of surface that a path is, or nothing."""
     kinds = {
-        "workflow": workflows.is_workflow(path) or workflows.is_action(path),
+        "workflow": is_workflow(path) or is_action(path),
         "compose file": deployments.is_compose(path),
         "Dockerfile": dockerfiles.is_dockerfile(path),
-        "Makefile": makefiles.is_makefile(path),
+        "Makefile": is_makefile(path),
         "dotenv file": dotenv.is_dotenv(path),
         "document": path.lower().endswith(_DOCUMENTS) and not path.endswith("CMakeLists.txt"),
         "configuration file": deployments.is_yaml(path) or path.lower().endswith(_DEPLOYMENT),

@@ -13,10 +13,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 
-from goalint.analyses.evals.model import Kind
+from goalint.analyses.evals.model import CheckKind
 from goalint.analyses.evals.programs import library
 from goalint.analyses.evals.programs.notes import Notes, Place
-from goalint.analyses.evals.shell.world import Tree
+from goalint.analyses.evals.shell.premises import Tree
 from goalint.engine.facts import nodes as n
 from goalint.engine.language import support_by_name
 from goalint.engine.link.files import Definition, SourceFile
@@ -26,7 +26,7 @@ Returns = list[tuple[n.Expr | None, Place]]
 """The value of each `return` that the walker reached, and where. None stands for a bare one, or the body's end."""
 
 
-class Values:
+class Expressions:
     """With `on_nothing`, every file that the program looks for is taken to be missing."""
 
     def __init__(
@@ -95,19 +95,19 @@ class Values:
         answers = {each is not None and self.truth(each, inner) for each, inner in self.returns_of(value, place) or ()}
         return answers.pop() if len(answers) == 1 else None
 
-    def kind(self, test: n.Expr, place: Place) -> Kind:
+    def kind(self, test: n.Expr, place: Place) -> CheckKind:
         """Whether a condition only asks that a file or a string exists."""
         self._notes.spend(place)
         if isinstance(test, n.Op) and test.op in ("not", "and", "or"):
             kinds = {self.kind(part, place) for part in test.args}
-            return next(kind for kind in (Kind.COMPARE, Kind.TEXT, Kind.EXISTS) if kind in kinds)
+            return next(kind for kind in (CheckKind.COMPARE, CheckKind.TEXT, CheckKind.EXISTS) if kind in kinds)
         if self._when_missing(test, place) is not None:
-            return Kind.EXISTS
+            return CheckKind.EXISTS
         searches = isinstance(test, n.Call) and self.name(test.callee, place) in library.SEARCHES
         if searches or (isinstance(test, n.Op) and test.op in ("in", "not in")):
             names = {self.name(each.callee, place) for each in n.walk(test) if isinstance(each, n.Call)}
-            return Kind.COMPARE if any(name and "json" in name for name in names) else Kind.TEXT
-        return Kind.COMPARE
+            return CheckKind.COMPARE if any(name and "json" in name for name in names) else CheckKind.TEXT
+        return CheckKind.COMPARE
 
     def _when_missing(self, test: n.Expr, place: Place) -> bool | None:
         """How a condition comes out when its file is missing, if that is all that it asks."""
@@ -115,7 +115,7 @@ class Values:
             name = self.name(test.callee, place)
             if name in library.TRUE_WHEN_MISSING:
                 return True
-            return False if self.work_of(test, name) is Kind.EXISTS and name not in library.GLOBS else None
+            return False if self.work_of(test, name) is CheckKind.EXISTS and name not in library.GLOBS else None
         if self.file.support.errors_are_values and isinstance(test, n.Op) and test.op in ("!=", "=="):
             # `_, err := os.Stat(path); err != nil`
             error = test.args[0]
@@ -129,7 +129,7 @@ class Values:
                 return test.op == "!="
         return None
 
-    def work_of(self, call: n.Call, name: str | None) -> Kind | None:
+    def work_of(self, call: n.Call, name: str | None) -> CheckKind | None:
         """How a call looks at the work, if it does. `name` is its callee's full name, when that is a library's."""
         if name is None and isinstance(call.callee, n.Field):
             return library.WORK_METHODS.get((self.file.language, call.callee.name))
