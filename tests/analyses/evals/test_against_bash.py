@@ -3,6 +3,7 @@
 from collections import Counter
 
 from goalint.analyses.evals.faults import faults_of
+from goalint.analyses.evals.flaws import Flaw
 from goalint.analyses.evals.model import Predicate
 from goalint.api.evals import judge_command
 from shell_predicates import Generator, ever_fails, install_stubs
@@ -14,11 +15,14 @@ def test_no_predicate_that_is_called_unable_to_fail_ever_fails_and_most_that_nev
     for _ in range(250):
         text = generator.predicate()
         faults = faults_of(Predicate(text), judge_command(text))
-        found = {fault.rule for fault in faults if fault.rule == "E101" or (fault.rule == "E102" and fault.proved)}
+        flaws = ((fault.flaw, fault.proved) for fault in faults)
+        found = [
+            flaw for flaw, proved in flaws if flaw is Flaw.CANNOT_FAIL or (flaw is Flaw.IGNORES_THE_WORK and proved)
+        ]
         if ever_fails(text, tmp_path, tmp_path):
             assert not found, text
         else:
-            never_failing[min(found, default=None)] += 1
+            never_failing[found[0] if found else None] += 1
     assert 75 < never_failing.total() < 175
-    assert never_failing["E101"] + never_failing["E102"] >= 0.95 * never_failing.total()
-    assert never_failing["E101"] >= 0.85 * never_failing.total()
+    assert never_failing[Flaw.CANNOT_FAIL] + never_failing[Flaw.IGNORES_THE_WORK] >= 0.95 * never_failing.total()
+    assert never_failing[Flaw.CANNOT_FAIL] >= 0.85 * never_failing.total()
