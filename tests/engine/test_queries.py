@@ -11,7 +11,7 @@ from goalint.engine.queries import chains
 from goalint.repo.snapshot.trees import Memory
 
 MARK = re.compile(r" *(?:#|//) =>(.*)")
-GO_FILE = 'package main\nimport ("context"; "fmt"; "net/http"; "net/url"; "os"; "strings")\n'
+GO_FILE = 'package main\nimport ("context"; "flag"; "fmt"; "net/http"; "net/url"; "os"; "strings")\n'
 
 
 def tree(text: str, first: str) -> dict[str, str]:
@@ -144,6 +144,8 @@ def f():
     requests.get(os.getenv("URL") or "http://c")  # => http://c | {?}
     requests.get(urllib.parse.urljoin("http://a/b/", "c"))  # => http://a/b/c
     requests.get(urllib.parse.urljoin("http://a/b/", n))  # => http://a/b/{?}
+    requests.get(urllib.parse.urlunsplit(("http", "a", "/b", "", "")))  # => http://a/b
+    requests.get(urllib.parse.urlunparse(("http", n, "/b", "", "", "")))  # => http://{?}/b
 == wrappers
 def fetch(url): return requests.get(url)
 def api(path, host="shop"): return fetch(f"http://{host}{path}")
@@ -737,6 +739,7 @@ func main() {
     joined, _ := url.JoinPath("http://c", "d")
     http.Get(joined) // => http://c/d
     http.Get(os.Getenv("URL")) // => {?}
+    http.Get(*flag.String("url", "http://e", "where")) // => http://e | {?}
 }
 == wrappers
 func fetch(u string) (*http.Response, error) { return http.Get(u) }
@@ -1059,6 +1062,42 @@ def test_too_many_values_are_a_hole():
     )
 
     assert any("{?}" in text for text in call.texts(0))
+
+
+BUILDER = """
+class Url:
+    def __init__(self, base): self.held = {start}
+    def path(self, part):
+        {grow}
+        return self
+    def build(self): return {build}
+requests.get(Url("http://shop").path("a").path("b").build())
+"""
+GO_BUILDER = """
+type URL struct{ parts []string }
+func (u *URL) Path(part string) *URL { u.parts = append(u.parts, part); return u }
+func (u *URL) Build() string { return strings.Join(u.parts, "/") }
+func main() { http.Get((&URL{parts: []string{"http://shop"}}).Path("a").Path("b").Build()) }
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [
+        (BUILDER.format(start="[base]", grow="self.held.append(part)", build="'/'.join(self.held)"), "app.py"),
+        (BUILDER.format(start="[base]", grow="self.held = [*self.held, part]", build="'/'.join(self.held)"), "app.py"),
+        (BUILDER.format(start="{base: 0}", grow="self.held[part] = 0", build="'/'.join(self.held)"), "app.py"),
+        (BUILDER.format(start="base", grow="self.held += '/' + part", build="self.held"), "app.py"),
+        (GO_BUILDER, "main.go"),
+    ],
+    ids=["append", "spread", "dict", "string", "go"],
+)
+def test_a_field_that_grows_from_itself_gives_a_few_texts_of_which_one_fits(text, path):
+    (call,) = calls_to(program_of(tree(text, path)), "requests.get" if path == "app.py" else "net/http.Get")
+    patterns = [re.escape(each).replace(re.escape("{?}"), ".*") for each in call.texts(0)]
+
+    assert len(patterns) < 30
+    assert any(re.fullmatch(pattern, "http://shop/a/b") for pattern in patterns)
 
 
 def test_only_files_that_spell_a_relevant_name_are_parsed(monkeypatch):

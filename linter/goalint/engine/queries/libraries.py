@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlunparse, urlunsplit
 
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
@@ -85,9 +85,12 @@ def _join_path(base: str, *parts: str) -> tuple[str, None]:
 
 
 _MODELS: dict[str, Model] = {
+    "flag.String": _setting_or_default,
     "net/url.JoinPath": pure(_join_path),
     "os.getenv": _setting_or_default,
     "urllib.parse.urljoin": pure(urljoin),
+    "urllib.parse.urlunparse": pure(urlunparse),
+    "urllib.parse.urlunsplit": pure(urlunsplit),
 }
 """What these return, beside the functions that every solver knows."""
 

@@ -26,18 +26,19 @@ class Listing(Stores):
         self._callers = callers
         self._parameters: dict[Argument, Term] = {}
         self._unfollowed: dict[Argument, None] = {}
+        self._is_partial = False
 
     def of(self, term: Term) -> list[Term]:
         """Each value of a term. When listing them hits a bound, its shape with holes is one of them."""
-        solver = self._solver
+        solver, self._is_partial = self._solver, False
         while True:
-            listed = bounded(solver, lambda: either(choices(solver, term, self._supply)))
+            listed = bounded(solver, lambda: either(choices(solver, term, self._supply, cut=self._cut)))
             if solver.widened or not self._unfollowed:
                 break
             self._parameters.update({each: self._passed_for(each) for each in self._unfollowed})
             self._unfollowed.clear()
         self._unfollowed.clear()
-        if solver.widened:
+        if solver.widened or self._is_partial:
             listed = either([listed, bounded(solver, lambda: either(choices(solver, term, blank)))])
         return [unwrapped(each) for each in alternatives(UNKNOWN if listed == NOTHING else listed)]
 
@@ -50,6 +51,11 @@ class Listing(Stores):
         if variable not in self._parameters:
             self._unfollowed[variable] = None
         return self._parameters.get(variable, blank(variable))
+
+    def _cut(self, variable: Argument | Slot) -> Term:
+        """A field that grows from itself, as a builder's does, has more values than can be listed."""
+        self._is_partial |= isinstance(variable, Slot)
+        return blank(variable)
 
     def _passed_for(self, parameter: Argument) -> Term:
         place = Place(*parameter.head.scope)

@@ -44,10 +44,12 @@ def blank(variable: Argument | Slot) -> Term:
     return variable.args[0]
 
 
-def choices(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPPLY_DEPTH) -> list[Term]:
+def choices(
+    solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPPLY_DEPTH, cut: Supply = blank
+) -> list[Term]:
     """Each value of `term` that no longer waits. A variable has one value at a time, so two uses of it agree.
 
-    What is supplied may wait on further variables, to `depth` levels. Past that they are unknown.
+    What is supplied may wait on further variables, to `depth` levels. Past that, and in a cycle, `cut` supplies them.
     """
     found: dict[Term, None] = {}
     seen: set[Term] = set()
@@ -68,9 +70,9 @@ def choices(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPP
             if len(found) + len(pending) > limits.CHOICES:
                 values: tuple[Term, ...] = (solver.widen(f"it has more than {limits.CHOICES:,} values"),)
             else:
-                values = _values(variable, blank if variable in chosen or len(chosen) >= depth else supply)
+                values = _values(variable, cut if variable in chosen or len(chosen) >= depth else supply)
             for value in reversed(values):
-                deeper = (*chosen, variable) if value.waits and isinstance(variable, Argument | Slot) else chosen
+                deeper = (*chosen, variable) if isinstance(variable, Argument | Slot) and _leads_on(value) else chosen
                 pending.append((solver.substitute(current, {variable.head: value}), deeper))
     return list(found)
 
@@ -128,6 +130,13 @@ def _blocker(term: Term) -> Variable | None:
             term = term.args[0]
         else:
             return term if isinstance(term, Variable) else None
+
+
+def _leads_on(value: Term) -> bool:
+    """Whether a supplied value asks for another. After `self.parts.append(x)`, a list holds a spread of itself."""
+    return value.waits or (
+        isinstance(value, Items) and any(isinstance(each, Spread) and each.free for each in value.args)
+    )
 
 
 def _spread_first(operand: Term) -> list[Variable]:
