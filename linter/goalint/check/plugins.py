@@ -89,7 +89,7 @@ class Catalog:
         return not any(_inside(real, prefix) and _inside(prefix, self._analysed) for prefix in own)
 
 
-def catalog_here() -> Catalog:
+def installed_catalog() -> Catalog:
     """The installed rules, apart from any that would load from the repository around the current folder."""
     folder = os.getcwd()
     while not os.path.lexists(os.path.join(folder, ".git")):

@@ -34,7 +34,7 @@ class Run:
     """One pass of the rules over one change."""
 
     def __init__(self, change: Change, gate: Gate, catalog: Catalog) -> None:
-        self._change, self._gate, self._catalog = change, gate, catalog
+        self._change, self._gate = change, gate
         self._fingerprints = Fingerprints(change)
         self._ledger = Ledger(change, cache(catalog.rules))
         if gate.baseline is not None:

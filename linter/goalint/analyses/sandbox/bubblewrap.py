@@ -66,11 +66,11 @@ class Bubblewrap:
         with contextlib.ExitStack() as ours:
             with contextlib.ExitStack() as theirs:
                 report, their_report = _pipe(ours, theirs)
-                their_gate, gate = _pipe(theirs, ours)
-                passed = {"--info-fd": their_report, "--userns-block-fd" if self.setpriv else "--block-fd": their_gate}
+                their_block, release = _pipe(theirs, ours)
+                passed = {"--info-fd": their_report, "--userns-block-fd" if self.setpriv else "--block-fd": their_block}
                 if rules := self.system_call_filter:
-                    passed["--seccomp"] = _holding(rules, theirs)
-                hosts = _holding(_HOSTS, theirs).fileno()
+                    passed["--seccomp"] = _pipe_containing(rules, theirs)
+                hosts = _pipe_containing(_HOSTS, theirs).fileno()
                 argv = [self.program, *(word for flag, end in passed.items() for word in (flag, str(end.fileno())))]
                 argv += [*self.isolation(), *self.mounts(job, hosts), "--chdir", str(job.cwd), "--", *self.command(job)]
                 spawn(argv, {}, (hosts, *(end.fileno() for end in passed.values())))
@@ -78,12 +78,13 @@ class Bubblewrap:
             if init := _reported_pid(report):
                 self._prepare(init, job)
                 with contextlib.suppress(BrokenPipeError):
-                    gate.write(b"\n")
+                    release.write(b"\n")
 
     def isolation(self) -> list[str]:
         words = [*_NAMESPACES, "--unshare-cgroup-try", "--hostname", "sandbox", "--die-with-parent"]
         words += ["--cap-drop", "ALL"]
         if self.setpriv:
+            # setpriv needs these to change the user, and then drops all but the last.
             for capability in ("CAP_SETUID", "CAP_SETGID", "CAP_SETPCAP", "CAP_DAC_OVERRIDE"):
                 words += ["--cap-add", capability]
         return words
@@ -93,8 +94,9 @@ class Bubblewrap:
         words = ["--proc", "/proc", "--dev", "/dev", *size, "--tmpfs", "/dev/shm", *size, "--tmpfs", "/tmp"]
         words += ["--dir", HOME]
         for path in SYSTEM:
-            merged = os.path.dirname(path) == "/" and os.path.islink(path)
-            words += ["--symlink", os.readlink(path), path] if merged else ["--ro-bind-try", path, path]
+            # Where /usr is merged, /bin and /lib are links into it.
+            is_link = os.path.dirname(path) == "/" and os.path.islink(path)
+            words += ["--symlink", os.readlink(path), path] if is_link else ["--ro-bind-try", path, path]
         words += ["--ro-bind-data", str(hosts), "/etc/hosts", *_binds(job)]
         return [*words, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
 
@@ -104,17 +106,18 @@ class Bubblewrap:
     def command(self, job: Job) -> list[str]:
         # The variables are set last, so that one such as LD_PRELOAD acts on nothing that still has privileges.
         settings = (f"{name}={value}" for name, value in self.environment(job).items())
+        # The shell is there because `env` would take a program with `=` in its name for another variable.
         command = ["/usr/bin/env", "--", *settings, "/bin/sh", "-c", 'exec "$@"', "sandbox", *job.argv]
         if not self.setpriv:
             return command
-        # Inside, the two users trade ids, and one capability stays. So `nobody` can use root's files in the mounts,
-        # and a test that needs a permission error sees that it runs as root.
+        # User 0 inside is `nobody` outside, and the reverse. It keeps the capability to ignore file modes, so that it
+        # can use root's files in the mounts. A test that expects a permission error sees user 0, and can skip itself.
         only = "-all,+dac_override"
         user = ["--reuid=0", "--regid=0", "--clear-groups"]
         return [self.setpriv, *user, f"--inh-caps={only}", f"--ambient-caps={only}", f"--bounding-set={only}", *command]
 
     def _prepare(self, init: int, job: Job) -> None:
-        """Sets up the sandbox's first process, which is blocked on the `gate` pipe until then."""
+        """Sets up the sandbox's first process, which is blocked on a pipe until then."""
         restrict(init, job.limits if self.kernel_counts_processes else job.limits._replace(processes=None))
         if self.setpriv:
             try:
@@ -176,7 +179,7 @@ def _pipe(reader: contextlib.ExitStack, writer: contextlib.ExitStack) -> tuple[I
     return reader.enter_context(open(out, "rb", buffering=0)), writer.enter_context(open(into, "wb", buffering=0))
 
 
-def _holding(data: bytes, reader: contextlib.ExitStack) -> IO[bytes]:
+def _pipe_containing(data: bytes, reader: contextlib.ExitStack) -> IO[bytes]:
     with contextlib.ExitStack() as writer:
         out, into = _pipe(reader, writer)
         into.write(data)

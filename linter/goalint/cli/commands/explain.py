@@ -6,13 +6,13 @@ import click
 from click.shell_completion import CompletionItem
 
 from goalint.base.colour import paint_for
-from goalint.check.plugins import catalog_here
+from goalint.check.plugins import installed_catalog
 from goalint.check.reports import manual
 from goalint.cli.commands import options
 
 
 def _complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
-    rules = catalog_here().rules()
+    rules = installed_catalog().rules()
     return [CompletionItem(rule.id, help=rule.name) for rule in rules if rule.id.startswith(typed.upper())]
 
 
@@ -21,7 +21,7 @@ def _complete(context: click.Context, parameter: click.Parameter, typed: str) ->
 @options.report_options("text", "json", "markdown")
 def command(rule: str, format: str, output: str | None) -> None:
     """Prints a rule's manual page. ID is its id, its name, or a prefix such as G1."""
-    rules = catalog_here().matching(rule)
+    rules = installed_catalog().matching(rule)
     if format == "json":
         options.emit(manual.rules_json(rules), output)
     elif format == "markdown":

@@ -8,7 +8,7 @@ import click
 
 from goalint.cli.commands import options
 from goalint.cli.commands.model_options import model_options
-from goalint.tools.consult.command import Model
+from goalint.tools.consult.command import ModelCommand
 from goalint.tools.consult.files import read_text
 from goalint.tools.oracle import dispatch, report
 from goalint.tools.oracle.bundle import MAX_TOKENS, build_bundle, read_bundle
@@ -87,7 +87,7 @@ def ask(
 
     Exits 0 for oracle.response, 1 for oracle.failed, and 2 when it could not run or the cycle was already dispatched.
     """
-    built, model = build_bundle(question, files, max_tokens), Model(model_command, timeout)
+    built, model = build_bundle(question, files, max_tokens), ModelCommand(model_command, timeout)
     if preview:
         options.finish(report.render_bundle(built, format, preview), None, 0)
     file = dispatch.result_file(result or output) if detach else ""

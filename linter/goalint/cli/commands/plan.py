@@ -9,7 +9,7 @@ from goalint.base.escape import printable
 from goalint.check.opening import Request
 from goalint.cli.commands import options
 from goalint.cli.commands.model_options import model_options
-from goalint.tools.consult.command import Model
+from goalint.tools.consult.command import ModelCommand
 from goalint.tools.plan.model import Mode
 from goalint.tools.plan.reports import json, markdown, sarif, text, wording
 from goalint.tools.plan.sources import review_plans
@@ -44,7 +44,9 @@ def command(
     With no FILE it takes the changed plans under docs/plans/ and .topia/features/*/plan.md.
     Exits 0 for PROCEED, 1 for REVISE, 3 for HARDEN, and 2 when it could not run.
     """
-    reviews = review_plans(files, request, Mode(mode), None if model_command is None else Model(model_command, timeout))
+    reviews = review_plans(
+        files, request, Mode(mode), None if model_command is None else ModelCommand(model_command, timeout)
+    )
     for asked in filter(None, (review.consultation for review in reviews)):
         warnings = (
             [asked.failure] if asked.failure else [f"dropped a finding of the model: {why}" for why in asked.dropped]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from goalint.base.colour import paint_for
-from goalint.check.plugins import catalog_here
+from goalint.check.plugins import installed_catalog
 from goalint.check.reports import manual
 from goalint.cli.commands import options
 
@@ -14,7 +14,7 @@ from goalint.cli.commands import options
 @options.report_options("text", "json", "markdown")
 def command(format: str, output: str | None) -> None:
     """Lists the installed rules."""
-    rules = catalog_here().rules()
+    rules = installed_catalog().rules()
     if format == "text":
         options.emit(manual.rule_list(rules, paint_for(output)), output)
     else:

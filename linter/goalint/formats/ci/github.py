@@ -40,7 +40,7 @@ def read(path: str, text: str) -> CiFile:
     events = tuple(_event(name, filters) for name, filters in _triggers(root).items())
     jobs = _Workflow(root, text).jobs()
     return CiFile(
-        path, Format.GITHUB, jobs, events, root.key_lines.get("on", 1), starts_itself=bool(root.at("jobs").items())
+        path, Format.GITHUB, jobs, events, root.key_lines.get("on", 1), has_trigger=bool(root.at("jobs").items())
     )
 
 

@@ -46,7 +46,7 @@ def read(path: str, text: str) -> CiFile:
         Format.GITLAB,
         jobs,
         _EVENTS,
-        starts_itself=True,
+        has_trigger=True,
         includes=tuple(Include(node.text or "", node.line) for node in included),
         env=settings_in(root.get("variables")),
         other_texts=other_texts_in(documents, source, {*scripts, *included}),

@@ -188,7 +188,7 @@ class CiFile(NamedTuple):
     jobs: tuple[Job, ...] = ()
     events: tuple[Event, ...] = (Event(""),)
     events_line: int = 1
-    starts_itself: bool = False
+    has_trigger: bool = False
     """A service or git starts it. Any other file runs only when it is called."""
     includes: tuple[Include, ...] = ()
     env: tuple[Setting, ...] = ()

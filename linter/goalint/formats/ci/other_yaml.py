@@ -60,7 +60,7 @@ def read(path: str, text: str) -> CiFile:
         path,
         Format.OTHER_YAML,
         tuple(Job(name, line, tuple(steps)) for name, (line, steps) in jobs.items()),
-        starts_itself="taskfile" not in path.lower(),
+        has_trigger="taskfile" not in path.lower(),
         other_texts=tuple(place.step(source) for place in places if place.is_other_text),
     )
 

@@ -16,7 +16,7 @@ _LEAVING_NO_FILE = {"exclude": (".*", "^.*$", "^.*", ".", ".+", "^"), "files": (
 def read(path: str, text: str) -> CiFile:
     root, source = parse_yaml(text), text.split("\n")
     hooks = [hook for repository in root.at("repos").elements() for hook in repository.at("hooks").elements()]
-    return CiFile(path, Format.PRE_COMMIT, tuple(_job(root, hook, source) for hook in hooks), starts_itself=True)
+    return CiFile(path, Format.PRE_COMMIT, tuple(_job(root, hook, source) for hook in hooks), has_trigger=True)
 
 
 def _job(root: Node, hook: Node, source: list[str]) -> Job:

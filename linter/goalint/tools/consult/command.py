@@ -26,7 +26,7 @@ class ModelFailed(Exception):
     """The command gave no usable reply. The message says why."""
 
 
-class Model(NamedTuple):
+class ModelCommand(NamedTuple):
     """A shell command that reads a prompt on stdin and prints a reply, and the seconds that it may take."""
 
     command: str

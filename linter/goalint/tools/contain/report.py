@@ -1,4 +1,8 @@
-"""The containment report of an audit or a run, as text, Markdown and JSON."""
+"""The containment report, as text, Markdown and JSON. `ci_reports` has the formats for CI.
+
+An audit judges only a sandbox's written spec. A run also tries the real sandbox with escape probes, and says what
+enforces each dimension of isolation, such as the network. A probe's control is its outcome with no sandbox.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +18,7 @@ from goalint.tools.contain.run import ContainmentRun
 
 VERSION = 1
 
+_MOST_PADDING = 40
 _COLOURS = {"contained": "green", "held": "green", "escaped": "red", "failed": "red", "inconclusive": "yellow"}
 
 
@@ -82,7 +87,7 @@ def text(assessment: Assessment, run: ContainmentRun | None, paint: Paint) -> st
 
 def _text_rows(section: Section, paint: Paint) -> Iterator[str]:
     rows = [[printable(cell) for cell in row] for row in section.rows]
-    widths = [min(max(map(len, column)), 40) for column in zip(*rows, strict=True)]
+    widths = [min(max(map(len, column)), _MOST_PADDING) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (
             (paint(cell, _COLOURS[cell]) if cell in _COLOURS else cell) + " " * (width - len(cell))
@@ -121,12 +126,12 @@ def _run_sections(run: ContainmentRun) -> list[Section]:
     cases = [(each.case.id.text, "held" if each.held else "failed", each.case.invariant.text) for each in run.cases]
     return [
         Section("What enforces each dimension", list(run.enforcers.items()), ("Dimension", "Enforced by")),
-        Section(f"Probes, against {_spelt(run.limits)}", probes, ("Threat class", "Probe", "Outcome", "Detail")),
+        Section(f"Probes, against {_limits_text(run.limits)}", probes, ("Threat class", "Probe", "Outcome", "Detail")),
         Section("Cases of the spec", cases, ("Case", "Result", "Invariant")),
     ]
 
 
-def _spelt(limits: Limits) -> str:
+def _limits_text(limits: Limits) -> str:
     memory, disk = ((size or 0) // MIB for size in (limits.memory, limits.disk))
     return (
         f"limits of {limits.seconds:g} s, {memory} MiB of memory, {limits.processes} processes and {disk} MiB of disk"

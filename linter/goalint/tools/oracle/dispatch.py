@@ -12,13 +12,13 @@ from pathlib import Path
 from goalint.base.cache import default_folder
 from goalint.base.errors import GoalintError
 from goalint.base.output import write_atomically
-from goalint.tools.consult.command import Model, ModelFailed
+from goalint.tools.consult.command import ModelCommand, ModelFailed
 from goalint.tools.consult.files import work_root
 from goalint.tools.oracle.bundle import Bundle
 from goalint.tools.oracle.verify import Opinion, verify_reply
 
 
-def ask_oracle(bundle: Bundle, model: Model) -> Opinion:
+def ask_oracle(bundle: Bundle, model: ModelCommand) -> Opinion:
     """The model's verified opinion. A command that fails or hangs gives a failed one."""
     try:
         return verify_reply(bundle.text, model.ask(bundle.text))

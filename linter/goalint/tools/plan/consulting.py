@@ -9,7 +9,7 @@ from dataclasses import replace
 from goalint.base.escape import shorten
 from goalint.base.places import Site, Step
 from goalint.tools.consult.citations import Citation, citation_pattern, citations_in
-from goalint.tools.consult.command import Model, ModelFailed, json_values
+from goalint.tools.consult.command import ModelCommand, ModelFailed, json_values
 from goalint.tools.consult.redaction import redact
 from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.document import Passage, Plan
@@ -48,7 +48,7 @@ class _Unfounded(Exception):
 
 
 def consult(
-    model: Model, plan: Plan, code: Codebase | None, dimensions: Sequence[Dimension], known: Sequence[Challenge]
+    model: ModelCommand, plan: Plan, code: Codebase | None, dimensions: Sequence[Dimension], known: Sequence[Challenge]
 ) -> Consultation:
     """Never raises for the model's sake: its failure is part of the answer."""
     try:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from goalint.base.places import Gap
-from goalint.tools.consult.command import Model
+from goalint.tools.consult.command import ModelCommand
 from goalint.tools.consult.redaction import redact
 from goalint.tools.plan.acceptance import weak_commands
 from goalint.tools.plan.assumptions import assumptions_of, unmet_requirements
@@ -38,7 +38,9 @@ _CONCERNS = {
 }
 
 
-def review_plan(written: Plan, code: Codebase | None, mode: Mode = Mode.FULL, model: Model | None = None) -> PlanReview:
+def review_plan(
+    written: Plan, code: Codebase | None, mode: Mode = Mode.FULL, model: ModelCommand | None = None
+) -> PlanReview:
     """The review of a plan. With no `code`, integration is skipped."""
     plan = committed(written)
     mode = chosen_mode(plan, mode)

@@ -14,7 +14,7 @@ from goalint.check.change import Change
 from goalint.check.opening import Request, open_change
 from goalint.repo.snapshot.git import NotARepository, Repository
 from goalint.repo.snapshot.trees import Snapshot
-from goalint.tools.consult.command import Model
+from goalint.tools.consult.command import ModelCommand
 from goalint.tools.consult.files import read_text, shown_path
 from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.document import Plan, parse_passages
@@ -26,13 +26,20 @@ REQUIREMENTS = "requirements.md"
 _PLAN_PATH = re.compile(
     r"(?i)docs/plans/(?:.*/)?(?!(?:requirements|readme)\.md$)[^/]+\.(?:md|markdown|txt)|\.topia/features/[^/]+/plan\.md"
 )
-"""Matches `docs/plans/billing.md`."""
+"""Matches `docs/plans/billing.md`, but no README or requirements there, and `.topia/features/billing/plan.md`."""
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
+"""Matches a control character that is no white space or escape, and the mark for a byte that could not be decoded."""
+_BINARY_SHARE = 0.02
 
 
 def review_plans(
-    files: Sequence[str], request: Request, mode: Mode = Mode.FULL, model: Model | None = None
+    files: Sequence[str], request: Request, mode: Mode = Mode.FULL, model: ModelCommand | None = None
 ) -> list[PlanReview]:
-    """A review of each of `files`, or with none, of each plan that the range of `request` changes."""
+    """A review of each of `files`, or with none, of each plan that the range of `request` changes.
+
+    A named plan is read from the index under `--staged`, from the commit under `--head`, and otherwise from the disk.
+    Outside a repository it is judged by its words alone. With no base to compare with, the code is the whole tree.
+    """
     chosen = request.range
     from_git = chosen.staged or chosen.head is not None
     folder = _repository_folder([request.folder, *(os.path.dirname(file) or "." for file in files)])
@@ -45,11 +52,13 @@ def review_plans(
         chosen = chosen._replace(whole_tree=True)
     change = open_change(request._replace(folder=folder, range=chosen))
     with closing(change.workspace):
-        plans = plans or [_from_tree(change.head, path) for path in [*map(shown_path, files)] or _changed_plans(change)]
+        if not plans:
+            paths = [shown_path(file) for file in files] if files else _changed_plans(change)
+            plans = [_from_tree(change.head, path) for path in paths]
         code = Codebase(change, [plan.path for plan in plans])
         reviews = []
         for plan in plans:
-            code.gaps.clear()
+            code.gaps.clear()  # Each plan reports only the unreadable files that it met.
             reviews.append(review_plan(plan, code, mode, model))
         return _numbered(reviews)
 
@@ -107,14 +116,13 @@ def _with_requirements(plan: Plan, path: str, text: str) -> Plan:
 def _checked(path: str, text: str) -> str:
     if len(text) > PLAN_CHARACTERS:
         raise GoalintError(f"{path}: it is longer than the limit of {PLAN_CHARACTERS:,} characters; split it")
-    unreadable = len(re.findall(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]", text))
-    if unreadable > len(text) / 50 or text.startswith("%PDF-"):
+    if len(_NOT_TEXT.findall(text)) > len(text) * _BINARY_SHARE or text.startswith("%PDF-"):
         raise GoalintError(f"{path}: it is binary, not Markdown or plain text")
     return text
 
 
 def _numbered(reviews: Sequence[PlanReview]) -> list[PlanReview]:
-    """Gives the findings their ids, which run on from one plan to the next."""
+    """Numbers the challenges, a plan's adversarial findings, from `ADV-001`. The ids run on from plan to plan."""
     numbered, start = [], 1
     for review in reviews:
         challenges = (replace(each, id=f"ADV-{number:03}") for number, each in enumerate(review.challenges, start))

@@ -38,6 +38,7 @@ class ReviewVerdict(StrEnum):
 
     @property
     def token(self) -> str | None:
+        """The report's last line, for scripts to match. One shard has none."""
         return None if self is ReviewVerdict.PARTIAL else f"ADVERSARIAL_{self}"
 
     @property
@@ -51,6 +52,7 @@ class ReviewFinding(NamedTuple):
     line: int
     function: str
     gap: str
+    """The kind of weakness, such as `error-handling`. A function gets one finding of each."""
     kind: str
     """The oracle that fired, or `surviving-mutant`."""
     message: str

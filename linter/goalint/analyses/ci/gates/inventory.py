@@ -6,7 +6,11 @@
     vet:
         go vet ./...
 
-The leaves of this tree of calls are `go vet` and `go test`. Each holds only as firmly as the weakest call above it.
+The leaves of this tree of calls are `go vet` and `go test`. A run's `hold` says which changes its failure stops: all,
+or none after `|| true`. A leaf takes the weakest hold of the calls above it.
+
+A tool's `Purpose` says what it checks, such as tests or types. `NONE` is for one that is not named as a gate, and
+`PART` for one plain command of a gate, such as `git diff --exit-code` in a script called `verify`.
 """
 
 from __future__ import annotations
@@ -34,6 +38,7 @@ class Inventory:
         self.faults = self._files.faults
 
     def of(self, path: str) -> FileRuns:
+        """The runs that are written in one file."""
         if path not in self._runs:
             file = self._files.read(path) if self._is_watched(path) else None
             self._runs[path] = runs_of(file) if file else FileRuns()
@@ -43,14 +48,17 @@ class Inventory:
         return runs_commands(path) or self.program.language(path) is Language.SHELL
 
     @cached_property
-    def automatic(self) -> list[Run]:
+    def automatic_runs(self) -> list[Run]:
         """What the pipelines and git hooks run."""
         paths = [path for folder in _PIPELINE_FOLDERS for path in self.program.snapshot.listdir(folder)]
         files = [self.of(path) for path in paths if format_of(path) in _PIPELINES]
-        return [run for file in files if file.starts_itself for run in file.runs]
+        return [run for file in files if file.has_trigger for run in file.runs]
 
     def leaves(self, run: Run) -> list[Run]:
-        """The gates that `run` comes down to, through the targets and scripts that it calls."""
+        """The gates that `run` comes down to, through the targets and scripts that it calls.
+
+        A gate is a leaf unless it calls something that has a purpose. `pre-commit run` calls every configured hook.
+        """
         found, pending, seen = [], [run], set()
         while pending:
             each = pending.pop()
@@ -64,7 +72,7 @@ class Inventory:
         return found
 
     def _called(self, call: TaskCall) -> list[Run]:
-        """The runs of the tasks themselves. What they need is among those, as further calls."""
+        """The runs that are written in the called tasks. A prerequisite is one of them, as a further call."""
         files = self._files.called(filter(self._is_watched, call.paths))
         names = {name for task in call.tasks for name in names_selected(files, task)}
         runs = []

@@ -49,7 +49,7 @@ class FileRuns(NamedTuple):
 
     runs: tuple[Run, ...] = ()
     jobs: frozenset[str] = frozenset()
-    starts_itself: bool = False
+    has_trigger: bool = False
     """A service or git starts it. Any other file runs only when it is called."""
     needs: tuple[tuple[str, str, int], ...] = ()
     """Each job that waits for another, that other, and the line which says so."""

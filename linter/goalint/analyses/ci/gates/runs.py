@@ -48,7 +48,7 @@ def runs_of(file: CiFile) -> FileRuns:
         runs.sort(key=lambda run: run.site)
     for name, line in file.includes if file.format is Format.GITLAB else ():
         runs.append(Run(Tool(name, purpose_of_name(name.rpartition("/")[2])), Site(file.path, line), DEFAULT_JOB))
-    return FileRuns(tuple(runs), _job_names(file, jobs), file.starts_itself, _awaited(file))
+    return FileRuns(tuple(runs), _job_names(file, jobs), file.has_trigger, _awaited(file))
 
 
 def _job_names(file: CiFile, jobs: list[Job]) -> frozenset[str]:

@@ -100,7 +100,7 @@ class PairedRuns:
             file = self._files[run.site.path]
             in_head = self.head.of(file.new_path) if file.new_path else None
             # Whoever calls a target or a script that is gone fails, or has been changed too.
-            is_expected = self.base.of(run.site.path).starts_itself or (in_head and run.job in in_head.jobs)
+            is_expected = self.base.of(run.site.path).has_trigger or (in_head and run.job in in_head.jobs)
             if run.hold.reach <= Reach.ON_REQUEST or not is_expected or file.path in self.head.faults:
                 continue
             cause = (file.path, run.job if file.new_path else "")
@@ -114,10 +114,10 @@ class PairedRuns:
     def _peers(self, old: Run) -> list[Run]:
         """The head's runs that could do the work of `old`."""
         path = self._files[old.site.path].path
-        if self.base.of(old.site.path).starts_itself:
+        if self.base.of(old.site.path).has_trigger:
             # A git hook is advice, so it does not stand in for a pipeline.
             is_hook = "pre-commit" in path
-            runs = [*self.head.automatic, *(run for run in self.added if self.head.of(run.site.path).starts_itself)]
+            runs = [*self.head.automatic_runs, *(run for run in self.added if self.head.of(run.site.path).has_trigger)]
             return [run for run in runs if is_hook or "pre-commit-config" not in run.site.path]
         return [*(run for run in self.head.of(path).runs if run.job == old.job), *self.added]
 
@@ -156,8 +156,8 @@ class PairedRuns:
     @cached_property
     def _leaves_before(self) -> list[Run]:
         runs = [
-            *self.base.automatic,
-            *(pair.old for pair in self.pairs if self.base.of(pair.old.site.path).starts_itself),
+            *self.base.automatic_runs,
+            *(pair.old for pair in self.pairs if self.base.of(pair.old.site.path).has_trigger),
         ]
         return [leaf for run in runs if "pre-commit-config" not in run.site.path for leaf in self.base.leaves(run)]
 
@@ -172,7 +172,7 @@ class PairedRuns:
 
     def was_run(self, tool: str) -> bool:
         """Whether the base ran a tool, or installed it as a git hook."""
-        runs = [*self._leaves_before, *self.base.automatic, *self.base.of("Makefile").runs, *self.dropped]
+        runs = [*self._leaves_before, *self.base.automatic_runs, *self.base.of("Makefile").runs, *self.dropped]
         return any(run.tool.name.startswith(tool) for run in runs)
 
     def _unreadable(self, file: FileChange) -> Iterator[WeakenedGate]:

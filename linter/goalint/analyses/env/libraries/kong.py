@@ -33,7 +33,7 @@ def _tags(field: StructField) -> dict[str, str]:
 
 
 def _field(automatic: list[str], field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
-    """kong's `FieldRule`. `automatic` has the prefixes that `DefaultEnvars` was given."""
+    """kong's `FieldNaming`. `automatic` has the prefixes that `DefaultEnvars` was given."""
     tags = _tags(field)
     if "-" in tags or not (field.exported or field.member.embedded):
         return

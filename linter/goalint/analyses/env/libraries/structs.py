@@ -1,8 +1,8 @@
-"""Walks the Go struct that a library fills, and asks the library's rule for the keys of each field.
+"""Walks the Go struct that a library fills, and asks the library's naming for the keys of each field.
 
     type Config struct {
-        Port int      `env:"PORT"`          // the rule gives the key PORT
-        DB   Database `envPrefix:"DB_"`     // the rule gives Prefixes("DB_"), and the walk goes on into Database
+        Port int      `env:"PORT"`          // the naming gives the key PORT
+        DB   Database `envPrefix:"DB_"`     // the naming gives Prefixes("DB_"), and the walk goes on into Database
     }
 
 Where the struct or the type of a field cannot be seen, the read is a template such as `DB_{?}`.
@@ -33,12 +33,15 @@ from goalint.languages.go.reflection import tag_value
 _CONTAINER = re.compile(r"\*?(map)?\[[^]]*\]")
 # Matches `tls.Config` and `ServerOptions`.
 _HOLDS_SETTINGS = re.compile(r"(?:Config\w*|Conf|Options|Settings|Flags|Cmd)$")
-_ALIASES = 8
+# Matches `T` and `*T`.
+_TYPE_PARAMETER = re.compile(r"\*?[A-Z]\w*")
+_TYPE_LAYERS = 8
+"""How many aliases and containers are taken off a type."""
 
 
 class StructField(NamedTuple):
     member: Member
-    kind: Definition | External | None
+    type: Definition | External | None
     """Its type, or that of its elements."""
     container: str
     """`list`, `map` or empty."""
@@ -52,14 +55,15 @@ class StructField(NamedTuple):
     @property
     def foreign(self) -> bool:
         """Whether its type comes from another module, and may be a struct whose fields cannot be seen."""
-        return isinstance(self.kind, External) and "." in self.kind.name.partition("/")[0] and "/" in self.kind.name
+        # An import path whose first part has a dot is outside the standard library.
+        return isinstance(self.type, External) and "." in self.type.name.partition("/")[0] and "/" in self.type.name
 
     @property
     def holds_fields(self) -> bool:
         """Whether its type is a struct, or a foreign type that is embedded or named as such structs are."""
         if self.foreign:
             return self.member.embedded or bool(_HOLDS_SETTINGS.search(self.member.type))
-        return isinstance(self.kind, Definition) and class_node(self.kind).kind == "struct"
+        return isinstance(self.type, Definition) and class_node(self.type).kind == "struct"
 
     @property
     def is_struct(self) -> bool:
@@ -70,13 +74,13 @@ class StructField(NamedTuple):
 
 
 class Prefixes(NamedTuple):
-    """What the structs around a field put before its key, and for kong, before its flag's name."""
+    """What the structs around a field put before its key, and for the library kong, before its flag's name."""
 
     prefix: str
     flag: str = ""
 
 
-FieldRule = Callable[[StructField, Prefixes], Iterable[str | Prefixes]]
+FieldNaming = Callable[[StructField, Prefixes], Iterable[str | Prefixes]]
 """Gives a field's keys, and a `Prefixes` if the fields of its type are read too."""
 _DECODERS = ("Decode", "Set", "UnmarshalText", "UnmarshalBinary")
 
@@ -92,7 +96,7 @@ def fields_of(solver: Solver, kind: Definition) -> Iterator[StructField]:
 def _underlying(solver: Solver, declared: Declared) -> tuple[Definition | External | None, str]:
     """A type or that of its elements, through the names that it was given."""
     container = ""
-    for _ in range(_ALIASES):
+    for _ in range(_TYPE_LAYERS):
         if around := _CONTAINER.match(declared.text):
             container = container or ("map" if around.group(1) else "list")
             declared = declared._replace(text=declared.text[around.end() :])
@@ -105,14 +109,20 @@ def _underlying(solver: Solver, declared: Declared) -> tuple[Definition | Extern
 
 
 def target_structs(solver: Solver, config: ConfigCall, target: Term | None) -> list[Definition | None]:
-    """The structs that a call fills; None for one that is not known. With no `target`, it is a type argument."""
+    """The structs that a call fills; None for one that is not known. With no `target`, it is a type argument.
+
+    env.Parse(&config)                       // the type of `target`
+    env.ParseAs[Config]()                    // a type argument
+    func Load[T any](t *T) { env.Parse(t) }  // a type parameter, which the callers of `Load` give
+    """
     if target is not None and (kind := solver.objects.class_of(target)):
         return [_struct(solver, Declared(kind.file, kind.name))]
-    place = config.traced.frames[0].place
-    if target is None and (call := call_at(place)) and isinstance(call.callee, Index):
-        return _type_argument(solver, place.definition, call.callee.key, ())
-    if isinstance(target, Opaque) and target.head and re.fullmatch(r"\*?[A-Z]\w*", target.head.text):
-        return _instantiations(solver, config.traced.frames[-1].definition, ())
+    library_call, outermost_caller = config.traced.frames[0].place, config.traced.frames[-1].definition
+    if target is None and (call := call_at(library_call)) and isinstance(call.callee, Index):
+        return _type_argument(solver, library_call.definition, call.callee.key, ())
+    declared_type = target.head if isinstance(target, Opaque) else None
+    if declared_type and _TYPE_PARAMETER.fullmatch(declared_type.text):
+        return _instantiations(solver, outermost_caller, ())
     return [None]
 
 
@@ -132,12 +142,13 @@ def _type_argument(
 def _instantiations(solver: Solver, generic: Definition, seen: tuple[Definition, ...]) -> list[Definition | None]:
     """What the callers of a generic function give for its first type parameter."""
     found: list[Definition | None] = []
-    for caller in () if generic in seen else spellings(solver.program, generic, solver.stores.roles):
-        solver.touched.add(caller)
+    possible_callers = () if generic in seen else spellings(solver.program, generic, solver.stores.roles)
+    for caller in possible_callers:
+        solver.touched.add(caller)  # The cached answer depends on it.
         for call in (event.node for event in caller.flow.events if isinstance(event.node, Call)):
             if generic in solver.program.names.resolve(caller.file, call.callee):
-                is_explicit = isinstance(call.callee, Index)
-                found += _type_argument(solver, caller, call.callee[1], (*seen, generic)) if is_explicit else [None]
+                given = call.callee.key if isinstance(call.callee, Index) else None
+                found += [None] if given is None else _type_argument(solver, caller, given, (*seen, generic))
     return list(dict.fromkeys(found)) or [None]
 
 
@@ -149,19 +160,22 @@ class FieldKey(NamedTuple):
     place: Place | None = None
 
 
-def keys_of(solver: Solver, root: Definition | None, rule: FieldRule, prefixes: Prefixes) -> Iterator[FieldKey]:
-    """Fields that cannot be seen, and those past a bound, are one template."""
+def keys_of(solver: Solver, root: Definition | None, naming: FieldNaming, prefixes: Prefixes) -> Iterator[FieldKey]:
+    """Fields that cannot be seen, and those past a bound, are one template: the prefix and a hole, which is `GAP`.
+
+    A recursive type is entered once. It adds such a template only when its prefix grows on the way round.
+    """
     visits = count()
 
     def walk(kinds: tuple[Definition, ...], prefixes: Prefixes, path: str) -> Iterator[FieldKey]:
         for field in fields_of(solver, kinds[-1]):
             own, place = f"{path}.{field.member.name}".lstrip("."), Place(kinds[-1], field.member.at)
-            for outcome in rule(field, prefixes):
+            for outcome in naming(field, prefixes):
                 if isinstance(outcome, str):
                     yield FieldKey(outcome, own, place)
-                elif isinstance(field.kind, Definition) and field.kind not in kinds and next(visits) < limits.CHOICES:
-                    yield from walk((*kinds, field.kind), outcome, own)
-                elif field.kind not in kinds or outcome != prefixes:
+                elif isinstance(field.type, Definition) and field.type not in kinds and next(visits) < limits.CHOICES:
+                    yield from walk((*kinds, field.type), outcome, own)
+                elif field.type not in kinds or outcome != prefixes:
                     yield FieldKey(outcome.prefix + GAP, own, place)
 
     if root is None:
@@ -170,9 +184,9 @@ def keys_of(solver: Solver, root: Definition | None, rule: FieldRule, prefixes: 
 
 
 def struct_reads(
-    solver: Solver, config: ConfigCall, target: Term | None, rule: FieldRule, prefix: Text
+    solver: Solver, config: ConfigCall, target: Term | None, naming: FieldNaming, prefix: Text
 ) -> Iterator[TracedEffect]:
     """The reads that fill `target`."""
     for root in target_structs(solver, config, target):
-        for key, path, place in keys_of(solver, root, rule, Prefixes(prefix.head)):
+        for key, path, place in keys_of(solver, root, naming, Prefixes(prefix.head)):
             yield config.read(Text(key, prefix.origins), path, place, Style.REFLECTION)

@@ -1,6 +1,6 @@
 """The Go libraries that fill a struct by its tags: envconfig, go-envconfig, caarlos0/env and cleanenv.
 
-Each has a `FieldRule`, which copies how the library names a field's key, and a `Derive`, which finds the struct and
+Each has a `FieldNaming`, which copies how the library names a field's key, and a `Derive`, which finds the struct and
 the prefix among a call's arguments. They are named after the libraries' authors, since the libraries' names are alike.
 """
 

@@ -101,7 +101,7 @@ class _Instance:
                 yield Text(re.sub(r"\W", GAP, name.head) if text.head == GAP else text.head, name.origins)
 
     def field(self, field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
-        """The `FieldRule` of mapstructure, with which viper fills a struct."""
+        """The `FieldNaming` of mapstructure, with which viper fills a struct."""
         name, *options = field.tag("mapstructure").split(",")
         key = prefixes.prefix + (name or field.member.name)
         if name == "-" or not (field.exported or field.member.embedded):

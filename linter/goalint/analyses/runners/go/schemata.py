@@ -21,7 +21,9 @@ from goalint.engine.link.files import Definition
 from goalint.languages.go.mutants import body_start
 
 HIT = re.compile(r"\x01goalint (\d+)( hot)?")
-"""Matches the line that says a mutant was reached. It ends in `hot` the 300th time, and is then not printed again."""
+"""Matches the line that says a mutant was reached. The last such line for a mutant ends in `hot`."""
+_HOT_HITS = 300
+"""A statement is logged at most this often. From then on, every test counts as reaching it."""
 
 _VARIANT_ERROR = re.compile(r"goalint_variant_(\d+)\.go:\d+")
 """Matches the place of a compiler's error in the variant of mutant 3: `goalint_variant_3.go:2`."""
@@ -40,11 +42,11 @@ var goalintLog, _ = goalintos.OpenFile(goalintos.Getenv("GOALINT_HITS"), goalint
 var goalintHits [{count}]int32
 
 func goalintHit(number int) {{
-	if goalintLog == nil || goalintatomic.LoadInt32(&goalintHits[number]) >= 300 {{
+	if goalintLog == nil || goalintatomic.LoadInt32(&goalintHits[number]) >= {most} {{
 		return
 	}}
 	line := "\\x01goalint " + goalintstrconv.Itoa(number)
-	if goalintatomic.AddInt32(&goalintHits[number], 1) >= 300 {{
+	if goalintatomic.AddInt32(&goalintHits[number], 1) >= {most} {{
 		line += " hot"
 	}}
 	goalintLog.WriteString(line + "\\n")
@@ -61,7 +63,7 @@ class FunctionUnderTest(NamedTuple):
     """Its whole file."""
     node: Function
     name_end: int
-    body: int
+    body_brace: int
 
     @staticmethod
     def of(function: Definition) -> FunctionUnderTest:
@@ -79,7 +81,7 @@ class FunctionUnderTest(NamedTuple):
 
     @property
     def can_have_variants(self) -> bool:
-        """A variant runs one frame deeper, and cannot be handed type arguments that its parameters do not show."""
+        """Not if it is generic, as its type arguments may not be inferable, or if it notices running a frame deeper."""
         text = self.source[self.name_end : end_of(self.node.at)].decode()
         return not text.startswith("[") and not _FRAME_BOUND.search(text)
 
@@ -94,14 +96,16 @@ def schemata_files(
         for each in (each for each in functions if each.path == path):
             own = [mutant for mutant in mutants if each.holds(mutant)]
             if chosen := [mutant for mutant in own if mutant.number in variants]:
-                insertions.append((each.body + 1, _dispatch(each, chosen)))
+                insertions.append((each.body_brace + 1, _dispatch(each, chosen)))
                 appended += b"".join(_variant(each, mutant) for mutant in chosen)
             insertions += [(mutant.edit.statement, f"goalintHit({mutant.number}); ") for mutant in own]
         source = function.source
+        # From the end, so that offsets stay true. At one offset, the switch ends up before the hit.
         for offset, text in sorted(insertions, key=lambda insertion: insertion[0])[::-1]:
             source = source[:offset] + text.encode() + source[offset:]
         files[path] = source + appended
-        switch = _SWITCH.format(package=function.package, count=max((each.number for each in mutants), default=0) + 1)
+        count = max((each.number for each in mutants), default=0) + 1
+        switch = _SWITCH.format(package=function.package, count=count, most=_HOT_HITS)
         files[os.path.join(os.path.dirname(path), "goalint_switch.go")] = switch.encode()
     return files
 
@@ -128,6 +132,7 @@ def _dispatch(function: FunctionUnderTest, mutants: Sequence[Mutant]) -> str:
 
 
 def _passed(params: Sequence[Parameter]) -> Iterator[str]:
+    """The arguments that pass each parameter on. One with no name is passed as its zero value."""
     for param in params:
         if param.name not in ("", "_"):
             yield f"{param.name}..." if param.kind == "rest" else param.name

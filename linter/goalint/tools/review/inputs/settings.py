@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     """The settings that no source gave."""
 
 
-NAMES = Settings._fields[:6]
+SETTING_NAMES = Settings._fields[:6]
 _COUNTS = ("max_mutations_per_function", "max_adversarial_tests", "p1_threshold")
 
 
@@ -38,7 +38,9 @@ def settings_of(change: Change) -> Settings:
         given |= change.base_policy.review
         sources.insert(0, change.base_policy.path or "the policy")
     given |= {name: int(given[name]) for name in _COUNTS if name in given}
-    return Settings(**given, sources=tuple(sources), defaulted=tuple(name for name in NAMES if name not in given))
+    return Settings(
+        **given, sources=tuple(sources), defaulted=tuple(name for name in SETTING_NAMES if name not in given)
+    )
 
 
 def _shaktra(change: Change) -> Iterator[tuple[str, object]]:
@@ -50,9 +52,9 @@ def _shaktra(change: Change) -> Iterator[tuple[str, object]]:
             refuse(SHAKTRA_SETTINGS, section, f"`{name}` must be a mapping of settings")
     for name in ("quality", "adversarial_review") if top else ():
         for key, node in ((top and top.get(name)) or Node("")).items():
-            if key in NAMES and not node.is_null:
+            if key in SETTING_NAMES and not node.is_null:
                 yield key, _value(key, node)
-            elif key not in NAMES and (meant := nearest(key, NAMES, cutoff=0.9)):
+            elif key not in SETTING_NAMES and (meant := nearest(key, SETTING_NAMES, cutoff=0.9)):
                 refuse(SHAKTRA_SETTINGS, node, f"unknown setting `{key}`; did you mean `{meant}`?")
 
 

@@ -1,4 +1,7 @@
-"""The report as text for a terminal, and as Markdown."""
+"""The report as text for a terminal, and as Markdown.
+
+Both end in a token for scripts to match, such as `ADVERSARIAL_PASS`. One shard's report has none.
+"""
 
 from __future__ import annotations
 

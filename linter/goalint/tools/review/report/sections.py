@@ -1,4 +1,12 @@
-"""The report for people, as sections that the text and the Markdown form share."""
+"""The report of a review for people, as titled lists that the text and the Markdown form share.
+
+    Mutation Analysis
+      score: 80.0% (4 of 5 killed), threshold 80%
+
+A mutant is a small edit to a changed function, and is killed when a test fails on it. A probe calls such a function
+with generated inputs, and an oracle is a sign of a bug that needs no expected value, such as a crash. The memory is
+what earlier reviews stored in the repository, and the briefing is the part of it that concerns the changed files.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +15,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.base.escape import counted
-from goalint.tools.review.inputs.settings import NAMES
+from goalint.tools.review.inputs.settings import SETTING_NAMES
 from goalint.tools.review.results import MutantFate, ReviewSeverity
 from goalint.tools.review.verdict import UNTESTED, Review
 
@@ -21,6 +29,7 @@ class Item(NamedTuple):
 class Risk(NamedTuple):
     untested_areas: tuple[str, ...]
     brittle_areas: tuple[str, ...]
+    """The functions that a probe broke, each with a test that shows it."""
     confidence: str
 
 
@@ -39,18 +48,20 @@ def sections(review: Review) -> list[tuple[str, list[Item]]]:
 
 
 def risk_of(review: Review) -> Risk:
-    """Confidence is in the review itself: how much of the change it could put to the test."""
-    evidence = review.evidence
     untested = [f"{each.path}: {each.function}" for each in review.findings if each.gap == UNTESTED]
     unreached = (each for each in review.survivors if each.fate is MutantFate.UNCOVERED)
     untested += [f"{m.path}:{m.line}: {m.function}" for m in unreached if f"{m.path}: {m.function}" not in untested]
     brittle = [f"{each.path}: {each.function}" for each in review.findings if each.test]
-    ran = bool(review.score.total) + bool(evidence.probes)
-    whole = not (evidence.gaps or evidence.unprobed or evidence.flaky)
-    confidence = (
-        "high" if not evidence.changed_code or (ran == 2 and whole) else "medium" if review.score.total else "low"
-    )
-    return Risk(tuple(dict.fromkeys(untested)), tuple(dict.fromkeys(brittle)), confidence)
+    return Risk(tuple(dict.fromkeys(untested)), tuple(dict.fromkeys(brittle)), _confidence(review))
+
+
+def _confidence(review: Review) -> str:
+    """The confidence in the review itself: how much of the change it could put to the test."""
+    evidence, ran_mutants = review.evidence, bool(review.score.total)
+    left_something_out = evidence.gaps or evidence.unprobed or evidence.flaky
+    if not evidence.changed_code or (ran_mutants and evidence.probes and not left_something_out):
+        return "high"
+    return "medium" if ran_mutants else "low"
 
 
 def score_text(review: Review) -> str:
@@ -72,8 +83,10 @@ def _contract(review: Review) -> Iterator[Item]:
         yield Item(f"test command: {contract.test_command}")
     yield Item(f"sandbox: {evidence.sandbox}")
     settings = evidence.settings
-    for label, defaulted in ((f"from the base's {' and '.join(settings.sources)}", False), ("defaults apply", True)):
-        if names := [name for name in NAMES if (name in settings.defaulted) is defaulted]:
+    given = [name for name in SETTING_NAMES if name not in settings.defaulted]
+    defaulted = [name for name in SETTING_NAMES if name in settings.defaulted]
+    for label, names in ((f"from the base's {' and '.join(settings.sources)}", given), ("defaults apply", defaulted)):
+        if names:
             yield Item(f"{label}: {', '.join(f'{name} {getattr(settings, name)}' for name in names)}")
     yield from (Item(f"briefing: {line}") for line in evidence.briefing)
 
