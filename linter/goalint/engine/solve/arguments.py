@@ -1,4 +1,9 @@
-"""A call's arguments, and how they meet a function's parameters."""
+"""A call's arguments, and how they meet a function's parameters.
+
+    f("a", *rest, key="b")      # values: Text("a"), Spread(rest), Text("b"); names: ("key",)
+
+Once a `*x` or a `**x` is involved, which value a parameter gets may have to wait until `x` is known.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +13,7 @@ from goalint.engine.facts.nodes import Parameter
 from goalint.engine.solve import containers
 from goalint.engine.solve.terms import (
     NOTHING,
+    UNKNOWN,
     Apply,
     Bound,
     Items,
@@ -53,6 +59,10 @@ class Arguments(NamedTuple):
         values = (*first.positional, *self.positional, *(value for _, value in keywords))
         return Arguments(self.place, values, tuple(name for name, _ in keywords))
 
+    def with_receiver(self, receiver: Term) -> Arguments:
+        """These arguments, behind the object that a method is called on."""
+        return self.after(Bound((), (UNKNOWN, receiver)))
+
     def rest(self, solver: Solver, start: int = 0) -> Items:
         """The positional arguments from `start` on, as a list."""
         skipped = min([start, *(place for place, value in enumerate(self.positional) if isinstance(value, Spread))])
@@ -76,6 +86,7 @@ class Arguments(NamedTuple):
         return position is not None and (position < len(positional) or not containers.is_fixed(positional))
 
     def get(self, solver: Solver, position: int | None, name: str = "", default: Term = NOTHING) -> Term:
+        """The argument at `position`, or else the keyword `name`, or else `default`."""
         positional = self.positional
         if position is not None and position < len(positional) and containers.is_fixed(positional[: position + 1]):
             return solver.force(positional[position])
@@ -85,9 +96,10 @@ class Arguments(NamedTuple):
         if not self.has(position, name):
             return solver.force(default)
         given = self.rest(solver) if position is not None else Items(None)
-        return Operation(_pick, (position or 0, name), 2)(solver, given, self.named(solver), default)
+        return Operation(_pick, (position or 0, name), strict=2)(solver, given, self.named(solver), default)
 
     def for_parameter(self, solver: Solver, params: tuple[Parameter, ...], position: int, default: Term) -> Term:
+        """What the parameter at `position` receives: a list for `*args`, and a map for `**kwargs`."""
         param = params[position]
         if param.kind == "rest":
             return self.rest(solver, position)
@@ -102,8 +114,8 @@ def _pick(solver: Solver, detail: tuple[int, str], given: Items, named: Table, d
     if position < len(given.args) and containers.is_fixed(given.args[: position + 1]):
         return given.args[position]
     if any(isinstance(entry, Spread) for entry in (*given.args, *named.args)):
-        return Apply(Operation(_pick, detail, 2), (given, named, default))
-    loose = [] if containers.is_fixed(given.args) else containers.elements(given)
+        return Apply(Operation(_pick, detail, strict=2), (given, named, default))
+    unplaced = [] if containers.is_fixed(given.args) else containers.elements(given)
     if not named.args:
-        return either([*loose, solver.force(default)])
-    return either([*loose, containers.lookup(solver, named, Text(name), solver.force(default))])
+        return either([*unplaced, solver.force(default)])
+    return either([*unplaced, containers.lookup(solver, named, Text(name), solver.force(default))])

@@ -36,7 +36,9 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 Supply = Callable[[Argument | Slot], Term]
-"""Says what a parameter or a field can be."""
+"""Says what a parameter (`Argument`) or a field (`Slot`) can be. A loop's variables need no supply."""
+
+_STEPS_PER_VARIABLE = 4
 
 
 def blank(variable: Argument | Slot) -> Term:
@@ -53,6 +55,7 @@ def choices(
     """
     found: dict[Term, None] = {}
     seen: set[Term] = set()
+    # Each term comes with the chain of variables whose supplied values led to it.
     pending: list[tuple[Term, tuple[Variable, ...]]] = [(term, ())]
     while pending:
         current, chosen = pending.pop()
@@ -64,7 +67,7 @@ def choices(
             pending += ((option, chosen) for option in reversed(options))
         elif not unwrapped(current).waits:
             found[current] = None
-        elif (variable := _blocker(unwrapped(current))) is None or not solver.spend(4):
+        elif (variable := _awaited_variable(unwrapped(current))) is None or not solver.spend(_STEPS_PER_VARIABLE):
             found[UNKNOWN] = None
         else:
             if len(found) + len(pending) > limits.CHOICES:
@@ -72,7 +75,11 @@ def choices(
             else:
                 values = _values(variable, cut if variable in chosen or len(chosen) >= depth else supply)
             for value in reversed(values):
-                deeper = (*chosen, variable) if isinstance(variable, Argument | Slot) and _leads_on(value) else chosen
+                deeper = (
+                    (*chosen, variable)
+                    if isinstance(variable, Argument | Slot) and _needs_more_supply(value)
+                    else chosen
+                )
                 pending.append((solver.substitute(current, {variable.head: value}), deeper))
     return list(found)
 
@@ -83,7 +90,7 @@ def is_supplied(term: Term) -> bool:
 
 
 def skeleton(solver: Solver, term: Term) -> Term:
-    """A string with a hole for each part that waits on anything but work on strings. It costs no search."""
+    """A string's outline, at no cost in search: operations on strings run, with a hole for each waiting operand."""
     done: dict[Term, Term] = {}
 
     def cut(inner: Term) -> Term:
@@ -117,14 +124,14 @@ def entries(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPP
                     pending.append((entry.args[0], left - 1))
 
 
-def _blocker(term: Term) -> Variable | None:
+def _awaited_variable(term: Term) -> Variable | None:
     """The variable that `term` waits for first."""
     while True:
         if isinstance(term, Apply):
             operands = term.args[: term.head.strict]
             waiting = next((operand for operand in operands if operand.waits), None)
             if waiting is None:
-                return next((variable for operand in operands for variable in _spread_first(operand)), None)
+                return next((variable for operand in operands for variable in _variables_inside(operand)), None)
             term = waiting
         elif isinstance(term, Element) and term.args[0].waits:
             term = term.args[0]
@@ -132,19 +139,21 @@ def _blocker(term: Term) -> Variable | None:
             return term if isinstance(term, Variable) else None
 
 
-def _leads_on(value: Term) -> bool:
+def _needs_more_supply(value: Term) -> bool:
     """Whether a supplied value asks for another. After `self.parts.append(x)`, a list holds a spread of itself."""
     return value.waits or (
         isinstance(value, Items) and any(isinstance(each, Spread) and each.free for each in value.args)
     )
 
 
-def _spread_first(operand: Term) -> list[Variable]:
+def _variables_inside(operand: Term) -> list[Variable]:
+    """The variables in a list or a map that an operation waits for. Those of its spreads, if any, are enough."""
     spreads = (entry.args[0] for entry in operand.args if isinstance(entry, Spread))
-    return [found for inner in spreads if (found := _blocker(inner))] or exposed(operand)
+    return [found for inner in spreads if (found := _awaited_variable(inner))] or exposed(operand)
 
 
 def _values(variable: Variable, supply: Supply) -> tuple[Term, ...]:
+    """What to try for a variable. A string or a number that a loop changes may be anything after the first round."""
     if isinstance(variable, Argument | Slot):
         return alternatives(supply(variable))
     first = alternatives(variable.args[0])

@@ -8,6 +8,7 @@ A loop over known elements is unrolled, by substituting each element into the lo
 a map like any other, whose one pair stands for every variable: looking a key up in it gives that variable's value.
 
 Each `_name(solver, detail, *operands)` function is the body of an `Operation`, and runs once its operands are concrete.
+It returns an `Apply` of itself when it has to wait longer, as for a spread. `terms` defines these classes.
 """
 
 from __future__ import annotations
@@ -54,7 +55,7 @@ LIVE_ENVIRON = frozenset({"os.environ", "os.environb", "posix.environ", "nt.envi
 
 
 def contents(term: Term) -> Term:
-    """`term` as a plain container, where it is one in disguise."""
+    """`term` as a plain container: a named type is unwrapped, and `os.environ` becomes `ENVIRON_TABLE`."""
     term = unwrapped(term)
     return ENVIRON_TABLE if isinstance(term, Outside) and term.head in LIVE_ENVIRON else term
 
@@ -76,12 +77,14 @@ def items(entries: Iterable[Term]) -> Items:
         elif len(options := alternatives(entry.args[0])) == 1:
             flat += sequence(options[0])
         else:
+            # It is one of several lists, so each of their elements may be there or not.
             inner = (each for option in options for each in ((spread(option),) if option.waits else sequence(option)))
             flat += dict.fromkeys(each if isinstance(each, Some | Spread) else some(each) for each in inner)
     return Items(None, tuple(flat))
 
 
 def table(entries: Iterable[Term]) -> Table:
+    """A map, with each spread of something known opened up. Of two equal entries, the later stays."""
     flat: list[Term] = []
     for entry in entries:
         if isinstance(entry, Spread):
@@ -93,6 +96,7 @@ def table(entries: Iterable[Term]) -> Table:
 
 
 def _pairs(term: Term) -> list[Term]:
+    """The entries of a map, or of the map that `dict(term)` would make."""
     if isinstance(term, Table):
         return list(term.args)
     if isinstance(term, Items):
@@ -109,29 +113,31 @@ def sequence(term: Term) -> tuple[Term, ...]:
     if isinstance(term, Items):
         return term.args
     if isinstance(term, Table):
-        return tuple(_each_pair(entry, entry.args[0]) for entry in term.args)
+        return tuple(_entry_for_pair(entry, entry.args[0]) for entry in term.args)
     if isinstance(term, Text) and term.exact:
         return tuple(Text(letter, term.origins) for letter in term.head)
     return () if term == NIL else (some(element_type(term)),)
 
 
-def _each_pair(entry: Term, value: Term) -> Term:
+def _entry_for_pair(entry: Term, value: Term) -> Term:
+    """The list entry that has `value` for a map's `entry`. A key that is not known stands for any number of pairs."""
     return entry if isinstance(entry, Spread) else some(value) if isinstance(entry.args[0], Ambient | Opaque) else value
 
 
 def elements(term: Term) -> list[Term]:
     """Each value that a Python loop over `term` can visit."""
     return [
-        Element(("spread", entry.args[0]), entry.args) if isinstance(entry, Spread) else _single(entry)
+        Element(("spread", entry.args[0]), entry.args) if isinstance(entry, Spread) else _element_of(entry)
         for entry in sequence(term)
     ]
 
 
-def _single(entry: Term) -> Term:
+def _element_of(entry: Term) -> Term:
     return entry.args[0] if isinstance(entry, Some) else entry
 
 
 def is_fixed(entries: Iterable[Term]) -> bool:
+    """Whether each entry is exactly one element, so that positions and the length are known."""
     return not any(isinstance(entry, Some | Spread) for entry in entries)
 
 
@@ -166,12 +172,14 @@ def _view(solver: Solver, view: str, owner: Term) -> Term:
         pairs = _pairs(owner)
         column = {"keys": 0, "values": 1}.get(view)
         return items(
-            _each_pair(pair, Items(None, pair.args) if column is None else pair.args[column]) for pair in pairs
+            _entry_for_pair(pair, Items(None, pair.args) if column is None else pair.args[column]) for pair in pairs
         )
     fixed = is_fixed(entries)
     if isinstance(owner, Scalar) and isinstance(owner.head, int):
         return Items(None, tuple(Items(None, (number, number)) for number in count(0, owner.head, 1).args))
-    rows = (Items(None, (Scalar(place) if fixed else UNKNOWN, _single(entry))) for place, entry in enumerate(entries))
+    rows = (
+        Items(None, (Scalar(place) if fixed else UNKNOWN, _element_of(entry))) for place, entry in enumerate(entries)
+    )
     return items(some(row) if isinstance(entry, Some) else row for row, entry in zip(rows, entries, strict=True))
 
 
@@ -179,6 +187,7 @@ KEYS, VALUES, PAIRS, RANGE = (Operation(_view, view) for view in ("keys", "value
 
 
 def count(start: object, stop: object, step: object) -> Items:
+    """The numbers of `range(start, stop, step)`, or any number of unknown ones if they are unknown or too many."""
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int) and step:
         numbers = range(start, stop, step)[: limits.ALTERNATIVES + 1]
         if len(numbers) <= limits.ALTERNATIVES:
@@ -193,6 +202,7 @@ def key_for(name: Ambient, key: Text) -> Text:
 
 
 def lookup(solver: Solver, owner: Table, key: Term, missing: Term) -> Term:
+    """What `key` may find, from the last entry back to the first sure match. With none, it may also be `missing`."""
     found: list[Term] = []
     for entry in reversed(owner.args):
         if isinstance(entry, Spread):
@@ -257,7 +267,7 @@ def _store(solver: Solver, place: Place | None, owner: Term, key: Term, value: T
     if not isinstance(owner, Items):
         return table([spread(owner), Pair(place, (key, value))])
     if key.waits:
-        return Apply(Operation(_store, place, 2), (owner, key, value))
+        return Apply(Operation(_store, place, strict=2), (owner, key, value))
     entries = owner.args
     if isinstance(key, Scalar) and isinstance(at := key.head, int) and is_fixed(entries) and 0 <= at < len(entries):
         return Items(None, (*entries[:at], value, *entries[at + 1 :]))
@@ -265,7 +275,8 @@ def _store(solver: Solver, place: Place | None, owner: Term, key: Term, value: T
 
 
 def store(place: Place | None) -> Operation:
-    return Operation(_store, place, 1)
+    """The container after `owner[key] = value`."""
+    return Operation(_store, place, strict=1)
 
 
 def _without(solver: Solver, _: None, owner: Term, key: Term) -> Term:
@@ -289,21 +300,23 @@ def _fold(solver: Solver, heads: tuple[Hashable, Hashable], source: Term, initia
     for entry in entries:
         if isinstance(entry, Some):
             # Any number of rounds: a string may have grown, and a number is no longer known.
-            grown = either(_after_rounds(option) for option in alternatives(value))
+            grown = either(_widened(option) for option in alternatives(value))
             value = either([value, solver.substitute(step, {running: grown, element: entry.args[0]})])
         else:
             value = solver.substitute(step, {running: value, element: entry})
     return value
 
 
-def _after_rounds(term: Term) -> Term:
+def _widened(term: Term) -> Term:
+    """A variable's value after an unknown number of earlier rounds."""
     if isinstance(term, Items):
         return Items(None, (*term.args, some(NOTHING)))
     return Text(term.head + GAP, term.origins) if isinstance(term, Text) else UNKNOWN if type(term) is Scalar else term
 
 
 def fold(running: Hashable, element: Hashable) -> Operation:
-    return Operation(_fold, (running, element), 1, (running, element))
+    """`running` and `element` are the heads of the variables in the step: the value so far, and the loop's element."""
+    return Operation(_fold, (running, element), strict=1, binds=(running, element))
 
 
 def _gather(solver: Solver, detail: tuple[Hashable, bool], source: Term, body: Term) -> Term:
@@ -314,7 +327,7 @@ def _gather(solver: Solver, detail: tuple[Hashable, bool], source: Term, body: T
         return Apply(gather(element, is_map), (source, body))
     parts: list[Term] = []
     for entry in entries:
-        part = solver.substitute(body, {element: _single(entry)})
+        part = solver.substitute(body, {element: _element_of(entry)})
         if isinstance(entry, Some) and not is_map:
             part = Items(None, tuple(some(each) for each in elements(items([spread(part)]))))
         parts.append(spread(part))
@@ -322,4 +335,4 @@ def _gather(solver: Solver, detail: tuple[Hashable, bool], source: Term, body: T
 
 
 def gather(element: Hashable, is_map: bool) -> Operation:
-    return Operation(_gather, (element, is_map), 1, (element,))
+    return Operation(_gather, (element, is_map), strict=1, binds=(element,))

@@ -3,8 +3,12 @@
     def key(name): return PREFIX + name    # summary: Apply(+, "APP_", parameter 0)
     key("PORT")                            # the summary with the argument substituted: Text("APP_PORT")
 
-It is abstract interpretation with one summary for each function. What it cannot work out is `UNKNOWN`, or a hole in a
-string. Every question has a budget of steps, and `widened` tells which bound was hit.
+It is abstract interpretation with one summary for each function. `value` evaluates an expression, `apply` runs an
+operation or leaves it waiting for a variable, and `substitute` fills variables in and runs what waited for them.
+`terms` defines the terms, and `flow.values.results.Flow` the operators that no source spells, such as `late`.
+
+What it cannot work out is `UNKNOWN`, or a hole in a string. Every question has a budget of steps, and `widened` tells
+which bound was hit.
 """
 
 from __future__ import annotations
@@ -62,7 +66,7 @@ from goalint.engine.solve.terms import (
 )
 
 Bindings = Mapping[Hashable, Term]
-_TRANSPARENT = frozenset({"addr", "deref", "await", "enter", "bytes", "cast", "decorated", "pos"})
+_IDENTITY_OPERATORS = frozenset({"addr", "deref", "await", "enter", "bytes", "cast", "decorated", "pos"})
 _PREFIX_TESTS = ("startswith", "HasPrefix")
 _FORMAT = strings.folding("same", strings.formatted)
 
@@ -85,32 +89,34 @@ class Solver:
         """Which bound was hit since `begin`, if any."""
         self._values: dict[Definition, dict[int, Term]] = {}
         self._variables: dict[int, tuple[Expr, ...]] = {}
-        self._kept: list[Expr] = []
-        self._steps = self._granted = self._total = self._depth = 0
+        self._kept_alive: list[Expr] = []
+        """The caches go by `id`, so their expressions must not be freed."""
+        self._steps_left = self._steps_granted = self._steps_spent = self._depth = 0
 
     def begin(self, steps: int = limits.SOLVER_STEPS) -> None:
         """Starts a new question, with a budget of its own."""
-        self._total += self._granted - max(self._steps, 0)
-        self._granted = steps if self._total < limits.TREE_STEPS else min(steps, limits.LATE_STEPS)
-        self._steps, self._depth, self.widened = self._granted, 0, ""
+        self._steps_spent += self._steps_granted - max(self._steps_left, 0)
+        self._steps_granted = steps if self._steps_spent < limits.TREE_STEPS else min(steps, limits.LATE_STEPS)
+        self._steps_left, self._depth, self.widened = self._steps_granted, 0, ""
 
     @property
     def spent(self) -> bool:
         """Whether the budget ran out. What is worked out from then on is not worth remembering."""
-        return self._steps < 0
+        return self._steps_left < 0
 
     def has_model(self, name: str) -> bool:
         return name in self.models
 
     def widen(self, bound: str) -> Term:
+        """Gives up on a value, and records why if no bound was hit before."""
         self.widened = self.widened or bound
         return UNKNOWN
 
     def spend(self, steps: int = 1) -> bool:
-        self._steps -= steps
-        if self._steps < 0:
-            self.widen(f"it needs more than {self._granted:,} steps")
-        return self._steps >= 0
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            self.widen(f"it needs more than {self._steps_granted:,} steps")
+        return self._steps_left >= 0
 
     def value(self, where: Definition, expr: Expr) -> Term:
         """The term for a value in the flow of `where`. It may wait on parameters of `where`."""
@@ -118,20 +124,20 @@ class Solver:
         if known is None:
             known = self._values[where] = {}
             self.touched.add(where)
-            self._steps -= len(where.flow.events)
+            self._steps_left -= len(where.flow.events)
         term = known.get(id(expr))
         if term is None:
             if self._depth > limits.SOLVER_DEPTH:
                 return self.widen(f"it depends on a chain of more than {limits.SOLVER_DEPTH} values")
             if not self.spend():
                 return UNKNOWN
-            # A value that depends on itself finds this.
+            # A value that depends on itself finds this placeholder, which ends the recursion.
             known[id(expr)] = UNKNOWN
-            self._kept.append(expr)
+            self._kept_alive.append(expr)
             self._depth += 1
             term = known[id(expr)] = self._bounded(self._evaluate(where, expr))
             self._depth -= 1
-            if self._steps < 0:
+            if self._steps_left < 0:
                 del known[id(expr)]
         return term
 
@@ -166,9 +172,10 @@ class Solver:
             case Record():
                 return self._record(where, expr)
             case Function():
-                return Code(*self._closed(where, expr))
+                return Code(*self._capture(where, expr))
             case nodes.Index(owner, key):
                 subject = self.value(where, owner)
+                # `vars(module)[key]` is `getattr(module, key)`. An index on a function only gives type arguments.
                 if isinstance(subject, Bound) and subject.args[0] == Outside("vars"):
                     return self.call(Outside("getattr"), Arguments(place, (subject.args[1], self.value(where, key))))
                 return subject if isinstance(subject, Code) else containers.INDEX(self, subject, self.value(where, key))
@@ -198,6 +205,7 @@ class Solver:
         return Argument(Position(Scope(where, scope), position), (unknown,))
 
     def _operator(self, where: Definition, expr: Op) -> Term:
+        """An operand that is always a `Const`, such as a type's name, is read as `args[n][0]`."""
         op, args = expr.op, expr.args
         if op == "zero":
             return self.objects.zero(Declared(where.file, str(args[0][0])))
@@ -206,7 +214,7 @@ class Solver:
         if op in ("ok", "receive", "send", "yield", "yield from", "in", "not in", "invert"):
             return UNKNOWN
         first = self.value(where, args[0]) if args else UNKNOWN
-        if op in _TRANSPARENT:
+        if op in _IDENTITY_OPERATORS:
             return first
         if op in ("and", "or"):
             return (strings.AND if op == "and" else strings.OR)(self, first, self.value(where, args[1]))
@@ -221,8 +229,8 @@ class Solver:
             return containers.item(int(str(args[1][0])))(self, first)
         operands = [first, *(self.value(where, arg) for arg in args[1:])]
         if op == "slice" and isinstance(start := operands[1], Scalar) and start.head and not start.measures:
-            operands[1] = self._tested_prefix(where, args[0], start)
-        if op == "format" and not args[1][0] and not args[2][0]:
+            operands[1] = self._as_prefix_length(where, args[0], start)
+        if op == "format" and not args[1][0] and not args[2][0]:  # `{x}` with no conversion and no spec
             return first
         if op == "spread":
             return spread(self.objects.iterable(first))
@@ -230,7 +238,7 @@ class Solver:
             return strings.binary("-")(self, Scalar(0), first)
         return (_OPERATORS.get(op) or strings.binary(op))(self, *operands)
 
-    def _tested_prefix(self, where: Definition, subject: Expr, start: Scalar) -> Scalar:
+    def _as_prefix_length(self, where: Definition, subject: Expr, start: Scalar) -> Scalar:
         """In `name[4:]` beside `name.startswith("APP_")`, the number is that prefix's length."""
         for event in where.flow.events:
             call = event.node
@@ -244,7 +252,7 @@ class Solver:
     def _record(self, where: Definition, expr: Record) -> Term:
         if expr.kind == "struct":
             return self.objects.literal(where, expr)
-        return self.container(where, expr, expr.kind == "map")
+        return self.container(where, expr, is_map=expr.kind == "map")
 
     def container(self, where: Definition, expr: Record, is_map: bool) -> Term:
         values = [self.value(where, value) for value in expr.values]
@@ -253,7 +261,7 @@ class Solver:
                 Pair(Place(where, key.at), (self.value(where, key), value)) if key else spread(value)
                 for key, value in zip(expr.keys, values, strict=False)
             )
-        if expr.keys:
+        if expr.keys:  # A list with indexes, as in `[]string{2: "a"}`, is not in the order in which it is written.
             return items(containers.some(value) for value in values)
         return self.objects.list_literal(where, expr, values) if expr.kind == "list" else items(values)
 
@@ -280,9 +288,9 @@ class Solver:
             body = Table(None, (Pair(Place(where, expr.at), (self.value(where, expr.key), value)),))
         for clause in reversed(expr.clauses):
             for test in clause.tests:
-                body = self.functions.gated(where, test, True, body)
+                body = self.functions.guarded(where, test, holds=True, value=body)
             source = self.objects.iterable(self.value(where, clause.source))
-            body = containers.gather(Place(where, clause.at), expr.key is not None)(self, source, body)
+            body = containers.gather(Place(where, clause.at), is_map=expr.key is not None)(self, source, body)
         return body
 
     def arguments(self, where: Definition, call: Call) -> Arguments:
@@ -297,17 +305,19 @@ class Solver:
         """A term for `expr` that costs nothing until it is forced."""
         if isinstance(expr, Const | Param) or (isinstance(expr, Op) and expr.op == "spread"):
             return self.value(where, expr)
-        self._kept.append(expr)
-        return Lazy(*self._closed(where, expr), expr)
+        self._kept_alive.append(expr)
+        return Lazy(*self._capture(where, expr), expr)
 
     def force(self, term: Term) -> Term:
+        """Evaluates a `Lazy`. Any other term stays as it is."""
         if not isinstance(term, Lazy):
             return term
         forced = term.forced or self.substitute(self.value(term.head.definition, term.expr), captured(term))
         term.forced = None if self.spent else forced
         return forced
 
-    def _closed(self, where: Definition, expr: Expr) -> tuple[Closed, tuple[Term, ...]]:
+    def _capture(self, where: Definition, expr: Expr) -> tuple[Closed, tuple[Term, ...]]:
+        """The head and the `args` of a `Lazy` or a `Code`: the free variables of `expr`, and a term for each."""
         variables: dict[Hashable, Term] = {}
         for node in self._variables_in(expr):
             if isinstance(node, Param):
@@ -340,6 +350,7 @@ class Solver:
         strict, rest = operands[: operation.strict], operands[operation.strict :]
         if any(type(operand) is Either for operand in strict):
             choices = [alternatives(operand) for operand in strict]
+            # With too many combinations, the operand with the most alternatives becomes unknown.
             while sum(len(choice) > 1 for choice in choices) > 1 and math.prod(map(len, choices)) > limits.ALTERNATIVES:
                 widest = max(range(len(choices)), key=lambda place: len(choices[place]))
                 choices[widest] = (UNKNOWN,)
@@ -368,10 +379,12 @@ class Solver:
         return result
 
     def _rebuilt(self, term: Term, bindings: Bindings, done: dict[int, Term]) -> Term:
+        """Substitutes in the subterms, and makes the term anew. `done` holds the results so far, by `id`."""
         if isinstance(term, Variable) and term.head in bindings:
             value = self.force(bindings[term.head])
             return term.args[0] if value == UNKNOWN and isinstance(term, Argument) else value
         if isinstance(term, Apply) and any(head in bindings for head in term.head.binds):
+            # The operation's own variables shadow those that are substituted.
             bindings, done = {head: bindings[head] for head in bindings if head not in term.head.binds}, {}
         if isinstance(term, Lazy | Code):
             # What is captured stays unevaluated.
@@ -392,6 +405,7 @@ class Solver:
 
 
 def captured(term: Lazy | Code) -> dict[Hashable, Term]:
+    """The bindings to substitute into its body. A parameter that still stands for itself needs none."""
     pairs = zip(term.head.variables, term.args, strict=True)
     return {head: value for head, value in pairs if not (isinstance(value, Argument) and value.head == head)}
 
@@ -405,8 +419,8 @@ def _setting(solver: Solver, _: None, key: Term) -> Term:
 _SETTING = Operation(_setting, partial=True)
 _REBUILD = {Either: either, Items: items, Table: table}
 _OPERATORS = {
-    **dict.fromkeys(("==", "is"), strings.equal(True)),
-    **dict.fromkeys(("!=", "is not"), strings.equal(False)),
+    **dict.fromkeys(("==", "is"), strings.equal(wanted=True)),
+    **dict.fromkeys(("!=", "is not"), strings.equal(wanted=False)),
     "concat": strings.CONCATENATE,
     "count": Operation(lambda solver, _, *bounds: containers.count(*(bound.head for bound in bounds)), partial=True),
     "format": _FORMAT,

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 _CHEAP_TESTS = frozenset({"len", "HasPrefix", "HasSuffix", "startswith", "endswith"})
+_CHEAP_TEST_DEPTH = 6
 
 
 class Binding(Mapping[Hashable, Term]):
@@ -89,11 +90,12 @@ class Functions:
         return scope.definition.flow.scopes[scope.at]
 
     def call(self, callee: Term, given: Arguments) -> Term:
-        return Operation(_call, (given.place, given.names), 1)(self._solver, callee, *given.values)
+        return Operation(_call, (given.place, given.names), strict=1)(self._solver, callee, *given.values)
 
     def result(self, scope: Scope) -> Term:
         """What a function returns, in terms of its parameters."""
         if scope not in self._results:
+            # A recursive call finds this first entry.
             self._results[scope] = self._declared_result(scope)
             self._results[scope] = self._summarise(scope)
             if self._solver.spent:
@@ -107,7 +109,7 @@ class Functions:
 
     def _summarise(self, scope: Scope) -> Term:
         where, solver = scope.definition, self._solver
-        if scope.at in where.flow.yields:
+        if scope.at in where.flow.yields:  # A generator is modelled as the list of what it yields.
             yielded = [solver.value(where, value) for value in where.flow.yields[scope.at]]
             return containers.items(
                 each if not containers.is_fixed([each]) else containers.some(each) for each in yielded
@@ -125,18 +127,18 @@ class Functions:
         for (guards, _), value in zip(returns, values, strict=True):
             value = either(_typed(option, declared) for option in alternatives(value))
             for test, holds in guards if len(returns) > 1 else ():
-                value = self.gated(where, test, holds, value, used)
+                value = self.guarded(where, test, holds, value, used)
             options.append(value)
         return either(options) if options else declared if self.node(scope).results else NOTHING
 
-    def gated(
+    def guarded(
         self, where: Definition, test: Expr, holds: bool, value: Term, used: frozenset[Term] | None = None
     ) -> Term:
         """`value`, dropped later if `test` turns out otherwise.
 
-        Only a cheap test on what the value already depends on is kept, so that no new question is raised.
+        The test is kept only if it is cheap and needs no variable beyond `used`, which by default are the value's own.
         """
-        if not _is_cheap(test, 0):
+        if not _is_cheap(test):
             return value
         condition = self._solver.value(where, test)
         if not condition.free <= (value.free if used is None else used):
@@ -146,21 +148,23 @@ class Functions:
         return strings.when(holds)(self._solver, condition, value)
 
     def conditional(self, where: Definition, choice: Op) -> Term:
+        """`a if test else b`: both values, each guarded by its outcome of the test."""
         test, *branches = choice.args
         values = [self._solver.value(where, branch) for branch in branches]
         used = values[0].free | values[1].free
-        return either(self.gated(where, test, not place, value, used) for place, value in enumerate(values))
+        return either(self.guarded(where, test, branch == 0, value, used) for branch, value in enumerate(values))
 
     def choice(self, where: Definition, phi: nodes.Phi) -> Term:
-        gate = where.flow.gates.get(id(phi))
-        if gate and _is_cheap(gate[1].args[0], 0):
-            return self.conditional(where, gate[1])
+        """The options of a `Phi`. One that an `if` with a cheap test made keeps that test."""
+        _, conditional = where.flow.gates.get(id(phi), (None, None))
+        if conditional and _is_cheap(conditional.args[0]):
+            return self.conditional(where, conditional)
         return either([self._solver.value(where, option) for option in phi.options])
 
     def after_call(self, callee: Term, given: Arguments, position: int, before: Term) -> Term:
         """What the container at `position` holds after the call."""
         while isinstance(callee, Bound):
-            position += len(callee.args) - 1 - len(callee.head)
+            position += len(callee.args) - 1 - len(callee.head)  # The positional arguments that are already bound.
             given = given.after(callee)
             callee = callee.args[0]
         if not isinstance(callee, Code) or callee.head.at != (where := callee.head.definition).at or where.is_class:
@@ -173,6 +177,7 @@ class Functions:
 
 
 def _call(solver: Solver, detail: tuple[Place, tuple[str, ...]], callee: Term, *values: Term) -> Term:
+    """Calls a callee that no longer waits. `detail` is the call's place and the names of its keywords."""
     given = Arguments(detail[0], values, detail[1])
     callee = unwrapped(callee)
     if isinstance(callee, Bound):
@@ -183,7 +188,7 @@ def _call(solver: Solver, detail: tuple[Place, tuple[str, ...]], callee: Term, *
         return solver.substitute(solver.functions.result(callee.scope), Binding(solver, callee, given))
     if isinstance(callee, Outside):
         model = solver.models.get(callee.head)
-        return model(solver, given) if model else Opaque(Declared(None, f"{callee.head}()"))
+        return model(solver, given) if model else Opaque(Declared(file=None, text=f"{callee.head}()"))
     if isinstance(callee, Instance | Made):
         method = solver.objects.member(callee, "__call__")
         return solver.call(method, given) if isinstance(method, Bound) else UNKNOWN
@@ -197,8 +202,9 @@ def _typed(value: Term, declared: Term) -> Term:
     return declared if isinstance(value, Opaque) and (value.head is None or value.head.file is None) else value
 
 
-def _is_cheap(test: Expr, depth: int) -> bool:
-    if depth > 6:
+def _is_cheap(test: Expr, depth: int = 0) -> bool:
+    """Whether a condition is small, and calls nothing but `_CHEAP_TESTS`."""
+    if depth > _CHEAP_TEST_DEPTH:
         return False
     if isinstance(test, Op):
         return all(_is_cheap(arg, depth + 1) for arg in test.args)

@@ -2,9 +2,12 @@
 
 A model gives the term that a call returns. Each language has a table of them, by the function's full name:
 
-    "strings.ToUpper": pure(str.upper, "same"),   # folded by running a Python function on the known arguments
+    "os.path.dirname": pure(posixpath.dirname),   # folded by running a Python function on the known arguments
     "strings.Join": of(JOIN, 1, 0),               # an operation of the solver, on the arguments at these positions
     "slices.Clone": same(),                       # returns its first argument
+
+A function that is given to `pure` gets strings in which `GAP` marks each hole. It calls `exact` on those that it needs
+whole, and the result is then unknown if they have one.
 """
 
 from __future__ import annotations
@@ -38,34 +41,39 @@ from goalint.engine.solve.terms import (
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
+_LONGEST_REPLACED = 1 << 20
+_MOST_DIGITS = 19
+# Matches `[^A-Z0-9]+`, `\W` and `-`.
+_SIMPLE_PATTERN = r"(?:\[(?:[^\]\\]|\\.)+\]|\\[wWsSdD.]|[-\w]+)\+?"
+
 Model = Callable[["Solver", Arguments], Term]
 """Gives the result of a library's function. A method's receiver is its first argument."""
 
 
 def of_all(operation: Operation) -> Model:
     """Applies an operation to all the positional arguments."""
-    opened = Operation(_opened, operation)
+    opened = Operation(_unpack_arguments, operation)
     return lambda solver, given: opened(solver, given.rest(solver))
 
 
-def _opened(solver: Solver, operation: Operation, given: Items) -> Term:
+def _unpack_arguments(solver: Solver, operation: Operation, given: Items) -> Term:
     if any(isinstance(entry, Spread) for entry in given.args):
-        return Apply(Operation(_opened, operation), (given,))
+        return Apply(Operation(_unpack_arguments, operation), (given,))
     return operation(solver, *(entry if is_fixed([entry]) else UNKNOWN for entry in given.args))
 
 
 def of(operation: Operation, *positions: int) -> Model:
     """Applies an operation to the arguments at these positions."""
-    return lambda solver, given: operation(solver, *(given.get(solver, at, "", UNKNOWN) for at in positions))
+    return lambda solver, given: operation(solver, *(given.get(solver, at, default=UNKNOWN) for at in positions))
 
 
 def pure(function: Callable[..., object], on_environment: str = "") -> Model:
-    """Runs a function of plain values. `on_environment` names what it does to an entry of the environment."""
+    """Runs a function of plain values. `strings.folding` lists the values of `on_environment`."""
     return of_all(folding(on_environment, function))
 
 
 def same(position: int = 0) -> Model:
-    return lambda solver, given: given.get(solver, position, "", UNKNOWN)
+    return lambda solver, given: given.get(solver, position, default=UNKNOWN)
 
 
 def constant(term: Term) -> Model:
@@ -82,20 +90,21 @@ def from_base64(value: Any) -> bytes:
 
 
 def split(text: str, separator: str | None = None, most: int = -1) -> list[object]:
+    """A text that is all hole may have any number of pieces, which `...` stands for."""
     pieces = list(exact(text)) if separator == "" else text.split(separator and exact(separator), most)
     return [... if piece in (GAP, SETTING) and len(pieces) == 1 else piece for piece in pieces]
 
 
 def _replace(text: str, old: str, new: str, most: int = -1) -> str:
     exact(old)
-    if len(text) * len(new) > 1 << 20:
+    if len(text) * len(new) > _LONGEST_REPLACED:
         raise strings.Unfoldable
     return text.replace(old, new, most)
 
 
 def substitute_letters(pattern: str, new: str, text: str) -> str:
-    """A regular expression is followed only when it is a set of characters, which cannot backtrack."""
-    if not re.fullmatch(r"(?:\[(?:[^\]\\]|\\.)+\]|\\[wWsSdD.]|[-\w]+)\+?", pattern) or "\\" in new or "$" in new:
+    """`re.sub`, for a pattern that is a set of characters or a plain word, and so cannot backtrack."""
+    if not re.fullmatch(_SIMPLE_PATTERN, pattern) or "\\" in new or "$" in new:
         raise strings.Unfoldable
     try:
         return "".join(re.sub(pattern, new, part) if part != GAP else part for part in re.split(f"({GAP})", text))
@@ -116,9 +125,9 @@ def _sprint(*values: object) -> str:
 
 
 def append(solver: Solver, given: Arguments) -> Term:
-    mark = strings.placed
+    """The list with the other arguments added. A `NAME=value` string among them remembers this place."""
     added = (solver.force(value) for value in given.positional[1:])
-    placed = (each if isinstance(each, Spread) else mark(given.place)(solver, each) for each in added)
+    placed = (each if isinstance(each, Spread) else strings.placed(given.place)(solver, each) for each in added)
     return items([spread(given.get(solver, 0)), *placed])
 
 
@@ -139,9 +148,10 @@ def _sorted(solver: Solver, _: None, subject: Term) -> Term:
 
 
 def mapped(solver: Solver, given: Arguments) -> Term:
-    element = containers.visiting(given.place, source := given.get(solver, 1, "", UNKNOWN))
-    result = solver.call(given.get(solver, 0, "", UNKNOWN), Arguments(given.place, (element,)))
-    return containers.gather(given.place, False)(solver, source, Items(None, (result,)))
+    """`map(function, source)`, as the comprehension `[function(x) for x in source]`."""
+    element = containers.visiting(given.place, source := given.get(solver, 1, default=UNKNOWN))
+    result = solver.call(given.get(solver, 0, default=UNKNOWN), Arguments(given.place, (element,)))
+    return containers.gather(given.place, is_map=False)(solver, source, Items(None, (result,)))
 
 
 def _get(solver: Solver, _: None, owner: Term, key: Term, default: Term) -> Term:
@@ -151,26 +161,21 @@ def _get(solver: Solver, _: None, owner: Term, key: Term, default: Term) -> Term
 
 def get_or_default(solver: Solver, given: Arguments) -> Term:
     owner, key = given.get(solver, 0), given.get(solver, 1, "key", UNKNOWN)
-    return Operation(_get, None, 2)(solver, owner, key, given.get(solver, 2, "default", NOTHING))
+    return Operation(_get, strict=2)(solver, owner, key, given.get(solver, 2, "default", NOTHING))
 
 
 def _parsed(solver: Solver, _: None, value: Term) -> Term:
-    """A setting that is parsed is still that setting."""
-    is_number = isinstance(value, Text) and value.head.isdecimal() and len(value.head) < 20
-    return (
-        Scalar(int(value.head))
-        if is_number
-        else value
-        if isinstance(value, Scalar) or value == Text(SETTING)
-        else UNKNOWN
-    )
+    """`int(value)` and its kin. An environment variable's value that is parsed still counts as that value."""
+    if isinstance(value, Text) and value.head.isdecimal() and len(value.head) <= _MOST_DIGITS:
+        return Scalar(int(value.head))
+    return value if isinstance(value, Scalar) or value == Text(SETTING) else UNKNOWN
 
 
-UPPER, LOWER = pure(str.upper, "same"), pure(str.lower, "fold")
-STRIP = pure(str.strip, "same")
-REPLACE = pure(_replace, "replace")
-REMOVE_PREFIX = pure(lambda text, start: text.removeprefix(exact(start)), "removeprefix")
-REMOVE_SUFFIX = pure(lambda text, end: text.removesuffix(exact(end)), "same")
+UPPER, LOWER = pure(str.upper, on_environment="same"), pure(str.lower, on_environment="fold")
+STRIP = pure(str.strip, on_environment="same")
+REPLACE = pure(_replace, on_environment="replace")
+REMOVE_PREFIX = pure(lambda text, start: text.removeprefix(exact(start)), on_environment="removeprefix")
+REMOVE_SUFFIX = pure(lambda text, end: text.removesuffix(exact(end)), on_environment="same")
 STARTS = pure(_starts)
 ENDS = pure(lambda text, end: exact(text).endswith(exact(end)))
 FIND = pure(lambda text, part: exact(text).find(chr(part) if isinstance(part, int) else exact(part)))
@@ -184,23 +189,24 @@ REVERSE = Operation(_reverse)
 PARSED = of(Operation(_parsed), 0)
 
 
-def _written(solver: Solver, given: Arguments) -> Term:
-    return CONCATENATE(solver, given.get(solver, 0), SPELLED(solver, given.get(solver, 1, "", UNKNOWN)))
+def _after_write(solver: Solver, given: Arguments) -> Term:
+    """A string builder is modelled as its text so far."""
+    return CONCATENATE(solver, given.get(solver, 0), SPELLED(solver, given.get(solver, 1, default=UNKNOWN)))
 
 
-def _printed(model: Model) -> Model:
+def _after_print(model: Model) -> Model:
     return lambda solver, given: CONCATENATE(
         solver, given.get(solver, 0), model(solver, given._replace(values=given.values[1:]))
     )
 
 
 def _insert(solver: Solver, given: Arguments) -> Term:
-    owner, value = given.get(solver, 0), given.get(solver, 2, "", UNKNOWN)
+    owner, value = given.get(solver, 0), given.get(solver, 2, default=UNKNOWN)
     return items([value, spread(owner)] if given.get(solver, 1) == Scalar(0) else [spread(owner), some(value)])
 
 
 def _store(solver: Solver, given: Arguments) -> Term:
-    return containers.store(given.place)(solver, *(given.get(solver, at, "", UNKNOWN) for at in range(3)))
+    return containers.store(given.place)(solver, *(given.get(solver, at, default=UNKNOWN) for at in range(3)))
 
 
 def _emptied(solver: Solver, _: None, owner: Term) -> Term:
@@ -213,16 +219,16 @@ def _update(solver: Solver, _: None, owner: Term, *others: Term) -> Term:
 
 
 CHANGES: dict[str, Model] = {
-    **dict.fromkeys(("write", "Write", "WriteString", "WriteByte", "WriteRune"), _written),
+    **dict.fromkeys(("write", "Write", "WriteString", "WriteByte", "WriteRune"), _after_write),
     **dict.fromkeys(("append", "add"), append),
     **dict.fromkeys(("index", "setdefault", "Store"), _store),
     **dict.fromkeys(("delete", "pop", "remove"), of(containers.WITHOUT, 0, 1)),
     **dict.fromkeys(("clear", "Reset"), of(Operation(_emptied), 0)),
-    "Fprint": _printed(SPRINT),
-    "Fprintf": _printed(of_all(strings.PERCENT)),
+    "Fprint": _after_print(SPRINT),
+    "Fprintf": _after_print(of_all(strings.PERCENT)),
     "extend": chain,
     "insert": _insert,
     "reverse": of(REVERSE, 0),
-    "update": of_all(Operation(_update, None, 1)),
+    "update": of_all(Operation(_update, strict=1)),
 }
-"""What a container or builder is after each kind of `Update`."""
+"""What a container or builder holds after a change in place, by `Update.how`. It is the model's first argument."""

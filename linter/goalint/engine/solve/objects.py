@@ -5,7 +5,8 @@
     client.get                  # member: Bound(the method's code, the instance)
     param.prefix                # member: a Slot, which waits until a caller or a search supplies it
 
-This class has what all languages share. Each language's subclass fills in the abstract methods.
+`_member` picks the method `of_…` that fits the owner's class of term, which `terms` defines. A `kind` is the definition
+of a class or type. `ObjectModel` has what all languages share, and each language's subclass fills in the rest.
 """
 
 from __future__ import annotations
@@ -54,7 +55,7 @@ from goalint.engine.solve.types import Selection, Types, code_of, instance_of
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
-_FAMILIES: dict[type[Term], str] = {Text: "str", Ambient: "str", Items: "list", Table: "dict", Outside: "dict"}
+_MODEL_PREFIXES: dict[type[Term], str] = {Text: "str", Ambient: "str", Items: "list", Table: "dict", Outside: "dict"}
 """In every language, the models of a plain value's methods are named `str.NAME`, `list.NAME` and `dict.NAME`."""
 
 
@@ -144,6 +145,7 @@ class ObjectModel(Types, ABC):
     # Members
 
     def member(self, owner: Term, name: str) -> Term:
+        """`owner.name`. A method that the declared type decides is bound at once, even if `owner` still waits."""
         kind = self.type_of(owner) if owner.waits else None
         if isinstance(kind, Definition) and (methods := self.static_methods(kind, name)):
             return either(self.bound(method, owner) for method in methods)
@@ -178,6 +180,7 @@ class ObjectModel(Types, ABC):
         """A member of a class or a type itself."""
 
     def of_instance(self, owner: Instance, name: str) -> Term:
+        """A field that the object was made with, or else a member of its class or of the value that it wraps."""
         kind, own = owner.head.kind, owner.get(name)
         if own is not None:
             found = self._solver.force(own)
@@ -218,6 +221,7 @@ class ObjectModel(Types, ABC):
         return value
 
     def of_unknown(self, owner: Opaque, name: str) -> Term:
+        """A member of an object of which at most the type is known."""
         kind = self.kind(owner.head)
         if isinstance(kind, link.External):
             return Bound((), (Outside(f"{kind.name}.{name}"), owner))
@@ -228,12 +232,13 @@ class ObjectModel(Types, ABC):
         """A member of any object of a type in this tree, or with no `kind` of any object at all."""
 
     def of_made(self, owner: Made, name: str) -> Term:
+        """A method of an object that a library made. Its model, if any, is named `MAKER.NAME`."""
         return Bound((), (Outside(f"{owner.head.name}.{name}"), owner))
 
     def of_plain(self, owner: Term, name: str) -> Term:
         """A method of a string, a list or a map."""
-        family = _FAMILIES.get(type(owner))
-        return Bound((), (Outside(f"{family}.{name}"), owner)) if family else NOTHING if owner == NIL else UNKNOWN
+        prefix = _MODEL_PREFIXES.get(type(owner))
+        return Bound((), (Outside(f"{prefix}.{name}"), owner)) if prefix else NOTHING if owner == NIL else UNKNOWN
 
     def subscript(self, owner: Instance, key: Term) -> Term:
         """`owner[key]`, where a number picks a field as in a named tuple."""
@@ -265,5 +270,6 @@ def _member(solver: Solver, selection: Selection, owner: Term) -> Term:
     if isinstance(owner, Outside) and owner.head not in containers.LIVE_ENVIRON:
         return objects.outside(f"{owner.head}.{name}", owner.reflected)
     if isinstance(owner, Bound) and isinstance(inner := owner.args[0], Outside):
+        # A member of a library's bound value, as in `vars(module).get`, lengthens the name of the model.
         return Bound(owner.head, (Outside(f"{inner.head}.{name}"), *owner.args[1:]))
     return objects.of_plain(owner, name)

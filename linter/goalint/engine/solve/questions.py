@@ -3,7 +3,7 @@
     BAD = ["..", "/etc"]
     def load(name, root):
         for bad in BAD: ...     # `bad` may be ".." or "/etc", which are the members of `BAD`
-        root + "/"              # may be a string with a gap, and then "/"
+        root + "/"              # may be a string with a hole, and then "/"
         if name or 2 > 1: ...   # must be true
         if BAD: ...             # is not decided, because other code can empty the list
 
@@ -63,7 +63,7 @@ class PossibleValues(Solver):
         super().__init__(program, language, models)
         self._constants = constants
         self._fields: dict[Slot, Term] = {}
-        self.stores.roles = ()
+        self.stores.roles = ()  # Leaves only the files beside a declaration to be searched.
 
     def strings(self, where: Definition, expr: Expr) -> list[str]:
         """The strings that `expr` may be. `GAP` stands for each part that is not known, or for all of one."""
@@ -99,7 +99,7 @@ class PossibleValues(Solver):
         if isinstance(variable, Argument) or variable.head.kind is None:
             return blank(variable)
         if variable not in self._fields:
-            # A field that is assigned from itself, as by `append`, finds this.
+            # A field that is assigned from itself, as by `append`, finds this placeholder, which ends the recursion.
             self._fields[variable] = blank(variable)
             assigned = [self.value(where, value) for where, value in self.stores.assignments(variable.head)]
             stored = either([*assigned, *self.objects.class_values(variable.head)])
@@ -114,7 +114,7 @@ class PossibleValues(Solver):
 
 
 def template(term: Term) -> str:
-    """A string's text, with `GAP` for each part that is not known. A value that is no string is all gap."""
+    """A string's text, with `GAP` for each part that is not known. A value that is no string is one hole."""
     text = unwrapped(term)
     return Text(text.head.replace(SETTING, GAP)).head if isinstance(text, Text) else GAP
 

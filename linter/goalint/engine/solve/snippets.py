@@ -1,4 +1,8 @@
-"""Code that a program holds in a string and runs, as with Python's `eval` and `exec`."""
+"""Code that a program holds in a string and runs, as with Python's `eval` and `exec`.
+
+The string is wrapped in a function, and lowered as a file of its own. That file's path is its host's, then a NUL and
+a number, so the NULs in a path count how deeply snippets are nested.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +41,7 @@ class Snippets:
         path = f"{host.path}\0{len(self._known)}.{suffix}"
         snapshot = Memory({path: text.encode(errors="replace")})
         file = Program(snapshot, self._workspace).file(path)
-        if file is None or len(file.definitions) < 2:
+        if file is None or len(file.definitions) < 2:  # The module comes first, and then the function.
             return None
         self.hosts[file] = place
         self._program.names.adopt(file, host)

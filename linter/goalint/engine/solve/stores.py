@@ -6,7 +6,8 @@
         prefix = "OLD_"
 
 The stores are found through the index of words, so only the files that spell the name are parsed. A parameter's values
-are the arguments at its function's callers, and a field's are those of its assignments and its type's literals.
+are the arguments at its function's callers, and a field's are those of its assignments and its type's literals. In the
+solver's `terms`, a parameter is an `Argument`, and a field of an unknown object a `Slot`. A *kind* is a class or type.
 """
 
 from __future__ import annotations
@@ -31,7 +32,6 @@ from goalint.engine.solve.terms import (
     UNKNOWN,
     Argument,
     Attribute,
-    Bound,
     Code,
     How,
     Instance,
@@ -50,8 +50,9 @@ if TYPE_CHECKING:
 COMMON_METHODS = frozenset(
     {"Get", "Set", "String", "Run", "Error", "Close", "run", "read", "load", "open", "call"}
 ).union(dir(dict), dir(list), dir(str), dir(set))
-_CALLERS = 64
-_STEPS_A_FILE = 200
+"""Names that so many types have that the name alone says nothing about which method is called."""
+_MOST_CALLERS = 64
+_STEPS_PER_FILE = 200
 
 
 class Stores:
@@ -60,6 +61,7 @@ class Stores:
         self._program = solver.program
         self._names = solver.program.names
         self.roles: tuple[Role, ...] = (Role.PRODUCTION,)
+        """The files in which stores are looked for."""
         self._variables: dict[link.Variable, Term] = {}
         self._assignments: dict[Attribute, list[tuple[Definition, Expr]]] = {}
         self._methods: dict[str, list[Definition]] = {}
@@ -69,8 +71,9 @@ class Stores:
     # Globals
 
     def variable(self, variable: link.Variable) -> Term:
+        """A global's first value and all later ones. An empty or nil first value is dropped if there is a later one."""
         if variable not in self._variables:
-            self._variables[variable] = UNKNOWN
+            self._variables[variable] = UNKNOWN  # A global that depends on itself finds this.
             first = self._variables[variable] = self._initial(variable)
             later = [self._solver.value(where, value) for where, value in self._reassignments(variable)]
             self._variables[variable] = either(later if later and first in (EMPTY, NIL) else [first, *later])
@@ -110,6 +113,7 @@ class Stores:
             for event in where.flow.events:
                 if isinstance(stmt := event.node, Assign) and stmt.value:
                     target = stmt.targets[0]
+                    # In an event, `=` on a name assigns a local. A global has the op `global` or `update`.
                     is_global = isinstance(target, Name) and target.id == name and stmt.op != "="
                     is_member = isinstance(target, Field) and target.name == name
                     if (is_global or is_member) and variable in self._names.resolve(where.file, target):
@@ -175,6 +179,7 @@ class Stores:
         ]
 
     def bound_methods(self, attribute: Attribute) -> list[Term]:
+        """The methods that a member of an unknown object may be, each bound to any object of its class."""
         found = []
         for method in self._solver.objects.dispatch(attribute):
             owner = self._names.owner(method)
@@ -206,6 +211,7 @@ class Stores:
         return self._values[variable]
 
     def _of_slot(self, attribute: Attribute) -> list[Term]:
+        """The methods of that name, or else all that assignments, class bodies and constructions put in the field."""
         solver, kind = self._solver, attribute.kind
         if not attribute.assigned_only and (methods := self.bound_methods(attribute)):
             return methods
@@ -216,7 +222,7 @@ class Stores:
             return found
         found += solver.objects.class_values(attribute)
         if self._names.field(kind, attribute.name):
-            if not self._affords(kind):
+            if not self._pay_for_search(kind):
                 return [*found, UNKNOWN]
             made = (each.get(attribute.name) for each in self._instances(kind))
             found += [solver.force(value) for value in made if value]
@@ -224,10 +230,10 @@ class Stores:
                 found.append(UNKNOWN)
         return found
 
-    def _affords(self, target: Definition) -> bool:
-        """Pays, before any is parsed, for the files in which the uses of `target` are to be looked for."""
+    def _pay_for_search(self, target: Definition) -> bool:
+        """Charges the budget for the files that spell `target`, before any is parsed. False if it runs out."""
         paths = self._program.paths_mentioning(target.name, target.file.language, self.roles, target.home)
-        return self._solver.spend(_STEPS_A_FILE * len(paths))
+        return self._solver.spend(_STEPS_PER_FILE * len(paths))
 
     def _is_decoded(self, kind: Definition, attribute: Attribute) -> bool:
         """A field with a tag is likely also filled from a file."""
@@ -244,15 +250,17 @@ class Stores:
                     yield term
 
     def _of_argument(self, variable: Argument) -> list[Term]:
+        """What each caller passes. If the callers cannot be listed, it is the default or any value of the type."""
         (where, at), position = variable.head
         solver = self._solver
         default = where.flow.scopes[at].params[position].default
         unknown = [variable.args[0], *([solver.value(where, default)] if default else [])]
-        if at != where.at or (position == 0 and where.owner):
+        if at != where.at or (position == 0 and where.owner):  # A closure's parameter, or a receiver.
             return unknown
+        # An initializer is called through the name of its class, or of a subclass.
         owner = self._names.owner(where) if where.name == where.file.support.initializer else None
         targets = [owner, *self.subclasses(owner)] if owner else [where]
-        if not self._affords(where if owner is None else owner):
+        if not self._pay_for_search(where if owner is None else owner):
             return unknown
         uses = [use for target in targets for use in references(self._program, target, self.roles)]
         solver.touched.update(use.caller for use in uses)
@@ -260,7 +268,7 @@ class Stores:
             uses = [use for use in uses if use.call] + [
                 use for use in references(self._program, where, self.roles) if use.certain
             ]
-        if not uses or len(uses) > _CALLERS:
+        if not uses or len(uses) > _MOST_CALLERS:
             return unknown
         found: list[Term] = []
         for use in uses:
@@ -272,8 +280,8 @@ class Stores:
             if isinstance(callee, Code) and callee.head.definition.is_class:
                 if where not in self._names.initializers(callee.head.definition):
                     continue
-                given = given.after(Bound((), (UNKNOWN, UNKNOWN)))
+                given = given.with_receiver(UNKNOWN)
             elif where.owner and not isinstance(callee, Code):
-                given = given.after(Bound((), (UNKNOWN, UNKNOWN)))
+                given = given.with_receiver(UNKNOWN)
             found.append(solver.force(Binding(solver, code_of(where), given)[variable.head]))
         return found

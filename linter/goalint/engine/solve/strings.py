@@ -1,11 +1,13 @@
-"""Constant folding of operators and string functions. An unknown operand leaves a gap in the result.
+"""Constant folding of operators and string functions. An unknown operand leaves a hole in the result.
 
     "APP_" + name.upper()       # with name "port": Text("APP_PORT"); with an unknown name: Text("APP_" + GAP)
-    "%s_%d" % (kind, 2)         # formats keep their gaps in the same way
+    "%s_%d" % (kind, 2)         # formats keep their holes in the same way
 
-A function is folded by running its Python twin on the plain values of its operands. One that needs more than is known
-raises `Unfoldable`, and gives `UNKNOWN`. An entry of the environment has no text, so the operations that cut up a
-`NAME=value` entry record which part of it they give.
+A function is folded by running a Python equivalent on the plain values of its operands. One that needs more than is
+known raises `Unfoldable`, and gives `UNKNOWN`. Each `_name(solver, detail, *operands)` is the body of an `Operation`.
+
+A loop over the environment sees an `Ambient`, which stands for any `NAME=value` entry and has no text. Operations on it
+record which part they give and how the name was edited: `entry.split("=")[0].lower()` is the name, case-folded.
 """
 
 from __future__ import annotations
@@ -29,6 +31,7 @@ from goalint.engine.solve.terms import (
     UNKNOWN,
     Ambient,
     Apply,
+    Either,
     How,
     Items,
     Operation,
@@ -68,11 +71,15 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "<<": lambda value, by: value << min(by, 64),
     "&^": lambda value, mask: value & ~mask,
 }
+# Matches `%s`, `%(name)s`, `%-10.2f` and Go's `%[2]d`. The groups are the name, flags, argument number and verb.
 _PERCENT = r"%(?:\((\w+)\))?([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:\[(\d+)\])?([a-zA-Z%])"
+# Matches `{{`, `}}` and `{name!r:>10}`. The groups are the name, conversion and spec.
 _BRACES = r"\{\{|\}\}|\{([^{}!:]*)(?:!(\w))?(?::([^{}]*))?\}"
+_FIRST_SURROGATE = 0xD800
+_INTEGER_BOUND = 1 << 64
 
 
-def _on_text(run: Callable[..., Term], detail: Hashable = None, strict: int = ALL_OPERANDS) -> Operation:
+def _hole_tolerant(run: Callable[..., Term], detail: Hashable = None, strict: int = ALL_OPERANDS) -> Operation:
     return Operation(run, detail, strict, partial=True)
 
 
@@ -96,18 +103,19 @@ def letters(term: Term) -> str:
     if isinstance(term, Items):
         return "".join(map(letters, term.args))
     if isinstance(term, Scalar):
-        return chr(term.head) if isinstance(term.head, int) and 0 <= term.head < 0xD800 else ""
+        return chr(term.head) if isinstance(term.head, int) and 0 <= term.head < _FIRST_SURROGATE else ""
     return text_of(term)
 
 
 def exact(text: str) -> str:
+    """`text`, if all of it is known."""
     if GAP in text or SETTING in text:
         raise Unfoldable
     return text
 
 
 def plain(term: Term) -> Any:
-    """`term` as a Python value, with a gap for what is not known."""
+    """`term` as a Python value, with `GAP` for what is not known."""
     term = contents(term)
     if isinstance(term, Items):
         return [plain(entry) for entry in term.args]
@@ -117,6 +125,7 @@ def plain(term: Term) -> Any:
 
 
 def term_of(value: object, origins: tuple[Origin, ...]) -> Term:
+    """The reverse of `plain`. In a list, `...` stands for any number of unknown elements."""
     if isinstance(value, bytes):
         value = value.decode("latin-1")
     if isinstance(value, str):
@@ -129,15 +138,15 @@ def term_of(value: object, origins: tuple[Origin, ...]) -> Term:
 
 
 def _fold_function(solver: Solver, detail: tuple[str, Callable[..., object]], *operands: Term) -> Term:
-    name, function = detail
+    on_environment, function = detail
     if operands and isinstance(subject := unwrapped(operands[0]), Ambient):
-        return _on_ambient(name, subject, [text_of(operand) for operand in operands[1:]])
+        return _on_ambient(on_environment, subject, [text_of(operand) for operand in operands[1:]])
     if any(exposed(operand) for operand in operands):
-        return Apply(_on_text(_fold_function, detail), operands)
+        return Apply(_hole_tolerant(_fold_function, detail), operands)
     for place, operand in enumerate(operands):
         if choice := _choice_inside(operand):
-            around = operands[:place], operands[place + 1 :]
-            return _on_text(_fold_function, detail)(solver, *around[0], choice, *around[1])
+            before, after = operands[:place], operands[place + 1 :]
+            return _hole_tolerant(_fold_function, detail)(solver, *before, choice, *after)
     try:
         return term_of(function(*map(plain, operands)), origins_of(map(unwrapped, operands)))
     except (Unfoldable, TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
@@ -151,36 +160,45 @@ def _choice_inside(term: Term) -> Term | None:
             inner = _choice_inside(entry) or entry
             if len(options := alternatives(inner)) > 1:
                 forms = (term.with_args((*term.args[:place], option, *term.args[place + 1 :])) for option in options)
-                return type(NOTHING)(None, tuple(forms))
+                return Either(None, tuple(forms))
     return None
 
 
-def folding(name: str, function: Callable[..., object]) -> Operation:
-    """A function of plain values. `name` says what it does to an entry of the environment."""
-    return _on_text(_fold_function, (name, function))
+def folding(on_environment: str, function: Callable[..., object]) -> Operation:
+    """A function of plain values. `on_environment` says what it does when its first operand is an `Ambient`:
+
+    "same"                          leaves it as it is, as `strip` and `upper` are taken to
+    "fold"                          lowers the name's case
+    "split", "partition", "cut"     parts an entry at its `=`, as the function of that name does
+    "removeprefix", "replace"       cuts a prefix from the name, or replaces its underscores
+    ""                              gives something unknown
+    """
+    return _hole_tolerant(_fold_function, (on_environment, function))
 
 
-def _on_ambient(name: str, subject: Ambient, others: list[str]) -> Term:
+def _on_ambient(effect: str, subject: Ambient, others: list[str]) -> Term:
+    """Applies one of the effects that `folding` lists. `others` are the function's other arguments."""
     part = subject.head
     first = others[0] if others else ""
     own_name = Ambient(part._replace(part="name"))
     if part.part == "value":
-        return subject if name in ("same", "fold") else UNKNOWN
-    if name in ("split", "partition", "cut") and part.part == "entry":
+        return subject if effect in ("same", "fold") else UNKNOWN
+    if effect in ("split", "partition", "cut") and part.part == "entry":
         halves = {"split": (own_name, VALUE), "partition": (own_name, Text("="), VALUE)}
-        return Items(None, halves.get(name, (own_name, VALUE, UNKNOWN)))
-    if name == "removeprefix" or (name == "replace" and others[1:2] == [""]):
+        return Items(None, halves.get(effect, (own_name, VALUE, UNKNOWN)))
+    if effect == "removeprefix" or (effect == "replace" and others[1:2] == [""]):
         cut = first.upper() if part.folded else first
         return VALUE if "=" in first else Ambient(part._replace(prefix=(part.prefix + cut)[: limits.NESTING]))
-    if name == "replace" and first == "_" and len(others) > 1:
+    if effect == "replace" and first == "_" and len(others) > 1:
         return Ambient(part._replace(separator=others[1]))
-    if name == "fold":
+    if effect == "fold":
         return Ambient(part._replace(folded=True))
-    return subject if name in ("same", "replace") else UNKNOWN
+    return subject if effect in ("same", "replace") else UNKNOWN
 
 
 def _concatenate(solver: Solver, _: None, *operands: Term) -> Term:
     pieces = [unwrapped(operand) for operand in operands]
+    # `name + "=" + value` puts an entry of the environment together again.
     if pieces and isinstance(first := pieces[0], Ambient) and first.head.part == "name":
         rest = "".join(map(text_of, pieces[1:]))
         return ENTRY if rest.startswith("=") else first if not rest else UNKNOWN
@@ -189,10 +207,11 @@ def _concatenate(solver: Solver, _: None, *operands: Term) -> Term:
     return Text("".join(map(text_of, pieces)), origins_of(pieces))
 
 
-CONCATENATE = _on_text(_concatenate)
+CONCATENATE = _hole_tolerant(_concatenate)
 
 
 def _number(term: Term) -> int | float | None:
+    """A number, or the code of one character, since indexing a Go string gives a number."""
     if isinstance(term, Text):
         return ord(term.head) if len(term.head) == 1 and term.exact else None
     return term.head if isinstance(term, Scalar) else None
@@ -211,17 +230,17 @@ def _binary(solver: Solver, op: str, left: Term, right: Term) -> Term:
         return REPEAT(solver, *sorted((left, right), key=lambda term: isinstance(term, Scalar)))
     if op == "+" and Scalar not in kinds and kinds & {Text, Ambient}:
         return CONCATENATE(solver, left, right)
-    if op == "/" and Text in kinds and Scalar not in kinds:
+    if op == "/" and Text in kinds and Scalar not in kinds:  # `pathlib` joins paths in this way.
         return CONCATENATE(solver, left, Text("/"), right)
     try:
         value = _ARITHMETIC[op](_number(left), _number(right))
     except (KeyError, TypeError, ValueError, ArithmeticError):
         return UNKNOWN
-    return Scalar(value) if abs(value) < 1 << 64 else UNKNOWN
+    return Scalar(value) if abs(value) < _INTEGER_BOUND else UNKNOWN
 
 
 def binary(op: str) -> Operation:
-    return _on_text(_binary, op)
+    return _hole_tolerant(_binary, op)
 
 
 def truth_of(term: Term) -> bool | None:
@@ -233,7 +252,7 @@ def truth_of(term: Term) -> bool | None:
     return bool(term.head) if isinstance(term, Scalar) else None
 
 
-def _verdict(value: bool | None) -> Term:
+def _truth_term(value: bool | None) -> Term:
     return UNKNOWN if value is None else TRUE if value else FALSE
 
 
@@ -242,17 +261,18 @@ def _equal(solver: Solver, wanted: bool, left: Term, right: Term) -> Term:
     known = [side for side in (left, right) if isinstance(side, Scalar) or (isinstance(side, Text) and side.exact)]
     if len(known) == 2:
         same = left == right or (type(left) is not type(right) and _number(left) == _number(right) is not None)
-        return _verdict(same == wanted)
+        return _truth_term(same == wanted)
     if NIL in known and any(isinstance(side, Text) or side.sealed for side in (left, right)):
-        return _verdict(not wanted)
+        return _truth_term(not wanted)
     return UNKNOWN
 
 
 def equal(wanted: bool) -> Operation:
-    return _on_text(_equal, wanted)
+    """`==`, or `!=` when `wanted` is false."""
+    return _hole_tolerant(_equal, wanted)
 
 
-NOT = _on_text(lambda solver, _, term: _verdict(None if (value := truth_of(term)) is None else not value))
+NOT = _hole_tolerant(lambda solver, _, term: _truth_term(None if (value := truth_of(term)) is None else not value))
 
 
 def _short_circuit(solver: Solver, stops_on: bool, left: Term, right: Term) -> Term:
@@ -262,12 +282,12 @@ def _short_circuit(solver: Solver, stops_on: bool, left: Term, right: Term) -> T
     return left if value is stops_on else solver.force(right)
 
 
-OR, AND = _on_text(_short_circuit, True, 1), _on_text(_short_circuit, False, 1)
+OR, AND = (_hole_tolerant(_short_circuit, stops_on, strict=1) for stops_on in (True, False))
 
 
 def when(holds: bool) -> Operation:
     """Its second operand, unless the first is known to come out the other way."""
-    return _on_text(_when, holds, 1)
+    return _hole_tolerant(_when, holds, strict=1)
 
 
 def _when(solver: Solver, holds: bool, test: Term, value: Term) -> Term:
@@ -278,6 +298,7 @@ def _slice(solver: Solver, _: None, subject: Term, *bounds: Term) -> Term:
     subject = unwrapped(subject)
     low, high, _step = bounds
     if isinstance(subject, Ambient) and subject.head.part != "value":
+        # `entry[:i]` is taken for the name, `entry[i:]` for the value, and `entry[len(prefix):]` cuts that prefix.
         if low in (NIL, Scalar(0)):
             return subject if high == NIL else Ambient(subject.head._replace(part="name"))
         if subject.head.part == "entry" and high == NIL and not (isinstance(low, Scalar) and low.measures):
@@ -294,19 +315,19 @@ def _slice(solver: Solver, _: None, subject: Term, *bounds: Term) -> Term:
     return items(map(some, containers.elements(subject))) if isinstance(subject, Items) else UNKNOWN
 
 
-SLICE = _on_text(_slice)
+SLICE = _hole_tolerant(_slice)
 
 
 def _length(solver: Solver, _: None, subject: Term) -> Term:
     subject = unwrapped(subject)
     if isinstance(subject, Text) and subject.exact:
-        return Scalar(len(subject.head), subject.head)
+        return Scalar(len(subject.head), measures=subject.head)
     if isinstance(subject, Items | Table) and any(isinstance(entry, Spread) for entry in subject.args):
         return Apply(LENGTH, (subject,))
     return Scalar(len(subject.args)) if isinstance(subject, Items | Table) and is_fixed(sequence(subject)) else UNKNOWN
 
 
-LENGTH = _on_text(_length)
+LENGTH = _hole_tolerant(_length)
 
 
 def _spelled(solver: Solver, _: None, subject: Term) -> Term:
@@ -316,7 +337,7 @@ def _spelled(solver: Solver, _: None, subject: Term) -> Term:
     return subject if isinstance(subject, Ambient) else Text(letters(subject), origins_of([subject]))
 
 
-SPELLED = _on_text(_spelled)
+SPELLED = _hole_tolerant(_spelled)
 """Go's `string(x)`, and Python's `chr` and `bytes`."""
 
 
@@ -328,7 +349,7 @@ def _join(solver: Solver, _: None, separator: Term, parts: Term) -> Term:
     return CONCATENATE(solver, *pieces[1:])
 
 
-JOIN = _on_text(_join)
+JOIN = _hole_tolerant(_join)
 
 
 def _placed(solver: Solver, place: Place, subject: Term) -> Term:
@@ -343,7 +364,7 @@ def _placed(solver: Solver, place: Place, subject: Term) -> Term:
 
 def placed(place: Place) -> Operation:
     """Remembers where a `K=v` entry went into a list."""
-    return _on_text(_placed, place)
+    return _hole_tolerant(_placed, place)
 
 
 def formatted(value: object, conversion: str = "", spec: str = "") -> str:
@@ -352,6 +373,7 @@ def formatted(value: object, conversion: str = "", spec: str = "") -> str:
         return f"'{text}'"
     if not spec or GAP in text:
         return text
+    # A width such as `9999` is too large to build, and one such as `{n}` is not known.
     return GAP if re.search(r"\d{4}|[{]", spec) else format(value, spec)
 
 
@@ -380,12 +402,12 @@ def _percent(template: str, *values: object) -> str:
 
 
 def _sprintf(solver: Solver, _: None, template: Term, *values: Term) -> Term:
-    if values and isinstance(values[0], Ambient) and text_of(template)[2:3] == "=":
+    if values and isinstance(values[0], Ambient) and text_of(template)[2:3] == "=":  # As in `"%s=%s"`.
         return ENTRY
     return folding("", _percent)(solver, template, *values)
 
 
-PERCENT = _on_text(_sprintf)
+PERCENT = _hole_tolerant(_sprintf)
 REPEAT = folding("", lambda text, times: text * min(times, limits.STRING_LENGTH // max(len(text), 1) + 1))
 
 

@@ -1,8 +1,11 @@
-"""The values that the solver computes with.
+"""The values that the solver computes with. Each is a tree: its own data in `head`, and its subterms in `args`.
 
-A term is concrete, like `Text`, or waits on variables: a parameter, a loop's element, a field of some unknown object.
-An operation on a waiting term is kept as an `Apply` and is carried out when the variable is given a value. That one
-mechanism makes a function's summary, and makes wrappers, closures and loops all work alike.
+    "APP_"              # Text("APP_"), which is concrete
+    "APP_" + name       # Apply(+, Text("APP_"), Argument(name)), which waits for `name`
+
+A term *waits* when it needs a variable's value: a parameter, a loop's element, or a field of some unknown object. An
+operation on a waiting term is kept as an `Apply`, and is carried out when the variable is substituted. Summaries,
+closures and loops all work in this way. A small named tuple above a class of term is the type of that class's `head`.
 """
 
 from __future__ import annotations
@@ -25,14 +28,18 @@ SETTING = "\ue001"
 """In a `Text`, the value of an environment variable."""
 
 ALL_OPERANDS = 1 << 16
+"""As `Operation.strict`: more operands than any operation has."""
 
-_NONE: frozenset[Variable] = frozenset()
+_NO_VARIABLES: frozenset[Variable] = frozenset()
 _ORIGINS_KEPT = 12
-_SHAPES_KEPT = 8
+_CONTAINERS_KEPT = 8
 _SEALED_SIZE = 12
+"""The most that a sealed term adds to the `size` of a term around it, which `limits.TERM_SIZE` bounds."""
 
 
 class How(Enum):
+    """The kinds of `Origin`."""
+
     LITERAL = "literal"
     NAMED = "named"
     """Through a package-level name."""
@@ -71,17 +78,18 @@ class Term:
     waits = False
     """Whether an operation on it has to wait."""
     sealed = False
-    """Whether its variables only matter once it is called or a field of it is read."""
+    """Whether it only holds its variables, as objects and closures do. They matter once it is called or read from."""
 
     def __init__(self, head: Any, args: tuple[Term, ...] = ()) -> None:
         self.head = head
         self.args = args
-        free, size = _NONE, 1
+        free, size = _NO_VARIABLES, 1
         for arg in args:
             size += arg.size
             if arg.free and not arg.free <= free:
                 free = free | arg.free if free else arg.free
         self.free: frozenset[Variable] = free
+        """Its free variables."""
         self.size: int = min(size, _SEALED_SIZE) if self.sealed else size
         self._hash = hash((type(self), head, args))
 
@@ -136,7 +144,7 @@ class Scalar(Term):
         super().__init__(value)
         self._hash = hash(("scalar", repr(value)))
         self.measures = measures
-        """The string of which it is the length."""
+        """The string of which it is the length, if that is known: `entry[len("APP_"):]` cuts off that prefix."""
 
 
 class Opaque(Term):
@@ -184,6 +192,8 @@ class Spread(Term):
 
 
 class Shape(NamedTuple):
+    """An object's class, if it has one in this tree, and the names of its fields."""
+
     kind: Definition | None
     fields: tuple[str, ...]
 
@@ -216,6 +226,7 @@ class Changed(Term):
 
 
 def changed(owner: Term, fields: dict[str, Term]) -> Changed:
+    """`owner` after these fields are set. Changes to a `Changed` are merged into it, so they never nest."""
     if isinstance(owner, Changed):
         before = owner.fields
         for name, value in fields.items():
@@ -288,9 +299,12 @@ class Outside(Term):
     def __init__(self, name: str, reflected: bool = False) -> None:
         super().__init__(name)
         self.reflected = reflected
+        """Whether it was reached through a string, as by `getattr(os, "getenv")`."""
 
 
 class Making(NamedTuple):
+    """The call that made a library's object: the function's full name, and the names of the keyword arguments."""
+
     name: str
     keywords: tuple[str, ...]
     place: Place
@@ -305,11 +319,15 @@ class Made(Term):
 
 
 class Module(Term):
+    """A package or module of this tree."""
+
     __slots__ = ()
     head: Package
 
 
 class View(NamedTuple):
+    """What reflection looks at: a type, or one of its fields."""
+
     kind: Definition | None
     member: Member | None = None
     """When set, the mirror shows this field of `kind`."""
@@ -335,7 +353,10 @@ class Part(NamedTuple):
 
 
 class Ambient(Term):
-    """The `entry`, `name` or `value` of any variable in the environment."""
+    """The `entry`, `name` or `value` of any variable in the environment, as a loop over the environment sees it.
+
+    It has no text. Its `head` records how the name was edited, so that a key can be mapped back to its variable.
+    """
 
     __slots__ = ()
     head: Part
@@ -396,13 +417,17 @@ class Slot(Variable):
 
 
 class Operation(NamedTuple):
-    """`run(solver, detail, *operands)`, once its first `strict` operands are concrete."""
+    """A function on terms, which is called as `run(solver, detail, *operands)`.
+
+    `detail` is its constant part, such as the name in `owner.name`. It runs once its first `strict` operands are
+    concrete, and gets the others as they are.
+    """
 
     run: Callable[..., Term]
     detail: Hashable = None
     strict: int = ALL_OPERANDS
     binds: tuple[Hashable, ...] = ()
-    """The variables that it gives values to by itself."""
+    """The heads of the variables that it binds, as a loop binds its element. They are not free in its `Apply`."""
     partial: bool = False
     """It gives a useful answer when an operand is unknown, as joining strings gives one with a hole."""
 
@@ -424,11 +449,14 @@ class Apply(Term):
 
 
 UNKNOWN = Opaque(None)
+"""Any value: the top of the lattice."""
 NOTHING = Either(None)
+"""No value, as on a path that is not taken: the bottom of the lattice."""
 NIL = Scalar(None)
 TRUE, FALSE = Scalar(True), Scalar(False)
 EMPTY = Text("")
 KEPT = Term("kept")
+"""As the value of a field in `Changed`: whatever the field held before."""
 
 
 def alternatives(term: Term) -> tuple[Term, ...]:
@@ -436,10 +464,11 @@ def alternatives(term: Term) -> tuple[Term, ...]:
 
 
 def either(terms: Iterable[Term]) -> Term:
+    """The join of `terms`, with no duplicates and no `Either` inside another."""
     options = list(dict.fromkeys(option for term in terms for option in alternatives(term)))
     if len(options) > 1 and Changed in map(type, options):
         options = _merge_objects(options)
-    if len(options) > _SHAPES_KEPT:
+    if len(options) > _CONTAINERS_KEPT:
         options = _merge_containers(options)
     return options[0] if len(options) == 1 else Either(None, tuple(options))
 
@@ -461,7 +490,7 @@ def _merge_containers(options: list[Term]) -> list[Term]:
     """A list that is added to under n conditions has 2^n forms. One that holds all of it stands for them."""
     for kind in (Items, Table):
         same = [option for option in options if type(option) is kind]
-        if len(same) > _SHAPES_KEPT:
+        if len(same) > _CONTAINERS_KEPT:
             entries = dict.fromkeys(entry for option in same for entry in option.args)
             shared = 0
             while all(shared < len(option.args) and option.args[shared] == same[0].args[shared] for option in same):

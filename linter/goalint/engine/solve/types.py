@@ -1,4 +1,9 @@
-"""The class or declared type of a term, which is often known while its value still waits."""
+"""The class or declared type of a term, which is often known while its value still waits.
+
+    func run(c *Client) { c.http.Do() }     // `c.http` waits for `c`, but its type is that of the field `Client.http`
+
+`terms` defines the classes of term. An `Opaque` is any value of a declared type.
+"""
 
 from __future__ import annotations
 
@@ -79,7 +84,7 @@ def field_name(term: Term) -> str | None:
 
 
 class Types:
-    """A *kind* is the definition of a class or type in this tree, or the name of one outside it."""
+    """The base of `ObjectModel`. A *kind* is the definition of a class or type, or an `External` outside the tree."""
 
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
@@ -131,7 +136,7 @@ class Types:
         return Opaque(Declared(found[0].file, found[1].type)) if found else UNKNOWN
 
     def class_of(self, term: Term) -> Definition | None:
-        """The class or struct that a value, a class or a mirror stands for."""
+        """The class or struct that a value, a class or a `reflect` value stands for."""
         if isinstance(term, Mirror):
             kind, member = term.head
             if kind is None or member is None:
