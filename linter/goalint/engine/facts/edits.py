@@ -1,4 +1,4 @@
-"""The small edits by which a function is broken on purpose."""
+"""The mutation operators: the small edits that make a mutant of a function, such as `<` to `<=`."""
 
 from enum import StrEnum
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""One file's facts: its definitions, each packed by itself so that only those in use are ever unpacked."""
+"""One file's facts: its definitions, each packed by itself so that only those in use are ever unpacked.
+
+A node is packed as nested JSON lists. Each list that was a node ends in its class's `tag`, by which it is rebuilt.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""A source file as the parts that decide what it does, with everything that cannot matter left out."""
+"""A source file's `Substance`: a hash for each top-level part, without comments, layout or local names.
+
+`analyses.behaviour` compares two of them to tell whether a change does anything. Each language's `tokens` makes one.
+"""
 
 from typing import NamedTuple
 
@@ -11,7 +14,7 @@ class Unit(NamedTuple):
     words: frozenset[str]
     """The names that it uses."""
     handles: tuple[str, ...] = ()
-    """For private code, the names that must all be used for it to run. Empty when anyone can reach it."""
+    """The private names that must all be used for it to run, such as a method's and its class's. Empty if none."""
 
 
 class Substance(NamedTuple):
@@ -19,4 +22,4 @@ class Substance(NamedTuple):
     scope: str = ""
     """Files of one folder with the same non-empty scope are one namespace, and code may move between them."""
     fragments: frozenset[str] = frozenset()
-    """Strings from which the file may build a name at run time."""
+    """Strings with which a name that the file builds at run time may start. The empty string fits every name."""

@@ -35,6 +35,9 @@ from goalint.engine.link.names import External, Variable
 from goalint.engine.link.program import Program
 
 _DEPTH = 12
+"""The budget for following one value. A step that fans out or leaves the function adds more than 1 to `depth`."""
+_PHI_OPTIONS_TRIED = 3
+_GLOBAL_VALUES_TRIED = 2
 _SAME_TYPE = frozenset({"addr", "deref", "escaped", "enter", "await"})
 
 
@@ -69,14 +72,21 @@ def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -
             return names.type_named(file, file.source(kind))
         case Op("item", (Call() as call, Const(int(position)))):
             return _result_types(program, where, call, position, depth)
-        case Op("item", (Each(Op("range", (Param(type=declared),))), Const(1))):
+        case Op("item", (Each(Op("range", (Param(type=declared),))), Const(1))):  # `for _, value := range param`
             return names.type_named(file, declared.partition("]")[2] or declared)
         case Op(op, (inner,)) if op in _SAME_TYPE:
             return types_of(program, where, inner, depth + 1)
         case Update(base=inner) | Carried(initial=inner) | Fold(carried=inner):
             return types_of(program, where, inner, depth + 1)
         case Phi(options):
-            return next((found for each in options[:3] if (found := types_of(program, where, each, depth + 4))), [])
+            return next(
+                (
+                    found
+                    for each in options[:_PHI_OPTIONS_TRIED]
+                    if (found := types_of(program, where, each, depth + 4))
+                ),
+                [],
+            )
         case Call():
             return _result_types(program, where, value, 0, depth)
         case Name() | Field():
@@ -85,6 +95,7 @@ def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -
 
 
 def _result_types(program: Program, where: Definition, call: Call, at: int, depth: int) -> list[Definition | External]:
+    """The type of a call's result number `at`. That of a library's function is named after it, as `os.Open()`."""
     if (
         isinstance(call.callee, Name)
         and call.callee.id == where.file.support.super_function
@@ -102,12 +113,13 @@ def _result_types(program: Program, where: Definition, call: Call, at: int, dept
 
 
 def _stored_types(program: Program, where: Definition, value: Name | Field, depth: int) -> list[Definition | External]:
+    """The type of a global, by its first values, or of a field, by its declaration or its initializer."""
     names = program.names
     found: list[Definition | External] = []
     for symbol in names.resolve(where.file, value):
         if isinstance(symbol, Variable):
             module = symbol.file.module
-            for held in module.flow.assigned.get(symbol.name, ())[:2]:
+            for held in module.flow.assigned.get(symbol.name, ())[:_GLOBAL_VALUES_TRIED]:
                 found += types_of(program, module, held, depth + 2)
         elif isinstance(symbol, External):
             found.append(symbol)
@@ -140,7 +152,7 @@ def referents(program: Program, where: Definition, value: Expr, depth: int = 0) 
         elif isinstance(symbol, Variable) and depth < _DEPTH:
             module = symbol.file.module
             found += symbol.file.named(symbol.name)
-            for held in module.flow.assigned.get(symbol.name, ())[:2]:
+            for held in module.flow.assigned.get(symbol.name, ())[:_GLOBAL_VALUES_TRIED]:
                 found += referents(program, module, held, depth + 4)
     if isinstance(value, Field) and not found:
         for kind in types_of(program, where, value.owner, depth + 1):
@@ -177,13 +189,14 @@ def references(program: Program, target: Definition, roles: Iterable[Role] = tup
                 # A use in the top-level code of the target's own file has the place of the definition itself.
                 continue
             if target in referents(program, caller, node):
-                found.append(Reference(caller, node, calls.get(id(node)), True))
+                found.append(Reference(caller, node, calls.get(id(node)), certain=True))
             elif target.owner and isinstance(node, Field) and _may_dispatch(program, caller, node, target):
-                found.append(Reference(caller, node, calls.get(id(node)), False))
+                found.append(Reference(caller, node, calls.get(id(node)), certain=False))
     return found
 
 
 def _may_dispatch(program: Program, where: Definition, use: Field, method: Definition) -> bool:
+    """Whether `value.name` may reach `method`: the value's type is unknown, an interface, or its class or a base."""
     if any(not isinstance(symbol, Variable) for symbol in program.names.resolve(where.file, use.owner)):
         return False
     kinds = types_of(program, where, use.owner)

@@ -1,4 +1,8 @@
-"""A lowered file at a path, and its definitions."""
+"""A lowered file at a path, and its definitions.
+
+A `Blob` holds what follows from a file's content alone, so the base and the head share it. The classes here add the
+path, and turn a node's `at` into lines and text. A definition is unpacked, and its flow built, when first asked for.
+"""
 
 from __future__ import annotations
 
@@ -107,6 +111,7 @@ class SourceFile:
     """A file of any language but the shell."""
 
     def __init__(self, snapshot: Snapshot, path: str, language: Language, blob: Blob, searched: set[str]) -> None:
+        # `searched` is the program's record of searches, on which a cached answer depends.
         self._snapshot, self._searched = snapshot, searched
         self._searches = 0
         self.path = path

@@ -25,7 +25,7 @@ class ForkedWork:
         if not self._child:
             try:
                 os.close(reader)
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Silences the child's stderr.
                 end_with(parent)
                 with open(writer, "wb") as stream:
                     stream.write(work())

@@ -1,4 +1,4 @@
-"""Whether anything in production can call a definition."""
+"""Whether anything in production can call a definition, by a breadth-first search from it through its callers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
-_SEARCHED = 60
+_MOST_DEFINITIONS_SEARCHED = 60
 _CALLED_BY_LIBRARIES = frozenset({"ServeHTTP", "Run", "Execute", "run", "handle", "execute"})
 
 
@@ -16,8 +16,9 @@ def is_reachable(program: Program, definition: Definition) -> bool:
     seen, pending = {definition}, [definition]
     while pending:
         where = pending.pop(0)
-        if _is_entry(program, where) or len(seen) > _SEARCHED:
+        if _is_entry(program, where) or len(seen) > _MOST_DEFINITIONS_SEARCHED:
             return True
+        # A method such as `__init__` runs wherever its class is used.
         target = (program.names.owner(where) if where.name.startswith("__") else None) or where
         for use in references(program, target, (Role.PRODUCTION,)):
             is_dead = any(event.dead and event.node is use.call for event in use.caller.flow.events)

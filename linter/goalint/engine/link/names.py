@@ -1,4 +1,11 @@
-"""What a name refers to: across files, packages, imports, aliases and base classes."""
+"""What a name refers to: across files, packages, imports, aliases and base classes.
+
+    from app import config as c
+    c.PREFIX                        # Variable(app/config.py, "PREFIX"), as a member of Package("app/config")
+    os.getenv                       # External("os.getenv")
+
+A `kind` is the definition of a class or a Go type.
+"""
 
 from __future__ import annotations
 
@@ -62,7 +69,7 @@ class Names:
             return self.lookup(file, value.id)
         if isinstance(value, Field):
             return [found for owner in self.resolve(file, value.owner) for found in self.member(owner, value.name)]
-        if isinstance(value, Index):
+        if isinstance(value, Index):  # `Name[T]` with type arguments is still `Name`.
             return [found for found in self.resolve(file, value.owner) if not isinstance(found, Variable)]
         return []
 

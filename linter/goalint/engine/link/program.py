@@ -1,4 +1,10 @@
-"""One snapshot as a program: its source files, their roles, and an index of the words in them."""
+"""One snapshot as a program: its source files, their roles, and an index of the words in them.
+
+    program.paths_mentioning("Getenv", Language.GO)     # the files that spell the word; none is parsed
+    program.mentioning("Getenv", Language.GO)           # parses those, and gives the definitions that spell it
+
+A test, an example or an excluded file is *promoted* to production when production uses it: see `promotion`.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +43,7 @@ class Program:
         self.workspace = workspace or Workspace()
         self.exclude = exclude
         self._vendor = vendor
-        self._installed = _VENDORED - {"vendor"} if vendor else _VENDORED
+        self._vendored_folders = _VENDORED - {"vendor"} if vendor else _VENDORED
         self._matches_exclude = matcher(exclude)
         self.promoted: set[str] = set()
         self.searched: set[str] = set()
@@ -47,6 +53,7 @@ class Program:
         self._faults: dict[str, Unreadable | None] = {}
         self._words: dict[str, frozenset[str]] = {}
         self._indexes: dict[tuple[Language, Role], dict[str | None, list[tuple[str, frozenset[str]]]]] = {}
+        """Paths with their words, by folder. Under None are those of every folder."""
 
     def afresh(self, *, excluding: bool = True) -> Program:
         """The same tree, for an analysis whose promotions must not show in any other."""
@@ -82,7 +89,7 @@ class Program:
         return path not in self.promoted and (self.vendored(path) or self._matches_exclude(path))
 
     def vendored(self, path: str) -> bool:
-        return not self._installed.isdisjoint(path.split("/")[:-1])
+        return not self._vendored_folders.isdisjoint(path.split("/")[:-1])
 
     def promote(self, paths: Iterable[str]) -> None:
         """Records that production code imports, sources or launches these files."""

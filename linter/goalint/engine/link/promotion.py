@@ -30,30 +30,33 @@ def promote_used(program: Program) -> None:
     }
     if not any(outside.values()):
         return
-    marks = {
+    import_words = {
         language: {IMPORTED + program.names.resolver(language).import_word(path) for path in outside[language]}
         for language in LOWERED
     }
+    # The left-out files that could be launched, by the first word of their names.
     scripts: dict[str, list[str]] = {}
     for path in (path for language, paths in outside.items() if FILE_SUPPORT[language].interpreters for path in paths):
         scripts.setdefault(re.split(r"\W", path.rpartition("/")[2])[0], []).append(path)
-    program.searched.update(scripts, *marks.values())
-    fresh = [path for language in LOWERED for path in program.paths(language, Role.PRODUCTION)]
-    while fresh:
+    program.searched.update(scripts, *import_words.values())
+    unvisited = [path for language in LOWERED for path in program.paths(language, Role.PRODUCTION)]
+    while unvisited:
         used: set[str] = set()
-        words = program.words(fresh)
+        words = program.words(unvisited)
         importers = [
-            path for path in fresh if (own := program.language(path)) and not words[path].isdisjoint(marks[own])
+            path
+            for path in unvisited
+            if (own := program.language(path)) and not words[path].isdisjoint(import_words[own])
         ]
         for file in program.files(importers):
             used.update(program.names.resolver(file.language).imported_paths(file))
-        for path in fresh if scripts else ():
+        for path in unvisited if scripts else ():
             if not words[path].isdisjoint(_LAUNCH_WORDS):
                 named = (script for word in words[path] & scripts.keys() for script in scripts[word])
                 used.update(script for script in named if _names_script(program.snapshot.text_or_none(path), script))
         promoted = sorted(path for path in used if is_outside(program, path) and not _never_built(program, path))
         program.promote(promoted)
-        fresh = [path for path in promoted if program.language(path) in LOWERED]
+        unvisited = [path for path in promoted if program.language(path) in LOWERED]
 
 
 def _never_built(program: Program, path: str) -> bool:
@@ -64,5 +67,6 @@ def _names_script(text: str | None, script: str) -> bool:
     """Whether a string in `text` names the script, with its folder somewhere near."""
     folder, _, name = script.rpartition("/")
     own_folder = re.escape(folder.rpartition("/")[2])
+    # Matches `"tools/gen.py"`, `"tools", "gen.py"` and `"tools" / "gen.py"`, outside a `#` comment.
     pattern = rf"""(?m)^[^#\n]*["' /]{own_folder}(?:/|["'][,/ ]+["']){re.escape(name)}["' ]"""
     return bool(text and name in text and re.search(pattern if folder else rf"""["' /]{re.escape(name)}["' ]""", text))

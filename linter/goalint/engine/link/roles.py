@@ -25,6 +25,7 @@ def language_by_shebang(data: bytes) -> Language | None:
     """The language of the first interpreter that a line such as `#!/usr/bin/env python3` names."""
     scripted = [each for each in FILE_SUPPORT.values() if each.interpreters]
     groups = b"|".join(b"(?P<%b>%b)" % (each.language.encode(), each.interpreters) for each in scripted)
+    # After any byte-order mark and `#!`, the name of the group that matches is the language.
     found = re.match(rb"(?:\xef\xbb\xbf)?#![^\n]*?[/ !](?:%b)" % groups, data[:200])
     return Language(found.lastgroup) if found and found.lastgroup else None
 

@@ -21,7 +21,8 @@ IMPORTED = ">"
 """A package or module of this name is imported."""
 MARKS = ASSIGNED + DECLARED + DEFINED + EXTENDED + IMPORTED
 
-_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
+# A table for `bytes.translate` that turns each byte that cannot be in a word into a space.
+_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 0x20 for byte in range(256))
 ASSIGNMENT = (
     rb"\.(\w++)(?: *[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\.(?:append|extend|add|update)\(|: [^=\n]++= |, [\w., ]++= )"
 )

@@ -1,4 +1,8 @@
-"""Facts by blob, computed once: from memory, then the cache, then a front end."""
+"""Computes a file's facts, words and syntax errors once for each content, which git's blob id names.
+
+Each is looked for in memory, then in the cache, and is only then computed, by worker processes if there is much to do.
+A result travels as bytes, both from a worker and through the cache. A *fault* says why a file cannot be parsed.
+"""
 
 from __future__ import annotations
 
@@ -26,10 +30,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _POOL_BYTES = 400_000
+"""How much source makes up for starting the workers. An eighth of it is enough once they run."""
 _POOL_FILES = 600
 """Listing words is so quick that only this many files make up for starting the workers."""
 _BATCH_FILES = 2000
 _FAILED = b"!"
+"""Starts the bytes of a fault, before its line and its reason."""
 
 
 class Blob:
@@ -88,6 +94,7 @@ class Workspace:
         *,
         parallel: bool,
     ) -> list[T]:
+        """One result for each file. `kind` names it in the cache, `compute` makes its bytes, and `load` reads them."""
         keys = [_key(snapshot, path, language) for path, language in files]
         missing = {key: file for key, file in zip(keys, files, strict=True) if key not in known}
         for key, data in self.cache.get_many(kind, missing).items() if missing else ():
@@ -112,11 +119,9 @@ class Workspace:
         self, compute: Callable[[tuple[Language, bytes | None]], bytes], tasks: list[tuple[Language, bytes | None]]
     ) -> Iterator[bytes]:
         size = sum(len(data or b"") for _, data in tasks)
-        if (
-            self.jobs - len(self.forked) < 2
-            or len(tasks) < 4
-            or size < (_POOL_BYTES // 8 if self._pool else _POOL_BYTES)
-        ):
+        free_cores = self.jobs - len(self.forked)
+        is_little_work = len(tasks) < 4 or size < (_POOL_BYTES // 8 if self._pool else _POOL_BYTES)
+        if free_cores < 2 or is_little_work:
             return map(compute, tasks)
         if self._pool is None:
             from goalint.engine.link.pool import start_pool

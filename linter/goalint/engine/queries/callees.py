@@ -1,8 +1,10 @@
 """Resolves a called value to the functions that then run, each with the arguments that it gets.
 
-partial(fetch, "a")("b")    # fetch("a", "b")
-Client("a")                 # Client("a"), and Client.__init__(a new object, "a")
-decorated("a")              # the decorator's closure with "a", and the function with what that closure passes on
+    partial(fetch, "a")("b")    # fetch("a", "b")
+    Client("a")                 # Client("a"), and Client.__init__(a new object, "a")
+    decorated("a")              # the decorator's closure with "a", and the function with what that closure passes on
+
+Among the solver's terms, `Code` is a function or class of the tree, and `Bound` one whose first arguments are given.
 """
 
 from __future__ import annotations
@@ -17,7 +19,7 @@ from goalint.engine.queries.targets import CALL_METHOD
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.functions import Binding
-from goalint.engine.solve.terms import UNKNOWN, Bound, Code, Instance, Opaque, Place, Scope, Shape, Term, unwrapped
+from goalint.engine.solve.terms import Bound, Code, Instance, Opaque, Place, Scope, Shape, Term, unwrapped
 from goalint.engine.solve.types import code_of
 
 Application = tuple[Term, Arguments]
@@ -36,18 +38,14 @@ def applications(
         elif kind is None or (isinstance(option, Code) and option.head.at != kind.at):
             yield option, given
         elif not isinstance(option, Code) and (methods := names.methods(kind, CALL_METHOD)):
-            yield from ((code_of(method), _with_receiver(given, option)) for method in methods)
+            yield from ((code_of(method), given.with_receiver(option)) for method in methods)
         elif isinstance(option, Code | Opaque):
             # A class method's first parameter is typed as an object of the class.
             yield code_of(kind), given
             fresh = Instance(Shape(kind, ()))
-            yield from ((code_of(method), _with_receiver(given, fresh)) for method in names.initializers(kind))
+            yield from ((code_of(method), given.with_receiver(fresh)) for method in names.initializers(kind))
         else:
             yield option, given
-
-
-def _with_receiver(given: Arguments, receiver: Term) -> Arguments:
-    return given.after(Bound((), (UNKNOWN, receiver)))
 
 
 def decorators(scope: Scope) -> list[Expr]:

@@ -8,6 +8,10 @@
 It is a flow-insensitive forward analysis with a worklist, which ends when no name, parameter or result newly holds the
 function. The module or object that has the function is followed in the same way. Unlike `link.callers`, which goes by
 names and declared types, it asks the solver what each callee is.
+
+`Relevance` keeps the worklist, and picks the expressions to evaluate. `Holders` records which parameters and fields
+may hold the function. Each call that is found is a tuple of `chains.Link`. `_Search` has an `_on_…` method for each
+way in which the function can be called or can move.
 """
 
 from __future__ import annotations
@@ -63,9 +67,9 @@ from goalint.engine.solve.terms import (
 )
 from goalint.engine.solve.types import code_of, field_name
 
-WORK = 50_000
+_WORK_LIMIT = 50_000
 """After this many visits to definitions and links of chains, the callers of every wrapper are unknown."""
-_PLAIN_CALLEE = 16
+_LARGEST_CALLEE = 16
 """The most parts that a callee may have for each caller to be asked about it. A larger one is computed data."""
 _NESTED_SEARCHES = 12
 
@@ -91,7 +95,7 @@ class Callers:
 
     def of_scope(self, scope: Scope) -> list[Links]:
         """The calls of a wrapper. They are unknown once the work on this program has reached its bound."""
-        if self.work > WORK or (self.nesting > _NESTED_SEARCHES and Target(scope) not in self._found):
+        if self.work > _WORK_LIMIT or (self.nesting > _NESTED_SEARCHES and Target(scope) not in self._found):
             return [(unknown_call(scope, Cause.BOUND),)]
         calls = self.of(Target(scope))
         self.work += len(calls)
@@ -122,6 +126,7 @@ class _Search:
     # Where to start
 
     def _start_outside(self) -> None:
+        """Seeds the worklist for a library's function, with its own name and that of its module or class."""
         solver, target = self._solver, self._target
         owner_words = re.findall(r"\w+", target.outside_owner)
         if owner_words and not solver.program.paths_mentioning(owner_words[0], solver.language, solver.stores.roles):
@@ -137,12 +142,13 @@ class _Search:
             self._relevance.add_owner_word(word)
 
     def _start_in_tree(self, scope: Scope) -> None:
+        """Seeds the worklist for a closure, a class or its initializer, or a plain function or method."""
         solver, relevance, where = self._solver, self._relevance, scope.definition
         owner = solver.program.names.owner(where)
         if scope.at != where.at:
             relevance.add_place(Place(*scope))
         elif where.is_class or (owner and where.name == solver.support.initializer):
-            for kind in self._family(where if where.is_class else owner):
+            for kind in self._with_subclasses(where if where.is_class else owner):
                 relevance.add_word(kind.name, kind)
                 methods = [each for each in kind.file.definitions if each.owner == kind.qualified_name]
                 relevance.visit(methods)
@@ -152,12 +158,12 @@ class _Search:
                 )
         else:
             relevance.add_word(where.name, where)
-            for kind in self._family(self._target.tracked_class(solver)):
+            for kind in self._with_subclasses(self._target.tracked_class(solver)):
                 relevance.add_owner_word(kind.name)
         if not where.is_class:
             self._attempt(Place(*scope), partial(self._on_own_decorators, scope))
 
-    def _family(self, kind: Definition | None) -> list[Definition]:
+    def _with_subclasses(self, kind: Definition | None) -> list[Definition]:
         return [kind, *self._solver.stores.subclasses(kind)] if kind else []
 
     def _on_own_decorators(self, scope: Scope) -> None:
@@ -172,41 +178,43 @@ class _Search:
     # Visiting a definition
 
     def _visit(self, where: Definition) -> None:
-        flow, passes = where.flow, Filter(self._relevance, where).passes
+        flow, is_relevant = where.flow, Filter(self._relevance, where).passes
         work: list[tuple[Expr, Callable[[], None]]] = []
         for event in flow.events:
             if isinstance(node := event.node, Call):
-                if passes(node.callee):
+                if is_relevant(node.callee):
                     work.append((node, partial(self._on_call, where, node)))
-                if any(map(passes, _written_arguments(node))):
-                    work.append((node, partial(self._on_arguments, where, node, passes)))
-            elif isinstance(node, Assign) and node.value and passes(node.value):
+                if any(map(is_relevant, _written_arguments(node))):
+                    work.append((node, partial(self._on_arguments, where, node, is_relevant)))
+            elif isinstance(node, Assign) and node.value and is_relevant(node.value):
                 stored = node.targets[0]
                 if isinstance(stored, Field):
                     work.append((stored, partial(self._on_field, where, stored, node.value)))
                 elif isinstance(stored, Name) and node.op != "=":
                     work.append((stored, partial(self._on_global, where, stored.id, node.value)))
         for name, values in flow.assigned.items() if where.is_module or where.is_class else ():
-            work += [(value, partial(self._on_global, where, name, value)) for value in values if passes(value)]
+            work += [(value, partial(self._on_global, where, name, value)) for value in values if is_relevant(value)]
         for record in flow.records:
-            if any(map(passes, record.values)):
+            if any(map(is_relevant, record.values)):
                 work.append((record, partial(self._on_literal, where, record)))
         for at, function in flow.scopes.items():
             scope = Scope(where, at)
             results = (*flow.returns.get(at, ()), *flow.yields.get(at, ()))
-            work += [(value, partial(self._on_result, scope, value)) for value in results if passes(value)]
-            work += [(each, partial(self._on_decorator, scope, each)) for each in function.decorators if passes(each)]
+            work += [(value, partial(self._on_result, scope, value)) for value in results if is_relevant(value)]
+            work += [
+                (each, partial(self._on_decorator, scope, each)) for each in function.decorators if is_relevant(each)
+            ]
             for position, param in enumerate(function.params):
-                if param.default and passes(param.default):
+                if param.default and is_relevant(param.default):
                     work.append((param.default, partial(self._on_default, Position(scope, position), param.default)))
         for expr, action in work:
-            self._attempt(Place(where, expr.at), action, in_doubt=self._looks_like_a_call(expr, passes))
+            self._attempt(Place(where, expr.at), action, in_doubt=self._looks_like_a_call(expr, is_relevant))
 
-    def _looks_like_a_call(self, expr: Expr, passes: Callable[[Expr], bool]) -> bool:
+    def _looks_like_a_call(self, expr: Expr, is_relevant: Callable[[Expr], bool]) -> bool:
         """Whether an expression calls the function's name. A name like `get` also needs a relevant receiver."""
         callee, word = expr.callee if isinstance(expr, Call) else None, self._target.word
         if isinstance(callee, Field):
-            return callee.name == word and (word not in COMMON_METHODS or passes(callee.owner))
+            return callee.name == word and (word not in COMMON_METHODS or is_relevant(callee.owner))
         return isinstance(callee, Name) and callee.id == word
 
     def _attempt(self, place: Place, action: Callable[[], None], *, in_doubt: bool = False) -> None:
@@ -218,9 +226,9 @@ class _Search:
 
         bounded(self._solver, act, limits.EVENT_STEPS)
         if self._solver.widened and in_doubt:
-            self._add(Link(place, self._itself(), unknown_arguments(place), Cause.BOUND))
+            self._add(Link(place, self._target_term(), unknown_arguments(place), Cause.BOUND))
 
-    def _itself(self) -> Term:
+    def _target_term(self) -> Term:
         return self._function(self._target.scope) if self._target.scope else Outside(self._target.outside)
 
     def _add(self, *links: Link) -> None:
@@ -234,6 +242,7 @@ class _Search:
         self._called(self._solver.value(where, call.callee), self._solver.arguments(where, call))
 
     def _called(self, value: Term, given: Arguments) -> None:
+        """Records the call if the callee is the function. A callee that the callers decide is left for later."""
         for callee in alternatives(value):
             if not self._depends_on_caller(callee):
                 for function, own in self._matches(callee, given):
@@ -245,10 +254,11 @@ class _Search:
     def _depends_on_caller(self, callee: Term) -> bool:
         """Whether it is worth asking each caller what is called, which is exact, but takes a search."""
         parameters, name = parameters_in(callee), field_name(callee)
-        if not parameters or (name is not None and callee.size > _PLAIN_CALLEE):
+        if not parameters or (name is not None and callee.size > _LARGEST_CALLEE):
             return False
         if any(each.head in self._holders.passed for each in parameters):
             return True
+        # Nothing shows that a caller passes the function, so only the outermost search spends time on asking.
         if name is None or name in self._holders.stored:
             return self._callers.nesting == 1
         # For `value.method` the declared type decides. With none, a name like `get` is too common to ask about.
@@ -273,7 +283,7 @@ class _Search:
         for chain in follow(self._solver, start, needs, self._callers.of_scope):
             self._attempt(given.place, partial(match, chain), in_doubt=True)
             if chain.links[-1].cause is Cause.BOUND:
-                self._add(Link(given.place, self._itself(), unknown_arguments(given.place), Cause.BOUND))
+                self._add(Link(given.place, self._target_term(), unknown_arguments(given.place), Cause.BOUND))
 
     def _matches(self, callee: Term, given: Arguments) -> Iterator[Application]:
         """The calls of the function that calling `callee` amounts to."""
@@ -295,11 +305,11 @@ class _Search:
 
     # The ways in which the function moves
 
-    def _on_arguments(self, where: Definition, call: Call, passes: Callable[[Expr], bool]) -> None:
+    def _on_arguments(self, where: Definition, call: Call, is_relevant: Callable[[Expr], bool]) -> None:
         solver = self._solver
         given = solver.arguments(where, call)
         rows = zip(given.values, _written_arguments(call), strict=True)
-        relevant = (solver.force(value) for value, written in rows if passes(written))
+        relevant = (solver.force(value) for value, written in rows if is_relevant(written))
         held = [each for value in relevant for each in self._holders.among(_unspread(value))]
         for callee, own in self._applications(solver.value(where, call.callee), given) if held else ():
             if isinstance(callee, Code):
@@ -338,12 +348,13 @@ class _Search:
     def _on_reflection(self, given: Arguments) -> None:
         """`getattr(requests, name)` may be the function when the name is not known."""
         solver = self._solver
-        names = choices(solver, given.get(solver, 1, "", UNKNOWN), solver.stores.values)
+        names = choices(solver, given.get(solver, 1, default=UNKNOWN), solver.stores.values)
         has_it = any(self._target.is_reached_from(solver, each) for each in self._holders.options(given.get(solver, 0)))
         if has_it and not all(isinstance(name := unwrapped(each), Text) and name.exact for each in names):
-            self._add(Link(given.place, self._itself(), unknown_arguments(given.place), Cause.ESCAPE))
+            self._add(Link(given.place, self._target_term(), unknown_arguments(given.place), Cause.ESCAPE))
 
     def _escape(self, place: Place, holders: list[Term]) -> None:
+        """Code that is not followed gets these values, so each that is the function counts as called with anything."""
         for holder in holders:
             for value in self._holders.leaves(holder):
                 if not self._target.is_reached_from(self._solver, value):
@@ -379,6 +390,7 @@ class _Search:
             self._relevance.add_word(name, where, again=not self._target.is_reached_from(self._solver, holder))
 
     def _on_result(self, scope: Scope, value: Expr) -> None:
+        """A function returns the target or something that holds it, so the calls of that function become relevant."""
         if scope not in self._seen and self._holders.among(_unspread(self._solver.value(scope.definition, value))):
             self._seen.add(scope)
             self._deferred.append(partial(self._follow_result, scope))
@@ -405,4 +417,5 @@ def _written_arguments(call: Call) -> tuple[Expr, ...]:
 
 
 def _unspread(value: Term) -> Term:
+    """A `*x` as the list of its elements."""
     return containers.items([value]) if not containers.is_fixed([value]) else value

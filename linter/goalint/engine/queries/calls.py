@@ -127,7 +127,7 @@ def calls_to(
         for links in [links for target in targets_named(solver, name) for links in callers.of(target)]:
             chain = Chain.of(solver, links)
             flow = _ArgumentFlow(callers, listing, signature_of(solver, links[0].callee, chain.views[0]), chain)
-            for end, site in flow.placed(wanted):
+            for end, site in flow.split_by_site(wanted):
                 found.setdefault((site, links[0].place), []).append(end)
     calls = [Call(name, site, flows) for (site, _), flows in found.items()]
     return sorted(calls, key=lambda call: (call.site, call.direct_site))
@@ -140,9 +140,10 @@ class _ArgumentFlow:
         self._solver, self._callers, self._listing, self._signature = callers.solver, callers, listing, signature
         self.chain = chain
 
-    def placed(self, wanted: Selector | None) -> list[tuple[_ArgumentFlow, Place]]:
+    def split_by_site(self, wanted: Selector | None) -> list[tuple[_ArgumentFlow, Place]]:
         """This flow split by the places that choose its arguments, with each place."""
         selectors = [wanted] if wanted else [each for each in self._signature.required if self._may_be_text(each)]
+        # Each flow comes with the number of the link that chooses its arguments so far. Link 0 is the direct call.
         flows = [(self, 0)]
         for selector in selectors:
             split = []
@@ -150,8 +151,10 @@ class _ArgumentFlow:
                 ends = flow.followed(selector)
                 # A later argument may be no string, so it moves the site only when a caller adds to its text.
                 is_text = selector is selectors[0] or self._signature.requires_text
-                counts = is_text or any(end._known(selector) - flow._known(selector) for end in ends)
-                split += [(end, max(chosen, end._chooser(selector))) for end in ends] if counts else [(flow, chosen)]
+                counts = is_text or any(end._known_texts(selector) - flow._known_texts(selector) for end in ends)
+                split += (
+                    [(end, max(chosen, end._choosing_link(selector))) for end in ends] if counts else [(flow, chosen)]
+                )
             flows = split
         return [(flow, flow.chain.links[chosen].place) for flow, chosen in flows]
 
@@ -165,6 +168,7 @@ class _ArgumentFlow:
         return self._listing.of(self._term(selector, self.chain))
 
     def _term(self, selector: Selector, chain: Chain, link: int = -1) -> Term:
+        """An argument's value in terms of the code that holds a link, by default the outermost."""
         return bounded(self._solver, partial(self._signature.argument, self._solver, chain.views[link], selector))
 
     def _may_be_text(self, selector: Selector) -> bool:
@@ -173,13 +177,13 @@ class _ArgumentFlow:
             return self._solver.objects.holds_value(kind)
         return kind is None or bool(_TEXT_TYPE.search(kind.name))
 
-    def _known(self, selector: Selector) -> set[str]:
+    def _known_texts(self, selector: Selector) -> set[str]:
         """The texts that an argument has on this chain alone."""
         solver, term = self._solver, self._term(selector, self.chain)
         shapes = alternatives(bounded(solver, lambda: either(choices(solver, term, blank))))
         return {_text(unwrapped(each)) for each in shapes} - {HOLE}
 
-    def _chooser(self, selector: Selector) -> int:
+    def _choosing_link(self, selector: Selector) -> int:
         """The number of the link that chooses an argument.
 
         It is the outermost link that passes a part of it, which a default is not. With none, it is one whose function
@@ -238,6 +242,7 @@ def _name_of(function: Term) -> str:
 
 def _pieces(origins: Iterable[Origin]) -> Iterator[Step]:
     """A step for each constant and literal of a string. A constant speaks for the literals on its line."""
+    # A path with a NUL is code that is run from a string, which has no place to show.
     kept = [
         each for each in origins if each.how in (How.NAMED, How.LITERAL) and each.note and "\0" not in each.file.path
     ]

@@ -52,10 +52,11 @@ class Cause(Enum):
     """The function is handed to code that is not followed, and that may call it."""
     NO_CALLER = "no caller"
     BOUND = "bound"
+    """The search for callers hit a limit."""
 
 
 class Link(NamedTuple):
-    """One call. `callee` is a `Code`, or in a chain's first link also an `Outside`. A receiver is `given` first."""
+    """One call. `callee` is the tree's function, or in a first link also a library's. A receiver is `given` first."""
 
     place: Place
     callee: Term
@@ -98,6 +99,7 @@ class Chain(NamedTuple):
         assert isinstance(link.callee, Code)
         binding = Binding(solver, link.callee, link.given)
         given = _evaluated(solver, self.given, lambda value: solver.substitute(value, binding))
+        # The same call twice in a chain is a recursion.
         for earlier, view in zip(self.links[1:], self.views[1:], strict=True):
             if earlier.place == link.place and earlier.callee.head == link.callee.head:
                 given = _widened(given, view)

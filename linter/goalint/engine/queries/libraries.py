@@ -44,7 +44,7 @@ PARAMETERS = {
     "urllib.request.Request": "url data? headers? origin_req_host? unverifiable? method?",
     "urllib.request.urlopen": "url data? timeout?",
 }
-"""The names of a function's parameters, in order. Only one without `?`, always a string, places a call's site."""
+"""The names of a function's parameters, in order. One without `?` is a required string, and decides a call's site."""
 
 SYNONYMS = {
     "net/http.DefaultClient": "net/http.Client",

@@ -43,6 +43,7 @@ class Listing(Stores):
         return [unwrapped(each) for each in alternatives(UNKNOWN if listed == NOTHING else listed)]
 
     def _supply(self, variable: Argument | Slot) -> Term:
+        """What a field or a parameter can be. A parameter that is not followed yet is noted, and is unknown for now."""
         if isinstance(variable, Slot):
             return either(self._of_slot(variable.head) or [blank(variable)])
         if is_object(self._solver, variable):
@@ -58,6 +59,7 @@ class Listing(Stores):
         return blank(variable)
 
     def _passed_for(self, parameter: Argument) -> Term:
+        """All that callers pass for a parameter: it is followed as the one argument of a made-up call."""
         place = Place(*parameter.head.scope)
         start = Chain.of(self._solver, (Link(place, UNKNOWN, Arguments(place, (parameter,))),))
         ends = follow(self._solver, start, lambda chain: parameters_in(chain.given.values[0]), self._callers.of_scope)

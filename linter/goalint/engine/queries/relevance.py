@@ -27,6 +27,7 @@ class Relevance:
         self.owner_words: set[str] = set()
         """The names of its module or class. Calling one gives an object that has the function."""
         self.modelled = {name.rpartition(".")[2] for name in solver.models}
+        """The last names of the library functions that the solver has a model for."""
         self.parameters: set[Position] = set()
         self.places: set[Place] = set()
         """The closures, and the calls that return something relevant."""
@@ -100,7 +101,7 @@ class Filter:
 
     def passes(self, expr: nodes.Node) -> bool:
         if id(expr) not in self._known:
-            self._known[id(expr)] = False
+            self._known[id(expr)] = False  # A closure's `late` variable may lead back to this expression.
             self._known[id(expr)] = self._decide(expr)
         return self._known[id(expr)]
 

@@ -1,4 +1,9 @@
-"""Picks one argument of a call by its position or its name, whichever way the call passes it."""
+"""Picks one argument of a call by its position or its name, whichever way the call passes it.
+
+    requests.get("a"), requests.get(url="a")    # Selector(0) and Selector(None, "url") each find "a" in both
+
+The parameters come from the function's definition, or for a library's function from the table `PARAMETERS`.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +36,7 @@ class Signature(NamedTuple):
     """Whether every required argument is known to be a string."""
 
     def completed(self, selector: Selector) -> Selector:
+        """The selector with its missing position or name filled in, if the parameters are known."""
         position, name = selector
         if self.names is None or (position is not None and name):
             return selector
@@ -48,6 +54,7 @@ class Signature(NamedTuple):
 
 
 def signature_of(solver: Solver, callee: Term, given: Arguments) -> Signature:
+    """For a library's function that has no row, the arguments that this call gives are taken as the required ones."""
     if isinstance(callee, Code):
         return _declared(solver, callee)
     name = canonical(callee.head)

@@ -1,4 +1,8 @@
-"""The function whose calls are wanted: which terms are it, which objects have it, and which words lead to it."""
+"""The function whose calls are wanted: which terms are it, which objects have it, and which words lead to it.
+
+For `requests.Session.get`, the word is `get`, the outside owner is `requests.Session`, and the function is reached from
+the module `requests` and from any session.
+"""
 
 from __future__ import annotations
 
@@ -78,10 +82,11 @@ def _definitions_named(solver: Solver, name: str) -> Iterator[Definition]:
     # A name is imported as from a file near its package, because a tree may have several source roots.
     package_words = set(re.findall(r"\w+", name)[:-1])
     near = [path for path in paths if package_words.intersection(re.findall(r"\w+", path))]
-    viewers = {path.partition("/")[0] if "/" in path else "": path for path in (*paths[:1], *near)}
-    for viewer in program.files(viewers.values()):
+    importers = {path.partition("/")[0] if "/" in path else "": path for path in (*paths[:1], *near)}
+    for importer in program.files(importers.values()):
+        # Any dot may be the one between the module and its members.
         for cut in range(1, len(parts)):
-            symbols: list[Symbol] = [names.imported(viewer, folders + slash + ".".join(parts[:cut]))]
+            symbols: list[Symbol] = [names.imported(importer, folders + slash + ".".join(parts[:cut]))]
             for part in parts[cut:]:
                 symbols = [inner for outer in symbols for inner in names.member(outer, part)]
             solver.begin()

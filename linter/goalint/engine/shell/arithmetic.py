@@ -20,13 +20,14 @@ Range = tuple[float, float]
 """The least and the most that an integer can be."""
 ANY: Range = (-math.inf, math.inf)
 FALSE, TRUE, EITHER = (0, 0), (1, 1), (0, 1)
+"""Truth values are numbers, so `FALSE` is also the number 0, and `TRUE` the number 1."""
 
 # Matches `count`, `0x1f`, `++`, `<=` and `(`.
 _TOKEN = r"[A-Za-z_]\w*|\d\w*|\+\+|--|&&|\|\||[-+*/%=!<>]=|\S"
 # Matches `n`, `n +=`, `n++` and `list[`.
 _VARIABLE = re.compile(rf"(?<![\w#])([A-Za-z_{UNKNOWN}][\w{UNKNOWN}]*+)\s*(=(?!=)|\+\+|--|[-+*/%|&^]=|\[)?")
-_LEVELS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
-_LARGEST = 2**53
+_PRECEDENCE_LEVELS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
+_LARGEST_EXACT_FLOAT = 2**53
 
 
 class _Unsupported(Exception):
@@ -81,13 +82,14 @@ def calculate(
     tokens = re.findall(_TOKEN, text)
     evaluator = _Evaluator(tokens, lookup, number)
     try:
-        # An assignment that only one branch makes cannot be applied on the way through.
         if len(tokens) <= limits.NESTING:
             value = evaluator.sequence() if tokens else FALSE
+            # The evaluator makes every assignment, also one that `&&` or `||` would skip, so it cannot judge those.
             if not evaluator.rest and not (evaluator.assigned and {"&&", "||"} & set(tokens)):
                 return value, evaluator.assigned
     except _Unsupported:
         pass
+    # It is not followed: every variable in it counts as read, and as assigned anything if there is an assignment.
     names = [token for token in tokens if token.isidentifier()]
     for name in names:
         lookup(name)
@@ -114,7 +116,7 @@ def _apply(operator: str, left: Range, right: Range) -> Range:
         a, b = left[0], right[0]
         exact = a * b if operator == "*" else math.trunc(a / b) if operator == "/" else math.fmod(a, b)
         value = exact, exact
-    return ANY if any(math.isfinite(end) and abs(end) > _LARGEST for end in value) else value
+    return ANY if any(math.isfinite(end) and abs(end) > _LARGEST_EXACT_FLOAT for end in value) else value
 
 
 class _Evaluator:
@@ -122,6 +124,7 @@ class _Evaluator:
         self, tokens: list[str], lookup: Callable[[str], Range], number: Callable[[str], Range | None]
     ) -> None:
         self.rest = tokens[::-1]
+        """The tokens that are left, with the next one last."""
         self.assigned: dict[str, Range] = {}
         self._lookup, self._number = lookup, number
 
@@ -146,10 +149,10 @@ class _Evaluator:
         return self.assigned[name]
 
     def _binary(self, level: int) -> Range:
-        if level == len(_LEVELS):
+        if level == len(_PRECEDENCE_LEVELS):
             return self._unary()
         value = self._binary(level + 1)
-        while operator := self._take(*_LEVELS[level]):
+        while operator := self._take(*_PRECEDENCE_LEVELS[level]):
             value = _apply(operator, value, self._binary(level + 1))
         return value
 

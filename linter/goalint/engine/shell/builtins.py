@@ -88,16 +88,16 @@ class BuiltinSyntax(Generic[V]):
     def printf(self, arguments: Sequence[V]) -> PrintfArguments[V] | None:
         """None for a usage error. A format such as `- %s` is taken as it is meant."""
         has_options = arguments and re.match(r"-[A-Za-z-]", self.text(arguments[0]))
-        options, operands = self.options(arguments, "v") if has_options else ({}, arguments)
+        options, operands = self.options(arguments, valued="v") if has_options else ({}, arguments)
         if not operands or options.keys() - {"v"}:
             return None
         return PrintfArguments(operands[0], operands[1:], options.get("v"))
 
     def read(self, name: str, arguments: Sequence[V]) -> ReadArguments[V]:
         """`read`, `mapfile` or `readarray`."""
-        options, operands = self.options(arguments, "adinNptu" if name == "read" else "dnOsuCc")
+        options, operands = self.options(arguments, valued="adinNptu" if name == "read" else "dnOsuCc")
         if name != "read":
-            return ReadArguments(operands[:1] or [self.value("MAPFILE")], True, "".join(options))
+            return ReadArguments(operands[:1] or [self.value("MAPFILE")], is_array=True, letters="".join(options))
         variables = [options["a"]] if "a" in options else operands or [self.value("REPLY")]
         return ReadArguments(variables, "a" in options, "".join(options))
 

@@ -90,5 +90,6 @@ def _replaced(text: str, operator: str, pattern: str, replacement: str) -> str |
     anchored = {"/#": rf"\A(?:{regex})", "/%": rf"(?:{regex})\Z"}.get(operator)
     if not pattern and not anchored:
         return text
+    # `(?=.)` rules out an empty match at the end. A count of 0, for `//`, replaces every match.
     result = re.sub(anchored or f"(?=.){regex}", lambda _: replacement, text, count=operator != "//", flags=re.DOTALL)
     return result if is_known(text) or not is_known(result) else None

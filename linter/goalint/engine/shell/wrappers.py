@@ -65,17 +65,17 @@ WRAPPERS = {
     "nice": Wrapper(valued="n"),
     "ionice": Wrapper(valued="cn"),
     "stdbuf": Wrapper(valued="ioe"),
-    "xargs": Wrapper(WrapperKind.FROM_INPUT, "InPLdsaE"),
-    **dict.fromkeys(("uv run", "uvx", "uv tool run"), Wrapper(WrapperKind.RUNNER, "p", _UV_VALUED)),
+    "xargs": Wrapper(WrapperKind.FROM_INPUT, valued="InPLdsaE"),
+    **dict.fromkeys(("uv run", "uvx", "uv tool run"), Wrapper(WrapperKind.RUNNER, valued="p", long_valued=_UV_VALUED)),
     **dict.fromkeys(
         ("poetry run", "pdm run", "pipenv run", "hatch run", "rye run", "pixi run", "pipx run"),
-        Wrapper(WrapperKind.RUNNER, "e"),
+        Wrapper(WrapperKind.RUNNER, valued="e"),
     ),
     **dict.fromkeys(("npx", "bundle exec", "go run", "go tool"), Wrapper(WrapperKind.RUNNER)),
-    **dict.fromkeys(("xvfb-run", "retry"), Wrapper(WrapperKind.RUNNER, "nu")),
-    "coverage run": Wrapper(WrapperKind.RUNNER, "", ("--source", "--rcfile", "--omit", "--include")),
-    **dict.fromkeys((*SHELLS, "source", "."), Wrapper(WrapperKind.INTERPRETER, "o")),
-    "python": Wrapper(WrapperKind.INTERPRETER, "WX", no_command=("c",)),
+    **dict.fromkeys(("xvfb-run", "retry"), Wrapper(WrapperKind.RUNNER, valued="nu")),
+    "coverage run": Wrapper(WrapperKind.RUNNER, long_valued=("--source", "--rcfile", "--omit", "--include")),
+    **dict.fromkeys((*SHELLS, "source", "."), Wrapper(WrapperKind.INTERPRETER, valued="o")),
+    "python": Wrapper(WrapperKind.INTERPRETER, valued="WX", no_command=("c",)),
 }
 
 _FIRST_WORDS = frozenset(name.partition(" ")[0] for name in WRAPPERS)

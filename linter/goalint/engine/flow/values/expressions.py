@@ -4,7 +4,7 @@
     names.append(extra)     # names holds Update(the list, "append", extra), and the call is an event
     ok and run(names)       # the event of `run` has the guard (ok, True)
 
-A change in place gives the variable a new value, so a value never changes once it is made.
+`results` defines events and guards. A change in place gives the variable a new value, so a value itself never changes.
 """
 
 from __future__ import annotations
@@ -156,6 +156,7 @@ class ExpressionResolver(ABC):
                 self.assume(tests[-1], True)
             clauses.append(clause._replace(source=source, tests=tuple(tests)))
         resolved = Comprehension(node.kind, self.optional(node.key), self.expr(node.value), tuple(clauses), node.at)
+        # As an assignment to `_`, a comprehension is an event even when nothing stores it.
         self.emit(Assign((Name("_", node.at),), resolved, "=", "", node.at))
         variables.bindings, self.guards, self.dead = outer
         return resolved

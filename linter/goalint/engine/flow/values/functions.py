@@ -29,7 +29,9 @@ def flow_of(node: Function | Class, language: Language) -> Flow:
         heading = (*node.bases, *(value for _, value in node.keywords))
         body = (*(Evaluate(value, value.at) for value in heading), *node.body)
         node = Function(node.name, (), (), body, node.decorators, False, node.at)
-    flow = Flow(node, (), {}, {}, {}, {}, {}, {}, [], {})
+    flow = Flow(
+        node, events=(), scopes={}, parents={}, returns={}, yields={}, final={}, assigned={}, records=[], gates={}
+    )
     resolver = _FunctionResolver(node, support_for(language), flow, [])
     decorators = resolver.exprs(node.decorators)
     resolved = resolver.resolve(decorators, resolver.with_defaults(node.params))

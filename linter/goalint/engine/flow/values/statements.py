@@ -76,20 +76,20 @@ class StatementResolver(ExpressionResolver):
     def function_body(self) -> tuple[Stmt, ...]:
         """Resolves the body, and leaves the variables as they are when the function returns."""
         body = self._stmts(self.function.body)
-        self._join(self._take("return", self.function) + self._path(), self.function.at)
+        self._join(self._take("return", self.function) + self._live_paths(), self.function.at)
         return body
 
     # Paths
 
-    def _path(self) -> list[Bindings]:
-        """The path that is being resolved, or none in dead code."""
+    def _live_paths(self) -> list[Bindings]:
+        """The path that is being resolved, as a list of one, or an empty list in dead code."""
         return [] if self.dead else [self.variables.bindings]
 
     def _end_path(self) -> None:
         self.variables.bindings, self.dead = dict(self.variables.bindings), True
 
     def _jump_to(self, kind: str, target: Stmt | Function) -> None:
-        self._jumps[kind, id(target)] += self._path()
+        self._jumps[kind, id(target)] += self._live_paths()
         self._end_path()
 
     def _take(self, kind: str, target: Stmt | Function) -> list[Bindings]:
@@ -224,9 +224,11 @@ class StatementResolver(ExpressionResolver):
                 guards_at_ends.append(self.guards)
         self._join(paths, node.at)
         if len(paths) == 2:
+            # Each new `Phi` is recorded with the test that picks its option, as in gated SSA form.
             for slot, value in variables.bindings.items():
                 if type(value) is Phi and value.at == node.at and slot in paths[0] and slot in paths[1]:
                     self.flow.gates[id(value)] = value, Op("if", (test, paths[0][slot], paths[1][slot]), node.at)
+        # When only one branch goes on, its condition guards all that follows.
         self.guards = guards_at_ends[0] if len(paths) == 1 else guards
         return If(test, bodies[0], bodies[1], node.at)
 
@@ -245,7 +247,7 @@ class StatementResolver(ExpressionResolver):
                 self.assume(options[0] if len(options) == 1 else Op("or", options, case.at), True)
             self.dead = dead  # A case is never ruled out: a pattern is no comparison, and `fallthrough` enters one.
             cases.append(case._replace(tests=tests, body=self._scoped(case.body)))
-            self._jumps["break", id(node)] += self._path()
+            self._jumps["break", id(node)] += self._live_paths()
         self._targets.around.pop()
         unmatched = [] if dead or not all(case.tests for case in node.cases) else [before]
         self._join(self._take("break", node) + unmatched, node.at)
@@ -267,15 +269,17 @@ class StatementResolver(ExpressionResolver):
         outer = variables.open_block()
         target = self.bind(node.target, each, declares=True) if node.target and each else None
         if each and not source and isinstance(node.test, Op):
+            # The variable of a counting loop holds the number that is visited.
             self.change(node.test.args[0], each)
         if test := self.optional(node.test):
             self.assume(test, True)
         self._targets.around.append(node)
         body = self._scoped(node.body, node)
         self._targets.around.pop()
-        self._join(self._take("continue", node) + self._path(), node.at)
+        self._join(self._take("continue", node) + self._live_paths(), node.at)
         variables.close_block(outer)
 
+        # After the loop, a carried variable holds a `Fold`. Any other that changed holds its old or its new value.
         after_round, variables.bindings = ({} if self.dead else variables.bindings), dict(before)
         for slot, step in after_round.items():
             if slot in carried:
@@ -285,7 +289,7 @@ class StatementResolver(ExpressionResolver):
         is_endless = source is None and (test is None or truth(test) is True)
         self.guards, self.dead = guards, dead or is_endless
         orelse = self._stmts(node.orelse)
-        self._join(self._take("break", node) + self._path(), node.at)
+        self._join(self._take("break", node) + self._live_paths(), node.at)
         return Loop(target, source, test, body, orelse, node.at)
 
     def _counter(self, node: Loop) -> Each | None:
@@ -309,14 +313,14 @@ class StatementResolver(ExpressionResolver):
         # A handler sees what the variables held before the body or at its end, and nothing in between.
         interrupted = [before, dict(variables.bindings)]
         orelse = self._stmts(node.orelse)
-        paths, handlers = self._path(), []
+        paths, handlers = self._live_paths(), []
         for handler in node.handlers:
             variables.join(interrupted, handler.at)
             self.guards, self.dead = guards, dead
             if handler.name:
                 variables.bindings[handler.name] = Unknown("exception", (), handler.at)
             handlers.append(handler._replace(types=self.exprs(handler.types), body=self._scoped(handler.body, handler)))
-            paths += self._path()
+            paths += self._live_paths()
         variables.join(paths or interrupted, node.at)
         self.guards, self.dead = guards, dead
         final = self._stmts(node.final)
