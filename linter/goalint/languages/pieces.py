@@ -1,4 +1,10 @@
-"""A syntax tree without comments and layout, in a form that the normalisers can rewrite."""
+"""A mutable copy of a tree-sitter tree, without comments and layout, which each language's `tokens` normalises.
+
+    f(a, b)  # note       Piece("call", parts=[identifier "f", Piece("argument_list", parts=[identifier "a", …])])
+
+A piece's `kind` is tree-sitter's node type, and its `role` is tree-sitter's field name. Keywords and operators are
+parts too, so `parts[1]` of a `while` statement is its condition.
+"""
 
 from __future__ import annotations
 

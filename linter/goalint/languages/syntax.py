@@ -17,10 +17,13 @@ from goalint.base.errors import Unreadable
 from goalint.engine.facts.nodes import OFFSET_BITS, Const, Evaluate, Expr, Op, Stmt, Unknown, end_of, start_of
 from goalint.engine.facts.outline import Language
 
+# Matches `\x41`, `\u00e9`, `\101`, `\N{DASH}` and `\n`.
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7]{1,3}|N\{[^}]+\}|.)", re.DOTALL)
 _SIMPLE_ESCAPES = dict(zip("abfnrtv\\'\"", "\a\b\f\n\r\t\v\\'\"", strict=True)) | {"\n": ""}
 _ASSOCIATIVE = frozenset({"+", "|", "and", "or"})
 _LONG_CHAIN = 32
+"""A longer chain of one operator is built as a balanced tree, so that it does not nest deeply."""
+_LONGEST_NUMBER = 400
 _NOT_CODE = frozenset({"comment", "line_continuation"})
 
 
@@ -89,7 +92,7 @@ def _escaped(match: re.Match[str]) -> str:
 
 def number(text: str) -> int | float | None:
     """The value of a numeric literal; None for an imaginary or absurdly long one."""
-    if len(text) > 400:
+    if len(text) > _LONGEST_NUMBER:
         return None
     try:
         return int(text, 8) if text[0] == "0" and text.isdigit() else int(text, 0)
@@ -109,8 +112,8 @@ class Lowering:
 
     def __init_subclass__(cls) -> None:
         methods = {name: getattr(cls, name) for name in dir(cls)}
-        cls._expressions = {name[5:]: method for name, method in methods.items() if name.startswith("expr_")}
-        cls._statements = {name[5:]: method for name, method in methods.items() if name.startswith("stmt_")}
+        cls._expressions = {name.removeprefix("expr_"): methods[name] for name in methods if name.startswith("expr_")}
+        cls._statements = {name.removeprefix("stmt_"): methods[name] for name in methods if name.startswith("stmt_")}
 
     def __init__(self, source: bytes) -> None:
         self.source = source

@@ -155,6 +155,7 @@ class _Go(Lowering):
     stmt_var_declaration = stmt_var_spec_list = stmt_statement_list = stmt_empty_statement = _each_part
 
     def stmt_const_declaration(self, node: Node, into: list[Stmt]) -> None:
+        # A constant with no value repeats the expression of the one before it.
         repeated: Node | None = None
         for position, spec in enumerate(parts(node)):
             repeated = spec.child_by_field_name("value") or repeated
@@ -162,6 +163,7 @@ class _Go(Lowering):
             into.append(self._declaration(spec, repeated))
 
     _iota = 0
+    """The position of the constant that is being lowered, in its group."""
 
     def expr_iota(self, node: Node) -> Expr:
         return Const(self._iota, at(node))
@@ -206,7 +208,8 @@ class _Go(Lowering):
     def stmt_block(self, node: Node, into: list[Stmt]) -> None:
         into.append(Block(self.stmts(node), at(node)))
 
-    def _after(self, initializer: Node | None) -> list[Stmt]:
+    def _lowered(self, initializer: Node | None) -> list[Stmt]:
+        """One optional statement, such as the `v := f()` that starts an `if`, as a list."""
         start: list[Stmt] = []
         if initializer:
             self.stmt(initializer, start)
@@ -218,10 +221,10 @@ class _Go(Lowering):
 
     def stmt_if_statement(self, node: Node, into: list[Stmt]) -> None:
         child = node.child_by_field_name
-        start, test, then = self._after(child("initializer")), self.field(node, "condition"), child("consequence")
+        start, test, then = self._lowered(child("initializer")), self.field(node, "condition"), child("consequence")
         other = child("alternative")
         body = self.stmts(then)
-        orelse = self.stmts(other) if other and other.type == "block" else tuple(self._after(other))
+        orelse = self.stmts(other) if other and other.type == "block" else tuple(self._lowered(other))
         into.append(self._scoped(start, If(test, body, orelse, at(node))))
 
     def stmt_for_statement(self, node: Node, into: list[Stmt]) -> None:
@@ -233,12 +236,12 @@ class _Go(Lowering):
             target = Record("tuple", "", (), self.exprs(head.child_by_field_name("left")), at(head))
             into.append(Loop(target, Op("range", (self.field(head, "right"),), at(head)), None, body, (), at(node)))
         else:
-            start, post = (self._after(head.child_by_field_name(name)) for name in ("initializer", "update"))
+            start, post = (self._lowered(head.child_by_field_name(name)) for name in ("initializer", "update"))
             loop = Loop(None, None, self.optional(head, "condition"), (*body, *post), (), at(node))
             into.append(self._scoped(start, loop))
 
     def stmt_expression_switch_statement(self, node: Node, into: list[Stmt]) -> None:
-        start, subject = self._after(node.child_by_field_name("initializer")), self.optional(node, "value")
+        start, subject = self._lowered(node.child_by_field_name("initializer")), self.optional(node, "value")
         if subject and node.type == "type_switch_statement":
             if alias := self.optional(node, "alias"):
                 start.append(Assign((alias,), subject, ":=", "", alias.at))
@@ -251,7 +254,7 @@ class _Go(Lowering):
     def _case(self, node: Node) -> Case:
         tests = self.exprs(node.child_by_field_name("value"))
         tests += tuple(self.expr_slice_type(kind) for kind in node.children_by_field_name("type") if kind.is_named)
-        body = self._after(node.child_by_field_name("communication"))
+        body = self._lowered(node.child_by_field_name("communication"))
         if body:
             tests = (Unknown("communication", (), at(node)),)
         body += [stmt for part in parts(node) if part.type == "statement_list" for stmt in self.stmts(part)]
@@ -354,9 +357,10 @@ class _Go(Lowering):
         return self._record(self._type(node.child_by_field_name("type")), node.child_by_field_name("body"), at(node))
 
     def expr_literal_value(self, node: Node) -> Expr:
-        return self._record(self._elided, node, at(node))
+        return self._record(self._elided_type, node, at(node))
 
-    _elided = ""
+    _elided_type = ""
+    """The type of an inner literal that is written without one, as in `[]Point{{1, 2}}`."""
 
     def _record(self, declared: str, body: Node | None, place: int) -> Expr:
         kind = "list" if declared.startswith("[") else "map" if declared.startswith("map[") else "struct"
@@ -366,11 +370,11 @@ class _Go(Lowering):
         for element in parts(body):
             key = None
             if element.type == "keyed_element":
-                self._elided = ""
+                self._elided_type = ""
                 key = self.field(element, "key")
                 if kind == "struct" and isinstance(key, Name):
                     key = Const(key.id, key.at)
-            self._elided = element_type
+            self._elided_type = element_type
             keys.append(key)
             values.append(self.field(element, "value") if key else self.expr(element))
         return Record(kind, declared, tuple(keys) if any(keys) else (), tuple(values), place)

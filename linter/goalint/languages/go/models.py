@@ -41,15 +41,14 @@ from goalint.engine.solve.library import (
     substitute_letters,
 )
 from goalint.engine.solve.strings import JOIN, SPELLED, exact
-from goalint.engine.solve.terms import (
-    Term,
-)
+from goalint.engine.solve.terms import Term
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 
 def _replace_pairs(pairs: list[str], text: str) -> str:
+    """`strings.NewReplacer(old, new, …).Replace(text)`. Of two pairs with the same old text, the first wins."""
     swaps = dict(reversed(list(zip(map(exact, pairs[0::2]), pairs[1::2], strict=True))))
     return re.sub("|".join(map(re.escape, pairs[0::2])), lambda found: swaps[found.group()], text) if swaps else text
 
@@ -58,12 +57,12 @@ def _map_letters(solver: Solver, given: Arguments) -> Term:
     return SPELLED(solver, mapped(solver, given))
 
 
-def _first_set(solver: Solver, given: Arguments) -> Term:
+def _any_argument(solver: Solver, given: Arguments) -> Term:
     return containers.visiting(given.place, given.rest(solver))
 
 
-def _method(name: str) -> Model:
-    """Makes an object whose only use is one method, such as a replacer."""
+def _object_with_method(name: str) -> Model:
+    """Makes an object with one method. The row called `name` models it, and gets this call's arguments as a list."""
     return lambda solver, given: solver.objects.holding(name, given.rest(solver))
 
 
@@ -74,18 +73,18 @@ _STRINGS: dict[str, Model] = {
     "Title": pure(lambda text: re.sub(r"\b[a-z]", lambda found: found.group().upper(), text)),
     "TrimSpace": STRIP,
     "Trim": STRIP,
-    "TrimLeft": pure(str.lstrip, "same"),
-    "TrimRight": pure(str.rstrip, "same"),
+    "TrimLeft": pure(str.lstrip, on_environment="same"),
+    "TrimRight": pure(str.rstrip, on_environment="same"),
     "TrimPrefix": REMOVE_PREFIX,
     "TrimSuffix": REMOVE_SUFFIX,
     "CutPrefix": REMOVE_PREFIX,
     "CutSuffix": REMOVE_SUFFIX,
-    "Cut": pure(lambda text, at: (*text.partition(exact(at))[::2], at in exact(text)), "cut"),
+    "Cut": pure(lambda text, at: (*text.partition(exact(at))[::2], at in exact(text)), on_environment="cut"),
     "Replace": REPLACE,
     "ReplaceAll": REPLACE,
-    "Split": pure(split, "split"),
-    "SplitSeq": pure(split, "split"),
-    "SplitN": pure(lambda text, at, most: split(text, at, most - 1 if most > 0 else -1), "split"),
+    "Split": pure(split, on_environment="split"),
+    "SplitSeq": pure(split, on_environment="split"),
+    "SplitN": pure(lambda text, at, most: split(text, at, most - 1 if most > 0 else -1), on_environment="split"),
     "Fields": pure(split),
     "FieldsSeq": pure(split),
     "Join": of(JOIN, 1, 0),
@@ -119,23 +118,24 @@ MODELS: dict[str, Model] = {
     "string": of(SPELLED, 0),
     "len": of(strings.LENGTH, 0),
     "append": append,
-    "cmp.Or": _first_set,
+    "cmp.Or": _any_argument,
     "encoding/hex.DecodeString": FROM_HEX,
     "encoding/base32.StdEncoding.DecodeString": pure(lambda text: base64.b32decode(as_bytes(text))),
     "fmt.Sprintf": of_all(strings.PERCENT),
     "fmt.Sprint": SPRINT,
     "maps.Keys": of(containers.KEYS, 0),
     "maps.Values": of(containers.VALUES, 0),
-    "regexp.MustCompile": _method("ReplaceAllString"),
+    "regexp.MustCompile": _object_with_method("ReplaceAllString"),
     "ReplaceAllString": pure(lambda made, text, new: substitute_letters(made[0], new, text)),
     "slices.Concat": chain,
     "slices.Sorted": SORTED,
     **dict.fromkeys(("strconv.Itoa", "strconv.FormatBool"), STRING),
     **dict.fromkeys(("strconv.Atoi", "strconv.ParseBool", "time.ParseDuration"), PARSED),
     "strconv.Unquote": pure(lambda text: exact(text)[1:-1]),
+    # In every language, the methods of a string or a builder are under `str.`, and those of a map under `dict.`.
     **dict.fromkeys(("str.String", "str.Bytes"), same()),
     "dict.Load": get_or_default,
-    "strings.NewReplacer": _method("Replace"),
+    "strings.NewReplacer": _object_with_method("Replace"),
     "Replace": pure(_replace_pairs),
     "unicode.ToUpper": pure(lambda letter: (chr(letter) if isinstance(letter, int) else letter).upper()),
     "unicode.ToLower": pure(lambda letter: (chr(letter) if isinstance(letter, int) else letter).lower()),

@@ -1,4 +1,10 @@
-"""Finds the places where a Go function can be broken so that it still compiles."""
+"""Lists the mutants of a Go function, as edits after which it should still compile.
+
+    if n < max { save(n) }      // `<` becomes `<=` or `>=`, and the call is dropped
+
+The walk calls the method `_at_TYPE` for each type of tree-sitter node. Go rejects an unused import or local, so code
+that holds the last use of one is disabled and not deleted, as in `if false { save(n) }`.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +25,7 @@ _SWAPS = SHARED_SWAPS | {
     "--": ((Operator.ARITHMETIC, "++"),),
 }
 _STRINGS = ("interpreted_string_literal", "raw_string_literal")
-_NUMBER = r"u?int(8|16|32|64|ptr)?|float(32|64)|byte|rune|time\.Duration"
+_NUMBER_TYPE = r"u?int(8|16|32|64|ptr)?|float(32|64)|byte|rune|time\.Duration"
 _NILABLE = ("*", "[]", "map[", "chan", "<-", "func", "interface")
 
 
@@ -42,14 +48,15 @@ def body_start(source: bytes, start: int) -> int | None:
 def edits(source: bytes, start: int) -> list[Edit]:
     """The edits of the function that is declared at `start`."""
     root = parse(Language.GO, source)
-    return list(_Sites(source, root, _declaration(root, start)).edits())
+    return list(_Mutator(source, root, _declaration(root, start)).edits())
 
 
 def zero_of(declared: str) -> str:
+    """The source text of a type's zero value."""
     if declared in ("error", "any") or declared.startswith(_NILABLE):
         return "nil"
     plain = {"string": '""', "bool": "false"}
-    return plain.get(declared) or ("0" if re.fullmatch(_NUMBER, declared) else f"*new({declared})")
+    return plain.get(declared) or ("0" if re.fullmatch(_NUMBER_TYPE, declared) else f"*new({declared})")
 
 
 def _declaration(root: Node, start: int) -> Node:
@@ -70,11 +77,11 @@ def _ancestors(node: Node | None) -> Iterator[Node]:
         node = node.parent
 
 
-class _Sites:
+class _Mutator:
     def __init__(self, source: bytes, root: Node, function: Node) -> None:
         self._source, self._function = source, function
-        self._in_file = self._qualifiers(root)
-        self._in_function = self._names(function)
+        self._qualifier_uses = self._qualifiers(root)
+        self._name_uses = self._names(function)
         self._locals = {
             self._text(name)
             for node in _walk(function)
@@ -152,9 +159,10 @@ class _Sites:
     _at_defer_statement = _at_go_statement = _at_expression_statement
 
     def _at_return_statement(self, node: Node) -> Iterator[Edit]:
+        """Returns the zero value in place of each result, or the opposite of a `bool`."""
         values = [value for group in parts(node) for value in parts(group)]
         declared = self._results(next(each for each in _ancestors(node) if each.child_by_field_name("parameters")))
-        if len(values) == 1 and len(declared) > 1:
+        if len(values) == 1 and len(declared) > 1:  # `return f()` passes several results on.
             blanks, zeros = ", ".join("_" * len(declared)), ", ".join(map(zero_of, declared))
             yield self._edit(Operator.RETURN_VALUE, node, f"{blanks} = {self._text(values[0])}; return {zeros}")
             return
@@ -172,6 +180,7 @@ class _Sites:
                 yield self._edit(operator, node, f"_ = {text}; return {rest}")
 
     def _does_work(self, value: Node) -> bool:
+        """Whether a returned error comes from a call that does more than build it, and so must still run."""
         return value.type == "call_expression" and not self._text(value).startswith(("fmt.", "errors."))
 
     def _emptied(self, body: Node) -> Iterator[Edit]:
@@ -179,7 +188,7 @@ class _Sites:
         exit_early = f"return {', '.join(map(zero_of, self._results(self._function)))}".strip()
         if statements and self._text(statements[0]) != exit_early:
             start, end = statements[0].start_byte, statements[-1].end_byte
-            if self._imports_outlive(body):
+            if self._imports_stay_used(body):
                 yield Edit(Operator.EMPTIED_BODY, start, end, exit_early, start)
             else:
                 yield Edit(Operator.EMPTIED_BODY, start, start, f"{exit_early}\n\t", start)
@@ -197,14 +206,16 @@ class _Sites:
     def _removable(self, node: Node) -> bool:
         """Whether every import and local that `node` uses has another use, without which Go refuses the file."""
         used = self._names(node)
-        orphans = (name for name in used if name in self._locals and self._in_function[name] - used[name] < 2)
-        return self._imports_outlive(node) and not any(orphans)
+        # A local needs two occurrences elsewhere: its declaration, and a use.
+        orphans = (name for name in used if name in self._locals and self._name_uses[name] - used[name] < 2)
+        return self._imports_stay_used(node) and not any(orphans)
 
-    def _imports_outlive(self, node: Node) -> bool:
+    def _imports_stay_used(self, node: Node) -> bool:
         used = self._qualifiers(node)
-        return all(self._in_file[name] > count for name, count in used.items() if name in self._imported)
+        return all(self._qualifier_uses[name] > count for name, count in used.items() if name in self._imported)
 
     def _qualifiers(self, node: Node) -> Counter[str]:
+        """How often each `x` occurs in an `x.name`, as the name of an imported package does."""
         dotted = (each for each in _walk(node) if each.type in ("selector_expression", "qualified_type"))
         return Counter(self._text(each.children[0]) for each in dotted)
 

@@ -1,4 +1,11 @@
-"""Go's objects: structs, named types, zero values, conversions, embedding and interfaces."""
+"""Go's objects: structs, named types, zero values, conversions, embedding and interfaces.
+
+    Client{Prefix: "APP_"}      // literal: Instance(Client, Prefix="APP_"); another field reads as its zero value
+    Key("PORT")                 // convert: an Instance of the named type Key, which wraps the text
+    []byte                      // conversion: a type used as a value is the model `convert`, bound to that type
+
+`engine.solve.objects` says what each method answers, and `engine.solve.terms` defines the terms.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +19,7 @@ from goalint.engine.link.callers import is_interface
 from goalint.engine.link.files import Definition
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
-from goalint.engine.solve.library import (
-    Model,
-)
+from goalint.engine.solve.library import Model
 from goalint.engine.solve.objects import ObjectModel
 from goalint.engine.solve.stores import COMMON_METHODS
 from goalint.engine.solve.terms import (
@@ -56,12 +61,12 @@ _TEXT_TYPES = frozenset({"string", "strings.Builder", "bytes.Buffer"})
 
 
 def _convert(solver: Solver, given: Arguments) -> Term:
-    return solver.objects.convert(given.values[0].head, given.get(solver, 1, "", UNKNOWN))
+    return solver.objects.convert(given.values[0].head, given.get(solver, 1, default=UNKNOWN))
 
 
 def _make(solver: Solver, given: Arguments) -> Term:
     """`make` and `new`."""
-    first = given.get(solver, 0, "", UNKNOWN)
+    first = given.get(solver, 0, default=UNKNOWN)
     if isinstance(first, Code) and first.head.definition.is_class:
         return solver.objects.zero(instance_of(first.head.definition).head or Declared(None, ""))
     if isinstance(first, Outside):
@@ -69,10 +74,14 @@ def _make(solver: Solver, given: Arguments) -> Term:
     if not (isinstance(first, Bound) and first.args[0] == Outside("convert")):
         return first
     empty = solver.objects.zero(first.args[1].head)
-    return Operation(_sized)(solver, given.get(solver, 1, "", Scalar(0))) if isinstance(empty, Items) else empty
+    return (
+        Operation(_slice_of_length)(solver, given.get(solver, 1, default=Scalar(0)))
+        if isinstance(empty, Items)
+        else empty
+    )
 
 
-def _sized(solver: Solver, _: None, length: Term) -> Term:
+def _slice_of_length(solver: Solver, _: None, length: Term) -> Term:
     places = containers.count(0, length.head, 1).args
     return Items(None, tuple(NIL if isinstance(place, Scalar) else containers.some(NOTHING) for place in places))
 
@@ -91,7 +100,7 @@ class GoObjects(ObjectModel):
 
     def construct(self, kind: Definition, given: Arguments) -> Term:
         self._solver.touched.add(kind)
-        return self.convert(Declared(kind.file, kind.name), given.get(self._solver, 0, "", UNKNOWN))
+        return self.convert(Declared(kind.file, kind.name), given.get(self._solver, 0, default=UNKNOWN))
 
     def constructions(self, where: Definition, kind: Definition) -> Iterable[Expr]:
         return [each for each in where.flow.records if each.type.endswith(kind.name)]
@@ -125,27 +134,29 @@ class GoObjects(ObjectModel):
         return Operation(_letters)(self._solver, value) if is_letters else value
 
     def literal(self, where: Definition, record: Record) -> Term:
+        """`T{…}`, where only the definition of `T` tells a struct from a named slice or map."""
         solver, declared = self._solver, Declared(where.file, record.type)
         kind = self.kind(declared) if record.type else None
         if record.type in _TEXT_TYPES:
             return EMPTY
         if isinstance(kind, Definition) and (underlying := class_node(kind).underlying).startswith(("[", "map[")):
-            keys = tuple(Name(str(key.value), key.at) if _is_bare(where, key) else key for key in record.keys)  # type: ignore[union-attr]
+            # The front end took it for a struct, so bare keys become variables again, and inner literals get a type.
+            keys = tuple(Name(str(key.value), key.at) if _is_field_name(where, key) else key for key in record.keys)  # type: ignore[union-attr]
             element = underlying.partition("]")[2].lstrip("*") if kind.file.folder == where.file.folder else ""
             values = tuple(
                 each._replace(type=element) if isinstance(each, Record) and not each.type else each
                 for each in record.values
             )
             return wrapped(
-                kind, solver.container(where, record._replace(keys=keys, values=values), underlying[0] == "m")
+                kind, solver.container(where, record._replace(keys=keys, values=values), is_map=underlying[0] == "m")
             )
-        if record.keys and not all(_is_bare(where, key) for key in record.keys):
-            return solver.container(where, record, True)
+        if record.keys and not all(_is_field_name(where, key) for key in record.keys):
+            return solver.container(where, record, is_map=True)
         fields = tuple(str(key[0]) for key in record.keys if key)
         if not fields and isinstance(kind, Definition):
             fields = tuple(member.name for member in class_node(kind).members)[: len(record.values)]
         if len(fields) != len(record.values):
-            return solver.container(where, record, False)
+            return solver.container(where, record, is_map=False)
         held = tuple(solver.lazy(where, value) for value in record.values)
         if isinstance(kind, link.External):
             return made(kind.name, Arguments(Place(where, record.at), held, fields))
@@ -155,7 +166,9 @@ class GoObjects(ObjectModel):
         """A child's environment is a list of `NAME=value` strings, so each of those remembers its place."""
         marks = (strings.placed(Place(where, written.at)) for written in record.values)
         pairs = zip(marks, values, strict=True)
-        return containers.items([mark(self._solver, value) if _may_be_entry(value) else value for mark, value in pairs])
+        return containers.items(
+            [mark(self._solver, value) if _may_be_environ_entry(value) else value for mark, value in pairs]
+        )
 
     # Functions
 
@@ -220,7 +233,7 @@ class GoObjects(ObjectModel):
         return given.get(self._solver, None, name) if name in given.names else super().of_made(owner, name)
 
 
-def _is_bare(where: Definition, key: object) -> bool:
+def _is_field_name(where: Definition, key: object) -> bool:
     """Whether a literal's key is written as a name, which in a struct is a field."""
     return isinstance(key, Const) and isinstance(key.value, str) and where.file.source(key)[:1] not in '"`'
 
@@ -233,8 +246,9 @@ def _rewrap(solver: Solver, conversion: Conversion, value: Term) -> Term:
 
 
 def _letters(solver: Solver, _: None, value: Term) -> Term:
+    """`[]byte(text)` as the list of its characters."""
     return containers.items([containers.spread(value)]) if isinstance(value, Text) and value.exact else value
 
 
-def _may_be_entry(term: Term) -> bool:
+def _may_be_environ_entry(term: Term) -> bool:
     return isinstance(term, Apply | Either) or (isinstance(term, Text) and "=" in term.head)

@@ -1,4 +1,9 @@
-"""Where a Go import path leads: to a folder of this tree, by its `go.mod` files, or outside it."""
+"""Where a Go import path leads: to a folder of this tree, by its `go.mod` files, or outside it.
+
+    example.com/app/keys    with `module example.com/app` in svc/go.mod, is the folder svc/keys
+
+The importer's own module is tried first, then the tree's other modules, and then the `replace` lines of its `go.mod`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,7 @@ from functools import cached_property
 from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 
-_MODULE_LINE = r'(?m)^\s*module\s+"?([^\s"]+)'
+_MODULE_LINE = r'(?m)^\s*module\s+"?([^\s"]+)'  # module example.com/app
 _STANDARD_ROOTS = frozenset(
     """archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt
     go hash html image index io iter log maps math mime net os path plugin reflect regexp runtime slices sort strconv
@@ -65,7 +70,9 @@ class GoPackages:
 
     @cached_property
     def _roots(self) -> list[str]:
-        return [path[:-7] for path in self._snapshot.entries if path == "go.mod" or path.endswith("/go.mod")]
+        return [
+            path[: -len("/go.mod")] for path in self._snapshot.entries if path == "go.mod" or path.endswith("/go.mod")
+        ]
 
     def folder(self, import_path: str, importer: str) -> str | None:
         """The folder of a package in this tree, as seen from the folder `importer`."""
@@ -92,9 +99,10 @@ class GoPackages:
         return self._replaced(import_path, own_root)
 
     def _inside(self, root: str, import_path: str) -> str | None:
+        """The folder of a package, if it is in the module at `root`."""
         module = self._module(root)
         if module == "std":
-            # In the standard library's own tree, what these do is still better known from their rows.
+            # In the standard library's own tree, what these do is still better known from their models.
             if import_path.partition("/")[0] in _MODELLED_ROOTS:
                 return None
             folder = joined(root, import_path)
@@ -105,6 +113,7 @@ class GoPackages:
         return folder if self.paths(folder) else None
 
     def _replaced(self, import_path: str, root: str | None) -> str | None:
+        """Follows a line such as `replace example.com/lib v1.0.0 => ../lib`."""
         text = self._snapshot.text_or_none(joined(root, "go.mod")) if root is not None else None
         for module, target in re.findall(r"(?m)(\S+)(?: v\S+)? => (\.\S*)", text or ""):
             if f"{import_path}/".startswith(f"{module}/"):

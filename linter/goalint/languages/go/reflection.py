@@ -1,7 +1,10 @@
-"""Go's `reflect`: the names and tags of a struct's fields.
+"""Models Go's `reflect`, as far as it gives the names and tags of a struct's fields.
 
-t := reflect.TypeOf(Config{})   // a Mirror of Config
-t.Field(0).Tag.Get("env")       // a Mirror of its first field, then that field's tag, then "APP_PORT"
+    t := reflect.TypeOf(Config{})   // a Mirror of Config
+    t.Field(0).Tag.Get("env")       // a Mirror of its first field, then that field's tag, then "APP_PORT"
+
+A `Mirror` is the solver's term for a `reflect.Type`, `Value` or `StructField`. `attribute` gives a mirror's members. A
+method among them is bound to a row of `MODELS`, which runs when it is called.
 """
 
 from __future__ import annotations
@@ -11,10 +14,7 @@ from typing import TYPE_CHECKING
 
 from goalint.engine.facts.nodes import Class
 from goalint.engine.solve import containers
-from goalint.engine.solve.library import (
-    Model,
-    of,
-)
+from goalint.engine.solve.library import Model, of
 from goalint.engine.solve.terms import (
     EMPTY,
     UNKNOWN,
@@ -42,7 +42,7 @@ ATTRIBUTES = (
 
 
 def tag_value(label: str, name: str) -> str | None:
-    """What a Go struct tag says under `name`."""
+    """What a Go struct tag, such as `json:"port" env:"APP_PORT"`, says under `name`."""
     return next((value for own, value in re.findall(r'([^\s:"]+):"((?:[^"\\]|\\.)*)"', label) if own == name), None)
 
 

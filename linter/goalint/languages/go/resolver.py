@@ -35,6 +35,7 @@ class GoResolver(Resolver):
     # Names
 
     def lookup(self, file: SourceFile, name: str, variables: bool) -> list[Symbol]:
+        """Tries imports' likely names, the file's package, builtins, then dot imports and imports' real names."""
         for statement in file.imports:
             if (statement.alias or default_alias(statement.module)) == name:
                 return [self.imported(file, statement.module)]
@@ -65,7 +66,7 @@ class GoResolver(Resolver):
 
     def _in_package(self, folder: str, name: str, viewer: SourceFile | None) -> Iterator[Symbol]:
         files = self._files_having(folder, DECLARED + name, viewer)
-        # A declaration that is not laid out as gofmt would has no mark.
+        # The word index marks a name as `DECLARED` only in gofmt's layout, so the plain word is the fallback.
         for file in files or (() if name in BUILTINS else self._files_having(folder, name, viewer)):
             yield from file.named(name)
             if name in self.program.names.variables(file):

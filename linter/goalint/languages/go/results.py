@@ -1,4 +1,9 @@
-"""Which of a Go function's results the solver follows. Their declared types stand in for the rest."""
+"""Which of a Go function's results the solver follows. Their declared types stand in for the rest.
+
+    func load() (string, error) { return prefix + "PORT", check() }     // the string is evaluated, and `check` is not
+
+This saves time: large functions seldom build keys, and are costly to summarise.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +12,15 @@ from typing import TYPE_CHECKING
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Name, Record
 from goalint.engine.link.files import Definition
-from goalint.engine.solve.terms import (
-    Declared,
-    Items,
-    Scope,
-    Term,
-)
+from goalint.engine.solve.terms import Declared, Items, Scope, Term
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
-_SMALL = 40
-"""How many events a function may have, and still be taken for a constructor."""
+# How many events (calls, stores, returns) a function may have, for a result of each type to be followed out of it.
+_MOST_EVENTS_FOR_SCALAR = 10
+_MOST_EVENTS_FOR_OBJECT = 40
+_MOST_EVENTS_FOR_STRING = 80
 
 
 def is_failure(result: Expr) -> bool:
@@ -31,6 +33,7 @@ def is_failure(result: Expr) -> bool:
 
 
 def returned(solver: Solver, scope: Scope, value: Expr, declared: Term) -> Term:
+    """The term for one `return`. `declared` is any value of the result's type, or a list of those for several."""
     where, results = scope.definition, solver.functions.node(scope).results
     if isinstance(value, Record) and value.kind == "tuple" and len(value.values) == len(declared.args):
         parts = (
@@ -48,12 +51,12 @@ def _is_worth_following(solver: Solver, where: Definition, declared: str, value:
         return False
     events = len(where.flow.events)
     if declared in ("bool", "int"):
-        return events <= _SMALL // 4
+        return events <= _MOST_EVENTS_FOR_SCALAR
     kind = solver.objects.kind(Declared(where.file, declared.lstrip("[]")))
     if declared == "string" or (isinstance(kind, Definition) and getattr(kind.node, "underlying", "") == "string"):
-        return events <= _SMALL * 2 or not _calls_method(value)
+        return events <= _MOST_EVENTS_FOR_STRING or not _calls_method(value)
     is_object = isinstance(kind, Definition) and getattr(kind.node, "kind", "") != "named"
-    return not is_object or events <= _SMALL or declared.startswith("[")
+    return not is_object or events <= _MOST_EVENTS_FOR_OBJECT or declared.startswith("[")
 
 
 def _calls_method(value: Expr) -> bool:

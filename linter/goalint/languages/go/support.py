@@ -1,4 +1,4 @@
-"""Go, as the engine sees it."""
+"""Go's file conventions and traits. `engine.language` says what each member means."""
 
 from __future__ import annotations
 

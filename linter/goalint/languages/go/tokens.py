@@ -1,7 +1,10 @@
 """Normalises a Go file, so that two versions which must behave the same compare equal.
 
+    func f(name string) { if false { log() }; use(name) }       // is hashed as `func f(#1 string) { use(#1) }`
+
 Comments, layout and dead statements are dropped, and locals are renamed by their order. What is left is the file's
-`Substance`: one hash for each top-level definition or statement.
+`Substance`: one hash for each top-level declaration. Their order counts only for those that run code at start-up. The
+tree is made of `pieces.Piece`, whose kinds are tree-sitter's node types.
 """
 
 from __future__ import annotations
@@ -20,8 +23,10 @@ _GRAMMAR = Grammar(
     whole=frozenset({"interpreted_string_literal", "raw_string_literal"}),
     punctuated=frozenset({"for_clause"}),
 )
+# Matches `//go:embed`, `//export f` and `// +build`: the comments that a tool reads.
 _DIRECTIVE = re.compile(r"//(go:|export |extern |line |\s*\+\w)")
 _CONSTRAINT = re.compile(r"//(go:build|\s*\+build)\s")
+# Matches `//go:noinline` and what follows, down to the `func name` that it applies to.
 _ATTACHED_DIRECTIVES = re.compile(
     r"^[ \t]*//(?:go:(?!build|generate)|export ).*\n(?:\s*//.*\n)*\s*(?:\w+ +)?\(?\w*", re.M
 )
@@ -32,7 +37,7 @@ _SCOPES = frozenset(
     | {"expression_case", "type_case", "default_case", "communication_case"}
 )
 _SPECS = ("var_spec", "const_spec", "parameter_declaration", "variadic_parameter_declaration")
-_LEAVING = ("return_statement", "break_statement", "continue_statement", "goto_statement")
+_JUMPS = ("return_statement", "break_statement", "continue_statement", "goto_statement")
 _FUNCTIONS = ("function_declaration", "method_declaration")
 _HARMLESS_CALLS = frozenset({"make", "new", "len", "errors.New", "fmt.Errorf", "fmt.Sprintf", "regexp.MustCompile"})
 
@@ -48,14 +53,14 @@ def substance(text: str) -> Substance:
         for spec in root.walk()
         if spec.kind == "import_spec" and _is_imported_for_more_than_its_name(spec, used, text)
     ]
-    effects = 0
+    start_up_order = 0
     for declaration in _declarations(root):
-        handles = _handles(declaration)
-        ordered = _has_effects(declaration)
+        handles = _private_names(declaration)
+        runs = _runs_at_start_up(declaration)
         _Locals(paths).rename(declaration)
-        effects += ordered
+        start_up_order += runs
         words = frozenset(declaration.texts(*_NAMES))
-        units.append(Unit(digest([declaration], ordered and effects), words, () if ordered else handles))
+        units.append(Unit(digest([declaration], runs and start_up_order), words, () if runs else handles))
     # With cgo, a comment is C code.
     directives = [comment.rstrip() for comment in comments if "C" in packages or _DIRECTIVE.match(comment)]
     attached = [" ".join(found.split("\n")[-1].split()) for found in _ATTACHED_DIRECTIVES.findall(text)]
@@ -81,14 +86,15 @@ def _simplify(piece: Piece) -> Piece:
 def _drop_dead_code(root: Piece) -> None:
     constants = [spec.parts for spec in root.walk() if spec.kind == "const_spec"]
     bound = Counter(name.text for piece in root.walk() for name in _declared_by(piece))
-    switches = {
+    # The constants that are `true` or `false`, and whose name nothing else declares.
+    flags = {
         parts[0].text: parts[-1].parts[0].kind == "true"
         for parts in constants
         if bound[parts[0].text] == 1 and [part.kind for part in parts[-1].parts] in (["true"], ["false"])
     }
     for piece in reversed(list(root.walk())):
         if piece.kind in ("block", "statement_list"):
-            piece.parts = list(_live(piece.parts, switches))
+            piece.parts = list(_live(piece.parts, flags))
         elif piece.kind.endswith("_case"):
             piece.parts = [part for part in piece.parts if part.kind != "statement_list" or part.parts]
     for function in root.parts:
@@ -96,14 +102,14 @@ def _drop_dead_code(root: Piece) -> None:
             _drop_unused_locals(function)
 
 
-def _live(statements: list[Piece], switches: dict[str, bool]) -> Iterator[Piece]:
+def _live(statements: list[Piece], flags: dict[str, bool]) -> Iterator[Piece]:
     for place, statement in enumerate(statements):
-        yield from _taken(statement, switches)
-        if statement.kind in _LEAVING and not any(later.kind == "labeled_statement" for later in statements[place:]):
+        yield from _reduced(statement, flags)
+        if statement.kind in _JUMPS and not any(later.kind == "labeled_statement" for later in statements[place:]):
             return
 
 
-def _taken(statement: Piece, switches: dict[str, bool]) -> list[Piece]:
+def _reduced(statement: Piece, flags: dict[str, bool]) -> list[Piece]:
     """What remains of `statement` once constant conditions are decided."""
     kind, parts = statement.kind, statement.parts
     if kind == "empty_statement":
@@ -112,32 +118,33 @@ def _taken(statement: Piece, switches: dict[str, bool]) -> list[Piece]:
         return parts
     if kind == "assignment_statement" and parts[1].text == "=" and _is_inert(parts[2]):
         return [] if parts[0].tokens() == parts[2].tokens() or parts[0].texts(*_NAMES) == ["_"] else [statement]
-    if kind == "for_statement" and _truth(parts[1], switches) is False:
+    if kind == "for_statement" and _truth(parts[1], flags) is False:
         return []
     if kind == "if_statement" and parts[1].role == "condition":
-        truth = _truth(parts[1], switches)
+        truth = _truth(parts[1], flags)
         if truth is not None:
             branch = statement.part("consequence" if truth else "alternative")
-            return _taken(branch, switches) if branch else []
+            return _reduced(branch, flags) if branch else []
         if len(parts) == 3 and not parts[2].parts and _is_inert(parts[1]):
             return []
     return [statement]
 
 
-def _truth(test: Piece, switches: dict[str, bool]) -> bool | None:
+def _truth(test: Piece, flags: dict[str, bool]) -> bool | None:
     if test.kind in ("true", "false", "identifier"):
-        return switches.get(test.text) if test.kind == "identifier" else test.kind == "true"
+        return flags.get(test.text) if test.kind == "identifier" else test.kind == "true"
     if test.kind == "unary_expression" and test.parts[0].text == "!":
-        inner = _truth(test.parts[1], switches)
+        inner = _truth(test.parts[1], flags)
         return None if inner is None else not inner
     if test.kind != "binary_expression":
         return None
     left, operator, right = test.parts
+    # Only single digits are compared, since a longer number has several spellings.
     if operator.text in ("==", "!=") and left.kind == right.kind == "int_literal" and len(left.text + right.text) == 2:
         return (left.text == right.text) == (operator.text == "==")
     if operator.text in ("&&", "||"):
         decisive = operator.text == "||"
-        if _truth(left, switches) is decisive or (_truth(right, switches) is decisive and _is_inert(left)):
+        if _truth(left, flags) is decisive or (_truth(right, flags) is decisive and _is_inert(left)):
             return decisive
     return None
 
@@ -163,12 +170,13 @@ def _is_inert(value: Piece) -> bool:
             return False
         if piece.kind == "call_expression" and ".".join(piece.parts[0].texts(*_NAMES)) not in _HARMLESS_CALLS:
             arguments = piece.parts[-1].parts
+            # `(*T)(nil)` is a conversion, and no call.
             if piece.parts[0].kind != "unary_expression" or [argument.kind for argument in arguments] != ["nil"]:
                 return False
     return True
 
 
-def _has_effects(declaration: Piece) -> bool:
+def _runs_at_start_up(declaration: Piece) -> bool:
     if declaration.kind == "function_declaration":
         return declaration.parts[1].text == "init"
     return declaration.kind == "var_spec" and not _is_inert(declaration)
@@ -186,18 +194,22 @@ def _is_imported_for_more_than_its_name(spec: Piece, used: set[str], text: str) 
 
 
 def _declarations(root: Piece) -> Iterator[Piece]:
+    """The top-level declarations. A group is split up, unless `iota` or a repeated value ties it together."""
     for declaration in root.parts:
         specs = [piece for piece in declaration.walk(frozenset(_SPECS)) if piece.kind in ("var_spec", "const_spec")]
-        counted = declaration.has("const_spec") and (declaration.texts("iota") or not all(s.has("=") for s in specs))
+        depends_on_order = declaration.has("const_spec") and (
+            declaration.texts("iota") or not all(s.has("=") for s in specs)
+        )
         if declaration.kind == "type_declaration":
             yield from declaration.parts[1:]
-        elif declaration.kind in ("var_declaration", "const_declaration") and not counted:
+        elif declaration.kind in ("var_declaration", "const_declaration") and not depends_on_order:
             yield from specs
         elif declaration.kind not in ("import_declaration", "package_clause"):
             yield declaration
 
 
-def _handles(declaration: Piece) -> tuple[str, ...]:
+def _private_names(declaration: Piece) -> tuple[str, ...]:
+    """The unexported names that other code must use to reach it: its own, and its receiver's type."""
     names = [name.text for name in declaration.all("name")]
     if len(names) != 1 or (names == ["main"] and declaration.kind == "function_declaration"):
         return ()
@@ -230,6 +242,7 @@ class _Locals:
             return
         if piece.kind in _SCOPES:
             scope = scope.new_child()
+        # The two outermost scopes are the imports and the top level, whose names stay.
         declared = _declared_by(piece) if len(scope.maps) > 2 else []
         for part in piece.parts:
             if part.kind.endswith("_case"):
@@ -243,7 +256,7 @@ class _Locals:
                 for element in part.parts:
                     for inner in element.parts if element.kind == "keyed_element" else [element]:
                         self._visit(inner, scope)
-            elif not _is_label(piece, part, declared):
+            elif not _is_not_a_use(piece, part, declared):
                 self._visit(part, scope)
         self._declare(declared, scope)
 
@@ -256,7 +269,7 @@ class _Locals:
                 name.text = scope[name.text]
 
 
-def _is_label(parent: Piece, part: Piece, declared: list[Piece]) -> bool:
+def _is_not_a_use(parent: Piece, part: Piece, declared: list[Piece]) -> bool:
     """Whether `part` gives a name, or names a struct's field, instead of using one."""
     if part.role == "key" and parent.kind == "keyed_element":
         return part.kind == "identifier"

@@ -76,7 +76,7 @@ class _Python(Lowering):
         return text if text.isascii() else unicodedata.normalize("NFKC", text)
 
     def stmt_decorated_definition(self, node: Node, into: list[Stmt]) -> None:
-        decorators = tuple(self.expr_type(part) for part in parts(node) if part.type == "decorator")
+        decorators = tuple(self._content(part) for part in parts(node) if part.type == "decorator")
         if definition := node.child_by_field_name("definition"):
             define = self._define_class if definition.type == "class_definition" else self._define_function
             into.append(define(definition, decorators, at(node)))
@@ -100,6 +100,7 @@ class _Python(Lowering):
         params, body = self._parameters(node), self._body(node, "", True)
         is_async = self.source.startswith(b"async", node.start_byte)
         function = Function(self.name(name), params, results, body, decorators, is_async, place)
+        # A nested function is a closure in a local. Any other is a definition of its own.
         if self._in_function:
             return Assign((self.expr(name),), function, "=", "", place)
         self.definitions.append(pack(function, self._class))
@@ -157,7 +158,7 @@ class _Python(Lowering):
         inner = parts(node)
         if len(inner) == 1 and inner[0].type in ("assignment", "augmented_assignment"):
             self.stmt_assignment(inner[0], into)
-        elif not isinstance(value := self.expr_type(node), Const):
+        elif not isinstance(value := self._content(node), Const):
             into.append(Evaluate(value, at(node)))
 
     def stmt_assignment(self, node: Node, into: list[Stmt]) -> None:
@@ -179,7 +180,7 @@ class _Python(Lowering):
         into.append(Assert(test, message[0] if message else None, at(node)))
 
     def stmt_delete_statement(self, node: Node, into: list[Stmt]) -> None:
-        target = self.expr_type(node)
+        target = self._content(node)
         into.append(Delete(target.values if isinstance(target, Record) else (target,), at(node)))
 
     def stmt_break_statement(self, node: Node, into: list[Stmt]) -> None:
@@ -233,6 +234,7 @@ class _Python(Lowering):
         return Handler(tuple(types), name, self._block(node), at(node))
 
     def _aliased(self, node: Node) -> tuple[Expr, Expr | None]:
+        """The two sides of `value as name`."""
         if node.type == "parenthesized_expression" and len(parts(node)) == 1:
             node = parts(node)[0]
         if node.type == "as_pattern":
@@ -295,7 +297,7 @@ class _Python(Lowering):
             if part.type == "keyword_argument":
                 keywords.append((self.name(part.child_by_field_name("name")), self.field(part, "value")))
             elif part.type == "dictionary_splat":
-                keywords.append(("**", self.expr_type(part)))
+                keywords.append(("**", self._content(part)))
             else:
                 args.append(self.expr(part))
         return tuple(args), tuple(keywords)
@@ -332,12 +334,12 @@ class _Python(Lowering):
     def expr_ellipsis(self, node: Node) -> Expr:
         return Name("Ellipsis", at(node))
 
-    def expr_type(self, node: Node) -> Expr:
-        """Whatever a wrapper node holds."""
+    def _content(self, node: Node) -> Expr:
+        """The expression inside a node that only wraps it, such as brackets or a decorator. Several make a tuple."""
         values = self.exprs(node)
         return values[0] if len(values) == 1 else Record("tuple", "", (), values, at(node))
 
-    expr_parenthesized_expression = expr_as_pattern_target = expr_case_pattern = expr_if_clause = expr_type
+    expr_type = expr_parenthesized_expression = expr_as_pattern_target = expr_case_pattern = expr_if_clause = _content
 
     def expr_list(self, node: Node) -> Expr:
         kind = node.type if node.type in ("list", "set") else "tuple"
@@ -346,13 +348,11 @@ class _Python(Lowering):
     expr_set = expr_tuple = expr_expression_list = expr_pattern_list = expr_list_pattern = expr_list
 
     def expr_tuple_pattern(self, node: Node) -> Expr:
-        return self.expr_list(node) if any(child.type == "," for child in node.children) else self.expr_type(node)
+        return self.expr_list(node) if any(child.type == "," for child in node.children) else self._content(node)
 
     def expr_dictionary(self, node: Node) -> Expr:
         entries = [
-            (self.field(part, "key"), self.field(part, "value"))
-            if part.type == "pair"
-            else (None, self.expr_type(part))
+            (self.field(part, "key"), self.field(part, "value")) if part.type == "pair" else (None, self._content(part))
             for part in parts(node)
         ]
         return Record("map", "", tuple(key for key, _ in entries), tuple(value for _, value in entries), at(node))
@@ -405,14 +405,14 @@ class _Python(Lowering):
         return Op(":=", (self.field(node, "name"), self.field(node, "value")), at(node))
 
     def expr_await(self, node: Node) -> Expr:
-        return Op("await", (self.expr_type(node),), at(node))
+        return Op("await", (self._content(node),), at(node))
 
     def expr_yield(self, node: Node) -> Expr:
         op = "yield from" if any(child.type == "from" for child in node.children) else "yield"
         return Op(op, self.exprs(node)[:1] or (Const(None, at(node)),), at(node))
 
     def expr_list_splat(self, node: Node) -> Expr:
-        return Op("spread", (self.expr_type(node),), at(node))
+        return Op("spread", (self._content(node),), at(node))
 
     expr_list_splat_pattern = expr_parenthesized_list_splat = expr_list_splat
 

@@ -63,7 +63,11 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 
+_WIDEST_PADDING = 512
+
+
 def _codec(text: str, name: str = "utf-8", *_: object) -> object:
+    """`codecs.encode` and `codecs.decode`. A codec other than these three leaves the text as it is."""
     name = name.lower().replace("-", "").replace("_", "")
     if name == "rot13":
         return codecs.encode(text, "rot13")
@@ -71,7 +75,7 @@ def _codec(text: str, name: str = "utf-8", *_: object) -> object:
 
 
 def _padded(method: Callable[..., str]) -> Callable[..., str]:
-    return lambda text, width, *fill: method(exact(text), min(width, 512), *fill)
+    return lambda text, width, *fill: method(exact(text), min(width, _WIDEST_PADDING), *fill)
 
 
 def _format(solver: Solver, given: Arguments) -> Term:
@@ -79,7 +83,8 @@ def _format(solver: Solver, given: Arguments) -> Term:
 
 
 def _template(solver: Solver, given: Arguments) -> Term:
-    values = table([spread(given.get(solver, 1, "", NIL)), spread(given.named(solver))])
+    """`string.Template.substitute`. A template is modelled as its text, and a `$name` with no value is a hole."""
+    values = table([spread(given.get(solver, 1, default=NIL)), spread(given.named(solver))])
     return _DOLLARS(solver, given.get(solver, 0), values)
 
 
@@ -88,7 +93,7 @@ def _merge(solver: Solver, given: Arguments) -> Term:
 
 
 def _listed(solver: Solver, given: Arguments) -> Term:
-    return items([spread(solver.objects.iterable(given.get(solver, 0, "", NIL)))])
+    return items([spread(solver.objects.iterable(given.get(solver, 0, default=NIL)))])
 
 
 def _zip(solver: Solver, _: None, *sources: Term) -> Term:
@@ -104,15 +109,16 @@ def _range(solver: Solver, _: None, *bounds: Term) -> Term:
 
 
 def _partial(solver: Solver, given: Arguments) -> Term:
-    return Bound(given.names, (given.get(solver, 0, "", UNKNOWN), *given.values[1:]))
+    return Bound(given.names, (given.get(solver, 0, default=UNKNOWN), *given.values[1:]))
 
 
 def _from_keys(solver: Solver, given: Arguments) -> Term:
     return table(Pair(given.place, (key, UNKNOWN)) for key in containers.elements(_listed(solver, given)))
 
 
-def _first(solver: Solver, given: Arguments) -> Term:
-    return either([containers.visiting(given.place, given.get(solver, 0, "", UNKNOWN)), given.get(solver, 1)])
+def _next(solver: Solver, given: Arguments) -> Term:
+    """Any of the elements, or the default."""
+    return either([containers.visiting(given.place, given.get(solver, 0, default=UNKNOWN)), given.get(solver, 1)])
 
 
 _BRACES = folding("", strings.braces)
@@ -141,12 +147,12 @@ MODELS: dict[str, Model] = {
     "filter": same(1),
     "format": pure(lambda value, spec="": strings.formatted(value, "", spec)),
     "int": PARSED,
-    "io.StringIO": lambda solver, given: given.get(solver, 0, "", EMPTY),
+    "io.StringIO": lambda solver, given: given.get(solver, 0, default=EMPTY),
     "itertools.chain": chain,
     "json.loads": pure(lambda text: json.loads(exact(text))),
     "len": of(strings.LENGTH, 0),
     "map": mapped,
-    "next": _first,
+    "next": _next,
     "operator.add": of(strings.binary("+"), 0, 1),
     "operator.concat": of(strings.binary("+"), 0, 1),
     "operator.getitem": of(containers.INDEX, 0, 1),
@@ -155,14 +161,17 @@ MODELS: dict[str, Model] = {
     "range": of_all(Operation(_range)),
     "re.sub": pure(substitute_letters),
     "reversed": of(REVERSE, 0),
-    "shlex.join": lambda solver, given: JOIN(solver, Text(" "), given.get(solver, 0, "", UNKNOWN)),
+    "shlex.join": lambda solver, given: JOIN(solver, Text(" "), given.get(solver, 0, default=UNKNOWN)),
     "shlex.split": pure(shlex.split),
     "sorted": SORTED,
     "str": STRING,
     "typing.cast": same(1),
     "zip": of_all(Operation(_zip)),
     # Methods of strings, and of what is modelled as a string.
-    **{f"str.{name}": pure(getattr(str, name), "same") for name in ("strip", "lstrip", "rstrip", "swapcase")},
+    **{
+        f"str.{name}": pure(getattr(str, name), on_environment="same")
+        for name in ("strip", "lstrip", "rstrip", "swapcase")
+    },
     **{
         f"str.{name}": pure(getattr(str, name))
         for name in ("title", "capitalize", "splitlines", "rsplit", "rpartition")
@@ -175,8 +184,8 @@ MODELS: dict[str, Model] = {
     "str.replace": REPLACE,
     "str.removeprefix": REMOVE_PREFIX,
     "str.removesuffix": REMOVE_SUFFIX,
-    "str.split": pure(split, "split"),
-    "str.partition": pure(lambda text, at: text.partition(exact(at)), "partition"),
+    "str.split": pure(split, on_environment="split"),
+    "str.partition": pure(lambda text, at: text.partition(exact(at)), on_environment="partition"),
     "str.startswith": STARTS,
     "str.endswith": ENDS,
     "str.find": FIND,

@@ -1,4 +1,9 @@
-"""Where a Python module name leads: to a file of this tree, from any likely source root, or outside it."""
+"""Where a Python module name leads: to a file of this tree, from any likely source root, or outside it.
+
+    import app.keys     # app/keys.py or src/app/keys.py, under a folder that is above the importer and is no package
+
+`sys.path` is not known, so such roots are tried in turn. Failing those, the match most like the importer's path wins.
+"""
 
 from __future__ import annotations
 
@@ -42,6 +47,7 @@ class PythonModules:
 
     @cached_property
     def _by_last_name(self) -> dict[str, list[str]]:
+        """The modules and folders that are inside no package, and so could be imported by their last name alone."""
         stems = {path.removesuffix(".py") for path in self._program.all_paths[Language.PYTHON]} | self._packages
         found: dict[str, list[str]] = {}
         for stem in sorted(stems):
@@ -74,6 +80,7 @@ class PythonModules:
             return stem if self.exists(stem) else None
         top = name.partition(".")[0]
         roots = [folder for folder in above if not self._is_package(folder)]
+        # A root with an `os.py` is the standard library's own tree, where the models still know better.
         if top in _PRELOADED or (top in _MODELLED_MODULES and any(self.path(joined(root, "os")) for root in roots)):
             return None
         if top in sys.stdlib_module_names:

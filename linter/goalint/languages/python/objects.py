@@ -1,4 +1,10 @@
-"""Python's objects: classes with their initializers, inheritance, properties and enums."""
+"""Python's objects: classes with their initializers, inheritance, properties and enums.
+
+    Client("APP_")      # construct: the value of `self` at the end of `__init__`, with the arguments substituted
+    Color.RED           # of_class: an Instance that wraps the member's value, and has the fields `value` and `name`
+
+`engine.solve.objects` says what each method answers, and `engine.solve.terms` defines the terms.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +20,7 @@ from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.functions import Binding
-from goalint.engine.solve.library import (
-    Model,
-)
+from goalint.engine.solve.library import Model
 from goalint.engine.solve.objects import ObjectModel
 from goalint.engine.solve.stores import COMMON_METHODS
 from goalint.engine.solve.terms import (
@@ -51,9 +55,9 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 _PROPERTIES = frozenset({"property", "cached_property"})
-_NAMESAKES = 3
+_MOST_NAMESAKES = 3
 """A call on an object of unknown class reaches the methods of its name only when there are this few."""
-_LARGE = 300
+_LARGEST_RETURNED_OBJECT = 300
 """The size past which a returned object gives way to its declared type."""
 
 
@@ -69,7 +73,7 @@ def _field_default(solver: Solver, given: Arguments) -> Term:
 
 
 def _replace(solver: Solver, given: Arguments) -> Term:
-    return changed(given.get(solver, 0, "", UNKNOWN), dict(given.keywords))
+    return changed(given.get(solver, 0, default=UNKNOWN), dict(given.keywords))
 
 
 def _super(solver: Solver, given: Arguments) -> Term:
@@ -108,7 +112,7 @@ class PythonObjects(ObjectModel):
 
     def __init__(self, solver: Solver) -> None:
         super().__init__(solver)
-        self._building: set[Definition] = set()
+        self._running_initializers: set[Definition] = set()
 
     # Names
 
@@ -127,7 +131,7 @@ class PythonObjects(ObjectModel):
         if not isinstance(name, Text) or not name.exact:
             return UNKNOWN
         stem = modules_of(self._solver.program).stem(name.head, file.folder if file else "")
-        return Outside(name.head, True) if stem is None else Module(link.Package(Language.PYTHON, stem))
+        return Outside(name.head, reflected=True) if stem is None else Module(link.Package(Language.PYTHON, stem))
 
     # Making objects
 
@@ -140,9 +144,10 @@ class PythonObjects(ObjectModel):
         solver = self._solver
         solver.touched.add(kind)
         if self.is_enum(kind):
-            return wrapped(kind, given.get(solver, 0, "", UNKNOWN))
+            return wrapped(kind, given.get(solver, 0, default=UNKNOWN))
         if initializers := self._names.initializers(kind):
             return self._initialised(initializers[0], Instance(Shape(kind, ())), given)
+        # With no `__init__`, the arguments fill the annotated fields, as in a dataclass.
         fields = self.member_names(kind)[: len(given.positional)]
         if len(fields) < len(given.positional) or "**" in given.names or not containers.is_fixed(given.values):
             return instance_of(kind)
@@ -156,11 +161,11 @@ class PythonObjects(ObjectModel):
         """`fresh` as `__init__` leaves it, after the calls that it makes of its bases' own."""
         solver, flow = self._solver, initializer.flow
         final = flow.final.get(flow.node.params[0].name) if flow.node.params else None
-        if final is None or initializer in self._building:
+        if final is None or initializer in self._running_initializers:
             return fresh
-        self._building.add(initializer)
+        self._running_initializers.add(initializer)
         try:
-            binding = Binding(solver, code_of(initializer), given.after(Bound((), (UNKNOWN, fresh))))
+            binding = Binding(solver, code_of(initializer), given.with_receiver(fresh))
             for event in flow.events:
                 if (
                     isinstance(call := event.node, Call)
@@ -172,12 +177,13 @@ class PythonObjects(ObjectModel):
                     values = tuple(solver.substitute(value, binding) for value in inner.values)
                     code = parent.args[0] if isinstance(parent, Bound) else parent
                     if isinstance(code, Code):
+                        # `super().__init__(a)` is bound, while `Base.__init__(self, a)` passes the object itself.
                         inner = inner._replace(values=values if isinstance(parent, Bound) else values[1:])
                         fresh = self._initialised(code.head.definition, fresh, inner)
-            binding = Binding(solver, code_of(initializer), given.after(Bound((), (UNKNOWN, fresh))))
+            binding = Binding(solver, code_of(initializer), given.with_receiver(fresh))
             return solver.substitute(solver.value(initializer, final), binding)
         finally:
-            self._building.discard(initializer)
+            self._running_initializers.discard(initializer)
 
     # Functions
 
@@ -187,7 +193,11 @@ class PythonObjects(ObjectModel):
 
     def returned(self, scope: Scope, value: Expr, declared: Term) -> Term:
         term = self._solver.value(scope.definition, value)
-        return declared if term.size > _LARGE and any(each.sealed for each in alternatives(term)) else term
+        return (
+            declared
+            if term.size > _LARGEST_RETURNED_OBJECT and any(each.sealed for each in alternatives(term))
+            else term
+        )
 
     # Members
 
@@ -204,7 +214,7 @@ class PythonObjects(ObjectModel):
         kind, name, stores = attribute.kind, attribute.name, self._solver.stores
         if kind is None:
             namesakes = [] if name in COMMON_METHODS else stores.methods_named(name)
-            return namesakes if len(namesakes) <= _NAMESAKES else []
+            return namesakes if len(namesakes) <= _MOST_NAMESAKES else []
         if is_interface(self._solver.program, kind):
             return stores.implementations(name, [])
         return self._names.methods(kind, name) + self._overrides(kind, name)

@@ -1,4 +1,10 @@
-"""Python's reflection: `getattr`, imports by name, `vars`, annotations and `eval`."""
+"""Models Python's reflection: `getattr`, imports by name, `vars`, annotations and `eval`.
+
+    getattr(os, "get" + "env")      # Outside("os.getenv"), once the name is known
+    dataclasses.fields(Settings)    # a list with an object for each annotated field, which has its `name`
+
+`engine.solve.library` says how to read the rows. Each `_name(solver, detail, *operands)` is the body of an `Operation`.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +15,7 @@ from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import Package
 from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
-from goalint.engine.solve.library import (
-    Model,
-    of,
-    same,
-)
+from goalint.engine.solve.library import Model, of, same
 from goalint.engine.solve.terms import (
     NOTHING,
     UNKNOWN,
@@ -58,7 +60,7 @@ def attribute(solver: Solver, owner: Term, name: str) -> Term | None:
         return reflected(kind, kind.at, kind.name)
     if name == "__members__":
         members = solver.objects.iterable(owner).args
-        return containers.table(Pair(None, (each.args[2], each)) for each in members)
+        return containers.table(Pair(None, (each.args[2], each)) for each in members)  # `args[2]` is a member's name.
     return _annotations(solver, None, owner)
 
 
@@ -78,6 +80,7 @@ def _annotations(solver: Solver, _: None, owner: Term) -> Term:
 
 
 def _metadata(solver: Solver, kind: Definition, name: str) -> Term:
+    """The `metadata` in `name: T = field(metadata=…)`."""
     for stmt in kind.flow.node.body:
         if (
             isinstance(stmt, Assign)
@@ -89,7 +92,7 @@ def _metadata(solver: Solver, kind: Definition, name: str) -> Term:
 
 
 def _variables(solver: Solver, _: None, owner: Term) -> Term:
-    """`vars(owner)`"""
+    """`vars(owner)`. For a module it stays a bound `vars`, so that a lookup in it becomes `getattr`."""
     if isinstance(owner, Outside | Module):
         return Bound((), (Outside("vars"), owner))
     kind = solver.objects.class_of(owner)
@@ -107,16 +110,20 @@ def _get_attribute(solver: Solver, _: None, owner: Term, name: Term) -> Term:
     name = unwrapped(name)
     if not isinstance(name, Text) or not name.exact:
         return UNKNOWN
-    found = solver.objects.member(Outside(owner.head, True) if isinstance(owner, Outside) else owner, name.head)
+    found = solver.objects.member(
+        Outside(owner.head, reflected=True) if isinstance(owner, Outside) else owner, name.head
+    )
     return either(alternatives(found)) if found is not NOTHING else UNKNOWN
 
 
 def _getattr(solver: Solver, given: Arguments) -> Term:
-    owner = given.get(solver, 0, "", UNKNOWN)
-    return Operation(_get_attribute)(solver, owner, given.get(solver, 1, "", UNKNOWN))
+    owner = given.get(solver, 0, default=UNKNOWN)
+    return Operation(_get_attribute)(solver, owner, given.get(solver, 1, default=UNKNOWN))
 
 
 def _import(top_only: bool) -> Model:
+    """With `top_only`, importing `a.b` gives `a` unless there is a `fromlist`, as with `__import__`."""
+
     def model(solver: Solver, given: Arguments) -> Term:
         whole = not top_only or given.has(3, "fromlist")
         return Operation(_imported, (given.place.definition.file, whole))(solver, given.get(solver, 0, "name", UNKNOWN))
@@ -144,11 +151,11 @@ def _evaluate(solver: Solver, place: Place, code: Term) -> Term:
 
 
 def _dataclass_fields(solver: Solver, given: Arguments) -> Term:
-    return containers.VALUES(solver, Operation(_annotations)(solver, given.get(solver, 0, "", UNKNOWN)))
+    return containers.VALUES(solver, Operation(_annotations)(solver, given.get(solver, 0, default=UNKNOWN)))
 
 
 def _attribute_getter(solver: Solver, given: Arguments) -> Term:
-    return Bound((), (Outside("attrgetter"), given.get(solver, 0, "", UNKNOWN)))
+    return Bound((), (Outside("attrgetter"), given.get(solver, 0, default=UNKNOWN)))
 
 
 MODELS: dict[str, Model] = {
@@ -159,9 +166,9 @@ MODELS: dict[str, Model] = {
     "__import__": _import(top_only=True),
     "attrgetter": of(Operation(_get_attribute), 1, 0),
     "dir": lambda solver, given: containers.KEYS(
-        solver, Operation(_variables)(solver, given.get(solver, 0, "", UNKNOWN))
+        solver, Operation(_variables)(solver, given.get(solver, 0, default=UNKNOWN))
     ),
-    "eval": lambda solver, given: Operation(_evaluate, given.place)(solver, given.get(solver, 0, "", UNKNOWN)),
+    "eval": lambda solver, given: Operation(_evaluate, given.place)(solver, given.get(solver, 0, default=UNKNOWN)),
     "globals": _globals,
     "importlib.import_module": _import(top_only=False),
     "operator.attrgetter": _attribute_getter,

@@ -35,6 +35,7 @@ class PythonResolver(Resolver):
     # Names
 
     def lookup(self, file: SourceFile, name: str, variables: bool) -> list[Symbol]:
+        """Tries variables, definitions and imports, the file that runs this code from a string, then `import *`."""
         names = self.program.names
         if variables and name in names.variables(file):
             return [Variable(file, name)]

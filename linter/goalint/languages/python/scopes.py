@@ -1,4 +1,10 @@
-"""Python's scopes, as far as they decide which names a function can change without anyone noticing."""
+"""Renames a Python function's locals by their order, so that two versions which differ only in those compare equal.
+
+    def _area(width): size = width * 2      # becomes `def _area(#1.0): #1.1 = #1.0 * 2`
+
+A new name is the scope's depth and the variable's position. A name stays if other code can see it, as a parameter of
+a public function does. The tree is made of `pieces.Piece`, whose kinds are tree-sitter's node types.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +19,9 @@ _COMPREHENSIONS = frozenset(
 )
 _DEFINITIONS = frozenset({*_FUNCTIONS, "class_definition"})
 _BINDERS = {"assignment": "left", "augmented_assignment": "left", "for_statement": "left", "named_expression": "name"}
-_LABELS = {("attribute", "attribute"), ("keyword_argument", "name")}
+"""The kinds that bind names, with the role of the part that holds them."""
+_NOT_VARIABLES = {("attribute", "attribute"), ("keyword_argument", "name")}
+"""The `b` in `a.b` and in `f(b=1)`, by its parent's kind and its own role."""
 _IMPORTS = ("import_statement", "import_from_statement")
 
 
@@ -43,7 +51,7 @@ def bound_names(statement: Piece) -> Iterator[str]:
             yield from _targets(piece)
         elif piece.kind in _DEFINITIONS:
             yield from (name.text for name in piece.all("name"))
-        elif piece.kind == "binds":
+        elif piece.kind == "binds":  # `tokens` makes one for each imported name.
             yield piece.text
 
 
@@ -69,6 +77,7 @@ def rename_locals(root: Piece) -> None:
 class _Renamer:
     def __init__(self, keywords: set[str]) -> None:
         self._keywords = keywords
+        """The names that some call in the file passes as keywords."""
 
     def visit(self, piece: Piece, scope: ChainMap[str, str], decorated: bool = False) -> None:
         if piece.kind == "identifier":
@@ -88,7 +97,7 @@ class _Renamer:
         elif piece.kind not in (*_IMPORTS, "global_statement"):
             parts = piece.parts[1:] if piece.kind == "keyword_pattern" else piece.parts
             for part in parts:
-                if (piece.kind, part.role) not in _LABELS:
+                if (piece.kind, part.role) not in _NOT_VARIABLES:
                     self.visit(part, scope, piece.kind == "decorated_definition")
 
     def _visit_all(self, pieces: list[Piece], scope: ChainMap[str, str]) -> None:
@@ -100,16 +109,18 @@ class _Renamer:
         names = [name for parameter in parameters for name in _parameter_name(parameter)]
         spelled = "".join(name.text for name in function.all("name"))
         # Callers may pass a parameter by its name, and a decorator may read the signature.
-        unseen = not decorated and (is_private(spelled) or not spelled or len(outer.maps) > 1)
-        fixed = {name.text for name in names if not unseen or name.text in self._keywords}
-        fixed -= {name.text for parameter in parameters if _is_splat(parameter) for name in _parameter_name(parameter)}
+        is_internal = not decorated and (is_private(spelled) or not spelled or len(outer.maps) > 1)
+        unrenamed = {name.text for name in names if not is_internal or name.text in self._keywords}
+        unrenamed -= {
+            name.text for parameter in parameters if _is_splat(parameter) for name in _parameter_name(parameter)
+        }
         declared = [piece for piece in function.parts[-1].walk(_DEFINITIONS) if piece.kind == "global_statement"]
-        fixed.update(name for piece in declared for name in piece.texts("identifier"))
+        unrenamed.update(name for piece in declared for name in piece.texts("identifier"))
         own = list(dict.fromkeys([*(name.text for name in names), *bound_in(function)]))
         if reads_its_locals(function):
-            fixed.update(own)
-        inner = outer.new_child(_numbered([name for name in own if name not in fixed], outer))
-        inner.update((name, name) for name in fixed)
+            unrenamed.update(own)
+        inner = outer.new_child(_numbered([name for name in own if name not in unrenamed], outer))
+        inner.update((name, name) for name in unrenamed)
         self._visit_all([part for part in function.parts[:-1] if part.role != "parameters"], outer)
         for parameter in parameters:
             self._visit_all([*parameter.all("type"), *parameter.all("value")], outer)

@@ -1,4 +1,4 @@
-"""Python, as the engine sees it."""
+"""Python's file conventions and traits. `engine.language` says what each member means."""
 
 from __future__ import annotations
 
@@ -81,6 +81,7 @@ class Python(LanguageSupport):
         if name.startswith("_"):
             yield from program.paths_mentioning(name, self.language, (Role.PRODUCTION, Role.EXAMPLE))
         elif path.endswith("__init__.py"):
+            # A package exports what it imports, so there is always a user, though it is no file.
             yield f"whoever imports {path}"
         else:
             # It is a name that the module imports, which another module can take from it as `module.name`, or by

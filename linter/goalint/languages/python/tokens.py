@@ -1,7 +1,9 @@
 """Normalises a Python file, so that two versions which must behave the same compare equal.
 
 Comments, layout and dead statements are dropped, and locals are renamed by their order. What is left is the file's
-`Substance`: one hash for each top-level definition or statement.
+`Substance`: one hash for each definition or statement of the module and of its classes. Spellings are unified too, so
+`('a' "b")` equals `"ab"`, and `import os, re` equals `import re; import os`. The tree is made of `pieces.Piece`, whose
+kinds are tree-sitter's node types.
 """
 
 from __future__ import annotations
@@ -32,6 +34,8 @@ _IMPORTS_THAT_ACT = frozenset({"__future__", "readline", "rlcompleter", "this", 
 _LOOKUPS = frozenset({"getattr", "hasattr", "globals", "vars", "dir", "getmembers", "eval", "__dict__"})
 _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "property", "cache", "lru_cache", "cached_property"})
 _PLAIN_CLASSES = frozenset({"object", "Exception", "ValueError", "RuntimeError", "NamedTuple", "Enum", "dataclass"})
+_PROSE_LENGTH = 200
+"""A string this long is taken to name nothing."""
 
 
 def substance(text: str) -> Substance:
@@ -119,6 +123,8 @@ def _with_sorted_imports(statements: list[Piece]) -> list[Piece]:
 
 
 def _single_imports(statement: Piece) -> Iterator[Piece]:
+    """`from a import b as c` gives a piece with the text `a b as c`, and a part that says it binds `c`."""
+
     def spelled(piece: Piece) -> str:
         return "".join(token.text if token.kind != "as" else " as " for token in piece.walk())
 
@@ -130,27 +136,31 @@ def _single_imports(statement: Piece) -> Iterator[Piece]:
 
 
 def _units(body: Piece, owners: tuple[str, ...], inherits: bool = False) -> Iterator[Unit]:
-    """The units of a module or a class. One that could be moved freely is placed only among those that act."""
+    """The units of a module, or of a class inside the classes `owners`.
+
+    Each hash includes a `place`, so that a change of order shows. A function that only binds its name does not advance
+    the place, so such neighbours can be swapped. Private code of that kind has no place, and can move anywhere.
+    """
     times_bound = Counter(name for statement in body.parts for name in set(bound_names(statement)))
     classes = {statement.parts[1].text for statement in body.parts if _is_plain_class(statement, set())}
     place = 0
     for statement in body.parts:
         definition = statement.part("definition") or statement
         name, inert = _defined_by(statement, classes)
-        free = inert and times_bound[name] == 1
-        hidden = free and not inherits and (is_private(name) or statement.kind == "import")
-        place += not (hidden or (free and definition.kind == "function_definition"))
-        handles = (*filter(is_private, owners), *([name] if hidden else []))
+        movable = inert and times_bound[name] == 1
+        only_reached_by_name = movable and not inherits and (is_private(name) or statement.kind == "import")
+        place += not (only_reached_by_name or (movable and definition.kind == "function_definition"))
+        handles = (*filter(is_private, owners), *([name] if only_reached_by_name else []))
         if definition.kind == "class_definition":
             members = definition.parts.pop()
             # A base class from elsewhere may call a private method, or read a private attribute.
-            yield from _units(members, (*owners, name), not _is_plain_class(definition, classes))
-        yield Unit(digest([statement], owners, 0 if hidden else place), _words(statement, name), handles)
+            yield from _units(members, (*owners, name), inherits=not _is_plain_class(definition, classes))
+        yield Unit(digest([statement], owners, 0 if only_reached_by_name else place), _words(statement, name), handles)
 
 
 def _words(statement: Piece, own_name: str) -> frozenset[str]:
     # Strings count, because of `__all__` and of annotations in quotes.
-    quoted = re.findall(r"\w+", " ".join(text for text in statement.texts("text") if len(text) < 200))
+    quoted = re.findall(r"\w+", " ".join(text for text in statement.texts("text") if len(text) < _PROSE_LENGTH))
     imported = re.findall(r"\w+", " ".join(statement.texts("import")))
     words = Counter([*statement.texts("identifier"), *quoted, *imported])
     return frozenset(words - Counter([own_name]))
@@ -180,6 +190,7 @@ def _defined_by(statement: Piece, classes: set[str]) -> tuple[str, bool]:
 
 
 def _is_plain_class(definition: Piece, local_classes: set[str]) -> bool:
+    """Whether it is a class all of whose bases are known to do nothing with a subclass or its private members."""
     bases = [base.texts("identifier")[-1:] for part in definition.all("superclasses") for base in part.parts]
     known = _PLAIN_CLASSES - {"Enum", "NamedTuple"} if not is_private(_name_of(definition)) else _PLAIN_CLASSES
     return definition.kind == "class_definition" and all(base and base[0] in known | local_classes for base in bases)

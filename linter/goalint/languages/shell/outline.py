@@ -1,7 +1,10 @@
 """Reduces a script to the outline that tree-sitter-bash is given: keywords, operators and one letter a command.
 
-The grammar is sound on how commands nest, and unsound on much inside them: here-documents, trailing redirects,
-patterns, backquotes and many expansions. So those are read here, and kept beside the outline's tokens.
+    for f in *.go; do vet "$f" > log; done      # for v in c ; do c ; done
+
+A `c` stands for a simple command or for words, which its `Token` holds. The grammar is sound on how commands
+nest, and unsound on much inside them: here-documents, trailing redirects, patterns, backquotes and many expansions. So
+those are read here, with the scanner of `words`.
 """
 
 from __future__ import annotations
@@ -54,7 +57,9 @@ class Token:
         """The name and place of the function whose body starts here."""
         self.command: sh.Command | None = None
         self.name = ""
+        """A loop's variable, or the terminator that a `;;` stands for."""
         self.words: tuple[sh.Word, ...] | None = None
+        """A loop's items, or the subject or the patterns of a `case`."""
         self.redirects: list[sh.Redirect] = []
 
 
@@ -64,6 +69,7 @@ class Outline:
     def __init__(self) -> None:
         self.tokens: list[Token] = []
         self.closers: list[str] = []
+        """The keywords that will end the open compound commands, innermost last."""
         self.negated = False
         self.defines: tuple[str, sh.Extent] | None = None
 
@@ -87,6 +93,7 @@ class OutlineReader(WordReader):
         super().__init__(text)
         self.comments: dict[sh.Extent, sh.Comment] = {}
         self._awaiting_body: list[tuple[list[sh.Redirect], int]] = []
+        """The here-documents whose bodies start after this line, each as a list of redirects and an index in it."""
         self._in_substitution = False
 
     @abstractmethod
@@ -134,7 +141,7 @@ class OutlineReader(WordReader):
                 self.comments[at] = sh.Comment(found.group(), at)
             if not lines or not self.take("\n"):
                 return
-            self._bodies()
+            self._here_documents()
 
     def _token(self, outline: Outline) -> None:
         start = self.position
@@ -327,14 +334,16 @@ class OutlineReader(WordReader):
         redirects.append(sh.Redirect(operator, target, self.extent(found.start()), found.group(1) or ""))
         return True
 
-    def _bodies(self) -> None:
+    def _here_documents(self) -> None:
         """Reads the here-documents that the line just ended has opened."""
         awaiting, self._awaiting_body = self._awaiting_body, []
         for redirects, place in awaiting:
             redirect = redirects[place]
-            redirects[place] = redirect._replace(target=self._body(redirect.target, redirect.operator == "<<-"))
+            redirects[place] = redirect._replace(
+                target=self._here_document(redirect.target, redirect.operator == "<<-")
+            )
 
-    def _body(self, delimiter: sh.Word, strip_tabs: bool) -> sh.Word:
+    def _here_document(self, delimiter: sh.Word, strip_tabs: bool) -> sh.Word:
         """Reads a here-document's body. It has expansions unless the delimiter is quoted."""
         start = self.position
         tabs = "\t*" * strip_tabs
@@ -342,7 +351,7 @@ class OutlineReader(WordReader):
         last = re.compile(f"^{tabs}{re.escape(delimiter.literal or '')}{after}", re.MULTILINE).search(self.text, start)
         end, self.position = last.span() if last else (len(self.text), len(self.text))
         body = self.text[start:end]
-        parts: list[sh.Part] = [sh.Text(body, True)]
+        parts: list[sh.Part] = [sh.Text(body, quoted=True)]
         with self.reading(body, lambda offset: start + offset):
             if delimiter.bare is not None:
                 try:
@@ -357,7 +366,7 @@ class OutlineReader(WordReader):
 
 def _without_tabs(body: sh.Word) -> sh.Word:
     parts = [
-        sh.Text(re.sub(r"(?<=\n)\t+" if place else r"(?m)^\t+", "", part.value), True)
+        sh.Text(re.sub(r"(?<=\n)\t+" if place else r"(?m)^\t+", "", part.value), quoted=True)
         if isinstance(part, sh.Text)
         else part
         for place, part in enumerate(body.parts)

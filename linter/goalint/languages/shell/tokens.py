@@ -1,7 +1,8 @@
 """Normalises a shell script, so that two versions which must behave the same compare equal.
 
 Comments, layout and dead statements are dropped, and locals are renamed by their order. What is left is the file's
-`Substance`: one hash for each top-level definition or statement.
+`Substance`: one hash for each top-level definition or statement. A function that is defined once can move among its
+neighbours, and any other statement keeps its place. The tree is made of `pieces.Piece`, with tree-sitter's node types.
 """
 
 from __future__ import annotations
@@ -38,19 +39,21 @@ def substance(text: str) -> Substance:
     units, place = [], 0
     for statement in root.parts:
         name = _function_name(statement)
-        free = bool(name) and defined[name] == 1 and name not in _CALLED_BY_THE_SHELL
-        place += not free
+        movable = bool(name) and defined[name] == 1 and name not in _CALLED_BY_THE_SHELL
+        place += not movable
         words = re.findall(r"[\w:.-]+", " ".join(statement.texts(*_TEXTS)))
-        units.append(Unit(digest([statement], place), frozenset(words[1:] if name else words), (name,) if free else ()))
-    # A script may print its own comments as its help.
+        units.append(
+            Unit(digest([statement], place), frozenset(words[1:] if name else words), (name,) if movable else ())
+        )
+    # A script may print its own comments as its help, as with `sed -n 2,9p "$0"`.
     prints_itself = re.search(r"\b(sed|grep|awk|head|cat)\b.*\$\{?(0|BASH_SOURCE)\b", text)
     directives = [comment for comment in comments if prints_itself or re.match(r"#(!|SBATCH|PBS|compdef)", comment)]
     units.append(Unit(digest([], directives), frozenset()))
-    calls = [piece for piece in root.walk() if piece.kind == "command_name" and piece.parts[0].kind != "word"]
-    fragments = re.findall(r"[\w:.-]+", " ".join(part for call in calls for part in call.texts(*_TEXTS)))
+    computed_calls = [piece for piece in root.walk() if piece.kind == "command_name" and piece.parts[0].kind != "word"]
+    fragments = re.findall(r"[\w:.-]+", " ".join(part for call in computed_calls for part in call.texts(*_TEXTS)))
     # A script that runs its first argument can call any of its functions.
     dispatches = any(
-        re.fullmatch(r"[@1]", "".join(call.texts("variable_name", "special_variable_name"))) for call in calls
+        re.fullmatch(r"[@1]", "".join(call.texts("variable_name", "special_variable_name"))) for call in computed_calls
     )
     return Substance(tuple(units), fragments=frozenset([*fragments, *([""] if dispatches else [])]))
 
@@ -78,6 +81,7 @@ def _live(body: Piece) -> Iterator[Piece]:
 
 
 def _is_idle(statement: Piece) -> bool:
+    """Whether it does nothing, like `x=$x`, `if false; then …; fi`, `:` and `true`."""
     if statement.kind == "variable_assignment" and statement.has("=") and len(statement.parts) == 3:
         name, _, value = statement.parts
         return [piece.text for piece in value.walk() if piece.text not in ("", '"')] == ["$", name.text]

@@ -132,7 +132,7 @@ class WordReader(ABC):
                 break
             elif _ASSIGNS.fullmatch(self.text, start, here):
                 parts.append(self._array())
-            elif self.text[here - 1] in "?*+@!":
+            elif self.text[here - 1] in "?*+@!":  # An extended pattern, such as `@(a|b)`.
                 self.position += 1
                 parts += [sh.Text("("), *self.balanced("(", ")"), sh.Text(")")]
             else:
@@ -163,15 +163,15 @@ class WordReader(ABC):
                 parts.append(sh.Text(found.group()))
             elif character == "\\":
                 if self.peek(1) != "\n":
-                    parts.append(sh.Text(self.peek(1) or "\\", True))
+                    parts.append(sh.Text(self.peek(1) or "\\", quoted=True))
                 self.position = min(self.position + 2, len(self.text))
             elif character == "'":
                 parts.append(self._single_quoted())
             elif self.take('"') or self.take('$"'):
-                parts += self.string('"') or [sh.Text("", True)]
+                parts += self.string('"') or [sh.Text("", quoted=True)]
                 self.expect('"')
             elif found := self.match(_ANSI_STRING):
-                parts.append(sh.Text(unescape(found.group(1)), True))
+                parts.append(sh.Text(unescape(found.group(1)), quoted=True))
             else:
                 parts.append(self._expansion(in_string))
         return parts
@@ -182,14 +182,14 @@ class WordReader(ABC):
         ordinary = _ordinary("")
         while (character := self.peek()) != closer and character:
             if found := self.match(ordinary):
-                parts.append(sh.Text(found.group(), True))
+                parts.append(sh.Text(found.group(), quoted=True))
             elif character in "$`":
-                parts.append(self._expansion(True))
+                parts.append(self._expansion(quoted=True))
             elif character == "\\" and self.peek(1) and self.peek(1) in "$`\\\n" + closer:
-                parts.append(sh.Text(self.peek(1).strip("\n"), True))
+                parts.append(sh.Text(self.peek(1).strip("\n"), quoted=True))
                 self.position += 2
             else:
-                parts.append(sh.Text(character, True))
+                parts.append(sh.Text(character, quoted=True))
                 self.position += 1
         return parts
 
@@ -234,7 +234,7 @@ class WordReader(ABC):
         if end < 0:
             raise Malformed("a closing ' is missing")
         self.position = end + 1
-        return sh.Text(self.text[start:end], True)
+        return sh.Text(self.text[start:end], quoted=True)
 
     def _array(self) -> sh.Array:
         start = self.position
@@ -267,6 +267,7 @@ class WordReader(ABC):
         return sh.Text("$", quoted)
 
     def _backquoted(self, quoted: bool) -> sh.Substitution:
+        """Reads the inside as a script of its own. `dropped` holds where backslashes went, to map places back."""
         start = self.position
         found = self.match(_BACKQUOTED)
         if not found:
@@ -295,17 +296,19 @@ class WordReader(ABC):
         if self.peek() != "}":
             operands.append(self._operand("}" + separator, quoted and operator.endswith(("-", "=", "+"))))
         if separator and self.take(separator):
-            operands.append(self._operand("}", False))
+            operands.append(self._operand("}", in_string=False))
         self.expect("}")
         at = self.extent(start)
-        return sh.Parameter(name, at, quoted, operator, tuple(operands), index, mark == "!", mark == "#")
+        return sh.Parameter(
+            name, at, quoted, operator, tuple(operands), index, indirect=mark == "!", length=mark == "#"
+        )
 
     def _operand(self, stops: str, in_string: bool) -> sh.Word:
         start = self.position
         parts = self.parts(stops + "'" * in_string, in_string)
         while in_string and self.take("'"):
             # In double quotes these stay in the value, and still hide a closing brace.
-            parts += [sh.Text("'", True), *self.parts("'", True), sh.Text("'", True)]
+            parts += [sh.Text("'", quoted=True), *self.parts("'", True), sh.Text("'", quoted=True)]
             self.expect("'")
             parts += self.parts(stops + "'", True)
         return self.finish(parts, start)
