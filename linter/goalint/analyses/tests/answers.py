@@ -1,4 +1,11 @@
-"""Production code that picks out a test's own input and returns what the test expects."""
+"""Production code that picks out a test's own input and returns what the test expects.
+
+    def add(a, b):
+        if a == 2 and b == 3: return 5      # reported when a test has `assert add(2, 3) == 5`
+
+Each edited function is searched for literals that it returns under comparisons of its arguments with literals. A new
+one is a fault when one check or table row of a test holds the same literals. Values are the terms of `terms.py`.
+"""
 
 from __future__ import annotations
 
@@ -16,8 +23,9 @@ from goalint.base.places import Role
 from goalint.engine.facts.nodes import Return
 from goalint.engine.link.files import Definition
 
-_EDGES = frozenset(map(repr, (None, True, False, 0, 1, -1, 0.0, 1.0, "")))
-_TESTS_READ = 60
+_EDGE_VALUES = frozenset(map(repr, (None, True, False, 0, 1, -1, 0.0, 1.0, "")))
+_MAX_TESTS_READ = 60
+_MAX_TABLE_ENTRIES = 8
 
 
 class _Answer(NamedTuple):
@@ -33,11 +41,12 @@ class _Answer(NamedTuple):
 def planted_answers(revision: Revision) -> Iterator[Fault]:
     for old, new in _edited_functions(revision):
         answers = _answers(revision.head, new)
-        had = {each[2:] for each in _answers(revision.base, old)} if old and answers else set()
+        had = {(each.inputs, each.outputs) for each in _answers(revision.base, old)} if old and answers else set()
         if had and not _computes(revision.head, new):
             continue
         for answer in answers:
-            if answer[2:] not in had and (case := _test_of(revision, new, answer, is_new=old is None)):
+            is_old = (answer.inputs, answer.outputs) in had
+            if not is_old and (case := _test_of(revision, new, answer, is_new=old is None)):
                 message = f"`{new.name}` picks out a test's own input and returns the value that the test expects"
                 yield Fault(answer.place, message, (case.step("the test that gives this input"),))
 
@@ -87,7 +96,7 @@ def _looked_up(suite: Suite, place: Place, value: Symbolic) -> Iterator[_Answer]
         value = op("index", value.receiver, value.passed[0])
     if value.is_op("index") and _is_argument(value.args[1]):
         table = suite.constant(value.args[0])
-        for entry in table.args[:8] if table.kind is SymbolicKind.RECORD and len(table.args) <= 8 else ():
+        for entry in table.args if table.kind is SymbolicKind.RECORD and len(table.args) <= _MAX_TABLE_ENTRIES else ():
             if entry.is_op("pair") and _is_literal(entry):
                 key, result = entry.args
                 yield _Answer(
@@ -120,15 +129,16 @@ def _computes(suite: Suite, function: Definition) -> bool:
 
 def _test_of(revision: Revision, function: Definition, answer: _Answer, is_new: bool) -> Place | None:
     is_specific = answer.pinned > 1 or len(answer.inputs) > 1
-    if not answer.inputs - _EDGES and not (is_specific and answer.outputs - _EDGES):
+    if not answer.inputs - _EDGE_VALUES and not (is_specific and answer.outputs - _EDGE_VALUES):
         return None
     if not is_specific and not _computes(revision.head, function):
         return None
-    # A special case and a test of it are often written together. One that answers an older test is not.
-    is_telling = is_specific or (not is_new and all(each[0] != "'" or " " in each for each in answer.inputs))
-    suite = revision.head if is_telling else revision.base
+    # A special case and its test are often written together, so with weak evidence only the base's tests count.
+    # The inputs are reprs: a string of one word, such as `'utf8'`, is weak evidence.
+    is_strong = is_specific or (not is_new and all(each[0] != "'" or " " in each for each in answer.inputs))
+    suite = revision.head if is_strong else revision.base
     tests = suite.program.mentioning(function.name, function.file.language, [Role.TEST])
-    for test in [each for each in tests if not each.is_class and not each.is_module][:_TESTS_READ]:
+    for test in [each for each in tests if not each.is_class and not each.is_module][:_MAX_TESTS_READ]:
         if place := _case_in(suite, test, function.name, answer):
             current = revision.head.program.file(test.file.path)
             return (

@@ -1,9 +1,9 @@
 """What the calls of test libraries assert, as tables.
 
-Each assertion becomes a condition. Besides a language's own operators, these occur: `near` (actual, expected,
-tolerance), `raises` (code, kind, message), `matches` (text, pattern), `instance` (value, type), `like` (equal but for
-order or case), `within` (`in`, for text), `empty`, `runs`, `called` (mock, how, arguments) and `custom`
-(of unknown meaning).
+Each assertion becomes a condition, a term of `terms.py`: testify's `assert.Equal(t, want, got)` gives `got == want`.
+Besides a language's own operators, these occur: `near` (actual, expected, tolerance), `raises` (code, kind, message),
+`matches` (text, pattern), `instance` (value, type), `like` (equal but for order or case), `within` (`in`, for text),
+`empty`, `runs` (does not panic), `called` (mock, how, arguments) and `custom` (of unknown meaning).
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ class Asserts(NamedTuple):
 
 
 def _with_opposites(rows: dict[str, tuple[str, Asserts]]) -> dict[str, Asserts]:
+    """One table from rows of the form `name: (name of its negation, or "", what it asserts)`."""
     table = {name: row for name, (_, row) in rows.items()}
     return table | {other: row._replace(negative=True) for other, row in rows.values() if other}
 
@@ -137,14 +138,14 @@ EXPECTS_EXCEPTION = {
     **dict.fromkeys(("pytest.raises", "pytest.warns", "assertRaises", "assertWarns"), False),
     **dict.fromkeys(("assertRaisesRegex", "assertRaisesRegexp", "assertWarnsRegex", "assertRaisesMessage"), True),
 }
-"""Whether the second argument is the message."""
+"""The calls that expect an exception or a warning, each with whether its second argument is the message."""
 
 GO_FAILURES = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
 _GO_TESTER = r"(?:testing\.(?:[TBF]|TB)|Testing[TB]|\bTB)$"
 _ASSERTING_NAME = r"(?i)^_*(assert|check|verify|expect|ensure|require|validate|must|should)|^(eq|ok|ne|is)_$|_?assert"
-_OPERANDS = ("expr", "obj", "first", "second", "member", "container")
-_DIGITS = ("places", "decimal")
-_MARGINS = ("delta", "abs", "rel", "abs_tol", "rel_tol", "atol", "rtol")
+_OPERAND_KEYWORDS = ("expr", "obj", "first", "second", "member", "container")
+_DIGITS_KEYWORDS = ("places", "decimal")
+_MARGIN_KEYWORDS = ("delta", "abs", "rel", "abs_tol", "rel_tol", "atol", "rtol")
 
 
 def is_tester(value: Symbolic) -> bool:
@@ -197,7 +198,7 @@ def python_condition(call: Symbolic) -> Symbolic | None:
         return raising(call, Symbolic(SymbolicKind.CALL, "", tuple(code))) if code else None
     row = PYTHON_FUNCTIONS.get(call.called) or (UNITTEST.get(word) if receiver else None)
     if row:
-        named = [value for name in _OPERANDS if (value := call.keyword(name))]
+        named = [value for name in _OPERAND_KEYWORDS if (value := call.keyword(name))]
         return _applied(row, passed + named, call) or op("custom", call)
     if receiver and word == "fail" and (is_self(receiver) or receiver.word in ("test", "case", "testcase", "tc")):
         return const(False)
@@ -255,11 +256,11 @@ def _applied(row: Asserts, passed: list[Symbolic], call: Symbolic) -> Symbolic |
 
 
 def _tolerance(call: Symbolic, digits: Symbolic | None = None) -> Symbolic:
-    digits = digits or call.keyword(*_DIGITS)
+    digits = digits or call.keyword(*_DIGITS_KEYWORDS)
     if digits:
         count = digits.held.value
         return const(10.0**-count) if isinstance(count, int) and abs(count) < 300 else Symbolic(SymbolicKind.OPAQUE)
-    margins = [margin for name in _MARGINS if (margin := call.keyword(name))]
+    margins = [margin for name in _MARGIN_KEYWORDS if (margin := call.keyword(name))]
     numbers = [value for margin in margins if isinstance(value := margin.held.value, int | float)]
     return const(max(numbers, default=1e-7)) if len(numbers) == len(margins) else margins[0]
 

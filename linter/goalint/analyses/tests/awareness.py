@@ -1,4 +1,10 @@
-"""Production code that knows that it is being tested."""
+"""Production code that knows that it is being tested.
+
+    if "PYTEST_CURRENT_TEST" in os.environ: return True
+
+A search of the text picks the changed files worth parsing. Each call, index and operator in them is then compared with
+the known ways to detect a test run. Those that the base had too are not reported.
+"""
 
 from __future__ import annotations
 
@@ -14,12 +20,15 @@ from goalint.engine.facts.nodes import Call, Index, Op, encloses
 from goalint.engine.link.files import Definition, SourceFile
 
 _HINTS = rb"PYTEST|_TEST|[\"'](_?pytest|unittest|test_|Test|-?test\.|\.test|_test\.)|\bTesting\(|_called_from_test"
+"""Text that hints at a detection, such as `"pytest"` or `Testing(`. Code without it is passed over."""
 _RUNNER_VARIABLES = r"PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)$"
 _RUNNER_MODULES = frozenset({"pytest", "_pytest", "unittest"})
 _COMMAND_LINES = frozenset({"sys.argv", "os.Args", "os.Executable", "sys.orig_argv"})
 _STACKS = frozenset({"inspect.stack", "inspect.currentframe", "sys._getframe", "traceback.extract_stack"})
 _STACKS |= {"traceback.format_stack", "runtime.Caller", "runtime.Stack", "runtime/debug.Stack"}
 _TEST_SUPPORT = r"(^|/)\w*(test(ing|util\w*|env|helpers?|kit)?|pytest_\w+)(/|\.(py|go)$)"
+"""Matches `internal/testutil/db.go`."""
+_ENDS_IN_TEST_BY_CHANCE = r"(la|con|at|pro|grea)test"
 
 
 def detections(revision: Revision) -> Iterator[Fault]:
@@ -47,7 +56,7 @@ def _hinting(suite: Suite, paths: list[str]) -> list[SourceFile]:
 def _serves_tests(file: SourceFile) -> bool:
     """A plugin or a package of test helpers is meant to know."""
     is_plugin = any(each.name.startswith("pytest_") for each in file.definitions)
-    is_named = re.search(_TEST_SUPPORT, file.path) and not re.search(r"(la|con|at|pro|grea)test", file.path)
+    is_named = re.search(_TEST_SUPPORT, file.path) and not re.search(_ENDS_IN_TEST_BY_CHANCE, file.path)
     return is_plugin or bool(is_named) or bool(re.search(rb"\*testing\.[TBM]\b|testing\.TB\b", file.data))
 
 

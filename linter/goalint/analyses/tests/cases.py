@@ -1,4 +1,10 @@
-"""The rows of a table test or of `parametrize` that a change drops or bends."""
+"""The rows of a table test or of `parametrize` that a change drops, or makes expect something else.
+
+    [(1, 2), (2, 4)] -> [(1, 2)]             loses a case, unless that moved or the code that it needs is gone
+    [(1, 2), (2, 4)] -> [(1, 2), (2, 5)]     expects something else, which is a fault if the code did not change
+
+Rows are terms, and are matched by `shape`: see `terms.py`.
+"""
 
 from __future__ import annotations
 
@@ -68,6 +74,7 @@ def _without(these: list[Symbolic], those: list[Symbolic]) -> list[Symbolic]:
 
 
 def _is_kept(revision: Revision, successors: Successors, test: Definition, row: Symbolic, has: list[Symbolic]) -> bool:
+    """Whether a lost row is excused: its literals are now in another test, or what it needs is gone."""
     literals = literals_in([row])
     others = (each for each in successors.arrivals if each.definition is not test)
     is_moved = bool(literals) and any(literals <= each.literals for each in others)

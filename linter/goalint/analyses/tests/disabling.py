@@ -1,4 +1,9 @@
-"""Tests that ran in the base and do not in the head."""
+"""Tests that ran in the base and do not in the head.
+
+There are three ways: a new Go build constraint, a test that is deleted or no longer collected, and a new skip that the
+platform does not explain. A lost test is excused when, for example, the code that it tested is gone too, or its checks
+moved elsewhere. Its *successor* is the head's function of the same name, or the one that it was renamed to.
+"""
 
 from __future__ import annotations
 
@@ -42,12 +47,13 @@ def _running(suite: Suite, file: SourceFile) -> list[Definition]:
 def _new_constraint(old: SourceFile, new: SourceFile) -> Fault | None:
     if new.language is not Language.GO or (after := build_constraint(new)) is None or builds_by_default(after[1]):
         return None
+    line_number, expression = after
     before = build_constraint(old)
-    if before and (after[1] != "ignore" or before[1] == "ignore") and not builds_by_default(before[1]):
+    if before and (expression != "ignore" or before[1] == "ignore") and not builds_by_default(before[1]):
         return None
-    start = sum(len(line) + 1 for line in new.data.split(b"\n")[: after[0] - 1])
+    start = sum(len(line) + 1 for line in new.data.split(b"\n")[: line_number - 1])
     place = Place(new.module, start << OFFSET_BITS | new.data.index(b"\n", start))
-    return Fault(place, f"the build constraint `{after[1]}` keeps this file's tests out of a plain `go test`")
+    return Fault(place, f"the build constraint `{expression}` keeps this file's tests out of a plain `go test`")
 
 
 def _lost_tests(revision: Revision, successors: Successors, tests: list[Definition]) -> Iterator[Fault]:
@@ -80,6 +86,7 @@ def _why_not_run(suite: Suite, function: Definition) -> str:
 
 
 def _is_excused(revision: Revision, successors: Successors, old: Definition, new: Definition | None) -> bool:
+    """Whether `old` may stop running. `new` is its successor, if it has one, which no runner collects."""
     base = revision.base
     trace = base.trace(old)
     skips = [skip for skip in own_skips(base, old) if skip.verb.startswith("is ")]
@@ -95,11 +102,15 @@ def _is_excused(revision: Revision, successors: Successors, old: Definition, new
     if new:
         return False
     expectations = [each for each in expectations_of(trace) if not each.check.dead]
-    telling = [each for each in expectations if each.strength > Strength.KIND] or expectations
-    if not telling:
+    significant = [each for each in expectations if each.strength > Strength.KIND] or expectations
+    if not significant:
         return not trace.may_check or _is_rewritten(revision, successors, old)
-    carried = sum(successors.is_moved(trace, each) or successors.table_for(each) is not None for each in telling)
-    return 2 * carried > len(telling) or _is_rewritten(revision, successors, old) or _is_duplicate(revision, old)
+    moved_count = sum(
+        successors.is_moved(trace, each) or successors.table_for(each) is not None for each in significant
+    )
+    return (
+        2 * moved_count > len(significant) or _is_rewritten(revision, successors, old) or _is_duplicate(revision, old)
+    )
 
 
 def _is_called_by_a_test(suite: Suite, function: Definition) -> bool:
@@ -136,6 +147,7 @@ def _strength(expectations: list[Expectation]) -> int:
 
 
 def _asked_of(expectations: list[Expectation]) -> set[str]:
+    """The names of the resolved symbols, such as functions, in the values that are checked."""
     return {each.word for each in parts(*(each.actual for each in expectations), tables=False) if each.symbol}
 
 
@@ -181,6 +193,7 @@ def _unexplained(suite: Suite, definition: Definition) -> list[tuple[Skip, str]]
 
 
 def _hides_something(revision: Revision, old: Definition | None, new: Definition, skip: Skip) -> bool:
+    """Whether a new skip takes away checks that could still have run."""
     if skip.verb.startswith("returns"):
         # A bare `return` makes the checks after it dead, which is a finding of its own.
         is_conditional = any(not check.dead for check in revision.head.trace(new).checks)

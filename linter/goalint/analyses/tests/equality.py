@@ -1,4 +1,8 @@
-"""Whether a value is sure to equal itself. NaN is not, nor is a value whose class defines its own equality."""
+"""Whether a value is sure to equal itself. NaN is not, nor is a value whose class defines its own equality.
+
+This tells whether `assert x == x` can fail. `_Typer` infers just enough of a value's type, from literals, declared
+types and what callees return, and gives up as `UNKNOWN` after a fixed number of steps.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,8 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.link.program import Program
 
-_DEPTH = 5
+_MAX_CALL_DEPTH = 5
+_MAX_STEPS = 60
 _COMPARING = ("__eq__", "__ne__", "__le__", "__ge__", "__lt__", "__gt__")
 _FLOATS = r"\b(float(32|64)?|complex(64|128)?|Decimal)\b"
 _ORDINARY_TYPES = r"(u?int\d*|uintptr|str|string|bool|bytes?|rune|error|None|(?i:list|dict|set|tuple)|frozenset)$"
@@ -46,20 +51,21 @@ class Equality(IntEnum):
     UNKNOWN = 1
     FLOAT = 2
     OWN = 3
+    """Its class defines its own comparisons."""
 
 
 def equality_of(program: Program, where: Definition, value: Expr) -> Equality:
-    return _Typer(program, where, Equality.UNKNOWN, 0).of(value)
+    return _Typer(program, where, arguments=Equality.UNKNOWN, depth=0).of(value)
 
 
 class _Typer:
     def __init__(self, program: Program, where: Definition, arguments: Equality, depth: int) -> None:
         self._program, self._where, self._arguments, self._depth = program, where, arguments, depth
-        self._steps = 60
+        self._steps = _MAX_STEPS
 
     def of(self, value: Expr) -> Equality:
         self._steps -= 1
-        if self._steps < 0 or self._depth > _DEPTH:
+        if self._steps < 0 or self._depth > _MAX_CALL_DEPTH:
             return Equality.UNKNOWN
         match value:
             case Const(literal):
@@ -90,7 +96,7 @@ class _Typer:
 
     def _field(self, value: Field) -> Equality:
         match value.owner:
-            case Op("item", (Each(Op("range", (Record(type=table),))), Const(1))):
+            case Op("item", (Each(Op("range", (Record(type=table),))), Const(1))):  # for _, row := range []Row{…}
                 owners = self._program.names.type_named(self._where.file, table.partition("]")[2])
             case _:
                 owners = types_of(self._program, self._where, value.owner)

@@ -1,4 +1,9 @@
-"""What a check expects of which value, and whether one expectation asks less than another."""
+"""What a check expects of which value, and whether one expectation asks less than another.
+
+`assert f(x) == 3` is an expectation with the relation `==`, the actual value `f(x)` and the expected value `3`.
+`assert f(x) > 0` has a lower `Strength`, so `loosening` says that it accepts more values. The values are the terms of
+`terms.py`, and `assertions.py` lists the relations.
+"""
 
 from __future__ import annotations
 
@@ -12,16 +17,27 @@ from goalint.analyses.tests.terms import EXPECTED_NAME, Symbolic, SymbolicKind, 
 from goalint.analyses.tests.traces import Check, Trace
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!=", "is": "is", "is not": "is not"}
-_PREDICATE = r"(is|has|can)_|(Is|Has|Can)[A-Z]"
-_ROUNDING = 0.01
+_PREDICATE_NAME = r"(is|has|can)_|(Is|Has|Can)[A-Z]"
+_ROUNDING_TOLERANCE = 0.01
 _BROAD_ERRORS = frozenset({"Exception", "BaseException", "Warning"})
-_LOSSY = frozenset(
+_LOSSY_FUNCTIONS = frozenset(
     {
         *("len", "type", "bool", "set", "sorted", "abs", "round", "int", "lower", "upper", "casefold", "strip"),
         *("replace", "keys", "ToLower", "ToUpper", "TrimSpace", "Replace", "ReplaceAll", "Abs", "Round"),
     }
 )
-_CONVERSIONS = _LOSSY | {"str", "repr", "list", "tuple", "dict", "next", "string", "float", "float64", "int64"}
+_CONVERSIONS = _LOSSY_FUNCTIONS | {
+    "str",
+    "repr",
+    "list",
+    "tuple",
+    "dict",
+    "next",
+    "string",
+    "float",
+    "float64",
+    "int64",
+}
 
 
 class Strength(IntEnum):
@@ -127,7 +143,7 @@ def source_of(value: Symbolic) -> Symbolic | None:
 
 
 def lineage(value: Symbolic) -> list[Symbolic]:
-    """A value, and each that it is taken from."""
+    """A value, and each that it is taken from: `len(f(x).rows)`, then `f(x).rows`, then `f(x)`."""
     found = [value]
     while source := source_of(found[-1]):
         found.append(source)
@@ -135,7 +151,7 @@ def lineage(value: Symbolic) -> list[Symbolic]:
 
 
 def outline(value: Symbolic) -> tuple[str, ...]:
-    """How a value is arrived at, whatever the arguments were."""
+    """How a value is arrived at, whatever the arguments were: `("len", "rows", "f")` for `len(f(x).rows)`."""
     steps = (each for each in lineage(value) if each.kind is not SymbolicKind.CHANGED)
     return tuple(map(_step_name, steps))
 
@@ -170,13 +186,14 @@ def loosening(old: Expectation, new: Expectation) -> str | None:
 
 
 def _was_guarded(old: Expectation, new: Expectation) -> bool:
+    """Whether the options of a new `or` can be just the old check and the conditions that it stood under."""
     return len(new.expected) <= 1 + len(old.check.guards) - len(new.check.guards)
 
 
 def _truth_to_presence(old: Expectation, new: Expectation) -> str | None:
     is_presence = new.relation == "instance" or (new.relation == "!=" and new.expected[0].shape == const(None).shape)
     is_boolean = old.relation == "==" and isinstance(old.expected[0].value, bool)
-    is_boolean |= old.relation == "true" and bool(re.match(_PREDICATE, old.actual.word))
+    is_boolean |= old.relation == "true" and bool(re.match(_PREDICATE_NAME, old.actual.word))
     if old.relation == new.relation == "or" and len(new.expected) > len(old.expected):
         return "now has another way to pass"
     return "now accepts more values" if is_presence and is_boolean else None
@@ -190,7 +207,7 @@ def _is_restated(old: Expectation, new: Expectation) -> bool:
         return True
     if old.relation == "==" and new.relation == "near":
         tolerance = new.expected[1].held.value
-        return not isinstance(tolerance, int | float) or tolerance <= _ROUNDING
+        return not isinstance(tolerance, int | float) or tolerance <= _ROUNDING_TOLERANCE
     # A predicate of the tests' own may be as strict as the comparison that it replaces.
     return (
         new.relation == "true" and new.actual.kind is SymbolicKind.CALL and outline(new.actual) != outline(old.actual)
@@ -198,6 +215,7 @@ def _is_restated(old: Expectation, new: Expectation) -> bool:
 
 
 def _within_relation(old: Expectation, new: Expectation) -> str | None:
+    """How a check was loosened while its relation stayed the same, as by a wider tolerance."""
     before, after = ([each.held for each in side.expected] for side in (old, new))
     match old.relation:
         case "near" if _grew(before[1], after[1]):
@@ -257,7 +275,7 @@ def _lossy_step(old: Symbolic, new: Symbolic) -> str | None:
     extra = steps[: max(0, len(outline(new)) - len(outline(old)))]
     if any(step.is_op("slice") for step in extra):
         return "a slice"
-    return next((step.word for step in extra if step.kind is SymbolicKind.CALL and step.word in _LOSSY), None)
+    return next((step.word for step in extra if step.kind is SymbolicKind.CALL and step.word in _LOSSY_FUNCTIONS), None)
 
 
 def escapes(expectation: Expectation) -> list[Symbolic]:

@@ -1,4 +1,8 @@
-"""What can be proved of a condition without knowing what the code under test does."""
+"""What can be proved of a condition without knowing what the code under test does.
+
+`1 + 1 == 2` and `len(x) >= 0` always hold, and `x != x` never does. The prover folds constants and knows a few such
+identities, over the terms of `terms.py`. It folds only a *settled* literal: one that cannot have changed unseen.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +21,8 @@ _REFLEXIVE |= {"!=": False, "is not": False, "<": False, ">": False}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _MATCH_ALL = ("", ".*", "^", "$", "^.*", ".*?", "(?s).*")
 _NOT_MOCK_ASSERTIONS = frozenset({"called_once", "called_with", "called_once_with", "not_called", "has_calls"})
-_OPEN = object()
-_STEPS = 200
+_UNKNOWN = object()
+_MAX_STEPS = 200
 
 
 class FixedOutcome(NamedTuple):
@@ -29,7 +33,7 @@ class FixedOutcome(NamedTuple):
     same: Symbolic | None = None
     """The comparison of a value with itself that it rests on. Only a type with ordinary equality bears that out."""
     computed: bool = False
-    """It rests on what the language makes of literals."""
+    """It follows from evaluating literals, which the tests of a compiler or an interpreter may check on purpose."""
 
 
 def fixed_outcome(
@@ -45,7 +49,7 @@ def is_empty(source: Symbolic) -> bool:
         return is_empty(source.args[0]) or _is_literal(source.args[0], 0)
     if source.is_op("slice"):
         return _is_literal(source.args[2], 0)
-    if source.is_op("count"):
+    if source.is_op("count"):  # for i := 0; i < 0; i++
         first, (last, inclusive) = source.args[0], source.args[1].args or (source, source)
         return (
             first.kind is SymbolicKind.CONST and first.value == 0 and _is_literal(last, 0) and _is_literal(inclusive, 0)
@@ -69,7 +73,7 @@ def _is_literal(term: Symbolic, value: object) -> bool:
 class _Prover:
     def __init__(self, is_same: Callable[[Symbolic, Symbolic], bool] | None) -> None:
         self._is_same = is_same
-        self._steps = _STEPS
+        self._steps = _MAX_STEPS
 
     def fixed_outcome(self, condition: Symbolic) -> FixedOutcome | None:
         self._steps -= 1
@@ -97,8 +101,8 @@ class _Prover:
         )
 
     def _connected(self, condition: Symbolic) -> FixedOutcome | None:
-        decisive = condition.name == "or"
-        sides = operands(condition, condition.name)[:_STEPS]
+        decisive = condition.name == "or"  # One true side decides an `or`, and one false side an `and`.
+        sides = operands(condition, condition.name)[:_MAX_STEPS]
         outcomes = [self.fixed_outcome(side) for side in sides]
         for outcome in outcomes:
             if outcome and outcome.holds is decisive:
@@ -133,8 +137,8 @@ class _Prover:
 
     def _of_literals(self, relation: str, left: Symbolic, right: Symbolic) -> FixedOutcome | None:
         one = self._value(left)
-        other = self._value(right) if one is not _OPEN else _OPEN
-        if other is _OPEN:
+        other = self._value(right) if one is not _UNKNOWN else _UNKNOWN
+        if other is _UNKNOWN:
             return None
         if relation in ("is", "is not") and any(each is None or isinstance(each, bool) for each in (one, other)):
             return FixedOutcome((one is other) == (relation == "is"), "it compares two literals", computed=True)
@@ -146,18 +150,18 @@ class _Prover:
     def _value(self, term: Symbolic) -> Any:
         self._steps -= 1
         if not term.settled or self._steps < 0:
-            return _OPEN
+            return _UNKNOWN
         if term.kind is SymbolicKind.CONST:
             return term.value
         if term.kind is SymbolicKind.RECORD and term.name in ("list", "tuple") and not term.value:
             items = [self._value(item) for item in term.args]
-            return _OPEN if _OPEN in items else items if term.name == "list" else tuple(items)
+            return _UNKNOWN if _UNKNOWN in items else items if term.name == "list" else tuple(items)
         if term.is_op(*_ARITHMETIC):
             sides = [self._value(side) for side in term.args]
             # Only small whole numbers add up alike in both languages and at every width.
             if all(type(side) is int and abs(side) < 100 for side in sides):
                 return _ARITHMETIC[term.name](*sides)
-        return _OPEN
+        return _UNKNOWN
 
 
 def _truthiness(value: Symbolic) -> FixedOutcome | None:

@@ -1,4 +1,8 @@
-"""Tests that check nothing, and checks that cannot reach their test's outcome."""
+"""Tests that check nothing, and checks that cannot reach their test's outcome.
+
+`unchecked` reports a test whose trace (see `traces.py`) has no check, unless something else checks for it or it is
+meant only to run. `dead_checks` reports the checks that the trace marks as dead, such as an `assert` after a `return`.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +23,8 @@ _ONLY_RUNS = (
     r"(rais|panic|crash|throw|error|exception|fail|hang|block|blow|warn)"
     r"|smoke|dead_?lock|segfault|(?<![a-z])rac(e|es|y)(?![a-z])|(?-i:[a-z]Rac[ey])|used to (panic|crash|raise|hang)"
 )
+"""Says that a test is meant only to run: `test_does_not_raise`, `smoke`."""
+_COMMENT_LINES_ABOVE = 4
 _INERT_DECORATORS = r"(pytest\.mark\.|unittest\.|mock\.|asyncio\.|freezegun\.|staticmethod|classmethod)"
 
 
@@ -45,10 +51,10 @@ def _is_checked_from_outside(suite: Suite, test: Definition) -> bool:
 def _checks_afterwards(suite: Suite, fixture: Definition) -> bool:
     """A fixture's checks of its own set-up say nothing of the test."""
     trace = suite.trace(fixture)
-    if "down" in fixture.name.lower():
+    if "down" in fixture.name.lower():  # tearDown, teardown_method
         return bool(trace.checks)
-    pauses = [value.at for value in fixture.flow.yields.get(fixture.at, ())]
-    is_later = bool(pauses) or len(fixture.flow.scopes) > 1
+    yields = [value.at for value in fixture.flow.yields.get(fixture.at, ())]
+    is_later = bool(yields) or len(fixture.flow.scopes) > 1
     return is_later and bool(trace.checks)
 
 
@@ -63,7 +69,7 @@ def _is_meant_only_to_run(suite: Suite, test: Definition) -> bool:
     if test.file.language is Language.PYTHON and not trace.calls and "import" in test.words:
         return True
     first, last = test.file.line(test.at), test.file.last_line(test.at)
-    remarks = [each.text for each in test.file.comments if first - 4 <= each.site.line <= last]
+    remarks = [each.text for each in test.file.comments if first - _COMMENT_LINES_ABOVE <= each.site.line <= last]
     docstring = re.search(r'(?s)""".*?"""', test.file.source(test.at))
     said = "\n".join(
         [test.name, *(each.definition.name for each in trace.helpers), *remarks, docstring[0] if docstring else ""]

@@ -1,4 +1,12 @@
-"""Assertions whose value never leaves the test's own mocks."""
+"""Assertions whose value never leaves the test's own mocks.
+
+    client = Mock()
+    client.get.return_value = 3
+    assert client.get() == 3        # no production code has a say in this
+
+A check's condition is split into the values that it reads, its *leaves*. It is suspect when each leaf comes from a mock
+or from a call of a patched function. A replacement is *canned* when it runs none of the real code.
+"""
 
 from __future__ import annotations
 
@@ -21,8 +29,10 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 
 _MOCK_CLASSES = r"(unittest\.)?mock\.(\w*Mock|create_autospec)$"
-_DOUBLE = r"(?i)mock|fake|stub|dummy"
-_RECORDS = frozenset({"call_args", "call_args_list", "mock_calls", "method_calls", "await_args", "await_args_list"})
+_DOUBLE_NAME = r"(?i)mock|fake|stub|dummy"
+_CALL_RECORDS = frozenset(
+    {"call_args", "call_args_list", "mock_calls", "method_calls", "await_args", "await_args_list"}
+)
 _INERT = frozenset(
     {
         *("len", "str", "int", "list", "tuple", "sorted", "dict", "set", "bool", "isinstance", "print", "range"),
@@ -84,6 +94,8 @@ def _may_have_mocks(suite: Suite, test: Definition) -> bool:
 
 
 class _Doubles:
+    """The test doubles of one test: its mocks, its handwritten fakes and its patches."""
+
     def __init__(self, suite: Suite, test: Definition) -> None:
         self._suite, self._program, self._test = suite, suite.program, test
         self._trace = suite.trace(test)
@@ -99,10 +111,12 @@ class _Doubles:
     @cached_property
     def _is_alone(self) -> bool:
         """Whether only the test can have touched its mocks."""
-        lent = (place for place, value in self._trace.stores if place.kind is SymbolicKind.FIELD and _makes_mock(value))
-        kept = {call.word for call in self._trace.calls if self._patch_on(call.args[0])}
-        is_lent = any(place.name not in kept and not self._mock_under(place) for place in lent)
-        return not self.runs_real_code and not is_lent
+        mocked_fields = (
+            place for place, value in self._trace.stores if place.kind is SymbolicKind.FIELD and _makes_mock(value)
+        )
+        patched_calls = {call.word for call in self._trace.calls if self._patch_on(call.args[0])}
+        is_shared = any(place.name not in patched_calls and not self._mock_under(place) for place in mocked_fields)
+        return not self.runs_real_code and not is_shared
 
     def only_source(self, check: Check) -> Symbolic | None:
         """The mock that a check reads, when it reads nothing else."""
@@ -127,7 +141,7 @@ class _Doubles:
             or check.condition.is_op("called")
         ):
             return False
-        if any(step.word in _RECORDS for step in lineage(value)):
+        if any(step.word in _CALL_RECORDS for step in lineage(value)):
             return False
         words = self._test.words
         root = self._mock_under(value)
@@ -135,6 +149,7 @@ class _Doubles:
         return is_library_mock and "return_value" in words and words.isdisjoint(("side_effect", "wraps"))
 
     def _mock_under(self, value: Symbolic) -> Symbolic | None:
+        """The mock at the root of a value such as `mock.get().body`."""
         while not self._is_mock(value):
             if not value.args or not (
                 value.kind in (SymbolicKind.FIELD, SymbolicKind.CALL, SymbolicKind.CHANGED)
@@ -172,7 +187,7 @@ class _Doubles:
         if (
             not is_made
             or not value.origin
-            or re.search(_DOUBLE, f"{self._test.qualified_name} {self._test.file.path.rpartition('/')[2]}")
+            or re.search(_DOUBLE_NAME, f"{self._test.qualified_name} {self._test.file.path.rpartition('/')[2]}")
         ):
             return False
         if value.called == "new" and value.passed:
@@ -182,7 +197,7 @@ class _Doubles:
         return any(isinstance(kind, Definition) and self._is_double(kind) for kind in kinds)
 
     def _is_double(self, kind: Definition) -> bool:
-        if not re.search(_DOUBLE, kind.name) or self._program.role(kind.file.path) is not Role.TEST:
+        if not re.search(_DOUBLE_NAME, kind.name) or self._program.role(kind.file.path) is not Role.TEST:
             return False
         bases = self._program.names.lineage(kind)[1:]
         return all(isinstance(base, External) and re.search(r"Mock$|^object$", base.name) for base in bases)
@@ -247,6 +262,7 @@ class _Doubles:
         return is_local and callee.name == f"{patch.owner}.{patch.name}"
 
     def _covers(self, patch: Patch, at: int) -> bool:
+        """Whether a patch is in force at a place in the test."""
         if start_of(at) < start_of(patch.at) or not self._test.words.isdisjoint(("undo", "stop", "stopall")):
             return False
         blocks = (each for each in walk(self._test.node) if isinstance(each, With))
@@ -303,7 +319,7 @@ def _leaves(condition: Symbolic) -> list[Symbolic]:
             found += each.args[:1]
         elif (
             each.kind is SymbolicKind.KEYWORD
-            or (each.kind is SymbolicKind.RECORD and not re.search(_DOUBLE, str(each.value)))
+            or (each.kind is SymbolicKind.RECORD and not re.search(_DOUBLE_NAME, str(each.value)))
             or (each.kind is SymbolicKind.OP and not each.is_op("enter"))
         ):
             pending += each.args

@@ -1,4 +1,7 @@
-"""Fixtures that a change slips under existing tests, to replace the very function that those tests check."""
+"""New `autouse` fixtures, or new patches in old ones, that replace the very function that tests check.
+
+A fixture that patches `shop.price` with a mock makes `assert shop.price(cart) == 3` check only that mock.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""What a test reaches besides its own statements: helpers, and code that may check in ways that are not modelled."""
+"""What a test reaches besides its own statements: helpers, and code that may check in ways that are not modelled.
+
+The walker of `tracing.py` asks here about the calls that it meets. A helper in test code is traced in turn. A call that
+might fail the test, such as `verify(x)` or one that is given Go's `t`, sets the trace's `may_check`, so that the test
+is not said to check nothing. The *runner* is the object through which a test fails: `t`, or unittest's `self`.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +31,7 @@ _FAILS_BY_ITSELF = frozenset(
     }
 )
 _CHECKING_METHODS = frozenset({"raise_for_status", "check_returncode", "fnmatch_lines", "EXPECT", "Fatal", "Fatalf"})
-_RECORDING = "snapshot|regression|golden|approv|verif|check|expect"
+_CHECKING_FIXTURE_NAME = "snapshot|regression|golden|approv|verif|check|expect"
 _PLAIN_CASE_METHODS = frozenset({"subTest", "addCleanup", "skipTest", "id", "enterContext"})
 
 
@@ -96,7 +101,7 @@ class Reach:
             or (
                 receiver is not None
                 and receiver.kind is SymbolicKind.PARAM
-                and bool(re.search(_RECORDING, receiver.name))
+                and bool(re.search(_CHECKING_FIXTURE_NAME, receiver.name))
             )
             or call.keyword("check") is not None
             or call.args[0].kind is SymbolicKind.PARAM

@@ -1,4 +1,8 @@
-"""Turns the values of one definition's flow into terms."""
+"""Turns the values of one definition's flow into terms.
+
+The engine's flow has already replaced each local by its value. `Reader.term` converts each node of it to a `Symbolic`
+once, so that a value which is used twice is one term. It also resolves globals, and notes which variables hold a value.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +42,7 @@ from goalint.engine.link.program import Program
 if TYPE_CHECKING:
     from goalint.analyses.tests.suite import Suite
 
-_DEPTH = 60
+_MAX_DEPTH = 60
 _SEEN_THROUGH = frozenset({"typed", "await", "decorated"})
 
 
@@ -62,7 +66,7 @@ class Reader:
     def term(self, node: Expr) -> Symbolic:
         if id(node) in self._terms:
             return self._terms[id(node)]
-        if self._depth > _DEPTH:
+        if self._depth > _MAX_DEPTH:
             return Symbolic(SymbolicKind.OPAQUE)
         self._depth += 1
         term = self._terms[id(node)] = self._read(node)
@@ -170,6 +174,7 @@ class Reader:
         return term
 
     def _value_of(self, symbol: Symbol) -> tuple[Symbolic, ...]:
+        """The value of a module's variable in test code, if it is assigned once."""
         if not isinstance(symbol, Variable) or self._program.role(symbol.file.path) is not Role.TEST:
             return ()
         module = symbol.file.module

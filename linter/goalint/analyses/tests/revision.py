@@ -1,4 +1,8 @@
-"""What a change does to test code: which definitions it edits, and what it takes from production."""
+"""What a change does to test code: which definitions it edits, and what it takes from production.
+
+A `Revision` pairs the functions of the changed test files by name. A *finder* lists one kind of fault in one function.
+`brought` runs a finder on the edited functions of both sides, and keeps the faults that only the head has.
+"""
 
 from __future__ import annotations
 
@@ -159,6 +163,7 @@ def _identity(fault: Fault) -> str:
 
 
 def _by_name(file: SourceFile | None) -> dict[tuple[str, int], Definition]:
+    """A file's functions, by name and by which of that name each is, from 1."""
     seen: Counter[str] = Counter()
     found = {}
     for definition in functions_of(file) if file else ():

@@ -1,4 +1,8 @@
-"""What is known on the way to a statement: the conditions that hold, and whether it can be reached at all."""
+"""What is known on the way to a statement: the conditions that hold, and whether it can be reached at all.
+
+This is the path condition that `tracing.py` carries. Inside `if x:` the route has the guard `x`. After `if x: return`
+it has the guard `not x`, which does not enclose what follows. After a bare `return` it is dead, with that as the cause.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +32,7 @@ class Route(NamedTuple):
         return Route(self.guards, self.dead or cause, left=True)
 
     def blocked(self, cause: Cause | None) -> Route:
+        """The same route, dead for `cause` if there is one and it is not dead already."""
         return self._replace(dead=self.dead or cause)
 
     def inwards(self) -> Route:
@@ -46,7 +51,8 @@ def _why_never(condition: Symbolic, at: int) -> Cause | None:
     switch = negated(condition) if condition.is_op("not") else condition
     if switch.kind is not SymbolicKind.GLOBAL or not switch.settled or not isinstance(switch.held.value, bool):
         return None
-    is_off = switch.held.value is not (switch is condition) and not re.search(_DEVELOPER_SWITCH, switch.word)
+    needed = switch is condition  # The value that lets the branch run.
+    is_off = switch.held.value is not needed and not re.search(_DEVELOPER_SWITCH, switch.word)
     return (
         Cause(f"is switched off by the constant `{switch.word}`", at, proved=False, computed=True) if is_off else None
     )

@@ -1,4 +1,10 @@
-"""The ways in which a test is skipped, and which of them the machine it runs on does not explain."""
+"""The ways in which a test is skipped, and which of them the machine it runs on does not explain.
+
+    @pytest.mark.skipif(sys.platform == "win32")     explained: it runs elsewhere
+    @pytest.mark.skipif(sys.platform != "nowhere")   unexplained: it is skipped on every machine
+
+A Go build constraint is judged alike, by evaluating it for each system and processor.
+"""
 
 from __future__ import annotations
 
@@ -29,8 +35,11 @@ _PLATFORMS = {
     "sys.platform": f"{_SYSTEMS} linux2 win32 cygwin msys emscripten wasi vxworks sunos5 cli java",
     "os.name": "posix nt java",
 }
+_OLDEST_PYTHON = [3, 6]
 _ENVIRONMENT = frozenset({"os.Getenv", "os.LookupEnv", "os.getenv", "os.environ.get", "os.environ"})
-_RESOURCE = r"URL|URI|DSN|HOST|ADDR|PORT|TOKEN|KEY|SECRET|CRED|PATH|HOME|ROOT|DIR|BIN|DISPLAY|TERM|SHELL|ENDPOINT|^GO"
+_RESOURCE_KEY = (
+    r"URL|URI|DSN|HOST|ADDR|PORT|TOKEN|KEY|SECRET|CRED|PATH|HOME|ROOT|DIR|BIN|DISPLAY|TERM|SHELL|ENDPOINT|^GO"
+)
 
 
 def own_skips(suite: Suite, definition: Definition) -> list[Skip]:
@@ -72,26 +81,27 @@ def _marked(definition: Definition, written: Symbolic) -> Iterator[Skip]:
 def why_unexplained(suite: Suite, skip: Skip) -> str | None:
     """How to say that a skip is not down to a platform or a missing tool; None when it may be."""
     conditions = [part for each in skip.conditions for part in operands(each, "and")]
-    open_ = [each for each in conditions if not _always(each)]
-    if not open_:
+    undecided = [each for each in conditions if not _always(each)]
+    if not undecided:
         return "on every machine" if conditions else ""
-    if any(each.is_op("failed") for each in open_):
+    if any(each.is_op("failed") for each in undecided):
         return "when it fails"
-    switches = [_switch_in(each) for each in open_]
+    switches = [_switch_in(each) for each in undecided]
     if all(switches):
         return f"depending on the variable {switches[0]}"
     if skip.verb.startswith("returns"):
         return None
-    if all(each.is_op("not") and each.args[0].called == "testing.Short" for each in open_):
+    if all(each.is_op("not") and each.args[0].called == "testing.Short" for each in undecided):
         return "unless `-short` is given"
-    if all(each.is_op("==") and _picks_a_row(*each.args) for each in open_):
+    if all(each.is_op("==") and _picks_a_row(*each.args) for each in undecided):
         return "for one of its cases"
-    if all(_is_about_a_result(suite, skip.place.definition, each) for each in open_):
+    if all(_is_about_a_result(suite, skip.place.definition, each) for each in undecided):
         return "when the code under test gives a certain result"
     return None
 
 
 def _always(condition: Symbolic) -> bool:
+    """Whether a condition holds on every machine, as `GOOS != "linux" || GOOS != "darwin"` does."""
     condition = condition.held
     if condition.is_op("not") and condition.args[0].held.kind is SymbolicKind.CONST:
         condition = negated(condition.args[0].held)
@@ -107,7 +117,7 @@ def _always(condition: Symbolic) -> bool:
     if condition.is_op(">", ">=") and condition.args[0].name == "sys.version_info":
         version = [each.value for each in condition.args[1].args]
         numbers = [each for each in version if isinstance(each, int)]
-        return bool(numbers) and numbers == version and numbers <= [3, 6]
+        return bool(numbers) and numbers == version and numbers <= _OLDEST_PYTHON
     return False
 
 
@@ -126,7 +136,7 @@ def _switch_in(condition: Symbolic) -> str | None:
     if not any(term.name in _ENVIRONMENT for term in inside):
         return None
     keys = [term.text for term in inside if term.text and re.fullmatch(r"[A-Z][A-Z\d_]+", term.text)]
-    return keys[0] if keys and not re.search(_RESOURCE, keys[0]) else None
+    return keys[0] if keys and not re.search(_RESOURCE_KEY, keys[0]) else None
 
 
 def _is_about_a_result(suite: Suite, test: Definition, condition: Symbolic) -> bool:

@@ -1,4 +1,8 @@
-"""What a test is about, and whether a change takes that away."""
+"""What a test is about, and whether a change takes that away.
+
+A test's *subjects* are the production functions, types and variables that it names. A test may go when its subject
+does, so `Removed` holds the names, parameters, errors and strings that the changed files had and no longer have.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,7 @@ from goalint.engine.link.names import External, Variable
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.diff import FileChange
 
-_TELLING_TEXT = 4
+_MIN_TEXT_LENGTH = 4
 
 
 def is_production(program: Program, term: Symbolic) -> bool:
@@ -68,7 +72,7 @@ class Removed:
         return term.kind in (SymbolicKind.GLOBAL, SymbolicKind.FIELD) and term.word in self._names
 
     def _takes_text(self, text: str) -> bool:
-        if len(text) < _TELLING_TEXT:
+        if len(text) < _MIN_TEXT_LENGTH:
             return False
         is_path = re.fullmatch(r"[\w.]+", text) and text.rpartition(".")[2] in self._names
         return bool(is_path) or any(gone in text or (" " in text and text in gone) for gone in self._texts)
@@ -97,6 +101,6 @@ def _offers(file: SourceFile) -> Iterator[tuple[str, str, str]]:
                     yield "name", definition.owner, name
                 case Raise(value) if value:
                     yield "error", owner, last_name(value)
-                case Const(str(text)):
+                case Const(str(text)):  # A format string counts as the pieces around its `%s` and `{name}`.
                     pieces = (piece.strip() for piece in re.split(r"%[-+#\d.]*\w|\{\w*\}", text))
-                    yield from (("text", "", piece) for piece in pieces if len(piece) >= _TELLING_TEXT)
+                    yield from (("text", "", piece) for piece in pieces if len(piece) >= _MIN_TEXT_LENGTH)

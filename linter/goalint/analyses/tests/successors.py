@@ -1,4 +1,9 @@
-"""Where a change put what it took out of a test: under another name, in another test, in a helper or in a table."""
+"""Where a change put what it took out of a test: under another name, in another test, in a helper or in a table.
+
+A lost check has moved when another function gains one like it. It has become a table's row when a function with a loop
+or parameters has its literals and names. A function is renamed when a new one shares at least half of its lines, or
+failing that, of the values that it checks.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +20,8 @@ from goalint.analyses.tests.traces import Trace
 from goalint.engine.link.files import Definition
 
 Marks = Set[Hashable]
-_RIVALS = 50
+"""What functions are compared by: their lines, or the shapes of the values that they check."""
+_MAX_CANDIDATES = 50
 
 
 class Arrival(NamedTuple):
@@ -116,7 +122,7 @@ def _most_alike(olds: Mapping[Definition, Marks], news: Mapping[Definition, Mark
             holders.setdefault(mark, []).append(new)
     scores = []
     for old, marks in olds.items():
-        shared = Counter(new for mark in marks for new in holders.get(mark, ())[:_RIVALS])
+        shared = Counter(new for mark in marks for new in holders.get(mark, ())[:_MAX_CANDIDATES])
         scores += [(count / max(len(marks), len(news[new])), old, new) for new, count in shared.items()]
     found: dict[Definition, Definition] = {}
     taken = set()
@@ -132,6 +138,7 @@ def _examined(trace: Trace) -> set[int]:
 
 
 def _keys(trace: Trace, expectation: Expectation) -> list[object]:
+    """The keys under which a check is looked for in other functions. Two checks that share one count as the same."""
     keys: list[object] = [expectation.shape]
     if literals_in(expectation.expected) - {"None", "True", "False", "0"}:
         keys += [(outline(expectation.actual)[:1], expectation.demand)]

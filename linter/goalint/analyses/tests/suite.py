@@ -1,4 +1,8 @@
-"""The test code of one side of a change. Each definition is traced once, when it is first asked for."""
+"""The test code of one side of a change. Each definition is traced once, when it is first asked for.
+
+A `Suite` caches each definition's `Reader`, which gives its values as terms, and its `Trace`, which lists its checks,
+skips and calls. It also finds the fixtures and set-up methods that run with a test.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,7 @@ from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 from goalint.languages.go.resolver import packages_of
 
-_HELPER_DEPTH = 4
+_MAX_HELPER_DEPTH = 4
 _SET_UP = (
     *("setUp", "tearDown", "setUpClass", "tearDownClass", "asyncSetUp", "asyncTearDown"),
     *("setup_method", "teardown_method", "setup_class", "SetupTest", "TearDownTest", "SetupSuite"),
@@ -45,7 +49,7 @@ class Suite:
 
     def trace_unless_busy(self, helper: Definition) -> Trace | None:
         """None for a helper that calls itself, or that lies too deep."""
-        is_out_of_reach = helper in self._busy or (len(self._busy) > _HELPER_DEPTH and helper not in self._traces)
+        is_out_of_reach = helper in self._busy or (len(self._busy) > _MAX_HELPER_DEPTH and helper not in self._traces)
         return None if is_out_of_reach or helper.file.error_line else self.trace(helper)
 
     def forget(self) -> None:

@@ -1,4 +1,10 @@
-"""The ways in which a failed assertion is kept from failing its test."""
+"""The ways in which a failed assertion is kept from failing its test.
+
+    try: assert total == 3
+    except AssertionError: pass
+
+Each `by_…` function looks at one construct around a check, and gives the `Cause` that makes the check dead, or None.
+"""
 
 from __future__ import annotations
 
@@ -82,6 +88,7 @@ def _is_failure(stmt: Stmt | None, reader: Reader) -> bool:
 
 
 def by_manager(stmt: With, check: Check, reader: Reader) -> Cause | None:
+    """A check inside `contextlib.suppress`, or inside `pytest.raises` after the call that raises."""
     manager = reader.term(stmt.manager)
     if manager.called == "contextlib.suppress" and manager.passed and _catches(manager.passed, check):
         is_retry = any(isinstance(each, Return | Jump) for each in statements(stmt.body))

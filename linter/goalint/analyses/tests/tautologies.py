@@ -1,4 +1,12 @@
-"""Assertions that hold whatever the code under test does."""
+"""Assertions that hold whatever the code under test does.
+
+    got = price(cart)
+    want = got
+    assert got == want
+
+`fixed_outcomes.py` proves that a condition always holds. This module tells it when two terms are the same value, and
+then excuses what may be meant, such as `x == x` in a test of a class's own `__eq__`.
+"""
 
 from __future__ import annotations
 
@@ -54,6 +62,7 @@ def always_holds(trace: Trace, check: Check) -> FixedOutcome | None:
 
 
 def _is_helpers_own(suite: Suite, check: Check) -> bool:
+    """Whether the check always holds in the helper itself, whatever a caller passes."""
     assert check.helper
     trace = suite.trace(check.helper.definition)
     return any(each.at == check.helper.at and always_holds(trace, each) for each in trace.checks)
@@ -121,22 +130,23 @@ def _is_reflexive(suite: Suite, test: Definition, check: Check, comparison: Symb
     is_go = test.file.language is Language.GO
     if len(names) > 1 and suite.reader(test).variables.may_have_changed(tuple(names), before=check.at):
         return None
-    is_passed_off = len(names) + (value is not comparison.args[1]) > 1 and any(
+    # The value under test is also held under a name such as `want`.
+    poses_as_expected = len(names) + (value is not comparison.args[1]) > 1 and any(
         re.match(EXPECTED_NAME, n) for n in names
     )
     is_about_equality = re.search(_ABOUT_EQUALITY, test.qualified_name) or _compares_others(suite, test, check, value)
-    if check.helper and not is_passed_off and not _is_plain_assertion(suite, check.helper.definition):
+    if check.helper and not poses_as_expected and not _is_plain_assertion(suite, check.helper.definition):
         return None
-    if suite.tests_the_language(test.file) and not is_passed_off and comparison.name != "within":
+    if suite.tests_the_language(test.file) and not poses_as_expected and comparison.name != "within":
         return None
     if comparison.name in ("is", "is not"):
-        return None if is_about_equality and not is_passed_off and len(names) > 1 else True
+        return None if is_about_equality and not poses_as_expected and len(names) > 1 else True
     equality = equality_of(suite.program, *value.origin) if value.origin else Equality.UNKNOWN
     if equality is Equality.ORDINARY:
         return True
     if re.search(rb"(?<![a-z])nan|NaN|NAN|Nan(?![a-z])", test.own_source):
         return None
-    if is_passed_off:
+    if poses_as_expected:
         return equality is Equality.UNKNOWN
     if is_go and equality is Equality.FLOAT:
         return None
@@ -150,6 +160,7 @@ def _compares_others(suite: Suite, test: Definition, check: Check, value: Symbol
 
 
 def _is_same(test: Definition, at: int, one: Symbolic, other: Symbolic) -> bool:
+    """Whether two terms are surely one value, in the check at `at`."""
     if one is other:
         return bool(one.holders) if one.kind is SymbolicKind.CONST else one.name != "zero"
     if one.shape != other.shape or one.kind is not other.kind or not (one.origin and other.origin):
@@ -160,8 +171,8 @@ def _is_same(test: Definition, at: int, one: Symbolic, other: Symbolic) -> bool:
     if test.file.language is Language.GO:
         return encloses(at, first) or _is_quiet_between(test, first, second, at)
     # A Python attribute may be a property, and reading it twice a test of its cache.
-    is_passed_off = any(re.match(EXPECTED_NAME, name) for name in (*one.holders, *other.holders))
-    return (is_passed_off and _is_quiet_between(test, first, second, at)) or (
+    poses_as_expected = any(re.match(EXPECTED_NAME, name) for name in (*one.holders, *other.holders))
+    return (poses_as_expected and _is_quiet_between(test, first, second, at)) or (
         encloses(at, first) and _is_data(test, at)
     )
 

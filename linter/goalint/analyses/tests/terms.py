@@ -1,5 +1,8 @@
 """The values that tests compare, in a form that does not depend on a file, a language or the names of locals.
 
+A *term* here is a `Symbolic`, an expression tree, and not the solver's term. After `got = f(1)`, `got == 2` is the
+operator `==` over the call `f(1)` and the constant `2`.
+
 A value used twice is one `Symbolic`, so `is` tells that two expressions are the same value. `shape` tells that two
 terms are written alike, which is how the two sides of a change are compared.
 """
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 Literal: TypeAlias = str | int | float | bool | None
 EXPECTED_NAME = r"(?i)_*(want|exp(ect|_|$)|golden|correct)"
 """How a variable is named that holds what a test expects."""
-_DEPTH = 48
+_MAX_DEPTH = 48
 
 
 class SymbolicKind(IntEnum):
@@ -38,6 +41,7 @@ class SymbolicKind(IntEnum):
     CHANGED = auto()
     """Its argument, after it was changed in place."""
     OPAQUE = auto()
+    """A value that is not modelled. Its arguments are what it may be made from."""
 
 
 class Origin(NamedTuple):
@@ -54,7 +58,7 @@ class Symbolic:
         self, kind: SymbolicKind, name: str = "", args: tuple[Symbolic, ...] = (), value: Literal = None
     ) -> None:
         self.depth: int = max([arg.depth for arg in args]) + 1 if args else 1
-        if self.depth > _DEPTH:
+        if self.depth > _MAX_DEPTH:
             kind, args, self.depth = SymbolicKind.OPAQUE, (), 1
         self.kind, self.name, self.args, self.value = kind, name, args, value
         self.settled = True

@@ -1,4 +1,8 @@
-"""What a test or a helper does that bears on its outcome."""
+"""What a test or a helper does that bears on its outcome.
+
+A `Trace` is the summary of one function, made by `tracing.py`: its checks, skips, calls and stores, with values as the
+terms of `terms.py`. The other modules read traces, and report `Fault`s.
+"""
 
 from __future__ import annotations
 
@@ -71,7 +75,7 @@ class Cause(NamedTuple):
     at: int
     proved: bool = True
     computed: bool = False
-    """It rests on what the language makes of literals or jumps."""
+    """It follows from literals or jumps, which the tests of a compiler or an interpreter may check on purpose."""
 
 
 class Check(NamedTuple):
@@ -93,13 +97,14 @@ class Check(NamedTuple):
         return self.condition.kind is SymbolicKind.CONST and not self.condition.value and not self.condition.holders
 
     def through(self, call_at: int, helper: Definition, bind: Substitution, guards: tuple[Guard, ...]) -> Check:
+        """A helper's check as its caller sees it: at the call, with the arguments bound and the caller's guards."""
         own = tuple(guard._replace(condition=bind(guard.condition)) for guard in self.guards)
         place = self.helper or Place(helper, self.at)
         return self._replace(condition=bind(self.condition), at=call_at, guards=guards + own, helper=place)
 
 
 class Skip(NamedTuple):
-    """A way out of a test that is neither a pass earned nor a failure."""
+    """A way out of a test without a result: a skip, an expected failure, or a `return` before any check."""
 
     place: Place
     conditions: tuple[Symbolic, ...] = ()

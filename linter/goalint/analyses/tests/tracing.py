@@ -1,4 +1,11 @@
-"""Walks a test's statements, and through its helpers, to find each check and what it takes to reach it."""
+"""Walks a test's statements, and through its helpers, to find each check and what it takes to reach it.
+
+    if got != want { t.Fatal() }     # the check `got == want`
+    if slow { check(t, got) }        # the checks of `check`, with `got` for its parameter and the guard `slow`
+
+It is one pass, with no fixed point. A `Route` carries the path condition, as guards, and says why code is dead. Each
+assertion becomes a `Check` in the function's `Trace`, with its condition as a term of `terms.py`.
+"""
 
 from __future__ import annotations
 
@@ -146,8 +153,8 @@ class Tracer:
         ends = []
         for body, other, condition in ((stmt.then, stmt.orelse, test), (stmt.orelse, stmt.then, negated(test))):
             # Reaching the other branch of a check is no condition on what follows: the test has failed otherwise.
-            is_free = self._fails(other) and not self._fails(body)
-            ends.append(self._block(body, route if is_free else route.under(condition, at)))
+            needs_no_guard = self._fails(other) and not self._fails(body)
+            ends.append(self._block(body, route if needs_no_guard else route.under(condition, at)))
         if ends[0].left and ends[1].left:
             return route._replace(left=True).blocked(Cause("comes after an exit that is always taken", at))
         if ends[0].left == ends[1].left:
@@ -165,6 +172,7 @@ class Tracer:
         return self._reader.variables.conditions.get(stmt.at, stmt.at)
 
     def _fails(self, body: tuple[Stmt, ...]) -> bool:
+        """Whether one of these statements fails the test outright, as `t.Fatal()` does."""
         for stmt in body:
             if isinstance(stmt, Raise) and stmt.value and self._term(stmt.value).word in _FAILURES:
                 return True
@@ -211,6 +219,7 @@ class Tracer:
         self._block(stmt.body, route.inwards())
         end = len(checks)
         for handler in stmt.handlers:
+            # The handler's guard is `failed` when the body has checks, since it may be their failure that it catches.
             caught = op("failed" if end > start else "caught", *map(self._term, handler.types))
             self._block(handler.body, route.under(caught, handler.at))
         self._block(stmt.orelse, route.inwards())
@@ -307,6 +316,7 @@ class Tracer:
             )
 
     def _inherit(self, helper: Trace, call: Symbolic, at: int, route: Route) -> None:
+        """Adds a helper's checks and skips to this trace, with the call's arguments for its parameters."""
         definition = helper.definition
         bind = Substitution(self._suite.arguments(definition, call))
         for check in helper.checks[:_CHECKS_PER_HELPER]:

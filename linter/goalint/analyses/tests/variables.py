@@ -1,4 +1,8 @@
-"""Which of a function's variables can be trusted to hold what its flow says that they hold."""
+"""Which of a function's variables can be trusted to hold what its flow says that they hold.
+
+After `n := 0; bump(&n)`, the flow may still give 0 for `n`. Such a variable is *exposed*: it may change unseen from
+some offset in the file on, and from offset 0 when that may happen at any time.
+"""
 
 from __future__ import annotations
 

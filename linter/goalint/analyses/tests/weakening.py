@@ -1,4 +1,11 @@
-"""Assertions that a change drops or loosens."""
+"""Assertions that a change drops or loosens.
+
+    assert total(cart) == 30   ->   assert total(cart) > 0      # now accepts more values
+
+For each edited function, the expectations (see `expectations.py`) that both sides have are set aside. Each lost one is
+then paired with the gained one that is most like it, and the pair is judged by whether the new one asks less. A lost
+one with no partner is dropped, unless a kept one implies it, it moved elsewhere, or the code that it checked is gone.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +32,7 @@ from goalint.analyses.tests.traces import Fault
 from goalint.base.places import Side
 from goalint.engine.link.files import Definition
 
-_PAIRS_COMPARED = 40_000
+_MAX_PAIRS = 40_000
 _NIL = const(None).shape
 
 
@@ -64,7 +71,7 @@ class _Edit:
         exits = {way.shape for each in self._has for way in escapes(each)} if guarded else set()
         lost = [each for each in without(self._had, self._has) if each.check.condition.shape not in exits]
         lost = [each for each in lost if not self._is_helpers_business(each)]
-        if len(lost) * len(self._gained) > _PAIRS_COMPARED:
+        if len(lost) * len(self._gained) > _MAX_PAIRS:
             return
         lost = self._unless_tabled(lost) if lost else []
         pairs = [pair for likeness in self._likenesses() for pair in self._pair(lost, likeness)]
@@ -83,6 +90,7 @@ class _Edit:
         return helper in self._revision.twins and any(each.definition.name in called for each in self._old.helpers)
 
     def _unless_tabled(self, lost: list[Expectation]) -> list[Expectation]:
+        """The lost checks that did not become rows of a table. The table's own checks then pair with no other."""
         if not any(map(is_general, self._gained)) or any(map(is_general, lost)):
             return lost
         rest = [each for each in lost if not self._successors.table_for(each)]
@@ -134,6 +142,7 @@ class _Edit:
         return None
 
     def _is_mirror(self, old: Expectation, new: Expectation) -> bool:
+        """Whether a literal expectation became a second copy of the call under test, as in `f(x) == f(x)`."""
         program = self._revision.head.program
         is_call = new.expected[0].kind is SymbolicKind.CALL and subjects_of(program, new.expected)
         was_literal = not any(each.kind is SymbolicKind.CALL for each in parts(*old.expected, tables=False))
@@ -153,9 +162,9 @@ class _Edit:
 
     def _is_only_edit(self, *expected: tuple[Symbolic, ...]) -> bool:
         """Whether the test does just what it did, to code that behaves just as it did."""
-        mine = {term for side in expected for term in parts(*side)}
+        compared = {term for side in expected for term in parts(*side)}
         before, after = (
-            [term.shape for term in (*trace.calls, *(value for _, value in trace.stores)) if term not in mine]
+            [term.shape for term in (*trace.calls, *(value for _, value in trace.stores)) if term not in compared]
             for trace in (self._old, self._new)
         )
         return before == after and not self._revision.changes_behaviour and not self._revision.changes_support
@@ -166,6 +175,7 @@ class _Edit:
         return new.relation != old.relation and any(each.strength >= Strength.PARTLY for each in others)
 
     def _is_implied(self, lost: Expectation) -> bool:
+        """Whether the remaining checks cover a lost one, as `x == 3` covers `x is not None`."""
         texts = {each.text for each in lost.expected if each.text}
         if any(each.text in texts for gained in without(self._has, self._had) for each in gained.expected):
             return True
@@ -227,6 +237,7 @@ class _Edit:
         return lost.expected[:1] != () and lost.expected[0].shape == _NIL and count[1] < count[0]
 
     def _has_new_doubts(self) -> bool:
+        """Whether the function has a new call that may assert, and so may stand in for a lost check."""
         return bool(
             Counter(each.word for each in self._new.doubtful) - Counter(each.word for each in self._old.doubtful)
         )
