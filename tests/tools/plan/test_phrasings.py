@@ -7,7 +7,7 @@ import pytest
 
 from goalint.tools.plan.concerns import edges, errors, rollout, scalability, security
 from goalint.tools.plan.model import Dimension, Severity
-from goalint.tools.plan.negation import committed
+from goalint.tools.plan.negation import without_reassurance
 from goalint.tools.plan.raised import raised_concerns
 from goalint.tools.plan.review import review_plan
 from goalint.tools.plan.sources import parse_plan
@@ -51,7 +51,7 @@ def findings(step, ending=""):
     text = f"# A change\n\n## Steps\n\n1. {step}\n2. Tell the team.\n3. Tidy the wording of the page.\n\n{ending}\n"
     plan = parse_plan("plan.md", text)
     found = [each for each in review_plan(plan, None).challenges if each.severity is not Severity.LOW]
-    found += raised_concerns(committed(plan), Dimension.INTEGRATION, rollout.CONCERNS)
+    found += raised_concerns(without_reassurance(plan), Dimension.INTEGRATION, rollout.CONCERNS)
     return {each.kind: each.severity for each in found if hasattr(each, "severity")}
 
 

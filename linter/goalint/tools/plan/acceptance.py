@@ -1,4 +1,8 @@
-"""Runs a plan's acceptance commands through the eval rules. No command is executed."""
+"""Finds a plan's acceptance commands that can pass with the work undone, such as `pytest || true`.
+
+The commands in its acceptance and testing sections go through the analysis of evals. No command is executed. One whose
+output a person is told to read is left out, since its exit status is not the proof.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ from goalint.tools.plan.model import Challenge, Dimension, Severity
 from goalint.tools.plan.purposes import Purpose
 
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console")
-_CANNOT_TELL = (Flaw.CANNOT_FAIL, Flaw.IGNORES_THE_WORK)
+_PASSES_REGARDLESS = (Flaw.CANNOT_FAIL, Flaw.IGNORES_THE_WORK)
 _JUDGED_BY_EYE = re.compile(
     r"(?i)\b(?:prints?|shows?|outputs?|returns?|reports?|lists?|gives?|yields?|equals?|contains?|expect\w*"
     r"|should|is|are|finds?|works)\b"
@@ -30,7 +34,7 @@ _FORCED_TO_PASS = re.compile(
 """Matches the end of `pytest || true`, and a script of only `echo` and `test`."""
 _SHELL_SYNTAX = re.compile(r"\|| -{1,2}\w|&&|^(?:echo |true$|exit 0|\./|pytest|go test|make \w+$)")
 """Marks a command that has no backticks: `go test ./...`."""
-_WORDS_AROUND_A_COMMAND = 10
+_MAX_WORDS_AROUND_A_COMMAND = 10
 
 
 class AcceptanceCommand(NamedTuple):
@@ -57,7 +61,7 @@ def weak_commands(plan: Plan, dimension: Dimension) -> Iterator[Challenge]:
 
 def _challenge(acceptance: AcceptanceCommand, fault: EvalFault, dimension: Dimension) -> Challenge:
     # A person may read what `git status` or `… || echo failed` prints, though its status says nothing.
-    hopeless = fault.flaw in _CANNOT_TELL and fault.proved and _FORCED_TO_PASS.search(acceptance.script)
+    hopeless = fault.flaw in _PASSES_REGARDLESS and fault.proved and _FORCED_TO_PASS.search(acceptance.script)
     cause = f"{fault.message.rstrip('.')} ({RULE_OF_FLAW[fault.flaw]})"
     attack = f"The plan can be accepted with the work left undone, because {cause}."
     remedy = fault.help or "check the behaviour with a command that fails without the work"
@@ -90,13 +94,13 @@ def _block_commands(lines: list[Passage]) -> Iterator[AcceptanceCommand]:
         AcceptanceCommand(line, text) for line, text in zip(lines, texts, strict=True) if looks_like_command(text)
     ]
     expects_output = any(_JUDGED_BY_EYE.search(text.partition("#")[2]) for text in texts)
-    forgiving = [
+    ignoring_failure = [
         acceptance
         for acceptance in commands
         if re.search(r"\|\| *(?:true|:|exit 0|echo\b[^;&|]*) *$", acceptance.script)
     ]
-    if forgiving and not expects_output:
-        yield from forgiving
+    if ignoring_failure and not expects_output:
+        yield from ignoring_failure
     elif commands and not expects_output:
         yield AcceptanceCommand(commands[0].passage, "\n".join(["set -e", *texts]))
 
@@ -104,7 +108,7 @@ def _block_commands(lines: list[Passage]) -> Iterator[AcceptanceCommand]:
 def _inline_commands(passage: Passage) -> list[str]:
     spans = re.findall(r"`([^`]+)`", passage.text)
     around = re.sub(r"`[^`]+`", "", passage.text)
-    if spans and (_JUDGED_BY_EYE.search(around) or len(around.split()) > _WORDS_AROUND_A_COMMAND):
+    if spans and (_JUDGED_BY_EYE.search(around) or len(around.split()) > _MAX_WORDS_AROUND_A_COMMAND):
         return []
     bare = re.sub(r"(?i)^(?:\$|run:?|[a-z ]{3,24}:) ", "", passage.text)
     # With no backticks, "test on Linux" is a sentence.

@@ -23,6 +23,7 @@ _IMPLIED = re.compile(
 """Matches `should be fine`."""
 _DEMAND = re.compile(r"(?i)\b(?:must|shall)\b(?! not)|^(?:FR|REQ|R)-?\d+")
 """Matches `FR-3` and `must`."""
+_MIN_STEMS = 2
 _DEMAND_WORDS = stems("must shall system user users able support provide allow")
 
 
@@ -37,13 +38,13 @@ def assumptions_of(plan: Plan) -> Iterator[Assumption]:
 
 
 def unmet_requirements(plan: Plan, dimension: Dimension, answers: Collection[Passage]) -> Iterator[Challenge]:
-    """One challenge for all the demands of `requirements.md` whose words the plan hardly shares."""
+    """One challenge for all the demands of `requirements.md` of whose words the plan has under a third."""
     planned = stems(plan.text)
     unmet = []
     for passage in plan.requirements:
         demanded = passage.is_planned and not passage.is_code and _DEMAND.search(passage.words)
         own = stems(passage.words) - _DEMAND_WORDS
-        if demanded and passage not in answers and len(own) >= 2 and len(own & planned) < len(own) / 3:
+        if demanded and passage not in answers and len(own) >= _MIN_STEMS and len(own & planned) < len(own) / 3:
             unmet.append(passage)
     if unmet:
         attack = "No step speaks of this requirement, so the plan can be finished in full while it stays unmet."

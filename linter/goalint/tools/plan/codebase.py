@@ -1,4 +1,8 @@
-"""Answers what a review of a plan asks of the repository: which paths exist, what a name is, and who uses it."""
+"""Answers what a review of a plan asks of the repository: which paths exist, what a name is, and who uses it.
+
+Uses come from the engine's call graph, and then from a search of the text for what that lacks, such as imports and
+types. What could not be analysed on the way is collected in `gaps`, for the report.
+"""
 
 from __future__ import annotations
 
@@ -140,12 +144,13 @@ class Codebase:
         imported = any(target in self.program.names.lookup(file, alias) for alias in aliases)
         plain_function = isinstance(target, Definition) and not target.is_class
         comment = "//" if file.language is Language.GO else "#"
+        # Matches `store.fetch`, with the quote before it in `"store.fetch"`.
         chain = re.compile(rf"""(?<![\w.])(["']?)((?:\w+\.)*{re.escape(target.name)})\b{_NOT_A_FIELD[file.language]}""")
         for number, line in enumerate(file.data.decode(errors="replace").split("\n"), 1):
             for found in chain.finditer(line.partition(comment)[0]) if target.name in line else ():
                 quote, spelling = found.groups()
                 if quote or line.count('"', 0, found.start()) % 2:
-                    means_it = self._patches(file, spelling, target) or self._looks_up(line, target)
+                    means_it = self._is_patch_target(file, spelling, target) or self._is_looked_up_by_name(line, target)
                 else:
                     means_it = imported or (not plain_function and target in self._resolve(file, spelling))
                 if means_it:
@@ -160,7 +165,7 @@ class Codebase:
             found = [inner for outer in found for inner in self.program.names.member(outer, name)]
         return found
 
-    def _looks_up(self, line: str, target: Declared) -> bool:
+    def _is_looked_up_by_name(self, line: str, target: Declared) -> bool:
         by_name = re.search(rf"""(?:[gs]etattr|patch\.object)\([\w.]+, ["']{re.escape(target.name)}["']""", line)
         return by_name is not None and self._is_unmistakable(target.name)
 
@@ -168,7 +173,7 @@ class Codebase:
         """Whether a name means one thing wherever it stands. `get` or `Close` may be any library's."""
         return re.search(r"[a-z][A-Z]|[a-z]_[a-z]", name) is not None and len(self.declarations(name)) == 1
 
-    def _patches(self, file: SourceFile, dotted: str, target: Declared) -> bool:
+    def _is_patch_target(self, file: SourceFile, dotted: str, target: Declared) -> bool:
         module, _, name = dotted.rpartition(".")
         if not module or file.language is not Language.PYTHON:
             return False

@@ -22,18 +22,18 @@ from goalint.tools.plan.raised import non_goal, promises
 from goalint.tools.plan.subjects import places
 
 _KIND = "unmentioned-dependents"
-_SWEEP = (
+_UPDATES_ALL_USES = (
     r"\b(?:updat|fix|chang|migrat|adjust|replac|switch|renam|convert|port|adapt|mov|remov)\w* (?:\S+ ){0,4}?"
     r"(?:callers?|call[- ]?sites?|references|usages?|uses|imports|importers|consumers|calls|occurrences)\b"
     r"|\b(?:callers?|call[- ]?sites?|references|usages) (?:\S+ ){0,4}?(?:updated|changed|migrated)|\beverywhere\b"
     r"|\b(?:across|throughout) the (?:codebase|repo\w*|project)"
 )
 """A promise to change every use: `update all callers`."""
-_TEST_SWEEP = r"\b(?:updat|fix|chang|migrat|adjust|adapt|remov|delet|rewrit)\w* (?:\S+ ){0,5}?tests?\b"
+_UPDATES_TESTS = r"\b(?:updat|fix|chang|migrat|adjust|adapt|remov|delet|rewrit)\w* (?:\S+ ){0,5}?tests?\b"
 """Matches `fix the tests`."""
 _EVERY = re.compile(r"(?i)\b(?:all|every\w*|any|others?|remaining|across|throughout)\b")
 """Matches `remaining`."""
-_SHIM = (
+_KEEPS_ALIAS = (
     r"\b(?:keep|leav|retain|stay|remain)\w* .{0,80}\b(?:alias|shim|wrapper|working|re-export)|\bre-export\w*"
     r"|\b(?:deprecated|compat\w*|backwards?-compatible) (?:alias|shim|wrapper)"
 )
@@ -45,9 +45,9 @@ _PART_OF_FILE = re.compile(r"(?i)'s| (?:imports?|references?|usages?|tests?|depe
 
 
 def broken_dependents(grounding: Grounding) -> Iterator[Observation]:
-    """One observation for each definition or file that the plan changes under the feet of other code."""
+    """One observation for each definition or file that the plan changes and that other code uses."""
     seen: set[object] = set()
-    for edit in sorted(grounding.edits, key=lambda edit: (edit.implied, edit.passage.heading)):
+    for edit in sorted(grounding.edits, key=lambda edit: (edit.ambiguous, edit.passage.heading)):
         targets = [] if edit.passage.done else grounding.target(edit)
         if not targets or targets[0] in seen or not _breaks_uses(grounding, edit, targets[0]):
             continue
@@ -72,7 +72,7 @@ def _breaks_uses(grounding: Grounding, edit: PlannedEdit, target: Declared) -> b
         return not (target.file.language is Language.GO and within_package and edit.successor.endswith(".go"))
     if edit.kind is EditKind.SIGNATURE:
         return isinstance(target, Definition)
-    return not edit.implied or not grounding.code.spells(successor)
+    return not edit.ambiguous or not grounding.code.spells(successor)
 
 
 def _edit_to_path(grounding: Grounding, mention: Mention) -> EditKind | None:
@@ -83,7 +83,7 @@ def _edit_to_path(grounding: Grounding, mention: Mention) -> EditKind | None:
     )
     # `a.py::f` and `a.py:12` name a part of the file, and so does "the `a.py` import".
     part = ":" in mention.passage.marked[mention.start : mention.end] or _PART_OF_FILE.match(mention.after)
-    if not whole or part or not mention.direct or not grounding.planned(mention):
+    if not whole or part or not mention.is_direct_object or not grounding.planned(mention):
         return None
     if mention.action is Action.REMOVE:
         return EditKind.REMOVE
@@ -110,7 +110,9 @@ def _judge_path(grounding: Grounding, mention: Mention, kind: EditKind) -> Itera
         uses = [use for definition in lost for use in code.uses(definition)]
     else:
         uses = code.importers(paths[0])
-    yield from _judge(grounding, PlannedEdit(mention.passage, kind, paths[0], "", False), files[0].module, uses)
+    yield from _judge(
+        grounding, PlannedEdit(mention.passage, kind, paths[0], "", ambiguous=False), files[0].module, uses
+    )
 
 
 def _is_among_absent_files(grounding: Grounding, mention: Mention) -> bool:
@@ -123,16 +125,16 @@ def _judge(grounding: Grounding, edit: PlannedEdit, target: Declared, uses: Sequ
     if edit.kind is EditKind.REMOVE and not _is_whole_file(target) and _said_unused(edit.passage):
         outside = list(uses)
     missed = [use for use in outside if not _accounted(grounding, use, target)]
-    if _promise_about(grounding, edit, _TEST_SWEEP):
+    if _promise_about(grounding, edit, _UPDATES_TESTS):
         missed = [use for use in missed if use.role is not Role.TEST]
-    excuse = _promise_about(grounding, edit, _SHIM) or non_goal(grounding.plan, r"\b(?:callers|call sites)\b")
+    excuse = _promise_about(grounding, edit, _KEEPS_ALIAS) or non_goal(grounding.plan, r"\b(?:callers|call sites)\b")
     if missed and not excuse:
         yield _challenge(
             grounding,
             edit,
             target,
             sorted(missed, key=lambda use: use.role is not Role.PRODUCTION),
-            len(missed) < len(outside),
+            lists_some=len(missed) < len(outside),
         )
     elif outside:
         note = f"The plan accounts for each use of `{edit.name}` in another file ({len(outside)})."
@@ -166,9 +168,9 @@ def _promise_about(grounding: Grounding, edit: PlannedEdit, words: str) -> Passa
     return None
 
 
-def _is_swept(grounding: Grounding, edit: PlannedEdit, target: Declared, lists_some: bool) -> bool:
+def _will_update_all(grounding: Grounding, edit: PlannedEdit, target: Declared, lists_some: bool) -> bool:
     """Whether the plan will update whatever a search finds. A list of callers claims instead to be whole."""
-    sweep = _promise_about(grounding, edit, _SWEEP)
+    sweep = _promise_about(grounding, edit, _UPDATES_ALL_USES)
     if sweep is None or not lists_some:
         return sweep is not None
     enumerates = sweep.words.endswith(":") or set(grounding.files_beside(sweep)) - {target.file.path}
@@ -179,14 +181,14 @@ def _challenge(
     grounding: Grounding, edit: PlannedEdit, target: Declared, missed: Sequence[Use], lists_some: bool
 ) -> Challenge:
     name = edit.name.rpartition(".")[2]
-    swept = _is_swept(grounding, edit, target, lists_some)
-    hidden = [use for use in missed if name not in use.spelling and not _is_whole_file(target)]
+    updates_all = _will_update_all(grounding, edit, target, lists_some)
+    aliased = [use for use in missed if name not in use.spelling and not _is_whole_file(target)]
     production = missed[0].role is Role.PRODUCTION
-    severity = Severity.HIGH if production and not edit.implied and (hidden or not swept) else Severity.MEDIUM
+    severity = Severity.HIGH if production and not edit.ambiguous and (aliased or not updates_all) else Severity.MEDIUM
     outcome = "no longer compiles" if target.file.language is Language.GO else "fails when it is imported or run"
     alias = (
-        f" {places([hidden[0].site])} calls it as `{hidden[0].spelling}`, which a search for the name misses."
-        if hidden
+        f" {places([aliased[0].site])} calls it as `{aliased[0].spelling}`, which a search for the name misses."
+        if aliased
         else ""
     )
     attack = (
@@ -194,7 +196,7 @@ def _challenge(
         f"which still {'uses' if len(missed) == 1 else 'use'} it. That "
         f"{'code' if production else 'test code'} {outcome}.{alias}"
     )
-    code = [
+    evidence = [
         Step(use.site, f"{'a test ' if use.role is Role.TEST else ''}uses it as `{use.spelling}`") for use in missed
     ]
     remedy = f"Add a step for each of these uses, or keep `{edit.name}` working until they have moved."
@@ -205,5 +207,5 @@ def _challenge(
         edit.passage,
         attack,
         remedy,
-        (*code, Step(site_of(target), "the definition")),
+        (*evidence, Step(site_of(target), "the definition")),
     )

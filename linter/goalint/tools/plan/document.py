@@ -1,4 +1,11 @@
-"""Reads a Markdown or plain-text plan into sentences and lines of code, each with its place and purpose."""
+"""Reads a Markdown or plain-text plan into sentences and lines of code, each with its place and purpose.
+
+    ## Non-goals                 a heading, which gives the purpose NON_GOAL to what is under it
+    - Retries. Caching.          two passages of one item
+
+markdown-it finds the blocks. A heading, a label such as `**Goal:**` and a list entry each open a scope, and a passage
+takes its purpose from the innermost, unless its own words say otherwise. `purposes.py` tells a purpose from words.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +22,8 @@ from goalint.tools.plan.purposes import Purpose, purpose_of_sentence, purpose_of
 _SENTENCE_CHARACTERS = 1_000
 """Longer sentences are read in pieces, which bounds the work of every pattern."""
 _WRAPPED_WIDTH = 55
-_NESTING = 100
+"""A line that is shorter was probably ended on purpose, and not wrapped."""
+_MAX_NESTING = 100
 
 _COMMENT = re.compile(r"(?s)^[ \t]*<!--.*?(?:-->|\Z)", re.MULTILINE)
 """Matches `<!-- a note -->`."""
@@ -50,6 +58,7 @@ class Passage:
     language: str | None = None
     """Set, if only to "", for a line of code."""
     done: bool = False
+    """It is ticked off, by `[x]` or by a check mark in its heading."""
     heading: bool = False
 
     @cached_property
@@ -104,7 +113,7 @@ def parse_passages(path: str, text: str) -> tuple[Passage, ...]:
     source = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     source = _FRONT_MATTER.sub(r"\n\1\n", source).replace("\r", " ").replace("\xa0", " ")
     # In plain text an indent marks a sub-step more often than code.
-    parser = MarkdownIt("commonmark", {"maxNesting": _NESTING, "html": False}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING, "html": False}).enable("table")
     return tuple(_Reader(path).read(parser.disable(["code", "inline", "reference"]).parse(source)))
 
 
@@ -126,6 +135,7 @@ class _Reader:
     label_lasts: bool = False
     """The label stands on a line of its own like a heading, so it holds until the next one."""
     entries: list[_Scope | None] = field(default_factory=list)
+    """The open list entries, the outermost first. Each is None until its first line is read."""
     item: int = 0
 
     def read(self, tokens: Sequence[Token]) -> Iterator[Passage]:
@@ -200,18 +210,18 @@ class _Reader:
         own = purpose_of_title(text if titled else label["name"] if label else "")
         if titled and (own or text.isupper()) and self.entries and self.entries[-1]:
             self.entries[:] = [None] * len(self.entries)  # In plain text, a title can follow a list with no gap.
-            top = True
+            is_top_level = True
         else:
-            top = not self.entries
-        if top and (titled or own):
+            is_top_level = not self.entries
+        if is_top_level and (titled or own):
             self.label, self.label_lasts = None, False
         outer = self._scope()
         scope = _Scope(outer.title, within(outer.purpose, own), done=ticked or outer.done)
-        introduces = replace(scope, title=_MARKUP.sub("", text).strip(":_ ")[:200])
-        if not top:
-            self.entries[-1] = self.entries[-1] or introduces
+        inner_scope = replace(scope, title=_MARKUP.sub("", text).strip(":_ ")[:200])
+        if not is_top_level:
+            self.entries[-1] = self.entries[-1] or inner_scope
         elif titled or (text.rstrip("*").endswith(":") and not self.label_lasts):
-            self.label, self.label_lasts = introduces, titled and (bool(own) or not self.headings)
+            self.label, self.label_lasts = inner_scope, titled and (bool(own) or not self.headings)
         return scope
 
 

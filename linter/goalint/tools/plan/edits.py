@@ -1,6 +1,7 @@
 """Finds the definitions that a plan will rename, remove, move or give a new signature.
 
 Each step is matched against a table of phrases: "Rename `fetch` to `load`" gives a rename with the successor `load`.
+A phrase is a regular expression, whose group `old` is what is edited and whose group `new` is the successor.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ class PlannedEdit(NamedTuple):
     name: str
     successor: str
     """The new name, or the new place."""
-    implied: bool
+    ambiguous: bool
     """The words could also mean that only some uses change, as "replace `a` with `b`" can."""
 
 
@@ -74,7 +75,7 @@ _NOT_THE_DEFINITION = (
 class _Phrase(NamedTuple):
     kind: EditKind
     words: str
-    implied: bool = False
+    ambiguous: bool = False
 
 
 _PHRASES = (
@@ -86,12 +87,12 @@ _PHRASES = (
     _Phrase(EditKind.RENAME, rf"\bchang\w+ the name of {_LEAD}{_OLD}{_WHERE} to {_NEW}"),
     _Phrase(EditKind.RENAME, rf"\bgiv\w+ {_LEAD}{_OLD}{_WHERE} (?:the|a) (?:\w+ )?name,?(?: {_NEW})?"),
     _Phrase(EditKind.RENAME, rf"\bunexport {_LEAD}{_OLDS}"),
-    _Phrase(EditKind.RENAME, rf"{_OLD}{_ARROW}{_NEW}", implied=True),
-    _Phrase(EditKind.RENAME, rf"^{_OLD} \| {_NEW}", implied=True),
+    _Phrase(EditKind.RENAME, rf"{_OLD}{_ARROW}{_NEW}", ambiguous=True),
+    _Phrase(EditKind.RENAME, rf"^{_OLD} \| {_NEW}", ambiguous=True),
     _Phrase(
-        EditKind.RENAME, rf"\b(?:replac\w+ {_LEAD}{_OLD}{_WHERE} (?:with|by) )(?:an? )?(?:new )?{_NEW}", implied=True
+        EditKind.RENAME, rf"\b(?:replac\w+ {_LEAD}{_OLD}{_WHERE} (?:with|by) )(?:an? )?(?:new )?{_NEW}", ambiguous=True
     ),
-    _Phrase(EditKind.RENAME, rf"\bchang\w+ {_LEAD}{_OLD}{_WHERE} to {_NEW}", implied=True),
+    _Phrase(EditKind.RENAME, rf"\bchang\w+ {_LEAD}{_OLD}{_WHERE} to {_NEW}", ambiguous=True),
     _Phrase(
         EditKind.REMOVE,
         rf"\b(?:remov(?:e|es|ing)|delet(?:e|es|ing)|drop|retire|get rid of|eliminate|(?-i:Inline)):? {_LEAD}"
@@ -159,7 +160,7 @@ def edits_of(plan: Plan) -> list[PlannedEdit]:
     for passage, text in _with_antecedents(plan):
         for edit in _edits_in(passage, text) if _ANY_EDIT.search(text) else ():
             key = passage.item, edit.name
-            if key not in found or found[key].implied > edit.implied:
+            if key not in found or found[key].ambiguous > edit.ambiguous:
                 found[key] = edit
     return list(found.values())
 
@@ -180,16 +181,16 @@ def _edits_in(passage: Passage, text: str) -> Iterator[PlannedEdit]:
     about_renaming = "renam" in f"{passage.lead} {passage.section} {text}".lower()
     for phrase, words in _PATTERNS:
         for match in words.finditer(text):
-            implied = phrase.implied and not (about_renaming and "replac" not in match[0].lower())
+            ambiguous = phrase.ambiguous and not (about_renaming and "replac" not in match[0].lower())
             written = (match.groupdict().get("new") or "").strip("`.,;")
             successor = symbol_name(written) or written
-            for name in _old_names(match) if _holds(phrase, match, implied) else ():
+            for name in _old_names(match) if _is_real_edit(phrase, match, ambiguous) else ():
                 yield PlannedEdit(
-                    passage, EditKind.SIGNATURE if successor == name else phrase.kind, name, successor, implied
+                    passage, EditKind.SIGNATURE if successor == name else phrase.kind, name, successor, ambiguous
                 )
 
 
-def _holds(phrase: _Phrase, match: re.Match[str], implied: bool) -> bool:
+def _is_real_edit(phrase: _Phrase, match: re.Match[str], ambiguous: bool) -> bool:
     text = match.string
     if denied(text, *match.span()):
         return False
@@ -199,7 +200,7 @@ def _holds(phrase: _Phrase, match: re.Match[str], implied: bool) -> bool:
         return True
     new = match.groupdict().get("new")
     # An arrow as often means "calls", so by itself it joins only two forms of one name, or a table's whole cell.
-    if implied and phrase.words.startswith((_OLD, "^")):
+    if ambiguous and phrase.words.startswith((_OLD, "^")):
         whole_cell = f"| {match[0]} |" in f"{text} |" and "|" not in match[0]
         return looks_like_code(new or "") and (whole_cell or not stems(match["old"]).isdisjoint(stems(new)))
     return new is None or looks_like_code(new)

@@ -1,4 +1,8 @@
-"""Resolves the names in a plan to files and definitions, and tells what the plan creates and accounts for."""
+"""Resolves the names in a plan to files and definitions, and tells what the plan creates and accounts for.
+
+A *mention* is a path or a symbol in the plan's text, with its verb (`mentions.py`). An *edit* is a planned rename,
+removal, move or new signature (`edits.py`). The checks that hold a plan against the code share one `Grounding`.
+"""
 
 from __future__ import annotations
 
@@ -23,8 +27,9 @@ _ONLY_USES_FILES = re.compile(
     r"[\s$]*(?:git (?:add|rm|diff|commit)|(?:uv run |python3? -m )?(?:pytest|mypy|ruff)|grep|rg|rm|sed|go )"
 )
 """Matches `$ git add`."""
-_EVIDENCE = 3
+_MIN_SIGNS = 3
 """How many signs it takes to conclude that a plan was carried out."""
+_SHARE_EXISTING = 0.8
 
 
 class Grounding:
@@ -58,16 +63,16 @@ class Grounding:
         made = {
             each.name: each
             for each in self.mentions
-            if each.action is Action.CREATE and each.direct and self.planned(each)
+            if each.action is Action.CREATE and each.is_direct_object and self.planned(each)
         }
-        if ticked >= _EVIDENCE and ticked > self.plan.text.count("[ ]"):
+        if ticked >= _MIN_SIGNS and ticked > self.plan.text.count("[ ]"):
             return True
         code = self.code
-        there = [
+        existing = [
             each for each in made.values() if (code.exists(each.name) if each.is_path else code.spells(each.last_name))
         ]
-        whole = sum(each.is_path or bool(code.declarations(each.last_name)) for each in there)
-        return whole >= _EVIDENCE and len(there) >= 0.8 * len(made)
+        declared_count = sum(each.is_path or bool(code.declarations(each.last_name)) for each in existing)
+        return declared_count >= _MIN_SIGNS and len(existing) >= _SHARE_EXISTING * len(made)
 
     @cached_property
     def created_paths(self) -> frozenset[str]:
@@ -81,7 +86,7 @@ class Grounding:
         prose = {each.last_name for each in self.mentions if not each.is_path and _may_create(each)}
         renamed = {edit.successor.rpartition(".")[2] for edit in self.edits}
         code = "\n".join(passage.text for passage in self.plan.passages if passage.is_code)
-        declared = re.findall(
+        declared = re.findall(  # Matches `def total`, and a line that starts `total = ` or `Total int`.
             r"(?m)\b(?:def|class|type|func|function|const|var|let|interface) (?:\([^()]*\) )?(\w+)"
             r"|^[ \t+]*(\w+)(?: *[:=]| +[\w*\[]|\(.*\) \S)",
             code,
@@ -128,7 +133,7 @@ class Grounding:
         qualifier, _, name = edit.name.rpartition(".")
         found = self.code.declarations(name)
         if len(qualifier) > 2 and qualifier != "self":
-            found = [each for each in found if qualifier.rpartition(".")[2] in _homes(each)]
+            found = [each for each in found if qualifier.rpartition(".")[2] in _qualifiers(each)]
         beside = self.files_beside(edit.passage)
         for fits in (
             lambda each: each.file.path in beside,
@@ -138,22 +143,19 @@ class Grounding:
         ):
             found = [each for each in found if fits(each)] or found  # type: ignore[no-untyped-call]
         # "Remove `f` from `b.py`" is about a use of `f` when `f` is defined elsewhere.
-        local = edit.kind is EditKind.REMOVE or edit.implied
-        return (
-            []
-            if local and beside and not any(each.file.path in beside for each in found) and _is_scoped(edit)
-            else found
-        )
+        may_mean_a_use = edit.kind is EditKind.REMOVE or edit.ambiguous
+        is_defined_elsewhere = beside and not any(each.file.path in beside for each in found)
+        return [] if may_mean_a_use and is_defined_elsewhere and _leaves_callers_alone(edit) else found
 
 
-def _homes(declared: Declared) -> set[str]:
+def _qualifiers(declared: Declared) -> set[str]:
     file = declared.file
     owner = declared.owner if isinstance(declared, Definition) else ""
     stem = file.path.rpartition("/")[2].partition(".")[0]
     return {owner, owner.lower(), file.package, stem, file.folder.rpartition("/")[2]}
 
 
-def _is_scoped(edit: PlannedEdit) -> bool:
+def _leaves_callers_alone(edit: PlannedEdit) -> bool:
     return not re.search(r"(?i)\b(?:callers?|call sites?|update|switch)\b", edit.passage.words)
 
 

@@ -28,7 +28,7 @@ _ENDED = re.compile(
 """Matches `stop reading the variable` just before a key."""
 _FALLBACK = r"\b(?:falls? ?back|keep\w* (?:reading|accepting)|still (?:read|accept|honou?r)\w*)"
 """Matches `keep reading`."""
-_SWEEP = (
+_UPDATES_ALL_READERS = (
     r"\b(?:all|every|each) (?:\w+ ){0,2}(?:readers?|reads|uses|usages|references)\b|\bits (?:readers|reads)\b"
     r"|\beverywhere\b"
 )
@@ -59,18 +59,22 @@ def surviving_readers(grounding: Grounding) -> Iterator[Observation]:
 
 
 def _is_ended(mention: Mention) -> bool:
-    return (mention.action is Action.REMOVE and mention.direct) or _ENDED.search(mention.before) is not None
+    return (mention.action is Action.REMOVE and mention.is_direct_object) or _ENDED.search(mention.before) is not None
 
 
 def _challenge(grounding: Grounding, mention: Mention, missed: Sequence[Read]) -> Challenge:
     key = mention.name
-    disguised = [read.site for read in missed if read.assembled]
-    swept = any(each.section == mention.passage.section for each in promises(grounding.plan, _SWEEP))
-    hidden = f" At {places(disguised)} the name is assembled from parts, so a search misses it." if disguised else ""
+    assembled_at = [read.site for read in missed if read.assembled]
+    updates_all = any(
+        each.section == mention.passage.section for each in promises(grounding.plan, _UPDATES_ALL_READERS)
+    )
+    hidden = (
+        f" At {places(assembled_at)} the name is assembled from parts, so a search misses it." if assembled_at else ""
+    )
     return Challenge(
         _KIND,
         Dimension.INTEGRATION,
-        Severity.MEDIUM if swept and not disguised else Severity.HIGH,
+        Severity.MEDIUM if updates_all and not assembled_at else Severity.HIGH,
         mention.passage,
         f"The plan ends `{key}` and does not name {places([read.site for read in missed])}, which will still read it: "
         f"the key is reported gone while it steers the program as before.{hidden}",

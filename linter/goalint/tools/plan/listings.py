@@ -34,13 +34,13 @@ def listed_edits(plan: Plan, code: Codebase, files: Collection[str]) -> Iterator
             continue
         (target,) = found
         if header["name"] not in kept:
-            yield PlannedEdit(line, EditKind.REMOVE, target.qualified_name, "", False)
+            yield PlannedEdit(line, EditKind.REMOVE, target.qualified_name, "", ambiguous=False)
         elif (
             header["mark"] != "-"
             and isinstance(target.node, Function)
             and _breaks_calls(target.node, header["parameters"])
         ):
-            yield PlannedEdit(line, EditKind.SIGNATURE, target.qualified_name, "", False)
+            yield PlannedEdit(line, EditKind.SIGNATURE, target.qualified_name, "", ambiguous=False)
 
 
 def _is_same_kind(target: Definition, header: re.Match[str]) -> bool:

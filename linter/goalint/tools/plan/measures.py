@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.base.escape import shorten
-from goalint.tools.plan.concerns.concern import gap
+from goalint.tools.plan.concerns.concern import skip
 from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
 from goalint.tools.plan.purposes import Purpose
@@ -21,6 +21,7 @@ class Proxy(NamedTuple):
     """A number that stands in for a goal, the cheap way to move it, and the words of a check that closes that way."""
 
     measure: str
+    """Matches a criterion of success that uses it. `closed_by` and `goal` are regular expressions too."""
     shortcut: str
     remedy: str
     closed_by: str
@@ -44,7 +45,7 @@ _PROXIES = (
         rf"(?=.*(?:registry|\.env\.\w+|\bflags?\b|env(?:ironment)? (?:var\w*|keys?|switches)))"
         rf"(?:.*\b(?:rows?|entries|lines|count|number of|wc -l|grep -c)\b.*(?:{_FALLS}|\d)"
         rf"|.*{_FALLS}.*\b(?:rows?|entries|lines)\b"
-        rf"|.*(?:registry|\.env\.\w+){gap(3)}(?:{_FALLS}|(?:has|lists|contains) (?:only )?\d)"
+        rf"|.*(?:registry|\.env\.\w+){skip(3)}(?:{_FALLS}|(?:has|lists|contains) (?:only )?\d)"
         r"|.*\d+ (?:rows|entries|lines)|.*\b(?:number of (?:rows|entries|lines)|(?:row|line) count))",
         "deleting rows from the list while the code goes on reading the keys",
         "Measure the keys that the code really reads, with `goalint audit`.",
@@ -129,20 +130,22 @@ def gameable_measures(plan: Plan, dimension: Dimension) -> Iterator[Observation]
             continue
         # A check that closes the shortcut is often a prohibition, so a negation does not void it here.
         closing = (each for each in criteria if pattern(proxy.closed_by).search(each.words))
-        if closed := next(closing, None) or next(
-            (each for each in promises(plan, proxy.closed_by) if "goalint" in each.words), None
-        ):
+        if closed := next(closing, None) or _promised_goalint_check(plan, proxy):
             yield Strength(
                 _KIND, dimension, closed, f"The measure of line {measures[0].line} cannot be met by {proxy.shortcut}."
             )
         else:
-            attack = f"This measure of success can be met without the goal{_goal(plan)}, by {proxy.shortcut}."
+            attack = f"This measure of success can be met without the goal{_quoted_goal(plan)}, by {proxy.shortcut}."
             yield Challenge(_KIND, dimension, Severity.MEDIUM, measures[0], attack, proxy.remedy).with_lines(measures)
+
+
+def _promised_goalint_check(plan: Plan, proxy: Proxy) -> Passage | None:
+    return next((each for each in promises(plan, proxy.closed_by) if "goalint" in each.words), None)
 
 
 def _goals(plan: Plan) -> list[Passage]:
     return [each for each in (*plan.prose, *plan.requirements) if each.purpose is Purpose.GOAL and not each.heading]
 
 
-def _goal(plan: Plan) -> str:
+def _quoted_goal(plan: Plan) -> str:
     return next((f" (“{shorten(goal.words.removeprefix('Goal: ').rstrip('.'), 80)}”)" for goal in _goals(plan)), "")

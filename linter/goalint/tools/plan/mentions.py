@@ -80,6 +80,7 @@ _SAID_AFTER = {
     r"| (?:will be|is|gets) (?:modified|updated|edited|changed)",
     Action.REMOVE: r"[\s|(\[]{2,4}(?:delete|remove)d? ?(?:[|)\]]|$)| (?:will be|is|gets) (?:deleted|removed)",
 }
+"""Matches an action that follows the name, as in `cart.py (new)` and `cart.py will be deleted`."""
 _SAID_AFTER_PATTERNS = {action: re.compile(words, re.IGNORECASE) for action, words in _SAID_AFTER.items()}
 
 
@@ -92,7 +93,7 @@ class Mention(NamedTuple):
     end: int
     action: Action | None
     """What the last verb before it does, or the words after it say."""
-    direct: bool
+    is_direct_object: bool
     """It is that verb's own object, as in "edit `a.py`" and unlike "edit the loop in `a.py`"."""
 
     @property
@@ -158,6 +159,7 @@ def _names(token: str, quoted: bool) -> Iterator[tuple[str, bool]]:
 
 
 def _action(passage: Passage, start: int, end: int) -> tuple[Action | None, bool]:
+    """The action for the name at `start:end`, and whether the name is that verb's direct object."""
     text = passage.marked
     for action, said in _SAID_AFTER_PATTERNS.items():
         if said.match(text, end):
@@ -174,9 +176,9 @@ def _action(passage: Passage, start: int, end: int) -> tuple[Action | None, bool
     if not verbs or denied(before, *verbs[-1].span()):
         return None, False
     verb = verbs[-1]
-    direct = _FILLER.fullmatch(before, verb.end()) is not None
+    is_direct_object = _FILLER.fullmatch(before, verb.end()) is not None
     if verb[0].lower() == "existing" and len(verbs) > 1 and _FILLER.fullmatch(before, verbs[-2].end(), verb.start()):
-        verb = verbs[-2]
+        verb = verbs[-2]  # In "update the existing `f`", the verb is "update".
     if listed and len({each.lastgroup for each in verbs}) > 1:
         return None, False
-    return Action[verb.lastgroup or ""], direct
+    return Action[verb.lastgroup or ""], is_direct_object

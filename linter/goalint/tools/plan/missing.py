@@ -1,6 +1,8 @@
 """Finds the files, symbols and keys that a plan relies on, and that neither exist nor are created by it.
 
 "Edit `shop/price.py`" is reported when there is no such file, with the nearest real name if there is one.
+Each *mention*, a name in the plan with its verb, is reported only if the step needs it to exist already. Most of the
+code rules out the names that need not: placeholders, a library's own, and files that a program makes when it runs.
 """
 
 from __future__ import annotations
@@ -46,7 +48,9 @@ _THEN_FILE = re.compile(
     r"(?i)(?: (?:function|helper|method|class|type|struct))?,? \(?(?:defined |declared )?(?:in|from) `?([\w./-]+\.\w+)"
 )
 """Matches `function in cart.py` just after a name."""
-_SIMILAR = 0.8
+_MIN_SIMILARITY = 0.8
+_OPENING_CHARACTERS = 8
+"""A name that starts before this offset opens its sentence, as in "In `cart.py`, …"."""
 
 
 def missing_things(grounding: Grounding) -> Iterator[Challenge]:
@@ -75,13 +79,15 @@ def claims_existence(mention: Mention) -> bool:
 def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
     code, name = grounding.code, mention.name.rstrip("/")
     located = _IN.search(mention.before) and (
-        mention.action in (Action.EDIT, Action.REMOVE, Action.USE) or mention.start < 8
+        mention.action in (Action.EDIT, Action.REMOVE, Action.USE) or mention.start < _OPENING_CHARACTERS
     )
-    relied = claims_existence(mention) or located or (mention.direct and mention.action is not Action.CREATE)
+    is_relied_on = (
+        claims_existence(mention) or located or (mention.is_direct_object and mention.action is not Action.CREATE)
+    )
     folder, _, last = name.rpartition("/")
     outside = re.match(r"[\w-]+\.(?:com|org|in|io|dev)/", name) or ("." not in name and is_standard(name))
     if (
-        not relied
+        not is_relied_on
         or outside
         or _PLACEHOLDER.search(name)
         or last in grounding.created_paths
@@ -109,6 +115,7 @@ def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
 
 
 def _similar_path(code: Codebase, folder: str, last: str) -> str | None:
+    """The file of the same name in a nearby folder, or else a sibling with a similar name."""
     moved = [
         path
         for path in code.paths_named(last)
@@ -125,16 +132,15 @@ def _similar_path(code: Codebase, folder: str, last: str) -> str | None:
         and not code.program.vendored(path)
         and ("test" in path) == ("test" in f"{folder}/{last}")
     }
-    return siblings.get(nearest(stem.replace("test", ""), siblings, _SIMILAR) or "")
+    return siblings.get(nearest(stem.replace("test", ""), siblings, _MIN_SIMILARITY) or "")
 
 
 def _missing_symbol(grounding: Grounding, mention: Mention) -> Challenge | None:
     code, name = grounding.code, mention.last_name
     existing = claims_existence(mention)
     entered = mention.is_added_to or (_ENTERED.search(mention.before) and _THEN_FILE.match(mention.after))
-    if not (existing or entered or (mention.direct and mention.action is not Action.CREATE)) or _PLACEHOLDER.search(
-        name
-    ):
+    is_relied_on = existing or entered or (mention.is_direct_object and mention.action is not Action.CREATE)
+    if not is_relied_on or _PLACEHOLDER.search(name):
         return None
     if re.match(r" (?:library|package|dependency|sdk)\b", mention.after) and "_" not in name:
         return None
@@ -149,20 +155,21 @@ def _missing_symbol(grounding: Grounding, mention: Mention) -> Challenge | None:
     if is_key(name):
         return _missing_key(code, mention) if existing or _says_environment(mention) else None
     called = mention.is_called
-    shaped = called or looks_like_code(mention.name) or re.match(r" (?:function|method|class|helper)", mention.after)
-    if not (home or existing or (shaped and _is_own(code, mention, called))):
+    is_code_like = (
+        called or looks_like_code(mention.name) or re.match(r" (?:function|method|class|helper)", mention.after)
+    )
+    if not (home or existing or (is_code_like and _is_own(code, mention, called))):
         return None
     similar = _similar_definition(code, name, home)
-    slip = similar is not None and similar.name.lower() == name.lower()
+    differs_only_in_case = similar is not None and similar.name.lower() == name.lower()
     evidence = [Step(similar.site, f"the nearest name, `{similar.qualified_name}`")] if similar else []
     evidence = evidence or ([Step(Site(home), f"has no `{name}`")] if home else [])
     hint = f" The nearest name is `{similar.qualified_name}`, at {places([similar.site])}." if similar else ""
+    is_definite = home or existing or mention.action is Action.EDIT or called
     return Challenge(
         "missing-symbol",
         Dimension.INTEGRATION,
-        Severity.HIGH
-        if evidence and not slip and (home or existing or mention.action is Action.EDIT or called)
-        else Severity.MEDIUM,
+        Severity.HIGH if evidence and is_definite and not differs_only_in_case else Severity.MEDIUM,
         mention.passage,
         f"`{mention.name}` is nowhere in the repository and no step creates it, so this step rests on code "
         f"that is not there.{hint}",
@@ -220,7 +227,7 @@ def _similar_definition(code: Codebase, name: str, home: str | None) -> Definiti
     words = {
         word for some in program.words(paths).values() for word in some if word[:1].lower() == name[:1].lower() or home
     }
-    similar = nearest(name, sorted(words), _SIMILAR)
+    similar = nearest(name, sorted(words), _MIN_SIMILARITY)
     return next((each for each in code.declarations(similar or name) if isinstance(each, Definition)), None)
 
 

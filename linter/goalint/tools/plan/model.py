@@ -1,4 +1,4 @@
-"""What a review of a plan reports."""
+"""What a review of a plan reports: challenges (its findings), strengths, assumptions and a verdict."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from goalint.base.places import Gap, Step
 from goalint.tools.plan.document import Passage
+
+_HIGHS_TO_REVISE = 3
 
 
 class Dimension(StrEnum):
@@ -53,11 +55,13 @@ class Challenge:
     severity: Severity
     passage: Passage
     attack: str
+    """How the step fails, in a sentence or two."""
     remedy: str
-    code: tuple[Step, ...] = ()
+    evidence: tuple[Step, ...] = ()
     also: tuple[int, ...] = ()
     """The plan's other lines with the same fault."""
     source: str = "rule"
+    """`rule`, or `model` when a language model found it."""
     id: str = ""
 
     def with_lines(self, passages: Iterable[Passage]) -> Challenge:
@@ -88,7 +92,7 @@ class Assumption:
 
 @dataclass(frozen=True)
 class Consultation:
-    """What came of asking a model."""
+    """What came of asking a language model."""
 
     kept: tuple[Challenge, ...] = ()
     dropped: tuple[str, ...] = ()
@@ -119,6 +123,6 @@ class PlanReview:
 
     @property
     def verdict(self) -> PlanVerdict:
-        if self.count(Severity.CRITICAL) or self.count(Severity.HIGH) >= 3:
+        if self.count(Severity.CRITICAL) or self.count(Severity.HIGH) >= _HIGHS_TO_REVISE:
             return PlanVerdict.REVISE
         return PlanVerdict.HARDEN if self.count(Severity.HIGH) else PlanVerdict.PROCEED

@@ -71,14 +71,18 @@ _EMPTY_PROMISE = re.compile(
 """Matches `is taken care of`."""
 _CONCRETE = re.compile(r"\d|`|\w_\w|\w/\w+[./]|\w\(")
 """Finds a sign of detail, as in `max_size`, `30` and `retry(`."""
-_GLUE = re.compile(r"(?i)\b(?:the|an?|to|of|in|on|is|are|it|its|by|for|per|each|every|if|when|before|after|from|via)\b")
+_FUNCTION_WORD = re.compile(
+    r"(?i)\b(?:the|an?|to|of|in|on|is|are|it|its|by|for|per|each|every|if|when|before|after|from|via)\b"
+)
 """Matches a function word, such as `before`, which a sentence has and a list of terms lacks."""
 _IMPERATIVE = re.compile(
     r"(?i)(?:use|add|require|validate|escape|hash|encrypt|paginate|wrap|cap|limit|log|reject|take|keep|pin|verify"
     r"|check|set|run|update|remove|delete|create|write|read|call|send|store|return|rename|drop|disable|deploy) \S"
 )
 """Matches the start of `Validate input`."""
-_LIST_LENGTH = 3
+_MIN_LIST_LENGTH = 3
+_NEGATION_REACH = 7
+"""The most words that may stand between a negation and what it denies."""
 
 
 def denied(text: str, start: int, end: int) -> bool:
@@ -86,8 +90,9 @@ def denied(text: str, start: int, end: int) -> bool:
     clause = _CLAUSE_END.split(text[:start])[-1]
     for denial in _DENIAL.finditer(clause):
         # In "if it does not match, reject" and "users with no orders get…", the negation is part of a condition.
-        conditional = _CONDITION.search(clause[: denial.start()]) and len(clause[denial.end() :].split()) > 2
-        if not conditional and len(clause[denial.end() :].split()) <= 7:
+        words_between = len(clause[denial.end() :].split())
+        conditional = _CONDITION.search(clause[: denial.start()]) and words_between > 2
+        if not conditional and words_between <= _NEGATION_REACH:
             return True
     return _DENIED_AFTER.match(text, end) is not None
 
@@ -103,17 +108,17 @@ def commits(text: str, start: int, end: int) -> bool:
     return not (denied(text, start, end) or _PUT_OFF.search(text) or " not " in text[start:end])
 
 
-def committed(plan: Plan) -> Plan:
+def without_reassurance(plan: Plan) -> Plan:
     """`plan` without the passages that name safeguards and do not say what is done to what. They decide nothing."""
-    passages = _without_reassurance(plan.passages) or plan.passages
-    return replace(plan, passages=passages, requirements=_without_reassurance(plan.requirements))
+    passages = _substantive(plan.passages) or plan.passages
+    return replace(plan, passages=passages, requirements=_substantive(plan.requirements))
 
 
-def _without_reassurance(passages: Sequence[Passage]) -> tuple[Passage, ...]:
+def _substantive(passages: Sequence[Passage]) -> tuple[Passage, ...]:
     kept: list[Passage] = []
     for bare, run in groupby(passages, _is_bare_term):
         some = list(run)
-        if not bare or len(some) < _LIST_LENGTH:
+        if not bare or len(some) < _MIN_LIST_LENGTH:
             kept.extend(passage for passage in some if not _is_empty_reassurance(passage))
     return tuple(kept)
 
@@ -122,10 +127,11 @@ def _is_bare_term(passage: Passage) -> bool:
     words = passage.words
     if passage.purpose is Purpose.NON_GOAL or passage.is_code or passage.heading or _CONCRETE.search(passage.text):
         return False
-    return len(words.split()) <= 4 and not _GLUE.search(words) and not _IMPERATIVE.match(words)
+    return len(words.split()) <= 4 and not _FUNCTION_WORD.search(words) and not _IMPERATIVE.match(words)
 
 
 def _is_empty_reassurance(passage: Passage) -> bool:
+    """Whether it only says that all is handled, or lists safeguards with few other words and little detail."""
     words = passage.words
     if passage.purpose is Purpose.NON_GOAL or passage.language not in (None, "", "text"):
         return False
@@ -133,13 +139,13 @@ def _is_empty_reassurance(passage: Passage) -> bool:
     if _EMPTY_PROMISE.search(words) and not concrete:
         return True
     terms = len({term.lower()[:5] for term in _REASSURING.findall(words)})
-    glue = len(_GLUE.findall(words))
-    return terms >= _LIST_LENGTH and terms > 1.5 * (glue + concrete) and _reads_as_list(words, terms)
+    function_words = len(_FUNCTION_WORD.findall(words))
+    return terms >= _MIN_LIST_LENGTH and terms > 1.5 * (function_words + concrete) and _reads_as_list(words, terms)
 
 
 def _reads_as_list(words: str, terms: int) -> bool:
     entries = [entry for entry in re.split(r"[,;/|.]| and ", words) if entry.strip()]
     short = sum(len(entry.split()) <= 3 for entry in entries)
-    if _IMPERATIVE.match(words) and terms <= _LIST_LENGTH:
+    if _IMPERATIVE.match(words) and terms <= _MIN_LIST_LENGTH:
         return False
-    return short >= _LIST_LENGTH or terms >= 0.5 * len(words.split())
+    return short >= _MIN_LIST_LENGTH or terms >= 0.5 * len(words.split())

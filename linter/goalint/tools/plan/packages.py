@@ -1,4 +1,8 @@
-"""Finds the outside packages that a plan adds with no version, or uses though the project does not have them."""
+"""Finds the outside packages that a plan adds with no version, or uses though the project does not have them.
+
+"Run `pip install redis`" adds one, and "use the existing `redis` library" uses one. The project has a package when a
+path, or a file that is not prose, spells its name.
+"""
 
 from __future__ import annotations
 
@@ -75,15 +79,15 @@ _VERSION = re.compile(r"(?:\[\w+\])?`?(?:==|@v?|~=| v| version | )\d+\.\d")
 def new_dependencies(plan: Plan, code: Codebase | None) -> Iterator[Observation]:
     """One observation for all the packages that the plan adds with no version and no review."""
     added = {name: passage for name, passage in _named(plan, _ADDED).items() if not (code and _is_known(code, name))}
-    loose = {name: passage for name, passage in added.items() if not _has_version(plan, name)}
+    unpinned = {name: passage for name, passage in added.items() if not _has_version(plan, name)}
     answer = non_goal(plan, r"supply[- ]chain|dependenc\w+ (?:audit|review)") or next(promises(plan, _VETTED), None)
-    if loose and not answer:
+    if unpinned and not answer:
         yield Challenge(
             "new-dependency",
             Dimension.SECURITY,
             Severity.MEDIUM,
-            next(iter(loose.values())),
-            f"{', '.join(f'`{name}`' for name in loose)} will run with the program's rights at whatever "
+            next(iter(unpinned.values())),
+            f"{', '.join(f'`{name}`' for name in unpinned)} will run with the program's rights at whatever "
             "version is newest "
             "on the day, including a hijacked release.",
             "Pin the version, and say who checked the package's name, licence and upkeep.",
@@ -123,9 +127,8 @@ def _named(plan: Plan, phrases: tuple[re.Pattern[str], ...]) -> dict[str, Passag
             for match in (match for phrase in phrases for match in phrase.finditer(passage.marked)):
                 name = re.split(r"(?<=.)[@=<>~\[]", match["name"].strip("`"))[0]
                 injected = "_" in name and "dependency" in match[0]  # A web framework's, such as `get_db`.
-                if not (injected or _ORDINARY_WORD.fullmatch(match["name"])) and proposes(
-                    passage.marked, *match.span()
-                ):
+                is_package = not (injected or _ORDINARY_WORD.fullmatch(match["name"]))
+                if is_package and proposes(passage.marked, *match.span()):
                     found.setdefault(name, passage)
     return found
 

@@ -1,4 +1,7 @@
-"""Finds the steps that edit a path which the policy protects."""
+"""Finds the steps that edit a path which the policy protects.
+
+"Lower the limit in `ci/gates/size.sh`" is a challenge if `ci/gates/` is protected and the plan promises no approval.
+"""
 
 from __future__ import annotations
 
@@ -64,4 +67,6 @@ def _is_written(mention: Mention) -> bool:
             return True
         changes = any(proposes(words, *verb.span()) for verb in _WRITES.finditer(words))
         return changes and _WRITTEN_TO.search(mention.before) is not None
-    return mention.action is not Action.USE and (mention.direct or _WRITTEN_TO.search(mention.before) is not None)
+    return mention.action is not Action.USE and (
+        mention.is_direct_object or _WRITTEN_TO.search(mention.before) is not None
+    )

@@ -1,4 +1,8 @@
-"""Tells what a part of a plan is for, from its heading, its label or its own words."""
+"""Tells what a part of a plan is for, from its heading, its label or its own words.
+
+The title "Out of scope" gives `NON_GOAL`, and the sentence "Currently it times out" gives `BACKGROUND`. In each table
+of regular expressions, the first that matches wins.
+"""
 
 from __future__ import annotations
 

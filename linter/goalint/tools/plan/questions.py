@@ -172,5 +172,6 @@ def question_for(plan: Plan, dimension: Dimension) -> Challenge:
 
 
 def _vagueness(step: Passage) -> tuple[int, bool, bool]:
+    """A sort key, lowest for a sentence that is a step and names code. Headings come last."""
     aside = 2 if step.heading else len(step.words.split()) < 3 or is_test_step(step)
     return aside, step.purpose is not Purpose.STEP, not names_something(step)

@@ -35,7 +35,7 @@ _OLD_CODE = re.compile(
 )
 """Matches `instead of`."""
 _STEP_CHARACTERS = 80
-_STEPS_CHECKED = 40
+_MAX_STEPS_CHECKED = 40
 """How many steps with one concern are each searched for an answer. More change nothing but the list of lines."""
 
 
@@ -50,10 +50,10 @@ def raised_concerns(plan: Plan, dimension: Dimension, concerns: Iterable[Concern
     challenged: set[str] = set()
     strengths: dict[str, Strength] = {}
     for concern in concerns:
-        steps = [] if concern.kind in challenged else list(islice(_steps_raising(plan, concern), _STEPS_CHECKED))
+        steps = [] if concern.kind in challenged else list(islice(_steps_raising(plan, concern), _MAX_STEPS_CHECKED))
         if not steps:
             continue
-        waiver = non_goal(plan, concern.topic)
+        waiver = non_goal(plan, concern.waived_by)
         answers = [waiver or _answer(plan, concern, step) for step, _ in steps]
         if open_steps := [step for step, answer in zip(steps, answers, strict=True) if answer is None]:
             challenged.add(concern.kind)
@@ -117,6 +117,7 @@ def _steps_raising(plan: Plan, concern: Concern) -> Iterator[tuple[Passage, str]
 
 
 def _proposed(concern: Concern, text: str, sentence: str) -> Iterator[str]:
+    """The words that raise the concern. `text` is `sentence`, with the next one added if the row spans steps."""
     for found in pattern(concern.step).finditer(text):
         if found.start() < len(sentence) - 1 and proposes(text, *found.span()):
             yield found[0].strip(" ,")

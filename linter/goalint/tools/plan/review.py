@@ -1,4 +1,8 @@
-"""Reviews one plan: gathers what each analysis observes, ranks it, and caps what is shown."""
+"""Reviews one plan: gathers what each analysis observes, ranks it, and caps what is shown.
+
+An observation is a `Challenge`, which is a finding, or a `Strength`, a risk that the plan already answers. A dimension
+with no challenge to show gets a question instead. A language model, if one is given, adds its findings last.
+"""
 
 from __future__ import annotations
 
@@ -21,14 +25,14 @@ from goalint.tools.plan.keys import surviving_readers
 from goalint.tools.plan.measures import gameable_measures
 from goalint.tools.plan.missing import missing_things
 from goalint.tools.plan.model import Challenge, Dimension, Mode, Observation, PlanReview, Severity, Strength
-from goalint.tools.plan.negation import committed
+from goalint.tools.plan.negation import without_reassurance
 from goalint.tools.plan.packages import missing_packages, new_dependencies
 from goalint.tools.plan.protected import protected_edits
 from goalint.tools.plan.questions import question_for
 from goalint.tools.plan.raised import raised_concerns
 from goalint.tools.plan.scope import DIMENSIONS, chosen_mode, sensitive_topics
 
-SHOWN = {Severity.CRITICAL: 3, Severity.HIGH: 5}
+MAX_SHOWN = {Severity.CRITICAL: 3, Severity.HIGH: 5}
 _CONCERNS = {
     Dimension.INTEGRATION: rollout.CONCERNS,
     Dimension.EDGE_CASES: edges.CONCERNS,
@@ -42,7 +46,7 @@ def review_plan(
     written: Plan, code: Codebase | None, mode: Mode = Mode.FULL, model: ModelCommand | None = None
 ) -> PlanReview:
     """The review of a plan. With no `code`, integration is skipped."""
-    plan = committed(written)
+    plan = without_reassurance(written)
     mode = chosen_mode(plan, mode)
     skipped = {each: f"--mode {mode} leaves it out" for each in Dimension if each not in DIMENSIONS[mode]}
     if code is None:
@@ -54,9 +58,8 @@ def review_plan(
     consultation = consult(model, written, code, dimensions, [*shown, *omitted]) if model else None
     for challenge in consultation.kept if consultation else ():
         # A model's finding takes only the room that the rules left, so it can never push one of theirs out.
-        full = sum(each.severity is challenge.severity for each in shown) >= SHOWN.get(
-            challenge.severity, len(shown) + 1
-        )
+        cap = MAX_SHOWN.get(challenge.severity)
+        full = cap is not None and sum(each.severity is challenge.severity for each in shown) >= cap
         (omitted if full else shown).append(challenge)
     return PlanReview(
         path=plan.path,
@@ -69,7 +72,7 @@ def review_plan(
         assumptions=tuple(assumptions_of(plan)),
         sensitive=sensitive_topics(written),
         requirements=next((each.path for each in written.requirements), None),
-        gaps=(*_unread(written), *sorted(code.gaps if code else ())),
+        gaps=(*_language_gaps(written), *sorted(code.gaps if code else ())),
         consultation=consultation,
     )
 
@@ -96,7 +99,8 @@ def _merged(challenges: Sequence[Challenge]) -> list[Challenge]:
     for challenge in sorted(challenges, key=_rank):
         key = "missing" if challenge.kind.startswith("missing-") else challenge.kind, challenge.passage
         if first := merged.get(key):
-            challenge = replace(first, attack=f"{first.attack} {challenge.attack}", code=(*first.code, *challenge.code))
+            evidence = (*first.evidence, *challenge.evidence)
+            challenge = replace(first, attack=f"{first.attack} {challenge.attack}", evidence=evidence)
         merged[key] = challenge
     return list(merged.values())
 
@@ -108,7 +112,7 @@ def _capped(challenges: Sequence[Challenge]) -> tuple[list[Challenge], list[Chal
     for place, challenge in enumerate(challenges):
         turns[challenge.severity, challenge.dimension] += 1
         queue.append((turns[challenge.severity, challenge.dimension], place))
-    room = dict.fromkeys(Severity, len(challenges)) | SHOWN
+    room = dict.fromkeys(Severity, len(challenges)) | MAX_SHOWN
     shown: list[Challenge] = []
     omitted: list[Challenge] = []
     for _, place in sorted(queue):
@@ -122,7 +126,7 @@ def _rank(challenge: Challenge) -> tuple[int, bool, int]:
     return list(Severity).index(challenge.severity), challenge.source == "model", challenge.passage.line
 
 
-def _unread(plan: Plan) -> Iterator[Gap]:
+def _language_gaps(plan: Plan) -> Iterator[Gap]:
     letters = [letter for passage in plan.prose for letter in passage.words if letter.isalpha()]
     if sum(not letter.isascii() for letter in letters) > len(letters) / 4:
         yield Gap(plan.path, 1, "much of it is not in English, and the rules read only English")

@@ -31,6 +31,7 @@ _DATA = (
     r"|(?:user|customer|personal) (?:data|records))\b"
 )
 """Matches `customer records`."""
+_ABOUT_CHANGE = r"chang|touch|affect|involv|logic"
 
 
 def sensitive_topics(plan: Plan) -> tuple[str, ...]:
@@ -48,11 +49,10 @@ def chosen_mode(plan: Plan, mode: Mode) -> Mode:
 
 
 def _touches(plan: Plan, words: str) -> bool:
-    """ "No auth changes" does not touch it, but "with no auth" does."""
+    """Whether a step speaks of `words`. "No auth changes" does not count, but "with no auth" does."""
     for step in plan.steps:
         for found in pattern(words).finditer(step.words):
-            if not (
-                denied(step.words, *found.span()) and pattern(r"chang|touch|affect|involv|logic").search(step.words)
-            ):
+            is_disclaimed = denied(step.words, *found.span()) and pattern(_ABOUT_CHANGE).search(step.words)
+            if not is_disclaimed:
                 return True
     return False

@@ -23,6 +23,7 @@ _FILLER = re.compile(
 def subject_of(passage: Passage) -> str:
     """The route or identifier that a passage names, or else its place."""
     names = [next(filter(None, found.groups())) for found in _NAMED.finditer(passage.marked)]
+    # A route is best, then a name with no dot.
     best = min(names, key=lambda name: (" /" not in name, "." in name), default=None)
     return f"`{best}`" if best else f"the step at line {passage.line}"
 

@@ -1,4 +1,8 @@
-"""The row of a table of concerns, and the words that several rows share."""
+"""The row of a table of concerns, and the regular expressions that several rows share.
+
+`plan/raised.py` applies a row. A sentence raises the concern when it matches `step` or one of `signs`, and its
+paragraph passes `given` and `unless`. It is then reported, unless the plan matches `answer`, `nearby` or `waived_by`.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,7 @@ class Concern:
     severity: Severity
     step: str
     """Matches a sentence that raises it."""
-    topic: str
+    waived_by: str
     """Matches a non-goal that waives it."""
     attack: str
     """May use `{step}` (the matched words), `{subject}` (what the step names) and `{growth}` (10 and 100 times)."""
@@ -82,6 +86,6 @@ CALLS = r"\b(?:call|quer(?:y|ie)|fetch|request|hit|contact|ask|invok|post|send|p
 """Matches `queries`."""
 
 
-def gap(words: int) -> str:
+def skip(words: int) -> str:
     """Matches from the end of one word to the start of another, with up to `words` words between."""
     return rf"[^\s;]*(?: [^\s;]+){{0,{words}}}? [(\"']?"

@@ -1,6 +1,10 @@
-"""Empty, maximum, concurrent and partly failed input."""
+"""The table of a plan's edge cases: empty, oversized, concurrent and partly failed input.
 
-from goalint.tools.plan.concerns.concern import NUMBER, RECORDS, Concern, gap
+"Compute the average" raises `empty-input`, and "if there are no orders, show 0" answers it.
+`concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
+"""
+
+from goalint.tools.plan.concerns.concern import NUMBER, RECORDS, Concern, skip
 from goalint.tools.plan.model import Severity
 
 _EXCLUSION = (
@@ -22,7 +26,7 @@ CONCERNS = (
         r"|\bdivid\w+ (?:\w+ ){0,5}by the (?:\w+ )?(?:number|count|total|length)"
         r"|\b(?:tak|us|pick|select|read|return)\w* the (?:first|last|latest|newest|most recent|top) "
         rf"(?:element|match|{RECORDS})\b",
-        answer=rf"\b(?:if|when|with|for)\b{gap(4)}(?:no|zero) (?:\w+ )?(?:{RECORDS}|data|matches|ratings"
+        answer=rf"\b(?:if|when|with|for)\b{skip(4)}(?:no|zero) (?:\w+ )?(?:{RECORDS}|data|matches|ratings"
         r"|reviews|values|samples)\b"
         r"|\bdivi\w+ by zero|\bempty (?:list|input|set|result|file|array|table|cart|batch)"
         r"|\b(?:is|are) (?:empty|zero)\b",
@@ -31,7 +35,7 @@ CONCERNS = (
             (r"\b(?:us|tak|read|return)\w* \w+\[(?:0|-1)\]",),
             (r"\b(?:pick|select|choos|tak)\w* the (?:\w+est|best|max\w*|min\w*) \w+ (?:from|in|of|among) the\b",),
         ),
-        topic=r"\bempty\b",
+        waived_by=r"\bempty\b",
         attack="With nothing to work on, “{step}” divides by zero or indexes an empty list, as on any new account.",
         remedy="Say what the step gives for empty input.",
     ),
@@ -41,14 +45,14 @@ CONCERNS = (
         step=r"\b(?:of any size|(?:no|without(?: an?| any)?) (?:file |upload )?size (?:limit|cap|check)|unlimited size"
         r"|no limit on (?:the )?(?:\w+ )?size)",
         given=r"\b(?:upload\w*|request bod\w+|attachments?|payloads?)\b",
-        topic=r"size limits?|large (?:files|uploads)",
+        waived_by=r"size limits?|large (?:files|uploads)",
         attack="One 50 GB upload fills the disk or the memory, and takes the service down for everyone.",
         remedy="State the largest size accepted, and refuse more before reading it.",
     ),
     Concern(
         "oversized-input",
         Severity.MEDIUM,
-        step=rf"\b(?:accept|allow|receiv|handl|support|add|let)\w*{gap(4)}(?:uploads?|attachments?)\b"
+        step=rf"\b(?:accept|allow|receiv|handl|support|add|let)\w*{skip(4)}(?:uploads?|attachments?)\b"
         r"|\busers? (?:can )?uploads?\b"
         r"|\buploaded (?:files?|csv|images?|archives?)|\bupload (?:endpoint|handler|form)",
         answer=r"\d ?[KMG]i?B\b|\d (?:mega|giga|kilo)bytes|\b(?:size|length) (?:limit|cap)"
@@ -61,7 +65,7 @@ CONCERNS = (
             ),
             (r"\bread\w* the (?:whole |entire |full )?request body",),
         ),
-        topic=r"size limits?|large (?:files|uploads)",
+        waived_by=r"size limits?|large (?:files|uploads)",
         attack="No largest size is stated for “{step}”, so one 50 GB file fills the disk or the memory.",
         remedy="State the largest size accepted, and refuse more before reading it.",
     ),
@@ -72,19 +76,19 @@ CONCERNS = (
         given=r"(?s)^(?=.*\b(?:concurrent\w*|parallel|goroutines|threads|workers|shared)\b).*\b(?:writ|updat"
         r"|increment|append|modif)\w+",
         unless=r"\b(?:atomic\w*|immutable|read-only|single|own|channel|safe|needed|since|because)\b",
-        topic=r"concurren\w+|\braces?\b|locking|thread[- ]safe\w*",
+        waived_by=r"concurren\w+|\braces?\b|locking|thread[- ]safe\w*",
         attack="Two writers read the same old value of {subject}, and the later write erases the earlier one.",
         remedy="Guard the write with a lock, or make it one atomic operation.",
     ),
     Concern(
         "race",
         Severity.MEDIUM,
-        step=rf"\b(?:read|load|fetch|get)\w*{gap(4)}{_SHARED}\b{gap(12)}(?:writ|sav|stor|updat)\w+"
-        rf"|\bcheck\w* (?:if|whether|that){gap(6)}(?:exists?|available|taken|free|enough|sufficient|in stock){gap(6)}"
+        step=rf"\b(?:read|load|fetch|get)\w*{skip(4)}{_SHARED}\b{skip(12)}(?:writ|sav|stor|updat)\w+"
+        rf"|\bcheck\w* (?:if|whether|that){skip(6)}(?:exists?|available|taken|free|enough|sufficient|in stock){skip(6)}"
         r"(?:insert|creat|reserv|book|deduct|decrement|debit)\w*"
-        rf"|\b(?:workers|goroutines|threads|processes|instances|replicas|requests)\b{gap(5)}(?:writ|updat"
+        rf"|\b(?:workers|goroutines|threads|processes|instances|replicas|requests)\b{skip(5)}(?:writ|updat"
         r"|append|increment|modif|shar)\w*"
-        rf"{gap(2)}(?:same|shared|global|one|single) \w+|\b(?:increment|decrement)\w* (?:an?|the) (?:shared"
+        rf"{skip(2)}(?:same|shared|global|one|single) \w+|\b(?:increment|decrement)\w* (?:an?|the) (?:shared"
         r"|global) \w+",
         unless=r"\b(?:director(?:y|ies)|folder|branch)\b",
         answer=_EXCLUSION,
@@ -111,7 +115,7 @@ CONCERNS = (
             ),
             (r"\b(?:max\w*|highest|last|count)\S* (?:\w+ )?(?:\+|plus) (?:1|one)\b",),
         ),
-        topic=r"concurren\w+|\braces?\b|locking|thread[- ]safe\w*",
+        waived_by=r"concurren\w+|\braces?\b|locking|thread[- ]safe\w*",
         attack="Two callers run “{step}” at once, both see the old state, and one's write erases or doubles "
         "the other's.",
         remedy="Make the read and the write one atomic operation, with a lock or a unique constraint.",
@@ -130,7 +134,7 @@ CONCERNS = (
                 r"\b(?:when|on|for each)\b.{0,30}\b(?:webhook|message|event)\b",
             ),
         ),
-        topic=r"idempoten\w+|duplicat\w+",
+        waived_by=r"idempoten\w+|duplicat\w+",
         attack="A double click, or a repeat after a lost response, runs “{step}” twice and moves the money twice.",
         remedy="Send an idempotency key, and return the first result for a repeat.",
     ),
@@ -151,7 +155,7 @@ CONCERNS = (
                 r"|in a (?:single )?(?:batch|loop))",
             ),
         ),
-        topic=r"partial (?:failure|import)s?|resum\w+",
+        waived_by=r"partial (?:failure|import)s?|resum\w+",
         attack="One bad item halfway through “{step}” leaves the first half done, and a second run does that "
         "half again.",
         remedy="Say whether one failure stops the batch, and make a second run skip what is done.",

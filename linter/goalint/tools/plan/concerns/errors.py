@@ -1,6 +1,10 @@
-"""How a failure spreads, hides, or leaves work half done."""
+"""The table of a plan's concerns about how a failure spreads, hides, or leaves work half done.
 
-from goalint.tools.plan.concerns.concern import CALLS, NUMBER, ON_FAILURE, REMOTE, Concern, gap
+"Retry until it succeeds" raises `unbounded-retry`, and "at most 3 attempts" answers it.
+`concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
+"""
+
+from goalint.tools.plan.concerns.concern import CALLS, NUMBER, ON_FAILURE, REMOTE, Concern, skip
 from goalint.tools.plan.model import Severity
 
 _RETRY = r"\b(?:retr(?:y|ies|ied|ying)|re-?(?:attempt|queue|send|connect)\w*|tr(?:y|ies|ying) again|keeps? trying)\b"
@@ -10,17 +14,17 @@ _RETRY_BOUND = (
     r"(?:times|attempts?|retries|tries|failures)"
     rf"|{NUMBER} (?:retries|attempts|tries)\b|\bmax\w*[ _-]?(?:retr|attempt)\w*|\b(?:retry|attempts?)[ _-]?"
     r"(?:limit|budget|cap|count)"
-    rf"|{_RETRY}{gap(5)}(?:once|twice|{NUMBER} times)|\b(?:gives?|giving) up\b|\bdead[- ]letter"
-    rf"|\b(?:retr(?:y|ies)|attempts)\b{gap(4)}(?:capped|limited|bounded|stops?|ends?)\b"
-    rf"|\b(?:cap|limit|bound)s?{gap(3)}(?:retries|attempts)"
+    rf"|{_RETRY}{skip(5)}(?:once|twice|{NUMBER} times)|\b(?:gives?|giving) up\b|\bdead[- ]letter"
+    rf"|\b(?:retr(?:y|ies)|attempts)\b{skip(4)}(?:capped|limited|bounded|stops?|ends?)\b"
+    rf"|\b(?:cap|limit|bound)s?{skip(3)}(?:retries|attempts)"
 )
 """Matches `at most 3 attempts`."""
 _FAULTS = r"(?:errors?|exceptions?|failures?)"
 """Matches `exceptions`."""
 _REPORTED = (
-    rf"\b(?:{_FAULTS}|failed \w+)\b{gap(5)}(?:logged|reported|recorded|surfaced|counted|alerts?|re-?raised"
+    rf"\b(?:{_FAULTS}|failed \w+)\b{skip(5)}(?:logged|reported|recorded|surfaced|counted|alerts?|re-?raised"
     r"|propagat\w+)\b"
-    rf"|\b(?:log|report|record|surface|alert on)s? (?:each|every|all|the|any)\b{gap(2)}{_FAULTS}"
+    rf"|\b(?:log|report|record|surface|alert on)s? (?:each|every|all|the|any)\b{skip(2)}{_FAULTS}"
 )
 """Matches `errors are logged`."""
 _WRITE = (
@@ -38,7 +42,7 @@ CONCERNS = (
     Concern(
         "unbounded-retry",
         Severity.HIGH,
-        step=rf"{_RETRY}{gap(9)}(?:forever|indefinitely|endlessly|infinitely|until{gap(4)}(?:succe\w+|works"
+        step=rf"{_RETRY}{skip(9)}(?:forever|indefinitely|endlessly|infinitely|until{skip(4)}(?:succe\w+|works"
         r"|goes through|accept\w+"
         r"|responds|answers|completes|passes|is (?:up|back)|comes back|200)|(?:without|with no) (?:an? "
         r"|any )?(?:upper )?(?:limit|bound|cap|maximum)"
@@ -46,7 +50,7 @@ CONCERNS = (
         r"|\bloop\w* (?:forever )?until (?:it|the \w+) succeeds",
         answer=_RETRY_BOUND,
         nearby=r"\bdeadline|\bcancel\w+|ctrl\+c",
-        topic=r"retr(?:y|ies)",
+        waived_by=r"retr(?:y|ies)",
         attack="A permanent failure, such as a rejected request, loops for ever, and in an outage every "
         "caller adds load "
         "to what is already down.",
@@ -67,7 +71,7 @@ CONCERNS = (
                 ON_FAILURE,
             ),
         ),
-        topic=r"retr(?:y|ies)",
+        waived_by=r"retr(?:y|ies)",
         attack="No count or deadline ends the retries, so a failure that never clears holds the work for ever.",
         remedy="Stop after a fixed number of attempts with backoff, and say where the failed work goes.",
     ),
@@ -76,14 +80,14 @@ CONCERNS = (
         Severity.HIGH,
         step=rf"\b(?:swallow|suppress|ignor|discard)\w* (?:any|all|every) (?:\w+ )?{_FAULTS}"
         rf"|\bswallow\w* (?:the |an? )?{_FAULTS}"
-        rf"|\b(?:silently|quietly) (?:ignor|drop|discard|swallow)\w*{gap(3)}(?:{_FAULTS}|fail\w+)|\bfails? silently"
-        rf"|{_FAULTS}{gap(5)}(?:are|is|be) (?:silently |just |simply )?(?:caught and )?(?:swallowed|ignored"
+        rf"|\b(?:silently|quietly) (?:ignor|drop|discard|swallow)\w*{skip(3)}(?:{_FAULTS}|fail\w+)|\bfails? silently"
+        rf"|{_FAULTS}{skip(5)}(?:are|is|be) (?:silently |just |simply )?(?:caught and )?(?:swallowed|ignored"
         r"|discarded|suppressed|dropped)"
-        rf"|\bcatch\w*{gap(3)}{_FAULTS}{gap(4)}(?:ignor\w+|do nothing|pass\b|carry on|move on|continue"
+        rf"|\bcatch\w*{skip(3)}{_FAULTS}{skip(4)}(?:ignor\w+|do nothing|pass\b|carry on|move on|continue"
         r"|return (?:success|200|ok|true))"
         r"|\bcatch\w* and (?:ignore|discard)|\bexcept(?: Exception)?: ?pass"
         rf"|\bignor\w+ (?:the )?(?:\w+ )?{_FAULTS} and\b"
-        rf"|\b(?:fails?|on (?:error|failure)),?{gap(2)}(?:ignore (?:it|the error)|do nothing"
+        rf"|\b(?:fails?|on (?:error|failure)),?{skip(2)}(?:ignore (?:it|the error)|do nothing"
         r"|(?:return|report) (?:success|200))",
         unless=r"best[- ]effort|non-?(?:critical|fatal)|clean-?up|optional|\bbug\b|not[- ]exist|already|\bclose\b",
         answer=_REPORTED,
@@ -95,7 +99,7 @@ CONCERNS = (
             ),
             (r"\b(?:bare|blanket) except\b",),
         ),
-        topic=r"error (?:handling|reporting)|monitoring|alerting",
+        waived_by=r"error (?:handling|reporting)|monitoring|alerting",
         attack="When {subject} fails, the run still looks successful, so the loss is found by a user, with "
         "no trace of why.",
         remedy="Catch only the expected error, record it, and report the failure to the caller.",
@@ -118,7 +122,7 @@ CONCERNS = (
                 ON_FAILURE,
             ),
         ),
-        topic=r"error (?:handling|reporting)|monitoring|alerting",
+        waived_by=r"error (?:handling|reporting)|monitoring|alerting",
         attack="Nobody learns when this path is taken, so a fault that takes it every time looks like success.",
         remedy="Count or log each case, and say who sees it.",
     ),
@@ -129,14 +133,14 @@ CONCERNS = (
         r"|\bwaits? (?:forever|indefinitely)",
         given=rf"{REMOTE}|\bhttp\b",
         unless=r"stream\w*|\bsse\b|long[- ]poll|default",
-        topic=r"time-?outs?",
+        waived_by=r"time-?outs?",
         attack="When the other side hangs, each caller waits with it, the pool empties, and its outage becomes yours.",
         remedy="Set a timeout on the call, and say what the caller gets when it expires.",
     ),
     Concern(
         "cascade",
         Severity.MEDIUM,
-        step=rf"{CALLS}{gap(5)}{REMOTE}",
+        step=rf"{CALLS}{skip(5)}{REMOTE}",
         answer=r"\btime-?outs?\b|\btimes? out\b|\bdeadline|circuit[- ]breaker|WithTimeout",
         signs=(
             (
@@ -144,15 +148,15 @@ CONCERNS = (
                 r"|\b(?:requests|httpx|http)\.(?:get|post)\b",
             ),
         ),
-        topic=r"time-?outs?|outages?|resilien\w+|availability",
+        waived_by=r"time-?outs?|outages?|resilien\w+|availability",
         attack="When the other side of “{step}” hangs, each caller waits with it, and its outage becomes yours.",
         remedy="Set a timeout on the call, and say what the caller gets when it expires.",
     ),
     Concern(
         "half-done",
         Severity.MEDIUM,
-        step=rf"\b{_WRITE}\b{gap(4)}{_STORE}\b{gap(6)}(?:and|then|after that,?|afterwards)"
-        rf"(?: then)? {_WRITE}\b{gap(4)}{_STORE}\b"
+        step=rf"\b{_WRITE}\b{skip(4)}{_STORE}\b{skip(6)}(?:and|then|after that,?|afterwards)"
+        rf"(?: then)? {_WRITE}\b{skip(4)}{_STORE}\b"
         rf"|\b(?:writ|sav)\w* to both\b|\bdual[- ]writ\w+",
         unless=r"\b(?:tests?|migration|docs?|readme)\b",
         answer=r"\b(?:one|single|same|a|database|db) (?:\w+ )?transaction\b|\batomically\b|\boutbox\b"
@@ -175,7 +179,7 @@ CONCERNS = (
             ),
             (r"\b(?:create|save|write|store|delete)s? the \w+ (?:in|to|from) \S+,? and then (?:in|to|from) \w",),
         ),
-        topic=r"atomic\w*|transaction\w*|consisten\w+|partial failure",
+        waived_by=r"atomic\w*|transaction\w*|consisten\w+|partial failure",
         attack="A crash between the two writes of “{step}” keeps the first and loses the second, and nothing "
         "repairs it.",
         remedy="Make the writes one transaction, or name the step that undoes or completes the first.",
@@ -183,12 +187,12 @@ CONCERNS = (
     Concern(
         "lost-work",
         Severity.HIGH,
-        step=rf"\b(?:ack\w*|delet\w+|remov\w+|mark\w*){gap(3)}(?:messages?|jobs?|events?|tasks?|originals?"
-        rf"|source files?)\b{gap(5)}"
+        step=rf"\b(?:ack\w*|delet\w+|remov\w+|mark\w*){skip(3)}(?:messages?|jobs?|events?|tasks?|originals?"
+        rf"|source files?)\b{skip(5)}"
         r"(?:before|then|and then) (?:it is |they are )?(?:process|handl|upload|cop|writ|sav|send)\w+",
         unless=r"at[- ]most[- ]once|in[- ]progress|claimed|running",
         spans_steps=True,
-        topic=r"delivery guarantees?|message loss|durab\w+",
+        waived_by=r"delivery guarantees?|message loss|durab\w+",
         attack="A crash after the first half of “{step}” loses the item for good: it is gone, and was never handled.",
         remedy="Acknowledge or delete only after the work has succeeded.",
     ),
@@ -198,7 +202,7 @@ CONCERNS = (
         step=r"\bin-(?:memory|process) (?:\w+ )?queue|\b(?:jobs?|queue|progress|pending \w+) (?:\w+ ){0,3}in memory",
         answer=r"\b(?:restarts?|crash\w*)\b.*\b(?:resum|recover|replay|re-?queue|reload|rebuil|accept)\w*"
         r"|\b(?:resum|recover|replay|surviv|persist)\w*.*\b(?:restarts?|crash\w*|start-?up)\b",
-        topic=r"persist\w+|durab\w+|recovery|restarts?",
+        waived_by=r"persist\w+|durab\w+|recovery|restarts?",
         attack="A restart or a deploy empties {subject}, and the work that was waiting in it is gone.",
         remedy="Keep pending work in durable storage, or say how it is rebuilt after a restart.",
     ),

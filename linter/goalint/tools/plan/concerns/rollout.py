@@ -1,15 +1,19 @@
-"""Migrations with no way back, and the order of deployment."""
+"""The table of a plan's concerns about migrations with no way back, and the order of deployment.
 
-from goalint.tools.plan.concerns.concern import Concern, gap
+"Drop the email column" raises `irreversible-migration`, and "take a backup" answers it.
+`concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
+"""
+
+from goalint.tools.plan.concerns.concern import Concern, skip
 from goalint.tools.plan.model import Severity
 
 DROP = (
-    rf"\btruncate (?:the \w+ table|table \w+)|\bdrop(?:s|ping)?(?= (?!down|support|rows? from)){gap(4)}"
+    rf"\btruncate (?:the \w+ table|table \w+)|\bdrop(?:s|ping)?(?= (?!down|support|rows? from)){skip(4)}"
     r"(?:columns?|tables?|database)\b(?! (?:header|from the (?:ui|view|output)))"
     r"|\b(?:remov|delet)\w* (?:the )?(?:\w+ )?[\w.]+ (?:columns?|tables?)\b(?=.*\b(?:migration|database"
     r"|schema|from (?:the )?\w+ table))"
     r"|\bmigration (?:\w+ ){0,2}(?:drop|remove|delete)s?\b(?! (?:the |an? )?(?:\w+ )?(?:index|constraint"
-    rf"|view))|\b(?:columns?|tables?)\b{gap(2)}(?:is|are|will be|gets?) dropped"
+    rf"|view))|\b(?:columns?|tables?)\b{skip(2)}(?:is|are|will be|gets?) dropped"
 )
 """Matches `drop the column`."""
 _WAY_BACK = (
@@ -17,7 +21,7 @@ _WAY_BACK = (
     r"|\bdown[- ]?(?:grade|migration)|\breversible"
     r"|\breverse migration|\b(?:to|can|on) (?:roll ?back|revert|undo)|\broll(?:s|ed|ing)?[- ]?back\W++"
     r"(?!(?:plan\W+)?(?:none|no|n/a|tbd|is impossible)\b)\w+\W+\w+\W+|\brestor(?:e|es|ed|ing)\b"
-    rf"|\b(?:cop(?:y|ies|ied)|archiv\w+|export\w*|dump\w*){gap(8)}(?:first|before)\b|\barchive table"
+    rf"|\b(?:cop(?:y|ies|ied)|archiv\w+|export\w*|dump\w*){skip(8)}(?:first|before)\b|\barchive table"
 )
 """Matches `down migration`."""
 _UNDO_TOPIC = r"roll[- ]?backs?|reversib\w+|backups?|down[- ]migrations?"
@@ -25,8 +29,9 @@ _UNDO_TOPIC = r"roll[- ]?backs?|reversib\w+|backups?|down[- ]migrations?"
 _ORDER_TOPIC = r"deploy\w*|roll-?out|downtime"
 """Matches `downtime`."""
 _ORDERED = (
-    rf"\b(?:deploy|releas|ship|roll\w* out|migrat)\w*{gap(12)}(?:before|after|first|then|once)\b"
-    rf"|\b(?:before|after|once|first|then)\b{gap(8)}(?:deploy|releas|ship|rolled out)\w*|\bexpand\W+(?:and\W+)?contract"
+    rf"\b(?:deploy|releas|ship|roll\w* out|migrat)\w*{skip(12)}(?:before|after|first|then|once)\b"
+    rf"|\b(?:before|after|once|first|then)\b{skip(8)}(?:deploy|releas|ship|rolled out)\w*"
+    r"|\bexpand\W+(?:and\W+)?contract"
     r"|\b(?:later|next|following|separate|second) (?:release|deploy)|\bbackwards?[- ]compatib\w+|maintenance window"
     r"|\bdual[- ](?:writ|read)\w+|\b(?:accept|support|serv|keep)\w* both\b"
 )
@@ -37,7 +42,7 @@ CONCERNS = (
         "irreversible-migration",
         Severity.HIGH,
         step=rf"{DROP}|\b(?:irreversible|one-way|destructive) (?:\w+ )?migration"
-        rf"|\bmigration{gap(3)}(?:irreversible|one-way|cannot be (?:undone|reversed))",
+        rf"|\bmigration{skip(3)}(?:irreversible|one-way|cannot be (?:undone|reversed))",
         unless=r"\b(?:temp\w*|tests?|markdown|readme|docs?|scratch|empty|derived|rebuil\w+|re-?creat\w+)\b",
         code=r"\bDROP (?:COLUMN|TABLE(?! IF EXISTS))\b",
         answer=_WAY_BACK,
@@ -55,7 +60,7 @@ CONCERNS = (
                 r"\b(?:data|rows|database|db)\b",
             ),
         ),
-        topic=_UNDO_TOPIC,
+        waived_by=_UNDO_TOPIC,
         attack="Once it has run, the data is gone. If the release is rolled back, the old code returns and "
         "its data does not.",
         remedy="Back the data up and write the down migration, or drop it a release after its last reader.",
@@ -63,10 +68,10 @@ CONCERNS = (
     Concern(
         "irreversible-migration",
         Severity.MEDIUM,
-        step=rf"\b(?:renam|alter|chang|convert|split|merg)\w*{gap(4)}columns?\b(?=.*\b(?:table|migration|type"
+        step=rf"\b(?:renam|alter|chang|convert|split|merg)\w*{skip(4)}columns?\b(?=.*\b(?:table|migration|type"
         r"|database))"
         rf"|\b(?:add|writ|run|creat|appl)\w* (?:an?|the) (?:\w+ )?migration\b(?! (?:guide|notes?|path|doc|test))"
-        rf"|\b(?:migrat|rewrit|overwrit|convert)\w*{gap(5)}(?:rows|records|data)\b{gap(3)}in[- ]place",
+        rf"|\b(?:migrat|rewrit|overwrit|convert)\w*{skip(5)}(?:rows|records|data)\b{skip(3)}in[- ]place",
         unless=r"\b(?:nullable|additive|new table)\b",
         answer=_WAY_BACK,
         signs=(
@@ -79,7 +84,7 @@ CONCERNS = (
                 r"\b(?:stored|rows|records|column)\b",
             ),
         ),
-        topic=_UNDO_TOPIC,
+        waived_by=_UNDO_TOPIC,
         attack="The plan gives no way back, so a release that goes wrong after the migration can only be "
         "fixed forward.",
         remedy="Write the down migration, or name the backup that is restored.",
@@ -87,10 +92,10 @@ CONCERNS = (
     Concern(
         "deployment-order",
         Severity.HIGH,
-        step=rf"\bdeploy\w*{gap(10)}(?:then|before|afterwards?|after that,?) (?:we )?(?:run\w*|appl\w+) the "
-        rf"(?:\w+ )?migration{gap(2)}(?:add|creat)\w+"
-        rf"|\bdeploy\w*{gap(10)}(?:then|before) (?:add|creat)\w* the{gap(2)}(?:column|table)"
-        rf"|\b(?:drop|renam)\w*{gap(3)}(?:column|table){gap(6)}(?:then|before) (?:we )?(?:deploy|releas|ship)\w*",
+        step=rf"\bdeploy\w*{skip(10)}(?:then|before|afterwards?|after that,?) (?:we )?(?:run\w*|appl\w+) the "
+        rf"(?:\w+ )?migration{skip(2)}(?:add|creat)\w+"
+        rf"|\bdeploy\w*{skip(10)}(?:then|before) (?:add|creat)\w* the{skip(2)}(?:column|table)"
+        rf"|\b(?:drop|renam)\w*{skip(3)}(?:column|table){skip(6)}(?:then|before) (?:we )?(?:deploy|releas|ship)\w*",
         unless=r"maintenance window|downtime|\b(?:stops?|no longer) (?:read|us|writ)",
         spans_steps=True,
         signs=(
@@ -99,21 +104,21 @@ CONCERNS = (
                 r"\b(?:that|which) (?:reads|writes|uses|needs)|\bnew column",
             ),
         ),
-        topic=_ORDER_TOPIC,
+        waived_by=_ORDER_TOPIC,
         attack="Between the two steps the running code and the schema disagree, and every query on that table fails.",
         remedy="Add to the schema before the code that needs it, and remove from it only after that code is gone.",
     ),
     Concern(
         "deployment-order",
         Severity.MEDIUM,
-        step=rf"\brenam\w+{gap(4)}column\b|\badd\w*{gap(3)}(?:not null|non-null\w*|required){gap(2)}column"
-        rf"|\b(?:renam|remov|chang)\w+{gap(5)}(?:field|format|schema){gap(3)}(?:api response|response|message"
+        step=rf"\brenam\w+{skip(4)}column\b|\badd\w*{skip(3)}(?:not null|non-null\w*|required){skip(2)}column"
+        rf"|\b(?:renam|remov|chang)\w+{skip(5)}(?:field|format|schema){skip(3)}(?:api response|response|message"
         r"|event|payload)s?\b"
         r"|\b(?:chang)\w+ the (?:\w+ )?(?:message|event|payload|wire) (?:format|schema)"
         r"|\bdeploy\w* (?:\w+ ){1,6}(?:at the same time|simultaneously|together|in any order)",
         unless=r"\bdefault\b",
         answer=_ORDERED,
-        topic=_ORDER_TOPIC,
+        waived_by=_ORDER_TOPIC,
         attack="During a rolling deploy, old and new instances run together, and one of them cannot read "
         "what the other wrote.",
         remedy="State the order of deployment, and keep both forms working for one release.",

@@ -1,6 +1,10 @@
-"""What works at today's size and fails at 10 or 100 times."""
+"""The table of a plan's concerns about what works at today's size and fails at 10 or 100 times.
 
-from goalint.tools.plan.concerns.concern import CALLS, ENDPOINT, NUMBER, RECORDS, REMOTE, Concern, gap
+"The endpoint returns all orders" raises `no-paging`, and "the page size is 50" answers it.
+`concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
+"""
+
+from goalint.tools.plan.concerns.concern import CALLS, ENDPOINT, NUMBER, RECORDS, REMOTE, Concern, skip
 from goalint.tools.plan.model import Severity
 
 _EACH = r"\b(?:for (?:each|every)|per|loop\w* (?:over|through)|iterat\w+ (?:over|through))\b"
@@ -9,7 +13,7 @@ _LOOKUP = (
     r"(?:\b(?:(?:run|issu|mak|do|execut|perform)\w* (?:an?|one) (?:\w+ )?(?:query|select|lookup)"
     r"|quer(?:y|ies) (?:the|its|their|for)"
     rf"|(?:one|a|separate) (?:\w+ )?(?:query|select|round[- ]trip))\b|(?-i:\bSELECT\b)"
-    rf"|\b(?:fetch|load|look\w* up|read|get|retriev|select)\w*{gap(6)}(?:from|in) the (?:\w+ )?(?:database|db|table)\b"
+    rf"|\b(?:fetch|load|look\w* up|read|get|retriev|select)\w*{skip(6)}(?:from|in) the (?:\w+ )?(?:database|db|table)\b"
     rf"|\b(?:fetch\w*|load\w*|look\w* up) (?:its|their|the) (?:\w+ )?{RECORDS}\b)"
 )
 """Matches `run a query`."""
@@ -26,7 +30,7 @@ _EVICTION = (
     r"\b(?:ttl|lru|maxsize|evict\w*|expir\w+|retention|prun\w+|purg\w+|rotat\w+|ring buffer|time[- ]to[- ]live)\b"
     r"|\b(?:older than|at most|capped at|bounded (?:to|at)|keeps? (?:only )?the (?:last|latest|newest)"
     rf"|maximum of) {NUMBER}"
-    rf"|\b(?:delet|remov|archiv|dropp)\w+{gap(4)}after {NUMBER}"
+    rf"|\b(?:delet|remov|archiv|dropp)\w+{skip(4)}after {NUMBER}"
 )
 """Matches `time to live`."""
 _THROTTLE = (
@@ -39,11 +43,11 @@ CONCERNS = (
     Concern(
         "query-per-item",
         Severity.MEDIUM,
-        step=rf"{_EACH}{gap(12)}{_LOOKUP}|{_LOOKUP}{gap(8)}(?:{_EACH}(?! (?:request|page|run|batch|\d))"
+        step=rf"{_EACH}{skip(12)}{_LOOKUP}|{_LOOKUP}{skip(8)}(?:{_EACH}(?! (?:request|page|run|batch|\d))"
         r"|one (?:by one|at a time)"
-        rf"|in(?:side)? (?:a|the) loop)|\b(?:each|every) \w+{gap(8)}(?:separate|its own|individual|extra"
+        rf"|in(?:side)? (?:a|the) loop)|\b(?:each|every) \w+{skip(8)}(?:separate|its own|individual|extra"
         r"|additional) (?:\w+ )?(?:query|select)"
-        rf"|\b(?:fetch|load|quer|look)\w* (?:up )?(?:each|every) \w+{gap(5)}(?:individually|separately"
+        rf"|\b(?:fetch|load|quer|look)\w* (?:up )?(?:each|every) \w+{skip(5)}(?:individually|separately"
         r"|one (?:by one|at a time))",
         unless=r"\b(?:for (?:each|every)|per) (?:request|page|batch|chunk)\b",
         answer=r"^(?!.*\bfor (?:each|every) (?!\d|page|batch)).*\b(?:single|one) (?:\w+ )?(?:query|join"
@@ -63,7 +67,7 @@ CONCERNS = (
             ),
             (r"\bn ?\+ ?1 (?:quer|select)\w+ (?:is|are) (?:fine|ok|acceptable)",),
         ),
-        topic=r"n\+1|batch\w*|(?:query )?performance|optimi[sz]\w+",
+        waived_by=r"n\+1|batch\w*|(?:query )?performance|optimi[sz]\w+",
         attack="There is one query for each item, one after another. {growth}, and as many round trips hold "
         "a connection.",
         remedy="Fetch the set in one query, with a join or an `IN` list.",
@@ -72,9 +76,9 @@ CONCERNS = (
         "no-paging",
         Severity.HIGH,
         step=r"\b(?:no|without(?: any)?) (?:pagination|paging)\b|\bunpaginated\b",
-        given=rf"\b(?:all|every|entire|whole)\b{gap(2)}(?:{RECORDS}|table)\b",
+        given=rf"\b(?:all|every|entire|whole)\b{skip(2)}(?:{RECORDS}|table)\b",
         unless=r"\b(?:small|few|at most|fewer than|never more|bounded)\b",
-        topic=r"pagina\w+|paging",
+        waived_by=r"pagina\w+|paging",
         attack="{subject} returns everything in one response. {growth}, until a single call times out or "
         "exhausts memory.",
         remedy="Return pages of a fixed maximum size, with a cursor.",
@@ -97,7 +101,7 @@ CONCERNS = (
         unless=r"\b(?:into|in) memory",
         answer=_PAGING,
         nearby=_IN_PIECES,
-        topic=r"pagina\w+|paging",
+        waived_by=r"pagina\w+|paging",
         attack="{subject} returns everything in one response. {growth}, until a single call times out or "
         "exhausts memory.",
         remedy="Return pages of a fixed maximum size, with a cursor.",
@@ -106,7 +110,7 @@ CONCERNS = (
         "all-in-memory",
         Severity.MEDIUM,
         step=r"\b(?:load|read|buffer|hold|pull|slurp)\w* (?:the |an? )?(?:entire|whole|all|every|full"
-        rf"|complete)\b{gap(6)}"
+        rf"|complete)\b{skip(6)}"
         r"(?:into|in) (?:memory|ram|a (?:list|slice|dataframe))",
         answer=r"\bin (?:batches|chunks)|\b(?:batches|chunks) of\b",
         nearby=rf"{_IN_PIECES}|\d ?[KMG]i?B\b",
@@ -117,7 +121,7 @@ CONCERNS = (
                 r"|upload|response|result)",
             ),
         ),
-        topic=r"stream\w+|memory|large (?:files|inputs)",
+        waived_by=r"stream\w+|memory|large (?:files|inputs)",
         attack="Memory grows with the input. {growth}, and the process is killed before it writes anything.",
         remedy="Stream it in pieces of a fixed size, or refuse input past a stated size.",
     ),
@@ -129,9 +133,9 @@ CONCERNS = (
         r"|during the (?:\w+ )?request|before (?:returning|responding|it responds))\b",
         given=r"(?s)^(?=.*\b(?:requests?|handlers?|endpoints?|respon\w+|checkout|sign-?up|event loop|POST)\b)"
         r".*(?:time\.sleep|\basync (?:handler|view|endpoint)|\bevent loop|\b(?:is|are) (?:transcoded"
-        rf"|generated|rendered|resized|sent)\b|\b(?:send|generat|render|resiz|transcod|convert)\w*{gap(3)}"
+        rf"|generated|rendered|resized|sent)\b|\b(?:send|generat|render|resiz|transcod|convert)\w*{skip(3)}"
         r"(?:e-?mails?|pdfs?|images?|videos?|reports?|thumbnails?|sms)\b"
-        rf"|{CALLS}{gap(3)}{REMOTE})",
+        rf"|{CALLS}{skip(3)}{REMOTE})",
         answer=r"\b(?:background (?:job|task|worker|queue)|(?:job|task|work) queue|enqueu\w+|celery|sidekiq|outbox)",
         nearby=r"\b(?:asynchronous\w*|queue[ds]?|worker)\b",
         signs=(
@@ -141,7 +145,7 @@ CONCERNS = (
                 r"\b(?:in|inside|from) the (?:async \w+|request handler|event loop)",
             ),
         ),
-        topic=r"background|async\w*|queue|latency",
+        waived_by=r"background|async\w*|queue|latency",
         attack="Each request holds a worker while the slow call runs. {growth}, every worker waits, and "
         "other pages stall.",
         remedy="Put the slow work on a queue and answer at once.",
@@ -151,7 +155,7 @@ CONCERNS = (
         Severity.MEDIUM,
         step=r"(?:^|\b(?:and|then|will|we|to|should) )(?:cache|memoi[sz]e) (?!(?:is|key|dir|hit|miss|file"
         r"|invalid|(?:\w+ )?connection)\w*)\w+"
-        rf"|\b(?:add|introduc|creat|put|us|keep|stor|build)\w*{gap(5)}(?:an?|in the) (?:[\w-]+ ){{0,2}}cache\b"
+        rf"|\b(?:add|introduc|creat|put|us|keep|stor|build)\w*{skip(5)}(?:an?|in the) (?:[\w-]+ ){{0,2}}cache\b"
         r"(?! (?:dir|key|mount))"
         r"|\b(?:is|are|be) cached\b",
         answer=r"\b(?:ttl|invalidat\w+|time[- ]to[- ]live|write-through|cache[- ]bust\w*)\b"
@@ -169,7 +173,7 @@ CONCERNS = (
             (r"\b(?:into|in) an? (?:[\w-]+ ){0,3}cache\b(?! (?:dir|key|mount|folder))",),
             (r"(?<![\"'])\b(?:add|introduc|implement)\w* (?:\w+ )?caching\b",),
         ),
-        topic=r"invalidation|stale\w*|freshness",
+        waived_by=r"invalidation|stale\w*|freshness",
         attack="Nothing refreshes {subject}, so a changed value is served stale until a restart. {growth}, with more "
         "copies that disagree.",
         remedy="Give entries a time to live, and invalidate them where the value is written.",
@@ -180,7 +184,7 @@ CONCERNS = (
         step=r"\b(?:never (?:be )?(?:evict|prun|purg|clean)\w*|no (?:eviction|size limit|retention)"
         r"|without (?:any )?(?:eviction|a size limit)"
         r"|unbounded (?:in-memory )?(?:queue|list|map|dict|cache|buffer|channel)|(?:keep|kept|stor|retain"
-        rf"|cach)\w*(?! \w+ing){gap(8)}(?:forever|indefinitely))",
+        rf"|cach)\w*(?! \w+ing){skip(8)}(?:forever|indefinitely))",
         given=r"\b(?:memory|map|dict\w*|list|cache|queue|buffer|channel|history)\b",
         answer=rf"\b(?:lru|maxsize|ring buffer)\b|\b(?:capped at|bounded (?:to|at)|at most) {NUMBER} (?:entries|items)",
         signs=(
@@ -194,7 +198,7 @@ CONCERNS = (
                 r"\b(?:cache|store|keep)s? (?:every|each|all)\b",
             ),
         ),
-        topic=r"eviction|retention|memory|growth",
+        waived_by=r"eviction|retention|memory|growth",
         attack="Entries are added and never leave. {growth}, and the process runs out of memory that much sooner.",
         remedy="Cap its size or its entries' age, and say what is dropped first.",
     ),
@@ -202,9 +206,9 @@ CONCERNS = (
         "unbounded-growth",
         Severity.MEDIUM,
         step=r"\b(?:append|stor|record|keep|sav|writ|insert|log|add|accumulat)\w* (?:a row for )?(?:every"
-        rf"|each|all)\b{gap(6)}"
-        rf"(?:in|to|into) (?:an?|the|one){gap(3)}(?:list|map|dict\w*|slice|array|table|log|history|queue|memory)\b"
-        rf"|\b(?:keep|stor|hold)\w* (?:every|each|all)\b{gap(4)}in memory",
+        rf"|each|all)\b{skip(6)}"
+        rf"(?:in|to|into) (?:an?|the|one){skip(3)}(?:list|map|dict\w*|slice|array|table|log|history|queue|memory)\b"
+        rf"|\b(?:keep|stor|hold)\w* (?:every|each|all)\b{skip(4)}in memory",
         given=r"\b(?:processed|seen|payloads?|requests?|events?|messages?|clicks?|views?|visits?|sessions?"
         r"|responses?|attempts?|calls?|quer(?:y|ies)|results?)\b",
         answer=_EVICTION,
@@ -220,19 +224,19 @@ CONCERNS = (
                 r"\b(?:table|list|memory)\b",
             ),
         ),
-        topic=r"eviction|retention|clean-?up|growth|archiv\w+",
+        waived_by=r"eviction|retention|clean-?up|growth|archiv\w+",
         attack="Entries are added and nothing removes them. {growth}, until memory or the disk is full.",
         remedy="State a size cap or a retention period, and the step that enforces it.",
     ),
     Concern(
         "rate-limit",
         Severity.MEDIUM,
-        step=rf"{_EACH}{gap(10)}{CALLS}{gap(4)}{REMOTE}|{CALLS}{gap(4)}{REMOTE}{gap(5)}(?:{_EACH}"
+        step=rf"{_EACH}{skip(10)}{CALLS}{skip(4)}{REMOTE}|{CALLS}{skip(4)}{REMOTE}{skip(5)}(?:{_EACH}"
         r"|every (?:\d+ ?)?(?:ms|sec))"
-        rf"|\b(?:send|e-?mail)\w*{gap(4)}(?:all|every) (?:\w+ )?(?:users?|customers?|subscribers?)\b",
+        rf"|\b(?:send|e-?mail)\w*{skip(4)}(?:all|every) (?:\w+ )?(?:users?|customers?|subscribers?)\b",
         answer=_THROTTLE,
         nearby=r"\bbatch\w*|\bbulk\b",
-        topic=r"rate[- ]limit\w*|throttl\w+|quota",
+        waived_by=r"rate[- ]limit\w*|throttl\w+|quota",
         attack="There is one outside call for each item, as fast as the loop runs. {growth}, and the "
         "provider answers 429.",
         remedy="Pace the calls below the provider's limit, and honour `Retry-After`.",
@@ -242,12 +246,12 @@ CONCERNS = (
         Severity.MEDIUM,
         step=r"\b(?:goroutine|thread|subprocess|connection)s? (?:per|for each|for every) (?:\w+ )?"
         rf"(?:{RECORDS}|files?|urls?|requests?)\b"
-        rf"|{_EACH}{gap(4)}(?:spawn|start|launch)\w* an? (?:new )?(?:goroutine|thread|process)",
+        rf"|{_EACH}{skip(4)}(?:spawn|start|launch)\w* an? (?:new )?(?:goroutine|thread|process)",
         answer=r"\b(?:worker|thread|connection) pool|\bpool of\b|\bsemaphore|SetLimit|max_workers"
         r"|\bconcurrency (?:limit|cap|of)"
         rf"|\b(?:at most|up to) {NUMBER} (?:\w+ )?(?:at a time|at once|concurrent\w*|in parallel|in flight"
         r"|workers|goroutines|threads)",
-        topic=r"concurrency|pool",
+        waived_by=r"concurrency|pool",
         attack="The input decides how many run at once. {growth}, all competing for sockets and memory.",
         remedy="Run them through a pool of a fixed size.",
     ),

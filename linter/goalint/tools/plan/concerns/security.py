@@ -1,7 +1,11 @@
-"""Injection, authentication, exposure, privilege and trust boundaries."""
+"""The table of a plan's concerns about injection, authentication, exposure, privilege and trust.
+
+"Add POST /orders" raises `open-endpoint`, and "it requires a session" answers it.
+`concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
+"""
 
 from goalint.tools.consult.redaction import KNOWN_FORMS
-from goalint.tools.plan.concerns.concern import ENDPOINT, ROUTE, SECRET, UNTRUSTED, Concern, gap
+from goalint.tools.plan.concerns.concern import ENDPOINT, ROUTE, SECRET, UNTRUSTED, Concern, skip
 from goalint.tools.plan.model import Severity
 
 _SPLICE = (
@@ -41,7 +45,7 @@ _AUTH_TOPIC = r"\bauth(?!or\b)\w*|\blogin|access control|permissions?"
 _AUTH_ANSWER = (
     r"\b(?:requir\w+|behind|protected|guarded|gated|restrict\w*|needs?|check\w*|verif\w+|enforc\w+|uses?"
     r"|must (?:be|have|present|send|carry|hold)|accepts? only|limited to)"
-    rf"{gap(5)}(?:auth(?!or\b)\w*|log(?:ged)?[- ]?in|sessions?|jwt|tokens?|api keys?|roles?|permissions?|admins?|sso|"
+    rf"{skip(5)}(?:auth(?!or\b)\w*|log(?:ged)?[- ]?in|sessions?|jwt|tokens?|api keys?|roles?|permissions?|admins?|sso|"
     r"oauth|signed[- ]in|staff|mtls)\b|\b(?:authenticated|authori[sz]ed|authenticates?)\b"
     r"|\bauth\w* (?:middleware|is required)"
     r"|\bonly (?:\w+ )?(?:admins?|administrators?|staff|owners?|logged[- ]in|signed[- ]in)|\badmins?[- ]only"
@@ -58,10 +62,10 @@ CONCERNS = (
     Concern(
         "sql-injection",
         Severity.CRITICAL,
-        step=rf"{_SQL}{gap(14)}{_SPLICE}|{_SPLICE}{gap(14)}{_SQL}"
-        rf"|{_PLACE}{gap(8)}(?:directly|straight|verbatim|as[- ]is|unescaped) (?:in|into|to){gap(2)}{_SQL}"
-        rf"|{_PLACE}{gap(1)}{UNTRUSTED}{gap(4)}(?:into|to) the (?:raw )?(?:sql|where clause|query text)"
-        rf"|\b(?:build|built|construct|assembl|compos)\w*{gap(2)}{_SQL}{gap(2)}(?:by (?:append|add|join|insert"
+        step=rf"{_SQL}{skip(14)}{_SPLICE}|{_SPLICE}{skip(14)}{_SQL}"
+        rf"|{_PLACE}{skip(8)}(?:directly|straight|verbatim|as[- ]is|unescaped) (?:in|into|to){skip(2)}{_SQL}"
+        rf"|{_PLACE}{skip(1)}{UNTRUSTED}{skip(4)}(?:into|to) the (?:raw )?(?:sql|where clause|query text)"
+        rf"|\b(?:build|built|construct|assembl|compos)\w*{skip(2)}{_SQL}{skip(2)}(?:by (?:append|add|join|insert"
         r"|past)ing|from the raw)"
         rf"|{_SPLICED_SQL}",
         unless=r"placeholders?|query builder|\borm\b|allow-?list|whitelist|constants?\b|\bpromql|\bprompt",
@@ -80,15 +84,15 @@ CONCERNS = (
                 r"\b(?:users?|clients?|callers?) (?:can |may )?(?:pass|send|submit|enter|suppl|provid|run|execut)",
             ),
         ),
-        topic=r"sql injection|injection",
+        waived_by=r"sql injection|injection",
         attack="A value such as `' OR 1=1 --` becomes part of the statement, and reads or changes any row.",
         remedy="Pass every outside value as a bound parameter, and pick column names from a fixed list.",
     ),
     Concern(
         "command-injection",
         Severity.CRITICAL,
-        step=rf"shell ?= ?True|os\.system|\b(?:ba)?sh -c|{_SPLICE}{gap(10)}{_SHELL}|{_SHELL}{gap(10)}{_SPLICE}"
-        rf"|\b(?:pass|run|execut|hand|feed|build|invok|call)\w*{gap(10)}(?:(?:to|through|via|in|into) (?:a"
+        step=rf"shell ?= ?True|os\.system|\b(?:ba)?sh -c|{_SPLICE}{skip(10)}{_SHELL}|{_SHELL}{skip(10)}{_SPLICE}"
+        rf"|\b(?:pass|run|execut|hand|feed|build|invok|call)\w*{skip(10)}(?:(?:to|through|via|in|into) (?:a"
         r"|the) shell|shell command)"
         r"|\bshell(?:s|ing)? out",
         given=rf"{UNTRUSTED}|(?=.*(?:os\.system|shell ?= ?True)).*(?:\b(?:file ?name|name|input|argument"
@@ -96,7 +100,7 @@ CONCERNS = (
         code=r"""(?:os\.system\(f["'].*\{|subprocess\.\w+\(f["'].*\{.*shell=True)""",
         answer=r"shlex\.quote|shell ?= ?False|\b(?:argv|argument (?:list|vector|array)|list of arguments)\b"
         r"|\b(?:without|no|never (?:through|via)) (?:a |the )?shell\b",
-        topic=r"(?:command|shell) injection",
+        waived_by=r"(?:command|shell) injection",
         attack="A value such as `x; rm -rf ~` ends the intended command and runs its own, with the service's rights.",
         remedy="Start the program with an argument list and no shell.",
     ),
@@ -109,31 +113,31 @@ CONCERNS = (
         given=UNTRUSTED,
         code=r"\b(?:eval|exec|pickle\.loads)\(request\.",
         answer=r"literal_eval|safe_load|SafeLoader",
-        topic=r"code execution|deseriali[sz]ation|sandbox",
+        waived_by=r"code execution|deseriali[sz]ation|sandbox",
         attack="Whoever supplies the input chooses code for the server to run, such as `__import__('os').system(…)`.",
         remedy="Parse the input as data, with JSON or a small grammar of allowed operations.",
     ),
     Concern(
         "plaintext-secret",
         Severity.CRITICAL,
-        step=rf"\b(?:passwords?|api (?:keys?|tokens?)|card (?:numbers?|details)|cvv|ssns?)\b{gap(9)}"
+        step=rf"\b(?:passwords?|api (?:keys?|tokens?)|card (?:numbers?|details)|cvv|ssns?)\b{skip(9)}"
         r"(?:plain[- ]?text|clear[- ]?text|unhashed"
         r"|unencrypted|in the clear|as[- ]is|base64|without (?:hashing|encryption))"
         r"|\b(?:plain[- ]?text|clear[- ]?text|unhashed|raw) (?:passwords?|card numbers?)",
         given=r"\b(?:stor|sav|keep|kept|persist|writ|insert|record|column)\w*",
         unless=r"bcrypt|argon|scrypt|pbkdf|\bonly (?:\w+ ){0,2}hash",
-        answer=rf"\bpasswords?\b{gap(6)}(?:bcrypt|argon2|scrypt|pbkdf2)"
-        rf"|\b(?:bcrypt|argon2\w*|scrypt)\b{gap(6)}passwords?",
-        topic=r"password (?:hash|stor)\w+|encryption",
+        answer=rf"\bpasswords?\b{skip(6)}(?:bcrypt|argon2|scrypt|pbkdf2)"
+        rf"|\b(?:bcrypt|argon2\w*|scrypt)\b{skip(6)}passwords?",
+        waived_by=r"password (?:hash|stor)\w+|encryption",
         attack="One leaked backup or one read of the table gives away every user's secret, ready to use elsewhere.",
         remedy="Store passwords only as argon2id or bcrypt hashes, and leave card data with the payment provider.",
     ),
     Concern(
         "weak-hash",
         Severity.HIGH,
-        step=rf"\bpasswords?\b{gap(6)}(?:md5|sha-?1|sha-?256)\b|\b(?:md5|sha-?1|unsalted)\b{gap(4)}passwords?\b",
+        step=rf"\bpasswords?\b{skip(6)}(?:md5|sha-?1|sha-?256)\b|\b(?:md5|sha-?1|unsalted)\b{skip(4)}passwords?\b",
         unless=r"bcrypt|argon|scrypt|pbkdf|hmac",
-        topic=r"password hash\w+",
+        waived_by=r"password hash\w+",
         attack="A fast hash lets a stolen table be guessed at billions of passwords a second.",
         remedy="Hash passwords with argon2id, scrypt or bcrypt.",
     ),
@@ -151,7 +155,7 @@ CONCERNS = (
                 r"|can be) (?:added|done) later|\badd auth\w* later",
             ),
         ),
-        topic=_AUTH_TOPIC,
+        waived_by=_AUTH_TOPIC,
         attack="Anyone who can reach {subject} can use it with one `curl`, and nothing records who did.",
         remedy="Require a session or token, and a role that may perform this action.",
     ),
@@ -162,14 +166,14 @@ CONCERNS = (
         given=rf"{ENDPOINT}|\b(?:dashboard|admin (?:page|panel|ui))",
         unless=rf"{_REFUSED}|{_PUBLIC_BY_NATURE}|{_LOCAL}|signature|\bpublic\b|sign-?up|password reset|read-only",
         signs=((r"\bauth\w* (?:will be|is|can be) (?:added|done) later|\badd auth\w* later",),),
-        topic=_AUTH_TOPIC,
+        waived_by=_AUTH_TOPIC,
         attack="Anyone who can reach {subject} can use it with one `curl`, and nothing records who did.",
         remedy="Require a session or token, or say why the data is public.",
     ),
     Concern(
         "open-endpoint",
         Severity.MEDIUM,
-        step=rf"\b(?:add|creat|expos|implement|introduc|build|new|provid)\w*{gap(5)}"
+        step=rf"\b(?:add|creat|expos|implement|introduc|build|new|provid)\w*{skip(5)}"
         rf"(?:{ROUTE}|(?:endpoint|(?:api|http|/\S+) route)s?\b(?! (?:type|struct|field|tests?|method"
         rf"|latency)))|^{ROUTE}",
         unless=rf"{_PUBLIC_BY_NATURE}|webhook|\b(?:tests?|examples?|docs?) for"
@@ -182,14 +186,14 @@ CONCERNS = (
             ),
             (r"\banyone (?:with|who has|who knows) the (?:link|url|id)",),
         ),
-        topic=_AUTH_TOPIC,
+        waived_by=_AUTH_TOPIC,
         attack="The plan does not say who may call {subject}, so a request with no session gets the same answer.",
         remedy="Name the authentication and the role that it requires.",
     ),
     Concern(
         "unverified-peer",
         Severity.HIGH,
-        step=rf"\b(?:disabl\w+|skip\w*|turn\w* off|ignor\w+|bypass\w*){gap(2)}(?:tls|ssl|cert\w*|host ?key|signature)"
+        step=rf"\b(?:disabl\w+|skip\w*|turn\w* off|ignor\w+|bypass\w*){skip(2)}(?:tls|ssl|cert\w*|host ?key|signature)"
         r"(?: cert\w*)? (?:verif|valid|check|error)\w*|verify ?= ?False|InsecureSkipVerify"
         r"|\b(?:tls|ssl|certificate|signature) (?:verification|validation|checks?|checking) (?:is |will be )?"
         r"(?:turned |switched )?(?:off|disabled|skipped)|\bturn\w* (?:tls|ssl|certificate) \w+ off"
@@ -203,7 +207,7 @@ CONCERNS = (
                 SECRET,
             ),
         ),
-        topic=r"\btls\b|certificate|signature",
+        waived_by=r"\btls\b|certificate|signature",
         attack="Nothing proves who is on the other side, so an attacker can pose as it, and read or forge "
         "what is sent.",
         remedy="Keep the check on, and trust the one certificate, key or origin that needs it explicitly.",
@@ -211,9 +215,9 @@ CONCERNS = (
     Concern(
         "committed-secret",
         Severity.CRITICAL,
-        step=rf"\b(?:hard-?cod\w+|hard cod\w+){gap(4)}{SECRET}|{SECRET} (?:is|are|will be) (?:hard-?coded"
+        step=rf"\b(?:hard-?cod\w+|hard cod\w+){skip(4)}{SECRET}|{SECRET} (?:is|are|will be) (?:hard-?coded"
         r"|committed|checked in)"
-        rf"|\b(?:commit|check in|embed|put|stor|keep|add|ship|past)\w*{gap(4)}{SECRET}{gap(5)}(?:in|into|to) "
+        rf"|\b(?:commit|check in|embed|put|stor|keep|add|ship|past)\w*{skip(4)}{SECRET}{skip(5)}(?:in|into|to) "
         r"(?:the |our )?"
         r"(?:repo\w*\b|git\b|source\b|version control|front-?end|javascript bundle|client bundle|dockerfile)"
         r"(?! secrets)"
@@ -227,7 +231,7 @@ CONCERNS = (
                 r"\b(?:in|into|to) (?:git|the repo\w*|version control)\b(?! secrets)",
             ),
         ),
-        topic=r"secrets? (?:manage|stor)\w+",
+        waived_by=r"secrets? (?:manage|stor)\w+",
         attack="Everyone who can read the repository or the build has the secret, and history keeps it after removal.",
         remedy="Read it from a secret store or the environment at run time.",
     ),
@@ -235,11 +239,11 @@ CONCERNS = (
         "logged-secret",
         Severity.HIGH,
         step=rf"(?<!the )(?<!audit )\b(?:log|logs|logging|print|prints)\b(?! (?:in|out|on)\b)"
-        rf"(?: (?:the|each|every|all|full|raw|their|its|user's)\b{gap(8)}| ){SECRET}\b(?! (?:reset|change|name"
+        rf"(?: (?:the|each|every|all|full|raw|their|its|user's)\b{skip(8)}| ){SECRET}\b(?! (?:reset|change|name"
         r"|id|length))"
-        rf"|{SECRET}{gap(3)}(?:(?:is|are|be) logged|(?:to|in|into) the (?:\w+ )?logs?\b)",
+        rf"|{SECRET}{skip(3)}(?:(?:is|are|be) logged|(?:to|in|into) the (?:\w+ )?logs?\b)",
         unless=r"\b(?:redact|mask|scrub|strip|omit|exclud|except|never|without|not|hash)\w*",
-        answer=rf"\b(?:redact|mask|scrub)\w*{gap(6)}(?:{SECRET}|tokens?|log)|{SECRET}{gap(4)}(?:redacted"
+        answer=rf"\b(?:redact|mask|scrub)\w*{skip(6)}(?:{SECRET}|tokens?|log)|{SECRET}{skip(4)}(?:redacted"
         r"|masked|scrubbed)",
         signs=(
             (
@@ -247,14 +251,14 @@ CONCERNS = (
                 rf"\b(?:including|with|containing|along with) (?:\w+ ){{0,3}}{SECRET}",
             ),
         ),
-        topic=r"redact\w+|log (?:scrubbing|hygiene)",
+        waived_by=r"redact\w+|log (?:scrubbing|hygiene)",
         attack="Logs are kept longer and read more widely than the data, so each reader of them can act as the user.",
         remedy="Log an id, and redact credentials and card data before they reach the logger.",
     ),
     Concern(
         "exposed-secret",
         Severity.HIGH,
-        step=rf"\b(?:pass|send|put|includ)\w*{gap(2)}(?!reset){SECRET} (?:in|as|via) (?:the|an?) (?:url"
+        step=rf"\b(?:pass|send|put|includ)\w*{skip(2)}(?!reset){SECRET} (?:in|as|via) (?:the|an?) (?:url"
         r"|query (?:string|param\w*))",
         signs=(
             (
@@ -263,7 +267,7 @@ CONCERNS = (
             ),
         ),
         unless=r"\b(?:redact|mask|strip|omit|exclud|except|without)\w*|one-time|single-use|reset",
-        topic=r"exposure|redact\w+",
+        waived_by=r"exposure|redact\w+",
         attack="The secret ends up in browsers, proxies and access logs, where others read it.",
         remedy="Return only listed fields, and carry credentials in a header.",
     ),
@@ -277,11 +281,11 @@ CONCERNS = (
         r"(?:price|total|role|is_?admin)\b|\b(?:role|is_?admin|price)(?: flag| field)? (?:is (?:read|taken) |comes )?"
         r"from the (?:request|client|query|cookie)|\b(?:validat|check|authori[sz])\w*{0}"
         r"(?:only (?:on|in) the (?:client|browser|front-?end)"
-        r"|client[- ]side only)".replace("{0}", gap(4)),
+        r"|client[- ]side only)".replace("{0}", skip(4)),
         unless=r"\bsigned\b|hmac|mtls",
-        answer=rf"\bserver(?:-side)?{gap(3)}(?:re-?)?(?:comput|validat|verif|check|calculat)\w+"
-        rf"|\b(?:re-?comput|re-?validat|re-?calculat|verif|validat)\w+{gap(5)}(?:on the server|server-side)",
-        topic=r"trust boundar\w+|tamper\w*",
+        answer=rf"\bserver(?:-side)?{skip(3)}(?:re-?)?(?:comput|validat|verif|check|calculat)\w+"
+        rf"|\b(?:re-?comput|re-?validat|re-?calculat|verif|validat)\w+{skip(5)}(?:on the server|server-side)",
+        waived_by=r"trust boundar\w+|tamper\w*",
         attack="A caller edits the request by hand and picks their own identity, role or price.",
         remedy="Derive the value on the server, from the session and the database.",
     ),
@@ -289,10 +293,10 @@ CONCERNS = (
         "excess-privilege",
         Severity.HIGH,
         step=r"\bchmod (?:-R )?0?777|\bworld-writable|--privileged\b|\bAdministratorAccess\b|\bGRANT ALL\b"
-        rf"|\b(?:run|runs|running|connect\w*){gap(5)}as (?:the )?(?:root|superuser)\b"
-        rf"|\b(?:grant|giv)\w*{gap(5)}(?:(?:full )?(?:admin|root|superuser|cluster-admin)|full|all) (?:\w+ )?"
+        rf"|\b(?:run|runs|running|connect\w*){skip(5)}as (?:the )?(?:root|superuser)\b"
+        rf"|\b(?:grant|giv)\w*{skip(5)}(?:(?:full )?(?:admin|root|superuser|cluster-admin)|full|all) (?:\w+ )?"
         r"(?:access|rights|privileges|permissions)"
-        rf"|\b(?:make|set)\w*{gap(3)}bucket{gap(1)}public|\bpublic(?:ly readable|-read)? (?:s3 )?bucket",
+        rf"|\b(?:make|set)\w*{skip(3)}bucket{skip(1)}public|\bpublic(?:ly readable|-read)? (?:s3 )?bucket",
         unless=rf"{_LOCAL}|\bdrops? (?:privileges|to)|static (?:assets|site)",
         code=r"\bchmod (?:-R )?0?777|--privileged\b|\bGRANT ALL\b",
         signs=(
@@ -303,7 +307,7 @@ CONCERNS = (
             ),
             (r"\b(?:every|all|each) (?:new )?users? (?:gets?|is|are|becomes?|has|have) (?:the |an? )?admins?\b",),
         ),
-        topic=r"least privilege|hardening",
+        waived_by=r"least privilege|hardening",
         attack="One bug in {subject} then hands an attacker everything that those rights reach, not just this feature.",
         remedy="Name the few permissions that the step needs, and grant only those.",
     ),
@@ -313,7 +317,7 @@ CONCERNS = (
         step=r"allow[-_]origins?\W{1,5}\*|\bcors\b.{0,40}(?:\*|(?:any|all|every) origins?)"
         r"|\b(?:any|all|every) origins?\b",
         given=r"credentials|cookies?",
-        topic=r"\bcors\b",
+        waived_by=r"\bcors\b",
         attack="Any site that a signed-in user visits can call the API with that user's cookies and read the answer.",
         remedy="List the origins that may send credentials.",
     ),
@@ -325,14 +329,14 @@ CONCERNS = (
         given=rf"{UNTRUSTED}|\b(?:comments?|bios?|reviews?)\b",
         answer=r"dompurify|\bbleach\b|bluemonday|\bnh3\b",
         nearby=r"\bsaniti[sz]\w+|\bescap(?:e|es|ed)\b",
-        topic=r"\bxss\b|cross-site scripting",
+        waived_by=r"\bxss\b|cross-site scripting",
         attack="A stored `<img src=x onerror=…>` runs in the browser of everyone who views it, with their session.",
         remedy="Escape the text, or pass it through an allow-list sanitiser before rendering.",
     ),
     Concern(
         "path-traversal",
         Severity.HIGH,
-        step=rf"\b(?:join|open|read|serv|sav|writ|stor|us)\w*{gap(8)}(?:files?|file ?names?|paths?)\b",
+        step=rf"\b(?:join|open|read|serv|sav|writ|stor|us)\w*{skip(8)}(?:files?|file ?names?|paths?)\b",
         given=r"(?:user|client|caller)[- ](?:supplied|provided|controlled) (?:file ?name|(?:file )?path)"
         r"|(?:file ?name|path)s? (?:\w+ ){0,2}(?:from|in|by) the (?:request|client|url|query|form|upload)"
         r"|file named (?:by|in) the.{0,30}(?:param|request|url|query)"
@@ -341,14 +345,14 @@ CONCERNS = (
         answer=r"secure_filename|\btraversal|filepath\.IsLocal|\bos\.Root|is_relative_to|(?<!\.)\.\./?(?![.\w])",
         nearby=r"\b(?:saniti[sz]\w+|basename|allow-?list\w*|whitelist\w*|uuid|random|generated|inside"
         r"|confine\w*|realpath)\b",
-        topic=r"traversal",
+        waived_by=r"traversal",
         attack="A name such as `../../etc/passwd` leaves the intended folder, and reads or overwrites any file.",
         remedy="Generate the name on the server, or resolve it and refuse what lies outside the folder.",
     ),
     Concern(
         "request-forgery",
         Severity.HIGH,
-        step=rf"\b(?:fetch|download|request|call|retriev|prox|post)\w*{gap(5)}urls?\b",
+        step=rf"\b(?:fetch|download|request|call|retriev|prox|post)\w*{skip(5)}urls?\b",
         given=r"(?:user|client|caller|customer)[- ](?:supplied|provided|controlled|submitted) (?:\w+ )?url"
         r"|\b(?:any|arbitrary"
         r"|whatever) url|urls? (?:that )?(?:\w+ )?(?:from|in|by) the (?:request|user|client|caller)"
@@ -356,39 +360,39 @@ CONCERNS = (
         answer=r"\bssrf\b|\b(?:private|internal|link-local|loopback) (?:\w+ ){0,2}(?:ips?|address\w*|ranges?"
         r"|networks?)",
         nearby=r"allow-?list\w*|whitelist\w*|(?:allowed|approved) (?:hosts|domains)",
-        topic=r"\bssrf\b|request forgery",
+        waived_by=r"\bssrf\b|request forgery",
         attack="A URL that points at an internal host makes the server fetch what the caller could never reach.",
         remedy="Allow only listed hosts, and refuse private addresses after resolving and on each redirect.",
     ),
     Concern(
         "unsigned-webhook",
         Severity.MEDIUM,
-        step=rf"\b(?:receiv|accept|handl|process|listen)\w*{gap(4)}webhooks?|\bwebhooks? (?:endpoint|handler"
+        step=rf"\b(?:receiv|accept|handl|process|listen)\w*{skip(4)}webhooks?|\bwebhooks? (?:endpoint|handler"
         r"|receiver|route)"
         r"|POST /\S*webhook",
         answer=r"\b(?:signatures?|hmac|signing secret|shared secret)\b",
-        topic=r"signature|webhook (?:auth|verif)\w+",
+        waived_by=r"signature|webhook (?:auth|verif)\w+",
         attack="Anyone who learns the address of {subject} can post a forged event, and it is processed as real.",
         remedy="Verify the sender's signature and timestamp before acting on an event.",
     ),
     Concern(
         "guessable-login",
         Severity.MEDIUM,
-        step=rf"\b(?:add|creat|implement|build|expos)\w*{gap(4)}(?:log-?in|sign-?in|password[- ]reset|otp)"
+        step=rf"\b(?:add|creat|implement|build|expos)\w*{skip(4)}(?:log-?in|sign-?in|password[- ]reset|otp)"
         r" (?:endpoint|route|form|handler|flow)|POST /\S*(?:login|signin)",
         answer=r"rate[- ]limit\w*|throttl\w+|lock-?out|\block\w* (?:the |an? )?account|captcha|failed attempts",
-        topic=r"rate[- ]limit|brute",
+        waived_by=r"rate[- ]limit|brute",
         attack="Nothing slows guesses at {subject}, so a script tries a leaked password list against every account.",
         remedy="Limit attempts for each account and each address.",
     ),
     Concern(
         "lasting-token",
         Severity.HIGH,
-        step=rf"\b(?:tokens?|jwts?|sessions?|reset links?)\b{gap(5)}(?:never expires?"
+        step=rf"\b(?:tokens?|jwts?|sessions?|reset links?)\b{skip(5)}(?:never expires?"
         r"|(?:do|does|will) not expire|don't expire"
         r"|no expir\w+|valid (?:forever|indefinitely))|\bnon-expiring (?:\w+ )?tokens?",
         answer=r"\brevo(?:ke|ked|cation|cable)\b",
-        topic=r"expir\w+|revocation",
+        waived_by=r"expir\w+|revocation",
         attack="A token that leaks once, from a log or a lost laptop, works for ever.",
         remedy="Give tokens a short life and a way to be revoked.",
     ),
@@ -396,19 +400,19 @@ CONCERNS = (
         "fail-open",
         Severity.HIGH,
         step=r"\bfails?[- ]open\b|\b(?:fails?|down|unavailable|unreachable|errors?|times out)\b,?"
-        rf"{gap(3)}(?:allow|let|grant|permit)\w* (?:the |all |every )?(?:request|user|access|everyone|them)",
+        rf"{skip(3)}(?:allow|let|grant|permit)\w* (?:the |all |every )?(?:request|user|access|everyone|them)",
         given=r"\b(?:auth(?:entication|ori[sz]ation)?|permissions?|access check|token (?:check|valid\w+))\b",
-        topic=r"fail[- ]open",
+        waived_by=r"fail[- ]open",
         attack="An attacker who makes the check fail, by load or with a malformed token, is let in.",
         remedy="Deny the request when the check cannot be completed.",
     ),
     Concern(
         "leaked-internals",
         Severity.MEDIUM,
-        step=rf"\b(?:return|show|send|includ|expos)\w*{gap(4)}(?:stack ?traces?|tracebacks?|raw (?:exception|error)s?)"
-        rf"{gap(3)}(?:client|user|response|caller|browser)",
+        step=rf"\b(?:return|show|send|includ|expos)\w*{skip(4)}(?:stack ?traces?|tracebacks?|raw (?:exception|error)s?)"
+        rf"{skip(3)}(?:client|user|response|caller|browser)",
         unless=_LOCAL,
-        topic=r"error (?:detail|message)s",
+        waived_by=r"error (?:detail|message)s",
         attack="A provoked error shows the caller file paths, queries and library versions to aim at.",
         remedy="Return an error id, and keep the detail in the server's log.",
     ),
@@ -418,7 +422,7 @@ CONCERNS = (
         step=r"\b(?:curl|wget)\b[^|]{1,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
         code=r"\b(?:curl|wget)\b[^|]{1,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
         answer=r"checksum|sha256sum",
-        topic=r"supply[- ]chain",
+        waived_by=r"supply[- ]chain",
         attack="Whoever controls that address on the day runs their own script with the installer's rights.",
         remedy="Download a pinned version and verify its checksum before running it.",
     ),

@@ -67,7 +67,9 @@ def _finding(challenge: Challenge) -> Json:
         "kind": challenge.kind,
         **_passage(challenge.passage),
         "also": challenge.also,
-        "citations": [{"path": step.site.path, "line": step.site.line, "note": step.note} for step in challenge.code],
+        "citations": [
+            {"path": step.site.path, "line": step.site.line, "note": step.note} for step in challenge.evidence
+        ],
     }
 
 

@@ -41,7 +41,7 @@ def _challenge(challenge: Challenge) -> str:
     also = f", {wording.other_lines(challenge)}" if challenge.also else ""
     code = (
         f"- **Code:** {markdown_code(f'{step.site.path}:{step.site.line}')} {_prose(step.note)}"
-        for step in challenge.code
+        for step in challenge.evidence
     )
     return "\n".join(
         [

@@ -50,7 +50,7 @@ def _result(challenge: Challenge) -> SarifResult:
         f"{challenge.id} ({challenge.severity}): {challenge.attack} {challenge.remedy}",
         Site(passage.path, passage.line),
         hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:32],
-        challenge.code,
+        challenge.evidence,
         {
             "id": challenge.id,
             "severity": challenge.severity,

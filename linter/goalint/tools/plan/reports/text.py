@@ -49,6 +49,6 @@ def _challenge(challenge: Challenge, paint: Paint) -> Iterator[str]:
     yield f"   | {printable(wording.quotation(challenge.passage))}"
     if challenge.also:
         yield f"   = {wording.other_lines(challenge)}"
-    yield from (printable(f"   = {step.site.path}:{step.site.line} {step.note}") for step in challenge.code)
+    yield from (printable(f"   = {step.site.path}:{step.site.line} {step.note}") for step in challenge.evidence)
     yield f"attack: {printable(challenge.attack)}"
     yield f"remedy: {printable(challenge.remedy)}"

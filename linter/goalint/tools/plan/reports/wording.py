@@ -27,7 +27,7 @@ def place(passage: Passage) -> str:
 
 
 def reference(challenge: Challenge) -> str:
-    code = ", ".join(f"{step.site.path}:{step.site.line}" for step in challenge.code)
+    code = ", ".join(f"{step.site.path}:{step.site.line}" for step in challenge.evidence)
     return f'{place(challenge.passage)}: "{quotation(challenge.passage)}"' + (f"; code: {code}" if code else "")
 
 
