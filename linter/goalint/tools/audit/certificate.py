@@ -1,4 +1,8 @@
-"""Judges every claim of a change as firm, and gathers what an auditor needs to sign it off."""
+"""Judges a change's claims to have removed environment keys, and gathers what an auditor needs to sign them off.
+
+It is a check with only the rules on keys and claims, in which every claim is *firm*: one that is only inferred from the
+diff is held to the same proof as one that the author states. A key's *fate* is its status, with the evidence.
+"""
 
 from __future__ import annotations
 

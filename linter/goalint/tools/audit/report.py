@@ -1,4 +1,4 @@
-"""A certificate as text, Markdown and JSON."""
+"""An audit's `Certificate` as text, Markdown and JSON. Any other format is that of `goalint check`."""
 
 from __future__ import annotations
 
@@ -9,17 +9,19 @@ from goalint.analyses.key_status.model import Fate, Status, Verdict
 from goalint.base.colour import Paint
 from goalint.base.escape import json_text, markdown_code, markdown_text, printable
 from goalint.base.places import Side, Step
-from goalint.check.reports import render as of_check
+from goalint.check.reports import render as check_reports
 from goalint.check.reports.json import result_json, step_json
 from goalint.check.reports.reads import use_as_json
 from goalint.check.reports.wording import place
 from goalint.repo.snapshot.trees import Overlay, Snapshot
 from goalint.tools.audit.certificate import Certificate
 
-FORMATS = of_check.FORMATS
+FORMATS = check_reports.FORMATS
 NOTHING_CLAIMED = "NOTHING_CLAIMED"
 
 _COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red"}
+_CLAIM_MISMATCH_RULE = "G401"
+_KEY_STATUS_RULES = frozenset({"G101", "G103", "G201", "G202", "G301", _CLAIM_MISMATCH_RULE})
 _HOW_TO_CLAIM = "Delete a row of the registry, or pass --removed KEY or --claim FILE."
 
 
@@ -27,7 +29,7 @@ def render(certificate: Certificate, format: str, paint: Paint) -> str:
     if format == "json":
         return json_text(document(certificate))
     if format not in ("text", "markdown"):
-        return of_check.render(certificate.report, format)
+        return check_reports.render(certificate.report, format)
     return "\n".join(_markdown(certificate) if format == "markdown" else _text(certificate, paint)) + "\n"
 
 
@@ -48,7 +50,7 @@ def proof_of(fate: Fate) -> list[Step]:
 
 def _reason(certificate: Certificate, fate: Fate) -> str:
     """Why the key has its status, or why that is not what was claimed."""
-    mismatches = (each.finding for each in certificate.report.results if each.rule.id == "G401")
+    mismatches = (each.finding for each in certificate.report.results if each.rule.id == _CLAIM_MISMATCH_RULE)
     found = next((finding for finding in mismatches if finding.key == fate.key), None)
     return f"{found.message}; {found.help}" if found else fate.reason
 
@@ -82,11 +84,10 @@ def _provenance(certificate: Certificate) -> list[tuple[str, str]]:
 def _other_findings(certificate: Certificate) -> list[tuple[str, Step]]:
     """The findings that a key's own entry does not already state."""
     results = (*certificate.report.results, *certificate.report.waived)
-    own = {"G101", "G103", "G201", "G202", "G301", "G401"}
     return [
         (f"{each.level}[{each.rule.id}]", Step(each.site, each.finding.message, each.finding.side))
         for each in results
-        if not (each.rule.id in own and each.finding.key in certificate.report.statuses)
+        if not (each.rule.id in _KEY_STATUS_RULES and each.finding.key in certificate.report.statuses)
     ]
 
 

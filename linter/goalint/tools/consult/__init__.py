@@ -1,1 +1,1 @@
-"""What `plan` and `oracle` share to consult a model: running the caller's command, and keeping secrets from it."""
+"""What `plan` and `oracle` share to consult a language model: running its command, and keeping secrets from it."""

@@ -1,4 +1,4 @@
-"""Finds the `file:line` citations in a model's words."""
+"""Finds the `file:line` citations in a language model's reply."""
 
 from __future__ import annotations
 

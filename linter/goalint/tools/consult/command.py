@@ -1,4 +1,4 @@
-"""Sends a prompt to the caller's model command and reads its reply."""
+"""Sends a prompt to a language model, through the user's `--model-command`, and reads its reply."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from typing import IO, NamedTuple
 
 REPLY_BYTES = 1_000_000
 _POLL_SECONDS = 0.02
-_COMPLAINT_BYTES = 2_000
+_MAX_STDERR_BYTES = 50 * REPLY_BYTES
+_STDERR_TAIL_BYTES = 2_000
 _JSON_ATTEMPTS = 2_000
 _SHELL_FAILURES = {126: "could not be executed", 127: "was not found"}
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
@@ -56,7 +57,7 @@ class ModelCommand(NamedTuple):
             while True:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL_SECONDS)
-                if _size(stdout) > REPLY_BYTES or _size(stderr) > 50 * REPLY_BYTES:
+                if _size(stdout) > REPLY_BYTES or _size(stderr) > _MAX_STDERR_BYTES:
                     raise ModelFailed(f"the model command printed more than {REPLY_BYTES:,} bytes and was stopped")
                 if process.returncode is not None:
                     return process.returncode
@@ -86,7 +87,7 @@ def _size(file: IO[bytes]) -> int:
 
 
 def _failure(status: int, stderr: IO[bytes]) -> str:
-    stderr.seek(max(0, _size(stderr) - _COMPLAINT_BYTES))
+    stderr.seek(max(0, _size(stderr) - _STDERR_TAIL_BYTES))
     said = _TERMINAL_CODES.sub("", stderr.read().decode(errors="replace")).strip().splitlines()
     how = f"was killed by signal {-status}" if status < 0 else _SHELL_FAILURES.get(status, "failed")
     code = f" (exit code {status})" if status > 0 else ""

@@ -1,4 +1,7 @@
-"""Replaces secrets in text that is about to leave the machine. Every line stays where it was."""
+"""Replaces secrets in text that is about to leave the machine. Every line stays where it was.
+
+A secret is known by its own form, as a private key or `ghp_…` is, or by what stands around it, as in `password="…"`.
+"""
 
 from __future__ import annotations
 
@@ -52,13 +55,15 @@ _QUOTED = r"""[bru]?(?P<quote>["'`])(?P<value>(?:\\.|(?!(?P=quote))[^\n\\]){3,40
 _IN_CONTEXT = tuple(
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
-        r"://[^\s:/@]{0,200}:(?P<value>[^\s/]{1,200})@",
-        r"\b\w{1,64}:(?P<value>[^\s:@]{1,200})@(?:tcp|unix)\(",
-        r"\b(?:bearer|basic)[ ]+(?P<value>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{12,})",
+        r"://[^\s:/@]{0,200}:(?P<value>[^\s/]{1,200})@",  # postgres://user:VALUE@host
+        r"\b\w{1,64}:(?P<value>[^\s:@]{1,200})@(?:tcp|unix)\(",  # user:VALUE@tcp(host)
+        r"\b(?:bearer|basic)[ ]+(?P<value>(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{12,})",  # Bearer abcdefghi123
+        # token = "VALUE"
         rf"""{_NAME}["'\]]{{0,2}}(?:[ \t]*:[ \t]*\w+|[ \t]+string)?[ \t]*(?::=|=>|==?|!=|:)[ \t]*{_QUOTED}""",
+        # getenv("TOKEN", "VALUE")
         rf"""(?:env|environ\.get|setdefault)\(["'][\w.-]{{0,60}}?{_NAME}["'],[ \t]*{_QUOTED}""",
-        rf"(?:[?&;]|--)[\w-]{{0,40}}?{_NAME}=(?P<value>[^\s&;\"']{{3,}})",
-        rf"<\w{{0,40}}?{_NAME}>(?P<value>[^<\n]{{3,}})</",
+        rf"(?:[?&;]|--)[\w-]{{0,40}}?{_NAME}=(?P<value>[^\s&;\"']{{3,}})",  # --token=VALUE
+        rf"<\w{{0,40}}?{_NAME}>(?P<value>[^<\n]{{3,}})</",  # <token>VALUE</token>
         # An unquoted value is a secret in a dotenv, INI or YAML line, and a variable's name in code.
         rf"(?-i:(?<![\w.])(?=[A-Z0-9_]{{1,80}}=))\w{{0,60}}?{_NAME}=(?P<value>[^\s\"'`(\[]{{3,}})(?![^\s\"'`])",
         rf"^[ \t#-]{{0,40}}[\w.-]{{0,60}}?{_NAME}[ \t]*[:=][ \t]*"

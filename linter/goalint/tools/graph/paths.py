@@ -2,6 +2,8 @@
 
 writer -> launch -> reader     a process sets the key, and starts a child that reads it
 operator -> reader             no launch hands it over, so it comes from the operator's environment
+
+The *operator* is whoever runs the program, with the settings of its CI, container and dotenv files.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ from goalint.check.reads import opened_reads
 
 class FlowNode(NamedTuple):
     kind: str
-    """`operator`, `writer`, `launch`, `reader`, `template` or `step`."""
+    """`operator`, `writer`, `launch`, `reader`, `step`, or `template`: a read whose key has a hole and may be it."""
     note: str
     site: Site | None = None
 
@@ -65,14 +67,13 @@ def _flow(key: str, found: ReadSet) -> KeyFlow:
             child = children.started_by(launch)
             note = f"starts {child.name}" + ("" if child.files is not None else ", which is not known")
             launched = [*source, _writer(write), FlowNode("launch", note, launch.site)]
-            paths += [[*launched, node] for read, node in readers.items() if read.site.path in (child.files or ())] or [
-                launched
-            ]
+            reached = [node for read, node in readers.items() if read.site.path in (child.files or ())]
+            paths += [[*launched, node] for node in reached] or [launched]
         paths += [] if write.launches else [[*source, _writer(write)]]
     settings = (each for each in found.writes if each.key == key and each.operator and each.role is Role.PRODUCTION)
     paths += ([FlowNode("writer", f"sets it ({each.via})", each.site), _OPERATOR] for each in settings)
-    handed = {path[-1] for path in paths}
-    paths += ([_OPERATOR, node] for node in readers.values() if node not in handed)
+    path_ends = {path[-1] for path in paths}
+    paths += ([_OPERATOR, node] for node in readers.values() if node not in path_ends)
     details = {node: [FlowNode("step", step.note, step.site) for step in read.trail] for read, node in readers.items()}
     is_known = any(node.kind != "template" for path in paths for node in path if node is not _OPERATOR)
     suggestion = None if is_known else nearest(key, found.keys, cutoff=0.5)

@@ -24,22 +24,22 @@ def _label(node: FlowNode) -> str:
     return printable(f"{node.site.path}:{node.site.line} {node.note}" if node.site else node.note)
 
 
-def _remark(flow: KeyFlow) -> str:
+def _not_found_message(flow: KeyFlow) -> str:
     hint = f"; did you mean {flow.suggestion}?" if flow.suggestion else ""
     return printable(f"no production code in {flow.tree} is known to read or set {flow.key}{hint}")
 
 
 def _text(flow: KeyFlow, paint: Paint) -> Iterator[str]:
     yield paint(printable(f"{flow.key} in {flow.tree}"), "bold")
-    shown: list[FlowNode] = []
+    previous: list[FlowNode] = []
     for path in flow.paths:
         for depth, node in enumerate(path):
-            if path[: depth + 1] != shown[: depth + 1]:
+            if path[: depth + 1] != previous[: depth + 1]:
                 yield f"{'   ' * depth}{'-> ' if depth else ''}{_label(node)}"
-        shown = path
+        previous = path
         yield from (paint(f"{'   ' * (len(path) + 1)}{_label(step)}", "dim") for step in flow.details.get(path[-1], ()))
     if flow.suggestion or not flow.paths:
-        yield _remark(flow)
+        yield _not_found_message(flow)
 
 
 def _quoted(text: str) -> str:
@@ -59,7 +59,7 @@ def _mermaid(flow: KeyFlow) -> Iterator[str]:
     yield from (f"    {names[start]} -->|{key}| {names[end]}" for start, end in flow.edges)
     yield from (f"    {names[step]} -.- {names[node]}" for step, node in steps)
     if not nodes:
-        yield f"    n0[{_quoted(_remark(flow))}]"
+        yield f"    n0[{_quoted(_not_found_message(flow))}]"
 
 
 def _document(flow: KeyFlow) -> dict[str, object]:

@@ -59,6 +59,7 @@ def _row(point: Point) -> str:
 
 def _chart(points: list[Point]) -> Iterator[str]:
     highest = max(1, *(max(point.registry or 0, point.read or 0) for point in points))
+    # Grid lines are 1, 2, 5, 10, 20… apart: the least that needs at most six. `top` is rounded up to one.
     step: int = next(size for power in range(9) for each in (1, 2, 5) if (size := each * 10**power) * 6 >= highest)
     top = -(-highest // step) * step
     end = _WIDTH - _RIGHT
@@ -69,11 +70,11 @@ def _chart(points: list[Point]) -> Iterator[str]:
     def y(count: int | None) -> float:
         return round(_HEIGHT - _BOTTOM - (_HEIGHT - _BOTTOM - _TOP) * (count or 0) / top, 1)
 
-    def steps(counts: list[int | None]) -> list[str]:
+    def staircase(counts: list[int | None]) -> list[str]:
         corners = ((x(at + side), y(count)) for at, count in enumerate(counts) for side in (0, 1))
         return [f"{across},{down}" for across, down in corners]
 
-    rows, read = steps([point.registry for point in points]), steps([point.read for point in points])
+    rows, read = staircase([point.registry for point in points]), staircase([point.read for point in points])
     yield f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Registry rows and keys read, by commit">'
     for count in range(0, top + 1, step):
         yield f'<line class="grid" x1="{_LEFT}" x2="{end}" y1="{y(count)}" y2="{y(count)}"/>'

@@ -1,4 +1,4 @@
-"""A history as a table, Markdown and JSON."""
+"""A history, which is the registry's rows and the keys really read at each commit, as a table, Markdown and JSON."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from goalint.base.escape import counted, json_text, markdown_code, markdown_text
 from goalint.tools.history.walk import History, Point
 
 FORMATS = ("text", "json", "markdown", "html")
-_HONEST = (Status.GONE, Status.NEVER_READ, Status.REPLACED)
+_PLAIN_REMOVALS = (Status.GONE, Status.NEVER_READ, Status.REPLACED)
 
 
 def render(history: History, format: str, paint: Paint) -> str:
@@ -39,7 +39,7 @@ def summary(history: History) -> str:
 
 def doubtful(point: Point) -> list[tuple[str, Status]]:
     """The deleted rows that were no plain removal."""
-    return [(key, status) for key, status in point.statuses.items() if status not in _HONEST]
+    return [(key, status) for key, status in point.statuses.items() if status not in _PLAIN_REMOVALS]
 
 
 def number(count: int | None) -> str:
@@ -49,13 +49,15 @@ def number(count: int | None) -> str:
 def _text(history: History, paint: Paint) -> Iterator[str]:
     if history.points:
         yield paint("commit    date        rows  read  subject", "bold")
-    said: tuple[str, ...] = ()
+    previous_gaps: tuple[str, ...] = ()
     for point in history.points:
         entry, counts = point.entry, f"{number(point.registry):>4}  {number(point.read):>4}"
         yield f"{entry.commit[:8]}  {entry.date}  {counts}  {printable(shorten(entry.subject, 72))}"
         yield from (paint(f"{'':34}{printable(key)} {status}", "red") for key, status in doubtful(point))
-        yield from (paint(f"{'':34}not analysed: {printable(gap)}", "yellow") for gap in point.gaps if gap not in said)
-        said = point.gaps
+        yield from (
+            paint(f"{'':34}not analysed: {printable(gap)}", "yellow") for gap in point.gaps if gap not in previous_gaps
+        )
+        previous_gaps = point.gaps
     yield printable(summary(history))
 
 

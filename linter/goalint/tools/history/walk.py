@@ -1,5 +1,6 @@
 """Counts the registry's rows and the real reads at each commit of a range, and judges each row that a commit deleted.
 
+The *registry* is the project's own list of its keys, such as `.env.example`. Each commit gives one `Point`.
 Neighbouring commits go to one process, which keeps its workspace, so each commit analyses only the files that differ.
 """
 
@@ -27,6 +28,8 @@ from goalint.repo.snapshot.trees import Commit, Memory, Snapshot
 _BATCH = 25
 """How many neighbouring commits one process takes at a time. Each commit's analysis starts from the one before."""
 _BATCHES_PER_WORKSPACE = 4
+_MAX_WORKERS = 8
+_MIN_COMMITS_PER_WORKER = 8
 _STILL_READ = (Status.SURVIVES, Status.IPC, Status.IPC_FABRICATED)
 
 
@@ -44,6 +47,7 @@ class Point(NamedTuple):
     registry: int | None
     """None, like `read`, when the commit's registry could not be read."""
     read: int | None
+    """How many keys the code reads, as `registry` is how many rows there are."""
     statuses: dict[str, Status]
     """Of each key whose row the commit deleted."""
     gaps: tuple[str, ...] = ()
@@ -82,9 +86,9 @@ def history_of(
     if not entries:
         return History(tuple(revisions), [])
     arguments = _Arguments(folder, config, entries[-1].commit, jobs, cache)
-    policy_of(Commit(repository, arguments.tip), config)
+    policy_of(Commit(repository, arguments.tip), config)  # A bad policy fails here, before any worker starts.
     repository.close()
-    workers = min(jobs or os.cpu_count() or 1, 8, len(entries) // 8)
+    workers = min(jobs or os.cpu_count() or 1, _MAX_WORKERS, len(entries) // _MIN_COMMITS_PER_WORKER)
     size = min(_BATCH, -(-len(entries) // max(workers, 1)))
     pool = start_pool(workers) if workers > 1 else None
     try:
@@ -130,12 +134,12 @@ class _CommitAnalyser:
         self._workspace: Workspace = open_workspace(arguments.jobs, arguments.cache)
         self._policy: Policy = policy_of(Commit(self._repository, arguments.tip), arguments.config)
         self._last: Commit | None = None
-        self._left = _BATCH * _BATCHES_PER_WORKSPACE
+        self._commits_left = _BATCH * _BATCHES_PER_WORKSPACE
 
     @classmethod
     def of(cls, arguments: _Arguments) -> _CommitAnalyser:
         # The facts of files that are long gone would otherwise fill the memory.
-        if cls._current is None or cls._current._left <= 0:
+        if cls._current is None or cls._current._commits_left <= 0:
             cls.finish()
             gc.collect()
             cls._current = cls(arguments)
@@ -151,7 +155,7 @@ class _CommitAnalyser:
         return self._last if self._last and self._last.commit == commit else Commit(self._repository, commit)
 
     def point(self, entry: LogEntry) -> Point:
-        self._left -= 1
+        self._commits_left -= 1
         head = Commit(self._repository, entry.commit)
         parents: list[Snapshot] = [*map(self._tree, entry.parents)] or [Memory()]
         self._last = head
@@ -165,7 +169,7 @@ class _CommitAnalyser:
             lost = lost.intersection(*(other.base_registry.rows for other in others if lost))
             statuses = {fate.key: fate.status for fate in (first.fates if lost else ()) if fate.key in lost}
         except GoalintError as error:
-            return Point(entry, None, None, {}, (str(error),))
+            return Point(entry, registry=None, read=None, statuses={}, gaps=(str(error),))
         reads = first.head_reads
         unread = (gap for gap in reads.gaps if reads.program.gaps([gap.path]))
         gaps = tuple(f"{gap.path}:{gap.line}: {gap.reason}" for gap in unread)

@@ -1,4 +1,4 @@
-"""Guesses a project's namespace and its registry from the keys that its code reads.
+"""Guesses a project's key prefixes, and its *registry*, the file that lists its keys, from the keys that it reads.
 
 Reads of APP_PORT, APP_HOST and AWS_REGION give the prefix `APP_`. Each file with a name like `config` or `env` is then
 tried as the registry, and the one that lists the most of those keys wins.
@@ -19,31 +19,31 @@ from goalint.base.places import Role
 from goalint.engine.link.program import LOWERED, Program
 from goalint.repo.policy.model import EnvPolicy, Policy, RegistrySource
 
-_OTHERS_PREFIXES = """
+_THIRD_PARTY_PREFIXES = """
     ANTHROPIC AWS AZURE BASH BUILDKITE CARGO CI CIRCLE CLAUDE CONDA COVERAGE DD DJANGO DOCKER GCP GH GIT GITHUB GITLAB
     GO GOOGLE HF JAVA KUBERNETES NODE NPM OPENAI OTEL PIP PYTEST PYTHON READTHEDOCS RUNNER SENTRY SSL TRAVIS UV
 """
 _SHARE_OF_KEYS = 0.25
-_LEAST_ROWS = 3
+_MIN_ROWS = 3
 _REGISTRY_NAMES = r"(?i)registr|catalog|env|flag|setting|config|option|variable|readme"
 _TABLES = (".json", ".yml", ".yaml", ".md", ".markdown")
 
 
 def own_keys(reads: ReadSet) -> set[str]:
     """The keys that the project's programs read, less the system's."""
-    return {read.key for read in reads.production if read.exact and not has_own_reader(read.site.path)} - {
-        key for key in reads.keys if is_system(key)
-    }
+    in_programs = {read.key for read in reads.production if read.exact and not has_own_reader(read.site.path)}
+    return in_programs - {key for key in reads.keys if is_system(key)}
 
 
 def likely_prefixes(keys: Collection[str], project: str) -> tuple[str, ...]:
     """The first words that a good share of the keys have, and one that spells the project's name."""
     starts = Counter(found[1] for key in keys if (found := re.match(r"([A-Za-z][A-Za-z0-9]*)_\w", key)))
     names = {*re.findall(r"[A-Z0-9]+", project.upper()), re.sub(r"[\W_]", "", project.upper())}
+    min_count = max(2, len(keys) * _SHARE_OF_KEYS)
     return tuple(
         f"{start}_"
         for start, count in sorted(starts.items(), key=lambda item: (-item[1], item[0]))
-        if start in names or (count >= max(2, len(keys) * _SHARE_OF_KEYS) and start not in _OTHERS_PREFIXES.split())
+        if start in names or (count >= min_count and start not in _THIRD_PARTY_PREFIXES.split())
     )
 
 
@@ -57,7 +57,7 @@ def likely_registry(program: Program, reads: ReadSet, prefixes: tuple[str, ...])
         except GoalintError:
             continue
         listed = len(keys & rows.keys())
-        if listed >= _LEAST_ROWS and 2 * listed >= len(rows):
+        if listed >= _MIN_ROWS and 2 * listed >= len(rows):
             is_manual = source.path.endswith((".md", ".markdown"))
             scored.append((is_manual, -listed, source.path, source))
     return min(scored, key=lambda score: score[:3])[3] if scored else None
@@ -76,7 +76,7 @@ def _candidates(
         if program.role(path) is Role.TEST or program.excluded(path) or path.startswith("."):
             continue
         text = program.snapshot.text_or_none(path) or ""
-        if len(keys.intersection(re.findall(r"\w+", text))) < _LEAST_ROWS:
+        if len(keys.intersection(re.findall(r"\w+", text))) < _MIN_ROWS:
             continue
         lines = (line for number, line in enumerate(text.split("\n"), 1) if (path, number) not in read_lines)
         if not is_source:
@@ -94,4 +94,4 @@ def _commonest_lead(lines: Iterator[str], key_pattern: str) -> str | None:
         for line in lines
         if (found := row.search(line[:500]))
     )
-    return next((lead for lead, count in leads.most_common(1) if count >= _LEAST_ROWS), None)
+    return next((lead for lead, count in leads.most_common(1) if count >= _MIN_ROWS), None)

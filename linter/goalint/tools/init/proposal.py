@@ -1,4 +1,4 @@
-"""Looks at a repository, and proposes its policy."""
+"""Looks at a repository, and proposes its policy: key prefixes, the registry of keys, evals and protected paths."""
 
 from __future__ import annotations
 
@@ -40,17 +40,17 @@ def propose(tree: Snapshot, jobs: int | None = None, cache: bool = True) -> Prop
     workspace = open_workspace(jobs, cache)
     try:
         program = Program(tree, workspace)
-        reads, usual = read_set(program), registry_of(program, Policy())
+        reads, default_registry = read_set(program), registry_of(program, Policy())
         keys = own_keys(reads)
-        prefixes = likely_prefixes({*keys, *usual.rows}, os.path.basename(tree.root))
-        table = None if usual.rows else likely_registry(program, reads, prefixes)
+        prefixes = likely_prefixes({*keys, *default_registry.rows}, os.path.basename(tree.root))
+        table = None if default_registry.rows else likely_registry(program, reads, prefixes)
         return Proposal(
             existing=next((name for name in FILE_NAMES if os.path.lexists(os.path.join(tree.root, name))), None),
             prefixes=prefixes,
             keys=sum(key.startswith(prefixes) for key in keys),
-            registry=(table,) if table else tuple(map(RegistrySource, usual.paths)),
+            registry=(table,) if table else tuple(map(RegistrySource, default_registry.paths)),
             evals=_evals(program),
-            protected=_gates(tree),
+            protected=_protected_paths(tree),
             branch=_branch(tree),
         )
     finally:
@@ -76,7 +76,7 @@ def _is_test_only(path: str) -> bool:
     return support is not None and support.is_test_only(path)
 
 
-def _gates(tree: Snapshot) -> tuple[str, ...]:
+def _protected_paths(tree: Snapshot) -> tuple[str, ...]:
     """What runs in CI, and who owns it. A local hook is only advice, so it needs no protection."""
     found = set()
     for path in tree.entries:

@@ -1,4 +1,8 @@
-"""Writes the bundle that a model is shown (a question and numbered excerpts), and reads back which lines it holds."""
+"""Writes the *bundle*, the prompt that a language model is shown, and reads back which lines it holds.
+
+It is the instructions, the question, and for each file a heading and numbered lines, with secrets masked. A long file
+is cut to a window around the line asked for. `verify.py` accepts only citations of the lines that were shown.
+"""
 
 from __future__ import annotations
 
@@ -106,6 +110,7 @@ def _require_fit(tokens: int, cap: int) -> None:
 
 
 def _split_place(place: str) -> tuple[str, int | None]:
+    """The file, and the line to centre on: 46 for `db.py:40-52`."""
     found = None if os.path.lexists(place) else _PLACE.fullmatch(place)
     if found is None:
         return os.path.normpath(place), None
@@ -122,7 +127,7 @@ def _excerpt(name: str, centre: int | None) -> Excerpt:
     rows = [f"{number} | {line}".rstrip() for number, line in enumerate(lines, 1)]
     if len(source) <= FILE_CHARACTERS:
         return Excerpt(path, 1, len(rows), "\n".join(rows), False, clean.secrets)
-    room = FILE_CHARACTERS - 3 * (len(TRUNCATED) + 2)
+    room = FILE_CHARACTERS - 3 * (len(TRUNCATED) + 2)  # A mark may go above, below, and after an overlong line.
     start, end = _window(rows, (centre or 1) - 1, room)
     kept = [row if len(row) <= room else row[:room] + TRUNCATED for row in rows[start:end]]
     body = "\n".join([*([TRUNCATED] if start else []), *kept, *([TRUNCATED] if end < len(rows) else [])])

@@ -1,4 +1,7 @@
-"""Sends a bundle to a model: at most once for a cycle, and in the background when asked."""
+"""Sends a bundle, the prompt, to a language model: at most once for a cycle, and in the background when asked.
+
+A *cycle* is an id that the caller gives with `--cycle`, so that a loop which retries a fix cannot ask twice under it.
+"""
 
 from __future__ import annotations
 

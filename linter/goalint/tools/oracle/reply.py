@@ -1,4 +1,8 @@
-"""Splits a model's reply, in prose or JSON, into the statements of its diagnosis, evidence and action."""
+"""Splits a language model's reply, in prose or JSON, into the statements of its diagnosis, evidence and action.
+
+"Diagnosis: It leaks. Action: Close it." gives two statements. A label holds until the next one, and text before the
+first label is evidence.
+"""
 
 from __future__ import annotations
 
@@ -77,22 +81,22 @@ def _unfenced(reply: str) -> str:
 def _passages(reply: str) -> list[ReplyStatement]:
     """The paragraphs, list entries and blocks of code, each under the last label before it."""
     passages: list[tuple[Part, list[str]]] = []
-    part, fenced, wrapped = Part.EVIDENCE, False, False
+    part, in_code, may_continue = Part.EVIDENCE, False, False
     for line in _INLINE_LABEL.sub("\n", reply).split("\n"):
         fence = line.lstrip().startswith("```")
-        if fenced:
+        if in_code:
             passages[-1][1].append(f"\n{line}")
-            fenced = not fence
+            in_code = not fence
             continue
         if label := _LABEL.match(line):
-            part, line, wrapped = Part(label.lastgroup or ""), line[label.end() :], False
+            part, line, may_continue = Part(label.lastgroup or ""), line[label.end() :], False
         bullet = _BULLET.match(line)
         text = "" if line.startswith("#") else line[bullet.end() if bullet else 0 :].strip()
-        if text and wrapped and not (bullet or fence or re.match(r"[A-Z][a-z ]|\S+:\d", text)):
+        if text and may_continue and not (bullet or fence or re.match(r"[A-Z][a-z ]|\S+:\d", text)):
             passages[-1][1].append(f" {text}")
         elif text:
             passages.append((part, [text]))
-        fenced, wrapped = fence, bool(text) and not fence and not re.search(r":\d+\W*$", text)
+        in_code, may_continue = fence, bool(text) and not fence and not re.search(r":\d+\W*$", text)
     return [ReplyStatement(part, "".join(lines)) for part, lines in passages]
 
 

@@ -1,4 +1,4 @@
-"""A bundle's cost and an opinion, as text and JSON."""
+"""The output of `goalint oracle`, as text and JSON: a prompt or its cost, and a language model's verified opinion."""
 
 from __future__ import annotations
 
