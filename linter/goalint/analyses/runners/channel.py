@@ -61,7 +61,7 @@ class CommandResult(NamedTuple):
 
     @property
     def spun(self) -> bool:
-        """Whether the limit on processor time ended it."""
+        """Whether the limit on processor time ended it, by SIGKILL (9) or SIGXCPU (24)."""
         return self.status in (128 + 9, 128 + 24)
 
 

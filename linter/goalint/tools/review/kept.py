@@ -1,4 +1,4 @@
-"""Writes probes into the user's tree as tests. No file that is there is ever replaced."""
+"""Writes probes (a review's generated calls) into the user's tree as tests. No file that is there is ever replaced."""
 
 from __future__ import annotations
 

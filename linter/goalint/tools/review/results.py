@@ -12,6 +12,8 @@ from goalint.tools.review.inputs.settings import Settings
 
 
 class ReviewSeverity(StrEnum):
+    """P0 is the gravest, and so sorts first."""
+
     P0 = "P0"
     P1 = "P1"
     P2 = "P2"

@@ -2,6 +2,8 @@
 
 It finds the changed functions and their projects, runs the mutation phase and the probe phase in the sandbox, and
 gathers the results as `Evidence`. `verdict.py` judges that. Then tests and lessons are written to the user's tree.
+A story is a written task with its files (`inputs/story.py`), the briefing is what earlier reviews learnt
+(`memory/lessons.py`), and a shard is one machine's share of the mutants and probes.
 """
 
 from __future__ import annotations
@@ -120,7 +122,7 @@ class _EvidenceGatherer:
         self._briefing = briefing(root, set(self._code)) if root and self._code else Briefing()
 
     def _scope(self) -> tuple[list[str], list[ChangedFunction]]:
-        """A story keeps the review to its files. If the range has none of them, the work is in, and is taken whole."""
+        """A story limits the review to its files. If the range changes none of them, all their functions are taken."""
         change, listed = self._change, self._intent.files
         code = changed_code(change)
         if listed is not None:
@@ -139,7 +141,7 @@ class _EvidenceGatherer:
 
     def evidence(self) -> Evidence:
         change = self._change
-        commands = [_shown(each) for each in self._projects if each.command]
+        commands = [_shell_command(each) for each in self._projects if each.command]
         command = self._options.test_command or " && ".join(dict.fromkeys(commands)) or None
         contract = contract_of(change, self._functions, self._intent, command)
         described = change.span.description + ("" if change.files or self._code else ": nothing compared")
@@ -226,5 +228,5 @@ class _EvidenceGatherer:
         return None
 
 
-def _shown(project: Project) -> str:
+def _shell_command(project: Project) -> str:
     return f"(cd {project.folder} && {project.command})" if project.folder else project.command or ""

@@ -29,6 +29,7 @@ class Shard(NamedTuple):
         return Shard(int(found[1]), int(found[2]))
 
     def has(self, number: int) -> bool:
+        """Whether the mutant or probe of this number is this shard's. They are dealt out in turn."""
         return (number - 1) % self.total == self.number - 1
 
 

@@ -23,10 +23,11 @@ GAPS = {
     Operator.DROPPED_CALL: "side-effect",
     Operator.SWALLOWED_ERROR: "error-handling",
 }
-"""What a surviving mutant shows the tests to miss."""
+"""What a surviving mutant shows the tests to miss. In this module a gap is a kind of weakness, not an unread file."""
 
 _SHARED_GAPS = {Oracle.SWALLOWED: "error-handling", Oracle.PANIC: "crash", Oracle.EXCEPTION: "crash"}
 _SHARED_GAPS |= {Oracle.REGRESSION: "crash"}
+"""The weakness that a probe's bug shows. Any other oracle is a weakness of its own name."""
 
 
 class ReviewVerdict(StrEnum):
@@ -54,7 +55,7 @@ class ReviewFinding(NamedTuple):
     gap: str
     """The kind of weakness, such as `error-handling`. A function gets one finding of each."""
     kind: str
-    """The oracle that fired, or `surviving-mutant`."""
+    """The oracle that found the bug, or `surviving-mutant`."""
     message: str
     test: KeptTest | None = None
 
@@ -145,8 +146,9 @@ def _test_gaps(evidence: Evidence) -> Iterator[ReviewFinding]:
             groups.setdefault((mutant.path, mutant.function), []).append(mutant)
     for (path, function), mutants in groups.items():
         survivors = [mutant for mutant in mutants if mutant.fate.is_survival]
-        hollow = any(mutant.operator is Operator.EMPTIED_BODY for mutant in survivors)
-        if len(survivors) == len(mutants) and (hollow or all(each.fate is MutantFate.UNCOVERED for each in mutants)):
+        survives_emptying = any(mutant.operator is Operator.EMPTIED_BODY for mutant in survivors)
+        never_reached = all(each.fate is MutantFate.UNCOVERED for each in mutants)
+        if len(survivors) == len(mutants) and (survives_emptying or never_reached):
             ran = any(mutant.fate is MutantFate.SURVIVED for mutant in mutants)
             message = (
                 f"tests run {function}, but notice nothing that it does"

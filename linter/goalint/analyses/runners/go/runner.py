@@ -2,7 +2,8 @@
 
 `go list` finds the packages whose tests import a function under test. Each is built once, with all the mutants in it
 (`schemata.py`), through an overlay that leaves the copy as it is. A mutant that cannot be a variant is built alone.
-Results, times and coverage are read from the output of `-test.v`.
+Results, times and coverage are read from the output of `-test.v`, in which a hit is a line that says that a mutant's
+statement ran. A variant is a mutated copy of a function, and a test is named as `./shop::TestFee`.
 """
 
 from __future__ import annotations
@@ -27,6 +28,8 @@ _EVENT = re.compile(r"(=== RUN|=== CONT|=== PAUSE|--- PASS:|--- FAIL:|--- SKIP:)
 """Matches `--- PASS: TestFee (0.01s)`."""
 _LISTING = '{{.ImportPath}}|{{.Dir}}|{{join .Deps ","}}|{{join .IgnoredGoFiles ","}}'
 _SETUP = "TestMain"
+_SHARED = 0
+"""The build that holds all the variants. Any other build goes by the number of its one mutant."""
 
 
 class GoTestCommand(NamedTuple):
@@ -69,10 +72,10 @@ class GoRunner:
         self._suite, self._copy, self._mutants = suite, copy, mutants
         self._shell = ShellSession(suite.sandbox, suite.toolchain.job(["/bin/sh"], copy))
         self._variants = {m.number for m in mutants if any(s.holds(m) and s.can_have_variants for s in suite.functions)}
-        self._counts_hits = True
+        self._instrumented = True
         self._overlays: dict[int, str] = {}
         self._binaries: dict[tuple[int, str], str] = {}
-        """By package, and by the mutant that was built alone; 0 is the build that holds the variants."""
+        """By build and package."""
 
     def run_all(self, skip: Collection[str] = ()) -> FullRun:
         seconds: dict[str, float] = {}
@@ -80,18 +83,18 @@ class GoRunner:
         failures: dict[str, str] = {}
         tested, elsewhere = self._packages()
         for package in dict.fromkeys([*tested, *(os.path.dirname(mutant.path) for mutant in self._mutants)]):
-            self._shared_binary(package)
+            self._build_shared(package)
         for package in tested:
             left_out = [test.partition("::")[2] for test in skip if test.partition("::")[0] == _label(package)]
             flags = self._suite.test.skipping(left_out)
             began = time.monotonic()
-            ended = self._execute(0, package, flags, FULL_RUN_SECONDS, {"GOALINT_HITS": self._shell.log})
+            ended = self._execute(_SHARED, package, flags, FULL_RUN_SECONDS, {"GOALINT_HITS": self._shell.log})
             log = _TestLog(_label(package), ended)
             self._suite.start_up[package] = max(0, time.monotonic() - began - sum(log.seconds.values()))
             seconds |= log.seconds
             failures |= dict.fromkeys(log.failed, log.text)
             for number, tests in covering.items():
-                tests += log.covering(number) if self._counts_hits else log.seconds
+                tests += log.covering(number) if self._instrumented else log.seconds
         if not tested and elsewhere:  # The module has tests, though none that reaches the change.
             seconds[f"{_label(elsewhere[0])}::{_SETUP}"] = 0
         return FullRun(seconds, covering, failures)
@@ -126,15 +129,15 @@ class GoRunner:
             label, _, name = test.partition("::")
             by_package.setdefault(label.removeprefix(".").removeprefix("/"), {})[name] = seconds
         for package in by_package:
-            self._shared_binary(package)
+            self._build_shared(package)
         if mutant and mutant.number in self._suite.invalid:
             return RunResult(RunStatus.INVALID)
-        alone = mutant.number if mutant and mutant.number not in self._variants else 0
+        build = mutant.number if mutant and mutant.number not in self._variants else _SHARED
         for package in by_package or ([os.path.dirname(mutant.path)] if mutant else []):
-            if mutant and alone and not self._built_alone(mutant, package):
+            if mutant and build != _SHARED and not self._built_alone(mutant, package):
                 return RunResult(RunStatus.INVALID)
             if names := by_package.get(package):
-                result = self._run_package(alone, package, names, str(mutant.number) if mutant else "")
+                result = self._run_package(build, package, names, str(mutant.number) if mutant else "")
                 if result.status is not RunStatus.PASSED:
                     return result
         return RunResult(RunStatus.PASSED)
@@ -160,29 +163,30 @@ class GoRunner:
         variables["GOFLAGS"] = f"-buildvcs=false '{self._overlays[build]}'"
         return self._shell.run(argv, str(self._copy.root / package), seconds, variables, cpu)
 
-    def _shared_binary(self, package: str) -> None:
-        while (0, package) not in self._binaries:
+    def _build_shared(self, package: str) -> None:
+        """Builds until it compiles: dropping the variants that the compiler blames, or else all that was added."""
+        while (_SHARED, package) not in self._binaries:
             self._variants -= self._suite.invalid
-            files = schemata_files(self._suite.functions, self._mutants, self._variants) if self._counts_hits else {}
-            ended = self._build(0, package, files)
+            files = schemata_files(self._suite.functions, self._mutants, self._variants) if self._instrumented else {}
+            ended = self._build(_SHARED, package, files)
             if ended.status == 0:
                 break
             if broken := broken_variants(ended.output) & self._variants:
                 self._suite.invalid |= broken
-            elif self._counts_hits:  # Either the code does not compile, or it does not bear what was added to it.
-                self._counts_hits, self._variants = False, set()
+            elif self._instrumented:  # Either the code does not compile, or the added code breaks it.
+                self._instrumented, self._variants = False, set()
             else:
                 raise SuiteBroken(self._suite.command, ended.output)
 
     def _built_alone(self, mutant: Mutant, package: str) -> bool:
         if (mutant.number, package) not in self._binaries:
-            for key in [key for key in self._binaries if key[0] not in (0, mutant.number)]:
+            for key in [key for key in self._binaries if key[0] not in (_SHARED, mutant.number)]:
                 del self._binaries[key]
             self._build(mutant.number, package, {mutant.path: mutant.apply(self._copy.original(mutant.path))})
         return (mutant.number, package) in self._binaries
 
     def _build(self, build: int, package: str, files: Mapping[str, bytes]) -> CommandResult:
-        name = "alone" if build else "shared"
+        name = "shared" if build == _SHARED else "alone"
         self._overlays[build] = overlay(self._copy, name, files)
         binary = str(self._copy.jail / f"goalint-{name}" / f"{package.replace('/', '%') or 'root'}.test")
         flags = [self._overlays[build], *self._suite.test.build_flags]
@@ -206,8 +210,9 @@ class _TestLog:
         self.failed: list[str] = []
         self.text = re.sub(rf"{HIT.pattern}\n|(?m:^ *(=== |--- PASS).*\n)", "", ended.output)
         self._hits: dict[int, set[str]] = {}
-        self._everywhere: set[int] = set()
+        self._hit_in_setup: set[int] = set()
         self._hot: set[int] = set()
+        """The mutants that were hit so often that their logging stopped. Every later test counts as reaching them."""
         self._running: list[str] = []
         for line in ended.output.split("\n"):
             if hit := HIT.search(line):
@@ -222,7 +227,7 @@ class _TestLog:
         if hot:
             self._hot.add(number)
         if not self._running:
-            self._everywhere.add(number)
+            self._hit_in_setup.add(number)
 
     def _note_event(self, event: str, test: str, seconds: float) -> None:
         self.seconds[test] = seconds
@@ -235,7 +240,7 @@ class _TestLog:
             self.failed.append(test)
 
     def covering(self, number: int) -> list[str]:
-        return [test for test in self.seconds if number in self._everywhere or test in self._hits.get(number, ())]
+        return [test for test in self.seconds if number in self._hit_in_setup or test in self._hits.get(number, ())]
 
 
 def _label(package: str) -> str:

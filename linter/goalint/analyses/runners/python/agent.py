@@ -31,6 +31,8 @@ _numbers = itertools.count()
 
 
 class Agent:
+    """A running `inside/MODULE.py`, whose `main` was given `job`."""
+
     def __init__(
         self,
         sandbox: Sandbox,

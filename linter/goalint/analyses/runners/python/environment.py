@@ -1,4 +1,8 @@
-"""Finds a project's Python, and makes it import a copy of the project instead of the installed one."""
+"""Finds a project's Python, and makes it import a copy of the project instead of the installed one.
+
+`pip install -e .` leaves a `.pth` file that points at, say, `/home/me/shop/src`. Such files are read, never run, and
+the same folder of the copy goes on `PYTHONPATH`. `origin` is the user's tree, and `folder` the project's place in it.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ from goalint.repo.snapshot.trees import Snapshot
 _VIRTUAL = (".venv", "venv", "env", ".env")
 _SOURCE_FOLDERS = ("src", "lib")
 _MAPPED = r"""['"]([\w.]+)['"]\s*[:,]\s*['"](/[^'"\n]+)['"]"""
-"""A module and its place, in the finder that an editable install generates."""
+"""A module and its place, in the finder that an editable install generates: `'shop': '/home/me/shop/src'`."""
 
 
 class PythonEnvironment:
@@ -55,13 +59,13 @@ class PythonEnvironment:
                     found += re.findall(_MAPPED, _text(folder / f"{finder}.py"))
         return [(name, os.path.realpath(path)) for name, path in found if os.path.exists(path)]
 
-    def _in_project(self, path: str) -> str | None:
+    def _relative_to_origin(self, path: str) -> str | None:
         inside = Path(path).is_relative_to(self._origin) and not Path(path).is_relative_to(self._prefix / "lib")
         return os.path.relpath(path, self._origin) if inside else None
 
     def import_roots(self, tree: Path, sources: Sequence[str] = ()) -> list[str]:
         """The folders of a tree, relative to it, that its modules are imported from."""
-        roots = [own for name, path in self._editable if not name and (own := self._in_project(path))]
+        roots = [own for name, path in self._editable if not name and (own := self._relative_to_origin(path))]
         for name in _SOURCE_FOLDERS:
             if (tree / self.folder / name).is_dir() and not (tree / self.folder / name / "__init__.py").exists():
                 roots.append(os.path.join(self.folder, name))
@@ -83,7 +87,7 @@ class PythonEnvironment:
             "PYTHONHASHSEED": "0",
             "PYTHONUSERBASE": str(Path.home() / ".local"),
         }
-        if (own := self._in_project(str(self._prefix))) and not os.path.lexists(copy.root / own):
+        if (own := self._relative_to_origin(str(self._prefix))) and not os.path.lexists(copy.root / own):
             with contextlib.suppress(OSError):  # So that a command may say `.venv/bin/pytest`.
                 (copy.root / own).symlink_to(self._prefix)
         return Toolchain(
@@ -98,7 +102,7 @@ class PythonEnvironment:
         links = copy.jail / "goalint-modules"
         links.mkdir(exist_ok=True)
         for name, path in sorted(self._editable):
-            if name and (own := self._in_project(path)):
+            if name and (own := self._relative_to_origin(path)):
                 target = copy.root / own.removesuffix("/__init__.py")
                 link = links / (name.replace(".", "/") + ("" if target.is_dir() else ".py"))
                 with contextlib.suppress(OSError):

@@ -47,9 +47,9 @@ class PythonProject(Project):
         wants_pytest = any("pytest" in each for each in words) or not any("TestCase" in each for each in words)
         if os.path.join(self.folder, "manage.py") in tree and not self.python.has("pytest_django") and not wants_pytest:
             return "python manage.py test"
-        collects = any(name.startswith("test_") or name.endswith("_test.py") for name in names)
-        if wants_pytest or (collects and self.python.has("pytest")):
-            return "python -m pytest" + ("" if collects else " -o 'python_files=test*.py'")
+        pytest_finds_files = any(name.startswith("test_") or name.endswith("_test.py") for name in names)
+        if wants_pytest or (pytest_finds_files and self.python.has("pytest")):
+            return "python -m pytest" + ("" if pytest_finds_files else " -o 'python_files=test*.py'")
         start = os.path.relpath(os.path.commonpath(map(os.path.dirname, self.test_paths)) or ".", self.folder or ".")
         importable = start == "." or os.path.join(self.folder, start, "__init__.py") in tree
         return "python -m unittest discover" + ("" if importable else f" -s {shlex.quote(start)}")
@@ -64,6 +64,7 @@ class PythonProject(Project):
         if not found or needs_a_shell(command):
             return None
         program = found["python"] or found["folder"] or ""
+        # `program` may be a folder that ends in a slash. The `x` makes it a file of that folder.
         beside = os.path.dirname(os.path.abspath(f"{program}x")) == os.path.dirname(self.python.interpreter)
         assignments = (word.partition("=") for word in command_words(found["variables"]))
         variables = {name: value for name, _, value in assignments}

@@ -1,7 +1,8 @@
 """Runs a pytest or unittest suite through an agent that imports it once (`inside/tester.py`).
 
 Each run is a fork of that process, with the mutant's code swapped into the live function. A mutant whose function
-runs on import gets a fresh process instead. The full run reports each statement that a test reached, as a "hit".
+runs on import gets a fresh process instead. The full run reports each statement that a test reached, as a "hit":
+the number of its file, and its line. An agent's first message, its greeting, has the hits that importing made.
 """
 
 from __future__ import annotations
@@ -32,6 +33,8 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.workspace import source_bytes
 
 _GRACE_SECONDS = 30
+_UNMUTATED = 0
+"""In the place of a mutant's number, the agent that imported the code as it is."""
 
 
 class PythonTestCommand(NamedTuple):
@@ -79,7 +82,7 @@ class PythonRunner:
         path = os.pathsep.join(each["PYTHONPATH"] for each in (given, usual.variables) if "PYTHONPATH" in each)
         self._toolchain = usual._replace(variables={**usual.variables, **given, "PYTHONPATH": path})
         self._agents: dict[int, tuple[Agent, dict[str, Any]]] = {}
-        """Each agent with its first message, by the mutant that it imported; 0 is none."""
+        """Each agent with its first message, by the mutant that it imported."""
 
     def run_all(self, skip: Collection[str] = ()) -> FullRun:
         began = time.monotonic()
@@ -89,37 +92,37 @@ class PythonRunner:
             raise CannotFork
         reply = agent.ask({"skip": list(skip), "seconds": FULL_RUN_SECONDS}, FULL_RUN_SECONDS + _GRACE_SECONDS)
         if reply is None or reply["end"] != "done":
-            during = [news["starting"] for news in (reply or {}).get("news", ()) if "starting" in news][-1:]
-            raise SuiteBroken(self._suite.command, f"{self._end(0)}\nthe run stopped {' '.join(during)}")
-        ran = [news for news in reply["news"] if "test" in news]
-        self._require_the_copy(
-            reply["news"][-1]["elsewhere"], [hit for news in (greeting, *ran) for hit in news["hits"]]
-        )
-        covering = {m.number: self._covering(m, ran, greeting, reply["news"][-1]["uncounted"]) for m in self._mutants}
-        self._suite.slowest = max((news["seconds"] for news in ran), default=0)
-        failures = {news["test"]: news["failure"] for news in ran if news["failure"]}
-        return FullRun({news["test"]: news["seconds"] for news in ran}, covering, failures)
+            during = [each["starting"] for each in (reply or {}).get("messages", ()) if "starting" in each][-1:]
+            raise SuiteBroken(self._suite.command, f"{self._end(_UNMUTATED)}\nthe run stopped {' '.join(during)}")
+        ran, loaded = [message for message in reply["messages"] if "test" in message], reply["messages"][-1]
+        self._require_the_copy(loaded["elsewhere"], [hit for message in (greeting, *ran) for hit in message["hits"]])
+        covering = {m.number: self._covering(m, ran, greeting, loaded["uncounted"]) for m in self._mutants}
+        self._suite.slowest = max((message["seconds"] for message in ran), default=0)
+        failures = {message["test"]: message["failure"] for message in ran if message["failure"]}
+        return FullRun({message["test"]: message["seconds"] for message in ran}, covering, failures)
 
     def _covering(
         self, mutant: Mutant, ran: list[dict[str, Any]], greeting: dict[str, Any], uncounted: list[str]
     ) -> list[str]:
+        """The tests that may reach a mutant: all, if it runs on import or its file bypassed the import hook."""
         number, (first, last) = list(self._suite.spans).index(mutant.path), self._suite.span_of(mutant)
         place = [number, source_bytes(self._copy.original(mutant.path)).count(b"\n", 0, mutant.edit.statement) + 1]
-        blind = str(self._copy.root / mutant.path) in uncounted
-        if blind or any(file == number and first <= line <= last for file, line in greeting["hits"]):
+        uninstrumented = str(self._copy.root / mutant.path) in uncounted
+        if uninstrumented or any(file == number and first <= line <= last for file, line in greeting["hits"]):
             self._suite.needs_fresh_process.add(mutant.number)
-        if blind or place in greeting["hits"]:
-            return [news["test"] for news in ran]
-        return [news["test"] for news in ran if place in news["hits"] or any(file < 0 for file, _ in news["hits"])]
+        if uninstrumented or place in greeting["hits"]:
+            return [message["test"] for message in ran]
+        # A hit in file -1 marks a test that may have run any of the code unseen, as in a subprocess.
+        return [each["test"] for each in ran if place in each["hits"] or any(file < 0 for file, _ in each["hits"])]
 
     def _require_the_copy(self, elsewhere: list[str], hits: list[list[int]]) -> None:
+        """Raises if no test reached a changed file, and a file of the same name was imported from outside the jail."""
         reached = {file for file, _ in hits}
         for number, path in enumerate(self._suite.spans):
             tail = Path(path).parts[-2:]
             namesakes = [each for each in elsewhere if Path(each).parts[-2:] == tail]
-            if number not in reached and (
-                namesake := next((t for t in namesakes if not t.startswith(str(self._copy.jail))), "")
-            ):
+            namesake = next((each for each in namesakes if not each.startswith(str(self._copy.jail))), "")
+            if number not in reached and namesake:
                 raise GoalintError(
                     f"the tests import {namesake} instead of the copy of {path}, so no mutant would be seen; "
                     "install the project editable, or not at all"
@@ -129,19 +132,17 @@ class PythonRunner:
         self._unmutated()
         needs_fresh_process = mutant is not None and mutant.number in self._suite.needs_fresh_process
         with on_disk(self._copy, mutant):
-            result = self._ask(0, mutant, {} if needs_fresh_process else tests)
-            if (
-                mutant
-                and tests
-                and (result is None or (needs_fresh_process and result.status is not RunStatus.INVALID))
-            ):
+            # With no tests, this only checks that the mutant compiles.
+            result = self._ask(_UNMUTATED, mutant, {} if needs_fresh_process else tests)
+            still_to_run = result is None or (needs_fresh_process and result.status is not RunStatus.INVALID)
+            if mutant and tests and still_to_run:
                 result = self._run_in_fresh_process(mutant, tests)
         if result is None:
             raise RunnerFailed(f"`{self._suite.command}` collects other tests each time that it runs")
         return result
 
     def _run_in_fresh_process(self, mutant: Mutant, tests: Mapping[str, float]) -> RunResult | None:
-        for number in self._agents.keys() - {0, mutant.number}:
+        for number in self._agents.keys() - {_UNMUTATED, mutant.number}:
             self._end(number)
         if mutant.number not in self._agents:
             agent = self._start()
@@ -171,7 +172,7 @@ class PythonRunner:
         return None if reply["status"] == "unfit" else RunResult(RunStatus(reply["status"]), reply.get("test", ""))
 
     def _unmutated(self) -> tuple[Agent, dict[str, Any]]:
-        if 0 not in self._agents:
+        if _UNMUTATED not in self._agents:
             agent = self._start()
             greeting = agent.receive(FULL_RUN_SECONDS)
             if greeting is None:
@@ -182,8 +183,8 @@ class PythonRunner:
                         "install it, or pass --python or --test-command"
                     )
                 raise SuiteBroken(self._suite.command, output)
-            self._agents[0] = agent, greeting
-        return self._agents[0]
+            self._agents[_UNMUTATED] = agent, greeting
+        return self._agents[_UNMUTATED]
 
     def _start(self) -> Agent:
         suite = self._suite

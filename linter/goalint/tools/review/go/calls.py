@@ -1,4 +1,8 @@
-"""Writes calls of one Go function: the plain one, those with a hostile argument, and those with a fault."""
+"""Writes calls of one Go function: the plain one, those with a hostile argument, and those with a fault.
+
+For `func Load(r io.Reader, n int)`, the plain call is `Load(fakeR.stream(), 2)`, and a hostile one passes 0. `fakeR` is
+a stand-in: a fake that a fault tells to fail. All of it is Go source, and the `standIn…` names are in `stand_ins.py`.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +29,7 @@ from goalint.tools.review.probes.values import Values, variations
 _CONTENT = "{}"
 _FILE = f"standInFile(t, {json.dumps(_CONTENT)})"
 _CONVENTION_USES = 8
+"""A pointer type is taken on trust if this many parameters have it, and at most one in this many is checked for nil."""
 _HOLDS_A_RESOURCE = r"\b(io\.|os\.File|http\.Response|sql\.|net\.|bufio\.|chan\b|func\()"
 """Finds a type that may hold something open: `*os.File`."""
 
@@ -44,11 +49,12 @@ class GoCalls:
             restore = "t.Cleanup(func() { http.DefaultTransport = usual })"
             swap = ["usual := http.DefaultTransport", "http.DefaultTransport = standInTransport{fakeHttp}", restore]
             self.types.transport("http", swap)
-        self.paths = [name for name, values in self._arguments.items() if values.plain == f"{name}File"]
+        self.file_parameters = [name for name, values in self._arguments.items() if values.plain == f"{name}File"]
 
     def _require_callable(self) -> None:
         if not self._function.definition.owner and self.node.name in ("main", "init", "_"):
             raise Unprobeable("Go itself calls it")
+        # Matches `func Map[` and `func (s *Stack[`.
         if re.match(rf"func\s*(\([^)]*\[|{self.node.name}\[)", self._function.source):
             raise Unprobeable("it has type parameters")
 
@@ -66,22 +72,22 @@ class GoCalls:
         return values or Values(f"*new({param.type})")
 
     def _is_never_nil(self, param: Parameter) -> bool:
-        """Whether the package takes such pointers on trust: many functions get one, and hardly any asks."""
+        """Whether the package takes such pointers on trust: many functions get one, and hardly any checks it."""
         before = self._function.before
-        if before and _asks_for_nil(before, param.name):
+        if before and _checks_for_nil(before, param.name):
             return False
-        asks = [
-            _asks_for_nil(definition, each.name)
+        checked = [
+            _checks_for_nil(definition, each.name)
             for file in self._package
             for definition in file.definitions[1:]
             if isinstance(definition.node, Function)
             for each in definition.node.params
             if each.type == param.type and each.kind != "receiver"
         ]
-        return len(asks) >= _CONVENTION_USES and sum(asks) * _CONVENTION_USES <= len(asks)
+        return len(checked) >= _CONVENTION_USES and sum(checked) * _CONVENTION_USES <= len(checked)
 
     @property
-    def declared(self) -> bool:
+    def well_typed(self) -> bool:
         return self._receiver is None and all(values.real for values in self._arguments.values())
 
     @property
@@ -105,22 +111,22 @@ class GoCalls:
                 case = self._case(
                     f"{label} {how}", Stress.FAILURE, {}, f'{own}.failing, {own}.err = "{operation}", {error}'
                 )
-                yield case._replace(fired=f"{own}.failed", writes=writes)
+                yield case._replace(fault_reached=f"{own}.failed", writes=writes)
         for garbage in ('""', '"null"', r'"\x00<garbage"') if "Read" in stand_in.operations else ():
             case = self._case(f"{stand_in.name} gives {garbage}", Stress.GARBAGE, {}, f"{own}.data = {garbage}")
-            yield case._replace(fired="true")
+            yield case._replace(fault_reached="true")
 
     def file_faults(self, name: str) -> Iterator[Case]:
         writes = bool(re.search(r"\.(Create|WriteFile)\(|O_WRONLY|O_RDWR", self._function.source))
         case = self._case(f"{name} is a folder", Stress.FAILURE, {}, f"{name}File = t.TempDir()")
         if not re.search(r"\.(ReadDir|MkdirAll|IsDir)\(", self._function.source):
-            yield case._replace(fired="true", writes=writes)
+            yield case._replace(fault_reached="true", writes=writes)
         for garbage in ('""', r'"\x00<garbage"'):
             case = self._case(f"{name} holds {garbage}", Stress.GARBAGE, {}, f"{name}File = standInFile(t, {garbage})")
-            yield case._replace(fired="true")
+            yield case._replace(fault_reached="true")
 
     def _case(self, label: str, stress: Stress, chosen: Mapping[str, str], fault: str = "") -> Case:
-        setup = [f"{name}File := {_FILE}" for name in self.paths]
+        setup = [f"{name}File := {_FILE}" for name in self.file_parameters]
         for each in self.types.stand_ins:
             setup += [f"{each.variable} := &standIn{{data: {json.dumps(_CONTENT)}}}", *each.setup]
         setup += [fault] if fault else []
@@ -133,9 +139,10 @@ class GoCalls:
         return Case(label, stress, tuple(setup), call, leaked=" || ".join(leaks), injected=self._injected(chosen))
 
     def _leaks(self) -> Iterator[str]:
-        """None are looked for where the function could have handed the resource on."""
+        """Conditions that show a leak. There are none if the function may store or return what it opens."""
         file = self._function.definition.file
         body = file.data[start_of(self.node.body[0].at) : end_of(self.node.at)].decode() if self.node.body else ""
+        # `opened` matches the `f` of each `f, err := …`, or else "-". `stored` finds `s.file = f` or `{file: f}`.
         opened = "|".join(re.findall(r"(\w+), \w+ :?= ", body)) or "-"
         stored = re.search(
             rf"\.\w+(\[.*\])? = ({opened})\n|[:{{,] ?({opened})(\.Body)?[,}}]\s*(\n|\w+:|}}|$|, nil)", body
@@ -144,7 +151,7 @@ class GoCalls:
         if stored or returned or (re.search(rf"return ({opened}), nil", body) and self._returns_an_interface()):
             return
         yield from (each.leaked for each in self.types.stand_ins if each.leaked)
-        if self.paths:
+        if self.file_parameters:
             yield "standInOpenFiles() > openFiles"
         if re.search(r"\bgo \w", body) and not self._receiver and all("*" not in r.type for r in self.node.results):
             yield "standInStuckSenders() > 0"
@@ -153,6 +160,7 @@ class GoCalls:
         return any(f"type standInFor{self.node.results[0].type} " in each for each in self.types.declarations)
 
     def _injected(self, chosen: Mapping[str, str]) -> str:
+        """A condition that holds if an injection string among the `chosen` arguments ran as code."""
         text = "".join(code for name, code in chosen.items() if not runs_on_purpose(name))
         if SQL_INJECTION in text:
             databases = (each for each in self.types.stand_ins if "standInSQL" in "".join(each.setup))
@@ -165,5 +173,5 @@ class GoCalls:
         return f"{'subject.' if self._receiver else ''}{self.node.name}({', '.join(given)}{spread})"
 
 
-def _asks_for_nil(definition: Definition, name: str) -> bool:
+def _checks_for_nil(definition: Definition, name: str) -> bool:
     return bool(re.search(rf"\b{name} [!=]= nil", definition.file.source(definition.at)))

@@ -18,7 +18,7 @@ def go_file(preamble: Iterable[str], declarations: Iterable[str]) -> str:
     known = {found[1]: found[2] for piece in pieces if (found := _IMPORT.fullmatch(piece))}
     shared = [piece for piece in pieces if piece != clause and not _IMPORT.fullmatch(piece)]
     body = "\n\n".join([*declarations, *shared])
-    used = set(re.findall(r"(?<![\w.])(\w+)\.[A-Z]", _NOT_CODE.sub("", body)))
+    used = set(re.findall(r"(?<![\w.])(\w+)\.[A-Z]", _NOT_CODE.sub("", body)))  # The `http` of `http.Get`.
     imports = [
         f'\t{"" if path.rpartition("/")[2] == name else f"{name} "}"{path}"\n'
         for name, path in sorted(known.items(), key=lambda pair: pair[1])

@@ -1,4 +1,9 @@
-"""Plans a Go function's probes, runs their cases, and writes a case out as a test."""
+"""Plans a Go function's probes, runs their cases, and writes a case out as a test.
+
+A probe is a list of calls, its cases (`probes/cases.py`). A function gets one probe of its arguments, and one for each
+faked dependency. Each case becomes a Go test, which prints a line before the call and another after it (`_REPORT`).
+How the call ended is read from those lines, or from the panic between them. Tests that do not compile are dropped.
+"""
 
 from __future__ import annotations
 
@@ -33,8 +38,8 @@ from goalint.tools.review.probes.cases import (
     CallResult,
     Case,
     Probe,
-    Silence,
     Stress,
+    SwallowCheck,
     refuse_if_destructive,
     slug,
 )
@@ -65,6 +70,7 @@ _PANIC = re.compile(r"(?m)^(?:panic|fatal error): (.*?)(?: \[recovered.*)?$")
 _FRAME = re.compile(r"(?m)^\t(/\S+\.go):(\d+)")
 """Matches the indented `/src/shop.go:12` of a stack trace."""
 _TOO_BIG = "out of memory|cannot allocate|out of range$|overflow$|too large"
+"""Finds a panic over a size, which is a fair answer to a huge argument: `makeslice: len out of range`."""
 
 
 class GoProber:
@@ -83,16 +89,18 @@ class GoProber:
         stem = re.sub(r"\W", "_", os.path.basename(function.path).removesuffix(".go"))
         test_file = os.path.join(file.folder, f"{stem}_adversarial_test.go")
         probe = Probe(function, INPUT, "its arguments", (plain, *hostile), test_file, preamble, _comment_on(function))
-        probes = [probe._replace(declared=calls.declared)]
+        probes = [probe._replace(well_typed=calls.well_typed)]
         faults = [(each.name, each.kind, tuple(calls.faults(each))) for each in calls.types.stand_ins]
-        faults += [(name, Kind.FILE_IO, tuple(calls.file_faults(name))) for name in calls.paths]
+        faults += [(name, Kind.FILE_IO, tuple(calls.file_faults(name))) for name in calls.file_parameters]
         for name, kind, cases in faults:
             # With no error result, a failed write to a stream has nowhere to go, and by custom is left unsaid.
-            quiet = Silence.NONE if any(".Write " in case.label for case in cases) else Silence.SOME
-            silence = Silence.TOTAL if calls.returns_error else quiet
+            writes_to_stream = any(".Write " in case.label for case in cases)
+            without_error = SwallowCheck.OFF if writes_to_stream else SwallowCheck.SAME_RESULT
+            swallow_check = SwallowCheck.ANY_RESULT if calls.returns_error else without_error
             if cases and re.search(rf"(?i)\b{name}[.(,)]", function.source.partition("{")[2]):
                 faulty = probe._replace(kind=FAULT, target=name, cases=(plain, *cases))
-                probes.append(faulty._replace(silence=silence, dependency=kind))
+                probes.append(faulty._replace(swallow_check=swallow_check, dependency=kind))
+        # With no hostile argument, the input probe is only the plain call, which every fault probe makes too.
         return probes if hostile or len(probes) == 1 else probes[1:]
 
     def open(self, side: Side, probes: Sequence[Probe]) -> GoObserver:
@@ -101,26 +109,26 @@ class GoProber:
     def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
         words = [*slug(probe.function.name), *slug(case.label), *slug(oracle or "holds")]
         name = "TestAdversarial" + "".join(word[0].upper() + word[1:] for word in words)
-        code = _function(name, _checked(probe, case, oracle))
-        return KeptTest(probe.test_file, name, code, _needed(probe.preamble, code))
+        code = _function(name, _call_and_check(probe, case, oracle))
+        return KeptTest(probe.test_file, name, code, _with_stand_ins(probe.preamble, code))
 
 
-def _checked(probe: Probe, case: Case, oracle: Oracle | None) -> list[str]:
+def _call_and_check(probe: Probe, case: Case, oracle: Oracle | None) -> list[str]:
     setup = [line for line in case.setup if oracle is Oracle.LEAK or not line.startswith("openFiles")]
-    if oracle is Oracle.SWALLOWED and probe.silence is Silence.TOTAL:
-        blanks = "_, " * (len(_results(probe)) - 1)
+    if oracle is Oracle.SWALLOWED and probe.swallow_check is SwallowCheck.ANY_RESULT:
+        blanks = "_, " * (len(_result_types(probe)) - 1)
         call = ["var err error", f"standInWithin(t, func() {{ {blanks}err = {case.call} }})"]
-        return [*setup, *call, *_unless("err == nil", "the failure was swallowed")]
+        return [*setup, *call, *_fail_if("err == nil", "the failure was swallowed")]
     lines = [*setup, f"standInWithin(t, func() {{ {case.call} }})"]
     checks = {
         Oracle.LEAK: (case.leaked, "a resource was left open"),
         Oracle.INJECTION: (case.injected, "the input ran as code"),
-        Oracle.SWALLOWED: (case.fired, "the failure was swallowed: the function has no error result"),
+        Oracle.SWALLOWED: (case.fault_reached, "the failure was swallowed: the function has no error result"),
     }
-    return [*lines, *(_unless(*checks[oracle]) if oracle in checks else ())]
+    return [*lines, *(_fail_if(*checks[oracle]) if oracle in checks else ())]
 
 
-def _unless(condition: str, complaint: str) -> list[str]:
+def _fail_if(condition: str, complaint: str) -> list[str]:
     return [f"if {condition} {{", f"\tt.Fatal({json.dumps(complaint)})", "}"]
 
 
@@ -129,12 +137,12 @@ def _function(name: str, lines: Iterable[str]) -> str:
     return f"func {name}(t *testing.T) {{\n{body}\n}}"
 
 
-def _needed(preamble: Sequence[str], code: str) -> tuple[str, ...]:
+def _with_stand_ins(preamble: Sequence[str], code: str) -> tuple[str, ...]:
     everything = "\n".join([*preamble, code])
     return (*preamble, *(part for word, part in PARTS.items() if word in everything))
 
 
-def _results(probe: Probe) -> list[str]:
+def _result_types(probe: Probe) -> list[str]:
     node = probe.function.definition.node
     assert isinstance(node, Function)
     return [each.type for each in node.results]
@@ -165,7 +173,7 @@ class GoObserver:
         self._unbuilt: dict[str, str] = {}
         """Why, by the name of the case's test."""
 
-    def observe(self, probe: Probe, case: Case, cpu: int) -> CallResult:
+    def observe(self, probe: Probe, case: Case, cpu_seconds: int) -> CallResult:
         if self._started is None:
             copy = self._prober.context.copies.new(self._side)
             self._started = (
@@ -179,9 +187,11 @@ class GoObserver:
                 self._binaries[folder] = self._build(copy, shell, folder)
         if name in self._unbuilt:
             return CallResult(CallEnd.UNRUN, message=self._unbuilt[name])
-        patience = {"GOALINT_PATIENCE": "0.3s" if case.stress is Stress.EXTREME else f"{3 * cpu}s"}
-        ended = shell.run([self._binaries[folder], f"-test.run=^{name}$"], str(copy.jail), 60, patience, cpu)
-        return _seen(ended, case, str(copy.root), probe.function.path)
+        # After this long, a call in which no goroutine can run counts as blocked.
+        patience = {"GOALINT_PATIENCE": "0.3s" if case.stress is Stress.EXTREME else f"{3 * cpu_seconds}s"}
+        argv = [self._binaries[folder], f"-test.run=^{name}$"]
+        ended = shell.run(argv, str(copy.jail), seconds=60, env=patience, cpu=cpu_seconds)
+        return _call_result(ended, case, str(copy.root), probe.function.path)
 
     def _build(self, copy: Copy, shell: ShellSession, folder: str) -> str:
         probes = [probe for probe in self._probes if os.path.dirname(probe.test_file) == folder]
@@ -190,9 +200,9 @@ class GoObserver:
         binary = str(copy.jail / f"goalint-{label}" / "probes.test")
         hidden = dict.fromkeys(os.path.join(folder, each.name) for each in (copy.root / folder).glob("*_test.go"))
         while tests:
-            code = [_observed(name, *test) for name, test in tests.items()]
+            code = [_reporting_test(name, *test) for name, test in tests.items()]
             preamble = [piece for probe, _ in tests.values() for piece in probe.preamble]
-            source = go_file(_needed(list(dict.fromkeys(preamble)), "".join(code)), [*code, _REPORT])
+            source = go_file(_with_stand_ins(list(dict.fromkeys(preamble)), "".join(code)), [*code, _REPORT])
             flag = overlay(copy, label, {**hidden, os.path.join(folder, "goalint_probes_test.go"): source.encode()})
             ended = shell.run([*BUILD_TEST, flag, "-o", binary, "."], str(copy.root / folder), FULL_RUN_SECONDS)
             if ended.status == 0:
@@ -206,11 +216,11 @@ class GoObserver:
             self._started[1].close()
 
 
-def _observed(name: str, probe: Probe, case: Case) -> str:
-    kinds = _results(probe)
+def _reporting_test(name: str, probe: Probe, case: Case) -> str:
+    kinds = _result_types(probe)
     results = [f"result{n}" for n in range(len(kinds))]
     failed = f"{results[-1]} != nil" if kinds[-1:] == ["error"] else "false"
-    conditions = [failed, *(condition or "false" for condition in (case.fired, case.leaked, case.injected))]
+    conditions = [failed, *(condition or "false" for condition in (case.fault_reached, case.leaked, case.injected))]
     call = f"{', '.join(results)} := {case.call}" if results else case.call
     return _function(
         name, [*case.setup, "goalintCalling(t)", call, f"goalintSaw({', '.join([*conditions, *results])})"]
@@ -230,12 +240,12 @@ def _uncompilable(source: str, output: str, tests: dict[str, tuple[Probe, Case]]
     return blamed or dict.fromkeys(tests, output.strip().rpartition("\n")[2])
 
 
-def _seen(ended: CommandResult, case: Case, root: str, path: str) -> CallResult:
+def _call_result(ended: CommandResult, case: Case, root: str, path: str) -> CallResult:
     if saw := _SAW.search(ended.output):
-        failed, fired, leaked, injected = (word == "true" for word in saw.groups()[1:5])
+        failed, reached, leaked, injected = (word == "true" for word in saw.groups()[1:5])
         result = re.sub(r"0x[0-9a-f]+", "a pointer", saw[6])
-        flags = {"failed": failed, "fired": fired, "leaked": leaked, "injected": injected, "logged": bool(saw[1])}
-        return CallResult(CallEnd.RETURNED, result=result or '""')._replace(**flags)  # type: ignore[arg-type]
+        returned = CallResult(CallEnd.RETURNED, result=result or '""', failed=failed, logged=bool(saw[1]))
+        return returned._replace(fault_reached=reached, leaked=leaked, injected=injected)
     panic = _PANIC.search(ended.output)
     if "\x01calling" not in ended.output:
         return CallResult(CallEnd.UNRUN, message=panic[1] if panic else ended.output.strip().partition("\n")[0])
@@ -248,9 +258,11 @@ def _seen(ended: CommandResult, case: Case, root: str, path: str) -> CallResult:
     by_runtime = panic[0].startswith("fatal") or re.match(
         "runtime error|interface conv|assignment to|close of|send on", panic[1]
     )
+    # A panic is deliberate if the innermost frame, leaving out Go's runtime and testing, is the project's.
     deliberate = not by_runtime and bool(outside) and outside[0].startswith(root)
     too_big = case.stress is Stress.EXTREME and bool(re.search(_TOO_BIG, panic[1]))
     line = next((line for file, line in frames if file == f"{root}/{path}"), 0)
+    excused = deliberate or too_big
     return CallResult(
-        CallEnd.RAISED, "panic", panic[1], not deliberate and not too_big, deliberate or too_big, line, fired=True
+        CallEnd.RAISED, "panic", panic[1], accidental=not excused, deliberate=excused, line=line, fault_reached=True
     )

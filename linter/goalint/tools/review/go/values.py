@@ -1,7 +1,7 @@
 """Writes arguments for a Go function from their types: a plain value of each, hostile ones, and stand-ins.
 
 `[]int` gives `[]int{2, 2, 2}`, and the hostile `[]int{}`, `nil` and `[]int{0}`. An interface gives a stand-in: a
-generated fake, whose methods can be made to fail.
+generated fake, whose methods can be made to fail. All of it is Go source, and `stand_ins.py` has the `standIn` type.
 """
 
 from __future__ import annotations
@@ -65,6 +65,7 @@ class GoStandIn(NamedTuple):
     name: str
     kind: Kind | None
     operations: Sequence[str]
+    """The methods that can be made to fail."""
     leaked: str = ""
     """A condition that holds when something that it gave out is still open."""
     setup: Sequence[str] = ()
@@ -141,6 +142,7 @@ class GoTypes:
             return None
 
         def pointed(code: str) -> str:
+            """`&Point{}` for a literal. Go has no `&2`, so anything else goes through a slice: `&[]int{2}[0]`."""
             return f"&{code}" if code.startswith(f"{target}{{") else f"&[]{target}{{{code}}}[0]"
 
         hostile = (_NIL, *(Value(pointed(value.code), value.stress) for value in values.hostile))
@@ -175,6 +177,7 @@ class GoTypes:
         return Values(f"{node.name}({'1' if stress else inner.plain})", tuple(hostile), inner.real and not stress)
 
     def _struct(self, node: Class, depth: int) -> Values:
+        """Only exported fields get hostile values."""
         fields, whole = [], True
         for member in node.members:
             values = None if member.name == "_" else self.of(member.type, member.name, depth + 1)
@@ -185,6 +188,7 @@ class GoTypes:
         return made._replace(real=made.real and whole and all(key[0].isupper() for key, _ in fields))
 
     def _methods(self, definition: Definition) -> list[tuple[str, Function]] | None:
+        """An interface's methods, with those that it embeds. None if an embedded one is unknown."""
         node, found = definition.node, []
         assert isinstance(node, Class)
         for member in node.members:
@@ -200,6 +204,7 @@ class GoTypes:
         return found
 
     def _interface(self, definition: Definition, name: str, depth: int, variable: str = "") -> Values | None:
+        """Declares a stub type for the interface. With `variable`, it shares that stand-in, and adds none."""
         methods, stub = self._methods(definition), f"standInFor{definition.name}"
         if methods is None:
             return None
@@ -209,16 +214,18 @@ class GoTypes:
                 self.declarations.append(f"func (s {stub}) {method}{self._body(signature, method, 's.of')}")
         if not variable:
             given = [self._definitions.get(result.type) for _, signature in methods for result in signature.results]
-            deeper = [method for each in given if each and self._closes(each) for method in self._methods(each) or ()]
+            of_results = [
+                method for each in given if each and self._is_closable(each) for method in self._methods(each) or ()
+            ]
             fallible = [
-                method for method, sign in methods + deeper if sign.results and sign.results[-1].type == "error"
+                method for method, sign in methods + of_results if sign.results and sign.results[-1].type == "error"
             ]
             fallible += ["Read", "Write"] if any(r.type in _STREAMS for _, s in methods for r in s.results) else []
             kind = collaborator_kind(definition.file, name, definition.name)
             variable = self.stand_in(name, kind, fallible, f"{_variable(name)}.open > 0")
         return Values(f"{stub}{{{variable}}}", real=False)
 
-    def _closes(self, definition: Definition) -> bool:
+    def _is_closable(self, definition: Definition) -> bool:
         node = definition.node
         is_interface = isinstance(node, Class) and node.kind == "interface"
         return is_interface and any(name in _RELEASES for name, _ in self._methods(definition) or ())
@@ -242,14 +249,17 @@ class GoTypes:
         return f"({params}){returns} {{\n" + "".join(f"\t{step}\n" for step in steps) + "}"
 
     def _result(self, kind: str, owner: str, steps: list[str]) -> str:
+        """A plain result for a stub's method. One that must be closed is counted as open."""
         if kind in _STREAMS:
             return f"{owner}.stream()" if "Closer" in kind else f"bytes.NewBufferString({owner}.data)"
         definition = self._definitions.get(kind)
-        if definition and self._closes(definition) and (made := self._interface(definition, kind, 0, owner)):
+        closable = definition and self._is_closable(definition)
+        if definition and closable and (made := self._interface(definition, kind, depth=0, variable=owner)):
             steps.append(f"{owner}.open++")
             return made.plain
+        # A value that needs a new stand-in cannot be made inside a method, so that stand-in is taken back.
         known = list(self.stand_ins)
-        values = None if kind == "error" else self.of(kind, "result", 1)
+        values = None if kind == "error" else self.of(kind, "result", depth=1)
         needs_more, self.stand_ins = len(self.stand_ins) > len(known), known
         return values.plain if values and not needs_more else zero_of(kind)
 
@@ -259,6 +269,7 @@ def _variable(name: str) -> str:
 
 
 def _signature(declared: str) -> Function:
+    """Parses a function type, such as `func(int) error`."""
     node = unpack(lower(f"package p\nfunc f{declared.removeprefix('func')} {{}}\n".encode()).definitions[-1])
     assert isinstance(node, Function)
     return node

@@ -1,4 +1,4 @@
-"""The behaviour contract: what changed, what it should do, what it leans on, and what tests it."""
+"""The behaviour contract that opens the report: what changed, what it should do, its dependencies and tests."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def contract_of(change: Change, functions: Sequence[ChangedFunction], intent: In
     return Contract(
         tuple(FunctionEntry(each.path, each.name, each.lines, each.difference) for each in functions),
         intent.criteria,
-        (*intent.invariants, *(invariant for function in live for invariant in _asserted(program, function))),
+        (*intent.invariants, *(invariant for function in live for invariant in _assertions(program, function))),
         tuple(dict.fromkeys(uses)),
         tuple(dict.fromkeys([*intent.test_files, *found])),
         command,
@@ -84,7 +84,7 @@ def _imported(program: Program, path: str) -> set[str]:
     return {part for each in (file.imports if file else ()) for part in f"{each.module}.{each.name}".split(".") if part}
 
 
-def _asserted(program: Program, function: ChangedFunction) -> Iterator[Invariant]:
+def _assertions(program: Program, function: ChangedFunction) -> Iterator[Invariant]:
     for node in walk(function.definition.node):
         if isinstance(node, Assert):
             tests = program.mentioning(function.definition.name, function.language, [Role.TEST])

@@ -1,4 +1,8 @@
-"""Finds the outside systems that a function calls: libraries by a table, and collaborators by type or name."""
+"""Finds the outside systems that a function calls, so that a probe can replace them with mocks.
+
+`requests.get(url)` is a library's call, and is found in a table. In `self.db.save(order)`, `self.db` is a collaborator:
+an object that is taken for a database by its type, or by the last word of its type or its name.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,7 @@ _LIBRARIES = {
     Kind.CACHE: """redis aioredis pymemcache memcache diskcache django.core.cache github.com/redis github.com/go-redis
         github.com/gomodule/redigo github.com/bradfitz/gomemcache""",
 }
-_WORDS = {
+_LAST_WORDS = {
     Kind.CACHE: "cache redis memcache",
     Kind.MESSAGE_QUEUE: "queue broker producer consumer publisher bus mq kafka",
     Kind.DATABASE: "db database conn connection cursor repo repository store dao tx",
@@ -43,7 +47,7 @@ _WORDS = {
     Kind.FILE_IO: "file fs storage stream reader writer",
 }
 PATH_METHODS = ("read_text", "read_bytes", "write_text", "write_bytes")
-_OF_CONTAINERS = frozenset(
+_PLAIN_DATA_METHODS = frozenset(
     """append extend add pop popleft items keys values setdefault update copy clear sort remove discard startswith
     endswith strip lstrip rstrip split lower upper replace format encode decode join count index""".split()  # noqa: SIM905
 )
@@ -73,23 +77,23 @@ def _uses(definition: Definition, function: Function, call: Call) -> Iterator[De
     declared = {param.name: param.type for param in function.params}
     full = "" if callee.partition(".")[0] in declared else qualified(file, callee)
     if isinstance(call.callee, Field) and call.callee.name in PATH_METHODS:
-        yield DependencyUse(Kind.FILE_IO, f"pathlib.Path.{call.callee.name}", call.callee.name, True)
+        yield DependencyUse(Kind.FILE_IO, f"pathlib.Path.{call.callee.name}", call.callee.name, is_library=True)
     elif (kind := library_kind(full)) and not re.search(r"(Error|Exception|Timeout)$", full):
-        yield DependencyUse(kind, full, callee, True)
-    elif owner and method not in _OF_CONTAINERS and (not full or full == callee):
+        yield DependencyUse(kind, full, callee, is_library=True)
+    elif owner and method not in _PLAIN_DATA_METHODS and (not full or full == callee):
         written = declared.get(owner) or _field_type(definition, owner)
         if not re.match(_PLAIN, written) and (kind := collaborator_kind(file, owner, written)):
-            yield DependencyUse(kind, owner, callee, False)
+            yield DependencyUse(kind, owner, callee, is_library=False)
 
 
 def collaborator_kind(file: SourceFile, name: str, declared: str) -> Kind | None:
-    by_type = library_kind(qualified(file, declared.strip("*'\"")))
+    found = library_kind(qualified(file, declared.strip("*'\"")))
     for text in (declared, name):
+        # `HTTPClient` and `http_client` both give `http`, `client`.
         words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", text)]
-        by_type = by_type or next(
-            (kind for kind, known in _WORDS.items() if set(words[-1:]) & set(known.split())), None
-        )
-    return by_type
+        by_word = (kind for kind, known in _LAST_WORDS.items() if set(words[-1:]) & set(known.split()))
+        found = found or next(by_word, None)
+    return found
 
 
 def library_kind(full: str) -> Kind | None:
@@ -112,6 +116,7 @@ def qualified(file: SourceFile, name: str) -> str:
 
 
 def go_package_name(path: str) -> str:
+    """The usual name of an import: `github.com/redis/go-redis/v9` gives `redis`."""
     return re.sub(r"[/.]v\d+$", "", path).rpartition("/")[2].removeprefix("go-").removesuffix("-go")
 
 

@@ -91,9 +91,8 @@ def _code_differs(change: Change, file: FileChange) -> bool:
     if language is None or language not in LOWERED:
         return True
     unreadable = file.new_path is not None and file.new_text is None
-    return unreadable or _without_layout(language, file.old_text or "") != _without_layout(
-        language, file.new_text or ""
-    )
+    old, new = file.old_text or "", file.new_text or ""
+    return unreadable or _without_layout(language, old) != _without_layout(language, new)
 
 
 def _of_file(change: Change, file: FileChange) -> Iterator[ChangedFunction]:
@@ -140,6 +139,7 @@ def _same(old: Definition, new: Definition) -> bool:
     if texts[0] == texts[1]:
         return True
     if new.file.language is Language.PYTHON:
+        # A method is indented, so it parses only inside a block.
         columns = (each.file.site(each.at).column for each in (old, new))
         texts = [f"if 1:\n{' ' * (n - 1)}{text}" if n > 1 else text for n, text in zip(columns, texts, strict=True)]
     return _without_layout(new.file.language, texts[0]) == _without_layout(new.file.language, texts[1])

@@ -44,6 +44,7 @@ def _gh(repository: Repository, *arguments: str) -> bytes:
 
 
 def _sides(repository: Repository, number: int, about: Mapping[str, str], diff: bytes) -> tuple[Snapshot, Snapshot]:
+    """The base and the head. The head is the pull request's own commit, or else its diff on the first base it fits."""
     branch = about["baseRefName"] or default_branch(repository)
     names = (about["baseRefOid"], f"refs/remotes/origin/{branch}", branch)
     targets = list(dict.fromkeys(commit for name in names if (commit := repository.find_commit(name))))

@@ -12,6 +12,7 @@ from goalint.repo.policy.parse import PERSISTENCE, REVIEW_NUMBERS
 from goalint.tools.review.inputs.files import read_mapping, refuse
 
 SHAKTRA_SETTINGS = ".shaktra/settings.yml"
+"""Another tool's settings file. goalint reads its `quality` and `adversarial_review` sections."""
 
 
 class Settings(NamedTuple):
@@ -26,7 +27,7 @@ class Settings(NamedTuple):
     """The settings that no source gave."""
 
 
-SETTING_NAMES = Settings._fields[:6]
+SETTING_NAMES = Settings._fields[: Settings._fields.index("sources")]
 _COUNTS = ("max_mutations_per_function", "max_adversarial_tests", "p1_threshold")
 
 

@@ -1,4 +1,8 @@
-"""What a change was meant to do: from a story and its hand-off, or from prose."""
+"""What a change was meant to do: from a story and its hand-off, or from prose, such as a commit message.
+
+A story, `.shaktra/stories/ST-001.yml`, is a task with acceptance criteria and invariants. Its hand-off,
+`ST-001/handoff.yml`, lists the files and the tests of the finished work.
+"""
 
 from __future__ import annotations
 
@@ -96,6 +100,7 @@ def prose_intent(text: str) -> Intent:
 
 
 def _items(text: str) -> Iterator[tuple[str, bool, str]]:
+    """Each list item, as its heading, whether it has a checkbox, and its text."""
     heading = ""
     for line in text.splitlines():
         if item := re.fullmatch(_ITEM, line):

@@ -1,7 +1,8 @@
 """Keeps lessons from one review to the next, so that later reviews try the known weak spots first.
 
-A finding is logged as an observation, and then folded into the lesson for its file and kind of gap. The lesson's
-confidence rises each time that the finding comes back, and falls each time that a review looks and does not find it.
+A finding is logged as an observation, and then merged into the lesson for its file and its `gap`, which here is a kind
+of weakness, such as `boundary`. The lesson's confidence rises each time that the finding comes back, and falls each
+time that a review looks and does not find it. Other tools share these YAML files; goalint's agent name is `adversary`.
 """
 
 from __future__ import annotations
@@ -19,10 +20,10 @@ from goalint.tools.review.probes.cases import FAULT, INPUT
 from goalint.tools.review.results import MutantFate, Oracle
 from goalint.tools.review.verdict import GAPS, UNTESTED, Review
 
-START, REPEAT, CONTRADICTION, ARCHIVE_BELOW = 0.6, 0.1, 0.2, 0.3
+FIRST_CONFIDENCE, GAIN_ON_REPEAT, LOSS_ON_CONTRADICTION, ARCHIVE_BELOW = 0.6, 0.1, 0.2, 0.3
 _BRIEFING_LINES = 10
 _KEPT = 200
-"""How many of goalint's own observations stay in a file once they are folded in."""
+"""How many of goalint's own observations stay in a file once they are merged, which `consumed` marks."""
 
 
 class LessonFile(NamedTuple):
@@ -84,7 +85,7 @@ def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
         written += log.save()
         for observation in log.entries:
             if _is_ours(observation) and not observation.get("consumed"):
-                _fold(observation, memory[observation["type"]], _LESSON_FILES[observation["type"]])
+                _merge_into_lesson(observation, memory[observation["type"]], _LESSON_FILES[observation["type"]])
         for old in [each for each in log.entries if each.get("agent") == "adversary" and each.get("consumed")][:-_KEPT]:
             log.all.remove(old)
         for stored in (*memory.values(), log):
@@ -99,8 +100,9 @@ def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
 
 
 def _observe(review: Review, log: MemoryFile, memory: dict[str, MemoryFile]) -> None:
+    """Logs the first observation on each subject, and a contradiction of each lesson that was tried and not seen."""
     seen = list({_subject(each): each for each in reversed(list(_observations(review)))}.values())[::-1]
-    disproved = set(_disproved(review)) - set(map(_subject, seen))
+    disproved = set(_tested_subjects(review)) - set(map(_subject, seen))
     for kind, stored in memory.items():
         for lesson in stored.entries:
             if lesson.get("status") != "archived" and (kind, *_subject(lesson)[1:]) in disproved:
@@ -129,8 +131,8 @@ def _observations(review: Review) -> Iterator[MemoryEntry]:
         yield _observation("unreliable", each.path, "unprobed", f"{each.function} was not probed: {each.reason}")
 
 
-def _disproved(review: Review) -> Iterator[tuple[str, str, str]]:
-    """What this review put to the test. What it did not find there, it speaks against."""
+def _tested_subjects(review: Review) -> Iterator[tuple[str, str, str]]:
+    """The subjects (type, file and gap) that this review tested, whether or not it found them."""
     for mutant in review.evidence.mutants:
         if mutant.fate.is_kill:
             yield from (("test-gap", mutant.path, gap) for gap in (GAPS[mutant.operator], UNTESTED))
@@ -141,20 +143,26 @@ def _disproved(review: Review) -> Iterator[tuple[str, str, str]]:
         yield "unreliable", probe.path, "unprobed"
 
 
-def _fold(observation: MemoryEntry, stored: MemoryFile, where: LessonFile) -> None:
+def _merge_into_lesson(observation: MemoryEntry, stored: MemoryFile, where: LessonFile) -> None:
     lesson = next((each for each in stored.entries if _subject(each)[1:] == _subject(observation)[1:]), None)
     contradicts = "contradicts" in observation
     if lesson is not None:
-        moved = _confidence(lesson) + (-CONTRADICTION if contradicts else REPEAT)
+        moved = _confidence(lesson) + (-LOSS_ON_CONTRADICTION if contradicts else GAIN_ON_REPEAT)
         revived = not contradicts and lesson.get("status") == "archived"
-        lesson["confidence"] = START if revived else round(min(1.0, max(0.0, moved)), 2)
+        lesson["confidence"] = FIRST_CONFIDENCE if revived else round(min(1.0, max(0.0, moved)), 2)
         lesson["status"] = "archived" if lesson["confidence"] < ARCHIVE_BELOW else "active"
         lesson["source_count"] = _number(lesson.get("source_count"), 1) + (not contradicts)
     elif not contradicts:
         about = {key: observation[key] for key in ("file", "gap")}
         stored.add(
             where.prefix,
-            {"text": _lesson(observation), **about, "confidence": START, "source_count": 1, "status": "active"},
+            {
+                "text": _lesson(observation),
+                **about,
+                "confidence": FIRST_CONFIDENCE,
+                "source_count": 1,
+                "status": "active",
+            },
         )
     observation["consumed"] = True
 
@@ -182,7 +190,7 @@ def _subject(entry: MemoryEntry) -> tuple[str, str, str]:
 
 
 def _confidence(entry: MemoryEntry) -> float:
-    return _number(entry.get("confidence"), START)
+    return _number(entry.get("confidence"), FIRST_CONFIDENCE)
 
 
 def _number(value: object, otherwise: float) -> float:

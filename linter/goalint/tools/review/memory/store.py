@@ -1,4 +1,4 @@
-"""The memory's YAML files. Entries and keys that goalint does not know go back as they came."""
+"""The YAML files in which reviews keep their lessons. Entries and keys that goalint does not know are preserved."""
 
 from __future__ import annotations
 
@@ -33,12 +33,13 @@ class MemoryFile:
             raise Unreadable(f"it is not plain YAML: {str(error).splitlines()[0]}") from None
         self._document = {} if loaded is None else loaded
         if isinstance(self._document, dict):
-            key = next((each for each in (key.replace("_", "-"),) if each in self._document), key)
+            hyphenated = key.replace("_", "-")
+            key = hyphenated if hyphenated in self._document else key
             self._document[key] = self._document.get(key) or []
         self.all = self._document[key] if isinstance(self._document, dict) else self._document
         if not isinstance(self.all, list):
             raise Unreadable(f"`{key}` must be a list")
-        self._heading = "".join(re.findall(r"\A(?:#.*\n)+", text))
+        self._opening_comments = "".join(re.findall(r"\A(?:#.*\n)+", text))
         self._as_read = self._text()
 
     @property
@@ -52,7 +53,7 @@ class MemoryFile:
         return numbered
 
     def _text(self) -> str:
-        return self._heading + yaml.safe_dump(self._document, sort_keys=False, allow_unicode=True, width=120)
+        return self._opening_comments + yaml.safe_dump(self._document, sort_keys=False, allow_unicode=True, width=120)
 
     def save(self) -> list[str]:
         """Gives the path, if there was anything to write."""
@@ -69,6 +70,7 @@ def set_flag(root: str, path: str, key: str) -> list[str]:
     if text is None:
         return []
     wanted = {**yaml.safe_load(text), key: True}
+    # `key: false  # why` becomes `key: true  # why`.
     edited, count = re.subn(rf"(?m)^({key}[ \t]*:)[^#\n]*?([ \t]+#.*)?$", r"\1 true\2", text)
     edited = edited if count else f"{text.rstrip()}\n{key}: true\n"
     try:

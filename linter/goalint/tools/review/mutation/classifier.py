@@ -1,7 +1,8 @@
 """Decides whether a mutant is killed, without letting a flaky test count as a kill.
 
 The tests that reach the mutant run until one fails. That test kills it only if it passes several times with no mutant,
-and fails again with it. Otherwise the test is marked as flaky, and the others run without it.
+and fails again with it. Otherwise the test is marked as flaky, and the others run without it. A test that passes only
+after earlier ones is judged together with them. The baseline is a run of the whole suite with no mutant.
 """
 
 from __future__ import annotations
@@ -16,7 +17,9 @@ from goalint.tools.review.results import MutantFate
 _QUICK_SECONDS = 0.05
 _MOST_REPEATS = 5
 _REPEAT_SECONDS = 1.5
-"""The time that may go into repeating one test, and into a survivor's second chance."""
+"""The time that may go into repeating a run, to see whether it is stable."""
+_NEIGHBOUR_SECONDS = _REPEAT_SECONDS / 10
+"""The time that may go into the extra tests that `_neighbours` picks."""
 
 
 class MutantClassifier:
@@ -40,6 +43,11 @@ class MutantClassifier:
                 self.flaky.add(test)
         raise SuiteBroken(command, f"other tests fail on each run: {', '.join(sorted(self.flaky))}")
 
+    @property
+    def _suite_order(self) -> list[str]:
+        """All the tests, in the order in which the baseline ran them."""
+        return list(self.baseline.seconds)
+
     def fate(self, runner: Runner, copy: Copy, mutant: Mutant) -> tuple[MutantFate, str]:
         """The mutant's fate, and the test that killed it."""
         covering = self.baseline.covering.get(mutant.number, ())
@@ -57,8 +65,8 @@ class MutantClassifier:
                     result.status is RunStatus.TIMEOUT or self._fails_again(runner, mutant, sequence)
                 ):
                     return MutantFate.TIMEOUT if result.status is RunStatus.TIMEOUT else MutantFate.KILLED, killer
-            if self._needs_earlier_tests(runner, copy, killer) and wanted != list(self.baseline.seconds):
-                wanted = list(self.baseline.seconds)
+            if self._needs_earlier_tests(runner, copy, killer) and wanted != self._suite_order:
+                wanted = self._suite_order
             else:
                 self.flaky.add(killer)
 
@@ -67,12 +75,12 @@ class MutantClassifier:
         return list(dict.fromkeys([(killer,), tuple(tests[: tests.index(killer) + 1])]))
 
     def _fails_again(self, runner: Runner, mutant: Mutant, tests: Sequence[str]) -> bool:
-        # A longer sequence is a second chance, and a flaky test must not get through on that.
+        # A longer sequence comes after the test alone. A flaky test could fail one more try by luck, so ask for three.
         rounds = range(1 if len(tests) == 1 else 3)
         return all(runner.run(mutant, self._timed(tests)).status is not RunStatus.PASSED for _ in rounds)
 
     def _needs_earlier_tests(self, runner: Runner, copy: Copy, test: str) -> bool:
-        order = list(self.baseline.seconds)
+        order = self._suite_order
         earlier = tuple(each for each in order[: order.index(test) + 1] if each not in self.flaky)
         return not self._is_stable(runner, copy, (test,)) and self._is_stable(runner, copy, earlier)
 
@@ -84,6 +92,7 @@ class MutantClassifier:
             return all(runner.run(None, timed).status is RunStatus.PASSED for _ in range(_repeats(sum(timed.values()))))
 
         if tests not in self._stable:
+            # An earlier run may have changed or deleted files of the copy. If so, they are put back for another try.
             self._stable[tests] = passes() or (copy.restore() and passes())
         return self._stable[tests]
 
@@ -91,10 +100,10 @@ class MutantClassifier:
         """Code that only one test reaches may have left its result in a cache, for the next tests to check."""
         if len(covering) != 1:
             return []
-        order, group = list(self.baseline.seconds), covering[0].partition("::")[0]
+        order, group = self._suite_order, covering[0].partition("::")[0]
         found, spent = [], 0.0
         for test in order[order.index(covering[0]) + 1 :]:
-            if test.partition("::")[0] == group and not self._slowness(test) and spent < _REPEAT_SECONDS / 10:
+            if test.partition("::")[0] == group and not self._slowness(test) and spent < _NEIGHBOUR_SECONDS:
                 found.append(test)
                 spent += self.baseline.seconds[test]
         return found

@@ -19,6 +19,7 @@ from goalint.engine.facts.outline import Language
 from goalint.tools.review.inputs.functions import ChangedFunction, Difference
 
 _WIDTH, _MARGIN = 80, 30
+"""In a mutant's description: the most characters of code in all, and on each side of the edit."""
 
 
 class Mutants(NamedTuple):
@@ -40,9 +41,13 @@ def mutants_of(
         except Unreadable as fault:
             gaps.append(Gap(function.path, function.lines[0], f"{function.name} has no mutants: {fault.reason}"))
             continue
-        chosen = sorted(_choose(candidates, per_function, favoured), key=lambda mutant: mutant.edit[1:4])
+        chosen = sorted(_choose(candidates, per_function, favoured), key=_source_order)
         mutants += [mutant._replace(number=number) for number, mutant in enumerate(chosen, len(mutants) + 1)]
     return Mutants(mutants, gaps)
+
+
+def _source_order(mutant: Mutant) -> tuple[int, int, str]:
+    return mutant.edit.start, mutant.edit.end, mutant.edit.replacement
 
 
 def _edits(function: ChangedFunction) -> list[Edit]:
@@ -86,6 +91,7 @@ def _mutant(function: ChangedFunction, edit: Edit) -> Mutant:
 
 
 def _describe(source: bytes, edit: Edit) -> str:
+    """The edit in one line: `if n > 0: → if n >= 0:`."""
     if edit.operator is Operator.EMPTIED_BODY:
         return "the body is emptied"
     start, end = source.rfind(b"\n", 0, edit.start) + 1, (source + b"\n").index(b"\n", edit.end)

@@ -16,6 +16,7 @@ from goalint.tools.review.mutation.classifier import MutantClassifier
 from goalint.tools.review.results import MutantFate, MutantResult
 
 _SECONDS_A_MUTANT = 0.08
+"""What a mutant is expected to cost, beside the time of its tests."""
 
 
 class Mutation(NamedTuple):
@@ -59,6 +60,7 @@ class _MutantQueue:
         self._context, self._suite, self._classifier, self._mutants = context, suite, classifier, mutants
         self._waiting = deque(mutants)
         self.fates: dict[int, tuple[MutantFate, str]] = {}
+        """By the mutant's number: what became of it, and the test that killed it."""
 
     def run_on_workers(self, runner: Runner, copy: Copy, start_up: float) -> None:
         """Another worker is added only while the expected work outweighs the seconds that one takes to start."""
@@ -66,8 +68,9 @@ class _MutantQueue:
         work = sum(
             _SECONDS_A_MUTANT + sum(map(baseline.seconds.__getitem__, each)) for each in baseline.covering.values()
         )
-        others = max(0, min(self._context.jobs, len(self._mutants), int(work / max(start_up, 0.1))) - 1)
-        self._context.together([lambda: self._work(runner, copy), *[self._work_on_new_copy] * others])
+        worth_starting = int(work / max(start_up, 0.1))
+        extra_workers = max(0, min(self._context.jobs, len(self._mutants), worth_starting) - 1)
+        self._context.together([lambda: self._work(runner, copy), *[self._work_on_new_copy] * extra_workers])
         # A test may turn out flaky after it was given a kill.
         while doubted := [each for each in self._mutants if self.fates[each.number][1] in self._classifier.flaky]:
             self._waiting.extend(doubted)

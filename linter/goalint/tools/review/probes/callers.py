@@ -20,7 +20,7 @@ def files_sharing_private_names(program: Program, file: SourceFile) -> list[Sour
     return [each for each in program.files(paths) if each.language is Language.GO and each.package == file.package]
 
 
-def is_guarded(program: Program, definition: Definition) -> bool:
+def is_private_with_callers(program: Program, definition: Definition) -> bool:
     """Whether it is private and has callers, which may rule some inputs out."""
     return _is_private(definition) and any(each.name != "main" for each in _callers(program, definition))
 

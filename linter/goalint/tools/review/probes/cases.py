@@ -1,7 +1,7 @@
 """A probe, its cases, and their results, whatever the language.
 
 A probe is a list of calls of one function. The first is ordinary. In an input probe each other call has a hostile
-argument, and in a fault probe a dependency misbehaves.
+argument, and in a fault probe a dependency misbehaves. Each call is a `Case`. A stand-in is a generated mock.
 """
 
 from __future__ import annotations
@@ -44,6 +44,7 @@ class Stress(Enum):
     PLAIN = auto()
     """Nothing hostile. The other cases are compared with it."""
     ORDINARY = auto()
+    """Hostile, but an everyday value of its type: empty, zero, negative."""
     EXTREME = auto()
     """Huge, infinite or not a number."""
     UNDECLARED = auto()
@@ -63,14 +64,14 @@ class Value(NamedTuple):
     stress: Stress = Stress.ORDINARY
 
 
-class Silence(Enum):
-    """How well placed a function is to hide a failure."""
+class SwallowCheck(Enum):
+    """Which returns, after a dependency has failed, count as swallowing the failure."""
 
-    NONE = auto()
-    SOME = auto()
-    """Only a result that looks like success hides it."""
-    TOTAL = auto()
-    """It catches everything without a word, or has an error result to use."""
+    OFF = auto()
+    SAME_RESULT = auto()
+    """Only the result of the plain call, after a failed write."""
+    ANY_RESULT = auto()
+    """Nearly any: the function silently catches every exception, or has an error result that it could have used."""
 
 
 class Case(NamedTuple):
@@ -80,11 +81,12 @@ class Case(NamedTuple):
     stress: Stress
     setup: tuple[str, ...]
     call: str
-    fired: str = ""
+    fault_reached: str = ""
     leaked: str = ""
     injected: str = ""
     """These three are conditions to test after the call: the fault was reached, a resource is open, input was run."""
     writes: bool = False
+    """The operation that is made to fail stores or sends something."""
 
 
 class Probe(NamedTuple):
@@ -96,18 +98,18 @@ class Probe(NamedTuple):
     test_file: str
     preamble: tuple[str, ...]
     documentation: str = ""
-    guarded: bool = False
-    """The function is private, and its callers may rule some inputs out."""
-    declared: bool = False
+    private_with_callers: bool = False
+    """Its callers may rule some inputs out, so its findings count for less."""
+    well_typed: bool = False
     """Every argument is a real value of a declared type."""
-    silence: Silence = Silence.NONE
+    swallow_check: SwallowCheck = SwallowCheck.OFF
     dependency: Kind | None = None
-    behind: ChangedFunction | None = None
+    changed_callee: ChangedFunction | None = None
     """The private function that changed, when `function` is only the way to it."""
 
     @property
     def changed(self) -> ChangedFunction:
-        return self.behind or self.function
+        return self.changed_callee or self.function
 
 
 class CallEnd(StrEnum):
@@ -129,16 +131,18 @@ class CallResult(NamedTuple):
     """The exception's class, or `panic`."""
     message: str = ""
     accidental: bool = False
+    """It is the kind of error that a slip causes, such as an index out of range."""
     deliberate: bool = False
     """The project's own code raised it."""
     line: int = 0
     result: str = ""
     failed: bool = False
     """It returned an error."""
-    fired: bool = False
+    fault_reached: bool = False
     leaked: bool = False
     injected: bool = False
     logged: bool = False
+    """It printed, logged or warned."""
 
 
 class Prober(Protocol):
@@ -150,13 +154,13 @@ class Prober(Protocol):
     def open(self, side: Side, probes: Sequence[Probe]) -> Observer: ...
 
     def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
-        """A test that fails for as long as the oracle fires."""
+        """A test that fails for as long as the case shows the bug that `oracle` names."""
 
 
 class Observer(Protocol):
     """Runs cases on a copy of the base or the head."""
 
-    def observe(self, probe: Probe, case: Case, cpu: int) -> CallResult: ...
+    def observe(self, probe: Probe, case: Case, cpu_seconds: int) -> CallResult: ...
 
     def close(self) -> object: ...
 

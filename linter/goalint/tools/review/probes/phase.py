@@ -1,4 +1,9 @@
-"""Plans the probes within the budget, runs them on the head, and checks what they find against the base."""
+"""Plans the probes within the budget, runs them on the head, and checks what they find against the base.
+
+A probe is a list of calls of one function, its cases (`cases.py`). Every case runs on the head, and `oracles.py` judges
+the result. A suspect case runs on the base too, and once more on the head to see that it repeats. A probe keeps its
+gravest bug of each kind. A private function is also probed through its public callers.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +16,7 @@ from goalint.base.places import Side
 from goalint.check.change import Change
 from goalint.engine.link.files import Definition
 from goalint.tools.review.inputs.functions import ChangedFunction
-from goalint.tools.review.probes.callers import is_guarded, public_callers
+from goalint.tools.review.probes.callers import is_private_with_callers, public_callers
 from goalint.tools.review.probes.cases import (
     INPUT,
     CallEnd,
@@ -46,13 +51,13 @@ def plan_probes(
     ranked, unprobed = [], []
     taken = {function.definition for _, function in functions}
     for prober, function in functions:
-        guarded, probes = is_guarded(change.head_program, function.definition), []
+        private, probes = is_private_with_callers(change.head_program, function.definition), []
         try:
-            probes = [probe._replace(guarded=guarded) for probe in prober.plan(function)]
+            probes = [probe._replace(private_with_callers=private) for probe in prober.plan(function)]
         except Unprobeable as reason:
             unprobed.append(Unprobed(function.path, function.name, str(reason)))
-        probes += itertools.islice(_through_callers(change, prober, function, taken), _MOST_CALLERS) if guarded else ()
-        ranked += [((function.path not in favoured, turn, guarded), prober, each) for turn, each in enumerate(probes)]
+        probes += itertools.islice(_through_callers(change, prober, function, taken), _MOST_CALLERS) if private else ()
+        ranked += [((function.path not in favoured, turn, private), prober, each) for turn, each in enumerate(probes)]
     ranked.sort(key=lambda row: row[0])
     for _, _, probe in ranked[budget:]:
         why = f"its {probe.kind} probe of {probe.target} is past max_adversarial_tests ({budget})"
@@ -68,7 +73,7 @@ def _through_callers(
             probe = prober.plan(caller)[0]
             if probe.kind == INPUT and caller.definition not in taken:
                 taken.add(caller.definition)
-                yield probe._replace(behind=function, target=f"the arguments of its caller {caller.name}")
+                yield probe._replace(changed_callee=function, target=f"the arguments of its caller {caller.name}")
 
 
 def run_probes(planned: Sequence[Planned]) -> list[ProbeResult | Unprobed]:
@@ -87,13 +92,13 @@ class _ProbeExecution:
     def __init__(self, planned: Planned, observers: Mapping[Side, Observer]) -> None:
         self._number, self._prober, self._probe = planned
         self._head, self._base = observers[Side.HEAD], observers[Side.BASE]
-        self._every: list[CallResult] = []
+        self._results: list[CallResult] = []
 
     def result(self) -> ProbeResult | Unprobed:
         probe, function = self._probe, self._probe.changed
         self._observe_all()
         ran = [
-            (case, seen) for case, seen in zip(probe.cases, self._every, strict=True) if seen.end is not CallEnd.UNRUN
+            (case, seen) for case, seen in zip(probe.cases, self._results, strict=True) if seen.end is not CallEnd.UNRUN
         ]
         bugs: dict[Oracle, Bug] = {}
         for case, seen in ran:
@@ -111,27 +116,26 @@ class _ProbeExecution:
     def _observe_all(self) -> None:
         hangs = 0
         for case in self._probe.cases:
-            given_up = hangs >= _MOST_HANGS + self._probe.declared or any(
-                s.end is CallEnd.UNRUN for s in self._every[:1]
-            )
-            seen = CallResult(CallEnd.UNRUN) if given_up else self._head.observe(self._probe, case, 1)
+            plain_did_not_run = bool(self._results) and self._results[0].end is CallEnd.UNRUN
+            given_up = plain_did_not_run or hangs >= _MOST_HANGS + (1 if self._probe.well_typed else 0)
+            seen = CallResult(CallEnd.UNRUN) if given_up else self._head.observe(self._probe, case, cpu_seconds=1)
             hangs += seen.end in (CallEnd.SPUN, CallEnd.BLOCKED) and case.stress is not Stress.EXTREME
-            self._every.append(seen)
+            self._results.append(seen)
 
     def _violations(self, case: Case, seen: CallResult, known: Collection[Oracle]) -> list[Violation]:
-        probe, every = self._probe, self._every
-        found = [each for each in violations(probe, case, seen, every) if each.oracle not in {Oracle.HANG} & set(known)]
-        if probe.function.before is None or not (found or may_have_regressed(probe, case, seen, every)):
+        probe, results = self._probe, self._results
+        skipped = {Oracle.HANG} & set(known)  # Confirming a second hang would cost seconds.
+        found = [each for each in violations(probe, case, seen, results) if each.oracle not in skipped]
+        if probe.function.before is None or not (found or may_have_regressed(probe, case, seen, results)):
             return found
-        before = self._base.observe(probe, case, 1)
-        plain = self._base.observe(probe, probe.cases[0], 1) if probe.kind != INPUT else every[0]
-        return against_base(
-            probe, case, seen, found, before, list(violations(probe, case, before, [plain, *every[1:]]))
-        )
+        before = self._base.observe(probe, case, cpu_seconds=1)
+        plain = self._base.observe(probe, probe.cases[0], cpu_seconds=1) if probe.kind != INPUT else results[0]
+        inherited = list(violations(probe, case, before, [plain, *results[1:]]))
+        return against_base(probe, case, seen, found, before, inherited)
 
     def _repeats(self, case: Case, seen: CallResult) -> bool:
         """A finding must happen twice. The second run of a hang gets longer, in case it was only slow."""
-        again = self._head.observe(self._probe, case, 3)
+        again = self._head.observe(self._probe, case, cpu_seconds=3)
         return again._replace(message="", result="") == seen._replace(message="", result="")
 
     def _bug(self, case: Case, seen: CallResult, violation: Violation) -> Bug:
@@ -144,11 +148,11 @@ class _ProbeExecution:
         )
 
     def _why_it_shows_nothing(self) -> str | None:
-        plain = self._every[0]
+        plain = self._results[0]
         if self._probe.kind != INPUT and plain.end is not CallEnd.UNRUN:
-            reached = any(seen.fired for seen in self._every)
+            reached = any(seen.fault_reached for seen in self._results)
             return None if reached else f"no call of it reached {self._probe.target}"
-        if any(seen.end is CallEnd.RETURNED or seen.deliberate or seen.error == "ValueError" for seen in self._every):
+        if any(seen.end is CallEnd.RETURNED or seen.deliberate or seen.error == "ValueError" for seen in self._results):
             return None
         if plain.end is CallEnd.UNRUN:
             return f"it cannot be set up: {plain.message}"

@@ -21,7 +21,10 @@ def row(plain: str, ordinary: Iterable[str] = (), extreme: Iterable[str] = ()) -
 
 
 def composed(form: str, parts: Sequence[tuple[str, Values]]) -> Values:
-    """One value made of several, each with the text before it, and its variants with one part made hostile."""
+    """One value made of several, and its variants with one part made hostile.
+
+    The form `Point({})` with the parts `x=` and `y=`, both ints, gives `Point(x=2, y=2)` and `Point(x=0, y=2)`.
+    """
 
     def written(place: int = -1, code: str = "") -> str:
         return form.format(", ".join(key + (code if n == place else part.plain) for n, (key, part) in enumerate(parts)))

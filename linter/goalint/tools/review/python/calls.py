@@ -1,4 +1,9 @@
-"""Writes calls of one Python function: the plain one, those with a hostile argument, and those with a fault."""
+"""Writes calls of one Python function: the plain one, those with a hostile argument, and those with a fault.
+
+For `def save(db: Database, n: int)` in `shop.py`, the plain call is `shop.save(fake_db, 2)`, and a hostile one passes
+0. `fake_db` is a stand-in: a mock (`stand_ins.py`), which a fault makes fail. A collaborator is an object that stands
+for the outside world, as `db` does. Library calls are patched with stand-ins too. All of it is source code, as text.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +34,7 @@ _HARMLESS = (
     r"(.*\.)?(staticmethod|classmethod|property|cached_property|cache|lru_cache|contextmanager|override|final)\b.*"
 )
 """A decorator that a probe can call through: `functools.lru_cache(8)`."""
-_ITEMS = 1000
+_MOST_YIELDED = 1000
 
 
 class PythonCalls:
@@ -43,11 +48,12 @@ class PythonCalls:
         self.types = PythonTypes(modules, module, looked_up_keys(self.node))
         self.stand_ins: list[PythonStandIn] = []
         self._patches: list[str] = []
-        named = parameters(self.node)[bool(function.definition.owner) and "staticmethod" not in self._decorators :]
+        has_receiver = bool(function.definition.owner) and "staticmethod" not in self._decorators
+        named = parameters(self.node)[1 if has_receiver else 0 :]
         self._positional = [each.arg for each, _ in named if each not in self.node.args.kwonlyargs]
-        seeds = examples(tests, self.node.name, self._positional)
+        from_tests = examples(tests, self.node.name, self._positional)
         self._defaults = {each.arg for each, default in named if default}
-        self._arguments = {each.arg: self._values(each, default, seeds.get(each.arg)) for each, default in named}
+        self._arguments = {each.arg: self._values(each, default, from_tests.get(each.arg)) for each, default in named}
         self._add_other_stand_ins()
         self._owner = self._instance(modules)
 
@@ -60,27 +66,28 @@ class PythonCalls:
         if "." in self._function.definition.owner:
             raise Unprobeable("it belongs to a nested class")
 
-    def _values(self, parameter: ast.arg, default: ast.expr | None, seed: ast.expr | None) -> Values:
+    def _values(self, parameter: ast.arg, default: ast.expr | None, example: ast.expr | None) -> Values:
+        """A stand-in, or values by the annotation, or a guess. `example` is what a test passes for the parameter."""
         name, annotation = parameter.arg, parameter.annotation
         values = self.types.of(self._module, annotation)
         takes_none = default is not None and ast.unparse(default) == "None"
-        if (values is MOCK or (values is None and not seed) or self._is_collaborator(name, annotation, values)) and (
-            stand_in := self._collaborator(name, ast.unparse(annotation) if annotation else "", values is None)
-        ):
-            return Values(stand_in.variable, real=False)
+        if values is MOCK or (values is None and not example) or self._is_collaborator(name, annotation, values):
+            declared = ast.unparse(annotation) if annotation else ""
+            if stand_in := self._collaborator(name, declared, only_known=values is None):
+                return Values(stand_in.variable, real=False)
         if values is None:
-            values = guess(self.types, name, seed or (None if takes_none else default), self.node)
+            values = guess(self.types, name, example or (None if takes_none else default), self.node)
             values = values._replace(hostile=(*values.hostile, Value("None", Stress.UNDECLARED)))
         edges = [code for code in boundaries(self.node, name) if code[0].isdigit() == values.plain[0].isdigit()]
         hostile = [*([Value("None")] if takes_none else []), *values.hostile]
-        if values.plain in ("2", "2.5", "'abc'"):
+        if values.plain in ("2", "2.5", "'abc'"):  # The plain values of int, float and str.
             hostile += map(Value, edges)
         if values.plain == "'abc'" and re.search(r"url|uri|endpoint", name):
             values = values._replace(plain="'http://service.invalid/a'")
         if values.plain == "'abc'" and isinstance(default, ast.Constant) and isinstance(default.value, str):
             # A text with a default is mostly a format or a mode, which few other texts could be.
             return Values(ast.unparse(default), tuple(map(Value, edges)), values.real)
-        return Values(ast.unparse(seed) if seed else values.plain, tuple(hostile), values.real)
+        return Values(ast.unparse(example) if example else values.plain, tuple(hostile), values.real)
 
     def _is_collaborator(self, name: str, annotation: ast.expr | None, values: Values | None) -> bool:
         """A class of the project that stands for the outside world is mocked, not built."""
@@ -92,6 +99,9 @@ class PythonCalls:
         )
 
     def _collaborator(self, spelt: str, declared: str, only_known: bool) -> PythonStandIn | None:
+        """A stand-in for `spelt`, if the body calls it or a method of it. With `only_known`, a method is not enough
+        unless `uses_of` takes `spelt` for a dependency.
+        """
         file = self._function.definition.file
         kind = collaborator_kind(file, spelt, declared)
         calls = rf"(?<![\w.]){re.escape(spelt)}(\.\w+)?\("
@@ -107,6 +117,7 @@ class PythonCalls:
         return self.stand_ins[-1]
 
     def _add_other_stand_ins(self) -> None:
+        """Those for what is no parameter: a library's function, a variable of the module, a field of `self`."""
         module, top = self._module.name, {each.id for each in _assigned(self._module.tree)}
         for use in uses_of(self._function.definition):
             spelt = use.callee if use.is_library else use.name
@@ -124,9 +135,9 @@ class PythonCalls:
                 self._stand_in(spelt, spelt, use.kind, called=False)
 
     def _holds_a_container(self, spelt: str) -> bool:
-        return bool(
-            re.search(rf"{re.escape(spelt)}(: [^=\n]+)? = ([\[{{]|\w*[dD]ict\()", ast.unparse(self._module.tree))
-        )
+        # Finds `self.cache = {}`, `self.queue: list = []` or `self.store = defaultdict(`.
+        assignment = rf"{re.escape(spelt)}(: [^=\n]+)? = ([\[{{]|\w*[dD]ict\()"
+        return bool(re.search(assignment, ast.unparse(self._module.tree)))
 
     def _instance(self, modules: Modules) -> Values | None:
         """The object that a method is called on."""
@@ -139,7 +150,7 @@ class PythonCalls:
         mocked = {each.spelt.removeprefix("self.").strip("_"): each.variable for each in self.stand_ins}
         fields, real = [], True
         for module, name, annotation, optional in self.types.constructor(found):
-            values = self.types.of(module, annotation, 1)
+            values = self.types.of(module, annotation, depth=1)
             if name not in mocked and (values is None or values is MOCK) and not optional:
                 stand_in = self._collaborator(f"self.{name}", "", only_known=False)
                 uses_text = re.search(
@@ -156,7 +167,7 @@ class PythonCalls:
         return Values(f"{self.types.spelling(found)}({', '.join(fields)})", real=real)
 
     @property
-    def declared(self) -> bool:
+    def well_typed(self) -> bool:
         return not self.stand_ins and self._owner is None and all(each.real for each in self._arguments.values())
 
     def plain(self) -> Case:
@@ -167,7 +178,7 @@ class PythonCalls:
 
     def faulty(self, fault: InjectedFault) -> Case:
         case = self._case(fault.label, fault.stress, {}, fault.setting)
-        return case._replace(fired=fault.fired, writes=fault.writes)
+        return case._replace(fault_reached=fault.reached, writes=fault.writes)
 
     def _case(self, label: str, stress: Stress, chosen: Mapping[str, str], fault: str = "") -> Case:
         setup = [line for each in self.stand_ins for line in each.setup] + ([fault] if fault else [])
@@ -182,6 +193,7 @@ class PythonCalls:
         return Case(label, stress, tuple(setup), self._call(chosen), leaked=leaks, injected=self._injected(chosen))
 
     def _injected(self, chosen: Mapping[str, str]) -> str:
+        """A condition that holds if an injection string among the `chosen` arguments ran as code."""
         text = "".join(code for name, code in chosen.items() if not runs_on_purpose(name))
         if SQL_INJECTION in text:
             return " or ".join(each.injected for each in self.stand_ins if each.injected)
@@ -200,10 +212,10 @@ class PythonCalls:
         path = [self._module.name, definition.owner, "" if definition.name == "__init__" else definition.name]
         callee = f"subject.{definition.name}" if self._owner else ".".join(filter(None, path))
         is_property = any(each.endswith("property") for each in self._decorators)
-        return self._driven(callee if is_property else f"{callee}({', '.join(given)})")
+        return self._run_to_end(callee if is_property else f"{callee}({', '.join(given)})")
 
-    def _driven(self, call: str) -> str:
-        """A coroutine, a generator or a context manager does nothing until it is driven."""
+    def _run_to_end(self, call: str) -> str:
+        """A coroutine, a generator or a context manager does nothing until it is awaited, iterated or entered."""
         node = self._function.definition.node
         assert isinstance(node, Function)
         generates = any(isinstance(each, Op) and each.op.startswith("yield") for each in walk(node.body))
@@ -212,7 +224,7 @@ class PythonCalls:
         if any(each.endswith("contextmanager") for each in self._decorators):
             return f"{call}(lambda: None)()"
         if generates:
-            return f"list(itertools.islice({call}, {_ITEMS}))"
+            return f"list(itertools.islice({call}, {_MOST_YIELDED}))"
         return f"asyncio.run({call})" if node.is_async else call
 
 

@@ -1,4 +1,7 @@
-"""Finds the places where a Python function can be broken. libcst keeps the rest of it as it was written."""
+"""Lists the edits that make mutants of a Python function, such as `a < b` to `a <= b`, or a call to `pass`.
+
+It walks libcst's tree, which has each node's byte offsets. A method `_at_TYPE` gives the edits of one type of node.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,9 @@ _SWAPS = SHARED_SWAPS | {
     "//=": ((Operator.ARITHMETIC, "*="),),
     "**": ((Operator.ARITHMETIC, "*"),),
 }
-_NOT_BEHAVIOUR = (cst.Annotation, cst.Assert, cst.Raise, cst.MatchPattern)
+_NOT_ENTERED = (cst.Annotation, cst.Assert, cst.Raise, cst.MatchPattern)
+"""Nothing inside these is mutated, though a `raise` is replaced as a whole."""
+_TOO_MANY_DIGITS = 20
 _OPENER = b"if 1:\n"
 """Lets a method be parsed by itself at its own indentation."""
 
@@ -33,18 +38,18 @@ def edits(source: bytes, start: int, end: int) -> list[Edit]:
     opener = _OPENER if source[start : start + 1].isspace() else b""
     try:
         module = cst.parse_module((opener + source[start:end]).decode() + "\n")
-        return list(_Sites(source, module, start - len(opener)).edits())
+        return list(_EditFinder(source, module, start - len(opener)).edits())
     except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
         raise Unreadable("libcst cannot parse it") from None
 
 
-class _Sites:
+class _EditFinder:
     def __init__(self, source: bytes, module: cst.Module, offset: int) -> None:
         self._source, self._offset = source, offset
         self._spans = MetadataWrapper(module, unsafe_skip_copy=True).resolve(ByteSpanPositionProvider)
         first = module.body[0]
         self._function = cst.ensure_type(first.body.body[0] if isinstance(first, cst.If) else first, cst.FunctionDef)
-        self._statement = 0
+        self._statement_start = 0
 
     def edits(self) -> Iterator[Edit]:
         body = _without_docstring(self._function.body.body)
@@ -53,16 +58,17 @@ class _Sites:
         pending: list[tuple[cst.CSTNode, int]] = [(node, 0) for node in reversed(body)]
         generates = False
         while pending:
-            node, self._statement = pending.pop()
+            node, self._statement_start = pending.pop()
             if isinstance(node, cst.BaseStatement | cst.BaseSmallStatement):
-                self._statement = self._span(node)[0]
+                self._statement_start = self._span(node)[0]
             if visit := getattr(self, f"_at_{type(node).__name__.lower()}", None):
                 yield from visit(node)
             generates = generates or isinstance(node, cst.Yield)
-            if not isinstance(node, _NOT_BEHAVIOUR) and not _logs(node) and not _asks_the_version(node):
-                pending.extend((child, self._statement) for child in reversed(node.children))
+            if not isinstance(node, _NOT_ENTERED) and not _logs(node) and not _asks_the_version(node):
+                pending.extend((child, self._statement_start) for child in reversed(node.children))
         start, end = self._span(body[0])[0], self._span(body[-1])[1]
         if self._source[start:end] not in (b"return", b"return None"):
+            # A generator keeps a `yield` that is never reached, so that it stays a generator.
             yield Edit(Operator.EMPTIED_BODY, start, end, "return; yield" if generates else "pass", start)
 
     def _is_stub(self, body: Sequence[cst.CSTNode]) -> bool:
@@ -84,18 +90,18 @@ class _Sites:
     def _at_unaryoperation(self, node: cst.UnaryOperation) -> Iterator[Edit]:
         start = self._span(node.operator)[0]
         if isinstance(node.operator, cst.Not):
-            end = start + (4 if self._source.startswith(b"not ", start) else 3)
-            yield Edit(Operator.LOGIC, start, end, "", self._statement)
+            end = start + len("not " if self._source.startswith(b"not ", start) else "not")
+            yield Edit(Operator.LOGIC, start, end, "", self._statement_start)
         elif isinstance(node.operator, cst.Minus):
-            yield Edit(Operator.ARITHMETIC, start, start + 1, "+", self._statement)
+            yield Edit(Operator.ARITHMETIC, start, start + 1, "+", self._statement_start)
 
     def _at_integer(self, node: cst.Integer) -> Iterator[Edit]:
-        if len(node.value) < 20:
+        if len(node.value) < _TOO_MANY_DIGITS:
             yield self._edit(Operator.BOUNDARY, node, str(node.evaluated_value + 1))
 
     def _at_name(self, node: cst.Name) -> Iterator[Edit]:
         if node.value in ("True", "False"):
-            returned = self._source[self._statement : self._span(node)[0]].strip() == b"return"
+            returned = self._source[self._statement_start : self._span(node)[0]].strip() == b"return"
             yield self._edit(Operator.RETURN_VALUE if returned else Operator.LOGIC, node, str(node.value != "True"))
 
     def _at_if(self, node: cst.If | cst.IfExp) -> Iterator[Edit]:
@@ -124,10 +130,10 @@ class _Sites:
         written = self._source[start:end]
         start, end = end - len(written.lstrip()), start + len(written.rstrip())
         for operator, new in _SWAPS.get(" ".join(written.decode().split()), ()):
-            yield Edit(operator, start, end, new, self._statement)
+            yield Edit(operator, start, end, new, self._statement_start)
 
     def _edit(self, operator: Operator, node: cst.CSTNode, replacement: str) -> Edit:
-        return Edit(operator, *self._span(node), replacement, self._statement)
+        return Edit(operator, *self._span(node), replacement, self._statement_start)
 
     def _span(self, node: cst.CSTNode) -> tuple[int, int]:
         span = self._spans[node]

@@ -50,6 +50,7 @@ def python_test(probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
 
 
 def _checked(case: Case, oracle: Oracle | None) -> list[str]:
+    """The call, and a check that fails while it shows the bug. For a regression, or no bug, it must not raise."""
     tolerant = ["with contextlib.suppress(Exception):", f"    {case.call}"]
     return {
         Oracle.LEAK: [*tolerant, f"self.assertFalse({case.leaked}, 'it was left open')"],
@@ -70,12 +71,12 @@ def python_file(preamble: Iterable[str], methods: Sequence[str]) -> str:
     tests = "\n\n".join(methods)
     tests = f"{_NO_ACCIDENT}\n\n{tests}" if "no_accident" in tests else tests
     pieces = list(dict.fromkeys([*preamble, *_IMPORTS]))
-    blocks = [piece for piece in pieces if "\n" in piece and re.findall(r"def (\w+)", piece)[0] in tests]
+    declarations = [piece for piece in pieces if "\n" in piece and re.findall(r"def (\w+)", piece)[0] in tests]
     lines = [piece for piece in pieces if "\n" not in piece]
-    own = [line for line in lines if "noqa" in line]
-    imports = [line for line in lines if line.startswith(("import ", "from ")) and line not in own]
-    steps = [line for line in lines if line not in own and line not in imports]
-    body = "\n\n\n".join([*blocks, f"{_CLASS}\n\n{textwrap.indent(tests, '    ')}"])
-    used = [line for line in imports if re.search(rf"(?<![\w.]){line.split()[-1]}\.", "\n".join([*steps, body]))]
+    project_imports = [line for line in lines if "noqa" in line]  # They must follow the changes to `sys.path`.
+    imports = [line for line in lines if line.startswith(("import ", "from ")) and line not in project_imports]
+    path_setup = [line for line in lines if line not in project_imports and line not in imports]
+    body = "\n\n\n".join([*declarations, f"{_CLASS}\n\n{textwrap.indent(tests, '    ')}"])
+    used = [line for line in imports if re.search(rf"(?<![\w.]){line.split()[-1]}\.", "\n".join([*path_setup, body]))]
     used.sort(key=lambda line: (line.startswith("from"), line))
-    return "\n\n".join(map("\n".join, (used, steps, own))) + f"\n\n\n{body}\n"
+    return "\n\n".join(map("\n".join, (used, path_setup, project_imports))) + f"\n\n\n{body}\n"

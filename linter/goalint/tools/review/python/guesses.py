@@ -18,24 +18,27 @@ _BY_USE = (
     ("list", r"\bin {0}\b(?![.\[(])|\b(len|sum|max|min|sorted|enumerate|zip)\({0}[,)]|{0}\[|{0}\.(append|pop|sort)\("),
     ("int", r"{0} (-|\*|//?|%|<|>)=? |(-|\*|//?|<|>)=? {0}\b(?![.\[(])|{0} [+=!]=? -?\d|range\({0}\)"),
 )
+"""Uses that give a type away, with `{0}` for the parameter: `x.strip(`, `x.items(`, `len(x)`, `x - 1`."""
+_RAISES = "aises"
+"""It is in both `pytest.raises` and `assertRaises`."""
 
 
 def guess(types: PythonTypes, name: str, example: ast.expr | None, function: ast.AST) -> Values:
-    values = _like(types, example) if example else None
+    values = _values_like(types, example) if example else None
     if values is None:
         body = ast.unparse(function)
         used_as = next((kind for kind, use in _BY_USE if re.search(use.format(rf"\b{name}"), body)), None)
-        by_name = PLAIN_TYPES["int" if guess_by_name(name).plain == "2" else "str"]
+        by_name = PLAIN_TYPES["int" if guess_by_name(name).plain == PLAIN_TYPES["int"].plain else "str"]
         values = {"dict": types.mapping(), "list": types.sequence(None)}.get(used_as or "")
         values = values or PLAIN_TYPES.get(used_as or "", by_name)
     return values._replace(real=False)
 
 
-def _like(types: PythonTypes, example: ast.expr) -> Values | None:
+def _values_like(types: PythonTypes, example: ast.expr) -> Values | None:
     if isinstance(example, ast.UnaryOp):
-        return _like(types, example.operand)
+        return _values_like(types, example.operand)
     if isinstance(example, ast.List | ast.Tuple):
-        first = _like(types, example.elts[0]) if example.elts else None
+        first = _values_like(types, example.elts[0]) if example.elts else None
         return types.sequence(first and first._replace(plain=ast.unparse(example.elts[0])))
     if isinstance(example, ast.Dict):
         return types.mapping()._replace(hostile=types.mapping().hostile[:1])
@@ -44,7 +47,12 @@ def _like(types: PythonTypes, example: ast.expr) -> Values | None:
 
 def examples(tests: Iterable[ast.Module], function: str, names: Sequence[str]) -> dict[str, ast.expr]:
     """The literal arguments of the fullest call that a test makes without expecting an error."""
-    calls = (call for tree in tests for call in _calls(tree) if ast.unparse(call.func).rpartition(".")[2] == function)
+    calls = (
+        call
+        for tree in tests
+        for call in _calls_that_must_work(tree)
+        if ast.unparse(call.func).rpartition(".")[2] == function
+    )
     passed = (
         {**dict(zip(names, call.args, strict=False)), **{k.arg or "": k.value for k in call.keywords}} for call in calls
     )
@@ -56,16 +64,16 @@ def expected_errors(tests: Iterable[ast.Module], function: str) -> Iterator[str]
     """The exceptions that tests expect of the function, which are then part of its contract."""
     for node in (node for tree in tests for node in ast.walk(tree) if isinstance(node, ast.With | ast.Expr)):
         opening = node.items[0].context_expr if isinstance(node, ast.With) else node.value
-        expects = isinstance(opening, ast.Call) and opening.args and "aises" in ast.unparse(opening.func)
+        expects = isinstance(opening, ast.Call) and opening.args and _RAISES in ast.unparse(opening.func)
         if expects and re.search(rf"\b{function}\b", ast.unparse(node)):
             yield from re.findall(r"\w+Error", ast.unparse(opening))
 
 
-def _calls(tree: ast.AST) -> Iterator[ast.Call]:
+def _calls_that_must_work(tree: ast.AST) -> Iterator[ast.Call]:
     pending = [tree]
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.With) and "aises" in ast.unparse(node.items[0]):
+        if isinstance(node, ast.With) and _RAISES in ast.unparse(node.items[0]):
             continue
         if isinstance(node, ast.Call):
             yield node

@@ -1,4 +1,8 @@
-"""Plans a Python function's probes, runs their cases, and writes a case out as a test."""
+"""Plans a Python function's probes, runs their cases, and writes a case out as a test.
+
+A probe is a list of calls, its cases (`probes/cases.py`). A function gets one probe of its arguments, and one for each
+mocked dependency. The cases run in an agent: `runners/python/inside/prober.py`, in the sandbox.
+"""
 
 from __future__ import annotations
 
@@ -30,11 +34,12 @@ from goalint.tools.review.python.calls import PythonCalls
 from goalint.tools.review.python.files import python_test
 from goalint.tools.review.python.guesses import expected_errors
 from goalint.tools.review.python.modules import Module, Modules
-from goalint.tools.review.python.stand_ins import WAITS_FOR_EVER, silence_of
+from goalint.tools.review.python.stand_ins import WAITS_FOR_EVER, swallow_check_of
 from goalint.tools.review.results import KeptTest, Oracle
 
 _LIBRARIES = ("asyncio", "contextlib", "datetime", "decimal", "io", "itertools", "os", "pathlib", "uuid")
-_OF_FAULTS = ("sqlite3", "requests", "httpx", "urllib.error")
+_ERROR_MODULES = ("sqlite3", "requests", "httpx", "urllib.error")
+"""They hold the exceptions that faults raise. A mock needs the one whose first six letters its name starts with."""
 _IMPORT_SECONDS = 120
 
 
@@ -58,22 +63,24 @@ class PythonProber:
         probe = Probe(
             function, INPUT, "its arguments", (plain, *hostile), self.test_file(function), preamble, documentation
         )
-        probes = [probe._replace(declared=calls.declared)]
+        probes = [probe._replace(well_typed=calls.well_typed)]
         for stand_in in calls.stand_ins:
             if faults := tuple(map(calls.faulty, stand_in.faults())):
                 faulty = probe._replace(kind=FAULT, target=stand_in.spelt, cases=(plain, *faults))
-                probes.append(faulty._replace(silence=silence_of(calls.node), dependency=stand_in.kind))
+                probes.append(faulty._replace(swallow_check=swallow_check_of(calls.node), dependency=stand_in.kind))
+        # With no hostile argument, the input probe is only the plain call, which every fault probe makes too.
         return probes if hostile or len(probes) == 1 else probes[1:]
 
     def _preamble(self, function: ChangedFunction, module: Module, calls: PythonCalls) -> tuple[str, ...]:
+        """What a test file needs above its tests: imports, and the lines that put the module on `sys.path`."""
         home = os.path.dirname(self.test_file(function)) or "."
         folders = [f"insert(0, str(HERE / {os.path.relpath(module.root, home)!r}))"]
         folder = os.path.dirname(module.path) or "."
         if folder != module.root and os.path.join(folder, "__init__.py") not in self.context.change.head:
             folders.append(f"append(str(HERE / {os.path.relpath(folder, home)!r}))")
-        of_faults = [name for name in _OF_FAULTS if any(s.name.startswith(name[:6]) for s in calls.stand_ins)]
+        error_modules = [name for name in _ERROR_MODULES if any(s.name.startswith(name[:6]) for s in calls.stand_ins)]
         return (
-            *(f"import {name}" for name in (*_LIBRARIES, "sys", *of_faults)),
+            *(f"import {name}" for name in (*_LIBRARIES, "sys", *error_modules)),
             "from unittest import mock",
             "HERE = pathlib.Path(__file__).resolve().parent",
             *(f"sys.path.{each}" for each in folders),
@@ -98,10 +105,10 @@ class PythonObserver:
     def __init__(self, prober: PythonProber, side: Side) -> None:
         self._prober, self._side = prober, side
         self._agent: Agent | None = None
-        self._stuck: set[tuple[str, ...]] = set()
+        self._hanging_preambles: set[tuple[str, ...]] = set()
 
-    def observe(self, probe: Probe, case: Case, cpu: int) -> CallResult:
-        if probe.preamble in self._stuck:
+    def observe(self, probe: Probe, case: Case, cpu_seconds: int) -> CallResult:
+        if probe.preamble in self._hanging_preambles:
             return CallResult(CallEnd.UNRUN, message="importing it does not end")
         agent = self._agent or self._start()
         request = case._asdict() | {
@@ -110,12 +117,12 @@ class PythonObserver:
             "preamble": "\n".join(probe.preamble),
             "test_file": str(self._root / probe.test_file),
             "file": str(self._root / probe.function.path),
-            "cpu": cpu / 4 if case.stress is Stress.EXTREME else cpu,
-            "seconds": 3 * cpu,
+            "cpu": cpu_seconds / 4 if case.stress is Stress.EXTREME else cpu_seconds,
+            "seconds": 3 * cpu_seconds,
         }
         reply = agent.ask(request, _IMPORT_SECONDS)
         if reply is None:
-            self._stuck.add(probe.preamble)
+            self._hanging_preambles.add(probe.preamble)
             last = self.close().strip().rpartition("\n")[2]
             return CallResult(CallEnd.UNRUN, message=f"importing it does not end, or ends the process: {last}")
         reply["message"] = re.sub(rf"{re.escape(str(self._root.parent))}[^\s'\"]*/", "", reply.get("message", ""))

@@ -60,7 +60,7 @@ _MAPPINGS = ("dict", "Dict", "Mapping", "MutableMapping")
 
 
 class PythonTypes:
-    """Notes in `imports` each of the project's modules that a value names."""
+    """Gives the values of annotations, as source code. It notes in `imports` each project module that one names."""
 
     def __init__(self, modules: Modules, subject: Module, keys: Sequence[str]) -> None:
         self._modules, self._subject = modules, subject
@@ -186,6 +186,7 @@ def guess_by_name(name: str) -> Values:
 
 
 def _union(options: Sequence[Values | None]) -> Values | None:
+    """The plain value comes from one option, a real one if possible. The other real options count as hostile."""
     known = sorted((each for each in options if each), key=lambda each: (each.plain == "None", not each.real))
     if not known or (known[0].plain == "None" and None in options):
         return None

@@ -37,8 +37,9 @@ class Connection:
 def in_fork(
     work: Callable[[Callable[..., None]], None], seconds: float, patient: bool = False
 ) -> tuple[list[dict[str, Any]], str]:
-    """Runs `work(tell)` in a fork. Gives what it told, and its end: `done`, `timeout`, `spun` or `died`.
+    """Runs `work(send)` in a fork. Gives the messages that it sent, and its end: `done`, `timeout`, `spun` or `died`.
 
+    `send(key=value)` sends a line of JSON, and an empty line means done. `spun` means that `limit_cpu` ended the fork.
     With `patient`, a fork that is still computing is left to its limit on processor time, however busy the machine.
     """
     reader, writer = os.pipe()
@@ -71,15 +72,16 @@ def _be_the_child(work: Callable[[Callable[..., None]], None], writer: int) -> N
     # Tests patch anything, so these are taken before one runs.
     write, encode, leave, own_id, child = os.write, json.dumps, os._exit, os.getpid, os.getpid()
 
-    def tell(**news: object) -> None:
-        data = (encode(news) + "\n").encode() if own_id() == child else b""
+    def send(**message: object) -> None:
+        # A process that a test forks must not write to the pipe too.
+        data = (encode(message) + "\n").encode() if own_id() == child else b""
         while data:
             data = data[write(writer, data) :]
 
     try:
         os.setpgid(0, 0)
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        work(tell)
+        work(send)
         write(writer, b"\n\n")
     except BaseException:
         traceback.print_exc(file=sys.__stderr__)

@@ -1,4 +1,8 @@
-"""Collects a suite once, with pytest or unittest, and then runs any of its tests on request."""
+"""Collects a suite once, with pytest or unittest, and then runs any of its tests on request.
+
+Each framework starts as usual. Where it would run the tests, it calls `serve` with a `Framework` instead. A hit is a
+statement under test that ran (`targets.py`). The hits of shared set-up count for each test that may rely on it.
+"""
 
 from __future__ import annotations
 
@@ -21,10 +25,11 @@ class Listener(Protocol):
 class Framework(Protocol):
     tests: dict[str, Any]
 
-    def run(self, names: list[str], listener: Listener, explain: bool) -> None: ...
+    def run(self, names: list[str], listener: Listener, explain: bool) -> None:
+        """`explain` asks for the text of each failure, which costs time."""
 
 
-def _named(pairs: Iterator[tuple[str, Any]]) -> dict[str, Any]:
+def _by_unique_name(pairs: Iterator[tuple[str, Any]]) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for name, test in pairs:
         named[f"{name} #{len(named)}" if name in named else name] = test
@@ -43,11 +48,12 @@ def with_pytest(arguments: list[str], targets: Targets, serve: Callable[[Framewo
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
-            early_config.known_args_namespace.cov_source = []
+            early_config.known_args_namespace.cov_source = []  # This turns pytest-cov off.
             yield
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
+            # Tests must run in this process, so pytest-xdist and pytest-forked are turned off.
             vars(config.option).update(numprocesses=0, dist="no", color="no", maxfail=0, forked=False)
             config.option.basetemp = os.environ["GOALINT_BASETEMP"]
             yield
@@ -57,7 +63,7 @@ def with_pytest(arguments: list[str], targets: Targets, serve: Callable[[Framewo
             if session.testsfailed:
                 return None
             self._session = session
-            self.tests = _named((item.nodeid, item) for item in session.items)
+            self.tests = _by_unique_name((item.nodeid, item) for item in session.items)
             serve(self)
             return True
 
@@ -106,7 +112,7 @@ def with_unittest(arguments: list[str], targets: Targets, serve: Callable[[Frame
 class _Unittest(unittest.TestResult):
     def __init__(self, suite: Any, targets: Targets) -> None:
         super().__init__()
-        self.tests = _named(("::".join(test.id().rsplit(".", 2)), test) for test in _flattened(suite))
+        self.tests = _by_unique_name(("::".join(test.id().rsplit(".", 2)), test) for test in _flattened(suite))
         self._names = {id(test): name for name, test in self.tests.items()}
         self._targets = targets
         self._shared: set[int] = set()
@@ -127,9 +133,8 @@ class _Unittest(unittest.TestResult):
             self.stop()
 
     def _take_failure(self) -> str:
-        texts = [text for _, text in self.errors + self.failures] + ["unexpected success"] * len(
-            self.unexpectedSuccesses
-        )
+        texts = [text for _, text in self.errors + self.failures]
+        texts += ["unexpected success"] * len(self.unexpectedSuccesses)
         self.errors, self.failures, self.unexpectedSuccesses = [], [], []
         return "".join(texts)
 

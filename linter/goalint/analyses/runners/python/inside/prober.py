@@ -1,6 +1,7 @@
 """Evaluates one call for each request, in a fork and in an empty folder, and replies with how it ended.
 
-A request holds source code: the imports, the set-up, the call, and conditions to test after it.
+A request holds source code: the imports, the set-up, the call, and conditions to test after it. A reply has the fields
+of `CallResult`, in `tools/review/probes/cases.py`: `{"end": "raised", "error": "IndexError", "accidental": true, …}`.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ ACCIDENTAL_MESSAGES = "to unpack|empty sequence|argument is empty|not in list|be
 """Accidents that come as a ValueError or as a library's own exception."""
 
 
-def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any], tell: Callable[..., None]) -> None:
+def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any], send: Callable[..., None]) -> None:
     folder = os.path.join(tempfile.mkdtemp(dir=os.path.dirname(job["log"])), "inner")
     os.mkdir(folder)
     os.chdir(folder)
@@ -36,20 +37,20 @@ def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any]
     try:
         exec(request["setup"], scope)
     except BaseException as error:
-        tell(end="unrun", message=_summary(error))
+        send(end="unrun", message=_summary(error))
         return
     logging.basicConfig(level=logging.DEBUG)
-    printed = _printed(job["log"])
+    size_before = _log_size(job["log"])
     limit_cpu(request["cpu"])
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", ResourceWarning)
         seen = _call(request, scope, job["root"])
     limit_cpu(0)
-    for name in ("fired", "leaked", "injected"):
+    for name in ("fault_reached", "leaked", "injected"):
         seen[name] = bool(request[name] and eval(request[name], scope))
-    seen["logged"] = _printed(job["log"]) > printed or bool(warned)
-    tell(**seen)
+    seen["logged"] = _log_size(job["log"]) > size_before or bool(warned)
+    send(**seen)
 
 
 def _call(request: dict[str, Any], scope: dict[str, Any], root: str) -> dict[str, Any]:
@@ -65,7 +66,8 @@ def _call(request: dict[str, Any], scope: dict[str, Any], root: str) -> dict[str
 
 
 def _raised(error: BaseException, file: str, root: str) -> dict[str, Any]:
-    if type(error).__name__ == "WaitsForEver":
+    """An exception is deliberate if the project's own `raise` threw it. One outside its code means `unrun`."""
+    if type(error).__name__ == "WaitsForEver":  # A mock raises it in place of never answering.
         return {"end": "blocked"}
     frames, trace = [], error.__traceback__
     while trace:
@@ -75,16 +77,17 @@ def _raised(error: BaseException, file: str, root: str) -> dict[str, Any]:
     if not own and not isinstance(error, SystemExit):
         return {"end": "unrun", "message": _summary(error)}
     last = frames[-1][1]
-    stated = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    by_raise_statement = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     message = _summary(error).partition(": ")[2]
-    tripped = (isinstance(error, _ACCIDENTS) and not stated) or bool(re.search(ACCIDENTAL_MESSAGES, message))
-    deliberate = (stated and last in own) or isinstance(error, SystemExit)
+    accidental_type = isinstance(error, _ACCIDENTS) and not by_raise_statement
+    looks_accidental = accidental_type or bool(re.search(ACCIDENTAL_MESSAGES, message))
+    deliberate = (by_raise_statement and last in own) or isinstance(error, SystemExit)
     lines = [trace.tb_lineno for path, trace in frames if path == file]
     return {
         "end": "raised",
         "error": type(error).__name__,
         "message": message,
-        "accidental": tripped and not deliberate and "Mock" not in message,
+        "accidental": looks_accidental and not deliberate and "Mock" not in message,
         "deliberate": deliberate,
         "line": lines[0] if lines else 0,
     }
@@ -97,7 +100,7 @@ def _summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}"
 
 
-def _printed(log: str) -> int:
+def _log_size(log: str) -> int:
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):
             stream.flush()
@@ -120,9 +123,9 @@ def _answer(request: dict[str, Any], scopes: dict[str, Any], job: dict[str, Any]
     scope = scopes[request["preamble"]]
     if isinstance(scope, str):
         return {"end": "unrun", "message": scope}
-    news, end = in_fork(lambda tell: _attempt(request, scope, job, tell), request["seconds"], patient=True)
-    if news:
-        return news[0]
+    messages, end = in_fork(lambda send: _attempt(request, scope, job, send), request["seconds"], patient=True)
+    if messages:
+        return messages[0]
     return {"end": {"spun": "spun", "timeout": "blocked"}.get(end, "unrun"), "message": "its process ended"}
 
 

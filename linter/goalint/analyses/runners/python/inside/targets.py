@@ -23,8 +23,9 @@ UNSEEN = -1
 """The hit of a test that starts a process or opens a changed file, and so may run any of the code unobserved."""
 
 _HITS = "__goalint_hits__"
-_LINES = 10_000_000
-_STARTS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty"})
+_LINES_PER_FILE = 10_000_000
+"""A hit is one integer: the file's number times this, plus the line."""
+_SPAWN_EVENTS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty"})
 _NOT_PYTHON = frozenset({"git", "uname", "ldconfig", "gcc", "cc", "ld", "file", "cat", "echo", "ls", "true", "sleep"})
 
 _real = functools.lru_cache(maxsize=None)(os.path.realpath)
@@ -37,8 +38,8 @@ class Targets:
         self._spans = spans
         self._paths = list(spans)
         self._names = {os.path.basename(path) for path in spans}
-        self._served: set[str] = set()
-        self._busy = False
+        self._instrumented: set[str] = set()
+        self._reading_source = False
         self._live: list[FunctionType] = []
         self._caches: list[Any] = []
         self.hits: set[int] = set()
@@ -51,19 +52,19 @@ class Targets:
             path = str(loader.path)
             if os.path.basename(path) not in self._names or _real(path) not in self._spans:
                 return usual(loader, name)
-            self._served.add(_real(path))
+            self._instrumented.add(_real(path))
             return self.compile(path, counted=True)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
-    def watch_for_escapes(self) -> None:
+    def watch_for_unseen_runs(self) -> None:
         def notice(event: str, arguments: tuple[Any, ...]) -> None:
             if event == "open":
                 path = arguments[0]
-                named = type(path) is str and not self._busy and path.rpartition("/")[2] in self._names
+                named = type(path) is str and not self._reading_source and path.rpartition("/")[2] in self._names
                 if named and _real(path) in self._spans:
                     self.hits.add(UNSEEN)
-            elif event in _STARTS and os.path.basename(str(arguments[0] if arguments else "")) not in _NOT_PYTHON:
+            elif event in _SPAWN_EVENTS and os.path.basename(str(arguments[0] if arguments else "")) not in _NOT_PYTHON:
                 self.hits.add(UNSEEN)
 
         sys.addaudithook(notice)
@@ -74,11 +75,11 @@ class Targets:
         return taken
 
     def compile(self, path: str, counted: bool = False) -> CodeType:
-        self._busy = True
+        self._reading_source = True
         try:
             source = SourceFileLoader("", path).get_data(path)
         finally:
-            self._busy = False
+            self._reading_source = False
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if not counted:
@@ -90,7 +91,7 @@ class Targets:
     def _count_statements(self, tree: ast.AST, path: str) -> None:
         functions = (ast.FunctionDef, ast.AsyncFunctionDef)
         changed = [each for each in ast.walk(tree) if isinstance(each, functions) and self._within(path, each.lineno)]
-        offset = self._paths.index(path) * _LINES
+        offset = self._paths.index(path) * _LINES_PER_FILE
         for node in {id(node): node for function in changed for node in ast.walk(function)}.values():
             for field in ("body", "orelse", "finalbody"):
                 block = getattr(node, field, None)
@@ -118,7 +119,7 @@ class Targets:
         """Files of a changed one's name that loaded from `elsewhere`, and changed ones that loaded `uncounted`."""
         places = (getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values()))
         files = {_real(path) for path in places if isinstance(path, str) and os.path.basename(path) in self._names}
-        uncounted = files.intersection(self._spans) - self._served
+        uncounted = files.intersection(self._spans) - self._instrumented
         return {"elsewhere": sorted(files.difference(self._spans)), "uncounted": sorted(uncounted)}
 
     def swaps(self, path: str, first: int, last: int) -> list[tuple[FunctionType, CodeType]] | None:
@@ -132,7 +133,7 @@ class Targets:
                 if new is None or new.co_freevars != old.co_freevars or new.co_flags != old.co_flags:
                     return None
                 found.append((function, new))
-        return found if found or path not in self._served else None
+        return found if found or path not in self._instrumented else None
 
 
 def _counted(statement: ast.stmt, offset: int) -> Iterator[ast.stmt]:
@@ -154,4 +155,4 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 def places(hits: set[int]) -> list[tuple[int, int]]:
     """Each hit as the number of its file and its line. An unseen one is in file -1."""
-    return [divmod(hit, _LINES) for hit in hits]
+    return [divmod(hit, _LINES_PER_FILE) for hit in hits]

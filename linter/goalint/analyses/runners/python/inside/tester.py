@@ -1,4 +1,9 @@
-"""Imports and collects a suite once, and then runs its tests in a fresh fork for each request."""
+"""Imports and collects a suite once, and then runs its tests in a fresh fork for each request.
+
+`{"skip": […]}` asks for a full run, which reports each test's time, failure and hits: the statements that it reached.
+`{"mutant": [number, path, first line, last line], "tests": {name: processor seconds}}` runs those tests until one
+fails, with that function's code as the file now has it. The status `unfit` says that this process cannot do so.
+"""
 
 from __future__ import annotations
 
@@ -15,11 +20,13 @@ from .targets import Targets, places
 
 
 class _Reporter:
-    def __init__(self, tell: Callable[..., None], targets: Targets, cpu: dict[str, float] | None) -> None:
-        self._tell, self._targets, self._cpu = tell, targets, cpu
+    """Reports on a full run if `cpu` is None. Otherwise it limits each test's processor time, and reports a failure."""
+
+    def __init__(self, send: Callable[..., None], targets: Targets, cpu: dict[str, float] | None) -> None:
+        self._send, self._targets, self._cpu = send, targets, cpu
 
     def starting(self, name: str) -> None:
-        self._tell(starting=name)
+        self._send(starting=name)
         if self._cpu is None:
             self._targets.clear_caches()
         else:
@@ -28,9 +35,9 @@ class _Reporter:
     def ended(self, name: str, seconds: float, shared_hits: set[int], failure: str) -> bool:
         if self._cpu is None:
             hits = places(self._targets.take_hits() | shared_hits)
-            self._tell(test=name, seconds=seconds, hits=hits, failure=failure[-4000:])
+            self._send(test=name, seconds=seconds, hits=hits, failure=failure[-4000:])
         elif failure:
-            self._tell(failed=name)
+            self._send(failed=name)
         return self._cpu is None or not failure
 
 
@@ -38,6 +45,7 @@ class _Server:
     def __init__(self, connection: Connection, targets: Targets, root: str) -> None:
         self._connection, self._targets, self._root = connection, targets, root
         self._prepared: tuple[object, Any] = (None, [])
+        """The last mutant, and what `Targets.swaps` gave for it."""
 
     def serve(self, framework: Framework) -> None:
         self._framework = framework
@@ -50,14 +58,14 @@ class _Server:
         os._exit(0)
 
     def _run_all(self, request: dict[str, Any]) -> dict[str, Any]:
-        def work(tell: Callable[..., None]) -> None:
-            self._targets.watch_for_escapes()
+        def work(send: Callable[..., None]) -> None:
+            self._targets.watch_for_unseen_runs()
             names = [name for name in self._framework.tests if name not in request["skip"]]
-            self._framework.run(names, _Reporter(tell, self._targets, None), explain=True)
-            tell(**self._targets.loaded())
+            self._framework.run(names, _Reporter(send, self._targets, None), explain=True)
+            send(**self._targets.loaded())
 
-        news, end = in_fork(work, request["seconds"])
-        return {"news": news, "end": end}
+        messages, end = in_fork(work, request["seconds"])
+        return {"messages": messages, "end": end}
 
     def _run_some(self, request: dict[str, Any]) -> dict[str, Any]:
         mutant, cpu = request["mutant"], request["tests"]
@@ -71,13 +79,13 @@ class _Server:
         if self._prepared[1] is None or not cpu.keys() <= self._framework.tests.keys():
             return {"status": "unfit"}
 
-        def work(tell: Callable[..., None]) -> None:
+        def work(send: Callable[..., None]) -> None:
             for function, code in self._prepared[1]:
                 function.__code__ = code
-            self._framework.run(list(cpu), _Reporter(tell, self._targets, cpu), explain=False)
+            self._framework.run(list(cpu), _Reporter(send, self._targets, cpu), explain=False)
 
-        news, end = in_fork(work, request["seconds"])
-        last = news[-1] if news else {}
+        messages, end = in_fork(work, request["seconds"])
+        last = messages[-1] if messages else {}
         if end == "done" and "failed" not in last:
             return {"status": "passed"}
         timed_out = end in ("timeout", "spun") and "failed" not in last
