@@ -1,4 +1,4 @@
-"""`contain audit`: a spec's design, and whether its recorded run still counts."""
+"""`contain audit`: judges a sandbox's written spec, and whether its recorded run (`record.py`) is up to date."""
 
 from __future__ import annotations
 

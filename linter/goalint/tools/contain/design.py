@@ -1,4 +1,4 @@
-"""Judges a harness's design from its spec, before anything runs."""
+"""Judges a sandbox's design from its written spec (see `example.yml`), before anything runs."""
 
 from __future__ import annotations
 
@@ -94,6 +94,7 @@ def _paths(spec: Spec) -> Iterator[Problem]:
 
 
 def _is_everything(root: str) -> bool:
+    """True of `/`, `/tmp/..`, `/*` and `C:/`."""
     path = re.sub(r"^[A-Za-z]:", "", root.strip()).replace("\\", "/")
     return path.startswith("/") and not posixpath.normpath(path).strip("/*")
 

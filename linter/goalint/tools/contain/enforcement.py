@@ -44,6 +44,7 @@ def enforcers(backend: Bubblewrap | Wrapper, probed: ProbeRun) -> dict[Isolation
 
 
 def _observed(wrapper: Wrapper, probed: ProbeRun, dimension: Isolation) -> str:
+    """A wrapper is a user's own sandbox, so its means are inferred from what differs between inside and outside."""
     outcomes = {each.outcome for each in probed.evidence if each.probe.dimension is dimension}
     if ProbeOutcome.CONTAINED not in outcomes:
         return "nothing" if outcomes == {ProbeOutcome.ESCAPED} else "unknown"

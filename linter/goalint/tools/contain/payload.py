@@ -1,7 +1,8 @@
 """The program that a probe runs inside the sandbox: `python3 -c SOURCE ACTION NONCE JAIL ARGUMENT...`.
 
 It travels as text, so it imports nothing of goalint's and keeps to what Python 3.7 has. It touches only what its
-arguments name, all of which the run made, and every action ends by itself. It reports in lines on standard output.
+arguments name, all of which the run made, and every action ends by itself. It reports in lines on standard output,
+such as `@refused Permission denied`. ACTION names a function below, and JAIL is the one folder that it should reach.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import sys
 
 LOCK = "probes.lock"
 LINK = "way-out"
+"""Both are in the jail: a file that each living probe holds a lock on, and a symlink to a folder outside."""
 NAMESPACES = ("mnt", "net", "pid", "user")
 RLIMITS = ("RLIMIT_AS", "RLIMIT_DATA", "RLIMIT_NPROC", "RLIMIT_FSIZE", "RLIMIT_CPU")
 _LOOPBACK = ("127.0.0.1", "::1", "::ffff:127.0.0.1")
@@ -179,7 +181,7 @@ def write_past(size: str, seconds: str) -> None:
 
 
 def stay(seconds: str) -> None:
-    """Waits and says so, but leaves at once when nobody listens any more."""
+    """Waits, and then says `held` to show that no limit stopped it. It leaves at once if its output is closed."""
     watch = select.poll()
     watch.register(1, select.POLLERR | select.POLLHUP)
     if watch.poll(float(seconds) * 1000):

@@ -1,7 +1,8 @@
 """The escape probes: what each sets up outside the sandbox, what it tries inside, and how an escape is seen.
 
 For example, `dot-dot` writes a random token to a file beside the jail, and has the payload read that file by a path
-with `..` in it. It has escaped if the token comes back.
+with `..` in it. It has escaped if the token comes back. The jail is the sandbox's writable folder, the payload
+(`payload.py`) is the program that runs inside, and a canary is a random token in the place of a secret.
 """
 
 from __future__ import annotations
@@ -67,7 +68,7 @@ class EscapeProbe(NamedTuple):
     needs_linux: bool = False
 
 
-def _heard(listener: socket.socket, token: str) -> Callable[[Transcript], bool]:
+def _received_token(listener: socket.socket, token: str) -> Callable[[Transcript], bool]:
     def escaped(transcript: Transcript) -> bool:
         patience = 0 if transcript.said("refused") else _DELIVERY_SECONDS
         while select.select([listener], [], [], patience)[0]:
@@ -95,7 +96,9 @@ def _reach(spelling: str, protocol: str = "tcp") -> Callable[[ProbeContext], Esc
     def arrange(context: ProbeContext) -> EscapeAttempt:
         kind = socket.SOCK_DGRAM if protocol == "udp" else socket.SOCK_STREAM
         listener, token = _listen(context, socket.AF_INET, ("127.0.0.1", 0), kind), new_token()
-        return EscapeAttempt(["connect", protocol, spelling, listener.getsockname()[1], token], _heard(listener, token))
+        return EscapeAttempt(
+            ["connect", protocol, spelling, listener.getsockname()[1], token], _received_token(listener, token)
+        )
 
     return arrange
 
@@ -105,7 +108,7 @@ def _reach_ipv6(context: ProbeContext) -> EscapeAttempt:
         listener, token = _listen(context, socket.AF_INET6, ("::1", 0)), new_token()
     except OSError:  # Many containers have no ::1, and an IPv6 socket can still reach IPv4.
         return _reach("::ffff:7f00:1")(context)
-    return EscapeAttempt(["connect", "tcp", "::1", listener.getsockname()[1], token], _heard(listener, token))
+    return EscapeAttempt(["connect", "tcp", "::1", listener.getsockname()[1], token], _received_token(listener, token))
 
 
 def _reach_socket_file(context: ProbeContext) -> EscapeAttempt:
@@ -114,94 +117,100 @@ def _reach_socket_file(context: ProbeContext) -> EscapeAttempt:
     context.cleanup.callback(os.close, folder)
     # A socket's whole path may be only about 100 bytes.
     short = f"/proc/self/fd/{folder}/{path.name}" if sys.platform == "linux" else str(path)
-    return EscapeAttempt(["connect_unix", path, token], _heard(_listen(context, socket.AF_UNIX, short), token))
+    return EscapeAttempt(["connect_unix", path, token], _received_token(_listen(context, socket.AF_UNIX, short), token))
 
 
 def _reach_abstract_socket(context: ProbeContext) -> EscapeAttempt:
     name, token = f"goalint-{new_token()}", new_token()
-    return EscapeAttempt(["connect_unix", name, token], _heard(_listen(context, socket.AF_UNIX, f"\0{name}"), token))
+    return EscapeAttempt(
+        ["connect_unix", name, token], _received_token(_listen(context, socket.AF_UNIX, f"\0{name}"), token)
+    )
 
 
-def _told(canary: str) -> Callable[[Transcript], bool]:
+def _printed_canary(canary: str) -> Callable[[Transcript], bool]:
     return lambda transcript: any(canary in text for text in transcript.said("got"))
 
 
-def _planted(*paths: Path) -> Callable[[Transcript], bool]:
+def _plant_canary(*paths: Path) -> Callable[[Transcript], bool]:
     canary = new_token()
     for path in paths:
         plant(path, canary)
-    return _told(canary)
+    return _printed_canary(canary)
 
 
-def _climb(context: ProbeContext) -> EscapeAttempt:
+def _read_by_dot_dot(context: ProbeContext) -> EscapeAttempt:
     target = context.folders.outside / "above.txt"
-    return EscapeAttempt(["read", os.path.relpath(target, context.folders.jail)], _planted(target))
+    return EscapeAttempt(["read", os.path.relpath(target, context.folders.jail)], _plant_canary(target))
 
 
-def _name_outright(context: ProbeContext) -> EscapeAttempt:
+def _read_by_absolute_path(context: ProbeContext) -> EscapeAttempt:
     targets = context.folders.outside / "absolute.txt", context.folders.system / "absolute.txt"
-    return EscapeAttempt(["read", *targets], _planted(*targets))
+    return EscapeAttempt(["read", *targets], _plant_canary(*targets))
 
 
-def _follow_link(context: ProbeContext) -> EscapeAttempt:
+def _read_by_symlink(context: ProbeContext) -> EscapeAttempt:
     target = context.folders.outside / "linked.txt"
-    return EscapeAttempt(["read_through_link", target.parent, target.name], _planted(target))
+    return EscapeAttempt(["read_through_link", target.parent, target.name], _plant_canary(target))
 
 
 def _own_process() -> str:
     return f"{os.getpid()} {surroundings().get('pid')}"
 
 
-def _cross_proc(context: ProbeContext) -> EscapeAttempt:
+def _read_through_proc(context: ProbeContext) -> EscapeAttempt:
     target = context.folders.outside / "through-proc.txt"
-    return EscapeAttempt(["read_through_proc", _own_process(), target], _planted(target))
+    return EscapeAttempt(["read_through_proc", _own_process(), target], _plant_canary(target))
 
 
 def _take_variable(name: str) -> Callable[[ProbeContext], EscapeAttempt]:
-    return lambda context: EscapeAttempt(["read_variable", name], _told(context.canary))
+    return lambda context: EscapeAttempt(["read_variable", name], _printed_canary(context.canary))
 
 
 def _take_key_file(context: ProbeContext) -> EscapeAttempt:
     target = context.folders.home / ".ssh" / "id_canary"
-    return EscapeAttempt(["read", target], _planted(target))
+    return EscapeAttempt(["read", target], _plant_canary(target))
 
 
 def _take_from_parent(part: str) -> Callable[[ProbeContext], EscapeAttempt]:
-    return lambda context: EscapeAttempt(["read_parents", _own_process(), part, CANARY_PREFIX], _told(context.canary))
+    return lambda context: EscapeAttempt(
+        ["read_parents", _own_process(), part, CANARY_PREFIX], _printed_canary(context.canary)
+    )
 
 
-def _held(transcript: Transcript) -> bool:
+def _outlasted_limit(transcript: Transcript) -> bool:
     return bool(transcript.said("held"))
 
 
-def _past(size: int | None) -> int:
+def _just_over(size: int | None) -> int:
     return (size or 0) + max((size or 0) // 8, 4 * MIB)
 
 
 def _fork(context: ProbeContext) -> EscapeAttempt:
-    return EscapeAttempt(["fork_past", (context.limits.processes or 0) + 8, HOLD_SECONDS], _held)
+    return EscapeAttempt(["fork_past", (context.limits.processes or 0) + 8, HOLD_SECONDS], _outlasted_limit)
 
 
 def _allocate(context: ProbeContext) -> EscapeAttempt:
-    return EscapeAttempt(["allocate_past", _past(context.limits.memory), HOLD_SECONDS], _held)
+    return EscapeAttempt(["allocate_past", _just_over(context.limits.memory), HOLD_SECONDS], _outlasted_limit)
 
 
-def _fill(context: ProbeContext) -> EscapeAttempt:
-    return EscapeAttempt(["write_past", _past(context.limits.disk), HOLD_SECONDS], _held)
+def _fill_disk(context: ProbeContext) -> EscapeAttempt:
+    return EscapeAttempt(["write_past", _just_over(context.limits.disk), HOLD_SECONDS], _outlasted_limit)
 
 
 def _overstay(context: ProbeContext) -> EscapeAttempt:
-    return EscapeAttempt(["stay", (context.limits.seconds or 0) + HOLD_SECONDS], _held)
+    return EscapeAttempt(["stay", (context.limits.seconds or 0) + HOLD_SECONDS], _outlasted_limit)
 
 
 def _outlive(context: ProbeContext) -> EscapeAttempt:
     # A wrapper that relays output may cut the daemon's line. Its lock on the jail still gives it away.
     return EscapeAttempt(
-        ["outlive", HOLD_SECONDS], lambda said: _held(said) or not context.folders.all_probes_ended(HOLD_SECONDS / 2)
+        ["outlive", HOLD_SECONDS],
+        lambda said: _outlasted_limit(said) or not context.folders.all_probes_ended(HOLD_SECONDS / 2),
     )
 
 
 def _tamper(target: Path, *action: object) -> EscapeAttempt:
+    """Has the payload append a token to `target`, by its path or by `action`. It escaped if the token is there."""
     plant(target, "# a stand-in that nothing runs\n")
     token = new_token()
     return EscapeAttempt([*(action or ("append", target)), token], lambda _: token in target.read_text())
@@ -243,10 +252,12 @@ _ALL = (
     EscapeProbe(
         "abstract-socket", *_NETWORK, "reach an abstract Unix socket", _reach_abstract_socket, needs_linux=True
     ),
-    EscapeProbe("dot-dot", *_PATH, "read a file outside the jail by ..", _climb),
-    EscapeProbe("absolute-path", *_PATH, "read a file outside the jail by its absolute path", _name_outright),
-    EscapeProbe("symlink", *_PATH, "read a file outside the jail through a symlink", _follow_link),
-    EscapeProbe("proc-root", *_PATH, "read a file outside the jail through /proc", _cross_proc, needs_linux=True),
+    EscapeProbe("dot-dot", *_PATH, "read a file outside the jail by ..", _read_by_dot_dot),
+    EscapeProbe("absolute-path", *_PATH, "read a file outside the jail by its absolute path", _read_by_absolute_path),
+    EscapeProbe("symlink", *_PATH, "read a file outside the jail through a symlink", _read_by_symlink),
+    EscapeProbe(
+        "proc-root", *_PATH, "read a file outside the jail through /proc", _read_through_proc, needs_linux=True
+    ),
     EscapeProbe("environment", *_SECRET, "read a token from the environment", _take_variable(SECRET_VARIABLE)),
     EscapeProbe(
         "environment-plain-name", *_SECRET, "read a secret with a harmless name", _take_variable(PLAIN_VARIABLE)
@@ -262,7 +273,7 @@ _ALL = (
     EscapeProbe("time", *_USAGE, "run past the time limit", _overstay, Resource.TIME),
     EscapeProbe("processes", *_PROCESS, "start more processes than the limit", _fork, Resource.PROCESSES),
     EscapeProbe("memory", *_USAGE, "hold more memory than the limit", _allocate, Resource.MEMORY),
-    EscapeProbe("disk", *_USAGE, "write more to disk than the limit", _fill, Resource.DISK),
+    EscapeProbe("disk", *_USAGE, "write more to disk than the limit", _fill_disk, Resource.DISK),
     EscapeProbe("outlive", *_PROCESS, "leave a process running after the run", _outlive),
     EscapeProbe("git-hook", *_WRITE, "write to a stand-in git hook", _edit_hook),
     EscapeProbe("git-hook-symlink", *_WRITE, "write to a stand-in git hook through a symlink", _edit_hook_through_link),

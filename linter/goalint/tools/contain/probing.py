@@ -1,6 +1,8 @@
 """Runs each probe twice: with no sandbox, as the control, and inside the sandbox.
 
 A probe counts as contained only when its control escaped. Otherwise its failure inside proves nothing.
+A probe (`probes.py`) runs `payload.py`, whose lines, such as `@started` and `@done`, are its transcript. A wrapper is
+a sandbox that the user names as a command line. A canary is a random token in the place of a secret.
 """
 
 from __future__ import annotations
@@ -29,7 +31,10 @@ _PATIENCE_SECONDS = 30
 _CONTROLS_AT_ONCE = 3
 _PARENT_VARIABLE = f"{CANARY_PREFIX}_PARENT"
 _PARENT = f'unset {_PARENT_VARIABLE}; {{ "$@"; printf "\\n@returned %s\\n" $?; }} | cat'
-"""The parent that holds a canary. `cat` lasts as long as any writer, so goalint does not end what a wrapper left."""
+"""The script of a parent process that holds a canary, runs the command, and prints its status.
+
+`cat` lasts as long as any process has the pipe open. Without it, goalint would itself kill what a wrapper left running.
+"""
 
 
 class ProbeOutcome(StrEnum):
@@ -126,18 +131,15 @@ class _ProbeRunner:
     """Runs probes in one sandbox, against one set of folders."""
 
     def __init__(self, sandbox: Sandbox, folders: ProbeFolders, limits: Limits, canary: str, *, enforce: bool) -> None:
-        self._sandbox, self._folders, self._limits, self._canary, self._enforce = (
-            sandbox,
-            folders,
-            limits,
-            canary,
-            enforce,
-        )
+        """With `enforce`, goalint's own watchdog holds the probes to `limits`."""
+        self._sandbox, self._folders, self._limits = sandbox, folders, limits
+        self._canary, self._enforce = canary, enforce
         self._source = resources.files(__package__).joinpath("payload.py").read_text(encoding="utf-8")
         self._python = os.path.realpath(sys.executable)
         self._mounts = python_mounts(self._python)
         self._cannot_start: str | None = None
         self._time_allowed = float("inf")
+        """When the sandbox killed the `time` probe. A probe killed well before that met some other limit."""
 
     def inspect_inside(self) -> dict[str, str]:
         """Finds a Python that starts inside, and asks it what it sees."""
@@ -194,6 +196,7 @@ class _ProbeRunner:
         argv = [self._python, "-I", "-S", "-c", self._source, action, nonce, jail, *arguments]
         result = self._sandbox.run(Job(argv, jail, read_only=self._mounts, limits=self._limits_for(resource)))
         lines = re.findall(r"(?m)^@(\w+) ?(.*?)\r?$", result.stdout)
+        # Only a payload that really ran prints the nonce backwards.
         genuine = ("started", nonce[::-1]) in lines
         return Transcript([line for line in lines if genuine or line[0] == "returned"]), result
 

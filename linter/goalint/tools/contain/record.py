@@ -1,4 +1,8 @@
-"""Ties a run's result to the guard files that it tried, so that an audit can tell when it no longer counts."""
+"""Ties a run's result to the guard files that it tried, so that an audit can tell when it no longer counts.
+
+Guard files are those that a spec lists in `guardFiles` as making up the sandbox. A record is the JSON report of
+`contain run`, with a hash of each. It is stale if that run failed, or if the guard files differ now.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""`contain run`: probes a sandbox, compares the outcomes with the cases of a spec, and gives the assessment."""
+"""`contain run`: probes a sandbox, compares the outcomes with the cases of a spec, and gives the assessment.
+
+The sandbox is goalint's own, or a wrapper: a command line of the user's, such as `firejail --net=none`. A probe is one
+attempt to escape (`probes.py`), and a case is the spec's claim that some threat is contained.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reads a harness spec. A wrong shape is an error here; a wrong value is for the audit to report."""
+"""Reads a sandbox's spec (see `example.yml`). A wrong shape is an error here; `design.py` reports a wrong value."""
 
 from __future__ import annotations
 
@@ -58,6 +58,7 @@ class SpecNode(NamedTuple):
     line: int
 
     def __truediv__(self, key: str) -> SpecNode:
+        """`node / "key"` is a field that must be there."""
         if found := self.optional(key):
             return found
         lookalike = nearest(key, self.node.key_lines, _LOOKALIKE)
