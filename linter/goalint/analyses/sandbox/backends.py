@@ -17,6 +17,7 @@ from goalint.analyses.sandbox.jobs import Job, Limits
 from goalint.analyses.sandbox.running import Spawn
 
 JAIL = "{jail}"
+"""In a wrapper's command line, it stands for the job's writable folder."""
 
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
 _FOR_WRAPPERS = ("HOME", "USER", "TMPDIR", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST")
@@ -49,6 +50,7 @@ class Wrapper:
     def launch(self, job: Job, spawn: Spawn) -> None:
         # A container starts with its own folder and variables, so both travel on the command line.
         settings = [f"{name}={value}" for name, value in job.env.items()] if self.words else []
+        # The script is run as `sh -c SCRIPT FOLDER NAME=value… -- COMMAND…`.
         script = 'cd "$0" && while [ "$1" != -- ]; do export "$1"; shift; done && shift && exec "$@"'
         argv = ["/bin/sh", "-c", script, str(job.cwd), *settings, "--", *job.argv]
         env = scrubbed_environment(_FOR_WRAPPERS) | ({} if self.words else dict(job.env))

@@ -1,7 +1,7 @@
 """goalint's own sandbox backend: bubblewrap's namespaces, an allowlist of mounts, and the kernel's limits.
 
 bubblewrap reports the id of the sandbox's first process and blocks on a pipe. goalint sets that process's limits and
-user from outside, and only then lets it run the command.
+user from outside, and only then lets it run the command. The jail is the job's writable copy of a project.
 """
 
 from __future__ import annotations
@@ -62,7 +62,8 @@ class Bubblewrap:
 
     def launch(self, job: Job, spawn: Spawn) -> None:
         if self.setpriv:
-            _hand_over(str(job.jail))
+            _chown_to_nobody(str(job.jail))
+        # `theirs` holds bubblewrap's ends of the pipes, which close here as soon as it has inherited them.
         with contextlib.ExitStack() as ours:
             with contextlib.ExitStack() as theirs:
                 report, their_report = _pipe(ours, theirs)
@@ -160,7 +161,7 @@ def _within(path: str, folder: str) -> bool:
     return os.path.commonpath([path, folder]) == folder
 
 
-def _hand_over(jail: str) -> None:
+def _chown_to_nobody(jail: str) -> None:
     """Makes `nobody` the owner of the copy, once, since only an owner may change a file's mode or times."""
     if os.stat(jail).st_uid == NOBODY:
         return

@@ -26,7 +26,7 @@ _TICK_SECONDS = 0.05
 _GRACE_SECONDS = 2.0
 _CHUNK = 1 << 16
 _REAPER = 'read group || exit; read released || kill -s KILL -- "-$group"'
-"""Kills a process group when its input closes early, which is what happens if goalint itself is killed."""
+"""Reads a process group's id, and kills the group if its input closes before a second line, as when goalint dies."""
 
 
 class Spawn(Protocol):
@@ -177,6 +177,7 @@ class RunningJob:
         return [(stream, kept) for stream, kept in streams if stream]
 
     def _transfer(self, selector: selectors.BaseSelector, key: selectors.SelectorKey) -> None:
+        """`key.data` is the input still to send, or the output so far, or None for the notice of the exit."""
         if key.events == selectors.EVENT_WRITE:
             if not _feed(key.fd, key.data):
                 selector.unregister(key.fd)

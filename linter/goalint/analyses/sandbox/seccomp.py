@@ -1,4 +1,8 @@
-"""Builds a seccomp filter that denies the system calls which could get round the namespaces or the limits."""
+"""Builds a seccomp filter that denies the system calls which could get round the namespaces or the limits.
+
+The filter is a list of BPF instructions. It refuses the calls of any other architecture, then compares the call's
+number with each row of `DENIED_CALLS`, and allows what is left. A test skips some instructions if it holds, or if not.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +10,14 @@ import errno
 import struct
 from typing import NamedTuple
 
-_LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
-_ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
+_LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06  # BPF opcodes.
+_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16  # Offsets in the kernel's `struct seccomp_data`.
+_ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000  # SECCOMP_RET_ALLOW and SECCOMP_RET_ERRNO.
 _X32_CALL = 0x40000000
 _CLONE_NEWUSER = 0x10000000
 _AF_VSOCK = 40
 
-_ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
+_ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}  # The kernel's AUDIT_ARCH_* values.
 
 
 class DeniedCall(NamedTuple):
@@ -22,6 +26,7 @@ class DeniedCall(NamedTuple):
     name: str
     x86_64: int
     aarch64: int
+    """The call's number on each processor."""
     error: int
     when: tuple[int, int] | None = None
 

@@ -33,6 +33,7 @@ def _borrowed_packages(prefix: str) -> Iterator[str]:
     """Other environments' packages that a `.pth` file adds. An editable project stays hidden: its copy is to load."""
     for path in glob.glob(os.path.join(glob.escape(prefix), "lib", "python*", "site-packages", "*.pth")):
         with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+            # Finds `/opt/venv/lib/python3.11/site-packages`, as a whole line or in quotes.
             yield from re.findall(r"""(?m)(?:^|['"])(/[^'"\n]*/(?:site|dist)-packages)/?(?:$|['"])""", file.read())
 
 

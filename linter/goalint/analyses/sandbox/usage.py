@@ -33,6 +33,7 @@ class Process(NamedTuple):
 
 
 def process_of(pid: int) -> Process | None:
+    # The fields after the name, from 0: state, parent, …, threads (17), start time (19), resident pages (21).
     fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
     if len(fields) < 22:
         return None
@@ -102,14 +103,17 @@ class Meter:
 
     def _holds_more_than(self, limit: int) -> bool:
         # Resident sizes count a shared page once for each process, but cost far less to read than true shares.
-        return sum(each.resident for each in self.processes) > limit and sum(map(_share, self.processes)) > limit
+        resident = sum(each.resident for each in self.processes)
+        return resident > limit and sum(map(_proportional_size, self.processes)) > limit
 
     def _wrote_more_than(self, limit: int) -> bool:
+        """Adds up the changed files by a walk of the folders. If one cannot be read, the fall in free space counts."""
         began, free = time.monotonic(), self._free()
         # Free space moves with other programs' work too, so it only says when a walk is worth its cost.
         if began >= self._walk_due or self._written + self._free_at_walk - free > limit:
             named, complete = _changed_bytes(self._folders, self._since)
-            self._written = (named if complete else max(named, self._free_at_start - free)) + _unlinked(self.processes)
+            in_folders = named if complete else max(named, self._free_at_start - free)
+            self._written = in_folders + _unlinked_bytes(self.processes)
             self._free_at_walk = free
             self._walk_due = began + max(1, (time.monotonic() - began) / _WALK_SHARE)
         return self._written > limit
@@ -123,7 +127,7 @@ class Meter:
         return sum(devices.values())
 
 
-def _share(process: Process) -> int:
+def _proportional_size(process: Process) -> int:
     for line in _read(f"/proc/{process.pid}/smaps_rollup").splitlines():
         if line.startswith(b"Pss:"):
             return int(line.split()[1]) * 1024
@@ -150,7 +154,7 @@ def _changed_bytes(folders: Sequence[str], since: int) -> tuple[int, bool]:
     return sum(sizes.values()), complete
 
 
-def _unlinked(processes: Sequence[Process]) -> int:
+def _unlinked_bytes(processes: Sequence[Process]) -> int:
     """The space of the files that are open but have no name, which no walk finds."""
     sizes = {}
     for process in processes:
