@@ -1,5 +1,6 @@
-"""Analyses one tree from nothing: its scripts and surfaces first, then the code that the engine solves.
+"""Analyses one tree with no earlier answer: its scripts and surfaces first, then the code that the engine solves.
 
+A *surface* is a file such as a workflow or a Makefile, and a `Usage` holds the reads, writes and launches found.
 Scripts come first because a file that one launches is production code, whatever its folder is called.
 """
 
@@ -32,7 +33,7 @@ class Pass(StrEnum):
         return self in (Pass.ALL_READERS, Pass.ALL_WRITERS)
 
 
-def outer_usage(program: Program) -> Usage:
+def script_and_surface_usage(program: Program) -> Usage:
     """The usage of scripts and surfaces. All that production imports, sources or launches becomes production."""
     from goalint.analyses.env.surfaces import surface_usage
     from goalint.engine.link.promotion import promote_used
@@ -42,7 +43,7 @@ def outer_usage(program: Program) -> Usage:
 
 
 def _scripts(program: Program) -> Usage:
-    """It starts again each time that production is found to launch a file that was taken for a test or an example."""
+    """The scripts' usage, worked out again whenever a launch promotes a test or an example to production."""
     if not program.all_paths[Language.SHELL]:
         return Usage()
     from goalint.analyses.env.shell import shell_usage
@@ -69,7 +70,8 @@ def code_usage(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -
     for language in LOWERED:
         if paths := program.paths(language, None if chosen.with_tests else Role.PRODUCTION):
             analysis = CodeAnalysis(program, language, loaders, roles, thorough=chosen is Pass.THOROUGH)
-            usages += map(analysis.writers if writing else analysis.readers, dict.fromkeys([(Role.PRODUCTION,), roles]))
+            production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
+            usages += map(analysis.writers if writing else analysis.readers, production_then_all)
             # A test is parsed only when it has a word that matters, and its faults are known only then.
             judged = [
                 *filter(program.was_loaded, paths),

@@ -1,5 +1,7 @@
-"""Picks the rows that a program needs, and the words that start the worklist on their calls.
+"""Picks the rows and the seeds that a program needs, by the libraries that it mentions.
 
+A *row* says what one library function does: `Reads("os.Getenv")`. A *seed* is a word, such as `Getenv`, with which the
+taint analysis starts: it visits each definition that spells one. `libraries/rows.py` defines both.
 Supporting another config library is a module in `libraries` and a `Library` in its language's row here.
 """
 
@@ -52,6 +54,7 @@ class LanguageLibraries(NamedTuple):
     assignment_seeds: tuple[Seed, ...] = ()
     """The objects to which an assignment is a write."""
     evaluators: Mapping[str, bool] = MappingProxyType({})
+    """The functions that run a string as code, and whether each returns the code's value."""
     environment_field: EnvironmentField | None = None
 
 
@@ -134,7 +137,8 @@ class Catalogue:
             elif isinstance(row, Launches | standard.MakesCommand):
                 # Where a child's environment is a field, only the tests that assign to that field are searched.
                 beside = ASSIGNED + field.name if field and in_tests else package.rpartition("/")[2]
-                worklist.add_word(word, True, beside=(beside,), production_only=field is not None and not in_tests)
+                production_only = field is not None and not in_tests
+                worklist.add_word(word, returns_taint=True, beside=(beside,), production_only=production_only)
         if field:
             worklist.relevant.propagators.add(field.name)
         _add_seeds(worklist, self._libraries.assignment_seeds)

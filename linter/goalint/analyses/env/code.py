@@ -1,4 +1,9 @@
-"""Finds the reads, writes and launches in one language's code, by running a tracker on the catalogue's rows."""
+"""Finds the reads, writes and launches in one language's code.
+
+The `Catalogue` says what each library function does. From that a `Tracker`, the taint analysis, finds *effects*: uses
+of the environment whose key is still a term. `Readers` and `Writers` then list the strings that each key can be.
+A *config call*, such as viper's `SetEnvPrefix`, reads nothing itself, but its library derives reads from it.
+"""
 
 from __future__ import annotations
 

@@ -72,7 +72,7 @@ class Frame(NamedTuple):
 
 def frame_at(where: Definition, expr: Expr) -> Frame:
     """A frame for an expression that is no event of the flow, such as a parameter's default."""
-    return Frame(where, Event(Assign((), expr, "=", "", expr.at), where.at, (), (), False))
+    return Frame(where, Event(Assign((), expr, "=", "", expr.at), scope=where.at, guards=(), within=(), dead=False))
 
 
 class Assumption(NamedTuple):
@@ -98,7 +98,7 @@ class TracedEffect(NamedTuple):
     calls_by_field: int = 0
     """How many of those callers passed the key only inside an object."""
     idle: bool = False
-    """It depends on a parameter of a function that nothing calls."""
+    """Its key depends on a parameter of a function that nothing calls."""
 
     @property
     def identity(self) -> Hashable:
@@ -107,7 +107,7 @@ class TracedEffect(NamedTuple):
 
 
 class CallContext(Protocol):
-    """What a row can ask about the call that it describes."""
+    """What a row can ask about its call. An `Ambient` stands for any variable's name, value or `NAME=value` entry."""
 
     solver: Solver
 

@@ -31,6 +31,8 @@ _VAGUE = re.compile(
 )
 """A variable's name that could belong to any setting, such as `v` or `value`."""
 _MESSAGE_CALLS = frozenset({"Errorf", "New", "Printf", "Println", "Fprintf", "Fprintln", "Fatal", "Fatalf", "print"})
+_WRAPPER_ARGUMENTS = 3
+"""A function of this tree with more arguments than this is taken not to return the setting that it is given."""
 
 
 class Sink(NamedTuple):
@@ -43,17 +45,18 @@ class Sink(NamedTuple):
     """The function within which `name` means it; empty for a field, a keyword or a global."""
 
     @property
-    def telling(self) -> bool:
+    def is_distinctive(self) -> bool:
         """Whether it is particular to one setting, as a field is and `print` is not."""
         return self.kind != "call" and not (self.kind == "variable" and _VAGUE.fullmatch(self.name))
 
     @property
     def word(self) -> str:
-        """Its name as any language would spell it."""
+        """Its name in a form that languages share: `maxretries` for both `max_retries` and `MaxRetries`."""
         return re.sub(r"[\W_]", "", self.name).lower() if self.kind in ("field", "variable", "result") else ""
 
 
 def sinks_of(program: Program, read: Read) -> set[Sink]:
+    """The sinks that the read came with, else the class's field that it initialises, else those of its slice."""
     file = program.file(read.site.path)
     if file is None:
         # A script's reads come with their sinks, such as "variable retries".
@@ -97,16 +100,17 @@ class _Dependents:
                 inner = [value.base]
             elif isinstance(value, nodes.Function) or (isinstance(value, Record) and value.keys):
                 inner = []
-            elif isinstance(value, Call) and self._receivers(value):
-                inner = [] if value.keywords or len(value.args) > 3 or self._receivers(value)[0].is_class else inner
+            elif isinstance(value, Call) and self._callees(value):
+                may_return_it = not value.keywords and len(value.args) <= _WRAPPER_ARGUMENTS
+                inner = inner if may_return_it and not self._callees(value)[0].is_class else []
             elif isinstance(value, Call):
                 inner = [value.callee, *value.args]
             elif gate := self._where.flow.gates.get(id(value)):
-                inner.append(gate[1].args[0])
+                inner.append(gate[1].args[0])  # The condition of the `if` that chose between two values.
             self._known[id(value)] = any(map(self._carries, inner))
         return self._known[id(value)]
 
-    def _receivers(self, call: Call) -> list[Definition]:
+    def _callees(self, call: Call) -> list[Definition]:
         return callees(self._program, self._where, call)
 
     def sinks(self) -> Iterator[Sink]:
@@ -127,8 +131,8 @@ class _Dependents:
     def _of_event(self, event: Event) -> Iterator[Sink]:
         node, where = event.node, self._where
         scope = where.qualified_name
-        decided = self._is_decided(event)
-        if isinstance(node, Assign) and node.op != "update" and (decided or self._carries(node.value)):
+        controlled = self._is_control_dependent(event)
+        if isinstance(node, Assign) and node.op != "update" and (controlled or self._carries(node.value)):
             target = node.targets[0]
             if isinstance(target, Field):
                 yield Sink("field", target.name)
@@ -137,12 +141,12 @@ class _Dependents:
             elif isinstance(target, Name) and target.id != "_":
                 is_shared = node.op == "global" or where.is_module or where.is_class
                 yield Sink("field", target.id) if is_shared else Sink("variable", target.id, scope)
-        elif isinstance(node, Return) and self._is_returned(node.value, decided):
+        elif isinstance(node, Return) and self._is_returned(node.value, controlled):
             yield Sink("result", where.name)
         elif isinstance(node, Call) and id(node) not in self._own:
-            yield from self._of_call(node, decided)
+            yield from self._of_call(node, controlled)
 
-    def _is_decided(self, event: Event) -> bool:
+    def _is_control_dependent(self, event: Event) -> bool:
         """Whether an event is in a branch of an `if` on the setting, and does not merely follow its `return`."""
         if not event.guards or not self._carries(test := event.guards[-1].test):
             return False
@@ -159,37 +163,37 @@ class _Dependents:
                 yield from (region.heading for region in point.regions())
             scope = flow.parents.get(scope)
 
-    def _is_returned(self, value: Expr | None, decided: bool) -> bool:
+    def _is_returned(self, value: Expr | None, controlled: bool) -> bool:
         """Whether the first result is the setting, or a constant that the setting chose."""
         first = value.values[0] if isinstance(value, Record) and value.kind == "tuple" and value.values else value
         is_failure = isinstance(first, Const) and first.value is None
         return not isinstance(first, Record) and (
-            self._carries(first) or (decided and isinstance(first, Const) and not is_failure)
+            self._carries(first) or (controlled and isinstance(first, Const) and not is_failure)
         )
 
-    def _of_call(self, call: Call, decided: bool) -> Iterator[Sink]:
+    def _of_call(self, call: Call, controlled: bool) -> Iterator[Sink]:
         name = call.callee.name if isinstance(call.callee, Field) else getattr(call.callee, "id", "")
         yield from (Sink("field", word) for word, value in call.keywords if self._carries(value) and word != "default")
-        receivers = self._receivers(call)
+        targets = self._callees(call)
         for position, value in enumerate(call.args):
             if self._carries(value):
-                yield self._argument(call, name, position, receivers)
-        if decided:
+                yield self._argument(call, name, position, targets)
+        if controlled:
             texts = [str(each.value) for each in call.args if isinstance(each, Const)]
-            is_particular = bool(receivers) or (name in _MESSAGE_CALLS and any(texts))
+            is_particular = bool(targets) or (name in _MESSAGE_CALLS and any(texts))
             yield Sink("branch" if is_particular else "call", f"{name}({', '.join(texts)})", self._where.qualified_name)
 
-    def _argument(self, call: Call, name: str, position: int, receivers: list[Definition]) -> Sink:
-        """An argument counts by its name when nothing else in the function is passed in the same way."""
+    def _argument(self, call: Call, name: str, position: int, targets: list[Definition]) -> Sink:
+        """A constructor's argument is a field. Any other is distinctive if the callee is in this tree and is no
+        mere conversion, or if the call is also given a word as a literal.
+        """
         texts = [str(each.value) for each in call.args if isinstance(each, Const) and isinstance(each.value, str)]
-        if receivers and isinstance(kind := receivers[0].node, Class) and position < len(kind.members):
+        if targets and isinstance(kind := targets[0].node, Class) and position < len(kind.members):
             return Sink("field", kind.members[position].name)
         is_conversion = any(
             isinstance(event.node, Assign | Return) and _is_part(call, event.node) for event in self._where.flow.events
         )
-        is_particular = (bool(receivers) and not is_conversion) or any(
-            re.search(r"[A-Za-z]{3}", text) for text in texts
-        )
+        is_particular = (bool(targets) and not is_conversion) or any(re.search(r"[A-Za-z]{3}", text) for text in texts)
         return Sink(
             "argument" if is_particular else "call",
             f"{name}({', '.join(texts)})#{position}",

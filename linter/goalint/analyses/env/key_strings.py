@@ -28,13 +28,13 @@ from goalint.engine.solve.terms import GAP, Text, unwrapped
 _SETS_IN_A_STRING = r"""["'`][\w%{}]*=[^\n]* """
 # Matches the start of a program's name: `./`, `/usr/bin/`, `python3 `, or a part that is not known.
 _PROGRAM = rf"""["']?(?:{GAP}|\S*/|(?:exec|python3?|(?:ba)?sh|go) )"""
-_NAMES_DEEP = 3
-_DEFINITIONS = 200
-_CONSTANT_NODES = 200
+_MAX_NAME_HOPS = 3
+_MAX_DEFINITIONS_PER_WORD = 200
+_MAX_CONSTANT_NODES = 200
 
 
 class KeyStrings:
-    """`edited` gives the changed lines of each file, on which every string is folded. `registry` is not searched."""
+    """`edited` gives the changed lines of each file, where every string is folded. Paths in `registry` are skipped."""
 
     def __init__(self, program: Program, edited: Mapping[str, Collection[int]], registry: Collection[str]) -> None:
         self.program, self._edited, self._registry = program, edited, registry
@@ -43,6 +43,7 @@ class KeyStrings:
 
     def command_lines(self, key: str) -> Iterator[Write]:
         """Where a function builds a command line that opens by setting the key, wherever that line then goes."""
+        # Matches `DEBUG=1 APP_MODE=child ./`, for the key APP_MODE.
         setting = rf"(?:\w+=\S* +)*{re.escape(key)}=\S* +(?:\w+=\S* +)*{_PROGRAM}"
         for where in self.definitions_near(key):
             for event in () if where.is_module else where.flow.events:
@@ -61,7 +62,7 @@ class KeyStrings:
         """The changed definitions, those that spell the key, and those that use a name which holds it."""
         pending = [*self._changed, *self._spelling(key)]
         seen: dict[Definition, None] = {}
-        for _ in range(_NAMES_DEEP):
+        for _ in range(_MAX_NAME_HOPS):
             fresh, pending = [where for where in dict.fromkeys(pending) if where not in seen], []
             seen.update(dict.fromkeys(fresh))
             for where in fresh:
@@ -85,6 +86,7 @@ class KeyStrings:
         return program.role(path) is Role.PRODUCTION and not program.excluded(path) and path not in self._registry
 
     def _spelling(self, key: str) -> list[Definition]:
+        """The definitions that spell `APP_PORT`, `PORT` or `_PORT`."""
         tail = key.partition("_")[2] or key
         return [
             where
@@ -95,7 +97,7 @@ class KeyStrings:
 
     def _mentioning(self, word: str, language: Language) -> list[Definition]:
         found = self.program.mentioning(word, language, (Role.PRODUCTION,))
-        return [where for where in found if self._is_searched(where.file.path)][:_DEFINITIONS]
+        return [where for where in found if self._is_searched(where.file.path)][:_MAX_DEFINITIONS_PER_WORD]
 
     def strings_in(self, where: Definition) -> dict[str, list[tuple[nodes.Node, Expr]]]:
         """The constant strings that a definition passes, indexes by, stores or returns."""
@@ -132,7 +134,7 @@ def operands(node: nodes.Node) -> tuple[Expr, ...]:
 
 def _is_constant(value: Expr) -> bool:
     for count, node in enumerate(nodes.walk(value)):
-        if count > _CONSTANT_NODES or isinstance(node, nodes.Param | nodes.Function):
+        if count > _MAX_CONSTANT_NODES or isinstance(node, nodes.Param | nodes.Function):
             return False
     return not isinstance(value, nodes.Record)
 

@@ -1,6 +1,7 @@
 """Tells which keys a project counts as its own, and which belong to the system around it.
 
-With the rows APP_HOST and APP_PORT, the namespace is `APP_`: it holds APP_RETRIES, and allows a read of HOME.
+A *row* is a key that the project lists in its registry, a file such as `.env.example`. With the rows APP_HOST and
+APP_PORT, the namespace is `APP_`: it holds APP_RETRIES, and allows a read of HOME.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ _SYSTEM = """
     GITHUB_((BASE_|HEAD_)?REF|REF_NAME|SERVER_URL|API_URL)
 """
 """Patterns, between spaces, for the keys of the system."""
-_SHARE = 0.8
+_MIN_PREFIX_SHARE = 0.8
 """The share of the registry's rows that must have a prefix for it to be the namespace."""
 
 
@@ -42,7 +43,7 @@ def is_system(key: str) -> bool:
 
 
 class Namespace:
-    """The policy's prefixes; with none, the one that most rows share; with none of those, all but the system's keys."""
+    """The keys with the policy's prefixes, or else with the one that most rows share, or else all but the system's."""
 
     def __init__(self, policy: EnvPolicy | None, rows: Collection[str]) -> None:
         self.is_declared = bool(policy and policy.prefixes)
@@ -67,7 +68,7 @@ class Namespace:
         return any(fits) if self.prefixes else self.exists
 
     def is_specific(self, template: str, key: str) -> bool:
-        """Whether a template that fits `key` does so by more text than the namespace's prefix."""
+        """Whether a template that fits `key` has more known text than the prefix: `APP_DB_{?}`, not `APP_{?}`."""
         own = max(
             (each for each in self.prefixes if key.startswith(each)), key=len, default=key.partition("_")[0] + "_"
         )
@@ -86,4 +87,4 @@ class Namespace:
 
 def _shared_prefix(rows: Collection[str]) -> tuple[str, ...]:
     starts = Counter(key[: key.find("_", 1) + 1] for key in rows).most_common(1)
-    return tuple(start for start, count in starts if start and count >= len(rows) * _SHARE)
+    return tuple(start for start, count in starts if start and count >= len(rows) * _MIN_PREFIX_SHARE)

@@ -4,6 +4,7 @@
     found.readers("APP_PORT")      # the places in production that read exactly this key
     found.templates("APP_PORT")    # those that read a template which fits it, such as APP_{?}
 
+A *surface* is a file such as a workflow or a Makefile. The *operator* is whoever runs the program.
 `analysis.py` works it out, unless `incremental` has the answer already.
 """
 
@@ -37,7 +38,7 @@ class Extent(Enum):
 class ReadSet:
     def __init__(self, program: Program, usages: Iterable[Usage]) -> None:
         self.program = program
-        """It knows which tests, examples and excluded files production uses."""
+        """The tree, in which the tests, examples and excluded files that production uses count as production."""
         parts = list(usages)
         self.reads: list[Read] = _distinct(read for part in parts for read in part.reads)
         self.writes: list[Write] = sorted((each for part in parts for each in part.writes), key=lambda each: each[:3])
@@ -88,4 +89,4 @@ def read_set(program: Program, loaders: tuple[LoaderRow, ...] = (), extent: Exte
     answers = [answer_for(program, loaders, each) for each in extent.value]
     own = program.afresh()
     own.promote(answers[0].dependencies.promoted)
-    return ReadSet(own, [answers[0].outer, *(answer.code for answer in answers)])
+    return ReadSet(own, [answers[0].scripts_and_surfaces, *(answer.code for answer in answers)])

@@ -27,10 +27,10 @@ _RUNS_ITSELF = r"BASH_SOURCE\S{0,9} [=!]=? \S?\$\{?0|\$\{?0\S{0,2} [=!]=? \S{1,3
 
 
 class _ResolvedScript(NamedTuple):
-    """One script's `ScriptUsage`, with repository paths in its launches."""
+    """One script's `shellflow.interpreter.ScriptUsage`, with repository paths in its launches."""
 
     main: Usage
-    idle: list[tuple[str, Usage]]
+    uncalled: list[tuple[str, Usage]]
     own_variables: list[str]
     called: list[list[str]]
     runs_itself: bool = False
@@ -53,12 +53,13 @@ def shell_usage(program: Program, paths: Iterable[str]) -> Usage:
     }
     found = []
     for path, script in scripts.items():
-        own = [usage for name, usage in script.idle if (path, name) not in called]
+        own = [usage for name, usage in script.uncalled if (path, name) not in called]
         own.append(Usage(gaps=script.main.gaps) if path in libraries else script.main)
         found += [_in_role(program, path, usage) for usage in own if any(usage)]
     usage = _merged(found)
     own_variables = {name for script in scripts.values() for name in script.own_variables}
-    return _called_elsewhere(program, usage._replace(reads=tuple(r for r in usage.reads if r.key not in own_variables)))
+    reads = tuple(read for read in usage.reads if read.key not in own_variables)
+    return _revive_writes_called_elsewhere(program, usage._replace(reads=reads))
 
 
 def command_usage(text: str, site: Site, role: Role) -> Usage:
@@ -70,26 +71,29 @@ def command_usage(text: str, site: Site, role: Role) -> Usage:
 
 
 def _follow_all(program: Program, paths: list[str], locator: Locator) -> dict[str, _ResolvedScript]:
+    """Each script's result: from the cache if every path that it looked for still means the same blobs."""
     keys = {path: json.dumps([path, program.snapshot.entry(path), program.role(path)]) for path in paths}
     stored = program.workspace.cache.get_many(_CACHE_KIND, keys.values())
     scripts, fresh = {}, {}
     for path in track(paths, "reading scripts", len(paths)):
         record = json.loads(stored[keys[path]]) if keys[path] in stored else None
-        if record is None or any(_blobs_meant(locator, *asked) != answer for asked, answer in record["asked"]):
+        if record is None or any(_blobs_at(locator, *asked) != answer for asked, answer in record["asked"]):
             try:
                 fresh[keys[path]] = json.dumps(_follow(path, program.role(path), locator)).encode()
             except Unreadable as error:
                 scripts[path] = _ResolvedScript(Usage(gaps=(Gap(path, error.line, error.reason),)), [], [], [])
                 continue
             record = json.loads(fresh[keys[path]])
-        idle = [(name, with_paths(from_plain(plain), locator)) for name, plain in record["idle"]]
+        uncalled = [(name, with_paths(from_plain(plain), locator)) for name, plain in record["idle"]]
         main = with_paths(from_plain(record["main"]), locator)
-        scripts[path] = _ResolvedScript(main, idle, record["own_variables"], record["called"], record["runs_itself"])
+        scripts[path] = _ResolvedScript(
+            main, uncalled, record["own_variables"], record["called"], record["runs_itself"]
+        )
     program.workspace.cache.put_many(_CACHE_KIND, fresh)
     return scripts
 
 
-def _blobs_meant(locator: Locator, template: str, script: str) -> list[list[str]]:
+def _blobs_at(locator: Locator, template: str, script: str) -> list[list[str]]:
     """The files that a path means. A stored result holds for as long as these stay the same."""
     entries = ((path, locator.snapshot.entry(path)) for path in locator.paths(template, script))
     return [[path, entry.oid] for path, entry in entries if entry]
@@ -102,7 +106,7 @@ def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
     asked: dict[tuple[str, str], list[list[str]]] = {}
 
     def find(template: str, script: str) -> list[tuple[str, str]]:
-        asked[template, script] = _blobs_meant(locator, template, script)
+        asked[template, script] = _blobs_at(locator, template, script)
         texts = [(found, locator.snapshot.text_or_none(found)) for found, _ in asked[template, script]]
         if any(text is None for _, text in texts):
             # A blob that is missing now may be fetched later, so no stored answer must match.
@@ -113,7 +117,7 @@ def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
     outcome = Interpreter(path, find, shallow=role is Role.TEST).follow_file(text)
     return {
         "main": to_plain(outcome.main),
-        "idle": [(name, to_plain(usage)) for name, usage in outcome.idle],
+        "idle": [(name, to_plain(usage)) for name, usage in outcome.uncalled],
         "own_variables": outcome.own_variables,
         "called": outcome.called,
         "runs_itself": re.search(_RUNS_ITSELF, text) is not None,
@@ -122,7 +126,7 @@ def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
 
 
 def _counts_for(program: Program, script: str, file: str) -> bool:
-    """A test that sources a production file does not say how production uses it."""
+    """Whether what `script` does with `file` counts. A test says nothing of how production uses a file."""
     return program.role(script) in (Role.PRODUCTION, program.role(file))
 
 
@@ -174,8 +178,8 @@ def _merged(usages: list[Usage]) -> Usage:
     )
 
 
-def _called_elsewhere(program: Program, usage: Usage) -> Usage:
-    """A function is not known to be uncalled when other code names both it and its file."""
+def _revive_writes_called_elsewhere(program: Program, usage: Usage) -> Usage:
+    """A write in an uncalled function is not dead when another file names both the function and its file."""
 
     def checked(write: Write) -> Write:
         if not write.dead.startswith(never_called("")):

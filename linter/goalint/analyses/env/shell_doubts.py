@@ -49,11 +49,12 @@ def _doubtful_words(command: sh.Simple, key: str, is_piped: bool, is_function: b
     if re.fullmatch(_KNOWN, name) or (is_message and not is_saved and not is_piped):
         return
     inputs = [each.target for each in command.redirects if each.operator.startswith("<<")]
-    expansion = re.compile(rf"\$[{{(]*{re.escape(key)}\b")
+    expansion = re.compile(rf"\$[{{(]*{re.escape(key)}\b")  # Matches `$KEY`, `${KEY` and `$(KEY`.
     for word in (*command.words, *inputs):
         if any(isinstance(part, sh.Text) and expansion.search(part.value) for part in word.parts):
             yield word
     for before, word in pairwise(command.words):
+        # Matches `KEY`, `--from=KEY`, `env:KEY` and `%KEY`.
         is_named = re.fullmatch(rf"(?:--[\w-]+=|env:|%)?{re.escape(key)}", word.literal or "")
         if is_named and not is_message and not is_function and before.literal not in _PASSES_ON:
             yield word

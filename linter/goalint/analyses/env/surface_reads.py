@@ -1,7 +1,11 @@
 """What one workflow, Makefile, container or dotenv file reads and sets.
 
-Whatever such a file sets is the operator's. It reads a key only when it does something with a value that comes from
-outside. A key that it sets itself, or passes on under the same name, is no read, but can become a stale mention.
+    PORT: 80                # a write by the operator, who runs the program, and not by a parent process
+    run: curl "$HOST"       # a read, since the value comes from outside
+    HOST: ${HOST}           # no read, since it is only passed on under the same name
+
+Each format's parser gives its settings and its embedded shell, which `shellflow` follows. A key that the file has set
+for that shell is no read.
 """
 
 from __future__ import annotations
@@ -20,8 +24,10 @@ from goalint.formats.model import Setting, Snippet
 
 # Matches `$PORT` and `${PORT`.
 _EXPANSION = r"\$\{?([A-Za-z_]\w*)"
-_RUNNERS_OWN = ("GITHUB_", "RUNNER_", "ACTIONS_")
-_MAKES_OWN = frozenset(
+_FOLDED_LINES = 20
+"""How far past the last line of a snippet a key is looked for, since YAML may have folded several lines into it."""
+_SET_BY_GITHUB = ("GITHUB_", "RUNNER_", "ACTIONS_")
+_SET_BY_MAKE = frozenset(
     {"MAKE", "MAKEFLAGS", "MFLAGS", "MAKECMDGOALS", "MAKEFILE_LIST", "MAKELEVEL", "MAKE_VERSION", "CURDIR", "RM", "PWD"}
 )
 
@@ -59,16 +65,16 @@ class _Collector:
         usage = Interpreter(self.path, lambda _template, _script: []).follow_snippet(snippet.text)
         known = set(own)
         for read in usage.reads:
-            if read.key not in known and not read.key.startswith(_RUNNERS_OWN):
+            if read.key not in known and not read.key.startswith(_SET_BY_GITHUB):
                 site = Site(self.path, self._line(snippet, read.site.line, read.key))
                 self.add(read._replace(site=site, via=f"{read.via} in {via}", trail=()))
         lines = (self._line(snippet, write.site.line, write.key) for write in usage.writes)
         self.set((Setting(write.key, None, line) for write, line in zip(usage.writes, lines, strict=True)), via)
 
     def _line(self, snippet: Snippet, line: int, key: str) -> int:
-        """One line of folded text stands for several of the file."""
+        """The line of the file that has the key. One line of a snippet may be folded from several of the file."""
         first = snippet.line_of(line)
-        last = snippet.line_of(line + 1) if line < len(snippet.lines) else first + 20
+        last = snippet.line_of(line + 1) if line < len(snippet.lines) else first + _FOLDED_LINES
         return next((n for n, text in enumerate(self.source[first - 1 : last], first) if key in text), first)
 
 
@@ -93,13 +99,14 @@ def usage_in(path: str, text: str) -> Usage:
 def _workflow(found: _Collector, text: str) -> None:
     workflow = workflows.parse_workflow(text)
     found.set(workflow.settings, "env:")
-    for_later: dict[str, set[str]] = {}
+    set_by_earlier_steps: dict[str, set[str]] = {}
     for step in workflow.steps:
-        earlier = for_later.setdefault(step.job, set())
+        earlier = set_by_earlier_steps.setdefault(step.job, set())
         if script := step.script:
             found.run(script, "run:", [*earlier, *(setting.key for setting in step.env)])
         if step.run and "GITHUB_ENV" in step.run.text:
             for number, line in enumerate(step.run.text.split("\n"), 1):
+                # Matches `echo "PORT=` and `NOTES<<`.
                 if row := re.search(r"""(?:^\s*|(?:echo|printf) +["']?)([A-Z_][A-Z0-9_]*)(?:=|<<)""", line):
                     earlier.add(row.group(1))
                     found.set([Setting(row.group(1), None, step.run.line_of(number))], "GITHUB_ENV")
@@ -123,7 +130,7 @@ def _makefile(found: _Collector, text: str) -> None:
     makefile = makefiles.parse_makefile(text)
     own = makefile.own_names
     for name, line in makefile.references:
-        if name.isupper() and name not in own and name not in _MAKES_OWN and not _only_exports(makefile, name, line):
+        if name.isupper() and name not in own and name not in _SET_BY_MAKE and not _only_exports(makefile, name, line):
             found.read(name, line, "$(…) in a Makefile")
     exported = {variable.name for variable in makefile.variables if variable.exported}
     found.set(
@@ -149,6 +156,7 @@ def _dockerfile(found: _Collector, text: str) -> None:
             # These run in the container, where the operator can override any ENV.
             found.run(arguments._replace(text=_as_shell(arguments.text)), keyword)
         elif keyword == "RUN":
+            # `RUN <<EOF` hands its here-document to a shell.
             found.run(
                 arguments._replace(text=re.sub(r"\A<<-?\S+$", r"sh \g<0>", arguments.text, flags=re.M)), keyword, own
             )
@@ -158,6 +166,7 @@ def _dockerfile(found: _Collector, text: str) -> None:
 
 def _as_shell(command: str) -> str:
     """A command in Docker's JSON form, or the command of a `HEALTHCHECK`, as shell."""
+    # Takes off `--interval=5s CMD `, but for its line breaks.
     command = re.sub(r"\A(?:--\S+\s+|\\\n\s*)*CMD\s", lambda found: "\n" * found.group().count("\n"), command)
     try:
         argv = json.loads(command.replace("\\\n", " ")) if command.lstrip().startswith('["') else None

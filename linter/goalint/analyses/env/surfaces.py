@@ -23,7 +23,7 @@ from goalint.repo.snapshot.trees import bounded_text
 if TYPE_CHECKING:
     from goalint.analyses.env.text_search.mentions import Mention
 
-_KIND = "surface"
+_CACHE_KIND = "surface"
 
 
 def has_own_reader(path: str) -> bool:
@@ -39,24 +39,25 @@ def is_surface(path: str) -> bool:
 
 
 def surface_usage(program: Program) -> Usage:
-    """Each write is the operator's. Nothing here is a launch, or running a test in CI would make it production code."""
+    """What all surfaces read and set. It lists no launch, or running a test in CI would make it production code."""
     entries = program.snapshot.entries
     paths = [path for path, entry in entries.items() if is_surface(path) and entry.is_file]
     keys = {path: json.dumps([path, entries[path].oid]) for path in paths if not program.excluded(path)}
-    stored = program.workspace.cache.get_many(_KIND, keys.values())
+    stored = program.workspace.cache.get_many(_CACHE_KIND, keys.values())
     missing = [path for path, key in keys.items() if key not in stored]
     contents = zip(missing, program.snapshot.read_many(missing), strict=True)
     fresh = {keys[path]: _analysed(path, data) for path, data in contents if data is not None}
-    program.workspace.cache.put_many(_KIND, fresh)
+    program.workspace.cache.put_many(_CACHE_KIND, fresh)
     records = {path: json.loads(data) for path, key in keys.items() if (data := stored.get(key) or fresh.get(key))}
     usages = [with_role(from_plain(plain), program.role(path)) for path, (plain, _, _) in records.items()]
-    # A fragment and the Makefile that includes it share their variables.
+    # A fragment and the Makefile that includes it share their variables, so `$(NAME)` is no read if another sets NAME.
+    linked = {path for path, (_, _, is_linked) in records.items() if is_linked}
     shared = {name for _, own, is_linked in records.values() if is_linked for name in own}
     reads = (
         read
         for usage in usages
         for read in usage.reads
-        if not (read.key in shared and records[read.site.path][2] and read.via.startswith("$(…)"))
+        if not (read.key in shared and read.site.path in linked and read.via.startswith("$(…)"))
     )
     unread = [path for path in keys if path not in records and has_own_reader(path)]
     gaps = [Gap(path, 1, "its content is missing from this clone or cannot be opened") for path in unread]

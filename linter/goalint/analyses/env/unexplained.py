@@ -34,7 +34,7 @@ _HARMLESS = re.compile(
 )
 # Matches `logger` in `self.logger.bind`.
 _LOGGERS = re.compile(r"(?i)\b(?:s?log|logger|logging|logrus|zap|zerolog|errors|warnings)\b")
-_CALLS_DEEP = 3
+_MAX_CALL_DEPTH = 3
 
 
 class UnexplainedUses:
@@ -46,7 +46,7 @@ class UnexplainedUses:
             for node, value in self._strings.strings_in(where).get(key, ()):
                 if not isinstance(node, Call | Index):
                     continue
-                if use := self._unexplained_use(where, node, value, key, _CALLS_DEEP):
+                if use := self._unexplained_use(where, node, value, key, _MAX_CALL_DEPTH):
                     yield Step(where.file.site(value), f"the key is {use}, which goalint cannot see into")
 
     def _unexplained_use(self, where: Definition, node: Call | Index, value: Expr, key: str, depth: int) -> str:

@@ -41,6 +41,7 @@ _TOOLS = frozenset(
 )
 """Programs that read none of a project's keys."""
 _GENERATIONS = 3
+"""How far down the children of a child are followed, and how far command lines inside command lines."""
 # Matches `APP_MODE=child`.
 _ENTRY = re.compile(r"\w+=")
 
@@ -75,14 +76,14 @@ class Children:
         if not words:
             return [] if words is not None and argv and HOLE not in "".join(argv) else None
         name = posixpath.basename(words[0])
-        if len(argv) == 1 and " " in words[0] and depth:
-            return self._of_text(launch, words[0], depth)
-        if found := self._named(words[0], launch):
+        if len(argv) == 1 and " " in words[0] and depth:  # The one word is a whole command line.
+            return self._of_command_line(launch, words[0], depth)
+        if found := self._files_named_by(words[0], launch):
             return found
         if _INTERPRETERS.fullmatch(name) or (name == HOLE and words[1:2] in (["-c"], ["-m"])):
             return self._interpreted(launch, name, words[1:], depth)
         if name == HOLE and words[1:] and words[1].endswith((".py", ".sh")):
-            return self._named(words[1], launch) or None
+            return self._files_named_by(words[1], launch) or None
         if name in _PROJECT_TOOLS and all(word == "sync" or word.startswith("-") for word in words[1:]):
             return []
         return [] if name in _TOOLS else self._installed(name) or None
@@ -92,7 +93,7 @@ class Children:
         words = list(argv)
         while words := list(dropwhile(_ENTRY.match, words)):
             inner = unwrap([posixpath.basename(words[0]), *words[1:]], _WRAPPER_KINDS)
-            if inner is None or inner.name in _PACKAGE_RUNNERS or self._named(words[0], launch):
+            if inner is None or inner.name in _PACKAGE_RUNNERS or self._files_named_by(words[0], launch):
                 break
             # A launch keeps only its first few words, and the values of options can use them up.
             if not inner.command and any(option.value for option in inner.options):
@@ -101,6 +102,7 @@ class Children:
         return words
 
     def _interpreted(self, launch: Launch, name: str, words: list[str], depth: int) -> list[str] | None:
+        """The files at which the interpreter `name` starts, when `words` are its arguments."""
         if name == "go":
             if words[:1] != ["run"]:
                 return [] if words[:1] in (["version"], ["env"]) else None
@@ -112,15 +114,15 @@ class Children:
                 return self._python_module(operand, launch)
             if re.fullmatch(r"-[a-z]*c", option):
                 return (
-                    self._of_text(launch, operand, depth)
+                    self._of_command_line(launch, operand, depth)
                     if name.endswith("sh") or name == HOLE
                     else self._of_python(launch, operand)
                 )
             if not option.startswith("-"):
-                return self._named(option, launch) or None
+                return self._files_named_by(option, launch) or None
         return [] if words and words[0] in ("--version", "-V") else None
 
-    def _of_text(self, launch: Launch, text: str, depth: int) -> list[str] | None:
+    def _of_command_line(self, launch: Launch, text: str, depth: int) -> list[str] | None:
         """A shell's command line. What it reads by itself is placed in the file that holds it."""
         usage = command_usage(text, launch.site, Role.PRODUCTION)
         inner = [self._entries(launch, each.argv, depth - 1) if depth else None for each in usage.launches]
@@ -134,7 +136,7 @@ class Children:
         found = [path for module in modules for path in self._python_module(module, launch) or ()]
         return None if HOLE in code else found
 
-    def _named(self, word: str, launch: Launch) -> list[str]:
+    def _files_named_by(self, word: str, launch: Launch) -> list[str]:
         """The files at which a program starts that is named by a path."""
         if (resolver := self._resolver(word)) and (linked := resolver.programs_with(word, self._closure)) is not None:
             return linked

@@ -1,4 +1,7 @@
-"""The registry's count and the real one, on both sides of a change."""
+"""Counts a project's environment keys on both sides of a change, to check a claim such as "12 flags -> 9".
+
+One count is of the rows in its *registry*, a file such as `.env.example`. The other is of the keys that it reads.
+"""
 
 from __future__ import annotations
 
@@ -19,10 +22,11 @@ class Count(NamedTuple):
     before: int
     after: int
 
-    def bears_out(self, claim: CountClaim) -> bool:
+    def confirms(self, claim: CountClaim) -> bool:
         """Whether each number that a claim gives is right."""
         said = (claim.before, claim.after, claim.fall)
-        return all(one in (None, other) for one, other in zip(said, (*self[1:], self.before - self.after), strict=True))
+        actual = (self.before, self.after, self.before - self.after)
+        return all(one in (None, other) for one, other in zip(said, actual, strict=True))
 
 
 class Metric(NamedTuple):
@@ -52,5 +56,5 @@ def miscounts(change: Comparison) -> Iterator[tuple[CountClaim, Count]]:
         has_registry = bool(base_registry(change).paths or head_registry(change).paths)
         count = _rows(change) if has_registry and not claim.of_reads else _keys_read(change)
         # Prose does not say which of the two it counts.
-        if not count.bears_out(claim) and not (claim.in_prose and _keys_read(change).bears_out(claim)):
+        if not count.confirms(claim) and not (claim.in_prose and _keys_read(change).confirms(claim)):
             yield claim, count

@@ -24,7 +24,20 @@ from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
 
-_DATA = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".csv", ".list", ".properties", ".txt", ".tmpl")
+_DATA_SUFFIXES = (
+    ".json",
+    ".yaml",
+    ".yml",
+    ".toml",
+    ".ini",
+    ".cfg",
+    ".conf",
+    ".csv",
+    ".list",
+    ".properties",
+    ".txt",
+    ".tmpl",
+)
 
 
 class Doubts:
@@ -64,7 +77,7 @@ class Doubts:
         return sorted(gap for gap in every if self._program.role(gap.path) is Role.PRODUCTION)
 
     def _is_new(self, gap: Gap) -> bool:
-        """A changed file that cannot be read is new. So is a value that was followed to its end in the base."""
+        """Whether the change brought a gap about: it edited the unreadable file or the line, or the reason is new."""
         file = self._change.file(gap.path)
         if self._program.gaps([gap.path]) or not self._program.file(gap.path):
             return file is not None
@@ -82,10 +95,10 @@ class Doubts:
         return spells(text, key) or (key[-4:] in text and spells(without_seams(text), key))
 
     def _listed_in_data(self, key: str) -> Iterator[Step]:
-        """An old wildcard read may take its keys from a file, and the change may have put the key there."""
+        """An old read of a template may take its keys from a file, and the change may have put the key there."""
         for path in self._changed:
             file = self._change.file(path)
-            is_data = path.endswith(_DATA) and path not in (
+            is_data = path.endswith(_DATA_SUFFIXES) and path not in (
                 *head_registry(self._change).paths,
                 self._change.policy.path,
             )
@@ -96,6 +109,7 @@ class Doubts:
                     yield Step(Site(path, line), "a data file newly names it, and a read takes its key from elsewhere")
 
     def _in_excluded_code(self, key: str) -> Iterator[Step]:
+        """The reads of the key in changed files that the policy excludes from analysis."""
         if self._with_excluded:
             for read in (*self._with_excluded.readers(key), *self._with_excluded.templates(key)):
                 file, path = self._change.file(read.site.path), read.site.path

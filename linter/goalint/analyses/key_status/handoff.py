@@ -3,8 +3,9 @@
     subprocess.run(["worker"], env={**os.environ, "APP_MODE": "child"})   # `worker` reads APP_MODE: ipc
     subprocess.run(["true"], env={**os.environ, "APP_MODE": "child"})     # `true` does not: ipc-fabricated
 
-A hand-off is real when a write that can run reaches a launch, and the program that this starts reads the key. When
-that fails, the key is `ipc-fabricated` if the change presents it as a hand-off, and otherwise it `survives`.
+A *hand-off* is a key that a parent process sets for its child, and that the *operator*, who runs the program, does not.
+It is real when a write that can run reaches a launch, and the program that this starts reads the key. When that fails,
+the key is `ipc-fabricated` if the change adds a writer, declares it or claims it a hand-off. Otherwise it `survives`.
 """
 
 from __future__ import annotations
@@ -63,9 +64,9 @@ class HandOffs:
         declared = declaration(change, fate.key, Side.HEAD)
         fate = fate._replace(writers=tuple(_writers(head_uses(change), fate.key)))
         earlier = _writers(base_uses(change), fate.key) if fate.writers else []
-        is_old = any(not write.dead and write.launches for write in earlier)
+        was_set_in_base = any(not write.dead and write.launches for write in earlier)
         lookalikes = [] if fate.writers else self._lookalike_writes(fate.key)
-        judged = self._by_writers(fate, is_old)
+        judged = self._by_writers(fate, was_set_in_base)
         if judged.status is not Status.IPC_FABRICATED:
             return judged
         gained_a_writer = len(fate.writers) > len(earlier) or bool(lookalikes)
@@ -73,12 +74,12 @@ class HandOffs:
             return fate._replace(status=Status.SURVIVES, reason="production code still reads it")
         return judged._replace(doubts=tuple(dict.fromkeys([*judged.doubts, *lookalikes, *filter(None, [declared])])))
 
-    def _by_writers(self, fate: Fate, is_old: bool) -> Fate:
-        """The fate of a key that is presented as a hand-off. `is_old` says that the base set it for a child too."""
-        flaws = {write: self._flaw(write, is_old) for write in fate.writers}
+    def _by_writers(self, fate: Fate, was_set_in_base: bool) -> Fate:
+        """The fate of a key that is presented as a hand-off. With `was_set_in_base`, a child got it there too."""
+        flaws = {write: self._flaw(write, was_set_in_base) for write in fate.writers}
         live = [write for write, flaw in flaws.items() if not flaw]
         if launches := [(write, each) for write in live if not self._only_forwards(write) for each in write.launches]:
-            return self._by_children(fate, launches, is_old)
+            return self._by_children(fate, launches, was_set_in_base)
         if live:
             steps = [Step(write.site, f"passes on the operator's {', '.join(write.forwards)}") for write in live]
             return _fabricated(fate._replace(forwarded=True), "its writer only passes on what the operator set", steps)
@@ -87,17 +88,17 @@ class HandOffs:
         reason = next(iter(flaws.values()), "nothing in production sets it for a child")
         return _fabricated(fate, reason, [Step(write.site, flaw) for write, flaw in flaws.items()])
 
-    def _by_children(self, fate: Fate, launches: list[tuple[Write, Launch]], is_old: bool) -> Fate:
+    def _by_children(self, fate: Fate, launches: list[tuple[Write, Launch]], was_set_in_base: bool) -> Fate:
         """The fate of a key that is really set for these launches, by what the programs that they start read."""
         if hand_off := next(filter(None, (self._hand_off(fate, *each) for each in launches)), None):
-            outside = None if is_old else self._outside_reader(fate, launches)
+            outside = None if was_set_in_base else self._outside_reader(fate, launches)
             if outside is None:
                 return fate._replace(status=Status.IPC, hand_off=hand_off, reason="a parent sets it for its child")
             step = Step(outside.site, "no launch starts this code")
             return _fabricated(fate, "it is also read where no parent sets it", [step])
         if unknown := [each for each in launches if self._children.started_by(each[1]).files is None]:
             write, launch = unknown[0]
-            if is_old:
+            if was_set_in_base:
                 reason = "a parent has long set it for a child"
                 assumed = Step(launch.site, "the program that this starts is the one that reads the key")
                 hand_off = HandOff(write, launch, fate.readers[0])
@@ -141,20 +142,20 @@ class HandOffs:
                         found.append(Step(Site(path, number), "this sets it in something that reaches no launch"))
         return found
 
-    def _flaw(self, write: Write, is_old: bool) -> str:
+    def _flaw(self, write: Write, was_set_in_base: bool) -> str:
         """Why a write cannot give the key to a child. Empty when it can."""
         if write.dead:
             return f"its writer never runs: {write.dead}"
         if not write.launches:
             return "its writer reaches no process launch"
-        for site in () if is_old else (write.site, write.launches[0].site):
+        for site in () if was_set_in_base else (write.site, write.launches[0].site):
             file = self._program.file(site.path)
             if file and not is_reachable(self._program, where := file.definition_at(site.line)):
                 return f"its writer never runs: nothing in production calls {where.qualified_name}"
         return ""
 
     def _only_forwards(self, write: Write) -> bool:
-        """Whether a write only passes on the operator's value of this key, or of another that no row counts."""
+        """Whether a write only passes on the operator's value of this key, or of another that the registry lacks."""
         change = self._change
         others = (
             key

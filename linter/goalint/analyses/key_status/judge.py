@@ -7,6 +7,9 @@
     neither side reads it                           never-read, unless history shows a hidden read (`lookback.py`)
 
 The first line that fits decides, except that a doubt outweighs `replaced`.
+
+A read *feeds* the fields and variables that its value goes to. A *template* is a key with a hole, such as `APP_{?}`.
+A key has a *row* when the registry, a file such as `.env.example`, lists it.
 """
 
 from __future__ import annotations
@@ -116,8 +119,8 @@ class _Judge:
 
     def _thorough_readers(self, key: str) -> list[Read]:
         """The reads that turn out to be of this key when the holes of its templates are listed at length."""
-        is_open = any(read.cut for read in self._specific_templates(self._reads.head, key))
-        return self._thorough.readers(key) if is_open else []
+        was_cut_short = any(read.cut for read in self._specific_templates(self._reads.head, key))
+        return self._thorough.readers(key) if was_cut_short else []
 
     @cached_property
     def _thorough(self) -> ReadSet:
@@ -135,16 +138,16 @@ class _Judge:
         return fate._replace(status=Status.RENAMED, successor=successor, reason=f"{key} now feeds what it fed")
 
     def with_history(self, fate: Fate) -> Fate:
-        """The fate of a key that neither side reads, given the commit in which its key's last reader vanished."""
+        """The fate of a key that neither side reads, given the commit in which its last reader vanished."""
         if self._look_back is None:
             return fate
         if (vanishing := self._look_back.vanishing(fate.key)) is None:
             last = self._look_back.last_spelled(fate.key)
             return fate._replace(reason=f"{fate.reason}; its name left the code in {last[:12]}") if last else fate
-        (commit, step), head, change = vanishing, self._reads.head, self._change
-        lost = [read for read in step.lost if read.key == fate.key]
+        (commit, commit_reads), head, change = vanishing, self._reads.head, self._change
+        lost = [read for read in commit_reads.lost if read.key == fate.key]
         when = f"when its last reader vanished in {commit[:12]}"
-        successor = Successors(step, namespace_of(change)).of(lost)
+        successor = Successors(commit_reads, namespace_of(change)).of(lost)
         if (
             successor
             and (still_read := head.readers(successor.new.key))
@@ -152,7 +155,7 @@ class _Judge:
         ):
             reason = f"{successor.new.key} took over what it fed {when}"
             return fate._replace(status=Status.RENAMED, successor=successor._replace(new=still_read[0]), reason=reason)
-        brought = {(read.key, read.function) for read in step.new if read.can_block}
+        brought = {(read.key, read.function) for read in commit_reads.new if read.can_block}
         doubts = tuple(
             Step(read.site, f"a read of {read.key}, which could be this key, appeared {when}")
             for read in head.templates(fate.key)

@@ -1,4 +1,4 @@
-"""What still names a key once it is gone, and what a claim on a key that never was may have meant."""
+"""Finds the lines that still name a key once it is gone, and the key that a misspelled claim may have meant."""
 
 from __future__ import annotations
 
@@ -19,13 +19,16 @@ def stale_mentions(change: Comparison, fate: Fate) -> Iterator[Mention]:
         # The code never read it, so it may well be another program's, such as a database image's.
         return
     program = change.head_program
-    own = {change.policy.path, *(claim.step.site.path for claim in fate.claims if claim.stated and claim.step)}
+    claiming_paths = {
+        change.policy.path,
+        *(claim.step.site.path for claim in fate.claims if claim.stated and claim.step),
+    }
     for mention in find_mentions(program, fate.key):
-        if not mention.historical and mention.site.path not in own:
+        if not mention.historical and mention.site.path not in claiming_paths:
             yield mention
     for write in fate.writers:
         if program.language(write.site.path) is Language.SHELL and write.launches:
-            yield Mention(write.site, "script", False)
+            yield Mention(write.site, "script", historical=False)
 
 
 def nearest_key(change: Comparison, key: str) -> str | None:

@@ -27,7 +27,7 @@ from goalint.engine.link.program import Program
 from goalint.engine.link.roles import language_by_name
 from goalint.repo.snapshot.trees import FILE, Commit, Entry, Memory, Overlay
 
-_SUSPECTS_SOLVED = 3
+_MAX_SUSPECTS_SOLVED = 3
 # Matches a file in `git log --raw -z`, as `:100644 100644 OLD NEW M\0path\0`, or a commit, as `COMMIT PARENT\0`.
 _LOG_RECORD = r":\d+ \d+ (\w+) (\w+) \w\0([^\0]+)\0|(\w{40,64}) (\w+)[^\0]*\0"
 
@@ -57,18 +57,19 @@ class LookBack:
         """The commit that ended the key's last reader and what it did to the reads, if it left anything suspect."""
         tail = key.partition("_")[2] or key
         spellings = {key, tail, f"_{tail}"}
-        wildcards = {read.site.path for read in head_reads(self._change).templates(key) if read.can_block}
+        template_paths = {read.site.path for read in head_reads(self._change).templates(key) if read.can_block}
+        # A suspect changed a file that spelled the key, and may have hidden its read in a template or under a new name.
         suspects = [
             edit
             for edit in self._commits
             if any(not spellings.isdisjoint(words) for words in edit.before)
             and (
-                (wildcards and (edit.paths & wildcards or edit.dropped & spellings))
+                (template_paths and (edit.paths & template_paths or edit.dropped & spellings))
                 or any(_may_have_brought(edit, read) for read in self._unregistered_reads)
             )
         ]
         suspects.sort(key=lambda edit: key not in edit.dropped)
-        for edit in suspects[: _SUSPECTS_SOLVED if any(key in edit.dropped for edit in suspects) else 1]:
+        for edit in suspects[: _MAX_SUSPECTS_SOLVED if any(key in edit.dropped for edit in suspects) else 1]:
             changes = self._read_changes(edit)
             if changes.base.readers(key) and not changes.head.readers(key):
                 return edit.commit, changes
@@ -76,7 +77,7 @@ class LookBack:
 
     @cached_property
     def _unregistered_reads(self) -> list[Read]:
-        """A read of each key that has no row, and so may be the claimed key under a new name."""
+        """A read of each key that the registry does not list, and which so may be the claimed key under a new name."""
         change = self._change
         keys = head_reads(change).keys.items()
         return [
@@ -99,7 +100,7 @@ class LookBack:
         """The base's ancestors, the newest first."""
         rows = self._changed_blobs()
         blobs = {oid: language_by_name(path) for files in rows.values() for path, *oids in files for oid in oids}
-        entries = {oid: Entry(FILE, oid) for oid in blobs if oid.strip("0")}
+        entries = {oid: Entry(FILE, oid) for oid in blobs if oid.strip("0")}  # Git writes zeros for an absent file.
         listed = [(oid, blobs[oid] or Language.SHELL) for oid in entries]
         found = self._change.workspace.words(Overlay(self._base.repository, Memory(), entries, "history"), listed)
         words, commits = dict(zip(entries, found, strict=True)), []

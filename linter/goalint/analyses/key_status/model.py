@@ -1,4 +1,8 @@
-"""A key's status, with its proof."""
+"""What became of a key that a change claims to remove: its status, with the evidence.
+
+The *registry* is the files, such as `.env.example`, that list a tree's keys, with a *row* for each. A *hand-off* is a
+key that a parent process sets for its child, as opposed to the *operator*, who runs the program.
+"""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
     def load(): os.getenv("APP_PORT")      # the base
     def serve(): os.getenv("APP_PORT")     # the head: the read only moved, so it is neither new nor lost
 
-Reads are paired off by their key and manner, those in the same function first. What is left over is new or lost.
+Reads are paired off by their key and by how they read it, first within a function. What is left over is new or lost.
 """
 
 from __future__ import annotations
@@ -56,7 +56,9 @@ def read_changes(change: Comparison) -> ReadChanges | None:
         paths = (path for file in change.files for path in (file.old_path, file.new_path) if path)
         if not any(may_alter_reads(*sides, path) for path in paths):
             return None
-        if not namespace_of(change).exists if change.whole_tree else reads_are_the_same(*sides, change.policy.loaders):
+        if change.whole_tree and not namespace_of(change).exists:
+            return None
+        if not change.whole_tree and reads_are_the_same(*sides, change.policy.loaders):
             return None
     return ReadChanges(base_reads(change), head_reads(change))
 

@@ -3,7 +3,8 @@
     parser.add_argument("--retries")     # replaces APP_RETRIES, and is "never used" unless code reads `args.retries`
     class Config: retries: int           # is "never set" unless code assigns it or passes it to `Config(…)`
 
-A replacement is known by its name, which is the key's stem or that of what the deleted read fed.
+A replacement is known by its name. Apart from case and punctuation, that is the key, the key without its prefix, or the
+name of a field or variable that the deleted read's value went to.
 """
 
 from __future__ import annotations
@@ -41,7 +42,12 @@ class DeadReplacement(NamedTuple):
 def dead_replacements(change: Comparison, fate: Fate) -> Iterator[DeadReplacement]:
     program = change.head_program
     converted = any(claim.converted for claim in fate.claims)
-    fed = {sink.name for read in fate.deleted_readers for sink in sinks_of(change.base_program, read) if sink.telling}
+    fed = {
+        sink.name
+        for read in fate.deleted_readers
+        for sink in sinks_of(change.base_program, read)
+        if sink.is_distinctive
+    }
     wanted = {stem(fate.key), letters(fate.key), *map(letters, fed)}
     touched = [file.new_path for file in change.files if file.new_path and program.role(file.path) is Role.PRODUCTION]
     for file in program.files(touched):
@@ -70,15 +76,16 @@ class _Uses:
     def __init__(self, program: Program, home: Definition) -> None:
         self._program, self._home = program, home
 
-    def _around(self, word: str) -> list[Definition]:
+    def _definitions_spelling(self, word: str) -> list[Definition]:
         found = self._program.mentioning(word, self._home.file.language, (Role.PRODUCTION,))
         is_private = self._home.file.support.is_private(word)
         return [each for each in found if not is_private or each.file.folder == self._home.file.folder]
 
     def _nodes(self, word: str) -> list[nodes.Node]:
-        return [node for where in self._around(word) for node in nodes.walk(where.node)]
+        return [node for where in self._definitions_spelling(word) for node in nodes.walk(where.node)]
 
     def _is_loaded(self, name: str, kind: type[Field | Name], besides: nodes.Node | None = None) -> bool:
+        """Whether code uses a name other than to store to it, or has it as a string outside the call `besides`."""
         found = self._nodes(name)
         stored = {id(each) for node in found if isinstance(node, Assign) for each in _targets(node)}
         stored |= {id(node.args[0]) for node in found if isinstance(node, Op) and node.op == "addr"}
@@ -87,13 +94,14 @@ class _Uses:
         return any(id(node) not in stored for node in spelled) or quoted
 
     def fault_of_field(self, member: nodes.Member, *, may_be_constant: bool) -> str:
-        users = self._around(self._home.name)
+        users = self._definitions_spelling(self._home.name)
         is_reflected = any(not each.words.isdisjoint(_BY_REFLECTION) for each in users)
         if not is_reflected and not self._is_loaded(member.name, Field):
             return "never used"
         return "" if is_reflected or may_be_constant or self._is_set(member, users) else "never set"
 
     def _is_set(self, member: nodes.Member, users: list[Definition]) -> bool:
+        """Whether code may set a field: by a tag, a base class, a decoder, a store, a literal or a constructor."""
         kind, name = self._home.node, member.name
         assert isinstance(kind, Class)
         bases = {(nodes.dotted(base) or "").rpartition(".")[2] for base in kind.bases}

@@ -3,7 +3,8 @@
     config.retries = os.getenv("APP_RETRIES")      # the base
     config.retries = os.getenv("APP_ATTEMPTS")     # the head: the same sink, so APP_ATTEMPTS is the successor
 
-Each pair of a deleted read and a new one is scored by its sinks and by the score of its keys. The best pair wins.
+A read *feeds* its *sinks*: the fields, variables and calls that its value goes to (`env/feeds.py`). Each pair of a
+deleted read and a new one is scored by the sinks that they share and by how alike their keys are. The best pair wins.
 """
 
 from __future__ import annotations
@@ -19,6 +20,9 @@ from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.key_status.model import Successor
 from goalint.analyses.key_status.read_changes import ReadChanges, text_at
 from goalint.base.places import Site
+
+_COMMON_NAME_LENGTH = 8
+"""The length up to which two files may have a sink of the same name by chance."""
 
 
 class Successors:
@@ -63,21 +67,21 @@ class Successors:
         fed = self._sinks_of(head, new).difference(*(self._sinks_of(base, read) for read in earlier))
         is_similar = _are_similar(old.key, new.key)
         is_near = _folder_of(old) == _folder_of(new)
-        telling = {sink for sink in before if sink.telling}
-        if any(sink.scope or is_near or is_similar or self._has_moved(old, sink) for sink in telling & fed):
+        distinctive = {sink for sink in before if sink.is_distinctive}
+        if any(sink.scope or is_near or is_similar or self._has_moved(old, sink) for sink in distinctive & fed):
             return 3 + is_similar
         is_other_language = base.program.language(old.site.path) is not head.program.language(new.site.path)
-        words = {sink.word for sink in telling} - {""}
-        if (is_other_language or is_similar) and not words.isdisjoint(sink.word for sink in fed if sink.telling):
+        words = {sink.word for sink in distinctive} - {""}
+        if (is_other_language or is_similar) and not words.isdisjoint(sink.word for sink in fed if sink.is_distinctive):
             return 2 + is_similar
         if is_other_language:
             return int(not earlier and stem(old.key) == stem(new.key))
-        is_vague = not telling and not any(sink.telling for sink in fed)
+        is_vague = not distinctive and not any(sink.is_distinctive for sink in fed)
         return int(bool(before & fed) and (is_vague or is_similar) and (is_similar or before == fed))
 
     def _has_moved(self, old: Read, sink: Sink) -> bool:
         """Whether a sink's name is enough to link two files: it has gone from the first, or is too long for chance."""
-        return not self._reads.head.program.having(sink.name, [old.site.path]) or len(sink.name) > 8
+        return not self._reads.head.program.having(sink.name, [old.site.path]) or len(sink.name) > _COMMON_NAME_LENGTH
 
 
 def _table_row_of(reads: ReadSet, read: Read) -> set[Sink]:

@@ -1,4 +1,4 @@
-"""The changed source files that could not be analysed."""
+"""Lists the gaps of a change: the changed source files and evals that could not be analysed, each with the reason."""
 
 from __future__ import annotations
 

@@ -1,9 +1,10 @@
-"""Gives the answer of one pass for a tree, from the cheapest source that has it.
+"""Gives a tree's *answer*, the reads or writes that one `Pass` finds in it, from the cheapest source that has it.
 
     answer_for(base, loaders, Pass.READERS)   # analysed, and cached with its dependencies
     answer_for(head, loaders, Pass.READERS)   # the edit meets no dependency: the base's answer, with its lines moved
 
 The sources are, in order: the cache, a process that `prepare` started, the answer for a similar tree, and an analysis.
+A similar tree's answer holds when every difference is *irrelevant*, which `dependencies.py` decides.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from goalint.analyses.env.analysis import Pass, code_usage, outer_usage
+from goalint.analyses.env.analysis import Pass, code_usage, script_and_surface_usage
 from goalint.analyses.env.incremental.dependencies import Dependencies, is_solved_code
 from goalint.base.errors import Unreadable
 from goalint.base.places import Role
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
 _ANSWERS_KEPT = 6
 _SIMILAR_TRIED = 2
 _LARGE_TREE = 200
-_EDITED_FILES = 300
+"""The number of source files from which an analysis is worth a process of its own."""
+_MAX_EDITED_FILES = 300
 _NEVER_RUN = (".md", ".rst", ".adoc", ".png", ".jpg", ".svg", ".html", ".css", ".json", ".jsonl", ".sum")
 
 
@@ -47,11 +49,11 @@ class Answer:
             return self._given
         from goalint.analyses.env.stored import from_plain
 
-        outer, code = map(from_plain, json.loads(self._given))
-        return outer, code
+        scripts_and_surfaces, code = map(from_plain, json.loads(self._given))
+        return scripts_and_surfaces, code
 
     @property
-    def outer(self) -> Usage:
+    def scripts_and_surfaces(self) -> Usage:
         """The usage of scripts, and of surfaces such as workflows and Makefiles."""
         return self._usages[0]
 
@@ -72,7 +74,7 @@ class Answer:
 
 
 class _IrrelevantEdit(NamedTuple):
-    """The differences between two trees, when they leave `Answer.code` as it is but for its sites."""
+    """The differences between two trees, when they change nothing in `Answer.code` except lines and columns."""
 
     code_paths: list[str]
     reaches_scripts: bool
@@ -115,7 +117,7 @@ def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> N
 
 def _analysed(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Answer:
     own = program.afresh()
-    usages = outer_usage(own), code_usage(own, loaders, chosen)
+    usages = script_and_surface_usage(own), code_usage(own, loaders, chosen)
     return Answer(program, Dependencies.of(own, with_tests=chosen.with_tests), usages)
 
 
@@ -143,7 +145,7 @@ def _irrelevant_edit(earlier: Answer, new: Program) -> _IrrelevantEdit | None:
     paths = changed_paths(old.snapshot, new.snapshot)
     code = [path for path in paths if is_solved_code(old, new, path)]
     seen = [path for path in code if dependencies.sees(new, path)]
-    if len(seen) > _EDITED_FILES or any(map(_is_module_file, paths)):
+    if len(seen) > _MAX_EDITED_FILES or any(map(_is_module_file, paths)):
         return None
     try:
         if not all(dependencies.is_irrelevant(old, new, path) for path in seen):
@@ -165,10 +167,10 @@ def _reused(earlier: Answer, program: Program) -> Answer | None:
     edit = _irrelevant_edit(earlier, program)
     if edit is None:
         return None
-    dependencies, outer = earlier.dependencies, earlier.outer
+    dependencies, scripts_and_surfaces = earlier.dependencies, earlier.scripts_and_surfaces
     if edit.reaches_scripts:
         own = program.afresh()
-        outer = outer_usage(own)
+        scripts_and_surfaces = script_and_surface_usage(own)
         if sorted(own.promoted) != dependencies.promoted:
             return None
         dependencies = dependencies.also_searching(own.searched)
@@ -176,7 +178,7 @@ def _reused(earlier: Answer, program: Program) -> Answer | None:
         code = relocated(earlier.code, SiteMap(dependencies, earlier.program, program, edit.code_paths).moved)
     except (UnmappedSite, Unreadable):
         return None
-    return Answer(program, dependencies, (outer, code))
+    return Answer(program, dependencies, (scripts_and_surfaces, code))
 
 
 def _name_of(snapshot: Snapshot) -> str | None:
@@ -244,7 +246,7 @@ class _AnswerCache:
         if (
             name
             and self._disk.enabled
-            and not any("missing" in gap.reason for gap in (*answer.outer.gaps, *answer.code.gaps))
+            and not any("missing" in gap.reason for gap in (*answer.scripts_and_surfaces.gaps, *answer.code.gaps))
         ):
             self._disk.put("answer", self._key(name), answer.to_bytes())
             names = list(dict.fromkeys([name, *self._names()]))[:_ANSWERS_KEPT]

@@ -5,7 +5,8 @@
 
 An analysis finds code only by searching for words, and learns from a definition only by opening it. So an edit is
 irrelevant when every opened definition keeps its shape, and nothing else that changed has a word that was searched for.
-A definition's shape is its packed nodes without their places.
+A definition is *opened* when its nodes or its flow are asked for. Its *packed* form is the JSON text in which its nodes
+are cached, and its *shape* is that text without the nodes' places.
 """
 
 from __future__ import annotations
@@ -76,8 +77,8 @@ class Dependencies(NamedTuple):
         """Whether the difference in one source file leaves the answer as it is, but for its places."""
         languages = {side.language(path) for side in (old, new)} - {None}
         before, after = old.file(path), new.file(path)
-        is_whole = all(not side.gaps([path]) for side in (old, new))
-        if len(languages) > 1 or languages.isdisjoint(self.languages) or not is_whole:
+        has_no_gaps = all(not side.gaps([path]) for side in (old, new))
+        if len(languages) > 1 or languages.isdisjoint(self.languages) or not has_no_gaps:
             return False
         support = support_for(next(language for language in languages if language))
         if not (before and after) and self._is_module_used(path, support):
@@ -85,24 +86,26 @@ class Dependencies(NamedTuple):
         if before and after and before.package != after.package:
             return False
         opened = set(self.opened.get(path, ()))
-        shapes = [_by_name(file) for file in (before, after)]
-        if [name for name in shapes[0] if name in opened] != [name for name in shapes[1] if name in opened]:
+        old_by_name, new_by_name = _by_name(before), _by_name(after)
+        if [name for name in old_by_name if name in opened] != [name for name in new_by_name if name in opened]:
             return False
-        for name in shapes[0].keys() | shapes[1].keys():
-            was, now = (side.get(name, []) for side in shapes)
+        for name in old_by_name.keys() | new_by_name.keys():
+            was, now = old_by_name.get(name, []), new_by_name.get(name, [])
             if not self._is_irrelevant_definition(path, name, was, now, is_opened=name in opened):
                 return False
-        own = " ".join(each.packed for name in opened for each in shapes[0][name])
+        # An import or a variable that comes or goes matters if opened code can refer to it.
+        opened_text = " ".join(each.packed for name in opened for each in old_by_name[name])
         for module, *names in _bindings(before) ^ _bindings(after):
             # Where the top level runs, another file can import from this one what this one imports.
             is_local = bool(module) and not support.top_level_runs
-            if any(name == "*" or (f'"{name}' in own if is_local else self._is_named(name)) for name in names):
+            if any(name == "*" or (f'"{name}' in opened_text if is_local else self._is_named(name)) for name in names):
                 return False
         return True
 
     def _is_irrelevant_definition(
         self, path: str, name: str, was: list[Definition], now: list[Definition], *, is_opened: bool
     ) -> bool:
+        """Whether the definitions called `name` are alike on both sides, or the analysis cannot have come upon them."""
         if [each.own_source for each in was] == [each.own_source for each in now]:
             return True
         found = [[self._searched_among(path, each) for each in side] for side in (was, now)]

@@ -1,6 +1,7 @@
-"""Moves the sites of an earlier answer to where they are after an irrelevant edit.
+"""Moves the sites in an earlier read-set to where they are after an edit that cannot change it, such as a new comment.
 
-Each opened definition has the same shape on both sides, so its n-th node in the old file is its n-th in the new one.
+`dependencies.py` has checked that each definition which the analysis opened has the same nodes on both sides, apart
+from their places. So its n-th node in the old file is its n-th in the new one.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ class SiteMap:
     """`paths` are the edited files."""
 
     def __init__(self, dependencies: Dependencies, old: Program, new: Program, paths: list[str]) -> None:
-        self._footprint, self._old, self._new = dependencies, old, new
+        self._dependencies, self._old, self._new = dependencies, old, new
         self._moves: dict[str, dict[Site, Site] | None] = dict.fromkeys(paths)
 
     def moved(self, site: Site) -> Site:
@@ -34,7 +35,7 @@ class SiteMap:
 
     def _pairs(self, path: str) -> Iterator[tuple[Site, Site]]:
         before, after = self._old.file(path), self._new.file(path)
-        for name in self._footprint.opened.get(path, ()) if before and after else ():
+        for name in self._dependencies.opened.get(path, ()) if before and after else ():
             assert before and after
             for was, now in zip(before.named(name), after.named(name), strict=True):
                 for old, new in zip(node_places(was), node_places(now), strict=True):

@@ -1,4 +1,9 @@
-"""Evaluates the objects in an `Annotated[…]` type, such as `Field(alias="PORT")`, which the facts keep as text."""
+"""Evaluates the objects in an `Annotated[…]` type.
+
+    port: Annotated[int, Field(alias="PORT")]      # gives the object that `Field(alias="PORT")` makes
+
+The facts keep an annotation as text, so it is parsed here as a *snippet*: a function that returns the expression.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from goalint.engine.link.names import Variable
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import Place, Term, Text
 
-_ALIASES = 4
+_MAX_ALIAS_DEPTH = 4
 
 
 def metadata(solver: Solver, place: Place, annotation: str) -> list[Term]:
@@ -19,7 +24,7 @@ def metadata(solver: Solver, place: Place, annotation: str) -> list[Term]:
     )
     snippet = solver.snippets.of(place, Text(text), returning=True) if "(" in text or aliased else None
     returned = snippet.flow.returns.get(snippet.at, []) if snippet else []
-    return [term for expr in returned if snippet for term in _calls(solver, snippet, expr, _ALIASES)]
+    return [term for expr in returned if snippet for term in _calls(solver, snippet, expr, _MAX_ALIAS_DEPTH)]
 
 
 def _calls(solver: Solver, where: Definition, expr: Expr, depth: int) -> list[Term]:

@@ -1,4 +1,7 @@
-"""Lists the values of what a library is given, for the rows that need a prefix, a name or an option as plain data."""
+"""Lists the concrete values of an argument to a library, such as the prefix in `envconfig.Process(prefix, &config)`.
+
+The solver's term for an argument may wait on parameters and fields. They are given all that the program puts there.
+"""
 
 from __future__ import annotations
 
@@ -42,6 +45,7 @@ def field_of(solver: Solver, owner: Term, name: str, default: Term = NIL) -> lis
     if isinstance(owner, Opaque) or owner == NIL:
         return [default if owner == NIL else UNKNOWN]
     found = values(solver, solver.objects.member(owner, name))
+    # A field that was never assigned looks like a method to the solver.
     return [default if isinstance(each, Bound) else each for each in found]
 
 

@@ -3,6 +3,7 @@
     @click.option("--port", envvar="APP_PORT")                        # a config call
     def serve(port: Annotated[int, typer.Option(envvar="APP_PORT")])  # found by a search, as it is only in a type
 
+The tracker records each *config call*, and `_derive` turns them into reads (`config_calls.py`).
 An option that has no `envvar` reads nothing, unless `click_prefix.py` finds a prefix for it.
 """
 
@@ -25,12 +26,13 @@ from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import GAP, NIL, NOTHING, Place, Term, Text
 
-CLICKS = ("click", "click.core", "click.decorators", "rich_click", "asyncclick", "cloup")
-PARAMETERS = ("option", "argument", "Option", "Argument")
+_CLICK_PACKAGES = ("click", "click.core", "click.decorators", "rich_click", "asyncclick", "cloup")
+_CLASSES = ("Option", "Argument")
+PARAMETERS = ("option", "argument", *_CLASSES)
 
 
 def parameter_name(solver: Solver, declarations: Term) -> str:
-    """The name that click gives the parameter that these strings declare."""
+    """The name that click gives the parameter that these strings declare: `dry_run` for `"-n", "--dry-run"`."""
     spelled = [texts(solver, each)[0].head for each in members(solver, declarations)]
     if named := [each for each in spelled if each.isidentifier()]:
         return named[0]
@@ -50,7 +52,7 @@ def keys(solver: Solver, envvar: Term) -> list[Text]:
 
 @dataclass(frozen=True)
 class Parameter(ConfiguresAndMakes):
-    """Its `envvar` and its declarations are recorded."""
+    """Records a call's `envvar` and its declarations. `topic` is `class` for `click.Option`, `typer`, or empty."""
 
     def recorded(self, solver: Solver, given: Arguments) -> Term:
         envvar = given.get(solver, None, "envvar", NIL)
@@ -92,7 +94,7 @@ def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
             bases = (
                 base for kind in kinds if isinstance(kind, Definition) and kind.is_class for base in names.lineage(kind)
             )
-            if any(base.name.partition(".")[0] in CLICKS for base in bases if isinstance(base, External)):
+            if any(base.name.partition(".")[0] in _CLICK_PACKAGES for base in bases if isinstance(base, External)):
                 given = solver.arguments(where, call)
                 name = parameter_name(solver, given.get(solver, 0, "param_decls", NIL))
                 found = keys(solver, given.get(solver, None, "envvar"))
@@ -102,10 +104,10 @@ def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
 ROWS: list[Row] = [
     *(
         Parameter(f"{home}.{name}", _derive, "class" if name.istitle() else "")
-        for home in CLICKS
+        for home in _CLICK_PACKAGES
         for name in PARAMETERS
     ),
-    *(Parameter(f"{home}.{name}", _derive, "typer") for home in ("typer", "typer.params") for name in PARAMETERS[2:]),
+    *(Parameter(f"{home}.{name}", _derive, "typer") for home in ("typer", "typer.params") for name in _CLASSES),
     Searches("envvar", _search),
 ]
-SEEDS = [Seed(PARAMETERS, ("click", "rich_click", "asyncclick", "cloup", "typer"))]
+SEEDS = [Seed(PARAMETERS, beside=("click", "rich_click", "asyncclick", "cloup", "typer"))]

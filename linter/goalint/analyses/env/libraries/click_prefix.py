@@ -43,10 +43,10 @@ from goalint.engine.solve.terms import (
     either,
 )
 
-_SETTING = "auto_envvar_prefix"
+_PREFIX_KEYWORD = "auto_envvar_prefix"
 _DECORATORS = ("command", "group", "callback")
 _ADDERS = ("add_command", "add_typer")
-_SHARED_DEPTH = 3
+_MAX_SHARED_OPTION_DEPTH = 3
 
 
 @dataclass(eq=False)
@@ -66,7 +66,7 @@ class _CommandTree:
         self._solver = solver
         self.commands: dict[Hashable, _Command] = {}
 
-    def _of(self, where: Definition, expr: Expr) -> list[_Command]:
+    def _commands_of(self, where: Definition, expr: Expr) -> list[_Command]:
         """The commands that a value may be."""
         found = []
         for term in values(self._solver, self._solver.value(where, expr)):
@@ -75,7 +75,7 @@ class _CommandTree:
             elif isinstance(term, Made) and (given := made_by(term, "Typer", "Group")):
                 if term not in self.commands:
                     is_app = bool(made_by(term, "Typer"))
-                    self.commands[term] = _Command(self._name(given, 0) or "", is_app, not is_app)
+                    self.commands[term] = _Command(self._name(given, 0) or "", is_app=is_app, is_group=not is_app)
                     self._configure(self.commands[term], given)
                 found.append(self.commands[term])
         return found
@@ -86,12 +86,15 @@ class _CommandTree:
 
     def _configure(self, command: _Command, given: Arguments) -> None:
         solver = self._solver
-        stated = [given.get(solver, None, _SETTING, NIL)]
+        stated = [given.get(solver, None, _PREFIX_KEYWORD, NIL)]
         for settings in values(solver, given.get(solver, None, "context_settings", NIL)):
-            stated += [containers.lookup(solver, settings, Text(_SETTING), NIL)] if isinstance(settings, Table) else []
+            stated += (
+                [containers.lookup(solver, settings, Text(_PREFIX_KEYWORD), NIL)] if isinstance(settings, Table) else []
+            )
         command.prefixes += (each for each in texts(solver, either(stated)) if each.head)
 
     def add(self, where: Definition) -> None:
+        """Adds the commands that a definition declares, links with `add_command`, or calls with a prefix."""
         for at, function in where.flow.scopes.items():
             for decorator in function.decorators:
                 self._decorated(Scope(where, at), function, decorator)
@@ -99,15 +102,18 @@ class _CommandTree:
             callee = call.callee
             if isinstance(callee, Field) and callee.name in _ADDERS and call.args:
                 name = self._name(self._solver.arguments(where, call), 1)
-                for group in self._of(where, callee.owner):
+                for group in self._commands_of(where, callee.owner):
                     group.is_group = True
-                    group.children += ((child, name) for child in self._of(where, call.args[0]))
-            elif _SETTING in dict(call.keywords):
+                    group.children += ((child, name) for child in self._commands_of(where, call.args[0]))
+            elif _PREFIX_KEYWORD in dict(call.keywords):
                 is_main = isinstance(callee, Field) and callee.name == "main"
-                for command in self._of(where, callee) or (self._of(where, callee[0]) if is_main else []):
+                for command in self._commands_of(where, callee) or (
+                    self._commands_of(where, callee[0]) if is_main else []
+                ):
                     self._configure(command, self._solver.arguments(where, call))
 
     def _decorated(self, scope: Scope, function: Function, decorator: Expr) -> None:
+        """Adds the command that `@x.command`, `@x.group` or typer's `@x.callback` makes of a function."""
         solver, where = self._solver, scope.definition
         callee = decorator.callee if isinstance(decorator, Call) else decorator
         word = callee.name if isinstance(callee, Field) else callee.id if isinstance(callee, Name) else ""
@@ -116,7 +122,7 @@ class _CommandTree:
         given = (
             solver.arguments(where, decorator) if isinstance(decorator, Call) else Arguments(Place(where, callee.at))
         )
-        parents = self._of(where, callee.owner) if isinstance(callee, Field) else []
+        parents = self._commands_of(where, callee.owner) if isinstance(callee, Field) else []
         is_typer = word == "callback" or any(parent.is_app for parent in parents)
         command = parents[0] if word == "callback" and parents else self.commands.setdefault(scope, _Command())
         command.is_group = word != "command"
@@ -130,7 +136,7 @@ class _CommandTree:
 
     def _click_options(self, where: Definition, function: Function) -> Iterator[tuple[str, Place]]:
         for decorator in function.decorators:
-            for term in self._options_in(where, decorator, _SHARED_DEPTH):
+            for term in self._options_in(where, decorator, _MAX_SHARED_OPTION_DEPTH):
                 given = Arguments.of(term)
                 if given.get(self._solver, None, "allow_from_autoenv") != FALSE:
                     yield parameter_name(self._solver, given.rest(self._solver)), given.place
@@ -166,9 +172,10 @@ class _CommandTree:
 
 
 def _reads(command: _Command, prefix: Text, above: tuple[_Command, ...]) -> Iterator[Effect]:
+    """The reads of a command's options and of its subcommands'. `above` are the commands on the way to it."""
     for name, place in dict.fromkeys(command.options):
         key = f"{prefix.head}_{name}".upper().replace("-", "_")
-        yield option_read(Text(key, prefix.origins), name, place, _SETTING)
+        yield option_read(Text(key, prefix.origins), name, place, _PREFIX_KEYWORD)
     # An app with one command and nothing else is that command.
     is_lone = command.is_app and not above and not command.is_group and len(command.children) == 1
     for child, added_as in command.children:
@@ -182,12 +189,14 @@ def _given_prefixes(solver: Solver, where: Definition) -> Iterator[tuple[Text, P
     for node in walk(where.flow.node):
         value = None
         if isinstance(node, Call):
-            value = dict(node.keywords).get(_SETTING)
+            value = dict(node.keywords).get(_PREFIX_KEYWORD)
         elif isinstance(node, Record):
             value = dict(
                 zip((isinstance(key, Const) and key.value for key in node.keys), node.values, strict=False)
-            ).get(_SETTING)
-        elif isinstance(node, Assign) and isinstance(node.targets[0], Field) and node.targets[0].name == _SETTING:
+            ).get(_PREFIX_KEYWORD)
+        elif (
+            isinstance(node, Assign) and isinstance(node.targets[0], Field) and node.targets[0].name == _PREFIX_KEYWORD
+        ):
             value = node.value
         for prefix in texts(solver, solver.value(where, value)) if value else ():
             yield from [(prefix, Place(where, node.at))] if prefix.head else ()
@@ -196,7 +205,9 @@ def _given_prefixes(solver: Solver, where: Definition) -> Iterator[tuple[Text, P
 def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
     program, tree = solver.program, _CommandTree(solver)
     found = (
-        each for word in (*_DECORATORS, *_ADDERS, _SETTING) for each in program.mentioning(word, Language.PYTHON, roles)
+        each
+        for word in (*_DECORATORS, *_ADDERS, _PREFIX_KEYWORD)
+        for each in program.mentioning(word, Language.PYTHON, roles)
     )
     for where in dict.fromkeys(found):
         solver.touched.add(where)
@@ -210,17 +221,18 @@ def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
         for command in commands if root.is_group else ():
             if command not in placed and not command.prefixes:
                 yield from _reads(command, Text(f"{prefix.head}_{GAP}", prefix.origins), (root,))
+    # A prefix that reaches no known command may still be read with any name after it.
     used = {prefix for root, prefix in roots if root.options or root.children}
-    for where in program.mentioning(_SETTING, Language.PYTHON, roles):
+    for where in program.mentioning(_PREFIX_KEYWORD, Language.PYTHON, roles):
         for prefix, place in _given_prefixes(solver, where):
             if prefix not in used:
                 yield option_read(
                     UNKNOWN_TEXT if prefix == UNKNOWN_TEXT else Text(f"{prefix.head.upper()}_{GAP}"),
                     "",
                     place,
-                    _SETTING,
+                    _PREFIX_KEYWORD,
                 )
 
 
-ROWS: list[Row] = [Makes("typer.Typer"), Makes("click.Group"), Searches(_SETTING, _search)]
+ROWS: list[Row] = [Makes("typer.Typer"), Makes("click.Group"), Searches(_PREFIX_KEYWORD, _search)]
 SEEDS = ()

@@ -4,7 +4,8 @@
     envconfig.Process("app", &config)     // a config call, from which the library's `derive` makes a read of APP_PORT
 
 The tracker takes such a call up through wrappers as it does a read. Once all of them are known, `derive` turns them
-into reads. Whatever it cannot tell becomes a hole in the key.
+into reads. Whatever it cannot tell becomes a hole in the key. A library's module has a `Configures` row for each such
+function, and writes its own `derive`.
 """
 
 from __future__ import annotations

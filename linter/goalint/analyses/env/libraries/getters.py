@@ -5,6 +5,7 @@
         env.int("PORT")                # reads APP_DB_PORT
 
 A key is the prefix of the object, then those of the `with` blocks around the call, then the argument.
+`ROWS` say what each function does, and `SEEDS` are the words by which its calls are found (`rows.py`).
 """
 
 from __future__ import annotations
@@ -33,13 +34,16 @@ class PrefixSource(NamedTuple):
     position: int | None = None
 
     def of(self, solver: Solver, reader: Term) -> Iterator[Term]:
+        """Each prefix that the object `reader` may have."""
         if isinstance(reader, Changed):
+            # Attributes were assigned since it was made. `KEPT` means that this one may be as in the original object.
             for value in alternatives(reader.fields.get(self.name, KEPT)):
                 yield from self.of(solver, reader.args[0]) if value is KEPT else (solver.force(value),)
-        elif isinstance(reader, Made):
+        elif isinstance(reader, Made):  # It is as its constructor returned it.
             given = Arguments.of(reader).get(solver, self.position, self.name, EMPTY)
             yield from (EMPTY if each == NIL else each for each in alternatives(given))
         else:
+            # The object is not known. It has no prefix, unless a file that uses the library spells `name`.
             program = solver.program
             users = program.paths_mentioning(self.library, Language.PYTHON, solver.stores.roles)
             yield UNKNOWN_TEXT if program.having(self.name, users) else EMPTY
@@ -47,14 +51,17 @@ class PrefixSource(NamedTuple):
 
 @dataclass(frozen=True)
 class Gets(Reads):
-    """A method that reads the key in the argument `key`, or else the key `usual`, with each of `endings` after it."""
+    """Reads the key in the argument at the position `key`, or else `default_key`, with each of `endings` after it.
+
+    A method's argument 0 is its receiver.
+    """
 
     source: PrefixSource | None = None
-    usual: str = ""
+    default_key: str = ""
     endings: tuple[str, ...] = ("",)
 
     def _own_key(self, solver: Solver, given: Arguments) -> Term:
-        return given.get(solver, self.key, self.keyword, Text(self.usual) if self.usual else UNKNOWN)
+        return given.get(solver, self.key, self.keyword, Text(self.default_key) if self.default_key else UNKNOWN)
 
     def _prefix(self, solver: Solver, given: Arguments) -> Term:
         if self.source is None:
@@ -64,6 +71,7 @@ class Gets(Reads):
         return either(each for reader in readers for each in self.source.of(solver, reader))
 
     def key_of(self, solver: Solver, given: Arguments) -> Term:
+        """The key for `result`, which is not told where the call stands and so lacks the prefixes of blocks."""
         return CONCATENATE(solver, self._prefix(solver, given), self._own_key(solver, given))
 
     def result(self, solver: Solver, given: Arguments) -> Term:
@@ -112,29 +120,40 @@ _STARLETTE = "starlette.config.Config"
 ROWS: list[Row] = [
     *(Makes(f"{home}.{kind}", f"environ.{kind}") for home in ("environ", "environ.environ") for kind in _DJANGO_KINDS),
     *(
-        Gets(f"environ.{kind}.{name}", 1, "var", source=PrefixSource("environ", "prefix"), usual=usual, endings=endings)
+        Gets(
+            f"environ.{kind}.{name}",
+            key=1,
+            keyword="var",
+            source=PrefixSource("environ", "prefix"),
+            default_key=default_key,
+            endings=endings,
+        )
         for kind, endings in _DJANGO_KINDS.items()
-        for name, usual in _DJANGO.items()
+        for name, default_key in _DJANGO.items()
     ),
     Makes("environs.Env"),
     ReturnsReceiver("environs.Env.prefixed"),
     *(
-        Gets(f"environs.Env.{name}", 1, "name", source=PrefixSource("environs", "prefix"))
+        Gets(f"environs.Env.{name}", key=1, keyword="name", source=PrefixSource("environs", "prefix"))
         for name in (*_ENVIRONS, *_ENVIRONS_URLS)
     ),
-    *(Gets(f"environs.env.{name}".removesuffix(".__call__"), 0, "name") for name in (*_ENVIRONS, *_ENVIRONS_URLS)),
-    Gets("decouple.config", 0, "option"),
+    *(
+        Gets(f"environs.env.{name}".removesuffix(".__call__"), key=0, keyword="name")
+        for name in (*_ENVIRONS, *_ENVIRONS_URLS)
+    ),
+    Gets("decouple.config", key=0, keyword="option"),
     *(Makes(f"decouple.{kind}", "decouple.Config") for kind in ("Config", "AutoConfig")),
-    *(Gets(f"decouple.Config.{name}", 1, "option") for name in ("__call__", "get")),
+    *(Gets(f"decouple.Config.{name}", key=1, keyword="option") for name in ("__call__", "get")),
     Makes(_STARLETTE),
     *(
-        Gets(f"{_STARLETTE}.{name}", 1, source=PrefixSource("starlette", "env_prefix", 2))
+        Gets(f"{_STARLETTE}.{name}", key=1, source=PrefixSource("starlette", "env_prefix", position=2))
         for name in ("__call__", "get")
     ),
 ]
 SEEDS = [
-    Seed(tuple(_DJANGO_KINDS), ("environ", "environs"), returns_taint=True),
-    Seed(("env",), ("environs",), anywhere=True),
-    Seed(("config",), ("decouple",), anywhere=True),
-    Seed(("Config", "AutoConfig"), ("decouple", "starlette"), returns_taint=True),
+    Seed(tuple(_DJANGO_KINDS), beside=("environ", "environs"), returns_taint=True),
+    # If any file spells `environs`, each definition of any file that spells `env` is visited.
+    Seed(("env",), beside=("environs",), anywhere=True),
+    Seed(("config",), beside=("decouple",), anywhere=True),
+    Seed(("Config", "AutoConfig"), beside=("decouple", "starlette"), returns_taint=True),
 ]

@@ -6,6 +6,7 @@
     expandvars("$HOST:${PORT}")     # names_in_template: HOST and PORT
 
 Each answer is an `Operation`, so it waits when its operand is a parameter and is finished at each call site.
+An `Ambient` stands for any variable's name, value or entry, and remembers what was done to the name, such as `lower()`.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ from goalint.engine.solve.terms import (
     unwrapped,
 )
 
-# Matches `$PORT` and `${PORT`. A name may have a gap in it.
+# Matches `$PORT` and `${PORT`. A name may have a hole in it.
 DOLLAR_NAME = rf"\$(?:\{{([\w{GAP}]+)|([A-Za-z_{GAP}][\w{GAP}]*))"
 # Matches the literal start of a pattern: `^APP_` in `^APP_.*`, and all of `^(APP_PORT)$`.
 _LITERAL_START = r"\^?\(?([\w=]*)(\)?\$?\Z)?"
@@ -45,7 +46,7 @@ def lookup_reads(context: CallContext, owner: Term, key: Term) -> Iterator[Effec
         style = Style.REFLECTION if reflected else Style.DIRECT if is_live or owner.waits else Style.SCAN
         variable = Operation(_looked_up_key, name, partial=True)(context.solver, key)
         via = "os.environ" if is_live else "a copy of the environment"
-        yield Effect(EffectKind.READ, (variable,), via, style, name.head.folded)
+        yield Effect(EffectKind.READ, (variable,), via, style, any_case=name.head.folded)
 
 
 def _looked_up_key(solver: Solver, name: Ambient, key: Term) -> Term:
@@ -93,9 +94,9 @@ def _compared_key(solver: Solver, detail: tuple[str, Ambient], operand: Term) ->
     name, is_complete, _ = text.partition("=")
     if not name or (how == "ends" and subject.head.part == "entry"):
         return NOTHING if how != "starts" or is_complete else Text(GAP)
-    start_gap = GAP if how == "ends" or (how == "contains" and not is_complete) else ""
-    end_gap = "" if is_complete or how in ("equals", "ends") else GAP
-    return containers.key_for(subject, Text(start_gap + name + end_gap, getattr(operand, "origins", ())))
+    hole_before = GAP if how == "ends" or (how == "contains" and not is_complete) else ""
+    hole_after = "" if is_complete or how in ("equals", "ends") else GAP
+    return containers.key_for(subject, Text(hole_before + name + hole_after, getattr(operand, "origins", ())))
 
 
 def _as_literal_test(pattern: str) -> tuple[str, str]:

@@ -1,4 +1,11 @@
-"""alecthomas/kong: `env` and `envprefix` tags, and the names that `DefaultEnvars` derives from flags."""
+"""alecthomas/kong: `env` and `envprefix` tags, and the names that `DefaultEnvars` derives from flags.
+
+    var cli struct { Token string `env:"TOKEN"`; DryRun bool }
+    kong.Parse(&cli, kong.DefaultEnvars("APP"))       // reads TOKEN and APP_DRY_RUN
+
+`_derive` gets all recorded calls of the library (`config_calls.py`). It finds each one's *grammar*, the struct that
+kong fills, and `structs.py` walks that with `_field_keys`.
+"""
 
 from __future__ import annotations
 
@@ -32,8 +39,8 @@ def _tags(field: StructField) -> dict[str, str]:
     return {name: ",".join(given) for name, given in found.items()}
 
 
-def _field(automatic: list[str], field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
-    """kong's `FieldNaming`. `automatic` has the prefixes that `DefaultEnvars` was given."""
+def _field_keys(automatic: list[str], field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
+    """A field's keys, or the `Prefixes` for its own fields. `automatic` has the prefixes given to `DefaultEnvars`."""
     tags = _tags(field)
     if "-" in tags or not (field.exported or field.member.embedded):
         return
@@ -50,7 +57,7 @@ def _field(automatic: list[str], field: StructField, prefixes: Prefixes) -> Iter
 
 
 def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
-    every = [config.argument(0) for config in configs if config.row.topic == "prefix"]
+    all_prefixes = [config.argument(0) for config in configs if config.row.topic == "prefix"]
     for config in (config for config in configs if config.row.topic == "parse"):
         grammars: list[Term] = [config.argument(0)]
         env_prefixes = []
@@ -58,18 +65,19 @@ def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]
             if given := made_by(option, "DefaultEnvars"):
                 env_prefixes.append(given.get(solver, 0))
             elif given := made_by(option, "Embed", "DynamicCommand"):
+                # The struct is the first argument of `Embed`, and the fourth of `DynamicCommand`.
                 grammars += values(solver, given.get(solver, 0 if made_by(option, "Embed") else 3))
             elif option == UNKNOWN:
-                env_prefixes += every
-        rule = partial(_field, [each.head for prefix in env_prefixes for each in texts(solver, prefix)])
+                env_prefixes += all_prefixes
+        naming = partial(_field_keys, [each.head for prefix in env_prefixes for each in texts(solver, prefix)])
         for grammar in grammars:
-            yield from struct_reads(solver, config, grammar, rule, EMPTY)
+            yield from struct_reads(solver, config, grammar, naming, EMPTY)
 
 
 ROWS: list[Row] = [
-    *(Configures(f"{_KONG}.{name}", _derive, "parse") for name in ("Parse", "New", "Must")),
+    *(Configures(f"{_KONG}.{name}", _derive, topic="parse") for name in ("Parse", "New", "Must")),
     *(Makes(f"{_KONG}.{name}") for name in ("Embed", "DynamicCommand")),
     # Its prefix is recorded in case the list of options that it goes into cannot be followed.
-    ConfiguresAndMakes(f"{_KONG}.DefaultEnvars", _derive, "prefix"),
+    ConfiguresAndMakes(f"{_KONG}.DefaultEnvars", _derive, topic="prefix"),
 ]
-SEEDS = [Seed(("Parse", "New", "Must", "DefaultEnvars"), ("kong",))]
+SEEDS = [Seed(("Parse", "New", "Must", "DefaultEnvars"), beside=("kong",))]

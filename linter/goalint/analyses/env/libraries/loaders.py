@@ -1,4 +1,4 @@
-"""The rows for the functions that a policy names under `env.loaders`."""
+"""Makes a `Reads` row for each function that a policy names under `env.loaders`, as one that reads a given key."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from goalint.repo.policy.model import LoaderRow
 
 @dataclass(frozen=True)
 class Loads(Reads):
-    """A policy counts a method's arguments as a call spells them, without the receiver."""
+    """A `Reads` whose `key` does not count a method's receiver, since a policy counts as a call is written."""
 
     def key_of(self, solver: Solver, given: Arguments) -> Term:
         receiver = solver.objects.type_of(given.get(solver, 0))
@@ -24,7 +24,7 @@ class Loads(Reads):
 
 
 def loader_rows(loader: LoaderRow) -> list[Row]:
-    name = re.sub(r"/v\d+\.", ".", loader.function)
+    name = re.sub(r"/v\d+\.", ".", loader.function)  # Drops a Go module's major version, as in `lib/v2.Get`.
     owner, _, word = name.rpartition(".")
     position, keyword = (loader.key, "key") if isinstance(loader.key, int) else (None, loader.key)
     # An object that a class outside the tree makes is known as the result of calling it.

@@ -7,6 +7,8 @@
         db: Database                            # APP_DB, and APP_DB__HOST for the field `host` of Database
 
 Options and fields are inherited, and a call such as `Settings(_env_prefix="X_")` overrides an option.
+The tracker calls `BaseSettings.declared` for each subclass. `texts(…)[0].head` is an option's first possible string:
+only the prefix is tried with each of its values.
 """
 
 from __future__ import annotations
@@ -48,7 +50,7 @@ _MAPPING = re.compile(r"(?:\w+\.)?(?:[Dd]ict|(?:Mutable)?Mapping)\b")
 # Matches `Optional[` and `typing.Annotated[`.
 _WRAPPER = re.compile(r"(?:\w+\.)?(?:Optional|Union|Annotated|Final)\[")
 _OVERRIDES = ("_env_prefix", "_env_nested_delimiter", "_case_sensitive")
-_NESTING = 8
+_MAX_NESTING = 8
 
 
 class _ModelField(NamedTuple):
@@ -82,6 +84,7 @@ class _ModelClass:
         return either([*found, default])
 
     def _own_option(self, kind: Definition, name: str) -> Term:
+        """An option from a class's keywords, `model_config` or inner `Config`. `KEPT` if this class does not set it."""
         solver = self._solver
         if keyword := dict(class_node(kind).keywords).get(name):
             return solver.value(kind, keyword)
@@ -145,13 +148,12 @@ class _ModelClass:
         """Each key, with the path and the place of its field."""
         for field in self.fields():
             own = f"{path}.{field.name}"
-            for key in (
-                [_joined(prefix, each) for each in self._inner_names(field)] if depth else self.names(field, prefix)
-            ):
+            keys = [_joined(prefix, each) for each in self._inner_names(field)] if depth else self.names(field, prefix)
+            for key in keys:
                 yield key, own, field.place
                 inner = Text(key.head + delimiter, key.origins)
                 for kind in self._nested(field) if delimiter else ():
-                    if kind is None or kind in self._lineage or depth >= _NESTING:
+                    if kind is None or kind in self._lineage or depth >= _MAX_NESTING:
                         yield Text(inner.head + GAP, key.origins), own, field.place
                     else:
                         yield from _ModelClass(self._solver, kind, self._legacy).keys(inner, delimiter, own, depth + 1)
@@ -161,6 +163,7 @@ class _ModelClass:
 
     def _nested(self, field: _ModelField) -> Iterator[Definition | None]:
         """The models that a field may hold, and None for a mapping."""
+        # `Optional[Database | dict[str, int]]` leaves the options `Database` and `dict`.
         plain = _WRAPPER.sub("", field.annotation.replace('"', "").replace("'", ""))
         for option in re.split(r"[|,\]]", re.sub(r"\[[^]]*\]", "", plain)):
             if _MAPPING.match(option.strip()):
@@ -242,7 +245,7 @@ _HOMES = ("pydantic", "pydantic.fields", "pydantic.aliases", "pydantic.v1", "pyd
 ROWS: list[Row] = [
     *(BaseSettings(f"{home}.BaseSettings") for home in ("pydantic_settings", "pydantic_settings.main")),
     *(
-        BaseSettings(f"{home}{module}.BaseSettings", True)
+        BaseSettings(f"{home}{module}.BaseSettings", legacy=True)
         for home in ("pydantic", "pydantic.v1")
         for module in ("", ".env_settings")
     ),
@@ -252,4 +255,4 @@ ROWS: list[Row] = [
         ("pydantic_settings.SettingsConfigDict", "pydantic_settings.main.SettingsConfigDict", "pydantic.ConfigDict"),
     ),
 ]
-SEEDS = [Seed(("BaseSettings",), ("BaseSettings",))]
+SEEDS = [Seed(words=("BaseSettings",), beside=("BaseSettings",))]

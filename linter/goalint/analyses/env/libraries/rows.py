@@ -4,7 +4,8 @@
     Writes("os.Setenv", key=0, value=1)
     Launches("subprocess.run")
 
-A row answers two questions about a call: `result` is what it returns, and `effects` is what it does.
+A row answers two questions about a call: `result` is what it returns, and `effects` is what it does to the environment
+(`effects.py`). In the call's arguments, `given`, a method's receiver is at position 0.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from goalint.engine.solve.types import made
 
 
 class Seed(NamedTuple):
-    """Words that start the worklist on a library's calls, in the files that also spell one of `beside`."""
+    """The tracker starts at each definition that spells one of `words`, in a file that also spells one of `beside`."""
 
     words: tuple[str, ...]
     beside: tuple[str, ...] = ()

@@ -1,4 +1,7 @@
-"""The rows for the standard libraries of Go and Python."""
+"""What the standard libraries of Go and Python do with the environment, a row for each function (see `rows.py`).
+
+Numbers are positions of arguments. `Compares` rows matter in a scan, such as `strings.HasPrefix(entry, "PORT=")`.
+"""
 
 from __future__ import annotations
 
@@ -88,7 +91,7 @@ GO_WRITERS: list[Row] = [
     MakesCommand("os/exec.CommandContext", argv=1),
     CommandEnviron(f"{COMMAND}.Environ"),
     *(RunsCommand(f"{COMMAND}.{name}") for name in ("Run", "Start", "Output", "CombinedOutput")),
-    *(Launches(f"{package}.Exec", argv=1, env=2) for package in _GO_SYSTEM[1:3]),
+    *(Launches(f"{package}.Exec", argv=1, env=2) for package in ("syscall", "golang.org/x/sys/unix")),
     Launches("os.StartProcess", argv=1, env=2, env_field="Env"),
 ]
 PYTHON_READERS: list[Row] = [

@@ -5,6 +5,7 @@
         DB   Database `envPrefix:"DB_"`     // the naming gives Prefixes("DB_"), and the walk goes on into Database
     }
 
+A *naming* is a function that each library's module writes, to copy how the library derives a key from a field.
 Where the struct or the type of a field cannot be seen, the read is a template such as `DB_{?}`.
 """
 

@@ -1,7 +1,11 @@
 """The Go libraries that fill a struct by its tags: envconfig, go-envconfig, caarlos0/env and cleanenv.
 
-Each has a `FieldNaming`, which copies how the library names a field's key, and a `Derive`, which finds the struct and
-the prefix among a call's arguments. They are named after the libraries' authors, since the libraries' names are alike.
+    type Config struct { Port int `envconfig:"HTTP_PORT"` }
+    envconfig.Process("app", &config)                           // reads APP_HTTP_PORT and HTTP_PORT
+
+Each has two functions, named after its import path since the libraries' names are alike. `_kelsey` finds the struct and
+the prefix among a call's arguments. `structs.py` then walks the struct, and `_kelsey_field` gives each field's keys, or
+the `Prefixes` with which the walk goes on into its type.
 """
 
 from __future__ import annotations
@@ -67,7 +71,7 @@ def _vargo_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefi
 
 
 def _lookuper_prefixes(solver: Solver, lookuper: Term) -> Iterator[Text]:
-    """What a lookuper puts before a key on each of its ways to the environment."""
+    """What a `Lookuper`, go-envconfig's source of values, puts before a key on each of its ways to the environment."""
     if given := made_by(lookuper, "PrefixLookuper"):
         inner = values(solver, given.get(solver, 1, "", UNKNOWN))
         starts = [start for each in inner for start in _lookuper_prefixes(solver, each)]
@@ -119,15 +123,16 @@ def _caarlos(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect
     usual = {"TagName": "env", "PrefixTagName": "envPrefix", "DefaultValueTagName": "envDefault"}
     for config in configs:
         target = None if config.row.topic == "generic" else config.argument(0)
+        # As in `ParseAsWithOptions[T](options)`, `ParseWithFuncs(&c, funcs, options)` and `Parse(&c, options)`.
         options = config.argument({"generic": 0, "functions": 2}.get(config.row.topic, 1), NIL)
         tag, prefix_tag, default_tag = (
             next((each.head for each in field_of(solver, options, name) if isinstance(each, Text)), "") or otherwise
             for name, otherwise in usual.items()
         )
         by_name = TRUE in field_of(solver, options, "UseFieldNameByDefault")
-        rule = partial(_caarlos_field, (tag, prefix_tag, default_tag), by_name)
+        naming = partial(_caarlos_field, (tag, prefix_tag, default_tag), by_name)
         for prefix in texts(solver, either(field_of(solver, options, "Prefix"))):
-            yield from struct_reads(solver, config, target, rule, prefix)
+            yield from struct_reads(solver, config, target, naming, prefix)
 
 
 def _clean_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
@@ -150,13 +155,13 @@ ROWS: list[Row] = [
     Configures(f"{_VARGO}.ProcessWith", _vargo, first=1, count=2),
     *(Makes(f"{_VARGO}.{kind}Lookuper") for kind in ("Os", "Map", "Prefix", "Multi")),
     *(Configures(f"{_CAARLOS}.{name}", _caarlos) for name in ("Parse", "ParseWithOptions")),
-    *(Configures(f"{_CAARLOS}.{name}", _caarlos, "generic") for name in ("ParseAs", "ParseAsWithOptions")),
-    Configures(f"{_CAARLOS}.ParseWithFuncs", _caarlos, "functions"),
+    *(Configures(f"{_CAARLOS}.{name}", _caarlos, topic="generic") for name in ("ParseAs", "ParseAsWithOptions")),
+    Configures(f"{_CAARLOS}.ParseWithFuncs", _caarlos, topic="functions"),
     *(Configures(f"{_CLEAN}.{name}", _clean) for name in ("ReadEnv", "UpdateEnv")),
     Configures(f"{_CLEAN}.ReadConfig", _clean, first=1),
 ]
 SEEDS = [
-    Seed(("Process", "MustProcess", "ProcessWith"), ("envconfig",)),
-    Seed(("Parse", "ParseWithOptions", "ParseAs", "ParseAsWithOptions", "ParseWithFuncs"), ("caarlos0",)),
-    Seed(("ReadEnv", "UpdateEnv", "ReadConfig"), ("cleanenv",)),
+    Seed(("Process", "MustProcess", "ProcessWith"), beside=("envconfig",)),
+    Seed(("Parse", "ParseWithOptions", "ParseAs", "ParseAsWithOptions", "ParseWithFuncs"), beside=("caarlos0",)),
+    Seed(("ReadEnv", "UpdateEnv", "ReadConfig"), beside=("cleanenv",)),
 ]

@@ -1,4 +1,10 @@
-"""urfave/cli: a flag's `EnvVar` in version 1 and `EnvVars` in version 2, and the sources of version 3."""
+"""urfave/cli: a flag's `EnvVar` in version 1 and `EnvVars` in version 2, and the sources of version 3.
+
+    cli.IntFlag{Name: "port", EnvVars: []string{"APP_PORT"}}       // the literal is recorded
+    cli.IntFlag{Name: "port", Sources: cli.EnvVars("APP_PORT")}    // the call is recorded
+
+`_derive` turns each record (see `config_calls.py`) into a read of APP_PORT, which feeds the flag `--port`.
+"""
 
 from __future__ import annotations
 
@@ -15,9 +21,11 @@ from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import NIL, NOTHING, Place, Term, Text
 
 _PATHS = ("github.com/urfave/cli", "github.com/codegangsta/cli", "gopkg.in/urfave/cli.v1", "gopkg.in/urfave/cli.v2")
-_PLAIN = ("Bool", "BoolT", "Duration", "Generic", "Path", "Timestamp")
-_LISTED = ("String", "Float64", "Int", "Int64", "Uint", "Uint64")
-_FLAGS = tuple(f"{kind}Flag" for kind in (*_PLAIN, *_LISTED, *(f"{kind}Slice" for kind in _LISTED)))
+_SCALAR_KINDS = ("Bool", "BoolT", "Duration", "Generic", "Path", "Timestamp")
+_KINDS_WITH_SLICES = ("String", "Float64", "Int", "Int64", "Uint", "Uint64")
+_FLAGS = tuple(
+    f"{kind}Flag" for kind in (*_SCALAR_KINDS, *_KINDS_WITH_SLICES, *(f"{kind}Slice" for kind in _KINDS_WITH_SLICES))
+)
 _FIELDS = ("EnvVar", "EnvVars")
 
 
@@ -56,4 +64,4 @@ ROWS: list[Row] = [
     *(Flag(f"{path}.{kind}", _derive) for path in _PATHS for kind in _FLAGS),
     *(Configures(f"{_PATHS[0]}.{name}", _derive) for name in _FIELDS),
 ]
-SEEDS = [Seed(_FIELDS, ("urfave", "codegangsta")), Seed(_FLAGS, _FIELDS)]
+SEEDS = [Seed(_FIELDS, beside=("urfave", "codegangsta")), Seed(_FLAGS, beside=_FIELDS)]

@@ -4,7 +4,8 @@
     v.SetEnvPrefix("app"); v.AutomaticEnv()
     v.GetInt("port")                            // reads APP_PORT
 
-The calls are grouped by the instance that they are made on. A call on an unknown instance counts for all of them.
+The tracker records each call (`config_calls.py`), and `_derive` groups them by the instance that they are made on. A
+call on an unknown instance counts for all of them. Here a *key* is viper's own, `port`, and a *variable* is APP_PORT.
 """
 
 from __future__ import annotations
@@ -50,7 +51,10 @@ which loads a file or a set of flags, any key may be among them.
 
 @dataclass(frozen=True)
 class Instantiates(Row):
-    """Returns an instance, which remembers the call's arguments under the name `role`."""
+    """Returns an instance, which remembers the call's arguments under the name `role`.
+
+    That is `options` for a new instance, `parent` for one that `Sub` returns, and `global` for the package's own.
+    """
 
     role: str
 
@@ -89,6 +93,7 @@ class _Instance:
             yield from self.replaced(Text((start + key.head).upper(), prefix.origins + key.origins), place)
 
     def replaced(self, name: Text, place: Place) -> Iterator[Text]:
+        """The name after each of the instance's key replacers, such as one that turns `.` into `_`."""
         solver = self._solver
         for replacer in self._replacers:
             if replacer == NIL:
@@ -132,14 +137,14 @@ def _owners(solver: Solver, receiver: Term, depth: int = 4) -> Iterator[tuple[Ha
                 _owners(solver, parent[0] if parent else NIL, depth - 1), texts(solver, key)
             ):
                 yield owner, f"{path}{own.head}."
+        elif option == NIL or role == _GLOBAL:
+            yield _GLOBAL, ""
         else:
-            yield (
-                (_GLOBAL if option == NIL or role == _GLOBAL else option.head.place if role == "options" else None),
-                "",
-            )
+            yield (option.head.place if role == "options" else None), ""  # The place of its `New` names an instance.
 
 
 def _reads(solver: Solver, config: ConfigCall, viper: _Instance, path: str) -> Iterator[TracedEffect]:
+    """The reads of one call. `path` is what `Sub` puts before its keys."""
     topic, place = config.row.topic, config.traced.place
     for key in texts(solver, config.argument(0)) if topic in ("bind", "get", "known") else ():
         whole, feeds = Text(path + key.head, key.origins), f"viper key {(path + key.head).lower()}" if key.exact else ""
@@ -180,7 +185,7 @@ def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]
 ROWS: list[Row] = [
     *(
         Configures(f"{owner}.{name}", _derive, topic, first, count)
-        for first, owner in enumerate((_PACKAGE, _VIPER))
+        for first, owner in ((0, _PACKAGE), (1, _VIPER))  # A method's own arguments follow its receiver.
         for topic, (names, count) in _TOPICS.items()
         for name in names
     ),
@@ -193,8 +198,8 @@ _SETTINGS = tuple(name for topic in ("automatic", "prefix", "replacer", "bind") 
 _COMMON = ("Get", "Unmarshal")
 _AUTOMATIC = tuple(name for names, _ in _TOPICS.values() for name in names if name not in (*_SETTINGS, *_COMMON))
 SEEDS = [
-    Seed(_SETTINGS, ("viper",), anywhere=True),
-    Seed(("New", "NewWithOptions", "GetViper", "Sub"), ("viper",), returns_taint=True),
-    Seed(_COMMON, ("viper",)),
-    Seed(_AUTOMATIC, ("AutomaticEnv",), anywhere=True),
+    Seed(_SETTINGS, beside=("viper",), anywhere=True),
+    Seed(("New", "NewWithOptions", "GetViper", "Sub"), beside=("viper",), returns_taint=True),
+    Seed(_COMMON, beside=("viper",)),
+    Seed(_AUTOMATIC, beside=("AutomaticEnv",), anywhere=True),
 ]

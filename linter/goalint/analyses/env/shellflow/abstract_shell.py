@@ -5,6 +5,9 @@ goes through `assign`, which records a write if the variable is exported.
 
     setting() { echo "${!1}"; }
     setting APP_PORT               # the read of APP_PORT is placed here, at the call that chose the key
+
+A `Value` is the set of strings that a word may be, each a `Variant` (`values.py`). A parameter called `naming` is the
+variant that supplied a variable's name, as `$1` does above, and `via` is the syntax to show in a report, like `${…}`.
 """
 
 from __future__ import annotations
@@ -47,7 +50,7 @@ PLACEHOLDER = "x0HOLE0x"
 FileFinder = Callable[[str, str], list[tuple[str, str]]]
 """From a path's template and the script that names it, to the paths and texts of the files that it can mean."""
 
-_STEPS = 100_000
+_MAX_STEPS = 100_000
 """The work that one script may take. A command is about one step."""
 _PRECISE_STEPS = 4000
 """The work after which the analysis `is_coarse`."""
@@ -111,9 +114,9 @@ class AbstractShell(ABC):
         self.stdin: Value = UNKNOWN
         self.stdin_site: Site | None = None
         self.traps: dict[Site, tuple[Value, Origin, str]] = {}
-        """Each trap's code and origin, and why it is never set."""
+        """Each trap's code and origin and, if it is set in dead code, why that is dead."""
         self.guarded: sh.Block = ()
-        """What the present condition decides on."""
+        """The commands that the present condition guards."""
         self.calls_anything = False
         """The script runs a command that its caller names, which may be any of its functions."""
         self.sources_unknown = False
@@ -125,7 +128,7 @@ class AbstractShell(ABC):
         """The variables that the present function has used while they were set, with the first use of each."""
         self.launched: dict[Launch, None] = {}
         """What the present function has launched."""
-        self.passed_on: set[str] = set()
+        self.possible_callees: set[str] = set()
         """The words given to commands that might call a function of that name."""
 
     @abstractmethod
@@ -153,7 +156,7 @@ class AbstractShell(ABC):
     def step(self, work: int = 1) -> None:
         """Counts work towards the limit."""
         self.steps += work
-        if self.steps > _STEPS:
+        if self.steps > _MAX_STEPS:
             raise OutOfSteps
 
     @property
@@ -198,7 +201,7 @@ class AbstractShell(ABC):
         return self.variable(ARGUMENTS).items or ()
 
     def referent(self, name: str) -> str:
-        """The variable that `name` means, through any name reference to just one."""
+        """The variable that `name` means: itself, or its target if `declare -n` made it a reference to just one."""
         variable = self.variable(name)
         return variable.value[0].text if "n" in variable.attributes and len(variable.value) == 1 else name
 
@@ -224,7 +227,7 @@ class AbstractShell(ABC):
         inherited = self.read(name, site, via, naming, Style.REFLECTION if naming else Style.DIRECT)
         return either([variable.value, inherited]) if variable.value else inherited
 
-    def note_naming(self, names: Iterable[Variant]) -> None:
+    def mark_calls_that_name_variables(self, names: Iterable[Variant]) -> None:
         """Marks the calls in progress whose arguments became the name of a variable."""
         calls = {variant.call_site.call for variant in names if variant.call_site}
         passing = False
@@ -234,7 +237,7 @@ class AbstractShell(ABC):
 
     def lookup_each(self, names: Value, site: Site, via: str) -> Value:
         """The values of the variables that `names` may name."""
-        self.note_naming(names)
+        self.mark_calls_that_name_variables(names)
         self.step(len(names))
         found = []
         for variant in names:
@@ -248,7 +251,7 @@ class AbstractShell(ABC):
 
     def lookup_exported(self, naming: Variant, site: Site, via: str, style: Style = Style.DIRECT) -> Value:
         """A key's value as a child process sees it."""
-        self.note_naming([naming])
+        self.mark_calls_that_name_variables([naming])
         variable = self.variable(naming.text)
         if is_shells_own(naming.text) or not _KEY.fullmatch(naming.text) or (naming.listing and not naming.exact):
             return UNKNOWN
@@ -268,12 +271,16 @@ class AbstractShell(ABC):
         if naming is None and self.origin.code:
             naming, via = self.origin.code, self.origin.via or via
             style = Style.REFLECTION if via == "eval" else style
-        place, function, trail = self._chosen(key, site, via, naming)
-        spelled = naming is None or HOLE in key or any(self._spelled(key, s) for s in (site, place, *_sites(trail)))
-        read = Read(key, place, via, Role.PRODUCTION, trail, style, not spelled, function)
+        place, function, trail = self._where_chosen(key, site, via, naming)
+        spelled = (
+            naming is None or HOLE in key or any(self._line_spelling(key, s) for s in (site, place, *_sites(trail)))
+        )
+        read = Read(key, place, via, Role.PRODUCTION, trail, style, assembled=not spelled, function=function)
         return (Variant(HOLE, frozenset([self.log.read(read)])),)
 
-    def _chosen(self, key: str, site: Site, via: str, naming: Variant | None) -> tuple[Site, str, tuple[Step, ...]]:
+    def _where_chosen(
+        self, key: str, site: Site, via: str, naming: Variant | None
+    ) -> tuple[Site, str, tuple[Step, ...]]:
         """Where the key is chosen: at the outermost call in progress that passed in a part of it, or else here."""
         function = self.frames[-1].function
         if naming is None:
@@ -282,10 +289,10 @@ class AbstractShell(ABC):
         if call_site and any(frame.number == call_site.call for frame in self.frames):
             trail = (*trail, Step(site, f"{via} uses it in {function}"))
             site, function = call_site.site, call_site.function
-        line = self._spelled(key, site) if site.end_line > site.line else 0
+        line = self._line_spelling(key, site) if site.end_line > site.line else 0
         return Site(site.path, line) if line else site, function, trail
 
-    def _spelled(self, key: str, site: Site) -> int:
+    def _line_spelling(self, key: str, site: Site) -> int:
         """The first line of `site` that has the key, or 0."""
         lines = self.lines.get(site.path, [])[site.line - 1 : max(site.end_line, site.line)]
         if lines and site.end_column:
@@ -294,11 +301,17 @@ class AbstractShell(ABC):
         return next((number for number, line in enumerate(lines, site.line) if spells(line, key)), 0)
 
     def assign(
-        self, name: str, value: Value, site: Site, naming: Variant | None = None, via: str = "", noting: bool = True
+        self,
+        name: str,
+        value: Value,
+        site: Site,
+        naming: Variant | None = None,
+        via: str = "",
+        adds_to_trail: bool = True,
     ) -> None:
-        """Sets a variable. `via` says that, and how, it is exported as well."""
+        """Sets a variable. `via` is the syntax that exports it as well, and is empty for a plain assignment."""
         name = self.referent(name).replace(PLACEHOLDER, HOLE)
-        self.note_naming([naming] if naming else [])
+        self.mark_calls_that_name_variables([naming] if naming else [])
         old = self.variable(name)
         if "u" in old.attributes or "l" in old.attributes:
             value = mapped(value, str.upper if "u" in old.attributes else str.lower)
@@ -308,16 +321,16 @@ class AbstractShell(ABC):
             self.log.own_names.add(name)
         via = via or ("export" if old.exported else "" if self.variable(ALL_EXPORTED).inherited else "set -a")
         writes = frozenset([self.write(name, value, site, via, naming)] if via and _KEY.fullmatch(name) else [])
+        value = traced(value, site, name) if adds_to_trail else value
         # A name with a hole may be another variable each time, so it hides no later read.
-        new = Variable(
-            traced(value, site, name) if noting else value, HOLE in name, bool(via), writes, attributes=old.attributes
-        )
+        new = Variable(value, inherited=HOLE in name, exported=bool(via), writes=writes, attributes=old.attributes)
         self.state.variables[name] = new
 
     def write(self, key: str, value: Value, site: Site, via: str, naming: Variant | None = None) -> Access:
         """Records that `key` is exported with `value`."""
-        place, function, trail = self._chosen(key, site, via, naming or self.origin.code)
-        write = Write(key, place, via, Role.PRODUCTION, trail, (), forwarded(value), self.state.dead, False, function)
+        place, function, trail = self._where_chosen(key, site, via, naming or self.origin.code)
+        forwards, dead = forwarded(value), self.state.dead
+        write = Write(key, place, via, Role.PRODUCTION, trail, forwards=forwards, dead=dead, function=function)
         return self.log.write(write)
 
     def launch(self, launch: Launch) -> None:

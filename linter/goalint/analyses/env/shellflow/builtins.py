@@ -1,6 +1,7 @@
 """What the builtins that print, steer the script or run other text do to the state.
 
-`SYNTAX` takes their arguments apart. Those that set variables are in `variables`.
+Each takes its arguments as `Value`s, the sets of strings that they may be (`values.py`), and `SYNTAX` splits those into
+options and operands. The builtins that set variables are in `variables`.
 """
 
 from __future__ import annotations
@@ -97,7 +98,8 @@ def _jump(continues: bool) -> Builtin:
     def jump(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
         if loops := shell.frames[-1].loops:
             levels = integer(text_of(arguments[0])) if arguments else 1
-            loops[-min(max(levels or 1, 1), len(loops))][continues].append(shell.state)
+            at_breaks, at_continues = loops[-min(max(levels or 1, 1), len(loops))]
+            (at_continues if continues else at_breaks).append(shell.state)
             shell.state = shell.state.copy(dead=f"the loop is left on line {site.line}")
 
     return jump
@@ -123,6 +125,7 @@ def _trap(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
 
 
 def _source(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
+    """Runs a file in this shell: one that the script wrote, or else each file of the tree that the path can mean."""
     if not arguments:
         return
     if code := files.written(shell, arguments[0]):
@@ -162,7 +165,7 @@ def _pwd(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
 
 
 def _compgen(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
-    options, operands = SYNTAX.options(arguments, "AWFCGXPSo")
+    options, operands = SYNTAX.options(arguments, "AWFCGXPSo")  # These options take a value.
     if "v" in options or "e" in options or text_of(options.get("A", EMPTY)) in ("variable", "export"):
         prefixes = operands[0] if operands else EMPTY
         names = either(expansion.names_with_prefix(shell, prefix, site, "compgen") for prefix in prefixes)

@@ -3,6 +3,7 @@
     K=v "$runner" --all < input    # sets the input, exports K for this command, and runs each thing that $runner may be
 
 A function is followed into its body, a builtin is in `builtins`, and any other program is in `programs`.
+Each word expands to a `Value`: the set of strings that it may be, each a `Variant` that may have holes (`values.py`).
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ from goalint.engine.shell.wrappers import WRAPPERS, Unwrapped, WrapperKind, unwr
 _CALLEES = 64
 """How many functions and builtins one computed command name is followed into."""
 _FOLLOWED_WRAPPERS = (WrapperKind.TRANSPARENT, WrapperKind.FROM_INPUT)
-"""A runner or an interpreter is a child of its own, and its launch keeps all of its words."""
+"""Wrappers such as `env` and `xargs`, whose command is followed. Any other, such as `uv run`, is a launch itself."""
 
 
 def run_simple(shell: AbstractShell, command: sh.Simple) -> None:
@@ -93,7 +94,7 @@ def _arguments(shell: AbstractShell, written: Sequence[sh.Word]) -> list[Value]:
 def redirected(shell: AbstractShell, redirects: Sequence[sh.Redirect]) -> Iterator[None]:
     """Sets the input, and keeps output that goes elsewhere from being captured."""
     outer = shell.stdin, shell.stdin_site
-    diverted: tuple[Value, bool] | None = None
+    diverted: tuple[Value, bool] | None = None  # The file that gets the output, and whether it is appended to.
     for redirect in redirects:
         if redirect.operator.startswith("<"):
             value = _input(shell, redirect)
@@ -154,7 +155,7 @@ def _dispatch(shell: AbstractShell, argv: Sequence[Value], site: Site, functions
 
 
 def _run(shell: AbstractShell, argv: Sequence[Value], site: Site, functions: bool) -> None:
-    """Runs a function, a builtin, a wrapper or a program. A wrapper cannot run `functions`."""
+    """Runs a function, a builtin, a wrapper or a program. `functions` is false inside a wrapper, which sees none."""
     shell.step(1 + len(argv) // 8)
     written = text_of(argv[0]) or ""
     name = tables.program_of(written)
@@ -191,7 +192,7 @@ def _run_wrapped(shell: AbstractShell, wrapped: Unwrapped, argv: Sequence[Value]
     outer = shell.state.variables
     if wrapped.wrapper.assigns:
         options = wrapped.options if name == "env" else []
-        shell.state.variables = {key: _passed(key, variable, options) for key, variable in outer.items()}
+        shell.state.variables = {key: _after_env_options(key, variable, options) for key, variable in outer.items()}
     for variant in (variant for place in wrapped.assignments for variant in argv[place]):
         key, _, text = variant.text.partition("=")
         shell.assign(key, (variant.with_text(text),), site, variant.with_text(key), f"{name} K=v")
@@ -206,7 +207,7 @@ def _run_wrapped(shell: AbstractShell, wrapped: Unwrapped, argv: Sequence[Value]
         exit_shell(shell, (), site)
 
 
-def _passed(key: str, variable: Variable, options: list[Option]) -> Variable:
+def _after_env_options(key: str, variable: Variable, options: list[Option]) -> Variable:
     """A variable as it is after the options of `env`."""
     dropped = any(
         name in ("-", "i", "--ignore-environment") or (name in ("u", "--unset") and value == key)

@@ -3,7 +3,8 @@
     mode=fast; [ "$mode" = slow ]    # False, so the code that it guards is dead
     [ "$APP_MODE" = slow ]           # None, and APP_MODE flows into this condition
 
-A match against a listing of the environment also reads the keys that fit the pattern.
+An operand is a `Value`, the set of strings that it may be, and `certain` lists them if all are constants (`values.py`).
+A match against a listing of the environment, such as the output of `env`, also reads the keys that fit the pattern.
 """
 
 from __future__ import annotations
@@ -19,14 +20,16 @@ from goalint.engine.shell.patterns import matches as pattern_matches
 
 
 def answer(shell: AbstractShell, condition: sh.Test | sh.Logic, keyword: bool) -> bool | None:
-    """`keyword` is for `[[`, where the right side is a pattern and numbers are arithmetic."""
+    """The condition's truth. `keyword` is for `[[`, where the right side is a pattern and numbers are arithmetic."""
     if isinstance(condition, sh.Test):
         return _test(shell, condition, keyword)
     answers = [answer(shell, operand, keyword) for operand in condition.operands]
     if condition.operator == "!":
         return None if answers[0] is None else not answers[0]
     decisive = condition.operator == "||"
-    return decisive if decisive in answers else None if None in answers else not decisive
+    if decisive in answers:  # One true operand decides `||`, and one false operand decides `&&`.
+        return decisive
+    return None if None in answers else not decisive
 
 
 def _test(shell: AbstractShell, test: sh.Test, keyword: bool) -> bool | None:

@@ -4,6 +4,7 @@
     while more; do k="${k}x"; done                 # iterated to a fixed point, with `k` widened to unknown
 
 A condition gives two states, one for success and one for failure. If constants decide it, the other one is dead.
+A dead state is still followed, carries the reason why it is never reached, and is dropped at a join (`state.py`).
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from goalint.analyses.env.shellflow.values import EMPTY, UNKNOWN, Value, either,
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.arithmetic import integer
 
-_UNROLLED = 64
+_MAX_UNROLLED = 64
 """The most items for which a `for` loop is followed once for each."""
 _DEFINITIONS = 3
 """How many earlier definitions of a function are kept beside a conditional one."""
@@ -115,28 +116,31 @@ class ControlFlow(AbstractShell):
         self.run(block[:-1])
         last = block[-1] if block else None
         if isinstance(last, sh.Not):
-            bad, good = self._outcomes((last.command,))
+            on_failure, on_success = self._outcomes((last.command,))
         elif isinstance(last, sh.AndOr):
-            good, bad = self._and_or(last)
+            on_success, on_failure = self._and_or(last)
         else:
             self.run(block[-1:])
             reason = f"the condition on line {self.site(last.at).line if last else 0} is constant"
-            good = self.state.copy(reason if self.state.status is False else "")
-            bad = self.state
-            bad.rule_out(reason if bad.status is True else "")
-        good.status, bad.status = True, False
-        return good, bad
+            on_success = self.state.copy(reason if self.state.status is False else "")
+            on_failure = self.state
+            on_failure.rule_out(reason if on_failure.status is True else "")
+        on_success.status, on_failure.status = True, False
+        return on_success, on_failure
 
     def _and_or(self, chain: sh.AndOr) -> tuple[FlowState, FlowState]:
-        good, bad = self._guard(chain.commands[:1], self.guarded or chain.commands[-1:])
+        on_success, on_failure = self._guard(chain.commands[:1], self.guarded or chain.commands[-1:])
         for operator, command in zip(chain.operators, chain.commands[1:], strict=True):
-            self.state = good if operator == "&&" else bad
+            self.state = on_success if operator == "&&" else on_failure
             succeeded, failed = self._guard((command,), self.guarded or chain.commands[-1:])
-            good, bad = (succeeded, merged([bad, failed])) if operator == "&&" else (merged([good, succeeded]), failed)
-        return good, bad
+            if operator == "&&":
+                on_success, on_failure = succeeded, merged([on_failure, failed])
+            else:
+                on_success, on_failure = merged([on_success, succeeded]), failed
+        return on_success, on_failure
 
     def _guard(self, condition: sh.Block, body: sh.Block) -> tuple[FlowState, FlowState]:
-        """The outcomes of a condition. `body` is what it decides on, which labels the reads that flow into it."""
+        """The outcomes of a condition. `body` is what it guards, which labels the reads that flow into it."""
         outer, self.guarded = self.guarded, body
         outcomes = self._outcomes(condition)
         self.guarded = outer
@@ -181,8 +185,8 @@ class ControlFlow(AbstractShell):
 
     def _while(self, command: sh.While) -> None:
         def iterate() -> FlowState:
-            good, bad = self._guard(command.condition, command.body)
-            self.state, done = (bad, good) if command.until else (good, bad)
+            on_success, on_failure = self._guard(command.condition, command.body)
+            self.state, done = (on_failure, on_success) if command.until else (on_success, on_failure)
             self.run(command.body)
             return done
 
@@ -199,10 +203,10 @@ class ControlFlow(AbstractShell):
             if "n" in self.variable(command.variable).attributes:
                 self.state.variables[command.variable] = Variable(value, attributes="n")
             else:
-                self.assign(command.variable, value, site, noting=False)
+                self.assign(command.variable, value, site, adds_to_trail=False)
 
         breaks: list[FlowState] = []
-        while items and len(items) <= _UNROLLED and not self.is_coarse and not is_spread(items[0]):
+        while items and len(items) <= _MAX_UNROLLED and not self.is_coarse and not is_spread(items[0]):
             iterate(items.pop(0))
             self._iteration(lambda: self._run_or_skip(command.body), breaks)
             if not items:
@@ -217,6 +221,7 @@ class ControlFlow(AbstractShell):
             return self.state.copy()
 
         self._repeat(iterate_any, ends_at_continue=True)
+        # If each item left stands for any number of words, as a glob does, the body may not run at all.
         self.state = merged([*breaks, self.state, *([entry] if all(map(is_spread, items)) else [])])
 
     def _run_or_skip(self, body: sh.Block) -> FlowState:
@@ -247,11 +252,11 @@ class ControlFlow(AbstractShell):
                 ends.append(self.state.copy())
             self.state = merged([entry.copy(), self.state])
             changes = self.state.changes_since(entry).items()
-            moving = [name for name, new in changes if new.texts != entry.variables.get(name, Variable()).texts]
-            if not moving:
+            changing = [name for name, new in changes if new.texts != entry.variables.get(name, Variable()).texts]
+            if not changing:
                 break
             if number == passes - 1:
-                self._widen([name for name in moving if name in entry.variables])
+                self._widen([name for name in changing if name in entry.variables])
         self.state = merged(ends)
         self.state.status = None
 

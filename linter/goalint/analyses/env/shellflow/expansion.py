@@ -4,6 +4,9 @@
 
 This is the step of expansion that needs the state: looking variables up and running substitutions. Braces, splitting
 and the operators on text are those of `engine.shell`.
+
+A `Value` is the set of strings that a word may be, each a `Variant`. An item that *spreads* stands for any number of
+items, as a glob does. `values.py` has the operations on them, such as `either`, `joined` and `opaque`.
 """
 
 from __future__ import annotations
@@ -44,6 +47,7 @@ from goalint.engine.shell.arithmetic import integer, variables_in
 _SPECIAL = re.compile(f"[*?{{]|{PLACEHOLDER}")
 # Matches `**` and `?`.
 _GLOB = re.compile(r"\*+|\?")
+_MAX_ARITHMETIC_DEPTH = 3
 
 
 def expand(shell: AbstractShell, word: sh.Word) -> Value:
@@ -150,12 +154,12 @@ def _means_all(index: sh.Word | None) -> bool:
 def _items(shell: AbstractShell, part: sh.Parameter) -> list[Value]:
     """The items of `$@`, `${list[@]}` and their like, after any operator."""
     site = shell.site(part.at)
-    if part.operator == "names":
+    if part.operator == "names":  # `${!prefix@}`
         return [names_with_prefix(shell, Variant(part.name.replace(PLACEHOLDER, HOLE)), site, "${!prefix@}")]
     variable = shell.variable("@" if part.name == "*" else shell.referent(part.name))
     items = list((shell.lookup(part.name, site, "${…}"),) if variable.items is None else variable.items)
     shell.step(len(items) // 2)
-    if part.operator == "keys":
+    if part.operator == "keys":  # `${!list[@]}`
         return list(variable.keys or [ANY_NUMBER])
     operands = _operands(shell, part)
     if part.operator == ":":
@@ -283,7 +287,8 @@ def arithmetic(shell: AbstractShell, expression: Value, site: Site, depth: int =
             if use.reads:
                 value = shell.lookup(name, site, "$((…))", variant if variant.trail or variant.call_site else None)
                 names = tuple(each for each in value if each.text.isupper() and each.text.isidentifier())
-                inputs.append(arithmetic(shell, names, site, depth + 1) if names and depth < 3 else value)
+                follows_names = names and depth < _MAX_ARITHMETIC_DEPTH
+                inputs.append(arithmetic(shell, names, site, depth + 1) if follows_names else value)
             if use.assigns:
                 shell.assign(name, opaque(*inputs), site)
     only = text_of(expression)

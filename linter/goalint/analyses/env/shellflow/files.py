@@ -1,4 +1,9 @@
-"""What a script gets when it reads a file: one that it wrote itself, or one in the repository."""
+"""What a script gets when it reads a file: one that it wrote itself, or one in the repository.
+
+    echo APP_PORT > names; printenv "$(cat names)"    # reads APP_PORT
+
+Both a path and a text are a `Value`: the set of strings that it may be (`values.py`).
+"""
 
 from __future__ import annotations
 
@@ -16,8 +21,8 @@ SUBSTITUTED = "/dev/fd/63"
 """The path that stands for a `<(…)`."""
 
 
-def _slot(path: Value) -> str:
-    """Written files are kept among the variables, so that they follow the script's paths."""
+def _variable_for(path: Value) -> str:
+    """A written file is kept as a variable of this name, so that branches copy and join it like any other."""
     return f"file {template_of(path)}"
 
 
@@ -29,18 +34,18 @@ def is_tracked(path: Value) -> bool:
 
 def store(shell: AbstractShell, path: Value, text: Value, site: Site, append: bool = False) -> None:
     """Records that the script writes `text` to a file."""
-    earlier = shell.variable(_slot(path)).value if append else ()
+    earlier = shell.variable(_variable_for(path)).value if append else ()
     text = traced(text, site, "the file")
     is_unknown = all(variant.text.strip() == HOLE for variant in text)
-    if earlier or not is_unknown or _slot(path) in shell.state.variables:
-        shell.state.variables[_slot(path)] = Variable(joined([earlier, text]) if earlier else text)
+    if earlier or not is_unknown or _variable_for(path) in shell.state.variables:
+        shell.state.variables[_variable_for(path)] = Variable(joined([earlier, text]) if earlier else text)
 
 
 def written(shell: AbstractShell, path: Value) -> Value:
     """The text of a file that the script itself fills, or nothing."""
     if re.fullmatch(r"/proc/[^/]+/environ", template_of(path)):
         return scans.LISTING
-    return shell.stdin if template_of(path) == "/dev/stdin" else shell.variable(_slot(path)).value
+    return shell.stdin if template_of(path) == "/dev/stdin" else shell.variable(_variable_for(path)).value
 
 
 def contents(shell: AbstractShell, path: Value) -> Value:

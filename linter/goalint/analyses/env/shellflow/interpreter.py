@@ -33,9 +33,9 @@ from goalint.base.places import Gap, Site
 from goalint.engine.facts import shell as sh
 from goalint.languages.shell.frontend import parse_cached
 
-_SMALL_FUNCTION = 12
+_SMALL_FUNCTION_STEPS = 12
 """The steps up to which a function is followed at every call, even in a long script."""
-_SHORT_FUNCTION = 15
+_SHORT_FUNCTION_LINES = 15
 """The lines up to which a function of another file is entered even by a shallow interpreter."""
 _NESTED_TEXTS = 8
 """How deep `eval` and `sh -c` are followed. Deeper code may read any key."""
@@ -45,7 +45,7 @@ class ScriptUsage(NamedTuple):
     """What following one script found."""
 
     main: Usage
-    idle: list[tuple[str, Usage]]
+    uncalled: list[tuple[str, Usage]]
     """What is only in each of its functions that it never calls."""
     own_variables: list[str]
     """Its lower-case variables, if it sources a file that was not found. That file may be using them."""
@@ -58,8 +58,10 @@ class _Summary(NamedTuple):
 
     steps: int
     names_variables: bool
+    """An argument became a variable's name, so the summary holds only for the same arguments."""
     changes: dict[str, Variable]
     uses: dict[str, tuple[Site, Variable]]
+    """The caller's variables that it used. They are looked up again at a later call, where they may be unset."""
     launches: dict[Launch, None]
     ends: str
     """Why it never returns."""
@@ -82,22 +84,24 @@ class Interpreter(ControlFlow):
         script = self._open(self.path, text)
         self._active.append(self.path)
         self.is_file = True
-        starts = [("", self.log.counts())]
-        uncalled = set()
+        starts = [("", self.log.counts())]  # Where in the log the main body starts, and then each uncalled function.
+        never_run = set()
         with self._bounded(script, Site(self.path)):
             self.run(script.body)
             self._finish()
             end, is_dispatcher = self.state, self.calls_anything
-            for node in self._idle_functions(script):
+            for node in self._uncalled_functions(script):
                 starts.append((node.name, self.log.counts()))
-                if not is_dispatcher and node.name not in self.passed_on:
-                    uncalled.add(node.name)
-                self._run_idle(node, end, inherits_writes=node.name not in uncalled)
+                if not is_dispatcher and node.name not in self.possible_callees:
+                    never_run.add(node.name)
+                self._run_uncalled(node, end, inherits_writes=node.name not in never_run)
         ends = [*(start for _, start in starts[1:]), self.log.counts()]
-        main, *idle = [(name, self.log.usage(start, stop)) for (name, start), stop in zip(starts, ends, strict=True)]
+        main, *uncalled = [
+            (name, self.log.usage(start, stop)) for (name, start), stop in zip(starts, ends, strict=True)
+        ]
         return ScriptUsage(
             main[1]._replace(gaps=tuple(self.log.gaps)),
-            [(name, _never_run(usage, name) if name in uncalled else usage) for name, usage in idle if any(usage)],
+            [(name, _never_run(usage, name) if name in never_run else usage) for name, usage in uncalled if any(usage)],
             sorted(name for name in self.log.own_names if self.sources_unknown and not name.isupper()),
             sorted({(path, name) for (path, _), name in self._called.items() if path != self.path}),
         )
@@ -150,21 +154,21 @@ class Interpreter(ControlFlow):
                 self.run_text(code, site, "trap")
         self.state = FlowState(end.variables)
 
-    def _idle_functions(self, script: sh.Script) -> Iterator[sh.Function]:
+    def _uncalled_functions(self, script: sh.Script) -> Iterator[sh.Function]:
         """The functions that were not called: first those that no other one names, since they may call the rest."""
         nodes = [node for node in sh.walk(script.body) if isinstance(node, sh.Function)]
-        idle = [node for node in nodes if (self.path, node.at) not in self._called]
+        uncalled = [node for node in nodes if (self.path, node.at) not in self._called]
         named = {
             word.literal
-            for node in idle
+            for node in uncalled
             for word in sh.walk(node.body)
             if isinstance(word, sh.Word) and word.literal != node.name
         }
-        for node in sorted(idle, key=lambda node: (node.name not in self.passed_on, node.name in named)):
+        for node in sorted(uncalled, key=lambda node: (node.name not in self.possible_callees, node.name in named)):
             if (self.path, node.at) not in self._called:
                 yield node
 
-    def _run_idle(self, node: sh.Function, end: FlowState, inherits_writes: bool) -> None:
+    def _run_uncalled(self, node: sh.Function, end: FlowState, inherits_writes: bool) -> None:
         """Runs a function that the script did not call, in the state in which the script ends."""
         self.state = end.copy()
         for name, variable in end.variables.items():
@@ -178,7 +182,7 @@ class Interpreter(ControlFlow):
             self.lookup(HOLE, site, via)
             return
         self._active.append("text")
-        self.note_naming(code)
+        self.mark_calls_that_name_variables(code)
         for variant in self.on_each_path(code):
             self.step(1 + len(variant.text) // 64)
             with self.at(Origin(self.origin.path, site, variant, via)):
@@ -208,12 +212,12 @@ class Interpreter(ControlFlow):
         """Follows the body, applies the summary of an earlier call, or for recursion assumes only unknown output."""
         identity = (definition.origin.path, definition.node.at)
         # A call from dead code launches nothing, so it cannot stand in for a live one.
-        alike = (*identity, bool(self.state.dead))
-        exact = (*alike, *(tuple(variant.text for variant in argument) for argument in arguments))
-        summary = self._summaries.get(alike)
+        any_arguments = (*identity, bool(self.state.dead))
+        same_arguments = (*any_arguments, *(tuple(variant.text for variant in argument) for argument in arguments))
+        summary = self._summaries.get(any_arguments)
         if summary and summary.names_variables:
-            summary = self._summaries.get(exact)
-        is_long = definition.node.at.end_line - definition.node.at.line > _SHORT_FUNCTION
+            summary = self._summaries.get(same_arguments)
+        is_long = definition.node.at.end_line - definition.node.at.line > _SHORT_FUNCTION_LINES
         is_recursive = self._active.count(identity) > (0 if self.is_coarse else 1)
         if (
             is_recursive
@@ -221,13 +225,13 @@ class Interpreter(ControlFlow):
             or (self._shallow and is_long and identity[0] != self.path)
         ):
             self.print(opaque(*arguments))
-        elif summary and self.is_coarse and summary.steps > _SMALL_FUNCTION:
+        elif summary and self.is_coarse and summary.steps > _SMALL_FUNCTION_STEPS:
             self._replay(summary, arguments)
         else:
             self._calls += 1
             call_site = CallSite(self._calls, site, self.frames[-1].function)
             given = tuple(tuple(self._passed(variant, call_site) for variant in argument) for argument in arguments)
-            self._summaries[alike] = self._summaries[exact] = self._enter(definition, given)
+            self._summaries[any_arguments] = self._summaries[same_arguments] = self._enter(definition, given)
 
     def _passed(self, variant: Variant, call_site: CallSite) -> Variant:
         """A variant remembers the outermost call in progress that passed it on."""
@@ -262,7 +266,9 @@ class Interpreter(ControlFlow):
     def _replay(self, summary: _Summary, arguments: Sequence[Value]) -> None:
         """Applies a summary in place of a call. What that call assigned is widened, since the arguments may differ."""
         self.step((len(summary.uses) + len(summary.launches)) // 16)
-        self.note_naming(variant for argument in arguments for variant in argument if summary.names_variables)
+        self.mark_calls_that_name_variables(
+            variant for argument in arguments for variant in argument if summary.names_variables
+        )
         for name, (site, _) in summary.uses.items():
             self.lookup(name, site, "${…}")
         for launch in summary.launches:

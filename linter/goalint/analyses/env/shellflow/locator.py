@@ -14,9 +14,12 @@ from goalint.analyses.env.model import HOLE, Launch, Usage, fits
 from goalint.analyses.env.shellflow.values import ROOT
 from goalint.repo.snapshot.trees import Snapshot
 
-_SYSTEM = ("/etc/", "/usr/share/", "/usr/bin/", "/bin/", "/dev/", "/proc/", "/sys/", "/tmp/", "/var/", "~")
+_SYSTEM_FOLDERS = ("/etc/", "/usr/share/", "/usr/bin/", "/bin/", "/dev/", "/proc/", "/sys/", "/tmp/", "/var/", "~")
 _GLOBBED = 64
 """How many files one name with a hole may mean."""
+_LEADING_WORDS = 4
+"""How many words at the start of a launch may name its program or script."""
+_MAX_PATH_LENGTH = 300
 
 
 class Locator:
@@ -32,7 +35,7 @@ class Locator:
         return self._known[template, folder]
 
     def _search(self, template: str, folder: str) -> list[str]:
-        if template.startswith(_SYSTEM):
+        if template.startswith(_SYSTEM_FOLDERS):
             return []
         if template.startswith(ROOT):
             return self._matching(template.removeprefix(ROOT).lstrip("/"))
@@ -59,6 +62,7 @@ class Locator:
         """For an installed copy such as `/app/scripts/run.sh`: the one file that shares the longest end with it."""
         parts = [part for part in tail.split("/") if part not in ("", ".", "..")]
         named = self._by_name.get(parts[-1], []) if parts else []
+        # The file's name alone is enough only when it has a dot.
         for start in range(len(parts) - ("." not in tail.rpartition("/")[2])):
             found = [path for path in named if f"/{path}".endswith("/" + "/".join(parts[start:]))]
             if found:
@@ -81,12 +85,12 @@ def with_paths(usage: Usage, locator: Locator | None) -> Usage:
         if text.startswith(ROOT):
             return posixpath.normpath("." + text.removeprefix(ROOT)).replace(ROOT, "")
         is_path = "/" in text or text.endswith((".sh", ".bash", ".py"))
-        found = locator.paths(text, script) if locator and leads and is_path and len(text) < 300 else []
+        found = locator.paths(text, script) if locator and leads and is_path and len(text) < _MAX_PATH_LENGTH else []
         return found[0] if len(found) == 1 and HOLE not in text.rpartition("/")[2] else text.replace(ROOT, ".")
 
     def placed(launch: Launch) -> Launch:
         if launch not in done:
-            argv = (argument(text, launch.site.path, place < 4) for place, text in enumerate(launch.argv))
+            argv = (argument(text, launch.site.path, place < _LEADING_WORDS) for place, text in enumerate(launch.argv))
             done[launch] = Launch(launch.site, tuple(argv))
         return done[launch]
 

@@ -5,7 +5,8 @@
     jq -n 'env.APP_Y'              # code on a command line, which reads APP_Y
     env | grep '^APP_Z='           # a filter on a listing of the environment, which reads APP_Z
 
-What each program is taken to be is listed in `tables`.
+`tables` sorts programs into kinds. An argument is a `Value`: the set of strings that it may be, each a `Variant` that
+may have holes (`values.py`). A *listing* is text that lists the environment, as `env` prints it (`scans.py`).
 """
 
 from __future__ import annotations
@@ -54,7 +55,7 @@ def start(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:
         return
     inputs = _inline_reads(shell, name, arguments, site)
     if name not in tables.UTILITIES:
-        shell.passed_on.update(variant.text for argument in arguments for variant in argument)
+        shell.possible_callees.update(variant.text for argument in arguments for variant in argument)
         _launch(shell, argv, site)
         if _child_shell(shell, name, argv, site):
             return
@@ -94,7 +95,7 @@ def _child_shell(shell: AbstractShell, name: str, argv: Sequence[Value], site: S
     option = next((n for n in range(position + 1, len(texts) - 1) if re.fullmatch(r"-[a-z]*c[a-z]*", texts[n])), None)
     if option is not None:
         option += texts[option + 1] == "--" and option + 2 < len(texts)
-        code, given = argv[option + 1], argv[option + 3 :]
+        code, given = argv[option + 1], argv[option + 3 :]  # The word after the code is `$0`.
     elif script:
         code, given = script, argv[2 if name in SHELLS else 1 :]
     elif name in SHELLS and ("-s" in texts or all(text.startswith("-") for text in texts[1:])):
@@ -140,11 +141,11 @@ def _keys_in(code: Variant, pattern: str, arguments: Sequence[Value]) -> Iterato
     """The keys that code reads, where `pattern` is its row of `INLINE_READS`."""
     for found in re.finditer(pattern, code.text):
         written = found.group(found.lastindex or 0)
-        is_computed = found.lastindex == found.re.groups
-        yield from _bound(written, arguments) if is_computed else (code.with_text(written),)
+        is_computed = found.lastindex == found.re.groups  # The last group is for a variable, as in `ENVIRON[name]`.
+        yield from _value_given_for(written, arguments) if is_computed else (code.with_text(written),)
 
 
-def _bound(name: str, arguments: Sequence[Value]) -> Value:
+def _value_given_for(name: str, arguments: Sequence[Value]) -> Value:
     """The value that `awk -v name=…` or `jq --arg name …` gives."""
     for place, argument in enumerate(arguments):
         if template_of(argument).startswith(f"{name}="):
@@ -187,7 +188,7 @@ def _scan(shell: AbstractShell, name: str, listing: Value, arguments: Sequence[V
     if name not in ("grep", "sed", "awk"):
         named = scans.keys_named_in(either(arguments)) if name in (*tables.INLINE_READS, "python") else []
         return opaque(scans.read_from_listing(shell, named, site, f"env | {name}")) if named else None
-    written, operands = SYNTAX.options(arguments, "mABC" if name == "grep" else "F")
+    written, operands = SYNTAX.options(arguments, "mABC" if name == "grep" else "F")  # These options take a value.
     options = {GREP_LETTERS.get(option, option) for option in written}
     if not operands or (name == "grep" and "v" in options):
         return listing
@@ -199,7 +200,7 @@ def _scan(shell: AbstractShell, name: str, listing: Value, arguments: Sequence[V
     else:
         keys = [variant.with_text(key) for variant in given for key in scans.keys_in_program(variant.text)]
         names = [name for variant in given for name in re.findall(r"\$1\s*==\s*(\w+)", variant.text)]
-        keys += [key for name in names for key in _bound(name, arguments)]
+        keys += [key for name in names for key in _value_given_for(name, arguments)]
         keys = keys or (scans.keys_named_in(either(operands)) if name == "awk" else [])
     if not keys:
         return listing if name == "grep" else scans.NAMES

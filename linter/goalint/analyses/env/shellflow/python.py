@@ -1,4 +1,7 @@
-"""Finds the reads in Python code that a script holds, such as `python -c 'print(os.environ["APP_X"])'`."""
+"""Finds the reads in Python code that a script holds, such as `python -c 'print(os.environ["APP_X"])'`.
+
+The code is analysed as a tree of one file. Each key that it reads is then looked up as a child of the script sees it.
+"""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ def is_listing(value: Value) -> bool:
 
 
 def keys_in_regex(regex: str, whole_words: bool = False) -> list[str]:
-    """The templates of the keys whose `KEY=value` lines the expression is after."""
+    """The templates of the keys whose `KEY=value` lines the expression picks. Each `(a|b)` is multiplied out."""
     pending = [re.sub(r"\\([(|)])", r"\1", regex.replace(HOLE, ".*")).replace("(?:", "(")]
     keys: list[str] = []
     while pending and len(pending) + len(keys) < limits.ALTERNATIVES:
@@ -45,6 +45,7 @@ def keys_in_regex(regex: str, whole_words: bool = False) -> list[str]:
 
 def _key(regex: str, whole_words: bool) -> str:
     """The key's template for a regular expression without alternatives, or "" if it spells no name."""
+    # Until the last line, a NUL stands for a hole.
     name, equals, _ = re.sub(_WILDCARD, "\0", regex.removeprefix("?<=")).partition("=")
     starts = whole_words or name.startswith(("^", "\\b", "\\<"))
     ends = whole_words or bool(equals) or name.endswith(("$", "\\b", "\\>"))
@@ -64,8 +65,8 @@ def keys_in_program(program: str) -> list[str]:
     # These match `/^APP_/` and `s/^APP_X=/`, then `s|^APP_X=|`, and then `$1 == "APP_X"`.
     regexes = re.findall(r"(?:^|[\s;{(~&|!])s?/((?:[^/\\\n]|\\.)++)/(?!d\b)", program)
     regexes += [found for _, found in re.findall(r"(?:^|[\s;{])s([|#,])([^|#,\n]++)\1", program)]
-    read_by_pattern = re.findall(r'\$1\s*==\s*"((?:\w|\{\?\})+)"', program)
-    return [key for regex in regexes for key in keys_in_regex(regex)] + read_by_pattern
+    compared = re.findall(r'\$1\s*==\s*"((?:\w|\{\?\})+)"', program)
+    return [key for regex in regexes for key in keys_in_regex(regex)] + compared
 
 
 def read_from_listing(shell: AbstractShell, keys: list[Variant], site: Site, via: str) -> Value:

@@ -38,7 +38,7 @@ class Variable(NamedTuple):
 
     @property
     def texts(self) -> object:
-        """What must stop changing for a loop to be understood."""
+        """The part of it that must stop changing for a loop to reach its fixed point."""
         lists = (self.value, *(self.items or ()))
         return [{variant.text for variant in value} for value in lists], self.inherited, self.writes
 
@@ -132,7 +132,7 @@ def _either(a: Variable, b: Variable) -> Variable:
 
 
 def _either_list(a: tuple[Value, ...], b: tuple[Value, ...]) -> tuple[Value, ...]:
-    """Items are joined by place while the lists agree. What follows becomes one item that spreads."""
+    """Items are joined by place while the lists agree. What follows becomes one item that stands for any number."""
     if len(a) == len(b) and not any(map(is_spread, a + b)):
         return tuple(x if x is y else either([x, y]) for x, y in zip(a, b, strict=True))
     shared = 0

@@ -15,7 +15,7 @@ _OWN_VARIABLES = _words(
 
 
 def is_shells_own(name: str) -> bool:
-    """Whether the shell sets this variable itself. A name of underscores stands for a masked expression."""
+    """Whether the shell sets this variable itself. A name that is only underscores, such as `$_`, counts too."""
     return name in _OWN_VARIABLES or name.startswith(("BASH_", "COMP_", "READLINE_")) or not name.strip("_")
 
 
@@ -31,7 +31,7 @@ UTILITIES = _words(
     paste pgrep ps readlink realpath rev sed seq sha1sum sha256sum shasum sort stat strings tac tail tar tee tput tr
     type ulimit umask uname uniq unzip wc which whoami xxd yq"""
 )
-"""Programs that are no child to hand a key to: they read one only where their arguments say so."""
+"""Programs whose start is not recorded as a launch: they read a key only where their arguments say so."""
 
 
 DECODERS = _words("base32 base64 basenc bunzip2 bzip2 gunzip gzip openssl rev unxz uudecode xxd xz zcat")

@@ -1,4 +1,7 @@
-"""Gathers the reads, writes and launches of one script, however often each place is passed."""
+"""Gathers the reads, writes and launches of one script, once each, however often the interpreter passes them.
+
+An `Access` is a key and a site, and identifies a read or a write. A read *feeds* the places that its value flows to.
+"""
 
 from __future__ import annotations
 

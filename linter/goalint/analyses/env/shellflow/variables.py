@@ -4,7 +4,8 @@
     local k=APP_Y        # hides `k` until the function returns
     declare -n ref=$k    # from here on, `$ref` reads APP_Y
 
-An array keeps a value for each item for as long as their places are known.
+A `Value` is the set of strings that a word may be (`values.py`). An array keeps one for each item for as long as their
+places are known. `via` is the syntax that exports a variable, such as `export`, and is empty when none does.
 """
 
 from __future__ import annotations
@@ -105,8 +106,10 @@ def declare(shell: AbstractShell, declaration: Declaration) -> None:
     for word in declaration.operands:
         site = shell.site(word.at)
         if names_functions:
-            shell.passed_on.update(variant.text for variant in expansion.expand(shell, word) if declaration.exports)
-        elif "p" in letters:
+            shell.possible_callees.update(
+                variant.text for variant in expansion.expand(shell, word) if declaration.exports
+            )
+        elif "p" in letters:  # `declare -p NAME` prints the variable.
             shell.print(joined([UNKNOWN, shell.lookup_each(expansion.expand(shell, word), site, f"{command} -p")]))
         elif "x" in declaration.removed or (command == "export" and "n" in letters):
             name = text_of(expansion.expand(shell, word)) or ""
@@ -159,8 +162,8 @@ def _declare(
     is_new = is_local and name not in shell.frames[-1].shadowed
     _shadow(shell, name, is_local)
     old = shell.variable(name)
-    attributes = "".join(letter for letter in "niul" if letter in letters)
-    if is_new and "I" not in letters:
+    attributes = "".join(letter for letter in "niul" if letter in letters)  # Reference, integer, upper and lower case.
+    if is_new and "I" not in letters:  # `local -I` inherits the outer value.
         old = Variable(exported=old.exported)
     if value is None and letters & set("aA") and old.items is None:
         old = Variable(items=(), keys=() if "A" in letters else None)
@@ -196,7 +199,7 @@ def lines_of(value: Value) -> Value:
 def read(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     """Gives each variable its field of any one line of the input."""
     names, is_array, letters = SYNTAX.read("read", arguments)
-    lines = UNKNOWN if "u" in letters else lines_of(shell.stdin)
+    lines = UNKNOWN if "u" in letters else lines_of(shell.stdin)  # `read -u` takes another descriptor.
     separators = expansion.separators(shell)
     if is_array:
         _set_list(shell, names[0], expansion.split(lines, separators))

@@ -15,9 +15,10 @@ from goalint.base.progress import track
 from goalint.base.text import decode
 from goalint.engine.link.program import Program
 
-_KIND = "capitals"
+_CACHE_KIND = "capitals"
 _BATCH = 1000
 _WORD_BYTES = bytes(byte if byte < 128 and (chr(byte).isalnum() or chr(byte) == "_") else 32 for byte in range(256))
+"""A table for `bytes.translate` that turns each byte which is no part of a word into a space."""
 # Matches a seam, which joins two string literals: `" + "`, `' . '` or `" "`.
 _SEAM = r"""["'`][ \t]*(?:\+|\.{1,2}|<>|&)?[ \t]*["'`]"""
 
@@ -45,7 +46,7 @@ def files_spelling(program: Program, key: str, wanted: Callable[[str], bool]) ->
 
 
 def files_naming(program: Program, key: str, wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
-    """As `files_spelling`, for a key in one piece. That needs no index, which costs more to make than it saves."""
+    """As `files_spelling`, but a key that is split over two literals is missed. It scans the bytes, with no index."""
     known = _contents.setdefault(program, {})
     if wanted not in known:
         paths = [path for path, entry in program.snapshot.entries.items() if entry.is_file and wanted(path)]
@@ -62,18 +63,19 @@ def _index(program: Program, wanted: Callable[[str], bool]) -> dict[str, bytes]:
     """Each file's words in capitals, between spaces."""
     entries = program.snapshot.entries
     blobs = {path: entry.oid for path, entry in entries.items() if entry.is_file and wanted(path)}
-    words = program.workspace.cache.get_many(_KIND, set(blobs.values()))
+    words = program.workspace.cache.get_many(_CACHE_KIND, set(blobs.values()))
     missing = [path for path, oid in blobs.items() if oid not in words]
     for start in track(range(0, len(missing), _BATCH), "reading documents", len(missing) // _BATCH):
         batch = missing[start : start + _BATCH]
         contents = zip(batch, program.snapshot.read_many(batch), strict=True)
         fresh = {blobs[path]: _capitals(_text(data)) for path, data in contents if data is not None}
-        program.workspace.cache.put_many(_KIND, fresh)
+        program.workspace.cache.put_many(_CACHE_KIND, fresh)
         words |= fresh
     return {path: words[oid] for path, oid in blobs.items() if oid in words}
 
 
 def _capitals(text: str) -> bytes:
+    """The words in capitals between spaces, with those that a seam splits, as in `"APP_" + "PORT"`, joined too."""
     seams = without_seams(
         "\n".join(re.findall(rf"(?<!\w)[A-Z_0-9]++(?:{_SEAM}[A-Z_0-9]++)+", text) if _has_seam(text) else ())
     )

@@ -27,8 +27,9 @@ class ForeignLanguage(NamedTuple):
     names: str
     """Its suffixes and whole file names, in lower case."""
     comment: str
+    """A regular expression for its comments."""
     api: str = ""
-    """What stands before a key that is read, apart from the calls that `_ANY_API` knows."""
+    """A regular expression for what stands before a key that is read, apart from the calls that `_ANY_API` knows."""
 
 
 # Matches `// remark` and `/* remark */`, but not the slashes of `https://`.
@@ -76,9 +77,9 @@ _CONFIG_FORMATS = FOREIGN_LANGUAGES[-1]
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){2,}+'"""
 # Matches `.get` and `()::var` after the name of an API.
 _MEMBERS = r"(?:\(\))?(?:[?!]?(?:\.|::|->)\w{1,30}){0,2}"
-_LINK = _MEMBERS + r"""\s*(?:[?!]?\.|[(\[{:]|\?\.\[|\(\s*\w+\s*[:,]|=(?=\s*["']))?\s*[@L]?\\?["'`]?"""
+_API_TO_KEY = _MEMBERS + r"""\s*(?:[?!]?\.|[(\[{:]|\?\.\[|\(\s*\w+\s*[:,]|=(?=\s*["']))?\s*[@L]?\\?["'`]?"""
 """What may come between an API's name and the key, as in `.get("`."""
-_CONTEXT = 160
+_CONTEXT_CHARACTERS = 160
 _OCCURRENCES = 500
 """How many places in one file are looked at. One with more is taken to use the key."""
 # Matches `AppTest.java`, `app.spec.ts` and `e2e/login.js`.
@@ -128,6 +129,7 @@ def _in_scripts(program: Program, key: str) -> Iterator[Site]:
 
 
 def _code_spelling(program: Program, word: str) -> Iterator[tuple[str, str, ForeignLanguage]]:
+    """Each production file in another language that spells `word`, as its path, its code and its language."""
     for path, text in files_spelling(program, word, _may_be_foreign):
         language = _language_of(path) or _by_shebang(text)
         is_live = program.role(path) is Role.PRODUCTION and not re.search(_TEST_NAME, path)
@@ -150,6 +152,7 @@ def _without_comments(text: str, language: ForeignLanguage) -> str:
 
 
 def _occurrences(code: str, word: str) -> Iterator[tuple[int, int, int]]:
+    """The line, the start and the end of each whole `word`."""
     line, counted = 1, 0
     for found in re.finditer(rf"(?<!\w){re.escape(word)}(?!\w)", code):
         line, counted = line + code.count("\n", counted, found.start()), found.start()
@@ -158,16 +161,20 @@ def _occurrences(code: str, word: str) -> Iterator[tuple[int, int, int]]:
 
 def _is_read(code: str, start: int, end: int, language: ForeignLanguage) -> bool:
     """Whether the text around the key at `code[start:end]` reads it."""
-    before, after, key = code[max(start - _CONTEXT, 0) : start], code[end : end + 20 * _CONTEXT], code[start:end]
+    before, after, key = (
+        code[max(start - _CONTEXT_CHARACTERS, 0) : start],
+        code[end : end + 20 * _CONTEXT_CHARACTERS],
+        code[start:end],
+    )
     if re.search(rf"""\b{re.escape(key)}["']?\s*[:=]\s*["']?{_DOLLAR}\Z""", before):
         return False  # `KEY: ${KEY}` only passes it on.
     is_quoted = before.endswith(("'", '"'))
-    if language.api and re.search(rf"(?:{language.api}){_LINK if is_quoted else ''}\Z", before):
+    if language.api and re.search(rf"(?:{language.api}){_API_TO_KEY if is_quoted else ''}\Z", before):
         return True
     if language is _CONFIG_FORMATS:
         # Matches `env.`, `env("`, `env:`, `!ENV ` and `%(ENV_` before the key.
         return re.search(r"""\benv(?:\.|["']?[ (,]+["']|:)\Z|!ENV +\Z|%\(ENV_\Z""", before) is not None
-    if re.search(rf"(?:{_ANY_API}){_LINK}\Z", before):
+    if re.search(rf"(?:{_ANY_API}){_API_TO_KEY}\Z", before):
         # Neither "the env APP_PORT" nor `env { APP_PORT = 80 }` reads it.
         is_prose = re.search(r"[\w:.]\s+\Z", before) is not None
         is_setting = re.search(r"""\{\s*["']?\Z""", before) and re.match(r"""["']?\s*[:=]""", after)
@@ -192,13 +199,15 @@ def _reads_any_key(code: str) -> bool:
 
 def _is_read_by_name(program: Program, code: str, start: int, end: int) -> bool:
     """Whether the key is a constant's value, and some file reads the environment by that constant."""
-    before = code[max(start - _CONTEXT, 0) : start]
+    before = code[max(start - _CONTEXT_CHARACTERS, 0) : start]
     # Matches `PORT = "` and `PORT: &str = "` before the key.
     constant = re.search(r"""\b([A-Z][A-Z0-9_]+)\s*(?::[^=\n]{1,30})?[=:]?\s*["']\Z""", before)
     if constant is None or code[end : end + 1] != before[-1]:
         return False
     return any(
-        re.search(rf"(?:{_ANY_API})(?:(?:\.|::)\w+)?[(\[]\s*(?:\w+(?:\.|::))*\Z", other[max(at - _CONTEXT, 0) : at])
+        re.search(
+            rf"(?:{_ANY_API})(?:(?:\.|::)\w+)?[(\[]\s*(?:\w+(?:\.|::))*\Z", other[max(at - _CONTEXT_CHARACTERS, 0) : at]
+        )
         for _, other, _ in _code_spelling(program, constant.group(1))
         for _, at, _ in _occurrences(other, constant.group(1))
     )

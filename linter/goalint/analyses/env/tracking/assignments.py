@@ -57,6 +57,7 @@ class Assignments:
                 self._propagation.into_shared_variable(target.id, solver.value(where, value))
 
     def _to_entry(self, scope: Scope, target: Index, value: Expr) -> None:
+        """`owner[key] = value`. `Taint.names_in` is not empty when `owner` is the environment or a copy of it."""
         solver, where = self._solver, scope.definition
         owner, key = solver.value(where, target.owner), solver.value(where, target.key)
         if self._follows_writes:
@@ -71,6 +72,7 @@ class Assignments:
             self._propagation.into_result(scope, containers.ENVIRON_TABLE)
 
     def _update_of_environment(self, where: Definition, update: Update) -> None:
+        """`del os.environ[key]`, `os.environ.update(…)` or `os.environ.setdefault(…)`."""
         solver = self._solver
         if update.how == "delete":
             self._add(EffectKind.READ, (solver.value(where, update.args[0]),), DELETION)

@@ -5,7 +5,9 @@
     Client(os.environ)          # a class: its initializer is called, and the argument taints the parameter
     get("PORT")                 # a parameter: each tainted value that it may be is called, under that assumption
 
-A function with no row and no source has no effect, unless it is handed a reader such as `os.getenv`.
+A *row* says what a library's function does, and an *effect* is a read, a write or a launch (`effects.py`). A function
+with no row and no source has no effect, unless it is handed a reader such as `os.getenv`.
+A callee is `Code` if this tree defines it, `Outside` if a library does, and `Bound` if it already has some arguments.
 """
 
 from __future__ import annotations
@@ -30,7 +32,7 @@ from goalint.engine.solve.types import code_of, field_name
 
 
 class Calls:
-    """It is the `CallContext` of the rows. `relevant` is always the arguments that passed the relevance filter."""
+    """Implements `CallContext` for the rows. In each method, `relevant` holds the arguments that may be tainted."""
 
     def __init__(
         self,
@@ -136,6 +138,7 @@ class Calls:
         self._summaries.add_call(callee, given)
 
     def _pass_arguments(self, callee: Code, given: Arguments, relevant: tuple[Term, ...]) -> None:
+        """Taints each parameter of the callee that is given a tainted value."""
         binding = Binding(self.solver, callee, given)
         for index, param in enumerate(binding.params):
             if param.kind != "plain" or given.has(index, param.name):

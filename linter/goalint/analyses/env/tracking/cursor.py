@@ -1,4 +1,4 @@
-"""Keeps the event that is being analysed, and gives the work on each event a budget of its own."""
+"""Keeps the event that the taint analysis is at, and gives the solver a fresh budget of steps for each event."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Cursor:
         self._solver, self._taint, self._steps = solver, taint, steps
         self._quiet = False
         self.assumptions: tuple[Assumption, ...] = ()
-        """What an effect that is found at this moment rests on."""
+        """What a read or write that is found now assumes, such as that the parameter `get` is `os.getenv`."""
         self.overruns: dict[Place, str] = {}
         """The places that were not followed to their end, each with the reason."""
 

@@ -3,7 +3,8 @@
     viper.SetEnvPrefix("app"); viper.AutomaticEnv()    # two config calls, anywhere in the program
     viper.GetInt("port")                               # with both of them, this one reads APP_PORT
 
-Some libraries also read keys that no call shows, such as those in a type annotation. Their rows search for them.
+The tracker only records such *config calls*. Here each library's `derive` function turns all of its own into reads.
+Some libraries also read keys that no call shows, such as those in a type annotation. A `Searches` row finds those.
 """
 
 from __future__ import annotations

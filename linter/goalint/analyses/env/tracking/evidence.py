@@ -1,4 +1,9 @@
-"""Describes a traced effect for a report: its site, its role, and the steps by which its key reaches the API."""
+"""Describes a read or write for a report: its site, its role, and its *trail*, the steps from its key to the API.
+
+    the text "PORT"  ->  passed to setting  ->  read through os.getenv
+
+The steps come from the origins that the solver keeps on a string, and from the call stack in a `TracedEffect`.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +37,7 @@ class Evidence:
         self._program, self._snippets = solver.program, solver.snippets
 
     def host(self, place: Place) -> Place:
-        """`place`, or for code in a string, the place that runs it."""
+        """`place`, or for code in a string, the place of the `eval` or `exec` that runs it."""
         while place.definition.file in self._snippets.hosts:
             place = self._snippets.hosts[place.definition.file]
         return place

@@ -22,11 +22,11 @@ from goalint.engine.link.files import Definition
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import Place
 
-_CALLS_DOWN = 5
-_CALLS_UP = 3
-_FUNCTIONS = 120
-_CALLERS = 16
-_NAMESAKES = 8
+_MAX_CALLEE_DEPTH = 5
+_MAX_CALLER_DEPTH = 3
+_MAX_FUNCTIONS_ENTERED = 120
+_MAX_CALLERS_PER_LEVEL = 16
+_MAX_NAMESAKES = 8
 """How many functions are tried for a call that is known only by its name."""
 
 
@@ -34,7 +34,7 @@ class LaterLaunches:
     def __init__(self, solver: Solver, launches: list[TracedEffect]) -> None:
         self._solver, self._program = solver, solver.program
         self._launches: dict[Definition, dict[int, set[Hashable]]] = {}
-        """For each function, the calls in it that are launches, and which."""
+        """By function, and by the `at` of a call in it, the identities of the launches that the call makes."""
         for traced in launches:
             where, at = traced.frames[-1].place
             self._launches.setdefault(where, {}).setdefault(at, set()).add(traced.identity)
@@ -43,7 +43,7 @@ class LaterLaunches:
         """The launches that can run once `write` has: later in its function, or later in a caller."""
         found: set[Hashable] = set()
         frontier = [frame.place for frame in write.frames] if self._launches else []
-        for _ in range(_CALLS_UP):
+        for _ in range(_MAX_CALLER_DEPTH):
             for where, at in frontier:
                 found |= self._started_by([(where, event) for event in _calls_after(where, at)])
                 if where.is_module or where.name == "init":
@@ -54,26 +54,26 @@ class LaterLaunches:
                     found = found.union(*(ids for each in peers for ids in self._launches[each].values()))
             if found:
                 break
-            frontier = [place for where, _ in frontier[:_CALLERS] for place in self._calls_of(where)]
+            frontier = [place for where, _ in frontier[:_MAX_CALLERS_PER_LEVEL] for place in self._calls_of(where)]
         return found
 
     def _calls_of(self, definition: Definition) -> list[Place]:
         if definition.is_module or definition.name in ("main", "init"):
             return []
         uses = references(self._program, definition, (Role.PRODUCTION,))
-        likely = [use for use in uses if use.certain] or uses[:_NAMESAKES]
+        likely = [use for use in uses if use.certain] or uses[:_MAX_NAMESAKES]
         return [Place(use.caller, use.call.at) for use in likely if use.call]
 
     def _started_by(self, events: list[tuple[Definition, Event]]) -> set[Hashable]:
         """The launches among these calls, and under them. The nearest functions are searched first."""
         found: set[Hashable] = set()
         seen: set[Definition] = set()
-        for _ in range(_CALLS_DOWN):
+        for _ in range(_MAX_CALLEE_DEPTH):
             calls = [(where, event.node) for where, event in events if isinstance(event.node, Call) and not event.dead]
             found.update(*(self._launches.get(where, {}).get(call.at, ()) for where, call in calls))
             events = []
             for where, call in calls:
-                for callee in self._targets(where, call) if len(seen) < _FUNCTIONS else ():
+                for callee in self._targets(where, call) if len(seen) < _MAX_FUNCTIONS_ENTERED else ():
                     if callee not in seen:
                         seen.add(callee)
                         self._solver.touched.add(callee)
@@ -86,7 +86,7 @@ class LaterLaunches:
         own = callees(program, where, call)
         if not own and isinstance(call.callee, Field) and not program.names.qualified(where.file, call.callee):
             namesakes = self._solver.stores.methods_named(call.callee.name)
-            own = namesakes if len(namesakes) <= _NAMESAKES else []
+            own = namesakes if len(namesakes) <= _MAX_NAMESAKES else []
         handed = (value for value in (*call.args, *(value for _, value in call.keywords)) if isinstance(value, Name))
         for each in (*own, *(found for value in handed for found in referents(program, where, value))):
             yield from [each] if isinstance(each.node, Function) else program.names.initializers(each)
@@ -100,9 +100,13 @@ def _calls_after(where: Definition, at: int) -> Iterator[Event]:
         return
     own = events[position]
     loops = [each for each in own.within if isinstance(each, Loop)]
-    opposite = {(id(test), not holds) for test, holds in own.guards}
+    other_branches = {(id(test), not holds) for test, holds in own.guards}
     for number, event in enumerate(events):
-        if isinstance(event.node, Call) and not event.dead and opposite.isdisjoint((id(t), h) for t, h in event.guards):
+        if (
+            isinstance(event.node, Call)
+            and not event.dead
+            and other_branches.isdisjoint((id(t), h) for t, h in event.guards)
+        ):
             deferred = event.scope != own.scope or any(isinstance(each, Defer) for each in event.within)
             if number > position or (number < position and (deferred or any(each in loops for each in event.within))):
                 yield event

@@ -5,7 +5,9 @@
         if name == "PORT": ...                        # a scan that reads PORT
         handler = {"HOST": set_host}[name]            # a scan that reads each key of the table
 
-The same reads through a function, such as `env.get` or `strings.HasPrefix`, have rows.
+The same reads through a function, such as `env.get` or `strings.HasPrefix`, have rows in `libraries`.
+`Taint.names_in` is not empty for the environment or a copy, `parts` for a name or an entry, and `elements` for a list
+of those.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.stores import COMMON_METHODS
 from goalint.engine.solve.terms import Ambient, Instance, Position, Scope, Term
 
-_ROUTE_LENGTH = 8
+_MAX_ROUTE_LENGTH = 8
 
 
 class Propagation:
@@ -57,7 +57,7 @@ class Propagation:
             is_new = self._taint.add_to_field(kind, name, tainted, self._route())
             if isinstance(tainted, Ambient) and self._solver.support.folder_is_namespace:
                 # Fields such as `Name` and `Line` are everywhere, so a single entry is followed only in its package.
-                self._worklist.add_word(name, False, home.file.folder, production_only=True)
+                self._worklist.add_word(name, returns_taint=False, folder=home.file.folder, production_only=True)
             else:
                 returns_taint = self._taint.returns_taint(tainted)
                 self._worklist.add_name(name, home, returns_taint, again=is_new, production_only=True)
@@ -70,6 +70,7 @@ class Propagation:
                     self.into_field(made.head.kind, name, self._solver.force(value))
 
     def into_result(self, scope: Scope, value: Term) -> None:
+        """A value that the function `scope` returns."""
         taint = self._taint
         if scope in taint.sources or not taint.tainted_values(value):
             return
@@ -84,7 +85,7 @@ class Propagation:
     def to_callers(self, scope: Scope, *, returns_taint: bool, production_only: bool) -> None:
         """Queues the callers of a function that has turned out to be a wrapper, or to return a tainted value."""
         where = scope.definition
-        if scope.at != where.at:
+        if scope.at != where.at:  # It is a closure, whose callers are in the definition around it.
             self._relevant.closures.add(scope)
             self._worklist.push([where])
             return
@@ -107,7 +108,7 @@ class Propagation:
         family = [owner, *self._solver.stores.subclasses(owner)]
         taints_objects = method != self._solver.support.initializer
         self._relevant.add(method, returns_taint)
-        self._relevant.add("cls", False)
+        self._relevant.add("cls", returns_taint=False)
         for kind in family:
             if taints_objects:
                 self._taint.classes.add(kind)
@@ -115,4 +116,4 @@ class Propagation:
             self._worklist.push(each for each in kind.file.definitions if each.owner == kind.qualified_name)
 
     def _route(self) -> Route:
-        return (*self._taint.route[:_ROUTE_LENGTH], self._cursor.frame.place)
+        return (*self._taint.route[:_MAX_ROUTE_LENGTH], self._cursor.frame.place)

@@ -83,11 +83,11 @@ class Readers:
     def _keys(self, term: Term) -> tuple[list[Term], bool]:
         """Each string that a key can be, and whether listing a hole's values took too long, so that the hole stays."""
         solver = self._solver
-        if not is_supplied(term):
+        if not is_supplied(term):  # It waits on no parameter and no field.
             return choices(solver, term, solver.stores.values), False
         solver.begin(limits.SOLVER_STEPS if self._thorough else limits.SUPPLY_STEPS)
         listed = choices(solver, term, solver.stores.values)
-        if not solver.widened:
+        if not solver.widened:  # The search ended within its bounds.
             return listed, False
         solver.begin(limits.SUPPLY_STEPS)
         templates = choices(solver, term, blank)
@@ -102,6 +102,7 @@ class Readers:
         solver = self._solver
         for term, identity in traced.assumptions:
             name = field_name(term)
+            # For a function of this tree, `Taint.identity` gives the name of the term's class and its head.
             if name and isinstance(identity, tuple) and identity[0] == Code.__name__ and identity[1].definition.owner:
                 solver.begin(limits.SUPPLY_STEPS)
                 objects = choices(solver, term.args[0], solver.stores.values)

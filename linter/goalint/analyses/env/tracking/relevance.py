@@ -82,7 +82,7 @@ class RelevanceFilter:
         # An object with a tainted field is not tainted itself. The field's name is relevant instead.
         if type(expr) is Update and expr.how == "field":
             return self.passes(expr.base)
-        if type(expr) is Update and expr.how == "passed":
+        if type(expr) is Update and expr.how == "passed":  # A container that the call in `args[0]` may have filled.
             return self.passes(expr.base) or self._returns_taint(expr.args[0][0])
         if type(expr) is Record and expr.kind == "struct" and expr.type.rpartition(".")[2] in relevant.words:
             return True

@@ -6,6 +6,7 @@
         if name == "TOKEN": continue                       # SKIPS
 
 It finds the events that the test guards, and asks whether one of them stores the entry in a container.
+`containers.NAME` and `containers.ENTRY` are the solver's terms for any variable's name and its `NAME=value` string.
 """
 
 from __future__ import annotations
@@ -30,12 +31,12 @@ class ScanPurpose(Enum):
 
 
 def purpose_of(solver: Solver, taint: Taint, where: Definition, test: Event) -> ScanPurpose:
-    on_match = not (isinstance(test.node, Op) and test.node.op in ("!=", "not in"))
+    outcome_on_match = not (isinstance(test.node, Op) and test.node.op in ("!=", "not in"))
     is_condition, guarded = False, []
     for event in where.flow.events:
         outcomes = {each for guard in event.guards for each in _outcomes(*guard, test.node)}
         is_condition = is_condition or bool(outcomes)
-        if on_match in outcomes and not isinstance(event.node, Jump):
+        if outcome_on_match in outcomes and not isinstance(event.node, Jump):
             guarded.append(event.node)
     if is_condition and not guarded and (test.within or _filters_a_comprehension(where, test)):
         return ScanPurpose.SKIPS
@@ -59,7 +60,7 @@ def _outcomes(condition: Expr, holds: bool, part: Node) -> Iterator[bool]:
 
 
 def _filters_a_comprehension(where: Definition, test: Event) -> bool:
-    """The flow shows each element that a comprehension yields as an assignment to `_`."""
+    """Whether the test guards an element of a comprehension, which the flow shows as an assignment to `_`."""
     return any(
         isinstance(event.node, Assign)
         and event.node.targets[0][0] == "_"

@@ -4,8 +4,9 @@
     def number(name): return int(setting(name))          # applied here, and still open: it joins this summary
     number("PORT")                                       # applied here: reads APP_PORT, which is a result
 
-A summary is the set of a function's effects that depend on its parameters. Each effect in it is applied once to each
-call site, whichever of the two is found first. The callers of a function go on the worklist when it gets a summary.
+An *effect* is a read, a write or a launch whose key is a term (`effects.py`). A summary is the set of a function's
+effects that depend on its parameters, and any other effect is a *result*. Each effect in a summary is applied once to
+each call site, whichever of the two is found first. A function's callers go on the worklist when it gets a summary.
 """
 
 from __future__ import annotations
@@ -44,18 +45,19 @@ from goalint.engine.solve.terms import (
 from goalint.engine.solve.types import field_name
 from goalint.languages.python.support import decorators_of
 
-_SUMMARY_SIZE = 400
+_MAX_SUMMARY_SIZE = 400
 _FRAMES_KEPT = 16
 _ASSUMPTIONS_KEPT = 3
 _KEY_TERM_SIZE = 1000
 """A larger key that still depends on a caller is replaced with a template."""
 
 # An effect is taken no further up than these bounds. It is then a result, and its parameters are filled in later.
-_RECURSIONS = 3
-_CALLS_BY_FIELD = 2
-_FRAMES_BY_FIELD = 4
-_WRITE_FRAMES = 4
-_WRITE_TERM_SIZE = 250
+# "By field" is for a key that is not a parameter itself but a field of one, as in `os.getenv(config.name)`.
+_MAX_RECURSIONS = 3
+_MAX_CALLS_BY_FIELD = 2
+_MAX_FRAMES_BY_FIELD = 4
+_MAX_WRITE_FRAMES = 4
+_MAX_WRITE_TERM_SIZE = 250
 
 _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "cache", "lru_cache", "overload"})
 """Those that hand a function to no framework."""
@@ -78,7 +80,7 @@ class Summaries:
         self._solver, self._taint, self._cursor, self._propagation = solver, taint, cursor, propagation
         self._follows_writes = follows_writes
         self.skips_plain_launches = False
-        """Set for tests, where a launch matters only if it has an environment or a command line of its own."""
+        """Set for tests, where a launch matters only if it has its own environment or runs a shell's command line."""
         self._results: dict[Hashable, TracedEffect] = {}
         self._summaries: dict[Scope, dict[Hashable, TracedEffect]] = {}
         self._call_sites: dict[Scope, dict[Hashable, _CallSite]] = {}
@@ -141,7 +143,7 @@ class Summaries:
             return
         is_new = scope not in self._summaries
         summary = self._summaries.setdefault(scope, {})
-        if len(summary) >= _SUMMARY_SIZE:
+        if len(summary) >= _MAX_SUMMARY_SIZE:
             self._results.setdefault(traced.identity, traced)
         elif summary.setdefault(traced.identity, traced) is traced:
             self._pending.extend((traced, site) for site in self._call_sites.get(scope, {}).values())
@@ -159,18 +161,18 @@ class Summaries:
         at: int | None = event.scope
         while at is not None and Scope(where, at) not in scopes:
             at = where.flow.parents.get(at)
-        if at is None or sum(frame == frames[-1] for frame in frames) >= _RECURSIONS:
+        if at is None or sum(frame == frames[-1] for frame in frames) >= _MAX_RECURSIONS:
             return None
         scope = Scope(where, at)
         if self._follows_writes and (
-            len(frames) > _WRITE_FRAMES or sum(term.size for term in terms) > _WRITE_TERM_SIZE
+            len(frames) > _MAX_WRITE_FRAMES or sum(term.size for term in terms) > _MAX_WRITE_TERM_SIZE
         ):
             return None
         if self._direct_parameters(terms, scope):
             return scope
         # The key is in a field of a parameter. Almost any caller passes an object on, so the bounds are tighter.
         is_special = where.name.startswith("__") and where.name != self._solver.support.initializer
-        is_far = traced.calls_by_field >= _CALLS_BY_FIELD or len(frames) > _FRAMES_BY_FIELD
+        is_far = traced.calls_by_field >= _MAX_CALLS_BY_FIELD or len(frames) > _MAX_FRAMES_BY_FIELD
         is_far = is_far or (self._follows_writes and len(frames) > 1)
         return None if is_far or is_special or where.name in COMMON_METHODS else scope
 

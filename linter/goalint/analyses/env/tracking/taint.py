@@ -10,6 +10,9 @@ A value is tainted when code can reach the environment through it:
 
 The record is context-insensitive: it does not say which caller passed the value. It only picks the code to look at.
 An `Assumption` on each effect then makes sure that a caller's key is matched with that caller's own value.
+
+Of the solver's terms, `Ambient` is any variable's name, value or entry, `Outside` is a library's function or value,
+`Made` an object that one returned, `Code` a function of this tree, and `Argument` and `Slot` a parameter and a field.
 """
 
 from __future__ import annotations
@@ -51,7 +54,7 @@ ENVIRONMENT = "environment"
 
 _VALUES_PER_PARAMETER = 24
 _VALUES_PER_FIELD_NAME = 192
-_DEPTH = 4
+_MAX_DEPTH = 4
 _TERMS_BY_TYPE = (("map[", (Table,)), ("[]", (Items,)), ("func", (Code, Bound, Outside)))
 """How a declared type starts, and the terms that a variable of such a type can hold."""
 
@@ -68,7 +71,7 @@ class Taint:
         self.classes: set[Definition] = set()
         """The classes whose objects are tainted, because their wrapper methods have names too common to search for."""
         self.route: Route = ()
-        """How the first tainted value that was supplied for the current event came to its parameter or field."""
+        """For evidence: the places through which the current event's first tainted value was passed or stored."""
         self._passed: dict[Position, dict[Term, Route]] = {}
         self._stored: dict[str, dict[tuple[Definition | External | None, Term], Route]] = {}
         self._values: dict[Term, tuple[list[Term], Route]] = {}
@@ -116,13 +119,13 @@ class Taint:
             return list(alternatives(term))
         if term not in self._values:
             outer, self.route = self.route, ()
-            self._values[term] = choices(self._solver, term, self.supply, _DEPTH), self.route
+            self._values[term] = choices(self._solver, term, self.supply, _MAX_DEPTH), self.route
             self.route = outer
         found, route = self._values[term]
         self.route = self.route or route
         return found
 
-    def tainted_values(self, term: Term, depth: int = _DEPTH) -> list[Term]:
+    def tainted_values(self, term: Term, depth: int = _MAX_DEPTH) -> list[Term]:
         """The tainted values that `term` may be. A list or a map is cut down to its tainted entries."""
         found: dict[Term, None] = {}
         for value in self.values(term):
@@ -164,7 +167,7 @@ class Taint:
     def may_be(self, term: Term, identity: Hashable) -> bool:
         return identity in map(self.identity, self.values(term))
 
-    # The environment's entries, as `CallContext` describes them
+    # The environment's entries: `effects.CallContext` documents these three
 
     def parts(self, term: Term) -> list[Ambient]:
         return [

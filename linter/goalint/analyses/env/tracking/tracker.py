@@ -6,6 +6,9 @@
 The loop takes a definition from the `Worklist`, and hands each event that passes the `RelevanceFilter` to `Calls`,
 `Lookups` or `Assignments`. These report effects to `Summaries` and tainted values to `Propagation`, and both of those
 put more definitions on the worklist. The loop ends when no summary and no set of tainted values grows.
+
+An *effect* is a read, a write or a launch (`effects.py`). A value is *tainted* when code can reach the environment
+through it (`taint.py`). A `Specification` holds the *rows*, each of which says what one library function does.
 """
 
 from __future__ import annotations
@@ -61,6 +64,7 @@ class Tracker:
         return self._summaries.results(roles)
 
     def _visit(self, where: Definition) -> None:
+        """Visits a definition's events, its Go literals, its parameters' defaults and, for a class, its fields."""
         self._solver.touched.add(where)
         cursor, flow, relevance = self.cursor, where.flow, RelevanceFilter(self._relevant, where)
         for event in flow.events:

@@ -1,9 +1,10 @@
 """The worklist: the definitions that are still to be visited, found by searching the tree for relevant words.
 
     worklist.add_word("getenv", returns_taint=False)    # every definition that spells `getenv` will be visited
-    worklist.add_name("setting", home, False)           # so will each that spells `setting` and can see it
+    worklist.add_name("setting", home, False)           # so will each that spells `setting` and can see `home`
     while where := worklist.pop(): ...
 
+`returns_taint` says that calling the word may return something through which code can reach the environment.
 Searches wait until the queue is empty, so that the files which they find are parsed in one batch. The order of the
 queue decides what is found when a budget of steps runs out.
 """
@@ -121,7 +122,7 @@ class Worklist:
         return self._program.role(path) is not Role.PRODUCTION and not self._support.holds_tests(path)
 
     def _add_for_this_test(self, name: str, returns_taint: bool, again: bool) -> None:
-        """One test that hands the environment to `assertIn` is no reason to visit every test that calls `assertIn`."""
+        """Searches only this file or Go package: one test that hands the environment to `assertIn` taints no other."""
         file = self._cursor.frame.definition.file
         self.relevant.add(name, returns_taint)
         if (name, file) not in self._searched_in_file or again:

@@ -5,6 +5,7 @@
     subprocess.run("APP_MODE=child worker $APP_PORT", shell=True)         # a write and a read, which the shell finds
 
 Launches are listed first, so that each write can then be matched with those whose child gets it.
+An *effect* is a write or a launch as the tracker found it, with terms that may still wait on parameters (`effects.py`).
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ from goalint.engine.solve.terms import (
     unwrapped,
 )
 
-_DEPTH = 3
+_MAX_DEPTH = 3
 _COMMANDS = 4
 """How many command lines are listed for one launch."""
 _WORDS = 6
@@ -57,6 +58,7 @@ class Writers:
     def __init__(self, solver: Solver, cursor: Cursor, evidence: Evidence, roles: tuple[Role, ...]) -> None:
         self._solver, self._cursor, self._evidence, self._roles = solver, cursor, evidence, roles
         self._supply: Supply = self._solver.stores.values if roles == (Role.PRODUCTION,) else blank
+        """What a parameter or a field can be: all that the program puts there, or with tests, any value of its type."""
         self._writes: dict[tuple[str, object], Write] = {}
         self._reads: list[Read] = []
 
@@ -89,7 +91,7 @@ class Writers:
     def _values(self, term: Term) -> list[Term]:
         """What a term can be. When the search runs out of steps, its parameters and fields are also left unknown."""
         solver = self._solver
-        found = choices(solver, term, self._supply, _DEPTH)
+        found = choices(solver, term, self._supply, _MAX_DEPTH)
         if solver.widened:
             # The key of a `K=v` entry seldom depends on what the search was for.
             solver.begin(limits.WORD_STEPS)
@@ -124,7 +126,7 @@ class Writers:
 
         argv = launch.argv
         if len(argv) > 2 and _SHELLS.fullmatch(argv[0]) and re.fullmatch(r"-\w*c", argv[1]):
-            text = argv[2]
+            text = argv[2]  # As in `sh -c TEXT` and `bash -lc TEXT`.
         elif argv[0].rpartition("/")[2] in ("env", "printenv"):
             text = " ".join(argv)
         else:
@@ -141,7 +143,7 @@ class Writers:
         self._solver.begin(limits.SUPPLY_STEPS)
         options = self._values(env)
         inherits = any(option == NIL or isinstance(option, Opaque) for option in options)
-        for entry in list(entries(self._solver, env, self._supply, _DEPTH * 2)):
+        for entry in list(entries(self._solver, env, self._supply, _MAX_DEPTH * 2)):
             self._solver.begin(limits.WORD_STEPS)
             if isinstance(entry, Pair):
                 inherits = inherits or isinstance(entry.args[0], Ambient)
