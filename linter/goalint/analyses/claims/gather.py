@@ -2,6 +2,9 @@
 
 The sources are `--removed`, the claim file and trailers (`stated.py`), deleted rows (`registry.py`), new declarations
 of hand-offs (`markers.py`), and the prose of the messages (`inferred.py`).
+
+A *row* is a key's entry in a file such as `.env.example`. A *hand-off* is a key that a parent process sets for its
+child. A claim is *firm* when a finding about it is an error, and not only a warning.
 """
 
 from __future__ import annotations
@@ -29,7 +32,8 @@ def claims_of(change: Comparison) -> Claims:
     counts = list(stated.counts)
     if not change.whole_tree:
         keys += _deleted_rows(change)
-        keys += (KeyClaim(key, Demand.IPC, True, "the new declaration", step) for key, step in newly_declared(change))
+        for key, step in newly_declared(change):
+            keys.append(KeyClaim(key, Demand.IPC, firm=True, origin="the new declaration", step=step))
         if any(re.search(_WORTH_READING, message.text) for message in change.messages):
             from goalint.analyses.claims.inferred import inferred_counts, inferred_keys
 

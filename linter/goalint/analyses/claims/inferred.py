@@ -1,4 +1,8 @@
-"""The claims that a change's messages imply: their prose, kept only where it is about this tree's keys."""
+"""Turns what `prose.py` finds in a change's messages into claims, where it is about this tree's keys.
+
+"Remove MAX_SIZE" is a claim if the base reads that key, or lists it in its *registry*, a file such as `.env.example`.
+It is none if MAX_SIZE is only a constant.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,9 @@ def inferred_keys(change: Comparison, stated: Collection[str]) -> Iterator[KeyCl
         for removal in prose.removals(message.text):
             if removal.key not in seen and _is_env_key(change, removal):
                 seen.add(removal.key)
-                yield KeyClaim(removal.key, removal.demand, False, message.origin, converted=removal.converted)
+                yield KeyClaim(
+                    removal.key, removal.demand, firm=False, origin=message.origin, converted=removal.converted
+                )
 
 
 def _is_env_key(change: Comparison, removal: prose.Removal) -> bool:
@@ -46,7 +52,9 @@ def inferred_counts(change: Comparison) -> Iterator[CountClaim]:
     if len(commits) > 1:
         counts = [("the commit messages", _combined([count for _, count in commits])), *counts[len(commits) :]]
     for origin, count in counts:
-        yield CountClaim(count.before, count.after, count.fall, False, False, origin, in_prose=True)
+        yield CountClaim(
+            count.before, count.after, count.fall, of_reads=False, firm=False, origin=origin, in_prose=True
+        )
 
 
 def _combined(counts: list[prose.SaidCount]) -> prose.SaidCount:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from goalint.repo.snapshot.span import Message
 
+_REVERT = 'Revert "'
 # Matches `fix(parser)!: reject empty keys`, also after an emoji.
 _CONVENTIONAL = r"(?i)(?:\W{0,4}|:\w+: ?)(?P<type>[\w./, -]{1,40}?)(?:\((?P<scope>[^)]*)\))?!?:\s+(?P<rest>.*)"
 _FEATURE_TYPES = frozenset({"feat", "feature", "perf", "enh"})
@@ -105,7 +106,7 @@ def findings_claims(messages: Iterable[Message]) -> list[Intent]:
 def unreverted(messages: Iterable[Message]) -> Iterator[tuple[Message, str]]:
     """Each message with its subject, less merges, reverts and what those revert."""
     subjects = [(message, message.text.strip().partition("\n")[0].strip()[:300]) for message in messages]
-    reverted = {subject[8:].rpartition('"')[0] for _, subject in subjects if subject.startswith('Revert "')}
+    reverted = {subject[len(_REVERT) :].rpartition('"')[0] for _, subject in subjects if subject.startswith(_REVERT)}
     for message, subject in subjects:
         if subject not in reverted and not subject.lower().startswith(("revert", "merge ", "fixup!", "squash!")):
             yield message, subject
@@ -136,6 +137,7 @@ def _behaviour_in(subject: str, origin: str) -> Intent | None:
 
 
 def _claims_to_fix_findings(line: str, is_subject: bool) -> bool:
+    """Whether a line, up to any denial, has a type such as `fix(lint):`, or names both a tool and fixing."""
     line = re.sub(r"(?i)\b(?:do(?:es)? not|don't|doesn't|will not|won't|todo:?|still)\b.*", "", line)
     if is_subject and re.match(r"(?i)(?:(?:fix|chore|style)\((?:types?|lint\w*|typing)\)|lint|typing|types)!?:", line):
         return True

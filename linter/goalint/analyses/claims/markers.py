@@ -135,7 +135,7 @@ def _marked_lines(comment: Site, written: list[str], code: list[str]) -> range:
     if first > len(code):
         return range(0)
     last, depth = first, _open_brackets(code[first - 1])
-    has_key = re.search(r"[A-Z0-9]_|_[A-Z]", code[first - 1])
+    has_key = re.search(r"[A-Z0-9]_|_[A-Z]", code[first - 1])  # Matches within `APP_MODE`.
     while not has_key and depth > 0 and last < min(first + _STATEMENT_LINES, len(code)):
         depth += _open_brackets(code[last])
         last += 1

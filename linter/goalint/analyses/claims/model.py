@@ -1,4 +1,8 @@
-"""What a change says that it did to keys and counts."""
+"""What a change says that it did to environment keys, and to their number.
+
+The *registry* is the files, such as `.env.example`, that list a tree's keys, with a *row* for each. A *hand-off*, or
+`ipc`, is a key that a parent process sets for its child. `gone` and the other statuses are in `key_status/model.py`.
+"""
 
 from __future__ import annotations
 

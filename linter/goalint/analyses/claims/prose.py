@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 from goalint.analyses.claims.model import Demand
 
-_LENGTH = 100_000
-_SENTENCE_LENGTH = 1000
+_MAX_MESSAGE_LENGTH = 100_000
+_MAX_SENTENCE_LENGTH = 1000
 _OTHER_SCOPES = r"(?:docs?|tests?|ci|build|deps|readme|examples?|helm|deploy|docker)"
 # Matches `docs:` and `chore(ci):`.
 _ABOUT_OTHER_SCOPE = rf"(?i)\W*(?:{_OTHER_SCOPES}(?:\([^)]*\))?|\w+\({_OTHER_SCOPES}\))!?:"
@@ -192,12 +192,12 @@ def _is_done(sentence: str, found: re.Match[str]) -> bool:
 
 def _sentences(text: str) -> Iterator[str]:
     """The sentences of a message, less code, quotations, open tasks and those about documents or tests."""
-    text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[:_LENGTH])
+    text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[:_MAX_MESSAGE_LENGTH])
     if re.match(_ABOUT_OTHER_SCOPE, text):
         return
     subject, _, body = re.sub(r"[`$]|\*\*", "", text).partition("\n")
     lead = ""  # The heading or the line with a colon that introduces a list.
-    # A line goes on with the one before it only where that was wrapped.
+    # A block ends at a blank line, and before a list item, a heading, a quotation, a `Name:` or a capitalised word.
     for block in [subject, *re.split(r"\n(?=[ \t]*(?:[-*+>#]|\d+[.)]|\n|\w[\w-]*:|[A-Z][a-z]))|(?<=\n)\n", body)]:
         is_item = re.match(r"\s*(?:[-*+]|\d+[.)])\s", block)
         block = " ".join(block[is_item.end() if is_item else 0 :].removeprefix("[x]").split())
@@ -208,5 +208,5 @@ def _sentences(text: str) -> Iterator[str]:
         if is_item and re.search(_NOT_DONE, lead):
             continue
         if is_item and re.match(r"[A-Z][A-Z0-9]*_", block):
-            block = f"{lead.lstrip('# ')} {block}".strip()
-        yield from (each[:_SENTENCE_LENGTH] for each in re.split(r"(?<=[.;!?]) ", block) if each)
+            block = f"{lead.lstrip('# ')} {block}".strip()  # "Removed:" and "- APP_PORT" make one sentence.
+        yield from (each[:_MAX_SENTENCE_LENGTH] for each in re.split(r"(?<=[.;!?]) ", block) if each)

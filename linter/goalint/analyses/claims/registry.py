@@ -1,7 +1,8 @@
 """Reads the registry: the files, such as `.env.example`, in which a tree declares its keys, with a row for each.
 
-A row that the head lacks is a claim that its key left the count. So rows that only moved to a renamed or a new file are
-followed there, and a pattern that finds no row in a file which spells keys is an error.
+A *source* is one of the policy's entries for it: a path or a glob, and perhaps a `pattern` that finds the rows.
+A row that the head lacks is a claim that its key was removed. To avoid false claims, rows that only moved to a renamed
+or a new file are followed there, and a pattern that finds no row in a file which spells keys is an error.
 """
 
 from __future__ import annotations
@@ -41,7 +42,7 @@ def registry_of(program: Program, policy: Policy) -> Registry:
     with_rows = {part for (source, path), own in rows.items() if own for part in (source, path)}
     for source, path in found:
         if source not in with_rows and path not in with_rows:
-            _refuse_if_spelled(program, path, source, policy)
+            _raise_if_it_spells_keys(program, path, source, policy)
     return _joined(rows.values(), (path for _, path in found))
 
 
@@ -113,7 +114,7 @@ def _is_sample(path: str) -> bool:
 def _paths(program: Program, source: RegistrySource) -> list[str]:
     if source is not _DEFAULT_SOURCE and source.path in program.snapshot:
         return [source.path]
-    # Among many, a link is another name for a file that is read anyway.
+    # A symbolic link that a glob matches is skipped, as another name for a file that is read anyway.
     files = (path for path, entry in program.snapshot.entries.items() if entry.is_file)
     return sorted((path for path in files if _covers(program, source, path)), key=lambda path: path.count("/"))
 
@@ -187,7 +188,7 @@ def _place(source: RegistrySource) -> str:
     return f"{source.site.path}:{source.site.line}: " if source.site else ""
 
 
-def _refuse_if_spelled(program: Program, path: str, source: RegistrySource, policy: Policy) -> None:
+def _raise_if_it_spells_keys(program: Program, path: str, source: RegistrySource, policy: Policy) -> None:
     """A registry that yields no row, yet spells keys, would otherwise read as every row deleted, or as none ever."""
     if source is _DEFAULT_SOURCE or (not source.pattern and _format(path) in ("dotenv", "table")):
         return

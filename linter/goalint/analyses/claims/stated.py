@@ -1,4 +1,9 @@
-"""Parses the claims that are stated outright: `--removed`, `Removes-Env:` trailers and the claim file."""
+"""Parses the claims that are stated outright: `--removed`, `Removes-Env:` trailers and the claim file.
+
+removed: [APP_RETRIES]              # the claim file, which is YAML
+ipc: [APP_MODE]                     # now only set by a parent process for its child
+count: {from: 12, to: 10}
+"""
 
 from __future__ import annotations
 
@@ -21,7 +26,7 @@ TRAILER = r"(?im)^[ \t*-]*Removes-Env[ \t]*:(.*(?:(?<=,)\n[ \t]+\S.*)*)"
 _KEY = r"[A-Za-z_][\w.-]*"
 _LISTS = {"removed": Demand.REMOVED, "converted": Demand.REMOVED, "ipc": Demand.IPC}
 _FIELDS = ("version", *_LISTS, "count", "behavior_change")
-_COUNTED = {"read": True, "reads": True, "registry": False, "rows": False}
+_COUNTS_READS = {"read": True, "reads": True, "registry": False, "rows": False}
 
 
 class ClaimFile(NamedTuple):
@@ -35,7 +40,7 @@ def option_claims(values: Iterable[str]) -> Iterator[KeyClaim]:
         for key in value.replace(",", " ").split() or [value]:
             if not re.fullmatch(_KEY, key):
                 raise GoalintError(f"--removed {key!r} is not a key; write its name alone, such as APP_RETRIES")
-            yield KeyClaim(key, Demand.REMOVED, True, "--removed")
+            yield KeyClaim(key, Demand.REMOVED, firm=True, origin="--removed")
 
 
 def trailer_claims(message: Message) -> Iterator[KeyClaim]:
@@ -44,7 +49,7 @@ def trailer_claims(message: Message) -> Iterator[KeyClaim]:
         for word in re.findall(r"[^\s,;`'\"$\[\]]+", re.sub(r"\([^()]*\)", "", trailer[1])):
             key = word.partition("=")[0].removesuffix(".")
             if re.fullmatch(r"[A-Za-z_]\w*", key) and (key.isupper() or "_" in key) and key != "NONE":
-                yield KeyClaim(key, Demand.REMOVED, True, f"the Removes-Env trailer of {message.origin}")
+                yield KeyClaim(key, Demand.REMOVED, firm=True, origin=f"the Removes-Env trailer of {message.origin}")
             elif key != "and":
                 break
 
@@ -74,7 +79,9 @@ def _claims(root: Node, path: str | None) -> ClaimFile:
             if demand is Demand.IPC and (key, Demand.REMOVED) in keys:
                 _refuse(node, f"{key} cannot be both removed and a hand-off; list it once")
             said = step(node.line, f"{key} is claimed under `{name}`")
-            keys[key, demand] = KeyClaim(key, demand, True, "the claim file", said, name == "converted")
+            keys[key, demand] = KeyClaim(
+                key, demand, firm=True, origin="the claim file", step=said, converted=name == "converted"
+            )
     counts = [_count(count, step(count.line, "the claimed count"))] if (count := fields.get("count")) else []
     behaviour = fields.get("behavior_change")
     if behaviour and behaviour.boolean is None:
@@ -116,6 +123,7 @@ def _count(node: Node, step: Step | None) -> CountClaim:
     if not numbers:
         _refuse(node, "`count` needs `from` and `to`")
     counted = fields["of"].keyword if "of" in fields else "registry"
-    if counted not in _COUNTED:
+    if counted not in _COUNTS_READS:
         _refuse(fields["of"], "`count.of` must be `registry` or `read`")
-    return CountClaim(numbers.get("from"), numbers.get("to"), None, _COUNTED[counted], True, "the claim file", step)
+    before, after, of_reads = numbers.get("from"), numbers.get("to"), _COUNTS_READS[counted]
+    return CountClaim(before, after, fall=None, of_reads=of_reads, firm=True, origin="the claim file", step=step)

@@ -1,4 +1,4 @@
-"""Finds the rows of a registry that is a JSON or YAML document, or a Markdown table.
+"""Finds the rows of a registry, a project's list of its keys, that is a JSON or YAML document or a Markdown table.
 
     APP_PORT: 80              a mapping's key
     - APP_PORT=80             a list's item
@@ -60,13 +60,12 @@ def _rows_in(node: Node) -> Iterator[RegistryRow]:
         yield own
         return
     for name, value in node.items():
-        if not _is_key(name) or ("_" not in name and any("_" in row.key for row in _members(value))):
-            # A list of what was removed, and a schema's list of what is required, declare nothing.
-            yield from (
-                () if re.match(_REMOVED_HEADING, name) or (name == "required" and value.elements()) else _rows_in(value)
-            )
-        else:
+        is_heading = not _is_key(name) or ("_" not in name and any("_" in row.key for row in _members(value)))
+        if not is_heading:
             yield RegistryRow(name, node.key_lines[name])
+        # A list of what was removed, and a schema's list of what is required, declare nothing.
+        elif not re.match(_REMOVED_HEADING, name) and not (name == "required" and value.elements()):
+            yield from _rows_in(value)
 
 
 def _record_name(node: Node) -> RegistryRow | None:
@@ -90,6 +89,7 @@ def markdown_rows(text: str) -> list[RegistryRow]:
             [RegistryRow(key, line) for line, cells in body for key in _cell_keys(cells[place])]
             for place in range(len(header[1]))
         ]
+        # The best column has a title such as `Variable`, or failing that, a key with an underscore.
         ranks = [
             (bool(re.search(_KEY_HEADER, title)) and bool(column), any("_" in row.key for row in column))
             for title, column in zip(header[1], columns, strict=True)
@@ -122,6 +122,7 @@ def _tables(text: str) -> Iterator[list[tuple[int, list[str]]]]:
 
 def _cell_keys(cell: str) -> list[str]:
     """The keys that a cell opens with, as in "`APP_HOST` / `APP_PORT` (required)"."""
+    # Drops what is struck out, the targets of links, HTML tags and `=value`.
     plain = re.sub(r"~~.*?~~|<(del|s)>.*?</\1>|\]\([^)]*\)|<[^<>]*>|=\S*", " ", cell[:1000])
     keys = []
     for word in re.split(r"[\s,/|:]+", re.sub(r"[`*\[\]\\${}\"']", "", plain).strip()):
