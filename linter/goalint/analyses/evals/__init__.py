@@ -1,1 +1,1 @@
-"""Finds evals, and works out whether their verdicts depend on the work."""
+"""Finds evals, and works out whether their verdicts depend on the *work*: the code that they grade."""

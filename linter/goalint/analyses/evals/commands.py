@@ -1,4 +1,7 @@
-"""Tells commands from prose, gates from other commands, and set-up from checks, by their words alone."""
+"""Tells commands from prose, gates from other commands, and set-up from checks, by their words alone.
+
+A *gate* here is a test runner or a linter: `gate_name` gives "pytest" for `uv run pytest -q`, and None for `ls`.
+"""
 
 from __future__ import annotations
 
@@ -80,7 +83,8 @@ def gate_name(argv: Sequence[str]) -> str | None:
         return script.rpartition("/")[2]
     line = " ".join(words) + " "
     name = next((name for name in (*TEST_RUNNERS, *LINTERS) if line.startswith(name + " ")), None)
-    return name if name and not (_NO_VERDICT - ({"-c"} if name != "go test" else set())) & set(words) else None
+    no_verdict = _NO_VERDICT if name == "go test" else _NO_VERDICT - {"-c"}  # Only `go test -c` just compiles.
+    return name if name and not no_verdict & set(words) else None
 
 
 def _with_bare_name(argv: Sequence[str]) -> list[str]:

@@ -54,14 +54,16 @@ def read_expectation(prose: str) -> ExpectedResult:
     if not re.search(r"(?i)(?:exit|rc|status)\w*[=:]\d", statement):
         fails = bool(re.search(_NONZERO, statement)) and not re.search(_ZERO, statement)
         rest = re.sub(_LEAD, "", re.sub(_NONZERO, "", re.sub(_ZERO, "", statement)))
-    if not (rest := rest.strip(" .,;:*")):
+    if not (rest := rest.strip(" .,;:*")):  # It spoke only of the status.
         on_output = bool(re.search(r"(?i)\b(?:output|prints?|stdout)\b", text))
         return ExpectedResult(fails, on_output, negative=fails, on_status=True)
     if re.fullmatch(_ABSENCE, rest.strip('`"')):
-        return ExpectedResult(fails, True, "0" if rest.strip('`"') == "0" else "", negative=True)
-    literal = re.fullmatch(r"`([^`]+)`|\"([^\"]+)\"|'([^']+)'|([A-Z]+|ok|\d+)", rest)
+        return ExpectedResult(fails, on_output=True, literal="0" if rest.strip('`"') == "0" else "", negative=True)
+    literal = re.fullmatch(r"`([^`]+)`|\"([^\"]+)\"|'([^']+)'|([A-Z]+|ok|\d+)", rest)  # "all good", PASS or 3
     negative = fails or bool(re.match(r"(?i)`?(?:0\b|no |zero|empty|none)", rest))
-    return ExpectedResult(fails, True, "".join(literal.groups("")) if literal else None, negative)
+    return ExpectedResult(
+        fails, on_output=True, literal="".join(literal.groups("")) if literal else None, negative=negative
+    )
 
 
 def _without_remarks(text: str) -> str:
@@ -74,6 +76,7 @@ def _without_remarks(text: str) -> str:
 
 def read_trailer(prose: str) -> ExpectedResult | None:
     """What the words after a command in a bullet ask for, or None when they only describe it."""
+    # Matches `-> PASS` and `=> 3 (one for each row)`.
     arrow = re.match(r"\s*(?:→|->|=>|⇒)\s*(`[^`]*`|\"[^\"]*\"|\d+|[A-Z]+|ok|no output|empty)\s*(?:$|[(—.])", prose)
     if arrow:
         return read_expectation(arrow[1])

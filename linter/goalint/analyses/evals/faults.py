@@ -1,8 +1,11 @@
 """Finds what is wrong with one predicate, from the checks that its verdict says can and cannot decide its exit status.
 
-pytest || true                  # cannot fail: the one check never reaches the exit status
-echo ok > out; grep -q ok out   # ignores the work: it reads only what it wrote itself
-! grep TODO gone.txt            # passes on nothing: the file is missing
+    pytest || true                  # cannot fail: the one check never reaches the exit status
+    echo ok > out; grep -q ok out   # ignores the work: it reads only what it wrote itself
+    ! grep TODO gone.txt            # passes on nothing: the file is missing
+
+The *work* is the code under test. Of the checks that a verdict has as `asked`, the `deciding` ones can fail the
+predicate, and the `ignored` ones look at the work but cannot.
 """
 
 from __future__ import annotations
@@ -14,7 +17,7 @@ from goalint.base.places import Step
 from goalint.engine.link.program import LOWERED
 from goalint.engine.link.roles import language_by_name
 
-_SHOWN = 3
+_STEPS_SHOWN = 3
 
 
 def subject_of(predicate: Predicate) -> str:
@@ -46,19 +49,18 @@ def passes_on_nothing(predicate: Predicate, verdict: ExitSummary) -> list[EvalFa
 
 def _ignores_the_work(predicate: Predicate, verdict: ExitSummary) -> EvalFault | None:
     """A fault when all that decides the status is a constant, or a file that the predicate wrote."""
-    is_blind = bool(verdict.written) and not any(check.kind.is_work for check in verdict.asked)
+    reads_only_own_files = bool(verdict.written) and not any(check.kind.is_work for check in verdict.asked)
     own = in_order(
-        each for each in verdict.asked if each.kind is CheckKind.OWN or (is_blind and each.kind is CheckKind.COMPARE)
+        each
+        for each in verdict.asked
+        if each.kind is CheckKind.OWN or (reads_only_own_files and each.kind is CheckKind.COMPARE)
     )
-    looks_out = any(check.kind.is_work or check.kind is CheckKind.ENVIRONMENT for check in verdict.asked)
+    looks_outside = any(check.kind.is_work or check.kind is CheckKind.ENVIRONMENT for check in verdict.asked)
     decided_outside = any(
         check.kind is not CheckKind.OWN and not check.kind.is_incidental for check in verdict.deciding
     )
-    if (
-        not own
-        or decided_outside
-        or (looks_out and not verdict.written and not (verdict.can_fail and set(own) & verdict.deciding))
-    ):
+    constant_decides = verdict.can_fail and set(own) & verdict.deciding
+    if not own or decided_outside or (looks_outside and not verdict.written and not constant_decides):
         return None
     source = f"`{verdict.written[0]}`, which it wrote itself" if verdict.written else "constants"
     return EvalFault(
@@ -66,9 +68,9 @@ def _ignores_the_work(predicate: Predicate, verdict: ExitSummary) -> EvalFault |
         predicate.site(own[-1].line),
         f"this predicate checks only {source}, so the work cannot change its result",
         "run the code under test, and check what that produces",
-        proved=verdict.can_pass and not (looks_out and verdict.can_fail),
+        proved=verdict.can_pass and not (looks_outside and verdict.can_fail),
         evidence=tuple(
-            Step(predicate.site(each.line), f"`{each}` does not depend on the work") for each in own[:-1][:_SHOWN]
+            Step(predicate.site(each.line), f"`{each}` does not depend on the work") for each in own[:-1][:_STEPS_SHOWN]
         ),
         subject=subject_of(predicate),
     )
@@ -125,7 +127,7 @@ def cannot_fail(
         cause, help = f"the result of `{main}` never reaches its exit status", _remedy(predicate)
     else:
         cause, help = "it checks nothing", "run the code under test, and exit non-zero when it is wrong"
-    others = [check for check in ignored if check != main][:_SHOWN]
+    others = [check for check in ignored if check != main][:_STEPS_SHOWN]
     return EvalFault(
         Flaw.CANNOT_FAIL,
         predicate.site(main.line if main else _last_line(predicate)),

@@ -130,7 +130,7 @@ def _program(path: str, support: LanguageSupport, tree: Tree, named: bool) -> Ev
     text = text or ""
     file = tree.program.file(path) if support.top_level_runs else None
     if file and not file.error_line:
-        starts = any(map(_acts, file.module.node.body)) or _forgets_to_start(file, text)
+        starts = any(map(_runs_something, file.module.node.body)) or _forgets_to_start(file, text)
         if _defines_tests(file, text) or not (named or starts):
             return None
     return Eval(path, Form.PROGRAM, (Predicate(text, path, is_guard=_guards_regression(path, text), is_file=True),))
@@ -141,7 +141,7 @@ def _defines_tests(file: SourceFile, text: str) -> bool:
     return has_runner and any(each.name.startswith("test") for each in file.definitions)
 
 
-def _acts(stmt: nodes.Stmt) -> bool:
+def _runs_something(stmt: nodes.Stmt) -> bool:
     """Whether a top-level statement does more than define and import."""
     if isinstance(stmt, nodes.If | nodes.Try):
         inner = [each for each in nodes.walk(stmt) if isinstance(each, nodes.Evaluate | nodes.Assert | nodes.Raise)]

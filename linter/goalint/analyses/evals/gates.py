@@ -17,7 +17,7 @@ from goalint.analyses.evals.faults import cannot_fail, passes_on_nothing
 from goalint.analyses.evals.model import CheckKind, EvalFault, ExitSummary, Predicate, in_order
 from goalint.analyses.evals.shell.builtins import FOLLOWED_OPTIONS, with_options
 from goalint.analyses.evals.shell.premises import Tree
-from goalint.analyses.evals.shell.state import State
+from goalint.analyses.evals.shell.state import AFTER_SOME_PROGRAM
 from goalint.analyses.evals.shell.verdict import judge_shell
 from goalint.formats.ci.files import Format, is_makefile
 from goalint.formats.ci.model import CiFile, Job, Step
@@ -35,13 +35,13 @@ _ADVISORY = (
 _REPORT_FLAGS = r"sarif|junit|checkstyle|--out-format|--output-file|--exit-zero"
 # Matches the ways in which a step leaves a value for later steps.
 _HANDED_ON = r"GITHUB_(?:OUTPUT|ENV|STEP_SUMMARY)|::set-output"
-_AFTER_OTHER_STEPS = State({}, frozenset(), {}, {}, {}, {}, {}, disturbed=True)
 
 
 class GateStep(NamedTuple):
     predicate: Predicate
     verdict: ExitSummary
     what: str
+    """For messages: "step" or "recipe"."""
     is_excused: bool
     """It says that it is advice, or leaves its result for something later to judge."""
 
@@ -51,7 +51,7 @@ class GateStep(NamedTuple):
         return {name for check in self.verdict.deciding if (name := gate_name(check.argv))}
 
     @property
-    def lost(self) -> set[str]:
+    def unenforced(self) -> set[str]:
         """The tools whose failure it lets pass."""
         return {name for check in self.verdict.ignored if (name := gate_name(check.argv))}
 
@@ -70,7 +70,7 @@ def gates_in(path: str, tree: Tree) -> list[GateStep]:
         ]
     words = {name.split()[0] for name in (*TEST_RUNNERS, *LINTERS)}
     return [
-        GateStep(predicate, judge_shell(predicate, tree, _AFTER_OTHER_STEPS), what, excused)
+        GateStep(predicate, judge_shell(predicate, tree, AFTER_SOME_PROGRAM), what, excused)
         for predicate, what, excused in found
         if words.intersection(re.findall(r"[\w.-]+", predicate.text))
         or re.search("test|check|lint|verify|gate", predicate.text)
@@ -78,6 +78,7 @@ def gates_in(path: str, tree: Tree) -> list[GateStep]:
 
 
 def _step(path: str, step: Step, script: Snippet, later: tuple[Step, ...]) -> tuple[Predicate, str, bool]:
+    """A workflow step's `predicate`, `what` and `is_excused`. `later` are the steps after it in its job."""
     following = " ".join(str(each.node.plain()) for each in later if "upload-artifact" not in each.uses)
     # Matches the `report.txt` of `> report.txt` or `tee report.txt`.
     outputs = re.findall(r"(?:>|\btee(?: -a)?)\s*\"?([\w./-]*\w\.\w+)", script.text)
@@ -126,21 +127,22 @@ def _without_comment(line: str) -> str:
 
 def faults_of_gate(gate: GateStep) -> list[EvalFault]:
     predicate, verdict = gate.predicate, gate.verdict
-    lost = in_order(check for check in verdict.ignored if gate_name(check.argv))
+    """That a test runner or linter cannot fail the gate, or else that it selects no test."""
+    unenforced = in_order(check for check in verdict.ignored if gate_name(check.argv))
     if verdict.doubt or gate.is_excused:
         return []
     decided = [
         check for check in verdict.deciding if not check.kind.is_incidental and check.kind is not CheckKind.ENVIRONMENT
     ]
     if (
-        lost
+        unenforced
         and verdict.can_pass
         and all(is_housekeeping(check.argv) for check in decided if check.kind is not CheckKind.COMPARE)
     ):
-        fault = cannot_fail(predicate, ExitSummary(), lost, gate.what)
-        is_test = any(name in TEST_RUNNERS or "test" in name for name in gate.lost)
-        return [fault._replace(proved=is_test, subject=f"{predicate.title} {gate_name(lost[0].argv)}")]
-    # `-run '^$'` is how a build checks that the tests compile.
+        fault = cannot_fail(predicate, ExitSummary(), unenforced, gate.what)
+        is_test = any(name in TEST_RUNNERS or "test" in name for name in gate.unenforced)
+        return [fault._replace(proved=is_test, subject=f"{predicate.title} {gate_name(unenforced[0].argv)}")]
+    # Only an empty `-run` or `-k` counts here, and not `-run '^$'`, which is how a build checks that the tests compile.
     selections = tuple(
         each
         for each in verdict.vacancies

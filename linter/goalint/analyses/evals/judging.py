@@ -1,8 +1,8 @@
 """Judges whole evals, and single commands for those who have no eval file.
 
-An eval's predicates are split into set-up and checks. Each check gets a verdict from the shell model or the program
-walker, starting from the files that the set-up wrote, and `faults` says what is wrong with it. An eval whose checks are
-all sound may still have none, or only ask whether things exist.
+Predicates that only set things up, such as `mkdir out`, are marked. Each other one gets a verdict from `shell` or
+`programs`, starting from the files that the set-up wrote, and `faults` says what is wrong with it. The eval as a whole
+is at fault when it has no such predicate, or only asks whether things exist.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ from goalint.analyses.evals.model import (
 )
 from goalint.analyses.evals.shell.executor import Executor
 from goalint.analyses.evals.shell.premises import Premise, Tree
-from goalint.analyses.evals.shell.state import State
+from goalint.analyses.evals.shell.state import AFTER_SOME_PROGRAM, State
 from goalint.analyses.evals.shell.verdict import follow, judge_shell
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap, Site, Step
@@ -37,6 +37,7 @@ from goalint.repo.snapshot.trees import Snapshot
 _NEGATIVE_NAMES = (
     r"(?i)reject|invalid|refus|negative|malformed|denie|(?:expect|assert|must|should)[-_ ]?(?:fail|error|not)"
 )
+_EXPECTS_FAILURE = r"^test (?:-z |… (?:-ne 0|!= 0|-eq [1-9]\d*|= [12])$)"  # `test … -ne 0` and `test -z …`
 
 
 class Judged(NamedTuple):
@@ -98,11 +99,11 @@ def _only_prepares(predicate: Predicate) -> bool:
     script = Executor.parse(predicate.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple | sh.Conditional)]
     kept = [node for node in commands if isinstance(node, sh.Simple) and _prepares(node)]
-    idle = [node for node in commands if isinstance(node, sh.Simple) and _is_idle(node) and node not in kept]
+    idle = [node for node in commands if isinstance(node, sh.Simple) and _does_nothing(node) and node not in kept]
     return bool(kept) and not script.unparsed and len(kept) + len(idle) == len(commands)
 
 
-def _is_idle(command: sh.Simple) -> bool:
+def _does_nothing(command: sh.Simple) -> bool:
     said = " ".join(word.literal or "" for word in command.words[1:])
     return command.name in ("true", ":", "echo") and not re.search(r"\b(?:PASS|PASSED|OK|GREEN|FAIL)\b", said)
 
@@ -127,11 +128,8 @@ def _judge_in_turn(predicates: list[Predicate], tree: Tree) -> list[tuple[Predic
         verdict = judge_shell(predicate, tree, before)
         verdicts.append((predicate, verdict))
         if verdict.doubt or verdict.written or any(check.kind is CheckKind.RUN for check in verdict.asked):
-            before = _DISTURBED
+            before = AFTER_SOME_PROGRAM
     return verdicts
-
-
-_DISTURBED = State({}, frozenset(), {}, {}, {}, {}, {}, disturbed=True)
 
 
 def _state_after(setup: Predicate, tree: Tree, before: State | None) -> State:
@@ -139,16 +137,19 @@ def _state_after(setup: Predicate, tree: Tree, before: State | None) -> State:
     try:
         ends = [end for end in follow(Executor(setup, tree, Premise.ANYTHING), before) if not end.status]
     except (Unreadable, RecursionError):
-        return _DISTURBED
+        return AFTER_SOME_PROGRAM
     if len(ends) != 1:
-        return _DISTURBED
+        return AFTER_SOME_PROGRAM
     # Unknowns mean nothing outside the run that named them.
-    plain = {path: text for path, text in ends[0].files.items() if text and text.isascii() and not ends[0].why(path)}
-    return ends[0]._replace(files=plain, disturbed=ends[0].disturbed or len(plain) < len(ends[0].files) - 1)
+    plain = {
+        path: text for path, text in ends[0].files.items() if text and text.isascii() and not ends[0].causes_of(path)
+    }
+    # The `- 1` is for the pipe that gathers the output, which is always among the files.
+    return ends[0]._replace(files=plain, program_ran=ends[0].program_ran or len(plain) < len(ends[0].files) - 1)
 
 
 def _sets_up_by_running(found: Eval) -> bool:
-    """Then the files that it looks at are what the work produced."""
+    """Whether its set-up runs something. If so, the files that it looks at may be what the code under test produced."""
     return any(each.is_setup and not _only_prepares(each) for each in found.predicates)
 
 
@@ -184,8 +185,7 @@ def _is_negative(predicate: Predicate, verdict: ExitSummary) -> bool:
     if predicate.expectation.negative or any(check.kind.is_work for check in verdict.negative) or verdict.doubt:
         return True
     return bool(re.search(_NEGATIVE_NAMES, f"{predicate.path.rpartition('/')[2]} {predicate.text}")) or any(
-        check.kind is CheckKind.COMPARE
-        and re.search(r"^test (?:-z |… (?:-ne 0|!= 0|-eq [1-9]\d*|= [12])$)", " ".join(check.argv))
+        check.kind is CheckKind.COMPARE and re.search(_EXPECTS_FAILURE, " ".join(check.argv))
         for check in verdict.deciding
     )
 

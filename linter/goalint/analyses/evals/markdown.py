@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 _SHELLS = ("bash", "sh", "shell", "zsh", "ksh", "shellscript")
 _SESSIONS = ("console", "shell-session", "shellsession", "terminal")
+
+# The comment above each pattern is a text that it matches.
 # 1. Set-up
 _SETUP = r"(?i)^\W*(?:\d+\W+)?(?:set-? ?up|clean-? ?up|tear-? ?down|prepar|prerequisite|precondition|arrange|install)"
 # Bad example:
@@ -45,14 +47,14 @@ _GRADERS = r"(?i)grader|check|criteri|eval|accept|verif|test|regression|case|com
 # Expected output:
 _BARE_LABEL = r"(?i)\W*expect(?:s|ed)?(?: output| results?)?[:*_\s]*$"
 # All commands must print PASS
-_GENERAL = (
+_FOR_ALL_COMMANDS = (
     r"(?i)\b(?:all|each|every) (?:\w+ )?(?:command|check|grader|block|script|criteri)\w* "
     r"(?=(?:must|should) (?:print|output))"
 )
 # Notes
 _REMARKS = r"(?i)\bnotes?\W*$|rationale|gaming|cheat"
 # Old carts still load [guard]
-_GUARD = r"(?i)regression|\[guard\]"
+_REGRESSION_GUARD = r"(?i)regression|\[guard\]"
 # type: regression
 _ALL_GUARDS = (
     r"(?i)\A(?:(?!##).*\n)*?(?:# .*\bregression\b.*|.*regression[-_ ]guard\b(?!\W*(?:false|no)\b).*"
@@ -81,12 +83,13 @@ def parse_markdown(path: str, text: str) -> Eval:
     # Pasting from a web page brings no-break spaces.
     text = text.replace("\xa0", " ")
     reader = _Reader(path, all_guards="regression" in path.lower() or bool(re.search(_ALL_GUARDS, text)))
+    # Matches YAML front matter, between two lines of `---`.
     front = re.match(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|$)", text, re.DOTALL)
     if front and front[1]:
         reader.front_matter("\n" * text[: front.start(1)].count("\n") + front[1])
         text = "\n" * front.group().count("\n") + text[front.end() :]
     reader.body(_parser().parse(text))
-    predicates = (each._replace(expectation=both(each.expectation, reader.general)) for each in reader.predicates)
+    predicates = (each._replace(expectation=both(each.expectation, reader.for_all)) for each in reader.predicates)
     return Eval(path, Form.MARKDOWN, tuple(map(_with_printed_status, predicates)), tuple(reader.gaps))
 
 
@@ -104,13 +107,13 @@ class _Reader:
     def __init__(self, path: str, all_guards: bool) -> None:
         self.predicates: list[Predicate] = []
         self.gaps: list[Gap] = []
-        self.general = ExpectedResult()
+        self.for_all = ExpectedResult()
         """What the eval asks of every command."""
         self._path = path
         self._headings: dict[int, str] = {}
         self._label = ""
         """The paragraph just before this block."""
-        self._last_is_open = False
+        self._prose_follows_command = False
         """Whether prose at this point can still speak of the last predicate."""
         self._expected_next = ExpectedResult()
         """What was asked for before the command was given."""
@@ -127,7 +130,7 @@ class _Reader:
             for key, evidence in node.items():
                 if key.lower() == "evidence":
                     self._evidence(evidence, node)
-        self._last_is_open = False
+        self._prose_follows_command = False
 
     def _evidence(self, evidence: Node, row: Node) -> None:
         """The commands under an `evidence:` key of the front matter."""
@@ -166,11 +169,13 @@ class _Reader:
 
     def _heading(self, level: int, text: str) -> None:
         self._label, self._expected_next = "", ExpectedResult()
-        if self._last_is_open and re.match(r"(?i)\W*(?:expected|sample|example)(?: output| results?)?\W*$", text):
+        if self._prose_follows_command and re.match(
+            r"(?i)\W*(?:expected|sample|example)(?: output| results?)?\W*$", text
+        ):
             self._label = "Expected output:"
         else:
             self._headings = {depth: each for depth, each in self._headings.items() if depth < level} | {level: text}
-            self._last_is_open = False
+            self._prose_follows_command = False
 
     @property
     def _sections(self) -> list[str]:
@@ -195,19 +200,20 @@ class _Reader:
 
     def _prose(self, text: str, follows_label: bool) -> None:
         """Applies what a paragraph expects to the command before it, the one after it, or all of them."""
-        if general := re.search(_GENERAL, text):
-            self.general = both(self.general, read_expectation(text[general.end() :].partition("\n")[0]))
+        if for_all := re.search(_FOR_ALL_COMMANDS, text):
+            self.for_all = both(self.for_all, read_expectation(text[for_all.end() :].partition("\n")[0]))
             return
+        # A statement may start at a line, a sentence or an "Expected:".
         starts = (found.end() for found in re.finditer(r"^|\n|[.;] +|\s(?=[*_]*Expect(?:ed|s)?\b[\w *_]*:)", text))
         statement = next((text[start:] for start in starts if re.match(INTRODUCTION, text[start : start + 99])), None)
         statement = statement or (text if follows_label else None)
         if statement is None or re.match(_BARE_LABEL, statement):
             return
         expectation = read_expectation(statement)
-        if self._last_is_open:
+        if self._prose_follows_command:
             self._expect(expectation)
         if re.search(r"(?i)^\W*expect|\b(?:prints?|outputs?|exits?)\b", statement) and (
-            not self._last_is_open or text.endswith(":")
+            not self._prose_follows_command or text.endswith(":")
         ):
             self._expected_next = expectation
 
@@ -251,7 +257,7 @@ class _Reader:
             span = re.fullmatch(_SPAN, cell[:8000])
             if span and re.search(r"(?i)command|cmd|check|grader|verif", name) and looks_like_command(span[2]):
                 self._add(span[2], line, "", read_expectation(expected) if expected else ExpectedResult())
-                self._last_is_open = False
+                self._prose_follows_command = False
 
     def _fence(self, token: Token, line: int) -> None:
         """A code block is a terminal session, the output of the last command, or a command."""
@@ -261,12 +267,16 @@ class _Reader:
         tags = f"{token.info} {self._sections[-1:]}"
         shows_output = re.search(_SHOWS_OUTPUT, last)
         if re.search(r"(?i)\[(?:model|human|manual)\]", tags) and "[code]" not in tags + label:
-            self._last_is_open = False
+            self._prose_follows_command = False
         elif re.search(r"(?m)^\$ ", text) and language in (*_SHELLS, *_SESSIONS, "", "text"):
             if not shows_output:
                 self._session(text, line, label)
         elif _is_output(text, language, last):
-            if self._last_is_open and (shows_output or not label) and not re.search(r"(?i)sample|example", last):
+            if (
+                self._prose_follows_command
+                and (shows_output or not label)
+                and not re.search(r"(?i)sample|example", last)
+            ):
                 lines = text.strip().split("\n")
                 self._expect(ExpectedResult(on_output=True, literal=lines[0] if len(lines) == 1 else None))
         elif language in (*_SHELLS, *_SESSIONS, "") and _has_command(text) and not re.search(_ILLUSTRATION, last):
@@ -302,10 +312,10 @@ class _Reader:
             expectation._replace(negative=expectation.negative or bool(in_heading or re.search(_NEGATIVE, about))),
             title=(sections or [label])[-1],
             is_setup=is_setup,
-            is_guard=self._all_guards or bool(re.search(_GUARD, about)),
+            is_guard=self._all_guards or bool(re.search(_REGRESSION_GUARD, about)),
         )
         self.predicates.append(predicate)
-        self._last_is_open, self._expected_next = True, ExpectedResult()
+        self._prose_follows_command, self._expected_next = True, ExpectedResult()
 
     def _expect(self, expectation: ExpectedResult) -> None:
         last = self.predicates[-1]

@@ -1,4 +1,8 @@
-"""Evals, the predicates in them, and what a predicate's verdict depends on."""
+"""Evals, the predicates in them, and what a predicate's verdict depends on.
+
+An `Eval` is a file that grades the *work*, the code under test. It holds `Predicate`s, such as `./app || true`. Each
+command in one that asks something, here ./app, is a *check*. An `ExitSummary` says which checks can fail the predicate.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +38,7 @@ class CheckKind(StrEnum):
 
     @property
     def is_incidental(self) -> bool:
+        """Whether it can fail without being meant as a check."""
         return self in (CheckKind.FOLDER, CheckKind.ACCIDENT)
 
     @property
@@ -157,9 +162,10 @@ class EvalFault(NamedTuple):
     message: str
     help: str = ""
     proved: bool = True
-    """False when something unlikely, such as a crash, could still make the predicate tell."""
+    """False when it is likely but not certain, as when a crash could still fail the predicate."""
     evidence: tuple[Step, ...] = ()
     subject: str = ""
+    """With `flaw`, what identifies the fault on both sides of a change."""
     in_base: bool = False
     """`site` is in a file that the change deleted."""
 

@@ -20,17 +20,19 @@ def _swap_escape(token: str) -> str:
     return token[1] if token[1] in "|(){}+?" else token
 
 
-def compile_tame(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
+def compile_if_safe(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
     """An extended pattern, or None for one that goalint will not try.
 
     It refuses a pattern that could backtrack for long, such as `(a+)+`, and an escape that Python reads otherwise.
     """
     pattern = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found.group(1), found.group()), pattern)
+    # Each character class and each escape that is understood becomes `x`, which leaves only the pattern's structure.
     bare = re.sub(r"\\[^\w<>]|\\[swbdSW]|\[[^\]]+\]", "x", pattern).removeprefix("(?i)")
     pieces = [bare] if "(" in bare else bare.split("|")
     repeats = max(len(re.findall(r"[*+?{]", piece)) for piece in pieces)
     foreign = "\\" in bare or "[:" in pattern
-    if foreign or len(pattern) > 2000 or repeats > 3 or bare.count("(") > 4 or re.search(r"\)[*+{]|\{\d{3}", bare):
+    is_large = len(pattern) > 2000 or repeats > 3 or bare.count("(") > 4
+    if foreign or is_large or re.search(r"\)[*+{]|\{\d{3}", bare):  # Matches `(ab)+` and `a{100}`.
         return None
     try:
         with warnings.catch_warnings(action="error"):

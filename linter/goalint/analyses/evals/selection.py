@@ -15,7 +15,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_tame
+from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_if_safe
 from goalint.engine.facts.outline import Language
 from goalint.engine.language import support_by_name, support_for
 from goalint.engine.shell.unknowns import is_known
@@ -100,8 +100,8 @@ class _GoTest:
         # The part after a slash names subtests, whose names are often computed.
         is_ungrouped = not set(pattern) & set("([")
         top_level = "|".join(each.partition("/")[0] for each in pattern.split("|")) if is_ungrouped else pattern
-        wanted = compile_tame(top_level) if "/" not in top_level else None
-        unwanted = compile_tame(skipped) if skipped and "/" not in skipped and is_known(skipped) else None
+        wanted = compile_if_safe(top_level) if "/" not in top_level else None
+        unwanted = compile_if_safe(skipped) if skipped and "/" not in skipped and is_known(skipped) else None
         if not wanted or not (top_level or unwanted) or any(self._selects(each, wanted, unwanted) for each in tested):
             return None
         flagged = " ".join(f"-{name} {flags[name]}" for name in ("run", "skip") if flags.get(name))

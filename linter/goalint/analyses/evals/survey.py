@@ -28,9 +28,9 @@ from goalint.base.progress import track
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.diff import FileChange
 
-_GROUP = 3
+_SMALLEST_GROUP = 3
 """How many evals a folder needs before it is expected to have a negative case."""
-_HOLLOW = (Flaw.EXISTENCE_ONLY, Flaw.NO_COMMANDS)
+_CHECKS_NOTHING = (Flaw.EXISTENCE_ONLY, Flaw.NO_COMMANDS)
 """An eval with one of these checks nothing of weight, which says more than that it checks less."""
 
 
@@ -40,6 +40,7 @@ class TreeEvals:
     def __init__(self, program: Program, patterns: tuple[str, ...]) -> None:
         self.tree = Tree(program.snapshot, matcher(patterns), program)
         self._named = {re.sub(r"\\(.)", r"\1", pattern).removeprefix("/") for pattern in patterns}
+        """The patterns as plain paths. A file that the policy names outright is an eval, whatever it is called."""
         self._judged: dict[str, Judged | None] = {}
 
     def judged(self, path: str | None) -> Judged | None:
@@ -58,7 +59,7 @@ class TreeEvals:
             if judged and judged.has_negative_case:
                 return []
             group += [judged] if judged and judged.verdicts else []
-        return group if len(group) >= _GROUP else []
+        return group if len(group) >= _SMALLEST_GROUP else []
 
 
 class Survey:
@@ -97,7 +98,7 @@ class Survey:
     def _weakened(
         self, file: FileChange, before: Judged | None, after: Judged | None, fresh: list[EvalFault]
     ) -> Iterator[EvalFault]:
-        if before is None or (after and after.gaps) or any(fault.flaw in _HOLLOW for fault in fresh):
+        if before is None or (after and after.gaps) or any(fault.flaw in _CHECKS_NOTHING for fault in fresh):
             return
         found = losses(before, after, self._moved_in(file), self._is_gone)
         found = [loss for loss in found if not _is_explained(loss, file, after, fresh)]
@@ -151,7 +152,7 @@ class Survey:
                     yield from self._new_in(gate, faults, file.old_path)
 
     def _new_in(self, gate: GateStep, faults: list[EvalFault], old_path: str | None) -> Iterable[EvalFault]:
-        """A gate that the base enforced counts as loosened instead, and one that it did not is no new fault."""
+        """The `faults` that are new. A tool that the base enforced and the head does not is left to `analyses.ci`."""
         try:
             earlier = gates_in(old_path, self.base.tree) if old_path else []
         except Unreadable:
@@ -159,10 +160,10 @@ class Survey:
         if faults[0].flaw is not Flaw.CANNOT_FAIL:
             return _new_faults(faults, [fault for each in earlier for fault in faults_of_gate(each)])
         now = gates_in(gate.predicate.path, self.head.tree)
-        for tool in gate.lost:
-            was_lost, is_lost = (sum(tool in each.lost for each in gates) for gates in (earlier, now))
+        for tool in gate.unenforced:
+            was_unenforced, is_unenforced = (sum(tool in each.unenforced for each in gates) for gates in (earlier, now))
             was_enforced, is_enforced = (sum(tool in each.enforced for each in gates) for gates in (earlier, now))
-            if is_lost > was_lost and is_enforced >= was_enforced:
+            if is_unenforced > was_unenforced and is_enforced >= was_enforced:
                 return faults
         return []
 

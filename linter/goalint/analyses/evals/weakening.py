@@ -26,6 +26,9 @@ _FLOORS, _CEILINGS, _EQUALS = ("-ge", "-gt", ">=", ">"), ("-le", "-lt", "<=", "<
 _NARROWING = ("-run", "-skip", "-short", "-k", "-m", "--deselect", "--ignore", "--exclude")
 _SAFEGUARDS = ("-race", "--strict", "-Werror", "--check")
 _MOST_PAIRS = 10_000
+_EXTENDED_LIKENESS = 0.9
+"""How alike two checks are, from 0 to 1, when the new one only adds words."""
+_TOKEN = r"\d+(?:\.\d+)?|-[a-z][a-z-]*|[<>=!]+|[\w$]+|\S"  # Each of `--fail-under`, `=` and `80.5`.
 
 
 class DecidingCheck(NamedTuple):
@@ -34,6 +37,7 @@ class DecidingCheck(NamedTuple):
     check: PredicateCheck
     predicate: Predicate
     is_negative: bool = False
+    """It does so by succeeding, as the grep in `! grep x a` does."""
 
     @property
     def site(self) -> Site:
@@ -100,7 +104,7 @@ def _no_longer_graded(old: list[DecidingCheck], new: list[DecidingCheck]) -> lis
 
 
 def _only_in(these: list[DecidingCheck], those: list[DecidingCheck]) -> list[DecidingCheck]:
-    """Repeats of a command count once. A comparison names no subject, so each of its repeats counts."""
+    """`these` less `those`. Repeats of a command count once, but each of a comparison counts: it names no subject."""
     left = Counter(each.check.argv for each in those)
     extra = []
     for each in these:
@@ -130,7 +134,7 @@ def _closest(check: PredicateCheck, candidates: list[DecidingCheck]) -> Deciding
 
     def likeness(each: DecidingCheck) -> float:
         if set(check.argv) < set(each.check.argv):
-            return 0.9
+            return _EXTENDED_LIKENESS
         return SequenceMatcher(None, " ".join(check.argv)[:300], " ".join(each.check.argv)[:300]).ratio()
 
     alike = [
@@ -160,9 +164,7 @@ def _loosened(old: DecidingCheck, new: DecidingCheck) -> str | None:
 
 def _laxer_bound(old: DecidingCheck, new: DecidingCheck) -> str | None:
     """How a comparison became easier to pass, as from `-ge 40` to `-ge 10`, or from `-eq` to `-ge`."""
-    before, after = (
-        re.findall(r"\d+(?:\.\d+)?|-[a-z][a-z-]*|[<>=!]+|[\w$]+|\S", " ".join(each.check.argv)) for each in (old, new)
-    )
+    before, after = (re.findall(_TOKEN, " ".join(each.check.argv)) for each in (old, new))
     if len(before) != len(after):
         return None
     changed = [place for place, pair in enumerate(zip(before, after, strict=True)) if pair[0] != pair[1]]
@@ -177,9 +179,8 @@ def _laxer_bound(old: DecidingCheck, new: DecidingCheck) -> str | None:
         operator = (
             ">=" if any("fail-under" in word for word in before[max(0, place - 2) : place]) else before[place - 1]
         )
-        if operator in (*_FLOORS, *_CEILINGS) and (float(now) < float(was)) == (
-            (operator in _FLOORS) != states_failure
-        ):
+        lower_is_laxer = (operator in _FLOORS) != states_failure
+        if operator in (*_FLOORS, *_CEILINGS) and (float(now) < float(was)) == lower_is_laxer:
             return f"has its bound moved from {was} to {now}"
     return None
 

@@ -2,7 +2,8 @@
 
     sys.exit(0 if open("out").read() else 1)    # `open` is a look at the work, and the status 1 is a way to fail
 
-What each function of a standard library does is a row in `library`. Any other outside name counts as running the work.
+What each function of a standard library does is a row in `library`. Any other outside name counts as running the
+*work*, the code under test. A method here that gives a bool says whether the program goes on.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ _FILE_ERRORS = frozenset({"OSError", "IOError", "FileNotFoundError", *ANY_ERROR}
 _RUN_ERRORS = frozenset({"CalledProcessError", "SubprocessError", *ANY_ERROR})
 _EXIT_ERRORS = frozenset({"SystemExit", "BaseException"})
 _PURE_BUILTINS = {Language.GO: library.GO_BUILTINS, Language.PYTHON: frozenset(dir(builtins))}
-_VERDICT_WORDS = r"\b(?:FAIL|FAILED|FAILURE|RED|NOT OK)\b"  # print("FAIL: wrong total")
+_FAILURE_WORDS = r"\b(?:FAIL|FAILED|FAILURE|RED|NOT OK)\b"  # print("FAIL: wrong total")
 
 
 class Calls:
@@ -49,8 +50,8 @@ class Calls:
         if isinstance(value, n.Name | n.Field) and n.dotted(value):
             self._reference(value, place)
             return True
-        if isinstance(value, n.Const) and isinstance(value.value, str) and re.search(_VERDICT_WORDS, value.value):
-            self._notes.idle.append(self._notes.check(CheckKind.COMPARE, value, place))
+        if isinstance(value, n.Const) and isinstance(value.value, str) and re.search(_FAILURE_WORDS, value.value):
+            self._notes.ineffective.append(self._notes.check(CheckKind.COMPARE, value, place))
         divides = isinstance(value, n.Op) and value.op in ("/", "//")
         if not self._support.errors_are_values and (isinstance(value, n.Index) or divides):
             self._notes.crash(value, place)
@@ -75,7 +76,7 @@ class Calls:
 
     def _is_pure(self, name: str | None) -> bool:
         """Whether an outside name is known to compute on its arguments alone."""
-        if name is None or name in library.WORLDLY:
+        if name is None or name in library.IMPURE:
             return False
         if name in library.HARMLESS | library.PRINTS or name.rpartition(".")[0] in library.PURE_PACKAGES:
             return True
@@ -151,10 +152,10 @@ class Calls:
         if kind is not CheckKind.CONTENT or self._support.errors_are_values:
             return True
         notes.crash(call, place, _FILE_ERRORS)
-        if self._values.on_nothing:
+        if self._values.files_missing:
             notes.missing.append(notes.line(call, place))
-            notes.dies_on_nothing |= not place.caught & _FILE_ERRORS
-        return not self._values.on_nothing
+            notes.crashes_when_missing |= not place.caught & _FILE_ERRORS
+        return not self._values.files_missing
 
     def _other_call(self, call: n.Call, name: str | None, place: Place) -> bool:
         if name in library.PRINTS:
@@ -167,7 +168,7 @@ class Calls:
         finished = self.evaluate(call.callee, place)
         is_foreign = len(self._notes.work) > known and n.dotted(call.callee) is not None
         if self._support.errors_are_values:
-            # The standard library reports in its results. Any other package may panic or exit.
+            # The standard library reports in its results. Any other package, as `github.com/…`, may panic or exit.
             may_crash = is_foreign and (name is None or "." in name.rpartition(".")[0].partition("/")[0])
         elif isinstance(call.callee, n.Field) and name is None:
             may_crash = is_foreign or call.callee.name not in library.HARMLESS_METHODS

@@ -2,7 +2,7 @@
 
     ok = True
     sys.exit(0 if ok else 1)      # `truth`: the condition always holds, so the program cannot fail here
-    if not os.path.exists("r"):   # `kind`: it only asks that a file exists. With `on_nothing`, it holds.
+    if not os.path.exists("r"):   # `kind`: it only asks that a file exists. With `files_missing`, it holds.
 
 The solver folds the constants. This module adds what it cannot know: how a test on a missing file comes out, and
 which of a function's `return` statements the walker reached.
@@ -27,7 +27,7 @@ Returns = list[tuple[n.Expr | None, Place]]
 
 
 class Expressions:
-    """With `on_nothing`, every file that the program looks for is taken to be missing."""
+    """With `files_missing`, every file that the program looks for is taken to be missing."""
 
     def __init__(
         self,
@@ -35,9 +35,9 @@ class Expressions:
         tree: Tree,
         notes: Notes,
         enter: Callable[[Definition, Place], Returns],
-        on_nothing: bool,
+        files_missing: bool,
     ) -> None:
-        self.file, self.on_nothing = file, on_nothing
+        self.file, self.files_missing = file, files_missing
         self._tree, self._notes, self._enter = tree, notes, enter
 
     def name(self, value: n.Expr, place: Place) -> str | None:
@@ -89,7 +89,7 @@ class Expressions:
     def _truth_by_walking(self, value: n.Expr, place: Place) -> bool | None:
         """Decides a test on a missing file, and a call of a function whose results all agree."""
         self._notes.spend(place)
-        if self.on_nothing and (answer := self._when_missing(value, place)) is not None:
+        if self.files_missing and (answer := self._when_missing(value, place)) is not None:
             self._notes.missing.append(self._notes.line(value, place))
             return answer
         answers = {each is not None and self.truth(each, inner) for each, inner in self.returns_of(value, place) or ()}
@@ -148,7 +148,7 @@ class Expressions:
         """Whether a loop visits the matches of a glob that has none in the tree."""
         for call in (each for each in n.walk(source) if isinstance(each, n.Call) and each.args):
             pattern = self._glob_pattern(call, place)
-            if pattern and self._tree.matches_nothing(pattern.removeprefix("./"), disturbed=False):
+            if pattern and self._tree.matches_nothing(pattern.removeprefix("./"), program_ran=False):
                 self._notes.missing.append(self._notes.line(call, place))
                 return True
         return False

@@ -24,7 +24,7 @@ WORK = {
     **dict.fromkeys(("os.system", "subprocess.run", "subprocess.call", "subprocess.getstatusoutput"), CheckKind.RUN),
     **dict.fromkeys(("subprocess.getoutput", "pytest.main"), CheckKind.RUN),
 }
-"""Functions that look at the work. Those that run it report a failure in their result, and do not raise."""
+"""Functions that look at the work, the code under test. Those that run it return a failure, and do not raise."""
 
 WORK_METHODS = {
     **{(Language.PYTHON, name): CheckKind.EXISTS for name in ("exists", "is_file", "is_dir", "glob", "rglob")},
@@ -71,7 +71,7 @@ PURE_PACKAGES = frozenset(
 )
 """Their functions compute on their arguments alone."""
 
-WORLDLY = frozenset({"input", "eval", "exec", "__import__", "globals", "fmt.Scan", "fmt.Scanln", "fmt.Scanf"})
+IMPURE = frozenset({"input", "eval", "exec", "__import__", "globals", "fmt.Scan", "fmt.Scanln", "fmt.Scanf"})
 """The exceptions to that, and the builtins that reach outside the program."""
 
 GO_BUILTINS = frozenset(

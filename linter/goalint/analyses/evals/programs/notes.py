@@ -1,4 +1,7 @@
-"""What a walk through a predicate program has found, and the context in which it meets each statement."""
+"""What a walk through a predicate program has found, and the context in which it meets each statement.
+
+The program grades the *work*, the code under test, by its exit status. `walker` does the walk.
+"""
 
 from __future__ import annotations
 
@@ -43,24 +46,24 @@ class Notes:
         self._file = file
         self.work: list[PredicateCheck] = []
         """Where it looks at the work, or runs it."""
-        self.routes: list[PredicateCheck] = []
-        """The deliberate ways to fail."""
-        self.refusals: set[PredicateCheck] = set()
-        """The routes that are spelled as the condition for failing, and not as the one for passing."""
-        self.idle: list[PredicateCheck] = []
+        self.failures: list[PredicateCheck] = []
+        """The deliberate ways to fail, such as an `assert` or `sys.exit(1)`, each as the condition that leads to it."""
+        self.negative_failures: set[PredicateCheck] = set()
+        """The failures whose condition says when to fail, as `if n < 5: sys.exit(1)` does and an `assert` does not."""
+        self.ineffective: list[PredicateCheck] = []
         """The checks that cannot fail the program: they are swallowed, always hold, or only print."""
         self.crashes: list[int] = []
         """The lines at which it may raise an exception that nothing catches."""
         self.missing: list[int] = []
         """The lines at which it found that a file is not there."""
         self.written: set[object] = set()
-        """The files that it writes, each as its `Values.file_key`."""
+        """The files that it writes, each as its `Expressions.file_key`."""
         self.reread: list[str] = []
         """The files that it reads back before it has run anything."""
         self.output: str | None = ""
         """What it prints, or None when that is not constant."""
         self.always_fails = False
-        self.dies_on_nothing = False
+        self.crashes_when_missing = False
         """It crashes when a file that it reads is missing."""
         self._steps = 0
 
@@ -80,5 +83,6 @@ class Notes:
         return PredicateCheck(kind, tuple(words), self.line(node, place), spelling=shorten(source))
 
     def crash(self, node: n.Node, place: Place, stopped_by: Set[str] = ANY_ERROR) -> None:
+        """Notes that `node` may raise, unless a handler around it catches one of `stopped_by`."""
         if not place.caught & stopped_by:
             self.crashes.append(self.line(node, place))

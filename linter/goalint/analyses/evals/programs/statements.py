@@ -6,7 +6,8 @@
         sys.exit(1)             # but this handler fails, so the check counts after all
 
 The control-flow graph says where control can go. This module decides the conditions and finds the calls that end the
-program. It errs towards reaching a statement: every handler may run, and every loop may end.
+program. It errs towards reaching a statement: every handler may run, and every loop may end. A `Place` is the context
+of a statement: the condition and the handlers around it.
 """
 
 from __future__ import annotations
@@ -38,9 +39,9 @@ class StatementWalker:
         self._evaluate = walker.calls.evaluate
         self._returns = returns
         self._places: dict[Region | None, Place] = {None: place}
-        """Where the statements of each block run. A heading sets those of its blocks."""
+        """Where the statements of each block run. An `if`, a loop or a `try` sets the places of its blocks."""
         self._swallowed: dict[Point, list[PredicateCheck]] = {}
-        """For each `try`, the idle checks in its body, until one of its handlers is found to fail the program."""
+        """For each `try`, the ineffective checks in its body, until one of its handlers is found to fail."""
 
     def runs_off_the_end(self, graph: ControlFlowGraph) -> bool:
         """Walks the function, and says whether it can end without a `return`."""
@@ -50,26 +51,26 @@ class StatementWalker:
         if point.kind not in (PointKind.STATEMENT, PointKind.CLAUSE):
             return self._passing_through(point)
         notes = self._notes
-        idle, routes = len(notes.idle), len(notes.routes)
+        ineffective, failures = len(notes.ineffective), len(notes.failures)
         labels = self._statement(point, self._places[point.region])
-        if len(notes.idle) > idle or len(notes.routes) > routes:
-            self._match_with_handlers(point, notes.idle[idle:], fails=len(notes.routes) > routes)
+        if len(notes.ineffective) > ineffective or len(notes.failures) > failures:
+            self._match_with_handlers(point, notes.ineffective[ineffective:], fails=len(notes.failures) > failures)
         return [*labels, Label.ERROR]
 
     def _passing_through(self, point: Point) -> Collection[Label]:
-        """Any context manager may swallow an exception. With `on_nothing`, only `suppress` is taken to."""
-        if isinstance(point.node, n.With) and self._values.on_nothing:
+        """Any context manager may swallow an exception. With `files_missing`, only `suppress` is taken to."""
+        if isinstance(point.node, n.With) and self._values.files_missing:
             suppresses = self._suppressed_by(point.node, self._places[point.region]) is not None
             return point.edges if suppresses else [Label.RAISE]
         return point.edges
 
-    def _match_with_handlers(self, point: Point, idle: list[PredicateCheck], *, fails: bool) -> None:
+    def _match_with_handlers(self, point: Point, ineffective: list[PredicateCheck], *, fails: bool) -> None:
         """A check that a handler swallows is a way to fail after all, when that `try` has a handler that fails."""
         for heading, part in point.regions():
             if isinstance(heading.node, n.Try) and part in (Part.BODY, Part.ELSE):
-                self._swallowed.setdefault(heading, []).extend(idle)
+                self._swallowed.setdefault(heading, []).extend(ineffective)
             elif part is Part.CLAUSES and fails:
-                self._notes.routes += self._swallowed.pop(heading, [])
+                self._notes.failures += self._swallowed.pop(heading, [])
 
     def _statement(self, point: Point, place: Place) -> Collection[Label]:
         self._notes.spend(place)
@@ -118,7 +119,7 @@ class StatementWalker:
         if truth is None:
             return point.edges
         if any(map(_would_fail, n.walk(stmt.orelse if truth else stmt.then))):
-            self._notes.idle.append(self._notes.check(CheckKind.COMPARE, stmt.test, place))
+            self._notes.ineffective.append(self._notes.check(CheckKind.COMPARE, stmt.test, place))
         return [Label.TRUE if truth else Label.FALSE]
 
     def _loop(self, point: Point, stmt: n.Loop, place: Place) -> Collection[Label]:
@@ -126,7 +127,7 @@ class StatementWalker:
             return []
         self._places[Region(point, Part.BODY)] = place.under(stmt.test)
         self._places[Region(point, Part.ELSE)] = place.under()
-        is_empty = self._values.on_nothing and stmt.source and self._values.globs_nothing(stmt.source, place)
+        is_empty = self._values.files_missing and stmt.source and self._values.globs_nothing(stmt.source, place)
         return [Label.FALSE] if is_empty else point.edges
 
     def _case(self, point: Point, case: n.Case, place: Place) -> Collection[Label]:
@@ -159,7 +160,7 @@ class StatementWalker:
             return []
         truth = self._values.truth(stmt.test, place)
         if truth:
-            self._notes.idle.append(self._notes.check(CheckKind.COMPARE, stmt.test, place))
+            self._notes.ineffective.append(self._notes.check(CheckKind.COMPARE, stmt.test, place))
         else:
             self._walker.fail(stmt, place if truth is False else place.under(stmt.test), {"AssertionError", *ANY_ERROR})
         return [Label.FALSE] if truth is False else [Label.TRUE]

@@ -4,6 +4,7 @@
         assert run("./app") == 0    # a look at the work, and a way to fail
     check()                         # the walk enters `check` here. Without this line it would note nothing.
 
+The *work* is the code under test, and a `Place` is the context of a statement: the condition and handlers around it.
 This module follows calls between the program's own functions. `statements` walks one function, and `calls` one
 expression. A function's results are kept, so it is walked once for each set of handlers that it is called under.
 """
@@ -24,9 +25,9 @@ from goalint.engine.flow.graph import ControlFlowGraph
 from goalint.engine.link.files import Definition, SourceFile
 
 
-def walk(file: SourceFile, tree: Tree, on_nothing: bool = False) -> Notes:
-    """With `on_nothing`, every file that the program looks for is taken to be missing."""
-    walker, place = Walker(file, tree, on_nothing), Place(file)
+def walk(file: SourceFile, tree: Tree, files_missing: bool = False) -> Notes:
+    """With `files_missing`, every file that the program looks for is taken to be missing."""
+    walker, place = Walker(file, tree, files_missing), Place(file)
     walker.body(file.module.flow.node, place, [])
     for name in file.support.entry_functions:
         for definition in file.named(name):
@@ -35,9 +36,9 @@ def walk(file: SourceFile, tree: Tree, on_nothing: bool = False) -> Notes:
 
 
 class Walker:
-    def __init__(self, file: SourceFile, tree: Tree, on_nothing: bool) -> None:
+    def __init__(self, file: SourceFile, tree: Tree, files_missing: bool) -> None:
         self.notes = Notes(file)
-        self.values = Expressions(file, tree, self.notes, self.enter, on_nothing)
+        self.values = Expressions(file, tree, self.notes, self.enter, files_missing)
         self.calls = Calls(self)
         self.handlers_at_entry: frozenset[str] = frozenset()
         """The exceptions that are caught around the call of the function that is being walked."""
@@ -47,12 +48,12 @@ class Walker:
         """For each function that always ends the program, whether it does so by failing."""
 
     def fail(self, node: n.Node, place: Place, stopped_by: Set[str] = frozenset()) -> None:
-        """Notes a deliberate failure. It is idle when a handler around it catches one of `stopped_by`."""
+        """Notes a deliberate failure. It is ineffective when a handler around it catches one of `stopped_by`."""
         notes, test = self.notes, place.test
-        route = notes.check(self.values.kind(test, place) if test else CheckKind.COMPARE, test or node, place)
-        (notes.idle if place.caught & stopped_by else notes.routes).append(route)
-        if not isinstance(node, n.Assert) and route.argv[0] not in ("not", "!"):
-            notes.refusals.add(route)
+        failure = notes.check(self.values.kind(test, place) if test else CheckKind.COMPARE, test or node, place)
+        (notes.ineffective if place.caught & stopped_by else notes.failures).append(failure)
+        if not isinstance(node, n.Assert) and failure.argv[0] not in ("not", "!"):
+            notes.negative_failures.add(failure)
         notes.always_fails |= place.is_certain and not place.caught and not notes.work
 
     def body(self, function: n.Function, place: Place, returns: Returns) -> None:
@@ -67,13 +68,13 @@ class Walker:
         key = definition, place.caught
         if key in self._results:
             return self._results[key]
-        outer, routes = self.handlers_at_entry, len(self.notes.routes)
+        outer, failures = self.handlers_at_entry, len(self.notes.failures)
         returns = self._results[key] = []
         self.handlers_at_entry = place.caught
         inner = Place(definition.file, None, place.is_certain, place.caught, place.depth + 1)
         self.body(definition.flow.node, inner, returns)
         if not returns:
-            self._never_returns[definition] = len(self.notes.routes) > routes
+            self._never_returns[definition] = len(self.notes.failures) > failures
         self.handlers_at_entry = outer
         for method in definition.file.definitions if definition.is_class else ():
             if method.owner == definition.qualified_name:
@@ -84,5 +85,6 @@ class Walker:
         """Walks a call of one of the program's own definitions. False when that ends the program."""
         self.enter(definition, place)
         if self._never_returns.get(definition) and place.test:
+            # `if bad: die()`. The walk of `die` does not see the condition, so that is noted here.
             self.fail(call, place, place.caught)
         return definition not in self._never_returns or bool(definition.node.decorators)

@@ -2,11 +2,12 @@
 
 The model of a builtin or a tool takes a `CommandCall`, and returns a state for each outcome:
 
-    call.done(0, "ok")                             # `echo -n ok` has one outcome
-    call.either(call.check(Kind.EXISTS, "a.txt"))  # `ls a.txt` is a check, which holds or fails
-    call.program()                                 # `./app` may also change any file
+    call.exit_with(0, "ok")                                    # `echo -n ok` has one outcome
+    call.pass_or_fail(call.check(CheckKind.EXISTS, "a.txt"))   # `ls a.txt` has two
+    call.as_program()                                          # `./app` has two, and may also change any file
 
-A call is never changed. `on` and `using` give a new one.
+A *check* is a question whose answer may depend on the *work*, the code under test. The *causes* of a value are the
+checks that it depends on. A call is never changed: `in_state` and `depending_on` give a new one.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.evals.model import CheckKind, PredicateCheck, Vacancy
 from goalint.analyses.evals.shell.premises import Premise, absolute, in_tree
-from goalint.analyses.evals.shell.state import FAILED, GUARD, NONE, USED, VACANT, Causes, Context, Influence, State
+from goalint.analyses.evals.shell.state import FAILED, INPUTS, NONE, REACHED, VACANT, Causes, Context, Influence, State
 from goalint.analyses.evals.shell.unknowns import TEMPORARY, display
 from goalint.engine.facts.shell import Extent
 
@@ -39,22 +40,21 @@ class CommandCall(NamedTuple):
         return self.argv[0].rpartition("/")[2]
 
     @property
-    def used(self) -> Causes:
-        """What its words, and the input that it has read so far, go back to."""
-        return self.state.why(USED)
+    def causes(self) -> Causes:
+        """The causes of its words, and of the input that it has read so far."""
+        return self.state.causes_of(INPUTS)
 
     @property
     def origin(self) -> Hashable:
         """What tells this call from every other, for the names of its symbols."""
-        return self.at, self.context.trail
+        return self.at, self.context.call_path
 
-    def on(self, state: State) -> CommandCall:
-        """The same call in another state."""
+    def in_state(self, state: State) -> CommandCall:
         return self._replace(state=state)
 
-    def using(self, causes: Causes) -> CommandCall:
+    def depending_on(self, causes: Causes) -> CommandCall:
         """The call, after it has used something that depends on `causes`."""
-        return self.on(self.state.adding_causes(USED, causes))
+        return self.in_state(self.state.adding_causes(INPUTS, causes))
 
     def unknown(self, purpose: str = "") -> str:
         """A symbol of this call's own. Each `purpose` has a different one."""
@@ -68,7 +68,7 @@ class CommandCall(NamedTuple):
         return absolute(word, self.state.folder)
 
     def check(self, kind: CheckKind, *words: str) -> PredicateCheck:
-        """Records that the command asks a question, about the files that `words` name."""
+        """Records a check on the files that `words` name. One on the script itself, or on `/tmp`, is a constant."""
         paths = tuple(inner for word in words if (inner := in_tree(self.path(word))))
         if len(words) == 1 and (paths == (self.executor.predicate.path,) or words[0] in _ALWAYS_THERE):
             kind = CheckKind.OWN
@@ -79,31 +79,35 @@ class CommandCall(NamedTuple):
     def comparison(self) -> PredicateCheck:
         """Records a question about values, which is about the work only if they came from it."""
         return self.check(
-            CheckKind.COMPARE if any(check.kind is not CheckKind.OWN for check, _ in self.used) else CheckKind.OWN
+            CheckKind.COMPARE if any(check.kind is not CheckKind.OWN for check, _ in self.causes) else CheckKind.OWN
         )
 
-    def done(self, status: int = 0, output: str = "") -> States:
+    def exit_with(self, status: int = 0, output: str = "") -> States:
         """Ends in a way that nothing but its words and input decides."""
-        state = self.executor.write(self.state, self.context.stdout, output, self.used)
-        return [state.with_status(status, self.used | state.why(GUARD) if status else state.why(GUARD))]
+        state = self.executor.write(self.state, self.context.stdout, output, self.causes)
+        return [
+            state.with_status(status, self.causes | state.causes_of(REACHED) if status else state.causes_of(REACHED))
+        ]
 
-    def settled(self, status: int, output: str = "") -> States:
+    def known_answer(self, status: int, output: str = "") -> States:
         """Ends a question whose answer is already plain from its words and input."""
         check = self.comparison()
-        causes = self.used | {(check, Influence.FAILED if status else Influence.HELD)} if self.used else NONE
-        return [self.executor.write(self.state, self.context.stdout, output, self.used).with_status(status, causes)]
+        causes = self.causes | {(check, Influence.FAILED if status else Influence.PASSED)} if self.causes else NONE
+        return [self.executor.write(self.state, self.context.stdout, output, self.causes).with_status(status, causes)]
 
     def outcome(self, check: PredicateCheck, status: int, output: str = "") -> State:
         """One of the ways in which `check` can come out."""
-        fed = {each for each, _ in self.used}
-        # Nothing is known about how this check takes an empty input, so it no longer shows a pass on nothing.
-        vacant = frozenset(cause for cause in self.state.why(VACANT) if cause[0] not in fed)
+        fed = {each for each, _ in self.causes}
+        # This check may notice that its input is empty, so those that fed it no longer count as having found nothing.
+        vacant = frozenset(cause for cause in self.state.causes_of(VACANT) if cause[0] not in fed)
         state = self.state.with_causes(VACANT, vacant)
-        state = self.executor.write(state, self.context.stdout, output, self.used | {(check, Influence.OUTPUT)})
-        return state.with_status(status, self.used | {(check, Influence.FAILED if status else Influence.HELD)})
+        state = self.executor.write(state, self.context.stdout, output, self.causes | {(check, Influence.OUTPUT)})
+        return state.with_status(status, self.causes | {(check, Influence.FAILED if status else Influence.PASSED)})
 
-    def either(self, check: PredicateCheck, question: Hashable = None, output: str = "", failure: int = 1) -> States:
-        """Both outcomes, unless this path has already settled `question`."""
+    def pass_or_fail(
+        self, check: PredicateCheck, question: Hashable = None, output: str = "", failure: int = 1
+    ) -> States:
+        """Both outcomes, or only the earlier one if this path has already asked `question`, a key of `answers`."""
         if question in self.state.answers:
             return [self.outcome(check, self.state.answers[question] and failure, output)]
         ends = [self.outcome(check, 0, output), self.outcome(check, failure, output)]
@@ -113,11 +117,13 @@ class CommandCall(NamedTuple):
         """What it finds on its input, which is then used up."""
         name = self.context.stdin
         if name is None or name not in self.state.files:
-            return self.using(frozenset({(self.check(CheckKind.ENVIRONMENT), Influence.OUTPUT)})), self.unknown("input")
-        return self.using(self.state.why(name)), self.state.files[name] or ""
+            return self.depending_on(frozenset({(self.check(CheckKind.ENVIRONMENT), Influence.OUTPUT)})), self.unknown(
+                "input"
+            )
+        return self.depending_on(self.state.causes_of(name)), self.state.files[name] or ""
 
-    def presence(self, word: str) -> bool | None:
-        """Whether a file exists, or None when that is up to the work."""
+    def exists(self, word: str) -> bool | None:
+        """Whether a file exists, by what the script did, what it asked before, and the premise. None if unknown."""
         path, tree = self.path(word), self.executor.tree
         if path in self.state.files:
             return self.state.files[path] is not None
@@ -126,7 +132,7 @@ class CommandCall(NamedTuple):
         if self.state.answers.get(("exists", path)) == 1:
             return False
         inner = in_tree(path)
-        if inner is None or self.executor.premise is Premise.ANYTHING or self._made_nearby(path):
+        if inner is None or self.executor.premise is Premise.ANYTHING or self._wrote_under(path):
             return None
         if self.executor.premise is Premise.NOTHING:
             return False
@@ -134,7 +140,7 @@ class CommandCall(NamedTuple):
             return False if self.is_empty_glob(word) else None
         if tree is None or tree.has(inner):
             return None if tree is None else True
-        return False if all(tree.lacks(each, self.state.disturbed) for each in self._readings(inner)) else None
+        return False if all(tree.lacks(each, self.state.program_ran) for each in self._possible_paths(inner)) else None
 
     def is_empty_glob(self, pattern: str) -> bool:
         """Whether a pattern matches nothing in the tree as it is, nor anything that the script made."""
@@ -148,56 +154,57 @@ class CommandCall(NamedTuple):
             or pattern[0] == "-"
         ):
             return False
-        if not all(tree.matches_nothing(each, self.state.disturbed) for each in self._readings(inner)):
+        if not all(tree.matches_nothing(each, self.state.program_ran) for each in self._possible_paths(inner)):
             return False
         return not any(fnmatchcase(made, path) for made in self.state.files)
 
-    def _readings(self, path: str) -> list[str]:
+    def _possible_paths(self, path: str) -> list[str]:
         """What a path from the root would be if the predicate were started in any folder above itself."""
         folders = self.executor.predicate.path.split("/")[:-1]
         return ["/".join([*folders[:end], path]) for end in range(len(folders) + 1)]
 
-    def _made_nearby(self, path: str) -> bool:
+    def _wrote_under(self, path: str) -> bool:
         """Whether the script has written a file under `path`."""
         return any(made.startswith(path + "/") for made in self.state.files)
 
-    def vacant(self, check: PredicateCheck, reason: str, help: str, path: str = "") -> CommandCall:
+    def found_nothing(self, check: PredicateCheck, reason: str, help: str, path: str = "") -> CommandCall:
         """Records that `check` found nothing to check."""
         self.executor.vacancies[check] = Vacancy(check.line, reason, help, path)
-        return self.on(self.state.adding_causes(VACANT, frozenset({(check, Influence.FAILED)})))
+        return self.in_state(self.state.adding_causes(VACANT, frozenset({(check, Influence.FAILED)})))
 
-    def over_nothing(self, lines: range) -> State:
+    def note_empty_loop(self, lines: range) -> State:
         """Records that the loop on these lines had nothing to visit, if that was for want of files."""
-        if self.executor.premise is not Premise.AS_IT_IS or self.context.line or not self.state.why(VACANT):
+        if self.executor.premise is not Premise.AS_IT_IS or self.context.line or not self.state.causes_of(VACANT):
             return self.state
-        source = max(self.state.why(VACANT), key=lambda cause: (cause[0].line, cause[0].argv))[0]
+        source = max(self.state.causes_of(VACANT), key=lambda cause: (cause[0].line, cause[0].argv))[0]
         check = PredicateCheck(CheckKind.EXISTS, ("loop",), lines.start)
         self.executor.empty_loops[check] = lines
         reason = f"the loop has nothing to visit, because {self.executor.vacancies[source].reason}"
-        return self.vacant(check, reason, "count the rounds, and fail when there was none").state
+        return self.found_nothing(check, reason, "count the rounds, and fail when there was none").state
 
-    def disturbing(self) -> CommandCall:
+    def forgetting_files(self) -> CommandCall:
         """After a program has run, any file may differ, except a temporary one that it was not told about."""
         state = self.state
         told = " ".join((*self.argv, state.folder, *(" ".join(state.variables.get(n, ())) for n in state.exported)))
         streams = (self.context.stdin, self.context.stdout, self.context.stderr)
+        # A temporary file is named by the first four letters of its path: `TEMPORARY`, a slash and a symbol.
         files = {
             path: text
             for path, text in state.files.items()
             if path in streams or path[0] == "|" or (path.startswith(TEMPORARY) and path[:4] not in told)
         }
-        return self.on(state._replace(files=files, answers={}, disturbed=True))
+        return self.in_state(state._replace(files=files, answers={}, program_ran=True))
 
-    def program(self, kind: CheckKind = CheckKind.RUN) -> States:
+    def as_program(self, kind: CheckKind = CheckKind.RUN) -> States:
         """Runs something whose result is up to the work. One that has just failed fails again."""
         call = self.stdin()[0] if self.context.stdin else self
         for word in self.argv[1:]:
-            call = call.using(self.state.why(self.path(word)))
+            call = call.depending_on(self.state.causes_of(self.path(word)))
         check, question = call.check(kind), ("ran", self.argv, self.state.folder, self.context.stdin)
         repeated = question in self.state.answers and not self.state.exported and not self.context.stdin
-        call = call.disturbing()
+        call = call.forgetting_files()
         if self.context.stderr != self.context.stdout:
-            causes = call.used | {(check, Influence.OUTPUT)}
-            call = call.on(self.executor.write(call.state, self.context.stderr, call.unknown("errors"), causes))
+            causes = call.causes | {(check, Influence.OUTPUT)}
+            call = call.in_state(self.executor.write(call.state, self.context.stderr, call.unknown("errors"), causes))
         failure = call.outcome(check, FAILED, call.unknown()).answered(question, FAILED)
         return [failure] if repeated else [call.outcome(check, 0, call.unknown()), failure]

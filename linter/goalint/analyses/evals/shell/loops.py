@@ -4,6 +4,8 @@
     while ./more; do n=$((n + 1)); done                # after two open rounds, n is any count
 
 A round is *open* when some paths leave the loop in it and others go on, so that the number of rounds is not known.
+The functions here put the states that leave a loop in a shared list, `ends`. A state's *causes* are the checks that
+each of its values depends on: see `state`.
 """
 
 from __future__ import annotations
@@ -13,8 +15,8 @@ from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.shell import expansion
 from goalint.analyses.evals.shell.call import CommandCall
-from goalint.analyses.evals.shell.state import GUARD, NONE, STATUS, USED, Context, Jump, State, join
-from goalint.analyses.evals.shell.unknowns import SPREAD
+from goalint.analyses.evals.shell.state import INPUTS, NONE, REACHED, STATUS, Context, Jump, State, join
+from goalint.analyses.evals.shell.unknowns import ANY_WORDS
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import shell as sh
 
@@ -33,27 +35,28 @@ _LAST = "<last round>"
 
 def run(executor: Executor, node: sh.While | sh.For | sh.CountedFor, states: States, context: Context) -> States:
     context = context._replace(loops=context.loops + 1)
-    guard = NONE.union(*(state.why(GUARD) for state in states))
+    guard = NONE.union(*(state.causes_of(REACHED) for state in states))
     if isinstance(node, sh.For):
-        ends = [end for state in states for end in _for(executor, node, state.with_causes(USED, NONE), context)]
+        ends = [end for state in states for end in _for(executor, node, state.with_causes(INPUTS, NONE), context)]
     elif isinstance(node, sh.While):
         ends = _while(executor, node, states, context)
     else:
         ends = _counted(executor, node, states, context)
+    # What a `break` or `continue` could skip ends with the loop. What a `return` or `exit 0` could skip does not.
     returned = any(end.jump and (end.status == 0 or end.jump is Jump.RETURN) for end in ends)
-    return ends if returned else [end.with_causes(GUARD, guard) for end in ends]
+    return ends if returned else [end.with_causes(REACHED, guard) for end in ends]
 
 
 def _continuing(states: States, ends: States) -> States:
     """Puts the states that leave the loop in `ends`, and returns those that go round again."""
     again = []
     for state in states:
-        if state.jump in (Jump.BREAK, Jump.CONTINUE) and state.levels > 1:
-            ends.append(state._replace(levels=state.levels - 1))
+        if state.jump in (Jump.BREAK, Jump.CONTINUE) and state.loops_left > 1:
+            ends.append(state._replace(loops_left=state.loops_left - 1))
         elif state.jump is Jump.BREAK:
-            ends.append(state._replace(jump=None, levels=0))
+            ends.append(state._replace(jump=None, loops_left=0))
         elif state.jump in (None, Jump.CONTINUE):
-            again.append(state._replace(jump=None, levels=0))
+            again.append(state._replace(jump=None, loops_left=0))
         else:
             ends.append(state)
     return again
@@ -68,7 +71,8 @@ def _for(executor: Executor, node: sh.For, start: State, context: Context) -> St
         if state.jump:
             ends.append(state)
             continue
-        if all(SPREAD not in item and ("*" in item or "?" in item) for item in items):
+        # The list is empty, or has only globs that matched no file and so stayed as they are.
+        if all(ANY_WORDS not in item and ("*" in item or "?" in item) for item in items):
             state = _found_nothing(executor, node, state, context)
         states = [state if items else state.with_status(0)]
         for place, item in enumerate(items):
@@ -80,25 +84,25 @@ def _for(executor: Executor, node: sh.For, start: State, context: Context) -> St
 def _visit(
     executor: Executor, node: sh.For, item: str, states: States, start: State, ends: States, context: Context
 ) -> States:
-    """The states after the rounds for one word of the list."""
+    """The states after one word of the list: one round, or any number if it is marked as `ANY_WORDS`."""
 
     def body(value: str, live: States, inner: Context) -> States:
-        entered = [executor.assign(state, node.variable, (value,), start.why(USED)) for state in live]
+        entered = [executor.assign(state, node.variable, (value,), start.causes_of(INPUTS)) for state in live]
         return executor.block(node.body, entered, inner)
 
-    if SPREAD not in item:
+    if ANY_WORDS not in item:
         return _continuing(body(item, states, context), ends)
-    done = [state.with_status(0, start.why(USED)) for state in states]
+    done = [state.with_status(0, start.causes_of(INPUTS)) for state in states]
 
     def one_round(live: States, inner: Context) -> tuple[States, bool]:
-        value = item.replace(SPREAD, executor.unknowns.text(inner.trail))
-        entered = [state.with_causes(STATUS, start.why(USED)) for state in live]
+        value = item.replace(ANY_WORDS, executor.unknowns.text(inner.call_path))
+        entered = [state.with_causes(STATUS, start.causes_of(INPUTS)) for state in live]
         again = _continuing(executor.branch_on_status(entered, lambda chosen: body(value, chosen, inner)), ends)
         done.extend(again)
         return again, True
 
     _repeat(executor, node, one_round, states, context)
-    return executor.merge(done, context.trail)
+    return executor.merge(done, context.call_path)
 
 
 def _while(executor: Executor, node: sh.While, states: States, context: Context) -> States:
@@ -107,19 +111,19 @@ def _while(executor: Executor, node: sh.While, states: States, context: Context)
     last = f"{_LAST}{node.at}"
 
     def one_round(live: States, inner: Context) -> tuple[States, bool]:
-        tested = _continuing(executor.block(node.condition, live, inner._replace(exempt=True)), ends)
+        tested = _continuing(executor.block(node.condition, live, inner._replace(ignores_errors=True)), ends)
         going = [state for state in tested if (state.status == 0) != node.until]
         for state in tested:
             if (state.status == 0) == node.until:
                 if reads and not going and not state.variables[last]:
                     state = _found_nothing(executor, node, state, context)
-                ends.append(state.with_status(int(next(iter(state.variables[last]), 0)), state.why(last)))
+                ends.append(state.with_status(int(next(iter(state.variables[last]), 0)), state.causes_of(last)))
         mark = len(ends)
         again = _continuing(
             executor.branch_on_status(going, lambda chosen: executor.block(node.body, chosen, inner)), ends
         )
         is_open = len(going) < len(tested) or len(ends) > mark
-        return [state.with_variable(last, (str(state.status),), state.why(STATUS)) for state in again], is_open
+        return [state.with_variable(last, (str(state.status),), state.causes_of(STATUS)) for state in again], is_open
 
     left = _repeat(executor, node, one_round, [state.with_variable(last, ()) for state in states], context)
     if not reads and not _counts(node):
@@ -149,14 +153,16 @@ def _counted(executor: Executor, node: sh.CountedFor, states: States, context: C
     ends: States = []
 
     def one_round(live: States, inner: Context) -> tuple[States, bool]:
-        exempt, going, mark = inner._replace(exempt=True), [], len(ends)
+        ignores_errors, going, mark = inner._replace(ignores_errors=True), [], len(ends)
         for before in live:
-            opening = executor.run(step if before.variables[started] else start, [before], exempt.within("step"))
-            for state in _continuing(executor.run(test, opening, exempt), ends):
+            opening = executor.run(
+                step if before.variables[started] else start, [before], ignores_errors.within("step")
+            )
+            for state in _continuing(executor.run(test, opening, ignores_errors), ends):
                 if state.status == 0:
                     going.append(state.with_variable(started, ("yes",)))
                 else:
-                    ends.append(state.with_status(before.status, before.why(STATUS)).with_variable(started, ()))
+                    ends.append(state.with_status(before.status, before.causes_of(STATUS)).with_variable(started, ()))
         return _continuing(executor.block(node.body, going, inner), ends), len(ends) > mark and bool(going)
 
     _repeat(executor, node, one_round, [state.with_variable(started, ()).with_status(0) for state in states], context)
@@ -177,7 +183,7 @@ def _repeat(
     open_rounds = 0
     for number in range(_KNOWN_ROUNDS):
         states, is_open = one_round(states, context.within((node.at, "round", number)))
-        states = executor.merge(states, (node.at, context.trail, number))
+        states = executor.merge(states, (node.at, context.call_path, number))
         open_rounds += is_open
         if not states:
             return []
@@ -188,7 +194,9 @@ def _repeat(
         before = {control: (state.identity, state.causes) for control, state in widest.items()}
         for state in states:
             pair = [widest.get(state.control, state), state]
-            widest[state.control] = join(pair, executor.unknowns, (node.at, context.trail, "wide"))._replace(answers={})
+            widest[state.control] = join(pair, executor.unknowns, (node.at, context.call_path, "wide"))._replace(
+                answers={}
+            )
         if before == {control: (state.identity, state.causes) for control, state in widest.items()}:
             return states
         states, _ = one_round(list(widest.values()), context.within((node.at, "any round")))
@@ -197,4 +205,4 @@ def _repeat(
 
 def _found_nothing(executor: Executor, node: sh.For | sh.While, state: State, context: Context) -> State:
     """Records that the loop had nothing to visit."""
-    return CommandCall(executor, state, context, node.at, ()).over_nothing(range(node.at.line, node.at.end_line + 1))
+    return CommandCall(executor, state, context, node.at, ()).note_empty_loop(range(node.at.line, node.at.end_line + 1))

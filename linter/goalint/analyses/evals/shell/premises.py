@@ -1,4 +1,7 @@
-"""What a predicate is taken to find in the repository: the premise, and the tree that it may be held against."""
+"""What symbolic execution assumes about the files that a predicate asks for, and the tree in which it looks them up.
+
+`test -f out.txt` goes both ways under `Premise.ANYTHING`, is false under `NOTHING`, and under `AS_IT_IS` asks the tree.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from goalint.engine.link.program import Program
 
 _SOURCE_SUFFIXES = (".go", ".py", ".md", ".sh", ".js", ".ts", ".rs", ".java", ".c", ".rb")
+_SOURCE_COMMAND = r"(?m)(?:^|[;&|{])[ \t]*(?:source|\.)[ \t]+(.{1,300})"  # . "$here/lib.sh"
 
 
 class Premise(Enum):
@@ -63,25 +67,23 @@ class Tree:
         """The names of the files that shell evals source."""
         paths = [path for path in self.snapshot.entries if path.endswith((".sh", ".bash")) and self.is_eval(path)]
         texts = (data.decode(errors="replace") for data in self.snapshot.read_many(paths) if data)
-        lines = (
-            line for text in texts for line in re.findall(r"(?m)(?:^|[;&|{])[ \t]*(?:source|\.)[ \t]+(.{1,300})", text)
-        )
+        lines = (line for text in texts for line in re.findall(_SOURCE_COMMAND, text))
         return frozenset(name for line in lines for name in re.findall(r"[\w.-]+", line))
 
     def has(self, path: str) -> bool:
         return path in self.snapshot or path in self.folders
 
-    def lacks(self, path: str, disturbed: bool) -> bool:
+    def lacks(self, path: str, program_ran: bool) -> bool:
         """Whether `path` is certainly missing. Once a program has run, that holds only for source files."""
-        if self.has(path) or path.split("/")[0] == ".git" or (disturbed and not path.endswith(_SOURCE_SUFFIXES)):
+        if self.has(path) or path.split("/")[0] == ".git" or (program_ran and not path.endswith(_SOURCE_SUFFIXES)):
             return False
         parts = path.split("/")
         # A link or a submodule on the way hides what is behind it.
         return not any("/".join(parts[:end]) in self.snapshot for end in range(1, len(parts)))
 
-    def matches_nothing(self, pattern: str, disturbed: bool) -> bool:
-        """Whether no path matches a glob. `*` is let cross folders, which covers `globstar`."""
-        if not self.lacks(pattern, disturbed):
+    def matches_nothing(self, pattern: str, program_ran: bool) -> bool:
+        """Whether no path matches a glob. Here `*` matches `/` too, which covers `globstar`."""
+        if not self.lacks(pattern, program_ran):
             return False
         pattern = pattern.replace("**/", "*")
         if pattern.count("*") > 4 or "[" in pattern:

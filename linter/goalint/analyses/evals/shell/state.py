@@ -2,8 +2,9 @@
 
     rc=0; ./app || rc=1    # on one path rc is "1", and its causes say that ./app failed; on the other it is "0"
 
-Paths whose states are equal are merged. When there are too many, those that agree on their `control` are joined too,
-and each value in which they differ becomes a new symbol.
+A *check* is a command whose result depends on the code under test, and the *causes* of a value are the checks that it
+depends on. Paths whose states are equal are merged. When there are too many, those that agree on their `control` are
+joined too, and each value in which they differ becomes a new symbol.
 """
 
 from __future__ import annotations
@@ -14,28 +15,37 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from goalint.analyses.evals.model import PredicateCheck
-from goalint.analyses.evals.shell.unknowns import SPREAD, Unknowns, bounds_of
+from goalint.analyses.evals.shell.unknowns import ANY_WORDS, Unknowns, bounds_of
 from goalint.base import limits
 from goalint.engine.facts import shell as sh
 
 FAILED = -1
 """A status that is not zero, and otherwise unknown."""
 
-STATUS, USED, GUARD, VACANT = "<status>", "<used>", "<guard>", "<vacant>"
-"""Slots of `State.causes`, beside those of variables (their names) and files (their paths).
+FOLDER_TEXT = "/"
+"""What `State.files` holds for a folder."""
 
-STATUS has the causes of the last status, and USED those of the present command's words and input. GUARD has the checks
-that could have ended the script before this point, and VACANT those that found nothing to check.
-"""
+# The slots of `State.causes`, beside those of variables (their names) and files (their paths).
+STATUS = "<status>"  # The causes of the last status.
+INPUTS = "<inputs>"  # The causes of the present command's words and input.
+REACHED = "<reached>"  # The checks that could have skipped this point, as ./app in `./app && exit 0; …`.
+VACANT = "<vacant>"  # The checks that found nothing to check, such as a glob with no match.
+
+# The interpreter's own variables, which it keeps among the script's. The last three are prefixes.
+TRAPPED_STATUS = "<trapped>"  # The status that set off the running trap.
+CHOSEN_ARM = "<arm>"  # The number of the `case` arm that this path takes.
+JOB_STATUS = "<job>"  # Before a background job's id: its status.
+TYPED = "<typed>"  # Before a variable's name: `declare` gave it a type, so what is assigned to it becomes unknown.
+SOURCED = "<sourced>"  # Before a function's name: it is from another file, so it is reported at the line of its call.
 
 
 class Influence(Enum):
     """How a check bears on a value or a status."""
 
-    HELD = auto()
+    PASSED = auto()
     FAILED = auto()
     OUTPUT = auto()
-    """What it printed was used, whatever its status."""
+    """What it printed was used, or it has a bearing in some other way that does not say how it came out."""
 
 
 Causes = frozenset[tuple[PredicateCheck, Influence]]
@@ -57,7 +67,7 @@ class State(NamedTuple):
     variables: Mapping[str, tuple[str, ...]]
     """A scalar has one element and an unset variable none. Any other name comes from the environment.
 
-    Names in angle brackets, such as `<local 1>x` and `<trapped>`, hold what the interpreter itself must remember.
+    Names that start with `<`, such as `CHOSEN_ARM`, hold what the interpreter itself must remember.
     """
     options: frozenset[str]
     functions: Mapping[str, sh.Function]
@@ -65,25 +75,25 @@ class State(NamedTuple):
     files: Mapping[str, str | None]
     """What the script wrote, by absolute path, and None for what it removed. Pipes have names that start with `|`."""
     answers: Mapping[Hashable, int]
-    """The questions that were already settled on this path."""
+    """The status of each question that this path has asked, so that a second `[ -f a ]` agrees with the first."""
     causes: Mapping[str, Causes]
     status: int = 0
     jump: Jump | None = None
-    levels: int = 0
-    """How many loops a `break` or `continue` still has to leave."""
+    loops_left: int = 0
+    """What is left of the `2` in `break 2` or `continue 2`."""
     exported: frozenset[str] = frozenset()
-    disturbed: bool = False
-    """A program has run, and may have made files that the tree does not have."""
+    program_ran: bool = False
+    """If so, there may be files that the tree does not have."""
 
-    def why(self, slot: str) -> Causes:
-        """The causes of what is in `slot`."""
+    def causes_of(self, slot: str) -> Causes:
+        """`slot` is a variable's name, a file's path, or a constant such as `STATUS`."""
         return self.causes.get(slot, NONE)
 
     def with_causes(self, slot: str, causes: Causes) -> State:
-        return self if self.why(slot) == causes else self._replace(causes={**self.causes, slot: causes})
+        return self if self.causes_of(slot) == causes else self._replace(causes={**self.causes, slot: causes})
 
     def adding_causes(self, slot: str, causes: Causes) -> State:
-        return self.with_causes(slot, self.why(slot) | causes) if causes else self
+        return self.with_causes(slot, self.causes_of(slot) | causes) if causes else self
 
     def with_status(self, status: int, causes: Causes = NONE) -> State:
         return self._replace(status=status).with_causes(STATUS, causes)
@@ -106,11 +116,15 @@ class State(NamedTuple):
     def control(self) -> Hashable:
         """What two states must share to be followed as one."""
         functions = frozenset((name, id(function)) for name, function in self.functions.items())
-        return self.status, self.jump, self.levels, self.options, functions, frozenset(self.traps.items())
+        return self.status, self.jump, self.loops_left, self.options, functions, frozenset(self.traps.items())
 
     @property
     def identity(self) -> Hashable:
-        return self.control, frozenset(self.variables.items()), frozenset(self.files.items()), self.disturbed
+        return self.control, frozenset(self.variables.items()), frozenset(self.files.items()), self.program_ran
+
+
+AFTER_SOME_PROGRAM = State({}, frozenset(), {}, {}, {}, {}, {}, program_ran=True)
+"""All that is known after commands that were not followed: they may have made any file."""
 
 
 class Context(NamedTuple):
@@ -120,17 +134,18 @@ class Context(NamedTuple):
     stdout: str | None = None
     """A name in `State.files`, or None when nobody reads it. So are `stdin` and `stderr`."""
     stderr: str | None = None
-    exempt: bool = False
-    """`set -e` is off here, as in a condition."""
-    trail: tuple[Hashable, ...] = ()
-    """The calls and rounds that led here, which tell apart the unknowns of one command."""
+    ignores_errors: bool = False
+    """`set -e` and the `ERR` trap are suppressed here, as in a condition."""
+    call_path: tuple[Hashable, ...] = ()
+    """The calls and loop rounds that led here. Each time that a command is reached, it gets unknowns of its own."""
     calls: int = 0
+    """How many calls enclose the command. `loops` counts its loops likewise."""
     loops: int = 0
     line: int | None = None
     """The line to report, for text that is not the predicate's own."""
 
     def within(self, step: Hashable) -> Context:
-        return self._replace(trail=(*self.trail, step))
+        return self._replace(call_path=(*self.call_path, step))
 
 
 _DISTINCT_ANSWERS = 6
@@ -140,7 +155,7 @@ _DISTINCT_STATES = 24
 
 
 def merge(states: list[State], unknowns: Unknowns, origin: Hashable) -> list[State]:
-    """Fewer states that stand for all of `states`. When there are too many, what differs becomes unknown."""
+    """Fewer states that stand for all of `states`. With too many, what differs becomes a symbol, keyed by `origin`."""
     if len(states) < 2:
         return states
     exact = len(states) <= _DISTINCT_ANSWERS
@@ -165,10 +180,10 @@ def join(states: list[State], unknowns: Unknowns, origin: Hashable) -> State:
     }
     files: dict[str, str | None] = {}
     for path in _names(state.files for state in states):
-        texts = {state.files.get(path, SPREAD) for state in states}
+        texts = {state.files.get(path, ANY_WORDS) for state in states}  # Here the mark stands for "not written".
         if len(texts) == 1:
             files[path] = first.files[path]
-        elif path.startswith("|") or not texts & {None, SPREAD}:
+        elif path.startswith("|") or not texts & {None, ANY_WORDS}:
             files[path] = unknowns.text((origin, path))
     return first._replace(
         variables=variables,
@@ -176,9 +191,9 @@ def join(states: list[State], unknowns: Unknowns, origin: Hashable) -> State:
         answers={
             key: value for key, value in first.answers.items() if all(s.answers.get(key) == value for s in states)
         },
-        causes={slot: NONE.union(*(s.why(slot) for s in states)) for slot in _names(s.causes for s in states)},
+        causes={slot: NONE.union(*(s.causes_of(slot) for s in states)) for slot in _names(s.causes for s in states)},
         exported=first.exported.union(*(state.exported for state in states)),
-        disturbed=any(state.disturbed for state in states),
+        program_ran=any(state.program_ran for state in states),
     )
 
 
@@ -187,11 +202,12 @@ def _names(mappings: Iterable[Mapping[str, object]]) -> Iterable[str]:
 
 
 def _join_words(values: list[tuple[str, ...] | None], unknowns: Unknowns, origin: Hashable) -> tuple[str, ...]:
+    """A variable's value after a join: itself if all agree, one symbol if all are scalars, and otherwise any words."""
     if values[0] is not None and len(set(values)) == 1:
         return values[0]
-    scalars = [value[0] for value in values if value and len(value) == 1 and SPREAD not in value[0]]
+    scalars = [value[0] for value in values if value and len(value) == 1 and ANY_WORDS not in value[0]]
     if len(scalars) < len(values):
-        return (SPREAD + unknowns.text(origin),)
+        return (ANY_WORDS + unknowns.text(origin),)
     lowest = min((bounds_of(scalar) or (-1, -1))[0] for scalar in scalars)
     return (unknowns.integer(origin, (lowest, math.inf)),)
 

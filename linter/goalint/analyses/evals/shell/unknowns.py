@@ -15,8 +15,8 @@ from goalint.base.errors import Unreadable
 from goalint.engine.shell.arithmetic import Range
 from goalint.engine.shell.unknowns import UNKNOWNS, is_known
 
-SPREAD = "\U000f0000"
-"""Marks a word that may really be any number of words."""
+ANY_WORDS = "\U000f0000"
+"""Marks a word that may really be any number of words, such as an unquoted `$x` whose value is unknown."""
 ROOT = "/\U000f0001"
 """The root of the tree."""
 TEMPORARY = "/\U000f0002"
@@ -28,7 +28,7 @@ _MOST_SYMBOLS = 0x7F00
 
 
 class Unknowns:
-    """Gives each origin its own unknown, the same one on every path that reaches it."""
+    """Gives each `origin`, a key for where a value arose, its own symbol: the same one on every path."""
 
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = {}
@@ -55,7 +55,8 @@ def is_count(text: str) -> bool:
 
 
 def may_be_empty(text: str) -> bool:
-    return all(ord(SPREAD) <= ord(letter) < _COUNT for letter in text)
+    """Whether `text` has no known letter, and no symbol for a number."""
+    return all(ord(ANY_WORDS) <= ord(letter) < _COUNT for letter in text)
 
 
 def bounds_of(text: str) -> Range | None:

@@ -2,9 +2,12 @@
 
     ! grep -q TODO gone.txt    # can pass and can fail; on the tree as it is, it passes because the file is missing
 
-The predicate is followed up to three times. With `Premise.ANYTHING` the paths tell whether it can pass or fail, and
-which checks decide that. With `AS_IT_IS` they tell whether it passes on this tree with nothing checked, and with
-`NOTHING` whether it skips its checks when a file is missing.
+A *check* is a command whose result depends on the code under test, and the *causes* of a status are the checks that it
+depends on. A *vacancy* is a way to pass with nothing checked, as above.
+
+The predicate is executed up to three times, each with another premise about which files exist. With `ANYTHING` the
+paths tell whether it can pass or fail, and which checks decide that. With `AS_IT_IS` they show its vacancies on this
+tree, and with `NOTHING` whether it skips its checks when a file is missing.
 """
 
 from __future__ import annotations
@@ -41,9 +44,9 @@ def judge_shell(predicate: Predicate, tree: Tree | None, before: State | None = 
         ends = follow(executor, before)
         verdict, causes = _summary(executor, ends)
         if verdict.can_fail and verdict.can_pass and not predicate.is_setup:
-            verdict = _on_the_tree(executor, verdict, causes, before) if tree else verdict
+            verdict = _with_vacancies_on_tree(executor, verdict, causes, before) if tree else verdict
             if not verdict.vacancies and any(check.argv[0] == "test" and check.paths for check in verdict.asked):
-                verdict = verdict._replace(vacancies=_skips(executor, verdict, before))
+                verdict = verdict._replace(vacancies=_skipped_checks(executor, verdict, before))
     except Unreadable as error:
         return ExitSummary(doubt=Gap(predicate.path, predicate.site(error.line).line, error.reason))
     except RecursionError:
@@ -62,26 +65,27 @@ def follow(executor: Executor, before: State | None = None) -> list[State]:
     if predicate.is_file:
         variables |= dict.fromkeys(("0", "BASH_SOURCE"), (f"{ROOT}/{predicate.path}",))
     files: Mapping[str, str | None] = {**(before.files if before else {}), _OUTPUT: ""}
-    start = State(variables, predicate.options, {}, {}, files, {}, {}, disturbed=bool(before and before.disturbed))
+    start = State(variables, predicate.options, {}, {}, files, {}, {}, program_ran=bool(before and before.program_ran))
     context = Context(stdout=_OUTPUT, stderr=_OUTPUT) if predicate.expectation.on_output else Context()
     return executor.finish(executor.block(script.body, [start], context), context)
 
 
-def _exits_well(state: State, expectation: ExpectedResult) -> bool:
+def _has_expected_status(state: State, expectation: ExpectedResult) -> bool:
     return (state.status != 0) == expectation.fails
 
 
 def _summary(executor: Executor, ends: list[State]) -> tuple[ExitSummary, Causes]:
     """The verdict, and the causes of all its failures."""
     expectation = executor.predicate.expectation
-    failures = [_blamed(end.why(STATUS)) for end in ends if not _exits_well(end, expectation)]
-    failures += [frozenset((check, Influence.OUTPUT) for check in executor.asked) for _ in executor.endless[:1]]
-    can_pass = any(_exits_well(end, expectation) for end in ends)
+    failures = [_blamed(end.causes_of(STATUS)) for end in ends if not _has_expected_status(end, expectation)]
+    if executor.endless:  # A loop that may never end is a failure, which any check could be the cause of.
+        failures.append(frozenset((check, Influence.OUTPUT) for check in executor.asked))
+    can_pass = any(_has_expected_status(end, expectation) for end in ends)
     if expectation.on_output:
         can_pass = bool(ends)
-        printed = [end for end in ends if _exits_well(end, expectation)] or ends
+        printed = [end for end in ends if _has_expected_status(end, expectation)] or ends
         if not _output_is_fixed(printed, expectation.literal):
-            failures.append(NONE.union(*(end.why(_OUTPUT) for end in ends)))
+            failures.append(NONE.union(*(end.causes_of(_OUTPUT) for end in ends)))
     causes = NONE.union(*failures)
     if NONE in failures:
         # A failure that goes back to nothing in particular could go back to anything.
@@ -94,9 +98,9 @@ def _summary(executor: Executor, ends: list[State]) -> tuple[ExitSummary, Causes
         negative=frozenset(
             check
             for end in ends
-            if not _exits_well(end, expectation)
-            for check, influence in end.why(STATUS)
-            if influence is Influence.HELD
+            if not _has_expected_status(end, expectation)
+            for check, influence in end.causes_of(STATUS)
+            if influence is Influence.PASSED
         ),
         written=tuple(executor.own_files),
     )
@@ -104,7 +108,7 @@ def _summary(executor: Executor, ends: list[State]) -> tuple[ExitSummary, Causes
 
 
 def _blamed(causes: Causes) -> Causes:
-    """A comparison that fails only after an accident is not what decides."""
+    """The causes of a failure. If they are only accidents, such as a missing file, and comparisons: the accidents."""
     accidents = frozenset(cause for cause in causes if cause[0].kind.is_incidental)
     return (
         accidents if accidents and all(check.kind is CheckKind.COMPARE for check, _ in causes - accidents) else causes
@@ -118,6 +122,7 @@ def _output_is_fixed(ends: list[State], literal: str | None) -> bool:
         return len(outputs) <= 1 and (literal is None or all(shows(output, literal) for output in outputs))
     if not literal:
         return False
+    # Every path must print the expected text. The rest, and lines such as "not ok", must not tell the paths apart.
     others = set()
     for output in outputs:
         lines = [line for piece in known_pieces(output) for line in piece.split("\n") if line.strip()]
@@ -129,33 +134,35 @@ def _output_is_fixed(ends: list[State], literal: str | None) -> bool:
 
 def _passes(state: State, expectation: ExpectedResult) -> bool:
     if not expectation.on_output:
-        return _exits_well(state, expectation)
+        return _has_expected_status(state, expectation)
     output, literal = state.files.get(_OUTPUT) or "", expectation.literal
     if literal is None or not is_known(output):
         return False
     return shows(output, literal)
 
 
-def _on_the_tree(first: Executor, verdict: ExitSummary, causes: Causes, before: State | None) -> ExitSummary:
+def _with_vacancies_on_tree(first: Executor, verdict: ExitSummary, causes: Causes, before: State | None) -> ExitSummary:
     """Adds the ways in which it passes on the tree as it is with nothing checked, or the files that it misses there."""
     executor = Executor(first.predicate, first.tree, Premise.AS_IT_IS)
     ends = follow(executor, before)
     if not first.predicate.expectation.on_output and not any(_passes(end, first.predicate.expectation) for end in ends):
         return verdict._replace(needs=frozenset(executor.absent))
-    wanted_absent = {_place(check) for check, influence in causes if influence is not Influence.FAILED}
-    run = {_place(check) for check in verdict.deciding if check.kind is CheckKind.RUN}
+    # The checks that can fail the predicate by passing or by their output, as the grep in `! grep x a` does.
+    wanted_absent = {_identity(check) for check, influence in causes if influence is not Influence.FAILED}
+    run = {_identity(check) for check in verdict.deciding if check.kind is CheckKind.RUN}
 
     def matters(check: PredicateCheck) -> bool:
+        """Whether it is a fault that `check` found nothing. For an empty loop, that depends on its body's checks."""
         if check in executor.empty_loops:
             inside = (each for each in verdict.deciding if each.line in executor.empty_loops[check])
             return any(_looks_inside(each) or _must_hold(each, verdict) for each in inside)
-        return _place(check) in (run if check.kind is CheckKind.RUN else wanted_absent) and _looks_inside(check)
+        return _identity(check) in (run if check.kind is CheckKind.RUN else wanted_absent) and _looks_inside(check)
 
     found = {executor.vacancies[check] for check in _vacant_in(executor, ends) if matters(check)}
     return verdict._replace(vacancies=tuple(sorted(found)))
 
 
-def _place(check: PredicateCheck) -> tuple[object, ...]:
+def _identity(check: PredicateCheck) -> tuple[object, ...]:
     """What stays the same of a check, whether or not its globs and defaults are filled in."""
     return check.line, check.kind, *re.sub(r"[*?…]+", "…", "\0".join(check.argv)).split("\0")
 
@@ -165,8 +172,8 @@ def _must_hold(check: PredicateCheck, verdict: ExitSummary) -> bool:
     return check.argv[:2] in (("test", "-s"), ("test", "-x")) and check not in verdict.negative
 
 
-def _skips(first: Executor, verdict: ExitSummary, before: State | None) -> tuple[Vacancy, ...]:
-    """The way in which it passes by leaving out its checks, when a file is missing."""
+def _skipped_checks(first: Executor, verdict: ExitSummary, before: State | None) -> tuple[Vacancy, ...]:
+    """The way in which it passes by leaving out its checks when a file is missing, as `[ -f a ] || exit 0` does."""
     executor = Executor(first.predicate, first.tree, Premise.NOTHING)
     vacant = _vacant_in(executor, follow(executor, before))
     guard = next((check for check in vacant if check.argv[0] == "test" and check.paths), None)
@@ -186,4 +193,4 @@ def _looks_inside(check: PredicateCheck) -> bool:
 def _vacant_in(executor: Executor, ends: list[State]) -> list[PredicateCheck]:
     """The checks that found nothing to check on a path that passes."""
     passing = (end for end in ends if _passes(end, executor.predicate.expectation))
-    return in_order({check for end in passing for check, _ in end.why(VACANT)})
+    return in_order({check for end in passing for check, _ in end.causes_of(VACANT)})
