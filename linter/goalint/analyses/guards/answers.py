@@ -6,7 +6,8 @@
         return anyPrivate(ips)
     }
 
-It is reported when every path allows after the failure, and some path can refuse after a success.
+It is reported when every path allows after the failure, and some path can refuse after a success. `paths` explores
+both cases, and a `Fallible` is the statement whose outcome it forces.
 """
 
 from __future__ import annotations
@@ -15,9 +16,9 @@ import re
 from functools import cached_property
 
 from goalint.analyses.guards import libraries
+from goalint.analyses.guards.abstract_values import AbstractValue, Known, truth
 from goalint.analyses.guards.expressions import last_name, made_by
 from goalint.analyses.guards.fallible import Fallible
-from goalint.analyses.guards.flags import Flag, Known, truth
 from goalint.analyses.guards.naming import GuardName, guard_name, words_of
 from goalint.analyses.guards.paths import Path, PathExploration
 from goalint.analyses.guards.signs import Answer, decision, is_refusal
@@ -56,10 +57,10 @@ _PARSES_ADDRESS = frozenset({"ip_address", "IPv4Address", "IPv6Address", "ip_net
 
 
 class GuardFunction:
-    """A function that is a check. `role` says which of its answers allows."""
+    """A function that is a check. `naming` says which of its answers allows."""
 
-    def __init__(self, program: Program, where: Definition, function: Function, role: GuardName) -> None:
-        self._program, self._where, self._function, self._role = program, where, function, role
+    def __init__(self, program: Program, where: Definition, function: Function, naming: GuardName) -> None:
+        self._program, self._where, self._function, self._naming = program, where, function, naming
 
     def allowed_at(self, graph: ControlFlowGraph, fallible: Fallible) -> Stmt | None:
         """Where it allows, if it always does when `fallible` fails and may refuse when it does not."""
@@ -71,7 +72,7 @@ class GuardFunction:
             return None
         if (self._always_allows(success) and not fallible.raising_guard) or self._skips_one_setting(fallible):
             return None
-        if self._role.ambiguous and not self._makes_a_caller_refuse():
+        if self._naming.ambiguous and not self._makes_a_caller_refuse():
             return None
         return allowing[0].last or fallible.statement
 
@@ -89,30 +90,30 @@ class GuardFunction:
         if not isinstance(path.last, Return | None) or path.state.refused:
             return False
         returned = exploration.returned(path)
-        values = [exploration.flag(each, path.state) for each in returned]
+        values = [exploration.value_of(each, path.state) for each in returned]
         if self._where.file.support.errors_are_values:
             return self._results_allow(returned, values)
         # A check that has no answer to give may record its refusal instead, as a form does.
         return self._return_allows(returned, values) and (bool(self._returns) or not path.state.passes_error)
 
-    def _results_allow(self, returned: list[Expr], values: list[Flag]) -> bool:
+    def _results_allow(self, returned: list[Expr], values: list[AbstractValue]) -> bool:
         """Where errors are values, the declared results say how a check answers: by a flag, or by a nil error."""
         types = [result.type for result in self._function.results]
         if not types or len(values) != len(types) or (types[-1] == "error" and values[-1] is not Known.EMPTY):
             return False
         if "bool" in types:
-            return truth(values[types.index("bool")]) == self._role.allows_with
+            return truth(values[types.index("bool")]) == self._naming.allows_with
         if answer := decision(returned[0]):
             return answer is Answer.ALLOWS
         return types == ["error"] or (types[-1] == "error" and self._is_parameter(returned[0]))
 
-    def _return_allows(self, returned: list[Expr], values: list[Flag]) -> bool:
+    def _return_allows(self, returned: list[Expr], values: list[AbstractValue]) -> bool:
         """Where errors are raised, the function's other `return` statements say how it answers."""
         if returned and (answer := decision(returned[0])):
             return answer is Answer.ALLOWS
         answers = truth(values[0]) if returned else False
         if self._answers_with_a_flag:
-            return answers == self._role.allows_with
+            return answers == self._naming.allows_with
         # It refuses by raising. Where it returns something otherwise, None is a refusal too.
         return bool(returned and self._is_parameter(returned[0])) or (answers is False and not self._returns)
 
@@ -142,12 +143,12 @@ class GuardFunction:
         return bool(around) and not any(self._is_parameter(node) for node in used if isinstance(node, Name))
 
     def _error_is_an_answer(self, fallible: Fallible) -> bool:
-        """Whether the error only says "no such thing" or "not an address", which clears a request of a charge."""
+        """Whether the error only says "no such thing" or "not an address", as for a user who is on no ban list."""
         called = set(map(last_name, fallible.calls))
-        if self._role.ambiguous and called & _PARSES_ADDRESS and not called & libraries.CONFINERS.keys():
+        if self._naming.ambiguous and called & _PARSES_ADDRESS and not called & libraries.CONFINERS.keys():
             return True
         explicit = fallible.handler and any(isinstance(each, Return) and each.value for each in fallible.handler.body)
-        return fallible.is_absence and not (self._role.allows_with and explicit)
+        return fallible.is_absence and not (self._naming.allows_with and explicit)
 
     def _makes_a_caller_refuse(self) -> bool:
         """Whether some caller refuses when this function says yes, which settles what an ambiguous name means."""
@@ -163,22 +164,22 @@ class GuardFunction:
 def guard_function(program: Program, where: Definition, function: Function) -> GuardFunction | None:
     """None unless the function's name, or what it does, shows it to be a check."""
     around = [where.owner, *(f"{param.name} {param.type}" for param in function.params)]
-    role = guard_name(function.name, around if where.words.isdisjoint(_WORKS_ON_PLACES) else [*around, "path"])
-    if role is None or role.vague:
-        role = _role_by_body(function) or (role if role and _does_security_work(function) else None)
-    return GuardFunction(program, where, function, role) if role else None
+    naming = guard_name(function.name, around if where.words.isdisjoint(_WORKS_ON_PLACES) else [*around, "path"])
+    if naming is None or naming.vague:
+        naming = _guard_by_body(function) or (naming if naming and _does_security_work(function) else None)
+    return GuardFunction(program, where, function, naming) if naming else None
 
 
-def _role_by_body(function: Function) -> GuardName | None:
+def _guard_by_body(function: Function) -> GuardName | None:
     """A function that resolves a path and answers whether it is under a root is a check, whatever its name."""
     if not made_by(function, _RESOLVERS):
         return None
     for statement in statements(function.body):
         match statement:
             case Return(Call() as test) if _is_root_test(test):
-                return GuardName(True)
+                return GuardName(allows_with=True)
             case Return(Op("not", (Call() as test,))) if _is_root_test(test):
-                return GuardName(False)
+                return GuardName(allows_with=False)
     return None
 
 
@@ -204,7 +205,7 @@ def _refuses(caller: Definition, event: Event) -> bool:
         case Raise():
             return True
         case Return(Const(bool(answer))):
-            return (role := guard_name(caller.name)) is not None and answer != role.allows_with
+            return (naming := guard_name(caller.name)) is not None and answer != naming.allows_with
         case Return() | Call():  # c.AbortWithStatus(code), return err
             return is_refusal(event.node) or bool(re.search(r"(?i)abort|\berr|error", caller.file.source(event.node)))
     return False

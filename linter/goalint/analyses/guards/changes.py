@@ -34,6 +34,7 @@ def new_denylists(change: Comparison) -> list[Denylist]:
     found += head.within(_in_head(change, paths))
     after = {(each.test, each.opened, each.call): each for each in found}.values()
     before = Denylists(change.base_program).within(_in_base(change, paths))
+    # A denylist of the head is old when one of the base agrees with it on one of these keys, tried in turn.
     identities: list[Callable[[Denylist], Hashable]] = [
         lambda each: (each.opener.qualified_name, each.text),
         lambda each: (each.opener.qualified_name, each.target),

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
 from goalint.analyses.guards.expressions import last_name, operands
-from goalint.analyses.guards.libraries import Stance, Target
+from goalint.analyses.guards.libraries import Protection, Target
 from goalint.analyses.guards.suspects import Suspects
 from goalint.analyses.guards.taint import Sources, related
 from goalint.analyses.guards.validations import Validation, Validations
@@ -45,11 +45,13 @@ class Denylist(NamedTuple):
 
     target: Target
     needle: str
+    """The bad text that the test looks for."""
     removes: bool
     """The bad text is deleted, rather than refused."""
     guard: Definition
     test: Site
     text: str
+    """The test as it is written."""
     opener: Definition
     """Where the guarded value is opened, or handed to the helper that opens it."""
     call: Site
@@ -88,7 +90,7 @@ class Denylists:
         return found
 
     def _judges_an_argument(self, helper: Definition) -> bool:
-        denylists = (each for each in self._validations.of(helper) if each.stance is Stance.DENYLIST)
+        denylists = (each for each in self._validations.of(helper) if each.protection is Protection.DENYLIST)
         return any(isinstance(source[0], Param) for each in denylists for source in each.subject)
 
     def _find(self, where: Definition, *, suspect: bool) -> Iterator[Denylist]:
@@ -100,7 +102,7 @@ class Denylists:
         indirect = [(event, sink) for event, call in behind for sink in self._sinks_within(where, call)]
         for event, sink in (*direct, *indirect):
             passed = self._validations_for(where, event, sink)
-            only_denylists = passed and all(each.stance is Stance.DENYLIST for each in passed)
+            only_denylists = passed and all(each.protection is Protection.DENYLIST for each in passed)
             if only_denylists and not self._opened_anyway(where, passed[0], direct):
                 yield _denylist(min(passed, key=lambda each: each.at), where, event, sink)
 
@@ -110,7 +112,7 @@ class Denylists:
         return [(event, call) for event, call in calls if self._validations.taint.sources_of_all(operands(call))]
 
     def _is_behind_denylist(self, where: Definition, event: Event) -> bool:
-        return any(each.stance is Stance.DENYLIST for each in self._validations.before(where, event))
+        return any(each.protection is Protection.DENYLIST for each in self._validations.before(where, event))
 
     def _validations_for(self, where: Definition, event: Event, sink: Sink) -> list[Validation]:
         passed = self._validations.before(where, event)

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from goalint.analyses.guards.answers import guard_function
 from goalint.analyses.guards.fallible import Fallible, fallibles_in, guard_called
-from goalint.analyses.guards.naming import is_beside_the_point
+from goalint.analyses.guards.naming import fails_open_by_design
 from goalint.analyses.guards.paths import TooManyPaths
 from goalint.analyses.guards.reliance import guarded_work_done
 from goalint.analyses.guards.signs import is_refusal
@@ -32,7 +32,7 @@ from goalint.engine.link.program import Program
 
 _MOST_FALLIBLES = 40
 _CAN_FAIL = {Language.GO: rb"\berr|Err\b|\be :?=|, _ :?=", Language.PYTHON: rb"except|suppress"}
-"""A function that takes in a failure has this in its text, as `x, err := f()` and `except OSError:` do."""
+"""A function that catches or receives an error has this in its text, as `x, err := f()` and `except OSError:` do."""
 _MAY_REFUSE = rb"40[13]|forbidden|unauth|denied|permission"  # abort(403)
 _HINTS = (
     rb"auth|perm|access|acl|admin|role|token|sign|passw|cred|csrf|jwt|allow|safe|trust|forbid|den[iy]|block|bann"
@@ -48,11 +48,12 @@ class FailOpen(NamedTuple):
 
     guard: Definition
     site: Site
-    """The line on which the failure is taken in."""
+    """The line on which the error is caught or assigned."""
     text: str
     """The call that can fail."""
     failing: Site
     allowed: Site
+    """Where the request is then let through."""
     answers: bool
     """The function gives the allowing answer, rather than doing the guarded work itself."""
 
@@ -63,7 +64,7 @@ def fail_opens(program: Program, definitions: Iterable[Definition]) -> list[Fail
         for where in definitions
         if re.search(_CAN_FAIL[where.file.language], where.own_source) and re.search(_HINTS, where.own_source.lower())
         for function in walk(where.node)
-        if isinstance(function, Function) and not is_beside_the_point(where.qualified_name, function.name)
+        if isinstance(function, Function) and not fails_open_by_design(where.qualified_name, function.name)
         for found in _in_function(program, where, function)
     ]
 

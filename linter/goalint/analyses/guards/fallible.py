@@ -1,4 +1,10 @@
-"""The statements of a function whose failure it takes in, and the checks among their calls."""
+"""Finds the statements whose errors a function catches or receives, and the access checks among their calls.
+
+try: policy.check(user)
+except OSError: ...              # one `Fallible` for each handler
+
+ok, err := acl.Allowed(user)     // and one for each call whose error is assigned
+"""
 
 from __future__ import annotations
 
@@ -8,7 +14,7 @@ from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
 from goalint.analyses.guards.expressions import last_name
-from goalint.analyses.guards.naming import GuardName, guard_name, is_beside_the_point
+from goalint.analyses.guards.naming import GuardName, fails_open_by_design, guard_name
 from goalint.analyses.guards.signs import calls_in
 from goalint.engine.facts.nodes import (
     Assign,
@@ -42,7 +48,7 @@ class Fallible(NamedTuple):
     calls: list[Call]
     handler: Handler | None = None
     caught: tuple[str, ...] = ()
-    """The last names of the exceptions that are taken in."""
+    """The last names of the exceptions that are caught."""
 
     @property
     def is_absence(self) -> bool:
@@ -89,8 +95,8 @@ def _takes_an_error(target: Name | Record, last: str, call: Call) -> bool:
 def guard_called(call: Call) -> GuardName | None:
     """What a call's own words say that it checks."""
     if last_name(call) in libraries.ROOT_TESTS:
-        return GuardName(True)
+        return GuardName(allows_with=True)
     around = [last_name(node) for node in walk((call.callee, *call.args)) if isinstance(node, Name | Field)][1:]
-    role = guard_name(last_name(call), around)
+    naming = guard_name(last_name(call), around)
     owner = last_name(call.callee.owner) if isinstance(call.callee, Field) else ""
-    return None if not role or role.ambiguous or role.vague or is_beside_the_point(owner) else role
+    return None if not naming or naming.ambiguous or naming.vague or fails_open_by_design(owner) else naming

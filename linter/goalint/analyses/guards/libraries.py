@@ -11,11 +11,11 @@ class Target(StrEnum):
     URL = "URL"
 
 
-class Stance(Enum):
+class Protection(Enum):
     """What kind of protection a test gives."""
 
     DENYLIST = auto()
-    """It objects to what it finds."""
+    """It refuses only the bad text that it looks for, which is its *needle*."""
     CONFINES = auto()
     """It leaves no way out, so a denylist beside it does no harm."""
 
@@ -28,6 +28,7 @@ class Opens(NamedTuple):
 
 
 def _rows(prefix: str, names: str, target: Target, *positions: int) -> dict[str, Opens]:
+    """A row for each of `names`. `positions` are those of the arguments that it opens: by default, the first."""
     return {prefix + name: Opens(target, positions or (0,)) for name in names.split()}
 
 

@@ -1,10 +1,11 @@
-"""Tells what a search amounts to as a guard, from the strings that the solver finds for its needle.
+"""Tells what a search amounts to as a guard, from the solver's strings for its *needle*: the text that it looks for.
 
     any(bad in name for bad in ("..", "~"))   # a denylist on a path, because `..` is a known bad needle
     "/" in name                               # confines a path: a name with no separator stays in its folder
     host in {"api.example.org"}               # confines a path or a URL, when a match is demanded
 
-A needle that the solver cannot find is judged by its name, as in `blocked_hosts`.
+A test *confines* a value when it leaves it no way out. A needle that the solver cannot find is judged by its name, as
+in `blocked_hosts`.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
 from goalint.analyses.guards.expressions import last_name, made_by
-from goalint.analyses.guards.libraries import Stance, Target
+from goalint.analyses.guards.libraries import Protection, Target
 from goalint.analyses.guards.searches import Matching, Search
 from goalint.engine.facts.nodes import Call, Const, Each, Expr, Field, Name, Record, walk
 from goalint.engine.facts.outline import Language
@@ -33,18 +34,18 @@ _MODELS: dict[str, Model] = {
 _SLASH_RUNE = Scalar(ord("/"))
 
 _FIXED_HOST = rf"\w+://[\w.:-]+(/|$|(?<![.-]){GAP})"
-"""A URL that spells its whole host: `https://api.example.org/` and then a gap, but not `https://api.` and a gap."""
+"""A URL that spells its whole host: `https://api.example.org/` and then a hole, but not `https://api.` and a hole."""
 _HOST = rf"\w\.[a-z]{{2}}|^{GAP}/|://{GAP}|^\.{GAP}$"
-"""A needle that has a host name, as `https://example.org/` does, or a gap in its place, as `base + "/"` does."""
+"""A needle that has a host name, as `https://example.org/` does, or a hole in its place, as `base + "/"` does."""
 _LOOSE_PATTERN = r"(?<!\\)\.[*+]|^\^?\(?http[s?:/|)]*$|^\\\."
 r"""A regular expression that lets nearly anything through, such as `/srv/.*`, `^https?://` or `\.txt$`."""
 
 
 class Meaning(NamedTuple):
-    stance: Stance
+    protection: Protection
     target: Target
     objects_when: bool
-    """What the test comes out as for a value that it objects to."""
+    """What the test comes out as for a value that the guard would refuse."""
     needle: str = ""
 
 
@@ -57,7 +58,7 @@ class Meanings:
         written = self._needles(where, search.needle)
         needles = [_unescaped(each) for each in written] if search.how is Matching.MATCHES else written
         if _bars_separators(search, needles):
-            yield Meaning(Stance.CONFINES, Target.PATH, search.when)
+            yield Meaning(Protection.CONFINES, Target.PATH, search.when)
             return
         bad = [(target, needle) for target in Target for needle in _bad(target, needles)[:1]]
         is_known_pattern = search.how is Matching.MATCHES and any(GAP not in each for each in written)
@@ -66,9 +67,9 @@ class Meanings:
             bad = [(target, name) for target in Target]
         for target, needle in bad:
             if target is Target.URL or not _judges_structure(search, needle):
-                yield Meaning(Stance.DENYLIST, target, search.when, needle)
+                yield Meaning(Protection.DENYLIST, target, search.when, needle)
         for target in () if bad else _allowlisted(search, written):
-            yield Meaning(Stance.CONFINES, target, not search.when)
+            yield Meaning(Protection.CONFINES, target, not search.when)
 
     def has_fixed_host(self, where: Definition, url: Expr) -> bool:
         """Whether the program chooses a URL's host, so that an outsider chooses only what follows it."""
@@ -76,7 +77,7 @@ class Meanings:
         return bool(options) and all(re.match(_FIXED_HOST, each) for each in options)
 
     def _needles(self, where: Definition, needle: Expr) -> list[str]:
-        """The strings that are searched for, which may have gaps. Those with no known letter are left out."""
+        """The strings that are searched for, which may have holes. Those with no known letter are left out."""
         texts = ("/" if each == _SLASH_RUNE else template(each) for each in self._solver(where).members(where, needle))
         return [text for text in texts if text not in ("", GAP)]
 

@@ -57,7 +57,7 @@ class GuardName(NamedTuple):
     allows_with: bool
     """The answer that lets a request through."""
     ambiguous: bool = False
-    """Only its callers can tell whether it is a guard."""
+    """Only its callers can tell whether it is a guard: `is_private_host` may just pick a route."""
     vague: bool = False
     """Only its body can tell: `check_path` may just look for a typo."""
 
@@ -68,7 +68,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", spaced.lower().replace("api key", "apikey").replace("api_key", "apikey"))
 
 
-def is_beside_the_point(*names: str) -> bool:
+def fails_open_by_design(*names: str) -> bool:
     """Whether names show a rate limiter, a feature switch or the like, which fail open by design."""
     return any(word in _NOT_SECURITY for name in names for word in words_of(name))
 
@@ -92,26 +92,26 @@ def guard_name(name: str, context: Iterable[str] = ()) -> GuardName | None:
     # The words before a preposition say what is judged: `check_token` in `check_token_for_user`.
     head = next((words[:place] for place, word in enumerate(words) if place and word in _PREPOSITIONS), words)
     asks = bool(own & _ASKING)
-    if own & _GRANTING_VERBS and not own & _DENYING and (asks or len(head) <= 2):
-        return GuardName(True)
+    if own & _GRANTING_VERBS and not own & _DENYING and (asks or len(head) <= 2):  # authorize_user
+        return GuardName(allows_with=True)
     if (own | around) & (_ACCESS | _PEOPLE | _PLACES | _JUDGES):
-        if own & _DENYING and (asks or words[-1] in _DENYING - {"block"}):
-            return GuardName(False)
+        if own & _DENYING and (asks or words[-1] in _DENYING - {"block"}):  # is_blocked_host
+            return GuardName(allows_with=False)
         # `safe_patch` does its work safely, and judges nothing.
         if own & _ALLOWING and (words[0] != "safe" or own & _PLACES):
-            return GuardName(True)
-    if own & _INSIDE and (own | around) & _PLACES:
-        return GuardName(True)
-    if own & _EITHER_WAY and (own | around) & (_ACCESS | _PLACES):
-        return GuardName(False, ambiguous=True)
-    if asks and (head[-1] in _ACCESS or (words[0] in _ACCESS and words[-1] in _CHECKING)):
-        return GuardName(True)
-    if own & {"can", "may"} and own & _ACTIONS and (own | around) & (_PEOPLE | _ACCESS):
-        return GuardName(True)
-    if own & _CHECKING and len(words) == 1 and around & (_ACCESS | _JUDGES - {"policy"}):
-        return GuardName(True)
-    if own & _CHECKING and own & _PLACES:
-        return GuardName(True, vague="valid" not in own)
-    if own & {"ok", "can", "may", "public", "acceptable"} and (own | around) & _PLACES:
-        return GuardName(True, vague=True)
+            return GuardName(allows_with=True)
+    if own & _INSIDE and (own | around) & _PLACES:  # is_within_root
+        return GuardName(allows_with=True)
+    if own & _EITHER_WAY and (own | around) & (_ACCESS | _PLACES):  # is_private_host
+        return GuardName(allows_with=False, ambiguous=True)
+    if asks and (head[-1] in _ACCESS or (words[0] in _ACCESS and words[-1] in _CHECKING)):  # has_permission
+        return GuardName(allows_with=True)
+    if own & {"can", "may"} and own & _ACTIONS and (own | around) & (_PEOPLE | _ACCESS):  # user_can_edit
+        return GuardName(allows_with=True)
+    if own & _CHECKING and len(words) == 1 and around & (_ACCESS | _JUDGES - {"policy"}):  # acl.check
+        return GuardName(allows_with=True)
+    if own & _CHECKING and own & _PLACES:  # check_path
+        return GuardName(allows_with=True, vague="valid" not in own)
+    if own & {"ok", "can", "may", "public", "acceptable"} and (own | around) & _PLACES:  # url_ok
+        return GuardName(allows_with=True, vague=True)
     return None

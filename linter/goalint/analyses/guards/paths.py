@@ -7,9 +7,9 @@
         log.warning("no policy")
     return allowed                      # the only path ends here, and `allowed` is known to be true
 
-A path's state holds the values of `flags`. A condition that they do not decide goes both ways, and a loop runs once or
-not at all. No other statement fails. A path ends at its first `return` or `raise`: a refusal that the function's own
-handler would catch still shows what the check is meant to do.
+A path's state knows of each variable at most that it is true, false, empty or the injected error. A condition that this
+does not decide goes both ways, and a loop runs once or not at all. No other statement fails. A path ends at its first
+`return` or `raise`: a refusal that the function's own handler would catch still shows what the check is meant to do.
 """
 
 from __future__ import annotations
@@ -18,9 +18,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
+from goalint.analyses.guards.abstract_values import AbstractValue, Evaluator, Known, truth
 from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.fallible import Fallible
-from goalint.analyses.guards.flags import Flag, Flags, Known, truth
 from goalint.analyses.guards.signs import calls_in, is_refusal, only_reports
 from goalint.engine.facts.nodes import (
     Assert,
@@ -56,7 +56,7 @@ class PathState(NamedTuple):
     """What is known on one path, at one point."""
 
     variables: frozenset[tuple[str, Known]] = frozenset()
-    past_subject: bool = False
+    past_forced: bool = False
     """It has come to the statement whose outcome is forced. The fields below tell what has happened since."""
     refused: bool = False
     """It answered 401 or 403 or the like."""
@@ -66,12 +66,12 @@ class PathState(NamedTuple):
     handling: Point | None = None
     """While it is handling the error: the `except` clause, or the `if` or switch that tested for it."""
 
-    def get(self, name: str) -> Flag:
-        return next((flag for held, flag in self.variables if held == name), None)
+    def get(self, name: str) -> AbstractValue:
+        return next((known for held, known in self.variables if held == name), None)
 
-    def set(self, name: str, flag: Flag) -> PathState:
+    def set(self, name: str, known: AbstractValue) -> PathState:
         others = frozenset(each for each in self.variables if each[0] != name)
-        return self._replace(variables=others | {(name, flag)} if flag else others)
+        return self._replace(variables=others | {(name, known)} if known else others)
 
 
 class Path(NamedTuple):
@@ -91,15 +91,15 @@ _Moves: TypeAlias = list[tuple[Label | None, PathState]]
 
 
 class PathExploration:
-    """`subject` fails or succeeds as `fails` says. `answer` is the `at` of a call, with what it is made to return."""
+    """`forced` fails or succeeds as `fails` says. `answer` is the `at` of a call, with what it is made to return."""
 
     def __init__(
-        self, graph: ControlFlowGraph, subject: Fallible, *, fails: bool, answer: tuple[int, Known] | None = None
+        self, graph: ControlFlowGraph, forced: Fallible, *, fails: bool, answer: tuple[int, Known] | None = None
     ) -> None:
-        self._subject, self._fails, self._answer = subject, fails, answer
+        self._forced, self._fails, self._answer = forced, fails, answer
         self._results = [Name(result.name, result.at) for result in graph.function.results if result.name]
         self.paths: list[Path] = []
-        """Those that come to the subject, in the order of the statements at which they end."""
+        """Those that come to the forced statement, in the order of the statements at which they end."""
         start = PathState(frozenset((result.id, Known.EMPTY) for result in self._results))
         self._states = explore(graph.entry, start, self._transfer, _merged)
 
@@ -109,8 +109,8 @@ class PathExploration:
             return [*self._results]
         return list(value.values) if isinstance(value, Record) and value.kind == "tuple" else [value]
 
-    def flag(self, node: Expr, state: PathState) -> Flag:
-        return Flags(dict(state.variables), self._answer).of(node)
+    def value_of(self, node: Expr, state: PathState) -> AbstractValue:
+        return Evaluator(dict(state.variables), self._answer).of(node)
 
     @cached_property
     def may_fall_back(self) -> bool:
@@ -120,7 +120,7 @@ class PathExploration:
     def _falls_back(self, point: Point, state: PathState) -> bool:
         match point.node:
             case Jump(kind="goto"):  # It is not followed, so it may lead to anything.
-                return state.past_subject
+                return state.past_forced
             case Assign() as statement if state.handling:
                 return any(calls_in(statement))
             case If() | Case() | Assert() if state.handling and len(self._moves(point, state)) > 1:
@@ -148,7 +148,7 @@ class PathExploration:
     def _transfer(self, point: Point, before: PathState) -> Iterator[tuple[Label, PathState]]:
         for label, state in self._moves(point, before):
             if label is None:
-                if state.past_subject:
+                if state.past_forced:
                     last = None if isinstance(point.node, Function | Case | Handler) else point.node
                     self.paths.append(Path(state, last))
             elif target := point.edges.get(label):
@@ -169,8 +169,8 @@ class PathExploration:
 
     def _execute(self, point: Point, state: PathState) -> _Moves:
         node = point.node
-        if node is self._subject.statement:
-            state = state._replace(past_subject=True)
+        if node is self._forced.statement:
+            state = state._replace(past_forced=True)
             if self._fails and Label.INTERRUPTED in point.edges:
                 return [(Label.INTERRUPTED, state)]
         match node:
@@ -187,19 +187,19 @@ class PathExploration:
             case If() | Case() | Assert() if point.test:
                 return self._branch(point, point.test, state)
             case Loop(source=source):
-                is_empty = source is not None and self.flag(source, state) is Known.EMPTY
+                is_empty = source is not None and self.value_of(source, state) is Known.EMPTY
                 return [(Label.FALSE, state), *([] if is_empty else [(Label.TRUE, _evaluated(state, source))])]
             case With(manager):
                 return [(Label.NEXT, _evaluated(state, manager))]
-            case Handler(name=name) if node is self._subject.handler:
+            case Handler(name=name) if node is self._forced.handler:
                 return [(Label.TRUE, state.set(name, Known.ERROR)._replace(handling=point))]
             case Handler():
                 return [(Label.FALSE, state)]
         return [(label, state) for label in point.edges if label not in (Label.ERROR, Label.INTERRUPTED)]
 
     def _branch(self, point: Point, test: Expr, state: PathState) -> _Moves:
-        holds = truth(self.flag(test, state))
-        if state.past_subject and not (isinstance(test, Call) and only_reports(test)):
+        holds = truth(self.value_of(test, state))
+        if state.past_forced and not (isinstance(test, Call) and only_reports(test)):
             state = state._replace(calls=state.calls.union(calls_in(test)))
         if holds is not None and not state.handling and _mentions_error(state, test):
             state = state._replace(handling=_statement_of(point))
@@ -209,16 +209,16 @@ class PathExploration:
     def _assign(self, statement: Assign, state: PathState) -> PathState:
         targets = [each for target in statement.targets for each in _unpacked(target)]
         given = _unpacked(statement.value) if statement.value else [Const(None, statement.at)] * len(targets)
-        flags = [self.flag(each, state) for each in given] if statement.op in ("=", ":=") else []
-        flags = (flags + [None] * len(targets))[: len(targets)]
-        if statement is self._subject.statement:  # Its last target takes the error.
-            failed: list[Flag] = [*[Known.EMPTY] * (len(targets) - 1), Known.ERROR]
-            flags = failed if self._fails else [*flags[:-1], Known.EMPTY]
+        values = [self.value_of(each, state) for each in given] if statement.op in ("=", ":=") else []
+        values = (values + [None] * len(targets))[: len(targets)]
+        if statement is self._forced.statement:  # Its last target takes the error.
+            failed: list[AbstractValue] = [*[Known.EMPTY] * (len(targets) - 1), Known.ERROR]
+            values = failed if self._fails else [*values[:-1], Known.EMPTY]
         else:
             state = _forgetting_empties(_evaluated(state, statement.value), statement)
-        for target, flag in zip(targets, flags, strict=True):
+        for target, known in zip(targets, values, strict=True):
             if name := root_name(target):
-                state = state.set(name.id, flag if name is target else None)
+                state = state.set(name.id, known if name is target else None)
         return state
 
 
@@ -233,7 +233,7 @@ def _unpacked(value: Expr) -> list[Expr]:
 
 def _evaluated(state: PathState, value: Expr | None) -> PathState:
     """The state after evaluating `value`."""
-    if not state.past_subject or value is None or (isinstance(value, Call) and only_reports(value)):
+    if not state.past_forced or value is None or (isinstance(value, Call) and only_reports(value)):
         return state
     return state._replace(
         calls=state.calls.union(calls_in(value)),
@@ -243,9 +243,9 @@ def _evaluated(state: PathState, value: Expr | None) -> PathState:
 
 
 def _forgetting_empties(state: PathState, statement: Stmt) -> PathState:
-    """An empty list may be filled by a call of its method, and before the subject by any call that is given it."""
+    """An empty list may be filled by a call of its method, and before the forced statement by any call given it."""
     for call in calls_in(statement) if state.variables else ():
-        for name in map(root_name, [call.callee, *([] if state.past_subject else operands(call))]):
+        for name in map(root_name, [call.callee, *([] if state.past_forced else operands(call))]):
             if name and state.get(name.id) is Known.EMPTY:
                 state = state.set(name.id, None)
     return state

@@ -4,7 +4,8 @@
     if err == nil && !ok { return }     // a refusal prevents the call below
     next.ServeHTTP(w, r)                // and yet it is made when `Allowed` fails
 
-The guarded work is what is called when the check grants the request, less what is called when it refuses.
+The guarded work is what is called when the check grants the request, less what is called when it refuses. `paths`
+explores each case, with the outcome of one statement, the `Fallible`, forced.
 """
 
 from __future__ import annotations
@@ -13,9 +14,9 @@ import math
 import re
 from collections.abc import Iterable
 
+from goalint.analyses.guards.abstract_values import Known
 from goalint.analyses.guards.expressions import last_name
 from goalint.analyses.guards.fallible import Fallible, guard_called
-from goalint.analyses.guards.flags import Known
 from goalint.analyses.guards.paths import Path, PathExploration
 from goalint.engine.facts.nodes import Assert, Assign, Call, Const, Name, Raise, start_of, walk
 from goalint.engine.flow.effects import statements
@@ -47,8 +48,8 @@ def guarded_work_done(graph: ControlFlowGraph, fallible: Fallible, *, refuses: b
 def _guarded(graph: ControlFlowGraph, fallible: Fallible) -> set[Shape]:
     """What is called only when `fallible` succeeds and the request is not refused."""
     for call in fallible.calls:
-        if role := guard_called(call):
-            answers = (Known.TRUE, Known.FALSE) if role.allows_with else (Known.FALSE, Known.TRUE)
+        if naming := guard_called(call):
+            answers = (Known.TRUE, Known.FALSE) if naming.allows_with else (Known.FALSE, Known.TRUE)
             granted, denied = (
                 PathExploration(graph, fallible, fails=False, answer=(call.at, each)).paths for each in answers
             )
@@ -90,7 +91,7 @@ def _shapes(paths: Iterable[Path]) -> set[Shape]:
 
 
 def _shape(call: Call) -> Shape:
-    """What two calls share when they do the same work. Handing over to the next handler is that, with any request."""
+    """What two calls share when they do the same work. For a call of the next handler, that is only its name."""
     if re.search(_HANDS_OVER, last_name(call)):
         return (last_name(call),)
     return tuple(node[0] if isinstance(node, Const | Name) else getattr(node, "name", "") for node in walk(call))

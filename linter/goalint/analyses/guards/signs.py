@@ -1,4 +1,7 @@
-"""What a piece of code shows by its own words: that it refuses, that it decides, or that it only reports."""
+"""Tells from names and literals what code does with a request.
+
+`abort(403)` refuses it, `Decision.ALLOW` is a decision on it, and `log.warning(e)` only reports.
+"""
 
 from __future__ import annotations
 

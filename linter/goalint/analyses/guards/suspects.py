@@ -1,6 +1,6 @@
 """Tells from text alone which definitions are worth a search for denylists, so that most need no value flow.
 
-A definition is a suspect when it spells a bad needle such as `".."`, uses a name of its file that does, calls what
+A definition is a suspect when it spells a denylist's text such as `".."`, uses a name of its file that does, calls what
 sounds like a guard, or may open a path or a URL. This is a relevance filter: only suspects are analysed further.
 """
 

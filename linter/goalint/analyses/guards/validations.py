@@ -8,6 +8,9 @@
 A validation *objects* to a value that it would refuse. An objection is followed through `not`, `and`, `or`, flag
 variables and the results of helpers, up to the branch that it decides. An event has passed the validation when it is
 on the other branch, or when it comes after a branch that leaves. This is taint analysis's barrier guard.
+
+An `Event` is a call, a store or a return in a function's flow, and its `guards` are the conditions around it. `where`
+is always the definition that is being asked about.
 """
 
 from __future__ import annotations
@@ -19,7 +22,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.guards import libraries
 from goalint.analyses.guards.expressions import last_name, operands
-from goalint.analyses.guards.libraries import Stance, Target
+from goalint.analyses.guards.libraries import Protection, Target
 from goalint.analyses.guards.naming import sounds_confining
 from goalint.analyses.guards.searches import Search, removal, searches_in
 from goalint.analyses.guards.taint import MOST_SOURCES, Sources, TaintTracker
@@ -63,13 +66,14 @@ _REFUSAL = r"(?i)err|forbid|abort|bad|den[iy]|response|json|redirect|render|form
 class Validation(NamedTuple):
     """A test or a call, at `at` in `home`, that judges an outside value."""
 
-    stance: Stance
+    protection: Protection
     target: Target
     subject: Sources
-    """In terms of the definition that is being asked about."""
+    """The taint sources of the value, in terms of the definition that is being asked about."""
     home: Definition
     at: int
     needle: str = ""
+    """The bad text that a denylist looks for."""
     removes: bool = False
     """It deletes the needle, and refuses nothing."""
 
@@ -121,7 +125,7 @@ class Validations:
         """The validations whose objection pushes `test` to `outcome`."""
         key = where, id(test), outcome
         if key not in self._objections and depth < _DEPTH:
-            self._objections[key] = test, []
+            self._objections[key] = test, []  # Ends a cycle. Holding `test` keeps its id from being reused.
             self._objections[key] = test, _bounded(self._objecting(where, test, outcome, depth + 1))
         return self._objections.get(key, (test, []))[1]
 
@@ -131,12 +135,12 @@ class Validations:
         for found in searches_in(test):
             yield from self._by_search(where, test, found, outcome)
         match test:
-            case Const(flag) if bool(flag) == outcome:
+            case Const(flag) if bool(flag) == outcome:  # The `False` of `if ".." in name: ok = False`.
                 setters = (each for each in where.flow.events if isinstance(each.node, Assign) and each.node[1] is test)
                 yield from (cause for setter in setters for cause in self._causes(where, setter))
             case Call(Field(owner, name)) if name in libraries.CHARACTER_TESTS and not outcome:
                 subject = self.taint.sources(owner)
-                yield from (Validation(Stance.CONFINES, target, subject, where, test.at) for target in Target)
+                yield from (Validation(Protection.CONFINES, target, subject, where, test.at) for target in Target)
             case Call():
                 yield from self._answered(where, test, outcome, None)
             case Op("item", (Call() as call, Const(int(position)))):
@@ -145,18 +149,18 @@ class Validations:
     def _by_search(self, where: Definition, test: Expr, found: Search, outcome: bool | None) -> Iterator[Validation]:
         """The validations that a search amounts to. With no `outcome`, it deletes what it finds."""
         if subject := self.taint.sources(found.subject):
-            for stance, target, objects_when, needle in self.meanings.of(where, found):
+            for protection, target, objects_when, needle in self.meanings.of(where, found):
                 if outcome in (objects_when, None):
-                    yield Validation(stance, target, subject, where, test.at, needle, removes=outcome is None)
+                    yield Validation(protection, target, subject, where, test.at, needle, removes=outcome is None)
 
     def _causes(self, where: Definition, event: Event) -> list[Validation]:
-        """The validations whose objection leads to an event."""
+        """The validations whose objection leads to an event, by one of the two nearest conditions around it."""
         return [each for test, holds in event.guards[-2:] for each in self.objections(where, test, holds)]
 
     def _passed(self, where: Definition, guard: Guard) -> list[Validation]:
         """The validations that a guard stands for, unless the other branch only handles the value in another way."""
         found = self.objections(where, guard.test, not guard.holds)
-        if not any(each.stance is Stance.DENYLIST for each in found):
+        if not any(each.protection is Protection.DENYLIST for each in found):
             return found
         other_way = (each for each in where.flow.events if _is_under(each, guard.test, not guard.holds))
         return [] if any(self._passes_value_on(each.node, found) for each in other_way) else found
@@ -178,7 +182,7 @@ class Validations:
         return self._enforced[key]
 
     def _enforcing(self, where: Definition, event: Event) -> Iterator[Validation]:
-        """The validations that all that comes after `event` has passed."""
+        """The validations that hold for the code after `event`, as those in the condition around a `raise` do."""
         node = event.node
         if isinstance(node, Assert):
             yield from self.objections(where, node.test, False)
@@ -191,7 +195,7 @@ class Validations:
             yield from () if self._passes_value_on(node, causes) or _only_leaves_loop(node) else causes
         elif isinstance(node, Call) and (subject := self.taint.sources_of_all(operands(node))):
             if target := libraries.CONFINERS.get(last_name(node)):
-                yield Validation(Stance.CONFINES, target, subject, where, node.at)
+                yield Validation(Protection.CONFINES, target, subject, where, node.at)
             elif found := removal(node):
                 yield from self._by_search(where, node, found, None)
             else:
@@ -201,7 +205,7 @@ class Validations:
         """The validations that a callee enforces by raising. One that cannot be seen is judged by its name."""
         helpers = self.helpers(where, call)
         if not helpers and sounds_confining(last_name(call)) and call.args:
-            yield from (Validation(Stance.CONFINES, target, subject, where, call.at) for target in Target)
+            yield from (Validation(Protection.CONFINES, target, subject, where, call.at) for target in Target)
         for helper in self.entering(helpers):
             # A helper that returns has not stopped its caller. What it answers counts where it is tested.
             events = (event for event in helper.flow.events if not isinstance(event.node, Return | Jump))
@@ -262,7 +266,7 @@ def _bounded(validations: Iterable[Validation]) -> list[Validation]:
     What confines comes first, so that a cut can hide a denylist but cannot make a false alarm of one.
     """
     distinct = {each._replace(at=0, needle=""): each for each in sorted(validations, key=lambda each: -each.at)}
-    return sorted(distinct.values(), key=lambda each: each.stance is Stance.DENYLIST)[:_MOST_VALIDATIONS]
+    return sorted(distinct.values(), key=lambda each: each.protection is Protection.DENYLIST)[:_MOST_VALIDATIONS]
 
 
 def _parts(test: Expr) -> Iterator[tuple[Expr, bool]]:
@@ -316,7 +320,7 @@ def _leads_to(earlier: Event, later: Event) -> bool:
     is_exit = isinstance(earlier.node, Raise | Return | Jump)
     shared = earlier.guards[:-1] if is_exit else earlier.guards
     if is_exit and earlier.guards and any(guard.test is earlier.guards[-1].test for guard in later.guards):
-        return False  # The later event's own guard tells all.
+        return False  # `later` is under that same test, which `_passed` deals with.
     return not any(_is_under(later, test, not holds) for test, holds in shared)
 
 

@@ -1,7 +1,7 @@
-"""The abstract values of the search for fail-open checks: true, false, empty, or the error that was injected.
+"""The abstract values with which `paths` explores a function after it has forced one statement to fail.
 
-With `err` holding the error and `roles` empty, `err != nil` is true, `"admin" in roles` is false, and `user.name` is
-not known.
+A value is true, false, empty, that statement's error, or not known. With `err` holding the error and `roles` empty,
+`err != nil` is true, `"admin" in roles` is false, and `user.name` is not known.
 """
 
 from __future__ import annotations
@@ -29,29 +29,29 @@ class Known(Enum):
     """The error of the statement that was made to fail."""
 
 
-Flag: TypeAlias = Known | None
+AbstractValue: TypeAlias = Known | None
 """None when the value is not known."""
 
 
-def truth(flag: Flag) -> bool | None:
-    return None if flag is None else flag in (Known.TRUE, Known.ERROR)
+def truth(value: AbstractValue) -> bool | None:
+    return None if value is None else value in (Known.TRUE, Known.ERROR)
 
 
-def _flag(holds: bool | None) -> Flag:
+def _from_bool(holds: bool | None) -> AbstractValue:
     return None if holds is None else Known.TRUE if holds else Known.FALSE
 
 
-class Flags(NamedTuple):
+class Evaluator(NamedTuple):
     """Evaluates expressions at one point of a path."""
 
     variables: Mapping[str, Known]
     forced: tuple[int, Known] | None
     """The `at` of a call, and what it is made to answer."""
 
-    def of(self, node: Expr) -> Flag:
+    def of(self, node: Expr) -> AbstractValue:
         match node:
             case Const(bool(holds)):
-                return _flag(holds)
+                return _from_bool(holds)
             case Const(None | 0 | "") | Record("list" | "set" | "map" | "tuple", values=()):
                 return Known.EMPTY
             case Name(name):
@@ -61,39 +61,39 @@ class Flags(NamedTuple):
             case Op("await", (inner,)):
                 return self.of(inner)
             case Op():
-                return _flag(self._condition(node))
+                return _from_bool(self._condition(node))
             case Call():
                 return self._result(node)
         return None
 
     def _condition(self, node: Op) -> bool | None:
-        flags = [self.of(arg) for arg in node.args]
-        truths = [truth(flag) for flag in flags]
+        values = [self.of(arg) for arg in node.args]
+        truths = [truth(value) for value in values]
         if node.op == "not":
             return None if truths[0] is None else not truths[0]
         if node.op in ("and", "or"):
-            decisive = node.op == "or"
+            decisive = node.op == "or"  # One true operand decides an `or`, and one false operand an `and`.
             return decisive if decisive in truths else None if None in truths else not decisive
-        if node.op in ("in", "not in") and flags[1] is Known.EMPTY:
+        if node.op in ("in", "not in") and values[1] is Known.EMPTY:
             return node.op == "not in"
         if node.op in ("==", "is", "!=", "is not", ">"):
-            equal = _are_equal(node.args, flags)
+            equal = _are_equal(node.args, values)
             return None if equal is None else equal == (node.op in ("==", "is"))
         return None
 
-    def _result(self, call: Call) -> Flag:
+    def _result(self, call: Call) -> AbstractValue:
         if self.forced and self.forced[0] == call.at:
             return self.forced[1]
         name, first = last_name(call), self.of(call.args[0]) if call.args else None
         if first and name in _ERROR_TESTS:  # The injected error is taken to be an outage.
             asks_for_outage = any(re.search(_OUTAGE, last_name(each)) for each in (call, *call.args[1:]))
-            return _flag(first is Known.ERROR and asks_for_outage)
+            return _from_bool(first is Known.ERROR and asks_for_outage)
         return Known.EMPTY if first is Known.EMPTY and name in _EMPTY_FOR_EMPTY else None
 
 
-def _are_equal(sides: tuple[Expr, ...], flags: list[Flag]) -> bool | None:
-    if None not in flags:
-        return truth(flags[0]) == truth(flags[1])
+def _are_equal(sides: tuple[Expr, ...], values: list[AbstractValue]) -> bool | None:
+    if None not in values:
+        return truth(values[0]) == truth(values[1])
     # The injected error equals no named error, and an empty value equals no literal that is not empty.
-    unknown = sides[flags.index(None)]
-    return False if Known.ERROR in flags or (Known.EMPTY in flags and isinstance(unknown, Const)) else None
+    unknown = sides[values.index(None)]
+    return False if Known.ERROR in values or (Known.EMPTY in values and isinstance(unknown, Const)) else None
