@@ -4,8 +4,9 @@
     def area(r): y = r * r; return y         # the head differs only in a local name: Idle.SAME_CODE
     def _spare(): ...                        # added, private, and named by nothing: Idle.UNREACHED
 
-Each side of a source file is cut into units, with a digest for each that ignores comments, layout and local names. The
-sides do the same when their digests are equal, but for units that the shared code does not use.
+Each side of a source file is cut into *units*, such as its functions, which together are its `Substance`. A unit has a
+digest that ignores comments, layout and local names. The sides do the same when their digests are equal, apart from
+private units that the shared code does not use. A file that makes no difference is called *idle*.
 """
 
 from __future__ import annotations
@@ -102,7 +103,7 @@ def could_describe(intent: Intent, idle: dict[str, Idle], head: Program) -> bool
 
 
 def is_document(path: str) -> bool:
-    """Markdown elsewhere in a tree is as likely to be a template or a prompt."""
+    """A README or its like, or markup at the root or in a docs folder. Elsewhere it may be a template or a prompt."""
     *folders, name = path.lower().split("/")
     suffix = name[name.rfind(".") :] if "." in name else ""
     if re.match(_DOCUMENT_NAMES, name) and suffix in ("", ".txt", *_DOCUMENT_SUFFIXES):
@@ -145,7 +146,7 @@ def _idle_group(files: list[FileChange], base: Program, head: Program) -> Idle |
     first = files[0]
     if _is_private_module(first.path) and not (first.before and first.after):
         program = head if first.after else base
-        _sources([first.path], program)
+        _sources([first.path], program)  # Only to raise `Unreadable` if the file cannot be read.
         return None if _other_mentions(first.path, program) else Idle.UNREACHED
     before = _sources((file.old_path for file in files), base)
     after = _sources((file.new_path for file in files), head)
@@ -179,11 +180,13 @@ def _is_reached(sources: list[_Source], differing: Counter[object], program: Pro
                 own.append((source, unit))
             else:
                 shared_words |= unit.words
+    # A unit's `handles` are the private names by which other code reaches it. With none, it always counts.
     if any(not unit.handles for _, unit in own):
         return True
     changed = {source.path for source in sources}
 
     def is_used(name: str, source: _Source) -> bool:
+        # The name may be put together at run time, from one of the file's `fragments`.
         built = any(name.startswith(fragment) for fragment in source.substance.fragments)
         if built or name in shared_words:
             return True

@@ -23,7 +23,8 @@ from goalint.repo.snapshot.diff import FileChange
 
 # Matches `attr-defined, arg-type`.
 _CODES = r"(?P<codes>[\w/@.-]+(?:\s*,\s*[\w/@.-]+)*)"
-_MATCHED_LINES = 4_000_000
+_MOST_LINE_PAIRS = 4_000_000
+"""Past this product of the two sides' lengths, the diff uses difflib's faster heuristic."""
 
 
 class _Spelling(NamedTuple):
@@ -78,6 +79,7 @@ class _Lines:
     def __init__(self, path: str, program: Program) -> None:
         self.path = path
         self.written = (program.snapshot.text_or_none(path) or "").split("\n")
+        """Each line with its comment blanked out."""
         self.silencers: list[Silencer] = []
         for site, text in _comments(path, program):
             line, start = self.written[site.line - 1], site.column - 1
@@ -88,23 +90,23 @@ class _Lines:
         self.code = [re.sub(r"[\s(),\\]", "", line).replace("'", '"') for line in self.written]
 
     def covered(self, silencer: Silencer) -> list[int]:
-        """The lines of code that it speaks for."""
+        """The lines of code that it silences: its own or the next, with the block or bracket that this opens."""
         first = next((n for n in range(silencer.site.line, len(self.code) + 1) if self.written[n - 1].strip()), 0)
         if silencer.spelling.whole_file or not first or self.covers_the_file(silencer):
-            return self.numbers
+            return self.code_lines
         opening = self.written[first - 1].rstrip()
         last = first
         if opening.endswith(("(", "[")) or (silencer.spelling.covers_blocks and opening.endswith((":", "{"))):
             while last < len(self.code) and _indent(self.written[last]) > _indent(opening):
                 last += 1
         lines = [number for number in range(first, last + 1) if self.code[number - 1]]
-        return lines or [number for number in self.numbers if number < first][-1:]
+        return lines or [number for number in self.code_lines if number < first][-1:]
 
     def covers_the_file(self, silencer: Silencer) -> bool:
-        return silencer.spelling.whole_file or not self.numbers or silencer.site.line < self.numbers[0]
+        return silencer.spelling.whole_file or not self.code_lines or silencer.site.line < self.code_lines[0]
 
     @cached_property
-    def numbers(self) -> list[int]:
+    def code_lines(self) -> list[int]:
         return [number for number, code in enumerate(self.code, 1) if code]
 
     def identity(self, silencer: Silencer) -> tuple[str, str]:
@@ -165,7 +167,7 @@ def _silenced(old: _Lines, new: _Lines) -> Iterator[Silenced]:
 
 
 def _has_new_context(silencer: Silencer, line: int, kept: dict[int, int], old: _Lines, new: _Lines) -> bool:
-    """Whether an old line moved into a new block, or is typed anew because its function's signature changed."""
+    """Whether an old line moved into a new block, or has a type checker's silencer under a changed signature."""
     depth = _indent(new.written[line - 1])
     if depth > _indent(old.written[kept[line] - 1]) and new.code[line - 1] == old.code[kept[line] - 1]:
         return True
@@ -191,11 +193,11 @@ def _already_silenced(silencer: Silencer, before: list[Silencer]) -> bool:
 
 def _kept_code(old: _Lines, new: _Lines) -> dict[int, int]:
     """For each line of the head whose code is as it was, its line in the base."""
-    before, after = ([side.code[number - 1] for number in side.numbers] for side in (old, new))
-    matcher = SequenceMatcher(None, before, after, autojunk=len(before) * len(after) > _MATCHED_LINES)
+    before, after = ([side.code[number - 1] for number in side.code_lines] for side in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=len(before) * len(after) > _MOST_LINE_PAIRS)
     kept = {}
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if "".join(before[old_start:old_end]) == "".join(after[new_start:new_end]):
             for step in range(new_end - new_start):
-                kept[new.numbers[new_start + step]] = old.numbers[min(old_start + step, old_end - 1)]
+                kept[new.code_lines[new_start + step]] = old.code_lines[min(old_start + step, old_end - 1)]
     return kept
