@@ -16,12 +16,13 @@ def command_for(form: Form, predicate: Predicate, python: str, companions: tuple
     if form is Form.PROGRAM:
         return ["go", "run", path, *(f"./{each}" for each in companions)] if path.endswith(".go") else [python, path]
     shebang = predicate.text.partition("\n")[0] if predicate.is_file else ""
-    shell = "sh" if re.match(r"#!\s*\S*(?:/|env +)sh\b", shebang) else "bash"
+    shell = "sh" if re.match(r"#!\s*\S*(?:/|env +)sh\b", shebang) else "bash"  # Matches `#!/bin/sh`.
     flags = [word for name in ("errexit", "nounset", "pipefail") if name in predicate.options for word in ("-o", name)]
     return [shell, *flags, path] if predicate.is_file else [shell, "-c", predicate.text]
 
 
 def grade(expectation: ExpectedResult, result: JobResult) -> Grade:
+    """Where output is graded, a status other than 0 does not fail by itself: `grep -c` prints 0 and exits with 1."""
     if result.timed_out:
         return Grade.TIMED_OUT
     exits_well = (result.status != 0) == expectation.fails

@@ -11,6 +11,7 @@ from goalint.analyses.runners.mutant import Mutant
 
 class EvalOptions(NamedTuple):
     wrapper: str | None = None
+    """The user's own sandbox command, from `--sandbox`."""
     no_sandbox: bool = False
     timeout: float = 300
     """The seconds that one predicate may take."""
@@ -51,9 +52,13 @@ class EvalRun(NamedTuple):
         return Grade.UNGRADED if any(each.grade is Grade.UNGRADED for each in self.answers) else Grade.PASSED
 
     def agrees_with(self, head: EvalRun, *, guards: bool = True) -> bool:
-        """Whether it passes as `head` did. Output that cannot be graded must be the same, and the head's too."""
+        """Whether each predicate passes, or is ungraded with the same result as in `head`.
+
+        Without `guards`, the predicates that are regression guards are left out.
+        """
         return all(
-            own.grade is Grade.PASSED or (own.grade is Grade.UNGRADED and own[1:4] == other[1:4])
+            own.grade is Grade.PASSED
+            or (own.grade is other.grade is Grade.UNGRADED and (own.status, own.output) == (other.status, other.output))
             for own, other in zip(self.answers, head.answers, strict=True)
             if guards or not own.predicate.is_guard
         )
@@ -68,9 +73,11 @@ class EvalResult(NamedTuple):
     base: EvalRun | None
     """None when there is no base."""
     empty: EvalRun
+    """On a tree that has nothing but the evals."""
     killed: tuple[Mutant, ...] = ()
     survived: tuple[Mutant, ...] = ()
 
     @property
     def is_guard(self) -> bool:
+        """Whether it only guards against regressions, and so may pass on the base."""
         return all(answer.predicate.is_guard for answer in self.head.answers)

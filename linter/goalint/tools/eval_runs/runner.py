@@ -28,17 +28,8 @@ from goalint.repo.snapshot.trees import Memory, Snapshot
 from goalint.tools.eval_runs.grading import command_for, grade
 from goalint.tools.eval_runs.model import EvalRun, PredicateResult
 
-_COMMIT = (
-    "-c",
-    "user.name=goalint",
-    "-c",
-    "user.email=goalint@localhost",
-    "commit",
-    "-q",
-    "--allow-empty",
-    "-m",
-    "Copy",
-)
+_AUTHOR = ("-c", "user.name=goalint", "-c", "user.email=goalint@localhost")
+_COMMIT = (*_AUTHOR, "commit", "-q", "--allow-empty", "-m", "Copy")
 
 
 class EvalRunner:
@@ -50,6 +41,7 @@ class EvalRunner:
             self._go = go_toolchain()
         self._needs_git = any("git " in predicate.text for each in evals for predicate in each.predicates)
         self._jails: queue.Queue[Path] = queue.Queue()
+        """The free folders, one for each worker, in which a copy is made and run."""
         for number in range(workers):
             self._jails.put(folder / f"jail-{number}")
         self.missing: list[str] = []
@@ -97,6 +89,7 @@ class EvalRunner:
             return self._run(argv, copy, toolchain, seconds).ok
 
     def _companions(self, found: Eval) -> tuple[str, ...]:
+        """The other files of a Go eval's package that `go run` needs: those with no `main` of their own."""
         if found.form is not Form.PROGRAM or not found.path.endswith(".go"):
             return ()
         program = self._change.head_program

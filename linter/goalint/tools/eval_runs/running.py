@@ -49,7 +49,11 @@ def run_evals(paths: Sequence[str], request: Request, gate: Gate, options: EvalO
         mutants, gaps = _mutants(whole, options.max_mutants) if chosen else ([], [])
         workers = request.jobs or min(4, os.cpu_count() or 1)
         # The sandbox closes first, so that an interrupt ends the commands that the pool waits for.
-        with scratch() as folder, ThreadPoolExecutor(workers) as pool, choose(*options[:2]) as sandbox:
+        with (
+            scratch() as folder,
+            ThreadPoolExecutor(workers) as pool,
+            choose(options.wrapper, options.no_sandbox) as sandbox,
+        ):
             runner = EvalRunner(change, [found for found, _ in chosen], sandbox, folder, workers)
             results = _run_all(change, chosen, mutants, runner, pool, options.timeout) if chosen else []
         survey.faults += [fault for result in results for fault in _faults(result, survey.faults)]
@@ -57,9 +61,9 @@ def run_evals(paths: Sequence[str], request: Request, gate: Gate, options: EvalO
     finally:
         change.workspace.close()
     gaps += [Gap(path, 1, "this clone lacks its content, so the evals ran without it") for path in runner.missing]
-    is_red = gate.fail_on is not None and any(result.head.failure for result in results)
+    fails_on_head = gate.fail_on is not None and any(result.head.failure for result in results)
     report = report._replace(
-        outcome=Outcome.FAILED if is_red else report.outcome,
+        outcome=Outcome.FAILED if fails_on_head else report.outcome,
         gaps=tuple(sorted({*report.gaps, *gaps})),
         notes=(*report.notes, *remarks(results, sandbox.name)),
     )
@@ -88,6 +92,7 @@ def _run_all(
     pool: Executor,
     seconds: float,
 ) -> list[EvalResult]:
+    """`chosen` has each eval with whether it is new. Only one that does not fail on the head meets the mutants."""
     head, empty = runner.write_tree("head", change.head), runner.write_tree("empty", None)
     base = None if change.whole_tree else runner.write_tree("base", change.base)
     runs = [
@@ -133,17 +138,18 @@ def _against_mutants(
 
 
 def _faults(result: EvalResult, known: list[EvalFault]) -> Iterator[EvalFault]:
-    fresh = [answer.predicate for answer in result.head.answers if not answer.predicate.is_guard]
-    if result.is_new and result.base and fresh and result.base.agrees_with(result.head, guards=False):
+    """That a new eval passes on the base, and that any passes on an empty tree, unless a `known` fault says why."""
+    non_guards = [answer.predicate for answer in result.head.answers if not answer.predicate.is_guard]
+    if result.is_new and result.base and non_guards and result.base.agrees_with(result.head, guards=False):
         graded = all(each.grade is Grade.PASSED for each in result.base.answers if not each.predicate.is_guard)
         outcome = "already passes" if graded else "gives the same output"
         yield EvalFault(
             Flaw.PASSES_BEFORE,
-            fresh[0].site(),
+            non_guards[0].site(),
             f"this new eval {outcome} on the base, so it does not show that the work was done",
             "check something that the change brings about, or mark the eval as a regression guard",
             proved=graded,
-            evidence=tuple(Step(each.site(), f"this {outcome} too") for each in fresh[1:4]),
+            evidence=tuple(Step(each.site(), f"this {outcome} too") for each in non_guards[1:4]),
         )
     causes = (Flaw.CANNOT_FAIL, Flaw.IGNORES_THE_WORK, Flaw.PASSES_ON_NOTHING)
     explained = any(fault.site.path == result.path and fault.flaw in causes for fault in known)
