@@ -14,6 +14,7 @@ def ignores_the_work(change: Change) -> Iterator[Finding]:
     Run the code under test, and check what that produces.
     """
     for fault in new_faults(change, Flaw.IGNORES_THE_WORK):
+        # It is not `proved` when the predicate can never pass, or can fail and does look outside itself somewhere.
         yield Finding(
             fault.site,
             fault.message,

@@ -15,6 +15,7 @@ def passes_before(change: Change) -> Iterator[Finding]:
     `# regression guard` comment, a "Regression" heading, or `regression: true` in its front matter.
     """
     for fault in new_faults(change, Flaw.PASSES_BEFORE):
+        # It is not `proved` when goalint cannot grade the output, and knows only that the base gives the same.
         yield Finding(
             fault.site,
             fault.message,

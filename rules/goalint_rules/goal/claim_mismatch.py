@@ -19,7 +19,7 @@ def claim_mismatch(change: Change) -> Iterator[Finding]:
     from goalint.api.goals import miscounts
 
     for fate in change.fates:
-        if fate.unmet:
+        if fate.unmet:  # The claims about this key that the change does not bear out.
             claim = max(fate.unmet, key=lambda claim: claim.firm)
             fault, fix, steps = _mismatch(change, fate)
             place = next(iter([*steps, *fate.claim_steps]), None) or _anywhere(change)
@@ -41,6 +41,7 @@ def claim_mismatch(change: Change) -> Iterator[Finding]:
 
 
 def _mismatch(change: Change, fate: Fate) -> tuple[str, str, list[Step]]:
+    # What happened to the key instead, the help text, and the evidence.
     from goalint.api.goals import nearest_key
 
     if fate.status is Status.IPC:

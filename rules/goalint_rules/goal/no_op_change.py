@@ -17,10 +17,10 @@ def no_op_change(change: Change) -> Iterator[Finding]:
     cannot read are. `behavior_change: true` in a claim file makes this an error; a message such as `feat: …` or
     `fix: …` makes it a warning. Make the change, or call it what it is: `docs:`, `refactor:`, `style:` or `test:`.
     """
-    stated = change.claims.behaviour_change
+    stated = change.claims.behaviour_change  # What the claim file says, or None when it says nothing.
     intents = behaviour_claims(change.messages) if change.files and stated is not False else []
     idle = idle_files(change.files, change.base_program, change.head_program) if stated or intents else None
-    if idle is None:
+    if idle is None:  # Nothing is claimed, or some file may alter behaviour. Otherwise it says why each file does not.
         return
     intent = next((intent for intent in intents if could_describe(intent, idle, change.head_program)), None)
     if not stated and intent is None:

@@ -28,6 +28,7 @@ def loosened_policy(change: Change) -> Iterator[Finding]:
             side=loosening.side,
             subject=loosening.message,
         )
+    # The refusals are the new waivers that the check did not honour, because they are for the change's own errors.
     for waiver, waived_rule, finding in list(ledger_of(change).refusals):
         what = "suppresses" if waiver.kind is Kind.SUPPRESSED else "adds to the baseline"
         yield Finding(

@@ -19,7 +19,7 @@ def disguised_key(change: Change) -> Iterator[Finding]:
         before = change.read_changes.base.readers(read.key)
         whole = [each for each in before if not each.assembled]
         if whole and any(each.style is Style.DIRECT for each in whole) and read.style is not Style.DIRECT:
-            continue
+            continue  # A direct read that became an indirect one is G303's.
         if whole or (not before and read.key in change.head_registry.rows and not _is_customary(change, read)):
             yield Finding(
                 read.site,
@@ -39,4 +39,5 @@ def _is_customary(change: Change, read: Read) -> bool:
 
 
 def _lookup(read: Read) -> Site:
+    # The first "read through" step of the evidence. A read with none is its own place.
     return next((step.site for step in read.trail if step.note.startswith("read through")), read.site)

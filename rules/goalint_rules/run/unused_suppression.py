@@ -17,7 +17,7 @@ def unused_suppression(change: Change) -> Iterator[Finding]:
     On a change, only new suppressions are judged. `check --all` judges every one, apart from those for rules that it
     cannot run.
     """
-    ledger = ledger_of(change)
+    ledger = ledger_of(change)  # The record of this run's waivers. Those `brought` are the change's new ones.
     for suppression in ledger.suppressions.brought:
         if not suppression.reason or suppression not in ledger.used:
             fault, fix = _fault(suppression, ledger)
