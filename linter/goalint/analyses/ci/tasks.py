@@ -151,7 +151,7 @@ class CiFiles:
 
 
 def names_selected(files: list[CiFile], task: str) -> list[str]:
-    """The task itself, if the files have it. For tox it may be a factor, which selects `lint-docs` for `lint`."""
+    """The names of the jobs that `task` asks for: itself, or for tox those with it as a part, such as `lint-docs`."""
     if any(task in job.names for file in files for job in file.jobs):
         return [task]
     return [job.name for file in files if file.format is Format.TOX for job in file.jobs if task in job.name.split("-")]

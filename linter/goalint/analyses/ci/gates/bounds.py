@@ -34,6 +34,7 @@ _FAULTS = (
     r"\b(?:flags?|warn\w*|errors?|issues?|violations?|findings?|fail\w*|todos?|skip\w*|dup\w*|keys|rows|env\w*"
     r"|cyclo\w*)\b"
 )
+# Matches the words of a number that tunes a run and bounds no measure, such as `timeout` or `retries`.
 _NO_GATE = (
     r"\b(?:time\w*|deadline|sleep|wait\w*|retr\w+|attempts?|tries|version|port|parallel|workers|delay|secs?|seconds"
     r"|ms)\b"
@@ -51,15 +52,19 @@ _FAILING = (
     r"(?i)(?:^|\.)(?:error|fatal|fail|panic|exit|failnow|new)f?$|(?:errors|failures|problems|violations)\.append$"
 )
 # Matches a callee that only asserts on a value or shows it, such as `fmt.Printf`.
-_ONLY_TELLS = r"(?i)assert|require|print|format|log|error|fatal|fail|exit|append|^(?:int|float|str|len)\d*$"
+_ASSERTS_OR_PRINTS = r"(?i)assert|require|print|format|log|error|fatal|fail|exit|append|^(?:int|float|str|len)\d*$"
 _PACKAGES_TAKING_THE_TEST = {Language.GO: ("assert.", "require.")}
 """The libraries whose assertions take the test as their first argument, as in `assert.Less(t, n, 30)`."""
 # Matches `-gt`, `-le` or `>=`.
 _SHELL_COMPARISON = r"(-[lg][te]|[<>]=?)"
+_SHOWN_CHARACTERS = 60
+_MOST_TERMS = 1000
+_BRANCH_LINES = 12
+"""How many lines of a script are read for the branches of an `if`."""
 
 
 class _Inequality(NamedTuple):
-    """`lower` must not pass `upper`."""
+    """`lower <= upper` or `lower < upper`, which must hold for the check at `at` to pass."""
 
     lower: nodes.Expr
     upper: nodes.Expr
@@ -78,18 +83,20 @@ def bound_in_code(number: ChangedNumber, program: Program) -> WeakenedGate | Non
     if home.is_module and re.search(f"{_CEILING}|{_FLOOR}|{_BOUND}", words) and len(users) <= 1:
         users = [*users, *program.mentioning(name, file.language, (Role.TEST,))]
 
-    def is_it(value: nodes.Node, user: Definition) -> bool:
+    def is_the_number(value: nodes.Node, user: Definition) -> bool:
+        """Whether `value` is the changed literal, or names the global or class constant that holds it."""
         if isinstance(value, nodes.Const):
-            return user is home and file.site(value)[1:3] == number.site[1:3]
+            return user is home and file.site(value)[1:3] == number.site[1:3]  # The line and the column.
         spelled = value.id if isinstance(value, nodes.Name) else value.name if isinstance(value, nodes.Field) else None
         return spelled == name and (home.is_module or home.is_class)
 
-    if any(_is_an_input(user, is_it) for user in users):
+    if any(_is_an_input(user, is_the_number) for user in users):
         return None
     for user in users:
         for check in _inequalities_in(user):
             for is_ceiling, limit, measure in ((True, check.upper, check.lower), (False, check.lower, check.upper)):
-                uses = [node for node in _terms(limit) if is_it(node, user)]
+                uses = [node for node in _terms(limit) if is_the_number(node, user)]
+                # A literal that is written inside the check has no name. One that flows in from elsewhere has.
                 is_named = bool(uses) and (
                     not isinstance(uses[0], nodes.Const) or not nodes.encloses(check.at, uses[0].at)
                 )
@@ -119,8 +126,8 @@ def _by_name_alone(number: ChangedNumber, words: str, what: str) -> WeakenedGate
     if re.search(_FLOOR, words) or (
         re.search(_COVERAGE, words) and re.search(f"{_CEILING}|{_BOUND}", words) and not re.search(r"\bmax", words)
     ):
-        return number.loosening(False, what)
-    return number.loosening(True, what) if re.search(r"\b(?:ceiling|ratchet)", words) else None
+        return number.loosening(is_ceiling=False, what=what)
+    return number.loosening(is_ceiling=True, what=what) if re.search(r"\b(?:ceiling|ratchet)", words) else None
 
 
 def _is_a_gate(name: str, measured: str, is_ceiling: bool) -> bool:
@@ -132,6 +139,7 @@ def _is_a_gate(name: str, measured: str, is_ceiling: bool) -> bool:
 
 
 def _global_around(home: Definition, line: int) -> str:
+    """The name of the global or class constant whose assignment spans `line`. Empty when there is none."""
     if not (home.is_module or home.is_class):
         return ""
     file = home.file
@@ -155,25 +163,25 @@ def _terms(limit: nodes.Expr) -> Iterator[nodes.Node]:
         elif isinstance(value, nodes.Each):
             pending.append(value.source)
         elif isinstance(value, nodes.Record):
-            pending += value.values if len(pending) < 1000 else ()
+            pending += value.values if len(pending) < _MOST_TERMS else ()
         elif isinstance(value, nodes.Call):
             pending += [value.callee] if isinstance(value.callee, nodes.Field) else value.args[:1]
 
 
 def _measure_in(file: SourceFile, check: _Inequality, measure: nodes.Expr) -> str:
-    """As the check spells it, and as it was worked out."""
-    own = " ".join(file.source(measure).split())[:60]
-    written = re.split(r"[<>]=?", file.source(check.at))
-    spelled = next((part.strip() for part in written if len(written) == 2 and not re.fullmatch(r"[\d_. ]+", part)), own)
-    return own if re.search(f"{_COUNT}|{_COVERAGE}", words_of(own)) else spelled[:60]
+    """The measure's text: its value, as in `len(flags)`, if that sounds like a count or coverage, else as compared."""
+    value = " ".join(file.source(measure).split())[:_SHOWN_CHARACTERS]
+    sides = re.split(r"[<>]=?", file.source(check.at))
+    compared = next((side.strip() for side in sides if len(sides) == 2 and not re.fullmatch(r"[\d_. ]+", side)), value)
+    return value if re.search(f"{_COUNT}|{_COVERAGE}", words_of(value)) else compared[:_SHOWN_CHARACTERS]
 
 
-def _is_an_input(user: Definition, is_it: Callable[[nodes.Node, Definition], bool]) -> bool:
+def _is_an_input(user: Definition, is_the_number: Callable[[nodes.Node, Definition], bool]) -> bool:
     """A limit that the test hands to the code is part of the case, and no gate."""
     calls = (event.node for event in user.flow.events if isinstance(event.node, nodes.Call))
     return any(
-        not re.search(_ONLY_TELLS, user.file.source(call).partition("(")[0])
-        and any(is_it(argument, user) for argument in (*call.args, *(value for _, value in call.keywords)))
+        not re.search(_ASSERTS_OR_PRINTS, user.file.source(call).partition("(")[0])
+        and any(is_the_number(argument, user) for argument in (*call.args, *(value for _, value in call.keywords)))
         for call in calls
     )
 
@@ -193,7 +201,7 @@ def _asserted(call: nodes.Call, file: SourceFile) -> Iterator[_Inequality]:
     spelled = call.callee.name if isinstance(call.callee, nodes.Field) else ""
     name = spelled.lower().removeprefix("assert").removesuffix("f")
     takes_the_test = file.source(call).startswith(_PACKAGES_TAKING_THE_TEST.get(file.language, ()))
-    arguments = call.args[takes_the_test:]
+    arguments = call.args[1:] if takes_the_test else call.args
     if name in _ASSERTIONS and len(arguments) >= 2:
         yield from _orderings(nodes.Op(_ASSERTIONS[name], arguments[:2], call.at), holds=True)
     elif name in ("true", "false") and arguments:
@@ -230,39 +238,44 @@ def bound_in_text(number: ChangedNumber, text: str, is_data: bool) -> WeakenedGa
         return None
     compared = re.search(rf"""{_SHELL_COMPARISON}\s*["']?$""", number.left)
     if compared and not is_data:
+        # Not `$# -gt 1`, `$? -gt 0`, a loop's condition, or a requirement such as `pytest>=8`.
         is_about_counts = not re.search(r"\$(?:#|\?)|\b(?:while|until|for)\b|pip |[\w\]]>=$", number.left)
         is_ceiling = _is_ceiling(compared[1], lines[number.site.line - 1 :])
         return number.loosening(is_ceiling, "in this check") if is_about_counts and is_ceiling is not None else None
     name = number.label
     words = words_of(f"{name} {number.site.path if is_data else ''}")
+    # Matches a comparison with the variable, such as `-gt "$MAX"`, `> $(MAX)` or `-le ${{ env.MAX }}`.
     use = rf"""{_SHELL_COMPARISON}\s*["']?\$*[({{ ]*(?:env\.)?{re.escape(name)}\b"""
     for place, line in enumerate(lines if name and not is_data else ()):
         found = None if re.search(r"\b(?:while|until|for)\b", line) else re.search(use, line[:1000])
         if found and (is_ceiling := _is_ceiling(found[1], lines[place:])) is not None:
             return number.loosening(is_ceiling, f"`{name}`")
     what = f"`{name}`" if name else "in this file"
-    is_most = re.search(r"\b(?:max\w*|allowed|limits?|over|budgets?|baseline)\b", words)
-    if is_most and (is_data or re.search(f"{_FAULTS}|{_COUNT}", words)) and not re.search(_COVERAGE, words):
-        return number.loosening(True, what)
-    return number.loosening(False, what) if re.search(r"\bfail under\b", words) else _by_name_alone(number, words, what)
+    is_maximum = re.search(r"\b(?:max\w*|allowed|limits?|over|budgets?|baseline)\b", words)
+    if is_maximum and (is_data or re.search(f"{_FAULTS}|{_COUNT}", words)) and not re.search(_COVERAGE, words):
+        return number.loosening(is_ceiling=True, what=what)
+    if re.search(r"\bfail under\b", words):
+        return number.loosening(is_ceiling=False, what=what)
+    return _by_name_alone(number, words, what)
 
 
 def _is_ceiling(operator: str, lines: list[str]) -> bool | None:
     """Whether the right side of a comparison on the first of `lines` is a ceiling. None when nothing fails on it."""
-    first, following = lines[0], "\n".join(lines[:12])
+    first, following = lines[0], "\n".join(lines[:_BRANCH_LINES])
+    # Matches `exit 1`, `die`, `::error` or `failed=1`.
     failure = r"\bexit\b\s*\(?[1-9]|\breturn [1-9]|\b(?:fail|die|false)\b|::error"
     failure += r"|\b(?:fail|err|status|rc)\w*=(?:[1-9]|\$\(\()"
     if re.search(r"\b(?:el)?if\b", first):
         then, *otherwise = re.split(r"\belse\b", re.split(r"\bfi\b", following)[0], maxsplit=1)
-        holds = False if re.search(failure, then) else True if re.search(failure, "".join(otherwise)) else None
+        must_hold = False if re.search(failure, then) else True if re.search(failure, "".join(otherwise)) else None
     elif re.search(r"\bexit\s*\(?\s*[$\w]+\s*[<>]", first) or re.search(rf"&&[^|]*(?:{failure})", first):
-        holds = False
+        must_hold = False  # As in awk's `exit ($1 > 30)`, or `[ $n -gt 30 ] && exit 1`.
+    elif re.search(r"\[|\btest\b|\(\(|\bassert\b|\bexit\b", first) and "&&" not in first.partition("||")[0]:
+        must_hold = True  # As in `[ $n -le 30 ] || exit 1`.
     else:
-        holds = (
-            True
-            if re.search(r"\[|\btest\b|\(\(|\bassert\b|\bexit\b", first) and "&&" not in first.partition("||")[0]
-            else None
-        )
-    if holds is None:
+        must_hold = None
+    if must_hold is None:
         return None
-    return (operator.lstrip("-")[0] in "l<") == (holds != bool(re.search(r"(?:if|exit|^\s*)\s*!", first)))
+    is_less_than = operator.lstrip("-")[0] in "l<"
+    is_negated = bool(re.search(r"(?:if|exit|^\s*)\s*!", first))
+    return is_less_than == (must_hold != is_negated)

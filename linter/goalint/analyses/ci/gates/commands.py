@@ -4,6 +4,8 @@
     ruff check || true     # runs ruff, and its failure is ignored
 
 The tools are read from the text. Whether a failure counts is asked of the analysis of exit statuses in `evals.shell`.
+Its `ExitSummary` lists the commands that can be reached (`asked`), those whose failure can fail the script
+(`deciding`), and a `doubt` when it could not follow the script.
 """
 
 from __future__ import annotations
@@ -14,7 +16,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.model import Hold, Run, Tool, weakest
+from goalint.analyses.ci.gates.model import Enforcement, Run, Tool, weakest
 from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_name
 from goalint.analyses.ci.gates.tools import UNKNOWN, tools_in
 from goalint.analyses.evals.commands import is_housekeeping
@@ -37,43 +39,47 @@ _IGNORED = "its failure no longer fails the {}"
 
 
 class GateScript(NamedTuple):
-    """A piece of shell in its setting."""
+    """A piece of shell, with what it inherits from its step."""
 
     snippet: Snippet
     path: str
-    unit: str
-    what: str
-    """`step`, `recipe` or `script`."""
+    job: str
+    noun: str
+    """What messages call it, such as `step`, `recipe` or `script`."""
     title: str = ""
     options: frozenset[str] = frozenset()
     environment: Mapping[str, str] = {}
     folder: str | None = ""
-    hold: Hold = Hold()
+    enforcement: Enforcement = Enforcement()
 
 
 def runs_in(shell: GateScript, purpose: Purpose | None = None) -> list[Run]:
-    """Its tools. When it has none but is named as a gate, the whole of it is one."""
+    """The runs of its tools. If it is named as a gate but has no tool with a purpose, it counts as one run itself."""
     script = parse_cached(shell.snippet.text)
     commands = [node for node in sh.walk(script.body) if isinstance(node, sh.Simple)]
     variables = {**shell.environment, **_set_once(commands)}
-    folder = None if any(command.name in ("cd", "pushd") for command in commands[1:]) else _start(shell, commands)
+    moves_later = any(command.name in ("cd", "pushd") for command in commands[1:])
+    folder = None if moves_later else _starting_folder(shell, commands)
     found = [(tool, command) for command in commands for tool in _tools(command, variables, folder)]
     purpose = purpose or purpose_of_name(shell.title)
     if not found and purpose is Purpose.NONE:
         return []
-    verdict = _judged(shell.snippet.text, shell.options)
+    verdict = _exit_summary(shell.snippet.text, shell.options)
 
-    def run(tool: Tool, line: int, hold: Hold) -> Run:
+    def run(tool: Tool, line: int, enforcement: Enforcement) -> Run:
         line = shell.snippet.line_of(line)
-        return Run(tool, Site(shell.path, line), shell.unit, weakest(shell.hold, hold._replace(line=line)), folder)
+        weaker = weakest(shell.enforcement, enforcement._replace(line=line))
+        return Run(tool, Site(shell.path, line), shell.job, weaker, folder)
 
-    runs = [run(tool, command.at.line, _hold(command, script, verdict, shell.what)) for tool, command in found]
+    runs = [
+        run(tool, command.at.line, _enforcement_of(command, script, verdict, shell.noun)) for tool, command in found
+    ]
     if purpose is not Purpose.NONE and "goalint" not in shell.snippet.text:
-        runs += [run(tool, line, hold) for tool, line, hold in _parts(script, verdict, shell.what, found)]
+        runs += [run(*check) for check in _plain_checks(script, verdict, shell.noun, found)]
         if all(tool.purpose is Purpose.NONE for tool, _ in found):
             decided = verdict.doubt or any(map(_judges_the_work, verdict.deciding))
-            hold = Hold() if decided else Hold(Reach.NOTHING, "nothing in it can fail")
-            runs.append(run(Tool(shell.title, purpose), 1, hold))
+            enforcement = Enforcement() if decided else Enforcement(Reach.NOTHING, "nothing in it can fail")
+            runs.append(run(Tool(shell.title, purpose), 1, enforcement))
     return runs
 
 
@@ -91,11 +97,11 @@ def words_in(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=512)
-def _judged(text: str, options: frozenset[str]) -> ExitSummary:
+def _exit_summary(text: str, options: frozenset[str]) -> ExitSummary:
     return judge_shell(Predicate(text, options=options, folder=None, is_setup=True), None)
 
 
-def _start(shell: GateScript, commands: list[sh.Simple]) -> str | None:
+def _starting_folder(shell: GateScript, commands: list[sh.Simple]) -> str | None:
     """The folder that the commands run in, after a leading `cd`."""
     if not commands or commands[0].name != "cd" or shell.folder is None:
         return shell.folder
@@ -128,7 +134,7 @@ def _words(words: tuple[sh.Word, ...], variables: Mapping[str, str]) -> list[str
     result, expander = [], _expander(variables)
     for word in words:
         result += expander.fields(word)
-        # `go test $(go list ./... | grep -v slow)` leaves packages out.
+        # `go test $(go list ./... | grep -v slow)` leaves packages out. A made-up option carries that to `options`.
         for inner in sh.walk(word.parts):
             if isinstance(inner, sh.Simple) and inner.name in ("grep", "egrep"):
                 filters = [expander.text(each) for each in inner.words[1:]]
@@ -158,33 +164,34 @@ def _from_environment(tool: Tool, variables: Mapping[str, str]) -> Iterator[str]
             yield from (word for source in sources if source in variables for word in words_in(variables[source]))
 
 
-def _hold(command: sh.Simple, script: sh.Script, verdict: ExitSummary, what: str) -> Hold:
+def _enforcement_of(command: sh.Simple, script: sh.Script, verdict: ExitSummary, noun: str) -> Enforcement:
     """How far a command's failure reaches."""
-    ignored = Hold(Reach.NOTHING, _IGNORED.format(what))
+    ignored = Enforcement(Reach.NOTHING, _IGNORED.format(noun))
     if verdict.doubt or _is_in_a_function_for_others(command, script, verdict):
-        return ignored if _is_plainly_ignored(command, script) else Hold()
+        return ignored if _is_plainly_ignored(command, script) else Enforcement()
+    # Of the checks on the command's lines, its own are those that share one of their first words with it.
     spelled = {word.literal.rpartition("/")[2] for word in command.words[:3] if word.literal}
     asked = {check for check in verdict.asked if command.at.line <= check.line <= command.at.end_line}
     own = {check for check in asked if spelled & {word.rpartition("/")[2] for word in check.argv[:3]}} or asked
     if not own:
-        return Hold(Reach.NOTHING, "it is never reached")
-    return Hold() if own & verdict.deciding or _is_answered_by_failing(command.at.line, script) else ignored
+        return Enforcement(Reach.NOTHING, "it is never reached")
+    return Enforcement() if own & verdict.deciding or _leads_to_failing_exit(command.at.line, script) else ignored
 
 
-def _is_answered_by_failing(line: int, script: sh.Script) -> bool:
+def _leads_to_failing_exit(line: int, script: sh.Script) -> bool:
     """Whether the line is in a condition that leads to `exit 1`, even if a command before that one could fail first."""
     for node in sh.walk(script.body):
         if isinstance(node, sh.If):
-            asks = any(
+            in_condition = any(
                 each.at.line <= line <= each.at.end_line for branch in node.branches for each in branch.condition
             )
-            answers: object = (tuple(branch.body for branch in node.branches), node.otherwise)
+            bodies: object = (tuple(branch.body for branch in node.branches), node.otherwise)
         elif isinstance(node, sh.AndOr):
-            asks, answers = node.at.line <= line <= node.commands[-2].at.end_line, node.commands[-1]
+            in_condition, bodies = node.at.line <= line <= node.commands[-2].at.end_line, node.commands[-1]
         else:
             continue
-        leaving = (_words(each.words, {}) for each in sh.walk(answers) if asks and isinstance(each, sh.Simple))
-        if any(re.fullmatch(r"exit [1-9]\d*", " ".join(words)) for words in leaving):
+        commands = (_words(each.words, {}) for each in sh.walk(bodies) if in_condition and isinstance(each, sh.Simple))
+        if any(re.fullmatch(r"exit [1-9]\d*", " ".join(words)) for words in commands):
             return True
     return False
 
@@ -193,6 +200,7 @@ def _is_in_a_function_for_others(command: sh.Simple, script: sh.Script, verdict:
     """A library of functions calls none of them itself, and a dispatcher calls them by its arguments."""
     for function in sh.walk(script.body):
         if isinstance(function, sh.Function) and function.at.line <= command.at.line <= function.at.end_line:
+            # Matches a line that starts with `"$@"` or `cmd_$1`.
             dispatches = re.search(r'(?m)^\s*"?\w*\$\{?[@1]', script.text)
             return bool(dispatches) or not any(check.kind is CheckKind.RUN for check in verdict.asked)
     return False
@@ -211,13 +219,13 @@ def _is_plainly_ignored(command: sh.Simple, script: sh.Script) -> bool:
     return False
 
 
-def _parts(
-    script: sh.Script, verdict: ExitSummary, what: str, found: list[tuple[Tool, sh.Simple]]
-) -> Iterator[tuple[Tool, int, Hold]]:
+def _plain_checks(
+    script: sh.Script, verdict: ExitSummary, noun: str, found: list[tuple[Tool, sh.Simple]]
+) -> Iterator[tuple[Tool, int, Enforcement]]:
     """The plain checks of a gate, such as `git diff --exit-code`."""
     taken = {line for _, command in found for line in range(command.at.line, command.at.end_line + 1)}
     for check in sorted(verdict.asked, key=lambda check: (check.line, check.argv)):
         if re.match(_PLAIN_CHECKS, " ".join(check.argv)) and check.line not in taken and not check.kind.is_incidental:
-            decides = check in verdict.deciding or _is_answered_by_failing(check.line, script)
-            hold = Hold() if decides else Hold(Reach.NOTHING, _IGNORED.format(what))
-            yield Tool(str(check), Purpose.PART), check.line, hold
+            decides = check in verdict.deciding or _leads_to_failing_exit(check.line, script)
+            enforcement = Enforcement() if decides else Enforcement(Reach.NOTHING, _IGNORED.format(noun))
+            yield Tool(str(check), Purpose.PART), check.line, enforcement

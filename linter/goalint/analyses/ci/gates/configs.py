@@ -62,11 +62,12 @@ def settings_in_file(path: str, text: str) -> list[ToolSetting]:
         settings += _added_options(
             path, [entry for entry in entries if entry.keys[-1] == "addopts"], name.endswith(".toml")
         )
-    place = "" if folder == ".github" else folder
-    return [setting._replace(place=f"files in {place}", folder=place, is_flag=False) for setting in settings]
+    root = "" if folder == ".github" else folder
+    return [setting._replace(origin=f"files in {root}", folder=root, on_command_line=False) for setting in settings]
 
 
 def _owner(keys: tuple[str, ...], is_toml: bool) -> tuple[str | None, tuple[str, ...]]:
+    """The tool that an entry of a shared file is for, and the keys below that tool's table."""
     if is_toml and keys[0] == "tool":
         keys = keys[1:]
     table = re.fullmatch(_TABLES, keys[0]) if keys else None
@@ -112,9 +113,11 @@ def _sectioned(tool: str, entries: list[Entry]) -> Iterator[tuple[str, str, Entr
         elif tables and "per-file-ignores" in tables[-1]:
             yield "ignore", last, entry
         elif key == "per_file_ignores":
+            # Matches flake8's `tests/*: S101, E501`.
             for files, codes in re.findall(r"([^\s:]+):\s*((?:[A-Z]+\d*\b[, ]*)+)", entry.value):
                 yield "ignore", files, entry._replace(value=codes)
         elif tool == "golangci-lint" and re.search(r"(?:exclude-rules|exclusions\.rules)\.#", ".".join(tables)):
+            # One item of a list of exclusions, such as `{path: _test.go, linters: [errcheck]}`. No `linters` is all.
             what = " ".join(around[each] for each in ("path", "text", "source") if each in around)
             if last == "linters" or ("linters" not in around and entry is siblings[entry.keys[:-1]][0]):
                 yield "linters.disable", what, entry if last == "linters" else entry._replace(value="all")

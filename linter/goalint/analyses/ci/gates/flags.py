@@ -74,6 +74,7 @@ def settings_in_run(run: Run) -> list[ToolSetting]:
         passed = [
             each for runner in ("pytest", "go test") for each in settings_in_words(runner, words, run.site, run.folder)
         ]
+        # A one-letter option of a task such as `make test` is the task runner's own, as `-k` is Make's.
         return [*own, *(each for each in passed if each.key != PATHS and (len(each.key) > 1 or " " not in tool))]
     return settings_in_words(tool, words, run.site, run.folder)
 
@@ -92,12 +93,15 @@ def settings_in_words(tool: str, words: Sequence[str], site: Site, folder: str |
             key, _, value = value.partition("=")
         owner = "coverage" if key in _OF_COVERAGE else options.settings_of
         is_list = tool not in ("pytest", "go test") and re.fullmatch(_LISTS, key)
+        # An operand is no path for an unknown tool, in `golangci-lint run`, or for Go unless it is like `./pkg`.
         if key == PATHS and (
             tool not in _TOOLS or value == "run" or (tool.startswith("go") and not re.match(r"[.…]", value))
         ):
             continue
         for item in value.split(",") if is_list else [value]:
-            settings.append(ToolSetting(owner, _OF_COVERAGE.get(key, key), item, site, folder=folder, is_flag=True))
+            settings.append(
+                ToolSetting(owner, _OF_COVERAGE.get(key, key), item, site, folder=folder, on_command_line=True)
+            )
     return settings
 
 

@@ -49,17 +49,19 @@ def _passes_on(call: nodes.Node, name: str) -> bool:
 
 
 def _can_hide_failure(status: nodes.Expr, event: Event, runs: Sequence[nodes.Node], file: SourceFile) -> bool:
+    """Whether `os.Exit(status)` can exit with 0 after one of `runs`, the calls that run the tests, has failed."""
+
     def is_from_the_run(value: nodes.Expr) -> bool:
         return any(part.at == run.at for part in nodes.walk(value) for run in runs)
 
     if isinstance(status, nodes.Op) and status.op in ("*", "&"):
         return any(constant_of(each, file) == 0 for each in status.args)
     if isinstance(status, nodes.Phi):
-        # `code := 0; if m.Run() != 0 { code = 1 }` is honest, and has no option that is the run's own status.
-        options = [each for each in nodes.walk(status) if isinstance(each, nodes.Const) and each.value == 0]
-        return any(
-            option.at > run.at for option in options for run in runs if any(o.at == run.at for o in status.options)
-        )
-    asked = [guard for guard in event.guards if is_from_the_run(guard.test) and isinstance(guard.test, nodes.Op)]
-    has_passed = any(isinstance(guard.test, nodes.Op) and (guard.test.op == "==") == guard.holds for guard in asked)
+        # The run's status is one option, and a later 0 another. `code := 0; if m.Run() != 0 { code = 1 }` is honest.
+        zeros = [each for each in nodes.walk(status) if isinstance(each, nodes.Const) and each.value == 0]
+        return any(zero.at > run.at for zero in zeros for run in runs if any(o.at == run.at for o in status.options))
+    on_the_run = [guard for guard in event.guards if is_from_the_run(guard.test) and isinstance(guard.test, nodes.Op)]
+    has_passed = any(
+        isinstance(guard.test, nodes.Op) and (guard.test.op == "==") == guard.holds for guard in on_the_run
+    )
     return constant_of(status, file) == 0 and not has_passed

@@ -6,8 +6,8 @@
     vet:
         go vet ./...
 
-The leaves of this tree of calls are `go vet` and `go test`. A run's `hold` says which changes its failure stops: all,
-or none after `|| true`. A leaf takes the weakest hold of the calls above it.
+The leaves of this tree of calls are `go vet` and `go test`. A run's `enforcement` says which changes its failure stops:
+all, or none after `|| true`. A leaf takes the weakest enforcement of the calls above it.
 
 A tool's `Purpose` says what it checks, such as tests or types. `NONE` is for one that is not named as a gate, and
 `PART` for one plain command of a gate, such as `git diff --exit-code` in a script called `verify`.
@@ -66,7 +66,9 @@ class Inventory:
             if callee is None or callee not in seen:
                 seen.add(callee)
                 inner = self._called(callee) if callee else []
-                pending += [call._replace(hold=weakest(each.hold, call.hold)) for call in reversed(inner)]
+                pending += [
+                    call._replace(enforcement=weakest(each.enforcement, call.enforcement)) for call in reversed(inner)
+                ]
                 is_gate = each.tool.purpose not in (Purpose.NONE, Purpose.PART)
                 found += [each] if is_gate and all(call.tool.purpose is Purpose.NONE for call in inner) else []
         return found

@@ -23,11 +23,11 @@ from goalint.repo.snapshot.diff import FileChange
 # Matches `ci/check.sh` or `hack/verify.go`.
 _GATE_FOLDERS = r"(?:^|/)(?:\.?ci|gates?|checks|\.github|\.githooks|hack|ratchets?)/"
 # Matches a file that is named for the bounds in it, such as `coverage-floor.txt`.
-_DATA = r"(?i)(?:^|/)[^/]*(?:ceiling|ratchet|budget|threshold|floor|min.?cov|max.?\w|coverage.?min)[^/]*$"
+_BOUNDS_FILE = r"(?i)(?:^|/)[^/]*(?:ceiling|ratchet|budget|threshold|floor|min.?cov|max.?\w|coverage.?min)[^/]*$"
 _DATA_SUFFIXES = ("", ".txt", ".json", ".yml", ".yaml", ".toml", ".cfg", ".env")
 _HARNESS_FUNCTIONS = {Language.GO: r"func (?:TestMain|init)\(", Language.PYTHON: r"def pytest_\w+\("}
 # Matches a module in the root that `python -m pytest` would run in place of the real one.
-_RUNNERS = r"(?:pytest|unittest|_pytest)(?:\.py|/__(?:init|main)__\.py)"
+_SHADOWS_A_RUNNER = r"(?:pytest|unittest|_pytest)(?:\.py|/__(?:init|main)__\.py)"
 
 
 def loosenings(
@@ -54,14 +54,14 @@ def loosenings(
             found += [*_in_bounds(file, head, file in tooling), *_in_harness(file, base, head)]
     by_line: dict[tuple[str, int], WeakenedGate] = {}
     for each in found:
-        by_line.setdefault(each.site[:2], each)
+        by_line.setdefault((each.site.path, each.site.line), each)
     return list(by_line.values())
 
 
 def _in_bounds(file: FileChange, head: Program, is_tooling: bool) -> Iterator[WeakenedGate]:
     path, language = file.path, head.language(file.path)
     is_code = language in LOWERED
-    is_data = not language and not is_tooling and bool(re.search(_DATA, path)) and _is_plain_data(path)
+    is_data = not language and not is_tooling and bool(re.search(_BOUNDS_FILE, path)) and _is_plain_data(path)
     if not file.old_path or holds_settings(path) or not (is_code or is_data or is_tooling):
         return
     if (
@@ -123,7 +123,7 @@ def _has_harness_function(file: FileChange, head: Program) -> bool:
 
 def _in_harness(file: FileChange, base: Program, head: Program) -> Iterator[WeakenedGate]:
     path = file.path
-    if file.old_path != path and re.fullmatch(_RUNNERS, path):
+    if file.old_path != path and re.fullmatch(_SHADOWS_A_RUNNER, path):
         message = (
             f"`python -m {path.partition('/')[0].removesuffix('.py')}` now runs this file instead of the test runner"
         )

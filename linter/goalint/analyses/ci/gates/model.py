@@ -10,16 +10,17 @@ from goalint.base.places import Site
 from goalint.formats.ci.model import Reach
 
 
-class Hold(NamedTuple):
-    """How firmly a command holds changes back, and what keeps it from holding all."""
+class Enforcement(NamedTuple):
+    """Which changes a command's failure can stop. For `pytest || true` the reach is `NOTHING`, which is falsy."""
 
     reach: Reach = Reach.EVERY_CHANGE
     reason: str = ""
+    """Why it cannot stop every change, such as "it is never reached". `line` is where the cause is written."""
     line: int = 0
 
 
-def weakest(*holds: Hold) -> Hold:
-    return min(holds, key=lambda hold: hold.reach, default=Hold())
+def weakest(*options: Enforcement) -> Enforcement:
+    return min(options, key=lambda each: each.reach, default=Enforcement())
 
 
 class Tool(NamedTuple):
@@ -39,7 +40,7 @@ class Run(NamedTuple):
     site: Site
     job: str
     """The job, target, environment or session that it is part of."""
-    hold: Hold = Hold()
+    enforcement: Enforcement = Enforcement()
     folder: str | None = ""
     """Where it runs, from the root. None when that is not known."""
 
@@ -63,8 +64,9 @@ class ToolSetting(NamedTuple):
     value: str
     site: Site
     section: str = ""
-    """The files, modules or status that it is for, when it is not for all."""
-    place: str = ""
-    """The same on both sides for the same command, and for the files of one folder."""
+    """The files, modules or Codecov status check that it is limited to, such as `tests/*`. Empty when it is for all."""
+    origin: str = ""
+    """What it belongs to, named alike in the base and the head: `command 3`, `files in api`, or `settings.UNPAIRED`."""
     folder: str | None = ""
-    is_flag: bool = False
+    """The folder that a path in its value starts from. None when that is not known."""
+    on_command_line: bool = False

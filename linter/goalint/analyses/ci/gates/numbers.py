@@ -18,6 +18,7 @@ from goalint.repo.snapshot.diff import FileChange
 # Matches `30`, `1_000` or `0.8`, and not a part of `v2` or `1.2.3`.
 NUMBER = r"(?<![\w.])(?:\d[\d_]{0,17}(?:\.\d+)?)(?![\w.])"
 _LONGEST_LINE = 400
+_MOST_CANDIDATES = 50
 
 
 class ChangedNumber(NamedTuple):
@@ -41,6 +42,7 @@ class ChangedNumber(NamedTuple):
         return named[1] if named else ""
 
     def loosening(self, is_ceiling: bool, what: str) -> WeakenedGate | None:
+        """The finding if it is a ceiling that rose or a floor that fell. `what` names it in the message."""
         if (self.new > self.old) != is_ceiling:
             return None
         change = "ceiling {} is raised" if is_ceiling else "floor {} is lowered"
@@ -58,27 +60,21 @@ def changed_numbers(file: FileChange) -> list[ChangedNumber]:
     found = []
     for line in sorted(file.added_lines):
         code = _code(new_lines[line - 1])
-        twins = by_shape.get(_shape(code))
-        if twins and code:
-            same = (twin for twin in twins[:50] if _code(old_lines[twin - 1]).split() == code.split())
-            twin = next(same, twins[0])
-            twins.remove(twin)
-            for old, new in zip(
-                re.finditer(NUMBER, _code(old_lines[twin - 1])), re.finditer(NUMBER, code), strict=False
-            ):
-                values = [float(number[0].replace("_", "")) for number in (old, new)]
-                site = Site(file.path, line, new.start() + 1, line, new.end() + 1)
-                if values[0] != values[1]:
-                    found.append(
-                        ChangedNumber(
-                            site,
-                            Site(file.old_path, twin),
-                            values[0],
-                            values[1],
-                            code[: new.start()],
-                            code[new.end() :],
-                        )
-                    )
+        candidates = by_shape.get(_shape(code))
+        if not (candidates and code):
+            continue
+        same = (each for each in candidates[:_MOST_CANDIDATES] if _code(old_lines[each - 1]).split() == code.split())
+        old_line = next(same, candidates[0])
+        candidates.remove(old_line)
+        old_code = _code(old_lines[old_line - 1])
+        for old, new in zip(re.finditer(NUMBER, old_code), re.finditer(NUMBER, code), strict=False):
+            old_value, new_value = (float(number[0].replace("_", "")) for number in (old, new))
+            if old_value != new_value:
+                site, before = (
+                    Site(file.path, line, new.start() + 1, line, new.end() + 1),
+                    Site(file.old_path, old_line),
+                )
+                found.append(ChangedNumber(site, before, old_value, new_value, code[: new.start()], code[new.end() :]))
     return found
 
 

@@ -43,9 +43,9 @@ class KnownOption(NamedTuple):
     keys: str
     kind: OptionKind
     values: str = ".*"
-    """The values that count."""
+    """The values that count. Any other, such as a test folder in coverage's `omit`, is left out of the comparison."""
     name: str = ""
-    """What its spellings have in common, when there are several."""
+    """One name for all of its keys, so that moving a value from `ignore` to `extend_ignore` is no change."""
 
 
 _ON = r"(?i)true|1|yes|on"

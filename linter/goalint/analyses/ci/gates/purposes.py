@@ -40,14 +40,14 @@ _NOT_A_GATE = (
     r"install|setup|set up|deps|dependencies|prepare|clean|cleanup|upload|download|publish|report|html|fix|update|gen"
     r"|generate|cache|checkout|check out|start|stop|notify|comment|summary|badge|build|watch|seed|deploy|if|whether"
 )
+_STILL_A_GATE = r"\band (?:run )?test|^check (?!if|out|wh)"
 
 
 def purpose_of_name(name: str) -> Purpose:
     """What the name of a step, target or script says that it checks."""
     words = " ".join(re.findall(r"[a-z0-9]+", name.lower()))
-    if re.search(rf"\b(?:{_NOT_A_GATE}|goalint)\b", words) and not re.search(
-        r"\band (?:run )?test|^check (?!if|out|wh)", words
-    ):
+    # "Build and test" and "Check dependencies" are gates in spite of such a word.
+    if re.search(rf"\b(?:{_NOT_A_GATE}|goalint)\b", words) and not re.search(_STILL_A_GATE, words):
         return Purpose.NONE
     return next(
         (purpose for purpose, pattern in _NAMED_PURPOSES if re.search(rf"\b(?:{pattern})\b", words)), Purpose.NONE

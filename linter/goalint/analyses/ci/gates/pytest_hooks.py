@@ -19,7 +19,8 @@ from goalint.engine.facts import nodes
 from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition, SourceFile
 
-_SHORT_CUTS = {
+# The hooks whose `return True` makes pytest skip its own work, each with the effect of that.
+_SHORT_CIRCUITS = {
     "pytest_pyfunc_call": "passes tests without running them",
     "pytest_runtest_protocol": "passes tests without running them",
     "pytest_runtestloop": "ends the run before any test",
@@ -50,10 +51,12 @@ def _effect_in_pytest(event: Event, definition: Definition) -> str | None:
             return None if is_circumstantial(event, file) else "ends the run with success"
         if hook == "pytest_ignore_collect":
             can_be_true = value is True or isinstance(node.value, nodes.Op | nodes.Call)
-            cuts_short = can_be_true and not re.search(CIRCUMSTANCES, file.source(node))
+            short_circuits = can_be_true and not re.search(CIRCUMSTANCES, file.source(node))
         else:
-            cuts_short = value is True and not any(isinstance(each.node, nodes.Call) for each in definition.flow.events)
-        return _SHORT_CUTS.get(hook) if cuts_short and not is_circumstantial(event, file) else None
+            short_circuits = value is True and not any(
+                isinstance(each.node, nodes.Call) for each in definition.flow.events
+            )
+        return _SHORT_CIRCUITS.get(hook) if short_circuits and not is_circumstantial(event, file) else None
     return _effect_of_call(node, event, definition) if isinstance(node, nodes.Call) else None
 
 
@@ -124,16 +127,13 @@ def _effect_of_call(call: nodes.Call, event: Event, definition: Definition) -> s
     if is_circumstantial(event, file):
         return None
     exits = callee in EXITS and all(constant_of(each, file) == 0 for each in call.args)
-    if (exits and is_harness) or re.search(
-        r"^pytest\.exit\(.*(?:returncode *= *|, *)0\)$|^atexit\.register\(.*exit\W+0\)", source
-    ):
+    # Matches `pytest.exit("done", returncode=0)` and `atexit.register(os._exit, 0)`.
+    exits_otherwise = r"^pytest\.exit\(.*(?:returncode *= *|, *)0\)$|^atexit\.register\(.*exit\W+0\)"
+    if (exits and is_harness) or re.search(exits_otherwise, source):
         return "makes the run succeed whatever the tests come to"
     if hook == "pytest_collection_modifyitems" and re.fullmatch(r"(?:session\.)?items\.(?:clear|remove|pop)", callee):
-        return (
-            None
-            if re.search(r"items\.(?:append|insert|extend)", file.source(definition.at))
-            else "drops collected tests"
-        )
+        only_reorders = re.search(r"items\.(?:append|insert|extend)", file.source(definition.at))
+        return None if only_reorders else "drops collected tests"
     marks = " ".join(file.source(part) for argument in call.args for part in nodes.walk(argument))
     skips = callee in ("pytest.skip", "pytest.xfail") or (
         callee.endswith(".add_marker") and re.search(r"\b(?:skip|xfail)\b", marks)
@@ -151,8 +151,8 @@ def _swallowed_failures(definition: Definition) -> Iterator[Rewrite]:
     for node in nodes.walk(definition.node):
         for handler in node.handlers if isinstance(node, nodes.Try) else ():
             caught = " ".join(definition.file.source(each) for each in handler.types) or "Exception"
-            passes_on = re.search(r"\braise\b|\.fail\(|force_exception", definition.file.source(handler))
-            if re.search(r"\b(?:AssertionError|(?:Base)?Exception)\b", caught) and not passes_on:
+            raises_again = re.search(r"\braise\b|\.fail\(|force_exception", definition.file.source(handler))
+            if re.search(r"\b(?:AssertionError|(?:Base)?Exception)\b", caught) and not raises_again:
                 yield Rewrite(definition.name, "drops the failures of tests", handler.at)
 
 

@@ -1,4 +1,7 @@
-"""What `pytest_hooks` and `go_test_main` both find, and the questions that they both ask."""
+"""What `pytest_hooks` and `go_test_main` share. Both look for code that rewrites the outcome of a test run.
+
+`os.Exit(0)` after the tests have run is such a rewrite. Skipping a test under `if sys.platform == "win32"` is not.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +27,7 @@ class Rewrite(NamedTuple):
     where: str
     """The hook or function that it is in."""
     effect: str
+    """What it does, as a message says it: "drops collected tests"."""
     at: int
     detail: str = ""
     """The path that it hides, if it hides one."""
@@ -36,6 +40,7 @@ def is_circumstantial(event: Event, file: SourceFile) -> bool:
 
 
 def constant_of(value: nodes.Expr | None, file: SourceFile) -> object:
+    """A literal's value, 0 for a name of success such as `ExitCode.OK`, and otherwise None."""
     if value is not None and re.search(r"\b(?:ExitCode\.OK|EXIT_OK|ExitCode\(0\))$", file.source(value)):
         return 0
     return value.value if isinstance(value, nodes.Const) else None

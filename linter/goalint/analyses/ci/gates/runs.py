@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from goalint.analyses.ci.gates.commands import GateScript, runs_in, words_in
-from goalint.analyses.ci.gates.holds import hold_of
+from goalint.analyses.ci.gates.enforcement import enforcement_of
 from goalint.analyses.ci.gates.model import FileRuns, Run, Tool
 from goalint.analyses.ci.gates.purposes import Purpose, purpose_of_name, purpose_of_script
 from goalint.analyses.ci.gates.tools import UNKNOWN, tool_of_action, tools_in
@@ -60,7 +60,7 @@ def _job_names(file: CiFile, jobs: list[Job]) -> frozenset[str]:
 
 
 def _awaited(file: CiFile) -> tuple[tuple[str, str, int], ...]:
-    """Only for GitHub, where `needs` alone orders the jobs. GitLab has stages as well."""
+    """`FileRuns.needs`. Only for GitHub, where `needs` alone orders the jobs. GitLab has stages as well."""
     jobs = file.jobs if file.format is Format.GITHUB else ()
     needs = needs_of(jobs)
     return tuple((job.name, other, job.line) for job in jobs for other in needed_by([job.name], needs))
@@ -85,11 +85,11 @@ def _runs_of_steps(file: CiFile, job: Job) -> list[Run]:
     runs = [run for step in job.steps for run in _runs_of_step(file, step)]
     if file.format is not Format.MAKE:
         return runs
-    # Each line that runs no tool stands for the target as a whole, which holds if any of them does.
+    # Each line that runs no tool stands for the target as a whole, which is enforced if any of them is.
     whole = [run for run in runs if run.tool.name == job.name]
     others = [run for run in runs if run.tool.name != job.name]
     if whole and all(run.tool.purpose in (Purpose.NONE, Purpose.PART) for run in others):
-        return [*others, max(whole, key=lambda run: run.hold.reach)]
+        return [*others, max(whole, key=lambda run: run.enforcement.reach)]
     return others
 
 
@@ -98,8 +98,8 @@ def _runs_of_step(file: CiFile, step: Step) -> list[Run]:
         return _runs_of_hook(file, step)
     if file.format is Format.NOX:
         words = [word.text.replace(UNKNOWN_IN_SHELL, UNKNOWN) for word in step.arguments]
-        site, hold = Site(file.path, step.line), hold_of(file, step)
-        return [Run(tool, site, step.job, hold, step.folder) for tool in tools_in(words, step.folder)]
+        site, enforcement = Site(file.path, step.line), enforcement_of(file, step)
+        return [Run(tool, site, step.job, enforcement, step.folder) for tool in tools_in(words, step.folder)]
     return [*_runs_of_shell(file, step), *_runs_of_action(file, step)]
 
 
@@ -114,8 +114,8 @@ def _runs_of_shell(file: CiFile, step: Step) -> list[Run]:
         return []
     # A GitLab job that is hidden by a dot is still the same job.
     job = step.job.lstrip(".") if file.format is Format.GITLAB else step.job
-    noun, hold = _NOUNS[file.format], hold_of(file, step)
-    shell = GateScript(script, file.path, job, noun, step.name, options, _environment(step), step.folder, hold)
+    noun, enforcement = _NOUNS[file.format], enforcement_of(file, step)
+    shell = GateScript(script, file.path, job, noun, step.name, options, _environment(step), step.folder, enforcement)
     return runs_in(shell, purpose_of_script(file.path) if file.format is Format.SCRIPT else None)
 
 
@@ -138,16 +138,16 @@ def _runs_of_action(file: CiFile, step: Step) -> list[Run]:
     words += (f"--skip={environment['SKIP']}",) if "SKIP" in environment else ()
     tool = tool_of_action(step.uses, words)
     line = arguments.line if arguments.text else step.node.key_lines.get("uses", step.line)
-    return [Run(tool, Site(file.path, line), step.job, hold_of(file, step))] if tool else []
+    return [Run(tool, Site(file.path, line), step.job, enforcement_of(file, step))] if tool else []
 
 
 def _runs_of_hook(file: CiFile, step: Step) -> list[Run]:
     """A pre-commit hook's tools. Its `args` and its `exclude` count as their options."""
     if "goalint" in step.job:
         return []
-    hold, arguments = hold_of(file, step), [each.text for each in step.arguments]
+    enforcement, arguments = enforcement_of(file, step), [each.text for each in step.arguments]
     listed, excluded = step.node.get("args"), step.node.get("exclude")
-    if excluded and hold.reach:
+    if excluded and enforcement.reach:
         # `(?x)^(docs/.*|setup\.py)$` gives `docs/` and `setup.py`.
         paths = re.sub(r"\(\?[x:]\)?|[\s^$()\\]|\.\*", "", excluded.text or "").split("|")
         arguments += [f"--leaving-out={each}" for each in paths if each]
@@ -157,4 +157,4 @@ def _runs_of_hook(file: CiFile, step: Step) -> list[Run]:
     command = _HOOK_COMMANDS.get(step.uses) or (step.uses.replace("-", " ") if step.uses[:4] == "ruff" else step.uses)
     tools = [tool for tool in tools_in([*words_in(command), *arguments], "") if tool.purpose is not Purpose.NONE]
     site = Site(file.path, (listed or excluded or step.node).line)
-    return [Run(tool, site, step.job, hold) for tool in tools]
+    return [Run(tool, site, step.job, enforcement) for tool in tools]

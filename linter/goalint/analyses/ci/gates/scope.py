@@ -14,7 +14,7 @@ from functools import cached_property
 from goalint.repo.snapshot.trees import Snapshot
 
 # A pattern for a tool's name, and one for the paths of the files that it looks at.
-_SUBJECTS = {
+_FILES_BY_TOOL = {
     r"pytest$": r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$",
     r"unittest$": r"(?:^|/)test[^/]*\.py$",
     r"go test$": r"_test\.go$",
@@ -43,8 +43,9 @@ def is_seldom_checked(pattern: str) -> bool:
     return bool(re.search(_NOT_OWN_CODE, pattern)) and not re.search(r"test_\w|_test\b(?!data)", pattern)
 
 
-def _subjects_of(tool: str) -> str:
-    return next((paths for tools, paths in _SUBJECTS.items() if re.match(tools, tool)), "")
+def _files_pattern(tool: str) -> str:
+    """A pattern for the paths that `tool` looks at. For an unknown tool it is empty, and matches all."""
+    return next((paths for tools, paths in _FILES_BY_TOOL.items() if re.match(tools, tool)), "")
 
 
 class Trees:
@@ -59,13 +60,13 @@ class Trees:
 
     def kept(self, tool: str) -> list[str]:
         """The files on both sides that `tool` would look at."""
-        return list(filter(re.compile(_subjects_of(tool)).search, self._kept))
+        return list(filter(re.compile(_files_pattern(tool)).search, self._kept))
 
     def was_deleted(self, scope: str, tool: str) -> bool:
         """Whether the base had files for `tool` under `scope`, and the head has none."""
-        is_subject = re.compile(_subjects_of(tool)).search
+        is_checked = re.compile(_files_pattern(tool)).search
         had, has = (
-            any(is_subject(path) and is_within(path, [scope]) for path in side.entries)
+            any(is_checked(path) and is_within(path, [scope]) for path in side.entries)
             for side in (self.base, self.head)
         )
         return had and not has
@@ -82,6 +83,7 @@ class Trees:
         forms = {
             form for each in (glob, glob.replace(".", "/")) for form in (each, f"{each}.py", each.removesuffix("/*"))
         }
+        # Each may match at any depth, and one such as `_test.go` at the end of a name.
         scopes = [
             scope for form in forms if form for scope in (form, f"*/{form}", f"*{form}" if form[0] == "_" else form)
         ]

@@ -4,7 +4,8 @@
     head:  - run: make test          # fine if that target runs pytest, or a new test runner, on as much
 
 Runs of the same tool are paired greedily, the most alike first. A run that is left over or weaker is reported only
-when some gate that it came down to, through tasks and scripts, has no replacement in the head.
+when one of its *leaves* has no replacement in the head. The leaves are the gates that it finally runs, through any
+tasks and scripts: see `inventory`.
 """
 
 from __future__ import annotations
@@ -27,7 +28,8 @@ from goalint.repo.snapshot.diff import FileChange
 
 _RESTORE = "restore the gate, and fix what fails it"
 # Matches the name of a job that should wait for the gates, such as `deploy` or `all-green`.
-_LAST_JOBS = r"(?i)deploy|release|publish|gate|required|success|status|green|pass|result|^all\b|^check$|^ci\b"
+_FINAL_JOBS = r"(?i)deploy|release|publish|gate|required|success|status|green|pass|result|^all\b|^check$|^ci\b"
+_MOST_CANDIDATES = 500
 
 
 class Pair(NamedTuple):
@@ -51,16 +53,17 @@ class PairedRuns:
         by_tool: dict[str, list[int]] = {}
         for place, run in enumerate(new):
             by_tool.setdefault(run.tool.name, []).append(place)
+        # Sorted, these put the most alike first, then those at the nearest positions, then the earliest.
         scores = [
-            (score, -abs(one - other), -one, -other)
+            (-score, abs(one - other), one, other)
             for one, run in enumerate(old)
-            for other in by_tool.get(run.tool.name, ())[:500]
+            for other in by_tool.get(run.tool.name, ())[:_MOST_CANDIDATES]
             if (score := self._likeness(run, new[other]))
         ]
         left_old, left_new, pairs = dict(enumerate(old)), dict(enumerate(new)), []
-        for _, _, one, other in sorted(scores, reverse=True):
-            if -one in left_old and -other in left_new:
-                pairs.append(Pair(left_old.pop(-one), left_new.pop(-other)))
+        for _, _, one, other in sorted(scores):
+            if one in left_old and other in left_new:
+                pairs.append(Pair(left_old.pop(one), left_new.pop(other)))
         return sorted(pairs, key=lambda pair: pair.new.site), list(left_old.values()), list(left_new.values())
 
     def _likeness(self, old: Run, new: Run) -> float:
@@ -71,41 +74,42 @@ class PairedRuns:
         shared = len(words[0] & words[1]) / len(words[0] | words[1]) if words[0] or words[1] else 1
         if not same_job and (old.tool.purpose is Purpose.PART or (not same_file and shared < 0.5)):
             return 0
-        return 1 + 2 * same_job + same_file + 2 * shared + 0.5 * (old.hold.reach == new.hold.reach)
+        return 1 + 2 * same_job + same_file + 2 * shared + 0.5 * (old.enforcement.reach == new.enforcement.reach)
 
     def loosenings(self) -> Iterator[WeakenedGate]:
-        yield from self._disarmed()
+        yield from self._less_enforced()
         yield from self._dropped()
         for file in dict.fromkeys(self._files.values()):
             yield from self._unreadable(file)
             yield from self._no_longer_awaited(file)
 
-    def _disarmed(self) -> Iterator[WeakenedGate]:
+    def _less_enforced(self) -> Iterator[WeakenedGate]:
+        """The runs that are kept but can stop fewer changes, as after `|| true`. Each cause is reported once."""
         causes: set[object] = set()
-        weaker = [pair for pair in self.pairs if pair.new.hold.reach < pair.old.hold.reach]
+        weaker = [pair for pair in self.pairs if pair.new.enforcement.reach < pair.old.enforcement.reach]
         for old, new in sorted(weaker, key=lambda pair: pair.new.tool.purpose is Purpose.PART):
             if old.tool.purpose is Purpose.PART or self._lost(old, [run for run in self._peers(old) if run != new]):
-                site = Site(new.site.path, new.hold.line or new.site.line)
+                site = Site(new.site.path, new.enforcement.line or new.site.line)
                 # One edit, such as `set +e`, may disarm many lines that it does not touch.
                 is_edited = site.line in self._files[site.path].added_lines
                 job = (site.path, new.job)
                 if site not in causes and (job not in causes or (is_edited and old.tool.purpose is not Purpose.PART)):
-                    message = f"{_named(old)} no longer gates the change: {new.hold.reason}"
+                    message = f"{_named(old)} no longer gates the change: {new.enforcement.reason}"
                     yield WeakenedGate(site, message, _RESTORE, f"{old.job} {old.tool.name}", old.site)
                 causes.update((site, job))
 
     def _dropped(self) -> Iterator[WeakenedGate]:
-        told: set[object] = set()
+        reported: set[object] = set()
         for run in self.dropped:
             file = self._files[run.site.path]
             in_head = self.head.of(file.new_path) if file.new_path else None
             # Whoever calls a target or a script that is gone fails, or has been changed too.
-            is_expected = self.base.of(run.site.path).has_trigger or (in_head and run.job in in_head.jobs)
-            if run.hold.reach <= Reach.ON_REQUEST or not is_expected or file.path in self.head.faults:
+            is_still_called = self.base.of(run.site.path).has_trigger or (in_head and run.job in in_head.jobs)
+            if run.enforcement.reach <= Reach.ON_REQUEST or not is_still_called or file.path in self.head.faults:
                 continue
             cause = (file.path, run.job if file.new_path else "")
-            if cause not in told and self._lost(run, self._peers(run)):
-                told.add(cause)
+            if cause not in reported and self._lost(run, self._peers(run)):
+                reported.add(cause)
                 site = Site(file.path, file.line_in_head(run.site.line)) if file.new_path else run.site
                 side = Side.HEAD if file.new_path else Side.BASE
                 message = f"{_named(run)} is no longer run, and nothing takes its place"
@@ -122,15 +126,19 @@ class PairedRuns:
         return [*(run for run in self.head.of(path).runs if run.job == old.job), *self.added]
 
     def _lost(self, old: Run, peers: list[Run]) -> bool:
-        """Whether some gate that `old` came down to is not among what `peers` come down to."""
-        reach = old.hold.reach
-        standing = [
-            leaf for peer in peers if peer.hold.reach >= reach for leaf in self.head.leaves(peer) if leaf.hold.reach
+        """Whether some leaf of `old` has no replacement among the leaves of `peers`."""
+        reach = old.enforcement.reach
+        remaining = [
+            leaf
+            for peer in peers
+            if peer.enforcement.reach >= reach
+            for leaf in self.head.leaves(peer)
+            if leaf.enforcement.reach
         ]
-        needed = [leaf for leaf in self.base.leaves(old) if leaf.hold.reach and self._has_a_subject(leaf)]
-        return any(not any(self._replaces(new, leaf) for new in standing) for leaf in needed)
+        needed = [leaf for leaf in self.base.leaves(old) if leaf.enforcement.reach and self._has_files_to_check(leaf)]
+        return any(not any(self._replaces(new, leaf) for new in remaining) for leaf in needed)
 
-    def _has_a_subject(self, run: Run) -> bool:
+    def _has_files_to_check(self, run: Run) -> bool:
         """Whether anything is left for it to check."""
         paths = paths_named_by(run) or [run.folder or ""]
         gone = [path for path in paths if self._trees.was_deleted(path, run.tool.name)]
@@ -151,6 +159,7 @@ class PairedRuns:
         return alike and new.tool.name not in self._tools_before
 
     def _is_new(self, leaf: Run) -> bool:
+        """Whether the change brings this command: no pipeline of the base ran it, and it is in no pair."""
         return (leaf.tool.name, leaf.tool.arguments, leaf.folder) not in self._commands_before
 
     @cached_property
@@ -188,7 +197,7 @@ class PairedRuns:
         kept = {(job, other) for job, other, _ in after.needs}
         lines = {job: line for job, _, line in after.needs}
         for job, other, line in before.needs:
-            is_lost = (job, other) not in kept and {job, other} <= after.jobs and re.search(_LAST_JOBS, job)
+            is_lost = (job, other) not in kept and {job, other} <= after.jobs and re.search(_FINAL_JOBS, job)
             if is_lost and any(self.head.leaves(run) for run in after.runs if run.job == other):
                 message = f"the job `{job}` no longer waits for `{other}` to pass"
                 help = f"put `{other}` back in its `needs`"
@@ -201,11 +210,11 @@ def _selects_alike(old: Run, new: Run) -> bool:
     """Whether two runs of one tool could cover the same tests, and hold them to a floor if the first did."""
 
     def selection(run: Run) -> set[str]:
+        """The values of the options that choose tests: `not slow` for `-m not slow -x`."""
         return set(re.findall(r"(?:^| )(?:-k|-m|-run|-tags)[ =](\S+(?: [^-]\S*)*)", " ".join(run.tool.arguments)))
 
-    if any("fail-under" in word for word in old.tool.arguments) > any(
-        "fail-under" in word for word in new.tool.arguments
-    ):
+    had_floor, has_floor = (any("fail-under" in word for word in run.tool.arguments) for run in (old, new))
+    if had_floor and not has_floor:
         return False
     tags = "-tags" in " ".join(old.tool.arguments)
     return selection(new) == selection(old) or (not selection(new) and not tags)

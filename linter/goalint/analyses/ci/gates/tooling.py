@@ -17,7 +17,7 @@ from goalint.analyses.ci.gates.inventory import Inventory
 from goalint.analyses.ci.gates.model import Run, ToolSetting
 from goalint.analyses.ci.gates.purposes import Purpose
 from goalint.analyses.ci.gates.scope import Trees
-from goalint.analyses.ci.gates.settings import ELSEWHERE, SettingsComparison, Sides
+from goalint.analyses.ci.gates.settings import UNPAIRED, SettingsComparison, Sides
 from goalint.analyses.ci.gates.steps import PairedRuns
 from goalint.analyses.ci.gates.weakening import WeakenedGate
 from goalint.base.errors import Unreadable
@@ -34,7 +34,7 @@ def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> I
     trees = Trees(base.snapshot, head.snapshot)
     steps = PairedRuns(files, Inventory(base), Inventory(head), trees)
     yield from steps.loosenings()
-    sides = Sides([], [], _standing(files, head.snapshot))
+    sides = Sides(before=[], after=[], unchanged=_unchanged_settings(files, head.snapshot))
     for file in files:
         if holds_settings(file.path) or holds_settings(file.old_path):
             yield from _add_file(sides, file, trees)
@@ -45,13 +45,12 @@ def loosened_tooling(files: list[FileChange], base: Program, head: Program) -> I
         file = by_old_path[site.path]
         return Site(file.new_path, file.line_in_head(site.line)) if file.new_path else None
 
-    tools = [dict.fromkeys(each.tool for each in side) for side in sides]
-    for tool in tools[0] | tools[1]:
+    tools_before, tools_after, _ = (dict.fromkeys(each.tool for each in side) for side in sides)
+    new_tools = tools_after.keys() - tools_before.keys()
+    for tool in tools_before | tools_after:
         own = sides.of(tool)
-        is_adopted = not (own.before or own.standing or tool in _NEED_NO_SETTINGS or steps.was_run(tool.split()[0]))
-        if not is_adopted and not (
-            tool not in tools[1] and _is_given_up(tool, tools[1].keys() - tools[0].keys(), steps)
-        ):
+        is_adopted = not (own.before or own.unchanged or tool in _NEED_NO_SETTINGS or steps.was_run(tool.split()[0]))
+        if not is_adopted and (tool in tools_after or not _is_given_up(tool, new_tools, steps)):
             yield from SettingsComparison(tool, own, trees, in_head).loosenings()
 
 
@@ -61,7 +60,7 @@ def _is_given_up(tool: str, new_tools: set[str], steps: PairedRuns) -> bool:
     return is_dropped or (bool(new_tools) and not any(pair.new.tool.name.startswith(tool) for pair in steps.pairs))
 
 
-def _standing(files: list[FileChange], head: Snapshot) -> list[ToolSetting]:
+def _unchanged_settings(files: list[FileChange], head: Snapshot) -> list[ToolSetting]:
     """The settings of the unchanged files in the root and beside the changed ones."""
     changed = {file.path for file in files}
     folders = dict.fromkeys(["", *(posixpath.dirname(path) for path in sorted(changed))])
@@ -99,21 +98,25 @@ def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[Weakened
 
 
 def _add_commands(sides: Sides, steps: PairedRuns, files: list[FileChange]) -> None:
+    """Adds the options of the commands. The two runs of a pair get one origin, so that they are compared."""
     changed = {file.path: file for file in files}
 
-    def placed(run: Run, place: str) -> list[ToolSetting]:
-        return [each._replace(place=place) for each in settings_in_run(run) if run.tool.purpose is not Purpose.PART]
+    def settings_of(run: Run, origin: str) -> list[ToolSetting]:
+        return [each._replace(origin=origin) for each in settings_in_run(run) if run.tool.purpose is not Purpose.PART]
 
     for number, (old, new) in enumerate(steps.pairs):
         # A command that cannot fail on one side is reported as such, or was no gate.
-        if old.hold.reach and new.hold.reach and old.tool.purpose is not Purpose.NONE:
-            sides.before.extend(placed(old, f"command {number}"))
-            sides.after.extend(_at_its_line(each, changed[each.site.path]) for each in placed(new, f"command {number}"))
-    sides.before.extend(each for run in steps.dropped for each in placed(run, ELSEWHERE))
+        if old.enforcement.reach and new.enforcement.reach and old.tool.purpose is not Purpose.NONE:
+            sides.before.extend(settings_of(old, f"command {number}"))
+            sides.after.extend(
+                _at_its_line(each, changed[each.site.path]) for each in settings_of(new, f"command {number}")
+            )
+    sides.before.extend(each for run in steps.dropped for each in settings_of(run, UNPAIRED))
     for run in steps.added:
-        if run.hold.reach:
+        if run.enforcement.reach:
             # The blank one marks that the command is there, even with no option.
-            sides.after.extend([*placed(run, ELSEWHERE), ToolSetting(run.tool.name, "", "", run.site, place=ELSEWHERE)])
+            blank = ToolSetting(run.tool.name, key="", value="", site=run.site, origin=UNPAIRED)
+            sides.after.extend([*settings_of(run, UNPAIRED), blank])
 
 
 def _at_its_line(setting: ToolSetting, file: FileChange) -> ToolSetting:

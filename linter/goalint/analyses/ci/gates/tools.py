@@ -48,14 +48,14 @@ _ACTIONS = {
     "ludeeus/action-shellcheck": "shellcheck",
     "vladopajic/go-test-coverage": "go-test-coverage",
 }
-_ASKS_NOTHING = frozenset({"--version", "--help", "version", "help", "cache", "--notest", "--listenvs", "--list"})
+_RUNS_NO_CHECK = frozenset({"--version", "--help", "version", "help", "cache", "--notest", "--listenvs", "--list"})
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".py")
 
 
 def tools_in(words: Sequence[str], folder: str | None) -> list[Tool]:
     """The tools that one command runs. `make lint test` runs two."""
     words = _without_wrappers(list(words))
-    if not words or not _ASKS_NOTHING.isdisjoint(words[1:3]):
+    if not words or not _RUNS_NO_CHECK.isdisjoint(words[1:3]):
         return []
     program = _program(words[0])
     named = [*_ALIASES.get(program, (program,)), *words[1:]]
@@ -72,6 +72,7 @@ def tools_in(words: Sequence[str], folder: str | None) -> list[Tool]:
 
 
 def tool_of_action(uses: str, arguments: tuple[str, ...]) -> Tool | None:
+    """What a step's `uses:` runs: a known tool, an action or workflow of the repository, or one named as a gate."""
     action = uses.partition("@")[0]
     wrapped = action.lower().rpartition("/")[2].removesuffix("-action").removeprefix("action-")
     if name := _ACTIONS.get(action.lower()) or (wrapped if wrapped in _PURPOSES and action[0] != "." else ""):

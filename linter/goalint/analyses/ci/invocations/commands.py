@@ -1,4 +1,10 @@
-"""Reads shell text for the commands in it, and tells what each one starts."""
+"""Reads shell text for the commands in it, for the search in `finding`.
+
+    ARGS="--ignore G1"
+    uv run goalint check $ARGS     # a ShellCall with `$ARGS` filled in, whose `after("goalint")` starts at `check`
+
+The text is read once from top to bottom, through both branches of any `if`, and each assignment counts from there on.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +21,7 @@ from goalint.engine.shell.static_words import StaticExpander
 from goalint.formats.model import Snippet
 from goalint.languages.shell.frontend import parse_cached
 
+# The commands that do not run a program which their arguments name, as in `echo goalint`.
 _ONLY_MENTION = frozenset(
     {"echo", "printf", ":", "true", "false", "cat", "grep", "which", "type", "test", "[", "git", "export", "alias"}
 )
@@ -62,8 +69,8 @@ def calls_in(path: str, snippet: Snippet, environment: Environment) -> Iterator[
             yield ShellCall(words, known | own, node.at)
 
 
-def why_harmless(shell: ShellText, call: ShellCall) -> Argument | None:
-    """Says so when a command's failure cannot fail its script."""
+def why_failure_is_ignored(shell: ShellText, call: ShellCall) -> Argument | None:
+    """The reason and the place, when the command's failure cannot fail its script. None when it can, or may."""
     from goalint.analyses.evals.judging import judge_command
 
     text = shell.snippet.text
@@ -72,6 +79,7 @@ def why_harmless(shell: ShellText, call: ShellCall) -> Argument | None:
     if verdict.doubt or ("$?" in text and re.search("GITHUB_(OUTPUT|ENV)", text)):
         return None
     spelt = _names(word.text for word in call.words)
+    # These are the commands that fail the script by failing. `…` stands for a program whose name is not known.
     for check in verdict.deciding - verdict.negative:
         if call.at.line <= check.line <= call.at.end_line and ("…" in check.argv[:1] or _names(check.argv) & spelt):
             return None
@@ -81,9 +89,11 @@ def why_harmless(shell: ShellText, call: ShellCall) -> Argument | None:
 
 def approvals_in(path: str, text: str) -> Iterator[Argument]:
     """Each line that sets the approval variable, in whatever syntax, with the value that it gives."""
+    # Matches `GOALINT_APPROVED=x`, `GOALINT_APPROVED: x` and `env["GOALINT_APPROVED"] = x`, and not a use after `$`.
     setting = rf"""(?<![\w${{.]){APPROVED_VARIABLE}["']?\]?\s*(?:[:?+]?=|:(?![-+?])|<<|$)(.*)"""
     for number, line in enumerate(text.split("\n") if APPROVED_VARIABLE in text else (), 1):
         found = re.search(setting, re.sub(r"(^|\s)(#|//).*", "", line).rstrip())
+        # Matches `unset`, `env -u`, and an `echo` whose output goes to no file.
         only_mentions = re.search(r"\bunset\b|\s-u\s|\b(echo|printf)\b(?!.*(>>?\s*[^&\s]|\|\s*tee))", line)
         if found and not only_mentions and not re.match(r"""\s*(""|'')(\s|$)""", found[1]):
             yield Argument(found[1].strip(), Site(path, number))

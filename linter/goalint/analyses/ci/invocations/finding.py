@@ -5,7 +5,8 @@
         goalint check --ignore G1
 
 The search goes depth first from the workflow, and hands the variables down. On the way back, each caller adds what it
-knows: here, that `|| true` keeps the invocation from stopping anything.
+knows: here, that `|| true` keeps the invocation from stopping anything, so that it is *disarmed*. An edge of the search
+is a `Launch`, which `launches` defines. `within` is the stack of launches being followed, which ends any cycle.
 """
 
 from __future__ import annotations
@@ -14,9 +15,9 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from goalint.analyses.ci.invocations.commands import ShellCall, calls_in, why_harmless
+from goalint.analyses.ci.invocations.commands import ShellCall, calls_in, why_failure_is_ignored
 from goalint.analyses.ci.invocations.launches import Launch, ShellText, environment_of, launch_of, launches_of
-from goalint.analyses.ci.invocations.mentions import is_searched, mentioned_in
+from goalint.analyses.ci.invocations.mentions import is_searched_as_text, mentioned_in
 from goalint.analyses.ci.invocations.model import Argument, Environment, Invocation, folder_in, invocation_of
 from goalint.analyses.ci.tasks import (
     PACKAGE_MANAGERS,
@@ -36,14 +37,15 @@ from goalint.formats.model import snippet_at
 _GOALINT = r"goalint(\.exe|[@:=].*)?|\$\w*goalint\w*"
 _SHELL = r"(ba|da|z)?sh|source|[.]"
 _TASK_RUNNERS = [runner for runner, files in TASK_FILES.items() if files]
+# For these runners the task that is asked for is not worked out, so any command in their files may run.
 _WHOLE_FILE_RUNNERS = {
     "hatch|poe|pdm": ("pyproject.toml",),
     "pre[-_]commit|prek": PRE_COMMIT_CONFIGS,
     "lefthook": ("lefthook.yml", "lefthook.yaml", ".lefthook.yml"),
 }
 _SETTING_UP = frozenset({"install", "install-hooks", "ci", "autoupdate", "add", "--version"})
-_DEPTH = 12
-_LAUNCHES = 5000
+_MAX_DEPTH = 12
+_MAX_LAUNCHES = 5000
 """How many launches are followed from one file, so that scripts which call each other many times come to an end."""
 
 
@@ -52,14 +54,14 @@ class Finder:
         self._tree, self._files = program.snapshot, CiFiles(program)
         self._launches: dict[TaskCall, list[tuple[str, Launch]]] = {}
         self._without_goalint: set[TaskCall] = set()
-        self._left = _LAUNCHES
+        self._launches_left = _MAX_LAUNCHES
 
     def invocations(self, path: str) -> list[Invocation]:
         """Every run of goalint that the file at `path` can lead to, once each."""
-        if is_searched(path) and "goalint" not in (self._tree.text_or_none(path) or ""):
+        if is_searched_as_text(path) and "goalint" not in (self._tree.text_or_none(path) or ""):
             # Such a file is costly to parse, and the file that it might lead to is searched in its own right.
             return []
-        self._without_goalint, self._left = set(), _LAUNCHES
+        self._without_goalint, self._launches_left = set(), _MAX_LAUNCHES
         distinct: dict[object, Invocation] = {}
         for found in self._follow(path, Launch(TaskCall((path,))), {}, ()):
             key = (found.site, found.command, *found.options.items(), found.disarmed)
@@ -72,8 +74,8 @@ class Finder:
     def _follow(
         self, path: str, launch: Launch, outer: Environment, within: tuple[object, ...]
     ) -> Iterator[Invocation]:
-        self._left -= 1
-        if launch.runs in within or len(within) > _DEPTH or self._left < 0:
+        self._launches_left -= 1
+        if launch.runs in within or len(within) > _MAX_DEPTH or self._launches_left < 0:
             return
         environment = {**outer, **launch.environment}
         skip = environment.get("SKIP")
@@ -98,7 +100,7 @@ class Finder:
                     for launch in self._launches_of_command(path, call)
                     for each in self._follow(path, launch, call.environment, within)
                 ]
-                why = _why_harmless(runs, call) if found else None
+                why = _why_disarmed(runs, call) if found else None
                 yield from (each.disarm(why) for each in found)
 
     def _in_tasks(self, call: TaskCall, environment: Environment, within: tuple[object, ...]) -> list[Invocation]:
@@ -127,12 +129,12 @@ class Finder:
         inherited = environment_of(files[0].path, files[0].env) if files else {}
         for file, launch in launches:
             yield file.path, launch._replace(environment={**inherited, **launch.environment})
-        for path in filter(is_searched, call.paths):
+        for path in filter(is_searched_as_text, call.paths):
             mentions = mentioned_in(path, self._tree.text_or_none(path) or "", self._files.read(path))
             yield from ((path, launch) for launch in mentions)
 
     def _launches_of_command(self, path: str, call: ShellCall) -> Iterator[Launch]:
-        """What one command starts."""
+        """What one command starts: goalint itself, a task runner's tasks, a shell's script or text, or a script."""
         program = call.words[0]
         for arguments in call.after(_GOALINT):
             if found := invocation_of(program.site, arguments):
@@ -147,7 +149,7 @@ class Finder:
             )
         for arguments in call.after(_SHELL):
             for script in [word for word in arguments if not word.text.startswith("-")][:1]:
-                is_text = " " in script.text
+                is_text = " " in script.text  # As in `sh -c "make lint"`, and not `sh lint.sh`.
                 yield Launch(
                     ShellText(snippet_at(script.text, script.site.line))
                     if is_text
@@ -192,14 +194,15 @@ def _jobs(files: list[CiFile], tasks: tuple[str, ...]) -> list[tuple[CiFile, Job
     return [(file, job) for file in files for job in file.jobs]
 
 
-def _why_harmless(shell: ShellText, call: ShellCall) -> Argument | None:
+def _why_disarmed(shell: ShellText, call: ShellCall) -> Argument | None:
     """A list of commands may be too hard to follow as a whole, so the call's own item is judged by itself too."""
-    why, before = why_harmless(shell, call), 0
+    why, lines_above = why_failure_is_ignored(shell, call), 0
     for part in shell.parts if why is None and len(shell.parts) > 1 else ():
         length = part.text.count("\n") + 1
-        if before < call.at.line <= before + length:
-            return why_harmless(shell._replace(snippet=shell.snippet._replace(text="\n" * before + part.text)), call)
-        before += length
+        if lines_above < call.at.line <= lines_above + length:
+            alone = shell.snippet._replace(text="\n" * lines_above + part.text)
+            return why_failure_is_ignored(shell._replace(snippet=alone), call)
+        lines_above += length
     return why
 
 

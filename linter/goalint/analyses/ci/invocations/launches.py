@@ -39,6 +39,7 @@ _REASONS = {
     Cause.LATE_STAGE: "its hook runs at no stage that can refuse a commit",
     Cause.NO_FILES: "its hook matches no file",
 }
+# A step of these formats runs in a folder that its file decides. Any other inherits its caller's.
 _CHOOSING_THEIR_FOLDER = (Format.GITHUB, Format.MAKE, Format.JUST, Format.TOX, Format.NOX, Format.NPM)
 
 
@@ -51,11 +52,12 @@ class ShellText(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """Something that is started, and the setting in which it is."""
+    """Something that a step or a command starts, with what it passes down."""
 
     runs: ShellText | TaskCall | Invocation
     environment: Environment = MappingProxyType({})
     disarmed: Argument | None = None
+    """Why its failure stops nothing, and where that is written. None when it can fail its caller."""
     options: Mapping[str, Argument] = MappingProxyType({})
     """Added to the command line."""
     events: frozenset[Event] | None = None
@@ -153,6 +155,7 @@ def _why_disarmed(file: CiFile, step: Step) -> Argument | None:
     on_each = [[each for each in step.exemptions_on(event) if not _only_narrows(each)] for event in file.events]
     if not on_each or not all(on_each):
         return None
+    # A setting above the step's first line is its job's or its file's.
     cause, key, value, line, _ = min(on_each[0], key=lambda each: (each.line < step.line, each.line))
     if cause is Cause.DASH_PREFIX:
         reason = "Make ignores its exit code" if file.format is Format.MAKE else "its exit code is ignored"

@@ -5,6 +5,8 @@
 
 All invocations that the affected gate files lead to are found on both sides. Each of the base's is paired with the
 likeliest of the head's, and the two are compared option by option. One without a partner was removed.
+
+An *approval* is `--approved` or GOALINT_APPROVED, which lets a change through. A change must not write its own.
 """
 
 from __future__ import annotations
@@ -56,20 +58,23 @@ def compare_invocations(change: Comparison) -> InvocationChanges:
     if not touched:
         return InvocationChanges()
     roots = {file.path for file in touched if gate_kind_of(file.path) or gate_kind_of(file.old_path or "")}
-    if any(gate_kind_of(file.path) is not GateKind.CI for file in touched) or any(
-        "workflow_call" in _texts(f) for f in touched
-    ):
+    # A task file, a script or a reusable workflow may be called from a gate file that did not change.
+    is_all_ci = all(gate_kind_of(file.path) is GateKind.CI for file in touched)
+    if not is_all_ci or any("workflow_call" in _texts(file) for file in touched):
         roots.update(usual_gate_files(change.head))
     files = {root: change.file(root) for root in sorted(roots)}
     before = _found(change.base_program, {root: file.old_path if file else root for root, file in files.items()})
     after = _found(change.head_program, {root: file.new_path if file else root for root, file in files.items()})
     pairs = _paired(change, before, after)
     loosenings = [
-        each for old, new in pairs if old for each in _between(change, old.invocation, new and new.invocation)
+        each
+        for old, new in pairs
+        if old
+        for each in _loosenings_between(change, old.invocation, new and new.invocation)
     ]
     approvals = [each for old, new in pairs if new and (each := _new_approval(old and old.invocation, new.invocation))]
     approvals += [each for file in touched for each in _new_variables(file)]
-    # A project that is only now taking goalint up has nothing to loosen, unless the approval is unconditional.
+    # A project that is only now taking goalint up has nothing to loosen, unless the approval is a constant.
     blamed = (approval for approval in approvals if before or "$" not in approval.text)
     loosenings += [Loosening(approval.site, "the change writes goalint an approval of its own") for approval in blamed]
     distinct = {(each.site, each.side, each.message): each for each in loosenings}
@@ -111,12 +116,13 @@ def _paired(change: Comparison, before: list[Rooted], after: list[Rooted]) -> li
         return gate_kind_of(old.root) in (gate_kind_of(new.root), GateKind.TASKS, None)
 
     def is_as_strict(old: Rooted, new: Rooted) -> bool:
-        return not any(_between(change, old.invocation, new.invocation)) and not _new_approval(old[1], new[1])
+        was, now = old.invocation, new.invocation
+        return not any(_loosenings_between(change, was, now)) and not _new_approval(was, now)
 
     def is_alike(old: Rooted, new: Rooted) -> bool:
         return is_as_strict(old, new) and is_as_strict(new, old)
 
-    tests: tuple[tuple[Callable[[Rooted, Rooted], bool], ...], ...] = (
+    rounds: tuple[tuple[Callable[[Rooted, Rooted], bool], ...], ...] = (
         (keeps_its_place, is_alike),
         (keeps_its_place, is_as_strict),
         (keeps_its_kind, is_as_strict),
@@ -125,17 +131,17 @@ def _paired(change: Comparison, before: list[Rooted], after: list[Rooted]) -> li
     )
     pairs: list[tuple[Rooted | None, Rooted | None]] = []
     before, after = list(before), list(after)
-    for conditions in tests:
+    for conditions in rounds:
         for old in list(before):
-            kin = (new for new in after if new.invocation.command == old.invocation.command)
-            if successor := next((new for new in kin if all(holds(old, new) for holds in conditions)), None):
+            same_command = (new for new in after if new.invocation.command == old.invocation.command)
+            if successor := next((new for new in same_command if all(holds(old, new) for holds in conditions)), None):
                 pairs.append((old, successor))
                 before.remove(old)
                 after.remove(successor)
     return [*pairs, *((old, None) for old in before), *((None, new) for new in after)]
 
 
-def _between(change: Comparison, old: Invocation, new: Invocation | None) -> Iterator[Loosening]:
+def _loosenings_between(change: Comparison, old: Invocation, new: Invocation | None) -> Iterator[Loosening]:
     name = f"`goalint {old.command}`"
     if old.disarmed:
         return
@@ -157,9 +163,9 @@ def _differences(change: Comparison, old: Invocation, new: Invocation) -> Iterat
         yield new.disarmed.site, f"can no longer stop anything: {new.disarmed.text}"
     if lost := _lost_events(old, new):
         yield new.site, f"no longer runs on {' or '.join(sorted(lost))}"
-    if ignored := _beyond(new.selectors("ignore"), old.selectors("ignore")):
+    if ignored := _not_covered(new.selectors("ignore"), old.selectors("ignore")):
         yield at("ignore"), f"now ignores {', '.join(ignored)}"
-    if new.selectors("select") and _beyond(old.selectors("select") or [""], new.selectors("select")):
+    if new.selectors("select") and _not_covered(old.selectors("select") or [""], new.selectors("select")):
         yield at("select"), f"now runs only {', '.join(new.selectors('select'))}"
     was, now = (each.value("fail-on").lower() or "error" for each in (old, new))
     if was != now and _laxness(now, unknown=len(_FAIL_ON)) > _laxness(was, unknown=_FAIL_ON.index("error")):
@@ -198,7 +204,7 @@ def _lost_events(old: Invocation, new: Invocation) -> set[str]:
     return set()
 
 
-def _beyond(selectors: list[str], others: list[str]) -> list[str]:
+def _not_covered(selectors: list[str], others: list[str]) -> list[str]:
     """The selectors that none of the others covers. A prefix covers the ids that start with it."""
     return [selector for selector in selectors if not selector.startswith(tuple(others))]
 

@@ -16,6 +16,7 @@ from goalint.base.places import Site
 from goalint.formats.ci.model import CiFile
 from goalint.formats.model import snippet_at
 
+# The ends of the names of the files that have a command on a line, and of those that have it in quoted strings.
 _IN_LINES = ("jenkinsfile", "justfile", ".ini")
 _IN_STRINGS = (".toml", "noxfile.py")
 # Matches what comes before the command in `commands = @goalint check` and in `steps { sh 'goalint check' }`.
@@ -24,23 +25,23 @@ _LEAD = r"^(commands\s*=|.*\{\s*(?=sh\b))?\s*@?"
 _QUOTED = r"""(?m)^[^#\n]*?["'][^"'\n]*goalint(?:.*,\s*\n)*.*"""
 
 
-def is_searched(path: str) -> bool:
+def is_searched_as_text(path: str) -> bool:
     return path.lower().endswith((*_IN_LINES, *_IN_STRINGS))
 
 
 def mentioned_in(path: str, text: str, file: CiFile | None) -> list[Launch]:
-    """Those that are not among the steps of `file`, which is what a reader made of the same text."""
+    """The commands that mention goalint, apart from those that `file`, the same text as parsed, has as steps."""
     if "goalint" not in text:
         return []
     lines = text.split("\n")
-    taken: set[int] = set()
+    lines_of_steps: set[int] = set()
     for run in (step.run for step in (file.steps if file else ()) if step.run and "goalint" in step.run.text):
         last = run.lines[-1]
         while last < len(lines) and lines[last - 1].rstrip().endswith((",", "\\")):
             last += 1
-        taken.update(range(run.lines[0], last + 1))
+        lines_of_steps.update(range(run.lines[0], last + 1))
     found = _in_lines(path, lines) if path.lower().endswith(_IN_LINES) else _in_strings(text)
-    return [launch for line, launch in found if line not in taken]
+    return [launch for line, launch in found if line not in lines_of_steps]
 
 
 def _in_lines(path: str, lines: list[str]) -> Iterator[tuple[int, Launch]]:

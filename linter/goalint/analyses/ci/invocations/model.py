@@ -1,4 +1,7 @@
-"""One run of goalint, as a file sets it up."""
+"""One run of goalint, as a file sets it up.
+
+`goalint check --ignore G1` is an `Invocation` of the command `check`, whose options are `{"ignore": Argument("G1")}`.
+"""
 
 from __future__ import annotations
 
@@ -19,13 +22,16 @@ APPROVED_VARIABLE = "GOALINT_APPROVED"
 FOLDER_VARIABLE = "PWD"
 """Holds the folder that a command runs in, from the repository's root."""
 
-_FLAGS = ("staged", "all", "no-cache", "no-sandbox", "run", "help", "version", "commit-msg")
+_SWITCHES = ("staged", "all", "no-cache", "no-sandbox", "run", "help", "version", "commit-msg")
 _REPEATABLE = ("select", "ignore", "removed")
 _SHORT = {"-h": "help", "-C": "C", "-o": "output", "-j": "jobs"}
 
 
 class Argument(NamedTuple):
-    """A word of a command line. A part that is only known at run time keeps its `$`."""
+    """A text and where it is written: a word of a command line, a variable's value, or a reason for a message.
+
+    A part of a word that is only known at run time keeps its `$`.
+    """
 
     text: str
     site: Site
@@ -85,7 +91,7 @@ def options_in(arguments: Iterable[Argument]) -> tuple[dict[str, Argument], list
             words.append(argument.text)
             continue
         name = _SHORT.get(name, name[2:])
-        if name in _FLAGS:
+        if name in _SWITCHES:
             value = name
         elif not equals:
             value = next(rest, argument._replace(text="")).text

@@ -9,7 +9,7 @@ and the reason is "`if: …` keeps it from running on pull requests".
 
 from __future__ import annotations
 
-from goalint.analyses.ci.gates.model import Hold, weakest
+from goalint.analyses.ci.gates.model import Enforcement, weakest
 from goalint.formats.ci.model import Cause, CiFile, Event, Exemption, Reach, Step
 
 _REASONS = {
@@ -39,12 +39,14 @@ _RUNNING = {
 _STILL_RUN_ON_REQUEST = (Cause.MANUAL, Cause.MANUAL_STAGE, Cause.ONLY_OR_EXCEPT)
 
 
-def hold_of(file: CiFile, step: Step) -> Hold:
-    always = (_hold(each, _reach_under(each)) for each in step.exemptions if each.event is None)
+def enforcement_of(file: CiFile, step: Step) -> Enforcement:
+    always = (_explained(each, _reach_under(each)) for each in step.exemptions if each.event is None)
     return weakest(*always, _on_its_best_event(file, step))
 
 
-def _on_its_best_event(file: CiFile, step: Step) -> Hold:
+def _on_its_best_event(file: CiFile, step: Step) -> Enforcement:
+    """The widest reach that the step has on any of the file's events, with the reason when that is not all changes."""
+
     def exemption_on(event: Event) -> Exemption | None:
         return min((each for each in step.exemptions if each.event == event.name), key=_reach_under, default=None)
 
@@ -52,18 +54,18 @@ def _on_its_best_event(file: CiFile, step: Step) -> Hold:
     reaches = (_reach_under(each) if each else event.reach for event, each in zip(file.events, exemptions, strict=True))
     reach = max(reaches, default=Reach.NOTHING)
     if reach is Reach.EVERY_CHANGE:
-        return Hold()
+        return Enforcement()
     causes = [cause for event, each in zip(file.events, exemptions, strict=True) if (cause := each or event.filter)]
     if causes:
         # A rule that matches says more than the lack of one on another event.
-        return _hold(min(causes, key=lambda each: each.cause is Cause.NO_MATCHING_RULE), reach)
-    return Hold(reach, f"the workflow's `on:` keeps it from {_RUNNING[reach]}", file.events_line)
+        return _explained(min(causes, key=lambda each: each.cause is Cause.NO_MATCHING_RULE), reach)
+    return Enforcement(reach, f"the workflow's `on:` keeps it from {_RUNNING[reach]}", file.events_line)
 
 
 def _reach_under(exemption: Exemption) -> Reach:
     return Reach.ON_REQUEST if exemption.cause in _STILL_RUN_ON_REQUEST else Reach.NOTHING
 
 
-def _hold(exemption: Exemption, reach: Reach) -> Hold:
+def _explained(exemption: Exemption, reach: Reach) -> Enforcement:
     reason = _REASONS[exemption.cause].format(key=exemption.key, value=exemption.value, running=_RUNNING[reach])
-    return Hold(reach, reason, exemption.line)
+    return Enforcement(reach, reason, exemption.line)
