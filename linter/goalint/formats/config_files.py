@@ -15,7 +15,10 @@ from goalint.base.errors import Unreadable
 from goalint.base.yamlfile import Node, parse_yaml
 
 ITEM = "#"
-"""Starts the key that stands for a mapping's place in a list."""
+"""Starts the key of a mapping in a list: `rules: [{path: a}]` has the keys `rules`, `#0` and `path`."""
+
+_LIST_LINES = 50
+"""How far below the item before it an item of a TOML list is looked for."""
 
 
 class Entry(NamedTuple):
@@ -64,8 +67,9 @@ def _toml_entries(text: str, whole_lists: tuple[str, ...]) -> Iterator[Entry]:
             for place, child in enumerate(value):
                 if isinstance(child, list) and keys[-1] in whole_lists:
                     child = shlex.join(word for word in child if isinstance(word, str))
+                # tomllib keeps no lines, so an item is placed where its first word next stands in quotes.
                 first = str(child).partition(" ")[0]
-                nearby = range(line, min(line + 50, len(lines) + 1))
+                nearby = range(line, min(line + _LIST_LINES, len(lines) + 1))
                 line = next((n for n in nearby if re.search(f"[\"']{re.escape(first)}[\"' ]", lines[n - 1])), line)
                 yield from (
                     entries(child, (*keys, f"{ITEM}{place}"), line)
@@ -90,13 +94,16 @@ def _toml_lines(text: str) -> dict[tuple[str, ...], int]:
     for number, line in enumerate(text.split("\n"), 1):
         # Matches `[table]`, `[[table]]` or `key =`.
         start = re.match(r"""\s*(\[{0,2})\s*((?:[\w. -]|"[^"]*"|'[^']*')+)(\]{1,2}\s*(?:#|$)|=)""", line[:500])
-        if start and bool(start[1]) == (start[3] != "="):
-            keys = tuple(part.strip("\"'") for part in re.findall(r"""[\w-]+|"[^"]*"|'[^']*'""", start[2]))
-            if start[1] == "[[":
+        if not start:
+            continue
+        opening, dotted, ending = start.groups()
+        if bool(opening) == (ending != "="):
+            keys = tuple(part.strip("\"'") for part in re.findall(r"""[\w-]+|"[^"]*"|'[^']*'""", dotted))
+            if opening == "[[":
                 counts[keys] = counts.get(keys, -1) + 1
                 keys = (*keys, f"{ITEM}{counts[keys]}")
-            table = keys if start[1] else table
-            found.setdefault(keys if start[1] else (*table, *keys), number)
+            table = keys if opening else table
+            found.setdefault(keys if opening else (*table, *keys), number)
     return found
 
 

@@ -23,15 +23,16 @@ def is_compose(path: str) -> bool:
 def parse_deployment(text: str) -> list[Node]:
     """The documents of a YAML file, or of a Helm template without its `{{ … }}`. Raises `Unreadable`."""
     try:
-        return parse_documents(_without_actions(text) if "{{" in text else text)
+        return parse_documents(_without_templating(text) if "{{" in text else text)
     except Unreadable:
         if "{{" not in text:
             raise
         return parse_documents(text)
 
 
-def _without_actions(text: str) -> str:
+def _without_templating(text: str) -> str:
     """Empties each line that holds only `{{ … }}`, and writes `x` for the others. Lines keep their numbers."""
+    # The control character \1 marks where each one stood, until the lines with nothing else on them are known.
     masked = re.sub(
         r"\{\{(?:(?!\{\{).)*?\}\}", lambda found: "\1" + "\n" * found.group().count("\n"), text, flags=re.DOTALL
     )

@@ -29,7 +29,7 @@ class Instruction(NamedTuple):
         for word in re.finditer(_WORD, text):
             line, counted = line + text.count("\n", counted, word.start()), word.start()
             key, equals, value = word.group().partition("=")
-            if not equals and self.keyword == "ENV":
+            if not equals and self.keyword == "ENV":  # The older form, `ENV KEY the value`.
                 return [*settings, Setting(key, text[word.end() :].strip(), self.arguments.line_of(line))]
             settings.append(Setting(key.strip("\"'"), value if equals else None, self.arguments.line_of(line)))
         return settings
@@ -42,6 +42,7 @@ def is_dockerfile(path: str) -> bool:
 
 
 def parse_dockerfile(text: str) -> list[Instruction]:
+    # A comment at the top, "# escape=`", changes the character that continues a line.
     escape = "`" if re.search(r"(?im)^#[ \t]*escape[ \t]*=[ \t]*`", text[:200]) else "\\"
     lines = enumerate(text.split("\n"), 1)
     instructions = []

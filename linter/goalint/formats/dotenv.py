@@ -63,6 +63,7 @@ def _line_end(text: str, position: int) -> int:
 
 
 def _is_row(key: str, sign: str, commented: bool, bare_value: str) -> bool:
+    """A key with no sign must be in upper case. A comment is a row as `# KEY=a b` or `# key=a`, not as `# Note: a`."""
     if not commented:
         return bool(sign) or key.isupper()
     return sign == "=" and (key.isupper() or " " not in bare_value)

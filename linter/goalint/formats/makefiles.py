@@ -105,7 +105,7 @@ class _Expander:
 
     def __init__(self, makefile: Makefile) -> None:
         self._makefile = makefile
-        self._left = _EXPANSIONS
+        self._expansions_left = _EXPANSIONS
 
     def expand(self, text: str, within: tuple[str, ...]) -> str:
         pieces = []
@@ -120,8 +120,8 @@ class _Expander:
         return "".join([*pieces, text[position:]])
 
     def _reference(self, inside: str, within: tuple[str, ...]) -> str:
-        self._left -= 1
-        if self._left < 0 or inside in within or len(within) > limits.NESTING // 4:
+        self._expansions_left -= 1
+        if self._expansions_left < 0 or inside in within or len(within) > limits.NESTING // 4:
             return UNKNOWN
         if inside.startswith("shell "):
             return f"$({self.expand(inside.removeprefix('shell '), (*within, inside))} )"
@@ -171,7 +171,7 @@ class _Reader:
         self.includes: list[str] = []
         self._recipe: list[RecipeLine] | None = None
         self._prefix = "\t"
-        self._conditions = 0
+        self._if_depth = 0
         self._lines = logical_lines(text)
         for number, line in self._lines:
             if line.startswith(self._prefix) and self._recipe is not None:
@@ -183,6 +183,7 @@ class _Reader:
 
     def _note_references(self, text: str, number: int) -> None:
         for offset, line in enumerate(text.split("\n")):
+            # Matches `$(NAME)`, `${NAME:.c=.o}` and `$(origin NAME)`. `$$` is matched only to be passed over.
             names = re.findall(r"\$\$|\$[({](?:(?:origin|value|flavor) +)?([A-Za-z_]\w*)[:)}]", line)
             names += re.findall(r"^(?:else +)?ifn?def +(\w+)", line)
             self.references += [Reference(name, number + offset) for name in names if name]
@@ -195,10 +196,10 @@ class _Reader:
     def _statement(self, line: str, number: int) -> None:
         first, *rest = line.replace("\\\n", " ").split() or [""]
         if first.partition("(")[0] in (*_CONDITIONALS, "else", "endif"):
-            self._conditions += (first.partition("(")[0] in _CONDITIONALS) - (first == "endif")
+            self._if_depth += (first.partition("(")[0] in _CONDITIONALS) - (first == "endif")
             return
         self._recipe = None
-        if self._assignment(line, number, self._conditions > 0):
+        if self._assignment(line, number, self._if_depth > 0):
             return
         if first == "define" and rest:
             self._definition(rest[0], number)
@@ -225,7 +226,8 @@ class _Reader:
                 break
             self._note_references(line, inner_number)
             body.append(line.lstrip("@ \t"))
-        self.variables.append(Variable(name, "=", "\n".join(filter(None, body)), number, False, self._conditions > 0))
+        value = "\n".join(filter(None, body))
+        self.variables.append(Variable(name, "=", value, number, conditional=self._if_depth > 0))
 
     def _rule(self, line: str, number: int) -> None:
         # The colon of `$(SOURCES:.c=.o)` does not end the targets.

@@ -27,23 +27,26 @@ _RECORD_FOLDER = (
 _ARCHIVE_FOLDER = r"(?:\w+[-_])?archive[ds]?(?:[-_].*)?|attic|old|deprecated|obsolete|retired"
 # Matches `# ADR 7`, or `## Status` followed by `Accepted`.
 _DECISION = r"(?im)^#+ *(?:ADR\b|(?:architecture )?decision record)|^#+ *status\s+\W*(?:accepted|superseded|rejected)"
-_DONE_TO = (
+_GONE_WORDS = (
     r"removed|deleted|dropped|replaced|renamed|eliminated|migrated|moved|converted|gone|ignored|unused|unsupported"
 )
-_ENDED = "|".join(
+_SAYS_KEY_IS_GONE = "|".join(
     (
         r"~~|\b(?:removal|retired|deprecat(?:ed|ion)|obsolete|discontinued|superseded|formerly|previously|sunset)\b",
         r"\b(?:no longer|any ?more|used to be|now has no effect)\b",
-        rf"\b(?:was|were|been|now) (?:\w+ )?(?:{_DONE_TO})\b",
-        rf"\b(?:{_DONE_TO}) (?:in|since|as of) \W?(?:v?\d|version|favou?r)",
-        rf"\0\W*(?:(?:(?:and|or)\W+)?(?:\w*_\w*\W+)*(?:\w+ ){{0,2}}(?:is|are) )?(?:{_DONE_TO}|not (?:read|used))\b",
+        rf"\b(?:was|were|been|now) (?:\w+ )?(?:{_GONE_WORDS})\b",
+        rf"\b(?:{_GONE_WORDS}) (?:in|since|as of) \W?(?:v?\d|version|favou?r)",
+        rf"\0\W*(?:(?:(?:and|or)\W+)?(?:\w*_\w*\W+)*(?:\w+ ){{0,2}}(?:is|are) )?(?:{_GONE_WORDS}|not (?:read|used))\b",
         r"\0\W*(?:has no effect|does nothing)\W*$",
-        rf"(?:^|[|(:—*\[]) *(?:{_DONE_TO}) *(?:$|[|).:;,*\]—(]|by |to |with )",
+        rf"(?:^|[|(:—*\[]) *(?:{_GONE_WORDS}) *(?:$|[|).:;,*\]—(]|by |to |with )",
         r"\b(?:remov(?:e[sd]?|ing)|delet(?:e[sd]?|ing)|drop(?:s|ped)?|replac(?:e[sd]?|ing))\W+(?:the\W+)?\0",
         r"\b(?:renamed from|was|instead of|in place of|old|former|legacy)\W+(?:the\W+)?\0",
     )
 )
-"""Ways to say that the key, written as a NUL, is no more. "Days until logs are deleted" is not one."""
+"""Matches "KEY was removed", "removed in 2.0", "drops KEY" or "the old KEY", and not "Days until logs are deleted".
+
+In the text that it is matched against, each mention of the key is first replaced by a NUL.
+"""
 # Matches `## Removed settings` or `## 1.2.0`.
 _PAST_HEADING = (
     r"(?i)\b(?:removed|removals?|retired|deprecat\w+|obsolete|legacy|no longer|change ?log|history|breaking"
@@ -72,10 +75,11 @@ def past_lines(lines: list[str], numbers: Collection[int], key: str, is_prose: b
     sections = _past_sections(lines) if is_prose else set()
     found = set()
     for number in numbers:
-        said = (_statement(lines, number - 1, key) if is_prose else _remark(lines, number - 1, key))[:4000]
+        said = (_prose_around(lines, number - 1, key) if is_prose else _comment_around(lines, number - 1, key))[:4000]
         line = lines[number - 1][:4000]
+        # A script that greps for the key is taken to check that it stays away.
         is_guard = re.search(r"\b(?:grep|rg)\b", line) and not is_prose
-        if number in sections or is_guard or re.search(_ENDED, said, re.IGNORECASE):
+        if number in sections or is_guard or re.search(_SAYS_KEY_IS_GONE, said, re.IGNORECASE):
             found.add(number)
     return found
 
@@ -83,7 +87,7 @@ def past_lines(lines: list[str], numbers: Collection[int], key: str, is_prose: b
 def _past_sections(lines: list[str]) -> set[int]:
     """The lines under a heading such as "Removed", down to the next heading of its level."""
     found = set()
-    level = 0
+    level = 0  # That of the heading about the past that the line is under, or 0.
     fenced = False
     for index, line in enumerate(lines):
         fenced ^= line.lstrip().startswith(("```", "~~~"))
@@ -96,7 +100,7 @@ def _past_sections(lines: list[str]) -> set[int]:
     return found
 
 
-def _statement(lines: list[str], index: int, key: str) -> str:
+def _prose_around(lines: list[str], index: int, key: str) -> str:
     """The table row, list item or sentences around the key, with the line that brings in its list, table or example."""
     start = end = index
     while index - start < _PARAGRAPH and _continues(lines, start):
@@ -128,10 +132,11 @@ def _continues(lines: list[str], index: int) -> bool:
     )
 
 
-def _remark(lines: list[str], index: int, key: str) -> str:
+def _comment_around(lines: list[str], index: int, key: str) -> str:
     """In a file of settings only a comment says anything, and a row that is still set is stale whatever it says."""
     line = lines[index]
     if not line.lstrip().startswith(("#", "//")):
+        # A message or a label of several words, as in `echo "KEY is no longer read"`, counts as a comment.
         return line.replace(key, "\0") if re.search(r"\b(?:echo|name|description)\b:? .* .* ", line) else ""
     near = lines[max(index - 1, 0) : index + 2]
     return " ".join(each for each in near if each.lstrip().startswith(("#", "//"))).replace(key, "\0")

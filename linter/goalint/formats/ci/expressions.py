@@ -33,6 +33,7 @@ def truth_of(expression: str, known: Mapping[str, Value]) -> bool | None:
     if "{" in tokens:
         # Text around a `${{ … }}` makes the whole a string, and no expression.
         return None
+    # Each `(` or `!` can make the parser recurse, so their number is bounded.
     if len(text) <= limits.STRING_LENGTH and tokens.count("(") + tokens.count("!") <= limits.NESTING // 4:
         parser = _Parser(tokens, known)
         value = parser.disjunction()
@@ -106,4 +107,5 @@ def _compare(left: Value, operator: str, right: Value) -> Value:
     # Numbers are padded, so that they compare as text does.
     one, other = (value.lower() if isinstance(value, str) else f"{float(value):030.9f}" for value in (left, right))
     outcomes = {"==": one == other, "!=": one != other, "<": one < other, ">": one > other}
+    # What is not in the table is `<=` or `>=`.
     return outcomes.get(operator, one == other or outcomes.get(operator[0]))

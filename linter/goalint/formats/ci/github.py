@@ -2,6 +2,7 @@
 
 Each `if:` is evaluated once for each event in `on:`, with what is known before the run: the event's name, constant
 `env:` values, and matrix values that are the same in every job. Only a condition that is surely false exempts a step.
+`model` defines the terms: an *exemption* keeps a step from failing the run, and an event's *reach* is what it can stop.
 """
 
 from __future__ import annotations
@@ -57,14 +58,14 @@ class _Workflow:
         self._nodes = dict(root.at("jobs").items())
         if action := root.get("runs"):
             self._nodes[DEFAULT_JOB] = action
-        self._outlines = [
+        self._jobs_without_steps = [
             Job(name, node.key_lines.get("needs", node.line), needs=tuple(_texts(node.get("needs"))))
             for name, node in self._nodes.items()
         ]
-        self._needs = needs_of(self._outlines)
+        self._needs = needs_of(self._jobs_without_steps)
 
     def jobs(self) -> tuple[Job, ...]:
-        return tuple(map(self._with_steps, self._outlines))
+        return tuple(map(self._with_steps, self._jobs_without_steps))
 
     def _with_steps(self, job: Job) -> Job:
         node = self._nodes[job.name]
@@ -144,6 +145,7 @@ def _context_of(event: str) -> dict[str, Value]:
 
 
 def _single_values(matrix: Node) -> dict[str, Value]:
+    """The matrix keys that have one value, which no `include` row adds to."""
     added = {key for row in matrix.at("include").elements() for key, _ in row.items()}
     single = {key: node.elements()[0] for key, node in matrix.items() if len(node.elements()) == 1 and key not in added}
     return {f"matrix.{key}": node.text if node.boolean is None else node.boolean for key, node in single.items()}

@@ -55,6 +55,7 @@ def read(path: str, text: str) -> CiFile:
 
 def _is_template(name: str, text: str) -> bool:
     """Whether a hidden job may be used by others, by its name or through an anchor."""
+    # Its own definition is one match.
     return name.startswith(".") and len(re.findall(rf"{re.escape(name)}\b|{_ANCHOR}", text)) > 1
 
 

@@ -42,11 +42,11 @@ def read(path: str, text: str) -> CiFile:
                 recipes.append((Job(header[1], number, needs=needs), body))
     chosen = re.search(_SHELL, text)
     shell = " ".join(["sh", *re.findall(r"[\w/.-]+", chosen[1])[1:], "-c"]) if chosen else PLAIN_SHELL
-    blank = Step("", "", 1, None, shell, working_directory=posixpath.dirname(path), has_expressions=False)
+    template = Step("", "", 1, None, shell, working_directory=posixpath.dirname(path), has_expressions=False)
     aliases, names = re.findall(_ALIAS, text), [job.name for job, _ in recipes]
     jobs = [
         job._replace(
-            steps=_steps(lines, blank._replace(job=job.name, name=job.name)),
+            steps=_steps(lines, template._replace(job=job.name, name=job.name)),
             needs=(*job.needs, *_called_again(lines, names)),
             aliases=tuple(alias for alias, target in aliases if target == job.name),
         )
@@ -62,15 +62,15 @@ def _called_again(lines: list[Snippet], names: list[str]) -> list[str]:
     return [name for name in names if name in words]
 
 
-def _steps(lines: list[Snippet], start: Step) -> tuple[Step, ...]:
+def _steps(lines: list[Snippet], template: Step) -> tuple[Step, ...]:
     if lines and lines[0].text.startswith("#!"):
         script = joined(lines)
-        return (start._replace(line=script.lines[0], run=script, shell=shell_of(script.text), parts=tuple(lines)),)
+        return (template._replace(line=script.lines[0], run=script, shell=shell_of(script.text), parts=tuple(lines)),)
     steps = []
     for line in lines:
         command, number = line.text.lstrip("@- "), line.lines[0]
         is_ignored = "-" in line.text.removesuffix(command)
         exemptions = (Exemption(Cause.DASH_PREFIX, "just", "-", number),) if is_ignored else ()
         if not command.startswith("#"):
-            steps.append(start._replace(line=number, run=line._replace(text=command), exemptions=exemptions))
+            steps.append(template._replace(line=number, run=line._replace(text=command), exemptions=exemptions))
     return tuple(steps)

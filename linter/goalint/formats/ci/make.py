@@ -22,7 +22,7 @@ def read(path: str, text: str) -> CiFile:
     makefile = parse_makefile(text)
     exported = {each.name: each for each in makefile.variables if each.exported}
     env = tuple(Setting(name, makefile.value(name), each.line) for name, each in exported.items())
-    blank = Step("", "", 1, None, _shell(makefile), env=env, working_directory=posixpath.dirname(path))
+    template = Step("", "", 1, None, _shell(makefile), env=env, working_directory=posixpath.dirname(path))
     rules = [rule for rule in makefile.rules if rule.targets]
     ignoring = list(_ignoring(makefile))
     one_shell = makefile.one_shell
@@ -30,7 +30,7 @@ def read(path: str, text: str) -> CiFile:
     for rule in rules:
         name = rule.targets[0]
         exemptions = tuple(each for each, targets in ignoring if not targets or name in targets)
-        start = blank._replace(job=name, name=name, exemptions=exemptions, has_expressions=False)
+        start = template._replace(job=name, name=name, exemptions=exemptions, has_expressions=False)
         steps = _steps(makefile, rule, start, one_shell)
         jobs.append(Job(name, rule.line, steps, _prerequisites(makefile, rule), rule.targets[1:]))
     targets = (target for rule in rules for target in rule.targets if not target.startswith("."))

@@ -40,6 +40,7 @@ class Reach(IntEnum):
     ON_REQUEST = 1
     """It runs on a schedule, on a release or by hand."""
     AFTER_MERGE = 2
+    """It runs only on pushes to named branches, so not on a pull request."""
     EVERY_CHANGE = 3
 
 
@@ -54,6 +55,7 @@ class Cause(Enum):
     """`.IGNORE:`, or `-i` in `MAKEFLAGS`."""
     AFTER_SCRIPT = auto()
     SUCCESS_CODES = auto()
+    """This and the next two are a nox session's: `success_codes=[0, 1]`, an `except`, and an earlier `return`."""
     CAUGHT = auto()
     UNREACHABLE = auto()
     FALSE_CONDITION = auto()
@@ -62,6 +64,7 @@ class Cause(Enum):
     """`when: never`, `enabled: false` and the like."""
     MANUAL = auto()
     NO_MATCHING_RULE = auto()
+    """No entry of GitLab's `rules` matches the event."""
     ONLY_OR_EXCEPT = auto()
     """The exemption's `value` is what it does not run on."""
     HIDDEN_JOB = auto()
@@ -69,6 +72,7 @@ class Cause(Enum):
     LATE_STAGE = auto()
     """A git hook that runs when the commit is already made."""
     NO_FILES = auto()
+    """A pre-commit hook whose `files` or `exclude` leave it nothing to check."""
     EVENT_FILTER = auto()
     """`branches`, `paths-ignore` or `types` that let no ordinary change through."""
 

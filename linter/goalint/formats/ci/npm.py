@@ -19,14 +19,14 @@ _RUNNING_SCRIPTS = r"\b(?:run|concurrently)\b"
 def read(path: str, text: str) -> CiFile:
     entries = entries_in(path, text)
     scripts = {each.keys[1]: each for each in entries if each.keys[0] == "scripts" and len(each.keys) == 2}
-    blank = Step("", "", 1, None, working_directory=posixpath.dirname(path), has_expressions=False)
+    template = Step("", "", 1, None, working_directory=posixpath.dirname(path), has_expressions=False)
     jobs = []
     for name, (_, command, line) in scripts.items():
-        step = blank._replace(job=name, name=name, line=line, run=snippet_at(command, line))
+        step = template._replace(job=name, name=name, line=line, run=snippet_at(command, line))
         jobs.append(Job(name, line, (step,), _needs(name, command, scripts)))
     # Tools such as lint-staged and husky keep their commands under keys of their own.
     texts = tuple(
-        blank._replace(line=line, run=snippet_at(value, line), shell=STRICT_SHELL)
+        template._replace(line=line, run=snippet_at(value, line), shell=STRICT_SHELL)
         for keys, value, line in entries
         if not (keys[0] == "scripts" and len(keys) == 2) and keys[-1] not in ("name", "description")
     )

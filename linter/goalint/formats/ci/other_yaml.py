@@ -28,7 +28,7 @@ _ENV_KEYS = ("variables", "env", "environment")
 _ALLOWING_KEYS = ("continue-on-error", "continueOnError", "soft_fail", "ignore_error", "allow_failure")
 
 
-class _Place(NamedTuple):
+class _NodeInContext(NamedTuple):
     """A node, with what it inherits from the mappings around it."""
 
     node: Node
@@ -36,7 +36,9 @@ class _Place(NamedTuple):
     env: tuple[Setting, ...] = ()
     exemptions: tuple[Exemption, ...] = ()
     is_label: bool = False
+    """It is under a key such as `name`, so it is no command."""
     is_known: bool = False
+    """It holds commands under a well-known key, or the caller has read it already. The walk does not enter it."""
 
     @property
     def is_other_text(self) -> bool:
@@ -80,9 +82,9 @@ def _holds_commands(key: str, node: Node) -> bool:
     return key in _COMMAND_KEYS and not any(each.items() for each in node.walk())
 
 
-def _places(documents: list[Node], is_known: Callable[[str, Node], bool]) -> Iterator[_Place]:
+def _places(documents: list[Node], is_known: Callable[[str, Node], bool]) -> Iterator[_NodeInContext]:
     """Every node in the file's order, apart from those inside one that is known by its key or as itself."""
-    pending = [_Place(node) for node in reversed(documents)]
+    pending = [_NodeInContext(node) for node in reversed(documents)]
     while pending:
         place = pending.pop()
         yield place
@@ -94,7 +96,7 @@ def _places(documents: list[Node], is_known: Callable[[str, Node], bool]) -> Ite
         for key, child in reversed([*node.items(), *(("", element) for element in node.elements())]):
             known = is_known(key, child)
             job = place.job or ("" if known or key in _CONTAINER_KEYS else key)
-            pending.append(_Place(child, job, env, exemptions, place.is_label or key in _LABEL_KEYS, known))
+            pending.append(_NodeInContext(child, job, env, exemptions, place.is_label or key in _LABEL_KEYS, known))
 
 
 def exemptions_in(mapping: Node) -> Iterator[Exemption]:

@@ -68,18 +68,18 @@ def _environment(path: str, name: str, entries: list[Entry], base: list[Entry]) 
         if each.value.lower() == "true"
     )
     commands = [each for each in entries if each.keys[-1] == "commands"]
-    start = Step(name, "", 1, None, working_directory=posixpath.dirname(path), exemptions=allowed)
+    template = Step(name, "", 1, None, working_directory=posixpath.dirname(path), exemptions=allowed)
     referred = [section for each in commands for section in re.findall(_REFERENCE, each.value)]
     needs = [_environment_of("", (section,)) or section for section in referred]
     if not commands and name not in (BASE_ENVIRONMENT, DEFAULT_JOB):
         needs = [BASE_ENVIRONMENT]
-    return Job(name, entries[0].line, tuple(_step(each, start) for each in commands), tuple(needs))
+    return Job(name, entries[0].line, tuple(_step(each, template) for each in commands), tuple(needs))
 
 
-def _step(entry: Entry, start: Step) -> Step:
+def _step(entry: Entry, template: Step) -> Step:
     command = re.sub(_FACTORS, "", re.sub(r"\{posargs:?([^{}]*)\}", r"\1", entry.value))
     dash = (Exemption(Cause.DASH_PREFIX, "tox", "-", entry.line),) if command.startswith("-") else ()
     # Any other substitution becomes a shell variable that nothing sets: `{env:LEVEL}` gives `${_env_LEVEL}`.
     text = re.sub(r"\{(?!envpython)([^{}]*)\}", lambda found: "${_" + re.sub(r"\W", "_", found[1]) + "}", command)
     run = snippet_at(text.lstrip("- "), entry.line)
-    return start._replace(line=entry.line, run=run, exemptions=(*start.exemptions, *dash), has_expressions=False)
+    return template._replace(line=entry.line, run=run, exemptions=(*template.exemptions, *dash), has_expressions=False)
