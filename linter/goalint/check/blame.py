@@ -1,4 +1,10 @@
-"""Drops the findings that a merge only takes over from a parent, and those that come of amending a commit."""
+"""Drops the findings that the change itself did not bring about. There are two cases.
+
+A merge is checked against each of its parents, and only a finding that shows against all of them is its own.
+
+Under `git commit --amend`, the message speaks for HEAD's change as well as the staged one. So a finding about a claim
+of the message is checked again against HEAD's parent, and stays only if it shows there too.
+"""
 
 from __future__ import annotations
 
@@ -29,28 +35,30 @@ def only_its_own(
             also = {_identity(result) for result in Run(other, gate, catalog).results()}
             results = [result for result in results if _identity(result) in also]
     if len(changes) == 1 and request.range.staged and request.range.message_file is not None:
-        amendable = _claims_that_may_cover_head(change)
-        doubted = {result.rule.id for result in results if result.rule.judges in amendable}
-        if doubted and (parent := _parent(change.base)):
-            wider = Run(against(parent), Gate(select=tuple(doubted)), catalog).results()
+        kinds = _kinds_to_recheck(change)
+        to_recheck = {result.rule.id for result in results if result.rule.judges in kinds}
+        if to_recheck and (parent := _parent(change.base)):
+            wider = Run(against(parent), Gate(select=tuple(to_recheck)), catalog).results()
             still = {(result.rule.id, result.finding.key) for result in wider}
             results = [
-                each for each in results if each.rule.id not in doubted or (each.rule.id, each.finding.key) in still
+                each for each in results if each.rule.id not in to_recheck or (each.rule.id, each.finding.key) in still
             ]
     return results, changes
 
 
 def _identity(result: Result) -> tuple[object, ...]:
     finding = result.finding
+    """What a finding has in common against every parent."""
     # A line of the base, and a file's first changed line, have another number against each parent.
     line = finding.site.line if finding.side is Side.HEAD and finding.subject != finding.site.path else 0
     return (result.rule.id, finding.site.path, line, finding.key, finding.subject)
 
 
-def _claims_that_may_cover_head(change: Change) -> set[Judges]:
-    """git does not tell a hook that it is amending, so a claim also passes when it holds with HEAD's own change.
+def _kinds_to_recheck(change: Change) -> set[Judges]:
+    """The kinds of rule whose findings are checked again against HEAD's parent.
 
-    That is safe for a claim about keys, which is then true. A claim of new behaviour needs a sign of an amend.
+    git does not tell a hook that it is amending. A claim about keys that holds over both changes is true either way.
+    A claim of new behaviour needs a sign of an amend: the same author date or subject as HEAD.
     """
     base = change.base
     if not isinstance(base, Commit):
@@ -66,4 +74,7 @@ def _parent(base: Snapshot) -> Snapshot | None:
     if not isinstance(base, Commit):
         return None
     parent = base.repository.find_commit(f"{base.commit}^")
-    return Commit(base.repository, parent) if parent else None if base.repository.shallow else Memory()
+    if parent:
+        return Commit(base.repository, parent)
+    # A first commit's parent is the empty tree, but a shallow clone may only hide the real one.
+    return None if base.repository.shallow else Memory()

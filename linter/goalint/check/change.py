@@ -42,6 +42,7 @@ class Change(Comparison):
 
     @property
     def base_registry(self) -> Registry:
+        """The keys that the base declares, in `.env.example` or the files that the policy names."""
         from goalint.analyses.claims.registry import base_registry
 
         return base_registry(self)
@@ -122,5 +123,5 @@ class Change(Comparison):
 
     @property
     def needs_person(self) -> bool:
-        """Whether a firmly claimed key is unproven."""
+        """Whether a key is unproven whose removal is claimed firmly: stated outright, and not just inferred."""
         return any(fate.firm and fate.status == "unproven" for fate in self.fates)

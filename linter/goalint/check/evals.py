@@ -1,4 +1,9 @@
-"""Opens a tree's evals as a change, so that `goalint evals` shares the check's waivers and reports."""
+"""Opens a tree's evals as a change, so that `goalint evals` shares the check's waivers and reports.
+
+A *place* is a file or folder from the command line, as a path from the project's root, which is itself the empty path.
+With `--base` or `--staged` the change is a real one, narrowed to the evals at those places. Otherwise the tree is
+compared with an empty one, so that every eval counts as new.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +29,7 @@ from goalint.repo.snapshot.span import Span
 from goalint.repo.snapshot.trees import Folder, Memory, Snapshot
 
 RULES = ("E",)
+"""The prefix of the rules that run when none is selected."""
 _EVAL_FOLDERS = ("evals", ".evolve", "acs")
 
 
@@ -115,9 +121,9 @@ def patterns_for(places: Sequence[str], tree: Snapshot, patterns: tuple[str, ...
     """The policy's patterns, and each named file, and each named folder in which they find no eval."""
     is_eval = matcher(patterns)
     added = [
-        "/" + re.sub(r"[*?[\]\\ ]", r"\\\g<0>", place) if place else "*"
+        "/" + re.sub(r"[*?[\]\\ ]", r"\\\g<0>", place) if place else "*"  # A gitignore pattern for just that path.
         for place in places
-        if not holds_gates(place + "/x.yml")
+        if not holds_gates(place + "/x.yml")  # It is no folder of workflows.
         and not holds_gates(place)
         and (place in tree or not any(is_eval(path) for path in tree.entries if is_within(path, place)))
     ]
@@ -137,6 +143,7 @@ def root_of(paths: Sequence[str]) -> str:
         here = os.path.realpath(".")
     if os.path.commonpath([here, folder]) == here and here != os.sep:
         return here
+    # The project is the folder above one such as `evals`, if that is among the last three of the path.
     parts = folder.split(os.sep)
     end = next((place for place in range(max(2, len(parts) - 3), len(parts)) if parts[place] in _EVAL_FOLDERS), None)
     return os.sep.join(parts[:end])

@@ -1,4 +1,8 @@
-"""Fingerprints, which stay the same when a finding's line moves, and whichever range found it."""
+"""Fingerprints, which stay the same when a finding's line moves, and whichever range found it.
+
+A fingerprint hashes the rule, the path, the key, the subject and the line's text without its spaces. Two counts tell
+equal ones apart: of the identical lines above it in the file, and of the equal findings before it in the report.
+"""
 
 from __future__ import annotations
 
@@ -22,13 +26,12 @@ class Fingerprints:
 
         lines = self._code(finding.side, finding.site.path)
         code = "".join(lines[finding.site.line - 1 : finding.site.line])
-        # A change reports only its own findings, so twins are told apart by the file, not by the report.
-        twins_above = 0 if finding.subject else lines[: finding.site.line - 1].count(code)
-        parts = (rule.id, finding.site.path, finding.key or "", finding.subject, code, str(twins_above))
+        # A change reports only its own findings, so identical lines are counted in the file, not in the report.
+        copies_above = 0 if finding.subject else lines[: finding.site.line - 1].count(code)
+        parts = (rule.id, finding.site.path, finding.key or "", finding.subject, code, str(copies_above))
         self._seen[parts] += 1
-        return hashlib.sha256("\0".join((*parts, str(self._seen[parts]))).encode(errors="surrogateescape")).hexdigest()[
-            :32
-        ]
+        text = "\0".join((*parts, str(self._seen[parts])))
+        return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:32]
 
     def _code(self, side: Side, path: str) -> list[str]:
         if (side, path) not in self._lines:

@@ -14,7 +14,7 @@ from goalint.check.waivers.ledger import Waiver
 
 
 class Gate(NamedTuple):
-    """The caller's say in what counts."""
+    """The caller's settings for a check: which rules run, which level fails it, and what is let through."""
 
     select: tuple[str, ...] = ()
     """Rule ids, prefixes or names; empty means all."""

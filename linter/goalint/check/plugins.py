@@ -1,4 +1,11 @@
-"""Finds the installed rule packs through the `goalint.rules` entry point, and the rules in them."""
+"""Finds the installed rule packs through the `goalint.rules` entry point, and the rules in them.
+
+    [goalint.rules]                # in a distribution's entry_points.txt
+    shop = shop_rules              # a *target*: every rule in this module and the public modules below it
+    more = other.checks:RULES      # a target that names one rule, or a list of them
+
+A *family* is a package of rules within a pack. The caller can turn one down before its modules are imported.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +24,9 @@ from goalint.repo.policy.model import rule_matches
 
 GROUP = "goalint.rules"
 BUILTIN = "goalint_rules"
+
+_FAMILY_ORDER = "GETCX"
+"""The first letters of the built-in rules' ids."""
 
 Wanted = Callable[[ModuleType], bool]
 
@@ -79,7 +89,7 @@ class Catalog:
                         yield from _declared_targets(os.path.join(folder, name, "entry_points.txt"))
 
     def _is_analysed(self, path: str) -> bool:
-        """Whether `path` belongs to the analysed folder. The environment that goalint runs in may lie there."""
+        """Whether `path` belongs to the analysed folder. goalint's own virtual environment does not, if it is there."""
         if self._analysed is None:
             return False
         real = os.path.realpath(path)
@@ -102,7 +112,7 @@ def installed_catalog() -> Catalog:
 def order(rule: Rule) -> tuple[int, str]:
     """Sorts the built-in families as the manual does, and other packs after them."""
     builtin = rule.run.__module__.partition(".")[0] == BUILTIN
-    return ("GETCX".find(rule.id[0]) if builtin else 9, rule.id)
+    return (_FAMILY_ORDER.find(rule.id[0]) if builtin else len(_FAMILY_ORDER), rule.id)
 
 
 def _inside(path: str, folder: str) -> bool:

@@ -25,7 +25,7 @@ class Listing(NamedTuple):
     tree: str
     keys: dict[str, Uses]
     unresolved: list[Read]
-    """The reads whose key is a template."""
+    """The reads whose key is a template: it has a hole, as in `APP_{?}_MODEL`."""
     gaps: list[Gap]
 
 

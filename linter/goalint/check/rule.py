@@ -32,6 +32,7 @@ class Rule(NamedTuple):
     level: Level
     doc: str
     compares: bool
+    """It needs a base to compare with, so it is off under `check --all`."""
     run: Callable[[Change], Iterable[Finding]]
     judges: Judges = Judges.CODE
 

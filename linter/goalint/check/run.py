@@ -1,4 +1,8 @@
-"""The check from end to end: what the change is to blame for, what is approved, and the outcome."""
+"""The check from end to end.
+
+`running` runs the rules, and `blame` drops what the change did not bring about. An approval from the caller then waives
+all that is left, and the findings without a waiver decide the outcome.
+"""
 
 from __future__ import annotations
 
@@ -32,23 +36,23 @@ def judge(change: Change, gate: Gate, request: Request | None = None) -> Report:
         _require_known_rules(change, gate, catalog, run.loaded)
         is_empty = not change.files
         results = [] if is_empty and not change.has_claims else run.results()
-        results, changes = only_its_own(change, results, gate, catalog, request or Request())
+        results, per_parent = only_its_own(change, results, gate, catalog, request or Request())
         on_removals = (rule for rule in run.loaded if rule.judges is Judges.REMOVALS)
         about_claims = change.has_claims and any(is_chosen(gate, rule.id, rule.name) for rule in on_removals)
-        needs_person = about_claims and all(each.needs_person for each in changes)
+        needs_person = about_claims and all(each.needs_person for each in per_parent)
         approval, notes = _approval(change, gate)
         if approval:
             results = [
                 result._replace(waiver=result.waiver or Waiver(WaiverKind.APPROVED, approval)) for result in results
             ]
-        standing = [result for result in results if not result.waiver]
-        assumed = change.head_reads.gaps if about_claims and change.fates else []
+        unwaived = [result for result in results if not result.waiver]
+        gaps_under_statuses = change.head_reads.gaps if about_claims and change.fates else []
         return Report(
             change,
-            _outcome(standing, gate, needs_person=needs_person, is_empty=is_empty, approved=bool(approval)),
-            results=tuple(standing),
+            _outcome(unwaived, gate, needs_person=needs_person, is_empty=is_empty, approved=bool(approval)),
+            results=tuple(unwaived),
             waived=tuple(result for result in results if result.waiver),
-            gaps=tuple(sorted({*change.gaps, *assumed, *_refused_packs(catalog)})),
+            gaps=tuple(sorted({*change.gaps, *gaps_under_statuses, *_refused_packs(catalog)})),
             statuses=dict(sorted((fate.key, str(fate.status)) for fate in change.fates)) if about_claims else {},
             approval=approval,
             notes=notes,
@@ -80,8 +84,8 @@ def _approval(change: Change, gate: Gate) -> tuple[str, tuple[str, ...]]:
     return reason, ()
 
 
-def _outcome(standing: list[Result], gate: Gate, *, needs_person: bool, is_empty: bool, approved: bool) -> Outcome:
-    if gate.fail_on is not None and any(result.level.rank >= gate.fail_on.rank for result in standing):
+def _outcome(unwaived: list[Result], gate: Gate, *, needs_person: bool, is_empty: bool, approved: bool) -> Outcome:
+    if gate.fail_on is not None and any(result.level.rank >= gate.fail_on.rank for result in unwaived):
         return Outcome.FAILED
     if needs_person and gate.fail_on is not None and not approved:
         return Outcome.NEEDS_PERSON

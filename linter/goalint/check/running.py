@@ -1,4 +1,9 @@
-"""Runs the rules on one change, and gives each finding its level and its waiver."""
+"""Runs the rules on one change, and gives each finding its level and its waiver.
+
+A *waiver* is a suppression comment or a baseline entry. The `Ledger` records which were used and which refused, and the
+rules that judge waivers run last to read that. A *family* is a package of rules. It is loaded unless it has a function
+`concerns(change)` that returns false.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +32,7 @@ def is_chosen(gate: Gate, rule_id: str, name: str) -> bool:
 
 
 def in_report_order(results: Iterable[Result]) -> list[Result]:
-    return sorted(results, key=lambda result: (result.site[:3], result.rule.id, _tie(result.finding)))
+    return sorted(results, key=lambda result: (result.site[:3], result.rule.id, _tie_breaker(result.finding)))
 
 
 class Run:
@@ -47,13 +52,13 @@ class Run:
         """Every result of the chosen rules, the waived ones too."""
         usable = [rule for rule in self.loaded if self._is_on(rule)]
         chosen = [rule for rule in usable if is_chosen(self._gate, rule.id, rule.name)]
-        last = [rule for rule in chosen if rule.judges is Judges.WAIVERS]
+        on_waivers = [rule for rule in chosen if rule.judges is Judges.WAIVERS]
         with keeping(self._change, self._ledger):
-            results = [result for rule in chosen if rule not in last for result in self.results_of(rule)]
-            if last:
+            results = [result for rule in chosen if rule not in on_waivers for result in self.results_of(rule)]
+            if on_waivers:
                 unchosen = (rule for rule in usable if rule not in chosen)
                 self._try_new_waivers([rule for rule in unchosen if rule.judges is not Judges.WAIVERS])
-            return in_report_order([*results, *(result for rule in last for result in self.results_of(rule))])
+            return in_report_order([*results, *(result for rule in on_waivers for result in self.results_of(rule))])
 
     def results_of(self, rule: Rule) -> Iterator[Result]:
         for finding in _findings(rule, self._change):
@@ -77,7 +82,10 @@ class Run:
         return min(level, finding.level, key=lambda each: each.rank)
 
     def _try_new_waivers(self, unchosen: list[Rule]) -> None:
-        """Lets each new waiver meet the findings that it is for, where this run would not have shown them."""
+        """Tells the ledger what each new waiver does, so that none seems unused only because this run is narrow.
+
+        Its rule may be one that the caller left out or the policy switched off, or its finding may be on an old line.
+        """
         ledger, change = self._ledger, self._change
         brought = ledger.suppressions.brought
         for rule in unchosen:
@@ -106,9 +114,11 @@ def _findings(rule: Rule, change: Change) -> list[Finding]:
             if not isinstance(finding, Finding):
                 raise TypeError(f"it yielded a {type(finding).__name__}, not a Finding")
             site = finding.site._replace(line=max(1, finding.site.line))
-            distinct.setdefault((site, _tie(finding)), finding._replace(site=site, evidence=tuple(finding.evidence)))
+            distinct.setdefault(
+                (site, _tie_breaker(finding)), finding._replace(site=site, evidence=tuple(finding.evidence))
+            )
         return [distinct[place] for place in sorted(distinct)]
 
 
-def _tie(finding: Finding) -> tuple[str, ...]:
+def _tie_breaker(finding: Finding) -> tuple[str, ...]:
     return (finding.key or "", finding.message, finding.side, finding.subject)

@@ -1,4 +1,7 @@
-"""GitHub Actions workflow commands, which the runner turns into annotations."""
+"""GitHub Actions workflow commands, which GitHub's job runner turns into annotations.
+
+Each is one line, such as `::error file=app.py,line=7,title=G101 surviving-reader::the message`.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,7 @@ _COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE: "notice
 
 def render(report: Report) -> str:
     placer = Placer(report.change)
+    # X101 reports a file that was not analysed, so its gap needs no annotation of its own.
     reported = {result.site.path for result in report.results if result.rule.id == "X101"}
     lines = [
         *(_annotation(result, placer) for result in report.results),

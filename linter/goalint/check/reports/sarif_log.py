@@ -25,6 +25,7 @@ MAX_STEPS = 100
 MAX_NOTIFICATIONS = 1000
 _DESCRIPTION_CHARACTERS = 1024
 _MESSAGE_CHARACTERS = 4096
+_MAX_TAGS = 20
 
 Json = dict[str, object]
 
@@ -70,6 +71,7 @@ def sarif_log(
         size = len(gzip.compress(text.encode(), compresslevel=1)) if len(text) > MAX_GZIPPED_BYTES else 0
         if size <= MAX_GZIPPED_BYTES or not room:
             return text
+        # Size grows about in step with the number of results, so aim a tenth below the limit and try again.
         room = int(room * 0.9 * MAX_GZIPPED_BYTES / size)
 
 
@@ -99,7 +101,7 @@ def _rule(rule: SarifRule) -> Json:
         "help": {"text": doc, "markdown": doc},
         "defaultConfiguration": {"level": rule.level},
         "properties": {
-            "tags": list(dict.fromkeys(rule.tags))[:20],
+            "tags": list(dict.fromkeys(rule.tags))[:_MAX_TAGS],
             "problem.severity": "recommendation" if rule.level is Level.NOTE else rule.level,
         },
     }

@@ -19,7 +19,9 @@ _OUTCOME_COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
 _SHOWN_CHARACTERS = 160
 _MESSAGE_CHARACTERS = 1000
 _ALIGNED_CHARACTERS = 48
+"""The notes of a finding's evidence line up after the longest `path:line` that is no longer than this."""
 _LISTED_BASELINED = 20
+"""Past this many, baselined findings are only counted."""
 
 
 def render(report: Report, paint: Paint) -> str:
@@ -70,9 +72,10 @@ def excerpt(source: str, site: Site) -> tuple[str, str, str]:
     end = site.end_column - 1 if site.end_column and site.end_line in (0, site.line) else len(source)
     before, marked, after = source[:start], source[start:end], source[max(start, end) :]
     if len(source) > _SHOWN_CHARACTERS:
-        side = _SHOWN_CHARACTERS // 4
-        before = "…" + before[-side:] if len(before) > side else before
-        marked, after = shorten(marked, 2 * side), shorten(after, side) if len(marked) <= 2 * side else ""
+        quarter = _SHOWN_CHARACTERS // 4
+        before = "…" + before[-quarter:] if len(before) > quarter else before
+        after = shorten(after, quarter) if len(marked) <= 2 * quarter else ""
+        marked = shorten(marked, 2 * quarter)
     before, marked, after = (printable(part.replace("\t", "    ")) for part in (before, marked, after))
     return before, marked, after
 

@@ -1,4 +1,8 @@
-"""Decides which findings are waived, and remembers what each waiver did for the rules that judge waivers."""
+"""Decides which findings are waived, and remembers what each waiver did for the rules that judge waivers.
+
+A waiver is a `goalint: ignore[ID] reason` comment or an entry of the baseline. One that the base had already always
+counts. One that the change adds counts for a warning or a note, and is recorded as a `Refusal` for an error.
+"""
 
 from __future__ import annotations
 

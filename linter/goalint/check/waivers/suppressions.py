@@ -96,22 +96,24 @@ class Suppressions:
 
     def _with_new_marked(self, file: FileChange, found: list[Suppression]) -> list[Suppression]:
         """Marks as new the suppressions that match none of the base's. Each of the base's matches at most one."""
-        unclaimed = self._read(self._change.base_program, file.old_path) if file.old_path else []
+        left_in_base = self._read(self._change.base_program, file.old_path) if file.old_path else []
         unmatched = list(found)
+        # The surest way of matching goes first.
         for is_same in (_is_kept, _has_same_code, _is_edited_in_place):
             for new in list(unmatched):
-                same = (old for old in unclaimed if old.rule == new.rule and old.reason and is_same(file, old, new))
+                same = (old for old in left_in_base if old.rule == new.rule and old.reason and is_same(file, old, new))
                 if match := next(same, None):
-                    unclaimed.remove(match)
+                    left_in_base.remove(match)
                     unmatched.remove(new)
         fresh = {new for new in unmatched if not self._take_moved(new) and not _was_always_bare(file, new)}
         return [each._replace(is_new=each in fresh) for each in found]
 
     def _take_moved(self, new: Suppression) -> bool:
         """Whether `new` came here from another file. Each suppression that left a file is counted once."""
-        left = self._departed[new.rule, new.code] > 0
-        self._departed[new.rule, new.code] -= left
-        return left
+        has_moved = self._departed[new.rule, new.code] > 0
+        if has_moved:
+            self._departed[new.rule, new.code] -= 1
+        return has_moved
 
     @cached_property
     def _departed(self) -> Counter[tuple[str, str]]:
