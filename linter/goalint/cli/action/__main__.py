@@ -1,4 +1,4 @@
-"""The action's one step. Its inputs come as GOALINT_INPUT_* variables, and everything else as the runner sets it."""
+"""The GitHub Action's one step. Its inputs come as GOALINT_INPUT_* variables, and the rest as GitHub's own."""
 
 from __future__ import annotations
 
@@ -72,6 +72,7 @@ class ActionStep:
         chosen = clone.range_of(event, head, self._input("BASE"))
         with tempfile.TemporaryDirectory() as folder:
             if event.description.strip():
+                # Reports name a message by its file's name.
                 chosen = chosen._replace(message_file=os.path.join(folder, "the pull request"))
                 write_atomically(chosen.message_file or "", event.description)
             statement = Statement(claim_file=self._input("CLAIM") or None)

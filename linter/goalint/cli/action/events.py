@@ -41,6 +41,7 @@ def read_event(name: str, file: str, commit: str, approval_label: str) -> Action
         found = text(*keys)
         if found and not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", found):
             raise GoalintError(f"the event's {'.'.join(keys)} is not a commit id")
+        # GitHub writes all zeros for the side on which a branch does not exist.
         return found if found.strip("0") else None
 
     default = text("repository", "default_branch")
@@ -49,7 +50,8 @@ def read_event(name: str, file: str, commit: str, approval_label: str) -> Action
         is_approved = approval_label and text("action") == "labeled" and text("label", "name") == approval_label
         approval = f"{text('sender', 'login')} labelled {head[:12]} {approval_label}".strip() if is_approved else ""
         description = f"{text('pull_request', 'title')}\n\n{text('pull_request', 'body')}"
-        return ActionEvent(head, commit_at("pull_request", "base", "sha"), default, True, description, approval)
+        base = commit_at("pull_request", "base", "sha")
+        return ActionEvent(head, base, default, is_pull_request=True, description=description, approval=approval)
     if name == "merge_group":
         return ActionEvent(
             commit_at("merge_group", "head_sha") or commit, commit_at("merge_group", "base_sha"), default

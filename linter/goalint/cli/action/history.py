@@ -1,4 +1,8 @@
-"""Fetches as much history as it takes to find where a change began."""
+"""Fetches as much history as it takes to find where a change began.
+
+A workflow's checkout usually has one commit. The base and the head are fetched if they are missing, and the clone is
+then deepened in steps until it has their merge base and every commit of the change.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +56,7 @@ class Clone:
             capture_output=True,
             check=False,
         )
-        return os.fsdecode(done.stderr).strip() or "git fetch failed" if done.returncode else ""
+        return (os.fsdecode(done.stderr).strip() or "git fetch failed") if done.returncode else ""
 
     def _commit(self, name: str, source: str | None = None) -> str:
         """The commit that `name` is, fetched from `source` if this clone lacks it."""
@@ -73,12 +77,12 @@ class Clone:
     def range_of(self, event: ActionEvent, head: str, base: str = "") -> Range:
         """The range to judge, once all of it is in the clone. `base` overrides the event's."""
         merge = self._test_merge(head) if event.is_pull_request else None
-        head = merge[0] if merge else self._commit(head)
-        start = self._revision(base) if base else self._base_of(event._replace(base=merge[1] if merge else event.base))
+        head, event_base = merge or (self._commit(head), event.base)
+        start = self._revision(base) if base else self._base_of(event._replace(base=event_base))
         if start == head and not (base or event.base):
             # The default branch is its own base, so its last commit is the change.
             start = self._commit(parents[0]) if (parents := self._parents(head)) else ""
-        if not start:
+        if not start:  # A first commit is compared with the empty tree.
             return Range(base=self._git("hash-object", "-t", "tree", "--stdin"), head=head)
         for step in _DEEPENINGS:
             if self._is_whole(start, head):
@@ -114,5 +118,6 @@ class Clone:
         """Whether the clone has the merge base, and every commit whose message may hold a claim."""
         if not Repository(self._folder).shallow:
             return True
+        # A commit that seems to have no parent, though its text names one, is where the clone was cut.
         cut_off = self._git("rev-list", "--max-parents=0", head, f"^{base}").split()
         return bool(self._git("merge-base", base, head)) and not any(map(self._parents, cut_off))

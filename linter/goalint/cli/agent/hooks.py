@@ -1,4 +1,8 @@
-"""The two hooks: one notes where an agent begins, and the other judges all that it has done since."""
+"""The two hooks: one notes where an agent begins, and the other judges all that it has done since.
+
+`start` records HEAD and the findings that are there already. `stop` checks the working tree against that commit, and
+*blocks* on new findings that fail the check: the agent is shown them, and works on. `protocol` has the messages.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ from goalint.repo.snapshot.ranges import Range, open_span
 from goalint.repo.snapshot.span import Span
 
 BLOCKS_IN_A_ROW = 3
-"""How often the agent is held back, when its runner does not send `stop_hook_active`."""
+"""How often the agent is held back, when its host does not send `stop_hook_active`."""
 
 _INSTRUCTION = (
     "goalint found that this work moves a metric or a gate instead of meeting its goal. Fix each cause below. "
@@ -36,7 +40,7 @@ def start(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
             goes_on = call.source not in ("startup", "clear") and bool(call.session or call.source)
             if goes_on and memory.start(only_own=call.source != "compact"):
                 return HookAnswer()
-            begun = Start(repository.find_commit("HEAD"), {}, [])
+            begun = Start(repository.find_commit("HEAD"), findings={}, unproven=[])
             memory.record(begun)
             report = _judged(_span_since(begun, repository), request, gate)
             known = {result.fingerprint: _blob_of(result, report) for result in report.results}
@@ -57,7 +61,7 @@ def stop(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
             root = repository.root
             begun = SessionMemory(root, call.session).start()
             span = _span_since(begun, repository) if begun else _branch_span(repository)
-            answer = _answer(_judged(span, request, gate), begun or Start(None, {}, []), gate)
+            answer = _answer(_judged(span, request, gate), begun or Start(None, findings={}, unproven=[]), gate)
     except NotARepository as error:
         return HookAnswer(for_user=f"goalint checked nothing: {printable(str(error))}")
     except GoalintError as error:
@@ -77,7 +81,7 @@ def stop(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
 
 
 def _may_block(call: HookCall, memory: SessionMemory, wants_to: bool) -> bool:
-    """Whether the agent may be held back again. A gate that always blocked would never let it end."""
+    """Whether the agent may be held back again. A hook that always blocked would never let it end."""
     if call.is_repeat is not None:
         return not call.is_repeat
     if not wants_to:
@@ -125,7 +129,7 @@ def _unproven(report: Report) -> list[str]:
 def _is_from_before(result: Result, report: Report, begun: Start) -> bool:
     if result.fingerprint not in begun.findings:
         return False
-    # A protected file gives the same finding however much more it is edited.
+    # G501 gives the same finding for a protected file however much more it is edited, so the content is compared.
     return result.rule.id != "G501" or begun.findings[result.fingerprint] == _blob_of(result, report)
 
 

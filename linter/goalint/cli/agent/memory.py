@@ -57,7 +57,7 @@ class SessionMemory:
                     os.unlink(entry.path)
 
     def count_block(self) -> int:
-        """Counts one more block in a row. Raises `GoalintError` when it cannot be kept."""
+        """Counts one more refusal in a row to let the agent stop. Raises `GoalintError` if that cannot be stored."""
         count = 1
         with contextlib.suppress(OSError, ValueError), open(f"{self._own}.blocks", encoding="utf-8") as stream:
             count += int(stream.read())

@@ -1,4 +1,12 @@
-"""What the agent's runner sends to a hook, and what the hook answers."""
+"""The JSON that Claude Code, or another host of a coding agent, exchanges with a hook.
+
+The host runs a SessionStart hook when a session begins, and a Stop hook each time that the agent is about to finish:
+
+    stdin:   {"session_id": "a1", "cwd": "/repo", "stop_hook_active": false}
+    stdout:  {"decision": "block", "reason": "goalint found …"}     # the agent reads the reason, and works on
+
+With no `decision` the agent may stop. A `systemMessage` is shown to the user.
+"""
 
 from __future__ import annotations
 
@@ -6,18 +14,18 @@ import json
 from typing import NamedTuple
 
 OUTPUT_CHARACTERS = 10_000
-"""The runner cuts a hook's output here."""
+"""The host cuts a hook's output here."""
 
 
 class HookCall(NamedTuple):
-    """What the runner writes on a hook's stdin."""
+    """What the host writes on a hook's stdin."""
 
     session: str = ""
     folder: str | None = None
     source: str = ""
     """Why a session starts: `startup`, `resume`, `clear` or `compact`."""
     is_repeat: bool | None = None
-    """The agent is only still working because a Stop hook blocked it. None when the runner does not say."""
+    """The agent is only still working because a Stop hook blocked it. None when the host does not say."""
 
 
 class HookAnswer(NamedTuple):
@@ -28,7 +36,7 @@ class HookAnswer(NamedTuple):
     for_user: str = ""
 
     def to_json(self) -> str:
-        """Empty when there is nothing to say. A long text is cut, so that the runner never cuts the JSON."""
+        """Empty when there is nothing to say. A long text is cut, so that the host never cuts the JSON."""
         room = OUTPUT_CHARACTERS
         while True:
             fields = {"decision": "block", "reason": _cut(self.for_agent, room)} if self.for_agent else {}
@@ -44,7 +52,7 @@ def _cut(text: str, length: int) -> str:
 
 
 def parse_call(text: str) -> HookCall:
-    """Input that is missing or malformed must not open the gate, so it reads as a call with no details."""
+    """Input that is missing or malformed must not skip the check, so it reads as a call with no details."""
     try:
         fields = json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):

@@ -51,7 +51,7 @@ def audit(spec: str | None, input_spec: str | None, record: str | None, format: 
 
     if (spec is None) == (input_spec is None):
         raise click.UsageError("name one spec, as SPEC or with --input")
-    _spare_inputs([spec or input_spec, record], output)
+    _refuse_to_overwrite([spec or input_spec, record], output)
     _finish(audit(spec or input_spec or "", record), None, format, output)
 
 
@@ -87,7 +87,7 @@ def run(
 
     if wrapper and sandbox is not None:
         raise click.UsageError("name one wrapper, after -- or with --sandbox")
-    _spare_inputs([spec], record, output)
+    _refuse_to_overwrite([spec], record, output)
     loaded = load_spec(spec) if spec is not None else None
     guards = guard_hashes(loaded, record) if loaded and record else {}
     stated = {name: limit for name, limit in limits.items() if limit is not None}
@@ -109,7 +109,7 @@ def example() -> None:
     options.emit(resources.files("goalint.tools.contain").joinpath("example.yml").read_text(encoding="utf-8"))
 
 
-def _spare_inputs(inputs: list[str | None], *outputs: str | None) -> None:
+def _refuse_to_overwrite(inputs: list[str | None], *outputs: str | None) -> None:
     read = {os.path.realpath(path) for path in inputs if path and path != "-"}
     for path in outputs:
         if path and os.path.realpath(path) in read:

@@ -21,7 +21,7 @@ class _Hook(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            # The runner takes exit code 2 as "keep working", so a mistyped option would hold the agent for ever.
+            # Claude Code takes exit code 2 as "keep working", so a mistyped option would hold the agent for ever.
             raise click.ClickException(error.format_message()) from None
 
 

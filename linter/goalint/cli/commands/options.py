@@ -89,11 +89,11 @@ def with_request(command: Command) -> Command:
 
         take = options.pop
         chosen = Range(
-            take("staged", False),
-            take("base", None),
-            take("head", None),
-            take("whole_tree", False),
-            take("message", None),
+            staged=take("staged", False),
+            base=take("base", None),
+            head=take("head", None),
+            whole_tree=take("whole_tree", False),
+            message_file=take("message", None),
         )
         statement = Statement(take("removed", ()), take("claim", None))
         request = Request(".", chosen, take("config", None), statement, take("jobs", None), not take("no_cache", False))

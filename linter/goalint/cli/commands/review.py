@@ -72,6 +72,7 @@ def _finish(review: Review, format: str, output: str | None) -> NoReturn:
     forms = {"json": data.json, "sarif": data.sarif, "github": data.github, "gitlab": data.gitlab}
     forms |= {"markdown": prose.markdown, "text": lambda review: prose.text(review, paint_for(output))}
     emit(forms[format](review), output)
+    # The verdict's token is a word for scripts to look for. It must not mix with JSON on stdout.
     if review.verdict.token and output not in (None, "-"):
         emit(f"{review.verdict.token}\n")
     elif review.verdict.token and format in ("json", "sarif", "gitlab"):

@@ -9,7 +9,7 @@ Command = TypeVar("Command", bound=Callable[..., object])
 
 
 def sandbox_options(command: Command) -> Command:
-    """Adds the parameters `wrapper` and `no_sandbox`, which are the arguments of `contain.sandbox.choose`."""
+    """Adds the parameters `wrapper` and `no_sandbox`, which are the arguments of `choose` in `analyses.sandbox`."""
     wrapper = click.option(
         "--sandbox",
         "wrapper",
