@@ -11,6 +11,8 @@ from functools import cache
 
 MAX_BYTES = 512 * 1024 * 1024
 _KEYS_AT_ONCE = 500
+# An entry's name starts with a hash of the goalint code that made it. These kinds depend on the first list of folders
+# alone, and every other kind on the second.
 _SYNTAX_KINDS = ("facts", "words", "faults")
 _SYNTAX_CODE = ("base", "engine", "languages")
 _SOLVER_CODE = ("base", "formats", "engine", "languages", "analyses/env", "analyses/claims")

@@ -19,7 +19,10 @@ class Unreadable(Exception):
 
 @contextmanager
 def blaming(culprit: str, sparing: tuple[type[BaseException], ...] = ()) -> Iterator[None]:
-    """Turns a crash into exit code 2, so that it is never taken for a pass or for a finding."""
+    """Turns a crash into "internal error in `culprit`" and exit code 2, so that it is never taken for a verdict.
+
+    The exceptions in `sparing` pass through unchanged.
+    """
     try:
         yield
     except GoalintError:

@@ -1,4 +1,7 @@
-"""The bounds on input and work. Past one, goalint reports a gap or a template with a hole, never a pass."""
+"""The bounds on input and work. Past one, goalint reports a gap or a value with a hole, never a pass.
+
+A *step* is the solver's unit of work. Each question that is put to it gets one of the budgets below.
+"""
 
 FILE_BYTES = 5_000_000
 """The largest file that is parsed."""
@@ -22,7 +25,7 @@ SOLVER_DEPTH = 600
 """How long a chain of constants and return values is followed."""
 
 SUPPLY_DEPTH = 8
-"""Through how many fields and callers a value is traced when its own call is not known."""
+"""Through how many callers and stores to fields the solver looks for what fills a hole, such as a parameter."""
 
 SUPPLY_STEPS = 12_000
 """How many steps may be spent on listing the values of a hole in that way."""

@@ -4,7 +4,8 @@
     head: prefixes [SHOP_]   allow [AWS_REGION, CI]
     join: prefixes [APP_, SHOP_]   allow [AWS_REGION]
 
-What makes goalint look at more is united, and what lets something through is intersected.
+What makes goalint look at more is united, and what lets something through is intersected. Whether one pattern
+covers another is judged on a sample: `AWS_*` covers `AWS_S3_*` because it matches that with the `*` filled in.
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ def join(base: Policy, head: Policy) -> Policy:
     """The stricter of the two, setting by setting. With no policy in the base, the head's applies."""
     if base.path is None or base is head:
         return head
-    placed = head if head.path else base
+    placed = head if head.path else base  # The one whose file and lines findings point at.
     return Policy(
         path=placed.path,
         env=_join_env(base.env, head.env),

@@ -1,4 +1,10 @@
-"""The ways in which the head's policy is laxer than the base's."""
+"""Finds the ways in which the head's policy is laxer than the base's.
+
+    base:  rules: {G101: error}    exclude: []
+    head:  rules: {G101: off}      exclude: [cmd/]      # "G101 is switched off", and "`cmd/` is newly excluded"
+
+Lists of path patterns are compared on a sample path for each pattern, and on the head's files where that is not enough.
+"""
 
 from __future__ import annotations
 
@@ -62,6 +68,7 @@ class PolicyDifference:
         def is_lost(path: str) -> bool:
             return matcher(before)(path) and not matcher(after)(path)
 
+        # A path is lost through a pattern of `before` that matched it, or a `!pattern` of `after` that takes it back.
         suspects = (*(one for one in before if one[0] != "!"), *(one for one in after if one[0] == "!"))
         for pattern in suspects if before != after else ():
             own = matcher((pattern.removeprefix("!"),))
@@ -113,6 +120,7 @@ class PolicyDifference:
     def _in_review(self) -> Iterator[Loosening]:
         for key, default in REVIEW_DEFAULTS.items():
             before, after = (float(str(side.review.get(key, default))) for side in (self._base, self._head))
-            if after > before if key in _LAXER_WHEN_HIGHER else after < before:
+            is_laxer = after > before if key in _LAXER_WHEN_HIGHER else after < before
+            if is_laxer:
                 keys, message = ("review", key), f"`review.{key}` goes from {before:g} to {after:g}"
                 yield self.dropped(keys, message) if key in self._base.review else self._added(keys, message)

@@ -43,9 +43,11 @@ class EnvPolicy(NamedTuple):
 
     prefixes: tuple[str, ...] = ()
     registry: tuple[RegistrySource, ...] = ()
-    """Empty means `.env.example` and its usual spellings."""
+    """The files that list the project's keys. Empty means `.env.example` and its usual spellings."""
     ipc_markers: tuple[str, ...] = ()
+    """Texts that, in a comment, declare a key a hand-off: a value that a parent process sets for its child."""
     ipc_keys: tuple[str, ...] = ()
+    """The keys that the policy itself declares to be hand-offs."""
     allow: tuple[str, ...] = ()
     loaders: tuple[LoaderRow, ...] = ()
     usual_registry: bool = False

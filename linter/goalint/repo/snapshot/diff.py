@@ -9,7 +9,9 @@ from functools import cached_property
 from goalint.repo.snapshot.trees import Commit, Entry, Overlay, Snapshot, raw_changes
 
 _RENAME_PAIRS = 10_000
-_MATCHED_LINES = 4_000_000
+"""Past this many pairs of a deleted and an added file, only files that keep their name are compared for a rename."""
+_LINE_PAIRS = 4_000_000
+"""Past this many pairs of an old and a new line, a diff takes too long, and lines are matched by content alone."""
 
 
 class FileChange:
@@ -43,7 +45,7 @@ class FileChange:
 
     @cached_property
     def kept_lines(self) -> dict[int, int]:
-        """For each line that the change left alone, its number in the head and in the base."""
+        """Maps the head's number of each line that the change left alone to its number in the base."""
         return _match_lines(_lines(self.old_text), _lines(self.new_text))
 
     @cached_property
@@ -113,7 +115,6 @@ def _renames(base: Snapshot, head: Snapshot, deleted: list[str], added: list[str
             identical.remove(renamed[path])
     sources = [path for paths in by_content.values() for path in paths]
     targets = [path for path in added if path not in renamed]
-    # Past the bound, only files that keep their name are compared.
     by_name = len(sources) * len(targets) > _RENAME_PAIRS
 
     def group_of(path: str) -> str:
@@ -158,7 +159,7 @@ def _match_lines(old: list[str], new: list[str]) -> dict[int, int]:
         tail += 1
     kept = {line: line for line in range(1, start + 1)}
     old_middle, new_middle = old[start : len(old) - tail], new[start : len(new) - tail]
-    if len(old_middle) * len(new_middle) > _MATCHED_LINES:
+    if len(old_middle) * len(new_middle) > _LINE_PAIRS:
         kept.update((start + n + 1, start + o + 1) for n, o in _match_by_content(old_middle, new_middle))
     elif old_middle and new_middle:
         from difflib import SequenceMatcher

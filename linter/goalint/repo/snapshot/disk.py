@@ -58,7 +58,7 @@ def disk_entry(root: str, path: str, object_format: str, staged: Entry | None = 
     folder = os.path.dirname(full)
     if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFLNK) or os.path.realpath(folder) != folder:
         return None
-    mode = SYMLINK if stat.S_ISLNK(status.st_mode) else EXECUTABLE if status.st_mode & 0o100 else FILE
+    mode = SYMLINK if stat.S_ISLNK(status.st_mode) else EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
     try:
         if status.st_size > limits.FILE_BYTES:
             data, oid = b"", _file_digest(full, object_format, b"blob %d\0" % status.st_size)
@@ -68,6 +68,7 @@ def disk_entry(root: str, path: str, object_format: str, staged: Entry | None = 
         if staged and oid != staged.oid and mode != SYMLINK and staged.oid in _stored_as(full, data, object_format):
             oid = staged.oid
     except (Unreadable, OSError):
+        # A made-up id, so that the file counts as changed.
         oid = blob_id(os.fsencode(f"\0unreadable {path}"), object_format)
     return Entry(mode, oid)
 

@@ -74,10 +74,10 @@ class Repository:
             raise GoalintError(f"git cannot open {self.root}: {cause}")
         inside, self.object_format, rest = os.fsdecode(found.stdout).removesuffix("\n").split("\n", 2)
         self.bare = inside != "true"
-        up, self.git_dir = ("", rest) if self.bare else rest.split("\n", 1)
+        way_up, self.git_dir = ("", rest) if self.bare else rest.split("\n", 1)
         start = os.path.realpath(self.root)
-        self.root = os.path.normpath(os.path.join(start, up))
-        if up and not (self._environment.get("GIT_DIR") or self._environment.get("GIT_WORK_TREE")):
+        self.root = os.path.normpath(os.path.join(start, way_up))
+        if way_up and not (self._environment.get("GIT_DIR") or self._environment.get("GIT_WORK_TREE")):
             self._refuse_another_working_tree(start)
 
     def _refuse_another_working_tree(self, folder: str) -> None:
@@ -181,6 +181,7 @@ class Repository:
             requests.flush()
         answers: list[tuple[str, bytes] | None] = []
         while len(answers) < len(names):
+            # A reply is `ID TYPE SIZE`, the content and a line feed, or else one line such as `NAME missing`.
             header = replies.readline().split()
             if header and not header[-1].isdigit():
                 answers.append(None)

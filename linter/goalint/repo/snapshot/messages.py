@@ -24,6 +24,7 @@ def range_messages(repository: Repository, base: str | None, tip: str) -> tuple[
     reverted: tuple[str, ...] = ()
     for record in filter(None, log.split("\0")):
         commit, _, text = record.partition("\n")
+        # The log has the newest first, so a revert is met before the commit that it undoes.
         if not commit.startswith(reverted):
             reverted += tuple(re.findall(r"^This reverts commit ([0-9a-f]{7,64})", text, re.MULTILINE))
             messages.append(Message(text.replace("\r\n", "\n").strip(), f"commit {commit[:8]}"))

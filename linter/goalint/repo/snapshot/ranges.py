@@ -1,4 +1,12 @@
-"""Turns the range options into the two sides of a change."""
+"""Turns the range options into the two sides of a change, a `Span`.
+
+    (none)              the working tree against its merge base with the default branch
+    --base A --head B   B against its merge base with A
+    --staged            the index against HEAD
+    --all               one tree against nothing
+
+While a merge is in progress, the commits that are being merged are the span's other parents.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +20,7 @@ from goalint.repo.snapshot.span import Span
 from goalint.repo.snapshot.trees import Commit, Folder, Memory, Snapshot, index_of, working_tree_of
 
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+# The id of the tree with no file, in SHA-1 and in SHA-256.
 _EMPTY_TREES = (
     "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -59,10 +68,10 @@ def default_branch(repository: Repository) -> str:
     listing = repository.run("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     refs = dict(row.split(" ") for row in os.fsdecode(listing).split("\n") if row)
     remotes = sorted({ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")} - {"origin"})
-    homes = [f"refs/remotes/{remote}/" for remote in ("origin", *remotes)]
+    prefixes = [f"refs/remotes/{remote}/" for remote in ("origin", *remotes)]
     named = [os.environ["CI_DEFAULT_BRANCH"]] if os.environ.get("CI_DEFAULT_BRANCH") else []
-    usual = [home + name for name in (*named, *_USUAL_BRANCHES) for home in (*homes, "refs/heads/")]
-    for ref in (*(refs.get(f"{home}HEAD", "") for home in homes), *usual):
+    usual = [prefix + name for name in (*named, *_USUAL_BRANCHES) for prefix in (*prefixes, "refs/heads/")]
+    for ref in (*(refs.get(f"{prefix}HEAD", "") for prefix in prefixes), *usual):
         if ref in refs:
             return ref
     own = os.fsdecode(repository.attempt("config", "init.defaultBranch").stdout).strip()
@@ -82,6 +91,7 @@ def _refuse_conflicts(chosen: Range) -> None:
         raise GoalintError("--staged compares the index with HEAD; it does not go with --base, --head or --all")
     if chosen.whole_tree and chosen.base is not None:
         raise GoalintError("--all has no base; leave out --base or --all")
+    # `:/text` and `REV^{/text}` search the commit messages, and their text may hold `..`.
     if chosen.base and ".." in chosen.base and not chosen.base.startswith(":/") and "{" not in chosen.base:
         raise GoalintError(f"{chosen.base!r} is a range, not a revision; write --base REV --head REV")
 

@@ -23,6 +23,8 @@ from goalint.repo.snapshot.disk import disk_entry, read_disk
 from goalint.repo.snapshot.git import Repository
 
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".venv", "node_modules", "__pycache__", ".tox", ".mypy_cache"})
+_TREE = "40000"
+"""The mode of a folder in a git tree object."""
 
 
 class Snapshot(ABC):
@@ -128,27 +130,27 @@ class Commit(Snapshot):
     def entries(self) -> Mapping[str, Entry]:
         listing = os.fsdecode(self.repository.run("ls-tree", "-r", "-z", "--full-tree", self.commit))
         entries = {}
-        for row in listing.split("\0")[:-1]:
+        for row in listing.split("\0")[:-1]:  # Each is `MODE TYPE ID`, a tab and the path.
             about, _, path = row.partition("\t")
             entries[path] = Entry(about[:6], about[about.rindex(" ") + 1 :])
         return entries
 
     def entry(self, path: str) -> Entry | None:
-        if "entries" in self.__dict__:
+        if "entries" in self.__dict__:  # The whole tree is listed already.
             return self.entries.get(path)
         folder, _, name = path.rpartition("/")
         found = self._tree(folder).get(name)
-        return found if found and found.mode != "40000" else None
+        return found if found and found.mode != _TREE else None
 
     def listdir(self, folder: str) -> list[str]:
         start = f"{folder}/" if folder else ""
-        return [start + name for name, entry in self._tree(folder).items() if entry.mode != "40000"]
+        return [start + name for name, entry in self._tree(folder).items() if entry.mode != _TREE]
 
     def _tree(self, folder: str) -> dict[str, Entry]:
         if folder not in self._trees:
             parent, _, name = folder.rpartition("/")
-            own = self._tree(parent).get(name) if folder else Entry("40000", f"{self.commit}^{{tree}}")
-            self._trees[folder] = self._parse_tree(own.oid) if own and own.mode == "40000" else {}
+            own = self._tree(parent).get(name) if folder else Entry(_TREE, f"{self.commit}^{{tree}}")
+            self._trees[folder] = self._parse_tree(own.oid) if own and own.mode == _TREE else {}
         return self._trees[folder]
 
     def _parse_tree(self, name: str) -> dict[str, Entry]:
@@ -157,11 +159,11 @@ class Commit(Snapshot):
             data = self.repository.read(name)
         except Unreadable:
             raise GoalintError(f"a tree of {self.label} is missing from this clone; fetch it in full") from None
-        width, start, entries = len(self.commit) // 2, 0, {}
+        id_bytes, start, entries = len(self.commit) // 2, 0, {}
         while start < len(data):
             end = data.index(0, start)
             mode, _, child = os.fsdecode(data[start:end]).partition(" ")
-            start = end + 1 + width
+            start = end + 1 + id_bytes
             entries[child] = Entry(mode, data[end + 1 : start].hex())
         return entries
 
@@ -191,8 +193,10 @@ class Overlay(Snapshot):
         self.repository = repository
         self.under = under
         self.changes = changes
+        """The new entry of each changed path, or None for one that is deleted."""
         self.label = label
         self._on_disk = on_disk
+        """The changed paths whose content is read from the disk, and not from git's objects."""
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
@@ -263,6 +267,7 @@ def head_of(repository: Repository) -> Snapshot:
 
 def raw_changes(output: bytes) -> Iterator[tuple[str, Entry | None, Entry | None]]:
     """The rows of a `--raw -z --no-renames` diff, as path, before and after."""
+    # Fields alternate between `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS` and a path. An absent side has the mode 0.
     fields = os.fsdecode(output).split("\0")
     for about, path in zip(fields[0::2], fields[1::2], strict=False):
         old_mode, new_mode, old, new, _ = about[1:].split(" ")
