@@ -5,17 +5,17 @@
            def store(name):   if ".." in name: ...   # a copy, which is
 
 The edited definitions are searched first. Only when they have a weak guard are the changed files searched whole, on
-both sides, and the two lists paired off.
+both sides, and the two lists paired off. Most edits have no suspect, so each search is imported only when it is needed.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
-from goalint.analyses.comparison import Comparison
+from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.difference import difference
-from goalint.analyses.guards.denylists import Denylist, Denylists
-from goalint.analyses.guards.failures import FailOpen, fail_opens
+from goalint.analyses.guards.model import Denylist, FailOpen
+from goalint.analyses.guards.suspects import Suspects, may_fail_open
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import end_of, start_of
 from goalint.engine.link.files import Definition, SourceFile
@@ -26,14 +26,19 @@ _CONTEXT_BYTES = 40
 
 def new_denylists(change: Comparison) -> list[Denylist]:
     """One for each guard and kind of target. `is_new_use` marks an old guard that something new relies on."""
-    head, edited = Denylists(change.head_program), _edited(change)
+    suspects, edited = Suspects(change.head_program), _edited(change)
+    if not any(suspects.may_have_denylist(each) or suspects.may_open(each) for each in edited):
+        return []
+    from goalint.analyses.guards.denylists import Denylists
+
+    head = Denylists(change.head_program, suspects)
     found = head.within(edited) + ([] if change.whole_tree else head.through_callers(edited))
     if not found or change.whole_tree:
         return _one_for_each_guard(found)
     paths = _changed_paths(change) | {each.opener.file.path for each in found}
     found += head.within(_in_head(change, paths))
     after = {(each.test, each.opened, each.call): each for each in found}.values()
-    before = Denylists(change.base_program).within(_in_base(change, paths))
+    before = Denylists(change.base_program, Suspects(change.base_program)).within(_in_base(change, paths))
     # A denylist of the head is old when one of the base agrees with it on one of these keys, tried in turn.
     identities: list[Callable[[Denylist], Hashable]] = [
         lambda each: (each.opener.qualified_name, each.text),
@@ -46,7 +51,12 @@ def new_denylists(change: Comparison) -> list[Denylist]:
 
 def new_fail_opens(change: Comparison) -> list[FailOpen]:
     """The guards that allow on an error in the head, and had no twin that did in the base."""
-    found = fail_opens(change.head_program, _edited(change))
+    edited = _edited(change)
+    if not any(map(may_fail_open, edited)):
+        return []
+    from goalint.analyses.guards.failures import fail_opens
+
+    found = fail_opens(change.head_program, edited)
     if not found or change.whole_tree:
         return found
     paths = _changed_paths(change)
@@ -95,6 +105,7 @@ def _in_base(change: Comparison, paths: set[str]) -> list[Definition]:
     return [each for file in _production(change.base_program, filter(None, old_paths)) for each in file.definitions]
 
 
+@once
 def _edited(change: Comparison) -> list[Definition]:
     return [each for each in _in_head(change, _changed_paths(change)) if not _is_untouched(change, each)]
 

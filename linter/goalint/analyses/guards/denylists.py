@@ -17,10 +17,11 @@ from typing import NamedTuple
 from goalint.analyses.guards import libraries
 from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.libraries import Protection, Target
+from goalint.analyses.guards.model import Denylist
 from goalint.analyses.guards.suspects import Suspects
 from goalint.analyses.guards.taint import Sources, related
 from goalint.analyses.guards.validations import Validation, Validations
-from goalint.base.places import Role, Site
+from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Expr, Field, Param
 from goalint.engine.flow.values.results import Event
 from goalint.engine.link.callers import references
@@ -40,32 +41,12 @@ class Sink(NamedTuple):
     at: int
 
 
-class Denylist(NamedTuple):
-    """A path or URL that is opened because a test found nothing bad in it."""
-
-    target: Target
-    needle: str
-    """The bad text that the test looks for."""
-    removes: bool
-    """The bad text is deleted, rather than refused."""
-    guard: Definition
-    test: Site
-    text: str
-    """The test as it is written."""
-    opener: Definition
-    """Where the guarded value is opened, or handed to the helper that opens it."""
-    call: Site
-    opened: Site
-    is_new_use: bool = False
-    """The guard is old, and the change brought only the call that relies on it."""
-
-
 class Denylists:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, suspects: Suspects) -> None:
         self._program = program
         self._validations = Validations(program)
         self._exposed: dict[Definition, list[Sink]] = {}
-        self._suspects = Suspects(program)
+        self._suspects = suspects
 
     def within(self, definitions: Iterable[Definition]) -> list[Denylist]:
         """The denylists in front of what these definitions open."""

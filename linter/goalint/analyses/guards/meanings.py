@@ -24,7 +24,7 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 from goalint.engine.solve.library import Model, constant, same
 from goalint.engine.solve.questions import PossibleValues, template
-from goalint.engine.solve.terms import GAP, UNKNOWN, Scalar
+from goalint.engine.solve.terms import HOLE_MARK, UNKNOWN, Scalar
 
 _MODELS: dict[str, Model] = {
     **dict.fromkeys(libraries.REGEX_COMPILERS, same()),
@@ -33,9 +33,9 @@ _MODELS: dict[str, Model] = {
 }
 _SLASH_RUNE = Scalar(ord("/"))
 
-_FIXED_HOST = rf"\w+://[\w.:-]+(/|$|(?<![.-]){GAP})"
+_FIXED_HOST = rf"\w+://[\w.:-]+(/|$|(?<![.-]){HOLE_MARK})"
 """A URL that spells its whole host: `https://api.example.org/` and then a hole, but not `https://api.` and a hole."""
-_HOST = rf"\w\.[a-z]{{2}}|^{GAP}/|://{GAP}|^\.{GAP}$"
+_HOST = rf"\w\.[a-z]{{2}}|^{HOLE_MARK}/|://{HOLE_MARK}|^\.{HOLE_MARK}$"
 """A needle that has a host name, as `https://example.org/` does, or a hole in its place, as `base + "/"` does."""
 _LOOSE_PATTERN = r"(?<!\\)\.[*+]|^\^?\(?http[s?:/|)]*$|^\\\."
 r"""A regular expression that lets nearly anything through, such as `/srv/.*`, `^https?://` or `\.txt$`."""
@@ -61,7 +61,7 @@ class Meanings:
             yield Meaning(Protection.CONFINES, Target.PATH, search.when)
             return
         bad = [(target, needle) for target in Target for needle in _bad(target, needles)[:1]]
-        is_known_pattern = search.how is Matching.MATCHES and any(GAP not in each for each in written)
+        is_known_pattern = search.how is Matching.MATCHES and any(HOLE_MARK not in each for each in written)
         goes_by_name = not bad and search.how is not Matching.EQUALS and not is_known_pattern
         if goes_by_name and (name := _denylist_name(search.needle)):
             bad = [(target, name) for target in Target]
@@ -79,7 +79,7 @@ class Meanings:
     def _needles(self, where: Definition, needle: Expr) -> list[str]:
         """The strings that are searched for, which may have holes. Those with no known letter are left out."""
         texts = ("/" if each == _SLASH_RUNE else template(each) for each in self._solver(where).members(where, needle))
-        return [text for text in texts if text not in ("", GAP)]
+        return [text for text in texts if text not in ("", HOLE_MARK)]
 
     def _solver(self, where: Definition) -> PossibleValues:
         language = where.file.language
@@ -90,7 +90,7 @@ class Meanings:
 
 def _bad(target: Target, needles: list[str]) -> list[str]:
     """The known parts of `needles` that a denylist on `target` would look for."""
-    parts = (part for needle in needles for part in needle.split(GAP))
+    parts = (part for needle in needles for part in needle.split(HOLE_MARK))
     return [part for part in parts if re.search(libraries.BAD_NEEDLES[target], part)]
 
 

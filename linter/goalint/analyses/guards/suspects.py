@@ -1,7 +1,8 @@
-"""Tells from text alone which definitions are worth a search for denylists, so that most need no value flow.
+"""Tells from text alone which definitions are worth a search for weak guards, so that most need no value flow.
 
-A definition is a suspect when it spells a denylist's text such as `".."`, uses a name of its file that does, calls what
-sounds like a guard, or may open a path or a URL. This is a relevance filter: only suspects are analysed further.
+A definition may have a denylist when it spells text such as `".."`, uses a name of its file that does, calls what
+sounds like a guard, or may open a path or a URL. It may fail open when it takes in an error and speaks of access.
+This is a relevance filter: only such suspects are analysed further.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import re
 
 from goalint.analyses.guards import libraries
+from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 
@@ -23,6 +25,20 @@ _PLACE = rb"path|url|uri|file|host|dir|name"
 """A word such as `filename`, which shows that a path or a URL is at hand."""
 _PLAIN_OPENERS = libraries.OPENER_WORDS - libraries.CLIENT_METHODS.keys() - {"replace", "copy", "connect", "stream"}
 """The words that open something whatever they are called on, as `get` and `copy` do not."""
+_CAN_FAIL = {Language.GO: rb"\berr|Err\b|\be :?=|, _ :?=", Language.PYTHON: rb"except|suppress"}
+"""A function that catches or receives an error has this in its text, as `x, err := f()` and `except OSError:` do."""
+_ACCESS_WORDS = (
+    rb"auth|perm|access|acl|admin|role|token|sign|passw|cred|csrf|jwt|allow|safe|trust|forbid|den[iy]|block|bann"
+    rb"|list|revok|valid|verify|check|ensure|require|within|inside|under|contain|private|internal|local|\bcan|_can|may"
+    rb"|40[13]|owner|escape|travers|member|staff|privilege|enforce|restrict|danger|suspend|expired|outside"
+    rb"|resolve|realpath|abs|hosts|domains|public"
+)
+"""A check, or a call of one, has one of these in its text, as `is_allowed(user)` does."""
+
+
+def may_fail_open(definition: Definition) -> bool:
+    text = definition.own_source
+    return bool(re.search(_CAN_FAIL[definition.file.language], text) and re.search(_ACCESS_WORDS, text.lower()))
 
 
 class Suspects:
