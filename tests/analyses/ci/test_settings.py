@@ -149,6 +149,12 @@ def test_new_code_may_be_left_out():
     assert findings("G503", TREE, {PYPROJECT: ignoring, "app/new.py": ""}) == []
 
 
+def test_a_blank_pattern_of_files_is_reported_like_any_other():
+    ignoring = edited(TREE[PYPROJECT], "mccabe", 'per-file-ignores." " = ["F"]\nmccabe')
+    (finding,) = findings("G503", TREE, {PYPROJECT: ignoring})
+    assert finding.site[:2] == (PYPROJECT, 18)
+
+
 def test_testpaths_may_follow_the_tests():
     base = {"pytest.ini": "[pytest]\ntestpaths = test\n", "test/test_a.py": "a"}
     assert (

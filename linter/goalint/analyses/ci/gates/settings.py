@@ -195,7 +195,7 @@ class SettingsComparison:
         )
 
     def _section_loses_nothing(self, setting: ToolSetting) -> bool:
-        files = setting.section.split()[0]
+        files = next(iter(setting.section.split()), "")
         return is_seldom_checked(files) or self._trees.hides_nothing(files, setting.folder, self._tool)
 
     def _rules(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
