@@ -7,7 +7,7 @@ from goalint.engine.facts.nodes import Call, Name, dotted
 from goalint.engine.link.program import Program
 from goalint.engine.solve.library import same
 from goalint.engine.solve.questions import CertainValues, Constant, PossibleValues, template
-from goalint.engine.solve.terms import GAP
+from goalint.engine.solve.terms import HOLE_MARK
 from goalint.repo.snapshot.trees import Memory
 
 CONSTANTS = {"os.sep": "/", "os.PathSeparator": "/"}
@@ -62,7 +62,7 @@ def certain(files):
 )
 def test_strings(files, expected):
     solver, where, expr = possible(files)
-    assert sorted(each.replace(GAP, "?") for each in solver.strings(where, expr)) == expected
+    assert sorted(each.replace(HOLE_MARK, "?") for each in solver.strings(where, expr)) == expected
 
 
 @pytest.mark.parametrize(
@@ -80,13 +80,13 @@ def test_strings(files, expected):
 )
 def test_members(files, expected):
     solver, where, expr = possible(files)
-    assert [template(each).replace(GAP, "?") for each in solver.members(where, expr)] == expected
+    assert [template(each).replace(HOLE_MARK, "?") for each in solver.members(where, expr)] == expected
 
 
 def test_a_field_that_grows_from_itself_is_listed_within_the_budget():
     methods = 'def __init__(self): self.x = ["a"]', 'def add(self): self.x = self.x + ["b"]', "def f(self): ask(self.x)"
     solver, where, expr = possible(python("class A:\n  " + "\n  ".join(methods)))
-    assert set(map(template, solver.members(where, expr))) - {GAP} == {"a", "b"}
+    assert set(map(template, solver.members(where, expr))) - {HOLE_MARK} == {"a", "b"}
     assert not solver.widened
 
 

@@ -22,12 +22,12 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.program import LOWERED, Program
 from goalint.engine.solve.choices import blank, choices
 from goalint.engine.solve.evaluator import Bindings, Solver
-from goalint.engine.solve.terms import GAP, Text, unwrapped
+from goalint.engine.solve.terms import HOLE_MARK, Text, unwrapped
 
 # Matches `"APP_MODE=child ` and `"%s=1 `: a string that opens with an entry and goes on.
 _SETS_IN_A_STRING = r"""["'`][\w%{}]*=[^\n]* """
 # Matches the start of a program's name: `./`, `/usr/bin/`, `python3 `, or a part that is not known.
-_PROGRAM = rf"""["']?(?:{GAP}|\S*/|(?:exec|python3?|(?:ba)?sh|go) )"""
+_PROGRAM = rf"""["']?(?:{HOLE_MARK}|\S*/|(?:exec|python3?|(?:ba)?sh|go) )"""
 _MAX_NAME_HOPS = 3
 _MAX_DEFINITIONS_PER_WORD = 200
 _MAX_CONSTANT_NODES = 200

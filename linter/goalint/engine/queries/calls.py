@@ -27,7 +27,7 @@ from goalint.engine.queries.targets import targets_named
 from goalint.engine.solve.choices import blank, choices
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import (
-    GAP,
+    HOLE_MARK,
     SETTING,
     Argument,
     Code,
@@ -227,7 +227,7 @@ def _selector(argument: int | str, name: str) -> Selector:
 
 
 def _text(value: Term) -> str:
-    return re.sub(f"[{GAP}{SETTING}]+", HOLE, value.head) if isinstance(value, Text) else HOLE
+    return re.sub(f"[{HOLE_MARK}{SETTING}]+", HOLE, value.head) if isinstance(value, Text) else HOLE
 
 
 def _site(place: Place) -> Site:

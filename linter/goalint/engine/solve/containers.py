@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from goalint.base import limits
 from goalint.engine.solve.terms import (
-    GAP,
+    HOLE_MARK,
     NIL,
     NOTHING,
     UNKNOWN,
@@ -311,7 +311,13 @@ def _widened(term: Term) -> Term:
     """A variable's value after an unknown number of earlier rounds."""
     if isinstance(term, Items):
         return Items(None, (*term.args, some(NOTHING)))
-    return Text(term.head + GAP, term.origins) if isinstance(term, Text) else UNKNOWN if type(term) is Scalar else term
+    return (
+        Text(term.head + HOLE_MARK, term.origins)
+        if isinstance(term, Text)
+        else UNKNOWN
+        if type(term) is Scalar
+        else term
+    )
 
 
 def fold(running: Hashable, element: Hashable) -> Operation:

@@ -6,8 +6,8 @@ A model gives the term that a call returns. Each language has a table of them, b
     "strings.Join": of(JOIN, 1, 0),               # an operation of the solver, on the arguments at these positions
     "slices.Clone": same(),                       # returns its first argument
 
-A function that is given to `pure` gets strings in which `GAP` marks each hole. It calls `exact` on those that it needs
-whole, and the result is then unknown if they have one.
+A function that is given to `pure` gets strings with a `HOLE_MARK` for each hole. It calls `exact` on those that it
+needs whole, and the result is then unknown if they have one.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from goalint.engine.solve.containers import contents, is_fixed, items, sequence,
 from goalint.engine.solve.strings import CONCATENATE, SPELLED, exact, folding
 from goalint.engine.solve.terms import (
     EMPTY,
-    GAP,
+    HOLE_MARK,
     NOTHING,
     SETTING,
     UNKNOWN,
@@ -92,7 +92,7 @@ def from_base64(value: Any) -> bytes:
 def split(text: str, separator: str | None = None, most: int = -1) -> list[object]:
     """A text that is all hole may have any number of pieces, which `...` stands for."""
     pieces = list(exact(text)) if separator == "" else text.split(separator and exact(separator), most)
-    return [... if piece in (GAP, SETTING) and len(pieces) == 1 else piece for piece in pieces]
+    return [... if piece in (HOLE_MARK, SETTING) and len(pieces) == 1 else piece for piece in pieces]
 
 
 def _replace(text: str, old: str, new: str, most: int = -1) -> str:
@@ -107,7 +107,9 @@ def substitute_letters(pattern: str, new: str, text: str) -> str:
     if not re.fullmatch(_SIMPLE_PATTERN, pattern) or "\\" in new or "$" in new:
         raise strings.Unfoldable
     try:
-        return "".join(re.sub(pattern, new, part) if part != GAP else part for part in re.split(f"({GAP})", text))
+        return "".join(
+            re.sub(pattern, new, part) if part != HOLE_MARK else part for part in re.split(f"({HOLE_MARK})", text)
+        )
     except re.error:
         raise strings.Unfoldable from None
 

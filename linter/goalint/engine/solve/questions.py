@@ -30,7 +30,7 @@ from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.library import Model
 from goalint.engine.solve.strings import truth_of
 from goalint.engine.solve.terms import (
-    GAP,
+    HOLE_MARK,
     SETTING,
     UNKNOWN,
     Argument,
@@ -66,7 +66,7 @@ class PossibleValues(Solver):
         self.stores.roles = ()  # Leaves only the files beside a declaration to be searched.
 
     def strings(self, where: Definition, expr: Expr) -> list[str]:
-        """The strings that `expr` may be. `GAP` stands for each part that is not known, or for all of one."""
+        """The strings that `expr` may be. `HOLE_MARK` stands for each part that is not known, or for all of one."""
         return list(dict.fromkeys(map(template, choices(self, self._start(where, expr), self._supply))))
 
     def members(self, where: Definition, expr: Expr) -> list[Term]:
@@ -114,9 +114,9 @@ class PossibleValues(Solver):
 
 
 def template(term: Term) -> str:
-    """A string's text, with `GAP` for each part that is not known. A value that is no string is one hole."""
+    """A string's text, with `HOLE_MARK` for each part that is not known. A value that is no string is one hole."""
     text = unwrapped(term)
-    return Text(text.head.replace(SETTING, GAP)).head if isinstance(text, Text) else GAP
+    return Text(text.head.replace(SETTING, HOLE_MARK)).head if isinstance(text, Text) else HOLE_MARK
 
 
 class Constant(NamedTuple):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 from goalint.engine.link.workspace import Workspace
-from goalint.engine.solve.terms import GAP, SETTING, Place, Term, Text
+from goalint.engine.solve.terms import HOLE_MARK, SETTING, Place, Term, Text
 from goalint.repo.snapshot.trees import Memory
 
 _NESTING = 3
@@ -26,7 +26,7 @@ class Snippets:
 
     def of(self, place: Place, code: Term, *, returning: bool) -> Definition | None:
         """The code as a function that sees the names of the file that runs it."""
-        if not isinstance(code, Text) or not code.head.strip(GAP + SETTING):
+        if not isinstance(code, Text) or not code.head.strip(HOLE_MARK + SETTING):
             return None
         key = place, code.head, returning
         if key not in self._known:

@@ -1,6 +1,6 @@
 """Constant folding of operators and string functions. An unknown operand leaves a hole in the result.
 
-    "APP_" + name.upper()       # with name "port": Text("APP_PORT"); with an unknown name: Text("APP_" + GAP)
+    "APP_" + name.upper()       # with name "port": Text("APP_PORT"); with an unknown name: Text("APP_" + HOLE_MARK)
     "%s_%d" % (kind, 2)         # formats keep their holes in the same way
 
 A function is folded by running a Python equivalent on the plain values of its operands. One that needs more than is
@@ -23,7 +23,7 @@ from goalint.engine.solve.containers import ENTRY, VALUE, contents, is_fixed, it
 from goalint.engine.solve.terms import (
     ALL_OPERANDS,
     FALSE,
-    GAP,
+    HOLE_MARK,
     NIL,
     NOTHING,
     SETTING,
@@ -94,7 +94,7 @@ def text_of(term: Term) -> str:
         return term.head
     if isinstance(term, Scalar) and term.head is not None:
         return str(term.head)
-    return SETTING if term == VALUE else GAP
+    return SETTING if term == VALUE else HOLE_MARK
 
 
 def letters(term: Term) -> str:
@@ -109,13 +109,13 @@ def letters(term: Term) -> str:
 
 def exact(text: str) -> str:
     """`text`, if all of it is known."""
-    if GAP in text or SETTING in text:
+    if HOLE_MARK in text or SETTING in text:
         raise Unfoldable
     return text
 
 
 def plain(term: Term) -> Any:
-    """`term` as a Python value, with `GAP` for what is not known."""
+    """`term` as a Python value, with `HOLE_MARK` for what is not known."""
     term = contents(term)
     if isinstance(term, Items):
         return [plain(entry) for entry in term.args]
@@ -246,7 +246,7 @@ def binary(op: str) -> Operation:
 def truth_of(term: Term) -> bool | None:
     term = unwrapped(term)
     if isinstance(term, Text):
-        return bool(term.head) if term.exact or term.head.strip(GAP + SETTING) else None
+        return bool(term.head) if term.exact or term.head.strip(HOLE_MARK + SETTING) else None
     if isinstance(term, Items | Table):
         return bool(term.args) if is_fixed(term.args) else None
     return bool(term.head) if isinstance(term, Scalar) else None
@@ -303,7 +303,7 @@ def _slice(solver: Solver, _: None, subject: Term, *bounds: Term) -> Term:
             return subject if high == NIL else Ambient(subject.head._replace(part="name"))
         if subject.head.part == "entry" and high == NIL and not (isinstance(low, Scalar) and low.measures):
             return VALUE
-        cut = _on_ambient("removeprefix", subject, [(low.measures if isinstance(low, Scalar) else "") or GAP])
+        cut = _on_ambient("removeprefix", subject, [(low.measures if isinstance(low, Scalar) else "") or HOLE_MARK])
         return Ambient(cut.head._replace(part="name")) if high != NIL and cut != VALUE else cut
     numbers = [bound.head for bound in bounds if isinstance(bound, Scalar) and not isinstance(bound.head, float)]
     if len(numbers) == 3 and numbers[2] != 0:
@@ -368,13 +368,13 @@ def placed(place: Place) -> Operation:
 
 
 def formatted(value: object, conversion: str = "", spec: str = "") -> str:
-    text = GAP if isinstance(value, list | dict) or value is None else str(value)
+    text = HOLE_MARK if isinstance(value, list | dict) or value is None else str(value)
     if conversion in ("r", "a") and isinstance(value, str):
         return f"'{text}'"
-    if not spec or GAP in text:
+    if not spec or HOLE_MARK in text:
         return text
     # A width such as `9999` is too large to build, and one such as `{n}` is not known.
-    return GAP if re.search(r"\d{4}|[{]", spec) else format(value, spec)
+    return HOLE_MARK if re.search(r"\d{4}|[{]", spec) else format(value, spec)
 
 
 def _percent(template: str, *values: object) -> str:
@@ -387,16 +387,16 @@ def _percent(template: str, *values: object) -> str:
         if verb == "%":
             return "%"
         position = int(explicit) if explicit else position + 1
-        value = values[position - 1] if 0 < position <= len(values) else GAP
+        value = values[position - 1] if 0 < position <= len(values) else HOLE_MARK
         if name:
-            value = values[0].get(name, GAP) if values and isinstance(values[0], dict) else GAP
+            value = values[0].get(name, HOLE_MARK) if values and isinstance(values[0], dict) else HOLE_MARK
         if isinstance(value, list) and verb == "s" and all(isinstance(each, int) for each in value):
             value = "".join(map(chr, value))
         if verb in "qr":
             return f'"{formatted(value)}"'
         if isinstance(value, int) and verb in "cdxXo":
             return f"%{flags}{verb}" % value
-        return f"%{flags}s" % formatted(value) if verb in "svdc" else GAP
+        return f"%{flags}s" % formatted(value) if verb in "svdc" else HOLE_MARK
 
     return re.sub(_PERCENT, fill, template)
 
@@ -420,8 +420,10 @@ def braces(template: str, positional: list[object], named: dict[str, object]) ->
         if name is None:
             return match.group()[0]
         if name and not name.isdigit():
-            return formatted(named.get(name, GAP), conversion or "", spec or "")
+            return formatted(named.get(name, HOLE_MARK), conversion or "", spec or "")
         position = int(name) if name else next(automatic)
-        return formatted(positional[position] if position < len(positional) else GAP, conversion or "", spec or "")
+        return formatted(
+            positional[position] if position < len(positional) else HOLE_MARK, conversion or "", spec or ""
+        )
 
     return re.sub(_BRACES, fill, template)

@@ -22,7 +22,7 @@ from goalint.engine.link.names import Package
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
-GAP = "\ue000"
+HOLE_MARK = "\ue000"
 """In a `Text`, a stretch that is not known."""
 SETTING = "\ue001"
 """In a `Text`, the value of an environment variable."""
@@ -108,22 +108,22 @@ class Term:
 
 
 class Text(Term):
-    """A string or bytes, which may have `GAP` and `SETTING` in it."""
+    """A string or bytes, which may have `HOLE_MARK` and `SETTING` in it."""
 
     __slots__ = ("origins",)
     head: str
 
     def __init__(self, text: str, origins: tuple[Origin, ...] = ()) -> None:
         if len(text) > limits.STRING_LENGTH:
-            text = text[: limits.STRING_LENGTH] + GAP
-        while GAP + GAP in text:
-            text = text.replace(GAP + GAP, GAP)
+            text = text[: limits.STRING_LENGTH] + HOLE_MARK
+        while HOLE_MARK + HOLE_MARK in text:
+            text = text.replace(HOLE_MARK + HOLE_MARK, HOLE_MARK)
         super().__init__(text)
         self.origins = origins
 
     @property
     def exact(self) -> bool:
-        return GAP not in self.head and SETTING not in self.head
+        return HOLE_MARK not in self.head and SETTING not in self.head
 
     def noting(self, origin: Origin) -> Text:
         return Text(self.head, (*self.origins[: _ORIGINS_KEPT - 1], origin))

@@ -47,7 +47,7 @@ from goalint.engine.solve.library import (
 from goalint.engine.solve.strings import CONCATENATE, JOIN, SPELLED, exact, folding
 from goalint.engine.solve.terms import (
     EMPTY,
-    GAP,
+    HOLE_MARK,
     NIL,
     UNKNOWN,
     Bound,
@@ -122,7 +122,7 @@ def _next(solver: Solver, given: Arguments) -> Term:
 
 
 _BRACES = folding("", strings.braces)
-_DOLLARS = folding("", lambda text, values: re.sub(r"\$\{?\w+\}?", GAP, Template(text).safe_substitute(values)))
+_DOLLARS = folding("", lambda text, values: re.sub(r"\$\{?\w+\}?", HOLE_MARK, Template(text).safe_substitute(values)))
 
 
 MODELS: dict[str, Model] = {

@@ -29,10 +29,26 @@ def in_python(source):
         ("url = '%(PORT)s' % os.environ", ["PORT"]),
         ("for name in os.environ:\n if name == 'PORT': print(name)", ["PORT"]),
         ("for name in os.environ:\n if name == 'TOKEN': continue\n print(name)", []),
+        ("import re\nfor name in os.environ:\n if re.match('APP_PORT', name): print(name)", ["APP_PORT{?}"]),
+        ("import re\nfor name in os.environ:\n if re.match('APP_PORTS?', name): print(name)", ["APP_PORT{?}"]),
+        ("import fnmatch\nfor name in os.environ:\n if fnmatch.fnmatch(name, '*_TOKEN'): print(name)", ["{?}"]),
         ("for name in os.environ: {'HOST': print}[name]", ["HOST"]),
         ("eval('os.getenv(\"PORT\")')", ["PORT"]),
     ],
-    ids=["summary", "assumption", "result", "field", "format", "scan", "skip", "table", "eval"],
+    ids=[
+        "summary",
+        "assumption",
+        "result",
+        "field",
+        "format",
+        "scan",
+        "skip",
+        "regex",
+        "optional",
+        "glob",
+        "table",
+        "eval",
+    ],
 )
 def test_reads(source, keys):
     assert [read.key for read in in_python(source).reads] == keys

@@ -10,9 +10,22 @@ from goalint.engine.solve import strings
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.choices import choices, entries
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import GAP, NIL, UNKNOWN, Bound, Items, Made, Opaque, Place, Some, Term, Text, unwrapped
+from goalint.engine.solve.terms import (
+    HOLE_MARK,
+    NIL,
+    UNKNOWN,
+    Bound,
+    Items,
+    Made,
+    Opaque,
+    Place,
+    Some,
+    Term,
+    Text,
+    unwrapped,
+)
 
-UNKNOWN_TEXT = Text(GAP)
+UNKNOWN_TEXT = Text(HOLE_MARK)
 
 
 def values(solver: Solver, term: Term) -> list[Term]:

@@ -24,7 +24,7 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import GAP, NIL, NOTHING, Place, Term, Text
+from goalint.engine.solve.terms import HOLE_MARK, NIL, NOTHING, Place, Term, Text
 
 _CLICK_PACKAGES = ("click", "click.core", "click.decorators", "rich_click", "asyncclick", "cloup")
 _CLASSES = ("Option", "Argument")
@@ -37,13 +37,13 @@ def parameter_name(solver: Solver, declarations: Term) -> str:
     if named := [each for each in spelled if each.isidentifier()]:
         return named[0]
     flags = [each.partition("/")[0].strip() for each in spelled]
-    longest = next((each for each in flags if each.startswith(("--", GAP))), flags[0] if flags else GAP)
+    longest = next((each for each in flags if each.startswith(("--", HOLE_MARK))), flags[0] if flags else HOLE_MARK)
     return longest.lstrip("-+").replace("-", "_").lower()
 
 
 def flag_for(name: str) -> str:
     """The flag of a parameter, which is what a read of its key feeds."""
-    return "" if GAP in name or not name else "--" + name.lower().replace("_", "-")
+    return "" if HOLE_MARK in name or not name else "--" + name.lower().replace("_", "-")
 
 
 def keys(solver: Solver, envvar: Term) -> list[Text]:

@@ -30,7 +30,7 @@ from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import (
     FALSE,
-    GAP,
+    HOLE_MARK,
     NIL,
     Code,
     Made,
@@ -51,7 +51,7 @@ _MAX_SHARED_OPTION_DEPTH = 3
 
 @dataclass(eq=False)
 class _Command:
-    name: str = GAP
+    name: str = HOLE_MARK
     is_app: bool = False
     """It is a `typer.Typer`."""
     is_group: bool = False
@@ -220,14 +220,14 @@ def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
         # A command whose group is not known may be added to this one, under any name.
         for command in commands if root.is_group else ():
             if command not in placed and not command.prefixes:
-                yield from _reads(command, Text(f"{prefix.head}_{GAP}", prefix.origins), (root,))
+                yield from _reads(command, Text(f"{prefix.head}_{HOLE_MARK}", prefix.origins), (root,))
     # A prefix that reaches no known command may still be read with any name after it.
     used = {prefix for root, prefix in roots if root.options or root.children}
     for where in program.mentioning(_PREFIX_KEYWORD, Language.PYTHON, roles):
         for prefix, place in _given_prefixes(solver, where):
             if prefix not in used:
                 yield option_read(
-                    UNKNOWN_TEXT if prefix == UNKNOWN_TEXT else Text(f"{prefix.head.upper()}_{GAP}"),
+                    UNKNOWN_TEXT if prefix == UNKNOWN_TEXT else Text(f"{prefix.head.upper()}_{HOLE_MARK}"),
                     "",
                     place,
                     _PREFIX_KEYWORD,

@@ -19,7 +19,7 @@ from goalint.analyses.env.model import Style
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import (
-    GAP,
+    HOLE_MARK,
     NIL,
     NOTHING,
     UNKNOWN,
@@ -33,7 +33,7 @@ from goalint.engine.solve.terms import (
 )
 
 # Matches `$PORT` and `${PORT`. A name may have a hole in it.
-DOLLAR_NAME = rf"\$(?:\{{([\w{GAP}]+)|([A-Za-z_{GAP}][\w{GAP}]*))"
+DOLLAR_NAME = rf"\$(?:\{{([\w{HOLE_MARK}]+)|([A-Za-z_{HOLE_MARK}][\w{HOLE_MARK}]*))"
 # Matches the literal start of a pattern: `^APP_` in `^APP_.*`, and all of `^(APP_PORT)$`.
 _LITERAL_START = r"\^?\(?([\w=]*)(\)?\$?\Z)?"
 
@@ -54,7 +54,7 @@ def _looked_up_key(solver: Solver, name: Ambient, key: Term) -> Term:
     if isinstance(key, Ambient):
         # Looking up each name of the environment in turn chooses none.
         return NOTHING
-    return containers.key_for(name, key if isinstance(key, Text) else Text(GAP))
+    return containers.key_for(name, key if isinstance(key, Text) else Text(HOLE_MARK))
 
 
 def names_in_template(solver: Solver, template: Term, pattern: str = DOLLAR_NAME) -> Term:
@@ -66,7 +66,7 @@ def _names_in_template(solver: Solver, pattern: str, template: Term) -> Term:
     if not isinstance(template, Text):
         return UNKNOWN
     names = [next(filter(None, found.groups())) for found in re.finditer(pattern, template.head)]
-    any_name = [GAP] if GAP in re.sub(pattern, "", template.head) and not names else []
+    any_name = [HOLE_MARK] if HOLE_MARK in re.sub(pattern, "", template.head) and not names else []
     return either(Text(name, template.origins) for name in (*names, *any_name))
 
 
@@ -93,17 +93,18 @@ def _compared_key(solver: Solver, detail: tuple[str, Ambient], operand: Term) ->
         how, text = _as_literal_test(text)
     name, is_complete, _ = text.partition("=")
     if not name or (how == "ends" and subject.head.part == "entry"):
-        return NOTHING if how != "starts" or is_complete else Text(GAP)
-    hole_before = GAP if how == "ends" or (how == "contains" and not is_complete) else ""
-    hole_after = "" if is_complete or how in ("equals", "ends") else GAP
+        return NOTHING if how != "starts" or is_complete else Text(HOLE_MARK)
+    hole_before = HOLE_MARK if how == "ends" or (how == "contains" and not is_complete) else ""
+    hole_after = "" if is_complete or how in ("equals", "ends") else HOLE_MARK
     return containers.key_for(subject, Text(hole_before + name + hole_after, getattr(operand, "origins", ())))
 
 
 def _as_literal_test(pattern: str) -> tuple[str, str]:
     """A regular expression or a glob as `equals` or `starts`, with the literal text that it opens with."""
     start = re.match(_LITERAL_START, pattern)
-    text = start.group(1) if start else ""
-    if start and start.group(2):
+    assert start  # Each part of the expression is optional.
+    text = start.group(1)
+    if start.group(2):
         return "equals", text
     # A `?` or a `{0,1}` makes the last character optional.
-    return "starts", text[:-1] if pattern.partition(text)[2][:1] in "?{" else text
+    return "starts", text[:-1] if pattern.startswith(("?", "{"), start.end(1)) else text

@@ -19,7 +19,7 @@ from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures, 
 from goalint.analyses.env.libraries.rows import Makes, Row, Seed
 from goalint.analyses.env.libraries.structs import Prefixes, StructField, struct_reads
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import EMPTY, GAP, UNKNOWN, Term
+from goalint.engine.solve.terms import EMPTY, HOLE_MARK, UNKNOWN, Term
 
 _KONG = "github.com/alecthomas/kong"
 # Matches `env:"PORT"`, and a bare `required`.
@@ -27,7 +27,7 @@ _PLAIN_TAG = re.compile(r'([^\s:"]+)(?::"((?:[^"\\]|\\.)*)")?')
 # Matches `env='PORT'` and `name=port` inside a `kong:"…"` tag.
 _PACKED_TAG = re.compile(r"([^,=]+)(?:='((?:[^'\\]|\\.)*)'|=([^,]*))?")
 # Matches `HTTP`, `Port` and `2` in `HTTPPort2`.
-_WORD = re.compile(rf"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|{GAP}")
+_WORD = re.compile(rf"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|{HOLE_MARK}")
 
 
 def _tags(field: StructField) -> dict[str, str]:
@@ -50,7 +50,7 @@ def _field_keys(automatic: list[str], field: StructField, prefixes: Prefixes) ->
     elif "cmd" in tags or ("arg" in tags and field.is_struct and not field.decodes):
         yield Prefixes(prefix)
     elif keys := tags.get("env", "").replace(",", " ").split():
-        yield from (re.sub(r"\$\{[^}]*\}", GAP, prefix + key) for key in keys if key != "-")
+        yield from (re.sub(r"\$\{[^}]*\}", HOLE_MARK, prefix + key) for key in keys if key != "-")
     elif "arg" not in tags:
         words = _WORD.findall(flag + (tags.get("name") or "-".join(_WORD.findall(field.member.name)).lower()))
         yield from ("_".join(filter(None, (start, *words))).upper() for start in automatic)

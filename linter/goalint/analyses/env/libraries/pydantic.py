@@ -32,7 +32,7 @@ from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import (
     EMPTY,
-    GAP,
+    HOLE_MARK,
     KEPT,
     NIL,
     UNKNOWN,
@@ -154,7 +154,7 @@ class _ModelClass:
                 inner = Text(key.head + delimiter, key.origins)
                 for kind in self._nested(field) if delimiter else ():
                     if kind is None or kind in self._lineage or depth >= _MAX_NESTING:
-                        yield Text(inner.head + GAP, key.origins), own, field.place
+                        yield Text(inner.head + HOLE_MARK, key.origins), own, field.place
                     else:
                         yield from _ModelClass(self._solver, kind, self._legacy).keys(inner, delimiter, own, depth + 1)
 

@@ -26,7 +26,7 @@ from goalint.engine.link.callers import spellings
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import GAP, Declared, Opaque, Place, Term, Text
+from goalint.engine.solve.terms import HOLE_MARK, Declared, Opaque, Place, Term, Text
 from goalint.engine.solve.types import class_node
 from goalint.languages.go.reflection import tag_value
 
@@ -162,7 +162,7 @@ class FieldKey(NamedTuple):
 
 
 def keys_of(solver: Solver, root: Definition | None, naming: FieldNaming, prefixes: Prefixes) -> Iterator[FieldKey]:
-    """Fields that cannot be seen, and those past a bound, are one template: the prefix and a hole, which is `GAP`.
+    """Fields that cannot be seen, and those past a bound, are one template: the prefix and a hole.
 
     A recursive type is entered once. It adds such a template only when its prefix grows on the way round.
     """
@@ -177,10 +177,10 @@ def keys_of(solver: Solver, root: Definition | None, naming: FieldNaming, prefix
                 elif isinstance(field.type, Definition) and field.type not in kinds and next(visits) < limits.CHOICES:
                     yield from walk((*kinds, field.type), outcome, own)
                 elif field.type not in kinds or outcome != prefixes:
-                    yield FieldKey(outcome.prefix + GAP, own, place)
+                    yield FieldKey(outcome.prefix + HOLE_MARK, own, place)
 
     if root is None:
-        return iter([FieldKey(prefixes.prefix + GAP)])
+        return iter([FieldKey(prefixes.prefix + HOLE_MARK)])
     return walk((root,), prefixes, "" if is_anonymous(root.name) else root.name)
 
 

@@ -21,7 +21,7 @@ from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
 from goalint.analyses.env.libraries.rows import Makes, Row, Seed
 from goalint.analyses.env.libraries.structs import Prefixes, StructField, struct_reads
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import EMPTY, GAP, NIL, TRUE, UNKNOWN, Term, Text, either
+from goalint.engine.solve.terms import EMPTY, HOLE_MARK, NIL, TRUE, UNKNOWN, Term, Text, either
 
 _KELSEY = "github.com/kelseyhightower/envconfig"
 _VARGO = "github.com/sethvargo/go-envconfig"
@@ -54,7 +54,7 @@ def _kelsey_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Pref
 def _kelsey(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
     for config in configs:
         for prefix in texts(solver, config.argument(0)):
-            start = prefix.head.upper() + ("_" if prefix.head.strip(GAP) else "")
+            start = prefix.head.upper() + ("_" if prefix.head.strip(HOLE_MARK) else "")
             yield from struct_reads(solver, config, config.argument(1), _kelsey_field, Text(start, prefix.origins))
 
 
@@ -114,7 +114,7 @@ def _caarlos_field(
     prefix = prefixes.prefix + own_prefix
     if own_prefix or (field.holds_fields and not (key and field.foreign)):
         if field.container == "list":
-            yield Prefixes(f"{prefix.removesuffix('_')}_{GAP}_".removeprefix("_"))
+            yield Prefixes(f"{prefix.removesuffix('_')}_{HOLE_MARK}_".removeprefix("_"))
         elif not field.container:
             yield Prefixes(prefix)
 

@@ -23,7 +23,7 @@ from goalint.analyses.env.libraries.structs import Prefixes, StructField, keys_o
 from goalint.analyses.env.model import Style
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import EMPTY, GAP, NIL, UNKNOWN, Made, Place, Term, Text
+from goalint.engine.solve.terms import EMPTY, HOLE_MARK, NIL, UNKNOWN, Made, Place, Term, Text
 from goalint.engine.solve.types import made
 
 _PACKAGE = "github.com/spf13/viper"
@@ -89,7 +89,7 @@ class _Instance:
         setters = [config for config in self._configs["prefix"] if not _is_later(config.traced.place, bound_at)]
         given = dict.fromkeys(each for config in setters for each in texts(self._solver, config.argument(0)))
         for prefix in given or [EMPTY]:
-            start = prefix.head + ("_" if prefix.head.strip(GAP) else "")
+            start = prefix.head + ("_" if prefix.head.strip(HOLE_MARK) else "")
             yield from self.replaced(Text((start + key.head).upper(), prefix.origins + key.origins), place)
 
     def replaced(self, name: Text, place: Place) -> Iterator[Text]:
@@ -103,7 +103,7 @@ class _Instance:
                 solver, solver.call(solver.objects.member(replacer, "Replace"), Arguments(place, (name,)))
             ):
                 # A replacer that is not known is taken to change only punctuation.
-                yield Text(re.sub(r"\W", GAP, name.head) if text.head == GAP else text.head, name.origins)
+                yield Text(re.sub(r"\W", HOLE_MARK, name.head) if text.head == HOLE_MARK else text.head, name.origins)
 
     def field(self, field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
         """The `FieldNaming` of mapstructure, with which viper fills a struct."""
@@ -114,11 +114,11 @@ class _Instance:
         if "squash" in options:
             yield prefixes
         elif "remain" in options:
-            yield prefixes.prefix + GAP
+            yield prefixes.prefix + HOLE_MARK
         elif field.is_struct and not field.decodes:
             yield Prefixes(key + self.delimiter)
         else:
-            yield key + (self.delimiter + GAP if field.container == "map" else "")
+            yield key + (self.delimiter + HOLE_MARK if field.container == "map" else "")
 
 
 def _is_later(place: Place, other: Place | None) -> bool:
@@ -157,7 +157,7 @@ def _reads(solver: Solver, config: ConfigCall, viper: _Instance, path: str) -> I
             names += viper.variables(whole, place)
         yield from (config.read(name, feeds) for name in names)
     if viper.automatic and viper.is_open and topic == "all":
-        yield from map(config.read, viper.variables(Text(path + GAP), place))
+        yield from map(config.read, viper.variables(Text(path + HOLE_MARK), place))
     if viper.automatic and viper.is_open and topic == "fill":
         for root in target_structs(solver, config, config.argument(0)):
             for found in keys_of(solver, root, viper.field, Prefixes(path)):

@@ -15,10 +15,10 @@ from goalint.analyses.env.model import HOLE
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import GAP, SETTING, How, Origin, Place, Term, Text, unwrapped
+from goalint.engine.solve.terms import HOLE_MARK, SETTING, How, Origin, Place, Term, Text, unwrapped
 
 # Matches a run of the marks that the solver puts in a string for what it does not know.
-_UNKNOWN_PART = f"[{GAP}{SETTING}]+"
+_UNKNOWN_PART = f"[{HOLE_MARK}{SETTING}]+"
 
 
 def template_of(term: Term) -> str:

@@ -26,7 +26,7 @@ from goalint.engine.solve import containers, strings
 from goalint.engine.solve.choices import Supply, blank, choices, entries
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import (
-    GAP,
+    HOLE_MARK,
     NIL,
     SETTING,
     Ambient,
@@ -199,7 +199,7 @@ class Writers:
         keys: list[str] = []
         for option in self._values(value):
             text = strings.text_of(option)
-            if GAP in text:
+            if HOLE_MARK in text:
                 return ()
             if SETTING in text and isinstance(option, Text):
                 keys += (each.note for each in option.origins if each.how is How.SETTING)
