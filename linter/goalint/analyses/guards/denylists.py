@@ -78,8 +78,7 @@ class Denylists:
         calls = self._calls(where)
         direct = [(event, sink) for event, call in calls for sink in self._sinks(where, call)]
         # Helpers are searched for a sink only behind a denylist, which few calls are.
-        of_helpers = [(event, call) for event, call in calls if suspect and self._validations.helpers(where, call)]
-        behind = [(event, call) for event, call in of_helpers if self._is_behind_denylist(where, event)]
+        behind = [(event, call) for event, call in calls if suspect and self._is_behind_denylist(where, event)]
         indirect = [(event, sink) for event, call in behind for sink in self._sinks_within(where, call)]
         for event, sink in (*direct, *indirect):
             passed = self._validations_for(where, event, sink)
