@@ -116,7 +116,9 @@ class Dependencies(NamedTuple):
 
     def _searched_among(self, path: str, definition: Definition) -> set[str]:
         here = f"@{path.rpartition('/')[0]} "
-        return {word for word in definition.words if f" {word} " in self.searched or f" {word}{here}" in self.searched}
+        # A search of the long text for each word is slow, so only the words that it has somewhere are tried.
+        candidates = definition.words.intersection(self.searched.replace("@", " ").split(" "))
+        return {word for word in candidates if f" {word} " in self.searched or f" {word}{here}" in self.searched}
 
     def _is_named(self, word: str) -> bool:
         return not word.isascii() or f" {word} " in self.named
