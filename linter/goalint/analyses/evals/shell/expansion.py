@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 SUBSTITUTED = "<substituted>"
 """The variable that holds the status of a command's last `$(…)`."""
+_EXPANDING = frozenset("*?[{")
 _MOST_WORDS = 200
 """A word with more fields than this is unknown."""
 
@@ -97,6 +98,9 @@ def fields_of(
     """The arguments that `words` come to."""
     paths: list[tuple[State, tuple[str, ...]]] = [(state, ())]
     for word in words:
+        if (text := word.literal) and _EXPANDING.isdisjoint(text):  # Most words stand for themselves.
+            paths = [(each, (*earlier, text)) for each, earlier in paths]
+            continue
         variants = expand_braces(word)
         for variant in variants or [word]:
             following = []
