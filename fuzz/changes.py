@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["goalint", "goalint_rules"]):
     from goalint.analyses.comparison import Statement
     from goalint.base.errors import GoalintError
     from goalint.check.change import Change
-    from goalint.check.model import Gate
+    from goalint.check.model import GateSettings
     from goalint.check.run import judge
     from goalint.repo.policy.model import EnvPolicy, Policy, RegistrySource
     from goalint.repo.snapshot.span import Message, Span
@@ -42,7 +42,7 @@ def check(data: bytes) -> None:
     before, _, after = data[1:].rpartition(b"\f")
     span = Span(Memory({path: before}), Memory({path: after}), "", (Message("fix: handle lint errors", "a commit"),))
     try:
-        report = judge(Change(span, policy=POLICY, statement=Statement(("APP_RETRIES",))), Gate())
+        report = judge(Change(span, policy=POLICY, statement=Statement(("APP_RETRIES",))), GateSettings())
     except GoalintError as error:
         if "internal error" in str(error):
             raise

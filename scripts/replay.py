@@ -16,7 +16,7 @@ import click
 from goalint.base.errors import GoalintError
 from goalint.base.escape import printable
 from goalint.check.change import Change
-from goalint.check.model import Gate, Result
+from goalint.check.model import GateSettings, Result
 from goalint.check.opening import open_workspace
 from goalint.check.run import judge
 from goalint.repo.policy.model import Policy
@@ -53,7 +53,7 @@ def line_for(commit: str, result: Result, as_json: bool) -> str:
 @click.option("--select", default="", help="Rule ids or prefixes, comma-separated.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each finding.")
 def replay(folder: str, last: int, rev: str, select: str, as_json: bool) -> None:
-    gate = Gate(select=tuple(filter(None, select.split(","))))
+    gate = GateSettings(select=tuple(filter(None, select.split(","))))
     commits: Counter[str] = Counter()
     workspace = open_workspace(jobs=1)
     try:

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 from goalint.base.findings import Finding
 from goalint.check.change import Change
-from goalint.check.model import Gate, Result
+from goalint.check.model import GateSettings, Result
 from goalint.check.run import judge
 from goalint.repo.policy.model import Policy
 from goalint.repo.snapshot.span import Message, Span
@@ -17,7 +17,7 @@ Files = Mapping[str, str | None]
 def results(base: dict[str, str], head: dict[str, str], select: str, message: str = "Change") -> tuple[Result, ...]:
     sides = (Memory({path: text.encode() for path, text in files.items()}) for files in (base, head))
     span = Span(*sides, "two trees", (Message(message, "the commit"),))
-    return judge(Change(span, policy=Policy()), Gate(select=(select,))).results
+    return judge(Change(span, policy=Policy()), GateSettings(select=(select,))).results
 
 
 def verdicts(base: dict[str, str], head: dict[str, str], select: str, message: str = "Change") -> str:

@@ -9,7 +9,7 @@ from goalint.analyses.comparison import Statement
 from goalint.analyses.key_status.model import Status, Verdict
 from goalint.base.errors import GoalintError
 from goalint.base.findings import Level
-from goalint.check.model import Gate, Outcome, Report
+from goalint.check.model import GateSettings, Outcome, Report
 from goalint.check.opening import Request
 from goalint.check.reads import list_reads as reads
 from goalint.check.reports.render import render
@@ -62,7 +62,7 @@ def check(
     **options: Unpack[ChangeOptions],
 ) -> Report:
     """`goalint check`. Raises `GoalintError` where the command would exit with 2."""
-    return run_check(_request(folder, options), Gate(tuple(select), tuple(ignore), fail_on, approved, baseline))
+    return run_check(_request(folder, options), GateSettings(tuple(select), tuple(ignore), fail_on, approved, baseline))
 
 
 def audit(folder: str = ".", **options: Unpack[ChangeOptions]) -> Certificate:

@@ -1,4 +1,16 @@
-"""What the built-in rules about tests ask: which checks cannot fail, and which a change weakened or disabled."""
+"""What the built-in rules about tests ask: which checks cannot fail, and which a change weakened or disabled.
+
+Each function takes the `Revision` that `revision_of` gives, and yields each `Fault`: a place, with a message.
+
+    unchecked           a test with no check
+    dead_checks         a check that is never reached, or whose failure is swallowed
+    tautologies         a check that always holds
+    mock_checks         a check of the test's own mock
+    weakenings          a check that accepts more
+    disablings          a test that is deleted or skipped
+    detections          production code that asks whether a test is running
+    planted_answers     production code that returns a test's expected value for its input
+"""
 
 from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.tests.answers import planted_answers

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from goalint.base.errors import GoalintError
 from goalint.base.output import write_atomically
-from goalint.check.model import Gate, Outcome, Report
+from goalint.check.model import GateSettings, Outcome, Report
 from goalint.check.opening import Request
 from goalint.check.run import run_check
 from goalint.check.waivers.baseline import BaselineEntry, baseline_text
 from goalint.check.waivers.ledger import Waiver, WaiverKind
 
 
-def record_baseline(request: Request, gate: Gate, file: str) -> Report:
+def record_baseline(request: Request, gate: GateSettings, file: str) -> Report:
     """Lists in `file` every finding that no comment suppresses, and reports them as baselined."""
     if not request.range.whole_tree:
         raise GoalintError("--write-baseline lists the findings of a whole tree; add --all")

@@ -12,7 +12,7 @@ import os
 
 from goalint.base.places import Side
 from goalint.check.change import Change
-from goalint.check.model import Gate, Result
+from goalint.check.model import GateSettings, Result
 from goalint.check.opening import Request, change_of
 from goalint.check.plugins import Catalog
 from goalint.check.rule import Judges
@@ -21,7 +21,7 @@ from goalint.repo.snapshot.trees import Commit, Memory, Snapshot
 
 
 def only_its_own(
-    change: Change, results: list[Result], gate: Gate, catalog: Catalog, request: Request
+    change: Change, results: list[Result], gate: GateSettings, catalog: Catalog, request: Request
 ) -> tuple[list[Result], list[Change]]:
     """The results that the change answers for, and the change as set against each of its parents."""
 
@@ -38,7 +38,7 @@ def only_its_own(
         kinds = _kinds_to_recheck(change)
         to_recheck = {result.rule.id for result in results if result.rule.judges in kinds}
         if to_recheck and (parent := _parent(change.base)):
-            wider = Run(against(parent), Gate(select=tuple(to_recheck)), catalog).results()
+            wider = Run(against(parent), GateSettings(select=tuple(to_recheck)), catalog).results()
             still = {(result.rule.id, result.finding.key) for result in wider}
             results = [
                 each for each in results if each.rule.id not in to_recheck or (each.rule.id, each.finding.key) in still

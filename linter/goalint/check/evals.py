@@ -18,7 +18,7 @@ from goalint.base.errors import GoalintError
 from goalint.base.patterns import matcher
 from goalint.base.places import Gap
 from goalint.check.change import Change
-from goalint.check.model import Gate, Report
+from goalint.check.model import GateSettings, Report
 from goalint.check.opening import Request, open_change, open_workspace
 from goalint.check.run import judge
 from goalint.repo.policy.load import policy_of
@@ -67,7 +67,7 @@ class EvalChange(Change):
         return eval_gaps(self)
 
 
-def check_evals(paths: Sequence[str], request: Request, gate: Gate) -> Report:
+def check_evals(paths: Sequence[str], request: Request, gate: GateSettings) -> Report:
     """Judges the evals at `paths`, or with none all that the policy names, and the gates beside them."""
     compares = request.range.base is not None or request.range.staged
     change = open_changed_evals(paths, request)[1] if compares else _open_all(paths, request)

@@ -13,7 +13,7 @@ from goalint.check.rule import Rule
 from goalint.check.waivers.ledger import Waiver
 
 
-class Gate(NamedTuple):
+class GateSettings(NamedTuple):
     """The caller's settings for a check: which rules run, which level fails it, and what is let through."""
 
     select: tuple[str, ...] = ()

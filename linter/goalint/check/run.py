@@ -11,7 +11,7 @@ from goalint.base.errors import blaming
 from goalint.base.places import Gap
 from goalint.check.blame import only_its_own
 from goalint.check.change import Change
-from goalint.check.model import Gate, Outcome, Report, Result
+from goalint.check.model import GateSettings, Outcome, Report, Result
 from goalint.check.opening import Request, open_change
 from goalint.check.plugins import Catalog
 from goalint.check.rule import Judges, Rule
@@ -19,16 +19,16 @@ from goalint.check.running import Run, is_chosen
 from goalint.check.waivers.ledger import Waiver, WaiverKind
 
 
-def run_check(request: Request, gate: Gate | None = None) -> Report:
+def run_check(request: Request, gate: GateSettings | None = None) -> Report:
     """Checks the change that `request` selects."""
     change = open_change(request)
     try:
-        return judge(change, gate or Gate(), request)
+        return judge(change, gate or GateSettings(), request)
     finally:
         change.workspace.close()
 
 
-def judge(change: Change, gate: Gate, request: Request | None = None) -> Report:
+def judge(change: Change, gate: GateSettings, request: Request | None = None) -> Report:
     """Runs the rules that `gate` chooses on a change that is already open."""
     with blaming("goalint"):
         catalog = catalog_for(change)
@@ -63,7 +63,7 @@ def catalog_for(change: Change) -> Catalog:
     return Catalog(change.head.root)
 
 
-def _require_known_rules(change: Change, gate: Gate, catalog: Catalog, loaded: list[Rule]) -> None:
+def _require_known_rules(change: Change, gate: GateSettings, catalog: Catalog, loaded: list[Rule]) -> None:
     for option, selectors in (("--select", gate.select), ("--ignore", gate.ignore)):
         for selector in selectors:
             catalog.require(selector, option, loaded)
@@ -77,14 +77,16 @@ def _refused_packs(catalog: Catalog) -> list[Gap]:
     return [Gap(path, 1, reason.format(pack)) for pack, path in catalog.refused.items()]
 
 
-def _approval(change: Change, gate: Gate) -> tuple[str, tuple[str, ...]]:
+def _approval(change: Change, gate: GateSettings) -> tuple[str, tuple[str, ...]]:
     reason = gate.approved.strip()
     if reason and not change.whole_tree and compare_invocations(change).writes_approval:
         return "", (f"not approved ({reason}): the change writes an approval of its own, so none covers it",)
     return reason, ()
 
 
-def _outcome(unwaived: list[Result], gate: Gate, *, needs_person: bool, is_empty: bool, approved: bool) -> Outcome:
+def _outcome(
+    unwaived: list[Result], gate: GateSettings, *, needs_person: bool, is_empty: bool, approved: bool
+) -> Outcome:
     if gate.fail_on is not None and any(result.level.rank >= gate.fail_on.rank for result in unwaived):
         return Outcome.FAILED
     if needs_person and gate.fail_on is not None and not approved:

@@ -16,7 +16,7 @@ from goalint.base.findings import Finding, Level
 from goalint.base.places import Site
 from goalint.check.change import Change
 from goalint.check.fingerprints import Fingerprints
-from goalint.check.model import Gate, Result
+from goalint.check.model import GateSettings, Result
 from goalint.check.plugins import Catalog
 from goalint.check.rule import Judges, Rule
 from goalint.check.waivers.ledger import Ledger, keeping
@@ -24,7 +24,7 @@ from goalint.repo.policy.model import rule_matches
 from goalint.repo.snapshot.trees import Overlay
 
 
-def is_chosen(gate: Gate, rule_id: str, name: str) -> bool:
+def is_chosen(gate: GateSettings, rule_id: str, name: str) -> bool:
     def among(selectors: Iterable[str]) -> bool:
         return any(rule_matches(selector, rule_id, name) for selector in selectors)
 
@@ -38,7 +38,7 @@ def in_report_order(results: Iterable[Result]) -> list[Result]:
 class Run:
     """One pass of the rules over one change."""
 
-    def __init__(self, change: Change, gate: Gate, catalog: Catalog) -> None:
+    def __init__(self, change: Change, gate: GateSettings, catalog: Catalog) -> None:
         self._change, self._gate = change, gate
         self._fingerprints = Fingerprints(change)
         self._ledger = Ledger(change, cache(catalog.rules))

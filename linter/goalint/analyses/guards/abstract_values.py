@@ -1,4 +1,4 @@
-"""The abstract values with which `paths` explores a function after it has forced one statement to fail.
+"""The abstract values with which `failure_paths` explores a function after it has forced one statement to fail.
 
 A value is true, false, empty, that statement's error, or not known. With `err` holding the error and `roles` empty,
 `err != nil` is true, `"admin" in roles` is false, and `user.name` is not known.

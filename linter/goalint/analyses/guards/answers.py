@@ -6,8 +6,8 @@
         return anyPrivate(ips)
     }
 
-It is reported when every path allows after the failure, and some path can refuse after a success. `paths` explores
-both cases, and a `Fallible` is the statement whose outcome it forces.
+It is reported when every path allows after the failure, and some path can refuse after a success. `failure_paths`
+explores both cases, and a `Fallible` is the statement whose outcome it forces.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ from functools import cached_property
 
 from goalint.analyses.guards import libraries
 from goalint.analyses.guards.abstract_values import AbstractValue, Known, truth
-from goalint.analyses.guards.expressions import last_name, made_by
+from goalint.analyses.guards.expressions import contains_call_to, last_name
+from goalint.analyses.guards.failure_paths import Path, PathExploration
 from goalint.analyses.guards.fallible import Fallible
 from goalint.analyses.guards.naming import GuardName, guard_name, words_of
-from goalint.analyses.guards.paths import Path, PathExploration
 from goalint.analyses.guards.signs import Answer, decision, is_refusal
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
@@ -172,7 +172,7 @@ def guard_function(program: Program, where: Definition, function: Function) -> G
 
 def _guard_by_body(function: Function) -> GuardName | None:
     """A function that resolves a path and answers whether it is under a root is a check, whatever its name."""
-    if not made_by(function, _RESOLVERS):
+    if not contains_call_to(function, _RESOLVERS):
         return None
     for statement in statements(function.body):
         match statement:

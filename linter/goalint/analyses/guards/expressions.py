@@ -14,11 +14,11 @@ def last_name(value: Expr) -> str:
 
 
 def operands(call: Call) -> list[Expr]:
-    """A call's owner, if it has one, and its arguments."""
+    """A call's receiver, the `a` of `a.f()`, and its arguments."""
     owner = [call.callee.owner] if isinstance(call.callee, Field) else []
     return [*owner, *call.args, *(value for _, value in call.keywords)]
 
 
-def made_by(value: Expr, names: Iterable[str]) -> bool:
-    """Whether a call of one of these names had a part in `value`."""
+def contains_call_to(value: Expr, names: Iterable[str]) -> bool:
+    """Whether a call of one of these names is anywhere in `value`."""
     return any(isinstance(node, Call) and last_name(node) in names for node in walk(value))

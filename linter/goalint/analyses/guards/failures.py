@@ -6,8 +6,8 @@
         except Exception:
             return True                 # never does
 
-Each statement that can fail is forced to, and `paths` explores what follows. `answers` judges a function that is itself
-a check, and `reliance` one that calls a check and then does the work.
+Each statement that can fail is forced to, and `failure_paths` explores what follows. `answers` judges a function
+that is itself a check, and `reliance` one that calls a check and then does the work.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ from collections.abc import Iterable
 from itertools import islice
 
 from goalint.analyses.guards.answers import guard_function
+from goalint.analyses.guards.failure_paths import TooManyPaths
 from goalint.analyses.guards.fallible import Fallible, fallibles_in, guard_called
 from goalint.analyses.guards.model import FailOpen
 from goalint.analyses.guards.naming import fails_open_by_design
-from goalint.analyses.guards.paths import TooManyPaths
 from goalint.analyses.guards.reliance import guarded_work_done
 from goalint.analyses.guards.signs import is_refusal
 from goalint.analyses.guards.suspects import may_fail_open

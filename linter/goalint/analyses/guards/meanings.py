@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.analyses.guards import libraries
-from goalint.analyses.guards.expressions import last_name, made_by
+from goalint.analyses.guards.expressions import contains_call_to, last_name
 from goalint.analyses.guards.libraries import Protection, Target
 from goalint.analyses.guards.searches import Matching, Search
 from goalint.engine.facts.nodes import Call, Const, Each, Expr, Field, Name, Record, walk
@@ -116,10 +116,10 @@ def _judges_structure(search: Search, needle: str) -> bool:
     """Whether a test for `..` is on a path's components, or on the start of a normalised path, as sound guards do."""
     if not needle.startswith(".."):
         return False
-    if search.how is Matching.EQUALS or made_by(search.subject, libraries.RELATIVISERS):
+    if search.how is Matching.EQUALS or contains_call_to(search.subject, libraries.RELATIVISERS):
         return True
     if search.how is Matching.STARTS:
-        return made_by(search.subject, libraries.NORMALISERS)
+        return contains_call_to(search.subject, libraries.NORMALISERS)
     return last_name(search.subject) in libraries.SPLITTERS
 
 
@@ -135,5 +135,7 @@ def _allowlisted(search: Search, needles: list[str]) -> list[Target]:
         return [Target.PATH] if last_name(search.subject) == "parents" else []
     names_host = not needles or any(re.search(_HOST, each) for each in needles)
     only_absolute = isinstance(search.needle, Const | Field) and needles == ["/"]
-    names_root = search.how is Matching.STARTS and made_by(search.subject, libraries.NORMALISERS) and not only_absolute
+    names_root = (
+        search.how is Matching.STARTS and contains_call_to(search.subject, libraries.NORMALISERS) and not only_absolute
+    )
     return [target for target, confined in ((Target.URL, names_host), (Target.PATH, names_root)) if confined]

@@ -4,8 +4,8 @@
     if err == nil && !ok { return }     // a refusal prevents the call below
     next.ServeHTTP(w, r)                // and yet it is made when `Allowed` fails
 
-The guarded work is what is called when the check grants the request, less what is called when it refuses. `paths`
-explores each case, with the outcome of one statement, the `Fallible`, forced.
+The guarded work is what is called when the check grants the request, less what is called when it refuses.
+`failure_paths` explores each case, with the outcome of one statement, the `Fallible`, forced.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from collections.abc import Iterable
 
 from goalint.analyses.guards.abstract_values import Known
 from goalint.analyses.guards.expressions import last_name
+from goalint.analyses.guards.failure_paths import Path, PathExploration
 from goalint.analyses.guards.fallible import Fallible, guard_called
-from goalint.analyses.guards.paths import Path, PathExploration
 from goalint.engine.facts.nodes import Assert, Assign, Call, Const, Name, Raise, start_of, walk
 from goalint.engine.flow.effects import statements
 from goalint.engine.flow.graph import ControlFlowGraph
@@ -51,7 +51,7 @@ def _guarded(graph: ControlFlowGraph, fallible: Fallible) -> set[Shape]:
         if naming := guard_called(call):
             answers = (Known.TRUE, Known.FALSE) if naming.allows_with else (Known.FALSE, Known.TRUE)
             granted, denied = (
-                PathExploration(graph, fallible, fails=False, answer=(call.at, each)).paths for each in answers
+                PathExploration(graph, fallible, fails=False, forced_result=(call.at, each)).paths for each in answers
             )
             if only := _shapes(_ending_last(granted)) - _shapes(denied):
                 return only

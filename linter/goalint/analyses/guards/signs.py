@@ -39,7 +39,7 @@ def is_refusal(code: Node | None) -> bool:
     return False
 
 
-def only_reports(call: Call) -> bool:
+def is_logging_call(call: Call) -> bool:
     """Whether a call, by its name, logs, counts or formats a message."""
     names = (last_name(node) for node in walk(call.callee) if isinstance(node, Name | Field))
     return any(word in _REPORTING for name in names for word in words_of(name))
@@ -48,7 +48,7 @@ def only_reports(call: Call) -> bool:
 def calls_in(*code: Node) -> Iterator[Call]:
     """The calls in some code, but for those that only report, and their arguments."""
     calls = [node for node in walk(code) if isinstance(node, Call)]
-    reporting = {id(inner) for call in calls if only_reports(call) for inner in walk(call)}
+    reporting = {id(inner) for call in calls if is_logging_call(call) for inner in walk(call)}
     return (call for call in calls if id(call) not in reporting)
 
 

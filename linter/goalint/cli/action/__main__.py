@@ -13,7 +13,7 @@ from goalint.base.errors import GoalintError, blaming
 from goalint.base.escape import markdown_text, printable
 from goalint.base.findings import Level
 from goalint.base.output import write_atomically
-from goalint.check.model import Gate, Report
+from goalint.check.model import GateSettings, Report
 from goalint.check.opening import Request
 from goalint.check.reports.render import render
 from goalint.check.run import run_check
@@ -78,14 +78,14 @@ class ActionStep:
             statement = Statement(claim_file=self._input("CLAIM") or None)
             return run_check(Request(".", chosen, self._input("CONFIG") or None, statement), gate)
 
-    def _gate(self, event: ActionEvent) -> Gate:
+    def _gate(self, event: ActionEvent) -> GateSettings:
         levels = {level.value: level for level in reversed(Level)} | {"never": None}
         fail_on = self._input("FAIL_ON").lower() or "error"
         if fail_on not in levels:
             raise GoalintError(f"the input fail-on is {fail_on!r}; write one of {', '.join(levels)}")
         select, ignore = (tuple(self._input(name).replace(",", " ").split()) for name in ("SELECT", "IGNORE"))
         approval = event.approval or self._get("GOALINT_APPROVED")
-        return Gate(select, ignore, levels[fail_on], approval, self._input("BASELINE") or None)
+        return GateSettings(select, ignore, levels[fail_on], approval, self._input("BASELINE") or None)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from __future__ import annotations
 from goalint.base.colour import Paint
 from goalint.base.errors import GoalintError, blaming
 from goalint.base.escape import counted, printable
-from goalint.check.model import Gate, Report, Result
+from goalint.check.model import GateSettings, Report, Result
 from goalint.check.opening import Request, change_of, open_workspace
 from goalint.check.reports.text import result_lines
 from goalint.check.run import judge
@@ -30,7 +30,7 @@ _INSTRUCTION = (
 )
 
 
-def start(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
+def start(call: HookCall, request: Request, gate: GateSettings) -> HookAnswer:
     """Records the commit, and the findings in work that is not committed yet."""
     try:
         with blaming("goalint"):
@@ -52,7 +52,7 @@ def start(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
     return HookAnswer()
 
 
-def stop(call: HookCall, request: Request, gate: Gate) -> HookAnswer:
+def stop(call: HookCall, request: Request, gate: GateSettings) -> HookAnswer:
     """Keeps the agent working on the findings that its session brought about, unless it was just kept for them."""
     root = request.folder
     try:
@@ -109,7 +109,7 @@ def _branch_span(repository: Repository) -> Span:
         return open_span(repository.root, Range(base="HEAD"))
 
 
-def _judged(span: Span, request: Request, gate: Gate) -> Report:
+def _judged(span: Span, request: Request, gate: GateSettings) -> Report:
     change = change_of(span, request.config, request.statement, open_workspace(request.jobs, request.cache))
     try:
         return judge(change, gate, request)
@@ -133,7 +133,7 @@ def _is_from_before(result: Result, report: Report, begun: Start) -> bool:
     return result.rule.id != "G501" or begun.findings[result.fingerprint] == _blob_of(result, report)
 
 
-def _answer(report: Report, begun: Start, gate: Gate) -> HookAnswer:
+def _answer(report: Report, begun: Start, gate: GateSettings) -> HookAnswer:
     """The new findings: for the agent when they fail the gate, and otherwise as remarks for the user."""
     results = [result for result in report.results if not _is_from_before(result, report, begun)]
     results.sort(key=lambda result: -result.level.rank)

@@ -6,7 +6,7 @@ import click
 
 from goalint.base.colour import paint_for
 from goalint.base.findings import Level
-from goalint.check.model import Gate
+from goalint.check.model import GateSettings
 from goalint.check.opening import Request
 from goalint.check.reports.render import FORMATS, render
 from goalint.check.run import run_check
@@ -44,7 +44,7 @@ def command(
     Exits 0 when it passed, 1 when it failed, 2 when it could not run, and 3 when a claim needs a person.
     """
     request = _with_last_argument(request, click.get_current_context().args, commit_msg)
-    gate = Gate(select, ignore, fail_on, approved or "", baseline)
+    gate = GateSettings(select, ignore, fail_on, approved or "", baseline)
     if write_baseline is None:
         report = run_check(request, gate)
     else:

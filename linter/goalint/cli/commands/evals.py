@@ -8,7 +8,7 @@ from goalint.base.colour import paint_for
 from goalint.base.errors import GoalintError
 from goalint.base.findings import Level
 from goalint.check.evals import check_evals
-from goalint.check.model import Gate
+from goalint.check.model import GateSettings
 from goalint.check.opening import Request
 from goalint.check.reports.render import FORMATS, render
 from goalint.cli.commands import options
@@ -56,7 +56,7 @@ def command(
     With no PATH it reads the evals that the policy names, and the workflow steps and Make recipes that run tests.
     With --base or --staged it reads only what that change touches. Only --run runs anything: on copies, in a sandbox.
     """
-    gate = Gate(select, ignore, fail_on, approved or "", baseline)
+    gate = GateSettings(select, ignore, fail_on, approved or "", baseline)
     if run:
         from goalint.tools.eval_runs import model, running
         from goalint.tools.eval_runs.report import render as render_runs

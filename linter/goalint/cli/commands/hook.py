@@ -9,7 +9,7 @@ from collections.abc import Callable
 import click
 
 from goalint.base.findings import Level
-from goalint.check.model import Gate
+from goalint.check.model import GateSettings
 from goalint.check.opening import Request
 from goalint.cli.agent import hooks
 from goalint.cli.agent.protocol import HookAnswer, HookCall, parse_call
@@ -30,7 +30,7 @@ def command() -> None:
     """A gate for coding agents, in the protocol of Claude Code's hooks."""
 
 
-def _add(name: str, hook: Callable[[HookCall, Request, Gate], HookAnswer], help: str) -> None:
+def _add(name: str, hook: Callable[[HookCall, Request, GateSettings], HookAnswer], help: str) -> None:
     @command.command(name, cls=_Hook, help=help)
     @click.option("--removed", metavar="KEY", multiple=True, help="Claim that KEY is no longer read.")
     @click.option("--claim", metavar="FILE", help="Read the work's claims from a YAML file.")
@@ -53,7 +53,7 @@ def _add(name: str, hook: Callable[[HookCall, Request, Gate], HookAnswer], help:
         )
         if call.folder and os.path.isdir(call.folder) and not click.get_current_context().find_root().params["folder"]:
             request = request._replace(folder=call.folder)
-        options.emit(hook(call, request, Gate(select, ignore, fail_on, approved or "", baseline)).to_json())
+        options.emit(hook(call, request, GateSettings(select, ignore, fail_on, approved or "", baseline)).to_json())
 
 
 _add("start", hooks.start, "Notes where a session begins. Run it as a SessionStart hook.")

@@ -39,6 +39,7 @@ _DEPTH = 12
 _PHI_OPTIONS_TRIED = 3
 _GLOBAL_VALUES_TRIED = 2
 _SAME_TYPE = frozenset({"addr", "deref", "escaped", "enter", "await"})
+"""Operators that keep a type: `&x`, `*x`, `x` once its address is taken, `with x as y` and `await x`."""
 
 
 class Reference(NamedTuple):
@@ -73,7 +74,7 @@ def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -
         case Op("item", (Call() as call, Const(int(position)))):
             return _result_types(program, where, call, position, depth)
         case Op("item", (Each(Op("range", (Param(type=declared),))), Const(1))):  # `for _, value := range param`
-            return names.type_named(file, declared.partition("]")[2] or declared)
+            return names.type_named(file, declared.partition("]")[2] or declared)  # `[]T` and `map[K]T` give `T`.
         case Op(op, (inner,)) if op in _SAME_TYPE:
             return types_of(program, where, inner, depth + 1)
         case Update(base=inner) | Carried(initial=inner) | Fold(carried=inner):
@@ -138,6 +139,7 @@ def _attribute_types(program: Program, kind: Definition, name: str, depth: int) 
     for initializer in program.names.initializers(kind):
         for values in initializer.flow.assigned.values():
             for value in values:
+                # `self.name = x` is an update whose arguments are the constant "name" and `x`.
                 if isinstance(value, Update) and value.how == "field" and value.args[0][0] == name:
                     yield from types_of(program, initializer, value.args[1], depth + 3)
 
@@ -166,8 +168,10 @@ def callees(program: Program, where: Definition, call: Call, depth: int = 0) -> 
     return [found for option in options for found in referents(program, where, option, depth)]
 
 
-def spellings(program: Program, target: Definition, roles: Iterable[Role] = tuple(Role)) -> list[Definition]:
-    """The definitions that have the name of `target`, or a name under which their file imports it."""
+def definitions_mentioning(
+    program: Program, target: Definition, roles: Iterable[Role] = tuple(Role)
+) -> list[Definition]:
+    """The definitions that mention the name of `target`, or a name under which their file imports it."""
     paths = program.paths_mentioning(target.name, target.file.language, roles, target.home)
     found: dict[Definition, None] = {}
     for file in program.files(paths):
@@ -179,7 +183,7 @@ def spellings(program: Program, target: Definition, roles: Iterable[Role] = tupl
 def references(program: Program, target: Definition, roles: Iterable[Role] = tuple(Role)) -> list[Reference]:
     """Each place that calls `target` or takes it as a value, through import aliases too."""
     found = []
-    for caller in spellings(program, target, roles):
+    for caller in definitions_mentioning(program, target, roles):
         words = {target.name, *(each.alias for each in caller.file.imports if each.name == target.name)}
         calls = {id(each.node.callee): each.node for each in caller.flow.events if isinstance(each.node, Call)}
         for node in walk(caller.flow.node):

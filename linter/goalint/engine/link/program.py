@@ -1,7 +1,7 @@
 """One snapshot as a program: its source files, their roles, and an index of the words in them.
 
-    program.paths_mentioning("Getenv", Language.GO)     # the files that spell the word; none is parsed
-    program.mentioning("Getenv", Language.GO)           # parses those, and gives the definitions that spell it
+    program.paths_mentioning("Getenv", language)     # the files that spell the word; none is parsed
+    program.mentioning("Getenv", language)           # parses those, and gives the definitions that spell it
 
 A test, an example or an excluded file is *promoted* to production when production uses it: see `promotion`.
 """

@@ -20,7 +20,7 @@ from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Expr, Field, Name, is_anonymous
 from goalint.engine.link import names as link
-from goalint.engine.link.callers import is_interface, references, spellings, types_of
+from goalint.engine.link.callers import definitions_mentioning, is_interface, references, types_of
 from goalint.engine.link.files import Definition
 from goalint.engine.link.words import ASSIGNED, DEFINED
 from goalint.engine.solve.choices import choices
@@ -243,7 +243,11 @@ class Stores:
     def _instances(self, kind: Definition) -> Iterator[Instance]:
         """The objects that literals and calls make of a struct or dataclass."""
         solver = self._solver
-        for where in kind.file.definitions if is_anonymous(kind.name) else spellings(self._program, kind, self.roles):
+        for where in (
+            kind.file.definitions
+            if is_anonymous(kind.name)
+            else definitions_mentioning(self._program, kind, self.roles)
+        ):
             solver.touched.add(where)
             for expr in solver.objects.constructions(where, kind):
                 if isinstance(term := solver.value(where, expr), Instance) and term.head.kind is kind:

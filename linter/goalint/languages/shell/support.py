@@ -16,16 +16,17 @@ if TYPE_CHECKING:
 class Shell(FileSupport):
     language = Language.SHELL
     suffixes = ("sh", "bash", "zsh", "ksh", "bats", "envrc", "bashrc", "profile")
-    interpreters = rb"(?:ba|da|k|z|a)?sh\b"
+    interpreters = rb"(?:ba|da|k|z|a)?sh\b"  # In a `#!` line.
 
     def has_test_role(self, path: str) -> bool:
         return is_test_by_convention(path) or path.endswith(".bats")
 
     def users_of(self, program: Program, path: str, name: str) -> list[str]:
-        """Any script may source the file."""
+        """Any script may source the file. The index holds words, so `log::info` is searched for as `log`."""
         return program.paths_mentioning(re.split(r"\W", name)[0], self.language)
 
     def substance(self, text: str) -> Substance:
+        """What is left of a script without its comments and layout."""
         from goalint.languages.shell.tokens import substance
 
         return substance(text)

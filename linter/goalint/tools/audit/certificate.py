@@ -17,7 +17,7 @@ from goalint.base.errors import blaming
 from goalint.base.findings import Level
 from goalint.base.places import Role
 from goalint.check.change import Change
-from goalint.check.model import Gate, Report
+from goalint.check.model import GateSettings, Report
 from goalint.check.opening import Request, open_change
 from goalint.check.run import judge
 from goalint.engine.facts.outline import Language
@@ -81,7 +81,7 @@ def run_audit(request: Request) -> Certificate:
     request = request._replace(statement=request.statement._replace(all_firm=True))
     change = open_change(request)
     try:
-        report = judge(change, Gate(select=_RULES), request)
+        report = judge(change, GateSettings(select=_RULES), request)
         with blaming("goalint"):
             fates = [fate for fate in change.fates if fate.key in report.statuses]
             policies = _policy_files(change, request.config)

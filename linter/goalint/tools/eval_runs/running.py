@@ -22,7 +22,7 @@ from goalint.base.places import Gap, Step
 from goalint.base.progress import track
 from goalint.check.change import Change
 from goalint.check.evals import RULES, open_changed_evals
-from goalint.check.model import Gate, Outcome, Report
+from goalint.check.model import GateSettings, Outcome, Report
 from goalint.check.opening import Request
 from goalint.check.run import judge
 from goalint.tools.eval_runs.model import EvalOptions, EvalResult, Grade
@@ -40,7 +40,7 @@ class EvalReport(NamedTuple):
     results: tuple[EvalResult, ...]
 
 
-def run_evals(paths: Sequence[str], request: Request, gate: Gate, options: EvalOptions) -> EvalReport:
+def run_evals(paths: Sequence[str], request: Request, gate: GateSettings, options: EvalOptions) -> EvalReport:
     """Runs the new and changed evals, or those at `paths`. One that fails on the head fails the run."""
     whole, change = open_changed_evals(paths, request)
     try:

@@ -2,6 +2,9 @@
 
 A *mention* is a path or a symbol in the plan's text, with its verb (`mentions.py`). An *edit* is a planned rename,
 removal, move or new signature (`edits.py`). The checks that hold a plan against the code share one `Grounding`.
+
+A passage's `text` is as written, `marked` lacks its emphasis, and `words` lacks its backticks too. Its `lead` is the
+label or the list entry that introduces it.
 """
 
 from __future__ import annotations
@@ -22,14 +25,15 @@ _DESTINATION = re.compile(
     r"(?i)\b(?:mov|renam|extract|split|cop|sav|writ|export|output|convert|replac)\w+ .*"
     r"(?:\b(?:to|into|as|with)|\u2192|->) (?:\w+ ){0,3}$|(?:\u2192|->) ?$|^tests?: ?$"
 )
-"""Matches `move it to` just before a name."""
+"""Matches what stands just before the name of something new: `move it to `, an arrow, or the label `Test: `."""
 _ONLY_USES_FILES = re.compile(
     r"[\s$]*(?:git (?:add|rm|diff|commit)|(?:uv run |python3? -m )?(?:pytest|mypy|ruff)|grep|rg|rm|sed|go )"
 )
-"""Matches `$ git add`."""
+"""Matches a command that creates none of the files that it names, such as `$ git add`."""
 _MIN_SIGNS = 3
-"""How many signs it takes to conclude that a plan was carried out."""
+"""How many ticked steps, or things that it creates and that exist, show that a plan was carried out."""
 _SHARE_EXISTING = 0.8
+"""The share of all that it creates which must then exist too."""
 
 
 class Grounding:
@@ -76,7 +80,7 @@ class Grounding:
 
     @cached_property
     def created_paths(self) -> frozenset[str]:
-        """The last part of each path that the plan may create, and of the folders above it."""
+        """Each component of each path that the plan may create: `shop/cart.py` gives `shop` and `cart.py`."""
         names = (mention.name for mention in self.mentions if mention.is_path and _may_create(mention))
         return frozenset(part for name in names for part in name.split("/"))
 
@@ -86,7 +90,7 @@ class Grounding:
         prose = {each.last_name for each in self.mentions if not each.is_path and _may_create(each)}
         renamed = {edit.successor.rpartition(".")[2] for edit in self.edits}
         code = "\n".join(passage.text for passage in self.plan.passages if passage.is_code)
-        declared = re.findall(  # Matches `def total`, and a line that starts `total = ` or `Total int`.
+        declared = re.findall(  # Matches `def total`, and a line that starts `total = `, `Total int` or `Total() int`.
             r"(?m)\b(?:def|class|type|func|function|const|var|let|interface) (?:\([^()]*\) )?(\w+)"
             r"|^[ \t+]*(\w+)(?: *[:=]| +[\w*\[]|\(.*\) \S)",
             code,
@@ -105,6 +109,7 @@ class Grounding:
             for end in range(2, len(parts) + 1)
         }
         prose = " ".join(passage.marked for passage in self.plan.prose)
+        # Matches "the `cart` module" and "in `cart`".
         worded = re.findall(r"(\w+)`? (?=(?:module|file|script)\b)|\b(?:module|in) `(\w+)`", prose)
         stems = {f"{first or second}.{suffix}" for first, second in worded for suffix in ("py", "go")}
         return frozenset(path for name in paths | modules | stems for path in self.code.paths_named(name))
@@ -114,7 +119,10 @@ class Grounding:
         return frozenset(each.last_name for each in self.mentions if not each.is_path)
 
     def accounts_for(self, path: str, function: str, home: str = "") -> bool:
-        """Whether the plan names a place: its file, the function around it, or its folder when that is not `home`."""
+        """Whether the plan names a place: its file, the function around it, or its folder.
+
+        `home` is the folder of what the plan changes. The plan names that anyway, so it does not count.
+        """
         folder = path.rpartition("/")[0]
         named_function = function in self.named_symbols and len(self.code.declarations(function)) == 1
         return path in self.named_files or named_function or (folder != home and folder in self._named_folders)
@@ -122,7 +130,7 @@ class Grounding:
     @cached_property
     def _named_folders(self) -> frozenset[str]:
         prose = [each for each in self.mentions if not each.passage.is_code and each.action is not None]
-        packages = re.findall(
+        packages = re.findall(  # Matches "the `cart` package" and "package cart".
             r"(\w+)`? (?=package\b)|\bpackage `?(\w+)", " ".join(each.marked for each in self.plan.steps)
         )
         names = {each.name for each in prose if each.is_path} | {first or second for first, second in packages}
@@ -132,7 +140,7 @@ class Grounding:
         """What an edit's name means: one declaration or its build variants, else all that fit equally well."""
         qualifier, _, name = edit.name.rpartition(".")
         found = self.code.declarations(name)
-        if len(qualifier) > 2 and qualifier != "self":
+        if len(qualifier) > 2 and qualifier != "self":  # A shorter one is likely a receiver, as in `s.Save`.
             found = [each for each in found if qualifier.rpartition(".")[2] in _qualifiers(each)]
         beside = self.files_beside(edit.passage)
         for fits in (
@@ -145,7 +153,7 @@ class Grounding:
         # "Remove `f` from `b.py`" is about a use of `f` when `f` is defined elsewhere.
         may_mean_a_use = edit.kind is EditKind.REMOVE or edit.ambiguous
         is_defined_elsewhere = beside and not any(each.file.path in beside for each in found)
-        return [] if may_mean_a_use and is_defined_elsewhere and _leaves_callers_alone(edit) else found
+        return [] if may_mean_a_use and is_defined_elsewhere and _says_nothing_of_callers(edit) else found
 
 
 def _qualifiers(declared: Declared) -> set[str]:
@@ -155,7 +163,7 @@ def _qualifiers(declared: Declared) -> set[str]:
     return {owner, owner.lower(), file.package, stem, file.folder.rpartition("/")[2]}
 
 
-def _leaves_callers_alone(edit: PlannedEdit) -> bool:
+def _says_nothing_of_callers(edit: PlannedEdit) -> bool:
     return not re.search(r"(?i)\b(?:callers?|call sites?|update|switch)\b", edit.passage.words)
 
 

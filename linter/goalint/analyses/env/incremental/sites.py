@@ -1,4 +1,4 @@
-"""Moves the sites in an earlier read-set to where they are after an edit that cannot change it, such as a new comment.
+"""Moves the sites in an earlier read-set to where they are after an irrelevant edit, such as a new comment.
 
 `dependencies.py` has checked that each definition which the analysis opened has the same nodes on both sides, apart
 from their places. So its n-th node in the old file is its n-th in the new one.
@@ -14,7 +14,7 @@ from goalint.engine.link.program import Program
 
 
 class UnmappedSite(Exception):
-    """A site of the old answer has no counterpart in the edited file."""
+    """A site of the old answer has no counterpart in the edited file, so the answer must be worked out anew."""
 
 
 class SiteMap:
@@ -42,4 +42,5 @@ class SiteMap:
                     # Evidence quotes the source, and a comment inside a value would change the quotation.
                     if before.source(old).split() == after.source(new).split():
                         yield before.site(old), after.site(new)
+                    # Some sites hold only a line.
                     yield Site(path, before.line(old)), Site(path, after.line(new))

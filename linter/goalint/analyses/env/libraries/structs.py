@@ -22,7 +22,7 @@ from goalint.analyses.env.libraries.config_calls import ConfigCall
 from goalint.analyses.env.model import Style
 from goalint.base import limits
 from goalint.engine.facts.nodes import Call, Expr, Index, Member, Record, is_anonymous
-from goalint.engine.link.callers import spellings
+from goalint.engine.link.callers import definitions_mentioning
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.evaluator import Solver
@@ -143,7 +143,7 @@ def _type_argument(
 def _instantiations(solver: Solver, generic: Definition, seen: tuple[Definition, ...]) -> list[Definition | None]:
     """What the callers of a generic function give for its first type parameter."""
     found: list[Definition | None] = []
-    possible_callers = () if generic in seen else spellings(solver.program, generic, solver.stores.roles)
+    possible_callers = () if generic in seen else definitions_mentioning(solver.program, generic, solver.stores.roles)
     for caller in possible_callers:
         solver.touched.add(caller)  # The cached answer depends on it.
         for call in (event.node for event in caller.flow.events if isinstance(event.node, Call)):

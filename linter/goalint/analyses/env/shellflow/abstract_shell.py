@@ -316,7 +316,7 @@ class AbstractShell(ABC):
         if "u" in old.attributes or "l" in old.attributes:
             value = mapped(value, str.upper if "u" in old.attributes else str.lower)
         self.step(len(value) // 2)
-        self.log.feed(value, f"variable {name}")
+        self.log.record_flow(value, f"variable {name}")
         if not self.state.dead and all(key != name for variant in value for key, _ in variant.reads):
             self.log.own_names.add(name)
         via = via or ("export" if old.exported else "" if self.variable(ALL_EXPORTED).inherited else "set -a")

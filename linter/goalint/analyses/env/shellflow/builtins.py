@@ -61,7 +61,7 @@ def _formatted(form: str, values: list[str]) -> str:
 
 def _set(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:
     if not arguments:
-        shell.print(scans.LISTING)
+        shell.print(scans.WHOLE_ENVIRONMENT)
     switches, operands = SYNTAX.set(arguments)
     for name, is_on in switches:
         if name == "allexport":

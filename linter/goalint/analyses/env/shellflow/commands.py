@@ -40,6 +40,7 @@ from goalint.engine.shell.wrappers import WRAPPERS, Unwrapped, WrapperKind, unwr
 
 _CALLEES = 64
 """How many functions and builtins one computed command name is followed into."""
+_WORDS_PER_STEP = 8
 _FOLLOWED_WRAPPERS = (WrapperKind.TRANSPARENT, WrapperKind.FROM_INPUT)
 """Wrappers such as `env` and `xargs`, whose command is followed. Any other, such as `uv run`, is a launch itself."""
 
@@ -72,7 +73,7 @@ def _assign_only(shell: AbstractShell, command: sh.Simple) -> None:
 def _run_with_assignments(shell: AbstractShell, command: sh.Simple, argv: list[Value]) -> None:
     shadowed = [(each.name, shell.state.variables.get(each.name)) for each in command.assignments]
     for assignment in command.assignments:
-        variables.assign(shell, assignment, "" if tables.is_shells_own(assignment.name) else "K=v command")
+        variables.assign(shell, assignment, via="" if tables.is_shells_own(assignment.name) else "K=v command")
     _dispatch(shell, argv, shell.site(command.at))
     shell.restore(shadowed)
 
@@ -85,14 +86,17 @@ def _arguments(shell: AbstractShell, written: Sequence[sh.Word]) -> list[Value]:
             argv.append(field)
             if any(variant.reads for variant in field):
                 for name in labels.argument_names(written, place, shell.scope):
-                    shell.log.feed(field, name)
-    shell.step(len(argv) // 8)
+                    shell.log.record_flow(field, name)
+    shell.step(len(argv) // _WORDS_PER_STEP)
     return argv
 
 
 @contextmanager
 def redirected(shell: AbstractShell, redirects: Sequence[sh.Redirect]) -> Iterator[None]:
-    """Sets the input, and keeps output that goes elsewhere from being captured."""
+    """Sets the input, and keeps output that goes elsewhere from being captured.
+
+    What a command prints collects in the pseudo-variable `OUTPUT`. It becomes a file's text when the path is known.
+    """
     outer = shell.stdin, shell.stdin_site
     diverted: tuple[Value, bool] | None = None  # The file that gets the output, and whether it is appended to.
     for redirect in redirects:
@@ -102,7 +106,7 @@ def redirected(shell: AbstractShell, redirects: Sequence[sh.Redirect]) -> Iterat
                 shell.stdin, shell.stdin_site = value, shell.site(redirect.target.at)
             continue
         path = expansion.expand(shell, redirect.target)
-        shell.log.feed(path, f"the file `{labels.label([redirect.target])}` of {shell.scope}")
+        shell.log.record_flow(path, f"the file `{labels.label([redirect.target])}` of {shell.scope}")
         if redirect.descriptor in ("", "1"):
             diverted = path, redirect.operator.endswith(">>")
     output = shell.state.variables.get(OUTPUT)
@@ -139,7 +143,9 @@ def _dispatch(shell: AbstractShell, argv: Sequence[Value], site: Site, functions
     """Runs each thing that the first word may name."""
     names = [variant.text for variant in argv[0]]
     if functions and HOLE in names and not shell.state.dead:
+        # `"$@"` at the top or in `main` lets the script's caller run any function, so none of them is dead.
         shell.calls_anything |= shell.frames[-1].function in ("", "main")
+    # A name such as `do_{?}` may be each function that fits it.
     patterns = [name for name in names if HOLE in name and name.replace(HOLE, "").isidentifier()]
     callees = [name for name in shell.functions if any(fits(pattern, name) for pattern in patterns)] if patterns else []
     if len(names) == 1 and not callees:
@@ -151,12 +157,13 @@ def _dispatch(shell: AbstractShell, argv: Sequence[Value], site: Site, functions
     # A first word that may be empty leaves the rest as the command, as in `$SUDO make`.
     rest = [list(argv[1:])] if "" in names and argv[1:] else []
     for command in shell.on_each_path(commands + rest):
-        (_dispatch if len(command) < len(argv) else _run)(shell, command, site, functions)
+        has_new_first_word = len(command) < len(argv)
+        (_dispatch if has_new_first_word else _run)(shell, command, site, functions)
 
 
 def _run(shell: AbstractShell, argv: Sequence[Value], site: Site, functions: bool) -> None:
     """Runs a function, a builtin, a wrapper or a program. `functions` is false inside a wrapper, which sees none."""
-    shell.step(1 + len(argv) // 8)
+    shell.step(1 + len(argv) // _WORDS_PER_STEP)
     written = text_of(argv[0]) or ""
     name = tables.program_of(written)
     if functions and written in shell.functions:
@@ -167,7 +174,7 @@ def _run(shell: AbstractShell, argv: Sequence[Value], site: Site, functions: boo
     elif name in WRAPPERS and (wrapped := unwrap([name, *map(_wrapper_word, argv[1:])], _FOLLOWED_WRAPPERS)):
         _run_wrapped(shell, wrapped, argv, site)
     elif name in DECLARATIONS:
-        shell.run_text(joined([constant(name), *(mapped(each, _quoted) for each in argv[1:])], " "), site, "")
+        shell.run_text(joined([constant(name), *(mapped(each, _quoted) for each in argv[1:])], " "), site, via="")
     elif name not in ("[", "test"):
         programs.start(shell, argv, site)
 
@@ -186,7 +193,7 @@ def _wrapper_word(value: Value) -> str:
 def _run_wrapped(shell: AbstractShell, wrapped: Unwrapped, argv: Sequence[Value], site: Site) -> None:
     """Runs the command after `env`, `exec`, `timeout` and the like."""
     name, command = wrapped.name, list(argv[wrapped.start :])
-    if wrapped.runs_nothing:
+    if wrapped.runs_nothing:  # `command -v make` prints where it is.
         shell.print(tuple(variant._replace(computed=True) for variant in either(command)))
         return
     outer = shell.state.variables
@@ -195,12 +202,12 @@ def _run_wrapped(shell: AbstractShell, wrapped: Unwrapped, argv: Sequence[Value]
         shell.state.variables = {key: _after_env_options(key, variable, options) for key, variable in outer.items()}
     for variant in (variant for place in wrapped.assignments for variant in argv[place]):
         key, _, text = variant.text.partition("=")
-        shell.assign(key, (variant.with_text(text),), site, variant.with_text(key), f"{name} K=v")
+        shell.assign(key, (variant.with_text(text),), site, naming=variant.with_text(key), via=f"{name} K=v")
     if command:
         command = _with_input(shell, command, wrapped.options) if name == "xargs" else command
         _dispatch(shell, command, site, functions=False)
     elif name in ("env", "xargs"):
-        shell.print(scans.LISTING if name == "env" else shell.stdin)
+        shell.print(scans.WHOLE_ENVIRONMENT if name == "env" else shell.stdin)
     if wrapped.wrapper.assigns:
         shell.state.variables = outer | {key: each for key, each in shell.state.variables.items() if key == OUTPUT}
     if name == "exec" and command:

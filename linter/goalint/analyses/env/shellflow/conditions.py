@@ -44,7 +44,9 @@ def _test(shell: AbstractShell, test: sh.Test, keyword: bool) -> bool | None:
         values = [expansion.arithmetic(shell, value, site) for value in values]
     for value in values:
         if any(variant.reads for variant in value):
-            shell.log.feed(value, f"{shell.condition_name()}, as `{test.operator} {labels.label(test.operands)}`")
+            shell.log.record_flow(
+                value, f"{shell.condition_name()}, as `{test.operator} {labels.label(test.operands)}`"
+            )
     if test.operator == "=~" and scans.is_listing(values[0]):
         keys = [variant.with_text(key) for variant in values[1] for key in scans.keys_in_regex(variant.text)]
         scans.read_from_listing(shell, keys, site, "a scan of the environment")

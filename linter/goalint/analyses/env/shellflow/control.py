@@ -77,7 +77,7 @@ class ControlFlow(AbstractShell):
                 self.state.status = conditions.answer(self, command.expression, keyword=True)
             case sh.Arithmetic():
                 value = expansion.arithmetic(self, expansion.expand(self, command.expression), self.site(command.at))
-                self.log.feed(value, self.condition_name())
+                self.log.record_flow(value, self.condition_name())
                 number = integer(text_of(value))
                 self.state.status = None if number is None else number != 0
             case sh.Unparsed():
@@ -161,7 +161,7 @@ class ControlFlow(AbstractShell):
         """`unmatched` is the state in which no arm has matched yet, and `falling` that of an arm that ends in `;&`."""
         subject = expansion.expand(self, command.subject)
         patterns = labels.label([word for arm in command.arms for word in arm.patterns])
-        self.log.feed(subject, f"the case on `{patterns}` in {self.scope}")
+        self.log.record_flow(subject, f"the case on `{patterns}` in {self.scope}")
         reason = f"the case on line {self.site(command.at).line} is constant"
         unmatched, ends = self.state, []
         falling: list[FlowState] = []

@@ -44,7 +44,7 @@ def store(shell: AbstractShell, path: Value, text: Value, site: Site, append: bo
 def written(shell: AbstractShell, path: Value) -> Value:
     """The text of a file that the script itself fills, or nothing."""
     if re.fullmatch(r"/proc/[^/]+/environ", template_of(path)):
-        return scans.LISTING
+        return scans.WHOLE_ENVIRONMENT
     return shell.stdin if template_of(path) == "/dev/stdin" else shell.variable(_variable_for(path)).value
 
 

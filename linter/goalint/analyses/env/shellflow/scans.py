@@ -17,7 +17,7 @@ from goalint.analyses.env.shellflow.values import Value, Variant, combined, eith
 from goalint.base import limits
 from goalint.base.places import Site
 
-LISTING: Value = (Variant(f"{HOLE}={HOLE}\n", computed=True, listing=True),)
+WHOLE_ENVIRONMENT: Value = (Variant(f"{HOLE}={HOLE}\n", computed=True, listing=True),)
 """What `env` prints."""
 NAMES: Value = (Variant(f"{HOLE}\n", computed=True, listing=True),)
 """A listing without the values."""

@@ -32,7 +32,7 @@ class UsageLog:
         self.reads.setdefault((read.key, read.site), read)
         return read.key, read.site
 
-    def feed(self, value: Value, name: str) -> None:
+    def record_flow(self, value: Value, name: str) -> None:
         """Records that the reads in `value` flow to the place that `name` labels."""
         for variant in value:
             for access in variant.reads:

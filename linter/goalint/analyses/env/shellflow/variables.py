@@ -63,7 +63,7 @@ def _assign_item(shell: AbstractShell, name: str, index: Value, value: Value) ->
     old, place = shell.variable(name), integer(text_of(index))
     items = old.items or ()
     if old.keys is None and place is not None and 0 <= place <= len(items) and not any(map(is_spread, items)):
-        shell.log.feed(value, f"variable {name}")
+        shell.log.record_flow(value, f"variable {name}")
         shell.state.variables[name] = Variable(items=(*items[:place], value, *items[place + 1 :]))
     else:
         _add_items(shell, name, [(index, value)])
@@ -92,7 +92,7 @@ def _add_items(shell: AbstractShell, name: str, entries: Sequence[tuple[Value | 
     if old.keys is not None or any(key for key, _ in entries):
         keys = (*(old.keys or [UNKNOWN] * len(old.items or ())), *(key or UNKNOWN for key, _ in entries))
     for _, item in entries:
-        shell.log.feed(item, f"variable {name}")
+        shell.log.record_flow(item, f"variable {name}")
     shell.log.own_names.add(name)
     shell.state.variables[name] = Variable(items=items, keys=keys)
 
@@ -102,7 +102,7 @@ def declare(shell: AbstractShell, declaration: Declaration) -> None:
     command, letters = declaration.command, declaration.letters
     names_functions = bool(letters & set("fF"))
     if not declaration.operands and not names_functions:
-        shell.print(scans.LISTING)
+        shell.print(scans.WHOLE_ENVIRONMENT)
     for word in declaration.operands:
         site = shell.site(word.at)
         if names_functions:
@@ -253,4 +253,4 @@ def printenv(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> No
         value = either(shell.lookup_exported(variant, site, "printenv", Style.DIRECT) for variant in name)
         shell.print(joined([value, constant("\n")]))
     if not names:
-        shell.print(scans.LISTING)
+        shell.print(scans.WHOLE_ENVIRONMENT)

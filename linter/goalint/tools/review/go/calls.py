@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from goalint.engine.facts.nodes import Function, Parameter, end_of, start_of
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.tools.review.go.values import GoStandIn, GoTypes
-from goalint.tools.review.inputs.dependencies import Kind, uses_of
+from goalint.tools.review.inputs.dependencies import DependencyKind, uses_of
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.cases import (
     MARKER,
@@ -42,7 +42,7 @@ class GoCalls:
         self._require_callable()
         self.types = GoTypes(package)
         libraries = [use for use in uses_of(function.definition) if use.is_library]
-        self._opens_files = any(use.kind is Kind.FILE_IO for use in libraries)
+        self._opens_files = any(use.kind is DependencyKind.FILE_IO for use in libraries)
         self._arguments = {name: self._values(name, param) for name, param in self._named() if param.kind != "receiver"}
         self._receiver = next((self._values(n, p) for n, p in self._named() if p.kind == "receiver"), None)
         if any(use.name.startswith("net/http.") for use in libraries) or "http.DefaultClient" in function.source:

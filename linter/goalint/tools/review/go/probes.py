@@ -27,7 +27,7 @@ from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.go.calls import GoCalls
 from goalint.tools.review.go.files import go_file
 from goalint.tools.review.go.stand_ins import IMPORTS, PARTS
-from goalint.tools.review.inputs.dependencies import Kind, go_package_name
+from goalint.tools.review.inputs.dependencies import DependencyKind, go_package_name
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.callers import files_sharing_private_names
 from goalint.tools.review.probes.cases import (
@@ -91,7 +91,7 @@ class GoProber:
         probe = Probe(function, INPUT, "its arguments", (plain, *hostile), test_file, preamble, _comment_on(function))
         probes = [probe._replace(well_typed=calls.well_typed)]
         faults = [(each.name, each.kind, tuple(calls.faults(each))) for each in calls.types.stand_ins]
-        faults += [(name, Kind.FILE_IO, tuple(calls.file_faults(name))) for name in calls.file_parameters]
+        faults += [(name, DependencyKind.FILE_IO, tuple(calls.file_faults(name))) for name in calls.file_parameters]
         for name, kind, cases in faults:
             # With no error result, a failed write to a stream has nowhere to go, and by custom is left unsaid.
             writes_to_stream = any(".Write " in case.label for case in cases)

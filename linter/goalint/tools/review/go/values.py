@@ -16,7 +16,7 @@ from goalint.engine.facts.outline import unpack
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.languages.go.frontend import lower
 from goalint.languages.go.mutants import zero_of
-from goalint.tools.review.inputs.dependencies import Kind, collaborator_kind
+from goalint.tools.review.inputs.dependencies import DependencyKind, collaborator_kind
 from goalint.tools.review.probes.cases import SHELL_INJECTION, SQL_INJECTION, Stress, Value
 from goalint.tools.review.probes.values import Values, composed, row
 
@@ -63,7 +63,7 @@ _STREAMS |= {"io.ReadWriter": "Read Write", "io.ReadWriteCloser": "Read Write", 
 class GoStandIn(NamedTuple):
     variable: str
     name: str
-    kind: Kind | None
+    kind: DependencyKind | None
     operations: Sequence[str]
     """The methods that can be made to fail."""
     leaked: str = ""
@@ -100,23 +100,34 @@ class GoTypes:
 
     def _dependency(self, declared: str, name: str) -> str | None:
         if declared in _STREAMS:
-            return f"{self.stand_in(name, Kind.FILE_IO, _STREAMS[declared].split())}.stream()"
+            return f"{self.stand_in(name, DependencyKind.FILE_IO, _STREAMS[declared].split())}.stream()"
         if declared == "*http.Client":
             return f"&http.Client{{Transport: standInTransport{{{self.transport(name)}}}}}"
         if declared == "*sql.DB":
             handle = f"{_variable(name)}Handle"
             setup = [f"{handle} := sql.OpenDB(standInSQL{{{_variable(name)}}})"]
             self.stand_in(
-                name, Kind.DATABASE, ["Exec", "Query", "Begin", "Commit"], f"{handle}.Stats().InUse > 0", setup
+                name,
+                DependencyKind.DATABASE,
+                ["Exec", "Query", "Begin", "Commit"],
+                f"{handle}.Stats().InUse > 0",
+                setup,
             )
             return handle
         return None
 
     def transport(self, name: str, setup: Sequence[str] = ()) -> str:
-        return self.stand_in(name, Kind.EXTERNAL_API, ["RoundTrip", "Read"], f"{_variable(name)}.open > 0", setup)
+        return self.stand_in(
+            name, DependencyKind.EXTERNAL_API, ["RoundTrip", "Read"], f"{_variable(name)}.open > 0", setup
+        )
 
     def stand_in(
-        self, name: str, kind: Kind | None, operations: Sequence[str], leaked: str = "", setup: Sequence[str] = ()
+        self,
+        name: str,
+        kind: DependencyKind | None,
+        operations: Sequence[str],
+        leaked: str = "",
+        setup: Sequence[str] = (),
     ) -> str:
         if all(each.variable != _variable(name) for each in self.stand_ins):
             self.stand_ins.append(GoStandIn(_variable(name), name, kind, operations, leaked, setup))

@@ -12,7 +12,7 @@ from goalint.check.change import Change
 from goalint.engine.facts.nodes import Assert, walk
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
-from goalint.tools.review.inputs.dependencies import Kind, uses_of
+from goalint.tools.review.inputs.dependencies import DependencyKind, uses_of
 from goalint.tools.review.inputs.functions import ChangedFunction, Difference
 from goalint.tools.review.inputs.story import Criterion, Intent, Invariant
 
@@ -25,7 +25,7 @@ class FunctionEntry(NamedTuple):
 
 
 class Dependency(NamedTuple):
-    type: Kind
+    type: DependencyKind
     name: str
     file: str
     function: str

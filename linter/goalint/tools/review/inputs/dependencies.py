@@ -16,7 +16,7 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 
 
-class Kind(StrEnum):
+class DependencyKind(StrEnum):
     DATABASE = "database"
     EXTERNAL_API = "external_api"
     FILE_IO = "file_io"
@@ -25,26 +25,26 @@ class Kind(StrEnum):
 
 
 _LIBRARIES = {
-    Kind.DATABASE: """sqlite3.connect sqlite3.Connection sqlite3.Cursor psycopg psycopg2 pymysql MySQLdb mysql asyncpg
-        aiosqlite pymongo sqlalchemy.create_engine sqlalchemy.orm.Session sqlalchemy.Engine sqlalchemy.Connection
-        database/sql github.com/jackc/pgx github.com/jmoiron/sqlx gorm.io/gorm go.mongodb.org""",
-    Kind.EXTERNAL_API: """requests httpx aiohttp urllib3 urllib.request.urlopen http.client socket.socket grpc boto3
-        socket.create_connection smtplib ftplib net/http.Get net/http.Post net/http.PostForm net/http.Head
+    DependencyKind.DATABASE: """sqlite3.connect sqlite3.Connection sqlite3.Cursor psycopg psycopg2 pymysql MySQLdb mysql
+        asyncpg aiosqlite pymongo sqlalchemy.create_engine sqlalchemy.orm.Session sqlalchemy.Engine
+        sqlalchemy.Connection database/sql github.com/jackc/pgx github.com/jmoiron/sqlx gorm.io/gorm go.mongodb.org""",
+    DependencyKind.EXTERNAL_API: """requests httpx aiohttp urllib3 urllib.request.urlopen http.client socket.socket grpc
+        boto3 socket.create_connection smtplib ftplib net/http.Get net/http.Post net/http.PostForm net/http.Head
         net/http.Client net/http.DefaultClient net.Dial net.DialTimeout net/smtp google.golang.org/grpc""",
-    Kind.FILE_IO: """open io.open codecs.open gzip.open os.replace os.rename os.makedirs os.listdir shutil.copy
-        shutil.copy2 shutil.copyfile shutil.move os.Open os.OpenFile os.Create os.ReadFile os.WriteFile os.ReadDir
-        os.Rename os.MkdirAll io/ioutil.ReadFile io/ioutil.WriteFile""",
-    Kind.MESSAGE_QUEUE: """pika kafka confluent_kafka aiokafka kombu celery nats github.com/segmentio/kafka-go
+    DependencyKind.FILE_IO: """open io.open codecs.open gzip.open os.replace os.rename os.makedirs os.listdir
+        shutil.copy shutil.copy2 shutil.copyfile shutil.move os.Open os.OpenFile os.Create os.ReadFile os.WriteFile
+        os.ReadDir os.Rename os.MkdirAll io/ioutil.ReadFile io/ioutil.WriteFile""",
+    DependencyKind.MESSAGE_QUEUE: """pika kafka confluent_kafka aiokafka kombu celery nats github.com/segmentio/kafka-go
         github.com/IBM/sarama github.com/rabbitmq github.com/streadway/amqp github.com/nats-io""",
-    Kind.CACHE: """redis aioredis pymemcache memcache diskcache django.core.cache github.com/redis github.com/go-redis
-        github.com/gomodule/redigo github.com/bradfitz/gomemcache""",
+    DependencyKind.CACHE: """redis aioredis pymemcache memcache diskcache django.core.cache github.com/redis
+        github.com/go-redis github.com/gomodule/redigo github.com/bradfitz/gomemcache""",
 }
 _LAST_WORDS = {
-    Kind.CACHE: "cache redis memcache",
-    Kind.MESSAGE_QUEUE: "queue broker producer consumer publisher bus mq kafka",
-    Kind.DATABASE: "db database conn connection cursor repo repository store dao tx",
-    Kind.EXTERNAL_API: "client api http gateway session mailer notifier sender fetcher service backend",
-    Kind.FILE_IO: "file fs storage stream reader writer",
+    DependencyKind.CACHE: "cache redis memcache",
+    DependencyKind.MESSAGE_QUEUE: "queue broker producer consumer publisher bus mq kafka",
+    DependencyKind.DATABASE: "db database conn connection cursor repo repository store dao tx",
+    DependencyKind.EXTERNAL_API: "client api http gateway session mailer notifier sender fetcher service backend",
+    DependencyKind.FILE_IO: "file fs storage stream reader writer",
 }
 PATH_METHODS = ("read_text", "read_bytes", "write_text", "write_bytes")
 _PLAIN_DATA_METHODS = frozenset(
@@ -56,7 +56,7 @@ _PLAIN = r"(?i)(typing\.)?(str|bytes|int|dict|list|set|deque|mapping|(pathlib\.)
 
 
 class DependencyUse(NamedTuple):
-    kind: Kind
+    kind: DependencyKind
     name: str
     """A library's function in full, or a collaborator as the code spells it: `self.db`."""
     callee: str
@@ -77,7 +77,9 @@ def _uses(definition: Definition, function: Function, call: Call) -> Iterator[De
     declared = {param.name: param.type for param in function.params}
     full = "" if callee.partition(".")[0] in declared else qualified(file, callee)
     if isinstance(call.callee, Field) and call.callee.name in PATH_METHODS:
-        yield DependencyUse(Kind.FILE_IO, f"pathlib.Path.{call.callee.name}", call.callee.name, is_library=True)
+        yield DependencyUse(
+            DependencyKind.FILE_IO, f"pathlib.Path.{call.callee.name}", call.callee.name, is_library=True
+        )
     elif (kind := library_kind(full)) and not re.search(r"(Error|Exception|Timeout)$", full):
         yield DependencyUse(kind, full, callee, is_library=True)
     elif owner and method not in _PLAIN_DATA_METHODS and (not full or full == callee):
@@ -86,7 +88,7 @@ def _uses(definition: Definition, function: Function, call: Call) -> Iterator[De
             yield DependencyUse(kind, owner, callee, is_library=False)
 
 
-def collaborator_kind(file: SourceFile, name: str, declared: str) -> Kind | None:
+def collaborator_kind(file: SourceFile, name: str, declared: str) -> DependencyKind | None:
     found = library_kind(qualified(file, declared.strip("*'\"")))
     for text in (declared, name):
         # `HTTPClient` and `http_client` both give `http`, `client`.
@@ -96,7 +98,7 @@ def collaborator_kind(file: SourceFile, name: str, declared: str) -> Kind | None
     return found
 
 
-def library_kind(full: str) -> Kind | None:
+def library_kind(full: str) -> DependencyKind | None:
     for kind, names in _LIBRARIES.items():
         if any(full == name or full.startswith((f"{name}.", f"{name}/")) for name in names.split()):
             return kind if full == "open" or "." in full else None

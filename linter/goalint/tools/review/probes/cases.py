@@ -1,7 +1,7 @@
 """A probe, its cases, and their results, whatever the language.
 
-A probe is a list of calls of one function. The first is ordinary. In an input probe each other call has a hostile
-argument, and in a fault probe a dependency misbehaves. Each call is a `Case`. A stand-in is a generated mock.
+A probe is a list of calls of one function. The first is plain. In an input probe each other call has a hostile
+argument, and in a fault probe a dependency misbehaves. Each call is a `Case`.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple, Protocol
 
 from goalint.base.places import Side
-from goalint.tools.review.inputs.dependencies import Kind
+from goalint.tools.review.inputs.dependencies import DependencyKind
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.results import KeptTest, Oracle
 
@@ -27,11 +27,11 @@ MOST_CASES = 60
 _WRITES = (
     r"(?i)write|save|put|post|send|publish|commit|insert|update|delete|exec|store|set|create|charge|notify|enqueue"
 )
-"""Finds the verb in `SaveOrder`."""
+"""Marks an operation that stores or sends. It is found anywhere in the name, as in `SaveOrder` or `bulk_insert`."""
 _RUNS_ON_PURPOSE = r"(?i)cmd|command|script|code|expr|source|sql|query|statement|stmt|args|where|table|column"
-"""Matches `sql`."""
+"""Marks a parameter that is meant to hold code, such as `sql`."""
 _DESTROYS = r"\b(os\.kill|killpg|rmtree|syscall\.Kill|FindProcess|RemoveAll|[Rr]eboot)\(|rm -r"
-"""Matches `rmtree(`."""
+"""Marks a function that is too dangerous to probe, such as one that calls `rmtree(`."""
 
 
 class Unprobeable(Exception):
@@ -39,11 +39,11 @@ class Unprobeable(Exception):
 
 
 class Stress(Enum):
-    """How a case differs from an ordinary call."""
+    """How a case differs from the plain call."""
 
     PLAIN = auto()
     """Nothing hostile. The other cases are compared with it."""
-    ORDINARY = auto()
+    EDGE_VALUE = auto()
     """Hostile, but an everyday value of its type: empty, zero, negative."""
     EXTREME = auto()
     """Huge, infinite or not a number."""
@@ -61,7 +61,7 @@ class Value(NamedTuple):
     """An argument, as source code."""
 
     code: str
-    stress: Stress = Stress.ORDINARY
+    stress: Stress = Stress.EDGE_VALUE
 
 
 class SwallowCheck(Enum):
@@ -92,18 +92,21 @@ class Case(NamedTuple):
 class Probe(NamedTuple):
     function: ChangedFunction
     kind: str
+    """`INPUT` or `FAULT`."""
     target: str
+    """What is varied, for the report: "its arguments", or the name of a dependency."""
     cases: tuple[Case, ...]
     """The plain one comes first."""
     test_file: str
     preamble: tuple[str, ...]
     documentation: str = ""
+    """The function's docstring or comment. An error that it names is no bug."""
     private_with_callers: bool = False
     """Its callers may rule some inputs out, so its findings count for less."""
     well_typed: bool = False
     """Every argument is a real value of a declared type."""
     swallow_check: SwallowCheck = SwallowCheck.OFF
-    dependency: Kind | None = None
+    dependency: DependencyKind | None = None
     changed_callee: ChangedFunction | None = None
     """The private function that changed, when `function` is only the way to it."""
 
@@ -124,7 +127,7 @@ class CallEnd(StrEnum):
 
 
 class CallResult(NamedTuple):
-    """What happened when a case ran. The Python agent replies with these fields by name."""
+    """What happened when a case ran. The process that runs Python's cases replies with these fields by name."""
 
     end: CallEnd
     error: str = ""
@@ -151,7 +154,8 @@ class Prober(Protocol):
     def plan(self, function: ChangedFunction) -> list[Probe]:
         """Raises `Unprobeable`."""
 
-    def open(self, side: Side, probes: Sequence[Probe]) -> Observer: ...
+    def open(self, side: Side, probes: Sequence[Probe]) -> Observer:
+        """Prepares a copy of the base or the head to run these probes."""
 
     def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
         """A test that fails for as long as the case shows the bug that `oracle` names."""
@@ -175,7 +179,7 @@ def runs_on_purpose(parameter: str) -> bool:
 
 
 def refuse_if_destructive(function: ChangedFunction) -> None:
-    """A kept test runs with no sandbox, and an empty path or a process id of -1 would reach too far."""
+    """The user later runs a kept test with no sandbox, and an empty path or a process id of -1 would reach too far."""
     if re.search(_DESTROYS, function.source):
         raise Unprobeable("it signals processes or deletes whole folders")
 

@@ -14,7 +14,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from goalint.tools.review.inputs.dependencies import Kind
+from goalint.tools.review.inputs.dependencies import DependencyKind
 from goalint.tools.review.probes.cases import FAULT, INPUT, CallEnd, CallResult, Case, Probe, Stress, SwallowCheck
 from goalint.tools.review.results import Oracle, ReviewSeverity
 
@@ -138,7 +138,7 @@ def _hangs(probe: Probe, case: Case, seen: CallResult, results: Sequence[CallRes
 
 
 def _swallows(probe: Probe, case: Case, seen: CallResult, plain: CallResult) -> bool:
-    if case.stress is not Stress.FAILURE or not seen.fault_reached or probe.dependency is Kind.CACHE:
+    if case.stress is not Stress.FAILURE or not seen.fault_reached or probe.dependency is DependencyKind.CACHE:
         return False
     both_succeeded = all(each.end is CallEnd.RETURNED and not each.failed for each in (seen, plain))
     if not both_succeeded or (seen.logged and not plain.logged):

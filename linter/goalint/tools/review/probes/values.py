@@ -47,6 +47,6 @@ def variations(arguments: Mapping[str, Values]) -> Iterator[tuple[str, Stress, d
             for value in values.hostile[turn : turn + 1]:
                 yield f"{name} = {value.code}", value.stress, {name: value.code}
         firsts = {name: values.hostile[0] for name, values in arguments.items() if values.hostile and not turn}
-        together = {name: value.code for name, value in firsts.items() if value.stress is Stress.ORDINARY}
+        together = {name: value.code for name, value in firsts.items() if value.stress is Stress.EDGE_VALUE}
         if len(together) > 1:
-            yield ", ".join(f"{name} = {code}" for name, code in together.items()), Stress.ORDINARY, together
+            yield ", ".join(f"{name} = {code}" for name, code in together.items()), Stress.EDGE_VALUE, together

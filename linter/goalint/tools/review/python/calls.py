@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from goalint.engine.facts.nodes import Function, Op, walk
-from goalint.tools.review.inputs.dependencies import Kind, collaborator_kind, qualified, uses_of
+from goalint.tools.review.inputs.dependencies import DependencyKind, collaborator_kind, qualified, uses_of
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.cases import (
     MARKER,
@@ -111,7 +111,7 @@ class PythonCalls:
             return None
         return self._stand_in(spelt, qualified(file, declared) or spelt, kind, called=False)
 
-    def _stand_in(self, spelt: str, name: str, kind: Kind | None, called: bool) -> PythonStandIn:
+    def _stand_in(self, spelt: str, name: str, kind: DependencyKind | None, called: bool) -> PythonStandIn:
         variable = "fake_" + re.sub(r"\W", "_", spelt.removeprefix("self.").strip("_"))
         self.stand_ins.append(PythonStandIn(self.node, variable, spelt, name, kind, called))
         return self.stand_ins[-1]

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from goalint.tools.review.inputs.dependencies import Kind
+from goalint.tools.review.inputs.dependencies import DependencyKind
 from goalint.tools.review.probes.cases import Stress, SwallowCheck, is_write
 
 WAITS_FOR_EVER = '''class WaitsForEver(BaseException):
@@ -74,7 +74,7 @@ class PythonStandIn:
     """
 
     def __init__(
-        self, function: ast.AST, variable: str, spelt: str, name: str, kind: Kind | None, called: bool
+        self, function: ast.AST, variable: str, spelt: str, name: str, kind: DependencyKind | None, called: bool
     ) -> None:
         self.variable, self.spelt, self.name, self.kind = variable, spelt, name, kind
         self._function, self._called = function, called
@@ -180,7 +180,9 @@ class PythonStandIn:
         return f"""any("' OR '1" in str(call.args[0]) for call in {self.variable}.execute.call_args_list)"""
 
     def faults(self) -> Iterator[InjectedFault]:
-        generic = "OSError(5, 'Input/output error')" if self.kind is Kind.FILE_IO else "ConnectionError('refused')"
+        generic = (
+            "OSError(5, 'Input/output error')" if self.kind is DependencyKind.FILE_IO else "ConnectionError('refused')"
+        )
         error, timeout = _ERRORS.get(self.name.partition(".")[0], (generic, "TimeoutError('timed out')"))
         source = ast.unparse(self._function)
         for method in (method for method in self.methods if method not in _CLEANS_UP):
@@ -199,7 +201,7 @@ class PythonStandIn:
                 yield InjectedFault(
                     f"{label} never answers", Stress.STALL, f"{mock}.side_effect = no_answer", reached, False
                 )
-            missing = "None" if self.kind is Kind.CACHE and method == "get" else None
+            missing = "None" if self.kind is DependencyKind.CACHE and method == "get" else None
             if garbage := _GARBAGE.get(method or self.spelt, missing):
                 setting = f"{mock}.return_value = {self._as_read(method, garbage)}"
                 yield InjectedFault(f"{label} returns {garbage}", Stress.GARBAGE, setting, reached, False)

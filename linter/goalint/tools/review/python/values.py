@@ -126,7 +126,7 @@ class PythonTypes:
             for code in (value.plain, *(each.code for each in value.hostile[:1]))
         )
         # A function that looks up fixed keys takes a record, and an empty one is outside its contract.
-        empty = Value("{}", Stress.UNDECLARED if self._keys else Stress.ORDINARY)
+        empty = Value("{}", Stress.UNDECLARED if self._keys else Stress.EDGE_VALUE)
         return Values(plain, (empty, *map(Value, others)), value.real)
 
     def instance(self, found: Declaration, depth: int) -> Values:

@@ -7,9 +7,12 @@
         log.warning("no policy")
     return allowed                      # the only path ends here, and `allowed` is known to be true
 
-A path's state knows of each variable at most that it is true, false, empty or the injected error. A condition that this
-does not decide goes both ways, and a loop runs once or not at all. No other statement fails. A path ends at its first
-`return` or `raise`: a refusal that the function's own handler would catch still shows what the check is meant to do.
+A check fails open when such a path allows the request, as this one does.
+
+A path's state knows of each variable at most that it is true, false, empty (nil and zero values too) or the injected
+error. A condition that this does not decide goes both ways, and a loop runs once or not at all. No other statement
+fails. A path ends at its first `return` or `raise`: a refusal that the function's own handler would catch still shows
+what the check is meant to do.
 """
 
 from __future__ import annotations
@@ -21,7 +24,7 @@ from typing import NamedTuple, TypeAlias
 from goalint.analyses.guards.abstract_values import AbstractValue, Evaluator, Known, truth
 from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.fallible import Fallible
-from goalint.analyses.guards.signs import calls_in, is_refusal, only_reports
+from goalint.analyses.guards.signs import calls_in, is_logging_call, is_refusal
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,
@@ -91,12 +94,12 @@ _Moves: TypeAlias = list[tuple[Label | None, PathState]]
 
 
 class PathExploration:
-    """`forced` fails or succeeds as `fails` says. `answer` is the `at` of a call, with what it is made to return."""
+    """`forced` fails or succeeds as `fails` says. `forced_result` is the `at` of a call, and what it is to return."""
 
     def __init__(
-        self, graph: ControlFlowGraph, forced: Fallible, *, fails: bool, answer: tuple[int, Known] | None = None
+        self, graph: ControlFlowGraph, forced: Fallible, *, fails: bool, forced_result: tuple[int, Known] | None = None
     ) -> None:
-        self._forced, self._fails, self._answer = forced, fails, answer
+        self._forced, self._fails, self._forced_result = forced, fails, forced_result
         self._results = [Name(result.name, result.at) for result in graph.function.results if result.name]
         self.paths: list[Path] = []
         """Those that come to the forced statement, in the order of the statements at which they end."""
@@ -110,7 +113,7 @@ class PathExploration:
         return list(value.values) if isinstance(value, Record) and value.kind == "tuple" else [value]
 
     def value_of(self, node: Expr, state: PathState) -> AbstractValue:
-        return Evaluator(dict(state.variables), self._answer).of(node)
+        return Evaluator(dict(state.variables), self._forced_result).of(node)
 
     @cached_property
     def may_fall_back(self) -> bool:
@@ -159,11 +162,11 @@ class PathExploration:
         match point.kind:
             case PointKind.STATEMENT | PointKind.CLAUSE:
                 return self._execute(point, state)
-            case PointKind.REPEAT:
+            case PointKind.REPEAT:  # A loop ends after one round.
                 return [(Label.FALSE, state)]
-            case PointKind.UNWIND:
+            case PointKind.UNWIND:  # `with suppress(…)` takes in the failure.
                 return [(Label.SWALLOWED, state)]
-            case PointKind.RESUME:
+            case PointKind.RESUME:  # The end of a `finally`.
                 return [(label, state) for label in point.edges]
         return [(None, state)]
 
@@ -171,7 +174,7 @@ class PathExploration:
         node = point.node
         if node is self._forced.statement:
             state = state._replace(past_forced=True)
-            if self._fails and Label.INTERRUPTED in point.edges:
+            if self._fails and Label.INTERRUPTED in point.edges:  # A `try` or `with`, whose body raises.
                 return [(Label.INTERRUPTED, state)]
         match node:
             case Assign():
@@ -199,7 +202,7 @@ class PathExploration:
 
     def _branch(self, point: Point, test: Expr, state: PathState) -> _Moves:
         holds = truth(self.value_of(test, state))
-        if state.past_forced and not (isinstance(test, Call) and only_reports(test)):
+        if state.past_forced and not (isinstance(test, Call) and is_logging_call(test)):
             state = state._replace(calls=state.calls.union(calls_in(test)))
         if holds is not None and not state.handling and _mentions_error(state, test):
             state = state._replace(handling=_statement_of(point))
@@ -211,7 +214,7 @@ class PathExploration:
         given = _unpacked(statement.value) if statement.value else [Const(None, statement.at)] * len(targets)
         values = [self.value_of(each, state) for each in given] if statement.op in ("=", ":=") else []
         values = (values + [None] * len(targets))[: len(targets)]
-        if statement is self._forced.statement:  # Its last target takes the error.
+        if statement is self._forced.statement:  # `value, err := f()` fails as a zero value and an error.
             failed: list[AbstractValue] = [*[Known.EMPTY] * (len(targets) - 1), Known.ERROR]
             values = failed if self._fails else [*values[:-1], Known.EMPTY]
         else:
@@ -233,7 +236,7 @@ def _unpacked(value: Expr) -> list[Expr]:
 
 def _evaluated(state: PathState, value: Expr | None) -> PathState:
     """The state after evaluating `value`."""
-    if not state.past_forced or value is None or (isinstance(value, Call) and only_reports(value)):
+    if not state.past_forced or value is None or (isinstance(value, Call) and is_logging_call(value)):
         return state
     return state._replace(
         calls=state.calls.union(calls_in(value)),
