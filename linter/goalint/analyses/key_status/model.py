@@ -73,6 +73,8 @@ class Fate(NamedTuple):
     """The wildcard reads and unreadable files that the change left alone, which are taken not to read the key."""
     had_row: bool = False
     """The base's registry lists it."""
+    remedy: str = ""
+    """What would settle an `unproven` key, as an instruction."""
 
     @property
     def firm(self) -> bool:
