@@ -2,7 +2,7 @@
 
 import pytest
 
-from goalint.analyses.env.surfaces import mentions, surface_usage
+from goalint.analyses.env.surfaces import may_read_keys, mentions, surface_usage
 from goalint.analyses.env.text_search.foreign import foreign_uses
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.trees import Memory
@@ -165,3 +165,8 @@ def test_not_foreign_uses(path, text):
 def test_a_foreign_constant_that_another_file_reads_by():
     files = {"keys.ts": "export const RETRIES = 'APP_X'", "a.ts": "use(process.env[keys.RETRIES])"}
     assert [site.path for site in foreign_uses(program(files), "APP_X")] == ["keys.ts"]
+
+
+def test_names_that_may_hold_a_reader():
+    names = ["Makefile", "web/a.ts", "justfile", "Taskfile.yml", "Procfile.dev", "bin/tool"]
+    assert [name for name in [*names, "README.md", "a.json", "k8s/a.yaml"] if may_read_keys(name)] == names

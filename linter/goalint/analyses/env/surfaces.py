@@ -6,6 +6,7 @@ A surface is a file that is not code but sets or uses keys: a workflow, a Makefi
 from __future__ import annotations
 
 import json
+import re
 from typing import TYPE_CHECKING
 
 from goalint.analyses.env.model import Usage
@@ -31,6 +32,17 @@ def has_own_reader(path: str) -> bool:
     if is_yaml(path):
         return is_workflow(path) or is_action(path) or is_compose(path)
     return is_makefile(path) or is_dockerfile(path) or (is_dotenv(path) and not is_sample(path))
+
+
+def may_read_keys(path: str) -> bool:
+    """Whether a file that is not Go, Python or shell can, by its name, hold a reader.
+
+    A name with no suffix can. A file of any other name holds one only when a Makefile or a task file includes it.
+    """
+    from goalint.analyses.env.text_search.foreign import has_code_name
+
+    is_task_file = re.search(r"(?:^|/)(?:taskfile[^/]*\.ya?ml|procfile[^/]*)$", path.lower()) is not None
+    return has_own_reader(path) or is_task_file or has_code_name(path) or "." not in path.rpartition("/")[2]
 
 
 def is_surface(path: str) -> bool:

@@ -103,6 +103,16 @@ def is_foreign(path: str) -> bool:
     return _language_of(path) is not None and not has_own_reader(path)
 
 
+def has_code_name(path: str) -> bool:
+    """Whether the name is that of code in another language, as opposed to a template or a configuration file."""
+    return _language_of(path) in FOREIGN_LANGUAGES[:-2]
+
+
+def is_foreign_code(path: str, text: str) -> bool:
+    """Whether `foreign_uses` accounts for every place where this file spells a key."""
+    return (_language_of(path) or _by_shebang(text)) in FOREIGN_LANGUAGES[:-2] and not has_own_reader(path)
+
+
 def _may_be_foreign(path: str) -> bool:
     return is_foreign(path) or "." not in path.rpartition("/")[2]
 
