@@ -23,11 +23,13 @@ from goalint.engine.facts.nodes import (
     Fold,
     Function,
     Name,
+    Node,
     Op,
     Param,
     Phi,
     Record,
     Update,
+    children,
     walk,
 )
 from goalint.engine.link.files import Definition
@@ -185,18 +187,35 @@ def references(program: Program, target: Definition, roles: Iterable[Role] = tup
     found = []
     for caller in definitions_mentioning(program, target, roles):
         words = {target.name, *(each.alias for each in caller.file.imports if each.name == target.name)}
-        calls = {id(each.node.callee): each.node for each in caller.flow.events if isinstance(each.node, Call)}
-        for node in walk(caller.flow.node):
-            if not isinstance(node, Name | Field) or (node.id if isinstance(node, Name) else node.name) not in words:
-                continue
-            if target.at == node.at and caller.file is target.file:
-                # A use in the top-level code of the target's own file has the place of the definition itself.
-                continue
+        for node, call in _uses(caller, words):
             if target in referents(program, caller, node):
-                found.append(Reference(caller, node, calls.get(id(node)), certain=True))
+                found.append(Reference(caller, node, call, certain=True))
             elif target.owner and isinstance(node, Field) and _may_dispatch(program, caller, node, target):
-                found.append(Reference(caller, node, calls.get(id(node)), certain=False))
+                found.append(Reference(caller, node, call, certain=False))
     return found
+
+
+def _uses(where: Definition, words: set[str]) -> Iterator[tuple[Name | Field, Call | None]]:
+    """Each name or field among `words`, once with each call of it, and with None if it is taken as a value.
+
+    In a flow, all uses of a local, and at a top level all uses of a definition or an import, share one node.
+    """
+    nodes = list(walk(where.flow.node))
+    calls: dict[int, dict[int, Call]] = {}
+    for event in where.flow.events:
+        if isinstance(event.node, Call):
+            calls.setdefault(id(event.node.callee), {})[event.node.at] = event.node
+    for node in nodes:
+        if isinstance(node, Name | Field) and (node.id if isinstance(node, Name) else node.name) in words:
+            own = calls.get(id(node), {})
+            yield from ((node, call) for call in own.values())
+            if not own or (where.is_module and any(_takes_as_value(parent, node) for parent in nodes)):
+                yield node, None
+
+
+def _takes_as_value(parent: Node, value: Expr) -> bool:
+    as_callee = isinstance(parent, Call) and parent.callee is value
+    return sum(child is value for child in children(parent)) > as_callee
 
 
 def _may_dispatch(program: Program, where: Definition, use: Field, method: Definition) -> bool:
