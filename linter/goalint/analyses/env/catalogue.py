@@ -64,7 +64,7 @@ LANGUAGES = {
         standard.GO_WRITERS,
         third_party=(
             Library("kong", ("kong",)),
-            Library("tagged", ("envconfig", "caarlos0", "cleanenv")),
+            Library("tagged", ("envconfig", "caarlos0", "cleanenv", "alexflint", "jessevdk", "Netflix", "envdecode")),
             Library("urfave", ("urfave", "codegangsta")),
             Library("viper", ("AutomaticEnv", "BindEnv", "MustBindEnv")),
         ),

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from goalint.analyses.env.effects import CallContext, Effect, EffectKind, TracedEffect
@@ -19,6 +20,7 @@ from goalint.analyses.env.libraries.rows import Row
 from goalint.analyses.env.model import Style
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.containers import ENVIRON_TABLE
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.library import of_all
 from goalint.engine.solve.terms import (
@@ -72,8 +74,18 @@ class Configures(Row):
     topic: str = ""
     first: int = 0
     count: int | None = None
+    keywords: tuple[str, ...] = ()
+    """When set, these arguments are recorded, and nil for a missing one. The first `count` may be given by position.
+
+    `*` stands for the list of all positional arguments.
+    """
 
     def recorded(self, solver: Solver, given: Arguments) -> Term:
+        if self.keywords:
+            positions = chain(range(self.first, self.first + (self.count or 0)), repeat(None))
+            named = zip(positions, self.keywords, strict=False)
+            found = (given.rest(solver) if name == "*" else given.get(solver, at, name, NIL) for at, name in named)
+            return TOGETHER(solver, *found)
         return of_all(TOGETHER)(solver, Arguments(given.place, given.positional[self.first :][: self.count]))
 
     def effects(self, context: CallContext, given: Arguments) -> Iterable[Effect]:
@@ -87,3 +99,11 @@ class ConfiguresAndMakes(Configures):
 
     def result(self, solver: Solver, given: Arguments) -> Term:
         return made(self.name, given)
+
+
+@dataclass(frozen=True)
+class ConfiguresAndCopies(Configures):
+    """A config call that returns a copy of the environment and an error."""
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return Items(None, (ENVIRON_TABLE, UNKNOWN))

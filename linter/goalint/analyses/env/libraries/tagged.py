@@ -1,11 +1,11 @@
-"""The Go libraries that fill a struct by its tags: envconfig, go-envconfig, caarlos0/env and cleanenv.
+"""The Go libraries that fill a struct by its tags.
 
     type Config struct { Port int `envconfig:"HTTP_PORT"` }
     envconfig.Process("app", &config)                           // reads APP_HTTP_PORT and HTTP_PORT
 
-Each has two functions, named after its import path since the libraries' names are alike. `_kelsey` finds the struct and
-the prefix among a call's arguments. `structs.py` then walks the struct, and `_kelsey_field` gives each field's keys, or
-the `Prefixes` with which the walk goes on into its type.
+Most are data: `Tags` and `Fills` (`tags.py`), and a line in `ROWS`. What those cannot say is a function, named after
+the import path since the libraries' names are alike. `_caarlos` finds the struct and the prefix among the arguments,
+and `_caarlos_field` gives a field's keys, or the `Prefixes` with which `structs.py` goes on into its type.
 """
 
 from __future__ import annotations
@@ -17,9 +17,11 @@ from itertools import product
 
 from goalint.analyses.env.effects import TracedEffect
 from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, field_of, made_by, members, texts, values
-from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
-from goalint.analyses.env.libraries.rows import Makes, Row, Seed
+from goalint.analyses.env.libraries.by_name import Unfollowed, by_name
+from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures, ConfiguresAndCopies, Derive
+from goalint.analyses.env.libraries.rows import Makes, Row, Searches, Seed
 from goalint.analyses.env.libraries.structs import Prefixes, StructField, struct_reads
+from goalint.analyses.env.libraries.tags import Fills, Tag, Tags, expanded
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import EMPTY, HOLE_MARK, NIL, TRUE, UNKNOWN, Term, Text, either
 
@@ -27,12 +29,39 @@ _KELSEY = "github.com/kelseyhightower/envconfig"
 _VARGO = "github.com/sethvargo/go-envconfig"
 _CAARLOS = "github.com/caarlos0/env"
 _CLEAN = "github.com/ilyakaznacheev/cleanenv"
+_ARG = "github.com/alexflint/go-arg"
+_FLAGS = "github.com/jessevdk/go-flags"
+_NETFLIX = "github.com/Netflix/go-env"
+_ENVDECODE = "github.com/joeshaw/envdecode"
+
+# `env:"PORT, default=$HTTP_PORT"` and `env:", prefix=DB_"`
+_VARGO_TAGS = Tags(
+    key=Tag("env", r"^ *([^,= ]+) *(?:,|$)"),
+    prefix=Tag("env", r"^(?:(?!default=).)*, *prefix=([^,]*)"),
+    default=Tag("env", "default=(.*)"),
+)
+# `env:"PORT,HTTP_PORT"`
+_CLEAN_TAGS = Tags(key=Tag("env", "[^,]+"), prefix=Tag("env-prefix"), enters_pointers=False)
+# `arg:"--port,env:PORT"`, `arg:"env"` and `arg:"subcommand:serve"`
+_ARG_TAGS = Tags(
+    key=Tag("arg", r"(?:^|,) *env\b:?([^,]*)"),
+    nests=(Tag("arg", r"(?:^|,) *subcommand\b"),),
+    skips=Tag("arg", "^-$"),
+    enters_private=True,
+)
+_FLAGS_TAGS = Tags(
+    key=Tag("env", beside=("long", "short", "ini-name")),
+    prefix=Tag("env-namespace", beside=("group",)),
+    separator="_",
+    nests=(Tag("group"), Tag("command")),
+    skips=Tag("no-flag"),
+    enters_private=True,
+)
+# `env:"PORT,HTTP_PORT,default=80"`
+_NETFLIX_TAGS = Tags(key=Tag("env", r"(?:^|,)([^,=]+)(?=,|$)"), enters_pointers=False)
+# `env:"PORT,required"`
+_ENVDECODE_TAGS = Tags(key=Tag("env", "^[^,]+"))
 _TRUE = ("1", "t", "T", "TRUE", "true", "True")
-
-
-def _expanded(default: str) -> list[str]:
-    """The variables that a default value mentions, as in `${HOME}/data`."""
-    return re.findall(r"(?<!\\)\$\{?([A-Za-z_]\w*)", default)
 
 
 def _kelsey_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
@@ -51,23 +80,8 @@ def _kelsey_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Pref
         yield from filter(None, (key, tagged))
 
 
-def _kelsey(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
-    for config in configs:
-        for prefix in texts(solver, config.argument(0)):
-            start = prefix.head.upper() + ("_" if prefix.head.strip(HOLE_MARK) else "")
-            yield from struct_reads(solver, config, config.argument(1), _kelsey_field, Text(start, prefix.origins))
-
-
-def _vargo_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
-    if not field.exported:
-        return
-    options, _, default = field.tag("env").partition("default=")
-    key, prefix = options.partition(",")[0].strip(), re.search(r", *prefix=([^,]*)", options)
-    if key:
-        yield prefixes.prefix + key
-        yield from _expanded(default)
-    if prefix or (field.is_struct and not (key and field.foreign)):
-        yield Prefixes(prefixes.prefix + (prefix.group(1) if prefix else ""))
+def _kelsey_prefix(given: str) -> str:
+    return given.upper() + ("_" if given.strip(HOLE_MARK) else "")
 
 
 def _lookuper_prefixes(solver: Solver, lookuper: Term) -> Iterator[Text]:
@@ -93,24 +107,24 @@ def _vargo(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
             pairs = list(product(field_of(solver, first, "Target"), field_of(solver, first, "Lookuper")))
         for target, lookuper in pairs:
             for prefix in _lookuper_prefixes(solver, lookuper):
-                yield from struct_reads(solver, config, target, _vargo_field, prefix)
+                yield from struct_reads(solver, config, target, _VARGO_TAGS, prefix)
 
 
 def _caarlos_field(
-    tags: tuple[str, str, str], by_name: bool, field: StructField, prefixes: Prefixes
+    tags: tuple[str, str, str], uses_names: bool, field: StructField, prefixes: Prefixes
 ) -> Iterator[str | Prefixes]:
     tagged, own_prefix, default = map(field.tag, tags)
     key, *options = tagged.split(",")
     if not field.exported or key == "-" or "-" in options:
         return
-    if by_name and not key and not field.is_struct:
+    if uses_names and not key and not field.is_struct:
         # `HTTPPort` becomes `HTTP_PORT`.
         key = re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z].)", "\0", field.member.name)
         key = key.replace("_", "").replace("\0", "_").upper()
     if key:
         yield prefixes.prefix + key
     if "expand" in options or field.tag("envExpand").lower() == "true":
-        yield from _expanded(default)
+        yield from expanded(default)
     prefix = prefixes.prefix + own_prefix
     if own_prefix or (field.holds_fields and not (key and field.foreign)):
         if field.container == "list":
@@ -129,39 +143,48 @@ def _caarlos(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect
             next((each.head for each in field_of(solver, options, name) if isinstance(each, Text)), "") or otherwise
             for name, otherwise in usual.items()
         )
-        by_name = TRUE in field_of(solver, options, "UseFieldNameByDefault")
-        naming = partial(_caarlos_field, (tag, prefix_tag, default_tag), by_name)
+        uses_names = TRUE in field_of(solver, options, "UseFieldNameByDefault")
+        naming = partial(_caarlos_field, (tag, prefix_tag, default_tag), uses_names)
         for prefix in texts(solver, either(field_of(solver, options, "Prefix"))):
             yield from struct_reads(solver, config, target, naming, prefix)
 
 
-def _clean_field(field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
-    if not field.exported or (field.member.type.startswith("*") and field.holds_fields and not field.tag("env")):
-        return
-    if field.tag("env-prefix") or (field.is_struct and not field.tag("env")):
-        yield Prefixes(prefixes.prefix + field.tag("env-prefix"))
-    else:
-        yield from (prefixes.prefix + key for key in field.tag("env").split(",") if key)
-
-
-def _clean(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
-    for config in configs:
-        yield from struct_reads(solver, config, config.argument(0), _clean_field, EMPTY)
+def _rows(
+    package: str, names: str, derive: Derive, topic: str = "", first: int = 0, count: int | None = None
+) -> list[Row]:
+    return [Configures(f"{package}.{name}", derive, topic, first, count) for name in names.split()]
 
 
 ROWS: list[Row] = [
-    *(Configures(f"{_KELSEY}.{name}", _kelsey) for name in ("Process", "MustProcess")),
-    *(Configures(f"{_VARGO}.{name}", _vargo, first=1, count=1) for name in ("Process", "MustProcess")),
-    Configures(f"{_VARGO}.ProcessWith", _vargo, first=1, count=2),
+    *_rows(_KELSEY, "Process MustProcess", Fills(_kelsey_field, prefix=_kelsey_prefix)),
+    *_rows(_VARGO, "Process MustProcess", _vargo, first=1, count=1),
+    *_rows(_VARGO, "ProcessWith", _vargo, first=1, count=2),
     *(Makes(f"{_VARGO}.{kind}Lookuper") for kind in ("Os", "Map", "Prefix", "Multi")),
-    *(Configures(f"{_CAARLOS}.{name}", _caarlos) for name in ("Parse", "ParseWithOptions")),
-    *(Configures(f"{_CAARLOS}.{name}", _caarlos, topic="generic") for name in ("ParseAs", "ParseAsWithOptions")),
-    Configures(f"{_CAARLOS}.ParseWithFuncs", _caarlos, topic="functions"),
-    *(Configures(f"{_CLEAN}.{name}", _clean) for name in ("ReadEnv", "UpdateEnv")),
-    Configures(f"{_CLEAN}.ReadConfig", _clean, first=1),
+    *_rows(_CAARLOS, "Parse ParseWithOptions", _caarlos),
+    *_rows(_CAARLOS, "ParseAs ParseAsWithOptions", _caarlos, topic="generic"),
+    *_rows(_CAARLOS, "ParseWithFuncs", _caarlos, topic="functions"),
+    *_rows(_CLEAN, "ReadEnv UpdateEnv", Fills(_CLEAN_TAGS)),
+    *_rows(_CLEAN, "ReadConfig", Fills(_CLEAN_TAGS), first=1),
+    *_rows(_ARG, "Parse MustParse Register", Fills(_ARG_TAGS)),
+    *_rows(_ARG, "NewParser", Fills(_ARG_TAGS, prefix_field="EnvPrefix", off_field="IgnoreEnv")),
+    *_rows(_FLAGS, "Parse ParseArgs NewParser", Fills(_FLAGS_TAGS), count=1),
+    by_name(
+        _FLAGS,
+        Configures(f"{_FLAGS}.Command.AddGroup", Fills(_FLAGS_TAGS), first=2),
+        Configures(f"{_FLAGS}.Command.AddCommand", Fills(_FLAGS_TAGS), first=3),
+        only_with="jessevdk",
+    ),
+    Searches(
+        f"{_FLAGS}.Group.EnvNamespace",
+        Unfollowed(("EnvNamespace", "EnvNamespaceDelimiter", "EnvDefaultKey"), beside="jessevdk"),
+    ),
+    ConfiguresAndCopies(f"{_NETFLIX}.UnmarshalFromEnviron", Fills(_NETFLIX_TAGS)),
+    *_rows(_NETFLIX, "Unmarshal", Fills(_NETFLIX_TAGS), first=1),
+    *_rows(_ENVDECODE, "Decode StrictDecode MustDecode MustStrictDecode", Fills(_ENVDECODE_TAGS)),
 ]
+# A file that calls one of these functions spells the owner of its repository, in an import.
 SEEDS = [
-    Seed(("Process", "MustProcess", "ProcessWith"), beside=("envconfig",)),
-    Seed(("Parse", "ParseWithOptions", "ParseAs", "ParseAsWithOptions", "ParseWithFuncs"), beside=("caarlos0",)),
-    Seed(("ReadEnv", "UpdateEnv", "ReadConfig"), beside=("cleanenv",)),
+    Seed((row.name.rpartition(".")[2],), (row.name.split("/")[1],), returns_taint=isinstance(row, ConfiguresAndCopies))
+    for row in ROWS
+    if isinstance(row, Configures)
 ]

@@ -3,9 +3,13 @@ module example.com/libraries
 go 1.26.0
 
 require (
+	github.com/Netflix/go-env v0.1.2
 	github.com/alecthomas/kong v1.17.0
+	github.com/alexflint/go-arg v1.6.1
 	github.com/caarlos0/env/v11 v11.4.2
 	github.com/ilyakaznacheev/cleanenv v1.5.0
+	github.com/jessevdk/go-flags v1.6.1
+	github.com/joeshaw/envdecode v0.0.0-20200121155833-099f1fc765bd
 	github.com/kelseyhightower/envconfig v1.4.0
 	github.com/sethvargo/go-envconfig v1.4.3
 	github.com/spf13/viper v1.21.0
@@ -15,6 +19,7 @@ require (
 
 require (
 	github.com/BurntSushi/toml v1.5.0 // indirect
+	github.com/alexflint/go-scalar v1.2.0 // indirect
 	github.com/cpuguy83/go-md2man/v2 v2.0.7 // indirect
 	github.com/fsnotify/fsnotify v1.9.0 // indirect
 	github.com/go-viper/mapstructure/v2 v2.4.0 // indirect
