@@ -37,4 +37,8 @@ def open_change(request: Request) -> Change:
 def change_of(span: Span, config: str | None, statement: Statement, workspace: Workspace) -> Change:
     """The change over `span`, judged by the join of its two sides' policies."""
     joined, base, head = load_policies(span.base, span.head, config)
+    if base is not head and base.path and head.path:
+        from goalint.analyses.claims.dead_entries import binding_part
+
+        base = binding_part(base, head, span, workspace)
     return Change(span, policy=joined, base_policy=base, head_policy=head, statement=statement, workspace=workspace)

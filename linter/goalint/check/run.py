@@ -7,6 +7,7 @@ all that is left, and the findings without a waiver decide the outcome.
 from __future__ import annotations
 
 from goalint.analyses.ci.invocations.loosening import compare_invocations
+from goalint.analyses.claims.dead_entries import require_live_entries
 from goalint.base.errors import blaming
 from goalint.base.places import Gap
 from goalint.check.blame import only_its_own
@@ -29,8 +30,12 @@ def run_check(request: Request, gate: GateSettings | None = None) -> Report:
 
 
 def judge(change: Change, gate: GateSettings, request: Request | None = None) -> Report:
-    """Runs the rules that `gate` chooses on a change that is already open."""
+    """Runs the rules that `gate` chooses on a change that is already open.
+
+    With the `request` that opened it, a dead entry of its policy is an error, whatever the change touches.
+    """
     with blaming("goalint"):
+        dying = require_live_entries(change) if request else []
         catalog = catalog_for(change)
         run = Run(change, gate, catalog)
         _require_known_rules(change, gate, catalog, run.loaded)
@@ -55,7 +60,7 @@ def judge(change: Change, gate: GateSettings, request: Request | None = None) ->
             gaps=tuple(sorted({*change.gaps, *gaps_under_statuses, *_refused_packs(catalog)})),
             statuses=dict(sorted((fate.key, str(fate.status)) for fate in change.fates)) if about_claims else {},
             approval=approval,
-            notes=notes,
+            notes=(*notes, *dying),
         )
 
 

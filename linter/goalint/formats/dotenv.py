@@ -37,6 +37,12 @@ def is_sample(path: str) -> bool:
     return any(word in _SAMPLES for word in name_words(path))
 
 
+def sampled(path: str) -> str:
+    """The file that a sample stands for: `app.conf` for `app.conf.example`. Any other path is given back."""
+    stem, _, suffix = path.rpartition(".")
+    return stem if suffix.lower() in _SAMPLES else path
+
+
 def rows(text: str) -> list[Row]:
     """Every row. A quoted value may go over several lines, and a comment that is prose is no row."""
     row, quoted = re.compile(_ROW, re.MULTILINE), re.compile(_QUOTED, re.DOTALL)

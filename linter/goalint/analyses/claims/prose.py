@@ -4,6 +4,7 @@
     Replace APP_PORT with a flag.                  a removal that is a conversion
     Env flags: 12 -> 9.                            a count
     We will remove APP_PORT later.                 nothing, since it is not done
+    Remove APP_PORT=80 from deploy.json.           nothing, since it speaks of one place that sets the key
 
 The message is split into sentences, each is matched against a few patterns, and a match that is denied, planned or
 quoted is dropped.
@@ -21,8 +22,14 @@ from goalint.analyses.claims.model import Demand
 _MAX_MESSAGE_LENGTH = 100_000
 _MAX_SENTENCE_LENGTH = 1000
 _OTHER_SCOPES = r"(?:docs?|tests?|ci|build|deps|readme|examples?|helm|deploy|docker)"
-# Matches `docs:` and `chore(ci):`.
-_ABOUT_OTHER_SCOPE = rf"(?i)\W*(?:{_OTHER_SCOPES}(?:\([^)]*\))?|\w+\({_OTHER_SCOPES}\))!?:"
+# Matches `deploy/app.json`, `.env.production` and `Dockerfile`, which set keys, but not `.env.example`.
+_SETTINGS_FILE = (
+    r"[\w./-]{0,200}(?:\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|service|plist|tf|env(?:\.(?:local|prod|dev|stag|test)\w*)?)"
+    r"|(?:docker|make|proc|just|jenkins)file)"
+)
+_OTHER_PLACE = rf"(?:{_OTHER_SCOPES}|{_SETTINGS_FILE})"
+# Matches `docs:`, `chore(ci):` and `compose.yml:`.
+_ABOUT_OTHER_SCOPE = rf"(?i)\W{{0,20}}(?:{_OTHER_PLACE}(?:\([^)]*\))?|\w+\({_OTHER_PLACE}\))!?:"
 # Matches `will`, `never` and `revert`. Before a verb, they say that this change does not do it.
 _NOT_DONE = (
     r"(?i)\b(?:not|never|cannot|without|will|would|should|could|might|may|must|can|if|unless|until|once|before|when"
@@ -35,8 +42,8 @@ _NOT_NOW = (
     r"(?i)\b(?:later|in the future|eventually|soon|next (?:release|major|version)|follow-?up|in v?\d|earlier)\b|\?"
 )
 
-# Matches `APP_PORT` and `APP_PORT=80`, but not `APP_*`.
-_KEY = r"(?-i:[A-Z][A-Z0-9_]*[A-Z0-9])(?![\w*{<-])(?:=\S+)?"
+# Matches `APP_PORT`, `APP_PORT=80` and `APP_NAME = "a b"`, but not `APP_*`.
+_KEY = r"""(?-i:[A-Z][A-Z0-9_]*[A-Z0-9])(?![\w*{<-])(?:(?: = |=(?!>))(?:"[^"]*"|'[^']*'|[^\s,]|,(?=\S))*+)?+"""
 # Matches `env var` and `environment flags`.
 _PLAINLY_ENV = r"env(?:ironment)?(?:[- ]?(?:var(?:iable)?|flag|key|setting|switche?|knob|override|toggle)s?)?"
 # Matches those, and `flag` or `setting` alone.
@@ -67,10 +74,25 @@ _PHRASE_END = (
     r"(?= ?(?:$|[^\w\s'\u2019]|(?:and|as|because|since|which|that|now|entirely|completely|altogether|for good|support"
     r"|everywhere|in favou?r|it|we|so|too|along|plus)\b))"
 )
-# Matches `flag registry` and `.env.example`.
-_REGISTRY = r"(?:\w+ )?(?:registry|\.?env\.\w+)"
-# Matches `codebase` and `service`.
-_CODE = r"(?:code ?base|code|app|application|project|program|service|binary|product)\b"
+# Matches `flag registry`, `.env.example` and `app.conf.sample`.
+_REGISTRY = r"(?:(?:\w+ )?registry|[\w./-]*(?:env|\.conf)[\w-]*\.(?:example|sample|template|dist|defaults|tm?pl))\b"
+# Matches `codebase` and `service`, but not `service.yml` or `app manifest`.
+_CODE = (
+    r"(?:code ?base|code|app|application|project|program|service|binary|product)(?![./-]\w)"
+    rf"(?:{_PHRASE_END}|(?= (?:to|for|in|by|itself)\b))"
+)
+# Matches ` from deploy.json` and ` in the nightly job`.
+_PLACE = rf" (?:from|in|out of) (?!(?:the )?{_CODE}|favou?r|order|this )"
+# Matches `, APP_B (unused)`: what may stand between a key and its place.
+_REST_OF_OBJECT = (
+    rf"(?:\)?(?:,? and|,? &|,| ?/| \+) ?{_ADJECTIVES}{_KEY})*+\)?(?: {_NOUN})?(?: \([^()]*\))?"
+    r"(?: entirely| completely| support)?"
+)
+# Matches `In compose.yml, ` and `From the nightly job: `.
+_PLACE_FIRST = (
+    rf"(?i)(?:in|from) (?:the )?(?:{_OTHER_PLACE}"
+    r"|(?:\S+ ){0,2}(?:job|workflow|script|chart|manifest|image))[,:] "
+)
 
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 # Matches `12`, but not `#12`, `1.2` or `12%`.
@@ -139,10 +161,18 @@ def removals(text: str) -> Iterator[Removal]:
     for sentence in _sentences(text):
         for pattern, demand, converted in _REMOVALS if re.search(r"[A-Z][A-Z0-9_]{2}", sentence) else ():
             for found in re.finditer(pattern, sentence, re.IGNORECASE):
-                if _is_done(sentence, found):
+                if _is_done(sentence, found) and (demand is Demand.UNLISTED or not _is_of_a_place(sentence, found)):
                     called_env = bool(re.search(rf"(?i)\b{_PLAINLY_ENV}\b", found[0]))
-                    for key in re.findall(r"(?<![\w=])[A-Z][A-Z0-9_]+", found["keys"]):
-                        yield Removal(key, demand, converted, called_env)
+                    for key in re.findall(_KEY, found["keys"]):
+                        yield Removal(re.split("[ =]", key)[0], demand, converted, called_env)
+
+
+def _is_of_a_place(sentence: str, found: re.Match[str]) -> bool:
+    """Whether the keys are only said to leave one file, job or script."""
+    # An assignment's value may have several words, as in `APP_OPTS=-v -x`.
+    gap = r"(?: -\S+)*" if "=" in found["keys"] else ""
+    follows = re.match(gap + _REST_OF_OBJECT + _PLACE, sentence[found.end("keys") :], re.IGNORECASE)
+    return bool(follows or re.match(_PLACE_FIRST, sentence))
 
 
 def count(text: str) -> SaidCount | None:

@@ -2,7 +2,7 @@
 
 A *source* is one of the policy's entries for it: a path or a glob, and perhaps a `pattern` that finds the rows.
 A row that the head lacks is a claim that its key was removed. To avoid false claims, rows that only moved to a renamed
-or a new file are followed there, and a pattern that finds no row in a file which spells keys is an error.
+or a new file are followed there, and a source that finds no row in a file which spells keys is an error.
 """
 
 from __future__ import annotations
@@ -11,9 +11,9 @@ import posixpath
 import re
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from goalint.analyses.claims.model import Registry
 from goalint.analyses.comparison import Comparison, once
@@ -32,18 +32,43 @@ PATTERN_SECONDS = 2.0
 
 _DEFAULT_SOURCE = RegistrySource("")
 """Stands for `.env.example` and its usual spellings."""
-_FORMATS = {".json": "json", ".jsonc": "json", ".yml": "yaml", ".yaml": "yaml", ".md": "table", ".markdown": "table"}
+_FORMATS = {
+    **dict.fromkeys((".json", ".jsonc"), "json"),
+    **dict.fromkeys((".yml", ".yaml"), "yaml"),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    ".toml": "toml",
+}
 
 
-def registry_of(program: Program, policy: Policy) -> Registry:
-    """The rows of one tree. Raises `GoalintError` when a registry file cannot be read as one."""
-    found = [(source, path) for source in _sources(policy) for path in _paths(program, source)]
-    rows = {(source, path): _rows(program, path, source) for source, path in found}
-    with_rows = {part for (source, path), own in rows.items() if own for part in (source, path)}
-    for source, path in found:
-        if source not in with_rows and path not in with_rows:
-            _raise_if_it_spells_keys(program, path, source, policy)
-    return _joined(rows.values(), (path for _, path in found))
+class SourceRows(NamedTuple):
+    """What one source gives in one tree."""
+
+    source: RegistrySource
+    paths: list[str]
+    rows: list[tuple[str, Site]]
+    fault: str = ""
+    """Why its files cannot serve as a registry, with the fix."""
+    missed: Collection[str] = ()
+    """The keys that its files spell, when the fault is that it finds no row."""
+
+    @property
+    def keys(self) -> set[str]:
+        return {key for key, _ in self.rows}
+
+
+def source_rows(program: Program, policy: Policy) -> list[SourceRows]:
+    """What each of the policy's sources gives. One with no row has no fault if another finds the rows of its file."""
+    found = [_read(program, source) for source in _sources(policy)]
+    with_rows = {site.path for each in found for _, site in each.rows}
+    return [each if each.rows or each.fault else _with_missed_keys(program, each, with_rows, policy) for each in found]
+
+
+def _read(program: Program, source: RegistrySource) -> SourceRows:
+    paths = paths_of(program, source)
+    try:
+        return SourceRows(source, paths, [row for path in paths for row in _rows(program, path, source)])
+    except GoalintError as error:
+        return SourceRows(source, paths, [], str(error))
 
 
 def base_registry(change: Comparison) -> Registry:
@@ -65,19 +90,36 @@ def namespace_of(change: Comparison) -> Namespace:
 @once
 def _registries(change: Comparison) -> tuple[Registry, Registry]:
     """The base's and the head's. Rows that moved to a file which the policy does not name yet are still rows."""
-    head = registry_of(change.head_program, change.policy)
-    try:
-        base = registry_of(change.base_program, change.policy)
-    except GoalintError as error:
-        is_absent = None in change.base.read_many(path for path in head.paths if path in change.base)
-        if not head.rows or is_absent:
-            raise GoalintError(f"in the base, {error}") from None
-        # Refusing here would lock out the change that repairs the file.
-        return head, head
+    olds, news = (source_rows(program, change.policy) for program in (change.base_program, change.head_program))
+    named = {source[:2] for source in _sources(change.head_policy or change.policy)}
+    for place, (old, new) in enumerate(zip(olds, news, strict=True)):
+        is_named = new.source[:2] in named
+        # A history reaches back to when a page only mentioned the keys that it now lists.
+        is_early = bool(new.missed) and not old.rows and not new.source.pattern
+        if is_named and new.fault and not is_early and not lost_its_last_row(old, new):
+            raise GoalintError(new.fault)
+        if old.fault and not old.missed and (is_unfetched(change.base_program, old) or (is_named and not new.rows)):
+            raise GoalintError(f"in the base, {old.fault}")
+        if old.fault:  # Refusing here would lock out the change that repairs the file.
+            olds[place] = new
+    base, head = (
+        _joined((each.rows for each in side), (path for each in side if not each.fault for path in each.paths))
+        for side in (olds, news)
+    )
     if base.rows.keys() <= head.rows.keys():
         return base, head
     moved = list(_moved_rows(change, base, head))
     return base, _joined([head.rows.items(), moved], (*head.paths, *(site.path for _, site in moved)))
+
+
+def lost_its_last_row(old: SourceRows, new: SourceRows) -> bool:
+    """Whether a source finds no row because its rows were deleted, and not because they are written another way."""
+    return bool(old.rows and new.missed) and old.keys.isdisjoint(new.missed)
+
+
+def is_unfetched(program: Program, found: SourceRows) -> bool:
+    """Whether a partial clone lacks one of a source's files, so that its fault says nothing of the policy."""
+    return None in program.snapshot.read_many(found.paths)
 
 
 def touches_registry(change: Comparison) -> bool:
@@ -111,7 +153,7 @@ def _is_sample(path: str) -> bool:
     return dotenv.is_dotenv(path) and dotenv.is_sample(path)
 
 
-def _paths(program: Program, source: RegistrySource) -> list[str]:
+def paths_of(program: Program, source: RegistrySource) -> list[str]:
     if source is not _DEFAULT_SOURCE and source.path in program.snapshot:
         return [source.path]
     # A symbolic link that a glob matches is skipped, as another name for a file that is read anyway.
@@ -127,26 +169,38 @@ def _rows(program: Program, path: str, source: RegistrySource) -> list[tuple[str
     return [(key, Site(path, line)) for key, line in rows]
 
 
+def is_page(path: str) -> bool:
+    """Whether a file is written for people, as a manual is."""
+    return _format(path) == "markdown" or path.lower().endswith((".rst", ".adoc"))
+
+
 def _format(path: str) -> str:
-    return _FORMATS.get(posixpath.splitext(path)[1].lower(), "dotenv")
+    return _FORMATS.get(posixpath.splitext(dotenv.sampled(path))[1].lower(), "dotenv")
 
 
 def _parsed(program: Program, path: str) -> list[tuple[str, int]]:
     if program.language(path) in LOWERED:
-        raise Unreadable("a source file needs a `pattern` in the policy, whose first group is the key")
-    if _format(path) == "dotenv":
-        return [(row.key, row.line) for row in dotenv.rows(_uncommented_text(program, path))]
-    from goalint.analyses.claims import tables
+        from goalint.analyses.claims.spelled import likely_pattern
 
-    parsers = {"json": tables.json_rows, "yaml": tables.yaml_rows, "table": tables.markdown_rows}
+        example = likely_pattern(_uncommented_text(program, path), ())
+        raise Unreadable(f"a source file needs a `pattern` in the policy, such as `pattern: {example}`")
+    if _format(path) == "dotenv":
+        rows = [(row.key, row.line) for row in dotenv.rows(_uncommented_text(program, path))]
+        # In a file of no known format, lines such as `Note: …` alone are no rows.
+        return (
+            rows if dotenv.is_dotenv(path) or any(key.isupper() or "_" in key or "." in key for key, _ in rows) else []
+        )
+    from goalint.analyses.claims import markdown, tables
+
+    parsers = {"json": tables.json_rows, "yaml": tables.yaml_rows, "toml": tables.toml_rows, "markdown": markdown.rows}
     text = _uncommented_text(program, path) if path.endswith(".jsonc") else program.snapshot.text(path)
     return list(parsers[_format(path)](text))
 
 
 def _uncommented_text(program: Program, path: str) -> str:
-    """A file's text with its comments blanked, unless it is a dotenv file, where `# KEY=` is a row."""
+    """A file's text with its comments blanked, unless it is a dotenv file or a like sample, where `# KEY=` is a row."""
     text = program.snapshot.text(path)
-    if dotenv.is_dotenv(path):
+    if dotenv.is_dotenv(path) or (dotenv.is_sample(path) and _format(path) == "dotenv" and not program.language(path)):
         return text
     from goalint.analyses.claims.uncommented import without_comments
 
@@ -188,20 +242,22 @@ def _place(source: RegistrySource) -> str:
     return f"{source.site.path}:{source.site.line}: " if source.site else ""
 
 
-def _raise_if_it_spells_keys(program: Program, path: str, source: RegistrySource, policy: Policy) -> None:
+def _with_missed_keys(program: Program, found: SourceRows, with_rows: Collection[str], policy: Policy) -> SourceRows:
     """A registry that yields no row, yet spells keys, would otherwise read as every row deleted, or as none ever."""
-    if source is _DEFAULT_SOURCE or (not source.pattern and _format(path) in ("dotenv", "table")):
-        return
-    prefixes = policy.env.prefixes if policy.env else ()
-    start = "|".join(map(re.escape, prefixes)) or "[A-Z][A-Z0-9]*+_"
-    text = _uncommented_text(program, path)
-    if spelled := re.search(rf"(?<!\w)(?:{start})[A-Z0-9]\w*", text):
-        line = text.count("\n", 0, spelled.start()) + 1
-        subject = f"the registry pattern {source.pattern!r} matches" if source.pattern else "goalint finds"
-        raise GoalintError(
-            f"{_place(source)}{subject} no row in {path}, which still spells {spelled[0]} on line {line}; "
-            "give the policy a `pattern` that fits the file"
-        )
+    source, prefixes = found.source, policy.env.prefixes if policy.env else ()
+    for path in (path for path in found.paths if source is not _DEFAULT_SOURCE and path not in with_rows):
+        from goalint.analyses.claims.spelled import likely_pattern, present_keys
+
+        text = _uncommented_text(program, path)
+        if missed := present_keys(text, prefixes, is_prose=is_page(path)):
+            key, line = next(iter(missed.items()))
+            subject = f"the registry pattern {source.pattern!r} matches" if source.pattern else "goalint finds"
+            fault = (
+                f"{_place(source)}{subject} no row in {path}, though it spells {key} on line {line}; drop the entry, "
+                f"or give it a pattern that fits the file, such as `pattern: {likely_pattern(text, prefixes)}`"
+            )
+            return found._replace(fault=fault, missed=missed)
+    return found
 
 
 def _moved_rows(change: Comparison, base: Registry, head: Registry) -> Iterator[tuple[str, Site]]:

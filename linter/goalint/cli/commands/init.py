@@ -7,7 +7,7 @@ import os
 import click
 
 from goalint.base.errors import GoalintError
-from goalint.base.escape import json_text
+from goalint.base.escape import json_text, printable
 from goalint.base.output import write_atomically
 from goalint.cli.commands import options
 from goalint.repo.policy.model import FILE_NAMES
@@ -21,7 +21,7 @@ from goalint.repo.snapshot.ranges import open_tree
 def command(write: bool, format: str, output: str | None, jobs: int | None, no_cache: bool) -> None:
     """Proposes a policy, a pre-commit hook and a workflow for this repository. It overwrites nothing."""
     from goalint.tools.init.proposal import propose
-    from goalint.tools.init.snippets import files_of, installed_from
+    from goalint.tools.init.snippets import account_of, files_of, fit_json, installed_from
 
     if output not in (None, "-") and os.path.lexists(output or ""):
         raise GoalintError(f"{output} exists, and init overwrites nothing; name another file")
@@ -36,10 +36,12 @@ def command(write: bool, format: str, output: str | None, jobs: int | None, no_c
     else:
         outcome = "Nothing was written. `goalint init --write` saves the policy."
     if format == "json":
-        options.emit(json_text({"version": 1, "files": files}), output)
+        fit = fit_json(proposal.registries[0]) if proposal.registries else None
+        options.emit(json_text({"version": 1, "files": files, "fit": fit}), output)
     elif output and os.path.basename(output) in FILE_NAMES:
         options.emit(files[FILE_NAMES[0]], output)
-        return
+        outcome = f"Wrote {output}."
     else:
         options.emit("---\n".join(f"# {path}\n{text}" for path, text in files.items()), output)
-    click.echo(outcome, err=True)
+    for line in (*account_of(proposal), outcome):
+        click.echo(printable(line), err=True)

@@ -38,7 +38,7 @@ class PolicyDifference:
         self._base, self._head, self._tree = base, head, tree
 
     def loosenings(self, rules: Callable[[], Sequence[RuleLabel]]) -> Iterator[Loosening]:
-        """Every loosening but that of `env.registry`, which takes the registry's rows to judge."""
+        """Every loosening. The base's policy comes without the entries that the head's is free to drop."""
         base, head = self._base, self._head
         for pattern in self._lost(base.protected or (), head.protected or ()):
             yield self._pattern_loosening("protected", pattern, "is no longer protected")
@@ -87,6 +87,9 @@ class PolicyDifference:
         for prefix in base.prefixes:
             if not prefix.startswith(head.prefixes):
                 yield self.dropped(("env", "prefixes", prefix), f"keys that start with {prefix} are no longer counted")
+        kept = {source[:2] for source in head.registry}
+        for path in dict.fromkeys(source.path for source in base.registry if source[:2] not in kept):
+            yield self.dropped(("env", "registry", path), f"deleting a row of `{path}` is no longer a claim")
         for key in head.allow:
             if not covers_keys(base.allow, key):
                 yield self._added(("env", "allow", key), f"{key} is newly allowed")

@@ -6,17 +6,18 @@ import os
 from typing import NamedTuple
 
 from goalint.analyses.ci.invocations.gate_files import GateKind, gate_kind_of
-from goalint.analyses.claims.registry import registry_of
+from goalint.analyses.claims.registry import source_rows
 from goalint.analyses.env.readset import read_set
 from goalint.base.errors import GoalintError
 from goalint.base.patterns import matcher
 from goalint.check.opening import open_workspace
 from goalint.engine.language import support_by_name
 from goalint.engine.link.program import Program
-from goalint.repo.policy.model import DEFAULT_EVALS, FILE_NAMES, Policy, RegistrySource
+from goalint.repo.policy.model import DEFAULT_EVALS, FILE_NAMES, Policy
 from goalint.repo.snapshot.ranges import default_branch
 from goalint.repo.snapshot.trees import Snapshot
-from goalint.tools.init.keys import likely_prefixes, likely_registry, own_keys
+from goalint.tools.init.keys import likely_prefixes, own_keys
+from goalint.tools.init.registries import Fit, tried_registries
 
 _OWNERS_FILES = ("CODEOWNERS", ".github/CODEOWNERS", ".gitlab/CODEOWNERS", "docs/CODEOWNERS")
 _GATE_FOLDERS = ("gates", "scripts/gates", "ci/gates")
@@ -30,7 +31,8 @@ class Proposal(NamedTuple):
     prefixes: tuple[str, ...]
     keys: int
     """How many keys with those prefixes production code reads."""
-    registry: tuple[RegistrySource, ...]
+    registries: list[Fit]
+    """What could serve as the registry, the best fit first. That one is proposed."""
     evals: tuple[str, ...]
     protected: tuple[str, ...]
     branch: str
@@ -40,15 +42,14 @@ def propose(tree: Snapshot, jobs: int | None = None, cache: bool = True) -> Prop
     workspace = open_workspace(jobs, cache)
     try:
         program = Program(tree, workspace)
-        reads, default_registry = read_set(program), registry_of(program, Policy())
+        reads, (usual,) = read_set(program), source_rows(program, Policy())
         keys = own_keys(reads)
-        prefixes = likely_prefixes({*keys, *default_registry.rows}, os.path.basename(tree.root))
-        table = None if default_registry.rows else likely_registry(program, reads, prefixes)
+        prefixes = likely_prefixes({*keys, *usual.keys}, os.path.basename(tree.root))
         return Proposal(
             existing=next((name for name in FILE_NAMES if os.path.lexists(os.path.join(tree.root, name))), None),
             prefixes=prefixes,
             keys=sum(key.startswith(prefixes) for key in keys),
-            registry=(table,) if table else tuple(map(RegistrySource, default_registry.paths)),
+            registries=tried_registries(program, reads, prefixes, usual.paths),
             evals=_evals(program),
             protected=_protected_paths(tree),
             branch=_branch(tree),

@@ -11,7 +11,10 @@ from typing import NamedTuple
 from goalint.base.escape import counted
 from goalint.repo.policy.model import FILE_NAMES
 from goalint.tools.init.proposal import Proposal
+from goalint.tools.init.registries import Fit
 
+_KEYS_SHOWN = 8
+_OTHERS_SHOWN = 2
 _HOOKS = """\
 default_install_hook_types: [pre-commit, pre-merge-commit, commit-msg]
 repos:
@@ -78,6 +81,34 @@ def files_of(proposal: Proposal, origin: Origin | None) -> dict[str, str]:
     }
 
 
+def account_of(proposal: Proposal) -> Iterator[str]:
+    """Says how well the proposed registry fits the code, and what else was tried."""
+    if not proposal.registries:
+        yield "No file lists enough of the keys that are read to be a registry."
+        return
+    best, *others = proposal.registries
+    yield f"Tried the proposed registry, {_counts(best)}."
+    for title, keys in (("Rows with no known reader", best.unread), ("Keys read with no row", best.unlisted)):
+        if keys:
+            more = f", and {len(keys) - _KEYS_SHOWN} more" if len(keys) > _KEYS_SHOWN else ""
+            yield f"  {title}: {', '.join(keys[:_KEYS_SHOWN])}{more}"
+    if len(best.unread) > len(best.read):
+        yield "  Most rows have no known reader. If a function of yours reads them, name it under `env.loaders`."
+    yield from (f"Also tried {_counts(other)}." for other in others[:_OTHERS_SHOWN])
+
+
+def fit_json(fit: Fit) -> dict[str, list[str]]:
+    paths = [source.path for source in fit.sources]
+    return {"paths": paths, "rows_read": fit.read, "rows_unread": fit.unread, "keys_unlisted": fit.unlisted}
+
+
+def _counts(fit: Fit) -> str:
+    return (
+        f"{', '.join(source.path for source in fit.sources)}: {counted(len(fit.read), 'row')} read, "
+        f"{counted(len(fit.unread), 'row')} with no known reader, {counted(len(fit.unlisted), 'key')} read with no row"
+    )
+
+
 def installed_from() -> Origin | None:
     try:
         record = json.loads(metadata.distribution("goalint").read_text("direct_url.json") or "{}")
@@ -88,16 +119,16 @@ def installed_from() -> Origin | None:
 
 def _policy(proposal: Proposal) -> Iterator[str]:
     yield "version: 1"
-    if proposal.prefixes or proposal.registry:
+    if proposal.prefixes or proposal.registries:
         yield "env:"
     if proposal.prefixes:
         prefixes = ", ".join(map(_quoted, proposal.prefixes))
         yield f"  prefixes: [{prefixes}]  # production code reads {counted(proposal.keys, 'such key')}"
-    if proposal.registry:
+    if proposal.registries:
         yield "  registry:  # deleting a row here claims that its key is no longer read"
     elif proposal.prefixes:
         yield "  # No registry was found. List the keys in .env.example, or name their table under `registry`."
-    for source in proposal.registry:
+    for source in proposal.registries[0].sources if proposal.registries else ():
         yield f"    - path: {_quoted(source.path)}"
         yield from [f"      pattern: {_quoted(source.pattern)}"] if source.pattern else ()
     yield from _list("evals", proposal.evals, "these must be able to fail")
