@@ -66,11 +66,13 @@ def _count(solver: Solver, _: None, mirror: Term) -> Term:
     return Scalar(len(fields.args)) if isinstance(fields, Items) else UNKNOWN
 
 
-def _tag(solver: Solver, _: None, label: Term, name: Term) -> Term:
+def _tag(solver: Solver, says_if_found: bool, label: Term, name: Term) -> Term:
+    """`Get`, or with `says_if_found`, the two results of `Lookup`."""
     if not isinstance(label, Text) or not isinstance(name, Text) or not name.exact:
         return UNKNOWN
     value = tag_value(label.head, name.head)
-    return EMPTY if value is None else Text(value, tuple(each._replace(note=value) for each in label.origins))
+    text = EMPTY if value is None else Text(value, tuple(each._replace(note=value) for each in label.origins))
+    return Items(None, (text, Scalar(value is not None))) if says_if_found else text
 
 
 def attribute(owner: Term, name: str) -> Term | None:
@@ -78,7 +80,7 @@ def attribute(owner: Term, name: str) -> Term | None:
     if isinstance(owner, Mirror):
         return _of_mirror(owner, name)
     if isinstance(owner, Text) and name in ("Get", "Lookup"):
-        return Bound((), (Outside("reflect.StructTag.Get"), owner))
+        return Bound((), (Outside(f"reflect.StructTag.{name}"), owner))
     return None
 
 
@@ -103,5 +105,6 @@ MODELS: dict[str, Model] = {
     **dict.fromkeys(("reflect.VisibleFields", "reflect.Type.Fields"), of(Operation(_fields), 0)),
     **dict.fromkeys(("reflect.Type.Field", "reflect.Type.FieldByName"), of(Operation(_field), 0, 1)),
     "reflect.Type.NumField": of(Operation(_count), 0),
-    "reflect.StructTag.Get": of(Operation(_tag), 0, 1),
+    "reflect.StructTag.Get": of(Operation(_tag, detail=False), 0, 1),
+    "reflect.StructTag.Lookup": of(Operation(_tag, detail=True), 0, 1),
 }

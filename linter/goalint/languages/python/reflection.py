@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from goalint.engine.facts.nodes import Assign, Call, Name
+from goalint.engine.facts.nodes import Call
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import Package
 from goalint.engine.solve import containers
@@ -21,6 +21,7 @@ from goalint.engine.solve.terms import (
     UNKNOWN,
     Bound,
     Changed,
+    Code,
     Instance,
     Module,
     Operation,
@@ -80,15 +81,16 @@ def _annotations(solver: Solver, _: None, owner: Term) -> Term:
 
 
 def _metadata(solver: Solver, kind: Definition, name: str) -> Term:
-    """The `metadata` in `name: T = field(metadata=…)`."""
-    for stmt in kind.flow.node.body:
-        if (
-            isinstance(stmt, Assign)
-            and isinstance(stmt.value, Call)
-            and stmt.targets[0] == Name(name, stmt.targets[0].at)
-        ):
-            return solver.arguments(kind, stmt.value).get(solver, None, "metadata", Table(None))
-    return Table(None)
+    """The `metadata` in `name: T = field(metadata=…)`. A field that a function of this tree makes may have any."""
+    value = kind.flow.final.get(name)
+    if not isinstance(value, Call):
+        return Table(None)
+    given, maker = (
+        solver.arguments(kind, value).get(solver, None, "metadata", Table(None)),
+        solver.value(kind, value.callee),
+    )
+    is_plain = isinstance(maker, Outside) or (isinstance(maker, Code) and maker.head.definition.is_class)
+    return given if is_plain else either([given, UNKNOWN])
 
 
 def _variables(solver: Solver, _: None, owner: Term) -> Term:

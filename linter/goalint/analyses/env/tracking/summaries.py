@@ -26,15 +26,19 @@ from goalint.engine.link.files import Definition
 from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.choices import is_supplied, skeleton
+from goalint.engine.solve.conditions import Conditions
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.functions import Binding
 from goalint.engine.solve.stores import COMMON_METHODS
 from goalint.engine.solve.terms import (
+    HOLE_MARK,
     NIL,
     NOTHING,
     Argument,
     Code,
+    Element,
     Items,
+    Operation,
     Place,
     Scope,
     Term,
@@ -59,6 +63,10 @@ _MAX_FRAMES_BY_FIELD = 4
 _MAX_WRITE_FRAMES = 4
 _MAX_WRITE_TERM_SIZE = 250
 
+_MAX_NESTING = 4
+"""A loader that calls itself for nested fields is followed this far. A field at this depth may have any key."""
+_ANY_KEY = Operation(lambda solver, _, field: Text(HOLE_MARK))
+
 _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "cache", "lru_cache", "overload"})
 """Those that hand a function to no framework."""
 
@@ -79,6 +87,7 @@ class Summaries:
     ) -> None:
         self._solver, self._taint, self._cursor, self._propagation = solver, taint, cursor, propagation
         self._follows_writes = follows_writes
+        self._conditions = Conditions(solver)
         self.skips_plain_launches = False
         """Set for tests, where a launch matters only if it has its own environment or runs a shell's command line."""
         self._results: dict[Hashable, TracedEffect] = {}
@@ -135,6 +144,9 @@ class Summaries:
     def _add(self, traced: TracedEffect) -> None:
         """Puts an effect among the results, or in the summary of the function whose callers decide its key."""
         effect = traced.effect
+        if effect.kind is EffectKind.READ and effect.terms[0].free:
+            effect = effect._replace(terms=(self._conditions.guarded(*traced.frames[-1], effect.terms[0]),))
+            traced = traced._replace(effect=effect)
         if NOTHING in effect.terms:
             return
         scope = self._deciding_function(traced)
@@ -161,7 +173,8 @@ class Summaries:
         at: int | None = event.scope
         while at is not None and Scope(where, at) not in scopes:
             at = where.flow.parents.get(at)
-        if at is None or sum(frame == frames[-1] for frame in frames) >= _MAX_RECURSIONS:
+        is_deep = sum(frame == frames[-1] for frame in frames) >= _MAX_RECURSIONS
+        if at is None or (is_deep and not _nested_element(traced.effect.kind, terms[0])):
             return None
         scope = Scope(where, at)
         if self._follows_writes and (
@@ -206,7 +219,14 @@ class Summaries:
         assumptions = self._assumptions_at(traced, site, binding)
         if assumptions is None:
             return
+        depth = sum(each.definition is site.frame.definition for each in traced.frames)
+        if depth and effect.kind is EffectKind.READ:
+            effect = effect._replace(terms=(self._with_own_loops(effect.terms[0], len(traced.frames)),))
         terms = self._terms_at(effect, binding)
+        if depth >= _MAX_NESTING and (nested := _nested_element(effect.kind, terms[0])):
+            if depth > _MAX_NESTING:
+                return
+            terms = (_ANY_KEY(self._solver, nested),)
         # The effect is reported at the caller when that passes the key, and stays where it is for a default.
         positions = (each.head.position for each in self._direct_parameters(effect.terms[:1], scope))
         is_passed = any(site.given.has(position, binding.params[position].name) for position in positions)
@@ -224,6 +244,13 @@ class Summaries:
                 traced.calls_by_field + (not self._direct_parameters(_key_terms(effect), scope)),
             )
         )
+
+    def _with_own_loops(self, key: Term, depth: int) -> Term:
+        """Renames the elements of loops, since a recursive call visits other fields than its caller is at."""
+        for head in sorted((each.head for each in key.free if isinstance(each.head, Place)), key=lambda head: head.at):
+            for element in [each for each in key.free if each.head == head]:
+                key = self._solver.substitute(key, {head: Element((head, depth), element.args)})
+        return key
 
     def _assumptions_at(self, traced: TracedEffect, site: _CallSite, binding: Binding) -> tuple[Assumption, ...] | None:
         """The assumptions that are still open at a call site, or None when its arguments refute one."""
@@ -255,6 +282,13 @@ def _key_terms(effect: Effect) -> tuple[Term, ...]:
         is_shell = isinstance(argv, Items) and Text("-c") in argv.args[:3]
         return effect.terms if is_shell or env not in (NIL, containers.ENVIRON_ITEMS) else ()
     return effect.terms[:1]
+
+
+def _nested_element(kind: EffectKind, key: Term) -> Term | None:
+    """The innermost element that a read's key depends on, when one loop goes through the element of another."""
+    elements = [each for each in key.free if isinstance(each, Element)] if kind is EffectKind.READ else []
+    nested = (each for each in elements if any(isinstance(outer, Element) for outer in each.args[0].free))
+    return max(nested, key=lambda each: len(each.free), default=None)
 
 
 def _is_spelled_at(key: Term, place: Place) -> bool:
