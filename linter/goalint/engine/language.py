@@ -129,6 +129,8 @@ class LanguageSupport(FileSupport):
     """The function that gives a method its base classes."""
     special_methods: ClassVar[bool]
     """A class can define what calling or indexing its objects does."""
+    loaders: ClassVar[frozenset[str]] = frozenset()
+    """The last names of the functions that import or run the code which a string names."""
 
     def is_private(self, name: str) -> bool:
         """Whether only code in the folder that defines a name can use it."""

@@ -7,12 +7,16 @@ Scripts come first because a file that one launches is production code, whatever
 from __future__ import annotations
 
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from goalint.analyses.env.model import Usage, united
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import LOWERED, Program
 from goalint.repo.policy.model import LoaderRow
+
+if TYPE_CHECKING:
+    from goalint.engine.link.promotion import Promotion
 
 
 class Pass(StrEnum):
@@ -38,26 +42,21 @@ def script_and_surface_usage(program: Program) -> Usage:
     from goalint.analyses.env.surfaces import surface_usage
     from goalint.engine.link.promotion import promote_used
 
-    promote_used(program)
-    return united([_scripts(program), surface_usage(program)])
+    return united([_scripts(program, promote_used(program)), surface_usage(program)])
 
 
-def _scripts(program: Program) -> Usage:
+def _scripts(program: Program, promotion: Promotion) -> Usage:
     """The scripts' usage, worked out again whenever a launch promotes a test or an example to production."""
     if not program.all_paths[Language.SHELL]:
         return Usage()
     from goalint.analyses.env.shell import shell_usage
-    from goalint.engine.link.promotion import is_outside, promote_used
+    from goalint.engine.link.promotion import is_outside
 
     while True:
         usage = shell_usage(program, program.paths(Language.SHELL))
-        started = (launch for launch in usage.launches if not is_outside(program, launch.site.path))
-        named = {word for launch in started for word in launch.argv[:2] if "{" not in word and program.language(word)}
-        used = [path for path in sorted(named) if is_outside(program, path)]
-        if not used:
+        started = [(site.path, argv) for site, argv in usage.launches if not is_outside(program, site.path)]
+        if not promotion.follow_launches(started):
             return usage
-        program.promote(used)
-        promote_used(program)
 
 
 def code_usage(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Usage:

@@ -16,7 +16,8 @@ from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.registry import namespace_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.difference import Difference, difference
-from goalint.analyses.env.incremental.answers import may_alter_reads, reads_are_the_same
+from goalint.analyses.env.incremental.answers import reads_are_the_same
+from goalint.analyses.env.incremental.relevance import may_alter_reads
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.sides import base_reads, head_reads

@@ -8,6 +8,7 @@ A test, an example or an excluded file is *promoted* to production when producti
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,9 +18,10 @@ from goalint.base.patterns import matcher
 from goalint.base.places import Gap, Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
-from goalint.engine.link.roles import language_by_name, language_by_shebang, may_be_script, role_by_name
+from goalint.engine.link.roles import language_by_name, may_be_script, role_by_name
 from goalint.engine.link.workspace import Workspace, fault_of
 from goalint.repo.snapshot.trees import Snapshot
+from goalint.repo.snapshot.watched import Watched
 
 if TYPE_CHECKING:
     from goalint.engine.link.names import Names
@@ -27,6 +29,9 @@ if TYPE_CHECKING:
 LOWERED: tuple[Language, ...] = tuple(language for language in Language if language is not Language.SHELL)
 """The languages that have a `SourceFile`."""
 _VENDORED = frozenset({"vendor", "node_modules", "site-packages", ".venv", ".tox", ".nox"})
+_MAY_BE_OWN = ("vendor", "site-packages")
+# Matches `vendor/modules.txt` and `lib/site-packages/click-8.1.dist-info/RECORD`.
+_INSTALLER_RECORD = re.compile(r"(.*)/(?:modules\.txt|[^/]+\.dist-info/[^/]+)")
 
 
 class Program:
@@ -40,6 +45,8 @@ class Program:
         vendor: bool = False,
     ) -> None:
         self.snapshot = snapshot
+        self.sources = snapshot.under if isinstance(snapshot, Watched) else snapshot
+        """The tree, unrecorded. It is for lowered code, on which an answer depends by words and definitions."""
         self.workspace = workspace or Workspace()
         self.exclude = exclude
         self._vendor = vendor
@@ -71,14 +78,17 @@ class Program:
     def language(self, path: str) -> Language | None:
         """A regular file's language, by its name or else its first line."""
         if path not in self._languages:
-            language = language_by_name(path)
-            entry = self.snapshot.entry(path) if language or may_be_script(path) else None
-            if entry is None or not entry.is_file:
-                language = None
-            elif language is None:
-                language = language_by_shebang(next(self.snapshot.read_many([path])) or b"")
-            self._languages[path] = language
+            self._find_languages([path])
         return self._languages[path]
+
+    def _find_languages(self, paths: Iterable[str]) -> None:
+        unnamed = []
+        for path in paths:
+            entry = self.sources.entry(path)
+            language = self._languages[path] = language_by_name(path) if entry and entry.is_file else None
+            if entry and entry.is_file and not language and may_be_script(path, entry.mode):
+                unnamed.append(path)
+        self._languages.update(zip(unnamed, self.workspace.shebangs(self.sources, unnamed), strict=True))
 
     def role(self, path: str) -> Role:
         """A file's role by its path, unless it was found to be part of production."""
@@ -90,6 +100,20 @@ class Program:
 
     def vendored(self, path: str) -> bool:
         return not self._vendored_folders.isdisjoint(path.split("/")[:-1])
+
+    def installed(self, path: str) -> bool:
+        """Whether a package manager put a vendored file there. It is then a library, even if production imports it."""
+        folders = path.split("/")[:-1]
+        return any(
+            name not in _MAY_BE_OWN or "/".join(folders[:depth]) in self._installation_folders
+            for depth, name in enumerate(folders, 1)
+            if name in self._vendored_folders
+        )
+
+    @cached_property
+    def _installation_folders(self) -> set[str]:
+        folders = {found[1] for path in self.sources.entries if (found := _INSTALLER_RECORD.fullmatch(path))}
+        return {folder for folder in folders if f"{folder}/__init__.py" not in self.sources}
 
     def promote(self, paths: Iterable[str]) -> None:
         """Records that production code imports, sources or launches these files."""
@@ -107,7 +131,8 @@ class Program:
     def all_paths(self) -> dict[Language, list[str]]:
         """The source files by language, excluded ones too."""
         found: dict[Language, list[str]] = {language: [] for language in Language}
-        for path in self.snapshot.entries:
+        self._find_languages(path for path in self.sources.entries if path not in self._languages)
+        for path in self.sources.entries:
             if language := self.language(path):
                 found[language].append(path)
         return found
@@ -122,10 +147,10 @@ class Program:
         """`file` for many paths at once, which parses them in parallel."""
         wanted = list(paths)
         fresh = self._lowerable(path for path in wanted if path not in self._files)
-        for (path, language), blob in zip(fresh, self.workspace.blobs(self.snapshot, fresh), strict=True):
+        for (path, language), blob in zip(fresh, self.workspace.blobs(self.sources, fresh), strict=True):
             self._faults[path] = fault_of(blob)
             if not isinstance(blob, Unreadable):
-                self._files[path] = SourceFile(self.snapshot, path, language, blob, self.searched)
+                self._files[path] = SourceFile(self.sources, path, language, blob, self.searched)
         return [file for path in wanted if (file := self._files.setdefault(path, None))]
 
     @property
@@ -142,7 +167,7 @@ class Program:
         """Those of these Go and Python files that cannot be read or parsed whole."""
         wanted = list(paths)
         fresh = self._lowerable(path for path in wanted if path not in self._faults)
-        self._faults.update(zip((path for path, _ in fresh), self.workspace.faults(self.snapshot, fresh), strict=True))
+        self._faults.update(zip((path for path, _ in fresh), self.workspace.faults(self.sources, fresh), strict=True))
         return [Gap(path, fault.line, fault.reason) for path in wanted if (fault := self._faults.get(path))]
 
     def words(self, paths: Iterable[str]) -> dict[str, frozenset[str]]:
@@ -150,9 +175,7 @@ class Program:
         wanted = list(paths)
         fresh = [(path, language) for path in wanted if path not in self._words and (language := self.language(path))]
         if fresh:
-            self._words.update(
-                zip((path for path, _ in fresh), self.workspace.words(self.snapshot, fresh), strict=True)
-            )
+            self._words.update(zip((path for path, _ in fresh), self.workspace.words(self.sources, fresh), strict=True))
         return {path: self._words[path] for path in wanted if path in self._words}
 
     def having(self, word: str, paths: Iterable[str]) -> list[str]:

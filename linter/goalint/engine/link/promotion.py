@@ -1,72 +1,197 @@
-"""Finds the test, example and excluded files that production code imports or launches, and counts them as production.
+"""Finds the test, example, vendored and excluded files that production reaches, and counts them as production.
 
     from examples import settings       # in app.py: examples/settings.py is now production, and so is what it imports
+    import_module("docs.worker")        # so is a file that a string names: see `strings` and `naming`
+    CMD ["python", "tests/worker.py"]   # and one that a launch manifest names
 
 It repeats until nothing is added. Only files whose words could name such a file are parsed.
 """
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from goalint.base.places import Role
-from goalint.engine.language import FILE_SUPPORT
+from goalint.engine.facts.outline import Language
+from goalint.engine.language import FILE_SUPPORT, support_for
+from goalint.engine.link.files import SourceFile
+from goalint.engine.link.naming import Naming
 from goalint.engine.link.program import LOWERED, Program
 from goalint.engine.link.roles import is_test_only
 from goalint.engine.link.words import IMPORTED
+from goalint.formats.launch_manifests import is_launch_manifest, launch_lines
 
-_LAUNCH_WORDS = frozenset({"subprocess", "system", "popen", "execv", "execvp", "runpy", "Command", "CommandContext"})
+_CACHE_KIND = "launches"
+_LAUNCH_WORDS = frozenset({"subprocess", "system", "popen", "execv", "execvp", "exec", "Command", "CommandContext"})
+_LAUNCHERS = _LAUNCH_WORDS | {"run", "call", "check_call", "check_output", "Popen", "split", "Fields", "-c"}
+"""The words after which a string with spaces is a command line."""
+# Matches the start of `python3 -m app`, `go run .` and `./start.sh --now`.
+_COMMAND = r"\s*(?:\S*/\S+|python[\d.]*|(?:ba)?sh|(?:go|uv|poetry) run) "
+# Matches `shop.cli:main`.
+_ENTRY_POINT = r"(?<![\w./])[\w.]++:[A-Za-z_][\w.]*"
+# Matches the text from one quote to the next, and `= a.b:main` in a string of many lines.
+_IN_QUOTES = r"""["'`][^"'`\n]*+(?=["'`])|= ?[\w.]++:\w++"""
 
 
 def is_outside(program: Program, path: str) -> bool:
     return program.role(path) is not Role.PRODUCTION or program.excluded(path)
 
 
-def promote_used(program: Program) -> None:
-    """Promotes until production uses nothing that is left out."""
-    outside = {
-        language: [path for path in paths if is_outside(program, path) and not _never_built(program, path)]
-        for language, paths in program.all_paths.items()
-    }
-    if not any(outside.values()):
-        return
-    import_words = {
-        language: {IMPORTED + program.names.resolver(language).import_word(path) for path in outside[language]}
-        for language in LOWERED
-    }
-    # The left-out files that could be launched, by the first word of their names.
-    scripts: dict[str, list[str]] = {}
-    for path in (path for language, paths in outside.items() if FILE_SUPPORT[language].interpreters for path in paths):
-        scripts.setdefault(re.split(r"\W", path.rpartition("/")[2])[0], []).append(path)
-    program.searched.update(scripts, *import_words.values())
-    unvisited = [path for language in LOWERED for path in program.paths(language, Role.PRODUCTION)]
-    while unvisited:
-        used: set[str] = set()
-        words = program.words(unvisited)
-        importers = [
-            path
-            for path in unvisited
-            if (own := program.language(path)) and not words[path].isdisjoint(import_words[own])
-        ]
+def promote_used(program: Program) -> Promotion:
+    """Promotes until production code and manifests reach nothing that is left out."""
+    promotion = Promotion(program)
+    promotion.follow_production()
+    return promotion
+
+
+class Promotion:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._sources = [path for paths in program.all_paths.values() for path in paths if self._may_be_built(path)]
+        self._outside = {path for path in self._sources if is_outside(program, path)}
+
+    def _may_be_built(self, path: str) -> bool:
+        return not (is_test_only(path) or self._program.installed(path))
+
+    def follow_production(self) -> None:
+        if self._outside:
+            self._follow([path for path in (*self._sources, *self._manifests) if not is_outside(self._program, path)])
+
+    def follow_launches(self, launches: Iterable[tuple[str, Sequence[str]]]) -> bool:
+        """Promotes what these commands start, each given with the file that has it. Whether there was any such file."""
+        named = (
+            found
+            for path, argv in (launches if self._outside else ())
+            for found in self._naming.files(" ".join(argv), path.rpartition("/")[0])
+        )
+        promoted = self._promote(named)
+        self._follow(promoted)
+        return bool(promoted)
+
+    def _promote(self, paths: Iterable[str]) -> list[str]:
+        promoted = sorted(path for path in set(paths) if is_outside(self._program, path) and self._may_be_built(path))
+        self._program.promote(promoted)
+        return promoted
+
+    def _follow(self, paths: list[str]) -> None:
+        while paths:
+            code = [path for path in paths if self._program.language(path) in LOWERED]
+            manifests = [path for path in paths if path in self._manifests]
+            paths = self._promote([*self._imported(code), *self._named_in_code(code), *self._launched(manifests)])
+
+    @cached_property
+    def _manifests(self) -> dict[str, None]:
+        entries = self._program.snapshot.entries
+        return {path: None for path, entry in entries.items() if is_launch_manifest(path) and entry.is_file}
+
+    @cached_property
+    def _naming(self) -> Naming:
+        scripts = (path for path in self._sources if FILE_SUPPORT[self._language(path)].interpreters)
+        return Naming(self._program, [*scripts, *self._manifests])
+
+    def _language(self, path: str) -> Language:
+        language = self._program.language(path)
+        assert language
+        return language
+
+    # Imports
+
+    @cached_property
+    def _import_words(self) -> dict[Language, set[str]]:
+        found: dict[Language, set[str]] = {language: set() for language in LOWERED}
+        for path in self._outside:
+            if (language := self._language(path)) in found:
+                found[language].add(IMPORTED + self._program.names.resolver(language).import_word(path))
+        self._program.searched.update(*found.values())
+        return found
+
+    def _imported(self, paths: list[str]) -> Iterator[str]:
+        program = self._program
+        words = program.words(paths)
+        importers = [path for path in paths if not words[path].isdisjoint(self._import_words[self._language(path)])]
         for file in program.files(importers):
-            used.update(program.names.resolver(file.language).imported_paths(file))
-        for path in unvisited if scripts else ():
-            if not words[path].isdisjoint(_LAUNCH_WORDS):
-                named = (script for word in words[path] & scripts.keys() for script in scripts[word])
-                used.update(script for script in named if _names_script(program.snapshot.text_or_none(path), script))
-        promoted = sorted(path for path in used if is_outside(program, path) and not _never_built(program, path))
-        program.promote(promoted)
-        unvisited = [path for path in promoted if program.language(path) in LOWERED]
+            yield from program.names.resolver(file.language).imported_paths(file)
+
+    # Strings in code
+
+    @cached_property
+    def _name_words(self) -> set[str]:
+        """For each file that is left out, a word that a string has to spell to name it."""
+        found = set()
+        for path in self._outside:
+            folder, _, name = path.rpartition("/")
+            by_folder = FILE_SUPPORT[self._language(path)].folder_is_namespace or name.startswith("__")
+            found.update(re.findall(r"\w+", folder.rpartition("/")[2] if by_folder else name)[:1])
+        self._program.searched.update(found)
+        return found
+
+    def _named_in_code(self, paths: list[str]) -> Iterator[str]:
+        program = self._program
+        loaders = {word for language in LOWERED for word in support_for(language).loaders}
+        program.searched.update(loaders)
+        wanted = loaders | self._name_words
+        spelling = {path: words & wanted for path, words in program.words(paths).items() if words & wanted}
+        for (path, words), data in zip(spelling.items(), program.sources.read_many(spelling), strict=True):
+            searched = words & support_for(self._language(path)).loaders
+            searched |= self._likely(path, words, (data or b"").decode(errors="replace"))
+            if searched and (file := program.file(path)):
+                yield from self._named_in_strings(file, searched)
+
+    def _likely(self, path: str, words: frozenset[str], source: str) -> set[str]:
+        """Those of `words` that would name a left-out file if their string were run. It saves parsing most files."""
+        found: set[str] = set()
+        folder, near = path.rpartition("/")[0], _WordsOf(self._program, path)
+        for name in set(re.findall(r"[\w./:-]+", " ".join(re.findall(_IN_QUOTES, source)))):
+            if own := words.intersection(re.findall(r"\w+", name)):
+                named = self._naming.files(name, folder, near, ("go", "run", "-m"))
+                found |= own if self._outside.intersection(named) else set()
+        return found
+
+    def _named_in_strings(self, file: SourceFile, words: frozenset[str]) -> Iterator[str]:
+        from goalint.engine.link.strings import Strings
+
+        near, loaders = _WordsOf(self._program, file.path), file.support.loaders
+        launches = any(word in near for word in (*_LAUNCH_WORDS, *loaders))
+        for text, before in Strings(self._program, file, words).found:
+            is_loaded = not loaders.isdisjoint(before)
+            if not is_loaded and not any(word in text for word in words):
+                continue
+            is_prose = " " in text and _LAUNCHERS.isdisjoint(before) and not re.match(_COMMAND, text)
+            line = " ".join(re.findall(_ENTRY_POINT, text)) if is_prose else text
+            for named in self._naming.files(line, file.folder, near if is_loaded else (), before):
+                # A file that starts nothing only lists the tests whose paths it has.
+                name = named.rpartition("/")[2]
+                if launches or not ("test" in name and name in text):
+                    yield named
+
+    # Manifests
+
+    def _launched(self, manifests: list[str]) -> Iterator[str]:
+        snapshot, cache = self._program.snapshot, self._program.workspace.cache
+        keys = {path: json.dumps([path, snapshot.entry(path)]) for path in manifests}
+        stored = cache.get_many(_CACHE_KIND, keys.values())
+        texts = ((path, snapshot.text_or_none(path)) for path in manifests if keys[path] not in stored)
+        fresh = {keys[path]: _lines_and_words(path, text) for path, text in texts if text is not None}
+        cache.put_many(_CACHE_KIND, fresh)
+        for path, key in keys.items():
+            lines, near = json.loads(stored.get(key) or fresh.get(key) or b"[[], []]")
+            for line in lines:
+                yield from self._naming.files(line, path.rpartition("/")[0], near)
 
 
-def _never_built(program: Program, path: str) -> bool:
-    return is_test_only(path) or program.vendored(path)
+class _WordsOf:
+    """The words of a file. Each one that is asked about is recorded as a search."""
+
+    def __init__(self, program: Program, path: str) -> None:
+        self._program, self._path = program, path
+
+    def __contains__(self, word: object) -> bool:
+        return bool(self._program.having(str(word), [self._path]))
 
 
-def _names_script(text: str | None, script: str) -> bool:
-    """Whether a string in `text` names the script, with its folder somewhere near."""
-    folder, _, name = script.rpartition("/")
-    own_folder = re.escape(folder.rpartition("/")[2])
-    # Matches `"tools/gen.py"`, `"tools", "gen.py"` and `"tools" / "gen.py"`, outside a `#` comment.
-    pattern = rf"""(?m)^[^#\n]*["' /]{own_folder}(?:/|["'][,/ ]+["']){re.escape(name)}["' ]"""
-    return bool(text and name in text and re.search(pattern if folder else rf"""["' /]{re.escape(name)}["' ]""", text))
+def _lines_and_words(path: str, text: str) -> bytes:
+    lines = launch_lines(path, text)
+    return json.dumps([lines, sorted(set(re.findall(r"[\w-]+", text))) if lines else []]).encode()

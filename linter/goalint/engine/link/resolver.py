@@ -3,13 +3,33 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from goalint.engine.link.packages import ancestors
 
 if TYPE_CHECKING:
     from goalint.engine.link.files import Definition, SourceFile
     from goalint.engine.link.names import External, Package, Symbol
     from goalint.engine.link.program import Program
+
+
+class Mention(NamedTuple):
+    """One word of a command line or of a string, which may name code."""
+
+    word: str
+    before: Sequence[str]
+    """The words that lead up to it: those of its command, and the names of the functions that it is given to."""
+    folder: str
+    """That of the file which has it."""
+    near: Container[str]
+    """The other words of that file, among which may be a folder that it is looked up in."""
+
+    def follows(self, folder: str) -> bool:
+        """Whether the words before it name `folder`, as in `cd /app/docs; python site.py`."""
+        start = next(above for above in ancestors(self.folder) if f"{folder}/".startswith(f"{above}/") or not above)
+        rest = folder[len(start) :].strip("/")
+        return bool(rest) and f"/{rest}/" in f"/{'/'.join(self.before)}/"
 
 
 class Resolver(ABC):
@@ -83,6 +103,10 @@ class Resolver(ABC):
     @abstractmethod
     def run_target(self, target: str, folder: str) -> list[str] | None:
         """The files at which a package or module starts when it is run from `folder`, as by `go run` or `python -m`."""
+
+    @abstractmethod
+    def named_by(self, mention: Mention) -> Iterable[str]:
+        """The files that are loaded if the word is the name of a module or a package, and is used as one."""
 
     @abstractmethod
     def installed(self, command: str) -> list[str] | None:

@@ -17,6 +17,7 @@ from goalint.base.errors import Unreadable
 from goalint.base.progress import track
 from goalint.engine.facts.outline import Language, Outline
 from goalint.engine.language import support_for
+from goalint.engine.link.roles import SHEBANG_BYTES, language_by_shebang
 from goalint.engine.link.words import words_in
 from goalint.repo.snapshot.trees import Snapshot, bounded_text
 
@@ -34,6 +35,7 @@ _POOL_BYTES = 400_000
 _POOL_FILES = 600
 """Listing words is so quick that only this many files make up for starting the workers."""
 _BATCH_FILES = 2000
+_CACHED_SHEBANGS = 2
 _FAILED = b"!"
 """Starts the bytes of a fault, before its line and its reason."""
 
@@ -59,6 +61,7 @@ class Workspace:
         self._blobs: dict[str, Blob | Unreadable] = {}
         self._words: dict[str, frozenset[str]] = {}
         self._faults: dict[str, Unreadable | None] = {}
+        self._shebangs: dict[str, Language | None] = {}
         self.answers: dict[str, list[Any]] = {}
         """The latest answers to each question about a whole tree, the newest first."""
         self.forked: dict[str, ForkedWork] = {}
@@ -83,6 +86,23 @@ class Workspace:
                 self._faults[key] = fault_of(self._blobs[key])
         return self._gather("faults", self._faults, snapshot, files, _find_fault, _load_fault, parallel=True)
 
+    def shebangs(self, snapshot: Snapshot, paths: list[str]) -> list[Language | None]:
+        """The language that each file's first line names, if any."""
+        # Opening the cache costs more than reading a few files.
+        if len(paths) < _CACHED_SHEBANGS:
+            return [language_by_shebang(data or b"") for data in snapshot.read_many(paths)] if paths else []
+        files = [(path, Language.SHELL) for path in paths]
+        return self._gather(
+            "shebangs",
+            self._shebangs,
+            snapshot,
+            files,
+            _find_shebang,
+            _load_shebang,
+            parallel=False,
+            most=SHEBANG_BYTES,
+        )
+
     def _gather(
         self,
         kind: str,
@@ -93,8 +113,12 @@ class Workspace:
         load: Callable[[bytes], T],
         *,
         parallel: bool,
+        most: int | None = None,
     ) -> list[T]:
-        """One result for each file. `kind` names it in the cache, `compute` makes its bytes, and `load` reads them."""
+        """One result for each file. `kind` names it in the cache, `compute` makes its bytes, and `load` reads them.
+
+        With `most`, only so many bytes of each file are kept.
+        """
         keys = [_key(snapshot, path, language) for path, language in files]
         missing = {key: file for key, file in zip(keys, files, strict=True) if key not in known}
         for key, data in self.cache.get_many(kind, missing).items() if missing else ():
@@ -104,7 +128,7 @@ class Workspace:
         for start in range(0, len(pending), _BATCH_FILES):
             batch = pending[start : start + _BATCH_FILES]
             contents = snapshot.read_many(path for _, (path, _) in batch)
-            tasks = [(language, data) for (_, (_, language)), data in zip(batch, contents, strict=True)]
+            tasks = [(language, data and data[:most]) for (_, (_, language)), data in zip(batch, contents, strict=True)]
             results = self._map(compute, tasks) if parallel else map(compute, tasks)
             fresh = {}
             for data, (key, _), task in zip(track(results, "reading files", len(tasks)), batch, tasks, strict=True):
@@ -199,6 +223,14 @@ def _list_words(task: tuple[Language, bytes | None]) -> bytes:
     except Unreadable:
         return b""
     return " ".join(words_in(source, task[0])).encode()
+
+
+def _find_shebang(task: tuple[Language, bytes | None]) -> bytes:
+    return (language_by_shebang(task[1] or b"") or "").encode()
+
+
+def _load_shebang(data: bytes) -> Language | None:
+    return Language(data.decode()) if data else None
 
 
 def _load_fault(data: bytes) -> Unreadable | None:

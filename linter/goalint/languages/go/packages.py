@@ -35,7 +35,7 @@ def default_alias(import_path: str) -> str:
 class GoPackages:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._snapshot = program.snapshot
+        self._snapshot = program.sources
         self._modules: dict[str, str | None] = {}
         self._folders: dict[tuple[str, str], str | None] = {}
         self._paths: dict[str, list[str]] = {}
@@ -70,9 +70,8 @@ class GoPackages:
 
     @cached_property
     def _roots(self) -> list[str]:
-        return [
-            path[: -len("/go.mod")] for path in self._snapshot.entries if path == "go.mod" or path.endswith("/go.mod")
-        ]
+        paths = (path for path in self._snapshot.entries if path == "go.mod" or path.endswith("/go.mod"))
+        return [path[: -len("/go.mod")] for path in paths if not self._program.installed(path)]
 
     def folder(self, import_path: str, importer: str) -> str | None:
         """The folder of a package in this tree, as seen from the folder `importer`."""

@@ -6,13 +6,14 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External, Package, Symbol, Variable
 from goalint.engine.link.program import Program
-from goalint.engine.link.resolver import Resolver
+from goalint.engine.link.resolver import Mention, Resolver
 from goalint.engine.link.words import DECLARED, DEFINED
 from goalint.languages.go.packages import GoPackages, default_alias
 from goalint.languages.go.support import BUILTINS
@@ -132,12 +133,26 @@ class GoResolver(Resolver):
 
     def run_target(self, target: str, folder: str) -> list[str] | None:
         """The target is an import path, or a path from the module's root, the tree's root or `folder`."""
+        starts = (self.packages.built_paths(each) for each in self._folders_named(target, folder))
+        return next(
+            (paths for paths in starts if any(file.package == "main" for file in self.program.files(paths))), None
+        )
+
+    def named_by(self, mention: Mention) -> Iterable[str]:
+        """The program in `go run ./cmd/serve`, and in `go build` and `go install`."""
+        commands = {(posixpath.basename(tool), verb) for tool, verb in pairwise(mention.before)}
+        is_built = any(("go", verb) in commands for verb in ("run", "build", "install"))
+        if not is_built or "-o" in mention.before[-1:] or not re.search("[./]", mention.word):
+            return ()
+        return self.run_target(mention.word.rpartition("}")[2], mention.folder) or ()
+
+    def _folders_named(self, target: str, folder: str) -> list[str]:
         target = posixpath.dirname(target) if target.endswith(".go") else target
         tail = posixpath.normpath(target.lstrip("/") or ".")
         starts = (self.packages.root(folder) or "", "", folder)
         near = (posixpath.normpath(posixpath.join(start, tail)) for start in starts)
         named = [self.packages.folder(target, folder), *("" if each == "." else each for each in near)]
-        return next((self.packages.built_paths(each) for each in named if each in self._main_folders), None)
+        return [each for each in named if each is not None]
 
     def installed(self, command: str) -> list[str] | None:
         for folder in self._main_folders:

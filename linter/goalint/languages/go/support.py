@@ -40,7 +40,7 @@ class Go(LanguageSupport):
         # `"example.com/app/name"` at the end of a line.
         (IMPORTED, rb'/([\w.-]++)"(?=\n| //)'),
     )
-    module_files = ("go.mod", "go.work")
+    module_files = ("go.mod", "go.work", "vendor/modules.txt")
     folder_is_namespace = True
 
     block_scoped = True

@@ -11,9 +11,11 @@ import posixpath
 import sys
 from functools import cached_property
 
+from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
+from goalint.engine.link.roles import role_by_name
 
 _SOURCE_ROOTS = ("src", "lib", "python")
 _PRELOADED = frozenset({"os", "sys", "builtins", "posixpath", "ntpath", "codecs", "io"})
@@ -52,7 +54,7 @@ class PythonModules:
         found: dict[str, list[str]] = {}
         for stem in sorted(stems):
             folder, _, name = stem.rpartition("/")
-            if not self._is_package(folder) and not self._program.vendored(f"{stem}/"):
+            if not self._is_package(folder) and not self._program.installed(f"{stem}/"):
                 found.setdefault(name, []).append(stem)
         return found
 
@@ -90,6 +92,14 @@ class PythonModules:
             if self.path(joined(root, relative)):
                 return joined(root, relative)
         # Other source roots, and namespace packages: any folder of that name which is not inside a package.
-        stems = [stem[: -len(top)] + relative for stem in self._by_last_name.get(top, ())]
-        stems = [stem for stem in stems if self.exists(stem)]
-        return max(stems, key=lambda stem: len(posixpath.commonprefix([stem, importer])), default=None)
+        return max(self.namesakes(relative), key=lambda stem: self._likelihood(stem, importer), default=None)
+
+    def namesakes(self, relative: str) -> list[str]:
+        """The modules whose stem is `relative` from some folder that is no package."""
+        top = relative.partition("/")[0]
+        stems = (stem[: -len(top)] + relative for stem in self._by_last_name.get(top, ()))
+        return [stem for stem in stems if self.exists(stem)]
+
+    def _likelihood(self, stem: str, importer: str) -> tuple[bool, int, bool]:
+        is_production = role_by_name(f"{stem}.py") is Role.PRODUCTION
+        return not self._program.vendored(stem), len(posixpath.commonprefix([stem, importer])), is_production

@@ -108,7 +108,7 @@ class PythonObjects(ObjectModel):
         "dataclasses.field": _field_default,
         "dataclasses.replace": _replace,
     }
-    reflective = reflection.ATTRIBUTES
+    reflective = reflection.ATTRIBUTES | {"__path__"}
 
     def __init__(self, solver: Solver) -> None:
         super().__init__(solver)
@@ -121,6 +121,10 @@ class PythonObjects(ObjectModel):
             return Text(where.file.path)
         if name == "__name__":
             return Text(self._names.import_name(where.file))
+        if name == "__package__":
+            return Text(modules_of(self._solver.program).dotted_name(f"{where.file.folder}/__init__.py"))
+        if name == "__path__":
+            return Items(None, (Text(where.file.folder),))
         return super().named(where, name)
 
     def outside(self, name: str, reflected: bool = False) -> Term:
@@ -228,6 +232,10 @@ class PythonObjects(ObjectModel):
         return NOTHING if "setter" in decorators else Bound((), (code, receiver))
 
     def reflected(self, owner: Term, name: str) -> Term | None:
+        if isinstance(owner, Module) and name == "__name__":
+            return Text(modules_of(self._solver.program).dotted_name(owner.head.place))
+        if name == "__path__":
+            return Items(None, (Text(owner.head.place),)) if isinstance(owner, Module) else None
         return reflection.attribute(self._solver, owner, name)
 
     def of_class(self, kind: Definition, name: str, receiver: Term) -> Term | None:

@@ -5,20 +5,28 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
+from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Import, Name, Record
 from goalint.engine.facts.outline import Language
 from goalint.engine.flow.effects import changed_names, statements
-from goalint.engine.link.files import SourceFile
+from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External, Package, Symbol, Variable
 from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
-from goalint.engine.link.resolver import Resolver
+from goalint.engine.link.resolver import Mention, Resolver
+from goalint.engine.link.roles import role_by_name
 from goalint.languages.python.modules import PythonModules
-from goalint.languages.python.support import PROJECT_FILES
+from goalint.languages.python.support import PACKAGE_LOADERS, PROJECT_FILES, Python
 
 _TYPE_WRAPPERS = r"(?:typing\.|t\.)?(?:Optional|Final|ClassVar|Annotated|type|Type)\[(.*)\]$"
 """Matches `typing.Optional[Settings]`."""
+_MODULE_NAME = r"([A-Za-z_]\w*(?:\.\w+)*)(?::([A-Za-z_]\w*).*)?"
+"""Matches `shop.wsgi` and `shop.wsgi:create_app()`."""
+_MODULE_OPTIONS = frozenset({"-m", "-A", "--app", "--module", "FLASK_APP"})
+_MODULE_LISTS = Python.loaders | {"include", "imports"}
+"""After these even a name with no dot is a module's. Celery has the last two."""
 
 
 def modules_of(program: Program) -> PythonModules:
@@ -111,6 +119,60 @@ class PythonResolver(Resolver):
         if stem is None:
             return None
         return [path for each in (stem, f"{stem}/__main__") if (path := self.modules.path(each))]
+
+    def named_by(self, mention: Mention) -> Iterator[str]:
+        """A dotted name may end in something that the module defines. With a loader, `*` stands for any name."""
+        word, before = mention.word, mention.before
+        if "*" in word or "/" in word:
+            yield from self._matching(mention) if Python.loaders.intersection(before) else ()
+        name = re.fullmatch(_MODULE_NAME, word)
+        is_run = not _MODULE_OPTIONS.isdisjoint(before[-1:])
+        is_module = is_run or not _MODULE_LISTS.isdisjoint(before)
+        if not name or not (is_module or re.search("[.:]", word)):
+            return
+        parts = name[1].split(".")
+        for count in range(len(parts), 0, -1):
+            member = next(iter(parts[count:]), name[2])
+            for stem in self._stems("/".join(parts[:count]), mention, is_module=is_module or bool(name[2])):
+                if not member or self._defines(stem, member):
+                    stems = [*ancestors(stem)[:count], *([f"{stem}/__main__"] if is_run else ())]
+                    yield from filter(None, map(self.modules.path, stems))
+                    yield from self._inside(stem.removesuffix("/apps")) if PACKAGE_LOADERS.intersection(before) else ()
+
+    def _stems(self, module: str, mention: Mention, *, is_module: bool) -> list[str]:
+        """The modules that a name can mean. Tests and examples are a root only where their folder is named too."""
+        found = self.modules.namesakes(module)
+        roots = {stem: stem.removesuffix(module).rstrip("/") for stem in found}
+        usual = self.modules.stem(module.replace("/", "."), mention.folder)
+        root = roots.get(usual or "", "")
+        is_usual = root in ancestors(mention.folder) or role_by_name(f"{root}/_") is Role.PRODUCTION
+        certain = [*([usual] if usual and is_usual else ()), *(each for each in found if mention.follows(roots[each]))]
+        return certain or [each for each in found if is_module and posixpath.basename(roots[each]) in mention.near]
+
+    def _defines(self, stem: str, name: str) -> bool:
+        files = self.program.files(filter(None, [self.modules.path(stem)]))
+        found = (each for file in files if file.mentioning(name) for each in self.program.names.lookup(file, name))
+        return any(isinstance(each, Definition | Variable) for each in found)
+
+    def _inside(self, folder: str) -> Iterator[str]:
+        """The modules under a folder, without its own tests."""
+        for path in self.program.all_paths[Language.PYTHON]:
+            if path.startswith(f"{folder}/") and not re.search(r"/(?:conf)?test", path[len(folder) :]):
+                yield path
+
+    def _matching(self, mention: Mention) -> Iterator[str]:
+        """The modules that fit `plugins.*` or `plugins/*.py`, and those in a folder that is given by its path."""
+        word = mention.word.removesuffix(".py")
+        folder, _, name = posixpath.normpath(word if "/" in word else word.replace(".", "/")).rpartition("/")
+        if "*" not in name and PACKAGE_LOADERS.intersection(mention.before):
+            folder, name = joined(folder, name), "*"
+        folder = folder.rpartition("*")[2].strip("/")
+        for path in self.program.all_paths[Language.PYTHON] if "*" in name else ():
+            stem = path.removesuffix(".py")
+            for own, _, last in (each.rpartition("/") for each in {stem, stem.removesuffix("/__init__")}):
+                is_there = f"/{own}".endswith(f"/{folder}") if folder else mention.follows(own)
+                if is_there and fnmatchcase(last, name) and not last.startswith(("test_", "conftest", "tests")):
+                    yield path
 
     def installed(self, command: str) -> list[str] | None:
         """Finds a console script, as in `tool = "package.cli:main"`."""

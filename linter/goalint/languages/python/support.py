@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from goalint.engine.solve.objects import ObjectModel
 
 PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+PACKAGE_LOADERS = frozenset({"iter_modules", "walk_packages", "autodiscover_tasks", "INSTALLED_APPS"})
+"""These load the modules inside a package too. The last is Django's setting, and no function."""
 
 
 def decorators_of(definition: Definition) -> set[str]:
@@ -56,6 +58,10 @@ class Python(LanguageSupport):
     initializer = "__init__"
     super_function = "super"
     special_methods = True
+    loaders = PACKAGE_LOADERS | {
+        *("import_module", "__import__", "import_string", "resolve_name", "find_spec", "run_module"),
+        *("run_path", "spec_from_file_location", "SourceFileLoader", "load_source"),
+    }
 
     def normalised(self, source: bytes) -> bytes:
         if source.isascii():

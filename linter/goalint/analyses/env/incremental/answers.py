@@ -16,15 +16,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.env.analysis import Pass, code_usage, script_and_surface_usage
 from goalint.analyses.env.incremental.dependencies import Dependencies, is_solved_code
+from goalint.analyses.env.incremental.relevance import is_module_file
 from goalint.base.errors import Unreadable
 from goalint.base.places import Role
-from goalint.engine.facts.outline import Language
-from goalint.engine.language import FILE_SUPPORT
 from goalint.engine.link.program import LOWERED, Program
 from goalint.engine.link.roles import is_test_only
 from goalint.repo.policy.model import LoaderRow
 from goalint.repo.snapshot.diff import changed_paths
 from goalint.repo.snapshot.trees import Commit, Entry, Overlay, Snapshot
+from goalint.repo.snapshot.watched import Asked, Watched
 
 if TYPE_CHECKING:
     from goalint.analyses.env.model import Usage
@@ -34,7 +34,6 @@ _SIMILAR_TRIED = 2
 _LARGE_TREE = 200
 """The number of source files from which an analysis is worth a process of its own."""
 _MAX_EDITED_FILES = 300
-_NEVER_RUN = (".md", ".rst", ".adoc", ".png", ".jpg", ".svg", ".html", ".css", ".json", ".jsonl", ".sum")
 
 
 class Answer:
@@ -116,9 +115,12 @@ def prepare(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> N
 
 
 def _analysed(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Answer:
-    own = program.afresh()
-    usages = script_and_surface_usage(own), code_usage(own, loaders, chosen)
-    return Answer(program, Dependencies.of(own, with_tests=chosen.with_tests), usages)
+    tree = Watched(program.snapshot)
+    own = program.of(tree)
+    scripts_and_surfaces, by_scripts = script_and_surface_usage(own), tree.take()
+    code = code_usage(own, loaders, chosen)
+    dependencies = Dependencies.of(own, by_scripts, tree.take(), with_tests=chosen.with_tests)
+    return Answer(program, dependencies, (scripts_and_surfaces, code))
 
 
 def reads_are_the_same(base: Program, head: Program, loaders: tuple[LoaderRow, ...]) -> bool:
@@ -127,25 +129,17 @@ def reads_are_the_same(base: Program, head: Program, loaders: tuple[LoaderRow, .
     return edit is not None and not edit.reaches_scripts
 
 
-def may_alter_reads(old: Program, new: Program, path: str) -> bool:
-    """Whether a changed file can matter at all, going by its name and first line."""
-    from goalint.analyses.env.surfaces import has_own_reader
-
-    is_source = bool(old.language(path) or new.language(path)) and not is_test_only(path)
-    return is_source or has_own_reader(path) or _is_module_file(path)
-
-
-def _is_module_file(path: str) -> bool:
-    return any(path.endswith(support.module_files) for support in FILE_SUPPORT.values())
-
-
 def _irrelevant_edit(earlier: Answer, new: Program) -> _IrrelevantEdit | None:
     """None when the differences from the earlier tree may change the answer."""
     old, dependencies = earlier.program, earlier.dependencies
     paths = changed_paths(old.snapshot, new.snapshot)
+
+    def meets(asked: Asked, changed: list[str]) -> bool:
+        return any(asked.meets(old.snapshot, new.snapshot, path) for path in changed)
+
     code = [path for path in paths if is_solved_code(old, new, path)]
     seen = [path for path in code if dependencies.sees(new, path)]
-    if len(seen) > _MAX_EDITED_FILES or any(map(_is_module_file, paths)):
+    if len(seen) > _MAX_EDITED_FILES or any(map(is_module_file, paths)) or meets(dependencies.by_code, paths):
         return None
     try:
         if not all(dependencies.is_irrelevant(old, new, path) for path in seen):
@@ -153,10 +147,12 @@ def _irrelevant_edit(earlier: Answer, new: Program) -> _IrrelevantEdit | None:
     except Unreadable:
         # An earlier working tree's files were never stored.
         return None
-    # What production imports was searched for, so only a file that comes or goes can change what is promoted.
-    edited = {path for path in code if old.language(path) is new.language(path)}
-    others = (path for path in paths if path not in edited and not path.endswith(_NEVER_RUN) and not is_test_only(path))
-    return _IrrelevantEdit(seen, any(others) or any(new.language(path) is Language.SHELL for path in paths))
+    # No script or manifest can start a file that only a test build has.
+    others = [path for path in paths if not is_test_only(path) or path in dependencies.by_scripts.opened]
+    return _IrrelevantEdit(
+        seen,
+        meets(dependencies.by_scripts, others) or any(old.language(path) is not new.language(path) for path in others),
+    )
 
 
 def _reused(earlier: Answer, program: Program) -> Answer | None:
@@ -169,11 +165,12 @@ def _reused(earlier: Answer, program: Program) -> Answer | None:
         return None
     dependencies, scripts_and_surfaces = earlier.dependencies, earlier.scripts_and_surfaces
     if edit.reaches_scripts:
-        own = program.afresh()
+        tree = Watched(program.snapshot)
+        own = program.of(tree)
         scripts_and_surfaces = script_and_surface_usage(own)
         if sorted(own.promoted) != dependencies.promoted:
             return None
-        dependencies = dependencies.also_searching(own.searched)
+        dependencies = dependencies.after_scripts(own, tree.take())
     try:
         code = relocated(earlier.code, SiteMap(dependencies, earlier.program, program, edit.code_paths).moved)
     except (UnmappedSite, Unreadable):

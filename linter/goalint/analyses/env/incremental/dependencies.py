@@ -7,6 +7,7 @@ An analysis finds code only by searching for words, and learns from a definition
 irrelevant when every opened definition keeps its shape, and nothing else that changed has a word that was searched for.
 A definition is *opened* when its nodes or its flow are asked for. Its *packed* form is the JSON text in which its nodes
 are cached, and its *shape* is that text without the nodes' places.
+Any other file counts whole, if it was opened or looked for: `repo.snapshot.watched` records that.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from goalint.base.places import Role
 from goalint.engine.facts.outline import MODULE
 from goalint.engine.language import LanguageSupport, support_for
 from goalint.engine.link.program import LOWERED, Program
+from goalint.repo.snapshot.watched import Asked
 
 if TYPE_CHECKING:
     from goalint.engine.link.files import Definition, SourceFile
@@ -46,26 +48,39 @@ class Dependencies(NamedTuple):
     with_tests: bool
     languages: list[str]
     """Those that had a file to search."""
+    by_scripts: Asked
+    """What promotion, scripts and surfaces asked of the tree. Lowered code is not in it, as it is covered above."""
+    by_code: Asked
+    """The same for the analysis of lowered code."""
 
     @staticmethod
-    def of(program: Program, *, with_tests: bool) -> Dependencies:
+    def of(program: Program, by_scripts: Asked, by_code: Asked, *, with_tests: bool) -> Dependencies:
         opened = {file.path: [each for each in file.definitions if _is_opened(each)] for file in program.loaded}
         packed = "".join(each.packed for definitions in opened.values() for each in definitions)
         named = set(re.findall(r"\w+", " ".join(set(re.findall(_STRING, packed)))))
         names = {path: [each.qualified_name for each in definitions] for path, definitions in opened.items()}
         languages = [str(each) for each in LOWERED if program.paths(each, None if with_tests else Role.PRODUCTION)]
         searched, promoted = _spaced(program.searched), sorted(program.promoted)
-        return Dependencies(searched, _spaced(named), names, promoted, with_tests, languages)
+        return Dependencies(searched, _spaced(named), names, promoted, with_tests, languages, by_scripts, by_code)
 
     def to_bytes(self) -> bytes:
         return json.dumps(self).encode()
 
     @staticmethod
     def from_bytes(data: bytes) -> Dependencies:
-        return Dependencies(*json.loads(data))
+        *plain, by_scripts, by_code = json.loads(data)
+        return Dependencies._make([*plain, Asked(*by_scripts), Asked(*by_code)])
 
-    def also_searching(self, words: set[str]) -> Dependencies:
-        return self._replace(searched=_spaced(words.union(self.searched.split(" ")) - {""}))
+    def after_scripts(self, program: Program, by_scripts: Asked) -> Dependencies:
+        """These and what `program` depended on, in which only the scripts and surfaces were analysed anew."""
+        more = Dependencies.of(program, by_scripts, self.by_code, with_tests=self.with_tests)
+        opened = {path: sorted({*names, *self.opened.get(path, ())}) for path, names in more.opened.items()}
+        return more._replace(
+            searched=_spaced({*self.searched.split(" "), *more.searched.split(" ")} - {""}),
+            named=_spaced({*self.named.split(), *more.named.split()}),
+            opened=self.opened | opened,
+            languages=self.languages,
+        )
 
     def sees(self, program: Program, path: str) -> bool:
         """Whether the analysis searched the file at all."""
