@@ -44,6 +44,15 @@ TREE_STEPS = 2_500_000
 
 LATE_STEPS = 2_000
 
+MARKED_VALUES = 2_000
+"""To how many values the mark on the environment, or on a key, is passed before that counts as an unexplained use."""
+
+MARKED_CALL_DEPTH = 6
+"""Through how many calls it is passed down before that does."""
+
+QUOTED_LENGTH = 60
+"""How much of an expression a message quotes."""
+
 LOOK_BACK = 300
 """How many of the base's ancestors are searched for the commit in which a key's last reader vanished."""
 

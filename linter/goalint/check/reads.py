@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class Listing(NamedTuple):
     unresolved: list[Read]
     """The reads whose key is a template: it has a hole, as in `APP_{?}_MODEL`."""
     gaps: list[Gap]
+    escapes: Sequence[Read] = ()
+    """The uses of the environment that no model explains, and the libraries with no row that are named for it."""
 
 
 @contextmanager
@@ -50,8 +52,11 @@ def list_reads(
 ) -> Listing:
     """Every key's readers and writers. Given `keys`, only theirs, and the templates that could be one of them."""
     with opened_reads(folder, revision, config, jobs, cache, Extent.ALL) as found:
-        unresolved = [read for read in found.reads if not read.exact and (not keys or any(map(read.may_be, keys)))]
-        return Listing(found.program.snapshot.label, _by_key(found, keys), unresolved, found.gaps)
+        unresolved, escapes = (
+            [read for read in reads if not read.exact and (not keys or any(map(read.may_be, keys)))]
+            for reads in (found.reads, found.escapes)
+        )
+        return Listing(found.program.snapshot.label, _by_key(found, keys), unresolved, found.gaps, escapes)
 
 
 def _by_key(found: ReadSet, wanted: tuple[str, ...]) -> dict[str, Uses]:

@@ -11,8 +11,9 @@ from collections.abc import Hashable
 
 from goalint.analyses.env.catalogue import Catalogue
 from goalint.analyses.env.effects import EffectKind, TracedEffect
+from goalint.analyses.env.escapes.environment import Escapes
 from goalint.analyses.env.libraries.rows import Searches
-from goalint.analyses.env.model import Read, Usage
+from goalint.analyses.env.model import Read, Style, Usage
 from goalint.analyses.env.tracking.evidence import Evidence
 from goalint.analyses.env.tracking.readers import Readers
 from goalint.analyses.env.tracking.tracker import Tracker
@@ -20,6 +21,7 @@ from goalint.base.places import Gap, Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.terms import Place
 from goalint.repo.policy.model import LoaderRow
 
 
@@ -49,9 +51,15 @@ class CodeAnalysis:
     def readers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
         tracker = self._read_tracker
         reads: list[Read] = []
+        scans: dict[Place, list[Read]] = {}
         for traced in self._unreported(self._with_derived_reads(tracker.run(roles), roles)):
             with tracker.cursor.at(traced.frames[-1]):
-                reads += self._readers.reads(traced, self._evidence.role(traced, roles))
+                own = list(self._readers.reads(traced, self._evidence.role(traced, roles)))
+                reads += own
+                if traced.effect.style is Style.SCAN:
+                    scans.setdefault(traced.frames[0].place, []).extend(own)
+        escapes = Escapes(self._solver, tracker, self._catalogue.for_reads, self._catalogue.for_writes, roles)
+        reads += escapes.found_in(tracker.take_visited(), scans)
         return Usage(tuple(reads), gaps=self._gaps(tracker, "a value"))
 
     def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:

@@ -16,7 +16,7 @@ from goalint.analyses.env.model import Write
 from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts import nodes
-from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Index, Name, Return
+from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Index, Name, Return, operands
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import LOWERED, Program
@@ -121,15 +121,6 @@ class KeyStrings:
         except RecursionError:
             return []
         return [each.head for each in map(unwrapped, options) if isinstance(each, Text)]
-
-
-def operands(node: nodes.Node) -> tuple[Expr, ...]:
-    """What an event passes, stores, returns or indexes by."""
-    if isinstance(node, Call):
-        return (*node.args, *(value for _, value in node.keywords))
-    if isinstance(node, Assign | Return):
-        return (node.value,) if node.value else ()
-    return (node.key,) if isinstance(node, Index) else ()
 
 
 def _is_constant(value: Expr) -> bool:

@@ -46,6 +46,8 @@ class Style(StrEnum):
     """Through `getattr`, `eval`, a struct tag, a field's name or the like."""
     SCAN = "scan"
     """By going through the whole environment."""
+    ESCAPE = "escape"
+    """By a use of the environment that no model explains. Its key is a template, and `via` says what happens."""
 
 
 class Read(NamedTuple):

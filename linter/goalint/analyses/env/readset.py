@@ -16,7 +16,7 @@ from functools import cached_property
 
 from goalint.analyses.env.analysis import Pass
 from goalint.analyses.env.incremental.answers import answer_for, prepare
-from goalint.analyses.env.model import Launch, Read, Usage, Write
+from goalint.analyses.env.model import Launch, Read, Style, Usage, Write
 from goalint.base.places import Gap, Role
 from goalint.engine.link.program import Program
 from goalint.repo.policy.model import LoaderRow
@@ -40,7 +40,10 @@ class ReadSet:
         self.program = program
         """The tree, in which the tests, examples and excluded files that production uses count as production."""
         parts = list(usages)
-        self.reads: list[Read] = _distinct(read for part in parts for read in part.reads)
+        every = [read for part in parts for read in part.reads]
+        self.reads: list[Read] = _distinct(read for read in every if read.style is not Style.ESCAPE)
+        self.escapes: list[Read] = _distinct(read for read in every if read.style is Style.ESCAPE)
+        """The uses of the environment that no model explains. Each may read any key that its template fits."""
         self.writes: list[Write] = sorted((each for part in parts for each in part.writes), key=lambda each: each[:3])
         self.launches: list[Launch] = sorted({launch for part in parts for launch in part.launches})
         self.gaps: list[Gap] = sorted({gap for part in parts for gap in part.gaps})

@@ -13,10 +13,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from goalint.analyses.env.key_strings import KeyStrings, operands
+from goalint.analyses.env.key_strings import KeyStrings
 from goalint.base.places import Step
 from goalint.engine.facts import nodes
-from goalint.engine.facts.nodes import Call, Expr, Field, Index
+from goalint.engine.facts.nodes import Call, Expr, Field, Index, operands
 from goalint.engine.link.callers import callees
 from goalint.engine.link.files import Definition
 from goalint.engine.solve.choices import blank, choices

@@ -35,6 +35,16 @@ def _document(listing: Listing) -> dict[str, object]:
             for key, uses in listing.keys.items()
         },
         "unresolved": [{**use_as_json(read), "template": read.key} for read in listing.unresolved],
+        "escapes": [
+            {
+                "path": each.site.path,
+                "line": each.site.line,
+                "role": each.role,
+                "reason": each.via,
+                "template": each.key,
+            }
+            for each in listing.escapes
+        ],
         "gaps": [gap._asdict() for gap in listing.gaps],
     }
 
@@ -65,6 +75,7 @@ def _summary(listing: Listing) -> str:
     return (
         f"{counted(len(listing.keys), 'key')} in {listing.tree}, {read} read by production code; "
         f"{counted(len(listing.unresolved), 'unresolved read')}, {counted(len(listing.gaps), 'gap')}"
+        + (f", {counted(len(listing.escapes), 'escape')}" if listing.escapes else "")
     )
 
 
@@ -80,6 +91,9 @@ def _text(listing: Listing, paint: Paint) -> Iterator[str]:
     if listing.unresolved:
         yield f"\n{paint('unresolved', 'yellow')}"
         yield from (printable(f"  {read.key}  {_place(read)}  {_remarks(read)}") for read in listing.unresolved)
+    if listing.escapes:
+        yield f"\n{paint('escapes, where other keys may be read', 'yellow')}"
+        yield from (printable(f"  {_place(each)}  {_remarks(each)}") for each in listing.escapes)
     if listing.gaps:
         yield f"\n{paint('not analysed', 'yellow')}"
         yield from (printable(f"  {gap.path}:{gap.line}  {gap.reason}") for gap in listing.gaps)
@@ -96,6 +110,9 @@ def _markdown(listing: Listing) -> Iterator[str]:
     for use in listed:
         key, place = (markdown_code(text, in_table=True) for text in (use.key, _place(use)))
         yield f"| {key} | {'read' if isinstance(use, Read) else 'set'} | {place} | {markdown_text(_remarks(use))} |"
+    if listing.escapes:
+        yield from ("", "Escapes, where other keys may be read:")
+        yield from (f"- {markdown_code(_place(each))}: {markdown_text(_remarks(each))}" for each in listing.escapes)
     if listing.gaps:
         yield from ("", "Not analysed:")
         yield from (f"- {markdown_code(f'{gap.path}:{gap.line}')}: {markdown_text(gap.reason)}" for gap in listing.gaps)

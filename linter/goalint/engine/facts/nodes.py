@@ -512,6 +512,15 @@ def walk(root: Node | tuple[Node, ...]) -> Iterator[Node]:
                 yield item  # type: ignore[misc]
 
 
+def operands(node: Node) -> tuple[Expr, ...]:
+    """What an event passes, stores, returns or indexes by."""
+    if isinstance(node, Call):
+        return (*node.args, *(value for _, value in node.keywords))
+    if isinstance(node, Assign | Return):
+        return (node.value,) if node.value else ()
+    return (node.key,) if isinstance(node, Index) else ()
+
+
 def dotted(value: Expr) -> str | None:
     """`a.b.c` for a chain of fields on a name."""
     names = []

@@ -34,6 +34,8 @@ class Lookups:
     def __init__(self, solver: Solver, taint: Taint, cursor: Cursor, calls: Calls, summaries: Summaries) -> None:
         self._solver, self._taint, self._cursor = solver, taint, cursor
         self._calls, self._summaries = calls, summaries
+        self.formats: set[int] = set()
+        """The `id` of each `template % mapping` that was followed."""
 
     def lookup(self, owner: Term, key: Term, special_method: str) -> None:
         """`owner[key]` or `key in owner`. For an object of a tainted class, that calls `special_method`."""
@@ -50,6 +52,7 @@ class Lookups:
         solver, template, mapping = self._solver, operation.args[0], operation.args[1]
         source = solver.value(where, mapping)
         if self._taint.names_in(source):
+            self.formats.add(id(operation))
             self.lookup(source, names_in_template(solver, solver.value(where, template), _PERCENT_NAME), "")
 
     def scan_by_table(self, where: Definition, table: Expr, key: Expr) -> None:

@@ -26,7 +26,7 @@ from goalint.analyses.env.tracking.taint import Taint
 from goalint.analyses.env.tracking.worklist import Worklist
 from goalint.base import limits
 from goalint.base.places import Role
-from goalint.engine.facts.nodes import Assign, Call, Const, Field, Index, Op, Record, Return
+from goalint.engine.facts.nodes import Assign, Call, Const, Field, Index, Op, Record, Return, operands
 from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
@@ -52,6 +52,13 @@ class Tracker:
         self._calls = Calls(solver, specification, taint, cursor, worklist, propagation, summaries)
         self._lookups = Lookups(solver, taint, cursor, self._calls, summaries)
         self._assignments = Assignments(solver, specification, taint, cursor, propagation, summaries)
+        self._visited: dict[Definition, None] = {}
+        self.formats = self._lookups.formats
+
+    def take_visited(self) -> list[Definition]:
+        """The definitions that were visited since this was last asked."""
+        visited, self._visited = list(self._visited), {}
+        return visited
 
     def run(self, roles: tuple[Role, ...]) -> list[TracedEffect]:
         """Works through the files of these roles until nothing is new, and returns every effect found so far."""
@@ -66,11 +73,16 @@ class Tracker:
     def _visit(self, where: Definition) -> None:
         """Visits a definition's events, its Go literals, its parameters' defaults and, for a class, its fields."""
         self._solver.touched.add(where)
+        self._visited[where] = None
         cursor, flow, relevance = self.cursor, where.flow, RelevanceFilter(self._relevant, where)
         for event in flow.events:
             if not cursor.overruns or Place(where, event.node.at) not in cursor.overruns:
                 with cursor.at(Frame(where, event)):
                     self._visit_event(where, event, relevance)
+        for at, yielded in flow.yields.items():
+            if first := next(filter(relevance.passes, yielded), None):
+                with cursor.at(frame_at(where, first)):
+                    self._propagation.into_result(Scope(where, at), self._solver.functions.result(Scope(where, at)))
         for record in flow.records:
             with cursor.at(frame_at(where, record)):
                 self._visit_literal(where, record, relevance)
@@ -86,6 +98,9 @@ class Tracker:
 
     def _visit_event(self, where: Definition, event: Event, relevance: RelevanceFilter) -> None:
         node, solver, passes = event.node, self._solver, relevance.passes
+        for value in () if self._follows_writes else operands(node):
+            if type(value) is Op and value.op == "%" and passes(value.args[1]):
+                self._lookups.percent_format(where, value)
         if isinstance(node, Call):
             if passes(node.callee) or relevance.passes_an_argument(node):
                 self._visit_call(where, node, relevance)
@@ -100,8 +115,6 @@ class Tracker:
                 self._lookups.comparison(where, node, relevance)
         elif isinstance(node, Assign):
             if node.value and (passes(node.value) or passes(node.targets[0])):
-                if isinstance(node.value, Op) and node.value.op == "%":
-                    self._lookups.percent_format(where, node.value)
                 self._assignments.follow(Scope(where, event.scope), node, node.value)
         elif isinstance(node, Return) and node.value and passes(node.value):
             results = where.flow.scopes[event.scope].results if solver.support.static_types else ()

@@ -1,0 +1,1 @@
+"""Accounts for each use of a value that holds the environment or a key. Start at `marks.py`."""
