@@ -295,7 +295,7 @@ class Marks(ABC):
                 yield f"is returned by {mark.where.name}, which is passed on as a value"
 
     def _call(self, mark: Mark, call: Call) -> Outcomes:
-        where, callee = mark.where, call.callee
+        callee = call.callee
         is_receiver = isinstance(callee, Field) and callee.owner is mark.node
         if callee is mark.node or (is_receiver and mark.grade is Grade.HOLDER):
             return
@@ -316,27 +316,24 @@ class Marks(ABC):
         return [each for each in found if not _is_declared_method(each)] or found
 
     def library_call(self, mark: Mark, call: Call, name: str) -> Outcomes:
-        where, callee, node = mark.where, call.callee, mark.node
+        callee, node, support = call.callee, mark.node, self.solver.support
         keyword = next((word for word, value in call.keywords if value is node), "")
         handling = handling_of(name) or handling_of(self.spelled(mark, callee))
-        if handling is Handling.SHOWS or is_for_a_child(name, keyword):
+        is_printed = name.startswith("fmt.Fprint") and is_terminal(self.spelled(mark, _origin(call.args[0])))
+        if handling in (Handling.SHOWS, Handling.IGNORES) or is_printed or is_for_a_child(name, keyword):
             return
-        if isinstance(callee, Field) and callee.name in MUTATING_METHODS and callee.owner is not node and not handling:
-            yield from self.put_into(mark, callee.owner, call.at)
-        elif (
-            isinstance(callee, Field) and callee.name in MUTATING_METHODS - {"pop", "setdefault"} and not handling
-        ) or (name.startswith("fmt.Fprint") and is_terminal(self.spelled(mark, _origin(call.args[0])))):
-            return
-        elif name in self.solver.support.mutating_functions and call.args and handling is not Handling.IGNORES:
-            yield from () if node is call.args[0] else self.put_into(mark, call.args[0], call.at)
-        elif handling is Handling.SEARCHES or name.endswith(".setdefault"):
-            is_for_separator = len(call.args) <= 2 and any(is_trivial(each) for each in call.args[-1:])
+        if handling is Handling.SEARCHES and not (name.endswith(".setdefault") and node is not callee[0]):
+            is_for_separator = len(call.args) <= 2 and any(map(is_trivial, call.args[-1:])) and not lookup_in(call)
             yield from () if is_for_separator or mark.grade is Grade.HOLDER else self.selects(mark, call)
-        elif handling is Handling.RETURNS or (handling is None and self.returns_its_arguments(name)):
-            for outcome in self.passed_on(mark, call):
-                is_first = isinstance(outcome, Mark) and where.file.support.errors_are_values
-                yield outcome._replace(position=0) if is_first and isinstance(outcome, Mark) else outcome
-        elif handling is None:
+        elif isinstance(callee, Field) and callee.name in MUTATING_METHODS:
+            yield from () if node is callee.owner else self.put_into(mark, callee.owner, call.at)
+        elif name in support.mutating_functions and call.args:
+            yield from () if node is call.args[0] else self.put_into(mark, call.args[0], call.at)
+        elif handling is Handling.RETURNS or self.returns_its_arguments(name):
+            position = 0 if support.errors_are_values else None
+            for each in self.passed_on(mark, call):
+                yield each._replace(position=position) if isinstance(each, Mark) else each
+        else:
             yield f"is passed to {self.spelled(mark, callee)}"
 
     def returns_its_arguments(self, name: str) -> bool:
@@ -382,6 +379,16 @@ class Marks(ABC):
         for node in self.uses_in(where).nodes:
             if isinstance(node, Param) and node.scope == scope.at and node.position in positions:
                 yield Mark(where, node, calls=calls)
+
+
+def lookup_in(node: Node) -> tuple[nodes.Expr, nodes.Expr] | None:
+    """The container and the key of `table[key]`, `table.get(key)` or `key in table`."""
+    match node:
+        case Index(owner, key) | Call(Field(owner, "get" | "pop" | "setdefault"), (key, *_)):
+            return owner, key
+        case Op("in" | "not in", (key, owner)):
+            return owner, key
+    return None
 
 
 def is_trivial(value: Node) -> bool:

@@ -1,0 +1,73 @@
+"""Accounts for one key in one tree, when no reader of it is known: what is left that may read it?
+
+    a read of unknown keys, an escape or a suspect     if its template fits the key: `open_reads`
+    the whole key in a production file                 unless its place explains it: `spellings`
+
+Whether an open read counts is for the caller to say, since that depends on whether it is new.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+
+from goalint.analyses.env.catalogue import Catalogue
+from goalint.analyses.env.escapes.key import KeyUses
+from goalint.analyses.env.escapes.stems import Stems
+from goalint.analyses.env.escapes.suspects import Suspects
+from goalint.analyses.env.key_strings import KeyStrings
+from goalint.analyses.env.model import Read
+from goalint.analyses.env.readset import ReadSet
+from goalint.analyses.env.text_search.data_files import unexplained_lines
+from goalint.analyses.env.text_search.foreign import foreign_uses
+from goalint.base.places import Role, Site, Step
+from goalint.engine.link.program import LOWERED
+
+_PRODUCTION = (Role.PRODUCTION,)
+
+
+class Accounting:
+    """`edited` gives the changed lines of each file. Files in `skipped`, such as the registry, spell keys freely."""
+
+    def __init__(self, reads: ReadSet, edited: Mapping[str, Collection[int]], skipped: Collection[str]) -> None:
+        self._reads, self._program, self._skipped = reads, reads.program, skipped
+        self._strings = KeyStrings(reads.program, edited, skipped)
+        self._stems = Stems(reads.program, skipped)
+        languages = [each for each in LOWERED if reads.program.paths(each, Role.PRODUCTION)]
+        parts = [(self._strings.solvers[each], Catalogue(self._program, each, (), ()).for_writes) for each in languages]
+        self._key_uses = [KeyUses(*each, _PRODUCTION) for each in parts]
+        self._suspects = [Suspects(*each, _PRODUCTION) for each in parts]
+        self._given: dict[str, list[Read]] = {}
+
+    @cached_property
+    def named_libraries(self) -> list[Read]:
+        """The libraries with no row that may read the environment, going by their names."""
+        return [read for each in self._suspects for read in each.by_name()]
+
+    def open_reads(self, key: str) -> list[Read]:
+        """The reads of templates, the escapes and the suspects that could be of the key."""
+        parts = key.split("_")
+        prefixes = ["_".join(parts[:end]) for end in range(1, len(parts)) if parts[end - 1]]
+        for prefix in prefixes:
+            if prefix not in self._given:
+                self._given[prefix] = [read for each in self._suspects for read in each.given(prefix)]
+        escapes = [each for each in self._reads.escapes if each.role is Role.PRODUCTION]
+        given = [read for prefix in prefixes for read in self._given[prefix]]
+        every = (*self._reads.templates(key), *escapes, *given, *self.named_libraries)
+        return list({read.site[:2]: read for read in reversed(every) if read.can_block and read.may_be(key)}.values())[::-1]
+
+    def source_for(self, read: Read, key: str, writes: Collection[Site]) -> tuple[Site, str] | None:
+        """A place, other than these writes of it, from which an open read could take the key, and the name there."""
+        return self._stems.spelling_for(read, key, {site[:2] for site in writes})
+
+    def spellings(self, key: str, writes: Collection[Site]) -> Iterator[Step]:
+        """Where production spells the whole key and nothing explains it."""
+        program = self._program
+        steps = [
+            *(Step(site, "code in another language may read it") for site in foreign_uses(program, key)),
+            *(step for each in self._key_uses for step in each.of(key, self._strings)),
+            *(Step(site, "this line names the key, for a program that may read it") for site in unexplained_lines(program, key)),
+        ]
+        lines = {site[:2] for site in writes}
+        places = {step.site[:2]: step for step in reversed(steps) if step.site.path not in self._skipped}
+        return (step for place, step in reversed(places.items()) if place not in lines)

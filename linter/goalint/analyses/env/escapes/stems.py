@@ -1,0 +1,256 @@
+"""Tells whether a tree still spells a key, or its stem, where a read of unknown keys could take it from.
+
+    for field in fields(Settings): os.getenv("APP_" + field.name.upper())     # a read of APP_{?}
+    class Settings: retries: int                                              # so this may be APP_RETRIES
+    retries = 3                                                               # and this local may not
+
+The *stem* is the part of the key that the read leaves open. What a read can take it from is judged by the read's own
+code: letter case is ignored if that changes case, fields count if it uses reflection, and flags if it goes through
+flags. Code that goalint cannot see may do any of that. Only the key as it is counts anywhere. Any other spelling counts
+in the files near the read, in a member of a type that those name, on an object with a name such as `config`, and in a
+file of settings. This is a search of text, so it errs on the side of a doubt.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from goalint.analyses.claims.uncommented import without_comments
+from goalint.analyses.env.model import HOLE, Read, Style
+from goalint.analyses.env.text_search import data_files
+from goalint.analyses.env.text_search.wording import in_sentence
+from goalint.base.places import Role, Site
+from goalint.engine.facts.nodes import Call
+from goalint.engine.link.callers import callees
+from goalint.engine.link.files import Definition
+from goalint.engine.link.program import Program
+from goalint.engine.link.words import file_word
+
+
+class Kind(Enum):
+    """What a name is where it is spelled."""
+
+    TEXT = auto()
+    """A string, a tag, a part of a template, or anything in a data file."""
+    MEMBER = auto()
+    """A field, a method or an attribute."""
+    FLAG = auto()
+    PARAMETER = auto()
+    GLOBAL = auto()
+
+
+_TAKES = {
+    Kind.TEXT: "",
+    Kind.MEMBER: r"reflect|attr|__\w+__|fields|\bvars\(|\bdir\(|type_hints|Unmarshal|Decode|Namespace|\*\*",
+    Kind.FLAG: r"\bVisit|_actions|\.dest\b|[fF]lag(?:Set|s\(\))|\bvars\(|\.params\b|CommandLine|posflag|\bfs\b",
+    Kind.PARAMETER: r"signature|argspec|co_varnames|__annotations__|type_hints|\*\*",
+    Kind.GLOBAL: r"globals\(|locals\(|\bvars\(|\bdir\(|modules\[|__name__|getmembers",
+}
+"""For each kind, a pattern for what code has to do to get at such a name."""
+
+# Matches `ToUpper`, `.lower()`, `ToScreamingSnake`, `${name^^}` and `tr a-z A-Z`.
+_CHANGES_CASE = r"(?i)upper|lower|scream|snake|casefold|equalfold|Unmarshal|Decode|\^\^|\btr\b"
+# Matches `settings`, `cfg` and `app.config`.
+_ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(?:anf)?\b"
+# Matches what comes before a flag's name: `"--`, `flag.Int("` and `fs.DurationVar(&wait, "`.
+_DECLARES_A_FLAG = r"""["']--?\Z|(?:[fF]lags?(?:\(\)|Set)?|\bfs)\.\w+\((?:[^,()]+, *)?"\Z"""
+# Matches the `via` of a read that goalint follows all the way: the standard library's, a script's or a scan.
+_IN_PLAIN_SIGHT = r"os\.|syscall\.|a copy|a scan|\W|(?:print)?env|the environment is (?:kept|searched|returned)"
+
+
+class _Reach(NamedTuple):
+    """Where one read can take a name from."""
+
+    code: str
+    """The text of the definitions that it goes through, and of those that they call."""
+    paths: frozenset[str]
+    """The files near it: those of that code, and those that name it."""
+    words: frozenset[str]
+    """The words of the definitions that name it."""
+    is_opaque: bool
+
+    def takes(self, kind: Kind) -> bool:
+        return (self.is_opaque and kind is Kind.MEMBER) or re.search(_TAKES[kind], self.code) is not None
+
+
+class Stems:
+    """Lines in `explained` and files in `skipped` never count."""
+
+    def __init__(self, program: Program, skipped: Collection[str]) -> None:
+        self._program, self._skipped = program, skipped
+        self._reaches: dict[Read, _Reach] = {}
+        self._lines: dict[str, list[str]] = {}
+
+    def spelling_for(self, read: Read, key: str, explained: Collection[tuple[str, int]]) -> tuple[Site, str] | None:
+        """A place that the read could take the key from, and the name as it stands there."""
+        reach = self._reaches[read] = self._reaches.get(read) or self._reach(read)
+        any_case = read.any_case or reach.is_opaque or re.search(_CHANGES_CASE, reach.code) is not None
+        for parts in _stems(read.key, key, reach.code):
+            for path in self._paths_with(parts, reach):
+                for site, name in self._spellings(path, parts, key, reach, any_case):
+                    if site[:2] not in explained:
+                        return site, name
+        return None
+
+    # Where to look
+
+    def _reach(self, read: Read) -> _Reach:
+        program = self._program
+        sites = [read.site, *(step.site for step in read.trail)]
+        is_opaque = read.style is Style.REFLECTION or not re.match(_IN_PLAIN_SIGHT, read.via)
+        own = list(dict.fromkeys(file.definition_at(site.line) for site in sites if (file := program.file(site.path))))
+        if not own:
+            return _Reach("\n".join(self._text(read.site.path)), frozenset([read.site.path]), frozenset(), False)
+        called = [each for where in own for each in _called_by(program, where)]
+        # A method is used through its class, and so are the other methods of that class.
+        classes = [owner for where in own if (owner := program.names.owner(where))]
+        peers = [each for kind in classes for each in kind.file.definitions if each.owner == kind.qualified_name]
+        users = [each for where in (*own, *classes) for each in self._naming(where)]
+        code = [*own, *called, *(peers if own[0].file.support.special_methods else ())]
+        words = frozenset().union(*(each.words for each in (*own, *users)))
+        text = "\n".join(each.own_source.decode(errors="replace") for each in dict.fromkeys(code))
+        return _Reach(text, frozenset(each.file.path for each in (*own, *classes, *users)), words, is_opaque)
+
+    def _naming(self, where: Definition) -> list[Definition]:
+        """The definitions that name a function or a class. For top-level code, those that name its file."""
+        word = file_word(where.file.path) if where.is_module else where.name
+        if word.startswith("__") or word in where.file.support.entry_functions:
+            return []
+        paths = self._program.paths_mentioning(word, where.file.language, (Role.PRODUCTION,), where.home)
+        return [each for file in self._program.files(paths) for each in file.mentioning(word)]
+
+    @cached_property
+    def _by_letters(self) -> dict[str, set[str]]:
+        """The production source files, by the letters of each of their words."""
+        program = self._program
+        paths = [path for language in program.all_paths for path in program.paths(language, Role.PRODUCTION)]
+        by_word: dict[str, list[str]] = {}
+        for path, words in program.words(paths).items():
+            for word in words:
+                by_word.setdefault(word, []).append(path)
+        found: dict[str, set[str]] = {}
+        for word, having in by_word.items():
+            found.setdefault(_letters(word), set()).update(having)
+        return found
+
+    @cached_property
+    def _other_files(self) -> list[str]:
+        program = self._program
+        files = (path for path, entry in program.snapshot.entries.items() if entry.is_file)
+        return [path for path in files if not program.language(path) and not program.excluded(path)]
+
+    def _paths_with(self, parts: list[str], reach: _Reach) -> Iterator[str]:
+        """The source files that have the stem's last word, and the data files that the read may be given."""
+        tails = (_letters("".join(parts[start:])) for start in range(len(parts)))
+        source = set().union(*(self._by_letters.get(tail, ()) for tail in tails))
+        yield from sorted(path for path in source if path not in self._skipped)
+        for path in self._other_files:
+            name = path.rpartition("/")[2]
+            is_named = name in reach.code or (file_word(path) in reach.words and name.rpartition(".")[2] in reach.words)
+            may_be_given = data_files.is_data(path) and self._program.role(path) is Role.PRODUCTION
+            if path not in self._skipped and "." in name and (is_named or (may_be_given and _is_for_settings(path))):
+                yield path
+
+    def _text(self, path: str) -> list[str]:
+        if path not in self._lines:
+            text = self._program.snapshot.text_or_none(path) or ""
+            self._lines[path] = without_comments(self._program, path, text).split("\n")
+        return self._lines[path]
+
+    # What is found there
+
+    def _spellings(
+        self, path: str, parts: list[str], key: str, reach: _Reach, any_case: bool
+    ) -> Iterator[tuple[Site, str]]:
+        """Each name that is the stem, or its end with the rest in the names around it, as `host` under `db`."""
+        joined = ("[_.-]{0,2}".join(map(re.escape, parts[start:])) for start in range(len(parts) if any_case else 1))
+        pattern = re.compile(rf"(?<!\w)(?<!\w-)(?:{'|'.join(joined)})(?![\w]|-\w)", re.IGNORECASE if any_case else 0)
+        lines = self._text(path)
+        found = [(number, each) for number, line in enumerate(lines) for each in pattern.finditer(line)]
+        kinds = [self._kind(path, lines[number], each, number) for number, each in found]
+        for (number, each), kind in zip(found, kinds, strict=True):
+            line, name = lines[number], each.group()
+            # A flag's value comes as an attribute of its name.
+            kind = Kind.FLAG if Kind.FLAG in kinds and line[: each.start()].endswith(".") else kind
+            if kind is None or not reach.takes(kind):
+                continue
+            around = self._names_around(lines, number)
+            missing = parts[: next(n for n in range(len(parts)) if _letters("".join(parts[n:])) == _letters(name))]
+            is_near = name == key or self._is_near(path, number, line[: each.start()], kind, reach)
+            if is_near and all(_letters(part) in around for part in missing):
+                yield Site(path, number + 1, each.start() + 1, number + 1, each.end() + 1), name
+
+    def _kind(self, path: str, line: str, name: re.Match[str], number: int) -> Kind | None:
+        """None for a local variable, and for a word of a sentence."""
+        before, after = line[: name.start()], line[name.end() :]
+        file = self._program.file(path)
+        in_string = any(re.sub(r"\\.", "", before).count(quote) % 2 for quote in "\"'`")
+        if file is None:
+            return None if in_sentence(line, *name.span()) or data_files.is_comment(before) else Kind.TEXT
+        if in_string:
+            is_quoted = before[-1] in "\"'`" and after[:1] in "\"'`,"
+            if re.search(_DECLARES_A_FLAG, before):
+                return Kind.FLAG
+            return Kind.TEXT if is_quoted or not in_sentence(line, *name.span()) else None
+        if re.search(r"[\w)\]]\.\Z|\bdef \Z", before) or re.search(r"\{\{[^}]*\Z|[$%][{(]?\Z", before):
+            return Kind.MEMBER
+        where = file.definition_at(number + 1)
+        declares = re.fullmatch(r"\s*(?:var |const |(?:\w+, )*)", before) or before.rstrip().endswith(("{", ";"))
+        if where.is_class and declares:
+            return Kind.MEMBER
+        if not where.is_class and name.group() in (each.name for each in getattr(where.node, "params", ())):
+            return Kind.PARAMETER
+        if re.search(r"[(,]\s*\Z|^\s+\Z", before) and re.match(r"=[^=]", after):
+            return Kind.TEXT  # A keyword, as in `dict(retries=3)`.
+        return Kind.GLOBAL if where.is_module and declares else None
+
+    def _is_near(self, path: str, number: int, before: str, kind: Kind, reach: _Reach) -> bool:
+        file = self._program.file(path)
+        if file is None:
+            return self._program.language(path) is None or path in reach.paths
+        where = file.definition_at(number + 1)
+        if where.is_class or (where.owner and "def " in before):
+            return path in reach.paths or self._is_named(self._program.names.owner(where) or where, reach)
+        receiver = re.search(r"[\w.]+(?:\(\))?[.(\[]+\W*\Z", before)
+        is_setting = receiver is not None and re.search(_ABOUT_SETTINGS, receiver.group()) is not None
+        return path in reach.paths or kind is Kind.FLAG or (is_setting and not file.support.static_types)
+
+    def _is_named(self, kind: Definition, reach: _Reach) -> bool:
+        """Whether the code near the read names a type, or another type of its file, which may hold it."""
+        return any(each.is_class and each.name in reach.words for each in kind.file.definitions)
+
+    def _names_around(self, lines: list[str], number: int) -> str:
+        """The letters of a line, of those that it stands under, and of the members that have its type."""
+        above = [lines[number], *data_files.headings(lines, number)]
+        types = re.findall(r"\b(?:type|class) (\w+)", " ".join(above))
+        holders = (line for line in lines if any(re.search(rf"\w:? +\*?{name}\b", line) for name in types))
+        return _letters(" ".join([*above, *holders]))
+
+
+def _stems(template: str, key: str, code: str) -> Iterator[list[str]]:
+    """The words of what a template leaves open. A prefix that the code spells, or an earlier hole, may be left out."""
+    first, *middle, last = template.split(HOLE)
+    parts = [each for each in key[len(first) : len(key) - len(last)].split("_") if each]
+    yield from [parts] if parts else ()
+    for start in range(1, len(parts)):
+        prefix = "[_.-]".join(map(re.escape, parts[:start]))
+        if middle or re.search(rf"""(?i)["'`]\^?{prefix}(?:[_.-]{{1,2}}(?!\w)|["'`])""", code):
+            yield parts[start:]
+    yield from [[each for each in key.split("_") if each]] if first else ()
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _is_for_settings(path: str) -> bool:
+    return re.search(rf"{_ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$", path) is not None
+
+
+def _called_by(program: Program, where: Definition) -> Iterator[Definition]:
+    calls = (event.node for event in where.flow.events if isinstance(event.node, Call))
+    return (each for call in calls for each in callees(program, where, call) if not each.is_class)

@@ -1,0 +1,162 @@
+"""Finds the *suspects*: uses of third-party libraries that have no row, and may read the environment by themselves.
+
+    vendor.Parse(&config, vendor.WithPrefix("app"))     # it is given the prefix: any key that starts with APP
+    screen.FromEnv()                                    # it is named for the environment: any key
+    envkit.Load(&config, envkit.WithPrefix("DB"))       # it is given another prefix, so it is no suspect for APP_PORT
+
+A suspect is recorded as an escape. The standard library is never one.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from goalint.analyses.env.escapes.known_calls import Handling, handling_of
+from goalint.analyses.env.escapes.known_libraries import (
+    NAMES_THE_ENVIRONMENT,
+    is_named_as_a_reader,
+    library_of,
+    may_read,
+)
+from goalint.analyses.env.escapes.marks import Mark, Marks, Outcomes, is_trivial
+from goalint.analyses.env.model import HOLE, Read, Style
+from goalint.base.places import Role
+from goalint.engine.facts import nodes
+from goalint.engine.facts.nodes import Assign, Call, Const, Field, Name, Node, Op, Record
+from goalint.engine.link.callers import types_of
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.names import External
+from goalint.engine.link.words import IMPORTED
+from goalint.engine.solve.choices import blank, choices
+from goalint.engine.solve.terms import Term
+
+# Matches `strings.ToUpper` and `str.lower`.
+_CHANGES_CASE = r"(?i).*(?:upper|lower)"
+
+
+class Suspects(Marks):
+    """The suspects in one language's production code."""
+
+    def by_name(self) -> Iterator[Read]:
+        """The first use in each definition of a library that is named for the environment or for settings."""
+        for file in self._files_worth_reading():
+            for where in file.definitions:
+                found = {name: node for node, name in reversed(list(self._third_party_names(where)))}
+                prefixes = [each.upper().rstrip("_") for each in _prefixes_given(where)] if found else []
+                named = [name for name in reversed(found) if self._is_named(name)]
+                for name in named[:1]:
+                    reason = f"{self._library(name)} has no row, and by its name may read the environment"
+                    yield from (_suspect(where, found[name], each, reason) for each in prefixes or [""])
+
+    def given(self, prefix: str) -> Iterator[Read]:
+        """Where such a library is given the prefix, in any letter case."""
+        program, language = self._program, self.solver.language
+        pattern = rf"(?i){'[_.-]'.join(map(re.escape, prefix.split('_')))}[_.-]{{0,2}}"
+        first = prefix.partition("_")[0]
+        spellings = {*(f"{each}{end}" for each in (prefix, first) for end in ("", "_", "__"))}
+        words = {case(word) for word in spellings for case in (str.upper, str.lower, str.title)}
+        paths = sorted({path for word in words for path in program.paths_mentioning(word, language, self._roles)})
+        quoted = (path for path in paths if re.search(rf"""(?i)["'`]{pattern[4:]}["'`]""", program.snapshot.text(path)))
+        for file in program.files(quoted):
+            for where in dict.fromkeys(each for word in words for each in file.mentioning(word)):
+                for node in self.uses_in(where).nodes:
+                    if isinstance(node, Const) and re.fullmatch(pattern, str(node.value)):
+                        yield from self._receivers(where, node, prefix)
+
+    def _receivers(self, where: Definition, text: Const, prefix: str) -> Iterator[Read]:
+        for use in self.unexplained(Mark(where, text)):
+            if may_read(use.what, self.solver.language):
+                reason = f"{self._library(use.what)} has no row, and is given the prefix {text.value!r}"
+                yield _suspect(use.where, use.node, prefix, reason)
+
+    def _library(self, name: str) -> str:
+        return library_of(name, self.solver.language)
+
+    def _is_named(self, name: str) -> bool:
+        module, _, member = name.rpartition(".")
+        return is_named_as_a_reader(module, self.solver.language) or bool(re.search(NAMES_THE_ENVIRONMENT, member))
+
+    def _files_worth_reading(self) -> list[SourceFile]:
+        """Those that import a library with no row, and have a word that could make it a suspect."""
+        program, language = self._program, self.solver.language
+        words = program.words(program.paths(language, Role.PRODUCTION))
+        telling = {
+            word
+            for word in frozenset().union(*words.values())
+            if (word.startswith(IMPORTED) and (is_named_as_a_reader(word, language) or re.fullmatch(r">v\d+", word)))
+            or ("nv" in word and re.search(NAMES_THE_ENVIRONMENT, word))
+        }
+        files = program.files(path for path in words if not words[path].isdisjoint(telling))
+        return [file for file in files if any(self._is_unknown(file, each.module) for each in file.imports)]
+
+    def _is_unknown(self, file: SourceFile, module: str) -> bool:
+        imported = self._program.names.imported(file, module)
+        return isinstance(imported, External) and may_read(f"{imported.name}.x", file.language)
+
+    def _third_party_names(self, where: Definition) -> Iterator[tuple[Node, str]]:
+        """Each use of such a library, but for a call that names the one key which it reads."""
+        uses = self.uses_in(where)
+        for node in uses.nodes:
+            if isinstance(node, Name | Field) and not any(isinstance(each, Field) for each in uses.users(node)):
+                name = self._outside_name(where, node)
+                texts = (arg for user in uses.users(node) if isinstance(user, Call) for arg in user.args[:1])
+                is_for_one_key = any(isinstance(each, Const) and re.search(r"[A-Z]_[A-Z]", str(each[0])) for each in texts)
+                if may_read(name, self.solver.language) and not is_for_one_key:
+                    yield node, name
+
+    def _outside_name(self, where: Definition, value: nodes.Expr) -> str:
+        if name := self._program.names.qualified(where.file, value):
+            return name
+        owners = types_of(self._program, where, value.owner) if isinstance(value, Field) else []
+        return next((f"{each.name}.{value[1]}" for each in owners if isinstance(each, External)), "")
+
+    # A prefix is followed only while it is whole. What is reported is the full name of what it is given to.
+
+    def values(self, term: Term) -> list[Term]:
+        return choices(self.solver, term, blank)
+
+    def selects(self, mark: Mark, user: Node) -> Outcomes:
+        return iter(())
+
+    def library_call(self, mark: Mark, call: Call, name: str) -> Outcomes:
+        if re.fullmatch(_CHANGES_CASE, name):
+            yield mark._replace(node=call)
+        elif handling_of(name) is not Handling.SHOWS:
+            yield name
+
+    def use(self, mark: Mark, user: Node) -> Outcomes:
+        where, names = mark.where, self._program.names
+        kinds: list[Definition | External] = []
+        if isinstance(user, Op) and not all(each is mark.node or is_trivial(each) for each in user.args):
+            return
+        if isinstance(user, Record):
+            kinds = names.type_named(where.file, user.type)
+        elif isinstance(user, Assign) and isinstance(target := user.targets[0], Field):
+            kinds = types_of(self._program, where, target.owner)
+        elif where.is_class and (outer := names.owner(where) or where):
+            # It is a keyword or an attribute of a class, or of the `Meta` inside one.
+            kinds = names.lineage(outer)
+        yield from (kind.name for kind in kinds if isinstance(kind, External))
+        yield from (each for each in super().use(mark, user) if isinstance(each, Mark) or " " not in each)
+
+    def in_field(self, mark: Mark, kind: Definition | None, name: str) -> Outcomes:
+        return super().in_field(mark, kind, name) if "prefix" in name.lower() else iter(())
+
+
+def _prefixes_given(where: Definition) -> Iterator[str]:
+    """The constants that a definition gives to anything called a prefix."""
+    for node in nodes.walk(where.node):
+        named: list[tuple[object, Node | None]] = []
+        if isinstance(node, Call):
+            named = [*node.keywords, *((nodes.dotted(node.callee), each) for each in node.args[:1] if not node.args[1:])]
+        elif isinstance(node, Record):
+            named = [(key and key[0], value) for key, value in zip(node.keys, node.values, strict=False)]
+        for name, value in named:
+            if str(name).lower().endswith("prefix") and isinstance(value, Const) and isinstance(value.value, str):
+                yield value.value
+
+
+def _suspect(where: Definition, node: Node, prefix: str, reason: str) -> Read:
+    site, template = where.file.site(node), f"{prefix}_{HOLE}" if prefix else HOLE
+    return Read(template, site, reason, Role.PRODUCTION, style=Style.ESCAPE, function=where.qualified_name)

@@ -1,0 +1,91 @@
+"""Finds the lines of configuration, data and files of unknown formats that spell a whole key, and explains what it can.
+
+    APP_PORT: 80                   explained: it is set
+    # APP_PORT was the port        explained: a comment, as a sentence is
+    if-env = APP_PORT              not explained: whatever reads this file may look the key up
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from goalint.analyses.env.surfaces import has_own_reader
+from goalint.analyses.env.text_search.files import files_spelling
+from goalint.analyses.env.text_search.foreign import is_foreign_code
+from goalint.analyses.env.text_search.mentions import surface_of
+from goalint.analyses.env.text_search.wording import in_sentence, occurrences
+from goalint.base.places import Role, Site
+from goalint.engine.link.program import Program
+from goalint.engine.link.roles import language_by_name
+from goalint.formats.dotenv import is_dotenv
+from goalint.formats.prose import is_record
+
+# Matches the start of a comment: `# `, `; `, `// ` or `<!-- `.
+_COMMENT = r"(?:^|\s)(?:#(?![{\[])|//|<!--|/\*)|^\s*(?:;|--\s|\*\s)"
+# Matches what stands before a key that is set: `- `, `export `, `Environment="`, `{"` and `env[`.
+_BEFORE_SETTING = r"""(?:^|[\s,{\[=>])["']?\Z"""
+# Matches what follows it: `=`, `": `, `] =`.
+_AFTER_SETTING = r"""["'\]]?\s*(?:=(?![=~])|:(?![-?]))"""
+# Matches `name: ` in a list of variables, and `key: ` in a reference to a secret.
+_NAMES_A_SETTING = r"""(?i)(?:^|[\s{,<"'])(?:name|key)["']?\s*[:=]\s*["']?\Z"""
+# Matches the opening of a block of variables, such as `env:`, `"environment": [` and `passenv =`.
+_BLOCK = r"(?i)env\w*\W*$|variables\W*$|secret"
+# Matches `<code>` and a backquote.
+_MARKUP = r"[>`]\Z"
+_LINES_ABOVE = 60
+"""How far above a line the block that holds it is looked for."""
+_LOGS = (".log", ".jsonl", ".ndjson", ".patch", ".diff", ".snap", ".golden", ".po", ".pot", ".svg", ".map", ".lock")
+
+
+def is_data(path: str) -> bool:
+    """Whether a file is, by its name, neither source code, a document, a log, nor a surface with its own parser."""
+    is_other = language_by_name(path) or has_own_reader(path) or is_dotenv(path) or surface_of(path) == "document"
+    return not is_other and not path.lower().endswith(_LOGS)
+
+
+def is_live(program: Program, path: str, text: str) -> bool:
+    """Whether such a file is production's, and no record of the past, no binary and no code of another language."""
+    if program.role(path) is not Role.PRODUCTION or program.excluded(path) or program.language(path):
+        return False
+    return not (is_record(path, text, is_prose=False) or "\0" in text or is_foreign_code(path, text))
+
+
+def unexplained_lines(program: Program, key: str) -> Iterator[Site]:
+    for path, text in files_spelling(program, key, is_data):
+        lines = text.split("\n") if is_live(program, path, text) else []
+        for number, line in enumerate(lines):
+            if key in line and not all(_is_explained(lines, number, *found.span()) for found in occurrences(line, key)):
+                yield Site(path, number + 1)
+                break
+
+
+def is_comment(before: str) -> bool:
+    """Whether what follows this start of a line is in a comment."""
+    return re.search(_COMMENT, before) is not None
+
+
+def _is_explained(lines: list[str], number: int, start: int, end: int) -> bool:
+    line = lines[number]
+    before, after, key = line[:start], line[end:], re.escape(line[start:end])
+    if is_comment(before) or in_sentence(line, start, end) or re.search(_MARKUP, before):
+        return True
+    if re.search(_BEFORE_SETTING, before) and re.match(_AFTER_SETTING, after):
+        return True
+    if re.search(rf"""\b{key}["']?\s*[:=][^,;]*\Z""", before):  # `KEY: ${KEY}` only passes it on.
+        return True
+    is_listed = re.search(_NAMES_A_SETTING, before) or re.fullmatch(r"""[\s"',-]*""", before + after)
+    return bool(is_listed) and any(re.search(_BLOCK, each) for each in [before, *headings(lines, number)][:4])
+
+
+def headings(lines: list[str], number: int) -> Iterator[str]:
+    """The lines that a line stands under, the nearest first: those indented less, and an INI or TOML section's."""
+    depth = _depth(lines[number])
+    for line in reversed(lines[max(number - _LINES_ABOVE, 0) : number]):
+        if line.strip() and (_depth(line) < depth or (depth >= 0 and line.startswith("["))):
+            depth = -1 if line.startswith("[") else _depth(line)
+            yield line
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t-"))
