@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
+from goalint.analyses.env.escapes.accounting import Accounting
 from goalint.analyses.env.model import HOLE, Read, Write
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.base.errors import blaming
@@ -54,7 +55,7 @@ def list_reads(
     with opened_reads(folder, revision, config, jobs, cache, Extent.ALL) as found:
         unresolved, escapes = (
             [read for read in reads if not read.exact and (not keys or any(map(read.may_be, keys)))]
-            for reads in (found.reads, found.escapes)
+            for reads in (found.reads, [*found.escapes, *Accounting(found, {}, ()).named_libraries])
         )
         return Listing(found.program.snapshot.label, _by_key(found, keys), unresolved, found.gaps, escapes)
 

@@ -104,7 +104,7 @@ class KeyStrings:
         if where not in self._folded:
             found = self._folded[where] = {}
             for event in where.flow.events:
-                for value in operands(event.node):
+                for value in (part for each in operands(event.node) for part in _elements(each)):
                     if _is_constant(value) and not event.dead:
                         for text in self.fold(where, value, {}):
                             found.setdefault(text, []).append((event.node, value))
@@ -121,6 +121,14 @@ class KeyStrings:
         except RecursionError:
             return []
         return [each.head for each in map(unwrapped, options) if isinstance(each, Text)]
+
+
+def _elements(value: Expr) -> Iterator[Expr]:
+    """A value, or for a literal list, map or struct, the values in it."""
+    if isinstance(value, nodes.Record):
+        yield from (part for each in value.values for part in _elements(each))
+    else:
+        yield value
 
 
 def _is_constant(value: Expr) -> bool:

@@ -1,43 +1,48 @@
 """Lists what stands in the way of proving that a key with no known reader is not read, and what the proof assumes.
 
-    os.getenv("APP_" + name)         # for APP_DB_PORT: a doubt if the change added it, and otherwise an assumption
+An *open read* is a read of a template, an escape or a suspect library (`env/escapes`). For APP_DB_PORT:
+
+    os.getenv("APP_" + name)         # a doubt if the change added it, or if the head spells `db_port` within its reach
     os.getenv("APP_DB_" + name)      # always a doubt, since it fits the key by more than the project's prefix
 
-The other doubts are a file that could not be analysed, code in another language, excluded code and an unexplained use.
+Any other open read is an assumption. The other doubts are a place that spells the whole key with no explanation, a file
+that could not be analysed, excluded code, and a registry most of whose rows have no known reader.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from goalint.analyses.claims.registry import head_registry, namespace_of
+from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.env.key_strings import KeyStrings
-from goalint.analyses.env.model import spells
+from goalint.analyses.env.escapes.accounting import Accounting
+from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.surfaces import is_surface
 from goalint.analyses.env.text_search.files import without_seams
-from goalint.analyses.env.text_search.foreign import foreign_uses
-from goalint.analyses.env.unexplained import UnexplainedUses
+from goalint.analyses.env.wording import described
 from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
 
-_DATA_SUFFIXES = (
-    ".json",
-    ".yaml",
-    ".yml",
-    ".toml",
-    ".ini",
-    ".cfg",
-    ".conf",
-    ".csv",
-    ".list",
-    ".properties",
-    ".txt",
-    ".tmpl",
-)
+_FEWEST_UNREAD_ROWS = 3
+"""From this many rows with no known reader, if they are most of the registry, the project's loader is not understood."""
+
+_LOADER_ROW = "name the function that reads the keys under `env.loaders` in the policy"
+
+
+class Doubt(NamedTuple):
+    steps: tuple[Step, ...]
+    """What to look at. The first says why."""
+    remedy: str
+    """What would settle it."""
+
+
+class Account(NamedTuple):
+    doubts: list[Doubt]
+    assumes: list[Step]
 
 
 class Doubts:
@@ -50,26 +55,97 @@ class Doubts:
             for path in self._changed
             if self._program.language(path) and (file := change.file(path))
         }
-        self._unexplained = UnexplainedUses(KeyStrings(self._program, edited, head_registry(change).paths))
+        own = (change.policy.path or "", change.statement.claim_file or "")
+        self._head = Accounting(reads.head, edited, (*head_registry(change).paths, *own))
+        self._base = Accounting(reads.base, {}, (*base_registry(change).paths, *own))
 
-    def about(self, key: str, *, was_read: bool) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
-        """The doubts, then the assumptions."""
+    def about(self, key: str, *, was_read: bool):
+        found = self.of(key, [write.site for write in self._reads.head.writes if write.key == key], was_read=was_read)
+        return tuple(step for doubt in found.doubts for step in doubt.steps), tuple(found.assumes)
+
+    def of(self, key: str, writes: list[Site], *, was_read: bool) -> Account:
+        """`writes` are the places where the head sets the key."""
         doubts, assumes = [], []
-        for read in self._reads.head.templates(key):
-            if read.can_block and read in self._reads.new:
-                doubts.append(Step(read.site, f"a new read of {read.key} could be this key"))
-            elif read.can_block and namespace_of(self._change).is_specific(read.key, key):
-                doubts.append(Step(read.site, f"a read of {read.key} could be this key"))
-            elif read.can_block:
-                assumes.append(Step(read.site, f"a read of {read.key} that the change left alone"))
-        doubts += self._listed_in_data(key) if assumes else ()
+        for read in self._head.open_reads(key):
+            if doubt := self._about_open_read(read, key, writes):
+                doubts.append(doubt)
+            else:
+                assumes.append(Step(read.site, f"{_in_words(read)}; the change left that alone"))
         for gap in self._gaps:
-            is_blocking = self._is_new(gap) or self._spells(gap.path, key, if_absent=not was_read)
-            (doubts if is_blocking else assumes).append(Step(Site(gap.path, gap.line), f"not analysed: {gap.reason}"))
-        doubts += (Step(site, "code in another language may read it") for site in foreign_uses(self._program, key))
-        doubts += self._in_excluded_code(key)
-        doubts += self._unexplained.of(key)
-        return tuple(dict.fromkeys(doubts)), tuple(dict.fromkeys(assumes))
+            step = Step(Site(gap.path, gap.line), f"not analysed: {gap.reason}")
+            if self._is_new(gap) or self._spells(gap.path, key, if_absent=not was_read):
+                doubts.append(Doubt((step,), "mend or simplify this code, so that goalint can follow it"))
+            else:
+                assumes.append(step)
+        remedy = f"delete the key there; if a function reads it by that name, {_LOADER_ROW}"
+        doubts += (Doubt((step,), remedy) for step in self._head.spellings(key, writes))
+        doubts += (
+            Doubt((step,), "delete the read, or stop excluding that code") for step in self._in_excluded_code(key)
+        )
+        doubts += () if was_read else self._blind_to_the_loader(key)
+        return Account(doubts, [*dict.fromkeys([*assumes, *self._left_production(key)])])
+
+    def possible_readers(self, key: str) -> list[Read]:
+        """For a key with no known reader in the base, what may have read it there, going by how the base spelled it."""
+        writes = [write.site for write in self._reads.base.writes if write.key == key]
+        sources = ((read, self._base.source_for(read, key, writes)) for read in self._base.open_reads(key))
+        found = [read._replace(site=source[0]) for read, source in sources if source]
+        steps = () if found else self._base.spellings(key, writes)
+        return found or [
+            Read(key, step.site, "by name, in code that goalint cannot follow", Role.PRODUCTION) for step in steps
+        ]
+
+    def _about_open_read(self, read: Read, key: str, writes: list[Site]) -> Doubt | None:
+        is_escape, what = read.style is Style.ESCAPE, _in_words(read)
+        remedy = (
+            f"pass on only the keys that it needs, or {_LOADER_ROW}" if is_escape else "take the key from a constant"
+        )
+        if self._is_new_read(read, key):
+            return Doubt(
+                (Step(read.site, f"{what}; that is new, and could read this key"), *read.trail[:is_escape]), remedy
+            )
+        if not is_escape and self.is_specific(read, key):
+            return Doubt((Step(read.site, f"{what}, which could be this key"),), remedy)
+        if source := self._head.source_for(read, key, writes):
+            site, name = source
+            place = f"{site.path}:{site.line}"
+            steps = Step(read.site, f"{what}, and {place} still spells {name}"), Step(site, f"{name} is spelled here")
+            return Doubt(steps, f"delete or rename {name} at {place}, or {remedy}")
+        return None
+
+    def is_specific(self, read: Read, key: str) -> bool:
+        """Whether a template fits the key by more than the project's prefix, which may be longer than one word."""
+        namespace, (start, _, rest) = namespace_of(self._change), read.key.partition(HOLE)
+        known = {*self._reads.base.keys, *base_registry(self._change).rows} - {key}
+        siblings = [each for each in known if each.partition("_")[0] == key.partition("_")[0]]
+        is_shared = all(each.startswith(start) for each in siblings) and (siblings or read.style is not Style.DIRECT)
+        return namespace.is_specific(read.key, key) and (bool(rest) or namespace.is_declared or not is_shared)
+
+    def _is_new_read(self, read: Read, key: str) -> bool:
+        if read.style is not Style.ESCAPE:
+            return read in self._reads.new
+        is_edited = any(self._change.file(site.path) for site in (read.site, *(step.site for step in read.trail)))
+        return (is_edited or bool(read.trail)) and _identity(read) not in map(_identity, self._base.open_reads(key))
+
+    def _blind_to_the_loader(self, key: str) -> Iterator[Doubt]:
+        """The registry is a control: its other rows with the key's prefix should mostly have readers."""
+        rows, known = head_registry(self._change).rows, self._reads.head
+        siblings = [row for row in rows if row != key and row.partition("_")[0] == key.partition("_")[0]] or list(rows)
+        set_somewhere = {write.key for write in known.writes if not write.operator}
+        unread = [row for row in siblings if not known.readers(row) and row not in set_somewhere]
+        if len(unread) >= _FEWEST_UNREAD_ROWS and len(unread) > len(siblings) / 2:
+            note = f"{len(unread)} of {len(siblings)} other rows have no known reader either, such as {unread[0]}"
+            step = Step(rows[unread[0]], f"{note}, so goalint may be blind to how this project loads its keys")
+            yield Doubt((step,), f"{_LOADER_ROW}, or delete the rows that are dead")
+
+    def _left_production(self, key: str) -> Iterator[Step]:
+        """The source files with the key that the change made tests or examples, or added among the examples."""
+        program, before = self._program, self._reads.base.program
+        for path in self._changed:
+            file, role = self._change.file(path), program.role(path)
+            if file and role is not Role.PRODUCTION and program.language(path) and spells(file.new_text or "", key):
+                if before.role(file.old_path) is Role.PRODUCTION if file.old_path else role is Role.EXAMPLE:
+                    yield Step(Site(path), f"this {role} spells the key, and nothing in production is seen to run it")
 
     @cached_property
     def _gaps(self) -> list[Gap]:
@@ -94,20 +170,6 @@ class Doubts:
         text = data.replace(b"\0", b"").decode("latin-1")
         return spells(text, key) or (key[-4:] in text and spells(without_seams(text), key))
 
-    def _listed_in_data(self, key: str) -> Iterator[Step]:
-        """An old read of a template may take its keys from a file, and the change may have put the key there."""
-        for path in self._changed:
-            file = self._change.file(path)
-            is_data = path.endswith(_DATA_SUFFIXES) and path not in (
-                *head_registry(self._change).paths,
-                self._change.policy.path,
-            )
-            is_own = path == self._change.statement.claim_file or self._program.role(path) is not Role.PRODUCTION
-            if file and is_data and not is_own and not spells(file.old_text or "", key):
-                lines = enumerate((file.new_text or "").split("\n"), 1)
-                if line := next((number for number, text in lines if spells(text.partition("#")[0], key)), 0):
-                    yield Step(Site(path, line), "a data file newly names it, and a read takes its key from elsewhere")
-
     def _in_excluded_code(self, key: str) -> Iterator[Step]:
         """The reads of the key in changed files that the policy excludes from analysis."""
         if self._with_excluded:
@@ -123,3 +185,12 @@ class Doubts:
         if not any(program.excluded(path) and program.language(path) for path in self._changed):
             return None
         return read_set(program.afresh(excluding=False), self._change.policy.loaders, Extent.READERS)
+
+
+def _in_words(read: Read) -> str:
+    return read.via if read.style is Style.ESCAPE else f"there is {described(read.key)}"
+
+
+def _identity(escape: Read) -> Hashable:
+    """What stays the same when an escape moves, and when other arguments of its call are edited."""
+    return escape.key, escape.via, bool(escape.trail) and escape.function

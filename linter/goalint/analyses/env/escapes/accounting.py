@@ -54,7 +54,9 @@ class Accounting:
         escapes = [each for each in self._reads.escapes if each.role is Role.PRODUCTION]
         given = [read for prefix in prefixes for read in self._given[prefix]]
         every = (*self._reads.templates(key), *escapes, *given, *self.named_libraries)
-        return list({read.site[:2]: read for read in reversed(every) if read.can_block and read.may_be(key)}.values())[::-1]
+        return list({read.site[:2]: read for read in reversed(every) if read.can_block and read.may_be(key)}.values())[
+            ::-1
+        ]
 
     def source_for(self, read: Read, key: str, writes: Collection[Site]) -> tuple[Site, str] | None:
         """A place, other than these writes of it, from which an open read could take the key, and the name there."""
@@ -66,7 +68,10 @@ class Accounting:
         steps = [
             *(Step(site, "code in another language may read it") for site in foreign_uses(program, key)),
             *(step for each in self._key_uses for step in each.of(key, self._strings)),
-            *(Step(site, "this line names the key, for a program that may read it") for site in unexplained_lines(program, key)),
+            *(
+                Step(site, "this line names the key, for a program that may read it")
+                for site in unexplained_lines(program, key)
+            ),
         ]
         lines = {site[:2] for site in writes}
         places = {step.site[:2]: step for step in reversed(steps) if step.site.path not in self._skipped}

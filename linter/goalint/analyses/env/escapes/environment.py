@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from goalint.analyses.env.effects import frame_at
 from goalint.analyses.env.escapes.known_calls import Handling, handling_of
-from goalint.analyses.env.escapes.marks import Grade, Mark, Marks, Outcomes, Unexplained
+from goalint.analyses.env.escapes.marks import Grade, Mark, Marks, Outcomes, Unexplained, lookup_in
 from goalint.analyses.env.libraries.rows import (
     CallsOnEach,
     Compares,
@@ -62,7 +62,8 @@ class Escapes(Marks):
         self._tainted: dict[int, list[Term]] = {}
 
     def found_in(self, definitions: Iterable[Definition], scans: Scans) -> list[Read]:
-        cursor, found = self._tracker.cursor, []
+        cursor = self._tracker.cursor
+        found: list[Read] = []
         with_gaps = {place.definition for place in cursor.overruns}
         for where in definitions:
             for node in self.uses_in(where).nodes:
@@ -179,7 +180,7 @@ class Escapes(Marks):
         )
         if isinstance(user, Index) and mark.node is user.owner and mark.grade is Grade.LOST and _is_number(user.key):
             yield from self.passed_on(mark, user)
-        elif mark.grade is Grade.LOST and _key_of_lookup(user) and self._is_mapping(mark):
+        elif mark.grade is Grade.LOST and lookup_in(user) and self._is_mapping(mark):
             return  # The value may be the environment itself too, so the tracker made a read of this.
         elif mark.grade is Grade.LOST or not is_followed:
             yield f"is searched by {self.spelled(mark, user)}"
@@ -248,15 +249,14 @@ class Escapes(Marks):
         is_function = any(isinstance(each, Outside | Code | Bound | Made) for each in tainted)
         subject = "a function that reads the environment" if is_function else "the environment"
         roles = (self.solver.program.role(each.path) for each in (site, origin))
-        role = next(
-            (each for each in roles if each is not Role.PRODUCTION), Role.TEST if self._roles[1:] else Role.PRODUCTION
-        )
+        # What is found only once tests are searched is theirs, wherever its place is.
+        role = next((each for each in roles if each is not Role.PRODUCTION), self._roles[len(self._roles) > 1])
         trail, function = (Step(origin, f"{subject} is taken here"),), use.where.qualified_name
         return Read(template, site, f"{subject} {use.what}", role, trail, Style.ESCAPE, function=function)
 
     def _looked_up(self, use: Unexplained) -> list[str]:
         """The templates for a lookup of names in capitals, each of which may be a part of its key."""
-        key = _key_of_lookup(use.node)
+        _, key = lookup_in(use.node) or (None, None)
         names = self.values(self.solver.value(use.where, key)) if key else []
         is_known = all(isinstance(each, Text) and each.exact and each.head.isupper() for each in names)
         return [re.sub(r"^|[\W_]+|$", HOLE, each.head) for each in names] if is_known else []
@@ -279,12 +279,6 @@ def _required(where: Definition, test: Expr, holds: bool, scans: Scans) -> list[
         return [read for side in sides for read in side] if all(sides) else []
     is_negated = isinstance(test, Op) and test.op in ("!=", "not in")
     return scans.get(Place(where, test.at), []) if holds != is_negated else []
-
-
-def _key_of_lookup(node: Node) -> Expr | None:
-    if isinstance(node, Call) and isinstance(node.callee, Field) and node.callee.name == "get" and node.args:
-        return node.args[0]
-    return node.key if isinstance(node, Index) else None
 
 
 def _is_number(value: Expr) -> bool:

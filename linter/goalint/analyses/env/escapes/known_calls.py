@@ -11,7 +11,6 @@ A name is as the solver has it: `encoding/json.Marshal`, or for a method of an u
 from __future__ import annotations
 
 import re
-import sys
 from enum import Enum, auto
 
 
@@ -45,7 +44,7 @@ _ROWS = {
     Handling.SEARCHES: (
         r"(?:strings|bytes|slices)\.(?:Has|Contains|(?:Last)?Index|Equal|Compare|Count|Binary|Cut(?:Prefix|Suffix))\w*",
         r"(?:re|fnmatch|regexp|operator)\.(?!sub|escape|Quote).*|getattr|hasattr",
-        r".*\.(?:startswith|endswith|r?find|r?index|count|get|pop|__getitem__|__contains__)",
+        r".*\.(?:startswith|endswith|r?find|r?index|count|get|pop|setdefault|__getitem__|__contains__)",
         r".*\.(?:format_map|substitute|safe_substitute)",
     ),
     Handling.RETURNS: (
@@ -79,8 +78,3 @@ def is_for_a_child(name: str, keyword: str) -> bool:
 def is_terminal(writer: str) -> bool:
     """Whether the writer that `fmt.Fprintf` is given, as written, is a command's output."""
     return re.fullmatch(_TERMINAL, writer) is not None
-
-
-def is_third_party(module: str, *, by_host: bool) -> bool:
-    """Whether an import is not of the standard library. With `by_host`, as in Go, such a path starts with a host."""
-    return "." in module.partition("/")[0] if by_host else module.partition(".")[0] not in sys.stdlib_module_names

@@ -101,7 +101,9 @@ class Suspects(Marks):
             if isinstance(node, Name | Field) and not any(isinstance(each, Field) for each in uses.users(node)):
                 name = self._outside_name(where, node)
                 texts = (arg for user in uses.users(node) if isinstance(user, Call) for arg in user.args[:1])
-                is_for_one_key = any(isinstance(each, Const) and re.search(r"[A-Z]_[A-Z]", str(each[0])) for each in texts)
+                is_for_one_key = any(
+                    isinstance(each, Const) and re.search(r"[A-Z]_[A-Z]", str(each[0])) for each in texts
+                )
                 if may_read(name, self.solver.language) and not is_for_one_key:
                     yield node, name
 
@@ -149,7 +151,10 @@ def _prefixes_given(where: Definition) -> Iterator[str]:
     for node in nodes.walk(where.node):
         named: list[tuple[object, Node | None]] = []
         if isinstance(node, Call):
-            named = [*node.keywords, *((nodes.dotted(node.callee), each) for each in node.args[:1] if not node.args[1:])]
+            named = [
+                *node.keywords,
+                *((nodes.dotted(node.callee), each) for each in node.args[:1] if not node.args[1:]),
+            ]
         elif isinstance(node, Record):
             named = [(key and key[0], value) for key, value in zip(node.keys, node.values, strict=False)]
         for name, value in named:

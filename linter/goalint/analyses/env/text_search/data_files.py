@@ -1,8 +1,8 @@
 """Finds the lines of configuration, data and files of unknown formats that spell a whole key, and explains what it can.
 
-    APP_PORT: 80                   explained: it is set
-    # APP_PORT was the port        explained: a comment, as a sentence is
-    if-env = APP_PORT              not explained: whatever reads this file may look the key up
+APP_PORT: 80                   explained: it is set
+# APP_PORT was the port        explained: a comment, as a sentence is
+if-env = APP_PORT              not explained: whatever reads this file may look the key up
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """Tells from the text around a key whether it is only spoken of, or set, or may be asked for.
 
-    APP_PORT was removed in 2.0       prose
-    APP_PORT=80                       an entry
-    {{ env "APP_PORT" }}              neither
+APP_PORT was removed in 2.0       prose
+APP_PORT=80                       an entry
+{{ env "APP_PORT" }}              neither
 """
 
 from __future__ import annotations
