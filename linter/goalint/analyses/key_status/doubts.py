@@ -59,7 +59,7 @@ class Doubts:
         self._head = Accounting(reads.head, edited, (*head_registry(change).paths, *own))
         self._base = Accounting(reads.base, {}, (*base_registry(change).paths, *own))
 
-    def about(self, key: str, *, was_read: bool):
+    def about(self, key: str, *, was_read: bool) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
         found = self.of(key, [write.site for write in self._reads.head.writes if write.key == key], was_read=was_read)
         return tuple(step for doubt in found.doubts for step in doubt.steps), tuple(found.assumes)
 

@@ -73,6 +73,7 @@ class Accounting:
                 for site in unexplained_lines(program, key)
             ),
         ]
-        lines = {site[:2] for site in writes}
+        cleared = (read.site for read in self._reads.reads if read.idle and read.key == key)
+        lines = {site[:2] for site in (*writes, *cleared)}
         places = {step.site[:2]: step for step in reversed(steps) if step.site.path not in self._skipped}
         return (step for place, step in reversed(places.items()) if place not in lines)

@@ -72,7 +72,9 @@ class KeyUses(Marks):
             tags = re.findall(_TAG, member.label) or [("", member.label)]
             if any(spells(text, key) and name not in _SERIALISERS and not is_prose(text, key) for name, text in tags):
                 yield member, f"the tag of {member.name} names the key, for a library that goalint has no row for"
-        for each in (*members, *(param for scope in where.flow.scopes.values() for param in scope.params)):
+        declared: list[nodes.Member | nodes.Parameter] = [*members]
+        declared += (param for scope in where.flow.scopes.values() for param in scope.params)
+        for each in declared:
             if re.search(rf"""["']{re.escape(key)}["']""", each.type) and "Literal[" not in each.type:
                 yield each, f"the annotation of {each.name} names the key"
         if where.is_class and (key in where.flow.final or any(member.name == key for member in members)):

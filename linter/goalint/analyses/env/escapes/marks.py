@@ -303,7 +303,7 @@ class Marks(ABC):
             yield from self.passed_on(mark, call)
             return
         targets = [*map(_function_of, self.callees(mark, call))]
-        own = [(function, bound) for function, bound in targets if isinstance(function, Code | Instance)]
+        own = [(function, bound) for function, bound in targets if _is_own(function)]
         for function, bound in own:
             yield from self._own_call(mark, call, function, bound)
         names = [function.head for function, _ in targets if isinstance(function, Outside)]
@@ -347,6 +347,7 @@ class Marks(ABC):
         """A call of the tree's own function or class, whose first `bound` parameters are already given."""
         names = self._program.names
         kind = function.head.kind if isinstance(function, Instance) else function.head.definition
+        assert kind is not None
         is_class = isinstance(function, Code) and kind.is_class and function.head.at == kind.at
         if isinstance(function, Code) and not is_class:
             yield from self.into_function(mark, call, function.scope, bound)
@@ -354,10 +355,10 @@ class Marks(ABC):
         if not self.solver.support.special_methods:  # It is a conversion.
             yield from self.passed_on(mark, call)
             return
-        methods = (names.initializers(kind) if is_class else names.methods(kind, "__call__")) if kind else []
+        methods = names.initializers(kind) if is_class else names.methods(kind, "__call__")
         for method in methods:
             yield from self.into_function(mark, call, Scope(method, method.at), 1)
-        foreign = [each.name for each in names.lineage(kind) if isinstance(each, External)] if kind else ["?"]
+        foreign = [each.name for each in names.lineage(kind) if isinstance(each, External)]
         is_plain = all(each.startswith(_PLAIN_BASES) for each in foreign)
         if not methods and not (is_plain and is_class and (field := _field_given(mark, call, kind))):
             is_message = any(handling_of(each) is Handling.SHOWS for each in foreign)
@@ -405,6 +406,10 @@ def _function_of(callee: Term) -> tuple[Term, int]:
         bound += len(callee.args) - 1 - len(callee.head)
         callee = callee.args[0]
     return callee, bound
+
+
+def _is_own(function: Term) -> bool:
+    return isinstance(function, Code) or (isinstance(function, Instance) and function.head.kind is not None)
 
 
 def _is_declared_method(callee: Term) -> bool:
