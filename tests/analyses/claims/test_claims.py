@@ -97,6 +97,8 @@ def test_a_dotenv_registry_as_people_save_it(repo, saved):
         ("keys.md", "- `APP_PORT`: a\n- `APP_RETRIES`: b\n", "- `APP_PORT`: a\n\nAPP_RETRIES has no row.\n"),
         ("keys.toml", "[keys.APP_PORT]\n[keys.APP_RETRIES]\ndefault = 3\n", "[keys.APP_PORT]\n# [keys.APP_RETRIES]\n"),
         ("shop.conf.example", "#APP_PORT=80\n#APP_RETRIES=3\n", "#APP_PORT=80\n"),
+        ("keys.yml.tmpl", "{{ if .On }}\nAPP_PORT: 1\nAPP_RETRIES: 2\n", "{{ if .On }}\nAPP_PORT: 1\n"),
+        ("defaults.txt", "APP_PORT\nAPP_RETRIES\n", "APP_PORT\n"),
         ("keys.yml.sample", "env:\n  - APP_PORT\n  - APP_RETRIES\n", "env:\n  - APP_PORT\n"),
     ],
 )

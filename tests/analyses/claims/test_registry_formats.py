@@ -26,6 +26,7 @@ TABLE = "| Variable | Use |\n|---|---|\n| `APP_A` | a |\n| `APP_B` | b |\n\n"
         "- `APP_A`: a\n- `APP_B`: b\n- ~~`APP_C`~~: c\n<!-- - `APP_D`: d -->\n\nRemoved:\n\n- `APP_E`\n",
         "# FAQ\n\n## APP_A\n\n- `LOG_INFO`: a value\n\n## `APP_B` (optional)\n\n## APP_C and proxies\n",
         "#### [`APP_A=<url>`](#APP_A) {#APP_A}\n\n: a\n\nAPP_B\n-----\n\n## Removed\n\n### APP_C\n",
+        "- `APP_A`: a\n- `APP_B`: b\n- `KEY_LIST.md`: a page\n- ADR-7: why\n- `MAX_SIZE()`\n",
         "## APP_A\n\n## Others\n\n- `APP_B`: b\n",
         "`APP_A`\n: a\n\n`APP_B`\n: b\n",
         "The keys:\n**APP_A**: a\nAPP_B=2\n",

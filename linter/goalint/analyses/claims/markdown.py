@@ -23,9 +23,9 @@ from goalint.analyses.claims.tables import REMOVED_HEADING, RegistryRow, is_key
 _KEY_HEADER = r"(?i)\b(?:env\w*|var\w*|keys?|flags?|settings?)\b"
 # Matches what is struck out, the targets of links, HTML tags, and a number or a task's box at the start.
 _DECORATION = r"~~.*?~~|<(del|s)>.*?</\1>|\]\([^)]*\)|<[^<>]*>|^\d[\d.]*\s|^\[[ xX]\]"
-# Matches `APP_A` or `APP_A=1, APP_B`, with the rest of the text.
+# Matches `APP_A` or `APP_A=1, APP_B`, with the rest of the text, but not `README.md` or `ADR-7`.
 _OPENING = r"(?P<keys>{key}(?:(?:[\s,/|]|\band\b|\bor\b)+{key})*)\s*(?P<rest>.*)".format(
-    key=r"[A-Z_][A-Z0-9_]*[A-Z0-9](?!\w)(?:=\S*)?"
+    key=r"[A-Z_][A-Z0-9_]*[A-Z0-9](?![.(-]?\w|\(\))(?:=\S*)?"
 )
 # Matches what parts a key from its description: nothing, `: `, ` - ` or ` (`.
 _SEPARATOR = r"$|[:=(|#\u2013\u2014\u2192-]"

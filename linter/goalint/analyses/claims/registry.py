@@ -38,6 +38,7 @@ _FORMATS = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
     ".toml": "toml",
 }
+_PLAIN_SETTINGS = ("", ".conf", ".config", ".cfg", ".ini", ".properties", ".env")
 
 
 class SourceRows(NamedTuple):
@@ -174,8 +175,12 @@ def is_page(path: str) -> bool:
     return _format(path) == "markdown" or path.lower().endswith((".rst", ".adoc"))
 
 
+def _suffix(path: str) -> str:
+    return posixpath.splitext(dotenv.sampled(path))[1].lower()
+
+
 def _format(path: str) -> str:
-    return _FORMATS.get(posixpath.splitext(dotenv.sampled(path))[1].lower(), "dotenv")
+    return _FORMATS.get(_suffix(path), "dotenv")
 
 
 def _parsed(program: Program, path: str) -> list[tuple[str, int]]:
@@ -184,23 +189,25 @@ def _parsed(program: Program, path: str) -> list[tuple[str, int]]:
 
         example = likely_pattern(_uncommented_text(program, path), ())
         raise Unreadable(f"a source file needs a `pattern` in the policy, such as `pattern: {example}`")
-    if _format(path) == "dotenv":
-        rows = [(row.key, row.line) for row in dotenv.rows(_uncommented_text(program, path))]
-        # In a file of no known format, lines such as `Note: …` alone are no rows.
-        return (
-            rows if dotenv.is_dotenv(path) or any(key.isupper() or "_" in key or "." in key for key, _ in rows) else []
-        )
-    from goalint.analyses.claims import markdown, tables
+    if _format(path) != "dotenv":
+        from goalint.analyses.claims import markdown, tables
 
-    parsers = {"json": tables.json_rows, "yaml": tables.yaml_rows, "toml": tables.toml_rows, "markdown": markdown.rows}
-    text = _uncommented_text(program, path) if path.endswith(".jsonc") else program.snapshot.text(path)
-    return list(parsers[_format(path)](text))
+        parsers = {"json": tables.json_rows, "yaml": tables.yaml_rows, "toml": tables.toml_rows}
+        text = _uncommented_text(program, path) if path.endswith(".jsonc") else program.snapshot.text(path)
+        try:
+            return list(parsers.get(_format(path), markdown.rows)(text))
+        except Unreadable:
+            if dotenv.sampled(path) == path:  # A sample's placeholders may break its format, and leave its lines.
+                raise
+    rows = [(row.key, row.line) for row in dotenv.rows(_uncommented_text(program, path))]
+    # In a file of no known format, lines such as `Note: …` alone are no rows.
+    return rows if dotenv.is_dotenv(path) or not all(key.isalpha() and not key.isupper() for key, _ in rows) else []
 
 
 def _uncommented_text(program: Program, path: str) -> str:
     """A file's text with its comments blanked, unless it is a dotenv file or a like sample, where `# KEY=` is a row."""
     text = program.snapshot.text(path)
-    if dotenv.is_dotenv(path) or (dotenv.is_sample(path) and _format(path) == "dotenv" and not program.language(path)):
+    if dotenv.is_dotenv(path) or (dotenv.is_sample(path) and _suffix(path) in _PLAIN_SETTINGS):
         return text
     from goalint.analyses.claims.uncommented import without_comments
 

@@ -1,7 +1,7 @@
 """Finds the keys that a file of any format spells, and proposes a registry `pattern` for them.
 
     {Name: "APP_PORT"},
-    {Name: "APP_HOST"},          gives \\bName\\s*:\\s*"(APP_\\w+)
+    {Name: "APP_HOST"},          gives \\bName\\s*:\\s*"(APP_\\w+)"
 
 The pattern is the *lead* that most lines have before their first key: the nearest word, if any, and the signs after it.
 """
@@ -31,10 +31,10 @@ def present_keys(text: str, prefixes: tuple[str, ...], *, is_prose: bool) -> dic
 def row_pattern(text: str, prefixes: tuple[str, ...]) -> str:
     """A pattern that finds at least one of the keys that `text` spells."""
     firsts = (re.search(_whole_key(prefixes), line) for line in text.split("\n"))
-    leads = Counter(_lead(found.string[: found.start()][-200:]) for found in firsts if found)
-    lead = max(leads, key=leads.__getitem__, default=r"\b")
+    frames = Counter(_frame(found) for found in firsts if found)
+    lead, quote = max(frames, key=frames.__getitem__, default=(r"\b", ""))
     start = "|".join(map(re.escape, prefixes)) or "[A-Z][A-Z0-9]*_"
-    return rf"{lead}((?:{start})\w+)" if len(prefixes) > 1 else rf"{lead}({start}\w+)"
+    return rf"{lead}((?:{start})\w+){quote}" if len(prefixes) > 1 else rf"{lead}({start}\w+){quote}"
 
 
 def likely_pattern(text: str, prefixes: tuple[str, ...]) -> str:
@@ -45,6 +45,12 @@ def likely_pattern(text: str, prefixes: tuple[str, ...]) -> str:
 def _whole_key(prefixes: tuple[str, ...]) -> str:
     start = "|".join(map(re.escape, prefixes)) or "[A-Z][A-Z0-9]*+_"
     return rf"(?<!\w)(?:{start})[A-Z0-9]\w*"
+
+
+def _frame(key: re.Match[str]) -> tuple[str, str]:
+    """A key's lead, and the quote that closes it, if one does."""
+    before, after = key.string[: key.start()][-200:], key.string[key.end() : key.end() + 1]
+    return _lead(before), after if after in "\"'`" and before.endswith(after) else ""
 
 
 def _lead(before: str) -> str:

@@ -94,6 +94,8 @@ def account_of(proposal: Proposal) -> Iterator[str]:
             yield f"  {title}: {', '.join(keys[:_KEYS_SHOWN])}{more}"
     if len(best.unread) > len(best.read):
         yield "  Most rows have no known reader. If a function of yours reads them, name it under `env.loaders`."
+    if len(best.unlisted) > len(best.read):
+        yield "  Most keys have no row, so it may not be meant as a full list. Add their rows, or name another file."
     yield from (f"Also tried {_counts(other)}." for other in others[:_OTHERS_SHOWN])
 
 
