@@ -83,10 +83,14 @@ class ObjectModel(Types, ABC):
         if isinstance(symbol, Definition):
             return code_of(symbol)
         if isinstance(symbol, link.Variable):
-            return self._solver.stores.variable(symbol)
+            return self.variable(symbol)
         if isinstance(symbol, link.Package):
             return Module(symbol)
         return self.outside(symbol.name)
+
+    def variable(self, variable: link.Variable) -> Term:
+        """What a global can hold."""
+        return self._solver.stores.variable(variable)
 
     def outside(self, name: str, reflected: bool = False) -> Term:
         """Something that a library defines."""
@@ -126,7 +130,7 @@ class ObjectModel(Types, ABC):
 
     def holding(self, method: str, held: Term) -> Term:
         """A library's object with one method, whose model gets `held` as its first argument."""
-        return Instance(Shape(None, (method,)), (Bound((), (Outside(method), held)),))
+        return Instance(Shape(None, (method.rpartition(".")[2],)), (Bound((), (Outside(method), held)),))
 
     # Functions
 

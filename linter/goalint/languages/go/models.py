@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.file_texts import embedded, reads_file
 from goalint.engine.solve.library import (
     ENDS,
     FIND,
@@ -41,7 +42,7 @@ from goalint.engine.solve.library import (
     substitute_letters,
 )
 from goalint.engine.solve.strings import JOIN, SPELLED, exact
-from goalint.engine.solve.terms import Term
+from goalint.engine.solve.terms import UNKNOWN, Term, Text, alternatives, either
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
@@ -59,6 +60,12 @@ def _map_letters(solver: Solver, given: Arguments) -> Term:
 
 def _any_argument(solver: Solver, given: Arguments) -> Term:
     return containers.visiting(given.place, given.rest(solver))
+
+
+def _read_embedded(solver: Solver, given: Arguments) -> Term:
+    """The receiver is the folder of the `//go:embed` line, when that is known."""
+    folder, names = given.get(solver, 0), alternatives(given.get(solver, 1, default=UNKNOWN))
+    return either(embedded(solver, folder.head, name) for name in names) if isinstance(folder, Text) else UNKNOWN
 
 
 def _object_with_method(name: str) -> Model:
@@ -125,6 +132,8 @@ MODELS: dict[str, Model] = {
     "fmt.Sprint": SPRINT,
     "maps.Keys": of(containers.KEYS, 0),
     "maps.Values": of(containers.VALUES, 0),
+    **{name: reads_file(name) for name in ("os.ReadFile", "io/ioutil.ReadFile")},
+    "embed.FS.ReadFile": _read_embedded,
     "regexp.MustCompile": _object_with_method("ReplaceAllString"),
     "ReplaceAllString": pure(lambda made, text, new: substitute_letters(made[0], new, text)),
     "slices.Concat": chain,

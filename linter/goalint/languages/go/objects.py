@@ -13,12 +13,13 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
-from goalint.engine.facts.nodes import Const, Expr, Name, Record
+from goalint.engine.facts.nodes import Const, Expr, Name, Op, Record
 from goalint.engine.link import names as link
 from goalint.engine.link.callers import is_interface
 from goalint.engine.link.files import Definition
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.file_texts import embedded
 from goalint.engine.solve.library import Model
 from goalint.engine.solve.objects import ObjectModel
 from goalint.engine.solve.stores import COMMON_METHODS
@@ -58,6 +59,8 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 _TEXT_TYPES = frozenset({"string", "strings.Builder", "bytes.Buffer"})
+# Matches `//go:embed config.json`, any further comments, and the start of `var NAME string`.
+_EMBED = r"(?m)^[ \t]*//go:embed (.*)\n(?:[ \t]*(?://.*)?\n)*+[ \t]*(?:var +)?NAME\b"
 
 
 def _convert(solver: Solver, given: Arguments) -> Term:
@@ -95,6 +98,22 @@ class GoObjects(ObjectModel):
         "convert": _convert,
     }
     reflective = reflection.ATTRIBUTES
+
+    def variable(self, variable: link.Variable) -> Term:
+        """A variable under a `//go:embed` line starts as that file, or as the files of its folder."""
+        (file, name), stored = variable, super().variable(variable)
+        first = next(iter(file.module.flow.assigned.get(name, ())), None)
+        program = self._solver.program
+        if not (isinstance(first, Op) and first.op == "zero" and program.having("embed", [file.path])):
+            return stored
+        # The line is a comment and no node, so the answer has to depend on the file's text.
+        found = re.search(_EMBED.replace("NAME", re.escape(name)), program.snapshot.text_or_none(file.path) or "")
+        if not found:
+            return stored
+        if "FS" in str(first.args[0][0]):
+            return self.holding("embed.FS.ReadFile", Text(file.folder))
+        later = (each for each in alternatives(stored) if each not in (EMPTY, Items(None)))
+        return either([embedded(self._solver, file.folder, Text(found[1].strip('"` \t'))), *later])
 
     # Making objects
 

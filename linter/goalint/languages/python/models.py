@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.containers import contents, is_fixed, items, sequence, some, spread, table
+from goalint.engine.solve.file_texts import reads_file
 from goalint.engine.solve.library import (
     ENDS,
     FIND,
@@ -121,6 +122,10 @@ def _next(solver: Solver, given: Arguments) -> Term:
     return either([containers.visiting(given.place, given.get(solver, 0, default=UNKNOWN)), given.get(solver, 1)])
 
 
+def _opened(solver: Solver, text: Term) -> Term:
+    return solver.objects.holding("io.IOBase.read", text)
+
+
 _BRACES = folding("", strings.braces)
 _DOLLARS = folding("", lambda text, values: re.sub(r"\$\{?\w+\}?", HOLE_MARK, Template(text).safe_substitute(values)))
 
@@ -153,6 +158,9 @@ MODELS: dict[str, Model] = {
     "len": of(strings.LENGTH, 0),
     "map": mapped,
     "next": _next,
+    "open": reads_file("open", "file", _opened),
+    "io.open": reads_file("io.open", "file", _opened),
+    "io.IOBase.read": same(),
     "operator.add": of(strings.binary("+"), 0, 1),
     "operator.concat": of(strings.binary("+"), 0, 1),
     "operator.getitem": of(containers.INDEX, 0, 1),
@@ -200,6 +208,8 @@ MODELS: dict[str, Model] = {
     "str.maketrans": pure(lambda *parts: {chr(old): new for old, new in str.maketrans(*parts).items()}),
     "str.translate": pure(lambda text, swaps: text.translate({ord(old): new for old, new in swaps.items()})),
     "str.joinpath": PATH,
+    "str.open": reads_file("str.open", giving=_opened),
+    **{name: reads_file(name) for name in ("str.read_text", "str.read_bytes")},
     "str.with_name": pure(lambda path, name: posixpath.join(posixpath.dirname(path), name)),
     # Methods of containers.
     **{f"dict.{name}": get_or_default for name in ("get", "pop", "setdefault", "__getitem__")},
