@@ -69,13 +69,18 @@ def test_more_keys_than_a_string_holds_leave_a_template():
         ("Template(Path(__file__).parent.joinpath('conf.json').read_text()).substitute(os.environ)", f"{KEYS} {{?}}"),
         ("os.path.expandvars(Path(__file__).with_name('conf.json').read_bytes().decode())", f"{KEYS} {{?}}"),
         ("os.path.expandvars(Path('app/conf.json').open().read())", f"{KEYS} {{?}}"),
+        ("open('conf.json').read().format(**os.environ)", "APP_PORT {?}"),
+        ("Template(input()).substitute(os.environ)", "{?}"),
         ("def load(path):\n    return os.path.expandvars(open(path).read())", "{?}"),
         ("os.path.expandvars(open('other.json').read())", "{?}"),
         ("Template(open('conf.json').read()).substitute(APP_PORT=os.getenv('PORT'))", "PORT"),
     ],
 )
 def test_python(code, expected):
-    assert keys(reads("app/main.py", f"import os\nfrom pathlib import Path\nfrom string import Template\n{code}")) == expected
+    assert (
+        keys(reads("app/main.py", f"import os\nfrom pathlib import Path\nfrom string import Template\n{code}"))
+        == expected
+    )
 
 
 def test_the_evidence_points_at_the_file_which_spells_the_key():

@@ -51,7 +51,7 @@ def reads_file(name: str, keyword: str = "", giving: Callable[[Solver, Term], Te
             own = next((each for each in tried if each in solver.program.snapshot), None)
             text = solver.program.snapshot.text_or_none(own) if own else None
             if own and text and re.search(_PLACEHOLDER, text):
-                known = _placed(solver, own, text, _placeholders(text))
+                known = either([_placed(solver, own, text, _placeholders(text)), Text(HOLE_MARK)])
                 found.append(giving(solver, known) if giving else known)
         return either(found)
 

@@ -137,7 +137,6 @@ MODELS: dict[str, Model] = {
     **dict.fromkeys(("copy.copy", "copy.deepcopy"), of(Operation(lambda solver, _, term: contents(term)), 0)),
     **dict.fromkeys(("staticmethod", "functools.cache", "sys.intern", "os.fsencode", "os.fsdecode"), same()),
     **dict.fromkeys(("os.fspath", "os.path.abspath", "os.path.realpath", "shutil.which", "shlex.quote"), same()),
-    **dict.fromkeys(("string.Template", "textwrap.dedent"), same()),
     **dict.fromkeys(("os.path.join", "pathlib.Path", "pathlib.PurePath"), PATH),
     **dict.fromkeys(("base64.b64decode", "base64.urlsafe_b64decode", "base64.standard_b64decode"), pure(from_base64)),
     **dict.fromkeys(("base64.decodebytes", "binascii.a2b_base64"), pure(from_base64)),
@@ -173,6 +172,8 @@ MODELS: dict[str, Model] = {
     "shlex.split": pure(shlex.split),
     "sorted": SORTED,
     "str": STRING,
+    "string.Template": STRING,
+    "textwrap.dedent": same(),
     "typing.cast": same(1),
     "zip": of_all(Operation(_zip)),
     # Methods of strings, and of what is modelled as a string.
