@@ -63,6 +63,8 @@ LANGUAGES = {
         standard.GO_READERS,
         standard.GO_WRITERS,
         third_party=(
+            Library("kingpin", ("kingpin",)),
+            Library("koanf", ("koanf",)),
             Library("kong", ("kong",)),
             Library("tagged", ("envconfig", "caarlos0", "cleanenv", "alexflint", "jessevdk", "Netflix", "envdecode")),
             Library("urfave", ("urfave", "codegangsta")),
@@ -76,7 +78,9 @@ LANGUAGES = {
         third_party=(
             Library("click", ("envvar", "auto_envvar_prefix")),
             Library("click_prefix", ("auto_envvar_prefix",)),
+            Library("configargparse", ("configargparse",)),
             Library("getters", (f"{IMPORTED}environ", "environs", "decouple", "starlette")),
+            Library("prefixed", ("dynaconf", "from_prefixed_env", "from_envvar")),
             Library("pydantic", ("BaseSettings",)),
         ),
         reflection_seeds=(

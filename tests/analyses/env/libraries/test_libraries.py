@@ -1,6 +1,7 @@
 """Each config library is run for real, and the keys that change what it loads must be exactly goalint's answer.
 
 A sample program prints all that it loaded. Its header lists the keys that it reads, and near misses that it ignores.
+For a library that loads all under a prefix, it also lists the templates that goalint must give.
 """
 
 import json
@@ -36,9 +37,9 @@ def listed(source, word):
     return {key for line in re.findall(rf"(?m)^(?://|#) {word}: (.*)", source) for key in line.split()}
 
 
-def static_keys(files):
+def static_keys(files, source):
     found = read_set(Program(Memory({name: text.encode() for name, text in files.items()})))
-    assert ([read.key for read in found.unresolved], found.gaps) == ([], [])
+    assert ({read.key for read in found.unresolved}, found.gaps) == (listed(source, "templates"), [])
     return set(found.keys)
 
 
@@ -52,7 +53,7 @@ def built(tmp_path_factory):
 @pytest.mark.parametrize("sample", sorted(HERE.glob("go/*/main.go")), ids=lambda sample: sample.parent.name)
 def test_a_go_library(sample, built):
     source = sample.read_text()
-    answer = static_keys({"main.go": source, "go.mod": (HERE / "go/go.mod").read_text()})
+    answer = static_keys({"main.go": source, "go.mod": (HERE / "go/go.mod").read_text()}, source)
 
     def output(env):
         return subprocess.check_output([built / sample.parent.name], env=env, cwd=built)
@@ -64,7 +65,7 @@ def test_a_go_library(sample, built):
 @pytest.mark.parametrize("sample", sorted(HERE.glob("python/*.py")), ids=lambda sample: sample.stem)
 def test_a_python_library(sample, tmp_path):
     source = sample.read_text()
-    answer = static_keys({"settings.py": source})
+    answer = static_keys({"settings.py": source}, source)
 
     tried = answer | listed(source, "reads") | listed(source, "ignores")
     real = subprocess.check_output([sys.executable, "-c", DRIVER, sample, VALUE, *tried], cwd=tmp_path, env=os.environ)

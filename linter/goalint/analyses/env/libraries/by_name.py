@@ -4,25 +4,44 @@
         parser.add_argument("--port", env_var="APP_PORT")    # found, whatever `parser` is
 
 Such a call counts unless it is known to run other code. It becomes a *config call* of a `Configures` row
-(`config_calls.py`), and an argument that is a parameter takes each value that the program passes.
+(`config_calls.py`), once for each call of the wrapper around it, if its arguments are parameters.
 `Unfollowed` is for the uses of a library that no row explains.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from goalint.analyses.env.effects import Effect, EffectKind, Frame, TracedEffect
+from goalint.analyses.env.effects import Effect, EffectKind, Frame, TracedEffect, frame_at
 from goalint.analyses.env.libraries.arguments import values
 from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures, Derive
 from goalint.analyses.env.libraries.rows import Searches
 from goalint.base.places import Role
-from goalint.engine.facts.nodes import Call, Field, Name, Node, Param, encloses, walk
+from goalint.engine.facts.nodes import Call, Field, Name, Node, Param, walk
+from goalint.engine.link.callers import references
 from goalint.engine.link.words import MARKS
-from goalint.engine.solve.choices import blank, choices, is_supplied
+from goalint.engine.solve.choices import blank, choices
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import HOLE_MARK, NIL, UNKNOWN, Bound, Code, How, Items, Outside, Place, Term, Text
+from goalint.engine.solve.functions import Binding
+from goalint.engine.solve.terms import (
+    HOLE_MARK,
+    NIL,
+    UNKNOWN,
+    Argument,
+    Bound,
+    Code,
+    Items,
+    Outside,
+    Place,
+    Scope,
+    Term,
+    Text,
+)
+from goalint.engine.solve.types import code_of, instance_of
+
+_WRAPPERS = 3
+"""How many wrappers deep the callers are kept apart. Past that, a parameter takes each value that any one passes."""
 
 
 def last_name(node: Node) -> str:
@@ -33,25 +52,30 @@ def last_name(node: Node) -> str:
 
 
 def calls_named(solver: Solver, word: str, roles: tuple[Role, ...]) -> Iterator[tuple[Frame, Call]]:
+    """The calls of a function or method named `word`, and those that have such a keyword."""
     for where in solver.program.mentioning(word, solver.language, roles):
         solver.touched.add(where)  # The cached answer depends on it.
         for event in where.flow.events:
-            if isinstance(call := event.node, Call) and not isinstance(call.callee, Call) and last_name(call) == word:
-                solver.begin()
-                yield Frame(where, event), call
+            call = event.node
+            if isinstance(call, Call):
+                is_named = not isinstance(call.callee, Call) and last_name(call) == word
+                if is_named or word in dict(call.keywords):
+                    solver.begin()
+                    yield Frame(where, event), call
 
 
 def _is_other_code(solver: Solver, callee: Term, library: str) -> bool:
-    """Whether a callee is a function of this tree, a method of a container, or by its type another library's."""
+    """Whether a callee is a function of this tree, the `add` of a set, or by its type another library's."""
     while isinstance(callee, Bound):
         callee = callee.args[0]
     if not isinstance(callee, Outside):
         return isinstance(callee, Code)
     is_typed = solver.support.static_types and "()" not in callee.head
-    return callee.head.startswith(("list.", "dict.")) or (is_typed and library not in callee.head)
+    return callee.head == "list.add" or (is_typed and library not in callee.head)
 
 
-class _ByName(NamedTuple):
+@dataclass(frozen=True)
+class _ByName:
     library: str
     rows: tuple[Configures, ...]
     only_with: str
@@ -63,42 +87,54 @@ class _ByName(NamedTuple):
         for row in self.rows:
             by_derive.setdefault(row.derive, []).extend(self._config_calls(solver, row, roles))
         for derive, configs in by_derive.items():
-            wrapped = {config.traced.place for config in configs if is_supplied(config.traced.effect.terms[0])}
-            for traced in derive(solver, configs):
-                yield _at_caller(traced.effect) if traced.place in wrapped else traced.effect
+            yield from (traced.effect for traced in derive(solver, configs))
 
     def _config_calls(self, solver: Solver, row: Configures, roles: tuple[Role, ...]) -> Iterator[ConfigCall]:
-        for frame, call in calls_named(solver, row.name.rpartition(".")[2], roles):
+        word = row.name.rpartition(".")[2]
+        for frame, call in calls_named(solver, word, roles):
             where = frame.definition
-            callees = choices(solver, solver.value(where, call.callee), blank)
+            callees = [] if word in row.keywords else choices(solver, solver.value(where, call.callee), blank)
             if callees and all(_is_other_code(solver, each, self.library) for each in callees):
                 continue
             receiver = solver.value(where, call.callee.owner) if isinstance(call.callee, Field) else NIL
             recorded = row.recorded(solver, solver.arguments(where, call))
             traced = TracedEffect(Effect(EffectKind.CONFIGURE, (recorded, receiver), row.via), frame.place, (frame,))
-            for chosen in values(solver, recorded):
-                yield ConfigCall(row, chosen.args if isinstance(chosen, Items) else (UNKNOWN,), receiver, traced)
+            for each in _through_wrappers(solver, traced, roles):
+                for chosen in values(solver, each.effect.terms[0]):
+                    arguments = chosen.args if isinstance(chosen, Items) else (UNKNOWN,)
+                    yield ConfigCall(row, arguments, each.effect.terms[1], each)
 
 
-def _at_caller(read: Effect) -> Effect:
-    """A read inside a wrapper, moved to the last literal of its key that stands outside the wrapper."""
-    assert read.place
-    wrapper = read.place.definition
-    for origin in reversed(getattr(read.terms[0], "origins", ())):
-        if origin.how is How.LITERAL and not (origin.file is wrapper.file and encloses(wrapper.at, origin.at)):
-            return read._replace(place=Place(origin.file.definition_at(origin.file.line(origin.at)), origin.at))
-    return read
+def _through_wrappers(solver: Solver, traced: TracedEffect, roles: tuple[Role, ...]) -> Iterator[TracedEffect]:
+    """A config call as each caller makes it, so that one caller's flag is not paired with another's key."""
+    where, terms = traced.place.definition, traced.effect.terms
+    is_open = any(isinstance(each, Argument) and each.head.scope == Scope(where, where.at) for each in terms[0].free)
+    is_followed = is_open and len(traced.frames) <= _WRAPPERS and where.name != solver.support.initializer
+    uses = list(references(solver.program, where, roles)) if is_followed else []
+    solver.touched.update(use.caller for use in uses)
+    if not uses or not all(use.call for use in uses):
+        yield traced
+        return
+    for caller, call in ((use.caller, use.call) for use in uses if use.call):
+        solver.begin()
+        given, frame = solver.arguments(caller, call), frame_at(caller, call)
+        if where.owner and not isinstance(solver.value(caller, call.callee), Code):
+            given = given.with_receiver(instance_of(owner) if (owner := solver.program.names.owner(where)) else UNKNOWN)
+        binding = Binding(solver, code_of(where), given)
+        effect = traced.effect._replace(terms=tuple(solver.substitute(term, binding) for term in terms))
+        yield from _through_wrappers(solver, TracedEffect(effect, frame.place, (*traced.frames, frame)), roles)
 
 
 def by_name(library: str, *rows: Configures, only_with: str = "") -> Searches:
     """One search for the calls of `rows`, in a program that spells `only_with`. `library` is a part of its path.
 
-    A row's positions do not count the receiver.
+    A row's positions do not count the receiver. One that is named after a keyword stands for any call that has it.
     """
     return Searches(rows[0].name, _ByName(library, rows, only_with))
 
 
-class Unfollowed(NamedTuple):
+@dataclass(frozen=True)
+class Unfollowed:
     """A search by which code that has one of `words`, in a file that has `beside`, reads any key under `prefix`."""
 
     words: tuple[str, ...]

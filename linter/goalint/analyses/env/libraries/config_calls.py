@@ -16,6 +16,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from goalint.analyses.env.effects import CallContext, Effect, EffectKind, TracedEffect
+from goalint.analyses.env.libraries.arguments import texts
 from goalint.analyses.env.libraries.rows import Row
 from goalint.analyses.env.model import Style
 from goalint.engine.facts.nodes import encloses
@@ -49,6 +50,9 @@ class ConfigCall(NamedTuple):
     def argument(self, position: int, default: Term = UNKNOWN) -> Term:
         return self.arguments[position] if position < len(self.arguments) else default
 
+    def texts(self, solver: Solver, position: int) -> list[Text]:
+        return texts(solver, self.argument(position))
+
     def read(self, key: Text, feeds: str = "", place: Place | None = None, style: Style = Style.DIRECT) -> TracedEffect:
         """A read that follows from this call. Its place is where the call spells the key, unless one is given."""
         if place is None:
@@ -61,6 +65,17 @@ class ConfigCall(NamedTuple):
 
 Derive = Callable[[Solver, list[ConfigCall]], Iterable[TracedEffect]]
 """Turns all the config calls of one library into reads."""
+
+
+@dataclass(frozen=True)
+class TakesKey:
+    """The `derive` of a call that reads the key in its first recorded argument, as `spelled` turns it."""
+
+    spelled: Callable[[str], str] = str
+
+    def __call__(self, solver: Solver, configs: list[ConfigCall]) -> Iterable[TracedEffect]:
+        for config in configs:
+            yield from (config.read(Text(self.spelled(key.head), key.origins)) for key in config.texts(solver, 0))
 
 
 @dataclass(frozen=True)

@@ -127,6 +127,14 @@ class Makes(Row):
 
 
 @dataclass(frozen=True)
+class ReturnsReceiver(Row):
+    """A method that returns its object, or another that stands for the same settings."""
+
+    def result(self, solver: Solver, given: Arguments) -> Term:
+        return given.get(solver, 0)
+
+
+@dataclass(frozen=True)
 class LooksUp(Row):
     """A map's method that looks a key up."""
 

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
@@ -84,6 +85,28 @@ class Prefixes(NamedTuple):
 FieldNaming = Callable[[StructField, Prefixes], Iterable[str | Prefixes]]
 """Gives a field's keys, and a `Prefixes` if the fields of its type are read too."""
 _DECODERS = ("Decode", "Set", "UnmarshalText", "UnmarshalBinary")
+
+
+@dataclass(frozen=True)
+class Mapstructure:
+    """The naming of mapstructure, with which viper and koanf fill a struct. Its keys are theirs, not variables."""
+
+    tag: str
+    delimiter: str
+
+    def __call__(self, field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
+        name, *options = field.tag(self.tag).split(",")
+        key = prefixes.prefix + (name or field.member.name)
+        if name == "-" or not (field.exported or field.member.embedded):
+            return
+        if "squash" in options:
+            yield prefixes
+        elif "remain" in options:
+            yield prefixes.prefix + HOLE_MARK
+        elif field.is_struct and not field.decodes:
+            yield Prefixes(key + self.delimiter)
+        else:
+            yield key + (self.delimiter + HOLE_MARK if field.container == "map" else "")
 
 
 def fields_of(solver: Solver, kind: Definition) -> Iterator[StructField]:

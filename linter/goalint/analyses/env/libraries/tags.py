@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from goalint.analyses.env.effects import TracedEffect
@@ -40,18 +41,22 @@ class Tag(NamedTuple):
         return re.findall(self.pattern, field.tag(self.name)) if counts else []
 
 
-class Tags(NamedTuple):
+_NO_TAG = Tag()
+
+
+@dataclass(frozen=True)
+class Tags:
     """The tags of one library. The fields of a nested struct are read too."""
 
     key: Tag
     """An empty match stands for the field's name in capitals."""
-    prefix: Tag = Tag()
+    prefix: Tag = _NO_TAG
     """What goes before the keys of a nested struct, followed by `separator`."""
     separator: str = ""
     nests: tuple[Tag, ...] = ()
     """These say that the field is a struct, which matters when its type comes from another module."""
-    skips: Tag = Tag()
-    default: Tag = Tag()
+    skips: Tag = _NO_TAG
+    default: Tag = _NO_TAG
     """A default value in which `$KEY` is expanded."""
     enters_pointers: bool = True
     enters_private: bool = False
@@ -69,7 +74,8 @@ class Tags(NamedTuple):
             yield Prefixes(prefixes.prefix + "".join(own_prefix))
 
 
-class Fills(NamedTuple):
+@dataclass(frozen=True)
+class Fills:
     """Fills the struct in each recorded argument. With `prefix` or `prefix_field`, the first one is no struct."""
 
     naming: FieldNaming

@@ -16,10 +16,10 @@ from dataclasses import dataclass
 from itertools import product
 
 from goalint.analyses.env.effects import TracedEffect
-from goalint.analyses.env.libraries.arguments import made_by, members, texts, values
+from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, made_by, members, texts, values
 from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
 from goalint.analyses.env.libraries.rows import Makes, Row, Seed
-from goalint.analyses.env.libraries.structs import Prefixes, StructField, keys_of, target_structs
+from goalint.analyses.env.libraries.structs import Mapstructure, Prefixes, keys_of, target_structs
 from goalint.analyses.env.model import Style
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
@@ -29,8 +29,11 @@ from goalint.engine.solve.types import made
 _PACKAGE = "github.com/spf13/viper"
 _VIPER = f"{_PACKAGE}.Viper"
 _GLOBAL = "global"
+_DEPTH = 4
+"""How many aliases, or calls of `Sub`, are followed in a row. Past that the key or the instance is not known."""
 _TYPES = "String Bool Int Int32 Int64 Uint Uint8 Uint16 Uint32 Uint64 Float64 Time Duration SizeInBytes IntSlice"
 _GETTERS = tuple(f"Get{kind}" for kind in (*_TYPES.split(), "StringSlice", "StringMap", "StringMapString"))
+_LOADERS = ("ReadInConfig", "MergeInConfig", "ReadConfig", "MergeConfig", "ReadRemoteConfig")
 _TOPICS: dict[str, tuple[tuple[str, ...], int | None]] = {
     "automatic": (("AutomaticEnv",), 0),
     "prefix": (("SetEnvPrefix",), 1),
@@ -38,14 +41,18 @@ _TOPICS: dict[str, tuple[tuple[str, ...], int | None]] = {
     "bind": (("BindEnv", "MustBindEnv"), None),
     "get": ((*_GETTERS, "GetStringMapStringSlice", "Get", "IsSet", "UnmarshalKey"), 1),
     "known": (("SetDefault", "BindPFlag", "BindFlagValue"), 1),
-    "open": (("ReadInConfig", "MergeInConfig", "ReadConfig", "MergeConfig", "MergeConfigMap", "BindPFlags"), 0),
+    "alias": (("RegisterAlias",), 2),
+    "open": ((*_LOADERS, "MergeConfigMap", "BindPFlags", "BindFlagValues"), 0),
     "fill": (("Unmarshal", "UnmarshalExact"), 1),
-    "all": (("AllSettings", "WriteConfig", "WriteConfigAs", "SafeWriteConfig", "SafeWriteConfigAs"), 0),
+    "all": (
+        ("AllSettings", "WriteConfig", "WriteConfigAs", "WriteConfigTo", "SafeWriteConfig", "SafeWriteConfigAs"),
+        0,
+    ),
 }
 """The methods of each topic, and how many of their arguments matter.
 
-`fill` and `all` read the variable of each key that the instance knows. `known` adds one key to those, and after `open`,
-which loads a file or a set of flags, any key may be among them.
+`fill` and `all` read the variable of each key that the instance knows. `known` and `alias` add one key to those, and
+after `open`, which loads a file or a set of flags, any key may be among them.
 """
 
 
@@ -105,27 +112,24 @@ class _Instance:
                 # A replacer that is not known is taken to change only punctuation.
                 yield Text(re.sub(r"\W", HOLE_MARK, name.head) if text.head == HOLE_MARK else text.head, name.origins)
 
-    def field(self, field: StructField, prefixes: Prefixes) -> Iterator[str | Prefixes]:
-        """The `FieldNaming` of mapstructure, with which viper fills a struct."""
-        name, *options = field.tag("mapstructure").split(",")
-        key = prefixes.prefix + (name or field.member.name)
-        if name == "-" or not (field.exported or field.member.embedded):
-            return
-        if "squash" in options:
-            yield prefixes
-        elif "remain" in options:
-            yield prefixes.prefix + HOLE_MARK
-        elif field.is_struct and not field.decodes:
-            yield Prefixes(key + self.delimiter)
-        else:
-            yield key + (self.delimiter + HOLE_MARK if field.container == "map" else "")
+    def unaliased(self, key: Text, place: Place, depth: int = _DEPTH) -> Iterator[Text]:
+        """The keys that stand behind `key` when it is asked for at `place`, by way of `RegisterAlias`."""
+        aliases = [
+            config
+            for config in self._configs["alias"]
+            if any(each.head.lower() == key.head.lower() or not each.exact for each in config.texts(self._solver, 0))
+        ]
+        if not any(_is_later(place, each.traced.place) and not each.traced.frames[-1].event.guards for each in aliases):
+            yield key
+        for target in (each for config in aliases for each in config.texts(self._solver, 1)):
+            yield from self.unaliased(target, place, depth - 1) if depth else [UNKNOWN_TEXT]
 
 
 def _is_later(place: Place, other: Place | None) -> bool:
     return other is not None and place.definition is other.definition and place.at > other.at
 
 
-def _owners(solver: Solver, receiver: Term, depth: int = 4) -> Iterator[tuple[Hashable, str]]:
+def _owners(solver: Solver, receiver: Term, depth: int = _DEPTH) -> Iterator[tuple[Hashable, str]]:
     """Each instance that a receiver may be, or None if it is not known, and what `Sub` puts before its keys."""
     for option in [NIL] if receiver == NIL else [each for each in values(solver, receiver) if each != NIL] or [UNKNOWN]:
         role = (
@@ -146,7 +150,7 @@ def _owners(solver: Solver, receiver: Term, depth: int = 4) -> Iterator[tuple[Ha
 def _reads(solver: Solver, config: ConfigCall, viper: _Instance, path: str) -> Iterator[TracedEffect]:
     """The reads of one call. `path` is what `Sub` puts before its keys."""
     topic, place = config.row.topic, config.traced.place
-    for key in texts(solver, config.argument(0)) if topic in ("bind", "get", "known") else ():
+    for key in texts(solver, config.argument(0)) if topic in ("bind", "get", "known", "alias") else ():
         whole, feeds = Text(path + key.head, key.origins), f"viper key {(path + key.head).lower()}" if key.exact else ""
         names: list[Text] = []
         if topic == "bind":
@@ -154,13 +158,16 @@ def _reads(solver: Solver, config: ConfigCall, viper: _Instance, path: str) -> I
             names += [each for name in given for each in viper.replaced(name, place)]
             names += () if given else viper.variables(key, place, bound_at=place)
         if viper.automatic and (topic == "get" or viper.lists_keys):
-            names += viper.variables(whole, place)
+            real = config.texts(solver, 1) if topic == "alias" else [whole]
+            names += (
+                name for one in real for each in viper.unaliased(one, place) for name in viper.variables(each, place)
+            )
         yield from (config.read(name, feeds) for name in names)
     if viper.automatic and viper.is_open and topic == "all":
         yield from map(config.read, viper.variables(Text(path + HOLE_MARK), place))
     if viper.automatic and viper.is_open and topic == "fill":
         for root in target_structs(solver, config, config.argument(0)):
-            for found in keys_of(solver, root, viper.field, Prefixes(path)):
+            for found in keys_of(solver, root, Mapstructure("mapstructure", viper.delimiter), Prefixes(path)):
                 for name in viper.variables(Text(found.key), place):
                     yield config.read(name, found.path, found.place, Style.REFLECTION)
 

@@ -1,0 +1,109 @@
+"""knadh/koanf, whose `env` provider loads every variable under a prefix, and renames each with a function.
+
+    k.Load(env.Provider("APP_", ".", rename), nil)      // reads APP_{?}
+    k.Int("db.port")                                    // reads APP_DB_PORT, if `rename` turns that into `db.port`
+
+The function is not inverted. The usual spellings of a key's variable are tried, and the solver runs it on each.
+A key for which none fits is left to the template.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from goalint.analyses.env.effects import TracedEffect
+from goalint.analyses.env.libraries.arguments import field_of, made_by, texts, values
+from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
+from goalint.analyses.env.libraries.rows import Makes, Row, Seed
+from goalint.analyses.env.libraries.structs import Mapstructure, Prefixes, keys_of, target_structs
+from goalint.analyses.env.model import Style
+from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.terms import HOLE_MARK, NIL, UNKNOWN, Items, Place, Term, Text, either
+
+_PACKAGE = "github.com/knadh/koanf"
+_KOANF = f"{_PACKAGE}.Koanf"
+_TYPES = """Int64 Int64s Int64Map Int Ints IntMap Float64 Float64s Float64Map Duration Time String Strings StringMap
+StringsMap Bytes Bools BoolMap"""
+_GETTERS = ("Get", "Exists", "Bool", *(start + name for start in ("", "Must") for name in _TYPES.split()))
+_FILLERS = ("Unmarshal", "UnmarshalWithConf")
+_PROVIDERS = ("Provider", "ProviderWithValue")
+
+
+class _Provider(NamedTuple):
+    prefix: Text
+    delimiter: str
+    rename: Term
+    place: Place
+
+    def variable(self, solver: Solver, key: str, delimiter: str) -> Text | None:
+        """The variable that is loaded as `key`, whose parts `delimiter` divides."""
+        prefix, names = self.prefix.head, [key.replace(delimiter, each) for each in ("_", "__", self.delimiter)]
+        spellings = (each for name in names for each in (name.upper().replace("-", "_"), name))
+        for name in dict.fromkeys(start + each for each in spellings for start in (prefix, "")):
+            loaded = (each.replace(self.delimiter or delimiter, delimiter) for each in self._renamed(solver, name))
+            # A struct's fields are matched in any letter case.
+            if name.startswith(prefix) and key.lower() in map(str.lower, loaded):
+                return Text(name, self.prefix.origins)
+        return None
+
+    def _renamed(self, solver: Solver, name: str) -> Iterator[str]:
+        solver.begin()
+        given = Arguments(self.place, (Text(name), UNKNOWN))
+        for result in values(solver, Text(name) if self.rename == NIL else solver.call(self.rename, given)):
+            # A function that also takes the value returns a pair.
+            key = result.args[0] if isinstance(result, Items) and result.args else result
+            yield from (each.head for each in texts(solver, key) if each.exact)
+
+
+def _providers(solver: Solver, config: ConfigCall) -> Iterator[_Provider]:
+    prefix, delimiter, rename = map(config.argument, range(3))
+    if len(config.arguments) == 2:  # Version 2 takes the delimiter and a struct.
+        delimiter, options = config.arguments
+        prefix, rename = (either(field_of(solver, options, name)) for name in ("Prefix", "TransformFunc"))
+    for each in texts(solver, prefix):
+        yield _Provider(each, texts(solver, delimiter)[0].head, rename, config.traced.place)
+
+
+def _root(solver: Solver, receiver: Term) -> tuple[str, str]:
+    """An instance's delimiter, and what `Cut` puts before its keys."""
+    given = next(filter(None, (made_by(each, "Koanf") for each in values(solver, receiver))), None)
+    if given and len(given.values) == 2:  # `Cut` is given its receiver and a key.
+        delimiter, path = _root(solver, given.get(solver, 0)) if given.get(solver, 0).sealed else (".", "")
+        return delimiter, path + texts(solver, given.get(solver, 1))[0].head + delimiter
+    own = given.get(solver, 0) if given else UNKNOWN
+    return own.head if isinstance(own, Text) and own.head else ".", ""
+
+
+def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
+    providers = []
+    for config in (config for config in configs if config.row.topic == "provider"):
+        for provider in _providers(solver, config):
+            providers.append(provider)
+            yield config.read(Text(provider.prefix.head + HOLE_MARK, provider.prefix.origins), style=Style.SCAN)
+    for config in (config for config in configs if providers and config.row.topic != "provider"):
+        delimiter, path = _root(solver, config.receiver)
+        for key in config.texts(solver, 0):
+            asked: list[tuple[str, str, Place | None]] = [(path + key.head, f"koanf key {path}{key.head}", None)]
+            if config.row.topic == "fill":
+                tag = texts(solver, either(field_of(solver, config.argument(2, NIL), "Tag")))[0].head or "koanf"
+                start = Prefixes(path + key.head + (delimiter if key.head else ""))
+                roots = target_structs(solver, config, config.argument(1))
+                asked = [each for root in roots for each in keys_of(solver, root, Mapstructure(tag, delimiter), start)]
+            for name, feeds, place in asked:
+                for variable in filter(None, (each.variable(solver, name, delimiter) for each in providers)):
+                    style = Style.REFLECTION if place else Style.DIRECT
+                    yield config.read(Text(variable.head, variable.origins + key.origins), feeds, place, style)
+
+
+ROWS: list[Row] = [
+    *(Configures(f"{_PACKAGE}/providers/env.{name}", _derive, "provider") for name in _PROVIDERS),
+    *(Makes(name, _KOANF) for name in (f"{_PACKAGE}.New", f"{_PACKAGE}.NewWithConf", f"{_KOANF}.Cut")),
+    *(Configures(f"{_KOANF}.{name}", _derive, "get", first=1, count=1) for name in _GETTERS),
+    *(Configures(f"{_KOANF}.{name}", _derive, "fill", first=1) for name in _FILLERS),
+]
+SEEDS = [
+    Seed((*_PROVIDERS, *_GETTERS, *_FILLERS), beside=("koanf",)),
+    Seed(("New", "NewWithConf", "Cut"), beside=("koanf",), returns_taint=True),
+]
