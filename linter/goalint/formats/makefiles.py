@@ -79,6 +79,12 @@ class Makefile(NamedTuple):
             if f"$({variable.name})" in variable.value and variable.operator != "+=" and not variable.exported
         }
 
+    @property
+    def included_paths(self) -> list[str]:
+        """`includes` with known variables filled in, and with the globs that `$(wildcard …)` is given."""
+        written = " ".join(self.includes)
+        return _Expander(self, for_paths=True).expand(written, ()).split()
+
     def value(self, name: str) -> str | None:
         """A variable's text when nothing overrides it. None if it is not set here, or depends on a condition."""
         value = _BUILT_IN.get(name)
@@ -103,8 +109,9 @@ class Makefile(NamedTuple):
 class _Expander:
     """Replaces references by their values. `within` holds the variables being expanded, so that a cycle ends."""
 
-    def __init__(self, makefile: Makefile) -> None:
+    def __init__(self, makefile: Makefile, for_paths: bool = False) -> None:
         self._makefile = makefile
+        self._for_paths = for_paths
         self._expansions_left = _EXPANSIONS
 
     def expand(self, text: str, within: tuple[str, ...]) -> str:
@@ -123,8 +130,10 @@ class _Expander:
         self._expansions_left -= 1
         if self._expansions_left < 0 or inside in within or len(within) > limits.NESTING // 4:
             return UNKNOWN
-        if inside.startswith("shell "):
+        if inside.startswith("shell ") and not self._for_paths:
             return f"$({self.expand(inside.removeprefix('shell '), (*within, inside))} )"
+        if self._for_paths and inside.startswith(("wildcard ", "sort ", "abspath ", "realpath ")):
+            return self.expand(inside.partition(" ")[2], (*within, inside))
         value = self._makefile.value(inside)
         if value is None or len(value) > limits.STRING_LENGTH:
             return UNKNOWN

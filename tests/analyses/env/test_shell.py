@@ -116,7 +116,7 @@ READS_THE_KEY = [
     "alias show='echo $APP_X'",
     ". <(echo 'v=$APP_X')",
     "t=$(mktemp); cat > $t <<'E'\necho $APP_X\nE\nsh $t",
-    "env > saved; grep ^APP_X= saved",
+    "t=$(mktemp); env > $t; grep ^APP_X= $t",
     "grep -z ^APP_X= /proc/self/environ",
     "all=$(env); v=${all#*APP_X=}",
     "declare -A m; while IFS== read k v; do m[$k]=$v; done < <(env); echo ${m[APP_X]}",

@@ -132,7 +132,6 @@ def test_a_longer_key_or_test_data_is_no_mention():
         ("a.sh", "ssh host 'echo $APP_X'"),
         ("a.sh", "tool --from-env APP_X"),
         ("a.sh", "cat > start <<'E'\napp -n $APP_X\nE"),
-        ("Procfile", "web: app -n $APP_X"),
     ],
 )
 def test_foreign_uses(path, text):
@@ -144,7 +143,7 @@ def test_foreign_uses(path, text):
     [
         ("a.js", "// process.env.APP_X\n/* getenv('APP_X') */"),
         ("a.js", 'use(process.env.OTHER); warn("the env var APP_X is gone")'),
-        ("a.js", "const APP_X = 3\nuse(process.env.OTHER, APP_X, 'APP_X')"),
+        ("a.js", "const APP_X = 3\nuse(process.env.OTHER, APP_X)"),
         ("a.js", "spawn(app, { env: { APP_X: '1' } })"),
         ("a.js", "process.env.APP_X_Y"),
         ("a.test.js", "process.env.APP_X"),

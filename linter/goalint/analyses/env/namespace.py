@@ -13,7 +13,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from goalint.analyses.env.model import HOLE, Read
-from goalint.analyses.env.surfaces import has_own_reader
+from goalint.analyses.env.surfaces import is_beside_programs
 from goalint.repo.policy.model import EnvPolicy
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _SYSTEM = """
     (?i:PROGRAM(DATA|FILES)) WSL_DISTRO_NAME NOTIFY_SOCKET LISTEN_(PID|FDS) DBUS_SESSION_BUS_ADDRESS
     GO(PATH|ROOT|BIN|OS|ARCH|FLAGS|CACHE|MODCACHE|PROXY|PRIVATE|WORK|TOOLCHAIN|MAXPROCS|DEBUG|GC|MEMLIMIT) CGO_[A-Z]+
     PYTHON[A-Z]+ VIRTUAL_ENV CONDA_PREFIX CC CXX (C|CXX|CPP|LD|MAKE)FLAGS GIT_(DIR|WORK_TREE|INDEX_FILE|EDITOR|PAGER)
+    NODE_(ENV|OPTIONS|PATH|DEBUG) npm_\\w+ (RAILS|RACK|MIX)_ENV JAVA_HOME CARGO(_[A-Z_]+)? OUT_DIR RUST_(LOG|BACKTRACE)
     CI GITLAB_CI RUNNER_(OS|ARCH|TEMP|TOOL_CACHE|DEBUG) KUBERNETES_SERVICE_(HOST|PORT)
     GITHUB_(ACTIONS|ACTOR|ENV|OUTPUT|PATH|STEP_SUMMARY|WORKSPACE|SHA|REPOSITORY|RUN_ID|EVENT_(NAME|PATH))
     GITHUB_((BASE_|HEAD_)?REF|REF_NAME|SERVER_URL|API_URL)
@@ -76,8 +77,11 @@ class Namespace:
         return len(start) > len(own) or bool(rest.replace(HOLE, "").strip("_"))
 
     def counts(self, read: Read) -> bool:
-        """Whether a read is of one of the project's own keys. Without a prefix, a build file's variables are not."""
-        is_listed = read.key in self._rows or bool(self.prefixes) or not has_own_reader(read.site.path)
+        """Whether a read is of one of the project's own keys.
+
+        Without a prefix, the keys of a build file or of another language are that only if they have a row.
+        """
+        is_listed = read.key in self._rows or bool(self.prefixes) or not is_beside_programs(read)
         return read.exact and is_listed and (self.holds(read.key) or read.key in self._rows)
 
     def counted(self, reads: ReadSet) -> set[str]:

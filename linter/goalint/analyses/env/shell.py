@@ -106,12 +106,10 @@ def _follow(path: str, role: Role, locator: Locator) -> dict[str, object]:
     asked: dict[tuple[str, str], list[list[str]]] = {}
 
     def find(template: str, script: str) -> list[tuple[str, str]]:
-        asked[template, script] = _blobs_at(locator, template, script)
-        texts = [(found, locator.snapshot.text_or_none(found)) for found, _ in asked[template, script]]
-        if any(text is None for _, text in texts):
-            # A blob that is missing now may be fetched later, so no stored answer must match.
-            asked[template, script] = []
-        return [(found, text) for found, text in texts if text is not None]
+        blobs, texts = _blobs_at(locator, template, script), locator.texts(template, script)
+        # A blob that is missing now may be fetched later, so no stored answer must match.
+        asked[template, script] = blobs if len(texts) == len(blobs) else []
+        return texts
 
     text = locator.snapshot.text(path)
     outcome = Interpreter(path, find, shallow=role is Role.TEST).follow_file(text)

@@ -1,4 +1,4 @@
-"""What one workflow, Makefile, container or dotenv file reads and sets.
+"""What one workflow, task, container or dotenv file reads and sets.
 
     PORT: 80                # a write by the operator, who runs the program, and not by a parent process
     run: curl "$HOST"       # a read, since the value comes from outside
@@ -14,13 +14,15 @@ import json
 import re
 from collections.abc import Iterable
 
-from goalint.analyses.env.model import Read, Usage, Write
+from goalint.analyses.env.model import HOLE, Read, Usage, Write, spells
+from goalint.analyses.env.shellflow.abstract_shell import OVER_LIMIT
 from goalint.analyses.env.shellflow.interpreter import Interpreter
+from goalint.analyses.env.surfaces import Kind, Links, kind_of
+from goalint.analyses.env.text_search.foreign_reads import reads_in
 from goalint.base.errors import Unreadable
-from goalint.base.places import Role, Site
-from goalint.formats import deployments, dockerfiles, dotenv, makefiles, workflows
-from goalint.formats.ci.files import is_action, is_makefile, is_workflow
-from goalint.formats.model import Setting, Snippet
+from goalint.base.places import Gap, Role, Site
+from goalint.formats import deployments, dockerfiles, dotenv, justfiles, makefiles, taskfiles, workflows
+from goalint.formats.model import UNKNOWN, Setting, Snippet, snippet_at
 
 # Matches `$PORT` and `${PORT`.
 _EXPANSION = r"\$\{?([A-Za-z_]\w*)"
@@ -38,6 +40,9 @@ class _Collector:
         self.source = text.split("\n")
         self.reads: list[Read] = []
         self.writes: list[Write] = []
+        self.gaps: list[Gap] = []
+        self.snippets: list[Snippet] = []
+        self.links = Links([], [], {})
 
     def read(self, key: str, line: int, via: str) -> None:
         """Adds a read. What it feeds is its line without the key, which stays the same when the key is renamed."""
@@ -60,40 +65,51 @@ class _Collector:
 
     def run(self, snippet: Snippet, via: str, own: Iterable[str] = ()) -> None:
         """Follows embedded shell. `own` are the keys that the file has set for it."""
-        if "=" not in snippet.text and not re.search(r"\$|env|ENV|export| -e ", snippet.text):
+        self.snippets.append(snippet)
+        if "=" not in snippet.text and not re.search(r"\$|env|ENV|export| -e |gomplate|dockerize", snippet.text):
             return
         usage = Interpreter(self.path, lambda _template, _script: []).follow_snippet(snippet.text)
+        self.gaps += (gap._replace(line=snippet.line_of(1)) for gap in usage.gaps if gap.reason == OVER_LIMIT)
         known = set(own)
         for read in usage.reads:
             if read.key not in known and not read.key.startswith(_SET_BY_GITHUB):
-                site = Site(self.path, self._line(snippet, read.site.line, read.key))
+                site = Site(self.path, self.line(snippet, read.site.line, read.key))
                 self.add(read._replace(site=site, via=f"{read.via} in {via}", trail=()))
-        lines = (self._line(snippet, write.site.line, write.key) for write in usage.writes)
+        lines = (self.line(snippet, write.site.line, write.key) for write in usage.writes)
         self.set((Setting(write.key, None, line) for write, line in zip(usage.writes, lines, strict=True)), via)
 
-    def _line(self, snippet: Snippet, line: int, key: str) -> int:
+    def line(self, snippet: Snippet, line: int, key: str) -> int:
         """The line of the file that has the key. One line of a snippet may be folded from several of the file."""
         first = snippet.line_of(line)
         last = snippet.line_of(line + 1) if line < len(snippet.lines) else first + _FOLDED_LINES
         return next((n for n, text in enumerate(self.source[first - 1 : last], first) if key in text), first)
 
 
-def usage_in(path: str, text: str) -> Usage:
-    """Raises `Unreadable` for a workflow or compose file that is not YAML."""
-    found = _Collector(path, text)
-    if is_workflow(path) or is_action(path):
-        _workflow(found, text)
-    elif deployments.is_yaml(path):
-        _deployment(found, text)
-    elif is_makefile(path):
-        _makefile(found, text)
-    elif dockerfiles.is_dockerfile(path):
-        _dockerfile(found, text)
-    else:
-        _dotenv(found, text)
+def usage_in(path: str, kind: Kind, text: str) -> tuple[Usage, Links]:
+    """Raises `Unreadable` for a workflow, Taskfile or compose file that is not YAML."""
+    found = _collected(path, kind, text)
     reads = {(read.site, read.key): read for read in found.reads}
     writes = {(write.site, write.key): write for write in found.writes}
-    return Usage(tuple(reads[place] for place in sorted(reads)), tuple(writes[place] for place in sorted(writes)))
+    usage = Usage(tuple(reads[place] for place in sorted(reads)), tuple(writes[place] for place in sorted(writes)))
+    return usage._replace(gaps=tuple(found.gaps)), found.links
+
+
+def doubtful_sites(path: str, text: str, key: str) -> list[Site]:
+    """Where a surface's commands spell the key in a way that following them does not explain."""
+    from goalint.analyses.env.shell_doubts import doubtful_lines
+
+    try:
+        found = _collected(path, kind_of(path) or Kind.MANIFEST, text)
+    except Unreadable:
+        return []  # The file is a gap.
+    spelling = (snippet for snippet in found.snippets if spells(snippet.text, key))
+    return [Site(path, found.line(each, line, key)) for each in spelling for line in doubtful_lines(each.text, key)]
+
+
+def _collected(path: str, kind: Kind, text: str) -> _Collector:
+    found = _Collector(path, text)
+    _READERS[kind](found, text)
+    return found
 
 
 def _workflow(found: _Collector, text: str) -> None:
@@ -141,6 +157,51 @@ def _makefile(found: _Collector, text: str) -> None:
         shared = re.findall(r"\b(\w+)=", " ".join(line.text for line in rule.recipe)) if makefile.one_shell else []
         for command in rule.recipe:
             found.run(makefile.script(command), "a recipe", [*(own & exported), *shared])
+    for variable in makefile.variables:
+        # Make runs `$(shell …)` and `!=` even if no recipe uses the value.
+        if variable.operator == "!=" or variable.value.startswith("$(shell "):
+            command = makefiles.RecipeLine(variable.value, variable.line, ignores_errors=False)
+            found.run(makefile.script(command), "a recipe", own & exported)
+    hides = {"in a Makefile": sorted(own), "in a recipe": sorted(own & exported)}
+    found.links = Links([each.replace(UNKNOWN, HOLE) for each in makefile.included_paths], [], hides)
+
+
+def _justfile(found: _Collector, text: str) -> None:
+    justfile = justfiles.parse_justfile(text)
+    found.set(justfile.settings, "export")
+    for name, line in justfile.lookups:
+        found.read(name.replace("*", HOLE), line, "env() in a justfile")
+    for command in justfile.commands:
+        found.run(command.script, "a recipe" if command.in_recipe else "a justfile", command.exported)
+    for program in justfile.programs:
+        for read in reads_in("", program.text):
+            found.read(read.key, program.line_of(read.site.line), f"{read.via} in a recipe")
+        # As a here-document, Python is followed, and any other language is searched for a claimed key.
+        first, _, body = program.text.partition("\n")
+        name = "python" if re.search(r"python|\buv\b", first) else "interpreter"
+        found.run(Snippet(f"{name} - <<'.'\n{body}\n.", program.lines), "a recipe")
+    exported = sorted(setting.key for setting in justfile.settings)
+    found.links = Links(justfile.imports, justfile.modules, {"in a recipe": exported})
+
+
+def _taskfile(found: _Collector, text: str) -> None:
+    taskfile = taskfiles.parse_taskfile(text)
+    found.set(taskfile.settings, "env:")
+    for name, line in taskfile.fields:
+        if name.isupper():
+            found.read(name, line, "a variable in a Taskfile")
+    for name, line in taskfile.lookups:
+        found.read(name, line, "env in a Taskfile")
+    for command in taskfile.commands:
+        found.run(command, "a task")
+    includes = [re.sub(r"\{\{.*?\}\}", HOLE, each) for each in taskfile.includes]
+    found.links = Links(includes, [], {"a variable in a Taskfile": sorted(taskfile.shared)})
+
+
+def _procfile(found: _Collector, text: str) -> None:
+    for number, line in enumerate(found.source, 1):
+        if process := re.match(r"\s*[\w-]+\s*:(.*)", line):
+            found.run(snippet_at(process[1], number), "a Procfile")
 
 
 def _only_exports(makefile: makefiles.Makefile, name: str, line: int) -> bool:
@@ -184,3 +245,16 @@ def _dotenv(found: _Collector, text: str) -> None:
             for key in re.findall(r"\$\{([A-Z_][A-Z0-9_]*)", row.value):
                 if key not in own:
                     found.read(key, row.line, "${…} in a dotenv file")
+
+
+_READERS = {
+    Kind.WORKFLOW: _workflow,
+    Kind.COMPOSE: _deployment,
+    Kind.MANIFEST: _deployment,
+    Kind.MAKE: _makefile,
+    Kind.JUST: _justfile,
+    Kind.TASK: _taskfile,
+    Kind.PROCFILE: _procfile,
+    Kind.DOCKERFILE: _dockerfile,
+    Kind.DOTENV: _dotenv,
+}

@@ -62,3 +62,18 @@ def is_makefile(path: str) -> bool:
     name = file_name(path)
     is_part = name.startswith("makefile.") and not name.endswith(OTHER_FORMATS)
     return is_part or name in ("makefile", "gnumakefile") or name.endswith((".mk", ".mak", ".make"))
+
+
+def is_justfile(path: str) -> bool:
+    return file_name(path).endswith(("justfile", ".just"))
+
+
+def is_taskfile(path: str) -> bool:
+    """`Taskfile.yml`, `taskfile.dist.yaml` and the like."""
+    name = file_name(path)
+    return name.startswith(("taskfile.", "taskfile_", "taskfile-")) and name.endswith((".yml", ".yaml"))
+
+
+def is_procfile(path: str) -> bool:
+    name = file_name(path)
+    return name.partition(".")[0] == "procfile" and not name.endswith(OTHER_FORMATS)

@@ -20,7 +20,16 @@ from typing import NamedTuple, TypeVar
 
 from goalint.analyses.env.model import HOLE, Launch, Read, Style, Write, spells
 from goalint.analyses.env.shellflow.labels import first_action
-from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, OUTPUT, UNTOUCHED, FlowState, Variable, merged
+from goalint.analyses.env.shellflow.state import (
+    ALL_EXPORTED,
+    ARGUMENTS,
+    OUTPUT,
+    PICKED,
+    UNTOUCHED,
+    FlowState,
+    Variable,
+    merged,
+)
 from goalint.analyses.env.shellflow.tables import is_shells_own
 from goalint.analyses.env.shellflow.usage_log import UsageLog, forwarded
 from goalint.analyses.env.shellflow.values import (
@@ -38,8 +47,10 @@ from goalint.analyses.env.shellflow.values import (
     mapped,
     text_of,
     traced,
+    widened,
 )
-from goalint.base.places import Role, Site, Step
+from goalint.base import limits
+from goalint.base.places import Gap, Role, Site, Step
 from goalint.engine.facts import shell as sh
 
 T = TypeVar("T")
@@ -49,6 +60,8 @@ PLACEHOLDER = "x0HOLE0x"
 
 FileFinder = Callable[[str, str], list[tuple[str, str]]]
 """From a path's template and the script that names it, to the paths and texts of the files that it can mean."""
+
+OVER_LIMIT = "following its values takes more work than the limit"
 
 _MAX_STEPS = 100_000
 """The work that one script may take. A command is about one step."""
@@ -79,6 +92,17 @@ class Definition(NamedTuple):
 
     node: sh.Function
     origin: Origin
+
+
+class Handed(NamedTuple):
+    """A text that leaves the script."""
+
+    variant: Variant
+    site: Site
+    program: str
+    """Empty when it goes to a file or a child's variable."""
+    before: str
+    """The argument before it."""
 
 
 class CallFrame:
@@ -128,6 +152,11 @@ class AbstractShell(ABC):
         """The variables that the present function has used while they were set, with the first use of each."""
         self.launched: dict[Launch, None] = {}
         """What the present function has launched."""
+        self.picks = 0
+        """How many times an entry of a listing of the environment has been matched against a pattern."""
+        self.watched = ""
+        self.handed: list[Handed] = []
+        """The texts that leave the script with the word `watched`, or may have lost it to a bound."""
         self.possible_callees: set[str] = set()
         """The words given to commands that might call a function of that name."""
 
@@ -329,9 +358,26 @@ class AbstractShell(ABC):
     def write(self, key: str, value: Value, site: Site, via: str, naming: Variant | None = None) -> Access:
         """Records that `key` is exported with `value`."""
         place, function, trail = self._where_chosen(key, site, via, naming or self.origin.code)
+        self.hand_over(value, site, to_child=HOLE in key)
         forwards, dead = forwarded(value), self.state.dead
         write = Write(key, place, via, Role.PRODUCTION, trail, forwards=forwards, dead=dead, function=function)
         return self.log.write(write)
+
+    def hand_over(self, value: Value, site: Site, program: str = "", before: str = "", to_child: bool = False) -> None:
+        """A text goes where it is not followed. If it lists the environment, any key of it may be read there.
+
+        With `to_child`, a listing only becomes the environment of another process.
+        """
+        for variant in value if self.watched else ():
+            if self.watched in variant.text or variant.encoded or len(variant.text) >= limits.STRING_LENGTH:
+                self.handed.append(Handed(variant, site, program, before))
+        # The part of a listing that a pattern has picked is a read already.
+        is_whole = any(variant.listing and not variant.reads for variant in value)
+        if is_whole and not to_child and self.variable(PICKED).inherited:
+            self.read(HOLE, site, "a listing of the environment", None, Style.SCAN)
+
+    def over_limit(self, site: Site) -> None:
+        self.log.gaps[Gap(site.path, site.line, OVER_LIMIT)] = None
 
     def launch(self, launch: Launch) -> None:
         """Starts a child, which gets every exported variable."""
@@ -342,7 +388,9 @@ class AbstractShell(ABC):
     def print(self, value: Value) -> None:
         """Adds to the output, if something captures it."""
         if output := self.state.variables.get(OUTPUT):
-            so_far = output.value if len(output.value) * len(value) <= max(_OUTPUTS, len(value)) else UNKNOWN
+            so_far = output.value
+            if len(so_far) * len(value) > max(_OUTPUTS, len(value)):
+                so_far = (widened(so_far, HOLE)._replace(computed=True),)
             self.state.variables[OUTPUT] = Variable(joined([so_far, value]))
 
     def forget_constants(self) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Sequence
 
-from goalint.analyses.env.model import HOLE, Launch
+from goalint.analyses.env.model import HOLE, Launch, Style
 from goalint.analyses.env.shellflow import expansion, files, scans, variables
 from goalint.analyses.env.shellflow.abstract_shell import AbstractShell
 from goalint.analyses.env.shellflow.state import ALL_EXPORTED, ARGUMENTS, Variable
@@ -131,9 +131,11 @@ def _source(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Non
     if code := files.written(shell, arguments[0]):
         _eval(shell, [code], site)
         return
-    found = [file for variant in arguments[0] for file in shell.find(shell.absolute(variant.text), shell.origin.path)]
+    found = [file for variant in arguments[0] for file in files.found(shell, variant)]
+    if not found and any(HOLE in each.text.rpartition("/")[2] and files.may_be_own(each) for each in arguments[0]):
+        shell.read(HOLE, site, "source", None, Style.REFLECTION)
     # Whoever runs the script fills in its dotenv file, so a key that it sets still counts as read.
-    scripts = [(path, text) for path, text in dict(found).items() if not is_dotenv(path)]
+    scripts = [(path, text) for path, text in dict(found).items() if not is_dotenv(path) and not path.endswith(".md")]
     for path, text in shell.on_each_path(scripts):
         if not shell.state.dead:
             shell.log.launch(Launch(site, ("source", f"{ROOT}/{path}")), ())

@@ -99,6 +99,7 @@ def redirected(shell: AbstractShell, redirects: Sequence[sh.Redirect]) -> Iterat
     """
     outer = shell.stdin, shell.stdin_site
     diverted: tuple[Value, bool] | None = None  # The file that gets the output, and whether it is appended to.
+    is_shown = True
     for redirect in redirects:
         if redirect.operator.startswith("<"):
             value = _input(shell, redirect)
@@ -109,15 +110,22 @@ def redirected(shell: AbstractShell, redirects: Sequence[sh.Redirect]) -> Iterat
         shell.log.record_flow(path, f"the file `{labels.label([redirect.target])}` of {shell.scope}")
         if redirect.descriptor in ("", "1"):
             diverted = path, redirect.operator.endswith(">>")
+            is_shown = files.is_shown(
+                path, [each.name for each in redirect.target.parts[-1:] if isinstance(each, sh.Parameter)]
+            )
     output = shell.state.variables.get(OUTPUT)
-    if diverted and files.is_tracked(diverted[0]):
+    is_kept = diverted and (files.is_tracked(diverted[0]) or not is_shown)
+    if is_kept:
         shell.state.variables[OUTPUT] = Variable(EMPTY)
     yield
     shell.stdin, shell.stdin_site = outer
     if diverted:
-        if files.is_tracked(diverted[0]):
-            printed = shell.variable(OUTPUT).own_value
-            files.store(shell, diverted[0], printed, _lines_of(shell, redirects), append=diverted[1])
+        if is_kept:
+            printed, site = shell.variable(OUTPUT).own_value, _lines_of(shell, redirects)
+            if not is_shown:
+                files.write(shell, diverted[0], printed, site)
+            if files.is_tracked(diverted[0]):
+                files.store(shell, diverted[0], printed, site, append=diverted[1])
         shell.restore([(OUTPUT, output)])
 
 
@@ -151,7 +159,10 @@ def _dispatch(shell: AbstractShell, argv: Sequence[Value], site: Site, functions
     if len(names) == 1 and not callees:
         _run(shell, argv, site, functions)
         return
-    known = [name for name in (*names, *callees) if name in shell.functions or name in BUILTINS][:_CALLEES]
+    known = [name for name in (*names, *callees) if name in shell.functions or name in BUILTINS]
+    if len(known) > _CALLEES:
+        shell.over_limit(site)
+        del known[_CALLEES:]
     others = tuple(variant for variant in argv[0] if variant.text and variant.text not in known)
     commands = [[first, *argv[1:]] for first in (*map(constant, known), *([others] if others else []))]
     # A first word that may be empty leaves the rest as the command, as in `$SUDO make`.

@@ -32,6 +32,13 @@ def answer(shell: AbstractShell, condition: sh.Test | sh.Logic, keyword: bool) -
     return None if None in answers else not decisive
 
 
+def is_negative(test: sh.Conditional | sh.Simple) -> bool:
+    """Whether a test succeeds when its operands do not match."""
+    words = (node.literal for node in sh.walk((test,)) if isinstance(node, sh.Word))
+    operators = (node.operator for node in sh.walk((test,)) if isinstance(node, sh.Test | sh.Logic))
+    return not {"!", "!="}.isdisjoint([*words, *operators])
+
+
 def _test(shell: AbstractShell, test: sh.Test, keyword: bool) -> bool | None:
     site = shell.site(test.operands[-1].at)
     is_match = keyword and test.operator in ("=", "==", "!=")
@@ -49,6 +56,7 @@ def _test(shell: AbstractShell, test: sh.Test, keyword: bool) -> bool | None:
             )
     if test.operator == "=~" and scans.is_listing(values[0]):
         keys = [variant.with_text(key) for variant in values[1] for key in scans.keys_in_regex(variant.text)]
+        shell.picks += bool(keys)
         scans.read_from_listing(shell, keys, site, "a scan of the environment")
     if test.operator in ("=", "==", "!="):
         result = matches(shell, values[0], values[1], site) if keyword else _equal(shell, values[0], values[1], site)

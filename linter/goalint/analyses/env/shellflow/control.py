@@ -11,10 +11,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from goalint.analyses.env.shellflow import conditions, expansion, labels
+from goalint.analyses.env.shellflow import conditions, expansion, labels, scans
 from goalint.analyses.env.shellflow.abstract_shell import AbstractShell, CallFrame, Definition
 from goalint.analyses.env.shellflow.commands import redirected, run_simple
-from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, FlowState, Variable, least_dead, merged
+from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, PICKED, FlowState, Variable, least_dead, merged
 from goalint.analyses.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_spread, spreading, text_of, traced
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.arithmetic import integer
@@ -120,11 +120,14 @@ class ControlFlow(AbstractShell):
         elif isinstance(last, sh.AndOr):
             on_success, on_failure = self._and_or(last)
         else:
+            picks = self.picks
             self.run(block[-1:])
             reason = f"the condition on line {self.site(last.at).line if last else 0} is constant"
             on_success = self.state.copy(reason if self.state.status is False else "")
             on_failure = self.state
             on_failure.rule_out(reason if on_failure.status is True else "")
+            if last and self.picks > picks and isinstance(last, sh.Conditional | sh.Simple):
+                (on_failure if conditions.is_negative(last) else on_success).variables[PICKED] = Variable(EMPTY)
         on_success.status, on_failure.status = True, False
         return on_success, on_failure
 
@@ -166,12 +169,14 @@ class ControlFlow(AbstractShell):
         unmatched, ends = self.state, []
         falling: list[FlowState] = []
         for arm in command.arms:
-            self.state = unmatched
+            self.state, picks = unmatched, self.picks
             answers = [
                 conditions.matches(self, subject, expansion.pattern(self, w), self.site(w.at)) for w in arm.patterns
             ]
             never = all(answer is False for answer in answers)
             self.state = merged([*falling, unmatched.copy(reason if never else "")])
+            if self.picks - picks == len(arm.patterns):
+                self.state.variables[PICKED] = Variable(EMPTY)
             self.run(arm.body)
             falling = [self.state] if arm.terminator == ";&" else []
             if arm.terminator == ";;&":
@@ -187,7 +192,10 @@ class ControlFlow(AbstractShell):
         def iterate() -> FlowState:
             on_success, on_failure = self._guard(command.condition, command.body)
             self.state, done = (on_failure, on_success) if command.until else (on_success, on_failure)
+            # The loop's own `read` takes a listing, so the commands in its body do not get it.
+            outer, self.stdin = self.stdin, UNKNOWN if scans.is_listing(self.stdin) else self.stdin
             self.run(command.body)
+            self.stdin = outer
             return done
 
         self._repeat(iterate)

@@ -83,7 +83,7 @@ def _segment(shell: AbstractShell, part: sh.Part) -> words.Segment[Value]:
     """The values of one part. A glob stands for any number of names, with a hole for each wildcard."""
     if isinstance(part, sh.Text) and not part.quoted and part.value != "?" and _GLOB.search(part.value):
         names = _GLOB.sub(HOLE, part.value).replace(PLACEHOLDER, HOLE)
-        return words.Segment(part, [(Variant(names, computed=True, spread=True),)])
+        return words.Segment(part, [(Variant(names, computed=True, spread=True, globbed=True),)])
     if isinstance(part, sh.Parameter) and _is_list(part):
         return words.Segment(part, _items(shell, part))
     return words.Segment(part, [_part(shell, part)])
@@ -185,9 +185,8 @@ def _operands(shell: AbstractShell, part: sh.Parameter) -> list[Value]:
 def names_with_prefix(shell: AbstractShell, prefix: Variant, site: Site, via: str) -> Value:
     """The names of the variables that start with `prefix`, which is a read of them all."""
     template = prefix.with_text(prefix.text + HOLE)
-    if prefix.text:
-        shell.read(template.text, site, via, template, Style.SCAN)
-    return (template._replace(computed=True, spread=True, listing=True),)
+    reads = shell.read(template.text, site, via, template, Style.SCAN)[0].reads if prefix.text else frozenset()
+    return (template._replace(reads=template.reads | reads, computed=True, spread=True, listing=True),)
 
 
 def _parameter(shell: AbstractShell, part: sh.Parameter) -> Value:
@@ -288,6 +287,8 @@ def arithmetic(shell: AbstractShell, expression: Value, site: Site, depth: int =
                 value = shell.lookup(name, site, "$((…))", variant if variant.trail or variant.call_site else None)
                 names = tuple(each for each in value if each.text.isupper() and each.text.isidentifier())
                 follows_names = names and depth < _MAX_ARITHMETIC_DEPTH
+                if names and not follows_names:
+                    shell.lookup(HOLE, site, "$((…))")
                 inputs.append(arithmetic(shell, names, site, depth + 1) if follows_names else value)
             if use.assigns:
                 shell.assign(name, opaque(*inputs), site)

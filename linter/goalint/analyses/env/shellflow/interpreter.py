@@ -39,6 +39,8 @@ _SHORT_FUNCTION_LINES = 15
 """The lines up to which a function of another file is entered even by a shallow interpreter."""
 _NESTED_TEXTS = 8
 """How deep `eval` and `sh -c` are followed. Deeper code may read any key."""
+# Matches `{?}`, `echo "{?}"` and `out=$(cat <<END`, which run or expand all of a text.
+_EXPANDS_TEXT = r"""\s*(?:\w+=["$(]*)?(?:\{\?\}|(?:echo|cat|printf)\b)"""
 
 
 class ScriptUsage(NamedTuple):
@@ -126,7 +128,7 @@ class Interpreter(ControlFlow):
         try:
             yield
         except (OutOfSteps, RecursionError):
-            self.log.gaps[Gap(site.path, site.line, "following its values takes more work than the limit")] = None
+            self.over_limit(site)
             self.origin, self.frames, self.state = origin, self.frames[:1], FlowState({})
             nodes = list(sh.walk(script.body))
             assigned = {node.name for node in nodes if isinstance(node, sh.Assignment)}
@@ -186,14 +188,16 @@ class Interpreter(ControlFlow):
         for variant in self.on_each_path(code):
             self.step(1 + len(variant.text) // 64)
             with self.at(Origin(self.origin.path, site, variant, via)):
-                if variant.encoded:
+                if variant.encoded or (variant.from_file and re.match(_EXPANDS_TEXT, variant.text)):
                     self.lookup(HOLE, site, via)
                 self.run(parse_cached(variant.text.replace(HOLE, PLACEHOLDER)).body)
         self._active.pop()
 
     def source(self, path: str, text: str) -> None:
-        if path in self._active or len(self._active) > limits.NESTING:
+        if path in self._active:
             return
+        if len(self._active) > limits.NESTING:
+            raise OutOfSteps
         script = self._open(path, text)
         frame = CallFrame(-1, self.frames[-1].function)
         self._active.append(path)
@@ -219,19 +223,24 @@ class Interpreter(ControlFlow):
             summary = self._summaries.get(same_arguments)
         is_long = definition.node.at.end_line - definition.node.at.line > _SHORT_FUNCTION_LINES
         is_recursive = self._active.count(identity) > (0 if self.is_coarse else 1)
-        if (
-            is_recursive
-            or len(self._active) > limits.NESTING
-            or (self._shallow and is_long and identity[0] != self.path)
-        ):
+        if len(self._active) > limits.NESTING:
+            raise OutOfSteps
+        if is_recursive or (self._shallow and is_long and identity[0] != self.path):
+            if is_recursive and self.frames[-1].names_variables and arguments:
+                self.lookup(HOLE, site, "a recursive call")
             self.print(opaque(*arguments))
-        elif summary and self.is_coarse and summary.steps > _SMALL_FUNCTION_STEPS:
+        elif summary and self.is_coarse and summary.steps > _SMALL_FUNCTION_STEPS and not self._matter(arguments):
             self._replay(summary, arguments)
         else:
             self._calls += 1
             call_site = CallSite(self._calls, site, self.frames[-1].function)
             given = tuple(tuple(self._passed(variant, call_site) for variant in argument) for argument in arguments)
             self._summaries[any_arguments] = self._summaries[same_arguments] = self._enter(definition, given)
+
+    def _matter(self, arguments: Sequence[Value]) -> bool:
+        """Whether a summary would lose a listing of the environment, or the word that is watched."""
+        variants = (variant for argument in arguments for variant in argument)
+        return any(variant.listing or (self.watched and self.watched in variant.text) for variant in variants)
 
     def _passed(self, variant: Variant, call_site: CallSite) -> Variant:
         """A variant remembers the outermost call in progress that passed it on."""

@@ -2,7 +2,7 @@
 
     . "$ROOT/lib/log.sh"    # in tools/run.sh, `{?}/lib/log.sh` means tools/lib/log.sh, or else lib/log.sh
 
-Only the snapshot is searched, so a system path means no file.
+A `*` is a wildcard. Only the snapshot is searched, so a system path means no file.
 """
 
 from __future__ import annotations
@@ -14,9 +14,7 @@ from goalint.analyses.env.model import HOLE, Launch, Usage, fits
 from goalint.analyses.env.shellflow.values import ROOT
 from goalint.repo.snapshot.trees import Snapshot
 
-_SYSTEM_FOLDERS = ("/etc/", "/usr/share/", "/usr/bin/", "/bin/", "/dev/", "/proc/", "/sys/", "/tmp/", "/var/", "~")
-_GLOBBED = 64
-"""How many files one name with a hole may mean."""
+SYSTEM_FOLDERS = ("/etc/", "/usr/share/", "/usr/bin/", "/bin/", "/dev/", "/proc/", "/sys/", "/tmp/", "/var/", "~")
 _LEADING_WORDS = 4
 """How many words at the start of a launch may name its program or script."""
 _MAX_PATH_LENGTH = 300
@@ -34,8 +32,13 @@ class Locator:
             self._known[template, folder] = self._search(template, folder)
         return self._known[template, folder]
 
+    def texts(self, template: str, script: str) -> list[tuple[str, str]]:
+        """The path and text of each of `paths` that can be read."""
+        found = ((path, self.snapshot.text_or_none(path)) for path in self.paths(template, script))
+        return [(path, text) for path, text in found if text is not None]
+
     def _search(self, template: str, folder: str) -> list[str]:
-        if template.startswith(_SYSTEM_FOLDERS):
+        if template.startswith(SYSTEM_FOLDERS):
             return []
         if template.startswith(ROOT):
             return self._matching(template.removeprefix(ROOT).lstrip("/"))
@@ -53,8 +56,11 @@ class Locator:
         folder, name = posixpath.split(template)
         if HOLE in folder or template.startswith("..") or name == HOLE:
             return []
-        if HOLE in name:
-            return [path for path in self.snapshot.listdir(folder) if fits(template, path)][:_GLOBBED]
+        if HOLE in name or "*" in template:
+            pattern, depth = template.replace("*", HOLE), template.count("/")
+            paths = self.snapshot.entries if "*" in folder else self.snapshot.listdir(folder)
+            visible = (path for path in paths if not (name[0] == "*" and path.rpartition("/")[2][0] == "."))
+            return sorted(path for path in visible if path.count("/") == depth and fits(pattern, path))
         entry = self.snapshot.entry(template)
         return [template] if entry and entry.is_file else []
 

@@ -33,7 +33,7 @@ from goalint.analyses.env.shellflow.values import (
     text_of,
     transformed,
 )
-from goalint.analyses.env.shellflow.variables import SYNTAX
+from goalint.analyses.env.shellflow.variables import SYNTAX, lines_of
 from goalint.base.places import Site
 from goalint.engine.shell.tools import GREP_LETTERS, PATH_PARTS
 from goalint.engine.shell.wrappers import SHELLS
@@ -54,16 +54,45 @@ def start(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:
     if name in tables.SILENT:
         return
     inputs = _inline_reads(shell, name, arguments, site)
+    if name in tables.EXPANDERS and (name != "dockerize" or "-template" in map(text_of, arguments)):
+        inputs.append(shell.read(HOLE, site, name, None, Style.SCAN))
     if name not in tables.UTILITIES:
         shell.possible_callees.update(variant.text for argument in arguments for variant in argument)
         _launch(shell, argv, site)
         if _child_shell(shell, name, argv, site):
             return
     output = _output(shell, name, arguments, site)
+    _hand_over(shell, name, arguments, site, is_followed=output is not None)
     output = output or opaque(shell.stdin, *arguments, *inputs)
+    if name in tables.EDITORS and shell.is_captured and _edits_expansions(shell, name, arguments):
+        output = tuple(variant._replace(from_file=not variant.exact) for variant in output)
     if name in tables.DECODERS:
         output = tuple(variant._replace(encoded=not variant.exact) for variant in output)
     shell.print(output)
+
+
+def _hand_over(shell: AbstractShell, name: str, arguments: Sequence[Value], site: Site, is_followed: bool) -> None:
+    """What a program is given leaves the script, unless it is only shown or its output `is_followed`."""
+    if name == "tee":
+        for path in SYNTAX.options(arguments)[1]:
+            files.write(shell, path, shell.stdin, site)
+    to_child = name in tables.CONTAINERS
+    if name in tables.SHOWING or (name in tables.UTILITIES and (is_followed or name in ("cat", "cut", "tr"))):
+        return
+    given = [shell.stdin, *(files.written(shell, each) or each for each in arguments)]
+    for before, value in zip([UNKNOWN, UNKNOWN, *arguments], given, strict=False):
+        # A utility looks no key up, other than those that were found.
+        if name not in tables.UTILITIES or scans.is_listing(value):
+            is_scanned = is_followed and not to_child and scans.is_listing(value)
+            place = (value is shell.stdin and not scans.is_listing(value) and shell.stdin_site) or site
+            shell.hand_over(value, place, name, template_of(before), to_child or is_scanned)
+
+
+def _edits_expansions(shell: AbstractShell, name: str, arguments: Sequence[Value]) -> bool:
+    """Whether the text that a filter edits may have expansions, which its output then keeps."""
+    paths = SYNTAX.options(arguments)[1][1:] if name != "tr" else []
+    text = files.contents(shell, paths[-1]) if paths else shell.stdin
+    return any(each.from_file or "$" in each.text for each in text)
 
 
 def _launch(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:
@@ -73,6 +102,7 @@ def _launch(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:
         texts = [variant.text for variant in value] if len(heads) * len(value) <= _PROGRAMS else [template_of(value)]
         heads = [(*head, text) for head in heads for text in texts]
     rest = [template_of(value) for value in argv[2:_ARGUMENTS]]
+    rest += [HOLE] if argv[_ARGUMENTS:] else []
     for head in heads:
         shell.launch(Launch(site, tuple(shell.absolute(text) if _is_path(text) else text for text in (*head, *rest))))
 
@@ -129,7 +159,7 @@ def _inline_reads(shell: AbstractShell, name: str, arguments: Sequence[Value], s
     if name not in tables.UTILITIES:
         codes.append((shell.stdin, shell.stdin_site or site))
     whole = [code for code, _ in codes if any(re.search(tables.WHOLE_ENVIRONMENT, variant.text) for variant in code)]
-    return [scans.read_from_listing(shell, scans.keys_named_in(code), site, name) for code in whole] + [
+    return [scans.read_from_listing(shell, scans.keys_named_in(code) or [*UNKNOWN], site, name) for code in whole] + [
         shell.lookup_exported(key, place, name)
         for code, place in codes
         for variant in code
@@ -194,6 +224,8 @@ def _scan(shell: AbstractShell, name: str, listing: Value, arguments: Sequence[V
         return listing
     given = [variant for operand in operands for variant in operand if not variant.text.startswith("-")]
     if name == "grep":
+        if "f" in options:
+            given = [line for line in lines_of(files.contents(shell, operands[0])) if line.text]
         whole = "w" in options or "x" in options
         keys = [variant.with_text(key) for variant in given for key in scans.keys_in_regex(variant.text, whole)]
         keys = [key.with_text(key.text.upper()) for key in keys] if "i" in options else keys
@@ -202,6 +234,8 @@ def _scan(shell: AbstractShell, name: str, listing: Value, arguments: Sequence[V
         names = [name for variant in given for name in re.findall(r"\$1\s*==\s*(\w+)", variant.text)]
         keys += [key for name in names for key in _value_given_for(name, arguments)]
         keys = keys or (scans.keys_named_in(either(operands)) if name == "awk" else [])
+    if name == "grep":
+        keys += [each.with_text(HOLE) for each in given if not each.exact and not scans.keys_in_regex(each.text)]
     if not keys:
         return listing if name == "grep" else scans.NAMES
     lines = scans.read_from_listing(shell, keys, site, f"env | {name}")
@@ -219,8 +253,11 @@ def _envsubst(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> V
     inputs = []
     for variant in formats[0] if formats else shell.stdin:
         keys = re.findall(_TEMPLATE_KEY, variant.text.replace(PLACEHOLDER, HOLE))
-        if variant.text.strip() == HOLE and not variant.listing:
-            inputs.append(shell.lookup_exported(variant.with_text(HOLE), site, "envsubst", Style.SCAN))
+        is_unknown = not variant.reads if variant.listing else variant.text.strip() == HOLE
+        if is_unknown or variant.encoded or variant.from_file:
+            inputs.append(
+                shell.lookup_exported(variant.with_text(HOLE)._replace(listing=False), site, "envsubst", Style.SCAN)
+            )
         inputs += [shell.lookup_exported(variant.with_text(key), site, "envsubst") for key in dict.fromkeys(keys)]
     return opaque(*inputs)
 
@@ -231,7 +268,7 @@ def _which(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Valu
 
 def _mktemp(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
     """Its own name for each place, so that what is written there can be found again."""
-    return (Variant(f"/tmp/tmp.{site.line}.{site.column}", computed=True),)
+    return (Variant(f"{files.TEMPORARY}{site.line}.{site.column}", computed=True),)
 
 
 def _git(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Value | None:
@@ -257,6 +294,5 @@ _TOOLS: dict[str, Callable[[AbstractShell, Sequence[Value], Site], Value | None]
     "git": _git,
     "which": _which,
     "mktemp": _mktemp,
-    "docker": _container,
-    "podman": _container,
+    **dict.fromkeys(tables.CONTAINERS, _container),
 }

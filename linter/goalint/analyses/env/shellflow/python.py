@@ -9,7 +9,7 @@ import re
 import textwrap
 from functools import lru_cache
 
-from goalint.analyses.env.model import HOLE, Read
+from goalint.analyses.env.model import HOLE, Read, united
 from goalint.analyses.env.shellflow.abstract_shell import PLACEHOLDER, AbstractShell
 from goalint.analyses.env.shellflow.values import Value, Variant
 from goalint.base.places import Role, Site
@@ -17,6 +17,7 @@ from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.trees import Memory
 
+_PATH = "script.py"
 _MAY_READ = r"env|expandvars|getattr|eval|exec|vars|import_|__import__|__dict__|subprocess|popen|system"
 """Code that has none of these words, as `print(1)` has none, is not analysed."""
 
@@ -37,5 +38,9 @@ def _reads(code: str) -> tuple[Read, ...]:
     from goalint.analyses.env.code import CodeAnalysis
 
     source = textwrap.dedent(code.replace(HOLE, PLACEHOLDER)).encode(errors="replace")
-    analysis = CodeAnalysis(Program(Memory({"script.py": source})), Language.PYTHON, (), (Role.PRODUCTION,))
-    return tuple(read for read in (*analysis.readers().reads, *analysis.writers().reads) if not read.copies)
+    program = Program(Memory({_PATH: source}))
+    analysis = CodeAnalysis(program, Language.PYTHON, (), (Role.PRODUCTION,))
+    usage = united([analysis.readers(), analysis.writers()])
+    gaps = (*usage.gaps, *program.gaps([_PATH])) if "env" in code else ()
+    unread = [Read(HOLE, Site(_PATH, gap.line), "unread code", Role.PRODUCTION) for gap in gaps[:1]]
+    return tuple(read for read in (*usage.reads, *unread) if not read.copies)

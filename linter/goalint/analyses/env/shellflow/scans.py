@@ -4,7 +4,8 @@
     env | while read -r l; do [[ $l == APP_* ]]; done     # reads APP_{?}
 
 A listing is a value with the mark `listing`. It reads nothing until a pattern is matched against it, and then the
-pattern is turned into the templates of the keys that it is after.
+pattern is turned into the templates of the keys that it is after. One that goes to a file or to an unknown program may
+read any key (`AbstractShell.hand_over`).
 """
 
 from __future__ import annotations
@@ -82,6 +83,7 @@ def read_by_pattern(shell: AbstractShell, subject: Value, patterns: Value, site:
     """Matching part of a listing against a shell pattern, as a `whole` or at one end, picks the keys that fit it."""
     if is_listing(subject):
         keys = [variant.with_text(key) for variant in patterns for key in keys_in_regex(_as_regex(variant.text, whole))]
+        shell.picks += bool(keys) and whole
         read_from_listing(shell, keys, site, "a scan of the environment")
 
 

@@ -17,6 +17,8 @@ ARGUMENTS = "@"
 """The variable whose items are the positional parameters."""
 ALL_EXPORTED = "-a"
 """The variable that is set, and so not inherited, while `set -a` is on."""
+PICKED = "-p"
+"""The variable that is set on the paths on which an entry of a listing of the environment has matched a pattern."""
 OUTPUT = ">"
 """The variable that gathers standard output, while something captures it."""
 

@@ -33,6 +33,16 @@ UTILITIES = _words(
 )
 """Programs whose start is not recorded as a launch: they read a key only where their arguments say so."""
 
+SHOWING = _words("cksum cmp column diff less logger md5sum more nl sha1sum sha256sum shasum systemd-cat wc")
+"""Programs that only show, count or compare their input."""
+
+EDITORS = _words("awk grep head sed tail tr")
+"""Filters whose output is made of the lines that they are given."""
+
+CONTAINERS = _words("docker podman")
+
+EXPANDERS = _words("confd consul-template dockerize envplate envtpl esh gomplate j2 jinjanate mo")
+"""Programs that fill templates from the environment."""
 
 DECODERS = _words("base32 base64 basenc bunzip2 bzip2 gunzip gzip openssl rev unxz uudecode xxd xz zcat")
 """Code that comes out of one of these, and is then run, could read anything."""
@@ -55,7 +65,8 @@ INLINE_READS = {
 """How code on a command line reads a key, by its program. The last group that matched is the key, or what names it."""
 
 WHOLE_ENVIRONMENT = (
-    r"\bin\s+ENVIRON\b|(?:(?<![\w.$])env|\$ENV)\s*\||\bprocess\.env(?![.\[?\w])|%ENV\b|\bENV\.(?!fetch|key)"
+    r"\bin\s+ENVIRON\b|(?:(?<![\w.$])env|\$ENV)\s*\||(?:\A|[:+*(]\s*)(?:env|\$ENV)\s*(?:\Z|[,)}])"
+    r"|\bprocess\.env(?![.\[?\w])|%ENV\b|\bENV\.(?!fetch|key)"
 )
 """How such code takes the environment as a whole, as in `for (k in ENVIRON)` and `Object.keys(process.env)`."""
 

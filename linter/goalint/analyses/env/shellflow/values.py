@@ -55,14 +55,20 @@ class Variant(NamedTuple):
     listing: bool = False
     """It comes from a listing of the environment."""
     encoded: bool = False
-    """It is the output of a decoder that could not be followed."""
+    """A hole may hide expansions: it is the output of a decoder that was not followed, or a bound cut its text."""
+    from_file: bool = False
+    """A hole is the text of a file that was not found."""
+    globbed: bool = False
+    """It is a path whose holes, apart from one at its start, are the wildcards of a glob."""
 
     @property
     def exact(self) -> bool:
         return HOLE not in self.text
 
     def with_text(self, text: str) -> Variant:
-        return Variant(bounded(text), *self[1:])
+        variant = Variant(bounded(text), *self[1:])
+        is_cut = len(text) > limits.STRING_LENGTH and "$" in text[limits.STRING_LENGTH // 2 :]
+        return variant._replace(encoded=True) if is_cut else variant
 
 
 Value = tuple[Variant, ...]
@@ -73,7 +79,7 @@ ANY_NUMBER: Value = (Variant(HOLE, computed=True, spread=True),)
 
 
 def constant(text: str) -> Value:
-    return (Variant(bounded(text)),)
+    return (Variant(text) if len(text) < limits.STRING_LENGTH and HOLE not in text else EMPTY[0].with_text(text),)
 
 
 def bounded(text: str) -> str:
@@ -118,8 +124,16 @@ def combined(text: str, variants: Sequence[Variant]) -> Variant:
             made.spread or other.spread,
             made.listing or other.listing,
             made.encoded or other.encoded,
+            made.from_file or other.from_file,
+            made.globbed or other.globbed,
         )
     return made.with_text(text)
+
+
+def widened(variants: Value, text: str | None = None) -> Variant:
+    """One template in place of `variants`, when a bound keeps them from being told apart."""
+    made = combined(template_of(variants) if text is None else text, variants)
+    return made._replace(encoded=True) if any("$" in variant.text for variant in variants) else made
 
 
 def opaque(*values: Value) -> Value:
@@ -139,9 +153,9 @@ def either(values: Iterable[Value]) -> Value:
     if len(variants) > _TEMPLATES:
         templates = tuple(variant for variant in variants if not variant.exact)
         if len(variants) > limits.ALTERNATIVES:
-            return (combined(template_of(variants), variants),)
+            return (widened(variants),)
         if len(templates) > _TEMPLATES:
-            return (*(variant for variant in variants if variant.exact), combined(template_of(templates), templates))
+            return (*(variant for variant in variants if variant.exact), widened(templates))
     return variants or EMPTY
 
 
@@ -150,7 +164,7 @@ def joined(values: Sequence[Value], separator: str = "") -> Value:
     result = values[0] if values else EMPTY
     for value in values[1:]:
         if len(result) * len(value) > limits.ALTERNATIVES:
-            value = (combined(template_of(value), value),)
+            value = (widened(value),)
         variants = tuple(combined(a.text + separator + b.text, (a, b)) for a in result for b in value)
         result = variants if len(variants) == 1 else either([variants])
     return result
@@ -175,7 +189,7 @@ def transformed(value: Value, operands: Iterable[Value], apply: Callable[[str, l
     choices: list[tuple[Variant, ...]] = [(variant,) for variant in value]
     for operand in operands:
         if len(choices) * len(operand) > limits.ALTERNATIVES:
-            operand = opaque(operand)
+            operand = (widened(operand, HOLE)._replace(computed=True),)
         choices = [(*choice, variant) for choice in choices for variant in operand]
     results = []
     for choice in choices:

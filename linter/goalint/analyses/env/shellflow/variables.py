@@ -223,7 +223,8 @@ def mapfile(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> Non
 
 
 def _set_list(shell: AbstractShell, name: Value, items: list[Value]) -> None:
-    shell.state.variables[text_of(name) or ""] = Variable(items=tuple(items[: limits.STRING_LENGTH]))
+    kept, rest = items[: limits.STRING_LENGTH], items[limits.STRING_LENGTH :]
+    shell.state.variables[text_of(name) or ""] = Variable(items=(*kept, *([spreading(either(rest))] if rest else [])))
 
 
 def unset(shell: AbstractShell, arguments: Sequence[Value], site: Site) -> None:

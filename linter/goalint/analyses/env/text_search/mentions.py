@@ -10,7 +10,7 @@ from goalint.analyses.env.text_search.files import files_naming
 from goalint.base.places import Role, Site
 from goalint.engine.link.program import Program
 from goalint.formats import deployments, dockerfiles, dotenv
-from goalint.formats.ci.files import is_action, is_makefile, is_workflow
+from goalint.formats.ci.files import is_action, is_justfile, is_makefile, is_procfile, is_workflow
 from goalint.formats.prose import is_record, past_lines
 
 _LINES = 200
@@ -18,7 +18,7 @@ _LINES = 200
 _DOCUMENTS = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".asciidoc", ".txt", ".org", ".1", ".5", ".8", "readme")
 _DEPLOYMENT = (
     *(".tf", ".tfvars", ".hcl", ".nomad", ".service", ".toml", ".ini", ".conf", ".properties", ".tpl", ".j2"),
-    *("procfile", "jenkinsfile", "justfile", "vagrantfile", "devcontainer.json", "app.json", "launch.json"),
+    *("jenkinsfile", "vagrantfile", "devcontainer.json", "app.json", "launch.json"),
     *("vercel.json", "package.json", "task-definition.json"),
 )
 
@@ -40,7 +40,10 @@ def surface_of(path: str) -> str:
         "Makefile": is_makefile(path),
         "dotenv file": dotenv.is_dotenv(path),
         "document": path.lower().endswith(_DOCUMENTS) and not path.endswith("CMakeLists.txt"),
-        "configuration file": deployments.is_yaml(path) or path.lower().endswith(_DEPLOYMENT),
+        "configuration file": deployments.is_yaml(path)
+        or is_justfile(path)
+        or is_procfile(path)
+        or path.lower().endswith(_DEPLOYMENT),
     }
     return next((kind for kind, fits in kinds.items() if fits), "")
 
