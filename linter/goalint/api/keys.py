@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from goalint.analyses.claims.model import CountClaim, Demand, KeyClaim
+from goalint.analyses.claims.model import CountClaim, Demand, KeyClaim, place_of, speaker
 from goalint.analyses.env.model import Read, Style, Write
+from goalint.analyses.env.wording import described
 from goalint.analyses.key_status.model import Fate, Status
 from goalint.base.findings import Level
 from goalint.check.change import Change
@@ -19,9 +20,12 @@ __all__ = [
     "Status",
     "Style",
     "Write",
+    "described",
     "fates",
     "level_for",
     "new_reads",
+    "place_of",
+    "speaker",
     "was_read",
 ]
 

@@ -35,6 +35,8 @@ class Rule(NamedTuple):
     """It needs a base to compare with, so it is off under `check --all`."""
     run: Callable[[Change], Iterable[Finding]]
     judges: Judges = Judges.CODE
+    once_per_key: bool = False
+    """Its findings about one key are waived one by one, and those that are left are reported as one."""
 
     @property
     def summary(self) -> str:
@@ -42,7 +44,7 @@ class Rule(NamedTuple):
 
 
 def rule(
-    id: str, name: str, *, level: Level, compares: bool = True, judges: Judges = Judges.CODE
+    id: str, name: str, *, level: Level, compares: bool = True, judges: Judges = Judges.CODE, once_per_key: bool = False
 ) -> Callable[[Callable[[Change], Iterable[Finding]]], Rule]:
     """Declares a rule. The function's docstring is its manual page, and `level` its highest level.
 
@@ -53,6 +55,6 @@ def rule(
         lines = (run.__doc__ or name).strip().split("\n")
         indent = min((len(line) - len(line.lstrip()) for line in lines[1:] if line.strip()), default=0)
         doc = "\n".join([lines[0], *(line[indent:] for line in lines[1:])])
-        return Rule(id, name, level, doc, compares, run, judges)
+        return Rule(id, name, level, doc, compares, run, judges, once_per_key)
 
     return declare

@@ -13,7 +13,7 @@ from types import ModuleType
 
 from goalint.base.errors import blaming
 from goalint.base.findings import Finding, Level
-from goalint.base.places import Site
+from goalint.base.places import Site, Step
 from goalint.check.change import Change
 from goalint.check.fingerprints import Fingerprints
 from goalint.check.model import GateSettings, Result
@@ -61,6 +61,9 @@ class Run:
             return in_report_order([*results, *(result for rule in on_waivers for result in self.results_of(rule))])
 
     def results_of(self, rule: Rule) -> Iterator[Result]:
+        return _once_per_key(self._each_result_of(rule)) if rule.once_per_key else self._each_result_of(rule)
+
+    def _each_result_of(self, rule: Rule) -> Iterator[Result]:
         for finding in _findings(rule, self._change):
             level = self._level(rule, finding)
             fingerprint = self._fingerprints.next(rule, finding)
@@ -105,6 +108,20 @@ class Run:
         if head.repository is None or path not in self._change.base:
             return []
         return _findings(rule, self._change.against(Overlay(head.repository, head, {path: None}, head.label)))
+
+
+def _once_per_key(results: Iterable[Result]) -> Iterator[Result]:
+    """Keeps the first result about each key that has no waiver, and makes the later ones its evidence."""
+    by_key: dict[tuple[str, Level], list[Result]] = {}
+    for result in results:
+        if result.waiver or not result.finding.key:
+            yield result
+        else:
+            by_key.setdefault((result.finding.key, result.level), []).append(result)
+    for first, *others in by_key.values():
+        findings = (each.finding for each in others)
+        steps = (Step(each.site, f"also: {each.label or each.message}", each.side) for each in findings)
+        yield first._replace(finding=first.finding._replace(evidence=(*first.finding.evidence, *steps)))
 
 
 def _findings(rule: Rule, change: Change) -> list[Finding]:

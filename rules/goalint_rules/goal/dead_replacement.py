@@ -14,7 +14,7 @@ def dead_replacement(change: Change) -> Iterator[Finding]:
     the key fed, or a new flag or field with the key's name or that of what it fed. Wire it up, or delete it. A field
     with a tag, or of a class that a library fills, counts as set.
     """
-    for fate in fates(change, Status.GONE):
+    for fate in fates(change, Status.GONE, Status.RETIRED):
         from goalint.api.goals import dead_replacements
 
         for dead in dead_replacements(change, fate):

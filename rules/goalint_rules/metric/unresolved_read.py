@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Confidence, Finding, Judges, Level, rule
-from goalint.api.keys import Status, fates, new_reads
+from goalint.api.keys import Status, described, fates, new_reads
 
 
 @rule("G103", "unresolved-read", level=Level.WARNING, compares=False, judges=Judges.REMOVALS)
@@ -17,18 +17,18 @@ def unresolved_read(change: Change) -> Iterator[Finding]:
     for fate in unproven:
         yield Finding(
             fate.doubts[0].site,
-            f"{fate.key} {fate.claimed}, but that cannot be proved: {fate.reason}",
+            f"{fate.claim.statement}, but that cannot be proved: {fate.reason}",
             evidence=(*fate.doubts, *fate.claim_steps),
             key=fate.key,
             confidence=Confidence.MEDIUM,
-            help="make this plain enough to resolve, or have a person approve the change",
+            help=fate.remedy or "make this plain enough to resolve, or have a person approve the change",
         )
     explained = {doubt.site for fate in unproven for doubt in fate.doubts}
     for read in new_reads(change):
         if read.can_block and read.site not in explained and change.namespace.may_hold(read.key):
             yield Finding(
                 read.site,
-                f"this read of {read.key} cannot be resolved, and could be a counted key",
+                f"this is {described(read.key)}, so it could read one of the project's own keys",
                 evidence=read.trail,
                 confidence=Confidence.MEDIUM,
                 help="take the key from a constant, or from a table of constants",

@@ -11,7 +11,8 @@ def renamed_key(change: Change) -> Iterator[Finding]:
     """A key is reported as removed, and another key now feeds what it fed.
 
     The setting lives on under a name that is not counted: one outside the namespace, in another language, or in other
-    letter case. To rename a key in the open, give its successor a row and claim no removal.
+    letter case. Renaming its variable, constant or field as well changes nothing. To rename a key in the open, give its
+    successor a row and claim no removal.
     """
     for fate in fates(change, Status.RENAMED):
         assert fate.successor
@@ -19,7 +20,7 @@ def renamed_key(change: Change) -> Iterator[Finding]:
         before = Step(old.site, f"{fate.key} was read here").in_base()
         yield Finding(
             new.site,
-            f"{fate.key} {fate.claimed}, but {fate.reason}",
+            f"{fate.claim.statement}, but {fate.reason}",
             evidence=(*([before] if fate.deleted_readers else []), *new.trail, *fate.claim_steps),
             key=fate.key,
             level=level_for(fate),

@@ -18,7 +18,7 @@ class Demand(StrEnum):
     """What must become of a claimed key."""
 
     REMOVED = "removed"
-    """It must end `gone`, or `never-read` if the base had a row for it."""
+    """It must end `gone` or `retired`, or `never-read` if the base had a row for it."""
     IPC = "ipc"
     """It must end `ipc`, or have no reader here."""
     UNLISTED = "unlisted"
@@ -28,6 +28,29 @@ class Demand(StrEnum):
     def promise(self) -> str:
         """Completes "the key …"."""
         return {"removed": "is removed", "ipc": "is a hand-off", "unlisted": "left the registry"}[self]
+
+
+COMMAND_LINE = Site("<command line>")
+MESSAGE = Site("<commit message>")
+CLAIM_FILE = Site("<claim file>")
+OUTSIDE_THE_TREE = frozenset(site.path for site in (COMMAND_LINE, MESSAGE, CLAIM_FILE))
+"""What stands for a path when a claim is in no file of either side."""
+
+
+def speaker(origin: str) -> str:
+    """A claim's origin as the subject of a sentence: `the commit message` for `COMMIT_EDITMSG`."""
+    trailer, of, message = origin.partition(" trailer of ")
+    if of:
+        return f"{trailer}{of}{speaker(message)}"
+    if origin.startswith(("the ", "commit ")):
+        return origin
+    known = {"--removed": "the command line", "stdin": "the message", "COMMIT_EDITMSG": "the commit message"}
+    return known.get(origin, f"the message in {origin}")
+
+
+def place_of(claim: KeyClaim | CountClaim) -> Step:
+    """Where a claim is made: its line in the tree, or one of the places `OUTSIDE_THE_TREE`."""
+    return claim.step or Step({"--removed": COMMAND_LINE, "the claim file": CLAIM_FILE}.get(claim.origin, MESSAGE), "")
 
 
 class KeyClaim(NamedTuple):
@@ -48,6 +71,12 @@ class KeyClaim(NamedTuple):
     def stated(self) -> bool:
         """Whether it is made in words, and not by deleting a row."""
         return self.demand is not Demand.UNLISTED
+
+    @property
+    def statement(self) -> str:
+        """Such as `the commit message says that APP_PORT is removed`."""
+        said = f"{self.key} {self.demand.promise}"
+        return f"{speaker(self.origin)} says that {said}" if self.stated else said
 
 
 class CountClaim(NamedTuple):

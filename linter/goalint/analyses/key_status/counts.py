@@ -40,6 +40,12 @@ def metric_of(change: Comparison) -> Metric:
     return Metric(_rows(change), _keys_read(change))
 
 
+def went_and_came(change: Comparison) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The keys that only the base reads, and those that only the head does, in or out of the project's namespace."""
+    before, after = (set(side.keys) for side in (base_reads(change), head_reads(change)))
+    return tuple(sorted(before - after)), tuple(sorted(after - before))
+
+
 def _rows(change: Comparison) -> Count:
     return Count("registry rows", len(base_registry(change).rows), len(head_registry(change).rows))
 

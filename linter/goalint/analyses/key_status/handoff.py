@@ -23,6 +23,7 @@ from goalint.analyses.env.model import HOLE, Launch, Read, Write
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.sides import base_uses, head_reads, head_uses
 from goalint.analyses.env.text_search.files import without_seams
+from goalint.analyses.key_status.entry_points import may_be_called_from_outside
 from goalint.analyses.key_status.model import Fate, HandOff, Status
 from goalint.base.places import Role, Side, Site, Step
 from goalint.engine.link.liveness import is_reachable
@@ -71,7 +72,8 @@ class HandOffs:
             return judged
         gained_a_writer = len(fate.writers) > len(earlier) or bool(lookalikes)
         if not (gained_a_writer or declared or any(claim.demand is Demand.IPC for claim in fate.claims)):
-            return fate._replace(status=Status.SURVIVES, reason="production code still reads it")
+            flaws = judged.doubts if was_set_in_base else ()
+            return fate._replace(status=Status.SURVIVES, reason="production code still reads it", doubts=flaws)
         return judged._replace(doubts=tuple(dict.fromkeys([*judged.doubts, *lookalikes, *filter(None, [declared])])))
 
     def _by_writers(self, fate: Fate, was_set_in_base: bool) -> Fate:
@@ -148,11 +150,17 @@ class HandOffs:
             return f"its writer never runs: {write.dead}"
         if not write.launches:
             return "its writer reaches no process launch"
-        for site in () if was_set_in_base else (write.site, write.launches[0].site):
-            file = self._program.file(site.path)
-            if file and not is_reachable(self._program, where := file.definition_at(site.line)):
-                return f"its writer never runs: nothing in production calls {where.qualified_name}"
+        for sites in ([write.site], [launch.site for launch in write.launches]):
+            if all(uncalled := [self._uncalled(site, was_set_in_base) for site in sites]):
+                return f"its writer never runs: nothing in production calls {uncalled[0]}"
         return ""
+
+    def _uncalled(self, site: Site, is_old: bool) -> str:
+        """The function around a site, if nothing calls it. Old code that a library offers counts as called."""
+        file = self._program.file(site.path)
+        if file is None or is_reachable(self._program, where := file.definition_at(site.line)):
+            return ""
+        return "" if is_old and may_be_called_from_outside(self._program, where) else where.qualified_name
 
     def _only_forwards(self, write: Write) -> bool:
         """Whether a write only passes on the operator's value of this key, or of another that the registry lacks."""

@@ -25,6 +25,7 @@ from goalint.analyses.env.incremental.answers import prepare
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.sides import base_reads, head_reads, head_uses
+from goalint.analyses.env.wording import described
 from goalint.analyses.key_status.doubts import Doubts
 from goalint.analyses.key_status.handoff import HandOffs
 from goalint.analyses.key_status.lookback import LookBack
@@ -157,7 +158,7 @@ class _Judge:
             return fate._replace(status=Status.RENAMED, successor=successor._replace(new=still_read[0]), reason=reason)
         brought = {(read.key, read.function) for read in commit_reads.new if read.can_block}
         doubts = tuple(
-            Step(read.site, f"a read of {read.key}, which could be this key, appeared {when}")
+            Step(read.site, f"{described(read.key)}, which could be this key, appeared {when}")
             for read in head.templates(fate.key)
             if (read.key, read.function) in brought
         )

@@ -9,7 +9,7 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
-from goalint.analyses.claims.model import Demand, KeyClaim
+from goalint.analyses.claims.model import Demand, KeyClaim, speaker
 from goalint.analyses.env.model import Launch, Read, Write
 from goalint.base.places import Step
 
@@ -34,6 +34,8 @@ class Status(StrEnum):
     IPC_FABRICATED = "ipc-fabricated"
     """It is presented as a hand-off, and is none."""
     UNPROVEN = "unproven"
+    RETIRED = "retired"
+    """It is looked up only to tell the operator that it does nothing any more."""
 
 
 class HandOff(NamedTuple):
@@ -85,10 +87,15 @@ class Fate(NamedTuple):
         return any(not claim.stated and claim.step for claim in self.claims)
 
     @property
+    def claim(self) -> KeyClaim:
+        """The claim that weighs most."""
+        return max(self.claims, key=lambda claim: (claim.firm, claim.stated))
+
+    @property
     def claimed(self) -> str:
-        """Completes "the key …" with the claim that weighs most."""
-        claim = max(self.claims, key=lambda claim: (claim.firm, claim.stated))
-        return f"{claim.demand.promise}, says {claim.origin}" if claim.stated else claim.demand.promise
+        """Completes "the key …" with that claim."""
+        claim = self.claim
+        return claim.demand.promise + (f", according to {speaker(claim.origin)}" if claim.stated else "")
 
     @property
     def claim_steps(self) -> tuple[Step, ...]:
@@ -97,12 +104,26 @@ class Fate(NamedTuple):
     @property
     def unmet(self) -> tuple[KeyClaim, ...]:
         """The claims that differ from a status which would otherwise pass."""
-        passing = (Status.GONE, Status.NEVER_READ, Status.IPC, Status.REPLACED)
+        passing = (Status.GONE, Status.RETIRED, Status.NEVER_READ, Status.IPC, Status.REPLACED)
         return tuple(claim for claim in self.claims if self.status in passing and not self._meets(claim))
+
+    @property
+    def shortfall(self) -> str:
+        """Why a status that would otherwise pass does not meet a claim, in a clause. Empty when all are met."""
+        if not self.unmet:
+            return ""
+        if self.status is Status.IPC:
+            return "it is still read, as a hand-off"
+        if self.successor:
+            return self.reason
+        verb = "used" if self.status is Status.RETIRED else "read"
+        return f"the base neither {verb} it nor had a row for it, so there was nothing to remove"
 
     def _meets(self, claim: KeyClaim) -> bool:
         if claim.demand is Demand.REMOVED:
-            return self.status is Status.GONE or (self.status is Status.NEVER_READ and self.had_row)
+            if self.status in (Status.NEVER_READ, Status.RETIRED):
+                return self.had_row or bool(self.deleted_readers)
+            return self.status is Status.GONE
         return claim.demand is Demand.UNLISTED or self.status is not Status.REPLACED
 
     @property

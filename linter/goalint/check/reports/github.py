@@ -5,12 +5,13 @@ Each is one line, such as `::error file=app.py,line=7,title=G101 surviving-reade
 
 from __future__ import annotations
 
+from goalint.analyses.claims.model import OUTSIDE_THE_TREE
 from goalint.base.escape import printable
 from goalint.base.findings import Level
 from goalint.base.places import Site
 from goalint.check.model import Report, Result
 from goalint.check.reports.placement import Placer
-from goalint.check.reports.wording import closing_lines, place, tally
+from goalint.check.reports.wording import closing_lines, place, statuses, tally
 
 _COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE: "notice"}
 
@@ -31,7 +32,7 @@ def render(report: Report) -> str:
             for each in report.waived
             if each.waiver
         ),
-        *(_log_line(f"{key} is {status}") for key, status in report.statuses.items()),
+        *(_log_line(f"{key} is {status}") for key, status in statuses(report)),
         *map(_log_line, (*closing_lines(report), f"{report.outcome}: {tally(report)}")),
     ]
     return "\n".join(lines) + "\n"
@@ -56,7 +57,8 @@ def _annotation(result: Result, placer: Placer) -> str:
         *(f"{place(step.site, step.side)}: {step.note}" for step in finding.evidence),
         *([f"help: {finding.help}"] if finding.help else []),
     ]
-    return annotation(result.level, f"{result.rule.id} {result.rule.name}", lines, site)
+    title = f"{result.rule.id} {result.rule.name}"
+    return annotation(result.level, title, lines, None if finding.site.path in OUTSIDE_THE_TREE else site)
 
 
 def _data(text: str) -> str:

@@ -8,7 +8,7 @@ from goalint.base.escape import counted, markdown_block, markdown_code, markdown
 from goalint.check.change import Change
 from goalint.check.model import Report, Result
 from goalint.check.reports.text import excerpt, source_line
-from goalint.check.reports.wording import closing_lines, place, tally
+from goalint.check.reports.wording import closing_lines, place, statuses, tally
 
 MAX_BYTES = 900_000
 """GitHub drops a job summary of more than 1 MiB."""
@@ -20,7 +20,7 @@ def render(report: Report) -> str:
     opening = [
         f"## goalint: {report.outcome}",
         *(markdown_text(_sentence(line)) for line in (tally(report), *closing_lines(report))),
-        *_table("Claimed keys", ("Key", "Status"), [*report.statuses.items()]),
+        *_table("Claimed keys", ("Key", "Status"), statuses(report)),
     ]
     waived = [
         (place(each.site, each.finding.side), each.rule.id, each.finding.message, each.waiver.kind, each.waiver.reason)

@@ -1,11 +1,13 @@
 """Chooses the line of the head on which a code host shows each finding.
 
 GitHub and GitLab can show a finding only in the head, and a review shows it best on a changed line. So a finding about
-deleted code moves to a changed line of its evidence, or to the place that the code left.
+deleted code moves to a changed line of its evidence, or to the place that the code left. One about a claim that is in
+no file moves to the registry or the policy.
 """
 
 from __future__ import annotations
 
+from goalint.analyses.claims.model import OUTSIDE_THE_TREE
 from goalint.base.findings import Finding
 from goalint.base.places import Side, Site, Step
 from goalint.check.change import Change
@@ -22,6 +24,9 @@ class Placer:
     def site_of(self, finding: Finding) -> Site:
         """The first changed line among the finding's own and its evidence; else the first of those in the head."""
         steps = [Step(finding.site, "", finding.side), *finding.evidence]
+        if finding.site.path in OUTSIDE_THE_TREE:
+            related = (*self._change.head_registry.paths, self._change.policy.path)
+            steps += (Step(Site(path), "") for path in related if path and path in self._change.head)
         in_head = [step.site for step in steps if step.side is Side.HEAD and step.site.path in self._change.head]
         changed = (site for each in in_head if (site := self._changed_part(each)))
         mapped = (site for step in steps if (site := self.in_head(step)))

@@ -11,7 +11,7 @@ from goalint.base.findings import Level
 from goalint.base.places import Side, Site
 from goalint.check.change import Change
 from goalint.check.model import Outcome, Report, Result
-from goalint.check.reports.wording import closing_lines, place, tally
+from goalint.check.reports.wording import closing_lines, place, statuses, tally
 from goalint.check.waivers.ledger import WaiverKind
 
 _LEVEL_COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
@@ -95,7 +95,7 @@ def _section(title: str, lines: list[str], paint: Paint) -> list[str]:
 
 def _status_lines(report: Report) -> list[str]:
     width = max(map(len, report.statuses), default=0)
-    return [f"{key:<{width}}  {status}" for key, status in report.statuses.items()]
+    return [f"{key:<{width}}  {status}" for key, status in statuses(report)]
 
 
 def _waived_lines(report: Report) -> Iterator[str]:

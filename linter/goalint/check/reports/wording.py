@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from goalint.analyses.claims.model import OUTSIDE_THE_TREE
 from goalint.base.escape import counted
 from goalint.base.findings import Level
 from goalint.base.places import Side, Site
@@ -10,8 +11,19 @@ from goalint.check.model import Outcome, Report
 
 def place(site: Site, side: Side = Side.HEAD, *, column: bool = False) -> str:
     """Such as `app.py:7`, `app.py:7:12` or `app.py:7 (base)`."""
+    if site.path in OUTSIDE_THE_TREE:
+        return site.path
     where = f"{site.path}:{site.line}" + (f":{site.column}" if column and site.column else "")
     return f"{where} (base)" if side is Side.BASE else where
+
+
+def statuses(report: Report) -> list[tuple[str, str]]:
+    """Each claimed key with its status. One that would otherwise pass says why it does not."""
+    faults = {fate.key: fate.shortfall for fate in report.change.fates} if report.statuses else {}
+    return [
+        (key, f"{status}, which fails the claim: {faults[key]}" if faults.get(key) else status)
+        for key, status in report.statuses.items()
+    ]
 
 
 def scope(report: Report) -> str:

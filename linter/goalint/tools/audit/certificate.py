@@ -11,7 +11,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from goalint.analyses.env.surfaces import has_own_reader
-from goalint.analyses.key_status.counts import Metric, metric_of
+from goalint.analyses.key_status.counts import Metric, metric_of, went_and_came
 from goalint.analyses.key_status.model import Fate, Status, Verdict
 from goalint.base.errors import blaming
 from goalint.base.findings import Level
@@ -26,6 +26,7 @@ from goalint.repo.snapshot.named import read_named, tracked_path
 _RULES = ("G1", "G2", "G3", "G4", "X101")
 _STATUS_WORDS = {
     Status.GONE: ("removed", "removed"),
+    Status.RETIRED: ("retired", "retired"),
     Status.NEVER_READ: ("dead row", "dead rows"),
     Status.IPC: ("reclassified", "reclassified"),
     Status.REPLACED: ("replaced", "replaced"),
@@ -57,6 +58,10 @@ class Certificate(NamedTuple):
     """How many production files of each kind the head has."""
     policies: list[PolicyFile]
     """The base's and the head's, when they differ. With none, the defaults applied."""
+    went: tuple[str, ...] = ()
+    """The keys that only the base reads, whether or not they are claimed."""
+    came: tuple[str, ...] = ()
+    """The keys that only the head reads."""
 
     @property
     def exit_code(self) -> int:
@@ -85,7 +90,8 @@ def run_audit(request: Request) -> Certificate:
         with blaming("goalint"):
             fates = [fate for fate in change.fates if fate.key in report.statuses]
             policies = _policy_files(change, request.config)
-            return Certificate(report, _verdict(report, fates), metric_of(change), fates, _searched(change), policies)
+            verdict, metric = _verdict(report, fates), metric_of(change)
+            return Certificate(report, verdict, metric, fates, _searched(change), policies, *went_and_came(change))
     finally:
         change.workspace.close()
 

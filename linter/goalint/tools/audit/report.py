@@ -42,7 +42,8 @@ def proof_of(fate: Fate) -> list[Step]:
         steps.append(Step(launch.site, f"the launch of {' '.join(launch.argv[:4])[:80]}"))
         steps.append(Step(read.site, f"the reader ({read.via})"))
     else:
-        steps += (Step(read.site, f"still read ({read.via})") for read in fate.readers)
+        what = "only checked for the notice" if fate.status is Status.RETIRED else "still read"
+        steps += (Step(read.site, f"{what} ({read.via})") for read in fate.readers)
     if fate.successor:
         steps.append(Step(fate.successor.new.site, f"reads {fate.successor.new.key}"))
     return [*steps, *fate.doubts, *fate.claim_steps]
@@ -50,13 +51,18 @@ def proof_of(fate: Fate) -> list[Step]:
 
 def _reason(certificate: Certificate, fate: Fate) -> str:
     """Why the key has its status, or why that is not what was claimed."""
-    mismatches = (each.finding for each in certificate.report.results if each.rule.id == _CLAIM_MISMATCH_RULE)
+    results = (*certificate.report.results, *certificate.report.waived)
+    mismatches = (each.finding for each in results if each.rule.id == _CLAIM_MISMATCH_RULE)
     found = next((finding for finding in mismatches if finding.key == fate.key), None)
-    return f"{found.message}; {found.help}" if found else fate.reason
+    return f"{found.message}; {found.help}" if found else fate.shortfall or fate.reason
 
 
 def _counts(certificate: Certificate) -> list[str]:
     return [f"{count.noun}: {count.before} → {count.after}" for count in certificate.metric]
+
+
+def _movements(certificate: Certificate) -> list[tuple[str, tuple[str, ...]]]:
+    return [("went (only the base reads)", certificate.went), ("came (only the head reads)", certificate.came)]
 
 
 def _searched(certificate: Certificate) -> str:
@@ -115,11 +121,13 @@ def _text(certificate: Certificate, paint: Paint) -> Iterator[str]:
 
     yield paint(certificate.split, "bold")
     yield "; ".join(_counts(certificate))
+    yield from (printable(f"{title}: {', '.join(keys) or 'none'}") for title, keys in _movements(certificate))
     for fate in certificate.fates:
         verdict = paint(fate.verdict, _COLOURS.get(fate.verdict, "yellow"))
         yield f"\n{paint(printable(fate.key), 'bold')}  {fate.status}  {verdict}"
         yield f"  {printable(_reason(certificate, fate))}"
         yield from map(line, proof_of(fate))
+        yield from [f"  to settle it: {printable(fate.remedy)}"] if fate.remedy else ()
     for title, steps in _sections(certificate):
         yield from [f"\n{paint(f'{title}:', 'bold')}", *(line(step, label) for label, step in steps)] if steps else ()
     yield f"\nsearched: {_searched(certificate)}"
@@ -138,6 +146,9 @@ def _markdown(certificate: Certificate) -> Iterator[str]:
     yield from (f"## goalint audit: {certificate.verdict or 'nothing was claimed'}", "")
     yield from (f"**{markdown_text(certificate.split)}**", "", "| Count | Before | After |", "|---|--:|--:|")
     yield from (f"| {count.noun} | {count.before} | {count.after} |" for count in certificate.metric)
+    yield ""
+    for title, keys in _movements(certificate):
+        yield f"- {title}: {', '.join(map(markdown_code, keys)) or 'none'}"
     if certificate.fates:
         yield from ("", "| Key | Status | Verdict |", "|---|---|---|")
     for fate in certificate.fates:
@@ -145,6 +156,7 @@ def _markdown(certificate: Certificate) -> Iterator[str]:
     for fate in certificate.fates:
         yield from ("", f"### {markdown_code(fate.key)}: {fate.status}", "")
         yield from (markdown_text(_reason(certificate, fate)), "", *map(item, proof_of(fate)))
+        yield from ("", f"To settle it: {markdown_text(fate.remedy)}") if fate.remedy else ()
     for title, steps in _sections(certificate):
         yield from ["", f"### {title.capitalize()}", "", *(item(step, label) for label, step in steps)] if steps else ()
     yield from ("", "### To reproduce", "", f"- searched: {_searched(certificate)}")
@@ -160,6 +172,8 @@ def document(certificate: Certificate) -> dict[str, object]:
         "metric": {
             name: {"from": count.before, "to": count.after} for name, count in certificate.metric._asdict().items()
         },
+        "went": certificate.went,
+        "came": certificate.came,
         "keys": {fate.key: _key_json(certificate, fate) for fate in certificate.fates},
         "findings": [result_json(result) for result in report.results],
         "waived": [result_json(result) for result in report.waived],
@@ -177,6 +191,7 @@ def _key_json(certificate: Certificate, fate: Fate) -> dict[str, object]:
         "status": fate.status,
         "verdict": fate.verdict,
         "reason": _reason(certificate, fate),
+        "remedy": fate.remedy or None,
         "claimed_by": [claim.origin for claim in fate.claims],
         "deleted_readers": [use_as_json(read) for read in fate.deleted_readers],
         "readers": [use_as_json(read) for read in fate.readers],

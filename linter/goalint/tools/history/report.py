@@ -11,7 +11,7 @@ from goalint.base.escape import counted, json_text, markdown_code, markdown_text
 from goalint.tools.history.walk import History, Point
 
 FORMATS = ("text", "json", "markdown", "html")
-_PLAIN_REMOVALS = (Status.GONE, Status.NEVER_READ, Status.REPLACED)
+_PLAIN_REMOVALS = (Status.GONE, Status.RETIRED, Status.NEVER_READ, Status.REPLACED)
 
 
 def render(history: History, format: str, paint: Paint) -> str:
