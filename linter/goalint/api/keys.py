@@ -41,11 +41,14 @@ def level_for(claim: Fate | KeyClaim | CountClaim) -> Level | None:
 
 
 def new_reads(change: Change) -> Iterator[Read]:
-    """Production's reads that the change brought about, less those of a key whose status is already a fault."""
+    """Production's reads that the change brought about, less those of a key that is retired or already at fault."""
     if change.read_changes is not None:
         failed = fates(change, Status.SURVIVES, Status.IPC_FABRICATED, Status.RENAMED)
         blamed = {fate.key for fate in failed} | {fate.successor.new.key for fate in failed if fate.successor}
-        yield from (read for read in change.read_changes.new if read.key not in blamed)
+        from goalint.analyses.key_status.retirement.keys import is_retired
+
+        head = change.read_changes.head
+        yield from (read for read in change.read_changes.new if not (read.key in blamed or is_retired(head, read.key)))
 
 
 def was_read(change: Change, key: str) -> bool:

@@ -11,11 +11,10 @@ This is a forward slice inside one definition. Two reads with the same sinks are
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from goalint.analyses.env.model import Read
-from goalint.base.places import Site
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Assign, Call, Class, Const, Expr, Field, If, Index, Name, Op, Record, Return
 from goalint.engine.flow.building import graph_of
@@ -62,7 +61,9 @@ def sinks_of(program: Program, read: Read) -> set[Sink]:
         # A script's reads come with their sinks, such as "variable retries".
         variables = (re.fullmatch(r"variable (\w+)", feed) for feed in read.feeds)
         return {Sink("variable", found[1], read.site.path) for found in variables if found} | {
-            Sink("command", feed) for feed in read.feeds if not feed.startswith("variable ")
+            Sink("call" if "`echo …`" in feed and feed.startswith("argument") else "command", feed)
+            for feed in read.feeds
+            if not feed.startswith("variable ")
         }
     if read.feeds:
         return {Sink("field", feed.removeprefix("viper key ")) for feed in read.feeds}
@@ -71,19 +72,23 @@ def sinks_of(program: Program, read: Read) -> set[Sink]:
         members = [each for each in where.node.members if file.line(each) <= read.site.line <= file.last_line(each)]
         if members:
             return {Sink("field", each.name) for each in members}
-    return set(_Dependents(program, where, read.site).sinks())
+    on_line = [node for node in nodes.walk(where.flow.node) if file.line(node) == read.site.line]
+    own = [node for node in on_line if file.site(node) == read.site]
+    return set(_Dependents(program, where, own or [each for each in on_line if isinstance(each, Call)]).sinks())
+
+
+def sinks_of_name(program: Program, where: Definition, name: str) -> set[Sink]:
+    """What a definition does with the global or field `name`."""
+    uses = (node for node in nodes.walk(where.flow.node) if isinstance(node, Name | Field))
+    own = [node for node in uses if (node.id if isinstance(node, Name) else node.name) == name]
+    return set(_Dependents(program, where, own).sinks())
 
 
 class _Dependents:
-    """The values in one definition that are worked out from the read at `site`."""
+    """The values in one definition that are worked out from the values `own`."""
 
-    def __init__(self, program: Program, where: Definition, site: Site) -> None:
+    def __init__(self, program: Program, where: Definition, own: Sequence[nodes.Node]) -> None:
         self._program, self._where = program, where
-        file = where.file
-        on_line = [node for node in nodes.walk(where.flow.node) if file.line(node) == site.line]
-        own = [node for node in on_line if file.site(node) == site] or [
-            each for each in on_line if isinstance(each, Call)
-        ]
         self._known: dict[int, bool] = {id(node): True for node in own}
         """By a value's `id`, whether it carries the setting."""
         self._own = set(self._known)

@@ -12,7 +12,9 @@ from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.model import CountClaim
 from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
+from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.sides import base_reads, head_reads
+from goalint.analyses.key_status.retirement.keys import retired_keys
 
 
 class Count(NamedTuple):
@@ -42,7 +44,7 @@ def metric_of(change: Comparison) -> Metric:
 
 def went_and_came(change: Comparison) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The keys that only the base reads, and those that only the head does, in or out of the project's namespace."""
-    before, after = (set(side.keys) for side in (base_reads(change), head_reads(change)))
+    before, after = (side.keys.keys() - retired_keys(side) for side in (base_reads(change), head_reads(change)))
     return tuple(sorted(before - after)), tuple(sorted(after - before))
 
 
@@ -51,9 +53,12 @@ def _rows(change: Comparison) -> Count:
 
 
 def _keys_read(change: Comparison) -> Count:
-    return Count(
-        "keys read", *(len(namespace_of(change).counted(side)) for side in (base_reads(change), head_reads(change)))
-    )
+    return Count("keys read", count_read(change, base_reads(change)), count_read(change, head_reads(change)))
+
+
+def count_read(change: Comparison, side: ReadSet) -> int:
+    """How many of the project's own keys one side really reads. A retired key is not among them."""
+    return len(namespace_of(change).counted(side) - retired_keys(side))
 
 
 def miscounts(change: Comparison) -> Iterator[tuple[CountClaim, Count]]:

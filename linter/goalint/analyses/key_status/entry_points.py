@@ -1,8 +1,8 @@
 """Tells whether code outside the tree may call a function that nothing in the tree reaches.
 
-    package pool                       package main
-    func Start() { spawn() }           func Start() { spawn() }
-    // a user of the library may       // nobody can
+package pool                       package main
+func Start() { spawn() }           func Start() { spawn() }
+// a user of the library may       // nobody can
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ _IS_LIBRARY: dict[Language, Callable[[Program, SourceFile], bool]] = {
 
 
 def may_be_called_from_outside(program: Program, definition: Definition) -> bool:
-    """Whether it or one of its callers is a library's public function, or a public method, which a framework may call."""
+    """Whether it or a caller is a library's public function, or a public method, which a framework may call."""
     callers = [definition]
     for where in callers:
         file = where.file

@@ -1,5 +1,6 @@
 """Gives each claimed key its status, from the read-sets of the base and the head.
 
+    the head only says that it is ignored           retired (`retirement`), unless the third or fourth line fits
     the head still reads it                         survives, ipc, ipc-fabricated or unproven (`handoff.py`)
     another key feeds what it fed                   renamed or replaced (`successors.py`)
     no reader is known, but there may be one        unproven (`doubts.py`)
@@ -31,6 +32,7 @@ from goalint.analyses.key_status.handoff import HandOffs
 from goalint.analyses.key_status.lookback import LookBack
 from goalint.analyses.key_status.model import Fate, Status, Successor
 from goalint.analyses.key_status.read_changes import ReadChanges
+from goalint.analyses.key_status.retirement.keys import is_retired, notices_of, outside_notices
 from goalint.analyses.key_status.successors import Successors
 from goalint.base.places import Role, Step
 from goalint.engine.link.program import LOWERED
@@ -87,9 +89,14 @@ class _Judge:
             writers=tuple(head.writers(key)),
             had_row=key in base_registry(change).rows,
         )
-        if fate.readers:
+        if is_retired(head, key):
+            used = tuple(read for read in before if not notices_of(reads.base.program, read))
+            reason = "it is looked up only to say that it is ignored"
+            fate = fate._replace(status=Status.RETIRED, reason=reason, deleted_readers=used)
+        elif fate.readers:
             return self._hand_offs.judge(fate)
         doubts, assumes = self._doubts.about(key, was_read=bool(before))
+        doubts = outside_notices(head.program, fate.readers, doubts)
         fate = fate._replace(assumes=assumes)
         if successor := self._successors.of(fate.deleted_readers):
             fate = self._with_successor(fate, successor)

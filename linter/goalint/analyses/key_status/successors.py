@@ -19,6 +19,7 @@ from goalint.analyses.env.namespace import Namespace
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.key_status.model import Successor
 from goalint.analyses.key_status.read_changes import ReadChanges, text_at
+from goalint.analyses.key_status.uses import Uses, uses_of
 from goalint.base.places import Site
 
 _COMMON_NAME_LENGTH = 8
@@ -29,6 +30,7 @@ class Successors:
     def __init__(self, reads: ReadChanges, namespace: Namespace) -> None:
         self._reads, self._namespace = reads, namespace
         self._sinks: dict[tuple[bool, Read], set[Sink]] = {}
+        self._uses: dict[tuple[bool, Read], Uses] = {}
 
     def of(self, deleted: Sequence[Read]) -> Successor | None:
         pairs = [(self._score(old, new), old, new) for old in deleted if old.exact for new in self._candidates]
@@ -49,12 +51,19 @@ class Successors:
                 self._sinks[key] = {sink._replace(kind="call") for sink in self._sinks[key]}
         return self._sinks[key]
 
+    def _uses_of(self, reads: ReadSet, read: Read, other: ReadSet) -> Uses:
+        key = reads is self._reads.base, read
+        if key not in self._uses:
+            self._uses[key] = uses_of(read, self._sinks_of(reads, read), reads.program, other.program)
+        return self._uses[key]
+
     def _score(self, old: Read, new: Read) -> int:
         """How surely `new` stands in for `old`, or 0 when it does not. The evidence, from the strongest:
 
         5. The keys differ only in letter case and punctuation.
         3 or 4. Both reads feed the same field or variable. Similar keys give the higher score.
         2 or 3. They feed sinks whose names have the same letters, and their languages differ or their keys are similar.
+            Or the new key's variable or field is used where the old one's was (`uses.py`).
         1. The keys have one stem in two languages, or the reads share only a sink that says little, such as a call.
         """
         base, head = self._reads.base, self._reads.head
@@ -76,6 +85,10 @@ class Successors:
             return 2 + is_similar
         if is_other_language:
             return int(not earlier and stem(old.key) == stem(new.key))
+        if distinctive and not earlier:
+            uses = self._uses_of(base, old, head)
+            if uses.are_taken_over_by(self._uses_of(head, new, base), keys_are_similar=is_similar):
+                return 2 + is_similar
         is_vague = not distinctive and not any(sink.is_distinctive for sink in fed)
         return int(bool(before & fed) and (is_vague or is_similar) and (is_similar or before == fed))
 

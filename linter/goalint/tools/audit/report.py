@@ -22,6 +22,8 @@ NOTHING_CLAIMED = "NOTHING_CLAIMED"
 _COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red"}
 _CLAIM_MISMATCH_RULE = "G401"
 _KEY_STATUS_RULES = frozenset({"G101", "G103", "G201", "G202", "G301", _CLAIM_MISMATCH_RULE})
+_AFTER_A_NOTICE = (Status.RETIRED, Status.RENAMED, Status.REPLACED)
+"""The statuses of a key whose readers can only be those of a notice."""
 _HOW_TO_CLAIM = "Delete a row of the registry, or pass --removed KEY or --claim FILE."
 
 
@@ -42,7 +44,7 @@ def proof_of(fate: Fate) -> list[Step]:
         steps.append(Step(launch.site, f"the launch of {' '.join(launch.argv[:4])[:80]}"))
         steps.append(Step(read.site, f"the reader ({read.via})"))
     else:
-        what = "only checked for the notice" if fate.status is Status.RETIRED else "still read"
+        what = "looked up to say that it is ignored" if fate.status in _AFTER_A_NOTICE else "still read"
         steps += (Step(read.site, f"{what} ({read.via})") for read in fate.readers)
     if fate.successor:
         steps.append(Step(fate.successor.new.site, f"reads {fate.successor.new.key}"))

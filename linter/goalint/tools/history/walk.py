@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from goalint.analyses.key_status.counts import count_read
 from goalint.analyses.key_status.model import Status
 from goalint.base.errors import GoalintError, blaming
 from goalint.base.progress import track
@@ -173,4 +174,4 @@ class _CommitAnalyser:
         reads = first.head_reads
         unread = (gap for gap in reads.gaps if reads.program.gaps([gap.path]))
         gaps = tuple(f"{gap.path}:{gap.line}: {gap.reason}" for gap in unread)
-        return Point(entry, len(rows), len(first.namespace.counted(reads)), statuses, gaps)
+        return Point(entry, len(rows), count_read(first, reads), statuses, gaps)
