@@ -18,10 +18,11 @@ def surviving_reader(change: Change) -> Iterator[Finding]:
     that only warns that the key is ignored, or exits with such a message, is not reported: the key is `retired`.
     """
     for fate in fates(change, Status.SURVIVES):
+        subject = "it " if fate.claim.stated else ""
         for read in fate.readers:
             yield Finding(
                 read.site,
-                f"{fate.claim.statement}, but it is still read",
+                f"{fate.claim.statement}, but {subject}is still read",
                 evidence=(*read.trail, *fate.doubts, *fate.claim_steps),
                 key=fate.key,
                 level=level_for(fate),

@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 import goalint
 from goalint import library
+from goalint.tools.audit.report import render
 
 POLICY = "env:\n  prefixes: [APP_]\n"
 BOSS = 'import subprocess, sys\n\nsubprocess.run([sys.executable, "worker.py"], env={"APP_ID": "1"})\n'
@@ -70,6 +71,24 @@ def test_a_surviving_key_fails_although_a_suppression_silences_check(repo):
 
     done = audit(repo, base, "--format=json")
     assert (repo.check("--base", base).code, done.code, done.json["verdict"]) == (0, 1, "FAIL")
+
+
+def test_the_keys_that_went_and_came_are_listed_with_no_claim(repo):
+    base = repo.commit({"app.py": reading("PORT", "A", "B")})
+    repo.commit({"app.py": reading("PORT", "C")})
+
+    report = audit(repo, base, "--format=json").json
+    assert (report["verdict"], report["went"], report["came"]) == ("NOTHING_CLAIMED", ["APP_A", "APP_B"], ["APP_C"])
+    assert "went (only the base reads): APP_A, APP_B\ncame (only the head reads): APP_C" in audit(repo, base).out
+    assert "came (only the head reads): `APP_C`" in audit(repo, base, "--format=markdown").out
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json"])
+def test_a_remedy_is_shown(repo, base, honest, format):
+    certificate = library.audit(repo.path, base=base)
+    fates = [certificate.fates[0]._replace(remedy="name the loader")]
+
+    assert "name the loader" in render(certificate._replace(fates=fates), format, lambda text, _: text)
 
 
 def test_every_claim_is_firm(repo):

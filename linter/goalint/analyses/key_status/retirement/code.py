@@ -112,7 +112,7 @@ class _Notices:
         self._key_value = _key_of(lookup)
 
     def with_every_use(self) -> list[Site]:
-        """Where they are. Empty when the key or its value is used anywhere else."""
+        """Where they are, with the line that gives them the key. Empty when the key or its value is used anywhere else."""
         flow = self._where.flow
         notices = [(parts, body) for parts, body in self._branches() if self._is_notice(body)]
         assigned = (each for _, body in notices for each in body if isinstance(each, Assign))
@@ -125,11 +125,14 @@ class _Notices:
         while pending:
             node = pending.pop()
             if id(node) not in seen and not self._only_names_the_value(node):
-                if id(node) in values or _is_same(_key_of(node), self._key_value):
+                given = nodes.children(node) if isinstance(node, Call) else [_key_of(node)]
+                if id(node) in values or any(_is_same(each, self._key_value) for each in given):
                     return []
                 seen.add(id(node))
                 pending += nodes.children(node)
-        return [self._where.file.site(part) for parts, _ in notices for part in parts]
+        file = self._where.file
+        key_line = Site(file.path, file.line(self._key_value or self._lookup))
+        return [key_line, *(file.site(part) for parts, _ in notices for part in parts)]
 
     def _only_names_the_value(self, node: Node) -> bool:
         """Whether a statement is like `value = os.getenv(key).strip()`."""
