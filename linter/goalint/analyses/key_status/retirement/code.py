@@ -112,7 +112,7 @@ class _Notices:
         self._key_value = _key_of(lookup)
 
     def with_every_use(self) -> list[Site]:
-        """Where they are, with the line that gives them the key. Empty when the key or its value is used anywhere else."""
+        """Where they are, with the line that gives them the key. Empty when the key or its value has another use."""
         flow = self._where.flow
         notices = [(parts, body) for parts, body in self._branches() if self._is_notice(body)]
         assigned = (each for _, body in notices for each in body if isinstance(each, Assign))
