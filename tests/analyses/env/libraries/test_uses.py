@@ -132,6 +132,8 @@ USES = {
         python("import environs\nenv = environs.Env()\ndef port(): env('PORT')\nwith env.prefixed('A_'): port()"),
         "A_{?} PORT",
     ),
+    "a subclass of Env": (python("import environs\nclass E(environs.Env): ...\nE(prefix='A_').int('B')"), "{?}"),
+    "a key that is assigned": (python("import configargparse\ndef bind(action): action.env_var = action.dest"), "{?}"),
     "environ-config": (python("import environ\nenviron.to_config(object)"), "{?}"),
 }
 

@@ -100,7 +100,7 @@ class _ByName:
             recorded = row.recorded(solver, solver.arguments(where, call))
             traced = TracedEffect(Effect(EffectKind.CONFIGURE, (recorded, receiver), row.via), frame.place, (frame,))
             for each in _through_wrappers(solver, traced, roles):
-                for chosen in values(solver, each.effect.terms[0]):
+                for chosen in values(solver, each.effect.terms[0]) or [UNKNOWN]:
                     arguments = chosen.args if isinstance(chosen, Items) else (UNKNOWN,)
                     yield ConfigCall(row, arguments, each.effect.terms[1], each)
 

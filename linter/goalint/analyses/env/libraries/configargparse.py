@@ -13,9 +13,10 @@ from collections.abc import Iterator
 
 from goalint.analyses.env.effects import TracedEffect
 from goalint.analyses.env.libraries.arguments import members, texts, values
-from goalint.analyses.env.libraries.by_name import by_name
+from goalint.analyses.env.libraries.by_name import Unfollowed, by_name
 from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
-from goalint.analyses.env.libraries.rows import Makes, ReturnsReceiver, Row
+from goalint.analyses.env.libraries.rows import Makes, ReturnsReceiver, Row, Searches
+from goalint.engine.link.words import ASSIGNED
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import HOLE_MARK, NIL, TRUE, UNKNOWN, Declared, Made, Opaque, Term, Text
@@ -74,6 +75,7 @@ ROWS: list[Row] = [
             for name in (_PREFIX, *_CLASSES, *_SINGLETONS.split())
         ),
     ),
+    Searches("configargparse.Action.env_var", Unfollowed((f"{ASSIGNED}env_var",), beside="configargparse")),
     *(Makes(f"configargparse.{name}", _PARSER) for name in _CLASSES),
     *(ReturnsReceiver(f"{_PARSER}.add_{kind}_group") for kind in ("argument", "mutually_exclusive")),
     Makes(f"{_PARSER}.add_subparsers"),

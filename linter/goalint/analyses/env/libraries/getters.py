@@ -21,7 +21,7 @@ from goalint.analyses.env.libraries.rows import Makes, Reads, ReturnsReceiver, R
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Field, With
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.words import IMPORTED
+from goalint.engine.link.words import EXTENDED, IMPORTED
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.choices import choices
 from goalint.engine.solve.evaluator import Solver
@@ -201,6 +201,7 @@ _ENVIRONS_URLS = ("dj_db_url", "dj_email_url", "dj_cache_url")
 _FILE = Option("environs", "file_suffix", default=Text("_FILE"))
 _ENVIRONS_KINDS = {"Env": None, "FileAwareEnv": _FILE}
 _DJANGO_KINDS = {"Env": None, "FileAwareEnv": _FILE._replace(library="environ")}
+_SUBCLASSES = tuple(EXTENDED + kind for kind in _ENVIRONS_KINDS)
 _STARLETTE = "starlette.config.Config"
 
 ROWS: list[Row] = [
@@ -219,7 +220,8 @@ ROWS: list[Row] = [
         for name, default_key in _DJANGO.items()
     ),
     # The package environ-config is imported as `environ` too.
-    Searches("environ.to_config", Unfollowed(("to_config", "from_environ"), beside=f"{IMPORTED}environ")),
+    Searches("environ.to_config", Unfollowed(("to_config", "from_environ", *_SUBCLASSES), beside=f"{IMPORTED}environ")),
+    Searches("environs.Env.__init_subclass__", Unfollowed(_SUBCLASSES, beside="environs")),
     *(Makes(f"environs.{kind}") for kind in _ENVIRONS_KINDS),
     *(Prefixed(f"environs.{kind}.prefixed") for kind in _ENVIRONS_KINDS),
     *(_environs(kind, name) for kind in _ENVIRONS_KINDS for name in (*_ENVIRONS, *_ENVIRONS_URLS)),

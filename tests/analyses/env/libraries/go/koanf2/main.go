@@ -1,6 +1,6 @@
 // reads: APP_MAX_AGE APP_DB__POOL_SIZE
 // templates: APP_{?}
-// ignores: APP_DB_POOL_SIZE APP_MAXAGE MAX_AGE
+// ignores: APP_DB_POOL_SIZE APP_MAXAGE APP_UNLOADED MAX_AGE
 package main
 
 import (
@@ -30,5 +30,5 @@ func main() {
 	k.Load(env.Provider(".", env.Opt{Prefix: prefix, TransformFunc: rename}), nil)
 	var config Config
 	k.Unmarshal("", &config)
-	fmt.Println(config)
+	fmt.Println(config, koanf.New(".").String("unloaded"))
 }
