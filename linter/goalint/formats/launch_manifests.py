@@ -26,13 +26,13 @@ _Values = Iterator[tuple[tuple[str, ...], str]]
 
 _DEVELOPMENT = frozenset(
     """test tests testing e2e lint linter linters ci coverage tox nox pytest mypy ruff pylint flake8 golangci mkdocs
-    readthedocs devcontainer""".split()  # noqa: SIM905
+    readthedocs devcontainer lock""".split()  # noqa: SIM905
 )
 _LINE_FORMATS = (".ini", ".cfg", ".conf", ".service", ".container", ".env")
 # Matches the end of `command`, `startCommand`, `ExecStartPre`, `wsgi-file` and `DJANGO_SETTINGS_MODULE`.
 _STARTS = re.compile(
     r"(?i)(?:command|cmd|entrypoint|args|^exec\w*|module|app|[aw]sgi(?:.file)?|mount|daemon|handler|class|factory"
-    r"|_target_|^(?:start|serve|env|environment|value|dockerfile))$"
+    r"|_target_|plugins?|modules|imports|backend|task|^(?:start|serve|env|environment|value|dockerfile))$"
 )
 # Matches the tables in which every value is an entry point, such as `project.scripts` and `options.entry_points`.
 _ENTRY_POINTS = re.compile(r"(?:project|tool\.poetry)\.(?:(?:gui-)?scripts|plugins)|\w+\.entry.points|processes")
