@@ -53,6 +53,7 @@ VARIANTS = {
         "#!/bin/sh\nenvsubst < README.md\nenvsubst < conf/settings.txt\n",
         '#!/bin/sh\n. ./conf/shell.conf\nfor each in conf/*.conf; do . "$each"; done\n',
         '#!/bin/sh\nfor name in $(cat conf/names.txt); do printenv "$name"; done\n',
+        '#!/bin/sh\nfor each in conf/*.txt; do envsubst < "$each"; done\n',
         "#!/bin/sh\npython -m tests.job\ngo run ./examples/server\n",
     ],
     "debian/app.postinst": ['#!/bin/sh\necho "$KEY"\n', 'echo "$KEY"\n'],
@@ -127,7 +128,7 @@ def test_a_template_that_gains_a_key(repo, tmp_path):
 
 @pytest.mark.parametrize(
     "edits",
-    [{"README.md": "Set `APP_A`.\n"}, {"docs/new.md": "export PATH=$HOME\n"}, {"web/site.css": "a { top: 0 }\n"}],
+    [{"README.md": "Set `APP_A`.\n"}, {"docs/new.md": "export PATH=$HOME\n"}, {"log/run.json": '{"APP_A": "$1"}'}],
 )
 def test_a_change_to_documents_analyses_nothing(repo, edits):
     repo.commit(POLICY | {".env.example": "APP_A=\n", "app.py": READER, "README.md": "# Shop\n"})

@@ -1,7 +1,7 @@
 """Tells, with no analysis and no cache, whether a change to one file can alter what a tree reads.
 
     app.py, Dockerfile, web/api.ts      always: such a file can hold a reader, or start one
-    config.json gains "${APP_RETRIES}"  yes: whatever expands it now reads another key
+    config.json gains "${APP_RETRIES}"  when a script, a task file or code names config.json
     README.md gains a paragraph         no
 
 It only saves asking for the base's answer, whose dependencies then decide. So it errs on the side of yes.
@@ -10,20 +10,22 @@ It only saves asking for the base's answer, whose dependencies then decide. So i
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
-from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.language import FILE_SUPPORT
-from goalint.engine.link.program import Program
-from goalint.engine.link.roles import is_test_only
+from goalint.engine.link.program import LOWERED, Program
+from goalint.engine.link.roles import is_test_only, may_be_script
 from goalint.engine.link.words import file_word
+from goalint.repo.snapshot.trees import FILE
 
 _PROSE = (".md", ".mdx", ".rst", ".adoc")
 # Matches `$PORT` and `${PORT`.
-_PLACEHOLDER = r"\$\{?[A-Za-z_]\w*"
-# Also matches `{port}` and `APP_PORT`.
-_KEY_LIKE = rf"{_PLACEHOLDER}|\{{\w+\}}|\b[A-Z][A-Z0-9_]+\b"
+_DOLLARS = r"\$\{?[A-Za-z_]\w*"
+# Also matches `{port}`.
+_PLACEHOLDER = rf"{_DOLLARS}|\{{\w+\}}"
+# Also matches `$(port`, `APP_PORT`, and a line of bare names.
+_KEY_LIKE = rf"(?m){_PLACEHOLDER}|\$\(\w+|\b[A-Z][A-Z0-9_]+\b|^[\w ]+$"
 
 
 def may_alter_reads(old: Program, new: Program, path: str) -> bool:
@@ -34,10 +36,15 @@ def may_alter_reads(old: Program, new: Program, path: str) -> bool:
     if may_read_keys(path) or is_module_file(path):
         return True
     texts = [side.snapshot.text_or_none(path) or "" for side in (old, new)]
-    if path.lower().endswith(_PROSE) or new.role(path) is not Role.PRODUCTION:
-        # A document or a test's data is no template, unless some code names it.
-        return _differ(_PLACEHOLDER, *texts) and _is_named(new, path, Language)
-    return _differ(_KEY_LIKE, *texts) or _launches_differ(path, *texts) or _is_named(new, path, [Language.SHELL])
+    is_prose = path.lower().endswith(_PROSE)
+    if may_be_script(path, FILE) and _differ(_KEY_LIKE, *texts):
+        # A file of no well-known kind may be sourced or included, also by another such file.
+        return True
+    if not is_prose and _launches_differ(path, *texts):
+        return True
+    if _differ(_DOLLARS if is_prose else _KEY_LIKE, *texts) and _is_named_by_scripts(new, path):
+        return True
+    return _differ(_DOLLARS if is_prose else _PLACEHOLDER, *texts) and _is_named_by_code(new, path)
 
 
 def is_module_file(path: str) -> bool:
@@ -54,7 +61,18 @@ def _launches_differ(path: str, before: str, after: str) -> bool:
     return is_launch_manifest(path) and launch_lines(path, before) != launch_lines(path, after)
 
 
-def _is_named(program: Program, path: str, languages: Iterable[Language]) -> bool:
-    name = path.rpartition("/")[2]
-    users = (user for language in languages for user in program.paths_mentioning(file_word(path), language))
-    return any(name in (program.snapshot.text_or_none(user) or "") for user in users)
+def _is_named_by_scripts(program: Program, path: str) -> bool:
+    """Whether a script or a task file has the file's name, or a pattern such as `conf/*` that fits it."""
+    from goalint.analyses.env.surfaces import has_own_reader
+
+    users = [*program.paths(Language.SHELL), *filter(has_own_reader, program.snapshot.entries)]
+    text = b" ".join(filter(None, program.snapshot.read_many(users))).decode(errors="replace")
+    patterns = (word for word in set(re.findall(r"[\w./*-]+", text)) if "*" in word and word.strip("*./"))
+    return path.rpartition("/")[2] in text or any(
+        fnmatchcase(f"/{path}", f"*/{each.lstrip('./')}") for each in patterns
+    )
+
+
+def _is_named_by_code(program: Program, path: str) -> bool:
+    users = (user for language in LOWERED for user in program.paths_mentioning(file_word(path), language))
+    return any(path.rpartition("/")[2] in (program.snapshot.text_or_none(user) or "") for user in users)
