@@ -42,7 +42,9 @@ def is_launch_manifest(path: str) -> bool:
     """Whether a file's name allows it to be one. No file of a CI system is."""
     name = file_name(path)
     is_known = name.endswith((".yml", ".yaml", ".toml", *_LINE_FORMATS)) or name.startswith(("procfile", "makefile"))
-    if not (is_known or name == "package.json" or is_dockerfile(path)) or _serves_development(path):
+    if not (is_known or name == "package.json" or _is_crontab(path) or is_dockerfile(path)) or _serves_development(
+        path
+    ):
         return False
     return format_of(path) in (None, Format.TOX, Format.MAKE, Format.NPM)
 
@@ -63,6 +65,10 @@ def launch_lines(path: str, text: str) -> list[str]:
     return found
 
 
+def _is_crontab(path: str) -> bool:
+    return re.search(r"(?:^|[/.])cron(?:tab|\.d(?:/[^/.]+)?)?$", path) is not None
+
+
 def _serves_development(names: str) -> bool:
     return not _DEVELOPMENT.isdisjoint(re.findall(r"[a-z0-9]+", names.lower()))
 
@@ -73,6 +79,8 @@ def _values(path: str, text: str) -> _Values:
         yield from _of_dockerfile(text)
     elif name.startswith("procfile"):
         yield from (((process, "command"), line) for process, line in re.findall(r"(?m)^([\w-]+):(.*)", text))
+    elif _is_crontab(path):
+        yield from ((("command",), line.partition("#")[0]) for line in text.split("\n"))
     elif format_of(path) is Format.MAKE:
         from goalint.formats.makefiles import parse_makefile
 
@@ -95,14 +103,22 @@ def _values(path: str, text: str) -> _Values:
 
 def _of_dockerfile(text: str) -> _Values:
     """What a `RUN` runs is no part of the image's program, but what it compiles is."""
-    stage = folder = ""
+    stage = folder = entry_point = ""
+    copied: dict[str, str] = {}
     for keyword, (arguments, _) in parse_dockerfile(text):
+        words = re.findall(r'[^\s",\[\]]+', arguments)
         if keyword == "FROM":
-            stage = "".join(arguments.split()[1:][-1:])
+            stage, entry_point = "".join(words[1:][-1:]), ""
         elif keyword == "WORKDIR":
             folder = arguments
+        elif keyword in ("COPY", "ADD") and len(words) > 1 and not words[-1].endswith((".", "/")):
+            copied[file_name(words[-1])] = words[-2]
         elif keyword in ("CMD", "ENTRYPOINT", "HEALTHCHECK", "ENV"):
-            yield (stage, "command"), f"cd {folder}; {arguments}"
+            # A file that was copied under another name is started by that name.
+            sources = (copied.get(file_name(word), "") for word in words)
+            line = " ".join([entry_point if keyword == "CMD" else "", arguments, *sources])
+            entry_point = arguments if keyword == "ENTRYPOINT" else entry_point
+            yield (stage, "command"), f"cd {folder}; {line}"
         elif keyword == "RUN":
             builds = re.findall(r"\bgo (?:build|install) [^&;|]*", arguments)
             yield from (((stage, "command"), build) for build in builds)

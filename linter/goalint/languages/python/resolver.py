@@ -125,6 +125,8 @@ class PythonResolver(Resolver):
         word, before = mention.word, mention.before
         if "*" in word or "/" in word:
             yield from self._matching(mention) if Python.loaders.intersection(before) else ()
+        if "import" in before[-1:] and "from" in before[-3:-2]:  # As in the code of `python -c`.
+            word = f"{before[-2]}.{word}"
         name = re.fullmatch(_MODULE_NAME, word)
         is_run = not _MODULE_OPTIONS.isdisjoint(before[-1:])
         is_module = is_run or not _MODULE_LISTS.isdisjoint(before)
