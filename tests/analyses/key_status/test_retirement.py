@@ -17,6 +17,7 @@ BEFORE = {
 SAY = 'print("APP_X is ignored")'
 
 RETIRED = [
+    ("app.py", 'if os.getenv("APP_X"):\n print("APP_X has no "\n  f"effect in {sys.argv[0]}")'),
     ("app.py", 'if "APP_X" in os.environ:\n sys.exit("APP_X was removed; use --fast")'),
     ("app.py", 'if os.environ.get("APP_X") is not None:\n raise RuntimeError("APP_X is no longer supported")'),
     (

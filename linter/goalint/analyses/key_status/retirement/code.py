@@ -15,7 +15,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from goalint.analyses.env.model import Read, spells
-from goalint.analyses.key_status.retirement.messages import TELLING_WORDS, says_ignored
+from goalint.analyses.key_status.retirement.messages import may_say_ignored, says_ignored
 from goalint.base.places import Site
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Field, If, Index, Name, Node, Op, Record, Stmt
@@ -52,7 +52,7 @@ def notices_in_code(program: Program, read: Read) -> list[Site]:
 
 
 def _may_have_a_notice(where: Definition) -> bool:
-    return not where.is_class and not TELLING_WORDS.isdisjoint(where.words | where.file.module.words)
+    return not where.is_class and any(may_say_ignored(each.own_source) for each in {where, where.file.module})
 
 
 def _served_by(program: Program, where: Definition, site: Site, key: str) -> list[Site]:

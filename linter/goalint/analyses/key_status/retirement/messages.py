@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 TELLING_WORDS = frozenset(
     spelling
@@ -35,6 +36,13 @@ _IGNORED = r"""(?ix)
 """
 # Matches "is ignored when" and "has no effect unless", which say that the setting works at other times.
 _ONLY_SOMETIMES = r"(?i)\b(?:ignored|effect|nothing),? (?:when|while|unless|if|without)\b"
+
+
+@lru_cache(maxsize=256)
+def may_say_ignored(source: bytes) -> bool:
+    """Whether code has such words, in one string or in several that follow each other."""
+    text = re.sub(r"""(?:\bf?["'`]|["'`+\s])+""", " ", source.decode(errors="replace"))
+    return re.search(_IGNORED, text) is not None
 
 
 def says_ignored(message: str) -> bool:
