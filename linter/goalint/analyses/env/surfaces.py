@@ -158,7 +158,7 @@ def _records(program: Program, kinds: dict[str, Kind]) -> dict[str, tuple[Usage,
     records = {}
     for path, key in keys.items():
         data = stored.get(key) or fresh.get(key)
-        if data is None and kinds[path] is not Kind.MANIFEST:
+        if data is None and (kinds[path] not in (Kind.MANIFEST, Kind.CODE) or has_known_api(path)):
             gap = Gap(path, 1, "its content is missing from this clone or cannot be opened")
             records[path] = Usage(gaps=(gap,)), Links([], [], {})
         elif data and (record := json.loads(data)):

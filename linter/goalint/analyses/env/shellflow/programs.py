@@ -26,6 +26,7 @@ from goalint.analyses.env.shellflow.values import (
     Value,
     Variant,
     either,
+    has_expansion,
     joined,
     mapped,
     opaque,
@@ -92,7 +93,7 @@ def _edits_expansions(shell: AbstractShell, name: str, arguments: Sequence[Value
     """Whether the text that a filter edits may have expansions, which its output then keeps."""
     paths = SYNTAX.options(arguments)[1][1:] if name != "tr" else []
     text = files.contents(shell, paths[-1]) if paths else shell.stdin
-    return any(each.from_file or "$" in each.text for each in text)
+    return any(each.from_file or has_expansion(each.text) for each in text)
 
 
 def _launch(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:

@@ -67,7 +67,7 @@ class Variant(NamedTuple):
 
     def with_text(self, text: str) -> Variant:
         variant = Variant(bounded(text), *self[1:])
-        is_cut = len(text) > limits.STRING_LENGTH and "$" in text[limits.STRING_LENGTH // 2 :]
+        is_cut = len(text) > limits.STRING_LENGTH and has_expansion(text[limits.STRING_LENGTH // 2 :])
         return variant._replace(encoded=True) if is_cut else variant
 
 
@@ -80,6 +80,11 @@ ANY_NUMBER: Value = (Variant(HOLE, computed=True, spread=True),)
 
 def constant(text: str) -> Value:
     return (Variant(text) if len(text) < limits.STRING_LENGTH and HOLE not in text else EMPTY[0].with_text(text),)
+
+
+def has_expansion(text: str) -> bool:
+    """Whether the text has `$KEY` or `${KEY`, in capitals."""
+    return "$" in text and re.search(r"\$\{?[A-Z]", text) is not None
 
 
 def bounded(text: str) -> str:
@@ -133,7 +138,7 @@ def combined(text: str, variants: Sequence[Variant]) -> Variant:
 def widened(variants: Value, text: str | None = None) -> Variant:
     """One template in place of `variants`, when a bound keeps them from being told apart."""
     made = combined(template_of(variants) if text is None else text, variants)
-    return made._replace(encoded=True) if any("$" in variant.text for variant in variants) else made
+    return made._replace(encoded=True) if any(has_expansion(variant.text) for variant in variants) else made
 
 
 def opaque(*values: Value) -> Value:

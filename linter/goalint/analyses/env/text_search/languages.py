@@ -24,7 +24,7 @@ class ForeignLanguage(NamedTuple):
 
 
 # Matches `// remark` and `/* remark */`, but not the slashes of `https://` and `src/*`.
-_SLASHES = r"(?<![:\\])//.*|(?<![\w*./])/\*[\s\S]*?\*/"
+_SLASHES = r"(?<![:\\])//.*|(?<![\w*./])/\*[\s\S]*?(?:\*/|\Z)"
 # Matches `# remark`, but not `$#`, `#{name}` or `#[derive]`.
 _HASH = r"(?<![$\w])#(?![{\[]).*"
 _MARKUP = r"<!--[\s\S]*?(?:-->|\Z)"
@@ -41,7 +41,7 @@ JAVASCRIPT = ForeignLanguage(
     r"(?:(?:\?\.)?\[|[?!]?\.(?!(?<=meta\.env\.)(?:DEV|PROD|SSR|MODE|BASE_URL)\b))|Deno\.env\.(?:get|has)\(",
     r"\bconfigService\b",
     # Matches a template literal, and the regular expression in `split(/['"]/)`.
-    r"`(?:[^`\\]|\\[\s\S])*+`|(?<=[(,=:]) ?/(?![/*>])(?:\[(?:[^\]\\\n]|\\.)*+\]|[^/\\\[\n]|\\.)++/",
+    r"`(?:[^`\\]|\\[\s\S])*+`|(?<=[(,=:]) ?/(?![/*>])(?:\[(?:[^\]\\\n]|\\.){0,99}+\]|[^/\\\[\n]|\\.){1,300}+/",
 )
 FOREIGN_LANGUAGES = (
     JAVASCRIPT,
@@ -50,11 +50,11 @@ FOREIGN_LANGUAGES = (
         _SLASHES,
         r"(?:(?:std::)?env|dotenvy?)::var(?:_os)?\(|(?:option_)?env!\(",
         r"\bvar(?:_os)?\b",
-        r'r#"[\s\S]*?"#',
+        r'r#"[\s\S]*?(?:"#|\Z)',
     ),
     ForeignLanguage(
         "rb rake erb gemspec ru cr gemfile rakefile vagrantfile fastfile",
-        rf"(?m:^=begin[\s\S]*?^=end)|{_HASH}",
+        rf"(?m:^=begin[\s\S]*?(?:^=end|\Z))|{_HASH}",
         r"ENV(?:\[|\.(?:fetch|(?:has_)?key\?|include\?)\()",
     ),
     ForeignLanguage(
@@ -79,7 +79,7 @@ FOREIGN_LANGUAGES = (
     ForeignLanguage("ex exs", _HASH, r"System\.(?:get_env|fetch_env!?)\(", long_string=_TRIPLE_QUOTED),
     ForeignLanguage("r jl", _HASH, r"Sys\.getenv\(|ENV\[|get\(ENV,"),
     ForeignLanguage("raku nim tcl nix bzl bazel star tiltfile pyx ipynb awk jq nu", _HASH),
-    ForeignLanguage("lua", r"--\[\[[\s\S]*?\]\]|--.*", _GETENV),
+    ForeignLanguage("lua", r"--\[\[[\s\S]*?(?:\]\]|\Z)|--.*", _GETENV),
     ForeignLanguage("hs elm ml", r"--.*"),
     ForeignLanguage("erl hrl", r"%.*", r"os:getenv\("),
     ForeignLanguage("clj cljs el lisp scm rkt", r";.*"),
