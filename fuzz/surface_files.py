@@ -15,6 +15,7 @@ with atheris.instrument_imports(include=["goalint"]):
 
 PATHS = (".github/workflows/a.yml", "Makefile", "Dockerfile", "compose.yml", "a.yaml", ".env", "a.md", "a.js", "a.bat")
 PATHS += (".gitlab-ci.yml", ".travis.yml", ".pre-commit-config.yaml", "justfile", "tox.ini", "tox.toml", "package.json")
+PATHS += ("Taskfile.yml", "Procfile", "a.rb", "a.rs", "a.pl")
 
 
 def check(data: bytes) -> None:

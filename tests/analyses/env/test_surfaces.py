@@ -24,6 +24,13 @@ def program(files):
         (CI, STEPS + "      - run: echo APP_X=1 >> $GITHUB_ENV\n      - run: app $APP_X", [], [4]),
         (CI, STEPS + "      - run: APP_X=1 ./app", [], [4]),
         (CI, STEPS + '      - run: docker run -e APP_X="$APP_X" app', [], [4]),
+        (CI, STEPS + "      - shell: pwsh\n        run: app -n $env:APP_X", [5], []),
+        (
+            CI,
+            STEPS + "      - shell: python\n        run: |\n          import os\n          os.getenv('APP_X')",
+            [7],
+            [],
+        ),
         ("action.yml", "runs:\n  steps:\n    - {run: app $APP_X, shell: bash}", [3], []),
         ("Makefile", "APP_X ?= 3\nrun:\n\tapp -n $(APP_X)", [3], []),
         ("Makefile", "run:\n\tapp -n $${APP_X:-3} $(MAKE)", [2], []),

@@ -94,3 +94,11 @@ def test_included_files(files, found):
 )
 def test_a_command_that_hands_the_key_on_is_a_doubt(path, text):
     assert [site[:2] for site in foreign_uses(program({path: text}), "APP_X")] == [(path, 2)]
+
+
+def test_a_command_that_takes_too_much_work_is_a_gap():
+    functions = " ".join(f"do_{number}() {{ :; }};" for number in range(70))
+    usage = surface_usage(program({"Procfile": f"\nweb: {functions} do_$1"}))
+    assert [(gap.line, gap.reason) for gap in usage.gaps] == [
+        (2, "following its values takes more work than the limit")
+    ]

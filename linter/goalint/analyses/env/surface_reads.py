@@ -78,6 +78,14 @@ class _Collector:
         lines = (self.line(snippet, write.site.line, write.key) for write in usage.writes)
         self.set((Setting(write.key, None, line) for write, line in zip(usage.writes, lines, strict=True)), via)
 
+    def run_other(self, program: Snippet, interpreter: str, via: str, own: Iterable[str] = ()) -> None:
+        """Takes embedded code in another language as the input of its interpreter."""
+        for read in reads_in("", f"#!{interpreter}\n{program.text}"):
+            if read.key not in own and not read.key.startswith(_SET_BY_GITHUB):
+                self.read(read.key, program.line_of(read.site.line - 1), f"{read.via} in {via}")
+        name = "python" if re.search(r"python|\buv\b", interpreter) else "interpreter"
+        self.run(Snippet(f"{name} - <<'.'\n{program.text}\n.", (program.lines[0], *program.lines)), via, own)
+
     def line(self, snippet: Snippet, line: int, key: str) -> int:
         """The line of the file that has the key. One line of a snippet may be folded from several of the file."""
         first = snippet.line_of(line)
@@ -118,8 +126,11 @@ def _workflow(found: _Collector, text: str) -> None:
     set_by_earlier_steps: dict[str, set[str]] = {}
     for step in workflow.steps:
         earlier = set_by_earlier_steps.setdefault(step.job, set())
+        own = [*earlier, *(setting.key for setting in step.env)]
         if script := step.script:
-            found.run(script, "run:", [*earlier, *(setting.key for setting in step.env)])
+            found.run(script, "run:", own)
+        elif step.run:
+            found.run_other(step.run, step.shell, "run:", own)
         if step.run and "GITHUB_ENV" in step.run.text:
             for number, line in enumerate(step.run.text.split("\n"), 1):
                 # Matches `echo "PORT=` and `NOTES<<`.
@@ -174,12 +185,7 @@ def _justfile(found: _Collector, text: str) -> None:
     for command in justfile.commands:
         found.run(command.script, "a recipe" if command.in_recipe else "a justfile", command.exported)
     for program in justfile.programs:
-        for read in reads_in("", program.text):
-            found.read(read.key, program.line_of(read.site.line), f"{read.via} in a recipe")
-        # As a here-document, Python is followed, and any other language is searched for a claimed key.
-        first, _, body = program.text.partition("\n")
-        name = "python" if re.search(r"python|\buv\b", first) else "interpreter"
-        found.run(Snippet(f"{name} - <<'.'\n{body}\n.", program.lines), "a recipe")
+        found.run_other(program, program.text.partition("\n")[0], "a recipe")
     exported = sorted(setting.key for setting in justfile.settings)
     found.links = Links(justfile.imports, justfile.modules, {"in a recipe": exported})
 

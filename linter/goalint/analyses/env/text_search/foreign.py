@@ -37,9 +37,10 @@ _SETTER = (
     r"(?i:(?:\b_?(?:un)?(?:set|put|stub|delete)_?env\w*|\b(?:set|remove)_var|\benv_remove"
     r"|env\w*(?:\(\))?\.(?:put|set|delete|remove|store))[ (]\s*|\bdelete [\w.$]+[\[{]?|\bset -[gU]*[xe][gU]* )[\"']?\Z"
 )
-# Matches the start of a call that shows its argument: `console.warn(`, `new TypeError(` or `puts `.
-_SHOWS = (
-    r"(?i:\b(?:console|log|logger)\.\w+|\b(?:\w*(?:error|exception)|e?print(?:ln|f)?|warn(?:ing)?|puts|echo|die|raise"
+# Matches the start of a call that shows its argument or names a browser's storage: `console.warn(`, `new TypeError(`.
+_HARMLESS = (
+    r"(?i:\b(?:console|log|logger|(?:local|session)Storage)\.\w+|\buse(?:Local|Session)?Storage(?:<.*>)?"
+    r"|\b(?:\w*(?:error|exception)|e?print(?:ln|f)?|warn(?:ing)?|puts|echo|die|raise"
     r"|abort|panic|write-\w+)!?)[ (]\s*\Z"
 )
 _WORDS = r"[A-Za-z][a-z']*[,:.]? [a-z']+[,:.]? [a-z']+"
@@ -134,7 +135,7 @@ def _is_doubtful(spelling: _Spelling, key: str, declaring: set[Source]) -> bool:
         return not _is_message(spelling, key, *string)
     if _follows_api(spelling, key) or _is_field(spelling):
         return True
-    if member := re.search(r"(\w*)[)\]]?[?!]?(?:\.|::|->)\Z", spelling.before):
+    if member := re.search(r"(\w*)[)\]]?[?!]?(?:(?<!\.)\.|::|->)\Z", spelling.before):
         owner = rf"\b(?:class|enum|object|module|struct|namespace|interface) {member[1]}\b"
         return not any(member[1] and re.search(owner, each.code) for each in declaring)
     # Matches `<code>KEY</code>` and a sentence, as markup and here-documents have them.
@@ -183,7 +184,7 @@ def _is_message(spelling: _Spelling, key: str, start: int, end: int) -> bool:
         return is_quoted_code and re.match(rf" {_WORDS}", tail) is not None
     if _follows_api(spelling, key):
         return False
-    if re.search(_SHOWS, source.before(start)):
+    if re.search(_HARMLESS, source.before(start)):
         return True
     # Matches `$K`, `${K`, `%K`, `{{ .K`, `printenv K` and `--from-env K`, which another program may look up.
     if re.search(r"(?:[$%]|[$%][{(]|\{\{[ .]*|\b(?:printenv|grep) \W?|(?<!\w)--?[a-z][\w-]+[ =])\Z", head):

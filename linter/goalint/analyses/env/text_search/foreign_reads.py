@@ -55,7 +55,7 @@ def _at_api(source: Source) -> Iterator[tuple[str, int, str]]:
     pattern = rf"(?<![\w$>])(?<![\w)\]]\.)(?<!\w::)(?P<api>{source.language.reads})(?:{_QUOTED}|{_BARE})"
     for found in re.finditer(pattern, source.code):
         is_set = re.match(r"\s*=(?![=~>])", source.code[found.end() : found.end() + 40])
-        is_dropped = re.search(r"\b(?:delete|unset)[ (]*\Z", source.before(found.start()))
+        is_dropped = re.search(r"\b(?:delete|unset)[ (]*\Z", source.before(found.start())[-20:])
         if not is_set and not is_dropped and source.string_around(found.start()) is None:
             group = "key" if found["key"] else "name"
             yield found[group] + HOLE * bool(found["more"]), found.start(group), found["api"].rstrip("?!.:,([{")

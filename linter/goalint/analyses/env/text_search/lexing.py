@@ -13,7 +13,7 @@ from bisect import bisect_right
 from goalint.analyses.env.text_search.languages import JAVASCRIPT, ForeignLanguage
 
 # Matches `"text"` and `'text'`, but not the apostrophe of `don't`.
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|(?<!\w)'(?:[^'\\\n]|\\.)*+'"""
+_STRING = r"""(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<![\w\\])'(?:[^'\\\n]|\\.)*+'"""
 # Matches the unclosed `${`, `#{`, `<%`, `\(` or `{$` of an interpolation.
 _INTERPOLATION = r"(?:[$#]\{[^}]*|<%[^%]*|\\\([^)]*|\{(?=\$|\Z))\Z"
 CONTEXT = 400
