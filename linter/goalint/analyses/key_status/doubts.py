@@ -28,7 +28,7 @@ from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
 
 _FEWEST_UNREAD_ROWS = 3
-"""From this many rows with no known reader, if they are most of the registry, the project's loader is not understood."""
+"""From this many rows with no known reader, if they are most of the rows, the project's loader is not understood."""
 
 _LOADER_ROW = "name the function that reads the keys under `env.loaders` in the policy"
 
@@ -143,9 +143,11 @@ class Doubts:
         program, before = self._program, self._reads.base.program
         for path in self._changed:
             file, role = self._change.file(path), program.role(path)
-            if file and role is not Role.PRODUCTION and program.language(path) and spells(file.new_text or "", key):
-                if before.role(file.old_path) is Role.PRODUCTION if file.old_path else role is Role.EXAMPLE:
-                    yield Step(Site(path), f"this {role} spells the key, and nothing in production is seen to run it")
+            if file is None or role is Role.PRODUCTION or not program.language(path):
+                continue
+            is_new = before.role(file.old_path) is Role.PRODUCTION if file.old_path else role is Role.EXAMPLE
+            if is_new and spells(file.new_text or "", key):
+                yield Step(Site(path), f"this {role} spells the key, and nothing in production is seen to run it")
 
     @cached_property
     def _gaps(self) -> list[Gap]:

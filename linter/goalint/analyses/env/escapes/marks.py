@@ -155,7 +155,8 @@ class Marks(ABC):
         return self.uses_in(mark.where).users(value)
 
     def spelled(self, mark: Mark, node: Node) -> str:
-        return " ".join(mark.where.file.source(node).split())[-limits.QUOTED_LENGTH :]
+        text = node.id if isinstance(node, Name) else " ".join(mark.where.file.source(node).split())
+        return text if len(text) <= limits.QUOTED_LENGTH else f"…{text[-limits.QUOTED_LENGTH :]}"
 
     def _operator(self, mark: Mark, user: Op) -> Outcomes:
         if user.op == "send":

@@ -20,8 +20,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.claims.uncommented import without_comments
-from goalint.analyses.env.model import HOLE, Read, Style
+from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.text_search import data_files
+from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.text_search.wording import in_sentence
 from goalint.base.places import Role, Site
 from goalint.engine.facts.nodes import Call
@@ -56,6 +57,11 @@ _TAKES = {
 _CHANGES_CASE = r"(?i)upper|lower|scream|snake|casefold|equalfold|Unmarshal|Decode|\^\^|\btr\b"
 # Matches `settings`, `cfg` and `app.config`.
 _ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(?:anf)?\b"
+# Matches `config/base.yml` and `site.conf.j2`.
+_FOR_SETTINGS = rf"{_ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$"
+# Matches `TrimPrefix`, `name[len(prefix):]` and a library's change of case, where goalint loses a key's prefix.
+_HIDES_A_PREFIX = r"(?i)(?:trim|remove|cut)prefix|\[(?:len\(|\d+:)|lstrip|replace|split\(\W+_|scream|snake"
+_NEAR_LINES = 15
 # Matches what comes before a flag's name: `"--`, `flag.Int("` and `fs.DurationVar(&wait, "`.
 _DECLARES_A_FLAG = r"""["']--?\Z|(?:[fF]lags?(?:\(\)|Set)?|\bfs)\.\w+\((?:[^,()]+, *)?"\Z"""
 # Matches the `via` of a read that goalint follows all the way: the standard library's, a script's or a scan.
@@ -66,11 +72,11 @@ class _Reach(NamedTuple):
     """Where one read can take a name from."""
 
     code: str
-    """The text of the definitions that it goes through, and of those that they call."""
+    """The text around the places that it goes through, and that of the functions which are called there."""
+    context: str
+    """That, and the text around each use of the functions that it is in."""
     paths: frozenset[str]
     """The files near it: those of that code, and those that name it."""
-    words: frozenset[str]
-    """The words of the definitions that name it."""
     is_opaque: bool
 
     def takes(self, kind: Kind) -> bool:
@@ -89,7 +95,7 @@ class Stems:
         """A place that the read could take the key from, and the name as it stands there."""
         reach = self._reaches[read] = self._reaches.get(read) or self._reach(read)
         any_case = read.any_case or reach.is_opaque or re.search(_CHANGES_CASE, reach.code) is not None
-        for parts in _stems(read.key, key, reach.code):
+        for parts in _stems(read, key, reach):
             for path in self._paths_with(parts, reach):
                 for site, name in self._spellings(path, parts, key, reach, any_case):
                     if site[:2] not in explained:
@@ -99,29 +105,42 @@ class Stems:
     # Where to look
 
     def _reach(self, read: Read) -> _Reach:
-        program = self._program
-        sites = [read.site, *(step.site for step in read.trail)]
-        is_opaque = read.style is Style.REFLECTION or not re.match(_IN_PLAIN_SIGHT, read.via)
-        own = list(dict.fromkeys(file.definition_at(site.line) for site in sites if (file := program.file(site.path))))
+        program, names = self._program, self._program.names
+        sites = dict.fromkeys(site[:2] for site in (read.site, *(step.site for step in read.trail)))
+        own = [(file.definition_at(line), line) for path, line in sites if (file := program.file(path))]
         if not own:
-            return _Reach("\n".join(self._text(read.site.path)), frozenset([read.site.path]), frozenset(), False)
-        called = [each for where in own for each in _called_by(program, where)]
-        # A method is used through its class, and so are the other methods of that class.
-        classes = [owner for where in own if (owner := program.names.owner(where))]
-        peers = [each for kind in classes for each in kind.file.definitions if each.owner == kind.qualified_name]
-        users = [each for where in (*own, *classes) for each in self._naming(where)]
-        code = [*own, *called, *(peers if own[0].file.support.special_methods else ())]
-        words = frozenset().union(*(each.words for each in (*own, *users)))
-        text = "\n".join(each.own_source.decode(errors="replace") for each in dict.fromkeys(code))
-        return _Reach(text, frozenset(each.file.path for each in (*own, *classes, *users)), words, is_opaque)
+            text = "\n".join(self._text(read.site.path))
+            return _Reach(text, text, frozenset([read.site.path]), is_opaque=False)
+        code = [self._around(where, line) for where, line in own]
+        code += (self._around(each) for where, line in own for each in _called_near(program, where, line))
+        # Where a class can stand in for a function or a map, it is used by its name, and its methods work together.
+        classes = [kind for where, _ in own if where.file.support.special_methods and (kind := names.owner(where))]
+        code += (self._around(kind) for kind in classes)
+        homes = list(dict.fromkeys([*(where for where, _ in own), *classes]))
+        users = [(each, word) for where in homes for each, word in self._naming(where)]
+        uses = [self._around(each, line) for each, word in users for line in self._lines_with(each, word)]
+        paths = frozenset(each.file.path for each in (*homes, *(each for each, _ in users)))
+        is_opaque = read.style is Style.REFLECTION or not re.match(_IN_PLAIN_SIGHT, read.via)
+        return _Reach("\n".join(dict.fromkeys(code)), "\n".join(dict.fromkeys([*code, *uses])), paths, is_opaque)
 
-    def _naming(self, where: Definition) -> list[Definition]:
+    def _around(self, where: Definition, line: int | None = None) -> str:
+        """A definition's text, or the part of it near a line."""
+        first, last = where.file.line(where.at), where.file.last_line(where.at)
+        if line is not None:
+            first, last = max(first, line - _NEAR_LINES), min(last, line + _NEAR_LINES)
+        return "\n".join(self._text(where.file.path)[first - 1 : last])
+
+    def _lines_with(self, where: Definition, word: str) -> Iterator[int]:
+        first, lines = where.file.line(where.at), self._around(where).split("\n")
+        return (number for number, line in enumerate(lines, first) if spells(line, word))
+
+    def _naming(self, where: Definition) -> list[tuple[Definition, str]]:
         """The definitions that name a function or a class. For top-level code, those that name its file."""
         word = file_word(where.file.path) if where.is_module else where.name
         if word.startswith("__") or word in where.file.support.entry_functions:
             return []
         paths = self._program.paths_mentioning(word, where.file.language, (Role.PRODUCTION,), where.home)
-        return [each for file in self._program.files(paths) for each in file.mentioning(word)]
+        return [(each, word) for file in self._program.files(paths) for each in file.mentioning(word)]
 
     @cached_property
     def _by_letters(self) -> dict[str, set[str]]:
@@ -150,10 +169,14 @@ class Stems:
         yield from sorted(path for path in source if path not in self._skipped)
         for path in self._other_files:
             name = path.rpartition("/")[2]
-            is_named = name in reach.code or (file_word(path) in reach.words and name.rpartition(".")[2] in reach.words)
-            may_be_given = data_files.is_data(path) and self._program.role(path) is Role.PRODUCTION
-            if path not in self._skipped and "." in name and (is_named or (may_be_given and _is_for_settings(path))):
+            if path not in self._skipped and "." in name and (name in reach.context or path in self._settings_files):
                 yield path
+
+    @cached_property
+    def _settings_files(self) -> set[str]:
+        """The data files whose name or folder suggests settings or a template."""
+        named = (path for path in self._other_files if re.search(_FOR_SETTINGS, "/".join(path.split("/")[-2:])))
+        return {path for path in named if data_files.is_data(path) and data_files.is_live(self._program, path, "")}
 
     def _text(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -190,7 +213,11 @@ class Stems:
         file = self._program.file(path)
         in_string = any(re.sub(r"\\.", "", before).count(quote) % 2 for quote in "\"'`")
         if file is None:
-            return None if in_sentence(line, *name.span()) or data_files.is_comment(before) else Kind.TEXT
+            is_placeholder = re.search(r"[$%{]\Z|\{\{[^}]*\Z", before) is not None
+            is_prose = in_sentence(line, *name.span()) or (
+                surface_of(path) == "document" and line.strip() != name.group()
+            )
+            return None if data_files.is_comment(before) or (is_prose and not is_placeholder) else Kind.TEXT
         if in_string:
             is_quoted = before[-1] in "\"'`" and after[:1] in "\"'`,"
             if re.search(_DECLARES_A_FLAG, before):
@@ -221,7 +248,7 @@ class Stems:
 
     def _is_named(self, kind: Definition, reach: _Reach) -> bool:
         """Whether the code near the read names a type, or another type of its file, which may hold it."""
-        return any(each.is_class and each.name in reach.words for each in kind.file.definitions)
+        return any(each.is_class and spells(reach.context, each.name) for each in kind.file.definitions)
 
     def _names_around(self, lines: list[str], number: int) -> str:
         """The letters of a line, of those that it stands under, and of the members that have its type."""
@@ -231,11 +258,15 @@ class Stems:
         return _letters(" ".join([*above, *holders]))
 
 
-def _stems(template: str, key: str, code: str) -> Iterator[list[str]]:
+def _stems(read: Read, key: str, reach: _Reach) -> Iterator[list[str]]:
     """The words of what a template leaves open. A prefix that the code spells, or an earlier hole, may be left out."""
-    first, *middle, last = template.split(HOLE)
+    first, *middle, last = read.key.split(HOLE)
     parts = [each for each in key[len(first) : len(key) - len(last)].split("_") if each]
     yield from [parts] if parts else ()
+    is_lost = read.style is Style.ESCAPE or re.search(r"(?i)scream|snake", reach.code)
+    code = (
+        reach.context if reach.is_opaque else reach.code if is_lost and re.search(_HIDES_A_PREFIX, reach.code) else ""
+    )
     for start in range(1, len(parts)):
         prefix = "[_.-]".join(map(re.escape, parts[:start]))
         if middle or re.search(rf"""(?i)["'`]\^?{prefix}(?:[_.-]{{1,2}}(?!\w)|["'`])""", code):
@@ -247,10 +278,7 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def _is_for_settings(path: str) -> bool:
-    return re.search(rf"{_ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$", path) is not None
-
-
-def _called_by(program: Program, where: Definition) -> Iterator[Definition]:
-    calls = (event.node for event in where.flow.events if isinstance(event.node, Call))
+def _called_near(program: Program, where: Definition, line: int) -> Iterator[Definition]:
+    near = (event.node for event in where.flow.events if abs(where.file.line(event.node) - line) <= _NEAR_LINES)
+    calls = (node for node in near if isinstance(node, Call))
     return (each for call in calls for each in callees(program, where, call) if not each.is_class)

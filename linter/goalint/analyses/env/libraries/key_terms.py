@@ -34,8 +34,8 @@ from goalint.engine.solve.terms import (
 
 # Matches `$PORT` and `${PORT`. A name may have a hole in it.
 DOLLAR_NAME = rf"\$(?:\{{([\w{HOLE_MARK}]+)|([A-Za-z_{HOLE_MARK}][\w{HOLE_MARK}]*))"
-# Matches the literal start of a pattern: `^APP_` in `^APP_.*`, and all of `^(APP_PORT)$`.
-_LITERAL_START = r"\^?\(?([\w=]*)(\)?\$?\Z)?"
+# Matches the literal start of a pattern: `^APP_` in `^APP_.*`, and `^(APP_PORT` in `^(APP_PORT)$`.
+_LITERAL_START = r"\^?\(?([\w=]*)"
 
 
 def lookup_reads(context: CallContext, owner: Term, key: Term) -> Iterator[Effect]:
@@ -71,7 +71,11 @@ def _names_in_template(solver: Solver, pattern: str, template: Term) -> Term:
 
 
 def comparison_reads(context: CallContext, how: str, subjects: list[Ambient], operand: Term) -> Iterator[Effect]:
-    """The read in a test on each entry or name. `how` is `equals`, `starts`, `ends`, `contains` or `pattern`."""
+    """The read in a test on each entry or name.
+
+    `how` is `equals`, `folded` for that in any letter case, `starts`, `ends` or `contains`; or it is `glob`, `pattern`
+    for a regular expression that is matched at the start, or `search` for one that is matched anywhere.
+    """
     for subject in subjects:
         if subject.head.part != "value":
             key = Operation(_compared_key, (how, subject), partial=True)(context.solver, operand)
@@ -89,8 +93,10 @@ def _compared_key(solver: Solver, detail: tuple[str, Ambient], operand: Term) ->
     if operand == NIL or isinstance(operand, Ambient):
         return NOTHING
     text = strings.text_of(operand)
-    if how == "pattern":
-        how, text = _as_literal_test(text)
+    if how in ("pattern", "search", "glob"):
+        how, text = _as_literal_test(how, text)
+    elif how == "folded":
+        how, text = "equals", text.upper()
     name, is_complete, _ = text.partition("=")
     if not name or (how == "ends" and subject.head.part == "entry"):
         return NOTHING if how != "starts" or is_complete else Text(HOLE_MARK)
@@ -99,12 +105,18 @@ def _compared_key(solver: Solver, detail: tuple[str, Ambient], operand: Term) ->
     return containers.key_for(subject, Text(hole_before + name + hole_after, getattr(operand, "origins", ())))
 
 
-def _as_literal_test(pattern: str) -> tuple[str, str]:
-    """A regular expression or a glob as `equals` or `starts`, with the literal text that it opens with."""
+def _as_literal_test(how: str, pattern: str) -> tuple[str, str]:
+    """A regular expression or a glob as `equals`, `starts` or `contains`, with the literal text that it opens with."""
     start = re.match(_LITERAL_START, pattern)
     assert start  # Each part of the expression is optional.
-    text = start.group(1)
-    if start.group(2):
+    text, rest = start.group(1), pattern[start.end(1) :]
+    # With an alternative to that text, or with a flag that may ignore its lower case, the key may be any.
+    if "|" in (rest if "(" in start.group() else re.sub(r"\([^()]*\)", "", rest)) or text != text.upper():
+        return "starts", ""
+    is_anchored = how != "search" or pattern.startswith("^")
+    if is_anchored and (how == "glob" and not rest or rest in ("$", ")$")):
         return "equals", text
-    # A `?` or a `{0,1}` makes the last character optional.
-    return "starts", text[:-1] if pattern.startswith(("?", "{"), start.end(1)) else text
+    # A `?`, a `*` or a `{0,1}` makes the last character optional, or the whole of a group.
+    if how != "glob" and rest.startswith(("?", "*", "{", ")?", ")*")):
+        text = "" if rest.startswith(")") else text[:-1]
+    return "starts" if is_anchored or not text else "contains", text

@@ -193,7 +193,7 @@ class Compares(Row):
     def effects(self, context: CallContext, given: Arguments) -> Iterable[Effect]:
         subject, operand = (given.get(context.solver, at, "", UNKNOWN) for at in (self.subject, self.operand))
         yield from comparison_reads(context, self.how, context.parts(subject) + context.elements(subject), operand)
-        if self.how == "equals":
+        if self.how in ("equals", "folded"):
             yield from comparison_reads(context, self.how, context.parts(operand), subject)
 
 

@@ -76,12 +76,10 @@ GO_READERS: list[Row] = [
     *(Compares(f"strings.{name}") for name in ("HasPrefix", "CutPrefix")),
     *(Compares(f"strings.{name}", "ends") for name in ("HasSuffix", "CutSuffix")),
     Compares("strings.Contains", "contains"),
-    Compares("strings.EqualFold", "equals"),
+    Compares("strings.EqualFold", "folded"),
+    Compares("regexp.MatchString", "search", subject=1, operand=0),
     *(Compares(f"slices.{name}", "equals") for name in ("Contains", "Index")),
-    *(
-        Compares(name, "pattern", subject=1, operand=0)
-        for name in ("regexp.MatchString", "path/filepath.Match", "path.Match")
-    ),
+    *(Compares(f"{package}.Match", "glob", subject=1, operand=0) for package in ("path/filepath", "path")),
     *(CallsOnEach(f"slices.{name}", function=1, over=0) for name in ("ContainsFunc", "IndexFunc")),
 ]
 GO_WRITERS: list[Row] = [
@@ -106,8 +104,9 @@ PYTHON_READERS: list[Row] = [
     *(FillsTemplate(f"str.{name}", _BRACES) for name in ("format", "format_map")),
     Compares("str.startswith"),
     Compares("str.endswith", "ends"),
-    *(Compares(f"re.{name}", "pattern", subject=1, operand=0) for name in ("match", "fullmatch", "search")),
-    *(Compares(f"fnmatch.{name}", "pattern") for name in ("fnmatch", "fnmatchcase", "filter")),
+    *(Compares(f"re.{name}", "pattern", subject=1, operand=0) for name in ("match", "fullmatch")),
+    Compares("re.search", "search", subject=1, operand=0),
+    *(Compares(f"fnmatch.{name}", "glob") for name in ("fnmatch", "fnmatchcase", "filter")),
     CallsOnEach("map"),
     CallsOnEach("filter"),
 ]
