@@ -50,6 +50,9 @@ MARKED_VALUES = 2_000
 MARKED_CALL_DEPTH = 6
 """Through how many calls it is passed down before that does."""
 
+CONSTANT_NODES = 200
+"""How many parts an expression may have to be tried as a spelling of a key."""
+
 QUOTED_LENGTH = 60
 """How much of an expression a message quotes."""
 

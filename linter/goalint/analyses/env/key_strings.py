@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 
 from goalint.analyses.env.model import Write
 from goalint.base import limits
@@ -28,9 +29,6 @@ from goalint.engine.solve.terms import HOLE_MARK, Text, unwrapped
 _SETS_IN_A_STRING = r"""["'`][\w%{}]*=[^\n]* """
 # Matches the start of a program's name: `./`, `/usr/bin/`, `python3 `, or a part that is not known.
 _PROGRAM = rf"""["']?(?:{HOLE_MARK}|\S*/|(?:exec|python3?|(?:ba)?sh|go) )"""
-_MAX_NAME_HOPS = 3
-_MAX_DEFINITIONS_PER_WORD = 200
-_MAX_CONSTANT_NODES = 200
 
 
 class KeyStrings:
@@ -59,14 +57,19 @@ class KeyStrings:
         return [each for each in self.definitions_near(key) if not {key, f"{key}="}.isdisjoint(self.strings_in(each))]
 
     def definitions_near(self, key: str) -> list[Definition]:
-        """The changed definitions, those that spell the key, and those that use a name which holds it."""
-        pending = [*self._changed, *self._spelling(key)]
+        """The changed definitions, those that spell the key or an end of it, and those that use a name which holds one."""
+        # For APP_DB_PORT, these are the key, `_DB_PORT`, `DB_PORT`, `_PORT` and `PORT`.
+        words = [key, *(key[found.start() + cut :] for found in re.finditer("_(?=.)", key) for cut in (0, 1))]
+        pending = [
+            *self._changed,
+            *(where for word in words for each in LOWERED for where in self._mentioning(word, each)),
+        ]
         seen: dict[Definition, None] = {}
-        for _ in range(_MAX_NAME_HOPS):
+        while pending:
             fresh, pending = [where for where in dict.fromkeys(pending) if where not in seen], []
             seen.update(dict.fromkeys(fresh))
             for where in fresh:
-                for node, _ in self.strings_in(where).get(key, ()):
+                for node, _ in (each for word in words for each in self.strings_in(where).get(word, ())):
                     name = "" if isinstance(node, Call | Index) else _holding_name(where, node)
                     pending += self._mentioning(name, where.file.language) if name else ()
         return list(seen)
@@ -85,19 +88,9 @@ class KeyStrings:
         program = self.program
         return program.role(path) is Role.PRODUCTION and not program.excluded(path) and path not in self._registry
 
-    def _spelling(self, key: str) -> list[Definition]:
-        """The definitions that spell `APP_PORT`, `PORT` or `_PORT`."""
-        tail = key.partition("_")[2] or key
-        return [
-            where
-            for word in (key, tail, f"_{tail}")
-            for language in LOWERED
-            for where in self._mentioning(word, language)
-        ]
-
     def _mentioning(self, word: str, language: Language) -> list[Definition]:
         found = self.program.mentioning(word, language, (Role.PRODUCTION,))
-        return [where for where in found if self._is_searched(where.file.path)][:_MAX_DEFINITIONS_PER_WORD]
+        return [where for where in found if self._is_searched(where.file.path)]
 
     def strings_in(self, where: Definition) -> dict[str, list[tuple[nodes.Node, Expr]]]:
         """The constant strings that a definition passes, indexes by, stores or returns."""
@@ -132,10 +125,11 @@ def _elements(value: Expr) -> Iterator[Expr]:
 
 
 def _is_constant(value: Expr) -> bool:
-    for count, node in enumerate(nodes.walk(value)):
-        if count > _MAX_CONSTANT_NODES or isinstance(node, nodes.Param | nodes.Function):
-            return False
-    return not isinstance(value, nodes.Record)
+    """Whether a value is small, and needs no parameter. A larger one is worked out at run time, not spelled."""
+    parts = list(islice(nodes.walk(value), limits.CONSTANT_NODES + 1))
+    return len(parts) <= limits.CONSTANT_NODES and not any(
+        isinstance(each, nodes.Param | nodes.Function) for each in parts
+    )
 
 
 def _holding_name(where: Definition, node: nodes.Node) -> str:

@@ -30,7 +30,7 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.choices import blank, choices
 from goalint.engine.solve.containers import contents
-from goalint.engine.solve.terms import Items, Opaque, Table, Term, alternatives, unwrapped
+from goalint.engine.solve.terms import Ambient, Items, Opaque, Table, Term, alternatives, unwrapped
 
 # Matches `json:"port,omitempty"`, with its name and its value.
 _TAG = r'([^\s:"`]+):"((?:[^"\\]|\\.)*)"'
@@ -114,6 +114,8 @@ class KeyUses(Marks):
 
     def selects(self, mark: Mark, user: Node) -> Outcomes:
         owner, _ = lookup_in(user) or (None, None)
+        if self._is_a_scan(mark.where, user):
+            return
         if owner is mark.node:
             yield from () if isinstance(user, Op) else self.passed_on(mark, user)
         elif owner is None:
@@ -121,12 +123,29 @@ class KeyUses(Marks):
         elif not self._is_own_name and not _is_plain(self.solver.value(mark.where, owner)):
             yield f"is looked up in {self.spelled(mark, owner)}"
 
+    def _is_a_scan(self, where: Definition, test: Node) -> bool:
+        """Whether a test is on an entry of the environment. With no read to show for it, it only skips the key."""
+        sides = test.args if isinstance(test, Op | Call) else ()
+        sides += (test.callee.owner,) if isinstance(test, Call) and isinstance(test.callee, Field) else ()
+        terms = (self.solver.value(where, side) for side in sides)
+        return any(
+            isinstance(each, Ambient)
+            for term in terms
+            for each in choices(self.solver, term, self.solver.stores.values)
+        )
+
     def modelled(self, mark: Mark, call: Call, name: str) -> Outcomes | None:
         keyword = next((word for word, value in call.keywords if value is mark.node), "")
         is_setting = keyword.lower() in ("env", "environment") and isinstance(mark.node, Record | nodes.Update)
         if keyword in _DESCRIBES or isinstance(self._writers.rows.get(name), Writes) or is_for_a_child(name, keyword):
             return iter(())
         return iter(()) if is_setting or (name == "getattr" and self._is_own_name) else None
+
+    def passed_on(self, mark: Mark, user: Node) -> Outcomes:
+        match user:
+            case nodes.Update(Field(), "index", (key, _)) if key is mark.node:
+                return iter(())
+        return super().passed_on(mark, user)
 
     def put_into(self, mark: Mark, container: Expr, at: int) -> Outcomes:
         """A store under the key sets it, and reads nothing."""

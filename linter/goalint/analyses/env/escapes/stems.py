@@ -191,7 +191,7 @@ class Stems:
     ) -> Iterator[tuple[Site, str]]:
         """Each name that is the stem, or its end with the rest in the names around it, as `host` under `db`."""
         joined = ("[_.-]{0,2}".join(map(re.escape, parts[start:])) for start in range(len(parts) if any_case else 1))
-        pattern = re.compile(rf"(?<!\w)(?<!\w-)(?:{'|'.join(joined)})(?![\w]|-\w)", re.IGNORECASE if any_case else 0)
+        pattern = re.compile(rf"(?<!\w)(?<!\w[-/])(?:{'|'.join(joined)})(?![\w]|-\w)", re.IGNORECASE if any_case else 0)
         lines = self._text(path)
         found = [(number, each) for number, line in enumerate(lines) for each in pattern.finditer(line)]
         kinds = [self._kind(path, lines[number], each, number) for number, each in found]
@@ -201,10 +201,10 @@ class Stems:
             kind = Kind.FLAG if Kind.FLAG in kinds and line[: each.start()].endswith(".") else kind
             if kind is None or not reach.takes(kind):
                 continue
-            around = self._names_around(lines, number)
             missing = parts[: next(n for n in range(len(parts)) if _letters("".join(parts[n:])) == _letters(name))]
             is_near = name == key or self._is_near(path, number, line[: each.start()], kind, reach)
-            if is_near and all(_letters(part) in around for part in missing):
+            around = self._names_around(lines, number) if is_near and missing else set()
+            if is_near and (_letters("".join(missing)) in ("", *around) or around.issuperset(map(_letters, missing))):
                 yield Site(path, number + 1, each.start() + 1, number + 1, each.end() + 1), name
 
     def _kind(self, path: str, line: str, name: re.Match[str], number: int) -> Kind | None:
@@ -250,12 +250,13 @@ class Stems:
         """Whether the code near the read names a type, or another type of its file, which may hold it."""
         return any(each.is_class and spells(reach.context, each.name) for each in kind.file.definitions)
 
-    def _names_around(self, lines: list[str], number: int) -> str:
-        """The letters of a line, of those that it stands under, and of the members that have its type."""
+    def _names_around(self, lines: list[str], number: int) -> set[str]:
+        """The names on a line, on those that it stands under, and on those of the members that have its type."""
         above = [lines[number], *data_files.headings(lines, number)]
         types = re.findall(r"\b(?:type|class) (\w+)", " ".join(above))
         holders = (line for line in lines if any(re.search(rf"\w:? +\*?{name}\b", line) for name in types))
-        return _letters(" ".join([*above, *holders]))
+        names = re.findall(r"\w+", " ".join([*above, *holders]))
+        return {re.sub(r"(?:conf(?:ig)?|settings|options)$", "", _letters(name)) for name in names}
 
 
 def _stems(read: Read, key: str, reach: _Reach) -> Iterator[list[str]]:

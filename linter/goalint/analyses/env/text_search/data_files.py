@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from goalint.analyses.env.surfaces import has_own_reader
 from goalint.analyses.env.text_search.files import files_spelling
@@ -52,12 +53,13 @@ def is_live(program: Program, path: str, text: str) -> bool:
 
 
 def unexplained_lines(program: Program, key: str) -> Iterator[Site]:
-    for path, text in files_spelling(program, key, is_data):
-        lines = text.split("\n") if is_live(program, path, text) else []
-        for number, line in enumerate(lines):
-            if key in line and not all(_is_explained(lines, number, *found.span()) for found in occurrences(line, key)):
-                yield Site(path, number + 1)
-                break
+    """The first such line of each file. Some formats put `ENV_` before a key."""
+    for word in (key, f"ENV_{key}"):
+        for path, text in files_spelling(program, word, is_data):
+            lines = text.split("\n") if is_live(program, path, text) else []
+            found = ((number, each) for number, line in enumerate(lines) for each in occurrences(line, word))
+            left = (Site(path, number + 1) for number, each in found if not _is_explained(lines, number, *each.span()))
+            yield from islice(left, 1)
 
 
 def is_comment(before: str) -> bool:

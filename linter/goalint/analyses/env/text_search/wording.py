@@ -13,14 +13,19 @@ from collections.abc import Iterator
 # Matches what asks for the key that follows it: `${`, `%(`, `{{ .Env.`, `env:`, `!env ` and `getenv("`.
 _ASKS = r"""(?i)(?:[$%{]|[$%][{(]|\{\{[^{}]*|\w\.|\[["']?|!\w+ +|env\w*(?::|=|\(["']?|\W+["']))\Z"""
 # Matches two words in a row, as in `is gone`.
-_WORDS = r"(?<![\w./$-])[A-Za-z][a-z']*[,:;]? +[a-z']+(?![\w(/=-])"
+_WORDS = r"(?<![\w./$-])[A-Za-z][a-z']*[,:;)]? +\(?[a-z']+(?![\w(/=-])"
+# Matches a word that sentences have and commands seldom do, such as `the`, `was` or `removed`.
+_OF_A_SENTENCE = (
+    r"(?i)(?<![\w./$-])(?:an?|the|is|are|was|were|be|been|has|have|must|should|no|not|to|of|for|by|with|via|when|instead"
+    r"|than|it|this|that|now|as|on|at|or|and|[a-z]{3,}(?:ed|ing|ly))(?![\w(/=-])"
+)
 _REACH = 200
 """How many characters before and after the key are looked at."""
 
 
 def occurrences(text: str, word: str) -> Iterator[re.Match[str]]:
-    """Each place where `text` has the whole word. A server's settings may put `ENV_` before it."""
-    return re.finditer(rf"(?:(?<!\w)|(?<=\(ENV_)){re.escape(word)}(?!\w)", text)
+    """Each place where `text` has the whole word."""
+    return re.finditer(rf"(?<!\w){re.escape(word)}(?!\w)", text)
 
 
 def is_prose(text: str, key: str) -> bool:
@@ -33,7 +38,8 @@ def in_sentence(text: str, start: int, end: int) -> bool:
     after = text[end : end + _REACH].partition("\n")[0]
     if before.endswith('"') and after.startswith('"') and re.match(r'"\s*(?:[,\])}:]|$)', after):
         return False  # It is a whole string, whatever stands beside it.
-    return not re.search(_ASKS, before) and re.search(_WORDS, f"{before}key{after}") is not None
+    line = f"{before}key{after}"
+    return not re.search(_ASKS, before) and all(re.search(pattern, line) for pattern in (_WORDS, _OF_A_SENTENCE))
 
 
 def is_entry(text: str, key: str) -> bool:

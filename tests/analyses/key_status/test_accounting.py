@@ -1,0 +1,196 @@
+"""What keeps a key with no known reader from being `gone`, and the innocent twin of each."""
+
+from textwrap import dedent
+
+import pytest
+
+from goalint.check.change import Change
+from goalint.repo.policy.model import Policy
+from goalint.repo.snapshot.span import Message, Span
+from goalint.repo.snapshot.trees import Memory
+
+KEY = "APP_DB_RETRIES"
+READER = {"old.py": f"import os\nprint(os.getenv('{KEY}'))\n"}
+
+
+def fate(base, head, key=KEY):
+    sides = (Memory({path: dedent(text).encode() for path, text in files.items()}) for files in (base, head))
+    span = Span(*sides, "two trees", (Message(f"Change\n\nRemoves-Env: {key}", "the commit"),))
+    return next(each for each in Change(span, policy=Policy()).fates if each.key == key)
+
+
+def status(files, new=False):
+    """The key's status when its one known reader is deleted, and `files` are in the head, or on both sides."""
+    return fate({**READER, **({} if new else files)}, files).status
+
+
+def python(source, **others):
+    return {"app.py": f"import json, logging, os, subprocess, vendor\n{dedent(source)}\n", **others}
+
+
+def go(source):
+    imports = 'import ("flag"; "fmt"; "os"; "os/exec"; "reflect"; "strings"; "example.org/x/vendor")'
+    return {"main.go": f"package main\n{imports}\n{dedent(source)}\n"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        python(f"vendor.fetch('{KEY}')"),
+        python("vendor.fetch(['A', 'APP_DB_' + 'RETRIES'])"),
+        python(f"vendor.parser.add('--x', env_var='{KEY}')"),
+        python(f"NAMES = ('{KEY}',)\ndef f():\n for name in NAMES: vendor.fetch(name)"),
+        python(f"def a(name): b(name)\ndef b(name): vendor.fetch(name)\na('{KEY}')"),
+        python(f"def name(): return '{KEY}'\ndef f(): vendor.fetch(name())"),
+        python(f"def f(name='{KEY}'): vendor.fetch(name)"),
+        python(f"class C:\n def __init__(self): self.name = '{KEY}'\n def f(self): vendor.fetch(self.name)"),
+        python(f"vendor.render('n=${{{KEY}}}')"),
+        python(f"vendor.settings().{KEY}"),
+        python(f"vendor.Schema({KEY}=int)"),
+        python(f"class C(vendor.Base):\n {KEY}: int = 3"),
+        python(f"{KEY} = vendor.Value(3)"),
+        python(f"class C:\n n: Annotated[int, vendor.Env('{KEY}')]"),
+        python(f"subprocess.run(['tool', '--from', '{KEY}'])"),
+        python(f"for line in vendor.lines():\n if line.startswith('{KEY}='): print(line)"),
+        go(f'type c struct {{ N int `conf:"env:{KEY}"` }}'),
+        go(f'var flags = []vendor.Flag{{{{Name: "n", From: "{KEY}"}}}}'),
+        go(f'type s struct{{ from string }}\nvar all = []s{{{{"{KEY}"}}}}\nfunc f() {{ vendor.Bind(all[0].from) }}'),
+        {"server.ini": f"[server]\nif-env = {KEY}\n"},
+        {"supervisord.conf": f"command=work --retries %(ENV_{KEY})s\n"},
+        {"settings.yml": f"retries:\n  from_env: {KEY}\n"},
+        {"job.json": f'{{"retries": "${{{KEY}}}"}}'},
+        {"page.html": f"<p>{{{{ env.{KEY} }}}}</p>"},
+        {"rules.xyz": f"set retries [lookup {KEY}]\n"},
+    ],
+)
+def test_an_unexplained_spelling_of_the_key_is_a_doubt(files):
+    assert status(files) == "unproven"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        python(f"logging.warning('%s is gone', '{KEY}')  # {KEY}"),
+        python(f'def f():\n """{KEY}"""\n raise vendor.Invalid("{KEY} is not a setting now")'),
+        python(f"vendor.option('--retries', help='was ${KEY}')"),
+        python(f"{KEY} = 3\nvendor.use({KEY})"),
+        python("import settings\nprint(settings.APP_DB_RETRIES)", **{"settings.py": f"{KEY} = 3\n"}),
+        python(f"vendor.app.config['{KEY}'] = 3\nprint(vendor.app.config['{KEY}'])"),
+        python(f"print(json.load(open('a.json'))['{KEY}'])"),
+        python(f"subprocess.run(['x'], env={{**os.environ, '{KEY}': '1'}})"),
+        python(f"vendor.containers.create(environment={{'{KEY}': '1'}})"),
+        python(f"env = dict(os.environ)\nenv.pop('{KEY}', None)\nsubprocess.run(['x'], env=env)"),
+        python(f"env = {{k: v for k, v in os.environ.items() if k != '{KEY}'}}\nsubprocess.run(['x'], env=env)"),
+        python(f"OLD = ['{KEY}']\nprint('no longer read:', ', '.join(OLD))"),
+        go(f'type c struct {{ N int `json:"{KEY}" help:"it was {KEY} before"` }}'),
+        go(
+            f'func f() {{ c := exec.Command("x"); c.Env = []string{{"{KEY}=" + fmt.Sprint(1)}}; os.Unsetenv("{KEY}") }}'
+        ),
+        {"deploy.yml": f"env:\n  - name: {KEY}\n    value: '1'\n# {KEY}\nnote: we dropped {KEY} last year\n"},
+        {"unit.service": f'[Service]\nEnvironment="{KEY}=1"\n'},
+        {"launch.json": f'{{"env": {{"{KEY}": "1"}}}}'},
+        {"tox.ini": f"[testenv]\npassenv =\n    {KEY}\n"},
+        {"README.md": f"Use `${{{KEY}}}`.\n", "tests/a.json": f'["{KEY}"]', "CHANGELOG": f"- {KEY}\n"},
+    ],
+)
+def test_an_explained_spelling_is_none(files):
+    assert status(files) == "gone"
+
+
+BY_FIELD = """
+    import dataclasses
+    def load(kind):
+        return kind(**{f.name: os.getenv("APP_" + f.name.upper()) for f in vendor.fields(kind)})
+    load(Settings)
+    @dataclasses.dataclass
+    class Settings:
+        port: int
+        %s
+"""
+BY_ATTRIBUTE = """
+    class Env:
+        def __getattr__(self, name): return os.environ.get("APP_" + name.upper())
+    settings = Env()
+"""
+BY_FLAG = """
+    func main() {
+        %s
+        flag.VisitAll(func(f *flag.Flag) { f.Value.Set(os.Getenv("APP_" + strings.ToUpper(f.Name))) })
+    }
+"""
+BY_LIBRARY = """
+    type Config struct { Port int; DB Database }
+    type Database struct {
+        Host string
+        %s
+    }
+    func main() { var c Config; vendor.Load(&c, vendor.Prefix("app")) }
+"""
+BY_DATA = "for name in json.load(open('names.json')): print(os.getenv('APP_' + name))"
+BY_GLOBALS = "%s\nfor name in list(globals()): globals()[name] = os.getenv('APP_' + name)"
+OPEN_READS = [
+    (python(BY_FIELD % "db_retries: int"), python(BY_FIELD % "def f(self): db_retries = 3")),
+    (
+        python(BY_ATTRIBUTE, **{"use.py": "from app import settings\nprint(settings.db_retries)\n"}),
+        python(BY_ATTRIBUTE, **{"use.py": "DB_RETRIES = 3\nprint('db_retries is fixed now')\n"}),
+    ),
+    (
+        python(BY_ATTRIBUTE + "    settings.db_retries"),
+        python(BY_ATTRIBUTE + "    parser.add_argument('--db-retries')\n    parser.parse_args().db_retries"),
+    ),
+    (go(BY_FLAG % 'flag.Int("db-retries", 3, "")'), go(BY_FLAG % 'dbRetries := 3\n        flag.Int("retries", 3, "")')),
+    (go(BY_LIBRARY % "Retries int"), go(BY_LIBRARY % "" + "    type client struct {\n    retries int\n    }")),
+    (python(BY_DATA, **{"names.json": '["DB_RETRIES"]'}), python(BY_DATA, **{"names.json": '["PORT", "db_retries"]'})),
+    (python(BY_GLOBALS % "DB_RETRIES = 3"), python(BY_GLOBALS % "PORT = 3")),
+    (
+        python("vendor.load(os.environ, 'APP')", **{"config.yml": "db:\n  retries: 3\n"}),
+        python("vendor.load(os.environ, 'APP')", **{"config.yml": "db:\n  host: a\nhttp:\n  retries: 3\n"}),
+    ),
+    (python("vendor.Box(os.environ).app_db_retries"), python("vendor.Box(os.environ).app_port\nvendor.x.db_retries")),
+]
+
+
+@pytest.mark.parametrize(("spelled", "twin"), OPEN_READS)
+def test_an_old_open_read_is_a_doubt_only_while_the_stem_is_within_its_reach(spelled, twin):
+    assert status(spelled) == "unproven"
+    assumed = fate({**READER, **twin}, twin)
+    assert assumed.status == "gone"
+    assert assumed.assumes
+
+
+@pytest.mark.parametrize("twin", [twin for _, twin in OPEN_READS])
+def test_a_new_open_read_is_always_a_doubt(twin):
+    assert status(twin, new=True) == "unproven"
+
+
+@pytest.mark.parametrize(("spelled", "twin"), OPEN_READS)
+def test_a_key_that_only_an_open_read_took_is_gone_once_its_stem_is(spelled, twin):
+    assert fate(spelled, twin).status == "gone"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (go('func f() { vendor.Parse(vendor.Options{Name: "App"}) }'), "unproven"),
+        (go('const name = "app_db"\nfunc f() { vendor.Parse(strings.ToUpper(name) + "_") }'), "unproven"),
+        (go("func f() { vendor.FromEnv() }"), "unproven"),
+        (python("import envkit\nenvkit.load()"), "unproven"),
+        (python("class C(vendor.Base):\n class Meta:\n  prefix = 'APP'"), "unproven"),
+        (python("import envkit\nenvkit.load(prefix='OTHER')"), "gone"),
+        (python("import envkit\nenvkit.integer('APP_PORT')"), "gone"),
+        (python("import dotenv, jinja2\ndotenv.load_dotenv()\njinja2.Environment()"), "gone"),
+        (python("logging.getLogger('app')\nvendor.get_logger().info('app')\nvendor.open('/etc/' + 'app')"), "gone"),
+        (go('func f() { flag.NewFlagSet("app", 0); vendor.Parse("other") }'), "gone"),
+    ],
+)
+def test_a_new_library_with_no_row_is_suspect_by_its_name_or_by_the_prefix(files, expected):
+    assert status(files, new=True) == expected
+
+
+@pytest.mark.parametrize(("read", "expected"), [("AB", "never-read"), ("A", "unproven"), ("", "unproven")])
+def test_a_dead_row_proves_nothing_when_most_rows_have_no_reader(read, expected):
+    code = python("\n".join(f"os.getenv('APP_{each}')" for each in read))
+    rows = "".join(f"APP_{each}=1\n" for each in "ABCD")
+    found = fate({**code, ".env.example": f"{rows}{KEY}=1\n"}, {**code, ".env.example": rows})
+    assert found.status == expected
+    assert ("env.loaders" in found.remedy) is (expected == "unproven")
