@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from analyses.env.disguises.composer import Sample, samples
+from analyses.env.disguises.composer import Sample, samples, write
 from analyses.env.disguises.in_go import GO, run_go
 from analyses.env.disguises.in_python import PYTHON, run_python
 from goalint.analyses.env.readset import ReadSet, read_set
@@ -42,9 +42,7 @@ def compare(language, folder, seed=SEED, count=PROGRAMS):
     """Each program is analysed alone, so that one's template cannot cover another's key."""
     dialect, run = LANGUAGES[language]
     programs = samples(dialect, seed, count)
-    for path, text in {path: text for sample in programs for path, text in sample.files.items()}.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text)
+    write(folder, *(sample.files for sample in programs))
     return [
         Outcome(sample, real, read_set(Program(Memory({path: text.encode() for path, text in sample.files.items()}))))
         for sample, real in zip(programs, run(folder, programs), strict=True)

@@ -85,10 +85,13 @@ class Sample:
         self._fresh = 0
         self._names = [f"C{number}_{word}" for word in rng.sample(_WORDS, 2)]
         self._visited, self._changes = set(), []
-        visit = dialect.scan if number % _SCANS == _SCANS - 1 else next(decks["visits"])
-        self.body = self._fill(visit, "app", rng.randint(0, 3))
+        self.body = self._compose(dialect)
         self.keys = {self._changed(name) for name in self._visited}
         self.files = dialect.files(self)
+
+    def _compose(self, dialect):
+        visit = dialect.scan if self.number % _SCANS == _SCANS - 1 else next(self._decks["visits"])
+        return self._fill(visit, "app", self._rng.randint(0, 3))
 
     def _changed(self, name):
         for change in self._changes:
@@ -152,3 +155,9 @@ def samples(dialect, seed, count):
     rng = random.Random(seed)
     decks = {kind: rotation(getattr(dialect, kind), rng) for kind in Dialect._fields[:-2]}
     return [Sample(number, dialect, rng, decks) for number in range(count)]
+
+
+def write(folder, *trees):
+    for path, text in {path: text for files in trees for path, text in files.items()}.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)

@@ -9,7 +9,11 @@ from analyses.env.disguises.composer import LAYERS, Dialect, Disguise
 _MODULE = "module example.com/shop\n\ngo 1.24\n"
 _STANDARD = {
     **{name: f'"{name}"' for name in ("bytes", "fmt", "os", "reflect", "strings", "syscall")},
-    **{name: f'"encoding/{name}"' for name in ("base64", "hex")},
+    **{name: f'"{name}"' for name in ("context", "flag", "maps", "regexp", "sync")},
+    **{name: f'"encoding/{name}"' for name in ("base64", "hex", "json")},
+    "acme": '"example.org/acme"',
+    "list": '"container/list"',
+    "template": '"text/template"',
     "system": 'system "os"',
 }
 
@@ -299,6 +303,7 @@ def _files(sample):
         if code := "\n\n".join([*sample.code[layer], *run]):
             imports = [line for name, line in _STANDARD.items() if re.search(rf"\b{name}\.[A-Z]", code)]
             imports += ['. "os"'] if re.search(r"(?<![.\w])Getenv\(", code) else []
+            imports += ['_ "embed"'] if "//go:embed" in code else []
             heading = "".join(f"import {line}\n" for line in (*imports, *sample.imports[layer]))
             files[f"{layer}/sample{sample.number}.go"] = f"package {layer}\n\n{heading}\n{code}\n"
     return files

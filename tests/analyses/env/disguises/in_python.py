@@ -9,11 +9,10 @@ from textwrap import indent
 
 from analyses.env.disguises.composer import LAYERS, Dialect, Disguise
 
+_MODULES = """acme argparse ast base64 codecs collections contextlib dataclasses enum functools importlib io itertools
+json operator os pathlib pickle queue string threading types"""
 _STANDARD = {
-    **{
-        rf"\b{name}\.": f"import {name}"
-        for name in ("base64", "codecs", "dataclasses", "enum", "functools", "importlib", "io", "os", "string")
-    },
+    **{rf"\b{name}\.": f"import {name}" for name in _MODULES.split()},
     r"\bsystem\.": "import os as system",
     r"\bfetch_variable\b": "from os import getenv as fetch_variable",
     r"(?<![.\w\"])environ\b": "from os import environ",
