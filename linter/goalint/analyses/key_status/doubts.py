@@ -30,6 +30,7 @@ from goalint.base.places import Gap, Role, Site, Step
 _FEWEST_UNREAD_ROWS = 3
 """From this many rows with no known reader, if they are most of the rows, the project's loader is not understood."""
 
+_INCLUDE = "delete the read, or stop excluding that code"
 _LOADER_ROW = "name the function that reads the keys under `env.loaders` in the policy"
 
 
@@ -59,12 +60,8 @@ class Doubts:
         self._head = Accounting(reads.head, edited, (*head_registry(change).paths, *own))
         self._base = Accounting(reads.base, {}, (*base_registry(change).paths, *own))
 
-    def about(self, key: str, *, was_read: bool) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
-        found = self.of(key, [write.site for write in self._reads.head.writes if write.key == key], was_read=was_read)
-        return tuple(step for doubt in found.doubts for step in doubt.steps), tuple(found.assumes)
-
     def of(self, key: str, writes: list[Site], *, was_read: bool) -> Account:
-        """`writes` are the places where the head sets the key."""
+        """`writes` are the places where the head sets the key, or only says that it is ignored."""
         doubts, assumes = [], []
         for read in self._head.open_reads(key):
             if doubt := self._about_open_read(read, key, writes):
@@ -79,11 +76,31 @@ class Doubts:
                 assumes.append(step)
         remedy = f"delete the key there; if a function reads it by that name, {_LOADER_ROW}"
         doubts += (Doubt((step,), remedy) for step in self._head.spellings(key, writes))
-        doubts += (
-            Doubt((step,), "delete the read, or stop excluding that code") for step in self._in_excluded_code(key)
-        )
+        doubts += (Doubt((step,), _INCLUDE) for step in self._in_excluded_code(key))
         doubts += () if was_read else self._blind_to_the_loader(key)
         return Account(doubts, [*dict.fromkeys([*assumes, *self._left_production(key)])])
+
+    def hiding_places(self, key: str) -> set[str]:
+        """The files in which a read of the key that an earlier commit hid may live on."""
+        return {*(read.site.path for read in self._head.open_reads(key)), *self._excluded_spelling(key)}
+
+    def since(self, key: str, earlier: ReadChanges, when: str) -> list[Doubt]:
+        """The doubts that an earlier commit, which ended the key's last reader, would have met and that still stand."""
+        old, new = (Accounting(side, {}, ()).open_reads(key) for side in (earlier.base, earlier.head))
+        brought = {_identity(read) for read in earlier.new if read.can_block}
+        brought |= {_identity(read) for read in new if read.style is Style.ESCAPE} - set(map(_identity, old))
+        doubts = [
+            Doubt((Step(read.site, f"{_in_words(read)}; that came {when}"),), _remedy_for(read))
+            for read in self._head.open_reads(key)
+            if _identity(read) in brought
+        ]
+        # An excluded file counts if that commit made or changed it.
+        sides = earlier.base.program.snapshot, earlier.head.program.snapshot
+        moved = [path for path in self._excluded_spelling(key) if sides[0].entry(path) != sides[1].entry(path)]
+        readers = (read for read in (self._with_excluded.readers(key) if moved else ()) if read.site.path in moved)
+        return doubts + [
+            Doubt((Step(read.site, f"its read moved into excluded code {when}"),), _INCLUDE) for read in readers
+        ]
 
     def possible_readers(self, key: str) -> list[Read]:
         """For a key with no known reader in the base, what may have read it there, going by how the base spelled it."""
@@ -96,10 +113,7 @@ class Doubts:
         ]
 
     def _about_open_read(self, read: Read, key: str, writes: list[Site]) -> Doubt | None:
-        is_escape, what = read.style is Style.ESCAPE, _in_words(read)
-        remedy = (
-            f"pass on only the keys that it needs, or {_LOADER_ROW}" if is_escape else "take the key from a constant"
-        )
+        is_escape, what, remedy = read.style is Style.ESCAPE, _in_words(read), _remedy_for(read)
         if self._is_new_read(read, key):
             return Doubt(
                 (Step(read.site, f"{what}; that is new, and could read this key"), *read.trail[:is_escape]), remedy
@@ -174,25 +188,36 @@ class Doubts:
 
     def _in_excluded_code(self, key: str) -> Iterator[Step]:
         """The reads of the key in changed files that the policy excludes from analysis."""
-        if self._with_excluded:
+        if any(self._program.excluded(path) and self._program.language(path) for path in self._changed):
             for read in (*self._with_excluded.readers(key), *self._with_excluded.templates(key)):
                 file, path = self._change.file(read.site.path), read.site.path
                 is_new = file is not None and (read.exact or (read.can_block and read.site.line in file.added_lines))
                 if is_new and self._program.excluded(path):
-                    yield Step(read.site, f"a read of {read.key} moved into excluded code")
+                    yield Step(read.site, f"{described(read.key)} moved into excluded code")
+
+    def _excluded_spelling(self, key: str) -> list[str]:
+        """The source files that spell the key, and are left out though they are named as production code."""
+        program = self._program
+        every = (path for paths in program.all_paths.values() for path in paths)
+        return program.having(
+            key, (path for path in every if program.excluded(path) and program.role(path) is Role.PRODUCTION)
+        )
 
     @cached_property
-    def _with_excluded(self) -> ReadSet | None:
-        program = self._program
-        if not any(program.excluded(path) and program.language(path) for path in self._changed):
-            return None
-        return read_set(program.afresh(excluding=False), self._change.policy.loaders, Extent.READERS)
+    def _with_excluded(self) -> ReadSet:
+        return read_set(self._program.afresh(excluding=False), self._change.policy.loaders, Extent.READERS)
 
 
 def _in_words(read: Read) -> str:
     return read.via if read.style is Style.ESCAPE else f"there is {described(read.key)}"
 
 
-def _identity(escape: Read) -> Hashable:
-    """What stays the same when an escape moves, and when other arguments of its call are edited."""
-    return escape.key, escape.via, bool(escape.trail) and escape.function
+def _remedy_for(read: Read) -> str:
+    if read.style is not Style.ESCAPE:
+        return "take the key from a constant, or from a table of constants"
+    return f"pass on only the keys that are needed, or {_LOADER_ROW}" if read.trail else _LOADER_ROW
+
+
+def _identity(read: Read) -> Hashable:
+    """What stays the same when an open read moves within its function. A library is the same anywhere."""
+    return read.key, read.via, bool(read.trail) and read.function

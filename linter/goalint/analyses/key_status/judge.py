@@ -26,15 +26,14 @@ from goalint.analyses.env.incremental.answers import prepare
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.sides import base_reads, head_reads, head_uses
-from goalint.analyses.env.wording import described
-from goalint.analyses.key_status.doubts import Doubts
+from goalint.analyses.key_status.doubts import Doubt, Doubts
 from goalint.analyses.key_status.handoff import HandOffs
 from goalint.analyses.key_status.lookback import LookBack
 from goalint.analyses.key_status.model import Fate, Status, Successor
 from goalint.analyses.key_status.read_changes import ReadChanges
-from goalint.analyses.key_status.retirement.keys import is_retired, notices_of, outside_notices
+from goalint.analyses.key_status.retirement.keys import is_retired, notice_lines, notices_of
 from goalint.analyses.key_status.successors import Successors
-from goalint.base.places import Role, Step
+from goalint.base.places import Role
 from goalint.engine.link.program import LOWERED
 from goalint.repo.snapshot.trees import Commit
 
@@ -60,6 +59,14 @@ def _is_spelled(change: Comparison, key: str) -> bool:
 
 def _function_of(read: Read) -> tuple[str, str]:
     return read.site.path, read.function
+
+
+def _unproven(fate: Fate, doubts: list[Doubt]) -> Fate:
+    steps = tuple(dict.fromkeys(step for doubt in doubts for step in doubt.steps))
+    assumes = tuple(each for each in fate.assumes if each.site not in {step.site for step in steps})
+    return fate._replace(
+        status=Status.UNPROVEN, reason=steps[0].note, doubts=steps, assumes=assumes, remedy=doubts[0].remedy
+    )
 
 
 class _Judge:
@@ -95,19 +102,21 @@ class _Judge:
             fate = fate._replace(status=Status.RETIRED, reason=reason, deleted_readers=used)
         elif fate.readers:
             return self._hand_offs.judge(fate)
-        doubts, assumes = self._doubts.about(key, was_read=bool(before))
-        doubts = outside_notices(head.program, fate.readers, doubts)
-        fate = fate._replace(assumes=assumes)
+        explained = [*(write.site for write in head.writes if write.key == key), *notice_lines(head.program, readers)]
+        doubts, assumes = self._doubts.of(key, explained, was_read=bool(before))
+        fate = fate._replace(assumes=tuple(assumes))
         if successor := self._successors.of(fate.deleted_readers):
             fate = self._with_successor(fate, successor)
         if doubts and fate.status is not Status.RENAMED:
-            return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts)
+            return _unproven(fate, doubts)
+        if fate.status is Status.NEVER_READ and (possible := self._doubts.possible_readers(key)):
+            reason = "the base spelled it where it could be read, and the head does not"
+            return fate._replace(status=Status.GONE, reason=reason, deleted_readers=tuple(possible))
         return fate
 
     def _specific_templates(self, reads: ReadSet, key: str) -> list[Read]:
         """The templates that fit the key by more than the namespace's prefix."""
-        namespace = namespace_of(self._change)
-        return [read for read in reads.templates(key) if read.can_block and namespace.is_specific(read.key, key)]
+        return [read for read in reads.templates(key) if read.can_block and self._doubts.is_specific(read, key)]
 
     def _head_for(self, key: str) -> ReadSet:
         """The head's reads, with its launches where the key may have a writer or stand in a command line."""
@@ -149,7 +158,7 @@ class _Judge:
         """The fate of a key that neither side reads, given the commit in which its last reader vanished."""
         if self._look_back is None:
             return fate
-        if (vanishing := self._look_back.vanishing(fate.key)) is None:
+        if (vanishing := self._look_back.vanishing(fate.key, self._doubts.hiding_places(fate.key))) is None:
             last = self._look_back.last_spelled(fate.key)
             return fate._replace(reason=f"{fate.reason}; its name left the code in {last[:12]}") if last else fate
         (commit, commit_reads), head, change = vanishing, self._reads.head, self._change
@@ -163,13 +172,6 @@ class _Judge:
         ):
             reason = f"{successor.new.key} took over what it fed {when}"
             return fate._replace(status=Status.RENAMED, successor=successor._replace(new=still_read[0]), reason=reason)
-        brought = {(read.key, read.function) for read in commit_reads.new if read.can_block}
-        doubts = tuple(
-            Step(read.site, f"{described(read.key)}, which could be this key, appeared {when}")
-            for read in head.templates(fate.key)
-            if (read.key, read.function) in brought
-        )
-        if doubts:
-            assumes = tuple(each for each in fate.assumes if each.site not in {doubt.site for doubt in doubts})
-            return fate._replace(status=Status.UNPROVEN, reason=doubts[0].note, doubts=doubts, assumes=assumes)
+        if doubts := self._doubts.since(fate.key, commit_reads, when):
+            return _unproven(fate, doubts)
         return fate._replace(reason=f"neither side reads it; its last reader went in {commit[:12]}")

@@ -53,18 +53,20 @@ class LookBack:
         """The last commit that took the key's name out of a production file."""
         return next((edit.commit for edit in self._commits if key in edit.dropped), None)
 
-    def vanishing(self, key: str) -> tuple[str, ReadChanges] | None:
-        """The commit that ended the key's last reader and what it did to the reads, if it left anything suspect."""
+    def vanishing(self, key: str, hiding_places: set[str]) -> tuple[str, ReadChanges] | None:
+        """The commit that ended the key's last reader and what it did to the reads, if it left anything suspect.
+
+        `hiding_places` are the files of the head in which the read may live on.
+        """
         tail = key.partition("_")[2] or key
         spellings = {key, tail, f"_{tail}"}
-        template_paths = {read.site.path for read in head_reads(self._change).templates(key) if read.can_block}
         # A suspect changed a file that spelled the key, and may have hidden its read in a template or under a new name.
         suspects = [
             edit
             for edit in self._commits
             if any(not spellings.isdisjoint(words) for words in edit.before)
             and (
-                (template_paths and (edit.paths & template_paths or edit.dropped & spellings))
+                (hiding_places and (edit.paths & hiding_places or edit.dropped & spellings))
                 or any(_may_have_brought(edit, read) for read in self._unregistered_reads)
             )
         ]

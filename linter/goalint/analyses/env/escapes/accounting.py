@@ -16,7 +16,7 @@ from goalint.analyses.env.escapes.key import KeyUses
 from goalint.analyses.env.escapes.stems import Stems
 from goalint.analyses.env.escapes.suspects import Suspects
 from goalint.analyses.env.key_strings import KeyStrings
-from goalint.analyses.env.model import Read
+from goalint.analyses.env.model import Read, Style, Write
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.text_search.data_files import unexplained_lines
 from goalint.analyses.env.text_search.foreign import foreign_uses
@@ -60,7 +60,14 @@ class Accounting:
 
     def source_for(self, read: Read, key: str, writes: Collection[Site]) -> tuple[Site, str] | None:
         """A place, other than these writes of it, from which an open read could take the key, and the name there."""
-        return self._stems.spelling_for(read, key, {site[:2] for site in writes})
+        lines = {site[:2] for site in writes}
+        reads = [read, *(self._builders(key) if read.style is Style.ESCAPE and read.trail else ())]
+        return next(filter(None, (self._stems.spelling_for(each, key, lines) for each in reads)), None)
+
+    def _builders(self, key: str) -> list[Read]:
+        """Where the key may be put together, apart from the places that lead to a known read or write."""
+        uses: list[Read | Write] = [*self._reads.reads, *self._reads.writes]
+        return list(self._stems.builders(key, {step.site[:2] for use in uses for step in use.trail}))
 
     def spellings(self, key: str, writes: Collection[Site]) -> Iterator[Step]:
         """Where production spells the whole key and nothing explains it."""

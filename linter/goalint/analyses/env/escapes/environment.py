@@ -159,11 +159,16 @@ class Escapes(Marks):
 
     def passed_on(self, mark: Mark, user: Node) -> Outcomes:
         if mark.grade is not Grade.EXACT:
-            yield from super().passed_on(mark, user)
+            yield from ["fills a format"] if _takes_names(user, mark.node) else super().passed_on(mark, user)
         elif isinstance(user, Op) and user.op == "%" and self._is_mapping(mark):
             yield from () if id(user) in self._tracker.formats else ["fills a format"]
         elif not (self._exact(mark.where, user) or self._is_part(mark, user)):
             yield Mark(mark.where, user)
+
+    def is_message(self, mark: Mark, handling: Handling | None) -> bool:
+        """An error is a message only when the value is formatted into its text."""
+        is_formatted = isinstance(mark.node, Op) and mark.node.op in ("concat", "+", "%")
+        return handling is Handling.SHOWS or (handling is Handling.RAISES and is_formatted)
 
     def _is_part(self, mark: Mark, user: Node) -> bool:
         """Whether `user` takes an element from a container, or the value from an entry. The solver knows which."""
@@ -279,6 +284,13 @@ def _required(where: Definition, test: Expr, holds: bool, scans: Scans) -> list[
         return [read for side in sides for read in side] if all(sides) else []
     is_negated = isinstance(test, Op) and test.op in ("!=", "not in")
     return scans.get(Place(where, test.at), []) if holds != is_negated else []
+
+
+def _takes_names(user: Node, value: Node) -> bool:
+    """Whether `user` is `template % value`, with a template that may ask for a name, as `%(PORT)s` does."""
+    if not (isinstance(user, Op) and user.op == "%" and user.args[1] is value):
+        return False
+    return not isinstance(user.args[0], Const) or "%(" in str(user.args[0].value)
 
 
 def _is_number(value: Expr) -> bool:

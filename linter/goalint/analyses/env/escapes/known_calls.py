@@ -17,6 +17,8 @@ from enum import Enum, auto
 class Handling(Enum):
     SHOWS = auto()
     """It puts the value in a message."""
+    RAISES = auto()
+    """It puts the value in an error, from which a handler can take it again."""
     IGNORES = auto()
     """It counts, orders, sets or drops the value, and picks nothing out of it."""
     RETURNS = auto()
@@ -25,13 +27,13 @@ class Handling(Enum):
     """It looks for something in the value."""
 
 
-_LEVELS = "log|debug|info|notice|warn|warning|error|exception|critical|fatal|panic"
+_LEVELS = "log|debug|info|notice|warn|warning|error|exception|critical|fatal"
 _ROWS = {
+    Handling.RAISES: (r"panic|.*(?:\w(?:Error|Warning|Exit)|Exception)",),
     Handling.SHOWS: (
         # `fmt.Println`, `logger.warning`, `slog.InfoContext`, `click.echo`, `sys.exit`
         rf"(?i)(?:.*\.)?(?:p?print(?:ln|f)?|pp|s?echo|exit|fail|abort|msgf?|(?:{_LEVELS})(?:f|ln|w|_?context)?)",
-        # `ValueError`, `errors.New`, `errors.Wrapf`
-        r".*(?:Error|Exception|Warning|Exit)|(?:.*/)?x?errors\.\w+",
+        r"(?:.*/)?x?errors\.\w+|.*\.Panic(?:f|ln)?",
         # `self.logger.bind`, `go.uber.org/zap.String`
         r"(?i)(?:.*[./])?_?(?:s?log|logger|logging|logrus|loguru|structlog|zap|zerolog|klog|glog|warnings)[.(].*",
         r"(?:sys\.std|os\.Std)(?:out|err)\.[wW]rite\w*",

@@ -321,7 +321,12 @@ class Marks(ABC):
         keyword = next((word for word, value in call.keywords if value is node), "")
         handling = handling_of(name) or handling_of(self.spelled(mark, callee))
         is_printed = name.startswith("fmt.Fprint") and is_terminal(self.spelled(mark, _origin(call.args[0])))
-        if handling in (Handling.SHOWS, Handling.IGNORES) or is_printed or is_for_a_child(name, keyword):
+        if (
+            self.is_message(mark, handling)
+            or handling is Handling.IGNORES
+            or is_printed
+            or is_for_a_child(name, keyword)
+        ):
             return
         if handling is Handling.SEARCHES and not (name.endswith(".setdefault") and node is not callee[0]):
             is_for_separator = len(call.args) <= 2 and any(map(is_trivial, call.args[-1:])) and not lookup_in(call)
@@ -336,6 +341,9 @@ class Marks(ABC):
                 yield each._replace(position=position) if isinstance(each, Mark) else each
         else:
             yield f"is passed to {self.spelled(mark, callee)}"
+
+    def is_message(self, mark: Mark, handling: Handling | None) -> bool:
+        return handling in (Handling.SHOWS, Handling.RAISES)
 
     def returns_its_arguments(self, name: str) -> bool:
         return name in self.solver.objects.models
@@ -362,7 +370,7 @@ class Marks(ABC):
         foreign = [each.name for each in names.lineage(kind) if isinstance(each, External)]
         is_plain = all(each.startswith(_PLAIN_BASES) for each in foreign)
         if not methods and not (is_plain and is_class and (field := _field_given(mark, call, kind))):
-            is_message = any(handling_of(each) is Handling.SHOWS for each in foreign)
+            is_message = any(self.is_message(mark, handling_of(each)) for each in foreign)
             yield from () if is_message else [f"is passed to {self.spelled(mark, call.callee)}"]
         elif is_class:
             yield mark._replace(node=call, grade=Grade.HOLDER, position=None)

@@ -24,7 +24,7 @@ from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.text_search import data_files
 from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.text_search.wording import in_sentence
-from goalint.base.places import Role, Site
+from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import Call
 from goalint.engine.link.callers import callees
 from goalint.engine.link.files import Definition
@@ -61,6 +61,8 @@ _ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(
 _FOR_SETTINGS = rf"{_ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$"
 # Matches `TrimPrefix`, `name[len(prefix):]` and a library's change of case, where goalint loses a key's prefix.
 _HIDES_A_PREFIX = r"(?i)(?:trim|remove|cut)prefix|\[(?:len\(|\d+:)|lstrip|replace|split\(\W+_|scream|snake"
+# With the prefix `APP_`, matches `"APP_" +`, `f"APP_{`, `"APP_%s`, and `name = "APP_"`.
+_BUILDS = r"""(?:(?P<name>\w+)(?:: str| string)? :?= )?f?["'`]%s(?(name)(?:["'`]|[{%%])|(?:["'`] *\+|[{%%]))"""
 _NEAR_LINES = 15
 # Matches what comes before a flag's name: `"--`, `flag.Int("` and `fs.DurationVar(&wait, "`.
 _DECLARES_A_FLAG = r"""["']--?\Z|(?:[fF]lags?(?:\(\)|Set)?|\bfs)\.\w+\((?:[^,()]+, *)?"\Z"""
@@ -95,12 +97,39 @@ class Stems:
         """A place that the read could take the key from, and the name as it stands there."""
         reach = self._reaches[read] = self._reaches.get(read) or self._reach(read)
         any_case = read.any_case or reach.is_opaque or re.search(_CHANGES_CASE, reach.code) is not None
-        for parts in _stems(read, key, reach):
+        for parts, is_guess in _stems(read, key, reach):
             for path in self._paths_with(parts, reach):
-                for site, name in self._spellings(path, parts, key, reach, any_case):
-                    if site[:2] not in explained:
+                for site, name, kind in self._spellings(path, parts, key, reach, any_case):
+                    if site[:2] not in explained and (not is_guess or self._is_handed_over(site, kind, read, reach)):
                         return site, name
         return None
+
+    def builders(self, key: str, known: Collection[tuple[str, int]]) -> Iterator[Read]:
+        """The places, other than the `known` lines, that put a prefix of the key before something, each as a read.
+
+        Once the environment has escaped, any key that is built may be looked up in it.
+        """
+        program = self._program
+        for prefix in (key[: found.end()] for found in re.finditer("_", key)):
+            for path in program.production_mentioning(prefix):
+                for number, line in enumerate(self._text(path) if path not in self._skipped else (), 1):
+                    if (path, number) not in known and (found := re.search(_BUILDS % re.escape(prefix), line)):
+                        uses = (
+                            tuple(Step(site, "") for site in self._lines_naming(found["name"])) if found["name"] else ()
+                        )
+                        yield Read(prefix + HOLE, Site(path, number), "os.", Role.PRODUCTION, uses)
+
+    def _lines_naming(self, word: str) -> Iterator[Site]:
+        for path in self._program.production_mentioning(word):
+            yield from (Site(path, number) for number, line in enumerate(self._text(path), 1) if spells(line, word))
+
+    def _is_handed_over(self, site: Site, kind: Kind, read: Read, reach: _Reach) -> bool:
+        """Whether a name is a member right beside the read, or of a type that is named there."""
+        file = self._program.file(site.path)
+        if file is None or kind is not Kind.MEMBER:
+            return False
+        where = file.definition_at(site.line)
+        return spells(reach.code, where.name) if where.is_class else site[:2] == read.site[:2]
 
     # Where to look
 
@@ -176,7 +205,8 @@ class Stems:
     def _settings_files(self) -> set[str]:
         """The data files whose name or folder suggests settings or a template."""
         named = (path for path in self._other_files if re.search(_FOR_SETTINGS, "/".join(path.split("/")[-2:])))
-        return {path for path in named if data_files.is_data(path) and data_files.is_live(self._program, path, "")}
+        data = (path for path in named if data_files.is_data(path) and not data_files.is_parsed(path))
+        return {path for path in data if data_files.is_live(self._program, path, "")}
 
     def _text(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -188,7 +218,7 @@ class Stems:
 
     def _spellings(
         self, path: str, parts: list[str], key: str, reach: _Reach, any_case: bool
-    ) -> Iterator[tuple[Site, str]]:
+    ) -> Iterator[tuple[Site, str, Kind]]:
         """Each name that is the stem, or its end with the rest in the names around it, as `host` under `db`."""
         joined = ("[_.-]{0,2}".join(map(re.escape, parts[start:])) for start in range(len(parts) if any_case else 1))
         pattern = re.compile(rf"(?<!\w)(?<!\w[-/])(?:{'|'.join(joined)})(?![\w]|-\w)", re.IGNORECASE if any_case else 0)
@@ -205,7 +235,7 @@ class Stems:
             is_near = name == key or self._is_near(path, number, line[: each.start()], kind, reach)
             around = self._names_around(lines, number) if is_near and missing else set()
             if is_near and (_letters("".join(missing)) in ("", *around) or around.issuperset(map(_letters, missing))):
-                yield Site(path, number + 1, each.start() + 1, number + 1, each.end() + 1), name
+                yield Site(path, number + 1, each.start() + 1, number + 1, each.end() + 1), name, kind
 
     def _kind(self, path: str, line: str, name: re.Match[str], number: int) -> Kind | None:
         """None for a local variable, and for a word of a sentence."""
@@ -214,11 +244,15 @@ class Stems:
         in_string = any(re.sub(r"\\.", "", before).count(quote) % 2 for quote in "\"'`")
         if file is None:
             is_placeholder = re.search(r"[$%{]\Z|\{\{[^}]*\Z", before) is not None
+            if not is_placeholder and not re.search(r"""(?:^|["'\[{(<,.:=]|^\s*- |!\w+ )\s*\Z""", before):
+                return None
             is_prose = in_sentence(line, *name.span()) or (
                 surface_of(path) == "document" and line.strip() != name.group()
             )
             return None if data_files.is_comment(before) or (is_prose and not is_placeholder) else Kind.TEXT
         if in_string:
+            if re.match(r"""=(?:[\w%{]|["'`] *\+)""", after):
+                return None  # An entry, as in `"APP_PORT=" + port`.
             is_quoted = before[-1] in "\"'`" and after[:1] in "\"'`,"
             if re.search(_DECLARES_A_FLAG, before):
                 return Kind.FLAG
@@ -259,11 +293,14 @@ class Stems:
         return {re.sub(r"(?:conf(?:ig)?|settings|options)$", "", _letters(name)) for name in names}
 
 
-def _stems(read: Read, key: str, reach: _Reach) -> Iterator[list[str]]:
-    """The words of what a template leaves open. A prefix that the code spells, or an earlier hole, may be left out."""
+def _stems(read: Read, key: str, reach: _Reach) -> Iterator[tuple[list[str], bool]]:
+    """The words of what a template leaves open. A prefix that the code spells, or an earlier hole, may be left out.
+
+    Code that goalint cannot see may know a prefix that nothing here spells. The stem is then marked as a guess.
+    """
     first, *middle, last = read.key.split(HOLE)
     parts = [each for each in key[len(first) : len(key) - len(last)].split("_") if each]
-    yield from [parts] if parts else ()
+    yield from [(parts, False)] if parts else ()
     is_lost = read.style is Style.ESCAPE or re.search(r"(?i)scream|snake", reach.code)
     code = (
         reach.context if reach.is_opaque else reach.code if is_lost and re.search(_HIDES_A_PREFIX, reach.code) else ""
@@ -271,8 +308,10 @@ def _stems(read: Read, key: str, reach: _Reach) -> Iterator[list[str]]:
     for start in range(1, len(parts)):
         prefix = "[_.-]".join(map(re.escape, parts[:start]))
         if middle or re.search(rf"""(?i)["'`]\^?{prefix}(?:[_.-]{{1,2}}(?!\w)|["'`])""", code):
-            yield parts[start:]
-    yield from [[each for each in key.split("_") if each]] if first else ()
+            yield parts[start:], False
+        elif reach.is_opaque and start == 1 and not first:
+            yield parts[start:], True
+    yield from [([each for each in key.split("_") if each], False)] if first else ()
 
 
 def _letters(name: str) -> str:

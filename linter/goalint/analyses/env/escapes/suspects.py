@@ -12,7 +12,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from goalint.analyses.env.escapes.known_calls import Handling, handling_of
+from goalint.analyses.env.escapes.known_calls import handling_of
 from goalint.analyses.env.escapes.known_libraries import (
     NAMES_THE_ENVIRONMENT,
     is_named_as_a_reader,
@@ -124,7 +124,7 @@ class Suspects(Marks):
     def library_call(self, mark: Mark, call: Call, name: str) -> Outcomes:
         if re.fullmatch(_CHANGES_CASE, name):
             yield mark._replace(node=call)
-        elif handling_of(name) is not Handling.SHOWS:
+        elif not self.is_message(mark, handling_of(name)):
             yield name
 
     def use(self, mark: Mark, user: Node) -> Outcomes:

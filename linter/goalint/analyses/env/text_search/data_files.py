@@ -34,15 +34,21 @@ _NAMES_A_SETTING = r"""(?i)(?:^|[\s{,<"'])(?:name|key)["']?\s*[:=]\s*["']?\Z"""
 _BLOCK = r"(?i)env\w*\W*$|variables\W*$|secret"
 # Matches `<code>` and a backquote.
 _MARKUP = r"[>`]\Z"
+# Matches `FROM=`, `from: "` and `--from `, after which the key's name is a value. It does not match `--env `.
+_AS_A_VALUE = r"""(?:[\w"'] ?(?::?=|: )|--(?!env\b|build-arg|unset)[\w-]+["',]* )\s*["']?\Z"""
 _LINES_ABOVE = 60
 """How far above a line the block that holds it is looked for."""
 _LOGS = (".log", ".jsonl", ".ndjson", ".patch", ".diff", ".snap", ".golden", ".po", ".pot", ".svg", ".map", ".lock")
 
 
 def is_data(path: str) -> bool:
-    """Whether a file is, by its name, neither source code, a document, a log, nor a surface with its own parser."""
-    is_other = language_by_name(path) or has_own_reader(path) or is_dotenv(path) or surface_of(path) == "document"
-    return not is_other and not path.lower().endswith(_LOGS)
+    """Whether a file is, by its name, neither source code, a document nor a log."""
+    return not (language_by_name(path) or surface_of(path) == "document" or path.lower().endswith(_LOGS))
+
+
+def is_parsed(path: str) -> bool:
+    """Whether a parser of its own has found what the file reads and sets."""
+    return has_own_reader(path) or is_dotenv(path)
 
 
 def is_live(program: Program, path: str, text: str) -> bool:
@@ -58,6 +64,10 @@ def unexplained_lines(program: Program, key: str) -> Iterator[Site]:
         for path, text in files_spelling(program, word, is_data):
             lines = text.split("\n") if is_live(program, path, text) else []
             found = ((number, each) for number, line in enumerate(lines) for each in occurrences(line, word))
+            if is_parsed(path):
+                found = (
+                    (number, each) for number, each in found if re.search(_AS_A_VALUE, lines[number][: each.start()])
+                )
             left = (Site(path, number + 1) for number, each in found if not _is_explained(lines, number, *each.span()))
             yield from islice(left, 1)
 

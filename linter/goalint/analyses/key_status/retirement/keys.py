@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.key_status.retirement.messages import TELLING_WORDS
-from goalint.base.places import Site, Step
+from goalint.base.places import Site
 from goalint.engine.link.program import Program
 
 
@@ -42,8 +42,7 @@ def notices_of(program: Program, read: Read) -> list[Site]:
     return notices_in_script(program, read)
 
 
-def outside_notices(program: Program, readers: Sequence[Read], steps: Sequence[Step]) -> tuple[Step, ...]:
-    """The steps that are neither in a notice of these readers, nor where its key is written."""
+def notice_lines(program: Program, readers: Sequence[Read]) -> list[Site]:
+    """The lines of the notices of these readers, and those where their key is written."""
     sites = [site for read in readers for site in (*notices_of(program, read), *(step.site for step in read.trail))]
-    lines = {(site.path, line) for site in sites for line in range(site.line, max(site.line, site.end_line) + 1)}
-    return tuple(step for step in steps if step.site[:2] not in lines)
+    return [Site(site.path, line) for site in sites for line in range(site.line, max(site.line, site.end_line) + 1)]
