@@ -57,7 +57,7 @@ class KeyStrings:
         return [each for each in self.definitions_near(key) if not {key, f"{key}="}.isdisjoint(self.strings_in(each))]
 
     def definitions_near(self, key: str) -> list[Definition]:
-        """The changed definitions, those that spell the key or an end of it, and those that use a name which holds one."""
+        """The changed definitions, those that spell the key or its end, and the users of a name that holds one."""
         # For APP_DB_PORT, these are the key, `_DB_PORT`, `DB_PORT`, `_PORT` and `PORT`.
         words = [key, *(key[found.start() + cut :] for found in re.finditer("_(?=.)", key) for cut in (0, 1))]
         pending = [

@@ -42,7 +42,7 @@ from goalint.engine.solve.library import (
     substitute_letters,
 )
 from goalint.engine.solve.strings import JOIN, SPELLED, exact
-from goalint.engine.solve.terms import UNKNOWN, Term, Text, alternatives, either
+from goalint.engine.solve.terms import UNKNOWN, Items, Term, Text, alternatives, either
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
@@ -143,7 +143,7 @@ MODELS: dict[str, Model] = {
     "strconv.Unquote": pure(lambda text: exact(text)[1:-1]),
     # In every language, the methods of a string or a builder are under `str.`, and those of a map under `dict.`.
     **dict.fromkeys(("str.String", "str.Bytes"), same()),
-    "dict.Load": get_or_default,
+    "dict.Load": lambda solver, given: Items(None, (get_or_default(solver, given), UNKNOWN)),
     "strings.NewReplacer": _object_with_method("Replace"),
     "Replace": pure(_replace_pairs),
     "unicode.ToUpper": pure(lambda letter: (chr(letter) if isinstance(letter, int) else letter).upper()),

@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from goalint.analyses.env.namespace import is_system
 from goalint.analyses.env.readset import ReadSet
-from goalint.analyses.env.surfaces import has_own_reader
+from goalint.analyses.env.surfaces import is_beside_programs
 
 _THIRD_PARTY_PREFIXES = """
     ANTHROPIC AWS AZURE BASH BUILDKITE CARGO CI CIRCLE CLAUDE CONDA COVERAGE DD DJANGO DOCKER GCP GH GIT GITHUB GITLAB
@@ -19,7 +19,7 @@ _SHARE_OF_KEYS = 0.25
 
 def own_keys(reads: ReadSet) -> set[str]:
     """The keys that the project's programs read, less the system's."""
-    in_programs = {read.key for read in reads.production if read.exact and not has_own_reader(read.site.path)}
+    in_programs = {read.key for read in reads.production if read.exact and not is_beside_programs(read)}
     return in_programs - {key for key in reads.keys if is_system(key)}
 
 

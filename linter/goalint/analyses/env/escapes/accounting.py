@@ -53,10 +53,11 @@ class Accounting:
                 self._given[prefix] = [read for each in self._suspects for read in each.given(prefix)]
         escapes = [each for each in self._reads.escapes if each.role is Role.PRODUCTION]
         given = [read for prefix in prefixes for read in self._given[prefix]]
-        every = (*self._reads.templates(key), *escapes, *given, *self.named_libraries)
-        return list({read.site[:2]: read for read in reversed(every) if read.can_block and read.may_be(key)}.values())[
-            ::-1
-        ]
+        found: dict[object, Read] = {}
+        for read in (*escapes, *self._reads.templates(key), *given, *self.named_libraries):
+            if read.can_block and read.may_be(key):
+                found.setdefault((read.key, *read.site[:2]), read)
+        return list(found.values())
 
     def source_for(self, read: Read, key: str, writes: Collection[Site]) -> tuple[Site, str] | None:
         """A place, other than these writes of it, from which an open read could take the key, and the name there."""

@@ -162,6 +162,10 @@ class Escapes(Marks):
             yield from ["fills a format"] if _takes_names(user, mark.node) else super().passed_on(mark, user)
         elif isinstance(user, Op) and user.op == "%" and self._is_mapping(mark):
             yield from () if id(user) in self._tracker.formats else ["fills a format"]
+        elif isinstance(user, nodes.Carried):
+            # The solver knows what a loop has filled a table with only once the loop is over.
+            lookups = filter(lookup_in, self.uses_in(mark.where).users(user))
+            yield from (f"is searched by {self.spelled(mark, each)}" for each in lookups)
         elif not (self._exact(mark.where, user) or self._is_part(mark, user)):
             yield Mark(mark.where, user)
 

@@ -114,7 +114,7 @@ def _as_literal_test(how: str, pattern: str) -> tuple[str, str]:
     if "|" in (rest if "(" in start.group() else re.sub(r"\([^()]*\)", "", rest)) or text != text.upper():
         return "starts", ""
     is_anchored = how != "search" or pattern.startswith("^")
-    if is_anchored and (how == "glob" and not rest or rest in ("$", ")$")):
+    if is_anchored and ((how == "glob" and not rest) or rest in ("$", ")$")):
         return "equals", text
     # A `?`, a `*` or a `{0,1}` makes the last character optional, or the whole of a group.
     if how != "glob" and rest.startswith(("?", "*", "{", ")?", ")*")):

@@ -25,7 +25,7 @@ from goalint.formats.prose import is_record
 # Matches the start of a comment: `# `, `; `, `// ` or `<!-- `.
 _COMMENT = r"(?:^|\s)(?:#(?![{\[])|//|<!--|/\*)|^\s*(?:;|--\s|\*\s)"
 # Matches what stands before a key that is set: `- `, `export `, `Environment="`, `{"` and `env[`.
-_BEFORE_SETTING = r"""(?:^|[\s,{\[=>])["']?\Z"""
+_BEFORE_SETTING = r"""(?:^|[\s,\[=>]|(?<![$%#{])\{)["']?\Z"""
 # Matches what follows it: `=`, `": `, `] =`.
 _AFTER_SETTING = r"""["'\]]?\s*(?:=(?![=~])|:(?![-?]))"""
 # Matches `name: ` in a list of variables, and `key: ` in a reference to a secret.
@@ -33,7 +33,7 @@ _NAMES_A_SETTING = r"""(?i)(?:^|[\s{,<"'])(?:name|key)["']?\s*[:=]\s*["']?\Z"""
 # Matches the opening of a block of variables, such as `env:`, `"environment": [` and `passenv =`.
 _BLOCK = r"(?i)env\w*\W*$|variables\W*$|secret"
 # Matches `<code>` and a backquote.
-_MARKUP = r"[>`]\Z"
+_MARKUP = r"(?:`|<(?:code|tt|kbd|b|strong|em|td|li|dt)>)\Z"
 # Matches `FROM=`, `from: "` and `--from `, after which the key's name is a value. It does not match `--env `.
 _AS_A_VALUE = r"""(?:[\w"'] ?(?::?=|: )|--(?!env\b|build-arg|unset)[\w-]+["',]* )\s*["']?\Z"""
 _LINES_ABOVE = 60

@@ -5,8 +5,8 @@
     const APP_PORT = 80; listen(APP_PORT)      // explained: a constant of that name
     settings.get("APP_PORT"), config.APP_PORT  // not explained, so each is a doubt
 
-In code, every spelling of the key must be explained. In a template or a configuration file, only what looks like an
-expansion is found. `foreign_reads.py` lists the sure reads.
+Every spelling of the key must be explained. `foreign_reads.py` lists the sure reads, and `data_files.py` accounts for
+templates and configuration files.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from goalint.analyses.env.surfaces import foreign_role, has_own_reader
 from goalint.analyses.env.text_search.files import files_spelling, without_seams
-from goalint.analyses.env.text_search.languages import CONFIG_FORMATS, DOLLAR, language_of
+from goalint.analyses.env.text_search.languages import language_of
 from goalint.analyses.env.text_search.lexing import CONTEXT, Source
 from goalint.base.places import Role, Site
 from goalint.engine.facts.outline import Language
@@ -69,7 +69,7 @@ class _Spelling(NamedTuple):
 def is_foreign_code(path: str, text: str) -> bool:
     """Whether `foreign_uses` accounts for every place where this file spells a key."""
     language = language_of(path, text)
-    return bool(language and language.is_code) and not has_own_reader(path)
+    return language is not None and not has_own_reader(path)
 
 
 def _is_searched(path: str) -> bool:
@@ -80,8 +80,8 @@ def foreign_uses(program: Program, key: str) -> list[Site]:
     """Where production code in another language may read the key."""
     files = [list(islice(_spellings(*file, key), _OCCURRENCES + 1)) for file in _sources_spelling(program, key)]
     every = [each for found in files for each in found[:_OCCURRENCES]]
-    declaring = {each.source for each in every if each.source.language.is_code and _declares(each)}
-    doubtful = [each for each in every if _is_doubtful(each, key, declaring)]
+    declaring = {each.source for each in every if _declares(each)}
+    doubtful = [each for each in every if _is_doubtful(each, declaring)]
     doubtful += (*(each for found in files for each in found[_OCCURRENCES:]), *_prefixes(program, key))
     sites = (Site(each.path, each.source.line(each.start)) for each in doubtful)
     return list(dict.fromkeys([*sites, *_in_commands(program, key)]))
@@ -121,19 +121,17 @@ def _prefixes(program: Program, key: str) -> Iterator[_Spelling]:
     for cut in (found.end() for found in re.finditer(r"_(?=[^_])", key)):
         rest = r"(?i)(?<![a-z0-9])" + "[-_.]?".join(map(re.escape, key[cut:].split("_"))) + r"(?![a-z0-9])"
         for path, source in _sources_spelling(program, key[:cut]):
-            if source.language.is_code and re.search(_ANY_API, source.code) and re.search(rest, source.code):
+            if re.search(_ANY_API, source.code) and re.search(rest, source.code):
                 yield from islice(_spellings(path, source, key[:cut]), 1)
 
 
-def _is_doubtful(spelling: _Spelling, key: str, declaring: set[Source]) -> bool:
+def _is_doubtful(spelling: _Spelling, declaring: set[Source]) -> bool:
     """`declaring` are the files that have a constant or a variable of the key's name."""
-    if not spelling.source.language.is_code:
-        return _follows_api(spelling, key)
     if _is_written(spelling):
         return False
     if string := spelling.source.string_around(spelling.start):
-        return not _is_message(spelling, key, *string)
-    if _follows_api(spelling, key) or _is_field(spelling):
+        return not _is_message(spelling, *string)
+    if _follows_api(spelling) or _is_field(spelling):
         return True
     if member := re.search(r"(\w*)[)\]]?[?!]?(?:(?<!\.)\.|::|->)\Z", spelling.before):
         owner = rf"\b(?:class|enum|object|module|struct|namespace|interface) {member[1]}\b"
@@ -143,17 +141,12 @@ def _is_doubtful(spelling: _Spelling, key: str, declaring: set[Source]) -> bool:
     return not declaring and not re.search(rf">\0<|{_WORDS} \0|\0 {_WORDS}|\b[A-Za-z]+ \0 [a-z]+ [a-z]+", line)
 
 
-def _follows_api(spelling: _Spelling, key: str) -> bool:
+def _follows_api(spelling: _Spelling) -> bool:
     """Whether the key comes right after something that looks like an environment API or an expansion."""
     before, language = spelling.before, spelling.source.language
-    if re.search(rf"""\b{re.escape(key)}["']?\s*[:=]\s*["']?{DOLLAR}\Z""", before) and not language.is_code:
-        return False  # `KEY: ${KEY}` only passes it on.
     to_key = _API_TO_KEY if before.endswith(("'", '"')) else ""
     if language.may_read and re.search(rf"(?:{language.may_read}){to_key}\Z", before):
         return True
-    if language is CONFIG_FORMATS:
-        # Here `env` opens a block of settings. This matches `env.`, `env("`, `env:`, `!ENV ` and `%(ENV_`.
-        return re.search(r"""\benv(?:\.|["']?[ (,]+["']|:)\Z|!ENV +\Z|%\(ENV_\Z""", before) is not None
     # Neither "the env APP_PORT" nor `env { APP_PORT = 80 }` reads it.
     is_prose = re.search(r"[\w:.]\s+\Z", before)
     is_setting = re.search(r"""\{\s*["']?\Z""", before) and re.match(r"""["']?\s*[:=]""", spelling.after)
@@ -175,14 +168,14 @@ def _is_written(spelling: _Spelling) -> bool:
     return bool(re.match(r"""["']?\??\s*(?::|=>)""", after) and re.search(opened, before))
 
 
-def _is_message(spelling: _Spelling, key: str, start: int, end: int) -> bool:
+def _is_message(spelling: _Spelling, start: int, end: int) -> bool:
     """Whether the string from `start` to `end` is only shown, is prose, or gives the key a value."""
     source = spelling.source
     head, tail = source.code[start : spelling.start][-CONTEXT:], source.code[spelling.end : end][:CONTEXT]
     if source.language.reads and re.search(rf"""(?:{source.language.reads})\s*["'`]?\Z""", spelling.before):
         is_quoted_code = len(head) > 1 and head[0] != "`"
         return is_quoted_code and re.match(rf" {_WORDS}", tail) is not None
-    if _follows_api(spelling, key):
+    if _follows_api(spelling):
         return False
     if re.search(_HARMLESS, source.before(start)):
         return True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class ForeignLanguage(NamedTuple):
-    """What goalint knows of another language. All but `names` and `is_code` are regular expressions."""
+    """What goalint knows of another language. All but `names` are regular expressions."""
 
     names: str
     """Its suffixes and whole file names, in lower case."""
@@ -19,8 +19,6 @@ class ForeignLanguage(NamedTuple):
     """What else may stand before a key that is read, apart from names such as `env` and `getenv`."""
     long_string: str = ""
     """Its literals other than a quoted line."""
-    is_code: bool = True
-    """It is neither a template nor a configuration format."""
 
 
 # Matches `// remark` and `/* remark */`, but not the slashes of `https://` and `src/*`.
@@ -87,19 +85,6 @@ FOREIGN_LANGUAGES = (
     ForeignLanguage("bat cmd", r"(?im:^[ \t@]*(?:rem\b|::).*)", may_read=r"[%!]|(?i:\bdefined )"),
     ForeignLanguage("cmake cmakelists.txt", _HASH, r"\$ENV\{"),
     ForeignLanguage("fish csh tcsh", _HASH, may_read=rf"{DOLLAR}|\bset -q "),
-    ForeignLanguage(
-        "tf hcl tfvars cue jsonnet libsonnet pkl", f"{_SLASHES}|{_HASH}", may_read=r"\bextVar\b", is_code=False
-    ),
-    ForeignLanguage("service earthfile caddyfile", _HASH, may_read=DOLLAR, is_code=False),
-    ForeignLanguage(
-        "tmpl tpl gotmpl template j2 jinja jinja2 ejs hbs",
-        r"\{\{-? */\*.*|\{#.*|" + _HASH,
-        may_read=DOLLAR,
-        is_code=False,
-    ),
-    CONFIG_FORMATS := ForeignLanguage(
-        "yml yaml toml ini cfg conf properties xml package.json", f"{_MARKUP}|{_HASH}", may_read=DOLLAR, is_code=False
-    ),
 )
 
 # Matches `AppTest.java`, `app.spec.ts` and `e2e/login.js`.
