@@ -60,6 +60,11 @@ def go(source):
         {"settings.yml": f"retries:\n  from_env: {KEY}\n"},
         {"job.json": f'{{"retries": "${{{KEY}}}"}}'},
         {"page.html": f"<p>{{{{ env.{KEY} }}}}</p>"},
+        {"a.hcl": f'n = get_env("{KEY}")'},
+        {"a.tmpl": f'{{{{ env "{KEY}" }}}}'},
+        {"application.yml": f"retries: ${{{KEY}:3}}\n"},
+        {"Dockerfile": f"FROM scratch\nENV RETRIES_FROM={KEY}\n"},
+        {"compose.yml": f"services:\n  a:\n    command: work --from-env {KEY}\n"},
         {"rules.xyz": f"set retries [lookup {KEY}]\n"},
     ],
 )
@@ -89,6 +94,10 @@ def test_an_unexplained_spelling_of_the_key_is_a_doubt(files):
         {"deploy.yml": f"env:\n  - name: {KEY}\n    value: '1'\n# {KEY}\nnote: we dropped {KEY} last year\n"},
         {"unit.service": f'[Service]\nEnvironment="{KEY}=1"\n'},
         {"launch.json": f'{{"env": {{"{KEY}": "1"}}}}'},
+        {
+            "Dockerfile": f"FROM scratch\nARG {KEY}\nENV {KEY}=${{{KEY}}}\n",
+            "Makefile": f"a:\n\tdocker run --env {KEY} a\n",
+        },
         {"tox.ini": f"[testenv]\npassenv =\n    {KEY}\n"},
         {"README.md": f"Use `${{{KEY}}}`.\n", "tests/a.json": f'["{KEY}"]', "CHANGELOG": f"- {KEY}\n"},
     ],

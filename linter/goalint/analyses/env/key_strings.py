@@ -64,6 +64,7 @@ class KeyStrings:
             *self._changed,
             *(where for word in words for each in LOWERED for where in self._mentioning(word, each)),
         ]
+        pending += self._quoting_in_lower_case(key)
         seen: dict[Definition, None] = {}
         while pending:
             fresh, pending = [where for where in dict.fromkeys(pending) if where not in seen], []
@@ -87,6 +88,21 @@ class KeyStrings:
     def _is_searched(self, path: str) -> bool:
         program = self.program
         return program.role(path) is Role.PRODUCTION and not program.excluded(path) and path not in self._registry
+
+    def _quoting_in_lower_case(self, key: str) -> Iterator[Definition]:
+        """The definitions with a string such as `db_port` or `app-db-port`, from which a helper may make the key."""
+        parts = key.lower().split("_")
+        pattern = rf"""["'`](?:{re.escape(parts[0])}[_.-])?{"[_.-]".join(map(re.escape, parts[1:]))}["'`]"""
+        words = (parts[-1], "_".join(parts[1:]), key.lower()) if parts[1:] else ()
+        for path in dict.fromkeys(path for word in words for path in self.program.production_mentioning(word)):
+            text = self.program.snapshot.text_or_none(path) or ""
+            lines = [text.count("\n", 0, found.start()) + 1 for found in re.finditer(pattern, text)]
+            if lines and self._is_searched(path) and (file := self.program.file(path)):
+                yield from map(file.definition_at, lines)
+
+    def assembled(self, where: Definition, key: str) -> list[Expr]:
+        """The values in a definition that fold to the key, though no one literal or name is the key."""
+        return [value for _, value in self.strings_in(where).get(key, ()) if isinstance(value, nodes.Op | Call)]
 
     def _mentioning(self, word: str, language: Language) -> list[Definition]:
         found = self.program.mentioning(word, language, (Role.PRODUCTION,))

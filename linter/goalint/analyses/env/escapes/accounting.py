@@ -37,6 +37,7 @@ class Accounting:
         parts = [(self._strings.solvers[each], Catalogue(self._program, each, (), ()).for_writes) for each in languages]
         self._key_uses = [KeyUses(*each, _PRODUCTION) for each in parts]
         self._suspects = [Suspects(*each, _PRODUCTION) for each in parts]
+        self._made: dict[str, tuple[Site, str] | None] = {}
         self._given: dict[str, list[Read]] = {}
 
     @cached_property
@@ -62,8 +63,22 @@ class Accounting:
     def source_for(self, read: Read, key: str, writes: Collection[Site]) -> tuple[Site, str] | None:
         """A place, other than these writes of it, from which an open read could take the key, and the name there."""
         lines = {site[:2] for site in writes}
-        reads = [read, *(self._builders(key) if read.style is Style.ESCAPE and read.trail else ())]
-        return next(filter(None, (self._stems.spelling_for(each, key, lines) for each in reads)), None)
+        found = self._stems.spelling_for(read, key, lines)
+        if found or read.style is not Style.ESCAPE or not read.trail:
+            return found
+        # An environment that has escaped may turn up anywhere, so any place that makes the key counts.
+        if key not in self._made:
+            strings = self._strings
+            sites = (
+                each.file.site(value)
+                for each in strings.definitions_near(key)
+                for value in strings.assembled(each, key)
+            )
+            built = (self._stems.spelling_for(each, key, lines) for each in self._builders(key))
+            self._made[key] = next(((site, key) for site in sites if site[:2] not in lines), None) or next(
+                filter(None, built), None
+            )
+        return self._made[key]
 
     def _builders(self, key: str) -> list[Read]:
         """Where the key may be put together, apart from the places that lead to a known read or write."""

@@ -64,7 +64,7 @@ class KeyUses(Marks):
                 is_start = text.endswith(f"{key}=") and any(map(_joins_strings, uses.users(node)))
                 is_dead = (event := uses.event(node)) is not None and event.dead
                 yield from () if is_start or is_dead or is_entry(text, key) or is_prose(text, key) else [node]
-        yield from (value for _, value in strings.strings_in(where).get(key, ()) if isinstance(value, Op | Call))
+        yield from strings.assembled(where, key)
 
     def _declarations(self, where: Definition, key: str) -> Iterator[tuple[Node, str]]:
         members = where.node.members if isinstance(where.node, nodes.Class) else ()

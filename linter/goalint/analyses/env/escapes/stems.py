@@ -20,13 +20,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.claims.uncommented import without_comments
+from goalint.analyses.env.escapes.known_libraries import may_read
 from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.text_search import data_files
 from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.text_search.wording import in_sentence
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import Call
-from goalint.engine.link.callers import callees
+from goalint.engine.link.callers import callees, references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 from goalint.engine.link.words import file_word
@@ -124,12 +125,14 @@ class Stems:
             yield from (Site(path, number) for number, line in enumerate(self._text(path), 1) if spells(line, word))
 
     def _is_handed_over(self, site: Site, kind: Kind, read: Read, reach: _Reach) -> bool:
-        """Whether a name is a member right beside the read, or of a type that is named there."""
+        """Whether a name is a member right beside the read, or of a type that is named there or given to a library."""
         file = self._program.file(site.path)
         if file is None or kind is not Kind.MEMBER:
             return False
         where = file.definition_at(site.line)
-        return spells(reach.code, where.name) if where.is_class else site[:2] == read.site[:2]
+        if not where.is_class:
+            return reach.is_opaque and site[:2] == read.site[:2]
+        return (reach.is_opaque and spells(reach.code, where.name)) or _is_given_to_a_library(self._program, where)
 
     # Where to look
 
@@ -229,7 +232,7 @@ class Stems:
             line, name = lines[number], each.group()
             # A flag's value comes as an attribute of its name.
             kind = Kind.FLAG if Kind.FLAG in kinds and line[: each.start()].endswith(".") else kind
-            if kind is None or not reach.takes(kind):
+            if kind is None or not (reach.takes(kind) or (name == key and kind is not Kind.GLOBAL)):
                 continue
             missing = parts[: next(n for n in range(len(parts)) if _letters("".join(parts[n:])) == _letters(name))]
             is_near = name == key or self._is_near(path, number, line[: each.start()], kind, reach)
@@ -309,13 +312,22 @@ def _stems(read: Read, key: str, reach: _Reach) -> Iterator[tuple[list[str], boo
         prefix = "[_.-]".join(map(re.escape, parts[:start]))
         if middle or re.search(rf"""(?i)["'`]\^?{prefix}(?:[_.-]{{1,2}}(?!\w)|["'`])""", code):
             yield parts[start:], False
-        elif reach.is_opaque and start == 1 and not first:
+        elif (reach.is_opaque or read.style is Style.ESCAPE) and start == 1 and not first:
             yield parts[start:], True
     yield from [([each for each in key.split("_") if each], False)] if first else ()
 
 
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
+
+
+def _is_given_to_a_library(program: Program, kind: Definition) -> bool:
+    for use in references(program, kind, (Role.PRODUCTION,)):
+        calls = (event.node for event in use.caller.flow.events if isinstance(event.node, Call))
+        names = (program.names.qualified(use.caller.file, call.callee) for call in calls if use.node in call.args)
+        if any(may_read(name or "", kind.file.language) for name in names):
+            return True
+    return False
 
 
 def _called_near(program: Program, where: Definition, line: int) -> Iterator[Definition]:
