@@ -269,7 +269,8 @@ class _Python(Lowering):
         return Name(self.name(node), at(node))
 
     def expr_attribute(self, node: Node) -> Expr:
-        return Field(self.field(node, "object"), self.name(node.child_by_field_name("attribute")), at(node))
+        owner, name = self.field(node, "object"), self.name(node.child_by_field_name("attribute"))
+        return _star_outermost(Field(owner, name, at(node)))
 
     def expr_subscript(self, node: Node) -> Expr:
         owner, keys = self.field(node, "value"), node.children_by_field_name("subscript")
@@ -281,13 +282,14 @@ class _Python(Lowering):
                     position += 1
                 elif child.type != "comment":
                     bounds[min(position, 2)] = self.expr(child)
-            return Op("slice", (owner, *bounds), at(node))
+            return _star_outermost(Op("slice", (owner, *bounds), at(node)))
         values = tuple([self.expr(key) for key in keys])
-        return Index(owner, values[0] if len(values) == 1 else Record("tuple", "", (), values, at(node)), at(node))
+        key = values[0] if len(values) == 1 else Record("tuple", "", (), values, at(node))
+        return _star_outermost(Index(owner, key, at(node)))
 
     def expr_call(self, node: Node) -> Expr:
         callee = self.field(node, "function")
-        return Call(callee, *self._arguments(node.child_by_field_name("arguments")), at(node))
+        return _star_outermost(Call(callee, *self._arguments(node.child_by_field_name("arguments")), at(node)))
 
     def _arguments(self, node: Node | None) -> tuple[tuple[Expr, ...], tuple[tuple[str, Expr], ...]]:
         if node and node.type == "generator_expression":
@@ -374,7 +376,7 @@ class _Python(Lowering):
     expr_set_comprehension = expr_dictionary_comprehension = expr_generator_expression = expr_list_comprehension
 
     def expr_binary_operator(self, node: Node) -> Expr:
-        return self.binary(node)
+        return _star_outermost(self.binary(node))
 
     expr_boolean_operator = expr_binary_operator
 
@@ -420,3 +422,13 @@ class _Python(Lowering):
 def _joined(pieces: list[Expr], place: int) -> Expr:
     texts = [piece.value for piece in pieces if isinstance(piece, Const) and isinstance(piece.value, str)]
     return Const("".join(texts), place) if len(texts) == len(pieces) else Op("concat", tuple(pieces), place)
+
+
+def _star_outermost(node: Expr) -> Expr:
+    """The grammar reads `[*a.b()]` as `[(*a).b()]`. This moves the star from a node's first operand to the node."""
+    first = node.args[0] if type(node) is Op else node[0]
+    if type(first) is not Op or first.op != "spread":
+        return node
+    if type(node) is Op:
+        return Op("spread", (node._replace(args=(first.args[0], *node.args[1:])),), node.at)
+    return Op("spread", (type(node)._make((first.args[0], *node[1:])),), node.at)

@@ -33,6 +33,7 @@ def in_python(source):
         ("import re\nfor name in os.environ:\n if re.match('APP_PORTS?', name): print(name)", ["APP_PORT{?}"]),
         ("import fnmatch\nfor name in os.environ:\n if fnmatch.fnmatch(name, '*_TOKEN'): print(name)", ["{?}"]),
         ("for name in os.environ: {'HOST': print}[name]", ["HOST"]),
+        ("dict([*os.environ.items()])['PORT']", ["PORT"]),
         ("eval('os.getenv(\"PORT\")')", ["PORT"]),
     ],
     ids=[
@@ -47,6 +48,7 @@ def in_python(source):
         "optional",
         "glob",
         "table",
+        "star",
         "eval",
     ],
 )

@@ -64,6 +64,8 @@ _FOR_SETTINGS = rf"{_ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|prope
 _HIDES_A_PREFIX = r"(?i)(?:trim|remove|cut)prefix|\[(?:len\(|\d+:)|lstrip|replace|split\(\W+_|scream|snake"
 # With the prefix `APP_`, matches `"APP_" +`, `f"APP_{`, `"APP_%s`, and `name = "APP_"`.
 _BUILDS = r"""(?:(?P<name>\w+)(?:: str| string)? :?= )?f?["'`]%s(?(name)(?:["'`]|[{%%])|(?:["'`] *\+|[{%%]))"""
+# Matches `${`, `%(` and `{{ .Env.` before a name.
+_PLACEHOLDER = r"(?:[$%{]|[$%]\(|\{[{%][^}]*)\Z"
 _NEAR_LINES = 15
 # Matches what comes before a flag's name: `"--`, `flag.Int("` and `fs.DurationVar(&wait, "`.
 _DECLARES_A_FLAG = r"""["']--?\Z|(?:[fF]lags?(?:\(\)|Set)?|\bfs)\.\w+\((?:[^,()]+, *)?"\Z"""
@@ -100,8 +102,14 @@ class Stems:
         any_case = read.any_case or reach.is_opaque or re.search(_CHANGES_CASE, reach.code) is not None
         for parts, is_guess in _stems(read, key, reach):
             for path in self._paths_with(parts, reach):
-                for site, name, kind in self._spellings(path, parts, key, reach, any_case):
-                    if site[:2] not in explained and (not is_guess or self._is_handed_over(site, kind, read, reach)):
+                for site, name, kind in self._spellings(path, parts, any_case):
+                    if site[:2] in explained or not (reach.takes(kind) or (name == key and kind is not Kind.GLOBAL)):
+                        continue
+                    if (
+                        self._is_handed_over(site, kind, read, reach)
+                        if is_guess
+                        else name == key or self._is_near(site, kind, reach)
+                    ):
                         return site, name
         return None
 
@@ -219,26 +227,22 @@ class Stems:
 
     # What is found there
 
-    def _spellings(
-        self, path: str, parts: list[str], key: str, reach: _Reach, any_case: bool
-    ) -> Iterator[tuple[Site, str, Kind]]:
+    def _spellings(self, path: str, parts: list[str], any_case: bool) -> Iterator[tuple[Site, str, Kind]]:
         """Each name that is the stem, or its end with the rest in the names around it, as `host` under `db`."""
         joined = ("[_.-]{0,2}".join(map(re.escape, parts[start:])) for start in range(len(parts) if any_case else 1))
-        pattern = re.compile(rf"(?<!\w)(?<!\w[-/])(?:{'|'.join(joined)})(?![\w]|-\w)", re.IGNORECASE if any_case else 0)
+        pattern = re.compile(rf"(?<!\w)(?<!\w[-/])(?:{'|'.join(joined)})(?!\w|-\w)", re.IGNORECASE if any_case else 0)
         lines = self._text(path)
         found = [(number, each) for number, line in enumerate(lines) for each in pattern.finditer(line)]
         kinds = [self._kind(path, lines[number], each, number) for number, each in found]
         for (number, each), kind in zip(found, kinds, strict=True):
-            line, name = lines[number], each.group()
-            # A flag's value comes as an attribute of its name.
-            kind = Kind.FLAG if Kind.FLAG in kinds and line[: each.start()].endswith(".") else kind
-            if kind is None or not (reach.takes(kind) or (name == key and kind is not Kind.GLOBAL)):
-                continue
+            name = each.group()
             missing = parts[: next(n for n in range(len(parts)) if _letters("".join(parts[n:])) == _letters(name))]
-            is_near = name == key or self._is_near(path, number, line[: each.start()], kind, reach)
-            around = self._names_around(lines, number) if is_near and missing else set()
-            if is_near and (_letters("".join(missing)) in ("", *around) or around.issuperset(map(_letters, missing))):
-                yield Site(path, number + 1, each.start() + 1, number + 1, each.end() + 1), name, kind
+            around = self._names_around(lines, number) if kind and missing else {""}
+            if kind and (_letters("".join(missing)) in around or around.issuperset(map(_letters, missing))):
+                # A flag's value comes as an attribute of its name.
+                is_flag = Kind.FLAG in kinds and lines[number][: each.start()].endswith(".")
+                site = Site(path, number + 1, each.start() + 1, number + 1, each.end() + 1)
+                yield site, name, Kind.FLAG if is_flag else kind
 
     def _kind(self, path: str, line: str, name: re.Match[str], number: int) -> Kind | None:
         """None for a local variable, and for a word of a sentence."""
@@ -246,7 +250,7 @@ class Stems:
         file = self._program.file(path)
         in_string = any(re.sub(r"\\.", "", before).count(quote) % 2 for quote in "\"'`")
         if file is None:
-            is_placeholder = re.search(r"[$%{]\Z|\{\{[^}]*\Z", before) is not None
+            is_placeholder = re.search(_PLACEHOLDER, before) is not None
             if not is_placeholder and not re.search(r"""(?:^|["'\[{(<,.:=]|^\s*- |!\w+ )\s*\Z""", before):
                 return None
             is_prose = in_sentence(line, *name.span()) or (
@@ -256,11 +260,11 @@ class Stems:
         if in_string:
             if re.match(r"""=(?:[\w%{]|["'`] *\+)""", after):
                 return None  # An entry, as in `"APP_PORT=" + port`.
-            is_quoted = before[-1] in "\"'`" and after[:1] in "\"'`,"
             if re.search(_DECLARES_A_FLAG, before):
                 return Kind.FLAG
-            return Kind.TEXT if is_quoted or not in_sentence(line, *name.span()) else None
-        if re.search(r"[\w)\]]\.\Z|\bdef \Z", before) or re.search(r"\{\{[^}]*\Z|[$%][{(]?\Z", before):
+            is_in_a_message = " " in (before[-1], after[:1]) and not re.search(r"\.split\(|Fields\(", line)
+            return Kind.TEXT if re.search(_PLACEHOLDER, before) or not is_in_a_message else None
+        if re.search(r"[\w)\]]\.\Z|\bdef \Z", before) or re.search(_PLACEHOLDER, before):
             return Kind.MEMBER
         where = file.definition_at(number + 1)
         declares = re.fullmatch(r"\s*(?:var |const |(?:\w+, )*)", before) or before.rstrip().endswith(("{", ";"))
@@ -272,11 +276,12 @@ class Stems:
             return Kind.TEXT  # A keyword, as in `dict(retries=3)`.
         return Kind.GLOBAL if where.is_module and declares else None
 
-    def _is_near(self, path: str, number: int, before: str, kind: Kind, reach: _Reach) -> bool:
+    def _is_near(self, site: Site, kind: Kind, reach: _Reach) -> bool:
+        path, before = site.path, self._text(site.path)[site.line - 1][: site.column - 1]
         file = self._program.file(path)
         if file is None:
             return self._program.language(path) is None or path in reach.paths
-        where = file.definition_at(number + 1)
+        where = file.definition_at(site.line)
         if where.is_class or (where.owner and "def " in before):
             return path in reach.paths or self._is_named(self._program.names.owner(where) or where, reach)
         receiver = re.search(r"[\w.]+(?:\(\))?[.(\[]+\W*\Z", before)
