@@ -22,6 +22,7 @@ from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.surfaces import is_surface
 from goalint.analyses.env.text_search.files import without_seams
+from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.wording import described
 from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
@@ -104,12 +105,27 @@ class Doubts:
 
     def possible_readers(self, key: str) -> list[Read]:
         """For a key with no known reader in the base, what may have read it there, going by how the base spelled it."""
+        last = key.rstrip("_").rpartition("_")[2].lower()
+        if not any(old.count(last) > new.count(last) for old, new in self._production_edits):
+            return []
         writes = [write.site for write in self._reads.base.writes if write.key == key]
         sources = ((read, self._base.source_for(read, key, writes)) for read in self._base.open_reads(key))
         found = [read._replace(site=source[0]) for read, source in sources if source]
         steps = () if found else self._base.spellings(key, writes)
         return found or [
             Read(key, step.site, "by name, in code that goalint cannot follow", Role.PRODUCTION) for step in steps
+        ]
+
+    @cached_property
+    def _production_edits(self) -> list[tuple[str, str]]:
+        """The old and the new text, in lower case, of each changed file in which the base may have spelled a key."""
+        program, registry = self._reads.base.program, base_registry(self._change).paths
+        files = (file for file in self._change.files if file.old_path and file.old_path not in registry)
+        live = (file for file in files if program.role(file.old_path or "") is Role.PRODUCTION)
+        return [
+            ((file.old_text or "").lower(), (file.new_text or "").lower())
+            for file in live
+            if surface_of(file.path) != "document"
         ]
 
     def _about_open_read(self, read: Read, key: str, writes: list[Site]) -> Doubt | None:
@@ -143,14 +159,18 @@ class Doubts:
 
     def _blind_to_the_loader(self, key: str) -> Iterator[Doubt]:
         """The registry is a control: its other rows with the key's prefix should mostly have readers."""
-        rows, known = head_registry(self._change).rows, self._reads.head
+        rows = head_registry(self._change).rows
         siblings = [row for row in rows if row != key and row.partition("_")[0] == key.partition("_")[0]] or list(rows)
-        set_somewhere = {write.key for write in known.writes if not write.operator}
-        unread = [row for row in siblings if not known.readers(row) and row not in set_somewhere]
+        unread = [row for row in siblings if row.upper() not in self._used_keys]
         if len(unread) >= _FEWEST_UNREAD_ROWS and len(unread) > len(siblings) / 2:
             note = f"{len(unread)} of {len(siblings)} other rows have no known reader either, such as {unread[0]}"
             step = Step(rows[unread[0]], f"{note}, so goalint may be blind to how this project loads its keys")
             yield Doubt((step,), f"{_LOADER_ROW}, or delete the rows that are dead")
+
+    @cached_property
+    def _used_keys(self) -> set[str]:
+        head = self._reads.head
+        return {key.upper() for key in (*head.keys, *(write.key for write in head.writes if not write.operator))}
 
     def _left_production(self, key: str) -> Iterator[Step]:
         """The source files with the key that the change made tests or examples, or added among the examples."""

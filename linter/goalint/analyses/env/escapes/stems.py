@@ -82,6 +82,8 @@ class _Reach(NamedTuple):
     """That, and the text around each use of the functions that it is in."""
     paths: frozenset[str]
     """The files near it: those of that code, and those that name it."""
+    data: tuple[str, ...]
+    """The other files that it may be given: those of settings, and those whose names stand in `context`."""
     is_opaque: bool
 
     def takes(self, kind: Kind) -> bool:
@@ -95,6 +97,8 @@ class Stems:
         self._program, self._skipped = program, skipped
         self._reaches: dict[Read, _Reach] = {}
         self._lines: dict[str, list[str]] = {}
+        self._lower: dict[str, str] = {}
+        self._found: dict[tuple[str, tuple[str, ...], bool], list[tuple[Site, str, Kind]]] = {}
 
     def spelling_for(self, read: Read, key: str, explained: Collection[tuple[str, int]]) -> tuple[Site, str] | None:
         """A place that the read could take the key from, and the name as it stands there."""
@@ -102,7 +106,7 @@ class Stems:
         any_case = read.any_case or reach.is_opaque or re.search(_CHANGES_CASE, reach.code) is not None
         for parts, is_guess in _stems(read, key, reach):
             for path in self._paths_with(parts, reach):
-                for site, name, kind in self._spellings(path, parts, any_case):
+                for site, name, kind in self._spellings_in(path, parts, any_case):
                     if site[:2] in explained or not (reach.takes(kind) or (name == key and kind is not Kind.GLOBAL)):
                         continue
                     if (
@@ -122,7 +126,8 @@ class Stems:
         for prefix in (key[: found.end()] for found in re.finditer("_", key)):
             for path in program.production_mentioning(prefix):
                 for number, line in enumerate(self._text(path) if path not in self._skipped else (), 1):
-                    if (path, number) not in known and (found := re.search(_BUILDS % re.escape(prefix), line)):
+                    found = re.search(_BUILDS % re.escape(prefix), line) if prefix in line else None
+                    if found and (path, number) not in known:
                         uses = (
                             tuple(Step(site, "") for site in self._lines_naming(found["name"])) if found["name"] else ()
                         )
@@ -150,7 +155,7 @@ class Stems:
         own = [(file.definition_at(line), line) for path, line in sites if (file := program.file(path))]
         if not own:
             text = "\n".join(self._text(read.site.path))
-            return _Reach(text, text, frozenset([read.site.path]), is_opaque=False)
+            return _Reach(text, text, frozenset([read.site.path]), self._data_for(text), is_opaque=False)
         code = [self._around(where, line) for where, line in own]
         code += (self._around(each) for where, line in own for each in _called_near(program, where, line))
         # Where a class can stand in for a function or a map, it is used by its name, and its methods work together.
@@ -161,7 +166,14 @@ class Stems:
         uses = [self._around(each, line) for each, word in users for line in self._lines_with(each, word)]
         paths = frozenset(each.file.path for each in (*homes, *(each for each, _ in users)))
         is_opaque = read.style is Style.REFLECTION or not re.match(_IN_PLAIN_SIGHT, read.via)
-        return _Reach("\n".join(dict.fromkeys(code)), "\n".join(dict.fromkeys([*code, *uses])), paths, is_opaque)
+        context = "\n".join(dict.fromkeys([*code, *uses]))
+        return _Reach("\n".join(dict.fromkeys(code)), context, paths, self._data_for(context), is_opaque)
+
+    def _data_for(self, context: str) -> tuple[str, ...]:
+        names = set(re.findall(r"[\w.-]*\.\w+", context))
+        return tuple(
+            path for path in self._other_files if path.rpartition("/")[2] in names or path in self._settings_files
+        )
 
     def _around(self, where: Definition, line: int | None = None) -> str:
         """A definition's text, or the part of it near a line."""
@@ -200,17 +212,16 @@ class Stems:
     def _other_files(self) -> list[str]:
         program = self._program
         files = (path for path, entry in program.snapshot.entries.items() if entry.is_file)
-        return [path for path in files if not program.language(path) and not program.excluded(path)]
+        return [
+            path for path in files if not (program.language(path) or program.excluded(path) or path in self._skipped)
+        ]
 
     def _paths_with(self, parts: list[str], reach: _Reach) -> Iterator[str]:
         """The source files that have the stem's last word, and the data files that the read may be given."""
         tails = (_letters("".join(parts[start:])) for start in range(len(parts)))
         source = set().union(*(self._by_letters.get(tail, ()) for tail in tails))
         yield from sorted(path for path in source if path not in self._skipped)
-        for path in self._other_files:
-            name = path.rpartition("/")[2]
-            if path not in self._skipped and "." in name and (name in reach.context or path in self._settings_files):
-                yield path
+        yield from reach.data
 
     @cached_property
     def _settings_files(self) -> set[str]:
@@ -227,12 +238,22 @@ class Stems:
 
     # What is found there
 
+    def _spellings_in(self, path: str, parts: list[str], any_case: bool) -> list[tuple[Site, str, Kind]]:
+        if path not in self._lower:
+            self._lower[path] = (self._program.snapshot.text_or_none(path) or "").lower()
+        question = path, tuple(parts), any_case
+        if question not in self._found:
+            has_each = all(part.lower() in self._lower[path] for part in parts)
+            self._found[question] = list(self._spellings(path, parts, any_case)) if has_each else []
+        return self._found[question]
+
     def _spellings(self, path: str, parts: list[str], any_case: bool) -> Iterator[tuple[Site, str, Kind]]:
         """Each name that is the stem, or its end with the rest in the names around it, as `host` under `db`."""
         joined = ("[_.-]{0,2}".join(map(re.escape, parts[start:])) for start in range(len(parts) if any_case else 1))
         pattern = re.compile(rf"(?<!\w)(?<!\w[-/])(?:{'|'.join(joined)})(?!\w|-\w)", re.IGNORECASE if any_case else 0)
         lines = self._text(path)
-        found = [(number, each) for number, line in enumerate(lines) for each in pattern.finditer(line)]
+        last = parts[-1].lower()
+        found = [(n, each) for n, line in enumerate(lines) if last in line.lower() for each in pattern.finditer(line)]
         kinds = [self._kind(path, lines[number], each, number) for number, each in found]
         for (number, each), kind in zip(found, kinds, strict=True):
             name = each.group()
@@ -290,7 +311,14 @@ class Stems:
 
     def _is_named(self, kind: Definition, reach: _Reach) -> bool:
         """Whether the code near the read names a type, or another type of its file, which may hold it."""
-        return any(each.is_class and spells(reach.context, each.name) for each in kind.file.definitions)
+        file = kind.file
+        is_beside = not file.support.folder_is_namespace or any(
+            path.rpartition("/")[0] == file.folder for path in reach.paths
+        )
+        names = (
+            each.name if is_beside else f"{file.package}.{each.name}" for each in file.definitions if each.is_class
+        )
+        return any(spells(reach.context, name) for name in names)
 
     def _names_around(self, lines: list[str], number: int) -> set[str]:
         """The names on a line, on those that it stands under, and on those of the members that have its type."""

@@ -52,16 +52,19 @@ class Suspects(Marks):
     def given(self, prefix: str) -> Iterator[Read]:
         """Where such a library is given the prefix, in any letter case."""
         program, language = self._program, self.solver.language
-        pattern = rf"(?i){'[_.-]'.join(map(re.escape, prefix.split('_')))}[_.-]{{0,2}}"
-        first = prefix.partition("_")[0]
-        spellings = {*(f"{each}{end}" for each in (prefix, first) for end in ("", "_", "__"))}
-        words = {case(word) for word in spellings for case in (str.upper, str.lower, str.title)}
-        paths = sorted({path for word in words for path in program.paths_mentioning(word, language, self._roles)})
-        quoted = (path for path in paths if re.search(rf"""(?i)["'`]{pattern[4:]}["'`]""", program.snapshot.text(path)))
-        for file in program.files(quoted):
-            for where in dict.fromkeys(each for word in words for each in file.mentioning(word)):
-                for node in self.uses_in(where).nodes:
-                    if isinstance(node, Const) and re.fullmatch(pattern, str(node.value)):
+        pattern = "[_.-]".join(map(re.escape, prefix.split("_"))) + "[_.-]{0,2}"
+        # A string such as `my-app` is indexed by its last word.
+        spellings = (f"{each}{end}" for each in (prefix, prefix.rpartition("_")[2]) for end in ("", "_", "__"))
+        words = sorted({case(word) for word in spellings for case in (str.upper, str.lower, str.title)})
+        paths = (path for word in words for path in program.paths_mentioning(word, language, self._roles))
+        quoted = re.compile(rf"""(?i)["'`]{pattern}["'`]""")
+        for path in dict.fromkeys(paths):
+            file = program.file(path) if quoted.search(program.snapshot.text_or_none(path) or "") else None
+            for where in dict.fromkeys(each for word in words for each in file.mentioning(word)) if file else ():
+                for node in (
+                    self.uses_in(where).nodes if quoted.search(where.own_source.decode(errors="replace")) else ()
+                ):
+                    if isinstance(node, Const) and re.fullmatch(pattern, str(node.value), re.IGNORECASE):
                         yield from self._receivers(where, node, prefix)
 
     def _receivers(self, where: Definition, text: Const, prefix: str) -> Iterator[Read]:
