@@ -106,7 +106,7 @@ class Doubts:
     def possible_readers(self, key: str) -> list[Read]:
         """For a key with no known reader in the base, what may have read it there, going by how the base spelled it."""
         last = key.rstrip("_").rpartition("_")[2].lower()
-        if not any(old.count(last) > new.count(last) for old, new in self._production_edits):
+        if last not in self._edited_text:
             return []
         writes = [write.site for write in self._reads.base.writes if write.key == key]
         sources = ((read, self._base.source_for(read, key, writes)) for read in self._base.open_reads(key))
@@ -117,16 +117,16 @@ class Doubts:
         ]
 
     @cached_property
-    def _production_edits(self) -> list[tuple[str, str]]:
-        """The old and the new text, in lower case, of each changed file in which the base may have spelled a key."""
+    def _edited_text(self) -> str:
+        """The old text, in lower case, of the changed production files that are neither documents nor the registry."""
         program, registry = self._reads.base.program, base_registry(self._change).paths
-        files = (file for file in self._change.files if file.old_path and file.old_path not in registry)
-        live = (file for file in files if program.role(file.old_path or "") is Role.PRODUCTION)
-        return [
-            ((file.old_text or "").lower(), (file.new_text or "").lower())
-            for file in live
-            if surface_of(file.path) != "document"
-        ]
+        files = (
+            (file.old_path, file) for file in self._change.files if file.old_path and file.old_path not in registry
+        )
+        live = (
+            file for path, file in files if program.role(path) is Role.PRODUCTION and surface_of(path) != "document"
+        )
+        return "\n".join(file.old_text or "" for file in live).lower()
 
     def _about_open_read(self, read: Read, key: str, writes: list[Site]) -> Doubt | None:
         is_escape, what, remedy = read.style is Style.ESCAPE, _in_words(read), _remedy_for(read)

@@ -426,9 +426,11 @@ def _joined(pieces: list[Expr], place: int) -> Expr:
 
 def _star_outermost(node: Expr) -> Expr:
     """The grammar reads `[*a.b()]` as `[(*a).b()]`. This moves the star from a node's first operand to the node."""
-    first = node.args[0] if type(node) is Op else node[0]
-    if type(first) is not Op or first.op != "spread":
-        return node
-    if type(node) is Op:
-        return Op("spread", (node._replace(args=(first.args[0], *node.args[1:])),), node.at)
-    return Op("spread", (type(node)._make((first.args[0], *node[1:])),), node.at)
+    match node:
+        case Field(Op("spread", (first,))) | Index(Op("spread", (first,))):
+            return Op("spread", (node._replace(owner=first),), node.at)
+        case Call(Op("spread", (first,))):
+            return Op("spread", (node._replace(callee=first),), node.at)
+        case Op(args=(Op("spread", (first,)), *others)):
+            return Op("spread", (node._replace(args=(first, *others)),), node.at)
+    return node

@@ -311,14 +311,12 @@ class Stems:
 
     def _is_named(self, kind: Definition, reach: _Reach) -> bool:
         """Whether the code near the read names a type, or another type of its file, which may hold it."""
-        file = kind.file
-        is_beside = not file.support.folder_is_namespace or any(
-            path.rpartition("/")[0] == file.folder for path in reach.paths
-        )
-        names = (
-            each.name if is_beside else f"{file.package}.{each.name}" for each in file.definitions if each.is_class
-        )
-        return any(spells(reach.context, name) for name in names)
+        names, near = self._program.names, self._program.files(reach.paths)
+        for each in (each for each in kind.file.definitions if each.is_class and spells(reach.context, each.name)):
+            for written in set(re.findall(rf"(?:\w+\.)?\b{re.escape(each.name)}\b", reach.context)):
+                if any(each in names.type_named(file, written) for file in near):
+                    return True
+        return False
 
     def _names_around(self, lines: list[str], number: int) -> set[str]:
         """The names on a line, on those that it stands under, and on those of the members that have its type."""
