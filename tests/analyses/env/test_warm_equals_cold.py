@@ -73,6 +73,7 @@ VARIANTS = {
     "web/api.ts": ["export const a = process.env.KEY;\n", "export const a = 1;\n"],
     "web/logo.png": ["\0KEY"],
 }
+OPENED_BY_OTHERS = ["config.json", *(path for path in VARIANTS if path.startswith("conf/"))]
 
 
 def written(path, chance):
@@ -81,7 +82,7 @@ def written(path, chance):
 
 def edit(files, chance):
     """The paths that one random edit writes, or deletes with None."""
-    path, kind = chance.choice(list(VARIANTS)), chance.randrange(10)
+    path, kind = chance.choice([*VARIANTS, *OPENED_BY_OTHERS * 3]), chance.randrange(10)
     if kind < 6 or path not in files:
         return {path: written(path, chance)}
     if kind == 6:
