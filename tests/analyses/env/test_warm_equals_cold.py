@@ -127,6 +127,12 @@ def test_a_template_that_gains_a_key(repo, tmp_path):
     assert repo.check("--staged", env=cache).rules == ["G104"]
 
 
+def test_a_template_that_leaves_the_tree(repo):
+    repo.commit(POLICY | {".env.example": "APP_A=\n", "run.sh": "envsubst < a.json\n", "a.json": "{}\n"})
+    repo.stage({"a.json": None})
+    assert repo.check("--staged").rules == ["G103"]
+
+
 @pytest.mark.parametrize(
     "edits",
     [{"README.md": "Set `APP_A`.\n"}, {"docs/new.md": "export PATH=$HOME\n"}, {"log/run.json": '{"APP_A": "$1"}'}],

@@ -42,9 +42,12 @@ def may_alter_reads(old: Program, new: Program, path: str) -> bool:
         return True
     if not is_prose and _launches_differ(path, *texts):
         return True
-    if _differ(_DOLLARS if is_prose else _KEY_LIKE, *texts) and _is_named_by_scripts(new, path):
+    # A template that is no longer in the tree may hold any key.
+    is_gone = path not in new.snapshot
+    if (is_gone or _differ(_DOLLARS if is_prose else _KEY_LIKE, *texts)) and _is_named_by_scripts(new, path):
         return True
-    return _differ(_DOLLARS if is_prose else _PLACEHOLDER, *texts) and _is_named_by_code(new, path)
+    is_changed = _differ(_DOLLARS, *texts) if is_prose else is_gone or _differ(_PLACEHOLDER, *texts)
+    return is_changed and _is_named_by_code(new, path)
 
 
 def is_module_file(path: str) -> bool:
