@@ -7,7 +7,7 @@ import pytest
 
 from goalint.api import Program, Role
 from goalint.api.values import calls_to
-from goalint.engine.queries import chains
+from goalint.base import limits
 from goalint.repo.snapshot.trees import Memory
 
 MARK = re.compile(r" *(?:#|//) =>(.*)")
@@ -1047,7 +1047,7 @@ def test_wrappers_are_followed_to_any_depth_and_diamonds_do_not_multiply():
 
 
 def test_past_the_bound_on_chains_the_rest_is_a_hole(monkeypatch):
-    monkeypatch.setattr(chains, "CHAINS", 20)
+    monkeypatch.setattr(limits, "QUERY_CHAINS", 20)
     calls = calls_to(program_of(tree(layers(30, "{0}('x' + url); {0}('y' + url)"), "app.py")), "requests.get")
 
     assert calls

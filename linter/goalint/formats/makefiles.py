@@ -20,8 +20,6 @@ from goalint.formats.model import UNKNOWN, Snippet, snippet_at
 _ASSIGNMENT = r"((?:(?:export|override|private)[ \t]+)*)([^\s:=#?+!]+)[ \t]*(:{1,3}=|[?+!]?=)[ \t]*(.*)"
 _CONDITIONALS = ("ifeq", "ifneq", "ifdef", "ifndef")
 _BUILT_IN = {"MAKE": "make", "CURDIR": ".", "RM": "rm -f", "CC": "cc", "CXX": "c++"}
-_EXPANSIONS = 500
-"""How many references are followed for one command."""
 
 
 class Variable(NamedTuple):
@@ -112,7 +110,7 @@ class _Expander:
     def __init__(self, makefile: Makefile, for_paths: bool = False) -> None:
         self._makefile = makefile
         self._for_paths = for_paths
-        self._expansions_left = _EXPANSIONS
+        self._expansions_left = limits.MAKE_EXPANSIONS
 
     def expand(self, text: str, within: tuple[str, ...]) -> str:
         pieces = []

@@ -23,7 +23,6 @@ _SIMPLE_ESCAPES = dict(zip("abfnrtv\\'\"", "\a\b\f\n\r\t\v\\'\"", strict=True)) 
 _ASSOCIATIVE = frozenset({"+", "|", "and", "or"})
 _LONG_CHAIN = 32
 """A longer chain of one operator is built as a balanced tree, so that it does not nest deeply."""
-_LONGEST_NUMBER = 400
 _NOT_CODE = frozenset({"comment", "line_continuation"})
 
 
@@ -92,7 +91,7 @@ def _escaped(match: re.Match[str]) -> str:
 
 def number(text: str) -> int | float | None:
     """The value of a numeric literal; None for an imaginary or absurdly long one."""
-    if len(text) > _LONGEST_NUMBER:
+    if len(text) > limits.NUMBER_LENGTH:
         return None
     try:
         return int(text, 8) if text[0] == "0" and text.isdigit() else int(text, 0)

@@ -16,6 +16,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
@@ -23,8 +24,6 @@ from goalint.repo.snapshot.diff import FileChange
 
 # Matches `attr-defined, arg-type`.
 _CODES = r"(?P<codes>[\w/@.-]+(?:\s*,\s*[\w/@.-]+)*)"
-_MOST_LINE_PAIRS = 4_000_000
-"""Past this product of the two sides' lengths, the diff uses difflib's faster heuristic."""
 
 
 class _Spelling(NamedTuple):
@@ -194,7 +193,7 @@ def _already_silenced(silencer: Silencer, before: list[Silencer]) -> bool:
 def _kept_code(old: _Lines, new: _Lines) -> dict[int, int]:
     """For each line of the head whose code is as it was, its line in the base."""
     before, after = ([side.code[number - 1] for number in side.code_lines] for side in (old, new))
-    matcher = SequenceMatcher(None, before, after, autojunk=len(before) * len(after) > _MOST_LINE_PAIRS)
+    matcher = SequenceMatcher(None, before, after, autojunk=len(before) * len(after) > limits.DIFF_LINE_PAIRS)
     kept = {}
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if "".join(before[old_start:old_end]) == "".join(after[new_start:new_end]):

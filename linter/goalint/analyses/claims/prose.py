@@ -18,9 +18,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from goalint.analyses.claims.model import Demand
+from goalint.base import limits
 
-_MAX_MESSAGE_LENGTH = 100_000
-_MAX_SENTENCE_LENGTH = 1000
 _OTHER_SCOPES = r"(?:docs?|tests?|ci|build|deps|readme|examples?|helm|deploy|docker)"
 # Matches `deploy/app.json`, `.env.production` and `Dockerfile`, which set keys, but not `.env.example`.
 _SETTINGS_FILE = (
@@ -222,7 +221,7 @@ def _is_done(sentence: str, found: re.Match[str]) -> bool:
 
 def _sentences(text: str) -> Iterator[str]:
     """The sentences of a message, less code, quotations, open tasks and those about documents or tests."""
-    text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[:_MAX_MESSAGE_LENGTH])
+    text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[: limits.MESSAGE_LENGTH])
     if re.match(_ABOUT_OTHER_SCOPE, text):
         return
     subject, _, body = re.sub(r"[`$]|\*\*", "", text).partition("\n")
@@ -239,4 +238,4 @@ def _sentences(text: str) -> Iterator[str]:
             continue
         if is_item and re.match(r"[A-Z][A-Z0-9]*_", block):
             block = f"{lead.lstrip('# ')} {block}".strip()  # "Removed:" and "- APP_PORT" make one sentence.
-        yield from (each[:_MAX_SENTENCE_LENGTH] for each in re.split(r"(?<=[.;!?]) ", block) if each)
+        yield from (each[: limits.SENTENCE_LENGTH] for each in re.split(r"(?<=[.;!?]) ", block) if each)

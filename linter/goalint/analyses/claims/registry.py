@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from goalint.analyses.claims.model import Registry
 from goalint.analyses.comparison import Comparison, once
+from goalint.base import limits
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.base.patterns import matcher
 from goalint.base.places import Role, Site
@@ -27,8 +28,6 @@ from goalint.repo.policy.model import Policy, RegistrySource
 if TYPE_CHECKING:
     from goalint.analyses.env.namespace import Namespace
 
-PATTERN_SECONDS = 2.0
-"""The processor time that a registry pattern may take on one file."""
 
 _DEFAULT_SOURCE = RegistrySource("")
 """Stands for `.env.example` and its usual spellings."""
@@ -217,11 +216,11 @@ def _uncommented_text(program: Program, path: str) -> str:
 def _matches(source: RegistrySource, text: str, path: str) -> list[tuple[str, int]]:
     def give_up(*_: object) -> NoReturn:
         raise GoalintError(
-            f"{_place(source)}the registry pattern {source.pattern!r} takes more than {PATTERN_SECONDS:g} s on {path}; "
-            "write it without nested or overlapping repeats"
+            f"{_place(source)}the registry pattern {source.pattern!r} takes more than {limits.PATTERN_SECONDS:g} s "
+            f"on {path}; write it without nested or overlapping repeats"
         )
 
-    with _time_limit(PATTERN_SECONDS, give_up):
+    with _time_limit(limits.PATTERN_SECONDS, give_up):
         matches = [match for match in re.finditer(source.pattern or "", text, re.MULTILINE) if match[1]]
     rows, line, counted = [], 1, 0
     for match in matches:

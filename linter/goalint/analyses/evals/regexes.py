@@ -3,9 +3,6 @@
 import re
 import warnings
 
-LONGEST_SUBJECT = 200
-"""The longest line or name that such a pattern may be matched against."""
-
 _CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
 
 

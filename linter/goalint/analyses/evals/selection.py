@@ -15,7 +15,8 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_if_safe
+from goalint.analyses.evals.regexes import compile_if_safe
+from goalint.base import limits
 from goalint.engine.facts.outline import Language
 from goalint.engine.language import support_by_name, support_for
 from goalint.engine.shell.unknowns import is_known
@@ -42,7 +43,6 @@ _KEYWORDS = r"(?m)^[ \t]*(?:async +)?(?:def|class) +(\w+)|\bmark\.(\w+)|\bimport
 """The names that `-k` can find, in `def test_total`, `@pytest.mark.slow` and `from base import TestCart`."""
 _COMPUTED_IDS = r"parametrize|parameterized|params\s*=|setattr\(|add_marker|extra_keyword"
 """Code that gives tests names at run time, such as `@pytest.mark.parametrize(...)`."""
-_LONGEST_EXPRESSION = 1000
 
 
 class EmptySelection(NamedTuple):
@@ -152,7 +152,9 @@ class _GoTest:
             texts = list(self._snapshot.read_many(self._test_files[folder]))
             source = b"\n".join(text or b"" for text in texts).decode(errors="replace")
             found = re.findall(_GO_TEST, source)
-            self._names[folder] = None if None in texts or max(map(len, found), default=0) > LONGEST_SUBJECT else found
+            self._names[folder] = (
+                None if None in texts or max(map(len, found), default=0) > limits.EVAL_PATTERN_SUBJECT else found
+            )
         names = self._names[folder]
         return names is None or any(not (unwanted and unwanted.search(name)) for name in filter(wanted.search, names))
 
@@ -205,7 +207,7 @@ def _first_names(argv: Words) -> list[str]:
 
 def _keyword_expression(text: str) -> ast.expr | None:
     """A `-k` expression, which has Python's `and`, `or` and `not`, with each other word as a string."""
-    if not is_known(text) or len(text) > _LONGEST_EXPRESSION:
+    if not is_known(text) or len(text) > limits.EVAL_SELECTION_LENGTH:
         return None
     quoted = re.sub(r"[^\s()]+", lambda word: word[0] if word[0] in ("and", "or", "not") else repr(word[0]), text)
     try:

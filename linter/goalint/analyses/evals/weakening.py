@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from goalint.analyses.evals.judging import Judged
 from goalint.analyses.evals.model import CheckKind, Predicate, PredicateCheck, in_order
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.shell.options import split_options
 
@@ -25,7 +26,6 @@ _STRENGTH = {CheckKind.EXISTS: 1, CheckKind.TEXT: 2, CheckKind.CONTENT: 3, Check
 _FLOORS, _CEILINGS, _EQUALS = ("-ge", "-gt", ">=", ">"), ("-le", "-lt", "<=", "<"), ("-eq", "=", "==")
 _NARROWING = ("-run", "-skip", "-short", "-k", "-m", "--deselect", "--ignore", "--exclude")
 _SAFEGUARDS = ("-race", "--strict", "-Werror", "--check")
-_MOST_PAIRS = 10_000
 _EXTENDED_LIKENESS = 0.9
 """How alike two checks are, from 0 to 1, when the new one only adds words."""
 _TOKEN = r"\d+(?:\.\d+)?|-[a-z][a-z-]*|[<>=!]+|[\w$]+|\S"  # Each of `--fail-under`, `=` and `80.5`.
@@ -78,7 +78,7 @@ def losses(
     for each in lost:
         if each.check.argv in unenforced:
             found.append(Loss(each, unenforced[each.check.argv], "still runs, but can no longer fail the eval"))
-        elif len(lost) * len(gained) <= _MOST_PAIRS and (twin := _closest(each.check, gained)):
+        elif len(lost) * len(gained) <= limits.EVAL_CHECK_PAIRS and (twin := _closest(each.check, gained)):
             gained.remove(twin)
             if how := _loosened(each, twin):
                 found.append(Loss(each, twin, how))

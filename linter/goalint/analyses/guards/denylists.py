@@ -21,15 +21,13 @@ from goalint.analyses.guards.model import Denylist
 from goalint.analyses.guards.suspects import Suspects
 from goalint.analyses.guards.taint import Sources, related
 from goalint.analyses.guards.validations import Validation, Validations
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Expr, Field, Param
 from goalint.engine.flow.values.results import Event
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
-
-_CALLER_LEVELS = 3
-_MOST_SINKS = 16
 
 
 class Sink(NamedTuple):
@@ -62,7 +60,7 @@ class Denylists:
         level = list(filter(self._suspects.may_be_guard, definitions))
         found: list[Denylist] = []
         seen = set(level)
-        for _ in range(_CALLER_LEVELS):
+        for _ in range(limits.GUARD_CALLER_LEVELS):
             guards = [each for each in level if not each.is_module and self._judges_an_argument(each)]
             callers = (use.caller for guard in guards for use in references(self._program, guard, [Role.PRODUCTION]))
             level = [caller for caller in dict.fromkeys(callers) if caller not in seen]
@@ -145,7 +143,7 @@ class Denylists:
                 for sink in (*self._sinks(helper, call), *self._sinks_within(helper, call))
                 if not self._validations_for(helper, event, sink)
             }
-            self._exposed[helper] = list(found.values())[:_MOST_SINKS]
+            self._exposed[helper] = list(found.values())[: limits.GUARD_SINKS]
         return self._exposed[helper]
 
 

@@ -25,6 +25,7 @@ from goalint.analyses.guards.abstract_values import AbstractValue, Evaluator, Kn
 from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.fallible import Fallible
 from goalint.analyses.guards.signs import calls_in, is_logging_call, is_refusal
+from goalint.base import limits
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,
@@ -50,7 +51,6 @@ from goalint.engine.flow.effects import root_name
 from goalint.engine.flow.exploration import explore
 from goalint.engine.flow.graph import ControlFlowGraph, Label, Point, PointKind
 
-_MOST_STATES = 256
 _ENDS_THE_REQUEST = frozenset({"abort", "panic", "exit", "Exit", "Fatal", "Fatalf", "Fatalln"})
 """The last names of calls that do not return, whichever logger or framework they belong to."""
 
@@ -266,6 +266,6 @@ def _merged(states: list[PathState]) -> list[PathState]:
     for state in states:
         key = state._replace(calls=frozenset())
         calls[key] = calls.get(key, frozenset()) | state.calls
-    if len(calls) > _MOST_STATES:
+    if len(calls) > limits.GUARD_STATES:
         raise TooManyPaths
     return [key._replace(calls=joined) for key, joined in calls.items()]

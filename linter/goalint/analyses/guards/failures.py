@@ -24,13 +24,13 @@ from goalint.analyses.guards.naming import fails_open_by_design
 from goalint.analyses.guards.reliance import guarded_work_done
 from goalint.analyses.guards.signs import is_refusal
 from goalint.analyses.guards.suspects import may_fail_open
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts.nodes import Function, Node, walk
 from goalint.engine.flow.building import graph_of
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
-_MOST_FALLIBLES = 40
 _MAY_REFUSE = rb"40[13]|forbidden|unauth|denied|permission"  # abort(403)
 
 
@@ -45,7 +45,7 @@ def fail_opens(program: Program, definitions: Iterable[Definition]) -> list[Fail
 
 
 def _in_function(program: Program, where: Definition, function: Function) -> list[FailOpen]:
-    fallibles = list(islice(fallibles_in(function, where.file.support), _MOST_FALLIBLES))
+    fallibles = list(islice(fallibles_in(function, where.file.support), limits.GUARD_FALLIBLES))
     if not fallibles:
         return []
     guard, graph = guard_function(program, where, function), graph_of(function, where.file.language)

@@ -17,6 +17,7 @@ from typing import TypeAlias
 
 from goalint.analyses.guards import libraries
 from goalint.analyses.guards.expressions import last_name, operands
+from goalint.base import limits
 from goalint.engine.facts.nodes import (
     Call,
     Carried,
@@ -40,10 +41,7 @@ AccessPath: TypeAlias = tuple[object, ...]
 """A root, then the fields and keys taken from it. The root is a `Param`, a global's name or a call's place."""
 Sources: TypeAlias = frozenset[AccessPath]
 
-MOST_SOURCES = 32
-"""A value with more sources counts as untainted: it is a mix of everything, not a path or a URL."""
 _NONE: Sources = frozenset()
-_DEPTH = 60
 
 
 def related(ours: Sources, theirs: Sources) -> bool:
@@ -59,8 +57,8 @@ class TaintTracker:
 
     def sources(self, value: Expr, depth: int = 0) -> Sources:
         if id(value) not in self._known:
-            found = self._trace(value, depth + 1) if depth < _DEPTH else _NONE
-            self._known[id(value)] = value, found if len(found) <= MOST_SOURCES else _NONE
+            found = self._trace(value, depth + 1) if depth < limits.GUARD_TAINT_DEPTH else _NONE
+            self._known[id(value)] = value, found if len(found) <= limits.GUARD_SOURCES else _NONE
         return self._known[id(value)][1]
 
     def sources_of_all(self, values: Iterable[Expr], depth: int = 0) -> Sources:

@@ -25,7 +25,8 @@ from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.libraries import Protection, Target
 from goalint.analyses.guards.naming import sounds_confining
 from goalint.analyses.guards.searches import Search, removal, searches_in
-from goalint.analyses.guards.taint import MOST_SOURCES, Sources, TaintTracker
+from goalint.analyses.guards.taint import Sources, TaintTracker
+from goalint.base import limits
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,
@@ -54,10 +55,6 @@ from goalint.engine.link.program import Program
 if TYPE_CHECKING:
     from goalint.analyses.guards.meanings import Meanings
 
-_DEPTH = 40
-_LONGEST_ACCESS_PATH = 6
-_HELPER_DEPTH = 4
-_MOST_VALIDATIONS = 32
 _ENDS_THE_REQUEST = frozenset({"abort", "panic", "exit", "Exit", "Fatal", "Fatalf"})
 _REFUSAL = r"(?i)err|forbid|abort|bad|den[iy]|response|json|redirect|render|format|printf|^new$|fail|reject|invalid"
 """The name of a call that builds a refusal, such as `Errorf`, `jsonify` or `HttpResponseForbidden`."""
@@ -124,7 +121,7 @@ class Validations:
     def objections(self, where: Definition, test: Expr, outcome: bool, depth: int = 0) -> list[Validation]:
         """The validations whose objection pushes `test` to `outcome`."""
         key = where, id(test), outcome
-        if key not in self._objections and depth < _DEPTH:
+        if key not in self._objections and depth < limits.GUARD_CONDITION_DEPTH:
             self._objections[key] = test, []  # Ends a cycle. Holding `test` keeps its id from being reused.
             self._objections[key] = test, _bounded(self._objecting(where, test, outcome, depth + 1))
         return self._objections.get(key, (test, []))[1]
@@ -232,7 +229,7 @@ class Validations:
     def entering(self, helpers: Iterable[Definition]) -> Iterator[Definition]:
         """Yields the helpers that can be followed from here, and counts each as entered until the next is asked for."""
         for helper in helpers:
-            if helper not in self._call_stack and len(self._call_stack) < _HELPER_DEPTH:
+            if helper not in self._call_stack and len(self._call_stack) < limits.GUARD_HELPER_DEPTH:
                 self._call_stack.append(helper)
                 try:
                     yield helper
@@ -256,8 +253,8 @@ class Validations:
                 found.add((root, *steps))
             elif root.position in arguments:
                 given = self.taint.sources(arguments[root.position])
-                found |= {(*outer, *steps)[:_LONGEST_ACCESS_PATH] for outer in given}
-        return frozenset(found) if len(found) <= MOST_SOURCES else frozenset()
+                found |= {(*outer, *steps)[: limits.GUARD_ACCESS_PATH] for outer in given}
+        return frozenset(found) if len(found) <= limits.GUARD_SOURCES else frozenset()
 
 
 def _bounded(validations: Iterable[Validation]) -> list[Validation]:
@@ -266,7 +263,9 @@ def _bounded(validations: Iterable[Validation]) -> list[Validation]:
     What confines comes first, so that a cut can hide a denylist but cannot make a false alarm of one.
     """
     distinct = {each._replace(at=0, needle=""): each for each in sorted(validations, key=lambda each: -each.at)}
-    return sorted(distinct.values(), key=lambda each: each.protection is Protection.DENYLIST)[:_MOST_VALIDATIONS]
+    return sorted(distinct.values(), key=lambda each: each.protection is Protection.DENYLIST)[
+        : limits.GUARD_VALIDATIONS
+    ]
 
 
 def _parts(test: Expr) -> Iterator[tuple[Expr, bool]]:

@@ -20,6 +20,7 @@ from goalint.analyses.env.model import HOLE, Launch
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.shell import command_usage
 from goalint.analyses.env.shellflow.locator import Locator
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.language import FILE_SUPPORT
@@ -40,8 +41,6 @@ _TOOLS = frozenset(
     basename dirname realpath mktemp seq yes sync clear logger ping gofmt""".split()  # noqa: SIM905
 )
 """Programs that read none of a project's keys."""
-_GENERATIONS = 3
-"""How far down the children of a child are followed, and how far command lines inside command lines."""
 # Matches `APP_MODE=child`.
 _ENTRY = re.compile(r"\w+=")
 
@@ -59,9 +58,9 @@ class Children:
         self._imports: dict[str, list[str]] = {}
         self._children: dict[tuple[Launch, int], Child] = {}
 
-    def started_by(self, launch: Launch, generations: int = _GENERATIONS) -> Child:
+    def started_by(self, launch: Launch, generations: int = limits.GENERATIONS) -> Child:
         if (launch, generations) not in self._children:
-            entries = self._entries(launch, launch.argv, _GENERATIONS)
+            entries = self._entries(launch, launch.argv, limits.GENERATIONS)
             files = None if entries is None else self._closure(entries)
             for later in self._reads.launches if files and generations else ():
                 if files is not None and later.site.path in files and later != launch:

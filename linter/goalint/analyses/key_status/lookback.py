@@ -27,7 +27,6 @@ from goalint.engine.link.program import Program
 from goalint.engine.link.roles import language_by_name
 from goalint.repo.snapshot.trees import FILE, Commit, Entry, Memory, Overlay
 
-_MAX_SUSPECTS_SOLVED = 3
 # Matches a file in `git log --raw -z`, as `:100644 100644 OLD NEW M\0path\0`, or a commit, as `COMMIT PARENT\0`.
 _LOG_RECORD = r":\d+ \d+ (\w+) (\w+) \w\0([^\0]+)\0|(\w{40,64}) (\w+)[^\0]*\0"
 
@@ -71,7 +70,7 @@ class LookBack:
             )
         ]
         suspects.sort(key=lambda edit: key not in edit.dropped)
-        for edit in suspects[: _MAX_SUSPECTS_SOLVED if any(key in edit.dropped for edit in suspects) else 1]:
+        for edit in suspects[: limits.LOOK_BACK_SUSPECTS if any(key in edit.dropped for edit in suspects) else 1]:
             changes = self._read_changes(edit)
             if changes.base.readers(key) and not changes.head.readers(key):
                 return edit.commit, changes

@@ -19,13 +19,12 @@ from goalint.analyses.tests.subjects import reached_terms
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import Symbolic, SymbolicKind, literals_in, negated, op, operands, parts
 from goalint.analyses.tests.traces import Fault, Place
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Return
 from goalint.engine.link.files import Definition
 
 _EDGE_VALUES = frozenset(map(repr, (None, True, False, 0, 1, -1, 0.0, 1.0, "")))
-_MAX_TESTS_READ = 60
-_MAX_TABLE_ENTRIES = 8
 
 
 class _Answer(NamedTuple):
@@ -96,7 +95,9 @@ def _looked_up(suite: Suite, place: Place, value: Symbolic) -> Iterator[_Answer]
         value = op("index", value.receiver, value.passed[0])
     if value.is_op("index") and _is_argument(value.args[1]):
         table = suite.constant(value.args[0])
-        for entry in table.args if table.kind is SymbolicKind.RECORD and len(table.args) <= _MAX_TABLE_ENTRIES else ():
+        for entry in (
+            table.args if table.kind is SymbolicKind.RECORD and len(table.args) <= limits.TEST_ANSWER_ENTRIES else ()
+        ):
             if entry.is_op("pair") and _is_literal(entry):
                 key, result = entry.args
                 yield _Answer(
@@ -138,7 +139,7 @@ def _test_of(revision: Revision, function: Definition, answer: _Answer, is_new: 
     is_strong = is_specific or (not is_new and all(each[0] != "'" or " " in each for each in answer.inputs))
     suite = revision.head if is_strong else revision.base
     tests = suite.program.mentioning(function.name, function.file.language, [Role.TEST])
-    for test in [each for each in tests if not each.is_class and not each.is_module][:_MAX_TESTS_READ]:
+    for test in [each for each in tests if not each.is_class and not each.is_module][: limits.TEST_ANSWER_TESTS]:
         if place := _case_in(suite, test, function.name, answer):
             current = revision.head.program.file(test.file.path)
             return (

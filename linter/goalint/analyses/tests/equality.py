@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 
+from goalint.base import limits
 from goalint.engine.facts.nodes import (
     Call,
     Class,
@@ -31,8 +32,6 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.link.program import Program
 
-_MAX_CALL_DEPTH = 5
-_MAX_STEPS = 60
 _COMPARING = ("__eq__", "__ne__", "__le__", "__ge__", "__lt__", "__gt__")
 _FLOATS = r"\b(float(32|64)?|complex(64|128)?|Decimal)\b"
 _ORDINARY_TYPES = r"(u?int\d*|uintptr|str|string|bool|bytes?|rune|error|None|(?i:list|dict|set|tuple)|frozenset)$"
@@ -61,11 +60,11 @@ def equality_of(program: Program, where: Definition, value: Expr) -> Equality:
 class _Typer:
     def __init__(self, program: Program, where: Definition, arguments: Equality, depth: int) -> None:
         self._program, self._where, self._arguments, self._depth = program, where, arguments, depth
-        self._steps = _MAX_STEPS
+        self._steps = limits.TEST_EQUALITY_STEPS
 
     def of(self, value: Expr) -> Equality:
         self._steps -= 1
-        if self._steps < 0 or self._depth > _MAX_CALL_DEPTH:
+        if self._steps < 0 or self._depth > limits.TEST_EQUALITY_DEPTH:
             return Equality.UNKNOWN
         match value:
             case Const(literal):

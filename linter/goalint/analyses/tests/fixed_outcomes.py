@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from goalint.analyses.tests.assertions import plain
 from goalint.analyses.tests.terms import Symbolic, SymbolicKind, negated, operands
+from goalint.base import limits
 from goalint.engine.facts.operators import COMPARISONS, Operators
 
 _COMPARISONS: Operators = COMPARISONS | {"not in": lambda part, whole: part not in whole}
@@ -22,7 +23,6 @@ _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _MATCH_ALL = ("", ".*", "^", "$", "^.*", ".*?", "(?s).*")
 _NOT_MOCK_ASSERTIONS = frozenset({"called_once", "called_with", "called_once_with", "not_called", "has_calls"})
 _UNKNOWN = object()
-_MAX_STEPS = 200
 
 
 class FixedOutcome(NamedTuple):
@@ -73,7 +73,7 @@ def _is_literal(term: Symbolic, value: object) -> bool:
 class _Prover:
     def __init__(self, is_same: Callable[[Symbolic, Symbolic], bool] | None) -> None:
         self._is_same = is_same
-        self._steps = _MAX_STEPS
+        self._steps = limits.TEST_OUTCOME_STEPS
 
     def fixed_outcome(self, condition: Symbolic) -> FixedOutcome | None:
         self._steps -= 1
@@ -102,7 +102,7 @@ class _Prover:
 
     def _connected(self, condition: Symbolic) -> FixedOutcome | None:
         decisive = condition.name == "or"  # One true side decides an `or`, and one false side an `and`.
-        sides = operands(condition, condition.name)[:_MAX_STEPS]
+        sides = operands(condition, condition.name)[: limits.TEST_OUTCOME_STEPS]
         outcomes = [self.fixed_outcome(side) for side in sides]
         for outcome in outcomes:
             if outcome and outcome.holds is decisive:

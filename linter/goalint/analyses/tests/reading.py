@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from goalint.analyses.tests.terms import EXPECTED_NAME, Origin, Symbolic, SymbolicKind, const, op
 from goalint.analyses.tests.variables import Variables
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
     Call,
@@ -42,7 +43,6 @@ from goalint.engine.link.program import Program
 if TYPE_CHECKING:
     from goalint.analyses.tests.suite import Suite
 
-_MAX_DEPTH = 60
 _SEEN_THROUGH = frozenset({"typed", "await", "decorated"})
 
 
@@ -66,7 +66,7 @@ class Reader:
     def term(self, node: Expr) -> Symbolic:
         if id(node) in self._terms:
             return self._terms[id(node)]
-        if self._depth > _MAX_DEPTH:
+        if self._depth > limits.TEST_EXPRESSION_DEPTH:
             return Symbolic(SymbolicKind.OPAQUE)
         self._depth += 1
         term = self._terms[id(node)] = self._read(node)

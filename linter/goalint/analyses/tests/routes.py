@@ -12,8 +12,8 @@ from typing import NamedTuple
 from goalint.analyses.tests.fixed_outcomes import fixed_outcome
 from goalint.analyses.tests.terms import Symbolic, SymbolicKind, negated
 from goalint.analyses.tests.traces import Cause, Guard
+from goalint.base import limits
 
-_GUARDS_KEPT = 12
 _DEVELOPER_SWITCH = r"(?i)debug|verbose|dump|trace|update|gen|print|write|log|show|save|prof"
 
 
@@ -24,7 +24,7 @@ class Route(NamedTuple):
     """Its block has been left by a jump."""
 
     def under(self, condition: Symbolic, at: int, encloses: bool = True) -> Route:
-        guards = (*self.guards[-_GUARDS_KEPT:], Guard(condition, at, encloses))
+        guards = (*self.guards[-limits.TEST_GUARDS :], Guard(condition, at, encloses))
         return Route(guards, self.dead or _why_never(condition, at))
 
     def after(self, jump: str, at: int) -> Route:

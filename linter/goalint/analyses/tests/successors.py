@@ -17,11 +17,11 @@ from goalint.analyses.tests.revision import Revision
 from goalint.analyses.tests.subjects import reached_terms
 from goalint.analyses.tests.terms import Symbolic, SymbolicKind, literals_in, parts
 from goalint.analyses.tests.traces import Trace
+from goalint.base import limits
 from goalint.engine.link.files import Definition
 
 Marks = Set[Hashable]
 """What functions are compared by: their lines, or the shapes of the values that they check."""
-_MAX_CANDIDATES = 50
 
 
 class Arrival(NamedTuple):
@@ -122,7 +122,7 @@ def _most_alike(olds: Mapping[Definition, Marks], news: Mapping[Definition, Mark
             holders.setdefault(mark, []).append(new)
     scores = []
     for old, marks in olds.items():
-        shared = Counter(new for mark in marks for new in holders.get(mark, ())[:_MAX_CANDIDATES])
+        shared = Counter(new for mark in marks for new in holders.get(mark, ())[: limits.TEST_SUCCESSORS])
         scores += [(count / max(len(marks), len(news[new])), old, new) for new, count in shared.items()]
     found: dict[Definition, Definition] = {}
     taken = set()

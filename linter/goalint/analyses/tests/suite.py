@@ -11,6 +11,7 @@ from goalint.analyses.tests.reading import Reader
 from goalint.analyses.tests.terms import Symbolic, SymbolicKind
 from goalint.analyses.tests.traces import Trace
 from goalint.analyses.tests.tracing import Tracer
+from goalint.base import limits
 from goalint.engine.facts.nodes import Function
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
@@ -19,7 +20,6 @@ from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 from goalint.languages.go.resolver import packages_of
 
-_MAX_HELPER_DEPTH = 4
 _SET_UP = (
     *("setUp", "tearDown", "setUpClass", "tearDownClass", "asyncSetUp", "asyncTearDown"),
     *("setup_method", "teardown_method", "setup_class", "SetupTest", "TearDownTest", "SetupSuite"),
@@ -49,7 +49,9 @@ class Suite:
 
     def trace_unless_busy(self, helper: Definition) -> Trace | None:
         """None for a helper that calls itself, or that lies too deep."""
-        is_out_of_reach = helper in self._busy or (len(self._busy) > _MAX_HELPER_DEPTH and helper not in self._traces)
+        is_out_of_reach = helper in self._busy or (
+            len(self._busy) > limits.TEST_HELPER_DEPTH and helper not in self._traces
+        )
         return None if is_out_of_reach or helper.file.error_line else self.trace(helper)
 
     def forget(self) -> None:

@@ -13,6 +13,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from goalint.base import limits
+
 if TYPE_CHECKING:
     from goalint.engine.facts.nodes import Expr
     from goalint.engine.link.files import Definition
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
 Literal: TypeAlias = str | int | float | bool | None
 EXPECTED_NAME = r"(?i)_*(want|exp(ect|_|$)|golden|correct)"
 """How a variable is named that holds what a test expects."""
-_MAX_DEPTH = 48
 
 
 class SymbolicKind(IntEnum):
@@ -58,7 +59,7 @@ class Symbolic:
         self, kind: SymbolicKind, name: str = "", args: tuple[Symbolic, ...] = (), value: Literal = None
     ) -> None:
         self.depth: int = max([arg.depth for arg in args]) + 1 if args else 1
-        if self.depth > _MAX_DEPTH:
+        if self.depth > limits.TEST_TERM_DEPTH:
             kind, args, self.depth = SymbolicKind.OPAQUE, (), 1
         self.kind, self.name, self.args, self.value = kind, name, args, value
         self.settled = True

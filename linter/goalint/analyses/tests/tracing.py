@@ -18,6 +18,7 @@ from goalint.analyses.tests.reach import Reach
 from goalint.analyses.tests.routes import Route
 from goalint.analyses.tests.terms import Substitution, Symbolic, SymbolicKind, const, negated, op
 from goalint.analyses.tests.traces import Cause, Check, Place, Skip, Trace
+from goalint.base import limits
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,
@@ -47,7 +48,6 @@ from goalint.engine.link.files import Definition
 if TYPE_CHECKING:
     from goalint.analyses.tests.suite import Suite
 
-_CHECKS_PER_HELPER = 24
 _SKIPS = {"pytest.skip": "is skipped", "pytest.xfail": "is expected to fail"}
 _SKIP_METHODS = frozenset({"Skip", "Skipf", "SkipNow", "skipTest"})
 _NEVER_ENTERED = "is never entered: it needs `with`, or a function to call"
@@ -319,14 +319,14 @@ class Tracer:
         """Adds a helper's checks and skips to this trace, with the call's arguments for its parameters."""
         definition = helper.definition
         bind = Substitution(self._suite.arguments(definition, call))
-        for check in helper.checks[:_CHECKS_PER_HELPER]:
+        for check in helper.checks[: limits.TEST_HELPER_CHECKS]:
             if check.dead:
                 self._trace.may_check = True
             elif check.is_marker and not check.guards:
                 self._check(check.condition, at, route)
             else:
                 self._trace.checks.append(check.through(at, definition, bind, route.guards)._replace(dead=route.dead))
-        for skip in helper.skips[:_CHECKS_PER_HELPER]:
+        for skip in helper.skips[: limits.TEST_HELPER_CHECKS]:
             if not skip.verb.startswith("returns") and not route.dead:
                 conditions = (*(guard.condition for guard in route.guards), *map(bind, skip.conditions))
                 self._trace.skips.append(Skip(Place(self._definition, at), conditions, skip.verb))
@@ -335,7 +335,7 @@ class Tracer:
         """A closure that is called by name is a helper."""
         params = [self._reader.param(closure, position) for position in range(len(closure.params))]
         bind = Substitution(dict(zip(params, call.passed, strict=False)))
-        for check in self._closures.get(closure.at, [])[:_CHECKS_PER_HELPER]:
+        for check in self._closures.get(closure.at, [])[: limits.TEST_HELPER_CHECKS]:
             if not check.dead:
                 own = check._replace(guards=tuple(each for each in check.guards if encloses(closure.at, each.at)))
                 self._trace.checks.append(

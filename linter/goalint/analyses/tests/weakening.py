@@ -29,10 +29,10 @@ from goalint.analyses.tests.successors import Successors, is_general, without
 from goalint.analyses.tests.tautologies import always_holds
 from goalint.analyses.tests.terms import Symbolic, SymbolicKind, const, literals_in, parts
 from goalint.analyses.tests.traces import Fault
+from goalint.base import limits
 from goalint.base.places import Side
 from goalint.engine.link.files import Definition
 
-_MAX_PAIRS = 40_000
 _NIL = const(None).shape
 
 
@@ -71,7 +71,7 @@ class _Edit:
         exits = {way.shape for each in self._has for way in escapes(each)} if guarded else set()
         lost = [each for each in without(self._had, self._has) if each.check.condition.shape not in exits]
         lost = [each for each in lost if not self._is_helpers_business(each)]
-        if len(lost) * len(self._gained) > _MAX_PAIRS:
+        if len(lost) * len(self._gained) > limits.TEST_CHECK_PAIRS:
             return
         lost = self._unless_tabled(lost) if lost else []
         pairs = [pair for likeness in self._likenesses() for pair in self._pair(lost, likeness)]

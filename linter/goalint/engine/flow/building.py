@@ -17,6 +17,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TypeAlias
 
+from goalint.base import limits
 from goalint.engine.facts.nodes import (
     Assert,
     Block,
@@ -51,8 +52,6 @@ _Destination: TypeAlias = tuple[str, int | str]
 _ONWARDS: _Destination = ("onwards", "")
 _RETURN: _Destination = ("return", "")
 _RAISE: _Destination = ("raise", "")
-_FINALLY_DEPTH = 3
-"""Copies multiply when one `finally` block is inside another. Below this depth, all ways out share one copy."""
 
 
 def graph_of(function: Function, language: Language) -> ControlFlowGraph:
@@ -236,7 +235,7 @@ class _Builder:
         """Leads the edges that leave a `try` through its `finally` block. Gives those that go on to what follows."""
         destinations = [each for each, edges in leaving.items() if edges]
         depth = sum(region.part is Part.FINALLY for region in heading.regions())
-        groups = [[each] for each in destinations] if depth < _FINALLY_DEPTH else [destinations]
+        groups = [[each] for each in destinations] if depth < limits.FINALLY_DEPTH else [destinations]
         left: dict[_Destination, _Edges] = {}
         for group in groups:
             ends = self._block(heading, Part.FINALLY, stmt.final, [edge for each in group for edge in leaving[each]])

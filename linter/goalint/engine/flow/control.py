@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from goalint.base import limits
 from goalint.engine.facts.nodes import Call, Const, Expr, Jump, Loop, Op, Switch, dotted, encloses
 
 _NO_RETURN = frozenset({"panic", "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln", "sys.exit", "os._exit", "exit"})
-_CONDITION_DEPTH = 8
 
 
 class JumpTargets:
@@ -38,7 +38,7 @@ def truth(test: Expr, depth: int = 0) -> bool | None:
     """A condition's value, when literals alone decide it."""
     if isinstance(test, Const):
         return bool(test.value)
-    if not isinstance(test, Op) or depth > _CONDITION_DEPTH:
+    if not isinstance(test, Op) or depth > limits.CONDITION_DEPTH:
         return None
     if test.op == "not":
         inner = truth(test.args[0], depth + 1)

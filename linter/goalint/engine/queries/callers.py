@@ -67,12 +67,6 @@ from goalint.engine.solve.terms import (
 )
 from goalint.engine.solve.types import code_of, field_name
 
-_WORK_LIMIT = 50_000
-"""After this many visits to definitions and links of chains, the callers of every wrapper are unknown."""
-_LARGEST_CALLEE = 16
-"""The most parts that a callee may have for each caller to be asked about it. A larger one is computed data."""
-_NESTED_SEARCHES = 12
-
 
 class Callers:
     """The calls of each function of one program, each searched for once."""
@@ -95,7 +89,7 @@ class Callers:
 
     def of_scope(self, scope: Scope) -> list[Links]:
         """The calls of a wrapper. They are unknown once the work on this program has reached its bound."""
-        if self.work > _WORK_LIMIT or (self.nesting > _NESTED_SEARCHES and Target(scope) not in self._found):
+        if self.work > limits.QUERY_WORK or (self.nesting > limits.QUERY_NESTING and Target(scope) not in self._found):
             return [(unknown_call(scope, Cause.BOUND),)]
         calls = self.of(Target(scope))
         self.work += len(calls)
@@ -254,7 +248,7 @@ class _Search:
     def _depends_on_caller(self, callee: Term) -> bool:
         """Whether it is worth asking each caller what is called, which is exact, but takes a search."""
         parameters, name = parameters_in(callee), field_name(callee)
-        if not parameters or (name is not None and callee.size > _LARGEST_CALLEE):
+        if not parameters or (name is not None and callee.size > limits.QUERY_CALLEE_SIZE):
             return False
         if any(each.head in self._holders.passed for each in parameters):
             return True

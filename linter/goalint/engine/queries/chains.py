@@ -37,10 +37,6 @@ from goalint.engine.solve.terms import (
     unwrapped,
 )
 
-CHAINS = 2_000
-"""How many chains one value is followed along. The callers past that are unknown."""
-_OBJECT_LINKS = 2
-"""Through how many callers an object is followed, before its fields are looked up by its class instead."""
 _SOLVER_FAULTS = (RecursionError, LookupError, TypeError, ValueError, AttributeError, AssertionError, ArithmeticError)
 
 
@@ -171,7 +167,7 @@ def follow(
             ends.append(chain)
         else:
             extended[chain.state] = chain, scope
-            calls = callers(scope) if len(predecessors) < CHAINS else [(unknown_call(scope, Cause.BOUND),)]
+            calls = callers(scope) if len(predecessors) < limits.QUERY_CHAINS else [(unknown_call(scope, Cause.BOUND),)]
             extend(chain, calls or [(unknown_call(scope, Cause.NO_CALLER),)], object_links + only_objects)
         if not worklist and (closed := _closed_cycles(extended, predecessors, ends)):
             # These functions are called only by each other.
@@ -189,7 +185,7 @@ def _innermost(parameters: Sequence[Argument]) -> Scope | None:
 def _is_worth_a_search(scope: Scope, object_links: int) -> bool:
     """Finding the callers of a method named like `get` costs too much for the sake of an object alone."""
     where = scope.definition
-    return object_links < _OBJECT_LINKS and not (where.owner and where.name in COMMON_METHODS)
+    return object_links < limits.QUERY_OBJECT_LINKS and not (where.owner and where.name in COMMON_METHODS)
 
 
 def _closed_cycles(

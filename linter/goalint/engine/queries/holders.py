@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from goalint.base import limits
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.queries.libraries import canonical
@@ -38,11 +39,6 @@ from goalint.engine.solve.terms import (
 )
 from goalint.engine.solve.types import code_of, instance_of
 
-_CONTAINER_DEPTH = 3
-"""How deep in lists and maps a function is looked for."""
-_VALUES_KEPT = 32
-"""How many forms of the function are remembered for one parameter or field."""
-
 
 class Holders:
     def __init__(self, solver: Solver, target: Target) -> None:
@@ -61,7 +57,7 @@ class Holders:
         fresh = [
             each for each in self.among(value) if each not in known and not (is_owner(each) and is_owner(declared))
         ]
-        if not fresh or len(known) >= _VALUES_KEPT:
+        if not fresh or len(known) >= limits.QUERY_HOLDERS:
             return False
         self.passed[position] = known | dict.fromkeys(fresh)
         return True
@@ -69,7 +65,7 @@ class Holders:
     def store_in(self, kind: Definition | External | None, name: str, value: Term) -> list[Term]:
         """Records the holders that are stored in a field, and returns those that are new there."""
         known = self.stored.get(name, {})
-        fresh = [each for each in self.among(value) if each not in known] if len(known) < _VALUES_KEPT else []
+        fresh = [each for each in self.among(value) if each not in known] if len(known) < limits.QUERY_HOLDERS else []
         if fresh:
             self.stored[name] = known | dict.fromkeys(fresh, kind)
         return fresh
@@ -82,7 +78,7 @@ class Holders:
         """The values of `term` that are the function or its owner, or a list or a map with one of them in it."""
         return [each for each in self.options(term) if any(map(self._is_wanted, self.leaves(each)))]
 
-    def leaves(self, value: Term, depth: int = _CONTAINER_DEPTH) -> Iterator[Term]:
+    def leaves(self, value: Term, depth: int = limits.QUERY_CONTAINER_DEPTH) -> Iterator[Term]:
         """A value itself, or for a list or a map, what is in it."""
         if not isinstance(unwrapped(value), Items | Table):
             yield value

@@ -20,10 +20,6 @@ from goalint.engine.shell.arithmetic import integer
 from goalint.engine.shell.escapes import unescape
 from goalint.engine.shell.unknowns import UNKNOWN, is_known
 
-_MOST_STARS = 3
-_LONGEST_SUBJECT = 200
-"""Past these bounds, finding where a pattern matches would take too long."""
-
 _CONVERSIONS: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("^^", "@U"), str.upper),
     **dict.fromkeys((",,", "@L"), str.lower),
@@ -61,7 +57,7 @@ def edit(text: str, operator: str, operands: Sequence[str]) -> str | None:
 
 def _is_slow(text: str, pattern: str) -> bool:
     stars = pattern.count("*")
-    return stars > _MOST_STARS or (stars > 0 and len(text) > _LONGEST_SUBJECT // max(stars - 1, 1))
+    return stars > limits.PATTERN_STARS or (stars > 0 and len(text) > limits.PATTERN_SUBJECT // max(stars - 1, 1))
 
 
 def _trimmed(text: str, operator: str, pattern: str) -> str | None:
@@ -69,7 +65,7 @@ def _trimmed(text: str, operator: str, pattern: str) -> str | None:
     matcher = patterns.whole_matcher(pattern)
     # Without a star, what is taken off is no longer than the pattern.
     longest = len(text) if "*" in pattern else min(len(text), len(pattern))
-    if matcher is None or longest > _LONGEST_SUBJECT:
+    if matcher is None or longest > limits.PATTERN_SUBJECT:
         return None
     sizes = range(longest + 1)
     for size in reversed(sizes) if len(operator) == 2 else sizes:

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from goalint.base import limits
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Function, Name, Op, Param, Return
 from goalint.engine.link.files import Definition
@@ -46,7 +47,6 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 _CHEAP_TESTS = frozenset({"len", "HasPrefix", "HasSuffix", "startswith", "endswith"})
-_CHEAP_TEST_DEPTH = 6
 
 
 class Binding(Mapping[Hashable, Term]):
@@ -204,7 +204,7 @@ def _typed(value: Term, declared: Term) -> Term:
 
 def _is_cheap(test: Expr, depth: int = 0) -> bool:
     """Whether a condition is small, and calls nothing but `_CHEAP_TESTS`."""
-    if depth > _CHEAP_TEST_DEPTH:
+    if depth > limits.TEST_DEPTH:
         return False
     if isinstance(test, Op):
         return all(_is_cheap(arg, depth + 1) for arg in test.args)

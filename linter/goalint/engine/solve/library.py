@@ -18,6 +18,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from goalint.base import limits
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.containers import contents, is_fixed, items, sequence, some, spread, table
@@ -41,8 +42,6 @@ from goalint.engine.solve.terms import (
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
-_LONGEST_REPLACED = 1 << 20
-_MOST_DIGITS = 19
 # Matches `[^A-Z0-9]+`, `\W` and `-`.
 _SIMPLE_PATTERN = r"(?:\[(?:[^\]\\]|\\.)+\]|\\[wWsSdD.]|[-\w]+)\+?"
 
@@ -97,7 +96,7 @@ def split(text: str, separator: str | None = None, most: int = -1) -> list[objec
 
 def _replace(text: str, old: str, new: str, most: int = -1) -> str:
     exact(old)
-    if len(text) * len(new) > _LONGEST_REPLACED:
+    if len(text) * len(new) > limits.REPLACED_LENGTH:
         raise strings.Unfoldable
     return text.replace(old, new, most)
 
@@ -168,7 +167,7 @@ def get_or_default(solver: Solver, given: Arguments) -> Term:
 
 def _parsed(solver: Solver, _: None, value: Term) -> Term:
     """`int(value)` and its kin. An environment variable's value that is parsed still counts as that value."""
-    if isinstance(value, Text) and value.head.isdecimal() and len(value.head) <= _MOST_DIGITS:
+    if isinstance(value, Text) and value.head.isdecimal() and len(value.head) <= limits.PARSED_DIGITS:
         return Scalar(int(value.head))
     return value if isinstance(value, Scalar) or value == Text(SETTING) else UNKNOWN
 

@@ -6,13 +6,12 @@ a number, so the NULs in a path count how deeply snippets are nested.
 
 from __future__ import annotations
 
+from goalint.base import limits
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 from goalint.engine.link.workspace import Workspace
 from goalint.engine.solve.terms import HOLE_MARK, SETTING, Place, Term, Text
 from goalint.repo.snapshot.trees import Memory
-
-_NESTING = 3
 
 
 class Snippets:
@@ -35,7 +34,7 @@ class Snippets:
 
     def _lower(self, place: Place, code: str, returning: bool) -> Definition | None:
         host = place.definition.file
-        if host.path.count("\0") >= _NESTING:
+        if host.path.count("\0") >= limits.NESTED_SNIPPETS:
             return None
         suffix, text = host.support.suffixes[0], host.support.as_function(code, returning=returning)
         path = f"{host.path}\0{len(self._known)}.{suffix}"

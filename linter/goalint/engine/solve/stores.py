@@ -51,7 +51,6 @@ COMMON_METHODS = frozenset(
     {"Get", "Set", "String", "Run", "Error", "Close", "run", "read", "load", "open", "call"}
 ).union(dir(dict), dir(list), dir(str), dir(set))
 """Names that so many types have that the name alone says nothing about which method is called."""
-_MOST_CALLERS = 64
 _STEPS_PER_FILE = 200
 
 
@@ -272,7 +271,7 @@ class Stores:
             uses = [use for use in uses if use.call] + [
                 use for use in references(self._program, where, self.roles) if use.certain
             ]
-        if not uses or len(uses) > _MOST_CALLERS:
+        if not uses or len(uses) > limits.SUPPLY_CALLERS:
             return unknown
         found: list[Term] = []
         for use in uses:

@@ -76,7 +76,6 @@ _PERCENT = r"%(?:\((\w+)\))?([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:\[(\d+)\])?([a-zA-
 # Matches `{{`, `}}` and `{name!r:>10}`. The groups are the name, conversion and spec.
 _BRACES = r"\{\{|\}\}|\{([^{}!:]*)(?:!(\w))?(?::([^{}]*))?\}"
 _FIRST_SURROGATE = 0xD800
-_INTEGER_BOUND = 1 << 64
 
 
 def _hole_tolerant(run: Callable[..., Term], detail: Hashable = None, strict: int = ALL_OPERANDS) -> Operation:
@@ -236,7 +235,7 @@ def _binary(solver: Solver, op: str, left: Term, right: Term) -> Term:
         value = _ARITHMETIC[op](_number(left), _number(right))
     except (KeyError, TypeError, ValueError, ArithmeticError):
         return UNKNOWN
-    return Scalar(value) if abs(value) < _INTEGER_BOUND else UNKNOWN
+    return Scalar(value) if abs(value) < limits.INTEGER_SIZE else UNKNOWN
 
 
 def binary(op: str) -> Operation:

@@ -31,8 +31,6 @@ ALL_OPERANDS = 1 << 16
 """As `Operation.strict`: more operands than any operation has."""
 
 _NO_VARIABLES: frozenset[Variable] = frozenset()
-_ORIGINS_KEPT = 12
-_CONTAINERS_KEPT = 8
 _SEALED_SIZE = 12
 """The most that a sealed term adds to the `size` of a term around it, which `limits.TERM_SIZE` bounds."""
 
@@ -126,7 +124,7 @@ class Text(Term):
         return HOLE_MARK not in self.head and SETTING not in self.head
 
     def noting(self, origin: Origin) -> Text:
-        return Text(self.head, (*self.origins[: _ORIGINS_KEPT - 1], origin))
+        return Text(self.head, (*self.origins[: limits.ORIGINS - 1], origin))
 
 
 def reflected(where: Definition, at: int, text: str) -> Text:
@@ -468,7 +466,7 @@ def either(terms: Iterable[Term]) -> Term:
     options = list(dict.fromkeys(option for term in terms for option in alternatives(term)))
     if len(options) > 1 and Changed in map(type, options):
         options = _merge_objects(options)
-    if len(options) > _CONTAINERS_KEPT:
+    if len(options) > limits.CONTAINER_FORMS:
         options = _merge_containers(options)
     return options[0] if len(options) == 1 else Either(None, tuple(options))
 
@@ -490,7 +488,7 @@ def _merge_containers(options: list[Term]) -> list[Term]:
     """A list that is added to under n conditions has 2^n forms. One that holds all of it stands for them."""
     for kind in (Items, Table):
         same = [option for option in options if type(option) is kind]
-        if len(same) > _CONTAINERS_KEPT:
+        if len(same) > limits.CONTAINER_FORMS:
             entries = dict.fromkeys(entry for option in same for entry in option.args)
             shared = 0
             while all(shared < len(option.args) and option.args[shared] == same[0].args[shared] for option in same):
@@ -509,8 +507,8 @@ def origins_of(terms: Iterable[Term]) -> tuple[Origin, ...]:
         if isinstance(term, Text):
             found.update(dict.fromkeys(term.origins))
         elif isinstance(term, Items | Table | Pair):
-            found.update(dict.fromkeys(origins_of(term.args[:_ORIGINS_KEPT])))
-    return tuple(found)[:_ORIGINS_KEPT]
+            found.update(dict.fromkeys(origins_of(term.args[: limits.ORIGINS])))
+    return tuple(found)[: limits.ORIGINS]
 
 
 def unwrapped(term: Term) -> Term:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from goalint.base import limits
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Name, Record
 from goalint.engine.link.files import Definition
@@ -16,11 +17,6 @@ from goalint.engine.solve.terms import Declared, Items, Scope, Term
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
-
-# How many events (calls, stores, returns) a function may have, for a result of each type to be followed out of it.
-_MOST_EVENTS_FOR_SCALAR = 10
-_MOST_EVENTS_FOR_OBJECT = 40
-_MOST_EVENTS_FOR_STRING = 80
 
 
 def is_failure(result: Expr) -> bool:
@@ -51,12 +47,12 @@ def _is_worth_following(solver: Solver, where: Definition, declared: str, value:
         return False
     events = len(where.flow.events)
     if declared in ("bool", "int"):
-        return events <= _MOST_EVENTS_FOR_SCALAR
+        return events <= limits.GO_SCALAR_EVENTS
     kind = solver.objects.kind(Declared(where.file, declared.lstrip("[]")))
     if declared == "string" or (isinstance(kind, Definition) and getattr(kind.node, "underlying", "") == "string"):
-        return events <= _MOST_EVENTS_FOR_STRING or not _calls_method(value)
+        return events <= limits.GO_STRING_EVENTS or not _calls_method(value)
     is_object = isinstance(kind, Definition) and getattr(kind.node, "kind", "") != "named"
-    return not is_object or events <= _MOST_EVENTS_FOR_OBJECT or declared.startswith("[")
+    return not is_object or events <= limits.GO_OBJECT_EVENTS or declared.startswith("[")
 
 
 def _calls_method(value: Expr) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from string import Template
 from typing import TYPE_CHECKING
 
+from goalint.base import limits
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.containers import contents, is_fixed, items, sequence, some, spread, table
@@ -64,9 +65,6 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 
-_WIDEST_PADDING = 512
-
-
 def _codec(text: str, name: str = "utf-8", *_: object) -> object:
     """`codecs.encode` and `codecs.decode`. A codec other than these three leaves the text as it is."""
     name = name.lower().replace("-", "").replace("_", "")
@@ -76,7 +74,7 @@ def _codec(text: str, name: str = "utf-8", *_: object) -> object:
 
 
 def _padded(method: Callable[..., str]) -> Callable[..., str]:
-    return lambda text, width, *fill: method(exact(text), min(width, _WIDEST_PADDING), *fill)
+    return lambda text, width, *fill: method(exact(text), min(width, limits.PADDING), *fill)
 
 
 def _format(solver: Solver, given: Arguments) -> Term:

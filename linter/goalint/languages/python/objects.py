@@ -12,6 +12,7 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
+from goalint.base import limits
 from goalint.engine.facts.nodes import Call, Expr, Field, Name
 from goalint.engine.facts.outline import Language
 from goalint.engine.link import names as link
@@ -55,10 +56,6 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 _PROPERTIES = frozenset({"property", "cached_property"})
-_MOST_NAMESAKES = 3
-"""A call on an object of unknown class reaches the methods of its name only when there are this few."""
-_LARGEST_RETURNED_OBJECT = 300
-"""The size past which a returned object gives way to its declared type."""
 
 
 def _namespace(solver: Solver, given: Arguments) -> Term:
@@ -199,7 +196,7 @@ class PythonObjects(ObjectModel):
         term = self._solver.value(scope.definition, value)
         return (
             declared
-            if term.size > _LARGEST_RETURNED_OBJECT and any(each.sealed for each in alternatives(term))
+            if term.size > limits.RETURNED_OBJECT_SIZE and any(each.sealed for each in alternatives(term))
             else term
         )
 
@@ -218,7 +215,7 @@ class PythonObjects(ObjectModel):
         kind, name, stores = attribute.kind, attribute.name, self._solver.stores
         if kind is None:
             namesakes = [] if name in COMMON_METHODS else stores.methods_named(name)
-            return namesakes if len(namesakes) <= _MOST_NAMESAKES else []
+            return namesakes if len(namesakes) <= limits.METHOD_NAMESAKES else []
         if is_interface(self._solver.program, kind):
             return stores.implementations(name, [])
         return self._names.methods(kind, name) + self._overrides(kind, name)

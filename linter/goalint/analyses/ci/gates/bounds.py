@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from goalint.analyses.ci.gates.numbers import ChangedNumber, words_of
 from goalint.analyses.ci.gates.weakening import WeakenedGate
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts import nodes
 from goalint.engine.facts.outline import Language
@@ -58,7 +59,6 @@ _PACKAGES_TAKING_THE_TEST = {Language.GO: ("assert.", "require.")}
 # Matches `-gt`, `-le` or `>=`.
 _SHELL_COMPARISON = r"(-[lg][te]|[<>]=?)"
 _SHOWN_CHARACTERS = 60
-_MOST_TERMS = 1000
 _BRANCH_LINES = 12
 """How many lines of a script are read for the branches of an `if`."""
 
@@ -163,7 +163,7 @@ def _terms(limit: nodes.Expr) -> Iterator[nodes.Node]:
         elif isinstance(value, nodes.Each):
             pending.append(value.source)
         elif isinstance(value, nodes.Record):
-            pending += value.values if len(pending) < _MOST_TERMS else ()
+            pending += value.values if len(pending) < limits.CI_BOUND_TERMS else ()
         elif isinstance(value, nodes.Call):
             pending += [value.callee] if isinstance(value.callee, nodes.Field) else value.args[:1]
 

@@ -12,13 +12,12 @@ import re
 from typing import NamedTuple
 
 from goalint.analyses.ci.gates.weakening import WeakenedGate
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.repo.snapshot.diff import FileChange
 
 # Matches `30`, `1_000` or `0.8`, and not a part of `v2` or `1.2.3`.
 NUMBER = r"(?<![\w.])(?:\d[\d_]{0,17}(?:\.\d+)?)(?![\w.])"
-_LONGEST_LINE = 400
-_MOST_CANDIDATES = 50
 
 
 class ChangedNumber(NamedTuple):
@@ -63,7 +62,11 @@ def changed_numbers(file: FileChange) -> list[ChangedNumber]:
         candidates = by_shape.get(_shape(code))
         if not (candidates and code):
             continue
-        same = (each for each in candidates[:_MOST_CANDIDATES] if _code(old_lines[each - 1]).split() == code.split())
+        same = (
+            each
+            for each in candidates[: limits.CI_LINE_CANDIDATES]
+            if _code(old_lines[each - 1]).split() == code.split()
+        )
         old_line = next(same, candidates[0])
         candidates.remove(old_line)
         old_code = _code(old_lines[old_line - 1])
@@ -85,7 +88,7 @@ def words_of(name: str) -> str:
 
 def _code(line: str) -> str:
     """The line without its comment."""
-    return re.sub(r"(?:^|\s)(?:#|//)(?:\s.*)?$", "", line).rstrip() if len(line) <= _LONGEST_LINE else ""
+    return re.sub(r"(?:^|\s)(?:#|//)(?:\s.*)?$", "", line).rstrip() if len(line) <= limits.CI_LINE_LENGTH else ""
 
 
 def _shape(line: str) -> str:

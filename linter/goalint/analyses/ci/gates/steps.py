@@ -22,6 +22,7 @@ from goalint.analyses.ci.gates.model import Run
 from goalint.analyses.ci.gates.purposes import Purpose
 from goalint.analyses.ci.gates.scope import Trees, is_within
 from goalint.analyses.ci.gates.weakening import WeakenedGate
+from goalint.base import limits
 from goalint.base.places import Side, Site
 from goalint.formats.ci.model import Reach
 from goalint.repo.snapshot.diff import FileChange
@@ -29,7 +30,6 @@ from goalint.repo.snapshot.diff import FileChange
 _RESTORE = "restore the gate, and fix what fails it"
 # Matches the name of a job that should wait for the gates, such as `deploy` or `all-green`.
 _FINAL_JOBS = r"(?i)deploy|release|publish|gate|required|success|status|green|pass|result|^all\b|^check$|^ci\b"
-_MOST_CANDIDATES = 500
 
 
 class Pair(NamedTuple):
@@ -57,7 +57,7 @@ class PairedRuns:
         scores = [
             (-score, abs(one - other), one, other)
             for one, run in enumerate(old)
-            for other in by_tool.get(run.tool.name, ())[:_MOST_CANDIDATES]
+            for other in by_tool.get(run.tool.name, ())[: limits.CI_COMMAND_CANDIDATES]
             if (score := self._likeness(run, new[other]))
         ]
         left_old, left_new, pairs = dict(enumerate(old)), dict(enumerate(new)), []

@@ -28,6 +28,7 @@ from goalint.analyses.ci.tasks import (
     names_selected,
     runner_command,
 )
+from goalint.base import limits
 from goalint.engine.link.program import Program
 from goalint.formats.ci.files import PRE_COMMIT_CONFIGS, Format
 from goalint.formats.ci.model import DEFAULT_JOB, CiFile, Job
@@ -44,9 +45,6 @@ _WHOLE_FILE_RUNNERS = {
     "lefthook": ("lefthook.yml", "lefthook.yaml", ".lefthook.yml"),
 }
 _SETTING_UP = frozenset({"install", "install-hooks", "ci", "autoupdate", "add", "--version"})
-_MAX_DEPTH = 12
-_MAX_LAUNCHES = 5000
-"""How many launches are followed from one file, so that scripts which call each other many times come to an end."""
 
 
 class Finder:
@@ -54,14 +52,14 @@ class Finder:
         self._tree, self._files = program.snapshot, CiFiles(program)
         self._launches: dict[TaskCall, list[tuple[str, Launch]]] = {}
         self._without_goalint: set[TaskCall] = set()
-        self._launches_left = _MAX_LAUNCHES
+        self._launches_left = limits.CI_LAUNCHES
 
     def invocations(self, path: str) -> list[Invocation]:
         """Every run of goalint that the file at `path` can lead to, once each."""
         if is_searched_as_text(path) and "goalint" not in (self._tree.text_or_none(path) or ""):
             # Such a file is costly to parse, and the file that it might lead to is searched in its own right.
             return []
-        self._without_goalint, self._launches_left = set(), _MAX_LAUNCHES
+        self._without_goalint, self._launches_left = set(), limits.CI_LAUNCHES
         distinct: dict[object, Invocation] = {}
         for found in self._follow(path, Launch(TaskCall((path,))), {}, ()):
             key = (found.site, found.command, *found.options.items(), found.disarmed)
@@ -75,7 +73,7 @@ class Finder:
         self, path: str, launch: Launch, outer: Environment, within: tuple[object, ...]
     ) -> Iterator[Invocation]:
         self._launches_left -= 1
-        if launch.runs in within or len(within) > _MAX_DEPTH or self._launches_left < 0:
+        if launch.runs in within or len(within) > limits.CI_LAUNCH_DEPTH or self._launches_left < 0:
             return
         environment = {**outer, **launch.environment}
         skip = environment.get("SKIP")

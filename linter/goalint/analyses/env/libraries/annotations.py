@@ -7,13 +7,12 @@ The facts keep an annotation as text, so it is parsed here as a *snippet*: a fun
 
 from __future__ import annotations
 
+from goalint.base import limits
 from goalint.engine.facts.nodes import Call, Expr, Index, Record
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import Variable
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import Place, Term, Text
-
-_MAX_ALIAS_DEPTH = 4
 
 
 def metadata(solver: Solver, place: Place, annotation: str) -> list[Term]:
@@ -24,7 +23,7 @@ def metadata(solver: Solver, place: Place, annotation: str) -> list[Term]:
     )
     snippet = solver.snippets.of(place, Text(text), returning=True) if "(" in text or aliased else None
     returned = snippet.flow.returns.get(snippet.at, []) if snippet else []
-    return [term for expr in returned if snippet for term in _calls(solver, snippet, expr, _MAX_ALIAS_DEPTH)]
+    return [term for expr in returned if snippet for term in _calls(solver, snippet, expr, limits.ANNOTATION_ALIASES)]
 
 
 def _calls(solver: Solver, where: Definition, expr: Expr, depth: int) -> list[Term]:

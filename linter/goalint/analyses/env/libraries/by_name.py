@@ -17,6 +17,7 @@ from goalint.analyses.env.effects import Effect, EffectKind, Frame, TracedEffect
 from goalint.analyses.env.libraries.arguments import values
 from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures, Derive
 from goalint.analyses.env.libraries.rows import Searches
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Field, Name, Node, Param, walk
 from goalint.engine.link.callers import references
@@ -39,9 +40,6 @@ from goalint.engine.solve.terms import (
     Text,
 )
 from goalint.engine.solve.types import code_of, instance_of
-
-_WRAPPERS = 3
-"""How many wrappers deep the callers are kept apart. Past that, a parameter takes each value that any one passes."""
 
 
 def last_name(node: Node) -> str:
@@ -109,7 +107,7 @@ def _through_wrappers(solver: Solver, traced: TracedEffect, roles: tuple[Role, .
     """A config call as each caller makes it, so that one caller's flag is not paired with another's key."""
     where, terms = traced.place.definition, traced.effect.terms
     is_open = any(isinstance(each, Argument) and each.head.scope == Scope(where, where.at) for each in terms[0].free)
-    is_followed = is_open and len(traced.frames) <= _WRAPPERS and where.name != solver.support.initializer
+    is_followed = is_open and len(traced.frames) <= limits.CONFIG_WRAPPERS and where.name != solver.support.initializer
     uses = list(references(solver.program, where, roles)) if is_followed else []
     solver.touched.update(use.caller for use in uses)
     if not uses or not all(use.call for use in uses):

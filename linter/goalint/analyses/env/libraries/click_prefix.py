@@ -20,6 +20,7 @@ from goalint.analyses.env.libraries.annotations import metadata
 from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, made_by, texts, values
 from goalint.analyses.env.libraries.click import option_read, parameter_name
 from goalint.analyses.env.libraries.rows import Makes, Row, Searches
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Field, Function, Name, Record, walk
 from goalint.engine.facts.outline import Language
@@ -46,7 +47,6 @@ from goalint.engine.solve.terms import (
 _PREFIX_KEYWORD = "auto_envvar_prefix"
 _DECORATORS = ("command", "group", "callback")
 _ADDERS = ("add_command", "add_typer")
-_MAX_SHARED_OPTION_DEPTH = 3
 
 
 @dataclass(eq=False)
@@ -136,7 +136,7 @@ class _CommandTree:
 
     def _click_options(self, where: Definition, function: Function) -> Iterator[tuple[str, Place]]:
         for decorator in function.decorators:
-            for term in self._options_in(where, decorator, _MAX_SHARED_OPTION_DEPTH):
+            for term in self._options_in(where, decorator, limits.SHARED_OPTION_DEPTH):
                 given = Arguments.of(term)
                 if given.get(self._solver, None, "allow_from_autoenv") != FALSE:
                     yield parameter_name(self._solver, given.rest(self._solver)), given.place

@@ -19,6 +19,7 @@ from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
 from goalint.analyses.env.libraries.rows import Makes, Row, Seed
 from goalint.analyses.env.libraries.structs import FieldKey, Mapstructure, Prefixes, keys_of, target_structs
 from goalint.analyses.env.model import Style
+from goalint.base import limits
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import HOLE_MARK, NIL, UNKNOWN, Items, Opaque, Place, Term, Text, either
@@ -31,8 +32,6 @@ _GETTERS = ("Get", "Exists", "Bool", *(start + name for start in ("", "Must") fo
 _FILLERS = ("Unmarshal", "UnmarshalWithConf")
 _LOADERS = ("Load", "Merge", "MergeAt")
 _PROVIDERS = ("Provider", "ProviderWithValue")
-_CUTS = 4
-"""How many calls of `Cut` are followed in a row. Past that the instance is not known."""
 
 
 class _Provider(NamedTuple):
@@ -78,7 +77,7 @@ class _Instance(NamedTuple):
     """What `Cut` puts before its keys."""
 
 
-def _instances(solver: Solver, receiver: Term, depth: int = _CUTS) -> Iterator[_Instance]:
+def _instances(solver: Solver, receiver: Term, depth: int = limits.KOANF_CUTS) -> Iterator[_Instance]:
     for each in values(solver, receiver):
         given = made_by(each, "Koanf") if depth else None
         if given and len(given.values) == 2:  # `Cut` is given its receiver and a key.

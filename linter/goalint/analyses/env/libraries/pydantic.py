@@ -23,6 +23,7 @@ from goalint.analyses.env.libraries.annotations import metadata
 from goalint.analyses.env.libraries.arguments import made_by, members, texts, values
 from goalint.analyses.env.libraries.rows import Declares, Makes, Row, Seed
 from goalint.analyses.env.model import Style
+from goalint.base import limits
 from goalint.engine.facts.nodes import Call, Const, Expr, Name, encloses
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.callers import references
@@ -50,7 +51,6 @@ _MAPPING = re.compile(r"(?:\w+\.)?(?:[Dd]ict|(?:Mutable)?Mapping)\b")
 # Matches `Optional[` and `typing.Annotated[`.
 _WRAPPER = re.compile(r"(?:\w+\.)?(?:Optional|Union|Annotated|Final)\[")
 _OVERRIDES = ("_env_prefix", "_env_nested_delimiter", "_case_sensitive")
-_MAX_NESTING = 8
 
 
 class _ModelField(NamedTuple):
@@ -153,7 +153,7 @@ class _ModelClass:
                 yield key, own, field.place
                 inner = Text(key.head + delimiter, key.origins)
                 for kind in self._nested(field) if delimiter else ():
-                    if kind is None or kind in self._lineage or depth >= _MAX_NESTING:
+                    if kind is None or kind in self._lineage or depth >= limits.MODEL_NESTING:
                         yield Text(inner.head + HOLE_MARK, key.origins), own, field.place
                     else:
                         yield from _ModelClass(self._solver, kind, self._legacy).keys(inner, delimiter, own, depth + 1)

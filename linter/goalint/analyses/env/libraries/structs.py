@@ -37,8 +37,6 @@ _CONTAINER = re.compile(r"\*?(map)?\[[^]]*\]")
 _HOLDS_SETTINGS = re.compile(r"(?:Config\w*|Conf|Options|Settings|Flags|Cmd)$")
 # Matches `T` and `*T`.
 _TYPE_PARAMETER = re.compile(r"\*?[A-Z]\w*")
-_TYPE_LAYERS = 8
-"""How many aliases and containers are taken off a type."""
 
 
 class StructField(NamedTuple):
@@ -120,7 +118,7 @@ def fields_of(solver: Solver, kind: Definition) -> Iterator[StructField]:
 def _underlying(solver: Solver, declared: Declared) -> tuple[Definition | External | None, str]:
     """A type or that of its elements, through the names that it was given."""
     container = ""
-    for _ in range(_TYPE_LAYERS):
+    for _ in range(limits.TYPE_LAYERS):
         if around := _CONTAINER.match(declared.text):
             container = container or ("map" if around.group(1) else "list")
             declared = declared._replace(text=declared.text[around.end() :])

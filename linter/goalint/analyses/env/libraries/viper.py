@@ -21,6 +21,7 @@ from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
 from goalint.analyses.env.libraries.rows import Makes, Row, Seed
 from goalint.analyses.env.libraries.structs import Mapstructure, Prefixes, keys_of, target_structs
 from goalint.analyses.env.model import Style
+from goalint.base import limits
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import EMPTY, HOLE_MARK, NIL, UNKNOWN, Made, Place, Term, Text
@@ -29,8 +30,6 @@ from goalint.engine.solve.types import made
 _PACKAGE = "github.com/spf13/viper"
 _VIPER = f"{_PACKAGE}.Viper"
 _GLOBAL = "global"
-_DEPTH = 4
-"""How many aliases, or calls of `Sub`, are followed in a row. Past that the key or the instance is not known."""
 _TYPES = "String Bool Int Int32 Int64 Uint Uint8 Uint16 Uint32 Uint64 Float64 Time Duration SizeInBytes IntSlice"
 _GETTERS = tuple(f"Get{kind}" for kind in (*_TYPES.split(), "StringSlice", "StringMap", "StringMapString"))
 _LOADERS = ("ReadInConfig", "MergeInConfig", "ReadConfig", "MergeConfig", "ReadRemoteConfig")
@@ -112,7 +111,7 @@ class _Instance:
                 # A replacer that is not known is taken to change only punctuation.
                 yield Text(re.sub(r"\W", HOLE_MARK, name.head) if text.head == HOLE_MARK else text.head, name.origins)
 
-    def unaliased(self, key: Text, place: Place, depth: int = _DEPTH) -> Iterator[Text]:
+    def unaliased(self, key: Text, place: Place, depth: int = limits.VIPER_DEPTH) -> Iterator[Text]:
         """The keys that stand behind `key` when it is asked for at `place`, by way of `RegisterAlias`."""
         aliases = [
             config
@@ -129,7 +128,7 @@ def _is_later(place: Place, other: Place | None) -> bool:
     return other is not None and place.definition is other.definition and place.at > other.at
 
 
-def _owners(solver: Solver, receiver: Term, depth: int = _DEPTH) -> Iterator[tuple[Hashable, str]]:
+def _owners(solver: Solver, receiver: Term, depth: int = limits.VIPER_DEPTH) -> Iterator[tuple[Hashable, str]]:
     """Each instance that a receiver may be, or None if it is not known, and what `Sub` puts before its keys."""
     for option in [NIL] if receiver == NIL else [each for each in values(solver, receiver) if each != NIL] or [UNKNOWN]:
         role = (

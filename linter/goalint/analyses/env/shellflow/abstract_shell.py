@@ -63,14 +63,8 @@ FileFinder = Callable[[str, str], list[tuple[str, str]]]
 
 OVER_LIMIT = "following its values takes more work than the limit"
 
-_MAX_STEPS = 100_000
-"""The work that one script may take. A command is about one step."""
-_PRECISE_STEPS = 4000
-"""The work after which the analysis `is_coarse`."""
 # Matches `APP_PORT` and `APP_{?}`.
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\})(?:[\w.-]|\{\?\})*")
-_OUTPUTS = 24
-"""How many alternatives of captured output are told apart."""
 
 
 class OutOfSteps(Exception):
@@ -185,13 +179,13 @@ class AbstractShell(ABC):
     def step(self, work: int = 1) -> None:
         """Counts work towards the limit."""
         self.steps += work
-        if self.steps > _MAX_STEPS:
+        if self.steps > limits.SCRIPT_STEPS:
             raise OutOfSteps
 
     @property
     def is_coarse(self) -> bool:
         """In a long script, precision gives way: loops are not unrolled, and large functions are run once."""
-        return self.steps > _PRECISE_STEPS
+        return self.steps > limits.SCRIPT_PRECISE_STEPS
 
     @property
     def is_captured(self) -> bool:
@@ -389,7 +383,7 @@ class AbstractShell(ABC):
         """Adds to the output, if something captures it."""
         if output := self.state.variables.get(OUTPUT):
             so_far = output.value
-            if len(so_far) * len(value) > max(_OUTPUTS, len(value)):
+            if len(so_far) * len(value) > max(limits.SCRIPT_OUTPUTS, len(value)):
                 so_far = (widened(so_far, HOLE)._replace(computed=True),)
             self.state.variables[OUTPUT] = Variable(joined([so_far, value]))
 

@@ -31,6 +31,7 @@ from goalint.analyses.env.shellflow.values import (
     transformed,
     with_unknowns,
 )
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.builtins import DECLARATIONS, declaration_in
@@ -38,8 +39,6 @@ from goalint.engine.shell.conditions import condition_in
 from goalint.engine.shell.options import Option
 from goalint.engine.shell.wrappers import WRAPPERS, Unwrapped, WrapperKind, unwrap
 
-_CALLEES = 64
-"""How many functions and builtins one computed command name is followed into."""
 _WORDS_PER_STEP = 8
 _FOLLOWED_WRAPPERS = (WrapperKind.TRANSPARENT, WrapperKind.FROM_INPUT)
 """Wrappers such as `env` and `xargs`, whose command is followed. Any other, such as `uv run`, is a launch itself."""
@@ -160,9 +159,9 @@ def _dispatch(shell: AbstractShell, argv: Sequence[Value], site: Site, functions
         _run(shell, argv, site, functions)
         return
     known = [name for name in (*names, *callees) if name in shell.functions or name in BUILTINS]
-    if len(known) > _CALLEES:
+    if len(known) > limits.SCRIPT_CALLEES:
         shell.over_limit(site)
-        del known[_CALLEES:]
+        del known[limits.SCRIPT_CALLEES :]
     others = tuple(variant for variant in argv[0] if variant.text and variant.text not in known)
     commands = [[first, *argv[1:]] for first in (*map(constant, known), *([others] if others else []))]
     # A first word that may be empty leaves the rest as the command, as in `$SUDO make`.

@@ -16,15 +16,9 @@ from goalint.analyses.env.shellflow.abstract_shell import AbstractShell, CallFra
 from goalint.analyses.env.shellflow.commands import redirected, run_simple
 from goalint.analyses.env.shellflow.state import ARGUMENTS, OUTPUT, PICKED, FlowState, Variable, least_dead, merged
 from goalint.analyses.env.shellflow.values import EMPTY, UNKNOWN, Value, either, is_spread, spreading, text_of, traced
+from goalint.base import limits
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.arithmetic import integer
-
-_MAX_UNROLLED = 64
-"""The most items for which a `for` loop is followed once for each."""
-_DEFINITIONS = 3
-"""How many earlier definitions of a function are kept beside a conditional one."""
-_PASSES = 4
-"""How often a loop's body is followed before what still changes is taken to be unknown."""
 
 
 class ControlFlow(AbstractShell):
@@ -87,7 +81,7 @@ class ControlFlow(AbstractShell):
     def _define(self, function: sh.Function) -> None:
         earlier = self.functions.get(function.name, []) if self._branches else []
         others = [definition for definition in earlier if definition.node is not function]
-        self.functions[function.name] = [*others[-_DEFINITIONS:], Definition(function, self.origin)]
+        self.functions[function.name] = [*others[-limits.SCRIPT_DEFINITIONS :], Definition(function, self.origin)]
 
     def capture(self, action: Callable[[], None]) -> Value:
         outer, self.state = self.state, self.state.copy()
@@ -214,7 +208,7 @@ class ControlFlow(AbstractShell):
                 self.assign(command.variable, value, site, adds_to_trail=False)
 
         breaks: list[FlowState] = []
-        while items and len(items) <= _MAX_UNROLLED and not self.is_coarse and not is_spread(items[0]):
+        while items and len(items) <= limits.SCRIPT_UNROLLED and not self.is_coarse and not is_spread(items[0]):
             iterate(items.pop(0))
             self._iteration(lambda: self._run_or_skip(command.body), breaks)
             if not items:
@@ -250,7 +244,7 @@ class ControlFlow(AbstractShell):
     def _repeat(self, iterate: Callable[[], FlowState], ends_at_continue: bool = False) -> None:
         """Iterates until no variable changes, and widens those that still do before the last pass."""
         ends: list[FlowState] = []
-        passes = 2 if self.is_coarse else _PASSES
+        passes = 2 if self.is_coarse else limits.SCRIPT_PASSES
         # Nested loops multiply, so depth is charged for.
         self.step(len(self.frames[-1].loops))
         for number in range(1, passes + 1):

@@ -38,6 +38,7 @@ from goalint.analyses.env.shellflow.values import (
     with_holes,
     with_unknowns,
 )
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell import parameters, patterns, words
@@ -47,7 +48,6 @@ from goalint.engine.shell.arithmetic import integer, variables_in
 _SPECIAL = re.compile(f"[*?{{]|{PLACEHOLDER}")
 # Matches `**` and `?`.
 _GLOB = re.compile(r"\*+|\?")
-_MAX_ARITHMETIC_DEPTH = 3
 
 
 def expand(shell: AbstractShell, word: sh.Word) -> Value:
@@ -286,7 +286,7 @@ def arithmetic(shell: AbstractShell, expression: Value, site: Site, depth: int =
             if use.reads:
                 value = shell.lookup(name, site, "$((…))", variant if variant.trail or variant.call_site else None)
                 names = tuple(each for each in value if each.text.isupper() and each.text.isidentifier())
-                follows_names = names and depth < _MAX_ARITHMETIC_DEPTH
+                follows_names = names and depth < limits.SCRIPT_ARITHMETIC_DEPTH
                 if names and not follows_names:
                     shell.lookup(HOLE, site, "$((…))")
                 inputs.append(arithmetic(shell, names, site, depth + 1) if follows_names else value)

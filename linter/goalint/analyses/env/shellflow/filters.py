@@ -18,8 +18,6 @@ from goalint.engine.shell.unknowns import UNKNOWN, is_known
 _SUBSTITUTION = r"\s*s([/|#,:])(\^?)([\w=-]*)(\$?)\1([\w=-]*)\1(g?)\s*"
 # Matches `-f2`, `-c 3-` and `-b1-4`.
 _CUT_RANGE = r"-([fcb]) ?([1-9]\d{0,3})?(-)?(\d{1,4})?(?: |$)"
-_REPLACEMENT = 100
-"""The longest text that a substitution is folded for."""
 
 
 def filtered(name: str, text: str, arguments: Sequence[str]) -> str | None:
@@ -69,7 +67,7 @@ def _substitute(text: str, options: str, operands: list[str]) -> str | None:
         return None
     for command in ";".join(operands).split(";"):
         found = re.fullmatch(_SUBSTITUTION, command)
-        if not found or len(text) > limits.STRING_LENGTH or len(found[5]) > _REPLACEMENT:
+        if not found or len(text) > limits.STRING_LENGTH or len(found[5]) > limits.SCRIPT_REPLACEMENT:
             return None
         _, start, old, end, new, every = found.groups()
         regex = re.compile(start + re.escape(old) + end)

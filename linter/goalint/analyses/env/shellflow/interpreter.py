@@ -33,12 +33,6 @@ from goalint.base.places import Gap, Site
 from goalint.engine.facts import shell as sh
 from goalint.languages.shell.frontend import parse_cached
 
-_SMALL_FUNCTION_STEPS = 12
-"""The steps up to which a function is followed at every call, even in a long script."""
-_SHORT_FUNCTION_LINES = 15
-"""The lines up to which a function of another file is entered even by a shallow interpreter."""
-_NESTED_TEXTS = 8
-"""How deep `eval` and `sh -c` are followed. Deeper code may read any key."""
 # Matches `{?}`, `echo "{?}"` and `out=$(cat <<END`, which run or expand all of a text.
 _EXPANDS_TEXT = r"""\s*(?:\w+=["$(]*)?(?:\{\?\}|(?:echo|cat|printf)\b)"""
 
@@ -180,7 +174,7 @@ class Interpreter(ControlFlow):
         self._enter(Definition(node, Origin(self.path)), (ANY_NUMBER,))
 
     def run_text(self, code: Value, site: Site, via: str) -> None:
-        if self._active.count("text") >= _NESTED_TEXTS:
+        if self._active.count("text") >= limits.SCRIPT_NESTED_TEXTS:
             self.lookup(HOLE, site, via)
             return
         self._active.append("text")
@@ -221,7 +215,7 @@ class Interpreter(ControlFlow):
         summary = self._summaries.get(any_arguments)
         if summary and summary.names_variables:
             summary = self._summaries.get(same_arguments)
-        is_long = definition.node.at.end_line - definition.node.at.line > _SHORT_FUNCTION_LINES
+        is_long = definition.node.at.end_line - definition.node.at.line > limits.SCRIPT_SHORT_FUNCTION
         is_recursive = self._active.count(identity) > (0 if self.is_coarse else 1)
         if len(self._active) > limits.NESTING:
             raise OutOfSteps
@@ -229,7 +223,9 @@ class Interpreter(ControlFlow):
             if is_recursive and self.frames[-1].names_variables and arguments:
                 self.lookup(HOLE, site, "a recursive call")
             self.print(opaque(*arguments))
-        elif summary and self.is_coarse and summary.steps > _SMALL_FUNCTION_STEPS and not self._matter(arguments):
+        elif (
+            summary and self.is_coarse and summary.steps > limits.SCRIPT_SMALL_FUNCTION and not self._matter(arguments)
+        ):
             self._replay(summary, arguments)
         else:
             self._calls += 1

@@ -12,12 +12,12 @@ from functools import cached_property
 
 from goalint.analyses.env.model import HOLE, Launch, Usage, fits
 from goalint.analyses.env.shellflow.values import ROOT
+from goalint.base import limits
 from goalint.repo.snapshot.trees import Snapshot
 
 SYSTEM_FOLDERS = ("/etc/", "/usr/share/", "/usr/bin/", "/bin/", "/dev/", "/proc/", "/sys/", "/tmp/", "/var/", "~")
 _LEADING_WORDS = 4
 """How many words at the start of a launch may name its program or script."""
-_MAX_PATH_LENGTH = 300
 
 
 class Locator:
@@ -91,7 +91,11 @@ def with_paths(usage: Usage, locator: Locator | None) -> Usage:
         if text.startswith(ROOT):
             return posixpath.normpath("." + text.removeprefix(ROOT)).replace(ROOT, "")
         is_path = "/" in text or text.endswith((".sh", ".bash", ".py"))
-        found = locator.paths(text, script) if locator and leads and is_path and len(text) < _MAX_PATH_LENGTH else []
+        found = (
+            locator.paths(text, script)
+            if locator and leads and is_path and len(text) < limits.SCRIPT_PATH_LENGTH
+            else []
+        )
         return found[0] if len(found) == 1 and HOLE not in text.rpartition("/")[2] else text.replace(ROOT, ".")
 
     def placed(launch: Launch) -> Launch:

@@ -35,14 +35,11 @@ from goalint.analyses.env.shellflow.values import (
     transformed,
 )
 from goalint.analyses.env.shellflow.variables import SYNTAX, lines_of
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.shell.tools import GREP_LETTERS, PATH_PARTS
 from goalint.engine.shell.wrappers import SHELLS
 
-_PROGRAMS = 8
-"""How many alternatives of a program and its first argument each get a launch."""
-_ARGUMENTS = 24
-"""How many words of a launch are kept."""
 _PYTHON_RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "conda")
 # Matches `$APP_X` and `${APP_{?}`.
 _TEMPLATE_KEY = r"\$\{?((?:[A-Za-z_]|\{\?\})(?:\w|\{\?\})*)"
@@ -100,10 +97,14 @@ def _launch(shell: AbstractShell, argv: Sequence[Value], site: Site) -> None:
     """Records a launch for each likely choice of the first two words, which tell what program it is."""
     heads: list[tuple[str, ...]] = [()]
     for value in argv[:2]:
-        texts = [variant.text for variant in value] if len(heads) * len(value) <= _PROGRAMS else [template_of(value)]
+        texts = (
+            [variant.text for variant in value]
+            if len(heads) * len(value) <= limits.SCRIPT_PROGRAMS
+            else [template_of(value)]
+        )
         heads = [(*head, text) for head in heads for text in texts]
-    rest = [template_of(value) for value in argv[2:_ARGUMENTS]]
-    rest += [HOLE] if argv[_ARGUMENTS:] else []
+    rest = [template_of(value) for value in argv[2 : limits.SCRIPT_ARGUMENTS]]
+    rest += [HOLE] if argv[limits.SCRIPT_ARGUMENTS :] else []
     for head in heads:
         shell.launch(Launch(site, tuple(shell.absolute(text) if _is_path(text) else text for text in (*head, *rest))))
 

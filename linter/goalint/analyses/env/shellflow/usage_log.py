@@ -9,12 +9,8 @@ from collections.abc import Iterable
 
 from goalint.analyses.env.model import HOLE, Launch, Read, Usage, Write
 from goalint.analyses.env.shellflow.values import Access, Value
+from goalint.base import limits
 from goalint.base.places import Gap
-
-_FEEDS = 24
-"""How many of the places that one read flows to are kept."""
-_LAUNCHES = 64
-"""How many launches with an unknown program are kept for one write."""
 
 
 class UsageLog:
@@ -37,7 +33,7 @@ class UsageLog:
         for variant in value:
             for access in variant.reads:
                 feeds = self._feeds.setdefault(access, set())
-                if len(feeds) < _FEEDS and access[0] not in name.split():
+                if len(feeds) < limits.SCRIPT_FEEDS and access[0] not in name.split():
                     feeds.add(name)
 
     def write(self, write: Write) -> Access:
@@ -50,7 +46,7 @@ class UsageLog:
         self.launches[launch] = None
         for access in writes:
             reached = self._reached.setdefault(access, {})
-            if len(reached) < _LAUNCHES or launch.argv[0] != HOLE:
+            if len(reached) < limits.SCRIPT_LAUNCHES or launch.argv[0] != HOLE:
                 reached[launch] = None
 
     def counts(self) -> tuple[int, int, int]:

@@ -21,10 +21,6 @@ from goalint.engine.shell import unknowns
 ROOT = "/\ue000"
 """Stands for the repository's root in an absolute path."""
 
-_TRAIL = 8
-"""How many steps of evidence a variant keeps."""
-_TEMPLATES = 8
-"""How many alternatives with holes are worth telling apart."""
 
 Access = tuple[str, Site]
 """A key and the place of its read or write."""
@@ -122,7 +118,7 @@ def combined(text: str, variants: Sequence[Variant]) -> Variant:
             text,
             made.reads | other.reads if other.reads else made.reads,
             made.computed or other.computed,
-            tuple(dict.fromkeys(made.trail + other.trail))[:_TRAIL] if other.trail else made.trail,
+            tuple(dict.fromkeys(made.trail + other.trail))[: limits.SCRIPT_TRAIL] if other.trail else made.trail,
             min(made.call_site, other.call_site)
             if made.call_site and other.call_site
             else made.call_site or other.call_site,
@@ -155,11 +151,11 @@ def either(values: Iterable[Value]) -> Value:
             known = by_text.get(variant.text)
             by_text[variant.text] = combined(variant.text, (known, variant)) if known and known != variant else variant
     variants = tuple(by_text.values())
-    if len(variants) > _TEMPLATES:
+    if len(variants) > limits.SCRIPT_TEMPLATES:
         templates = tuple(variant for variant in variants if not variant.exact)
         if len(variants) > limits.ALTERNATIVES:
             return (widened(variants),)
-        if len(templates) > _TEMPLATES:
+        if len(templates) > limits.SCRIPT_TEMPLATES:
             return (*(variant for variant in variants if variant.exact), widened(templates))
     return variants or EMPTY
 
@@ -209,7 +205,11 @@ def traced(value: Value, site: Site, name: str) -> Value:
 
     def with_step(variant: Variant) -> Variant:
         says_nothing = variant.text in ("", HOLE)
-        if says_nothing or len(variant.trail) >= _TRAIL or any(step.site == site for step in variant.trail):
+        if (
+            says_nothing
+            or len(variant.trail) >= limits.SCRIPT_TRAIL
+            or any(step.site == site for step in variant.trail)
+        ):
             return variant
         shown = variant.text if len(variant.text) <= 60 else variant.text[:59] + "…"
         return variant._replace(trail=(*variant.trail, Step(site, f'{name} is "{shown.replace(ROOT, ".")}"')))

@@ -20,6 +20,7 @@ from goalint.analyses.env.surfaces import foreign_role, has_own_reader
 from goalint.analyses.env.text_search.files import files_spelling, without_seams
 from goalint.analyses.env.text_search.languages import language_of
 from goalint.analyses.env.text_search.lexing import CONTEXT, Source
+from goalint.base import limits
 from goalint.base.places import Role, Site
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
@@ -45,8 +46,6 @@ _HARMLESS = (
 )
 _WORDS = r"[A-Za-z][a-z']*[,:.]? [a-z']+[,:.]? [a-z']+"
 """Three words in a row."""
-_OCCURRENCES = 500
-"""How many places in one file are looked at. The next one is a doubt."""
 
 
 class _Spelling(NamedTuple):
@@ -78,11 +77,13 @@ def _is_searched(path: str) -> bool:
 
 def foreign_uses(program: Program, key: str) -> list[Site]:
     """Where production code in another language may read the key."""
-    files = [list(islice(_spellings(*file, key), _OCCURRENCES + 1)) for file in _sources_spelling(program, key)]
-    every = [each for found in files for each in found[:_OCCURRENCES]]
+    files = [
+        list(islice(_spellings(*file, key), limits.FOREIGN_SPELLINGS + 1)) for file in _sources_spelling(program, key)
+    ]
+    every = [each for found in files for each in found[: limits.FOREIGN_SPELLINGS]]
     declaring = {each.source for each in every if _declares(each)}
     doubtful = [each for each in every if _is_doubtful(each, declaring)]
-    doubtful += (*(each for found in files for each in found[_OCCURRENCES:]), *_prefixes(program, key))
+    doubtful += (*(each for found in files for each in found[limits.FOREIGN_SPELLINGS :]), *_prefixes(program, key))
     sites = (Site(each.path, each.source.line(each.start)) for each in doubtful)
     return list(dict.fromkeys([*sites, *_in_commands(program, key)]))
 

@@ -7,14 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from goalint.analyses.env.text_search.files import files_naming
+from goalint.base import limits
 from goalint.base.places import Role, Site
 from goalint.engine.link.program import Program
 from goalint.formats import deployments, dockerfiles, dotenv
 from goalint.formats.ci.files import is_action, is_justfile, is_makefile, is_procfile, is_workflow
 from goalint.formats.prose import is_record, past_lines
 
-_LINES = 200
-"""How many lines of one file are given."""
 _DOCUMENTS = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".asciidoc", ".txt", ".org", ".1", ".5", ".8", "readme")
 _DEPLOYMENT = (
     *(".tf", ".tfvars", ".hcl", ".nomad", ".service", ".toml", ".ini", ".conf", ".properties", ".tpl", ".j2"),
@@ -63,7 +62,7 @@ def find_mentions(program: Program, key: str) -> list[Mention]:
             continue
         lines = text.split("\n")
         every = ((number, hit) for number, line in enumerate(lines, 1) if (hit := word.search(line)))
-        hits = dict(islice(every, _LINES))
+        hits = dict(islice(every, limits.MENTIONS))
         is_prose = surface == "document"
         past = set(hits) if is_record(path, text, is_prose) else past_lines(lines, hits, key, is_prose)
         for number, hit in hits.items():

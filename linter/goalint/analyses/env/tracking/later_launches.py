@@ -14,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 
 from goalint.analyses.env.effects import TracedEffect
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Defer, Field, Function, Loop, Name
 from goalint.engine.flow.values.results import Event
@@ -21,13 +22,6 @@ from goalint.engine.link.callers import callees, references, referents
 from goalint.engine.link.files import Definition
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import Place
-
-_MAX_CALLEE_DEPTH = 5
-_MAX_CALLER_DEPTH = 3
-_MAX_FUNCTIONS_ENTERED = 120
-_MAX_CALLERS_PER_LEVEL = 16
-_MAX_NAMESAKES = 8
-"""How many functions are tried for a call that is known only by its name."""
 
 
 class LaterLaunches:
@@ -43,7 +37,7 @@ class LaterLaunches:
         """The launches that can run once `write` has: later in its function, or later in a caller."""
         found: set[Hashable] = set()
         frontier = [frame.place for frame in write.frames] if self._launches else []
-        for _ in range(_MAX_CALLER_DEPTH):
+        for _ in range(limits.LATER_CALLER_DEPTH):
             for where, at in frontier:
                 found |= self._started_by([(where, event) for event in _calls_after(where, at)])
                 if where.is_module or where.name == "init":
@@ -54,26 +48,26 @@ class LaterLaunches:
                     found = found.union(*(ids for each in peers for ids in self._launches[each].values()))
             if found:
                 break
-            frontier = [place for where, _ in frontier[:_MAX_CALLERS_PER_LEVEL] for place in self._calls_of(where)]
+            frontier = [place for where, _ in frontier[: limits.LATER_CALLERS] for place in self._calls_of(where)]
         return found
 
     def _calls_of(self, definition: Definition) -> list[Place]:
         if definition.is_module or definition.name in ("main", "init"):
             return []
         uses = references(self._program, definition, (Role.PRODUCTION,))
-        likely = [use for use in uses if use.certain] or uses[:_MAX_NAMESAKES]
+        likely = [use for use in uses if use.certain] or uses[: limits.LATER_NAMESAKES]
         return [Place(use.caller, use.call.at) for use in likely if use.call]
 
     def _started_by(self, events: list[tuple[Definition, Event]]) -> set[Hashable]:
         """The launches among these calls, and under them. The nearest functions are searched first."""
         found: set[Hashable] = set()
         seen: set[Definition] = set()
-        for _ in range(_MAX_CALLEE_DEPTH):
+        for _ in range(limits.LATER_CALLEE_DEPTH):
             calls = [(where, event.node) for where, event in events if isinstance(event.node, Call) and not event.dead]
             found.update(*(self._launches.get(where, {}).get(call.at, ()) for where, call in calls))
             events = []
             for where, call in calls:
-                for callee in self._targets(where, call) if len(seen) < _MAX_FUNCTIONS_ENTERED else ():
+                for callee in self._targets(where, call) if len(seen) < limits.LATER_FUNCTIONS else ():
                     if callee not in seen:
                         seen.add(callee)
                         self._solver.touched.add(callee)
@@ -86,7 +80,7 @@ class LaterLaunches:
         own = callees(program, where, call)
         if not own and isinstance(call.callee, Field) and not program.names.qualified(where.file, call.callee):
             namesakes = self._solver.stores.methods_named(call.callee.name)
-            own = namesakes if len(namesakes) <= _MAX_NAMESAKES else []
+            own = namesakes if len(namesakes) <= limits.LATER_NAMESAKES else []
         handed = (value for value in (*call.args, *(value for _, value in call.keywords)) if isinstance(value, Name))
         for each in (*own, *(found for value in handed for found in referents(program, where, value))):
             yield from [each] if isinstance(each.node, Function) else program.names.initializers(each)

@@ -14,13 +14,12 @@ from goalint.analyses.env.effects import Route
 from goalint.analyses.env.tracking.cursor import Cursor
 from goalint.analyses.env.tracking.taint import Taint
 from goalint.analyses.env.tracking.worklist import Worklist
+from goalint.base import limits
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.stores import COMMON_METHODS
 from goalint.engine.solve.terms import Ambient, Instance, Position, Scope, Term
-
-_MAX_ROUTE_LENGTH = 8
 
 
 class Propagation:
@@ -116,4 +115,4 @@ class Propagation:
             self._worklist.push(each for each in kind.file.definitions if each.owner == kind.qualified_name)
 
     def _route(self) -> Route:
-        return (*self._taint.route[:_MAX_ROUTE_LENGTH], self._cursor.frame.place)
+        return (*self._taint.route[: limits.ROUTE_LENGTH], self._cursor.frame.place)

@@ -19,6 +19,7 @@ from goalint.analyses.env.effects import Assumption, Effect, EffectKind, Frame, 
 from goalint.analyses.env.tracking.cursor import Cursor
 from goalint.analyses.env.tracking.propagation import Propagation
 from goalint.analyses.env.tracking.taint import Taint
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.link.callers import references
@@ -49,22 +50,6 @@ from goalint.engine.solve.terms import (
 from goalint.engine.solve.types import field_name
 from goalint.languages.python.support import decorators_of
 
-_MAX_SUMMARY_SIZE = 400
-_FRAMES_KEPT = 16
-_ASSUMPTIONS_KEPT = 3
-_KEY_TERM_SIZE = 1000
-"""A larger key that still depends on a caller is replaced with a template."""
-
-# An effect is taken no further up than these bounds. It is then a result, and its parameters are filled in later.
-# "By field" is for a key that is not a parameter itself but a field of one, as in `os.getenv(config.name)`.
-_MAX_RECURSIONS = 3
-_MAX_CALLS_BY_FIELD = 2
-_MAX_FRAMES_BY_FIELD = 4
-_MAX_WRITE_FRAMES = 4
-_MAX_WRITE_TERM_SIZE = 250
-
-_MAX_NESTING = 4
-"""A loader that calls itself for nested fields is followed this far. A field at this depth may have any key."""
 _ANY_KEY = Operation(lambda solver, _, field: Text(HOLE_MARK))
 
 _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "cache", "lru_cache", "overload"})
@@ -155,7 +140,7 @@ class Summaries:
             return
         is_new = scope not in self._summaries
         summary = self._summaries.setdefault(scope, {})
-        if len(summary) >= _MAX_SUMMARY_SIZE:
+        if len(summary) >= limits.SUMMARY_SIZE:
             self._results.setdefault(traced.identity, traced)
         elif summary.setdefault(traced.identity, traced) is traced:
             self._pending.extend((traced, site) for site in self._call_sites.get(scope, {}).values())
@@ -173,19 +158,19 @@ class Summaries:
         at: int | None = event.scope
         while at is not None and Scope(where, at) not in scopes:
             at = where.flow.parents.get(at)
-        is_deep = sum(frame == frames[-1] for frame in frames) >= _MAX_RECURSIONS
+        is_deep = sum(frame == frames[-1] for frame in frames) >= limits.SUMMARY_RECURSIONS
         if at is None or (is_deep and not _nested_element(traced.effect.kind, terms[0])):
             return None
         scope = Scope(where, at)
         if self._follows_writes and (
-            len(frames) > _MAX_WRITE_FRAMES or sum(term.size for term in terms) > _MAX_WRITE_TERM_SIZE
+            len(frames) > limits.SUMMARY_WRITE_FRAMES or sum(term.size for term in terms) > limits.SUMMARY_WRITE_SIZE
         ):
             return None
         if self._direct_parameters(terms, scope):
             return scope
         # The key is in a field of a parameter. Almost any caller passes an object on, so the bounds are tighter.
         is_special = where.name.startswith("__") and where.name != self._solver.support.initializer
-        is_far = traced.calls_by_field >= _MAX_CALLS_BY_FIELD or len(frames) > _MAX_FRAMES_BY_FIELD
+        is_far = traced.calls_by_field >= limits.SUMMARY_CALLS_BY_FIELD or len(frames) > limits.SUMMARY_FRAMES_BY_FIELD
         is_far = is_far or (self._follows_writes and len(frames) > 1)
         return None if is_far or is_special or where.name in COMMON_METHODS else scope
 
@@ -223,8 +208,8 @@ class Summaries:
         if depth and effect.kind is EffectKind.READ:
             effect = effect._replace(terms=(self._with_own_loops(effect.terms[0], len(traced.frames)),))
         terms = self._terms_at(effect, binding)
-        if depth >= _MAX_NESTING and (nested := _nested_element(effect.kind, terms[0])):
-            if depth > _MAX_NESTING:
+        if depth >= limits.LOADER_NESTING and (nested := _nested_element(effect.kind, terms[0])):
+            if depth > limits.LOADER_NESTING:
                 return
             terms = (_ANY_KEY(self._solver, nested),)
         # The effect is reported at the caller when that passes the key, and stays where it is for a default.
@@ -232,8 +217,8 @@ class Summaries:
         is_passed = any(site.given.has(position, binding.params[position].name) for position in positions)
         caller_chooses = effect.place is None and (is_passed or _is_spelled_at(terms[0], site.frame.place))
         frames = (*traced.frames, site.frame)
-        if len(frames) > _FRAMES_KEPT:
-            frames = frames[: _FRAMES_KEPT // 2] + frames[-_FRAMES_KEPT // 2 :]
+        if len(frames) > limits.FRAMES:
+            frames = frames[: limits.FRAMES // 2] + frames[-limits.FRAMES // 2 :]
         self._add(
             TracedEffect(
                 effect._replace(terms=terms),
@@ -261,13 +246,13 @@ class Summaries:
                 return None
             if term.free:
                 still_open.append(Assumption(term, identity))
-        return tuple(dict.fromkeys(still_open))[-_ASSUMPTIONS_KEPT:]
+        return tuple(dict.fromkeys(still_open))[-limits.READ_ASSUMPTIONS :]
 
     def _terms_at(self, effect: Effect, binding: Binding) -> tuple[Term, ...]:
         solver = self._solver
         terms = tuple(solver.substitute(term, binding) for term in effect.terms)
         key = terms[0]
-        if effect.kind is EffectKind.READ and (solver.widened or (key.size > _KEY_TERM_SIZE and is_supplied(key))):
+        if effect.kind is EffectKind.READ and (solver.widened or (key.size > limits.KEY_SIZE and is_supplied(key))):
             # The template's hole shows what was lost, so the budget starts afresh and no gap is reported.
             solver.begin()
             exact = (each for each in alternatives(key) if isinstance(each, Text) and each.exact)

@@ -21,6 +21,7 @@ from collections.abc import Hashable, Mapping
 
 from goalint.analyses.env.effects import Route
 from goalint.analyses.env.libraries.rows import CallsOnEach, Compares, FillsTemplate, LooksUp, Reads, Row, Writes
+from goalint.base import limits
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve import containers
@@ -52,9 +53,6 @@ from goalint.engine.solve.terms import (
 ENVIRONMENT = "environment"
 """The identity that the environment, its copies and its entries share."""
 
-_VALUES_PER_PARAMETER = 24
-_VALUES_PER_FIELD_NAME = 192
-_MAX_DEPTH = 4
 _TERMS_BY_TYPE = (("map[", (Table,)), ("[]", (Items,)), ("func", (Code, Bound, Outside)))
 """How a declared type starts, and the terms that a variable of such a type can hold."""
 
@@ -81,7 +79,7 @@ class Taint:
     def add_to_parameter(self, position: Position, tainted: Term, route: Route) -> bool:
         """Records that a parameter receives a value, and tells whether that is new."""
         known = self._passed.setdefault(position, {})
-        is_new = len(known) < _VALUES_PER_PARAMETER and tainted not in known
+        is_new = len(known) < limits.TAINTS_PER_PARAMETER and tainted not in known
         if is_new:
             known[tainted] = route
             self._values.clear()
@@ -90,7 +88,7 @@ class Taint:
     def add_to_field(self, kind: Definition | External | None, name: str, tainted: Term, route: Route) -> bool:
         """Records that a field receives a value, and tells whether that is new."""
         known = self._stored.setdefault(name, {})
-        is_new = len(known) < _VALUES_PER_FIELD_NAME and (kind, tainted) not in known
+        is_new = len(known) < limits.TAINTS_PER_FIELD_NAME and (kind, tainted) not in known
         if is_new:
             known[kind, tainted] = route
             self._values.clear()
@@ -119,13 +117,13 @@ class Taint:
             return list(alternatives(term))
         if term not in self._values:
             outer, self.route = self.route, ()
-            self._values[term] = choices(self._solver, term, self.supply, _MAX_DEPTH), self.route
+            self._values[term] = choices(self._solver, term, self.supply, limits.TAINT_DEPTH), self.route
             self.route = outer
         found, route = self._values[term]
         self.route = self.route or route
         return found
 
-    def tainted_values(self, term: Term, depth: int = _MAX_DEPTH) -> list[Term]:
+    def tainted_values(self, term: Term, depth: int = limits.TAINT_DEPTH) -> list[Term]:
         """The tainted values that `term` may be. A list or a map is cut down to its tainted entries."""
         found: dict[Term, None] = {}
         for value in self.values(term):

@@ -43,11 +43,6 @@ from goalint.engine.solve.terms import (
     unwrapped,
 )
 
-_MAX_DEPTH = 3
-_COMMANDS = 4
-"""How many command lines are listed for one launch."""
-_WORDS = 6
-"""How many words of each are kept."""
 # Matches `/bin/bash`, and a program that is not known.
 _SHELLS = re.compile(r"(?:.*/)?(?:ba|da|k|z)?sh|\{\?\}")
 # Matches `APP_PORT`, `APP_{?}` and `{?}_PORT`, but not a bare `{?}`.
@@ -91,7 +86,7 @@ class Writers:
     def _values(self, term: Term) -> list[Term]:
         """What a term can be. When the search runs out of steps, its parameters and fields are also left unknown."""
         solver = self._solver
-        found = choices(solver, term, self._supply, _MAX_DEPTH)
+        found = choices(solver, term, self._supply, limits.LAUNCH_SUPPLY_DEPTH)
         if solver.widened:
             # The key of a `K=v` entry seldom depends on what the search was for.
             solver.begin(limits.WORD_STEPS)
@@ -103,10 +98,10 @@ class Writers:
         site, role = self._evidence.site(traced.frames[0].place), self._evidence.role(traced, self._roles)
         found = []
         self._solver.begin(limits.WORD_STEPS)
-        for argv in self._values(traced.effect.terms[0])[:_COMMANDS]:
-            listed = argv.args[:_WORDS] if isinstance(argv, Items) else (argv,)
+        for argv in self._values(traced.effect.terms[0])[: limits.LAUNCH_COMMANDS]:
+            listed = argv.args[: limits.LAUNCH_WORDS] if isinstance(argv, Items) else (argv,)
             words = [[HOLE] if isinstance(each, Some | Spread) else self._words(each) for each in listed] or [[HOLE]]
-            for variant in range(min(max(map(len, words)), _COMMANDS)):
+            for variant in range(min(max(map(len, words)), limits.LAUNCH_COMMANDS)):
                 launch = Launch(site, tuple(word[min(variant, len(word) - 1)] for word in words))
                 found.append(launch)
                 self._follow_command_line(traced, launch, role)
@@ -143,7 +138,7 @@ class Writers:
         self._solver.begin(limits.SUPPLY_STEPS)
         options = self._values(env)
         inherits = any(option == NIL or isinstance(option, Opaque) for option in options)
-        for entry in list(entries(self._solver, env, self._supply, _MAX_DEPTH * 2)):
+        for entry in list(entries(self._solver, env, self._supply, limits.LAUNCH_SUPPLY_DEPTH * 2)):
             self._solver.begin(limits.WORD_STEPS)
             if isinstance(entry, Pair):
                 inherits = inherits or isinstance(entry.args[0], Ambient)

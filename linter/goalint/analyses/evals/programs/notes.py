@@ -9,14 +9,13 @@ import re
 from collections.abc import Set
 
 from goalint.analyses.evals.model import CheckKind, PredicateCheck, shorten
+from goalint.base import limits
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import nodes as n
 from goalint.engine.facts.nominal import NamedTuple
 from goalint.engine.link.files import SourceFile
 
 ANY_ERROR = frozenset({"Exception", "BaseException"})
-_STEPS = 200_000
-_DEPTH = 60
 _WORD = r"\"[^\"]*\"|'[^']*'|[\w.]+|[<>=!]+|\S"  # Each of the three parts of `run.out != "a b"`.
 
 
@@ -70,7 +69,7 @@ class Notes:
     def spend(self, place: Place) -> None:
         """Counts one step against the limits of a walk."""
         self._steps += 1
-        if self._steps > _STEPS or place.depth > _DEPTH:
+        if self._steps > limits.EVAL_PROGRAM_STEPS or place.depth > limits.EVAL_PROGRAM_DEPTH:
             raise Unreadable("it is larger or calls deeper than goalint follows")
 
     def line(self, node: n.Node, place: Place) -> int:

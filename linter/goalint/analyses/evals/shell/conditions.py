@@ -13,13 +13,14 @@ import re
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import CheckKind
-from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_if_safe
+from goalint.analyses.evals.regexes import compile_if_safe
 from goalint.analyses.evals.shell import expansion
 from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.expansion import Segments, as_pattern, joined
 from goalint.analyses.evals.shell.premises import Premise
 from goalint.analyses.evals.shell.state import CHOSEN_ARM, FOLDER_TEXT, INPUTS, NONE, STATUS, Context, Influence, State
 from goalint.analyses.evals.shell.unknowns import ANY_WORDS, bounds_of, display, may_be_empty
+from goalint.base import limits
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell import patterns
 from goalint.engine.shell.arithmetic import ANY, EITHER, TRUE, compare, negate
@@ -190,7 +191,7 @@ def matches(subject: str, pattern: Segments) -> bool | None:
     if is_known(active) and not set(active) & set("*?[(\\"):
         return _equal(subject, joined(pattern))
     glob = as_pattern(pattern)
-    if set(active) & set("(\\[") or len(glob) > LONGEST_SUBJECT:
+    if set(active) & set("(\\[") or len(glob) > limits.EVAL_PATTERN_SUBJECT:
         return None
     found = patterns.matches(subject, glob)
     # A match holds for any value of an unknown when only a `*` can have covered it.
@@ -202,7 +203,9 @@ def _searches(subject: str, pattern: Segments) -> int | None:
     text = as_pattern(pattern, re.escape)
     if text in ("", ".*", "^", "$", "^.*$", "^.*"):
         return 0
-    compiled = is_known(subject + text) and len(subject) <= LONGEST_SUBJECT and compile_if_safe(text, re.DOTALL)
+    compiled = (
+        is_known(subject + text) and len(subject) <= limits.EVAL_PATTERN_SUBJECT and compile_if_safe(text, re.DOTALL)
+    )
     return int(not compiled.search(subject)) if compiled else None
 
 

@@ -36,14 +36,10 @@ from goalint.analyses.evals.shell.state import (
     merge,
 )
 from goalint.analyses.evals.shell.unknowns import Unknowns
+from goalint.base import limits
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import shell as sh
 from goalint.languages.shell.frontend import parse_cached
-
-_MOST_STEPS = 60_000
-"""How many commands may be followed for one predicate, over all of its paths."""
-_DEEPEST_CALLS = 12
-"""How deep functions, traps, `source` and `bash -c` may nest."""
 
 States = list[State]
 
@@ -97,7 +93,7 @@ class Executor:
     def spend(self, steps: int, at: sh.Extent, context: Context) -> None:
         """Counts work towards the limit."""
         self._steps += steps
-        if self._steps > _MOST_STEPS or context.calls > _DEEPEST_CALLS:
+        if self._steps > limits.EVAL_SHELL_STEPS or context.calls > limits.EVAL_SHELL_CALLS:
             raise Unreadable("it has more paths or deeper calls than goalint follows", context.line or at.line)
 
     def block(self, body: Iterable[sh.Command], states: States, context: Context) -> States:

@@ -26,6 +26,7 @@ from goalint.analyses.evals.shell.unknowns import (
     is_count,
     may_be_empty,
 )
+from goalint.base import limits
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell import parameters, patterns
 from goalint.engine.shell.arithmetic import ANY, Range, calculate
@@ -38,8 +39,6 @@ if TYPE_CHECKING:
 SUBSTITUTED = "<substituted>"
 """The variable that holds the status of a command's last `$(…)`."""
 _EXPANDING = frozenset("*?[{")
-_MOST_WORDS = 200
-"""A word with more fields than this is unknown."""
 
 
 Segments = tuple[Segment[str], ...]
@@ -116,7 +115,7 @@ def fields_of(
 def _fields(call: CommandCall, segments: Segments) -> tuple[CommandCall, list[str]]:
     """The fields of one word, after splitting and globs."""
     found = fields(segments, lambda text: _split(call, text))
-    if len(found) > _MOST_WORDS:
+    if len(found) > limits.EVAL_FIELDS:
         return call, [ANY_WORDS + call.unknown("many")]
     texts = []
     for chunks in found:

@@ -19,6 +19,7 @@ from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.premises import in_tree
 from goalint.analyses.evals.shell.state import FAILED, NONE, SOURCED, STATUS, Influence, Jump
 from goalint.analyses.evals.shell.unknowns import ANY_WORDS, display
+from goalint.base import limits
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.unknowns import is_known, known_pieces
 from goalint.engine.shell.wrappers import SHELLS, Unwrapped, WrapperKind, unwrap
@@ -30,8 +31,6 @@ _SETTINGS = ("activate", ".env", ".envrc", ".bashrc", ".profile", ".bash_profile
 """Sourced files that are taken only to set upper-case variables."""
 _TIMED_OUT = 124
 """The status of `timeout` when the time runs out."""
-_DEEPEST_EVAL = 60
-"""How many calls and loop rounds may enclose an `eval` that is followed."""
 # Matches `process.exit(0)` and `puts "ok"`.
 _TRIVIAL_SCRIPT = r"""\s*((process\.)?exit\(? ?0?\)?|(console\.log|print|puts)\(? ?(['"])[^'"$#@]*\4\)?|true|1);?\s*"""
 
@@ -151,7 +150,7 @@ def _eval(call: CommandCall) -> States:
     if body is None:
         return run_unknown_code(call)
     context = _inside(call).context._replace(calls=call.context.calls)
-    if len(context.call_path) > _DEEPEST_EVAL:
+    if len(context.call_path) > limits.EVAL_NESTED_TEXTS:
         return run_unknown_code(call)
     if not body:
         return call.exit_with()

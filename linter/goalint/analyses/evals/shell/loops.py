@@ -17,18 +17,13 @@ from goalint.analyses.evals.shell import expansion
 from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.state import INPUTS, NONE, REACHED, STATUS, Context, Jump, State, join
 from goalint.analyses.evals.shell.unknowns import ANY_WORDS
+from goalint.base import limits
 from goalint.base.errors import Unreadable
 from goalint.engine.facts import shell as sh
 
 if TYPE_CHECKING:
     from goalint.analyses.evals.shell.executor import Executor, States
 
-_KNOWN_ROUNDS = 40
-"""The most rounds that are followed one by one."""
-_OPEN_ROUNDS = 2
-"""How many open rounds are followed before widening."""
-_WIDENINGS = 30
-"""How many widened rounds may pass before the loop is given up."""
 _LAST = "<last round>"
 """The variable that holds the status of the body's last round, which becomes the loop's."""
 
@@ -181,16 +176,16 @@ def _repeat(
     `one_round` also says whether the number of rounds is open. If so, what the rounds change soon becomes unknown.
     """
     open_rounds = 0
-    for number in range(_KNOWN_ROUNDS):
+    for number in range(limits.EVAL_KNOWN_ROUNDS):
         states, is_open = one_round(states, context.within((node.at, "round", number)))
         states = executor.merge(states, (node.at, context.call_path, number))
         open_rounds += is_open
         if not states:
             return []
-        if open_rounds >= _OPEN_ROUNDS:
+        if open_rounds >= limits.EVAL_OPEN_ROUNDS:
             break
     widest: dict[object, State] = {}
-    for _ in range(_WIDENINGS):
+    for _ in range(limits.EVAL_WIDENINGS):
         before = {control: (state.identity, state.causes) for control, state in widest.items()}
         for state in states:
             pair = [widest.get(state.control, state), state]

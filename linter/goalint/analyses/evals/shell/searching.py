@@ -13,11 +13,12 @@ import re
 from typing import TYPE_CHECKING
 
 from goalint.analyses.evals.model import CheckKind
-from goalint.analyses.evals.regexes import LONGEST_SUBJECT, compile_if_safe, from_basic
+from goalint.analyses.evals.regexes import compile_if_safe, from_basic
 from goalint.analyses.evals.shell import tools
 from goalint.analyses.evals.shell.call import CommandCall
 from goalint.analyses.evals.shell.premises import Premise, in_tree
 from goalint.analyses.evals.shell.state import STATUS, Influence
+from goalint.base import limits
 from goalint.engine.shell.options import split_options
 from goalint.engine.shell.tools import GREP_LETTERS
 from goalint.engine.shell.unknowns import is_known, known_pieces
@@ -61,7 +62,7 @@ def _search(
     if not text:
         return call.known_answer(1, "0\n" * counted)
     expression = _expression(call.name, options, patterns)
-    if expression and is_known(text) and max(map(len, text.split("\n"))) <= LONGEST_SUBJECT:
+    if expression and is_known(text) and max(map(len, text.split("\n"))) <= limits.EVAL_PATTERN_SUBJECT:
         lines = [
             line for line in text.removesuffix("\n").split("\n") if bool(expression.search(line)) != ("v" in options)
         ]
@@ -102,7 +103,7 @@ def _is_not_in_tree(call: CommandCall, expression: re.Pattern[str], operands: li
     text = tree.snapshot.text_or_none(in_tree(path) or "")
     repeats = bool(set(expression.pattern) & set("*+{"))
     return text is not None and not any(
-        (repeats and len(line) > LONGEST_SUBJECT) or expression.search(line) for line in text.split("\n")
+        (repeats and len(line) > limits.EVAL_PATTERN_SUBJECT) or expression.search(line) for line in text.split("\n")
     )
 
 
@@ -134,4 +135,4 @@ def _always_matches(expression: re.Pattern[str] | None, patterns: list[str], tex
         if anchored
         else (line for p in pieces for line in p.split("\n") if line)
     )
-    return any(len(line) <= LONGEST_SUBJECT and expression.search(line) for line in lines)
+    return any(len(line) <= limits.EVAL_PATTERN_SUBJECT and expression.search(line) for line in lines)

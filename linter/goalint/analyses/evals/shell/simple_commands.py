@@ -29,6 +29,7 @@ from goalint.analyses.evals.shell.state import (
     State,
 )
 from goalint.analyses.evals.shell.unknowns import ANY_WORDS
+from goalint.base import limits
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.builtins import Declaration, declaration_in
 from goalint.engine.shell.unknowns import is_known
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin")
 _STREAMS = {"/dev/null": "", "/dev/stdout": "1", "/dev/stderr": "2", "/dev/tty": ""}
 """The descriptor that each device stands for. An empty one discards what it is given."""
-_MOST_ELEMENTS = 200
 _WAS_INHERITED = ("<inherited>",)
 """What a local saves as the value that it hides, when the script had not set the variable."""
 
@@ -119,7 +119,7 @@ def _assign(
         if assignment.append or assignment.index:
             here, old = expansion.variable(here, name)
             words = (*old, *words) if is_array else ("".join(old[:1]) + words[0], *old[1:])
-        if assignment.index or TYPED + name in here.state.variables or len(words) > _MOST_ELEMENTS:
+        if assignment.index or TYPED + name in here.state.variables or len(words) > limits.EVAL_ELEMENTS:
             words = (ANY_WORDS + here.unknown(name),)
         ends.append(
             state

@@ -148,21 +148,15 @@ class Context(NamedTuple):
         return self._replace(call_path=(*self.call_path, step))
 
 
-_DISTINCT_ANSWERS = 6
-"""Up to this many states, those that differ only in their answers stay apart."""
-_DISTINCT_STATES = 24
-"""Past this many different states, their values are joined."""
-
-
 def merge(states: list[State], unknowns: Unknowns, origin: Hashable) -> list[State]:
     """Fewer states that stand for all of `states`. With too many, what differs becomes a symbol, keyed by `origin`."""
     if len(states) < 2:
         return states
-    exact = len(states) <= _DISTINCT_ANSWERS
+    exact = len(states) <= limits.EVAL_DISTINCT_ANSWERS
     groups: dict[Hashable, list[State]] = {}
     for state in states:
         groups.setdefault((state.identity, exact and frozenset(state.answers.items())), []).append(state)
-    if len(groups) > _DISTINCT_STATES:
+    if len(groups) > limits.EVAL_DISTINCT_STATES:
         groups = {}
         for state in states:
             groups.setdefault(state.control, []).append(state)

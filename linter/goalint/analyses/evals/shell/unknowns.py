@@ -11,6 +11,7 @@ import math
 import re
 from collections.abc import Hashable
 
+from goalint.base import limits
 from goalint.base.errors import Unreadable
 from goalint.engine.shell.arithmetic import Range
 from goalint.engine.shell.unknowns import UNKNOWNS, is_known
@@ -24,7 +25,6 @@ TEMPORARY = "/\U000f0002"
 
 _TEXT, _COUNT, _POSITIVE = 0xF0010, 0x100000, 0x108000
 """The first code point of each kind of symbol."""
-_MOST_SYMBOLS = 0x7F00
 
 
 class Unknowns:
@@ -44,7 +44,7 @@ class Unknowns:
         return chr((_POSITIVE if low >= 1 else _COUNT if low >= 0 else _TEXT) + self._number(origin))
 
     def _number(self, origin: Hashable) -> int:
-        if len(self._numbers) >= _MOST_SYMBOLS:
+        if len(self._numbers) >= limits.EVAL_UNKNOWNS:
             raise Unreadable("it has more unknown values than goalint follows")
         return self._numbers.setdefault(origin, len(self._numbers))
 

@@ -13,6 +13,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+from goalint.base import limits
 from goalint.engine.facts.nodes import (
     Assert,
     Assign,
@@ -43,7 +44,6 @@ from goalint.engine.flow.values.variables import Variables
 from goalint.engine.language import LanguageSupport
 
 _COMPARISONS = frozenset({"==", "!=", "in", "not in"})
-_GUARDS_KEPT = 48
 
 
 class ExpressionResolver(ABC):
@@ -64,7 +64,7 @@ class ExpressionResolver(ABC):
 
     def assume(self, test: Expr, holds: bool) -> None:
         """Goes on along the path on which a condition came out this way."""
-        self.guards = (*self.guards[-_GUARDS_KEPT:], Guard(test, holds))
+        self.guards = (*self.guards[-limits.GUARDS :], Guard(test, holds))
         self.dead = self.dead or truth(test) is (not holds)
 
     # Reading
