@@ -203,3 +203,50 @@ def test_a_dead_row_proves_nothing_when_most_rows_have_no_reader(read, expected)
     found = fate({**code, ".env.example": f"{rows}{KEY}=1\n"}, {**code, ".env.example": rows})
     assert found.status == expected
     assert ("env.loaders" in found.remedy) is (expected == "unproven")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        go(
+            'type name string\nfunc (n name) String() string { return "APP_" + string(n) }\n'
+            'func main() { os.Getenv(fmt.Sprint(name("DB_RETRIES"))) }'
+        ),
+        python(
+            """
+            class Part:
+                def __init_subclass__(cls): cls.slug = cls.__name__.upper()
+                def retries(self): return os.getenv(f"APP_{self.slug}_RETRIES")
+            class Db(Part): pass
+            """
+        ),
+        {
+            "main.go": 'package main\nimport ("strings"; "github.com/spf13/viper")\nfunc main() {\n'
+            'viper.SetEnvPrefix("app"); viper.SetEnvKeyReplacer(strings.NewReplacer(".", "_")); viper.AutomaticEnv()\n'
+            'viper.SetDefault("db", map[string]any{"retries": 3}); viper.AllSettings() }'
+        },
+    ],
+    ids=["a String method", "the name of a subclass", "a default that is a map"],
+)
+def test_a_key_that_is_made_indirectly_is_read(files):
+    assert status(files) == "survives"
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("retries", "unproven"), ("host", "gone")])
+def test_a_framework_overrides_the_settings_that_its_file_has(setting, expected):
+    assert status({"resources/application.yml": f"app:\n  db:\n    {setting}: 3\n"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("loader", "data", "expected"),
+    [
+        ("importlib.import_module(vendor.name())", '{"plugin": "examples.old"}', "unproven"),
+        ("importlib.import_module(vendor.name())", '{"plugin": "other"}', "gone"),
+        ("pass", '{"see": "examples/old.py"}', "gone"),
+    ],
+)
+def test_an_example_may_be_loaded_by_a_name_in_a_data_file(loader, data, expected):
+    files = python(f"import importlib\n{loader}", **{"examples/old.py": READER["old.py"], "plugins.json": data})
+    found = fate({**READER, **files}, files)
+    assert found.status == expected
+    assert [each.site.path for each in (*found.doubts, *found.assumes)] == ["examples/old.py"]

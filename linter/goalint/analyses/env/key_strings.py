@@ -101,7 +101,7 @@ class KeyStrings:
                 yield from map(file.definition_at, lines)
 
     def assembled(self, where: Definition, key: str) -> list[Expr]:
-        """The values in a definition that fold to the key, though no one literal or name is the key."""
+        """The values that a definition passes, indexes by, stores or returns, and that only fold to the key."""
         return [value for _, value in self.strings_in(where).get(key, ()) if isinstance(value, nodes.Op | Call)]
 
     def _mentioning(self, word: str, language: Language) -> list[Definition]:

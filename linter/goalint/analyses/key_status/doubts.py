@@ -21,16 +21,19 @@ from goalint.analyses.env.escapes.accounting import Accounting
 from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.surfaces import is_surface
+from goalint.analyses.env.text_search.data_files import is_named_in_data
 from goalint.analyses.env.text_search.files import without_seams
 from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.wording import described
 from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
+from goalint.engine.facts.outline import Language
 
 _FEWEST_UNREAD_ROWS = 3
 """From this many rows with no known reader, if they are most of the rows, the project's loader is not understood."""
 
+_LOADS_CODE = ("import_module", "spec_from_file_location", "SourceFileLoader", "runpy", "__import__")
 _INCLUDE = "delete the read, or stop excluding that code"
 _LOADER_ROW = "name the function that reads the keys under `env.loaders` in the policy"
 
@@ -79,7 +82,12 @@ class Doubts:
         doubts += (Doubt((step,), remedy) for step in self._head.spellings(key, writes))
         doubts += (Doubt((step,), _INCLUDE) for step in self._in_excluded_code(key))
         doubts += () if was_read else self._blind_to_the_loader(key)
-        return Account(doubts, [*dict.fromkeys([*assumes, *self._left_production(key)])])
+        for step, may_be_loaded in self._outside_production(key):
+            if may_be_loaded:
+                doubts.append(Doubt((step,), "delete the key there too"))
+            else:
+                assumes.append(step)
+        return Account(doubts, [*dict.fromkeys(assumes)])
 
     def hiding_places(self, key: str) -> set[str]:
         """The files in which a read of the key that an earlier commit hid may live on."""
@@ -172,16 +180,28 @@ class Doubts:
         head = self._reads.head
         return {key.upper() for key in (*head.keys, *(write.key for write in head.writes if not write.operator))}
 
-    def _left_production(self, key: str) -> Iterator[Step]:
-        """The source files with the key that the change made tests or examples, or added among the examples."""
+    def _outside_production(self, key: str) -> Iterator[tuple[Step, bool]]:
+        """The examples that spell the key, and the files with it that the change made tests or examples.
+
+        Each comes with whether production may load it, though no import or launch was traced to it.
+        """
         program, before = self._program, self._reads.base.program
-        for path in self._changed:
+        examples = {path for each in Language for path in program.paths_mentioning(key, each, (Role.EXAMPLE,))}
+        for path in dict.fromkeys([*sorted(examples), *self._changed]):
             file, role = self._change.file(path), program.role(path)
-            if file is None or role is Role.PRODUCTION or not program.language(path):
-                continue
-            is_new = before.role(file.old_path) is Role.PRODUCTION if file.old_path else role is Role.EXAMPLE
-            if is_new and spells(file.new_text or "", key):
-                yield Step(Site(path), f"this {role} spells the key, and nothing in production is seen to run it")
+            is_new = file is not None and (
+                before.role(file.old_path) is Role.PRODUCTION if file.old_path else path in examples
+            )
+            if role is not Role.PRODUCTION and (path in examples or (is_new and program.having(key, [path]))):
+                if self._loader and (is_new or is_named_in_data(program, path)):
+                    yield Step(Site(path), f"this {role} spells the key, and {self._loader} loads code by name"), True
+                else:
+                    yield Step(Site(path), f"this {role} spells the key, and production is not seen to run it"), False
+
+    @cached_property
+    def _loader(self) -> str:
+        """A production file that loads code whose name may come from anywhere."""
+        return next((path for word in _LOADS_CODE for path in self._program.production_mentioning(word)), "")
 
     @cached_property
     def _gaps(self) -> list[Gap]:

@@ -42,7 +42,18 @@ from goalint.engine.solve.library import (
     substitute_letters,
 )
 from goalint.engine.solve.strings import JOIN, SPELLED, exact
-from goalint.engine.solve.terms import UNKNOWN, Items, Term, Text, alternatives, either
+from goalint.engine.solve.terms import (
+    UNKNOWN,
+    Instance,
+    Items,
+    Operation,
+    Place,
+    Spread,
+    Term,
+    Text,
+    alternatives,
+    either,
+)
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
@@ -56,6 +67,22 @@ def _replace_pairs(pairs: list[str], text: str) -> str:
 
 def _map_letters(solver: Solver, given: Arguments) -> Term:
     return SPELLED(solver, mapped(solver, given))
+
+
+def _printing(model: Model) -> Model:
+    """A function of `fmt`, which shows a value of a named type by its `String` method if it has one."""
+
+    def shown(solver: Solver, place: Place, value: Term) -> Term:
+        kind = value.head.kind if isinstance(value, Instance) else None
+        has_method = kind is not None and solver.program.names.methods(kind, "String")
+        return solver.call(solver.objects.member(value, "String"), Arguments(place)) if has_method else value
+
+    def call(solver: Solver, given: Arguments) -> Term:
+        operation = Operation(shown, given.place, partial=True)
+        values = (each if isinstance(each, Spread) else operation(solver, solver.force(each)) for each in given.values)
+        return model(solver, given._replace(values=tuple(values)))
+
+    return call
 
 
 def _any_argument(solver: Solver, given: Arguments) -> Term:
@@ -128,8 +155,8 @@ MODELS: dict[str, Model] = {
     "cmp.Or": _any_argument,
     "encoding/hex.DecodeString": FROM_HEX,
     "encoding/base32.StdEncoding.DecodeString": pure(lambda text: base64.b32decode(as_bytes(text))),
-    "fmt.Sprintf": of_all(strings.PERCENT),
-    "fmt.Sprint": SPRINT,
+    "fmt.Sprintf": _printing(of_all(strings.PERCENT)),
+    "fmt.Sprint": _printing(SPRINT),
     "maps.Keys": of(containers.KEYS, 0),
     "maps.Values": of(containers.VALUES, 0),
     **{name: reads_file(name) for name in ("os.ReadFile", "io/ioutil.ReadFile")},

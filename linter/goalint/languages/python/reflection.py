@@ -24,6 +24,7 @@ from goalint.engine.solve.terms import (
     Code,
     Instance,
     Module,
+    Opaque,
     Operation,
     Outside,
     Pair,
@@ -58,7 +59,9 @@ def attribute(solver: Solver, owner: Term, name: str) -> Term | None:
     if name == "__class__":
         return owner
     if name == "__name__":
-        return reflected(kind, kind.at, kind.name)
+        # A value that is known only by its declared class, as `cls` is, may be of any subclass.
+        family = [kind, *(solver.stores.subclasses(kind) if isinstance(owner, Opaque) else ())]
+        return either(reflected(each, each.at, each.name) for each in family)
     if name == "__members__":
         members = solver.objects.iterable(owner).args
         return containers.table(Pair(None, (each.args[2], each)) for each in members)  # `args[2]` is a member's name.

@@ -70,7 +70,7 @@ def test_an_unexplained_use_in_python_is_an_escape(source, what):
     "source",
     [
         "subprocess.run(['x'], env={**os.environ, 'A': '1'})",
-        "env = os.environ.copy()\nenv['A'] = '1'\nenv.pop('B', None)\nenv.update(C='2')\nsubprocess.run(['x'], env=env)",
+        "env = os.environ.copy()\nenv['A'] = '1'\nenv.pop('B', None)\nenv.update(C='2')\nsubprocess.run('x', env=env)",
         "def run(command, **more): subprocess.run(command, **more)\nrun(['x'], env=dict(os.environ))",
         "vendor.spawn('x', env=os.environ)",
         "print(len(os.environ), sorted(os.environ))",

@@ -18,7 +18,7 @@ from goalint.analyses.env.escapes.suspects import Suspects
 from goalint.analyses.env.key_strings import KeyStrings
 from goalint.analyses.env.model import Read, Style, Write
 from goalint.analyses.env.readset import ReadSet
-from goalint.analyses.env.text_search.data_files import unexplained_lines
+from goalint.analyses.env.text_search.data_files import overridable_files, unexplained_lines
 from goalint.analyses.env.text_search.foreign import foreign_uses
 from goalint.base.places import Role, Site, Step
 from goalint.engine.link.program import LOWERED
@@ -42,8 +42,8 @@ class Accounting:
 
     @cached_property
     def named_libraries(self) -> list[Read]:
-        """The libraries with no row that may read the environment, going by their names."""
-        return [read for each in self._suspects for read in each.by_name()]
+        """The libraries and frameworks with no row that may read the environment, going by names."""
+        return [*(read for each in self._suspects for read in each.by_name()), *overridable_files(self._program)]
 
     def open_reads(self, key: str) -> list[Read]:
         """The reads of templates, the escapes and the suspects that could be of the key."""

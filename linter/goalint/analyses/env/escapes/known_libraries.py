@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import importlib
 import re
 import sys
@@ -31,7 +32,7 @@ def _go_library(name: str) -> str:
 
 def _python_library(name: str) -> str:
     top = name.partition(".")[0]
-    return top if "." in name and top not in sys.stdlib_module_names else ""
+    return top if "." in name and top not in sys.stdlib_module_names and not hasattr(builtins, top) else ""
 
 
 _ECOSYSTEMS = {

@@ -339,8 +339,16 @@ class Marks(ABC):
             position = 0 if support.errors_are_values else None
             for each in self.passed_on(mark, call):
                 yield each._replace(position=position) if isinstance(each, Mark) else each
+        elif support.static_types and name == self.spelled(mark, callee) and not self._is_outside(mark, callee):
+            yield f"is given to the function in {name}"
         else:
             yield f"is passed to {self.spelled(mark, callee)}"
+
+    def _is_outside(self, mark: Mark, callee: nodes.Expr) -> bool:
+        """Whether a callee is a library's function or method, and not a variable or a field that holds a function."""
+        owners = types_of(self._program, mark.where, callee.owner) if isinstance(callee, Field) else []
+        is_own_field = bool(owners) and all(isinstance(each, Definition) for each in owners)
+        return not is_own_field and not isinstance(callee, Param)
 
     def is_message(self, mark: Mark, handling: Handling | None) -> bool:
         return handling in (Handling.SHOWS, Handling.RAISES)

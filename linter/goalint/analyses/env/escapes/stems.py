@@ -62,15 +62,18 @@ _ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(
 _FOR_SETTINGS = rf"{_ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$"
 # Matches `TrimPrefix`, `name[len(prefix):]` and a library's change of case, where goalint loses a key's prefix.
 _HIDES_A_PREFIX = r"(?i)(?:trim|remove|cut)prefix|\[(?:len\(|\d+:)|lstrip|replace|split\(\W+_|scream|snake"
-# With the prefix `APP_`, matches `"APP_" +`, `f"APP_{`, `"APP_%s`, and `name = "APP_"`.
-_BUILDS = r"""(?:(?P<name>\w+)(?:: str| string)? :?= )?f?["'`]%s(?(name)(?:["'`]|[{%%])|(?:["'`] *\+|[{%%]))"""
+# With the prefix `APP_`, matches `"APP_" +`, `f"APP_{`, `"APP_%s`, and `name = "APP_"`, with any fixed end.
+_BUILDS = (
+    r"""(?:(?P<name>\w+)(?:: str| string)? :?= )?f?["'`]%s"""
+    r"""(?:[{%%]|["'`](?! *\+ *["'`])(?(name)| *\+))(?:.*[}s"'](?P<end>_[A-Z][A-Z0-9_]*)["'`])?"""
+)
 # Matches `${`, `%(` and `{{ .Env.` before a name.
 _PLACEHOLDER = r"(?:[$%{]|[$%]\(|\{[{%][^}]*)\Z"
 _NEAR_LINES = 15
 # Matches what comes before a flag's name: `"--`, `flag.Int("` and `fs.DurationVar(&wait, "`.
 _DECLARES_A_FLAG = r"""["']--?\Z|(?:[fF]lags?(?:\(\)|Set)?|\bfs)\.\w+\((?:[^,()]+, *)?"\Z"""
 # Matches the `via` of a read that goalint follows all the way: the standard library's, a script's or a scan.
-_IN_PLAIN_SIGHT = r"os\.|syscall\.|a copy|a scan|\W|(?:print)?env|the environment is (?:kept|searched|returned)"
+_IN_PLAIN_SIGHT = r"os\.|syscall\.|a copy|a scan|\W|(?:print)?env|the environment is (?:kept|searched|returned|given)"
 
 
 class _Reach(NamedTuple):
@@ -127,7 +130,7 @@ class Stems:
             for path in program.production_mentioning(prefix):
                 for number, line in enumerate(self._text(path) if path not in self._skipped else (), 1):
                     found = re.search(_BUILDS % re.escape(prefix), line) if prefix in line else None
-                    if found and (path, number) not in known:
+                    if found and (path, number) not in known and key.endswith(found["end"] or ""):
                         uses = (
                             tuple(Step(site, "") for site in self._lines_naming(found["name"])) if found["name"] else ()
                         )
@@ -155,6 +158,8 @@ class Stems:
         own = [(file.definition_at(line), line) for path, line in sites if (file := program.file(path))]
         if not own:
             text = "\n".join(self._text(read.site.path))
+            if read.style is Style.ESCAPE:  # A framework's file of settings, which holds the names itself.
+                return _Reach("", "", frozenset(), (read.site.path,), is_opaque=True)
             return _Reach(text, text, frozenset([read.site.path]), self._data_for(text), is_opaque=False)
         code = [self._around(where, line) for where, line in own]
         code += (self._around(each) for where, line in own for each in _called_near(program, where, line))
@@ -279,12 +284,13 @@ class Stems:
             )
             return None if data_files.is_comment(before) or (is_prose and not is_placeholder) else Kind.TEXT
         if in_string:
-            if re.match(r"""=(?:[\w%{]|["'`] *\+)""", after):
-                return None  # An entry, as in `"APP_PORT=" + port`.
+            if re.match(r"""=(?:[\w%{]|["'`] *\+)|["'`]\] = """, after) and name.group().isupper():
+                return None  # It is set, as in `"APP_PORT=" + port` and `env["APP_PORT"] = port`.
             if re.search(_DECLARES_A_FLAG, before):
                 return Kind.FLAG
-            is_in_a_message = " " in (before[-1], after[:1]) and not re.search(r"\.split\(|Fields\(", line)
-            return Kind.TEXT if re.search(_PLACEHOLDER, before) or not is_in_a_message else None
+            is_spaced = before.endswith(" ") or re.match(r"[.,:;)]? ", after)
+            is_listed = re.search(r"\.split\(|Fields\(", line)
+            return Kind.TEXT if is_listed or re.search(_PLACEHOLDER, before) or not is_spaced else None
         if re.search(r"[\w)\]]\.\Z|\bdef \Z", before) or re.search(_PLACEHOLDER, before):
             return Kind.MEMBER
         where = file.definition_at(number + 1)

@@ -23,8 +23,9 @@ from goalint.analyses.env.libraries.structs import Mapstructure, Prefixes, keys_
 from goalint.analyses.env.model import Style
 from goalint.base import limits
 from goalint.engine.solve.arguments import Arguments
+from goalint.engine.solve.choices import entries
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import EMPTY, HOLE_MARK, NIL, UNKNOWN, Made, Place, Term, Text
+from goalint.engine.solve.terms import EMPTY, HOLE_MARK, NIL, UNKNOWN, Made, Pair, Place, Term, Text
 from goalint.engine.solve.types import made
 
 _PACKAGE = "github.com/spf13/viper"
@@ -39,7 +40,7 @@ _TOPICS: dict[str, tuple[tuple[str, ...], int | None]] = {
     "replacer": (("SetEnvKeyReplacer",), 1),
     "bind": (("BindEnv", "MustBindEnv"), None),
     "get": ((*_GETTERS, "GetStringMapStringSlice", "Get", "IsSet", "UnmarshalKey"), 1),
-    "known": (("SetDefault", "BindPFlag", "BindFlagValue"), 1),
+    "known": (("SetDefault", "BindPFlag", "BindFlagValue"), 2),
     "alias": (("RegisterAlias",), 2),
     "open": ((*_LOADERS, "MergeConfigMap", "BindPFlags", "BindFlagValues"), 0),
     "fill": (("Unmarshal", "UnmarshalExact"), 1),
@@ -158,6 +159,7 @@ def _reads(solver: Solver, config: ConfigCall, viper: _Instance, path: str) -> I
             names += () if given else viper.variables(key, place, bound_at=place)
         if viper.automatic and (topic == "get" or viper.lists_keys):
             real = config.texts(solver, 1) if topic == "alias" else [whole]
+            real += _inner_keys(solver, whole, config.argument(1), viper.delimiter) if topic == "known" else ()
             names += (
                 name for one in real for each in viper.unaliased(one, place) for name in viper.variables(each, place)
             )
@@ -169,6 +171,15 @@ def _reads(solver: Solver, config: ConfigCall, viper: _Instance, path: str) -> I
             for found in keys_of(solver, root, Mapstructure("mapstructure", viper.delimiter), Prefixes(path)):
                 for name in viper.variables(Text(found.key), place):
                     yield config.read(name, found.path, found.place, Style.REFLECTION)
+
+
+def _inner_keys(solver: Solver, key: Text, default: Term, delimiter: str) -> Iterator[Text]:
+    """The keys under `key` that a default which is a map brings with it."""
+    for pair in entries(solver, default, solver.stores.values):
+        for name in texts(solver, pair.args[0]) if isinstance(pair, Pair) else ():
+            inner = Text(key.head + delimiter + name.head, key.origins + name.origins)
+            yield inner
+            yield from _inner_keys(solver, inner, pair.args[1], delimiter) if inner.exact else ()
 
 
 def _derive(solver: Solver, configs: list[ConfigCall]) -> Iterator[TracedEffect]:
