@@ -182,7 +182,7 @@ def _on_ambient(effect: str, subject: Ambient, others: list[str]) -> Term:
     own_name = Ambient(part._replace(part="name"))
     if part.part == "value":
         return subject if effect in ("same", "fold") else UNKNOWN
-    if effect in ("split", "partition", "cut") and part.part == "entry":
+    if effect in ("split", "partition", "cut") and part.part == "entry" and first == "=":
         halves = {"split": (own_name, VALUE), "partition": (own_name, Text("="), VALUE)}
         return Items(None, halves.get(effect, (own_name, VALUE, UNKNOWN)))
     if effect == "removeprefix" or (effect == "replace" and others[1:2] == [""]):
@@ -192,7 +192,8 @@ def _on_ambient(effect: str, subject: Ambient, others: list[str]) -> Term:
         return Ambient(part._replace(separator=others[1]))
     if effect == "fold":
         return Ambient(part._replace(folded=True))
-    return subject if effect in ("same", "replace") else UNKNOWN
+    # Replacing anything that a name can have, such as `__`, gives a name that cannot be mapped back.
+    return subject if effect == "same" or (effect == "replace" and not re.search(r"\w", first)) else UNKNOWN
 
 
 def _concatenate(solver: Solver, _: None, *operands: Term) -> Term:

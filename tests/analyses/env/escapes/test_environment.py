@@ -54,6 +54,7 @@ def escapes(found):
         ("pattern = re.compile('A')\n[k for k in os.environ if pattern.match(k)]", "is searched by pattern.match"),
         ("list(filter(vendor.wanted, os.environ))", "is passed to vendor.wanted"),
         ("@dataclass\nclass C:\n env: dict\ndef f(): return C(os.environ)", "is kept in the field env"),
+        ("print({k.replace('__', '.'): v for k, v in os.environ.items()}['a.b'])", "is searched by"),
         ("open('/proc/self/environ').read()", "is read from a file"),
         ("import ctypes\nctypes.CDLL(None).getenv(b'A')", "is read through C"),
         (

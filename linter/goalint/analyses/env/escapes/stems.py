@@ -62,10 +62,10 @@ _ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(
 _FOR_SETTINGS = rf"{_ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$"
 # Matches `TrimPrefix`, `name[len(prefix):]` and a library's change of case, where goalint loses a key's prefix.
 _HIDES_A_PREFIX = r"(?i)(?:trim|remove|cut)prefix|\[(?:len\(|\d+:)|lstrip|replace|split\(\W+_|scream|snake"
-# With the prefix `APP_`, matches `"APP_" +`, `f"APP_{`, `"APP_%s`, and `name = "APP_"`, with any fixed end.
+# With the prefix `APP_`, matches `"APP_"`, `f"APP_{`, `"APP_%s` and `name = "APP_"`, with any fixed end.
 _BUILDS = (
     r"""(?:(?P<name>\w+)(?:: str| string)? :?= )?f?["'`]%s"""
-    r"""(?:[{%%]|["'`](?! *\+ *["'`])(?(name)| *\+))(?:.*[}s"'](?P<end>_[A-Z][A-Z0-9_]*)["'`])?"""
+    r"""(?:[{%%]|["'`](?! *\+ *["'`]))(?:.*[}s"'](?P<end>_[A-Z][A-Z0-9_]*)["'`])?"""
 )
 # Matches `${`, `%(` and `{{ .Env.` before a name.
 _PLACEHOLDER = r"(?:[$%{]|[$%]\(|\{[{%][^}]*)\Z"
@@ -121,9 +121,9 @@ class Stems:
         return None
 
     def builders(self, key: str, known: Collection[tuple[str, int]]) -> Iterator[Read]:
-        """The places, other than the `known` lines, that put a prefix of the key before something, each as a read.
+        """The places, other than the `known` lines, that have a prefix of the key as a string, each as a read.
 
-        Once the environment has escaped, any key that is built may be looked up in it.
+        Once the environment has escaped, any such place may build a key for it, or pick its entries.
         """
         program = self._program
         for prefix in (key[: found.end()] for found in re.finditer("_", key)):
@@ -288,7 +288,7 @@ class Stems:
                 return None  # It is set, as in `"APP_PORT=" + port` and `env["APP_PORT"] = port`.
             if re.search(_DECLARES_A_FLAG, before):
                 return Kind.FLAG
-            is_spaced = before.endswith(" ") or re.match(r"[.,:;)]? ", after)
+            is_spaced = re.search(r" \(?\Z", before) or re.match(r"[.,:;)]? ", after)
             is_listed = re.search(r"\.split\(|Fields\(", line)
             return Kind.TEXT if is_listed or re.search(_PLACEHOLDER, before) or not is_spaced else None
         if re.search(r"[\w)\]]\.\Z|\bdef \Z", before) or re.search(_PLACEHOLDER, before):
