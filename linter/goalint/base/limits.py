@@ -92,7 +92,7 @@ RETURNED_OBJECT_SIZE = 300
 """The size past which an object that a Python function returns gives way to its declared type."""
 
 METHOD_NAMESAKES = 3
-"""How many methods of one name a call on an object of unknown class reaches; with more, the callee is unknown."""
+"""How many methods of one name a call on an object of unknown class reaches; of more, only those that read keys."""
 
 PADDING = 512
 """How wide a string is padded; a wider one is folded at this width, which no key has."""
@@ -204,7 +204,7 @@ SHARED_OPTION_DEPTH = 3
 """Through how many functions and lists a decorator's options are found; past that, an option may have any name."""
 
 KOANF_CUTS = 4
-"""How many calls of `Cut` are followed in a row; one more is a gap."""
+"""The number of calls of `Cut` in a row from which the instance is unknown, and a gap."""
 
 VIPER_DEPTH = 4
 """How many aliases, or calls of `Sub`, are followed in a row; one more gives a hole, or a gap."""
@@ -276,7 +276,7 @@ SCRIPT_CALLEES = 64
 SCRIPT_UNROLLED = 64
 """For how many items a `for` loop is followed once each; more are taken together."""
 
-SCRIPT_DEFINITIONS = 3
+SCRIPT_DEFINITIONS = 16
 """How many earlier definitions of a function are kept beside a conditional one; more are a gap."""
 
 SCRIPT_PASSES = 4
@@ -310,7 +310,7 @@ SCRIPT_LAUNCHES = 64
 """From how many launches on a write keeps no further one whose program is unknown."""
 
 MAKE_EXPANSIONS = 500
-"""How many references are followed for one command of a recipe; the rest are unknown."""
+"""How many references are followed for one command of a recipe; a further one may read any key."""
 
 FOREIGN_SPELLINGS = 500
 """How many spellings of a key are judged in one file of another language; the next one is a doubt."""
@@ -335,22 +335,22 @@ PATTERN_SECONDS = 2.0
 LOOK_BACK_SUSPECTS = 3
 """How many of those commits have their read-sets compared; the others become an assumption."""
 
-# Guards.
+# Guards. Past one that gives no gap, a weak guard may be missed.
 
-GUARD_FALLIBLES = 40
+GUARD_FALLIBLES = 100
 """How many of a function's statements are forced to fail; more are a gap."""
 
 GUARD_STATES = 256
 """How many states may meet at one point of the paths from there; more are a gap."""
 
 GUARD_CALLER_LEVELS = 3
-"""How many callers up from an edited check the use of a path or URL is looked for."""
+"""How many callers up from an edited check the use of a path or URL is looked for; a further one is a gap."""
 
 GUARD_SINKS = 16
 """How many of a helper's unchecked uses of a path or URL are followed to its callers."""
 
 GUARD_HELPER_DEPTH = 4
-"""How many helpers deep a check is looked for."""
+"""How many helpers deep a check is looked for; a deeper one that spells a denylist's entry is a gap."""
 
 GUARD_CONDITION_DEPTH = 40
 """How deep in a condition it is looked for."""

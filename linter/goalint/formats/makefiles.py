@@ -126,16 +126,22 @@ class _Expander:
 
     def _reference(self, inside: str, within: tuple[str, ...]) -> str:
         self._expansions_left -= 1
-        if self._expansions_left < 0 or inside in within or len(within) > limits.NESTING // 4:
+        if inside in within:
             return UNKNOWN
+        if self._expansions_left < 0 or len(within) > limits.NESTING // 4:
+            return self._unfollowed(self._makefile.value(inside) or inside)
         if inside.startswith("shell ") and not self._for_paths:
             return f"$({self.expand(inside.removeprefix('shell '), (*within, inside))} )"
         if self._for_paths and inside.startswith(("wildcard ", "sort ", "abspath ", "realpath ")):
             return self.expand(inside.partition(" ")[2], (*within, inside))
         value = self._makefile.value(inside)
         if value is None or len(value) > limits.STRING_LENGTH:
-            return UNKNOWN
+            return self._unfollowed(value or "")
         return self.expand(re.sub(r"\\\n\s*", " ", value).replace("\n", "; "), (*within, inside))
+
+    def _unfollowed(self, text: str) -> str:
+        """What stands for a text past a bound. One with expansions may read any key, as an indirect expansion does."""
+        return UNKNOWN.replace("{", "{!") if "$" in text and not self._for_paths else UNKNOWN
 
 
 def _reference_end(text: str, start: int) -> int:

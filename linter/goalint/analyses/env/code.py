@@ -83,7 +83,7 @@ class CodeAnalysis:
         return [
             *(each for each in effects if each.effect.kind is not EffectKind.CONFIGURE),
             *configured_reads(self._solver, self._read_tracker.cursor, self._config_calls.values()),
-            *searched_reads(self._solver, searches, roles),
+            *searched_reads(self._solver, self._read_tracker.cursor, searches, roles),
         ]
 
     def _unreported(self, effects: list[TracedEffect]) -> list[TracedEffect]:

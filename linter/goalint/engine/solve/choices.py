@@ -119,7 +119,11 @@ def entries(solver: Solver, term: Term, supply: Supply, depth: int = limits.SUPP
             for entry in container.args if isinstance(container, Items | Table) else ():
                 if not isinstance(entry, Spread):
                     yield entry
-                elif entry.args[0] not in seen and len(seen) < limits.ALTERNATIVES:
+                elif entry.args[0] in seen:
+                    continue
+                elif len(seen) >= limits.ALTERNATIVES:
+                    solver.give_up(f"it joins more than {limits.ALTERNATIVES} lists or maps")
+                else:
                     seen.add(entry.args[0])
                     pending.append((entry.args[0], left - 1))
 

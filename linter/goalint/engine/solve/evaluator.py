@@ -15,7 +15,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import assert_never
 
 from goalint.base import limits
@@ -82,11 +82,15 @@ class Solver:
         self.models = {**self.objects.models, **models}
         self.functions = Functions(self)
         self.stores = Stores(self)
-        self.snippets = Snippets(program)
+        self.snippets = Snippets(program, self.give_up)
         self.touched: set[Definition] = set()
         """The definitions on which any answer so far depends."""
         self.widened = ""
         """Which bound was hit since `begin`, if any."""
+        self.searched: Place | None = None
+        """The definition that `searching` is at."""
+        self.given_up: dict[Place | None, str] = {}
+        """The reasons given to `give_up`, by `searched`. `begin` keeps them, and whoever reports them clears them."""
         self._values: dict[Definition, dict[int, Term]] = {}
         self._variables: dict[int, tuple[Expr, ...]] = {}
         self._kept_alive: list[Expr] = []
@@ -111,6 +115,21 @@ class Solver:
         """Gives up on a value, and records why if no bound was hit before."""
         self.widened = self.widened or bound
         return UNKNOWN
+
+    def give_up(self, bound: str) -> Term:
+        """Like `widen`, for work that is dropped and leaves no hole behind."""
+        self.given_up.setdefault(self.searched, bound)
+        return self.widen(bound)
+
+    def searching(self, definitions: Iterable[Definition]) -> Iterator[Definition]:
+        """Yields each definition with a budget of its own, and gives up on those in which a bound is hit."""
+        for where in definitions:
+            self.touched.add(where)
+            self.searched = Place(where, where.at)
+            self.begin()
+            yield where
+            if self.widened:
+                self.give_up(self.widened)
 
     def spend(self, steps: int = 1) -> bool:
         self._steps_left -= steps

@@ -6,6 +6,8 @@ a number, so the NULs in a path count how deeply snippets are nested.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from goalint.base import limits
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
@@ -15,8 +17,8 @@ from goalint.repo.snapshot.trees import Memory
 
 
 class Snippets:
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self, program: Program, give_up: Callable[[str], object]) -> None:
+        self._program, self._give_up = program, give_up
         self._workspace = Workspace(jobs=1)
         """A snippet is parsed faster than the cache answers."""
         self._known: dict[tuple[Place, str, bool], Definition | None] = {}
@@ -27,6 +29,9 @@ class Snippets:
         """The code as a function that sees the names of the file that runs it."""
         if not isinstance(code, Text) or not code.head.strip(HOLE_MARK + SETTING):
             return None
+        if place.definition.file.path.count("\0") >= limits.NESTED_SNIPPETS:
+            self._give_up(f"it runs code that is nested in more than {limits.NESTED_SNIPPETS} strings")
+            return None
         key = place, code.head, returning
         if key not in self._known:
             self._known[key] = self._lower(place, code.head, returning)
@@ -34,8 +39,6 @@ class Snippets:
 
     def _lower(self, place: Place, code: str, returning: bool) -> Definition | None:
         host = place.definition.file
-        if host.path.count("\0") >= limits.NESTED_SNIPPETS:
-            return None
         suffix, text = host.support.suffixes[0], host.support.as_function(code, returning=returning)
         path = f"{host.path}\0{len(self._known)}.{suffix}"
         snapshot = Memory({path: text.encode(errors="replace")})

@@ -13,7 +13,7 @@ solver's `terms`, a parameter is an `Argument`, and a field of an unknown object
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from goalint.base import limits
@@ -177,10 +177,10 @@ class Stores:
             if owner and all(self._names.methods(owner, each) or self._names.field(owner, each) for each in wanted)
         ]
 
-    def bound_methods(self, attribute: Attribute) -> list[Term]:
-        """The methods that a member of an unknown object may be, each bound to any object of its class."""
+    def bound_methods(self, attribute: Attribute, otherwise: Iterable[Definition] = ()) -> list[Term]:
+        """The methods that an unknown object's member may be, or `otherwise`, each bound to any object of its class."""
         found = []
-        for method in self._solver.objects.dispatch(attribute):
+        for method in self._solver.objects.dispatch(attribute) or otherwise:
             owner = self._names.owner(method)
             inherits = owner and attribute.kind and owner in self._names.lineage(attribute.kind)
             kind = attribute.kind if inherits else owner

@@ -33,7 +33,10 @@ def _calls(solver: Solver, where: Definition, expr: Expr, depth: int) -> list[Te
         parts = expr.key.values if isinstance(expr.key, Record) else (expr.key,)
         return [term for part in parts for term in _calls(solver, where, part, depth)]
     found = []
-    for symbol in solver.program.names.resolve(where.file, expr) if depth else ():
+    for symbol in solver.program.names.resolve(where.file, expr):
         if isinstance(symbol, Variable) and (value := symbol.file.module.flow.final.get(symbol.name)):
-            found += _calls(solver, symbol.file.module, value, depth - 1)
+            if depth:
+                found += _calls(solver, symbol.file.module, value, depth - 1)
+            else:
+                solver.give_up(f"its type has more than {limits.ANNOTATION_ALIASES} aliases in a row")
     return found

@@ -51,8 +51,7 @@ def last_name(node: Node) -> str:
 
 def calls_named(solver: Solver, word: str, roles: tuple[Role, ...]) -> Iterator[tuple[Frame, Call]]:
     """The calls of a function or method named `word`, and those that have such a keyword."""
-    for where in solver.program.mentioning(word, solver.language, roles):
-        solver.touched.add(where)  # The cached answer depends on it.
+    for where in solver.searching(solver.program.mentioning(word, solver.language, roles)):
         for event in where.flow.events:
             call = event.node
             if isinstance(call, Call):

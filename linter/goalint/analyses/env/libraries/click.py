@@ -81,8 +81,7 @@ def option_read(key: Text, name: str, place: Place, via: str) -> Effect:
 def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
     """The options that are no calls of the library: those in annotations, and those of the program's own subclasses."""
     names = solver.program.names
-    for where in solver.program.mentioning("envvar", Language.PYTHON, roles):
-        solver.touched.add(where)
+    for where in solver.searching(solver.program.mentioning("envvar", Language.PYTHON, roles)):
         declared = [param for scope in where.flow.scopes.values() for param in scope.params]
         for param in (param for param in declared if "envvar" in param.type):
             place = Place(where, param.at)

@@ -137,18 +137,22 @@ class _CommandTree:
     def _click_options(self, where: Definition, function: Function) -> Iterator[tuple[str, Place]]:
         for decorator in function.decorators:
             for term in self._options_in(where, decorator, limits.SHARED_OPTION_DEPTH):
-                given = Arguments.of(term)
-                if given.get(self._solver, None, "allow_from_autoenv") != FALSE:
+                if term is None:
+                    yield HOLE_MARK, Place(where, decorator.at)
+                elif (given := Arguments.of(term)).get(self._solver, None, "allow_from_autoenv") != FALSE:
                     yield parameter_name(self._solver, given.rest(self._solver)), given.place
 
-    def _options_in(self, where: Definition, expr: Expr, depth: int) -> Iterator[Made]:
-        """The option that a decorator is, or else those in the lists and functions that it names."""
+    def _options_in(self, where: Definition, expr: Expr, depth: int) -> Iterator[Made | None]:
+        """The option that a decorator is, or else those in the lists and functions that it names.
+
+        None stands for those that may lie deeper than `depth`.
+        """
         solver, names = self._solver, self._solver.program.names
         if isinstance(expr, Call) and isinstance(expr.callee, Field) and expr.callee.name in _DECORATORS:
             return
         options = [each for each in alternatives(solver.value(where, expr)) if made_by(each, "option")]
         yield from (each for each in options if isinstance(each, Made))
-        for node in walk(expr) if depth and not options else ():
+        for node in walk(expr) if not options else ():
             for symbol in names.resolve(where.file, node) if isinstance(node, Name | Field) else ():
                 if isinstance(symbol, Variable) and (value := symbol.file.module.flow.final.get(symbol.name)):
                     home, inner = symbol.file.module, [each for each in walk(value) if isinstance(each, Call)]
@@ -156,7 +160,9 @@ class _CommandTree:
                     home, inner = symbol, [each for each in walk(symbol.flow.node) if isinstance(each, Call)]
                 else:
                     continue
-                for part in inner:
+                if not depth and inner and b"option" in home.file.data:
+                    yield None
+                for part in inner if depth else ():
                     yield from self._options_in(home, part, depth - 1)
 
     def _typer_options(self, where: Definition, function: Function) -> Iterator[tuple[str, Place]]:
@@ -209,8 +215,7 @@ def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
         for word in (*_DECORATORS, *_ADDERS, _PREFIX_KEYWORD)
         for each in program.mentioning(word, Language.PYTHON, roles)
     )
-    for where in dict.fromkeys(found):
-        solver.touched.add(where)
+    for where in solver.searching(dict.fromkeys(found)):
         tree.add(where)
     commands = list(tree.commands.values())
     roots = [(command, prefix) for command in commands for prefix in dict.fromkeys(command.prefixes)]

@@ -79,8 +79,11 @@ class _Instance(NamedTuple):
 
 def _instances(solver: Solver, receiver: Term, depth: int = limits.KOANF_CUTS) -> Iterator[_Instance]:
     for each in values(solver, receiver):
-        given = made_by(each, "Koanf") if depth else None
-        if given and len(given.values) == 2:  # `Cut` is given its receiver and a key.
+        given = made_by(each, "Koanf")
+        if given and not depth:
+            solver.give_up(f"it follows {limits.KOANF_CUTS} or more calls of Cut")
+            yield _Instance()
+        elif given and len(given.values) == 2:  # `Cut` is given its receiver and a key.
             for parent, key in product(_instances(solver, given.values[0], depth - 1), texts(solver, given.values[1])):
                 yield parent._replace(path=parent.path + key.head + parent.delimiter)
         elif given:

@@ -135,6 +135,8 @@ def _owners(solver: Solver, receiver: Term, depth: int = limits.VIPER_DEPTH) -> 
         role = (
             option.head.keywords[0] if isinstance(option, Made) and option.head.name == _VIPER and option.args else ""
         )
+        if role == "parent" and not depth:
+            solver.give_up(f"it follows more than {limits.VIPER_DEPTH} calls of Sub")
         if role == "parent" and depth:
             *parent, key = option.args[0].args
             for (owner, path), own in product(

@@ -81,6 +81,8 @@ class ControlFlow(AbstractShell):
     def _define(self, function: sh.Function) -> None:
         earlier = self.functions.get(function.name, []) if self._branches else []
         others = [definition for definition in earlier if definition.node is not function]
+        if len(others) > limits.SCRIPT_DEFINITIONS:
+            self.over_limit(self.site(function.at))
         self.functions[function.name] = [*others[-limits.SCRIPT_DEFINITIONS :], Definition(function, self.origin)]
 
     def capture(self, action: Callable[[], None]) -> Value:

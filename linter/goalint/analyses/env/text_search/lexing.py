@@ -14,8 +14,8 @@ from goalint.analyses.env.text_search.languages import JAVASCRIPT, ForeignLangua
 
 # Matches `"text"` and `'text'`, but not the apostrophe of `don't`.
 _STRING = r"""(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<![\w\\])'(?:[^'\\\n]|\\.)*+'"""
-# Matches the unclosed `${`, `#{`, `<%`, `\(` or `{$` of an interpolation.
-_INTERPOLATION = r"(?:[$#]\{[^}]*|<%[^%]*|\\\([^)]*|\{(?=\$|\Z))\Z"
+_INTERPOLATIONS = (("${", "}"), ("#{", "}"), ("<%", "%"), ("\\(", ")"))
+"""What opens an interpolation, and what ends it."""
 CONTEXT = 400
 """How many characters on each side of a place are looked at."""
 
@@ -52,6 +52,14 @@ class Source:
         start, quote = self._strings[place][0], self.code[self._strings[place][0]]
         if quote == "`" or (quote == '"' and self.language is not JAVASCRIPT):
             is_variable = quote == '"' and self.code[position] == "$" and self.code[position - 1] != "\\"
-            if is_variable or re.search(_INTERPOLATION, self.code[max(start, position - CONTEXT) : position]):
+            if is_variable or self._is_interpolated(start, position):
                 return None
         return self._strings[place]
+
+    def _is_interpolated(self, start: int, position: int) -> bool:
+        """Whether an interpolation is open at `position`, however far back in its string it began."""
+        for opener, closer in _INTERPOLATIONS:
+            opened = self.code.rfind(opener, start, position)
+            if opened >= 0 and self.code.find(closer, opened + len(opener), position) < 0:
+                return True
+        return self.code.endswith("{", start, position)

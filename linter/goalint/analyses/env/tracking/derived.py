@@ -9,7 +9,7 @@ Some libraries also read keys that no call shows, such as those in a type annota
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from goalint.analyses.env.effects import TracedEffect, frame_at
 from goalint.analyses.env.libraries.arguments import values
@@ -39,9 +39,13 @@ def configured_reads(solver: Solver, cursor: Cursor, effects: Iterable[TracedEff
     return found
 
 
-def searched_reads(solver: Solver, rows: list[Searches], roles: tuple[Role, ...]) -> Iterator[TracedEffect]:
+def searched_reads(solver: Solver, cursor: Cursor, rows: list[Searches], roles: tuple[Role, ...]) -> list[TracedEffect]:
     """The reads that rows find by a search of their own."""
-    for effect in (effect for row in rows for effect in row.find(solver, roles)):
-        assert effect.place is not None
-        where, at = effect.place
-        yield TracedEffect(effect, effect.place, (frame_at(where, Const(None, at)),))
+    found = []
+    for row in rows:
+        with cursor.in_search():
+            for effect in row.find(solver, roles):
+                assert effect.place is not None
+                where, at = effect.place
+                found.append(TracedEffect(effect, effect.place, (frame_at(where, Const(None, at)),)))
+    return found

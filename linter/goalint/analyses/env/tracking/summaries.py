@@ -147,6 +147,9 @@ class Summaries:
         if is_new:
             self._taint.wrappers.add(scope)
             is_indirect = effect.kind is EffectKind.LAUNCH or not self._direct_parameters(effect.terms[:1], scope)
+            where = scope.definition
+            if where.owner and scope.at == where.at and effect.kind is EffectKind.READ and not is_indirect:
+                self._taint.add_reading_method(where)
             self._propagation.to_callers(scope, returns_taint=False, production_only=is_indirect)
 
     def _deciding_function(self, traced: TracedEffect) -> Scope | None:
@@ -246,7 +249,8 @@ class Summaries:
                 return None
             if term.free:
                 still_open.append(Assumption(term, identity))
-        return tuple(dict.fromkeys(still_open))[-limits.READ_ASSUMPTIONS :]
+        # A write keeps them all: without one, it would count for a caller that sets nothing.
+        return tuple(dict.fromkeys(still_open))[0 if self._follows_writes else -limits.READ_ASSUMPTIONS :]
 
     def _terms_at(self, effect: Effect, binding: Binding) -> tuple[Term, ...]:
         solver = self._solver

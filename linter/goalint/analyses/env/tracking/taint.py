@@ -17,7 +17,9 @@ Of the solver's terms, `Ambient` is any variable's name, value or entry, `Outsid
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable, Mapping
+from typing import TypeVar
 
 from goalint.analyses.env.effects import Route
 from goalint.analyses.env.libraries.rows import CallsOnEach, Compares, FillsTemplate, LooksUp, Reads, Row, Writes
@@ -27,6 +29,7 @@ from goalint.engine.link.names import External
 from goalint.engine.solve import containers
 from goalint.engine.solve.choices import choices, entries
 from goalint.engine.solve.evaluator import Solver
+from goalint.engine.solve.stores import COMMON_METHODS
 from goalint.engine.solve.terms import (
     Ambient,
     Argument,
@@ -53,6 +56,10 @@ from goalint.engine.solve.terms import (
 ENVIRONMENT = "environment"
 """The identity that the environment, its copies and its entries share."""
 
+T = TypeVar("T")
+
+_ANY_DEPTH = sys.maxsize
+"""What is supplied is followed until the event's budget of steps runs out, which is a gap."""
 _TERMS_BY_TYPE = (("map[", (Table,)), ("[]", (Items,)), ("func", (Code, Bound, Outside)))
 """How a declared type starts, and the terms that a variable of such a type can hold."""
 
@@ -70,6 +77,7 @@ class Taint:
         """The classes whose objects are tainted, because their wrapper methods have names too common to search for."""
         self.route: Route = ()
         """For evidence: the places through which the current event's first tainted value was passed or stored."""
+        self._reading_methods: dict[str, list[Definition]] = {}
         self._passed: dict[Position, dict[Term, Route]] = {}
         self._stored: dict[str, dict[tuple[Definition | External | None, Term], Route]] = {}
         self._values: dict[Term, tuple[list[Term], Route]] = {}
@@ -79,20 +87,28 @@ class Taint:
     def add_to_parameter(self, position: Position, tainted: Term, route: Route) -> bool:
         """Records that a parameter receives a value, and tells whether that is new."""
         known = self._passed.setdefault(position, {})
-        is_new = len(known) < limits.TAINTS_PER_PARAMETER and tainted not in known
-        if is_new:
-            known[tainted] = route
-            self._values.clear()
-        return is_new
+        return self._add(known, tainted, route, limits.TAINTS_PER_PARAMETER)
 
     def add_to_field(self, kind: Definition | External | None, name: str, tainted: Term, route: Route) -> bool:
         """Records that a field receives a value, and tells whether that is new."""
         known = self._stored.setdefault(name, {})
-        is_new = len(known) < limits.TAINTS_PER_FIELD_NAME and (kind, tainted) not in known
-        if is_new:
-            known[kind, tainted] = route
+        return self._add(known, (kind, tainted), route, limits.TAINTS_PER_FIELD_NAME)
+
+    def _add(self, known: dict[T, Route], value: T, route: Route, most: int) -> bool:
+        if value in known:
+            return False
+        if len(known) >= most:
+            self._solver.give_up(f"it goes where {most} other forms of the environment or of its readers go")
+            return False
+        known[value] = route
+        self._values.clear()
+        return True
+
+    def add_reading_method(self, method: Definition) -> None:
+        """A method that reads the key it is given counts for an object of unknown class, whatever shares its name."""
+        if method.name not in COMMON_METHODS and not self._solver.support.static_types:
+            self._reading_methods.setdefault(method.name, []).append(method)
             self._values.clear()
-        return is_new
 
     def supply(self, variable: Argument | Slot) -> Term:
         """What a parameter or a field can be: a tainted value that is known to arrive there, or any of its type."""
@@ -104,7 +120,8 @@ class Taint:
             stored = self._stored.get(variable.head.name, {}).items()
             routes = {tainted: route for (kind, tainted), route in stored if stores.related(kind, variable.head.kind)}
             if not variable.head.assigned_only:
-                found = stores.bound_methods(variable.head) or self._solver.objects.class_values(variable.head)
+                readers = self._reading_methods.get(variable.head.name, ()) if variable.head.kind is None else ()
+                found = stores.bound_methods(variable.head, readers) or self._solver.objects.class_values(variable.head)
         routes = {tainted: route for tainted, route in routes.items() if _fits_type(tainted, variable.args[0])}
         self.route = self.route or next(iter(routes.values()), ())
         return either([*routes, *found, variable.args[0]])
@@ -117,7 +134,7 @@ class Taint:
             return list(alternatives(term))
         if term not in self._values:
             outer, self.route = self.route, ()
-            self._values[term] = choices(self._solver, term, self.supply, limits.TAINT_DEPTH), self.route
+            self._values[term] = choices(self._solver, term, self.supply, _ANY_DEPTH), self.route
             self.route = outer
         found, route = self._values[term]
         self.route = self.route or route
@@ -130,6 +147,8 @@ class Taint:
             container = containers.contents(value)
             if isinstance(container, Items | Table) and not isinstance(value, Outside):
                 kept = tuple(dict.fromkeys(self._tainted_entries(container, depth))) if depth else ()
+                if not depth and self._holds_taint(container):
+                    self._solver.give_up(f"it lies in more than {limits.TAINT_DEPTH} lists or maps")
                 if kept:
                     core = container.with_args(kept)
                     found[value.with_args((core,)) if isinstance(value, Instance) else core] = None
@@ -175,17 +194,19 @@ class Taint:
         ]
 
     def names_in(self, term: Term) -> list[Ambient]:
-        pairs = (entry for entry in entries(self._solver, term, self.supply) if isinstance(entry, Pair))
+        pairs = (entry for entry in entries(self._solver, term, self.supply, _ANY_DEPTH) if isinstance(entry, Pair))
         return list(dict.fromkeys(name for pair in pairs for name in self.parts(pair.args[0])))
 
     def elements(self, term: Term) -> list[Ambient]:
-        listed = (entry for entry in entries(self._solver, term, self.supply) if not isinstance(entry, Pair))
+        listed = (
+            entry for entry in entries(self._solver, term, self.supply, _ANY_DEPTH) if not isinstance(entry, Pair)
+        )
         inner = (entry.args[0] if isinstance(entry, Some) else entry for entry in listed)
         return list(dict.fromkeys(part for each in inner for part in self.parts(each)))
 
     def _tainted_entries(self, container: Term, depth: int) -> list[Term]:
         kept: list[Term] = []
-        for entry in entries(self._solver, container, self.supply):
+        for entry in entries(self._solver, container, self.supply, _ANY_DEPTH):
             if isinstance(entry, Pair):
                 key, value = entry.args
                 names = [Pair(None, (name, containers.VALUE)) for name in self.parts(key)]
@@ -198,6 +219,18 @@ class Taint:
                 elif _may_be_tainted(element):
                     kept += map(containers.some, self.tainted_values(element, depth - 1))
         return [entry for entry in kept if isinstance(entry, Pair) == isinstance(container, Table)]
+
+    def _holds_taint(self, container: Term) -> bool:
+        """Whether a tainted value is anywhere in a list or a map, or may be supplied to it."""
+        pending, seen = [container], {container}
+        while pending:
+            term = pending.pop()
+            if self._is_tainted(term):
+                return True
+            inner = {self.supply(term)} if isinstance(term, Argument | Slot) else set(term.args)
+            pending += inner - seen
+            seen |= inner
+        return False
 
     def _is_tainted(self, term: Term) -> bool:
         while isinstance(term, Changed):

@@ -45,6 +45,8 @@ from goalint.engine.solve.terms import (
 
 # Matches `/bin/bash`, and a program that is not known.
 _SHELLS = re.compile(r"(?:.*/)?(?:ba|da|k|z)?sh|\{\?\}")
+# Matches `-c` and `-lc`.
+_COMMAND_OPTION = re.compile(r"-\w*c")
 # Matches `APP_PORT`, `APP_{?}` and `{?}_PORT`, but not a bare `{?}`.
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\}\w)[\w{?}]*")
 
@@ -94,17 +96,26 @@ class Writers:
         return [unwrapped(each) for each in dict.fromkeys(found)]
 
     def _launches(self, traced: TracedEffect) -> tuple[Launch, ...]:
-        """The first few command lines that a launch may have. The n-th has the n-th value of each word."""
+        """The first few command lines that a launch may have. The n-th has the n-th value of each word.
+
+        All of them are searched for what they read.
+        """
         site, role = self._evidence.site(traced.frames[0].place), self._evidence.role(traced, self._roles)
         found = []
         self._solver.begin(limits.WORD_STEPS)
-        for argv in self._values(traced.effect.terms[0])[: limits.LAUNCH_COMMANDS]:
-            listed = argv.args[: limits.LAUNCH_WORDS] if isinstance(argv, Items) else (argv,)
+        for number, argv in enumerate(self._values(traced.effect.terms[0])):
+            listed = argv.args if isinstance(argv, Items) else (argv,)
+            texts = [each.head for each in listed[:2] if isinstance(each, Text)]
+            is_env = bool(texts) and _is_env(texts[0])
+            if number >= limits.LAUNCH_COMMANDS and not is_env and not any(map(_COMMAND_OPTION.fullmatch, texts)):
+                continue
+            listed = listed if is_env else listed[: limits.LAUNCH_WORDS]
             words = [[HOLE] if isinstance(each, Some | Spread) else self._words(each) for each in listed] or [[HOLE]]
-            for variant in range(min(max(map(len, words)), limits.LAUNCH_COMMANDS)):
-                launch = Launch(site, tuple(word[min(variant, len(word) - 1)] for word in words))
-                found.append(launch)
-                self._follow_command_line(traced, launch, role)
+            for variant in range(max(map(len, words))):
+                line = tuple(word[min(variant, len(word) - 1)] for word in words)
+                if max(number, variant) < limits.LAUNCH_COMMANDS:
+                    found.append(Launch(site, line[: limits.LAUNCH_WORDS]))
+                self._follow_command_line(traced, line, role)
         return tuple(dict.fromkeys(found))
 
     def _words(self, term: Term) -> list[str]:
@@ -115,14 +126,13 @@ class Writers:
         # Known text comes first, so a path that is either a setting or a default is named by the default.
         return sorted(filter(None, map(template_of, options)), key=lambda word: word == HOLE) or [HOLE]
 
-    def _follow_command_line(self, traced: TracedEffect, launch: Launch, role: Role) -> None:
+    def _follow_command_line(self, traced: TracedEffect, argv: tuple[str, ...], role: Role) -> None:
         """What a command line that is handed to a shell, or to `env`, reads and sets."""
         from goalint.analyses.env.shell import command_usage
 
-        argv = launch.argv
-        if len(argv) > 2 and _SHELLS.fullmatch(argv[0]) and re.fullmatch(r"-\w*c", argv[1]):
+        if len(argv) > 2 and _SHELLS.fullmatch(argv[0]) and _COMMAND_OPTION.fullmatch(argv[1]):
             text = argv[2]  # As in `sh -c TEXT` and `bash -lc TEXT`.
-        elif argv[0].rpartition("/")[2] in ("env", "printenv"):
+        elif _is_env(argv[0]):
             text = " ".join(argv)
         else:
             return
@@ -216,6 +226,10 @@ def _never_runs(solver: Solver, where: Definition, event: Event) -> bool:
         if values and all(strings.truth_of(value) is (not holds) for value in values):
             return True
     return False
+
+
+def _is_env(program: str) -> bool:
+    return program.rpartition("/")[2] in ("env", "printenv")
 
 
 def _is_self(term: Term) -> bool:
