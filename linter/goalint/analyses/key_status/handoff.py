@@ -25,6 +25,7 @@ from goalint.analyses.env.sides import base_uses, head_reads, head_uses
 from goalint.analyses.env.text_search.files import without_seams
 from goalint.analyses.key_status.entry_points import may_be_called_from_outside
 from goalint.analyses.key_status.model import Fate, HandOff, Status
+from goalint.base import limits
 from goalint.base.places import Role, Side, Site, Step
 from goalint.engine.link.liveness import is_reachable
 from goalint.engine.link.program import LOWERED
@@ -68,6 +69,9 @@ class HandOffs:
         was_set_in_base = any(not write.dead and write.launches for write in earlier)
         lookalikes = [] if fate.writers else self._lookalike_writes(fate.key)
         judged = self._by_writers(fate, was_set_in_base)
+        if hand_off := judged.hand_off:
+            sites = dict.fromkeys([hand_off.write.site, hand_off.launch.site])
+            return judged._replace(assumes=(*judged.assumes, *filter(None, map(self._assumed_to_run, sites))))
         if judged.status is not Status.IPC_FABRICATED:
             return judged
         gained_a_writer = len(fate.writers) > len(earlier) or bool(lookalikes)
@@ -161,6 +165,15 @@ class HandOffs:
         if file is None or is_reachable(self._program, where := file.definition_at(site.line)):
             return ""
         return "" if is_old and may_be_called_from_outside(self._program, where) else where.qualified_name
+
+    def _assumed_to_run(self, site: Site) -> Step | None:
+        """An assumption for a write or a launch that a bound kept from being tested for dead code."""
+        if (file := self._program.file(site.path)) is None:
+            return None
+        where = file.definition_at(site.line)
+        if any(len(each.guards) > limits.GUARDS and file.line(each.node) == site.line for each in where.flow.events):
+            return Step(site, f"this can run; goalint looked only at the last {limits.GUARDS} conditions before it")
+        return None
 
     def _only_forwards(self, write: Write) -> bool:
         """Whether a write only passes on the operator's value of this key, or of another that the registry lacks."""

@@ -21,7 +21,8 @@ from goalint.analyses.env.readset import Extent, read_set
 from goalint.analyses.env.sides import head_reads
 from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.base import limits
-from goalint.base.places import Role
+from goalint.base.escape import counted
+from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.program import Program
 from goalint.engine.link.roles import language_by_name
@@ -57,6 +58,32 @@ class LookBack:
 
         `hiding_places` are the files of the head in which the read may live on.
         """
+        for edit in self._suspects(key, hiding_places)[0]:
+            changes = self._read_changes(edit)
+            if changes.base.readers(key) and not changes.head.readers(key):
+                return edit.commit, changes
+        return None
+
+    def assumptions(self, key: str, hiding_places: set[str]) -> list[Step]:
+        """What is taken on trust when `vanishing` finds nothing: the commits that it did not look at.
+
+        There is none when the head has no place where an earlier commit could have hidden the read.
+        """
+        sites = [*map(Site, sorted(hiding_places)), *(read.site for read in self._unregistered_reads)]
+        if not sites:
+            return []
+        skipped = []
+        if left := self._suspects(key, hiding_places)[1]:
+            skipped.append(f"{counted(len(left), 'more commit')} that may have, such as {left[0].commit[:12]}")
+        if len(self._commits) >= limits.LOOK_BACK:
+            skipped.append(f"those before the last {limits.LOOK_BACK}")
+        elif self._base.repository.shallow:
+            skipped.append("those that this shallow clone lacks")
+        note = "no earlier commit hid a read of the key, as in this file; goalint did not look at "
+        return [Step(sites[0], note + ", or at ".join(skipped))] if skipped else []
+
+    def _suspects(self, key: str, hiding_places: set[str]) -> tuple[list[_CommitWords], list[_CommitWords]]:
+        """The commits whose read-sets are to be compared, and those that are left over."""
         tail = key.partition("_")[2] or key
         spellings = {key, tail, f"_{tail}"}
         # A suspect changed a file that spelled the key, and may have hidden its read in a template or under a new name.
@@ -70,11 +97,8 @@ class LookBack:
             )
         ]
         suspects.sort(key=lambda edit: key not in edit.dropped)
-        for edit in suspects[: limits.LOOK_BACK_SUSPECTS if any(key in edit.dropped for edit in suspects) else 1]:
-            changes = self._read_changes(edit)
-            if changes.base.readers(key) and not changes.head.readers(key):
-                return edit.commit, changes
-        return None
+        most = limits.LOOK_BACK_SUSPECTS if any(key in edit.dropped for edit in suspects) else 1
+        return suspects[:most], suspects[most:]
 
     @cached_property
     def _unregistered_reads(self) -> list[Read]:
