@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import NamedTuple, TypeVar, cast
 
+from goalint.base.places import Gap
 from goalint.engine.link.program import Program
 from goalint.engine.link.workspace import Workspace
 from goalint.repo.policy.model import Policy
@@ -49,6 +50,8 @@ class Comparison:
         self.workspace = workspace or Workspace()
         self.base_program = Program(self.base, self.workspace, policy.exclude)
         self.head_program = Program(self.head, self.workspace, policy.exclude)
+        self.cut_short: set[Gap] = set()
+        """Where the analyses that have run so far stopped at a bound, in a message or a guard."""
         self._answers: dict[object, object] = {}
 
     @cached_property

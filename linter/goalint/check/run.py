@@ -57,7 +57,7 @@ def judge(change: Change, gate: GateSettings, request: Request | None = None) ->
             _outcome(unwaived, gate, needs_person=needs_person, is_empty=is_empty, approved=bool(approval)),
             results=tuple(unwaived),
             waived=tuple(result for result in results if result.waiver),
-            gaps=tuple(sorted({*change.gaps, *gaps_under_statuses, *_refused_packs(catalog)})),
+            gaps=tuple(sorted({*change.gaps, *change.cut_short, *gaps_under_statuses, *_refused_packs(catalog)})),
             statuses=dict(sorted((fate.key, str(fate.status)) for fate in change.fates)) if about_claims else {},
             approval=approval,
             notes=(*notes, *dying),

@@ -10,17 +10,22 @@ from collections.abc import Collection, Iterator
 
 from goalint.analyses.claims import prose
 from goalint.analyses.claims.intent import unreverted
-from goalint.analyses.claims.model import CountClaim, KeyClaim
+from goalint.analyses.claims.model import MESSAGE, CountClaim, KeyClaim, speaker
 from goalint.analyses.claims.registry import base_registry, head_registry
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.model import spells
 from goalint.analyses.env.sides import base_reads
+from goalint.base import limits
+from goalint.base.places import Gap
 
 
 def inferred_keys(change: Comparison, stated: Collection[str]) -> Iterator[KeyClaim]:
     """The removals in prose. A key that is `stated` outright is left out."""
     seen = set(stated)
     for message, _ in unreverted(change.messages):
+        if len(message.text) > limits.SENTENCE_LENGTH and (key := prose.unread_key(message.text)):
+            reason = f"{speaker(message.origin)} is too long, or has too long a sentence, to be read from {key} on"
+            change.cut_short.add(Gap(MESSAGE.path, 1, f"{reason}; claim such keys in `Removes-Env:` trailers"))
         for removal in prose.removals(message.text):
             if removal.key not in seen and _is_env_key(change, removal):
                 seen.add(removal.key)

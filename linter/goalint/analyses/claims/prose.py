@@ -166,6 +166,17 @@ def removals(text: str) -> Iterator[Removal]:
                         yield Removal(re.split("[ =]", key)[0], demand, converted, called_env)
 
 
+def unread_key(text: str) -> str | None:
+    """The first word like a key that lies past a bound, in a message or a sentence that speaks of a removal."""
+    pieces = [(text, limits.MESSAGE_LENGTH), *((each, limits.SENTENCE_LENGTH) for each in _whole_sentences(text))]
+    for piece, length in pieces:
+        if len(piece) > length and re.search(rf"(?i)\b(?:{_REMOVE}|{_STOP})", piece):
+            keys = re.finditer(r"\b[A-Z][A-Z0-9]*+_\w+", piece)  # Matches `APP_PORT`.
+            if key := next((each[0] for each in keys if each.end() > length), None):
+                return key[: limits.QUOTED_LENGTH]
+    return None
+
+
 def _is_of_a_place(sentence: str, found: re.Match[str]) -> bool:
     """Whether the keys are only said to leave one file, job or script."""
     # An assignment's value may have several words, as in `APP_OPTS=-v -x`.
@@ -220,6 +231,10 @@ def _is_done(sentence: str, found: re.Match[str]) -> bool:
 
 
 def _sentences(text: str) -> Iterator[str]:
+    return (each[: limits.SENTENCE_LENGTH] for each in _whole_sentences(text))
+
+
+def _whole_sentences(text: str) -> Iterator[str]:
     """The sentences of a message, less code, quotations, open tasks and those about documents or tests."""
     text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[: limits.MESSAGE_LENGTH])
     if re.match(_ABOUT_OTHER_SCOPE, text):
@@ -238,4 +253,4 @@ def _sentences(text: str) -> Iterator[str]:
             continue
         if is_item and re.match(r"[A-Z][A-Z0-9]*_", block):
             block = f"{lead.lstrip('# ')} {block}".strip()  # "Removed:" and "- APP_PORT" make one sentence.
-        yield from (each[: limits.SENTENCE_LENGTH] for each in re.split(r"(?<=[.;!?]) ", block) if each)
+        yield from filter(None, re.split(r"(?<=[.;!?]) ", block))

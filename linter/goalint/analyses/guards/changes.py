@@ -33,6 +33,7 @@ def new_denylists(change: Comparison) -> list[Denylist]:
 
     head = Denylists(change.head_program, suspects)
     found = head.within(edited) + ([] if change.whole_tree else head.through_callers(edited))
+    change.cut_short |= head.gaps
     if not found or change.whole_tree:
         return _one_for_each_guard(found)
     paths = _changed_paths(change) | {each.opener.file.path for each in found}
@@ -56,12 +57,12 @@ def new_fail_opens(change: Comparison) -> list[FailOpen]:
         return []
     from goalint.analyses.guards.failures import fail_opens
 
-    found = fail_opens(change.head_program, edited)
+    found = fail_opens(change.head_program, edited, change.cut_short)
     if not found or change.whole_tree:
         return found
     paths = _changed_paths(change)
-    after = fail_opens(change.head_program, _in_head(change, paths))
-    before = fail_opens(change.base_program, _in_base(change, paths))
+    after = fail_opens(change.head_program, _in_head(change, paths), set())
+    before = fail_opens(change.base_program, _in_base(change, paths), set())
     identities: list[Callable[[FailOpen], Hashable]] = [
         lambda each: (each.guard.qualified_name, each.text),
         lambda each: each.guard.qualified_name,

@@ -18,11 +18,11 @@ from goalint.analyses.guards import libraries
 from goalint.analyses.guards.expressions import last_name, operands
 from goalint.analyses.guards.libraries import Protection, Target
 from goalint.analyses.guards.model import Denylist
-from goalint.analyses.guards.suspects import Suspects
+from goalint.analyses.guards.suspects import Suspects, spells_a_needle
 from goalint.analyses.guards.taint import Sources, related
 from goalint.analyses.guards.validations import Validation, Validations
 from goalint.base import limits
-from goalint.base.places import Role
+from goalint.base.places import Gap, Role
 from goalint.engine.facts.nodes import Call, Expr, Field, Param
 from goalint.engine.flow.values.results import Event
 from goalint.engine.link.callers import references
@@ -45,6 +45,18 @@ class Denylists:
         self._validations = Validations(program)
         self._exposed: dict[Definition, list[Sink]] = {}
         self._suspects = suspects
+        self._last_callers: list[Definition] = []
+
+    @property
+    def gaps(self) -> set[Gap]:
+        """The functions that may hold a denylist, or hand on its answer, and at which a bound stopped the search."""
+        deep = filter(spells_a_needle, self._validations.too_deep)
+        stops = [(each, "it lies too many helpers deep") for each in deep]
+        stops += [(each, "its callers are too far from the edit") for each in self._last_callers]
+        return {
+            Gap(each.file.path, each.file.line(each.at), f"{each.qualified_name} was not judged as a denylist: {why}")
+            for each, why in stops
+        }
 
     def within(self, definitions: Iterable[Definition]) -> list[Denylist]:
         """The denylists in front of what these definitions open."""
@@ -66,6 +78,9 @@ class Denylists:
             level = [caller for caller in dict.fromkeys(callers) if caller not in seen]
             seen.update(level)
             found += (denylist for caller in level for denylist in self._find(caller, suspect=True))
+        openers = {each.opener for each in found}
+        further = (each for each in level if not each.is_module and each not in openers)
+        self._last_callers = list(filter(self._judges_an_argument, further))
         return found
 
     def _judges_an_argument(self, helper: Definition) -> bool:

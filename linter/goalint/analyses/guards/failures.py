@@ -25,7 +25,7 @@ from goalint.analyses.guards.reliance import guarded_work_done
 from goalint.analyses.guards.signs import is_refusal
 from goalint.analyses.guards.suspects import may_fail_open
 from goalint.base import limits
-from goalint.base.places import Site
+from goalint.base.places import Gap, Site
 from goalint.engine.facts.nodes import Function, Node, walk
 from goalint.engine.flow.building import graph_of
 from goalint.engine.link.files import Definition
@@ -34,31 +34,37 @@ from goalint.engine.link.program import Program
 _MAY_REFUSE = rb"40[13]|forbidden|unauth|denied|permission"  # abort(403)
 
 
-def fail_opens(program: Program, definitions: Iterable[Definition]) -> list[FailOpen]:
+def fail_opens(program: Program, definitions: Iterable[Definition], gaps: set[Gap]) -> list[FailOpen]:
+    """A function in which the search stops at a bound is added to `gaps`."""
     return [
         found
         for where in filter(may_fail_open, definitions)
         for function in walk(where.node)
         if isinstance(function, Function) and not fails_open_by_design(where.qualified_name, function.name)
-        for found in _in_function(program, where, function)
+        for found in _in_function(program, where, function, gaps)
     ]
 
 
-def _in_function(program: Program, where: Definition, function: Function) -> list[FailOpen]:
-    fallibles = list(islice(fallibles_in(function, where.file.support), limits.GUARD_FALLIBLES))
+def _in_function(program: Program, where: Definition, function: Function, gaps: set[Gap]) -> list[FailOpen]:
+    fallibles = list(islice(fallibles_in(function, where.file.support), limits.GUARD_FALLIBLES + 1))
     if not fallibles:
         return []
     guard, graph = guard_function(program, where, function), graph_of(function, where.file.language)
     found: dict[int, FailOpen] = {}
     refuses = bool(re.search(_MAY_REFUSE, where.own_source.lower())) and is_refusal(function)
-    for fallible in fallibles:
+    excess = "statements that can fail" if len(fallibles) > limits.GUARD_FALLIBLES else ""
+    for fallible in fallibles[: limits.GUARD_FALLIBLES]:
         try:
             answer = guard.allowed_at(graph, fallible) if guard else None
             allowed = answer or guarded_work_done(graph, fallible, refuses=refuses)
         except TooManyPaths:
+            excess = "paths"
             break
         if allowed:
             found.setdefault(allowed.at, _fail_open(where, fallible, allowed, answers=answer is not None))
+    if excess:
+        reason = f"{where.qualified_name} has too many {excess} to tell whether it allows on an error"
+        gaps.add(Gap(where.file.path, where.file.line(function.at), reason))
     return list(found.values())
 
 

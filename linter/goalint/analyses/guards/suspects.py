@@ -41,6 +41,12 @@ def may_fail_open(definition: Definition) -> bool:
     return bool(re.search(_CAN_FAIL[definition.file.language], text) and re.search(_ACCESS_WORDS, text.lower()))
 
 
+def spells_a_needle(definition: Definition) -> bool:
+    """Whether a string starts like an entry of a denylist, as `".."` and `"localhost"` do."""
+    needle = rb"""["'`](?:/?\.\.["'`/\\]|%2e|/etc|/proc|localhost|127\.|169\.254)"""
+    return bool(re.search(needle, definition.own_source))
+
+
 class Suspects:
     def __init__(self, program: Program) -> None:
         self._program = program

@@ -82,6 +82,8 @@ class Validations:
         self._objections: dict[tuple[Definition, int, bool], tuple[Expr, list[Validation]]] = {}
         self._enforced: dict[tuple[Definition, int], list[Validation]] = {}
         self._call_stack: list[Definition] = []
+        self.too_deep: set[Definition] = set()
+        """The helpers that were not entered because of the bound."""
 
     @cached_property
     def meanings(self) -> Meanings:
@@ -229,7 +231,11 @@ class Validations:
     def entering(self, helpers: Iterable[Definition]) -> Iterator[Definition]:
         """Yields the helpers that can be followed from here, and counts each as entered until the next is asked for."""
         for helper in helpers:
-            if helper not in self._call_stack and len(self._call_stack) < limits.GUARD_HELPER_DEPTH:
+            if helper in self._call_stack:
+                continue
+            if len(self._call_stack) >= limits.GUARD_HELPER_DEPTH:
+                self.too_deep.add(helper)
+            else:
                 self._call_stack.append(helper)
                 try:
                     yield helper
