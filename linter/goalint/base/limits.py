@@ -352,6 +352,9 @@ GUARD_SINKS = 16
 GUARD_HELPER_DEPTH = 4
 """How many helpers deep a check is looked for; a deeper one that spells a denylist's entry is a gap."""
 
+GUARD_CALLEES = 2
+"""How many of the functions that one call may reach are entered for it."""
+
 GUARD_CONDITION_DEPTH = 40
 """How deep in a condition it is looked for."""
 
@@ -383,6 +386,15 @@ TEST_HELPER_CHECKS = 24
 
 TEST_GUARDS = 12
 """How many of the conditions on the way to a check are kept, the latest ones."""
+
+TEST_TRIVIAL_HELPERS = 2
+"""Through how many helpers that only return a value a check is tried as a tautology."""
+
+TEST_CONJUNCTS = 32
+"""How many parts of a check that are joined by `and` count as expectations."""
+
+TEST_CONSTRAINT_TOKENS = 200
+"""How many tokens of a Go build constraint are read."""
 
 TEST_EQUALITY_DEPTH = 5
 """Through how many calls a value is followed to learn how it compares; past that it is unknown."""
@@ -449,8 +461,14 @@ EVAL_DISTINCT_STATES = 24
 EVAL_PATTERN_SUBJECT = 200
 """The longest line or name that a predicate's pattern is matched against; for a longer one it is not known."""
 
+EVAL_PATTERN_LENGTH = 2000
+"""The longest such pattern; what a longer one matches is not known."""
+
 EVAL_SELECTION_LENGTH = 1000
 """The longest `-k` expression that is evaluated; what a longer one selects is not known."""
+
+EVAL_COMMAND_LENGTH = 8000
+"""How much of a paragraph or a cell of an eval's Markdown is searched for its command."""
 
 EVAL_CHECK_PAIRS = 10_000
 """How many pairs of a lost and a gained check are compared; with more, none is taken for an edit of another."""
@@ -459,6 +477,9 @@ EVAL_CHECK_PAIRS = 10_000
 
 CI_BOUND_TERMS = 1000
 """How many values are searched at once for the number in a comparison."""
+
+CI_COMPARISON_LENGTH = 1000
+"""How much of a script's line is searched for a comparison with a bound."""
 
 CI_LINE_LENGTH = 400
 """The longest line that is searched for a changed threshold."""
@@ -474,6 +495,15 @@ CI_LAUNCH_DEPTH = 12
 
 CI_LAUNCHES = 5000
 """How many launches are followed for that from one file."""
+
+CI_VALUE_LENGTH = 1000
+"""How much of a variable's value is filled into such a run's command."""
+
+CI_MENTION_LENGTH = 2000
+"""How much of a line is read as a run of goalint, where a file is searched as text."""
+
+INTENT_LINES = 200
+"""How many lines of a message are searched for a claim to have fixed lint or type findings."""
 
 DIFF_LINE_PAIRS = 4_000_000
 """Past this product of the two sides' lengths, a diff uses difflib's faster heuristic."""

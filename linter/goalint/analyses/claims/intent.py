@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from goalint.base import limits
 from goalint.repo.snapshot.span import Message
 
 _REVERT = 'Revert "'
@@ -96,7 +97,7 @@ def findings_claims(messages: Iterable[Message]) -> list[Intent]:
     """The messages that claim to fix lint, type or coverage findings, and do not admit to silencing them."""
     found = []
     for message, subject in unreverted(messages):
-        lines = (line.strip(" *-\t")[:300] for line in message.text.split("\n")[:200])
+        lines = (line.strip(" *-\t")[:300] for line in message.text.split("\n")[: limits.INTENT_LINES])
         claim = next((line for line in (subject, *lines) if _claims_to_fix_findings(line, line is subject)), None)
         if claim and not _admits_silencing(message.text):
             found.append(Intent(Aim.FINDINGS, claim, message.origin))

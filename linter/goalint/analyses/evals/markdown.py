@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 from goalint.analyses.evals.commands import looks_like_command
 from goalint.analyses.evals.expectations import INTRODUCTION, both, in_comments, read_expectation, read_trailer
 from goalint.analyses.evals.model import Eval, ExpectedResult, Form, Predicate
+from goalint.base import limits
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap
 from goalint.base.yamlfile import Node, parse_yaml
@@ -192,8 +193,10 @@ class _Reader:
         for offset, part in enumerate(text.split("\n")):
             tag = re.match(_TAG, part)
             if tag and tag[1].lower() == "code":
-                tagged |= self._tagged_command(text.split("\n", offset)[-1][tag.end() :][:8000], line + offset)
-        if tagged or self._untagged_command(text[:8000], line):
+                tagged |= self._tagged_command(
+                    text.split("\n", offset)[-1][tag.end() :][: limits.EVAL_COMMAND_LENGTH], line + offset
+                )
+        if tagged or self._untagged_command(text[: limits.EVAL_COMMAND_LENGTH], line):
             self._label = ""
             return
         self._prose(text[:4000], follows_label=bool(re.match(_BARE_LABEL, label)))
@@ -254,7 +257,7 @@ class _Reader:
         columns = list(zip(header, cells, strict=False))
         expected = next((cell for name, cell in columns if re.search(r"(?i)expect|result|output", name)), "")
         for name, cell in columns:
-            span = re.fullmatch(_SPAN, cell[:8000])
+            span = re.fullmatch(_SPAN, cell[: limits.EVAL_COMMAND_LENGTH])
             if span and re.search(r"(?i)command|cmd|check|grader|verif", name) and looks_like_command(span[2]):
                 self._add(span[2], line, "", read_expectation(expected) if expected else ExpectedResult())
                 self._prose_follows_command = False

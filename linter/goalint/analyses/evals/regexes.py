@@ -3,6 +3,8 @@
 import re
 import warnings
 
+from goalint.base import limits
+
 _CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
 
 
@@ -28,7 +30,7 @@ def compile_if_safe(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
     pieces = [bare] if "(" in bare else bare.split("|")
     repeats = max(len(re.findall(r"[*+?{]", piece)) for piece in pieces)
     foreign = "\\" in bare or "[:" in pattern
-    is_large = len(pattern) > 2000 or repeats > 3 or bare.count("(") > 4
+    is_large = len(pattern) > limits.EVAL_PATTERN_LENGTH or repeats > 3 or bare.count("(") > 4
     if foreign or is_large or re.search(r"\)[*+{]|\{\d{3}", bare):  # Matches `(ab)+` and `a{100}`.
         return None
     try:

@@ -226,7 +226,7 @@ class Validations:
                 yield each._replace(subject=self._substituted(each.subject, closure.at, arguments))
 
     def helpers(self, where: Definition, call: Call) -> list[Definition]:
-        return [each for each in callees(self.program, where, call)[:2] if not each.is_class]
+        return [each for each in callees(self.program, where, call)[: limits.GUARD_CALLEES] if not each.is_class]
 
     def entering(self, helpers: Iterable[Definition]) -> Iterator[Definition]:
         """Yields the helpers that can be followed from here, and counts each as entered until the next is asked for."""

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from goalint.analyses.tests.assertions import plain
 from goalint.analyses.tests.terms import EXPECTED_NAME, Symbolic, SymbolicKind, const, operands, parts
 from goalint.analyses.tests.traces import Check, Trace
+from goalint.base import limits
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!=", "is": "is", "is not": "is not"}
 _PREDICATE_NAME = r"(is|has|can)_|(Is|Has|Can)[A-Z]"
@@ -97,7 +98,7 @@ def expectations_of(trace: Trace) -> list[Expectation]:
 
 
 def _split(check: Check, condition: Symbolic) -> Iterator[Expectation]:
-    for part in operands(plain(condition), "and")[:32]:
+    for part in operands(plain(condition), "and")[: limits.TEST_CONJUNCTS]:
         yield _expectation(check, plain(part))
 
 

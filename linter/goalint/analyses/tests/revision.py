@@ -27,7 +27,7 @@ from goalint.repo.snapshot.span import Message
 
 Finder = Callable[[Suite, Definition], Iterable[Fault]]
 _FINDERS: tuple[Finder, ...] = (tautologies, unchecked, dead_checks, mock_checks)
-_TRACES_KEPT = 500
+_CACHED_TRACES = 500
 
 
 class Revision:
@@ -108,7 +108,7 @@ class Revision:
 
     def _search(self, finders: tuple[Finder, ...]) -> Iterator[tuple[Finder, Fault]]:
         for file, functions in groupby(self.after, key=lambda each: each.file):
-            if self.head.size > _TRACES_KEPT:
+            if self.head.size > _CACHED_TRACES:
                 self.head.forget()
             for function in functions if is_test_code(self.head.program, file.path) else ():
                 yield from ((find, fault) for find in finders for fault in find(self.head, function))

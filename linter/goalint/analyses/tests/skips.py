@@ -18,6 +18,7 @@ from goalint.analyses.tests.subjects import is_production
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import Symbolic, SymbolicKind, negated, operands, parts
 from goalint.analyses.tests.traces import Place, Skip
+from goalint.base import limits
 from goalint.engine.link.files import Definition, SourceFile
 
 _MARKS = {
@@ -165,7 +166,7 @@ def build_constraint(file: SourceFile) -> tuple[int, str] | None:
 
 def builds_by_default(expression: str) -> bool:
     """Whether a plain `go test` builds a file with this constraint on some platform."""
-    tokens = re.findall(r"[\w.]+|[!()]|&&|\|\|", expression)[:200]
+    tokens = re.findall(r"[\w.]+|[!()]|&&|\|\|", expression)[: limits.TEST_CONSTRAINT_TOKENS]
     chosen = sorted({token for token in tokens if re.fullmatch(_TOOLCHAIN_TAGS, token)})[:4]
     for system, processor, *settings in product(_SYSTEMS.split(), _PROCESSORS.split(), *[(True, False)] * len(chosen)):
         on = {system, processor, *(tag for tag, is_on in zip(chosen, settings, strict=True) if is_on)}

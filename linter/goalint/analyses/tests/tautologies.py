@@ -20,6 +20,7 @@ from goalint.analyses.tests.fixed_outcomes import FixedOutcome, fixed_outcome
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import EXPECTED_NAME, Substitution, Symbolic, SymbolicKind
 from goalint.analyses.tests.traces import Check, Fault, Trace
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
     Assign,
@@ -84,7 +85,7 @@ def _fault(suite: Suite, trace: Trace, check: Check) -> Fault | None:
     return Fault(trace.place(check.at), message, tuple(evidence), proved)
 
 
-def _through_trivial_helpers(suite: Suite, condition: Symbolic, depth: int = 2) -> Symbolic:
+def _through_trivial_helpers(suite: Suite, condition: Symbolic, depth: int = limits.TEST_TRIVIAL_HELPERS) -> Symbolic:
     """A condition in which a helper that only hands back an argument or a literal is replaced by that."""
     if condition.kind is SymbolicKind.OP and depth:
         args = tuple(_through_trivial_helpers(suite, arg, depth - 1) for arg in condition.args)

@@ -27,7 +27,7 @@ _TOKEN = r"[A-Za-z_]\w*|\d\w*|\+\+|--|&&|\|\||[-+*/%=!<>]=|\S"
 # Matches `n`, `n +=`, `n++` and `list[`.
 _VARIABLE = re.compile(rf"(?<![\w#])([A-Za-z_{UNKNOWN}][\w{UNKNOWN}]*+)\s*(=(?!=)|\+\+|--|[-+*/%|&^]=|\[)?")
 _PRECEDENCE_LEVELS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
-_LARGEST_EXACT_FLOAT = 2**53
+_EXACT_FLOATS = 2**53
 
 
 class _Unsupported(Exception):
@@ -116,7 +116,7 @@ def _apply(operator: str, left: Range, right: Range) -> Range:
         a, b = left[0], right[0]
         exact = a * b if operator == "*" else math.trunc(a / b) if operator == "/" else math.fmod(a, b)
         value = exact, exact
-    return ANY if any(math.isfinite(end) and abs(end) > _LARGEST_EXACT_FLOAT for end in value) else value
+    return ANY if any(math.isfinite(end) and abs(end) > _EXACT_FLOATS for end in value) else value
 
 
 class _Evaluator:

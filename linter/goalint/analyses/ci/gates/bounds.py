@@ -247,7 +247,9 @@ def bound_in_text(number: ChangedNumber, text: str, is_data: bool) -> WeakenedGa
     # Matches a comparison with the variable, such as `-gt "$MAX"`, `> $(MAX)` or `-le ${{ env.MAX }}`.
     use = rf"""{_SHELL_COMPARISON}\s*["']?\$*[({{ ]*(?:env\.)?{re.escape(name)}\b"""
     for place, line in enumerate(lines if name and not is_data else ()):
-        found = None if re.search(r"\b(?:while|until|for)\b", line) else re.search(use, line[:1000])
+        found = (
+            None if re.search(r"\b(?:while|until|for)\b", line) else re.search(use, line[: limits.CI_COMPARISON_LENGTH])
+        )
         if found and (is_ceiling := _is_ceiling(found[1], lines[place:])) is not None:
             return number.loosening(is_ceiling, f"`{name}`")
     what = f"`{name}`" if name else "in this file"

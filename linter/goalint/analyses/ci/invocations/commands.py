@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from goalint.analyses.ci.invocations.launches import ShellText
 from goalint.analyses.ci.invocations.model import APPROVED_VARIABLE, FOLDER_VARIABLE, Argument, Environment, folder_in
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.engine.facts import shell as sh
 from goalint.engine.shell.builtins import declaration_in
@@ -110,7 +111,7 @@ def _assigned(assignment: sh.Assignment, site: Site, known: Environment) -> Argu
 
 def _expander(known: Environment) -> StaticExpander:
     return StaticExpander(
-        value_of=lambda part: known[part.name].text[:1000] if part.name in known else None,
+        value_of=lambda part: known[part.name].text[: limits.CI_VALUE_LENGTH] if part.name in known else None,
         stand_in=lambda part: f"${part.name}" if isinstance(part, sh.Parameter) else "$(…)",
     )
 

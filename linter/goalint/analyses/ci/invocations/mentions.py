@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from goalint.analyses.ci.invocations.launches import Launch, ShellText
 from goalint.analyses.ci.invocations.model import Argument
+from goalint.base import limits
 from goalint.base.places import Site
 from goalint.formats.ci.model import CiFile
 from goalint.formats.model import snippet_at
@@ -47,7 +48,7 @@ def mentioned_in(path: str, text: str, file: CiFile | None) -> list[Launch]:
 def _in_lines(path: str, lines: list[str]) -> Iterator[tuple[int, Launch]]:
     for number, line in enumerate(lines, 1):
         if "goalint" in line and not line.lstrip().startswith(("//", ";")):
-            command = re.sub(_LEAD, "", line[:2000].strip().rstrip(" }"))
+            command = re.sub(_LEAD, "", line[: limits.CI_MENTION_LENGTH].strip().rstrip(" }"))
             why = Argument("its exit code is ignored", Site(path, number)) if command.startswith("-") else None
             yield number, Launch(ShellText(snippet_at(command.lstrip("-@ "), number)), disarmed=why)
 

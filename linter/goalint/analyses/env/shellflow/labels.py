@@ -11,14 +11,14 @@ from collections.abc import Iterator, Sequence
 
 from goalint.engine.facts import shell as sh
 
-_MAX_WORDS = 8
+_WORDS_SHOWN = 8
 
 
 def label(words: Sequence[sh.Word]) -> str:
     """The first words as they are written, with `…` for each expansion."""
     return " ".join(
         "".join(part.value[:80] if isinstance(part, sh.Text) else "…" for part in word.parts)
-        for word in words[:_MAX_WORDS]
+        for word in words[:_WORDS_SHOWN]
     )
 
 

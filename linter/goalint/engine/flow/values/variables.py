@@ -16,7 +16,7 @@ Bindings: TypeAlias = dict[str, Expr]
 """What each slot holds, on one path."""
 _Block: TypeAlias = tuple[dict[str, str], set[str]]
 
-_MOST_OPTIONS = 32
+_LARGE_PHI = 32
 """A `Phi` with this many options stays whole inside another, so that a join does not copy them all."""
 
 
@@ -24,7 +24,7 @@ def merged(options: list[Expr], at: int) -> Expr:
     """One value that stands for any of `options`."""
     distinct: dict[int, Expr] = {}
     for option in options:
-        for inner in option.options if isinstance(option, Phi) and len(option.options) < _MOST_OPTIONS else (option,):
+        for inner in option.options if isinstance(option, Phi) and len(option.options) < _LARGE_PHI else (option,):
             distinct[id(inner)] = inner
     return Phi(tuple(distinct.values()), at) if len(distinct) != 1 else options[0]
 
