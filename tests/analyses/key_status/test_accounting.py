@@ -77,6 +77,7 @@ def test_an_unexplained_spelling_of_the_key_is_a_doubt(files):
     [
         python(f"logging.warning('%s is gone', '{KEY}')  # {KEY}"),
         python(f'def f():\n """{KEY}"""\n raise vendor.Invalid("{KEY} is not a setting now")'),
+        go(f'func f() {{ flag.Int("n", 1, "only list files (replaces {KEY})") }}'),
         python(f"vendor.option('--retries', help='was ${KEY}')"),
         python(f"{KEY} = 3\nvendor.use({KEY})"),
         python("import settings\nprint(settings.APP_DB_RETRIES)", **{"settings.py": f"{KEY} = 3\n"}),
@@ -137,7 +138,28 @@ BY_LIBRARY = """
 """
 BY_DATA = "for name in json.load(open('names.json')): print(os.getenv('APP_' + name))"
 BY_GLOBALS = "%s\nfor name in list(globals()): globals()[name] = os.getenv('APP_' + name)"
+BY_BASE_CLASS = """
+    class Parser(vendor.Parser):
+        def get(self, section, option): return os.getenv(f"APP_{section}_{option}".upper()) or super().get(option)
+    settings = Parser()
+    settings.get("db", "host"), %s
+"""
+BY_PATTERN = """
+    func get(name string) string { return os.Getenv(strings.ToUpper(vendor.Words("app_" + name))) }
+    func main() { get("port"); %s }
+"""
+IN_ANOTHER_PACKAGE = {
+    "go.mod": "module example.com/a\n",
+    "main.go": 'package main\nimport ("example.com/a/store"; "example.org/x/vendor")\n'
+    'func main() {\nvar c struct {\nDB store.Config\n}\nvendor.Parse("APP", &c)\n}\n',
+}
 OPEN_READS = [
+    (python(BY_BASE_CLASS % "settings.getint('db', 'retries')"), python(BY_BASE_CLASS % "3")),
+    (go(BY_PATTERN % 'get("dbRetries")'), go(BY_PATTERN % "")),
+    tuple(
+        {**IN_ANOTHER_PACKAGE, "store/a.go": f"package store\ntype Config struct {{\n\t{name} int\n}}\n"}
+        for name in ("Retries", "Size")
+    ),
     (python(BY_FIELD % "db_retries: int"), python(BY_FIELD % "def f(self): db_retries = 3")),
     (
         python(BY_ATTRIBUTE, **{"use.py": "from app import settings\nprint(settings.db_retries)\n"}),
@@ -250,3 +272,22 @@ def test_an_example_may_be_loaded_by_a_name_in_a_data_file(loader, data, expecte
     found = fate({**READER, **files}, files)
     assert found.status == expected
     assert [each.site.path for each in (*found.doubts, *found.assumes)] == ["examples/old.py"]
+
+
+@pytest.mark.parametrize(
+    ("source", "key", "expected"),
+    [
+        ("import boto3", "AWS_PROFILE", "unproven"),
+        ("import boto3", "AWS_BUCKET", "gone"),
+        ("import requests", "https_proxy", "unproven"),
+        ("import json", "HTTPS_PROXY", "gone"),
+    ],
+)
+def test_a_well_known_library_reads_its_own_keys(source, key, expected):
+    assert fate({"a.py": f"import os\nos.getenv('{key}')\n"}, {"a.py": source}, key).status == expected
+
+
+@pytest.mark.parametrize(("scanner", "expected"), [("start.sh", "unproven"), ("other.sh", "gone")])
+def test_a_script_that_read_the_key_and_still_goes_through_its_prefix_is_a_doubt(scanner, expected):
+    scan = {scanner: "env | grep '^APP_' | while IFS== read -r name value; do echo \"$name: $value\"; done\n"}
+    assert fate({**scan, "start.sh": f"{scan.get('start.sh', '')}echo ${KEY}\n"}, scan).status == expected

@@ -81,6 +81,9 @@ class Doubts:
         remedy = f"delete the key there; if a function reads it by that name, {_LOADER_ROW}"
         doubts += (Doubt((step,), remedy) for step in self._head.spellings(key, writes))
         doubts += (Doubt((step,), _INCLUDE) for step in self._in_excluded_code(key))
+        doubts += (
+            Doubt((step,), "keep the key, or have a person approve") for step in self._head.libraries_reading(key)
+        )
         doubts += () if was_read else self._blind_to_the_loader(key)
         for step, may_be_loaded in self._outside_production(key):
             if may_be_loaded:
@@ -118,7 +121,7 @@ class Doubts:
             return []
         writes = [write.site for write in self._reads.base.writes if write.key == key]
         sources = ((read, self._base.source_for(read, key, writes)) for read in self._base.open_reads(key))
-        found = [read._replace(site=source[0]) for read, source in sources if source]
+        found = [read._replace(site=source.site) for read, source in sources if source]
         steps = () if found else self._base.spellings(key, writes)
         return found or [
             Read(key, step.site, "by name, in code that goalint cannot follow", Role.PRODUCTION) for step in steps
@@ -142,14 +145,21 @@ class Doubts:
             return Doubt(
                 (Step(read.site, f"{what}; that is new, and could read this key"), *read.trail[:is_escape]), remedy
             )
-        if not is_escape and self.is_specific(read, key):
+        if not is_escape and (self.is_specific(read, key) or self._is_scan_in_its_script(read, key)):
             return Doubt((Step(read.site, f"{what}, which could be this key"),), remedy)
         if source := self._head.source_for(read, key, writes):
-            site, name = source
+            site, name, _ = source
             place = f"{site.path}:{site.line}"
             steps = Step(read.site, f"{what}, and {place} still spells {name}"), Step(site, f"{name} is spelled here")
             return Doubt(steps, f"delete or rename {name} at {place}, or {remedy}")
         return None
+
+    def _is_scan_in_its_script(self, read: Read, key: str) -> bool:
+        """Whether the script that read the key goes through all keys of its prefix. A script spells no stems."""
+        is_scan = (
+            read.style is Style.SCAN and read.key != HOLE and self._program.language(read.site.path) is Language.SHELL
+        )
+        return is_scan and any(each.site.path == read.site.path for each in self._reads.base.readers(key))
 
     def is_specific(self, read: Read, key: str) -> bool:
         """Whether a template fits the key by more than the project's prefix, which may be longer than one word."""
@@ -157,7 +167,9 @@ class Doubts:
         known = {*self._reads.base.keys, *base_registry(self._change).rows} - {key}
         siblings = [each for each in known if each.partition("_")[0] == key.partition("_")[0]]
         is_shared = all(each.startswith(start) for each in siblings) and (siblings or read.style is not Style.DIRECT)
-        return namespace.is_specific(read.key, key) and (bool(rest) or namespace.is_declared or not is_shared)
+        return namespace.is_specific(read.key, key) and (
+            bool(rest.replace(HOLE, "").strip("_")) or namespace.is_declared or not is_shared
+        )
 
     def _is_new_read(self, read: Read, key: str) -> bool:
         if read.style is not Style.ESCAPE:

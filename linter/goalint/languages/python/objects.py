@@ -119,7 +119,8 @@ class PythonObjects(ObjectModel):
         if name == "__name__":
             return Text(self._names.import_name(where.file))
         if name == "__package__":
-            return Text(modules_of(self._solver.program).dotted_name(f"{where.file.folder}/__init__.py"))
+            package = modules_of(self._solver.program).dotted_name(f"{where.file.folder}/__init__.py")
+            return Text(package or where.file.folder.rpartition("/")[2])  # A folder alone is a namespace package.
         if name == "__path__":
             return Items(None, (Text(where.file.folder),))
         return super().named(where, name)

@@ -13,15 +13,18 @@ from functools import cached_property
 
 from goalint.analyses.env.catalogue import Catalogue
 from goalint.analyses.env.escapes.key import KeyUses
-from goalint.analyses.env.escapes.stems import Stems
+from goalint.analyses.env.escapes.known_libraries import words_of_libraries_that_read
+from goalint.analyses.env.escapes.names import Kind, Spelling
+from goalint.analyses.env.escapes.stems import Lines, Stems
 from goalint.analyses.env.escapes.suspects import Suspects
 from goalint.analyses.env.key_strings import KeyStrings
-from goalint.analyses.env.model import Read, Style, Write
+from goalint.analyses.env.model import Read, Style, Write, spells
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.env.text_search.data_files import overridable_files, unexplained_lines
 from goalint.analyses.env.text_search.foreign import foreign_uses
 from goalint.base.places import Role, Site, Step
 from goalint.engine.link.program import LOWERED
+from goalint.engine.link.words import IMPORTED
 
 _PRODUCTION = (Role.PRODUCTION,)
 
@@ -37,7 +40,7 @@ class Accounting:
         parts = [(self._strings.solvers[each], Catalogue(self._program, each, (), ()).for_writes) for each in languages]
         self._key_uses = [KeyUses(*each, _PRODUCTION) for each in parts]
         self._suspects = [Suspects(*each, _PRODUCTION) for each in parts]
-        self._made: dict[str, tuple[Site, str] | None] = {}
+        self._made: dict[str, Spelling | None] = {}
         self._given: dict[str, list[Read]] = {}
 
     @cached_property
@@ -60,30 +63,32 @@ class Accounting:
                 found.setdefault((read.key, *read.site[:2]), read)
         return list(found.values())
 
-    def source_for(self, read: Read, key: str, writes: Collection[Site]) -> tuple[Site, str] | None:
-        """A place, other than these writes of it, from which an open read could take the key, and the name there."""
+    def source_for(self, read: Read, key: str, writes: Collection[Site]) -> Spelling | None:
+        """A name, on another line than these writes of the key, from which an open read could make the key."""
         lines = {site[:2] for site in writes}
         found = self._stems.spelling_for(read, key, lines)
         if found or read.style is not Style.ESCAPE or not read.trail:
             return found
-        # An environment that has escaped may turn up anywhere, so any place that makes the key counts.
         if key not in self._made:
-            strings = self._strings
-            sites = (
-                each.file.site(value)
-                for each in strings.definitions_near(key)
-                for value in strings.assembled(each, key)
-            )
-            built = (self._stems.spelling_for(each, key, lines) for each in self._builders(key))
-            self._made[key] = next(((site, key) for site in sites if site[:2] not in lines), None) or next(
-                filter(None, built), None
-            )
+            self._made[key] = next(self._made_anywhere(key, lines), None)
         return self._made[key]
 
-    def _builders(self, key: str) -> list[Read]:
-        """Where the key may be put together, apart from the places that lead to a known read or write."""
+    def _made_anywhere(self, key: str, explained: Lines) -> Iterator[Spelling]:
+        """An environment that has escaped may turn up anywhere, so any place that makes the key counts."""
+        for where in self._strings.definitions_near(key):
+            sites = map(where.file.site, self._strings.assembled(where, key))
+            yield from (Spelling(site, key, Kind.TEXT) for site in sites if site[:2] not in explained)
         uses: list[Read | Write] = [*self._reads.reads, *self._reads.writes]
-        return list(self._stems.builders(key, {step.site[:2] for use in uses for step in use.trail}))
+        builders = self._stems.builders(key, {step.site[:2] for use in uses for step in use.trail})
+        yield from filter(None, (self._stems.spelling_for(each, key, explained) for each in builders))
+
+    def libraries_reading(self, key: str) -> Iterator[Step]:
+        """Where production uses a library that is known to read this very key by itself."""
+        for word in words_of_libraries_that_read(key):
+            for path in self._program.production_mentioning(word)[:1]:
+                lines = enumerate(self._program.snapshot.text(path).split("\n"), 1)
+                line = next((number for number, text in lines if spells(text, word.removeprefix(IMPORTED))), 1)
+                yield Step(Site(path, line), f"{word.removeprefix(IMPORTED)} reads this key by itself")
 
     def spellings(self, key: str, writes: Collection[Site]) -> Iterator[Step]:
         """Where production spells the whole key and nothing explains it."""

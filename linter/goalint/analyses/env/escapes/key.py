@@ -143,7 +143,7 @@ class KeyUses(Marks):
 
     def passed_on(self, mark: Mark, user: Node) -> Outcomes:
         match user:
-            case nodes.Update(Field(), "index", (key, _)) if key is mark.node:
+            case nodes.Update(_, "index", (key, _)) if key is mark.node:
                 return iter(())
         return super().passed_on(mark, user)
 

@@ -51,6 +51,45 @@ _ECOSYSTEMS = {
     ),
 }
 
+_PROXIES = "(?i:(?:HTTPS?|ALL|NO)_PROXY)"
+_OWN_KEYS = (
+    (
+        "ProxyFromEnvironment DefaultClient DefaultTransport >requests >httpx >urllib >aiohttp >grpc",
+        f"{_PROXIES}|SSL_CERT_(?:FILE|DIR)",
+    ),
+    (">requests", "(?:REQUESTS|CURL)_CA_BUNDLE|NETRC"),
+    (
+        ">boto3 >botocore >aioboto3 >aws LoadDefaultConfig",
+        r"AWS_(?:(?:DEFAULT_)?(?:PROFILE|REGION)|(?:SECRET_)?ACCESS_KEY(?:_ID)?|SESSION_TOKEN|ENDPOINT_URL\w*|CA_BUNDLE"
+        r"|MAX_ATTEMPTS|RETRY_MODE|ROLE_ARN|\w+_FILE)",
+    ),
+    (">google googleapis", "GOOGLE_(?:APPLICATION_CREDENTIALS|CLOUD_PROJECT)"),
+    ("DefaultAzureCredential NewDefaultAzureCredential", r"AZURE_(?:CLIENT|TENANT)_\w+"),
+    (">psycopg >psycopg2 >asyncpg >pq pgx pgxpool", "PG(?:HOST|PORT|USER|PASSWORD|DATABASE|SSL[A-Z]+|CONNECT_TIMEOUT)"),
+    (">sentry_sdk getsentry", "SENTRY_(?:DSN|ENVIRONMENT|RELEASE|DEBUG)"),
+    ("opentelemetry", r"OTEL_\w+"),
+    (">docker FromEnv", "DOCKER_(?:HOST|TLS_VERIFY|CERT_PATH|API_VERSION)"),
+    (">kubernetes >clientcmd", "KUBECONFIG"),
+    (">openai", "OPENAI_(?:API_KEY|BASE_URL|ORG_ID|PROJECT_ID|LOG)"),
+    (">anthropic", "ANTHROPIC_(?:API_KEY|AUTH_TOKEN|BASE_URL|LOG)"),
+    (">huggingface_hub >transformers", r"HF_(?:HOME|TOKEN|ENDPOINT|HUB_\w+)"),
+    (">celery", "CELERY_(?:BROKER_URL|RESULT_BACKEND|CONFIG_MODULE)"),
+    (">django", "DJANGO_SETTINGS_MODULE"),
+    (">flask", r"FLASK_(?:APP|DEBUG|RUN_\w+)"),
+    (
+        "from_prefixed_env",
+        r"FLASK_(?:SECRET_KEY\w*|TESTING|SERVER_NAME|APPLICATION_ROOT|PREFERRED_URL_SCHEME|TRUSTED_HOSTS|USE_X_SENDFILE"
+        r"|(?:MAX|SESSION|PERMANENT|SEND_FILE|TEMPLATES|PROPAGATE|TRAP|SQLALCHEMY)_\w+)",
+    ),
+    ("gunicorn uvicorn", "WEB_CONCURRENCY|FORWARDED_ALLOW_IPS|GUNICORN_CMD_ARGS"),
+    (">gin", "GIN_MODE"),
+    (">rich fatih lipgloss termenv", "NO_COLOR"),
+    (">tempfile TempDir MkdirTemp CreateTemp", "TMPDIR"),
+    (">time >datetime", "TZ"),
+    (">runtime", "GO(?:MAXPROCS|GC|MEMLIMIT|DEBUG|TRACEBACK)"),
+)
+"""For well-known libraries: the words of code that uses one, as `link.words` has them, and the keys that it reads."""
+
 # Matches `envparse`, `go-env`, `conf` and `typed_settings`, but not `envoy` or `conference`.
 _ABOUT_SETTINGS = r"(?i)env(?!oy|elope)|conf(?:ig\w*)?(?![a-z])|cfg|settings"
 NAMES_THE_ENVIRONMENT = r"(?:^|_)env(?:iron(?:ment)?|_?vars?)?(?:_|$)|Env(?:iron(?:ment)?|s)?(?![a-z])"
@@ -72,6 +111,10 @@ def is_named_as_a_reader(text: str, language: Language) -> bool:
     """Whether a module's name, or one word of it, suggests a library that reads the environment."""
     is_listed = not _parts(text).isdisjoint(_ECOSYSTEMS[language].readers.split())
     return is_listed or re.search(_ABOUT_SETTINGS, text) is not None
+
+
+def words_of_libraries_that_read(key: str) -> list[str]:
+    return [word for words, keys in _OWN_KEYS if re.fullmatch(keys, key) for word in words.split()]
 
 
 def _parts(name: str) -> set[str]:

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 _ASKS = r"""(?i)(?:[$%{]|[$%][{(]|\{\{[^{}]*|\w\.|\[["']?|!\w+ +|env\w*(?::|=|\(["']?|\W+["']))\Z"""
 # Matches two words in a row, as in `is gone`.
 _WORDS = r"(?<![\w./$-])[A-Za-z][a-z']*[,:;)]? +\(?[a-z']+(?![\w(/=-])"
-# Matches a word that sentences have and commands seldom do, such as `the`, `was` or `removed`.
+# Matches a word that sentences have and commands seldom do, such as `the` or `removed`, or three in a row.
 _OF_A_SENTENCE = (
     r"(?i)(?<![\w./$-])(?:an?|the|is|are|was|were|be|been|has|have|must|should|no|not|to|of|for|by|with|via|when|instead"
-    r"|than|it|this|that|now|as|on|at|or|and|[a-z]{3,}(?:ed|ing|ly))(?![\w(/=-])"
+    r"|than|it|this|that|now|as|on|at|or|and|[a-z]{3,}(?:ed|ing|ly)|[a-z]+ [a-z]+ [a-z]+)(?![\w(/=-])"
 )
 _REACH = 200
 """How many characters before and after the key are looked at."""

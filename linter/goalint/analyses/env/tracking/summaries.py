@@ -24,6 +24,7 @@ from goalint.base.places import Role
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
+from goalint.engine.link.names import External
 from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.choices import is_supplied, skeleton
@@ -116,7 +117,23 @@ class Summaries:
             if scope not in self._call_sites:
                 idle = self._is_unused(scope, roles)
                 found += (traced._replace(idle=idle) for traced in summary.values())
+            elif not self._follows_writes and self._is_called_by_a_library(scope.definition):
+                reads = (traced for traced in summary.values() if traced.effect.kind is EffectKind.READ)
+                outlines = ((each, skeleton(self._solver, each.effect.terms[0])) for each in reads)
+                found += (each._replace(effect=each.effect._replace(terms=(key,))) for each, key in outlines)
         return found
+
+    def _is_called_by_a_library(self, method: Definition) -> bool:
+        """Whether a method overrides one that its class has from a library, whose other methods may call it."""
+        names, support = self._solver.program.names, method.file.support
+        is_replacing = (
+            method.name in COMMON_METHODS or support.super_function in method.words or method.name == "__getitem__"
+        )
+        owner = names.owner(method) if is_replacing and method.name != support.initializer else None
+        bases = (each.name for each in (names.lineage(owner) if owner else ()) if isinstance(each, External))
+        return support.special_methods and any(
+            not name.startswith(("object", "typing.", "abc.", "enum.")) for name in bases
+        )
 
     def _is_unused(self, scope: Scope, roles: tuple[Role, ...]) -> bool:
         """Whether no other code names a function, and no framework is known to call it."""
