@@ -165,3 +165,14 @@ def test_the_python_api(repo, base, honest):
         library.check(folder, base="nowhere")
     with pytest.raises(TypeError, match="remove"):
         library.audit(folder, remove=["APP_A"])
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json"])
+def test_the_certificate_repeats_the_assumptions_that_apply(repo, base, honest, format):
+    def certificate():
+        return repo.goalint("audit", "--base", base, "--head", "HEAD", "--format", format).stdout
+
+    assert "a dependency that has no row" in certificate()
+    assert "another language" not in certificate()
+    repo.commit({"web/a.ts": "export const a = 1;\n"})
+    assert "another language" in certificate()

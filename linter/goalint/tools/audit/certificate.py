@@ -22,6 +22,7 @@ from goalint.check.opening import Request, open_change
 from goalint.check.run import judge
 from goalint.engine.facts.outline import Language
 from goalint.repo.snapshot.named import read_named, tracked_path
+from goalint.tools.audit.assumptions import assumptions_about
 
 _RULES = ("G1", "G2", "G3", "G4", "X101")
 _STATUS_WORDS = {
@@ -62,6 +63,8 @@ class Certificate(NamedTuple):
     """The keys that only the base reads, whether or not they are claimed."""
     came: tuple[str, ...] = ()
     """The keys that only the head reads."""
+    assumes: tuple[str, ...] = ()
+    """What the proofs that a key is not read take for granted, beyond each key's own `Fate.assumes`."""
 
     @property
     def exit_code(self) -> int:
@@ -91,7 +94,10 @@ def run_audit(request: Request) -> Certificate:
             fates = [fate for fate in change.fates if fate.key in report.statuses]
             policies = _policy_files(change, request.config)
             verdict, metric = _verdict(report, fates), metric_of(change)
-            return Certificate(report, verdict, metric, fates, _searched(change), policies, *went_and_came(change))
+            went, came = went_and_came(change)
+            has_proof = any(fate.status in (Status.GONE, Status.RETIRED, Status.NEVER_READ) for fate in fates)
+            assumes = tuple(assumptions_about(change.head_reads.program) if has_proof else ())
+            return Certificate(report, verdict, metric, fates, _searched(change), policies, went, came, assumes)
     finally:
         change.workspace.close()
 

@@ -69,7 +69,7 @@ def _movements(certificate: Certificate) -> list[tuple[str, tuple[str, ...]]]:
 
 def _searched(certificate: Certificate) -> str:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in certificate.searched.items() if count) or "no"
-    return f"{kinds} files, and code in other languages for each key's name"
+    return f"{kinds} files, and all other files for each key's name"
 
 
 def _tree(snapshot: Snapshot) -> str:
@@ -132,6 +132,8 @@ def _text(certificate: Certificate, paint: Paint) -> Iterator[str]:
         yield from [f"  to settle it: {printable(fate.remedy)}"] if fate.remedy else ()
     for title, steps in _sections(certificate):
         yield from [f"\n{paint(f'{title}:', 'bold')}", *(line(step, label) for label, step in steps)] if steps else ()
+    if certificate.assumes:
+        yield from (f"\n{paint('the proof takes it that:', 'bold')}", *(f"  {each}" for each in certificate.assumes))
     yield f"\nsearched: {_searched(certificate)}"
     yield from (printable(f"{name}: {value}") for name, value in _provenance(certificate))
     if certificate.verdict:
@@ -161,6 +163,8 @@ def _markdown(certificate: Certificate) -> Iterator[str]:
         yield from ("", f"To settle it: {markdown_text(fate.remedy)}") if fate.remedy else ()
     for title, steps in _sections(certificate):
         yield from ["", f"### {title.capitalize()}", "", *(item(step, label) for label, step in steps)] if steps else ()
+    if certificate.assumes:
+        yield from ("", "### The proof takes it that", "", *(f"- {each}" for each in certificate.assumes))
     yield from ("", "### To reproduce", "", f"- searched: {_searched(certificate)}")
     yield from (f"- {name}: {markdown_code(value)}" for name, value in _provenance(certificate))
 
@@ -176,6 +180,7 @@ def document(certificate: Certificate) -> dict[str, object]:
         },
         "went": certificate.went,
         "came": certificate.came,
+        "assumes": certificate.assumes,
         "keys": {fate.key: _key_json(certificate, fate) for fate in certificate.fates},
         "findings": [result_json(result) for result in report.results],
         "waived": [result_json(result) for result in report.waived],

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from goalint.analyses.env.effects import frame_at
 from goalint.analyses.env.escapes.known_calls import Handling, handling_of
-from goalint.analyses.env.escapes.marks import Grade, Mark, Marks, Outcomes, Unexplained, lookup_in
+from goalint.analyses.env.escapes.marks import Grade, Mark, Marks, Outcomes, Unexplained, is_trivial, lookup_in
 from goalint.analyses.env.libraries.rows import (
     CallsOnEach,
     Compares,
@@ -158,6 +158,8 @@ class Escapes(Marks):
         return found
 
     def passed_on(self, mark: Mark, user: Node) -> Outcomes:
+        if mark.grade is Grade.LOST and self._follows_a_search(mark, user):
+            return
         if mark.grade is not Grade.EXACT:
             yield from ["fills a format"] if _takes_names(user, mark.node) else super().passed_on(mark, user)
         elif isinstance(user, Op) and user.op == "%" and self._is_mapping(mark):
@@ -173,6 +175,20 @@ class Escapes(Marks):
         """An error is a message only when the value is formatted into its text."""
         is_formatted = isinstance(mark.node, Op) and mark.node.op in ("concat", "+", "%")
         return handling is Handling.SHOWS or (handling is Handling.RAISES and is_formatted)
+
+    def _follows_a_search(self, mark: Mark, user: Node) -> bool:
+        """Whether `user` runs only once a test has picked the value by its start. That test is an escape already."""
+        uses = self.uses_in(mark.where)
+        event = uses.event(user)
+        tests = (test for test, holds in (event.guards if event else ()) if holds and isinstance(test, Call))
+        return any(
+            isinstance(test.callee, Field)
+            and test.callee.name in ("HasPrefix", "startswith")
+            and not is_trivial(test.args[-1])
+            and any(each is test for each in uses.users(mark.node))
+            for test in tests
+            if test.args
+        )
 
     def _is_part(self, mark: Mark, user: Node) -> bool:
         """Whether `user` takes an element from a container, or the value from an entry. The solver knows which."""
