@@ -113,6 +113,20 @@ GUARDS = 48
 
 # Linking.
 
+# Linking.
+
+TYPE_DEPTH = 12
+"""How far a value is followed for its type, where a step that fans out counts as several; then it has none."""
+
+TYPE_OPTIONS = 3
+"""How many of a local variable's values are tried for its type; then it has none."""
+
+GLOBAL_VALUES = 2
+"""How many of a global variable's values are tried for its type, or for the function that it names."""
+
+LIVENESS_DEFINITIONS = 60
+"""How many callers are searched for an entry point; a hand-off with more is assumed to run, and says so."""
+
 # `calls_to`.
 
 QUERY_WORK = 50_000
@@ -334,6 +348,17 @@ PATTERN_SECONDS = 2.0
 
 LOOK_BACK_SUSPECTS = 3
 """How many of those commits have their read-sets compared; the others become an assumption."""
+
+# Reuse of earlier answers. Past these, a tree is analysed afresh.
+
+REUSE_EDITED_FILES = 300
+"""How many edited files an earlier answer is checked against."""
+
+REUSE_ANSWERS = 6
+"""How many answers to one question are kept."""
+
+REUSE_TRIES = 2
+"""How many of them are tried for a tree."""
 
 # Guards. Past one that gives no gap, a weak guard may be missed.
 

@@ -158,3 +158,10 @@ def test_a_key_far_into_an_interpolation_is_code():
     source = "console.log(`${show(" + "1, " * 300 + "process.env.APP_X)}`)\n"
 
     assert analysed({"app.js": source}).readers("APP_X")
+
+
+def test_a_method_is_called_on_each_value_of_a_variable():
+    reader = "class Env:\n def put(self, name): self.name = name\n def get(self): os.getenv('APP_' + self.name)"
+    choice = "def load(n):\n if n: source = Other()\n else: source = Env()\n source.put('Y')"
+
+    assert sorted(analysed(python(reader, "class Other: pass", "Env().put('X')", choice)).keys) == ["APP_X", "APP_Y"]

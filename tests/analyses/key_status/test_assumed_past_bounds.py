@@ -29,6 +29,14 @@ def test_a_writer_behind_too_many_conditions(extra):
     assert (status, "conditions" in assumed) == ("ipc", extra > 0)
 
 
+@pytest.mark.parametrize(("extra", "expected"), [(-5, ("ipc-fabricated", False)), (5, ("ipc", True))])
+def test_a_writer_under_a_long_chain_of_callers_that_nothing_starts(extra, expected):
+    callers = "".join(f"def f{n + 1}(): f{n}()\n" for n in range(limits.LIVENESS_DEFINITIONS + extra))
+    status, assumed = hand_off(f"def f0(): {LAUNCH}\n{callers}")
+
+    assert (status, "no entry point" in assumed) == expected
+
+
 def assumed_of_history(folder, hiding_places):
     repository = Repository(str(folder))
     base = Commit(repository, repository.commit("HEAD"))

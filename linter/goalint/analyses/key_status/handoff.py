@@ -162,7 +162,7 @@ class HandOffs:
     def _uncalled(self, site: Site, is_old: bool) -> str:
         """The function around a site, if nothing calls it. Old code that a library offers counts as called."""
         file = self._program.file(site.path)
-        if file is None or is_reachable(self._program, where := file.definition_at(site.line)):
+        if file is None or is_reachable(self._program, where := file.definition_at(site.line)) is not False:
             return ""
         return "" if is_old and may_be_called_from_outside(self._program, where) else where.qualified_name
 
@@ -173,6 +173,8 @@ class HandOffs:
         where = file.definition_at(site.line)
         if any(len(each.guards) > limits.GUARDS and file.line(each.node) == site.line for each in where.flow.events):
             return Step(site, f"this can run; goalint looked only at the last {limits.GUARDS} conditions before it")
+        if is_reachable(self._program, where) is None:
+            return Step(site, f"this can run; goalint found no entry point in {limits.LIVENESS_DEFINITIONS} callers")
         return None
 
     def _only_forwards(self, write: Write) -> bool:

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from goalint.base import limits
 from goalint.base.places import Role, Site
 from goalint.engine.facts.nodes import (
     Call,
@@ -36,10 +37,6 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External, Variable
 from goalint.engine.link.program import Program
 
-_DEPTH = 12
-"""The budget for following one value. A step that fans out or leaves the function adds more than 1 to `depth`."""
-_PHI_OPTIONS_TRIED = 3
-_GLOBAL_VALUES_TRIED = 2
 _SAME_TYPE = frozenset({"addr", "deref", "escaped", "enter", "await"})
 """Operators that keep a type: `&x`, `*x`, `x` once its address is taken, `with x as y` and `await x`."""
 
@@ -61,7 +58,7 @@ class Reference(NamedTuple):
 def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -> list[Definition | External]:
     """The classes or types that a value in the flow of `where` is declared or made as. Empty when unknown."""
     names, file = program.names, where.file
-    if depth > _DEPTH:
+    if depth > limits.TYPE_DEPTH:
         return []
     match value:
         case Param(position=0, scope=scope) if scope == where.at and file.support.has_receiver(where):
@@ -85,7 +82,7 @@ def types_of(program: Program, where: Definition, value: Expr, depth: int = 0) -
             return next(
                 (
                     found
-                    for each in options[:_PHI_OPTIONS_TRIED]
+                    for each in options[: limits.TYPE_OPTIONS]
                     if (found := types_of(program, where, each, depth + 4))
                 ),
                 [],
@@ -122,7 +119,7 @@ def _stored_types(program: Program, where: Definition, value: Name | Field, dept
     for symbol in names.resolve(where.file, value):
         if isinstance(symbol, Variable):
             module = symbol.file.module
-            for held in module.flow.assigned.get(symbol.name, ())[:_GLOBAL_VALUES_TRIED]:
+            for held in module.flow.assigned.get(symbol.name, ())[: limits.GLOBAL_VALUES]:
                 found += types_of(program, module, held, depth + 2)
         elif isinstance(symbol, External):
             found.append(symbol)
@@ -153,10 +150,10 @@ def referents(program: Program, where: Definition, value: Expr, depth: int = 0) 
     for symbol in names.resolve(where.file, value):
         if isinstance(symbol, Definition):
             found.append(symbol)
-        elif isinstance(symbol, Variable) and depth < _DEPTH:
+        elif isinstance(symbol, Variable) and depth < limits.TYPE_DEPTH:
             module = symbol.file.module
             found += symbol.file.named(symbol.name)
-            for held in module.flow.assigned.get(symbol.name, ())[:_GLOBAL_VALUES_TRIED]:
+            for held in module.flow.assigned.get(symbol.name, ())[: limits.GLOBAL_VALUES]:
                 found += referents(program, module, held, depth + 4)
     if isinstance(value, Field) and not found:
         for kind in types_of(program, where, value.owner, depth + 1):
@@ -223,6 +220,8 @@ def _may_dispatch(program: Program, where: Definition, use: Field, method: Defin
     if any(not isinstance(symbol, Variable) for symbol in program.names.resolve(where.file, use.owner)):
         return False
     kinds = types_of(program, where, use.owner)
+    if kinds and isinstance(use.owner, Phi):  # `types_of` gives the type of only one of its values.
+        kinds = [kind for each in use.owner.options for kind in types_of(program, where, each)]
     owner = program.names.owner(method)
     lineage = program.names.lineage(owner) if owner else []
     return not kinds or any(kind in lineage or is_interface(program, kind) for kind in kinds)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
-_MOST_DEFINITIONS_SEARCHED = 60
 _CALLED_BY_LIBRARIES = frozenset({"ServeHTTP", "Run", "Execute", "run", "handle", "execute"})
 
 
-def is_reachable(program: Program, definition: Definition) -> bool:
-    """False only when every chain of callers ends in a function that nothing names. A long search ends in True."""
+def is_reachable(program: Program, definition: Definition) -> bool | None:
+    """False only when every chain of callers ends in a function that nothing names. None past the search's bound."""
     seen, pending = {definition}, [definition]
     while pending:
         where = pending.pop(0)
-        if _is_entry(program, where) or len(seen) > _MOST_DEFINITIONS_SEARCHED:
+        if _is_entry(program, where):
             return True
+        if len(seen) > limits.LIVENESS_DEFINITIONS:
+            return any(_is_entry(program, each) for each in pending) or None
         # A method such as `__init__` runs wherever its class is used.
         target = (program.names.owner(where) if where.name.startswith("__") else None) or where
         for use in references(program, target, (Role.PRODUCTION,)):

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from goalint.analyses.env.analysis import Pass, code_usage, script_and_surface_usage
 from goalint.analyses.env.incremental.dependencies import Dependencies, is_solved_code
 from goalint.analyses.env.incremental.relevance import is_module_file
+from goalint.base import limits
 from goalint.base.errors import Unreadable
 from goalint.base.places import Role
 from goalint.engine.link.program import LOWERED, Program
@@ -29,11 +30,8 @@ from goalint.repo.snapshot.watched import Asked, Watched
 if TYPE_CHECKING:
     from goalint.analyses.env.model import Usage
 
-_ANSWERS_KEPT = 6
-_SIMILAR_TRIED = 2
 _LARGE_TREE = 200
 """The number of source files from which an analysis is worth a process of its own."""
-_MAX_EDITED_FILES = 300
 
 
 class Answer:
@@ -139,7 +137,7 @@ def _irrelevant_edit(earlier: Answer, new: Program) -> _IrrelevantEdit | None:
 
     code = [path for path in paths if is_solved_code(old, new, path)]
     seen = [path for path in code if dependencies.sees(new, path)]
-    if len(seen) > _MAX_EDITED_FILES or any(map(is_module_file, paths)) or meets(dependencies.by_code, paths):
+    if len(seen) > limits.REUSE_EDITED_FILES or any(map(is_module_file, paths)) or meets(dependencies.by_code, paths):
         return None
     try:
         if not all(dependencies.is_irrelevant(old, new, path) for path in seen):
@@ -223,9 +221,9 @@ class _AnswerCache:
         return next(filter(None, (_reused(earlier, self._program) for earlier in self._similar())), None)
 
     def _similar(self) -> Iterator[Answer]:
-        yield from self._recent[:_SIMILAR_TRIED]
+        yield from self._recent[: limits.REUSE_TRIES]
         repository = self._program.snapshot.repository
-        for name in self._names()[:_SIMILAR_TRIED] if repository and not self._recent else ():
+        for name in self._names()[: limits.REUSE_TRIES] if repository and not self._recent else ():
             commit, changes = json.loads(name)
             if repository and repository.find_commit(commit):
                 laid = {path: entry and Entry(*entry) for path, entry in changes}
@@ -234,7 +232,7 @@ class _AnswerCache:
                     yield answer
 
     def _remember(self, answer: Answer) -> None:
-        self._recent[:] = [answer, *self._recent][:_ANSWERS_KEPT]
+        self._recent[:] = [answer, *self._recent][: limits.REUSE_ANSWERS]
 
     def keep(self, answer: Answer) -> None:
         self._remember(answer)
@@ -246,5 +244,5 @@ class _AnswerCache:
             and not any("missing" in gap.reason for gap in (*answer.scripts_and_surfaces.gaps, *answer.code.gaps))
         ):
             self._disk.put("answer", self._key(name), answer.to_bytes())
-            names = list(dict.fromkeys([name, *self._names()]))[:_ANSWERS_KEPT]
+            names = list(dict.fromkeys([name, *self._names()]))[: limits.REUSE_ANSWERS]
             self._disk.put("answers", self._question, json.dumps(names).encode())
