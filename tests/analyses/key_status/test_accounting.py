@@ -153,7 +153,18 @@ IN_ANOTHER_PACKAGE = {
     "main.go": 'package main\nimport ("example.com/a/store"; "example.org/x/vendor")\n'
     'func main() {\nvar c struct {\nDB store.Config\n}\nvendor.Parse("APP", &c)\n}\n',
 }
+BY_MEMBER = """
+    class Feature(vendor.Enum):
+        %s = vendor.auto()
+        def is_on(self): return os.getenv(f"APP_{self.name}")
+"""
+BY_MACRO = {"opt.h": '#define OPT(name) getenv("APP_" #name)\n'}
+BY_TEMPLATE = '<%% [:%s].each do |name| %%>\n<%%= name %%>: <%%= ENV["APP_DB_#{name.upcase}"] %%>\n'
 OPEN_READS = [
+    (python(BY_MEMBER % "DB_RETRIES"), python(BY_MEMBER % "PORT")),
+    tuple({**BY_MACRO, "main.c": f"int f() {{ return OPT({name}); }}\n"} for name in ("DB_RETRIES", "PORT")),
+    ({"database.yml": BY_TEMPLATE % "retries"}, {"database.yml": BY_TEMPLATE % "host"}),
+    tuple({"Makefile": f"n = $($(1)_DB_RETRIES)\na:\n\techo $(call n,{name})\n"} for name in ("APP", "OTHER")),
     (python(BY_BASE_CLASS % "settings.getint('db', 'retries')"), python(BY_BASE_CLASS % "3")),
     (go(BY_PATTERN % 'get("dbRetries")'), go(BY_PATTERN % "")),
     tuple(
@@ -252,6 +263,12 @@ def test_a_dead_row_proves_nothing_when_most_rows_have_no_reader(read, expected)
 )
 def test_a_key_that_is_made_indirectly_is_read(files):
     assert status(files) == "survives"
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("retries", "unproven"), ("host", "gone")])
+def test_terraform_overrides_its_variables(setting, expected):
+    files = {"main.tf": f'variable "{setting}" {{ default = 1 }}\n'}
+    assert fate({**files, "a.sh": "echo $TF_VAR_retries\n"}, files, "TF_VAR_retries").status == expected
 
 
 @pytest.mark.parametrize(("setting", "expected"), [("retries", "unproven"), ("host", "gone")])

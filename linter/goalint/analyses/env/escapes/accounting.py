@@ -20,8 +20,11 @@ from goalint.analyses.env.escapes.suspects import Suspects
 from goalint.analyses.env.key_strings import KeyStrings
 from goalint.analyses.env.model import Read, Style, Write, spells
 from goalint.analyses.env.readset import ReadSet
-from goalint.analyses.env.text_search.data_files import overridable_files, unexplained_lines
+from goalint.analyses.env.surfaces import has_own_reader
+from goalint.analyses.env.text_search.data_files import unexplained_lines
+from goalint.analyses.env.text_search.files import files_naming
 from goalint.analyses.env.text_search.foreign import foreign_uses
+from goalint.analyses.env.text_search.open_reads import builders_of, overridable_files
 from goalint.base.places import Role, Site, Step
 from goalint.engine.link.program import LOWERED
 from goalint.engine.link.words import IMPORTED
@@ -41,6 +44,7 @@ class Accounting:
         self._key_uses = [KeyUses(*each, _PRODUCTION) for each in parts]
         self._suspects = [Suspects(*each, _PRODUCTION) for each in parts]
         self._made: dict[str, Spelling | None] = {}
+        self._open_reads: dict[str, list[Read]] = {}
         self._given: dict[str, list[Read]] = {}
 
     @cached_property
@@ -50,6 +54,11 @@ class Accounting:
 
     def open_reads(self, key: str) -> list[Read]:
         """The reads of templates, the escapes and the suspects that could be of the key."""
+        if key not in self._open_reads:
+            self._open_reads[key] = self._find_open_reads(key)
+        return self._open_reads[key]
+
+    def _find_open_reads(self, key: str) -> list[Read]:
         parts = key.split("_")
         prefixes = ["_".join(parts[:end]) for end in range(1, len(parts)) if parts[end - 1]]
         for prefix in prefixes:
@@ -57,8 +66,9 @@ class Accounting:
                 self._given[prefix] = [read for each in self._suspects for read in each.given(prefix)]
         escapes = [each for each in self._reads.escapes if each.role is Role.PRODUCTION]
         given = [read for prefix in prefixes for read in self._given[prefix]]
+        built = (read for read in builders_of(self._program, key) if read.site.path not in self._skipped)
         found: dict[object, Read] = {}
-        for read in (*escapes, *self._reads.templates(key), *given, *self.named_libraries):
+        for read in (*escapes, *self._reads.templates(key), *given, *self.named_libraries, *built):
             if read.can_block and read.may_be(key):
                 found.setdefault((read.key, *read.site[:2]), read)
         return list(found.values())
@@ -85,7 +95,8 @@ class Accounting:
     def libraries_reading(self, key: str) -> Iterator[Step]:
         """Where production uses a library that is known to read this very key by itself."""
         for word in words_of_libraries_that_read(key):
-            for path in self._program.production_mentioning(word)[:1]:
+            commands = (path for path, _ in files_naming(self._program, word, has_own_reader) if word.islower())
+            for path in [*self._program.production_mentioning(word), *commands][:1]:
                 lines = enumerate(self._program.snapshot.text(path).split("\n"), 1)
                 line = next((number for number, text in lines if spells(text, word.removeprefix(IMPORTED))), 1)
                 yield Step(Site(path, line), f"{word.removeprefix(IMPORTED)} reads this key by itself")

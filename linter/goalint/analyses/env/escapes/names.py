@@ -117,8 +117,10 @@ def _kind_in_data(path: str, name: re.Match[str]) -> Kind | None:
     before = line[: name.start()]
     if data_files.is_comment(before):
         return None
-    is_prose = in_sentence(line, *name.span()) or (surface_of(path) == "document" and line.strip() != name.group())
-    is_named = re.search(_PLACEHOLDER, before) or (re.search(_OPENS_A_VALUE, before) and not is_prose)
+    is_prose = in_sentence(line, *name.span()) or (surface_of(path) == "document" and re.search(r"[a-z] [a-z]|`", line))
+    is_named = re.search(_PLACEHOLDER, before) or (
+        (name.group().isupper() or re.search(_OPENS_A_VALUE, before)) and not is_prose
+    )
     return Kind.TEXT if is_named else None
 
 

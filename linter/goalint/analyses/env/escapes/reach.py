@@ -15,14 +15,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.env.escapes.names import Holders, Kind, Names, holders_in
-from goalint.analyses.env.model import Read, Style, spells
+from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.text_search import data_files
+from goalint.analyses.env.text_search.languages import language_of
+from goalint.analyses.env.text_search.open_reads import OVERRIDES
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call
 from goalint.engine.link.callers import callees
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 from goalint.engine.link.words import file_word
+from goalint.formats.ci.files import is_makefile
 
 _TAKES = {
     Kind.TEXT: "",
@@ -34,7 +37,7 @@ _TAKES = {
 """For each kind of name, a pattern for what code has to do to get at one."""
 
 # Matches `ToUpper`, `.lower()`, `ToScreamingSnake`, `${name^^}` and `tr a-z A-Z`.
-_CHANGES_CASE = r"(?i)upper|lower|scream|snake|casefold|equalfold|Unmarshal|Decode|\^\^|\btr\b"
+_CHANGES_CASE = r"(?i)upper|upcase|lower|scream|snake|casefold|equalfold|Unmarshal|Decode|\^\^|\btr\b"
 ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(?:anf)?\b"
 """Matches `settings`, `cfg` and `app.config`."""
 # Matches `config/base.yml` and `site.conf.j2`.
@@ -80,10 +83,18 @@ class Reaches:
 
     def _of_other(self, read: Read) -> Reach:
         path = read.site.path
-        if read.style is Style.ESCAPE:  # A framework's file of settings, which holds the names itself.
+        if read.via == OVERRIDES:  # The file holds the names itself.
             return Reach(data=(path,), is_opaque=True)
-        text = "\n".join(self._names.lines(path))
-        return Reach(text, text, frozenset([path]), self._data_for(text))
+        text, language = "\n".join(self._names.lines(path)), language_of(path)
+        # Its callers are not known, so any file of its kind may be one.
+        peers = (
+            each
+            for each in self._data
+            if self._program.role(each) is Role.PRODUCTION
+            and (language_of(each) is language if language else is_makefile(each) and is_makefile(path))
+        )
+        data = dict.fromkeys([path, *peers, *self._data_for(text)])
+        return Reach(text, text, frozenset([path]), tuple(data))
 
     def _of_code(self, read: Read) -> Reach:
         program = self._program
@@ -95,6 +106,9 @@ class Reaches:
         owners = (program.names.owner(where) for where, _ in own if where.file.support.special_methods)
         classes = list(filter(None, owners))
         code += map(self._around, classes)
+        if not read.key.startswith(HOLE):
+            # With a prefix it is the project's loader, whose helpers may be called in ways that are not seen.
+            code += ("\n".join(self._names.lines(path)) for path in {where.file.path for where, _ in own[:1]})
         homes = dict.fromkeys([*(where for where, _ in own), *classes])
         uses = [use for where in homes for use in self._uses_of(where)]
         context = "\n".join(dict.fromkeys([*code, *(self._around(*use) for use in uses)]))

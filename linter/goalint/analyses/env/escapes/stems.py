@@ -94,9 +94,10 @@ class Stems:
         if found.name == key and kind is not Kind.GLOBAL:
             return True
         file = self._program.file(site.path)
-        if not reach.takes(kind) or file is None:
-            is_given = site.path in reach.data or site.path in reach.paths
-            return reach.takes(kind) and is_given and not is_guess
+        # A loader with a prefix can be given a member's name in more ways than its text shows, as an enum's is.
+        is_taken = reach.takes(kind) or (kind is Kind.MEMBER and not read.key.startswith(HOLE))
+        if not is_taken or file is None:
+            return is_taken and (site.path in reach.data or site.path in reach.paths) and not is_guess
         where, before = file.definition_at(site.line), self._names.lines(site.path)[site.line - 1][: site.column - 1]
         if is_guess:
             # Only a member right beside the read counts, or one of a type that is named there or given to a library.

@@ -11,7 +11,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from goalint.analyses.env.model import HOLE, Read, Style
 from goalint.analyses.env.surfaces import has_own_reader
 from goalint.analyses.env.text_search.files import files_naming, files_spelling
 from goalint.analyses.env.text_search.foreign import is_foreign_code
@@ -37,8 +36,6 @@ _BLOCK = r"(?i)env\w*\W*$|variables\W*$|secret"
 _MARKUP = r"(?:`|<(?:code|tt|kbd|b|strong|em|td|li|dt)>)\Z"
 # Matches `FROM=`, `from: "` and `--from `, after which the key's name is a value. It does not match `--env `.
 _AS_A_VALUE = r"""(?:[\w"'] ?(?::?=|: )|--(?!env\b|build-arg|unset)[\w-]+["',]* )\s*["']?\Z"""
-# Matches the settings of Spring, Quarkus and Micronaut, and those of .NET.
-_OVERRIDABLE = r"application(?:-[\w-]+)?\.(?:ya?ml|properties)|appsettings(?:\.\w+)?\.json"
 _LINES_ABOVE = 60
 """How far above a line the block that holds it is looked for."""
 _LOGS = (".log", ".jsonl", ".ndjson", ".patch", ".diff", ".snap", ".golden", ".po", ".pot", ".svg", ".map", ".lock")
@@ -80,14 +77,6 @@ def is_named_in_data(program: Program, source: str) -> bool:
     names = (source, source.rpartition(".")[0].replace("/", "."))
     found = (each for name in names for each in files_naming(program, name, is_data))
     return any(not is_parsed(path) and is_live(program, path, text) for path, text in found)
-
-
-def overridable_files(program: Program) -> Iterator[Read]:
-    """The files of settings whose framework lets a key of a setting's name override it, each as an escape."""
-    for path in program.snapshot.entries:
-        if re.fullmatch(_OVERRIDABLE, path.rpartition("/")[2]) and is_live(program, path, ""):
-            reason = "a framework lets the environment override each setting in this file"
-            yield Read(HOLE, Site(path), reason, Role.PRODUCTION, style=Style.ESCAPE)
 
 
 def is_comment(before: str) -> bool:

@@ -10,8 +10,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-# Matches what asks for the key that follows it: `${`, `%(`, `{{ .Env.`, `env:`, `!env ` and `getenv("`.
-_ASKS = r"""(?i)(?:[$%{]|[$%][{(]|\{\{[^{}]*|\w\.|\[["']?|!\w+ +|env\w*(?::|=|\(["']?|\W+["']))\Z"""
+# Matches what asks for the key that follows it: `${`, `%(`, `{{ .Env.`, `env:`, `!env `, `--from ` and `getenv("`.
+_ASKS = r"""(?i)(?:[$%{]|[$%][{(]|\{\{[^{}]*|\w\.|\[["']?|!\w+ +|(?<!\S)--?[a-z][\w-]* |printenv |env\w*(?::|=|\(["']?|\W+["']))\Z"""
 # Matches two words in a row, as in `is gone`.
 _WORDS = r"(?<![\w./$-])[A-Za-z][a-z']*[,:;)]? +\(?[a-z']+(?![\w(/=-])"
 # Matches a word that sentences have and commands seldom do, such as `the` or `removed`, or three in a row.
@@ -29,17 +29,17 @@ def occurrences(text: str, word: str) -> Iterator[re.Match[str]]:
 
 
 def is_prose(text: str, key: str) -> bool:
-    """Whether each mention of the key stands in a sentence."""
-    return all(in_sentence(text, *found.span()) for found in occurrences(text, key))
+    """Whether each mention of the key in a string of code stands among words, and is no option's value."""
+    return all(in_sentence(text, *found.span(), patterns=(_WORDS,)) for found in occurrences(text, key))
 
 
-def in_sentence(text: str, start: int, end: int) -> bool:
+def in_sentence(text: str, start: int, end: int, patterns: tuple[str, ...] = (_WORDS, _OF_A_SENTENCE)) -> bool:
     before = text[max(start - _REACH, 0) : start].rpartition("\n")[2]
     after = text[end : end + _REACH].partition("\n")[0]
     if before.endswith('"') and after.startswith('"') and re.match(r'"\s*(?:[,\])}:]|$)', after):
         return False  # It is a whole string, whatever stands beside it.
     line = f"{before}key{after}"
-    return not re.search(_ASKS, before) and all(re.search(pattern, line) for pattern in (_WORDS, _OF_A_SENTENCE))
+    return not re.search(_ASKS, before) and all(re.search(pattern, line) for pattern in patterns)
 
 
 def is_entry(text: str, key: str) -> bool:
