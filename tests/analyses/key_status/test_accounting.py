@@ -154,9 +154,10 @@ IN_ANOTHER_PACKAGE = {
     'func main() {\nvar c struct {\nDB store.Config\n}\nvendor.Parse("APP", &c)\n}\n',
 }
 BY_MEMBER = """
-    class Feature(vendor.Enum):
-        %s = vendor.auto()
-        def is_on(self): return os.getenv(f"APP_{self.name}")
+    class Feature(vendor.Choices):
+        %s = 1
+        def is_on(self): return os.getenv(f"APP_{self.label}")
+    [each.is_on() for each in vendor.members(Feature)]
 """
 BY_MACRO = {"opt.h": '#define OPT(name) getenv("APP_" #name)\n'}
 BY_TEMPLATE = '<%% [:%s].each do |name| %%>\n<%%= name %%>: <%%= ENV["APP_DB_#{name.upcase}"] %%>\n'

@@ -132,6 +132,8 @@ def test_a_key_that_nobody_had(repo, base):
         ('import os\n\nRETRIES = os.getenv(open("name.txt").read())\n', "unproven"),
         ('import os\n\nRETRIES = os.getenv("NET_TRIES")\n', "renamed"),
         ('import os\n\nRETRIES = os.getenv("APP_" + "RETRIES")\n', "survives"),
+        ("import os\nimport vendor\n\nRETRIES = vendor.load(os.environ)[3]\n", "unproven"),
+        ("import vendor\n\nRETRIES = vendor.from_env()[3]\n", "unproven"),
         ("RETRIES = 3\n", "never-read"),
     ],
 )
@@ -170,9 +172,26 @@ def test_the_python_api(repo, base, honest):
 @pytest.mark.parametrize("format", ["text", "markdown", "json"])
 def test_the_certificate_repeats_the_assumptions_that_apply(repo, base, honest, format):
     def certificate():
-        return repo.goalint("audit", "--base", base, "--head", "HEAD", "--format", format).stdout
+        return audit(repo, base, "--format", format).out
 
     assert "a dependency that has no row" in certificate()
     assert "another language" not in certificate()
     repo.commit({"web/a.ts": "export const a = 1;\n"})
     assert "another language" in certificate()
+
+
+def test_moving_a_read_into_excluded_code_in_an_earlier_commit_launders_nothing(repo):
+    policy = f"{POLICY}exclude: [third_party]\n"
+    repo.commit({".goalint.yml": policy, ".env.example": rows("RETRIES"), "app.py": reading("RETRIES")})
+    base = repo.commit({"app.py": None, "third_party/app.py": reading("RETRIES")})
+    repo.commit({".env.example": ""})
+
+    key = audit(repo, base, "--format=json").json["keys"]["APP_RETRIES"]
+    assert (key["status"], key["doubts"][0]["path"]) == ("unproven", "third_party/app.py")
+
+
+def test_a_claim_past_the_part_of_a_message_that_is_read_leaves_the_audit_unproven(repo, base):
+    message = f"Tidy up\n\n{'Some words. ' * 9000}\nRemove APP_PORT."
+    repo.commit({".env.example": rows("PORT", "A", "B", "D", "ID")}, message)
+
+    assert audit(repo, base, "--format=json").json["verdict"] == "UNPROVEN"

@@ -158,7 +158,9 @@ class _Judge:
         """The fate of a key that neither side reads, given the commit in which its last reader vanished."""
         if self._look_back is None:
             return fate
-        if (vanishing := self._look_back.vanishing(fate.key, self._doubts.hiding_places(fate.key))) is None:
+        hiding_places = self._doubts.hiding_places(fate.key)
+        if (vanishing := self._look_back.vanishing(fate.key, hiding_places)) is None:
+            fate = fate._replace(assumes=(*fate.assumes, *self._look_back.assumptions(fate.key, hiding_places)))
             last = self._look_back.last_spelled(fate.key)
             return fate._replace(reason=f"{fate.reason}; its name left the code in {last[:12]}") if last else fate
         (commit, commit_reads), head, change = vanishing, self._reads.head, self._change

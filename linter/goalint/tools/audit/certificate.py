@@ -10,6 +10,7 @@ import hashlib
 from collections import Counter
 from typing import NamedTuple
 
+from goalint.analyses.claims.model import MESSAGE
 from goalint.analyses.env.surfaces import has_own_reader
 from goalint.analyses.key_status.counts import Metric, metric_of, went_and_came
 from goalint.analyses.key_status.model import Fate, Status, Verdict
@@ -110,6 +111,8 @@ def _verdict(report: Report, fates: list[Fate]) -> Verdict | None:
         return Verdict.FAIL
     claims = report.change.claims
     if Verdict.UNPROVEN in verdicts or (any(count.of_reads for count in claims.counts) and report.change.gaps):
+        return Verdict.UNPROVEN
+    if any(gap.path == MESSAGE.path for gap in report.gaps):  # A claim may stand in the part that was not read.
         return Verdict.UNPROVEN
     return Verdict.PASS if fates or claims.counts or claims.behaviour_change else None
 

@@ -169,3 +169,15 @@ def test_a_mark_that_goes_too_far_is_reported(monkeypatch):
 )
 def test_the_template_of_a_pattern_fits_each_key_that_it_matches(test, key):
     assert in_python(f"for k in os.environ:\n if {test}: print(k)").templates(key)
+
+
+def test_reads_lists_escapes_and_libraries_that_are_named_for_the_environment(repo):
+    repo.commit({"app.py": "import envkit, os, vendor\nvendor.use(os.environ)\ndef f(): envkit.load()\n"})
+
+    listed = repo.goalint("reads", "--format=json").json["escapes"]
+    assert [(each["path"], each["line"], each["role"]) for each in listed] == [
+        ("app.py", 2, "production"),
+        ("app.py", 3, "production"),
+    ]
+    for format in ("text", "markdown"):
+        assert "is passed to vendor.use" in repo.goalint("reads", f"--format={format}").out.replace("\\", "")

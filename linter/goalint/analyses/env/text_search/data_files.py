@@ -23,7 +23,7 @@ from goalint.formats.dotenv import is_dotenv
 from goalint.formats.prose import is_record
 
 # Matches the start of a comment: `# `, `; `, `// ` or `<!-- `.
-_COMMENT = r"(?:^|\s)(?:#(?![{\[])|//|<!--|/\*)|^\s*(?:;|--\s|\*\s)"
+_COMMENT = r"(?:^|\s)(?:#(?![{\[]|define )|//|<!--|/\*)|^\s*(?:;|--\s|\*\s)"
 # Matches what stands before a key that is set: `- `, `export `, `Environment="`, `{"` and `env[`.
 _BEFORE_SETTING = r"""(?:^|[\s,\[=>]|(?<![$%#{])\{)["']?\Z"""
 # Matches what follows it: `=`, `": `, `] =`.

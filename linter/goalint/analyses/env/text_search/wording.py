@@ -11,7 +11,10 @@ import re
 from collections.abc import Iterator
 
 # Matches what asks for the key that follows it: `${`, `%(`, `{{ .Env.`, `env:`, `!env `, `--from ` and `getenv("`.
-_ASKS = r"""(?i)(?:[$%{]|[$%][{(]|\{\{[^{}]*|\w\.|\[["']?|!\w+ +|(?<!\S)--?[a-z][\w-]* |printenv |env\w*(?::|=|\(["']?|\W+["']))\Z"""
+_ASKS = (
+    r"""(?i)(?:[$%{]|[$%][{(]|\{\{[^{}]*|\w\.|\[["']?|!\w+ +|(?<!\S)--?[a-z][\w-]* |printenv """
+    r"""|env\w*(?::|=|\(["']?|\W+["']))\Z"""
+)
 # Matches two words in a row, as in `is gone`.
 _WORDS = r"(?<![\w./$-])[A-Za-z][a-z']*[,:;)]? +\(?[a-z']+(?![\w(/=-])"
 # Matches a word that sentences have and commands seldom do, such as `the` or `removed`, or three in a row.
