@@ -44,6 +44,7 @@ from goalint.engine.solve.terms import (
     Either,
     Element,
     How,
+    Instance,
     Items,
     Lazy,
     Opaque,
@@ -64,6 +65,7 @@ from goalint.engine.solve.terms import (
     changed,
     either,
 )
+from goalint.engine.solve.types import class_node
 
 Bindings = Mapping[Hashable, Term]
 _IDENTITY_OPERATORS = frozenset({"addr", "deref", "await", "enter", "bytes", "cast", "decorated", "pos"})
@@ -158,7 +160,7 @@ class Solver:
             self._depth -= 1
             if self._steps_left < 0:
                 del known[id(expr)]
-        return term
+        return self.stores.at_top_level(where, expr, term) if where.is_module else term
 
     def _bounded(self, term: Term) -> Term:
         return term if term.size <= limits.TERM_SIZE else self.widen("it has too many parts")
@@ -241,6 +243,9 @@ class Solver:
             return self.functions.conditional(where, expr)
         if op == "escaped":
             # It may have been filled in, as by a flag or a decoder.
+            kind = first.head.kind if isinstance(first, Instance) and not first.args else None
+            if kind and any("json:" in each.label or "yaml:" in each.label for each in class_node(kind).members):
+                return either([first, self.functions.filled(first)])
             return either([first, UNKNOWN]) if isinstance(first, Text | Scalar | Items | Table) else first
         if op == "typed":
             return self.objects.convert(Declared(where.file, str(args[1][0])), first)

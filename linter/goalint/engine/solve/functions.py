@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from goalint.base import limits
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Call, Const, Expr, Field, Function, Name, Op, Param, Return
+from goalint.engine.flow.values.expressions import FILLING_FUNCTION
 from goalint.engine.link.files import Definition
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.arguments import Arguments
@@ -39,9 +40,11 @@ from goalint.engine.solve.terms import (
     Scope,
     Term,
     alternatives,
+    changed,
     either,
     unwrapped,
 )
+from goalint.engine.solve.types import wrapped
 
 if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
@@ -167,13 +170,28 @@ class Functions:
             position += len(callee.args) - 1 - len(callee.head)  # The positional arguments that are already bound.
             given = given.after(callee)
             callee = callee.args[0]
+        if isinstance(callee, Outside) and FILLING_FUNCTION.fullmatch(callee.head.rpartition(".")[2]):
+            return either([before, *(self.filled(each) for each in alternatives(before))])
         if not isinstance(callee, Code) or callee.head.at != (where := callee.head.definition).at or where.is_class:
             return before
         params = self.node(callee.scope).params
         final = where.flow.final.get(params[position].name) if position < len(params) else None
-        if not isinstance(final, nodes.Update | nodes.Fold | nodes.Phi):
+        is_through_pointer = isinstance(final, Call) and params[position].type.startswith("*[")  # `*l = append(*l, x)`
+        if final is None or not (is_through_pointer or isinstance(final, nodes.Update | nodes.Fold | nodes.Phi)):
             return before
         return self._solver.substitute(self._solver.value(where, final), Binding(self._solver, callee, given))
+
+    def filled(self, value: Term) -> Term:
+        """What a decoder or a flag may leave in place of a value. An object keeps its type."""
+        objects = self._solver.objects
+        kind = objects.type_of(value)
+        if not isinstance(kind, Definition):
+            return UNKNOWN
+        if objects.holds_value(kind):
+            return wrapped(kind, UNKNOWN)
+        return changed(
+            value, {name: objects.field_type(kind, name) for name in objects.member_names(kind) if name[:1].isupper()}
+        )
 
 
 def _call(solver: Solver, detail: tuple[Place, tuple[str, ...]], callee: Term, *values: Term) -> Term:

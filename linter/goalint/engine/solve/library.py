@@ -29,9 +29,12 @@ from goalint.engine.solve.terms import (
     NOTHING,
     SETTING,
     UNKNOWN,
+    Ambient,
     Apply,
     Items,
     Operation,
+    Pair,
+    Place,
     Scalar,
     Spread,
     Table,
@@ -210,6 +213,18 @@ def _store(solver: Solver, given: Arguments) -> Term:
     return containers.store(given.place)(solver, *(given.get(solver, at, default=UNKNOWN) for at in range(3)))
 
 
+def _set_default(solver: Solver, given: Arguments) -> Term:
+    operands = (given.get(solver, at, default=UNKNOWN) for at in range(3))
+    return Operation(_with_default, given.place, strict=1)(solver, *operands)
+
+
+def _with_default(solver: Solver, place: Place, owner: Term, key: Term, value: Term) -> Term:
+    """An entry that the map has already wins. In the environment that is not known, so the new one comes last."""
+    if isinstance(owner, Table) and not any(isinstance(entry.args[0], Ambient) for entry in owner.args):
+        return table([Pair(place, (key, value)), spread(owner)])
+    return containers.store(place)(solver, owner, key, value)
+
+
 def _emptied(solver: Solver, _: None, owner: Term) -> Term:
     return EMPTY if isinstance(owner, Text) else type(owner)(None) if isinstance(owner, Items | Table) else owner
 
@@ -222,7 +237,7 @@ def _update(solver: Solver, _: None, owner: Term, *others: Term) -> Term:
 CHANGES: dict[str, Model] = {
     **dict.fromkeys(("write", "Write", "WriteString", "WriteByte", "WriteRune"), _after_write),
     **dict.fromkeys(("append", "add"), append),
-    **dict.fromkeys(("index", "setdefault", "Store"), _store),
+    **dict.fromkeys(("index", "Store"), _store),
     **dict.fromkeys(("delete", "pop", "remove"), of(containers.WITHOUT, 0, 1)),
     **dict.fromkeys(("clear", "Reset"), of(Operation(_emptied), 0)),
     "Fprint": _after_print(SPRINT),
@@ -230,6 +245,7 @@ CHANGES: dict[str, Model] = {
     "extend": chain,
     "insert": _insert,
     "reverse": of(REVERSE, 0),
+    "setdefault": _set_default,
     "update": of_all(Operation(_update, strict=1)),
 }
 """What a container or builder holds after a change in place, by `Update.how`. It is the model's first argument."""

@@ -15,7 +15,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
-from goalint.engine.facts.nodes import Expr, Record
+from goalint.engine.facts.nodes import Expr, Op, Record
 from goalint.engine.link import names as link
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.solve import containers
@@ -179,6 +179,14 @@ class ObjectModel(Types, ABC):
         """What a class and its subclasses give an attribute in their bodies."""
         return []
 
+    def replacements(self, attribute: Attribute) -> list[Term]:
+        """What a field is given when an object is copied with changes."""
+        return []
+
+    def printed(self, value: Instance) -> Term:
+        """An object as a format shows it, in a language where that is not up to a library."""
+        return value
+
     @abstractmethod
     def of_type(self, owner: Code, name: str) -> Term:
         """A member of a class or a type itself."""
@@ -200,10 +208,12 @@ class ObjectModel(Types, ABC):
     def or_assigned(self, found: Term, kind: Definition, name: str) -> Term:
         """A field's first value, or what other code later assigns to it."""
         attribute = Attribute(kind, name, assigned_only=True)
-        if isinstance(found, Bound) or not self._solver.stores.assignments(attribute):
+        stores = self._solver.stores
+        if isinstance(found, Bound) or not (stores.assignments(attribute) or stores.is_set_from_keywords(kind)):
             return found
         later = Slot(attribute, (self.field_type(kind, name),))
-        return later if found in (EMPTY, NIL) else either([found, later])
+        is_extended = any(isinstance(value, Op) and value.op == "+" for _, value in stores.assignments(attribute))
+        return later if found == NIL or (found == EMPTY and not is_extended) else either([found, later])
 
     def of_changed(self, owner: Changed, name: str) -> Term:
         """A member of an object some of whose fields were assigned since it was made."""

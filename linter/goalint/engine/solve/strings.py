@@ -31,8 +31,10 @@ from goalint.engine.solve.terms import (
     UNKNOWN,
     Ambient,
     Apply,
+    Changed,
     Either,
     How,
+    Instance,
     Items,
     Operation,
     Origin,
@@ -196,7 +198,13 @@ def _on_ambient(effect: str, subject: Ambient, others: list[str]) -> Term:
     return subject if effect == "same" or (effect == "replace" and not re.search(r"\w", first)) else UNKNOWN
 
 
+def _printed(solver: Solver, values: tuple[Term, ...]) -> tuple[Term, ...]:
+    return tuple(solver.objects.printed(each) if isinstance(each, Instance) else each for each in values)
+
+
 def _concatenate(solver: Solver, _: None, *operands: Term) -> Term:
+    if Instance in map(type, operands) and (shown := _printed(solver, operands)) != operands:
+        return CONCATENATE(solver, *map(unwrapped, shown))
     pieces = [unwrapped(operand) for operand in operands]
     # `name + "=" + value` puts an entry of the environment together again.
     if pieces and isinstance(first := pieces[0], Ambient) and first.head.part == "name":
@@ -218,8 +226,14 @@ def _number(term: Term) -> int | float | None:
 
 
 def _binary(solver: Solver, op: str, left: Term, right: Term) -> Term:
+    if op == "%" and isinstance(left, Text):
+        (right,) = _printed(solver, (right,))
+        if right.waits or type(right) is Either:
+            return PERCENT(solver, left, right)
     left, right = contents(left), contents(right)
     kinds = {type(left), type(right)}
+    if isinstance(left, Instance | Changed):  # Its class defines the operator.
+        return UNKNOWN
     if op == "%" and isinstance(left, Text):
         return PERCENT(solver, left, *(right.args if isinstance(right, Items) and is_fixed(right.args) else (right,)))
     if op == "|" and Table in kinds:
@@ -404,7 +418,7 @@ def _percent(template: str, *values: object) -> str:
 def _sprintf(solver: Solver, _: None, template: Term, *values: Term) -> Term:
     if values and isinstance(values[0], Ambient) and text_of(template)[2:3] == "=":  # As in `"%s=%s"`.
         return ENTRY
-    return folding("", _percent)(solver, template, *values)
+    return folding("", _percent)(solver, template, *_printed(solver, values))
 
 
 PERCENT = _hole_tolerant(_sprintf)

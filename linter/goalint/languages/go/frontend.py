@@ -155,12 +155,12 @@ class _Go(Lowering):
     stmt_var_declaration = stmt_var_spec_list = stmt_statement_list = stmt_empty_statement = _each_part
 
     def stmt_const_declaration(self, node: Node, into: list[Stmt]) -> None:
-        # A constant with no value repeats the expression of the one before it.
+        # A constant with no value repeats the expression and the type of the one before it.
         repeated: Node | None = None
         for position, spec in enumerate(parts(node)):
-            repeated = spec.child_by_field_name("value") or repeated
+            repeated = spec if spec.child_by_field_name("value") else repeated
             self._iota = position
-            into.append(self._declaration(spec, repeated))
+            into.append(self._declaration(spec, repeated or spec))
 
     _iota = 0
     """The position of the constant that is being lowered, in its group."""
@@ -169,12 +169,14 @@ class _Go(Lowering):
         return Const(self._iota, at(node))
 
     def stmt_var_spec(self, node: Node, into: list[Stmt]) -> None:
-        into.append(self._declaration(node, node.child_by_field_name("value")))
+        into.append(self._declaration(node, node))
 
-    def _declaration(self, spec: Node, value: Node | None) -> Assign:
+    def _declaration(self, spec: Node, source: Node) -> Assign:
+        """The names of `spec`, with the type and the value of `source`."""
+        value = source.child_by_field_name("value")
         names = tuple(self.expr(name) for name in spec.children_by_field_name("name") if name.is_named)
         target = names[0] if len(names) == 1 else Record("tuple", "", (), names, at(spec))
-        declared = self._type(spec.child_by_field_name("type"))
+        declared = self._type(source.child_by_field_name("type"))
         return Assign((target,), self.expr(value) if value else None, ":=", declared, at(spec))
 
     def stmt_short_var_declaration(self, node: Node, into: list[Stmt]) -> None:

@@ -243,8 +243,19 @@ class GoObjects(ObjectModel):
     def of_declared(self, owner: Opaque, kind: Definition | None, name: str) -> Term:
         if kind and (methods := self._names.methods(kind, name)):
             return either(self.bound(method, owner) for method in methods)
+        if kind and (holders := self._with_field(kind, name)):
+            return either(self.of_declared(instance_of(each), each, name) for each in holders)
         declared = self._names.field(kind, name) if kind and class_node(kind).kind == "struct" else None
         return Slot(Attribute(declared[0] if declared else kind, name), (self.field_type(kind, name),))
+
+    def _with_field(self, interface: Definition, name: str) -> list[Definition]:
+        """The structs behind an interface that have a field, which a method of theirs reads from its receiver."""
+        members = class_node(interface).members if class_node(interface).kind == "interface" else ()
+        wanted = [each.name for each in members if not each.embedded]
+        if not wanted or name in wanted:
+            return []
+        owners = map(self._names.owner, self._solver.stores.implementations(wanted[0], wanted))
+        return [each for each in owners if each and class_node(each).kind == "struct" and self._names.field(each, name)]
 
     def of_made(self, owner: Made, name: str) -> Term:
         """A literal of a library's struct has the fields that it was written with."""

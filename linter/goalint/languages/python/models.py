@@ -120,10 +120,20 @@ def _next(solver: Solver, given: Arguments) -> Term:
     return either([containers.visiting(given.place, given.get(solver, 0, default=UNKNOWN)), given.get(solver, 1)])
 
 
+def _sorted(solver: Solver, given: Arguments) -> Term:
+    """With a `key` or `reverse`, the order is not known."""
+    if not given.names:
+        return SORTED(solver, given)
+    return _UNORDERED(solver, given.get(solver, 0, default=UNKNOWN))
+
+
 def _opened(solver: Solver, text: Term) -> Term:
     return solver.objects.holding("io.IOBase.read", text)
 
 
+_UNORDERED = Operation(
+    lambda solver, _, term: items(some(each) if is_fixed([each]) else each for each in sequence(term))
+)
 _BRACES = folding("", strings.braces)
 _DOLLARS = folding("", lambda text, values: re.sub(r"\$\{?\w+\}?", HOLE_MARK, Template(text).safe_substitute(values)))
 
@@ -168,7 +178,7 @@ MODELS: dict[str, Model] = {
     "reversed": of(REVERSE, 0),
     "shlex.join": lambda solver, given: JOIN(solver, Text(" "), given.get(solver, 0, default=UNKNOWN)),
     "shlex.split": pure(shlex.split),
-    "sorted": SORTED,
+    "sorted": _sorted,
     "str": STRING,
     "string.Template": STRING,
     "textwrap.dedent": same(),

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from goalint.base import limits
-from goalint.engine.facts.nodes import Call, Expr, Field, Name
+from goalint.engine.facts.nodes import Call, Expr, Field, Name, dotted
 from goalint.engine.facts.outline import Language
 from goalint.engine.link import names as link
 from goalint.engine.link.callers import is_interface
@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from goalint.engine.solve.evaluator import Solver
 
 _PROPERTIES = frozenset({"property", "cached_property"})
+_REPLACING = ("replace", "_replace", "evolve")
 
 
 def _namespace(solver: Solver, given: Arguments) -> Term:
@@ -247,12 +248,48 @@ class PythonObjects(ObjectModel):
                 term = self._solver.value(each, value)
                 if self.is_enum(kind) and not name.startswith("_"):
                     own_name = reflected(each, value.at, name)
-                    held = own_name if isinstance(term, Opaque) else term
+                    held = self._automatic(kind, own_name) if isinstance(term, Opaque) else term
                     return Instance(Shape(kind, (Instance.WRAPPED, "value", "name")), (held, held, own_name))
                 return term
             if found := each.file.named(f"{each.qualified_name}.{name}"):
                 return either(code_of(own) if own.is_class else self.bound(own, receiver) for own in found)
         return None
+
+    def _automatic(self, kind: Definition, name: Text) -> Term:
+        """What `auto()` gives the member of an enum."""
+        if methods := self._names.methods(kind, "_generate_next_value_"):
+            return self._solver.call(code_of(methods[0]), Arguments(Place(methods[0], methods[0].at), (name,)))
+        is_text = link.External("enum.StrEnum") in self._names.lineage(kind)
+        return Text(name.head.lower(), name.origins) if is_text else name
+
+    def printed(self, value: Instance) -> Term:
+        kind = value.head.kind
+        for name in ("__format__", "__str__") if kind else ():
+            if kind and (methods := self._names.methods(kind, name)):
+                return self._solver.call(code_of(methods[0]), Arguments(Place(methods[0], methods[0].at), (value,)))
+        return value
+
+    def replacements(self, attribute: Attribute) -> list[Term]:
+        """The values of `replace(obj, name=…)` and `obj._replace(name=…)`, whatever the object's class."""
+        solver, program = self._solver, self._solver.program
+        paths = program.paths_mentioning(attribute.name, Language.PYTHON, solver.stores.roles)
+        files = program.files(dict.fromkeys(path for word in _REPLACING for path in program.having(word, paths)))
+        places = [
+            where
+            for file in files
+            for where in file.mentioning(attribute.name)
+            if not where.words.isdisjoint(_REPLACING)
+        ]
+        solver.touched.update(places)
+        return [
+            solver.value(where, value)
+            for where in places
+            for event in where.flow.events
+            if isinstance(call := event.node, Call)
+            and (call.callee.name if isinstance(call.callee, Field) else dotted(call.callee)) in _REPLACING
+            for name, value in call.keywords
+            if name == attribute.name
+        ]
 
     def class_values(self, attribute: Attribute) -> list[Term]:
         kinds = [attribute.kind, *self._solver.stores.subclasses(attribute.kind)] if attribute.kind else []

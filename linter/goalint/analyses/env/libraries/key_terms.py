@@ -58,7 +58,7 @@ def _looked_up_key(solver: Solver, name: Ambient, key: Term) -> Term:
 
 
 def names_in_template(solver: Solver, template: Term, pattern: str = DOLLAR_NAME) -> Term:
-    """The variables that a template mentions. One with an unknown part and no variable may mention any."""
+    """The variables that a template mentions. One with an unknown part may mention any other too."""
     return Operation(_names_in_template, pattern, partial=True)(solver, template)
 
 
@@ -66,7 +66,11 @@ def _names_in_template(solver: Solver, pattern: str, template: Term) -> Term:
     if not isinstance(template, Text):
         return UNKNOWN
     names = [next(filter(None, found.groups())) for found in re.finditer(pattern, template.head)]
-    any_name = [HOLE_MARK] if HOLE_MARK in re.sub(pattern, "", template.head) and not names else []
+    rest = template.head
+    for origin in template.origins if names else ():
+        # A long file is kept as its placeholders, and the holes between those are known to have no other.
+        rest = rest.replace(origin.note, "") if HOLE_MARK in origin.note else rest
+    any_name = [HOLE_MARK] if HOLE_MARK in re.sub(pattern, "", rest) else []
     return either(Text(name, template.origins) for name in (*names, *any_name))
 
 

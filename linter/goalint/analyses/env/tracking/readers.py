@@ -21,13 +21,18 @@ from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Call, Evaluate, Field, walk
 from goalint.engine.solve.choices import blank, choices, is_supplied, skeleton
+from goalint.engine.solve.containers import items, some
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.terms import (
+    NIL,
+    UNKNOWN,
     Ambient,
     Changed,
     Code,
     How,
     Instance,
+    Items,
+    Running,
     Scalar,
     Term,
     Text,
@@ -52,7 +57,11 @@ class Readers:
             return
         self._solver.begin()
         effect, place = traced.effect, self._evidence.host(traced.place)
-        keys, is_cut = self._keys(effect.terms[0])
+        keys, is_cut = self._keys(self._in_any_round(effect.terms[0]))
+        if set(keys) <= {NIL} and len(traced.frames) == 1 and effect.style is not Style.SCAN:
+            # It goes through a list that seems to stay empty, so something that is not followed must fill that.
+            outlines = alternatives(skeleton(self._solver, effect.terms[0]))
+            keys = [UNKNOWN if each == NIL else each for each in outlines]
         for key in map(unwrapped, keys):
             template = template_of(key)
             if isinstance(key, Scalar | Ambient) or not template.isprintable() or not _KEY.fullmatch(template):
@@ -79,6 +88,11 @@ class Readers:
                 idle=(traced.idle and HOLE in template) or _only_clears(traced),
                 cut=is_cut and HOLE in template,
             )
+
+    def _in_any_round(self, key: Term) -> Term:
+        """A list that the loop around the read changes may hold more than it started with."""
+        lists = (each for each in key.free if isinstance(each, Running) and isinstance(each.args[0], Items))
+        return self._solver.substitute(key, {each.head: items([*each.args[0].args, some(UNKNOWN)]) for each in lists})
 
     def _keys(self, term: Term) -> tuple[list[Term], bool]:
         """Each string that a key can be, and whether listing a hole's values took too long, so that the hole stays."""

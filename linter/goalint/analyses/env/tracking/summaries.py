@@ -16,7 +16,9 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from goalint.analyses.env.effects import Assumption, Effect, EffectKind, Frame, Route, TracedEffect
+from goalint.analyses.env.model import Style
 from goalint.analyses.env.tracking.cursor import Cursor
+from goalint.analyses.env.tracking.hidden_callers import is_taken_as_value, takes_any_argument
 from goalint.analyses.env.tracking.propagation import Propagation
 from goalint.analyses.env.tracking.taint import Taint
 from goalint.base import limits
@@ -24,7 +26,6 @@ from goalint.base.places import Role
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
-from goalint.engine.link.names import External
 from goalint.engine.solve import containers
 from goalint.engine.solve.arguments import Arguments
 from goalint.engine.solve.choices import is_supplied, skeleton
@@ -80,6 +81,9 @@ class Summaries:
         self._summaries: dict[Scope, dict[Hashable, TracedEffect]] = {}
         self._call_sites: dict[Scope, dict[Hashable, _CallSite]] = {}
         self._pending: deque[tuple[TracedEffect, _CallSite]] = deque()
+        self._with_rows: set[Scope] = set()
+        self._open_reads: dict[Place, TracedEffect] = {}
+        """The calls of a reading API that wait for a caller's key."""
 
     def add_effects(self, effects: Iterable[Effect]) -> None:
         """Records the effects of the current event."""
@@ -103,6 +107,7 @@ class Summaries:
     def mark_called(self, scope: Scope) -> None:
         """Records that a function is called, though a row takes the place of its summary."""
         self._call_sites.setdefault(scope, {})
+        self._with_rows.add(scope)
 
     def apply_pending(self) -> None:
         while self._pending:
@@ -111,29 +116,44 @@ class Summaries:
                 self._apply(traced, site)
 
     def results(self, roles: tuple[Role, ...]) -> list[TracedEffect]:
-        """Every result so far, and the summaries of the functions with no known caller, which may get any key."""
+        """Every result so far, and the summaries of the functions with no known caller, which may get any key.
+
+        A read that no call site has taken up is still made at run time, so its outline is a result too.
+        """
         found = list(self._results.values())
         for scope, summary in self._summaries.items():
             if scope not in self._call_sites:
-                idle = self._is_unused(scope, roles)
+                idle = self._is_unused(scope, roles) and not self._takes_any_argument(scope, roles)
                 found += (traced._replace(idle=idle) for traced in summary.values())
-            elif not self._follows_writes and self._is_called_by_a_library(scope.definition):
-                reads = (traced for traced in summary.values() if traced.effect.kind is EffectKind.READ)
-                outlines = ((each, skeleton(self._solver, each.effect.terms[0])) for each in reads)
-                found += (each._replace(effect=each.effect._replace(terms=(key,))) for each, key in outlines)
-        return found
+            elif not self._follows_writes:
+                found += self._for_hidden_callers(scope, summary.values(), roles)
+        taken_up = {traced.frames[0].place for traced in found} | self._replaced_by_rows()
+        return found + [self._outline(traced) for place, traced in self._open_reads.items() if place not in taken_up]
 
-    def _is_called_by_a_library(self, method: Definition) -> bool:
-        """Whether a method overrides one that its class has from a library, whose other methods may call it."""
-        names, support = self._solver.program.names, method.file.support
-        is_replacing = (
-            method.name in COMMON_METHODS or support.super_function in method.words or method.name == "__getitem__"
-        )
-        owner = names.owner(method) if is_replacing and method.name != support.initializer else None
-        bases = (each.name for each in (names.lineage(owner) if owner else ()) if isinstance(each, External))
-        return support.special_methods and any(
-            not name.startswith(("object", "typing.", "abc.", "enum.")) for name in bases
-        )
+    def _replaced_by_rows(self) -> set[Place]:
+        """The reads that lead to a function for which a row stands."""
+        summaries = (self._summaries.get(scope, {}) for scope in self._with_rows)
+        return {traced.frames[0].place for summary in summaries for traced in summary.values()}
+
+    def _for_hidden_callers(
+        self, scope: Scope, summary: Iterable[TracedEffect], roles: tuple[Role, ...]
+    ) -> list[TracedEffect]:
+        """The reads of a function that has known callers, as its other callers may make them."""
+        reads = [traced for traced in summary if traced.effect.kind is EffectKind.READ]
+        if not reads or scope in self._with_rows:
+            return []
+        if self._takes_any_argument(scope, roles):
+            return [self._outline(traced) for traced in reads]
+        by_field = [traced for traced in reads if not self._direct_parameters(traced.effect.terms[:1], scope)]
+        return by_field if by_field and is_taken_as_value(self._solver.program, scope.definition, roles) else []
+
+    def _takes_any_argument(self, scope: Scope, roles: tuple[Role, ...]) -> bool:
+        return scope.at == scope.definition.at and takes_any_argument(self._solver.program, scope.definition, roles)
+
+    def _outline(self, traced: TracedEffect) -> TracedEffect:
+        self._solver.begin()
+        key = skeleton(self._solver, traced.effect.terms[0])
+        return traced._replace(effect=traced.effect._replace(terms=(key,)), assumptions=())
 
     def _is_unused(self, scope: Scope, roles: tuple[Role, ...]) -> bool:
         """Whether no other code names a function, and no framework is known to call it."""
@@ -155,6 +175,8 @@ class Summaries:
         if scope is None:
             self._results.setdefault(traced.identity, traced)
             return
+        if effect.kind is EffectKind.READ and len(traced.frames) == 1 and effect.style is not Style.SCAN:
+            self._open_reads.setdefault(traced.frames[0].place, traced)
         is_new = scope not in self._summaries
         summary = self._summaries.setdefault(scope, {})
         if len(summary) >= limits.SUMMARY_SIZE:

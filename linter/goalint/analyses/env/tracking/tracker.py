@@ -28,6 +28,7 @@ from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Call, Const, Field, Index, Op, Record, Return, operands
 from goalint.engine.flow.values.results import Event
+from goalint.engine.link.callers import types_of
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.arguments import Arguments
@@ -102,7 +103,7 @@ class Tracker:
             if type(value) is Op and value.op == "%" and passes(value.args[1]):
                 self._lookups.percent_format(where, value)
         if isinstance(node, Call):
-            if passes(node.callee) or relevance.passes_an_argument(node):
+            if passes(node.callee) or relevance.passes_an_argument(node) or self._is_on_taint(where, node, relevance):
                 self._visit_call(where, node, relevance)
         elif isinstance(node, Index):
             if not self._follows_writes and passes(node.owner):
@@ -120,6 +121,14 @@ class Tracker:
             results = where.flow.scopes[event.scope].results if solver.support.static_types else ()
             if not results or not _SCALAR_TYPES.issuperset(result.type for result in results):
                 self._propagation.into_result(Scope(where, event.scope), solver.value(where, node.value))
+
+    def _is_on_taint(self, where: Definition, call: Call, relevance: RelevanceFilter) -> bool:
+        """Whether a call is of a method of a named type, such as `type source func(string) string`, on a taint."""
+        solver, callee = self._solver, call.callee
+        if not (solver.support.static_types and isinstance(callee, Field) and relevance.passes(callee.owner)):
+            return False
+        kinds = types_of(solver.program, where, callee.owner)
+        return any(isinstance(kind, Definition) and solver.objects.holds_value(kind) for kind in kinds)
 
     def _visit_call(self, where: Definition, call: Call, relevance: RelevanceFilter) -> None:
         solver, callee = self._solver, call.callee

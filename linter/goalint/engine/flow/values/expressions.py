@@ -9,6 +9,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -44,6 +45,9 @@ from goalint.engine.flow.values.variables import Variables
 from goalint.engine.language import LanguageSupport
 
 _COMPARISONS = frozenset({"==", "!=", "in", "not in"})
+_ADDING = frozenset({"append", "extend", "add", "update", "index"})
+# Matches the names of Go's functions that fill what a pointer leads to: `Unmarshal`, `DecodeFile` and `StringVarP`.
+FILLING_FUNCTION = re.compile(r"(?:Unmarshal|Decode(?!String|Rune|Last)|[SF]?[Ss]can)\w*|\w*VarP?")
 
 
 class ExpressionResolver(ABC):
@@ -97,13 +101,18 @@ class ExpressionResolver(ABC):
         keywords = tuple([(name, self.expr(value)) for name, value in node.keywords]) if node.keywords else ()
         resolved = Call(callee, args, keywords, node.at)
         self.emit(resolved)
-        if isinstance(callee, Field) and isinstance(node.callee, Field) and callee.name in effects.MUTATING_METHODS:
+        if args and (mutating := self.support.mutating_functions) and (how := mutating.get(dotted(callee) or "")):
+            self.change(node.args[0], Update(args[0], how, args[1:], node.at))
+        elif isinstance(callee, Field) and isinstance(node.callee, Field) and callee.name in effects.MUTATING_METHODS:
             if keywords:  # `d.update(a=1)` is `d.update({"a": 1})`.
                 keys = tuple(None if name == "**" else Const(name, value.at) for name, value in keywords)
                 args += (Record("map", "", keys, tuple(value for _, value in keywords), node.at),)
             self.change(node.callee.owner, Update(callee.owner, callee.name, args, node.at))
-        elif args and (mutating := self.support.mutating_functions) and (how := mutating.get(dotted(callee) or "")):
-            self.change(node.args[0], Update(args[0], how, args[1:], node.at))
+        elif isinstance(callee, Field) and FILLING_FUNCTION.fullmatch(callee.name):
+            for position, (arg, value) in enumerate(zip(node.args, args, strict=True)):
+                if _is_address(value):
+                    held = value.args[0] if _is_address(arg) and isinstance(value, Op) else value
+                    self.change(arg, Update(held, "passed", (resolved, Const(position, node.at)), node.at))
         return resolved
 
     def _op(self, node: Op) -> Expr:
@@ -223,12 +232,22 @@ class ExpressionResolver(ABC):
             if held is not None and not isinstance(held, Name | Field):
                 self.variables.bindings[slot] = value
                 self.flow.assigned.setdefault(slot, []).append(value)
+                if isinstance(held, Record) and isinstance(value, Update) and held.kind != "struct":
+                    # After `b = a`, both names hold the one list or map.
+                    bindings = self.variables.bindings
+                    bindings.update({other: value for other, same in bindings.items() if same is held})
             elif isinstance(value, Update):  # A global, or a local that is only another name for a global or a field.
                 self.emit(Assign((held or place,), value, "update", "", value.at))
         elif isinstance(place, Field) and dotted(place):
             owner = self.expr(place.owner)
             self.emit(Assign((Field(owner, place.name, place.at),), value, "update", "", value.at))
             self.change(place.owner, Update(owner, "field", (Const(place.name, place.at), value), value.at))
+        elif isinstance(value, Update) and value.how in _ADDING:
+            match place, value.base:
+                case Index(written), Index(owner, key):  # `groups[key].append(x)`
+                    self.change(written, Update(owner, "index", (key, value), value.at))
+                case Call(Field(written, "setdefault")), Call(Field(owner), (key, _)):
+                    self.change(written, Update(owner, "index", (key, value), value.at))
 
     def mark_passed(self, written: Expr | None, call: Expr | None) -> None:
         """After a call that is a statement, the containers that it was given may hold more."""
@@ -236,6 +255,18 @@ class ExpressionResolver(ABC):
             for position, (arg, value) in enumerate(zip(written.args, call.args, strict=True)):
                 if isinstance(arg, Name) and effects.is_container(value) and self.variables.read(arg) is value:
                     self.change(arg, Update(value, "passed", (call, Const(position, call.at)), call.at))
+                elif _is_address(arg) and isinstance(value, Op) and _is_list_or_builder(value.args[0]):
+                    self.change(arg, Update(value.args[0], "passed", (call, Const(position, call.at)), call.at))
+
+
+def _is_address(value: Expr) -> bool:
+    return isinstance(value, Op) and value.op == "addr"
+
+
+def _is_list_or_builder(value: Expr) -> bool:
+    if isinstance(value, Record):
+        return value.kind == "list"
+    return isinstance(value, Update) and value.how.startswith(("Write", "Fprint"))
 
 
 _METHODS: dict[type, Callable[[ExpressionResolver, Any], Expr]] = {

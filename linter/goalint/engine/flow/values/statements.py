@@ -259,10 +259,13 @@ class StatementResolver(ExpressionResolver):
         each = Each(source, node.at) if source else self._counter(node)
         before, guards, dead = variables.bindings, self.guards, self.dead
         changed = map(variables.slot, effects.changed_names(node.body, self.support.mutating_functions))
+        # A variable that is only another name for a global stays so, unless the loop assigns to it.
+        assignments = (stmt for stmt in effects.statements(node.body) if isinstance(stmt, Assign))
+        assigned = {variables.slot(each.id) for stmt in assignments for each in stmt.targets if isinstance(each, Name)}
         carried = {
             slot: Carried(slot, before[slot], node.at)
             for slot in changed
-            if slot in before and not isinstance(before[slot], Name)
+            if slot in before and (slot in assigned or not isinstance(before[slot], Name))
         }
         variables.bindings = {**before, **carried}
 
