@@ -34,6 +34,13 @@ def findings(rule: str, base: Files, edits: Files, message: str = "Change") -> l
     return [result.finding for result in results(before, after, rule, message)]
 
 
+def fate_of(key: str, base: dict[str, str], head: dict[str, str]):
+    """What becomes of a key that the commit claims to remove."""
+    sides = (Memory({path: dedent(text).encode() for path, text in files.items()}) for files in (base, head))
+    span = Span(*sides, "two trees", (Message(f"Change\n\nRemoves-Env: {key}", "the commit"),))
+    return next(each for each in Change(span, policy=Policy()).fates if each.key == key)
+
+
 def edited(text: str, old: str, new: str) -> str:
     assert old in text
     return text.replace(old, new)

@@ -155,6 +155,9 @@ QUERY_HOLDERS = 32
 MARKED_VALUES = 2_000
 """To how many values the mark on the environment, or on a key, is passed before that counts as an unexplained use."""
 
+KEY_DOUBTS = 20
+"""After so many unexplained strings with a claimed key, each further one is a doubt without being followed."""
+
 MARKED_CALL_DEPTH = 6
 """Through how many calls it is passed down before that does."""
 
@@ -337,6 +340,9 @@ MENTIONS = 200
 LOOK_BACK = 300
 """How many commits are searched for the one in which a key's last reader vanished; older ones become an assumption."""
 
+LOOK_BACK_SUSPECTS = 3
+"""How many of those commits have their read-sets compared; the others become an assumption."""
+
 MESSAGE_LENGTH = 100_000
 """How much of a message is read as prose; a key that is named in the rest is a gap."""
 
@@ -346,8 +352,8 @@ SENTENCE_LENGTH = 1000
 PATTERN_SECONDS = 2.0
 """The processor time that a registry's pattern may take on one file; more is an error."""
 
-LOOK_BACK_SUSPECTS = 3
-"""How many of those commits have their read-sets compared; the others become an assumption."""
+CONTROL_ROWS = 8
+"""How many of the registry's rows with no known reader are tried as a control; they stand for the rest."""
 
 # Reuse of earlier answers. Past these, a tree is analysed afresh.
 

@@ -4,19 +4,14 @@ from textwrap import dedent
 
 import pytest
 
-from goalint.check.change import Change
-from goalint.repo.policy.model import Policy
-from goalint.repo.snapshot.span import Message, Span
-from goalint.repo.snapshot.trees import Memory
+from in_memory import fate_of
 
 KEY = "APP_DB_RETRIES"
 READER = {"old.py": f"import os\nprint(os.getenv('{KEY}'))\n"}
 
 
 def fate(base, head, key=KEY):
-    sides = (Memory({path: dedent(text).encode() for path, text in files.items()}) for files in (base, head))
-    span = Span(*sides, "two trees", (Message(f"Change\n\nRemoves-Env: {key}", "the commit"),))
-    return next(each for each in Change(span, policy=Policy()).fates if each.key == key)
+    return fate_of(key, base, head)
 
 
 def status(files, new=False):
@@ -281,6 +276,7 @@ def test_a_framework_overrides_the_settings_that_its_file_has(setting, expected)
     ("loader", "data", "expected"),
     [
         ("importlib.import_module(vendor.name())", '{"plugin": "examples.old"}', "unproven"),
+        ("pkgutil.resolve_name(vendor.name())", '{"plugin": "examples.old:run"}', "unproven"),
         ("importlib.import_module(vendor.name())", '{"plugin": "other"}', "gone"),
         ("pass", '{"see": "examples/old.py"}', "gone"),
     ],
@@ -299,13 +295,47 @@ def test_an_example_may_be_loaded_by_a_name_in_a_data_file(loader, data, expecte
         ("import boto3", "AWS_BUCKET", "gone"),
         ("import requests", "https_proxy", "unproven"),
         ("import json", "HTTPS_PROXY", "gone"),
+        ("import vendor\nvendor.app.config.from_prefixed_env('SHOP')", "SHOP_SECRET_KEY", "unproven"),
     ],
 )
 def test_a_well_known_library_reads_its_own_keys(source, key, expected):
     assert fate({"a.py": f"import os\nos.getenv('{key}')\n"}, {"a.py": source}, key).status == expected
 
 
+@pytest.mark.parametrize(("source", "expected"), [("env_logger::init();", "unproven"), ("run();", "gone")])
+def test_so_does_a_library_of_another_language(source, expected):
+    files = {"src/main.rs": f"fn main() {{ {source} }}\n"}
+    assert fate({**files, "a.sh": "echo $RUST_LOG\n"}, files, "RUST_LOG").status == expected
+
+
 @pytest.mark.parametrize(("scanner", "expected"), [("start.sh", "unproven"), ("other.sh", "gone")])
 def test_a_script_that_read_the_key_and_still_goes_through_its_prefix_is_a_doubt(scanner, expected):
     scan = {scanner: "env | grep '^APP_' | while IFS== read -r name value; do echo \"$name: $value\"; done\n"}
     assert fate({**scan, "start.sh": f"{scan.get('start.sh', '')}echo ${KEY}\n"}, scan).status == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("db_retries", "unproven"), ("db_host", "gone")])
+@pytest.mark.parametrize(
+    "files",
+    [
+        python(
+            "FORM = 'APP_{name}'\ndef get(name): return os.getenv(FORM.format(name=vendor.plain(name).upper()))",
+            **{"use.py": "from app import get\nimport vendor\nvendor.each(get, 'NAME')"},
+        ),
+        python(
+            "class S:\n def __getattr__(self, name): return os.getenv('APP_' + vendor.plain(name).upper())",
+            **{"use.py": "def f(settings): return getattr(settings, 'NAME', 1)"},
+        ),
+        python(
+            "vendor.read('a.ini', 'APP').get('a', 'b', vars=os.environ)",
+            **{"a.ini": "[a]\nb = %(NAME)s\n"},
+        ),
+        python(
+            "import environ, kinds\nenviron.to_config(kinds.Top)",
+            **{"kinds.py": "import environ\n@environ.config(prefix='APP')\nclass Top:\n NAME = environ.var()"},
+        ),
+    ],
+    ids=["a prefix in a constant", "getattr", "a keyword of a lookup", "a prefix on the type"],
+)
+def test_a_stem_is_reached_through_what_the_read_names(files, name, expected):
+    assert status({path: text.replace("NAME", name) for path, text in files.items()}) == expected

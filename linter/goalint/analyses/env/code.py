@@ -47,19 +47,19 @@ class CodeAnalysis:
         self._readers = Readers(solver, self._read_tracker.taint, self._evidence, thorough=thorough)
         self._config_calls: dict[Hashable, TracedEffect] = {}
         self._reported: set[Hashable] = set()
+        self._scans: dict[Place, list[Read]] = {}
 
     def readers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
         tracker = self._read_tracker
         reads: list[Read] = []
-        scans: dict[Place, list[Read]] = {}
         for traced in self._unreported(self._with_derived_reads(tracker.run(roles), roles)):
             with tracker.cursor.at(traced.frames[-1]):
                 own = list(self._readers.reads(traced, self._evidence.role(traced, roles)))
                 reads += own
                 if traced.effect.style is Style.SCAN:
-                    scans.setdefault(traced.frames[0].place, []).extend(own)
+                    self._scans.setdefault(traced.frames[0].place, []).extend(own)
         escapes = Escapes(self._solver, tracker, self._catalogue.for_reads, self._catalogue.for_writes, roles)
-        reads += escapes.found_in(tracker.take_visited(), scans)
+        reads += escapes.found_in(tracker.take_visited(), self._scans)
         return Usage(tuple(reads), gaps=self._gaps(tracker, "a value"))
 
     def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:

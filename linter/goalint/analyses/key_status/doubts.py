@@ -6,7 +6,7 @@ An *open read* is a read of a template, an escape or a suspect library (`env/esc
     os.getenv("APP_DB_" + name)      # always a doubt, since it fits the key by more than the project's prefix
 
 Any other open read is an assumption. The other doubts are a place that spells the whole key with no explanation, a file
-that could not be analysed, excluded code, and a registry most of whose rows have no known reader.
+that could not be analysed, excluded code, and a registry whose other rows would pass the same proof (`control.py`).
 """
 
 from __future__ import annotations
@@ -25,15 +25,14 @@ from goalint.analyses.env.text_search.data_files import is_named_in_data
 from goalint.analyses.env.text_search.files import without_seams
 from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.wording import described
+from goalint.analyses.key_status.control import Control
 from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import support_for
+from goalint.engine.link.program import LOWERED
 
-_FEWEST_UNREAD_ROWS = 3
-"""From this many rows with no known reader, if they are most of the rows, the project's loader is not understood."""
-
-_LOADS_CODE = ("import_module", "spec_from_file_location", "SourceFileLoader", "runpy", "__import__")
 _INCLUDE = "delete the read, or stop excluding that code"
 _LOADER_ROW = "name the function that reads the keys under `env.loaders` in the policy"
 
@@ -62,6 +61,7 @@ class Doubts:
         }
         own = (change.policy.path or "", change.statement.claim_file or "")
         self._head = Accounting(reads.head, edited, (*head_registry(change).paths, *own))
+        self._control = Control(head_registry(change).rows, reads.head, self._head)
         self._base = Accounting(reads.base, {}, (*base_registry(change).paths, *own))
 
     def of(self, key: str, writes: list[Site], *, was_read: bool) -> Account:
@@ -84,7 +84,8 @@ class Doubts:
         doubts += (
             Doubt((step,), "keep the key, or have a person approve") for step in self._head.libraries_reading(key)
         )
-        doubts += () if was_read else self._blind_to_the_loader(key)
+        if not was_read and (row := self._control.unseen_loader(key)):
+            doubts.append(Doubt((row,), f"{_LOADER_ROW}, or delete the dead rows"))
         for step, may_be_loaded in self._outside_production(key):
             if may_be_loaded:
                 doubts.append(Doubt((step,), "delete the key there too"))
@@ -147,7 +148,12 @@ class Doubts:
             )
         if not is_escape and (self.is_specific(read, key) or self._is_scan_in_its_script(read, key)):
             return Doubt((Step(read.site, f"{what}, which could be this key"),), remedy)
-        if source := self._head.source_for(read, key, writes):
+        source = self._head.source_for(read, key, writes)
+        if not source and (rows := self._control.served_by(read, key)):
+            source = self._control.source_for(read, key, writes)
+            if not source and (step := self._control.without_a_stem(read, rows)):
+                return Doubt((Step(read.site, f"{what}, and {step.note}"), step), f"{remedy}, or delete the dead rows")
+        if source:
             site, name, _ = source
             place = f"{site.path}:{site.line}"
             steps = Step(read.site, f"{what}, and {place} still spells {name}"), Step(site, f"{name} is spelled here")
@@ -155,11 +161,12 @@ class Doubts:
         return None
 
     def _is_scan_in_its_script(self, read: Read, key: str) -> bool:
-        """Whether the script that read the key goes through all keys of its prefix. A script spells no stems."""
+        """Whether a script goes through a prefix's keys, and read this one or serves other rows. It spells no stems."""
         is_scan = (
             read.style is Style.SCAN and read.key != HOLE and self._program.language(read.site.path) is Language.SHELL
         )
-        return is_scan and any(each.site.path == read.site.path for each in self._reads.base.readers(key))
+        had_the_key = any(each.site.path == read.site.path for each in self._reads.base.readers(key))
+        return is_scan and (had_the_key or bool(self._control.served_by(read, key)))
 
     def is_specific(self, read: Read, key: str) -> bool:
         """Whether a template fits the key by more than the project's prefix, which may be longer than one word."""
@@ -176,21 +183,6 @@ class Doubts:
             return read in self._reads.new
         is_edited = any(self._change.file(site.path) for site in (read.site, *(step.site for step in read.trail)))
         return (is_edited or bool(read.trail)) and _identity(read) not in map(_identity, self._base.open_reads(key))
-
-    def _blind_to_the_loader(self, key: str) -> Iterator[Doubt]:
-        """The registry is a control: its other rows with the key's prefix should mostly have readers."""
-        rows = head_registry(self._change).rows
-        siblings = [row for row in rows if row != key and row.partition("_")[0] == key.partition("_")[0]] or list(rows)
-        unread = [row for row in siblings if row.upper() not in self._used_keys]
-        if len(unread) >= _FEWEST_UNREAD_ROWS and len(unread) > len(siblings) / 2:
-            note = f"{len(unread)} of {len(siblings)} other rows have no known reader either, such as {unread[0]}"
-            step = Step(rows[unread[0]], f"{note}, so goalint may be blind to how this project loads its keys")
-            yield Doubt((step,), f"{_LOADER_ROW}, or delete the rows that are dead")
-
-    @cached_property
-    def _used_keys(self) -> set[str]:
-        head = self._reads.head
-        return {key.upper() for key in (*head.keys, *(write.key for write in head.writes if not write.operator))}
 
     def _outside_production(self, key: str) -> Iterator[tuple[Step, bool]]:
         """The examples that spell the key, and the files with it that the change made tests or examples.
@@ -213,7 +205,8 @@ class Doubts:
     @cached_property
     def _loader(self) -> str:
         """A production file that loads code whose name may come from anywhere."""
-        return next((path for word in _LOADS_CODE for path in self._program.production_mentioning(word)), "")
+        loaders = sorted(word for language in LOWERED for word in support_for(language).loaders)
+        return next((path for word in loaders for path in self._program.production_mentioning(word)), "")
 
     @cached_property
     def _gaps(self) -> list[Gap]:

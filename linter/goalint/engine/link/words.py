@@ -24,7 +24,8 @@ MARKS = ASSIGNED + DECLARED + DEFINED + EXTENDED + IMPORTED
 # A table for `bytes.translate` that turns each byte that cannot be in a word into a space.
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 0x20 for byte in range(256))
 ASSIGNMENT = (
-    rb"\.(\w++)(?: *[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\.(?:append|extend|add|update)\(|: [^=\n]++= |, [\w., ]++= )"
+    rb"\.(\w++)(?: *[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\+\+|: [^=\n]++= |, [\w., ]++= "
+    rb"|\.(?:append(?:left)?|extend|add|update|insert|setdefault)\()"
 )
 """The pattern of `ASSIGNED`, which matches `a.name = 1`, `a.name[key] = 1` and `a.name.append(1)`."""
 

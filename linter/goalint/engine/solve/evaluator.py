@@ -85,8 +85,6 @@ class Solver:
         self.functions = Functions(self)
         self.stores = Stores(self)
         self.snippets = Snippets(program, self.give_up)
-        self.touched: set[Definition] = set()
-        """The definitions on which any answer so far depends."""
         self.widened = ""
         """Which bound was hit since `begin`, if any."""
         self.searched: Place | None = None
@@ -126,7 +124,6 @@ class Solver:
     def searching(self, definitions: Iterable[Definition]) -> Iterator[Definition]:
         """Yields each definition with a budget of its own, and gives up on those in which a bound is hit."""
         for where in definitions:
-            self.touched.add(where)
             self.searched = Place(where, where.at)
             self.begin()
             yield where
@@ -144,7 +141,6 @@ class Solver:
         known = self._values.get(where)
         if known is None:
             known = self._values[where] = {}
-            self.touched.add(where)
             self._steps_left -= len(where.flow.events)
         term = known.get(id(expr))
         if term is None:

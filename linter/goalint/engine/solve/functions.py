@@ -89,7 +89,6 @@ class Functions:
         self._results: dict[Scope, Term] = {}
 
     def node(self, scope: Scope) -> Function:
-        self._solver.touched.add(scope.definition)
         return scope.definition.flow.scopes[scope.at]
 
     def call(self, callee: Term, given: Arguments) -> Term:

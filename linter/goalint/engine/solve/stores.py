@@ -92,7 +92,6 @@ class Stores(Globals):
         return self._assignments[attribute]
 
     def _assignments_in(self, where: Definition, attribute: Attribute) -> Iterator[tuple[Definition, Expr]]:
-        self._solver.touched.add(where)
         is_making = attribute.assigned_only and where.name == self._solver.support.initializer
         for event in where.flow.events:
             if isinstance(stmt := event.node, Assign) and stmt.value and isinstance(target := stmt.targets[0], Field):
@@ -233,7 +232,6 @@ class Stores(Globals):
             if is_anonymous(kind.name)
             else definitions_mentioning(self._program, kind, self.roles)
         ):
-            solver.touched.add(where)
             for expr in solver.objects.constructions(where, kind):
                 term = solver.value(where, expr)
                 if term == instance_of(kind) or (isinstance(term, Instance) and term.head.kind is kind):
@@ -244,7 +242,6 @@ class Stores(Globals):
         for owner in self._names.lineage(kind) if not self._solver.support.static_types else ():
             for where in owner.file.definitions if isinstance(owner, Definition) else ():
                 if where.owner == owner.name and re.search(_OWN_CLASS + rb"\(", where.own_source):
-                    self._solver.touched.add(where)
                     calls = (event.node for event in where.flow.events if isinstance(event.node, Call))
                     yield from ((where, call) for call in calls if _is_own_class(call.callee))
 
@@ -262,7 +259,6 @@ class Stores(Globals):
         if not self._pay_for_search(where if owner is None else owner):
             return unknown
         uses = [use for target in targets for use in references(self._program, target, self.roles)]
-        solver.touched.update(use.caller for use in uses)
         if owner:
             uses = [use for use in uses if use.call] + [
                 use for use in references(self._program, where, self.roles) if use.certain

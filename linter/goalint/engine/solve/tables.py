@@ -52,7 +52,6 @@ def is_fixed_table(solver: Solver, where: Definition, table: nodes.Node) -> bool
         where,
         *(user for name in names for user in program.mentioning(name, solver.language, solver.stores.roles)),
     ]
-    solver.touched.update(users)
     return all(_only_looks(solver, user, table, names) for user in dict.fromkeys(users))
 
 

@@ -101,10 +101,7 @@ class Types:
             self._kinds[declared] = (
                 None if isinstance(found, link.External) and is_interface(self._solver.program, found) else found
             )
-        kind = self._kinds[declared]
-        if isinstance(kind, Definition):
-            self._solver.touched.add(kind)
-        return kind
+        return self._kinds[declared]
 
     def type_of(self, term: Term) -> Definition | link.External | None:
         """The declared type of a term that may still be waiting."""
@@ -152,7 +149,6 @@ class Types:
     def member_names(self, kind: Definition) -> list[str]:
         """The declared fields, those of the furthest base first."""
         lineage = [each for each in self._names.lineage(kind) if isinstance(each, Definition)]
-        self._solver.touched.update(lineage)
         return list(dict.fromkeys(member.name for each in reversed(lineage) for member in class_node(each).members))
 
     def is_container(self, term: Term) -> bool:

@@ -85,7 +85,6 @@ class Globals:
             value = flow.final.get(name) or next(reversed(flow.assigned.get(name, ())), None)
         else:
             value = next(iter(flow.assigned.get(name, ())), None)
-        self._solver.touched.add(file.module)
         if value is None:
             return UNKNOWN
         options = alternatives(self._solver.value(file.module, value))
@@ -118,7 +117,6 @@ class Globals:
             rb"(?m)(?:^|[{:;])\s*(?:[\w.]+\((?:.*[ &])?" + name + rb"[,)]|" + name + rb"\.\w+\()", where.own_source
         ):
             return
-        solver.touched.add(where)
         for stmt in statements(where.flow.node.body):
             if isinstance(stmt, Evaluate) and isinstance(call := stmt.value, Call):
                 receiver = call.callee.owner if isinstance(call.callee, Field) else None
@@ -139,7 +137,6 @@ class Globals:
         for where in dict.fromkeys(places):
             if where is file.module or not changes.search(where.own_source):
                 continue
-            self._solver.touched.add(where)
             for event in where.flow.events:
                 if isinstance(stmt := event.node, Assign) and stmt.value:
                     target = stmt.targets[0]

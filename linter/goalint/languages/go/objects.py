@@ -118,7 +118,6 @@ class GoObjects(ObjectModel):
     # Making objects
 
     def construct(self, kind: Definition, given: Arguments) -> Term:
-        self._solver.touched.add(kind)
         return self.convert(Declared(kind.file, kind.name), given.get(self._solver, 0, default=UNKNOWN))
 
     def constructions(self, where: Definition, kind: Definition) -> Iterable[Expr]:

@@ -145,7 +145,6 @@ class PythonObjects(ObjectModel):
 
     def construct(self, kind: Definition, given: Arguments) -> Term:
         solver = self._solver
-        solver.touched.add(kind)
         if self.is_enum(kind):
             return wrapped(kind, given.get(solver, 0, default=UNKNOWN))
         if initializers := self._names.initializers(kind):
@@ -242,7 +241,6 @@ class PythonObjects(ObjectModel):
         for each in self._names.lineage(kind):
             if isinstance(each, link.External):
                 continue
-            self._solver.touched.add(each)
             value = each.flow.final.get(name) if name in each.words else None
             if value is not None and not (isinstance(value, Name) and value.id == name):
                 term = self._solver.value(each, value)
@@ -280,7 +278,6 @@ class PythonObjects(ObjectModel):
             for where in file.mentioning(attribute.name)
             if not where.words.isdisjoint(_REPLACING)
         ]
-        solver.touched.update(places)
         return [
             solver.value(where, value)
             for where in places

@@ -181,3 +181,10 @@ def test_reads_lists_escapes_and_libraries_that_are_named_for_the_environment(re
     ]
     for format in ("text", "markdown"):
         assert "is passed to vendor.use" in repo.goalint("reads", f"--format={format}").out.replace("\\", "")
+
+
+def test_a_scan_explains_its_entries_when_tests_are_searched_too(repo):
+    repo.commit({"app.py": "import os\nfor k, v in os.environ.items():\n if k.startswith('A_'): locals()[k[2:]] = v\n"})
+
+    listed = repo.goalint("reads", "--format=json").json
+    assert ([each["template"] for each in listed["unresolved"]], listed["escapes"]) == (["A_{?}"], [])

@@ -20,7 +20,7 @@ from goalint.analyses.env.escapes.suspects import Suspects
 from goalint.analyses.env.key_strings import KeyStrings
 from goalint.analyses.env.model import Read, Style, Write, spells
 from goalint.analyses.env.readset import ReadSet
-from goalint.analyses.env.surfaces import has_own_reader
+from goalint.analyses.env.surfaces import may_read_keys
 from goalint.analyses.env.text_search.data_files import unexplained_lines
 from goalint.analyses.env.text_search.files import files_naming
 from goalint.analyses.env.text_search.foreign import foreign_uses
@@ -73,10 +73,10 @@ class Accounting:
                 found.setdefault((read.key, *read.site[:2]), read)
         return list(found.values())
 
-    def source_for(self, read: Read, key: str, writes: Collection[Site]) -> Spelling | None:
+    def source_for(self, read: Read, key: str, writes: Collection[Site], *, anywhere: bool = False) -> Spelling | None:
         """A name, on another line than these writes of the key, from which an open read could make the key."""
         lines = {site[:2] for site in writes}
-        found = self._stems.spelling_for(read, key, lines)
+        found = self._stems.spelling_for(read, key, lines, anywhere=anywhere)
         if found or read.style is not Style.ESCAPE or not read.trail:
             return found
         if key not in self._made:
@@ -95,8 +95,8 @@ class Accounting:
     def libraries_reading(self, key: str) -> Iterator[Step]:
         """Where production uses a library that is known to read this very key by itself."""
         for word in words_of_libraries_that_read(key):
-            commands = (path for path, _ in files_naming(self._program, word, has_own_reader) if word.islower())
-            for path in [*self._program.production_mentioning(word), *commands][:1]:
+            others = (path for path, _ in files_naming(self._program, word, may_read_keys) if word[0] != IMPORTED)
+            for path in [*self._program.production_mentioning(word), *others][:1]:
                 lines = enumerate(self._program.snapshot.text(path).split("\n"), 1)
                 line = next((number for number, text in lines if spells(text, word.removeprefix(IMPORTED))), 1)
                 yield Step(Site(path, line), f"{word.removeprefix(IMPORTED)} reads this key by itself")

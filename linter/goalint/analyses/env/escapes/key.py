@@ -13,7 +13,7 @@ judged where they stand. Comments and docstrings are no part of the facts, so th
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from goalint.analyses.env.escapes.known_calls import is_for_a_child
 from goalint.analyses.env.escapes.known_libraries import may_read
@@ -49,9 +49,14 @@ class KeyUses(Marks):
     def of(self, key: str, strings: KeyStrings) -> Iterator[Step]:
         near = [where for where in strings.definitions_near(key) if where.file.language is self.solver.language]
         self._is_own_name = any(_defines(where, key) for where in near)
+        explained: set[Hashable] = set()
+        doubts = 0
         for where in near:
             for start in self._strings(where, key, strings):
-                if use := next(self.unexplained(Mark(where, start)), None):
+                if doubts >= limits.KEY_DOUBTS:
+                    yield Step(where.file.site(start), "the key is here too, and was not followed")
+                elif use := next(self.unexplained(Mark(where, start), done=explained), None):
+                    doubts += 1
                     yield Step(where.file.site(start), f"the key {use.what}, which goalint cannot see into")
             if key in where.words:
                 yield from (Step(where.file.site(node), note) for node, note in self._declarations(where, key))

@@ -78,11 +78,15 @@ _OWN_KEYS = (
     (">flask", r"FLASK_(?:APP|DEBUG|RUN_\w+)"),
     (
         "from_prefixed_env",
-        r"FLASK_(?:SECRET_KEY\w*|TESTING|SERVER_NAME|APPLICATION_ROOT|PREFERRED_URL_SCHEME|TRUSTED_HOSTS|USE_X_SENDFILE"
-        r"|(?:MAX|SESSION|PERMANENT|SEND_FILE|TEMPLATES|PROPAGATE|TRAP|SQLALCHEMY)_\w+)",
+        r"[A-Z]+_(?:SECRET_KEY\w*|TESTING|SERVER_NAME|APPLICATION_ROOT|PREFERRED_URL_SCHEME|TRUSTED_HOSTS|USE_X_SENDFILE"
+        r"|(?:MAX_(?:CONTENT|FORM|COOKIE)|SESSION_(?:COOKIE|REFRESH)|PERMANENT|SEND_FILE|TEMPLATES_AUTO|PROPAGATE|TRAP"
+        r"|SQLALCHEMY)_\w+)",
     ),
     ("gunicorn uvicorn", "WEB_CONCURRENCY|FORWARDED_ALLOW_IPS|GUNICORN_CMD_ARGS"),
     (">gin", "GIN_MODE"),
+    ("springframework", r"SERVER_(?:PORT|ADDRESS)|(?:SPRING|MANAGEMENT|LOGGING_LEVEL)_\w+"),
+    ("Rails", "RAILS_ENV|SECRET_KEY_BASE|DATABASE_URL"),
+    ("env_logger EnvFilter", "RUST_LOG"),
     (">rich fatih lipgloss termenv", "NO_COLOR"),
     (">tempfile TempDir MkdirTemp CreateTemp", "TMPDIR"),
     (">time >datetime", "TZ"),

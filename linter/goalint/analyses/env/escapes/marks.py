@@ -15,7 +15,7 @@ is reported, and so is any kind that is not known here.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -99,13 +99,18 @@ class Marks(ABC):
             self._uses[where] = Uses(where.flow)
         return self._uses[where]
 
-    def unexplained(self, start: Mark, first_use: Node | None = None) -> Iterator[Unexplained]:
-        """What is left over when `start` is followed through all its uses, or through `first_use` alone."""
-        pending, seen = [start], set()
+    def unexplained(
+        self, start: Mark, first_use: Node | None = None, done: set[Hashable] | None = None
+    ) -> Iterator[Unexplained]:
+        """What is left over when `start` is followed through all its uses, or through `first_use` alone.
+
+        The marks in `done` are not followed again, and a search that is run to its end adds its own.
+        """
+        pending, seen, done = [start], set(), set() if done is None else done
         while pending:
             mark = pending.pop()
             identity = id(mark.node), mark.grade, mark.position, tuple(id(call) for _, call in mark.calls)
-            if identity in seen:
+            if identity in seen or identity in done:
                 continue
             seen.add(identity)
             if len(seen) > limits.MARKED_VALUES:
@@ -118,6 +123,7 @@ class Marks(ABC):
                         yield Unexplained(mark.where, user, outcome)
                     else:
                         pending.append(outcome)
+        done |= seen
 
     def use(self, mark: Mark, user: Node) -> Outcomes:
         node, is_holder = mark.node, mark.grade is Grade.HOLDER
@@ -328,7 +334,8 @@ class Marks(ABC):
             or is_for_a_child(name, keyword)
         ):
             return
-        if handling is Handling.SEARCHES and not (name.endswith(".setdefault") and node is not callee[0]):
+        is_stored = name.endswith(".setdefault") and node is not callee[0]
+        if handling is Handling.SEARCHES and not keyword and not is_stored:
             is_for_separator = len(call.args) <= 2 and any(map(is_trivial, call.args[-1:])) and not lookup_in(call)
             yield from () if is_for_separator or mark.grade is Grade.HOLDER else self.selects(mark, call)
         elif isinstance(callee, Field) and callee.name in MUTATING_METHODS:

@@ -44,15 +44,17 @@ ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(?
 _FOR_SETTINGS = rf"{ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$"
 # Matches the `via` of a read that no library makes, and that of an escape which stays in the tree's own code.
 _IN_PLAIN_SIGHT = r"os\.|syscall\.|a copy|a scan|\W|(?:print)?env|the environment is (?:kept|searched|returned|given)"
+# Matches the start of `TEMPLATE = "APP_{}"` and `const prefix string = "APP_"`, at the top level.
+_NAMES_A_STRING = r"""(?:const |var )?(\w+)(?:: str| string)? += f?["'`]"""
 _NEAR_LINES = 15
 """How many lines before and after a place count as the code around it."""
 
 
 class Reach(NamedTuple):
     code: str = ""
-    """The text around the places that the read goes through, and that of the functions which are called there."""
+    """The text around the places that the read goes through, with the functions and constants that it uses."""
     context: str = ""
-    """That, and the text around each use of the functions that it is in."""
+    """That, the types that the read is given, and the text around each use of the functions that it is in."""
     paths: frozenset[str] = frozenset()
     """The source files of that text."""
     data: tuple[str, ...] = ()
@@ -109,9 +111,11 @@ class Reaches:
         if not read.key.startswith(HOLE):
             # With a prefix it is the project's loader, whose helpers may be called in ways that are not seen.
             code += ("\n".join(self._names.lines(path)) for path in {where.file.path for where, _ in own[:1]})
+        code += [line for where, _ in own for line in self._constants_in(where.file.path, "\n".join(code))]
         homes = dict.fromkeys([*(where for where, _ in own), *classes])
         uses = [use for where in homes for use in self._uses_of(where)]
-        context = "\n".join(dict.fromkeys([*code, *(self._around(*use) for use in uses)]))
+        given = (self._around(kind) for where, line in own[:1] for kind in self._types_on(where, line))
+        context = "\n".join(dict.fromkeys([*code, *given, *(self._around(*use) for use in uses)]))
         return Reach(
             "\n".join(dict.fromkeys(code)),
             context,
@@ -127,6 +131,16 @@ class Reaches:
         if line is not None:
             first, last = max(first, line - _NEAR_LINES), min(last, line + _NEAR_LINES)
         return "\n".join(self._names.lines(where.file.path)[first - 1 : last])
+
+    def _constants_in(self, path: str, code: str) -> list[str]:
+        """The lines of a file that give a string to a name which `code` has."""
+        found = (re.match(_NAMES_A_STRING, line) for line in self._names.lines(path))
+        return [each.string for each in found if each and spells(code, each[1])]
+
+    def _types_on(self, where: Definition, line: int) -> Iterator[Definition]:
+        for written in dict.fromkeys(re.findall(r"(?:\w+\.)?\b[A-Z]\w*", self._names.lines(where.file.path)[line - 1])):
+            found = self._program.names.type_named(where.file, written)
+            yield from (each for each in found if isinstance(each, Definition))
 
     def _called_near(self, where: Definition, line: int) -> Iterator[Definition]:
         near = (event.node for event in where.flow.events if abs(where.file.line(event.node) - line) <= _NEAR_LINES)

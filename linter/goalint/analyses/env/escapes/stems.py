@@ -32,6 +32,8 @@ _BUILDS = (
     r"""(?:(?P<name>\w+)(?:: str| string)? :?= )?f?["'`]%s"""
     r"""(?:[{%%]|["'`](?! *\+ *["'`]))(?:.*[}s"'](?P<end>_[A-Z][A-Z0-9_]*)["'`])?"""
 )
+# Matches what a name is asked of: `app.config["`, `settings().`, `conf.get("` and `getattr(settings, "`.
+_RECEIVER = r"""[\w.]+(?:\(\))?(?:[.(\[]+\W*|, *["'])\Z"""
 
 Lines = Collection[tuple[str, int]]
 
@@ -44,9 +46,14 @@ class Stems:
         self._names = Names(program)
         self._reaches = Reaches(program, self._names, skipped)
 
-    def spelling_for(self, read: Read, key: str, explained: Lines) -> Spelling | None:
-        """A name, on a line that is not `explained`, from which the read could make the key."""
+    def spelling_for(self, read: Read, key: str, explained: Lines, *, anywhere: bool = False) -> Spelling | None:
+        """A name, on a line that is not `explained`, from which the read could make the key.
+
+        With `anywhere`, the read can take a string or a member from any production file, in any letter case.
+        """
         reach = self._reaches.of(read)
+        if anywhere:
+            reach = reach._replace(paths=frozenset(self._sources), is_opaque=True)
         any_case = read.any_case or reach.changes_case
         for words, is_guess in _stems(read, key, reach):
             for path in (*self._sources_with(words), *reach.data):
@@ -79,12 +86,15 @@ class Stems:
         return sorted({path for end in ends for path in self._by_letters.get(end, ())}.difference(self._skipped))
 
     @cached_property
+    def _sources(self) -> list[str]:
+        program = self._program
+        return [path for language in program.all_paths for path in program.paths(language, Role.PRODUCTION)]
+
+    @cached_property
     def _by_letters(self) -> dict[str, list[str]]:
         """The production source files, by the letters of each of their words."""
-        program = self._program
-        paths = [path for language in program.all_paths for path in program.paths(language, Role.PRODUCTION)]
         found: dict[str, list[str]] = {}
-        for path, words in program.words(paths).items():
+        for path, words in self._program.words(self._sources).items():
             for word in set(" ".join(words).replace("_", "").lower().split()):
                 found.setdefault(word, []).append(path)
         return found
@@ -107,7 +117,7 @@ class Stems:
             return True
         if where.is_class or (where.owner and "def " in before):
             return self._is_named(self._program.names.owner(where) or where, reach)
-        receiver = re.search(r"[\w.]+(?:\(\))?[.(\[]+\W*\Z", before)
+        receiver = re.search(_RECEIVER, before)
         return bool(receiver and re.search(ABOUT_SETTINGS, receiver.group())) and not file.support.static_types
 
     def _is_named(self, kind: Definition, reach: Reach) -> bool:

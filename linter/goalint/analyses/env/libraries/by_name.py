@@ -108,7 +108,6 @@ def _through_wrappers(solver: Solver, traced: TracedEffect, roles: tuple[Role, .
     is_open = any(isinstance(each, Argument) and each.head.scope == Scope(where, where.at) for each in terms[0].free)
     is_followed = is_open and len(traced.frames) <= limits.CONFIG_WRAPPERS and where.name != solver.support.initializer
     uses = list(references(solver.program, where, roles)) if is_followed else []
-    solver.touched.update(use.caller for use in uses)
     if not uses or not all(use.call for use in uses):
         yield traced
         return
@@ -144,7 +143,6 @@ class Unfollowed:
             name = word.lstrip(MARKS)
             paths = program.having(self.beside, program.paths_mentioning(word, solver.language, roles))
             for where in (each for file in program.files(paths) for each in file.mentioning(word)):
-                solver.touched.add(where)
                 uses = (each for each in walk(where.node) if name in (*each, *dict(getattr(each, "keywords", ()))))
                 if use := next(uses, None):
                     yield Effect(EffectKind.READ, (Text(self.prefix + HOLE_MARK),), name, place=Place(where, use.at))

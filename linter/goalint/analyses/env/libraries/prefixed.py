@@ -69,7 +69,6 @@ class LoadsPrefix:
         holders = {self.holder} if self.holder else _holders(config)
         found = (solver.program.mentioning(word, solver.language, solver.stores.roles) for word in sorted(holders))
         for where in dict.fromkeys(each for definitions in found for each in definitions):
-            solver.touched.add(where)
             nodes = [node for node in walk(tuple(_values_used(where))) if isinstance(node, Field | Index | Call)]
             called = {node.callee.at for node in nodes if isinstance(node, Call)}
             steps = {node.at: step for node in nodes if (step := self._step(node, node.at in called))}

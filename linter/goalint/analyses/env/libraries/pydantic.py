@@ -68,7 +68,6 @@ class _ModelClass:
     def __init__(self, solver: Solver, kind: Definition, legacy: bool, overrides: Arguments | None = None) -> None:
         self._solver, self._legacy, self._overrides = solver, legacy, overrides
         self._lineage = [each for each in solver.program.names.lineage(kind) if isinstance(each, Definition)]
-        solver.touched.update(self._lineage)
 
     def option(self, name: str, default: Term = NIL) -> Term:
         """An entry of the configuration, from the nearest class that has it."""
@@ -202,7 +201,6 @@ def _constructions(solver: Solver, kind: Definition) -> list[Arguments | None]:
         return [None]
     found: list[Arguments | None] = []
     for caller, node, call, _ in references(program, kind, roles):
-        solver.touched.add(caller)
         if isinstance(call, Call) and any(name in _OVERRIDES for name, _ in call.keywords):
             found.append(solver.arguments(caller, call))
         elif not (caller.is_class and any(encloses(base.at, node.at) for base in class_node(caller).bases)):

@@ -166,7 +166,6 @@ def _instantiations(solver: Solver, generic: Definition, seen: tuple[Definition,
     found: list[Definition | None] = []
     possible_callers = () if generic in seen else definitions_mentioning(solver.program, generic, solver.stores.roles)
     for caller in possible_callers:
-        solver.touched.add(caller)  # The cached answer depends on it.
         for call in (event.node for event in caller.flow.events if isinstance(event.node, Call)):
             if generic in solver.program.names.resolve(caller.file, call.callee):
                 given = call.callee.key if isinstance(call.callee, Index) else None

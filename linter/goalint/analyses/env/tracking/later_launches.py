@@ -70,7 +70,6 @@ class LaterLaunches:
                 for callee in self._targets(where, call) if len(seen) < limits.LATER_FUNCTIONS else ():
                     if callee not in seen:
                         seen.add(callee)
-                        self._solver.touched.add(callee)
                         events += ((callee, event) for event in callee.flow.events)
         return found
 

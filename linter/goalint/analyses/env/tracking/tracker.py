@@ -73,7 +73,6 @@ class Tracker:
 
     def _visit(self, where: Definition) -> None:
         """Visits a definition's events, its Go literals, its parameters' defaults and, for a class, its fields."""
-        self._solver.touched.add(where)
         self._visited[where] = None
         cursor, flow, relevance = self.cursor, where.flow, RelevanceFilter(self._relevant, where)
         for event in flow.events:
