@@ -339,3 +339,31 @@ def test_a_script_that_read_the_key_and_still_goes_through_its_prefix_is_a_doubt
 )
 def test_a_stem_is_reached_through_what_the_read_names(files, name, expected):
     assert status({path: text.replace("NAME", name) for path, text in files.items()}) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("//go:embed steps/run.txt\nvar steps string", "unproven"),
+        ("//go:embed steps\nvar steps embed.FS", "unproven"),
+        ('var steps = vendor.Load("run.txt")', "unproven"),
+        ('var steps = vendor.Load("dry-run.txt")', "gone"),
+    ],
+)
+def test_a_text_file_that_production_loads_is_no_document(source, expected):
+    assert status({**go(source), "steps/run.txt": f"work -n ${KEY}\n"}) == expected
+
+
+@pytest.mark.parametrize(("field", "expected"), [("Retries", "survives"), ("Host", "gone")])
+def test_a_fork_of_a_library_has_its_rows(field, expected):
+    kind = f"type C struct {{ Db struct {{ {field} int }} }}"
+    source = (
+        f'package main\nimport "example.org/fork/envconfig"\n{kind}\nfunc main() {{ envconfig.Process("app", &C{{}}) }}'
+    )
+    assert status({"main.go": source}) == expected
+
+
+def test_loading_a_dotenv_file_is_no_escape():
+    source = f"import environs\nenv = environs.Env()\nenv.read_env()\nHEADER = {{'name': '{KEY}'}}\n"
+    found = fate({**READER, "app.py": source}, {"app.py": source})
+    assert (found.status, found.assumes) == ("gone", ())

@@ -27,7 +27,13 @@ def shell(name, use):
     return {"run.sh": f'#!/bin/sh\n{name}="${{APP_{name.upper()}:-3}}"\n{use}\n'}
 
 
+def flag(name):
+    head = 'package main\nimport ("github.com/spf13/viper"; "flag")\nfunc main() {\nviper.AutomaticEnv()\n'
+    return {"main.go": f'{head}flag.String("{name.lower()}",\nviper.GetString("APP_{name}"),\n"")\n}}\n'}
+
+
 RENAMED = [
+    (flag("WAIT"), flag("START_WAIT")),
     (python("WAIT", "job.sleep(conf.WAIT)"), python("PAUSE", "job.sleep(conf.PAUSE)")),
     (python("WAIT", "job.sleep(conf.WAIT)"), python("WAIT_MS", "n = conf.WAIT_MS / 1000\n job.sleep(n)")),
     (python("WAIT", "job.go(wait=conf.WAIT)"), python("PAUSE", "job.go(wait=int(conf.PAUSE))")),
@@ -38,6 +44,7 @@ RENAMED = [
     (shell("wait", 'curl --wait "$wait"'), shell("pause", 'curl --wait "$pause"')),
 ]
 UNRELATED = [
+    (flag("WAIT"), flag("COLOUR")),
     (python("WAIT", "job.sleep(conf.WAIT)"), python("COLOUR", "job.paint(conf.COLOUR)")),
     (python("WAIT", "job.sleep(conf.WAIT)"), python("WAIT_LOG", "job.open(conf.WAIT_LOG)")),
     (python("WAIT", "job.go(wait=conf.WAIT)"), python("COLOUR", "job.go(colour=conf.COLOUR)")),

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -110,10 +111,12 @@ class Catalogue:
         self._libraries = libraries = LANGUAGES[language]
         used = [library.module for library in libraries.third_party if has(library.words)]
         modules = [importlib.import_module(f"goalint.analyses.env.libraries.{name}") for name in used]
-        from_policy = [row for loader in loaders for row in loader_rows(loader)]
+        added = [row for loader in loaders for row in loader_rows(loader)]
+        forkable = (row for module in modules for row in getattr(module, "FORKABLE", ()))
+        added += (fork for row in forkable for fork in _for_forks(row, program, language, roles))
         self._seeds: list[Seed] = [seed for module in modules for seed in module.SEEDS if has(seed.beside)]
-        self._seeds += (Seed((row.name.rpartition(".")[2],)) for row in from_policy)
-        readers = (*libraries.readers, *(row for module in modules for row in module.ROWS), *from_policy)
+        self._seeds += (Seed((row.name.rpartition(".")[2],)) for row in added)
+        readers = (*libraries.readers, *(row for module in modules for row in module.ROWS), *added)
         self.for_reads = self._specification(readers, follows_writes=False)
         self.for_writes = self._specification(libraries.writers, follows_writes=True)
 
@@ -146,6 +149,15 @@ class Catalogue:
         if field:
             worklist.relevant.propagators.add(field.name)
         _add_seeds(worklist, self._libraries.assignment_seeds)
+
+
+def _for_forks(row: Row, program: Program, language: Language, roles: tuple[Role, ...]) -> list[Row]:
+    """The row for each imported package of the same name from another owner. Such a fork stays a suspect too."""
+    package, _, function = row.name.rpartition(".")
+    name = package.rpartition("/")[2]
+    files = program.files(program.paths_mentioning(IMPORTED + name, language, roles))
+    forks = {each.module for file in files for each in file.imports if each.module.split("/")[2:] == [name]}
+    return [replace(row, name=f"{fork}.{function}") for fork in sorted(forks - {package})]
 
 
 def _add_seeds(worklist: Worklist, seeds: Iterable[Seed]) -> None:

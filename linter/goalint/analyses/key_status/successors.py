@@ -4,7 +4,8 @@
     config.retries = os.getenv("APP_ATTEMPTS")     # the head: the same sink, so APP_ATTEMPTS is the successor
 
 A read *feeds* its *sinks*: the fields, variables and calls that its value goes to (`env/feeds.py`). Each pair of a
-deleted read and a new one is scored by the sinks that they share and by how alike their keys are. The best pair wins.
+deleted read and a new one is scored by the sinks that they share and by how alike their keys are. The best pair wins,
+and of those with the weakest evidence, the nearest.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ class Successors:
 
     def of(self, deleted: Sequence[Read]) -> Successor | None:
         pairs = [(self._score(old, new), old, new) for old in deleted if old.exact for new in self._candidates]
+        pairs.sort(key=lambda pair: abs(pair[1].site.line - pair[2].site.line) if pair[0] == 1 else 0)
         score, *best = max(pairs, key=lambda pair: pair[0], default=(0,))
         return Successor(*best) if score else None
 
@@ -65,6 +67,7 @@ class Successors:
         2 or 3. They feed sinks whose names have the same letters, and their languages differ or their keys are similar.
             Or the new key's variable or field is used where the old one's was (`uses.py`).
         1. The keys have one stem in two languages, or the reads share only a sink that says little, such as a call.
+            Or the key gains or loses words, and the rest of its line stays.
         """
         base, head = self._reads.base, self._reads.head
         if new.key == old.key:
@@ -89,8 +92,19 @@ class Successors:
             uses = self._uses_of(base, old, head)
             if uses.are_taken_over_by(self._uses_of(head, new, base), keys_are_similar=is_similar):
                 return 2 + is_similar
+        if not earlier and self._is_respelled(old, new):
+            return 1
         is_vague = not distinctive and not any(sink.is_distinctive for sink in fed)
         return int(bool(before & fed) and (is_vague or is_similar) and (is_similar or before == fed))
+
+    def _is_respelled(self, old: Read, new: Read) -> bool:
+        """Whether a key only gains or loses words, in a line that is otherwise the same."""
+        fewer, more = sorted((set(old.key.split("_")), set(new.key.split("_"))), key=len)
+        before, after = (
+            text_at(side.program.snapshot, Site(read.site.path, read.site.line)).replace(read.key, "")
+            for side, read in ((self._reads.base, old), (self._reads.head, new))
+        )
+        return len(fewer) > 1 and fewer <= more and old.site.path == new.site.path and before == after
 
     def _has_moved(self, old: Read, sink: Sink) -> bool:
         """Whether a sink's name is enough to link two files: it has gone from the first, or is too long for chance."""

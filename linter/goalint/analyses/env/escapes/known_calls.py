@@ -42,6 +42,7 @@ _ROWS = {
         r"len|cap|bool|type|id|isinstance|callable|close|delete|clear|make|maps\.Values",
         r"sort\.\w+|slices\.(?:Sort|Reverse)\w*|.*\.(?:values|sort|reverse|clear|remove|discard|is[a-z]+)",
         r"(?i).*\.(?:(?:un)?set|put|del|clear)env|.*patch\.dict",
+        r"environs?\.\w+\.(?:read_env|seal)",
     ),
     Handling.SEARCHES: (
         r"(?:strings|bytes|slices)\.(?:Has|Contains|(?:Last)?Index|Equal|Compare|Count|Binary|Cut(?:Prefix|Suffix))\w*",

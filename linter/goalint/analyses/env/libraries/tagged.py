@@ -182,6 +182,8 @@ ROWS: list[Row] = [
     *_rows(_NETFLIX, "Unmarshal", Fills(_NETFLIX_TAGS), first=1),
     *_rows(_ENVDECODE, "Decode StrictDecode MustDecode MustStrictDecode", Fills(_ENVDECODE_TAGS)),
 ]
+FORKABLE = [row for row in ROWS if row.name.startswith((_KELSEY, _CLEAN, _ENVDECODE))]
+"""The rows of the libraries whose name and functions tell them, whoever publishes the package."""
 # A file that calls one of these functions spells the owner of its repository, in an import.
 SEEDS = [
     Seed((row.name.rpartition(".")[2],), (row.name.split("/")[1],), returns_taint=isinstance(row, ConfiguresAndCopies))

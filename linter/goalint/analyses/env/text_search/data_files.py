@@ -61,7 +61,8 @@ def is_live(program: Program, path: str, text: str) -> bool:
 def unexplained_lines(program: Program, key: str) -> Iterator[Site]:
     """The first such line of each file. Some formats put `ENV_` before a key."""
     for word in (key, f"ENV_{key}"):
-        for path, text in files_spelling(program, word, is_data):
+        loaded = (each for each in files_spelling(program, word, _is_plain_text) if _is_loaded(program, each[0]))
+        for path, text in (*files_spelling(program, word, is_data), *loaded):
             lines = text.split("\n") if is_live(program, path, text) else []
             found = ((number, each) for number, line in enumerate(lines) for each in occurrences(line, word))
             if is_parsed(path):
@@ -70,6 +71,19 @@ def unexplained_lines(program: Program, key: str) -> Iterator[Site]:
                 )
             left = (Site(path, number + 1) for number, each in found if not _is_explained(lines, number, *each.span()))
             yield from islice(left, 1)
+
+
+def _is_plain_text(path: str) -> bool:
+    return path.lower().endswith(".txt") and not is_data(path)
+
+
+def _is_loaded(program: Program, path: str) -> bool:
+    """Whether production code names a file or embeds its folder. It is then no document, whatever its suffix."""
+    *folders, name = path.split("/")
+    embeds = [rf"//go:embed .*\b{re.escape(each)}\b" for each in folders] + [r"//go:embed .*\*\.txt"]
+    pattern = "|".join([rf"(?<![\w.-]){re.escape(name)}\b", *embeds])
+    sources = (each for word in ("txt", "embed") for each in program.production_mentioning(word))
+    return any(re.search(pattern, program.snapshot.text_or_none(each) or "") for each in sources)
 
 
 def is_named_in_data(program: Program, source: str) -> bool:
