@@ -367,3 +367,24 @@ def test_loading_a_dotenv_file_is_no_escape():
     source = f"import environs\nenv = environs.Env()\nenv.read_env()\nHEADER = {{'name': '{KEY}'}}\n"
     found = fate({**READER, "app.py": source}, {"app.py": source})
     assert (found.status, found.assumes) == ("gone", ())
+
+
+@pytest.mark.parametrize(("name", "expected"), [("db_retries", "unproven"), ("db_host", "gone")])
+@pytest.mark.parametrize(
+    ("use", "others"),
+    [
+        ("print([each == ('app_' + 'NAME').upper() for each in vendor.copy()])", "vendor.keep(os.environ)"),
+        ("from pkg.kinds import S as Mine\nvendor.bind(Mine, os.environ)", ""),
+        ("import pkg.kinds\nvendor.bind(pkg.kinds.S, os.environ)", ""),
+        (
+            "from other import opened\nfrom pkg.kinds import S\ndef f():\n with opened() as env: vendor.bind(S, env)",
+            "@contextlib.contextmanager\ndef opened(): yield os.environ",
+        ),
+    ],
+    ids=["made in a comparison", "a type by its alias", "a type by its full name", "past a decorator"],
+)
+def test_a_stem_far_from_the_escape_is_found(use, others, name, expected):
+    kinds = f"class S:\n {name}: int = 1\n" if "S" in use else ""
+    files = {"other.py": f"import contextlib, os, vendor\n{others}\n", "pkg/__init__.py": "", "pkg/kinds.py": kinds}
+    files |= python(use.replace("NAME", name))
+    assert status(files) == expected

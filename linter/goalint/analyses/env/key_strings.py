@@ -15,7 +15,7 @@ from itertools import islice
 
 from goalint.analyses.env.model import Write
 from goalint.base import limits
-from goalint.base.places import Role
+from goalint.base.places import Role, Site
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Assign, Call, Const, Expr, Index, Name, Return, operands
 from goalint.engine.facts.outline import Language
@@ -103,6 +103,12 @@ class KeyStrings:
     def assembled(self, where: Definition, key: str) -> list[Expr]:
         """The values that a definition passes, indexes by, stores or returns, and that only fold to the key."""
         return [value for _, value in self.strings_in(where).get(key, ()) if isinstance(value, nodes.Op | Call)]
+
+    def recased(self, key: str) -> Iterator[Site]:
+        """Each call, wherever it stands, that makes the key of constants in lower case."""
+        for where in dict.fromkeys(self._quoting_in_lower_case(key)):
+            calls = (each for each in nodes.walk(where.flow.node) if isinstance(each, Call) and _is_constant(each))
+            yield from (where.file.site(call) for call in calls if key in self.fold(where, call, {}))
 
     def _mentioning(self, word: str, language: Language) -> list[Definition]:
         found = self.program.mentioning(word, language, (Role.PRODUCTION,))

@@ -49,6 +49,11 @@ def escapes(found):
         ("TEXT = str(os.environ)\ndef f(): vendor.use(TEXT)", "is passed to vendor.use"),
         ("def g():\n yield os.environ\nfor e in g(): vendor.use(e)", "is passed to vendor.use"),
         ("@vendor.provides\ndef f(): return os.environ", "is returned to the decorator of f"),
+        (
+            "def later(v): return lambda: v\nvendor.use(later(json.dumps(dict(os.environ)))())",
+            "is passed to vendor.use",
+        ),
+        ("import pickle\npickle.loads(pickle.dumps(os.getenv))(vendor.name())", "is called as"),
         ("print('{0[A]}'.format(os.environ))", "fills a format"),
         ("re.search('A=(.*)', ' '.join(map('='.join, os.environ.items())))", "is searched by"),
         ("pattern = re.compile('A')\n[k for k in os.environ if pattern.match(k)]", "is searched by pattern.match"),

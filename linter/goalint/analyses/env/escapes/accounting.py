@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 
 from goalint.analyses.env.catalogue import Catalogue
 from goalint.analyses.env.escapes.key import KeyUses
@@ -85,9 +86,12 @@ class Accounting:
 
     def _made_anywhere(self, key: str, explained: Lines) -> Iterator[Spelling]:
         """An environment that has escaped may turn up anywhere, so any place that makes the key counts."""
-        for where in self._strings.definitions_near(key):
-            sites = map(where.file.site, self._strings.assembled(where, key))
-            yield from (Spelling(site, key, Kind.TEXT) for site in sites if site[:2] not in explained)
+        strings = self._strings
+        joined = (
+            where.file.site(each) for where in strings.definitions_near(key) for each in strings.assembled(where, key)
+        )
+        sites = chain(joined, strings.recased(key))
+        yield from (Spelling(site, key, Kind.TEXT) for site in sites if site[:2] not in explained)
         uses: list[Read | Write] = [*self._reads.reads, *self._reads.writes]
         builders = self._stems.builders(key, {step.site[:2] for use in uses for step in use.trail})
         yield from filter(None, (self._stems.spelling_for(each, key, explained) for each in builders))

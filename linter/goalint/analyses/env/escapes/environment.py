@@ -157,6 +157,10 @@ class Escapes(Marks):
             self._searched.add(id(call))
         return found
 
+    def called(self, mark: Mark, call: Call) -> Outcomes:
+        is_given_a_key = call.args and not self._exact(mark.where, mark.node)
+        return iter([f"is called as {self.spelled(mark, call)}"]) if is_given_a_key else super().called(mark, call)
+
     def passed_on(self, mark: Mark, user: Node) -> Outcomes:
         if mark.grade is Grade.LOST and self._follows_a_search(mark, user):
             return

@@ -284,6 +284,7 @@ class Marks(ABC):
         at = event.scope if event and isinstance(user, Return) else max(scopes, default=where.at)
         if at == where.at and decorators_of(where) - _PLAIN_DECORATORS:
             yield f"is returned to the decorator of {where.name}"
+            yield from self.to_callers(mark._replace(grade=Grade.LOST))  # Most decorators hand it on.
         elif mark.calls:
             yield Mark(*mark.calls[-1], Grade.LOST, mark.position, mark.calls[:-1])
         elif at != where.at:
@@ -304,7 +305,10 @@ class Marks(ABC):
     def _call(self, mark: Mark, call: Call) -> Outcomes:
         callee = call.callee
         is_receiver = isinstance(callee, Field) and callee.owner is mark.node
-        if callee is mark.node or (is_receiver and mark.grade is Grade.HOLDER):
+        if callee is mark.node:
+            yield from self.called(mark, call) if mark.grade is Grade.LOST else ()
+            return
+        if is_receiver and mark.grade is Grade.HOLDER:
             return
         if isinstance(callee, nodes.TypeName):
             yield from self.passed_on(mark, call)
@@ -316,6 +320,10 @@ class Marks(ABC):
         names = [function.head for function, _ in targets if isinstance(function, Outside)]
         for name in dict.fromkeys(names or ([] if own else [self.spelled(mark, callee)])):
             yield from self.modelled(mark, call, name) or self.library_call(mark, call, name)
+
+    def called(self, mark: Mark, call: Call) -> Outcomes:
+        """The marked value is itself called, as a closure that holds it is."""
+        return self.passed_on(mark, call)
 
     def callees(self, mark: Mark, call: Call) -> list[Term]:
         """What a call may run. A method of a declared type counts only when no actual receiver is known."""

@@ -138,7 +138,7 @@ class Reaches:
         return [each.string for each in found if each and spells(code, each[1])]
 
     def _types_on(self, where: Definition, line: int) -> Iterator[Definition]:
-        for written in dict.fromkeys(re.findall(r"(?:\w+\.)?\b[A-Z]\w*", self._names.lines(where.file.path)[line - 1])):
+        for written in dict.fromkeys(re.findall(r"\b(?:\w+\.)*[A-Z]\w*", self._names.lines(where.file.path)[line - 1])):
             found = self._program.names.type_named(where.file, written)
             yield from (each for each in found if isinstance(each, Definition))
 

@@ -123,11 +123,12 @@ class Stems:
     def _is_named(self, kind: Definition, reach: Reach) -> bool:
         """Whether the code near the read names a type, or another type of its file, which may hold it."""
         names, near = self._program.names, self._program.files(reach.paths)
-        for each in (each for each in kind.file.definitions if each.is_class and spells(reach.context, each.name)):
-            for written in set(re.findall(rf"(?:\w+\.)?\b{re.escape(each.name)}\b", reach.context)):
-                if any(each in names.type_named(file, written) for file in near):
-                    return True
-        return False
+        own = {each.name for each in kind.file.definitions if each.is_class}
+        own |= {each.alias for file in near for each in file.imports if each.name in own}
+        written = set(re.findall(r"\w+(?:\.\w+)*", reach.context))
+        types = {text[: found.end()] for text in written for found in re.finditer(r"\w+", text) if found[0] in own}
+        found = (each for text in types for file in near for each in names.type_named(file, text))
+        return any(isinstance(each, Definition) and each.file is kind.file for each in found)
 
     def _is_given_to_a_library(self, kind: Definition) -> bool:
         for use in references(self._program, kind, (Role.PRODUCTION,)) if kind.is_class else ():
