@@ -119,7 +119,7 @@ def test_a_command_line_that_is_not_listed_is_still_read(launch):
     assert all(len(each.argv) <= limits.LAUNCH_WORDS for each in found.launches)
 
 
-@pytest.mark.parametrize(("depth", "keys"), [(2, {"APP_X"}), (6, {"APP_{?}"})])
+@pytest.mark.parametrize(("depth", "keys"), [(2, {"APP_X"}), (6, {"APP_{?}", "APP_{?}X"})])
 def test_an_option_that_is_shared_through_many_functions_is_a_template(depth, keys):
     shared = (f"def shared{n + 1}(f): return shared{n}(f)" for n in range(depth))
     command = f"@click.command(context_settings={{'auto_envvar_prefix': 'APP'}})\n@shared{depth}\ndef main(x): pass"

@@ -388,3 +388,57 @@ def test_a_stem_far_from_the_escape_is_found(use, others, name, expected):
     files = {"other.py": f"import contextlib, os, vendor\n{others}\n", "pkg/__init__.py": "", "pkg/kinds.py": kinds}
     files |= python(use.replace("NAME", name))
     assert status(files) == expected
+
+
+OVERRIDES = "def override(module):\n for name in dir(module): setattr(module, name, os.getenv('APP_' + name))\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "home", "expected"),
+    [
+        ("from values import *\noverride(sys.modules[__name__])", "values.py", "unproven"),
+        ("import pkg.values\noverride(vendor.wrap(pkg.values))", "pkg/values.py", "unproven"),
+        ("override(vendor.load())", "settings/base.py", "unproven"),
+        ("override(vendor.load())", "values.py", "gone"),
+    ],
+)
+def test_a_variable_is_a_stem_in_a_module_that_the_read_may_be_given(use, home, expected):
+    files = python(f"import sys\n{OVERRIDES}{use}", **{home: "DB_RETRIES = 3\n", "pkg/__init__.py": ""})
+    assert status(files) == expected
+
+
+def test_a_module_that_only_names_itself_takes_no_variables():
+    source = (
+        "import settings\nlog = logging.getLogger(__name__)\nif __name__ == '__main__': os.getenv('APP_' + input())"
+    )
+    assert status(python(source, **{"settings.py": "DB_RETRIES = 3\n"})) == "gone"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (go('func f() { vendor.GetInput("dry-run") }'), "unproven"),
+        (python("vendor.toolkit().get_input('dry_run')"), "unproven"),
+        (python("vendor.get_input('dry')"), "gone"),
+        (python("vendor.is_enabled('dry_run')"), "gone"),
+        (python("def get_input(name): return name\nget_input('dry_run')"), "gone"),
+    ],
+)
+def test_a_library_may_make_a_key_of_its_own_name_and_a_string(files, expected):
+    key = "INPUT_DRY_RUN"
+    assert fate({**files, "old.sh": f"echo ${key}\n"}, files, key).status == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "key", "expected"),
+    [
+        ({"run.sh": "pg_dump shop\n"}, "PGPASSWORD", "unproven"),
+        ({"run.sh": "tar -cJf a.tar.xz .\n"}, "XZ_OPT", "unproven"),
+        ({"Makefile": "run:\n\trestic backup .\n"}, "RESTIC_REPOSITORY", "unproven"),
+        (python("subprocess.run(['git', 'fetch'])"), "GIT_SSH_COMMAND", "unproven"),
+        (python("subprocess.run(['git', 'fetch'])"), "GIT_BRANCH", "gone"),
+        ({"run.sh": "sqlite3 shop .dump\n"}, "PGPASSWORD", "gone"),
+    ],
+)
+def test_a_well_known_program_reads_its_own_keys(files, key, expected):
+    assert fate({**files, "old.sh": f"echo ${key}\n"}, files, key).status == expected

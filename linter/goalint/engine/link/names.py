@@ -106,15 +106,20 @@ class Names:
             self._variables[file] = self.resolver(file.language).variables(file)
         return self._variables[file]
 
+    def named(self, file: SourceFile, text: str) -> list[Symbol]:
+        """What a dotted name means in `file`."""
+        first, *rest = text.split(".")
+        found = self.lookup(file, first) if first.isidentifier() else []
+        for name in rest:
+            found = [inner for outer in found for inner in self.member(outer, name)]
+        return found
+
     def type_named(self, file: SourceFile, text: str) -> list[Definition | External]:
         """The class or type that a declared type names, through pointers, `Optional` and type arguments."""
         text = self.resolver(file.language).type_name(text.strip("*&() '\""))
         if is_anonymous(text):
             return [*file.named(text)]
-        first, *rest = text.partition("[")[0].split(".")
-        found = self.lookup(file, first) if first.isidentifier() else []
-        for name in rest:
-            found = [inner for outer in found for inner in self.member(outer, name)]
+        found = self.named(file, text.partition("[")[0])
         return [
             each for each in found if isinstance(each, External) or (isinstance(each, Definition) and each.is_class)
         ]

@@ -22,6 +22,6 @@ def assumptions_about(program: Program) -> Iterator[str]:
     if any(entry.mode == SUBMODULE for entry in program.snapshot.entries.values()):
         yield "no submodule reads them"
     if program.paths(Language.SHELL, Role.PRODUCTION) or any(map(program.production_mentioning, _LAUNCH_WORDS)):
-        yield "a child process reads only what its source in this repository shows"
+        yield "a child process reads only what its source in this repository shows, or what it is well known to read"
     if any(language_of(path) and not program.excluded(path) for path in program.snapshot.entries):
         yield "code in another language spells a key whole, or as a prefix and its rest in one file"

@@ -28,7 +28,34 @@ def reads(files):
     return found.reads
 
 
+CLICK = """import click
+@click.{}(context_settings={{'auto_envvar_prefix': 'APP'}}{})
+@click.option('--a')
+def cli(a): ...
+"""
+EXPORT = "import click\n@click.command()\n@click.option('--to')\ndef export(to): ..."
+
 USES = {
+    "a command whose class may make it a group": (
+        python(CLICK.format("command", ", cls=Lazy"), export=EXPORT),
+        "APP_A APP_{?}_TO",
+    ),
+    "a command beside another that is no group": (python(CLICK.format("command", ""), export=EXPORT), "APP_A"),
+    "an option that is added to a command later": (
+        python(CLICK.format("group", "") + "cli.params.append(click.Option(['--dry-run']))"),
+        "APP_A APP_{?}DRY_RUN",
+    ),
+    "an option that is applied by a call": (
+        python(CLICK.format("command", "") + "for name in ('b', 'c'): click.option('--' + name)(cli)"),
+        "APP_A APP_{?}",
+    ),
+    "a delimiter with two values": (
+        python(
+            "import pydantic, pydantic_settings, vendor\nclass Db(pydantic.BaseModel): port: int\n"
+            "class S(pydantic_settings.BaseSettings, env_nested_delimiter='_' if vendor.old else '__'): db: Db"
+        ),
+        "DB DB_PORT DB__PORT",
+    ),
     "a struct of another module": (go(f"{ARG} example.org/lib", "arg.MustParse(lib.Options())"), "{?}"),
     "a subcommand of another module": (
         go(f"{ARG} example.org/lib", 'var o struct { S *lib.Serve `arg:"subcommand"` }\narg.MustParse(&o)'),

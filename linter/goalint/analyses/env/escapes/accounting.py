@@ -97,7 +97,7 @@ class Accounting:
         yield from filter(None, (self._stems.spelling_for(each, key, explained) for each in builders))
 
     def libraries_reading(self, key: str) -> Iterator[Step]:
-        """Where production uses a library that is known to read this very key by itself."""
+        """Where production uses a library or a program that is known to read this very key by itself."""
         for word in words_of_libraries_that_read(key):
             others = (path for path, _ in files_naming(self._program, word, may_read_keys) if word[0] != IMPORTED)
             for path in [*self._program.production_mentioning(word), *others][:1]:
@@ -111,6 +111,7 @@ class Accounting:
         steps = [
             *(Step(site, "code in another language may read it") for site in foreign_uses(program, key)),
             *(step for each in self._key_uses for step in each.of(key, self._strings)),
+            *(step for each in self._suspects for step in each.completing(key)),
             *(
                 Step(site, "this line names the key, for a program that may read it")
                 for site in unexplained_lines(program, key)

@@ -54,22 +54,25 @@ _ECOSYSTEMS = {
 _PROXIES = "(?i:(?:HTTPS?|ALL|NO)_PROXY)"
 _OWN_KEYS = (
     (
-        "ProxyFromEnvironment DefaultClient DefaultTransport >requests >httpx >urllib >aiohttp >grpc",
+        "ProxyFromEnvironment DefaultClient DefaultTransport >requests >httpx >urllib >aiohttp >grpc curl wget",
         f"{_PROXIES}|SSL_CERT_(?:FILE|DIR)",
     ),
     (">requests", "(?:REQUESTS|CURL)_CA_BUNDLE|NETRC"),
     (
-        ">boto3 >botocore >aioboto3 >aws LoadDefaultConfig",
+        ">boto3 >botocore >aioboto3 aws LoadDefaultConfig",
         r"AWS_(?:(?:DEFAULT_)?(?:PROFILE|REGION)|(?:SECRET_)?ACCESS_KEY(?:_ID)?|SESSION_TOKEN|ENDPOINT_URL\w*|CA_BUNDLE"
         r"|MAX_ATTEMPTS|RETRY_MODE|ROLE_ARN|\w+_FILE)",
     ),
     (">google googleapis", "GOOGLE_(?:APPLICATION_CREDENTIALS|CLOUD_PROJECT)"),
     ("DefaultAzureCredential NewDefaultAzureCredential", r"AZURE_(?:CLIENT|TENANT)_\w+"),
-    (">psycopg >psycopg2 >asyncpg >pq pgx pgxpool", "PG(?:HOST|PORT|USER|PASSWORD|DATABASE|SSL[A-Z]+|CONNECT_TIMEOUT)"),
+    (
+        ">psycopg >psycopg2 >asyncpg >pq pgx pgxpool psql pg_dump pg_dumpall pg_restore pg_isready pg_basebackup",
+        "PG(?:HOST|PORT|USER|PASSWORD|PASSFILE|DATABASE|SERVICE|OPTIONS|APPNAME|SSL[A-Z]+|CONNECT_TIMEOUT)",
+    ),
     (">sentry_sdk getsentry", "SENTRY_(?:DSN|ENVIRONMENT|RELEASE|DEBUG)"),
     ("opentelemetry", r"OTEL_\w+"),
-    (">docker FromEnv", "DOCKER_(?:HOST|TLS_VERIFY|CERT_PATH|API_VERSION)"),
-    (">kubernetes >clientcmd", "KUBECONFIG"),
+    ("docker FromEnv", "DOCKER_(?:HOST|TLS_VERIFY|CERT_PATH|API_VERSION|CONFIG|CONTEXT|BUILDKIT|DEFAULT_PLATFORM)"),
+    (">kubernetes >clientcmd kubectl helm", "KUBECONFIG"),
     (">openai", "OPENAI_(?:API_KEY|BASE_URL|ORG_ID|PROJECT_ID|LOG)"),
     (">anthropic", "ANTHROPIC_(?:API_KEY|AUTH_TOKEN|BASE_URL|LOG)"),
     (">huggingface_hub >transformers", r"HF_(?:HOME|TOKEN|ENDPOINT|HUB_\w+)"),
@@ -91,8 +94,38 @@ _OWN_KEYS = (
     (">tempfile TempDir MkdirTemp CreateTemp", "TMPDIR"),
     (">time >datetime", "TZ"),
     (">runtime", "GO(?:MAXPROCS|GC|MEMLIMIT|DEBUG|TRACEBACK)"),
+    ("ansible", r"ANSIBLE_(?:CONFIG|INVENTORY|HOST_KEY_CHECKING|REMOTE_USER|VAULT_PASSWORD_FILE|\w+_PATH)"),
+    ("borg borgmatic", "BORG_(?:REPO|PASSPHRASE|PASSCOMMAND|RSH|REMOTE_PATH|[A-Z]+_DIR)"),
+    ("compose", "COMPOSE_(?:FILE|PROJECT_NAME|PROFILES|ENV_FILES|PARALLEL_LIMIT)"),
+    ("curl", "CURL_(?:CA_BUNDLE|HOME)"),
+    ("gh", "GH_(?:TOKEN|HOST|REPO)|GITHUB_TOKEN"),
+    ("git", "GIT_(?:DIR|WORK_TREE|SSH(?:_COMMAND)?|ASKPASS|SSL_NO_VERIFY|TERMINAL_PROMPT|(?:AUTHOR|COMMITTER)_[A-Z]+)"),
+    ("go", "GO(?:OS|ARCH|FLAGS|PATH|PROXY|PRIVATE|CACHE|TOOLCHAIN)|CGO_ENABLED"),
+    ("gpg", "GNUPGHOME"),
+    ("helm", "HELM_(?:NAMESPACE|KUBE[A-Z]+|DEBUG|DRIVER)"),
+    ("java", "JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS|CLASSPATH"),
+    ("make", "MAKEFLAGS"),
+    ("mysql mysqldump mariadb", "MYSQL_(?:PWD|HOST|TCP_PORT)"),
+    ("node npm npx", r"NODE_(?:OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|(?i:NPM_CONFIG_\w+)"),
+    ("pip pip3", r"PIP_\w+"),
+    ("python python3", "PYTHON(?:PATH|UNBUFFERED|DONTWRITEBYTECODE|WARNINGS|HASHSEED|OPTIMIZE|UTF8|IOENCODING)"),
+    ("rclone", r"RCLONE_\w+"),
+    ("redis", "REDISCLI_AUTH"),
+    ("restic", r"RESTIC_(?:(?:REPOSITORY|PASSWORD)\w*|CACHE_DIR|COMPRESSION|PACK_SIZE|HOST)"),
+    ("rsync", "RSYNC_(?:PASSWORD|RSH|PROXY)"),
+    ("ssh scp sftp", "SSH_(?:AUTH_SOCK|ASKPASS)"),
+    ("sshpass", "SSHPASS"),
+    ("streamlit", r"STREAMLIT_\w+"),
+    ("tar", "TAR_OPTIONS"),
+    ("xz tar", "XZ_(?:OPT|DEFAULTS)"),
+    ("gzip tar", "GZIP"),
+    ("zstd tar", "ZSTD_(?:CLEVEL|NBTHREADS)"),
+    ("terraform tofu", r"TF_(?:LOG\w*|INPUT|WORKSPACE|CLI_\w+|DATA_DIR|IN_AUTOMATION)"),
+    ("uv", r"UV_\w+"),
+    ("uwsgi", r"UWSGI_\w+"),
+    (">hvac vault", "VAULT_(?:ADDR|TOKEN|NAMESPACE|CACERT|SKIP_VERIFY)"),
 )
-"""For well-known libraries: the words of code that uses one, as `link.words` has them, and the keys that it reads."""
+"""For well-known libraries and programs: the words of code that uses one (`link.words`), and the keys that it reads."""
 
 # Matches `envparse`, `go-env`, `conf` and `typed_settings`, but not `envoy` or `conference`.
 _ABOUT_SETTINGS = r"(?i)env(?!oy|elope)|conf(?:ig\w*)?(?![a-z])|cfg|settings"

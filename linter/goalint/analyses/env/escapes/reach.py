@@ -32,7 +32,7 @@ _TAKES = {
     Kind.MEMBER: r"reflect|attr|__\w+__|fields|\bvars\(|\bdir\(|type_hints|Unmarshal|Decode|Namespace|\*\*",
     Kind.FLAG: r"\bVisit|_actions|\.dest\b|[fF]lag(?:Set|s\(\))|\bvars\(|\.params\b|CommandLine|posflag|\bfs\b",
     Kind.PARAMETER: r"signature|argspec|co_varnames|__annotations__|type_hints|\*\*",
-    Kind.GLOBAL: r"globals\(|locals\(|\bvars\(|\bdir\(|modules\[|__name__|getmembers",
+    Kind.GLOBAL: r"(?:globals|locals|\bvars|\bdir)\(|modules\[|getmembers|__dict__|(?<!\.)(?<!gger\()__name__(?! ==)",
 }
 """For each kind of name, a pattern for what code has to do to get at one."""
 
@@ -168,10 +168,14 @@ class Reaches:
         program, found = self._program, {}
         for path, entry in program.snapshot.entries.items():
             if entry.is_file and not (program.language(path) or program.excluded(path) or path in self._skipped):
-                is_named = re.search(_FOR_SETTINGS, "/".join(path.split("/")[-2:])) is not None
-                is_plain = is_named and data_files.is_data(path) and not data_files.is_parsed(path)
+                is_plain = is_for_settings(path) and data_files.is_data(path) and not data_files.is_parsed(path)
                 found[path] = is_plain and data_files.is_live(program, path, "")
         return found
+
+
+def is_for_settings(path: str) -> bool:
+    """Whether a file's name, or its folder's, suggests settings."""
+    return re.search(_FOR_SETTINGS, "/".join(path.split("/")[-2:])) is not None
 
 
 def _name(path: str) -> str:

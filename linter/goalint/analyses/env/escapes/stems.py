@@ -6,7 +6,8 @@
 
 The *stem* is the part of the key that the read leaves open. `names.py` finds its spellings, and `reach.py` what kinds
 of name the read can take. The key as it is counts anywhere. Any other spelling counts in the files near the read, in a
-member of a type that is named there, on an object with a name such as `config`, and in a file of settings.
+member of a type that is named there, in a variable of a module that is imported there, on an object with a name such as
+`config`, and in a file of settings.
 """
 
 from __future__ import annotations
@@ -17,12 +18,13 @@ from functools import cached_property
 
 from goalint.analyses.env.escapes.known_libraries import may_read
 from goalint.analyses.env.escapes.names import Kind, Names, Spelling, letters
-from goalint.analyses.env.escapes.reach import ABOUT_SETTINGS, Reach, Reaches
+from goalint.analyses.env.escapes.reach import ABOUT_SETTINGS, Reach, Reaches, is_for_settings
 from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import Call
 from goalint.engine.link.callers import references
-from goalint.engine.link.files import Definition
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.names import Variable
 from goalint.engine.link.program import Program
 
 # Matches `TrimPrefix` and `name[len(prefix):]`, by which an entry of the environment loses its prefix.
@@ -34,6 +36,7 @@ _BUILDS = (
 )
 # Matches what a name is asked of: `app.config["`, `settings().`, `conf.get("` and `getattr(settings, "`.
 _RECEIVER = r"""[\w.]+(?:\(\))?(?:[.(\[]+\W*|, *["'])\Z"""
+_DOTTED = r"\w+(?:\.\w+)*"
 
 Lines = Collection[tuple[str, int]]
 
@@ -115,6 +118,8 @@ class Stems:
             return kind is Kind.MEMBER and ((reach.is_opaque and is_beside) or self._is_given_to_a_library(where))
         if found.name == key or site.path in reach.paths or kind is Kind.FLAG:
             return True
+        if kind is Kind.GLOBAL:
+            return is_for_settings(site.path) or self._is_imported(file, found.name, reach)
         if where.is_class or (where.owner and "def " in before):
             return self._is_named(self._program.names.owner(where) or where, reach)
         receiver = re.search(_RECEIVER, before)
@@ -125,10 +130,16 @@ class Stems:
         names, near = self._program.names, self._program.files(reach.paths)
         own = {each.name for each in kind.file.definitions if each.is_class}
         own |= {each.alias for file in near for each in file.imports if each.name in own}
-        written = set(re.findall(r"\w+(?:\.\w+)*", reach.context))
+        written = set(re.findall(_DOTTED, reach.context))
         types = {text[: found.end()] for text in written for found in re.finditer(r"\w+", text) if found[0] in own}
         found = (each for text in types for file in near for each in names.type_named(file, text))
         return any(isinstance(each, Definition) and each.file is kind.file for each in found)
+
+    def _is_imported(self, file: SourceFile, name: str, reach: Reach) -> bool:
+        """Whether a file near the read imports a variable, or a module that has it and that is named near the read."""
+        names, near = self._program.names, self._program.files(reach.paths)
+        texts = [name, *(f"{each}.{name}" for each in set(re.findall(_DOTTED, reach.context)))]
+        return any(Variable(file, name) in names.named(each, text) for each in near for text in texts)
 
     def _is_given_to_a_library(self, kind: Definition) -> bool:
         for use in references(self._program, kind, (Role.PRODUCTION,)) if kind.is_class else ():

@@ -2,6 +2,7 @@
 
     vendor.Parse(&config, vendor.WithPrefix("app"))     # it is given the prefix: any key that starts with APP
     screen.FromEnv()                                    # it is named for the environment: any key
+    actions.GetInput("draft")                           # its name has the prefix, and it is given the rest: INPUT_DRAFT
     envkit.Load(&config, envkit.WithPrefix("DB"))       # it is given another prefix, so it is no suspect for APP_PORT
 
 A suspect is recorded as an escape. The standard library is never one.
@@ -19,9 +20,9 @@ from goalint.analyses.env.escapes.known_libraries import (
     library_of,
     may_read,
 )
-from goalint.analyses.env.escapes.marks import Mark, Marks, Outcomes, is_trivial
+from goalint.analyses.env.escapes.marks import Mark, Marks, Outcomes, Unexplained, is_trivial
 from goalint.analyses.env.model import HOLE, Read, Style
-from goalint.base.places import Role
+from goalint.base.places import Role, Step
 from goalint.engine.facts import nodes
 from goalint.engine.facts.nodes import Assign, Call, Const, Field, Name, Node, Op, Record
 from goalint.engine.link.callers import types_of
@@ -33,6 +34,8 @@ from goalint.engine.solve.terms import Term
 
 # Matches `strings.ToUpper` and `str.lower`.
 _CHANGES_CASE = r"(?i).*(?:upper|lower)"
+# Matches `get` and `input`, in `GetInput` and `get_input`.
+_WORD = r"[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])"
 
 
 class Suspects(Marks):
@@ -51,27 +54,40 @@ class Suspects(Marks):
 
     def given(self, prefix: str) -> Iterator[Read]:
         """Where such a library is given the prefix, in any letter case."""
+        for text, use in self._receivers(prefix):
+            reason = f"{self._library(use.what)} has no row, and is given the prefix {text!r}"
+            yield _suspect(use.where, use.node, prefix, reason)
+
+    def completing(self, key: str) -> Iterator[Step]:
+        """Where such a library is given an end of the key, and has the start in its own name or its function's."""
+        for cut in re.finditer("(?<=.)_(?=.)", key):
+            start = key[: cut.start()].lower().split("_")
+            for text, use in self._receivers(key[cut.end() :], importing=True):
+                if {each.lower() for each in re.findall(_WORD, use.what.split("/", 2)[-1])}.issuperset(start):
+                    reason = f"{use.what} has no row, and may make the key of its own name and {text!r}"
+                    yield Step(use.where.file.site(use.node), reason)
+
+    def _receivers(self, part: str, *, importing: bool = False) -> Iterator[tuple[str, Unexplained]]:
+        """Each string that is this part of a key, in any letter case, with each such library that it reaches.
+
+        With `importing`, only the strings in files that import one.
+        """
         program, language = self._program, self.solver.language
-        pattern = "[_.-]".join(map(re.escape, prefix.split("_"))) + "[_.-]{0,2}"
+        pattern = "[_.-]".join(map(re.escape, part.split("_"))) + "[_.-]{0,2}"
         # A string such as `my-app` is indexed by its last word.
-        spellings = (f"{each}{end}" for each in (prefix, prefix.rpartition("_")[2]) for end in ("", "_", "__"))
+        spellings = (f"{each}{end}" for each in (part, part.rpartition("_")[2]) for end in ("", "_", "__"))
         words = sorted({case(word) for word in spellings for case in (str.upper, str.lower, str.title)})
         paths = (path for word in words for path in program.paths_mentioning(word, language, self._roles))
         quoted = re.compile(rf"""(?i)["'`]{pattern}["'`]""")
-        for path in dict.fromkeys(paths):
-            file = program.file(path) if quoted.search(program.snapshot.text_or_none(path) or "") else None
-            for where in dict.fromkeys(each for word in words for each in file.mentioning(word)) if file else ():
-                for node in (
-                    self.uses_in(where).nodes if quoted.search(where.own_source.decode(errors="replace")) else ()
-                ):
-                    if isinstance(node, Const) and re.fullmatch(pattern, str(node.value), re.IGNORECASE):
-                        yield from self._receivers(where, node, prefix)
-
-    def _receivers(self, where: Definition, text: Const, prefix: str) -> Iterator[Read]:
-        for use in self.unexplained(Mark(where, text)):
-            if may_read(use.what, self.solver.language):
-                reason = f"{self._library(use.what)} has no row, and is given the prefix {text.value!r}"
-                yield _suspect(use.where, use.node, prefix, reason)
+        files = program.files(
+            path for path in dict.fromkeys(paths) if quoted.search(program.snapshot.text_or_none(path) or "")
+        )
+        searched = (file for file in files if not importing or self._imports_unknown(file))
+        for where in dict.fromkeys(each for file in searched for word in words for each in file.mentioning(word)):
+            for node in self.uses_in(where).nodes if quoted.search(where.own_source.decode(errors="replace")) else ():
+                if isinstance(node, Const) and re.fullmatch(pattern, str(node.value), re.IGNORECASE):
+                    uses = self.unexplained(Mark(where, node))
+                    yield from ((str(node.value), use) for use in uses if may_read(use.what, language))
 
     def _library(self, name: str) -> str:
         return library_of(name, self.solver.language)
@@ -91,11 +107,11 @@ class Suspects(Marks):
             or ("nv" in word and re.search(NAMES_THE_ENVIRONMENT, word))
         }
         files = program.files(path for path in words if not words[path].isdisjoint(telling))
-        return [file for file in files if any(self._is_unknown(file, each.module) for each in file.imports)]
+        return list(filter(self._imports_unknown, files))
 
-    def _is_unknown(self, file: SourceFile, module: str) -> bool:
-        imported = self._program.names.imported(file, module)
-        return isinstance(imported, External) and may_read(f"{imported.name}.x", file.language)
+    def _imports_unknown(self, file: SourceFile) -> bool:
+        imported = (self._program.names.imported(file, each.module) for each in file.imports)
+        return any(isinstance(each, External) and may_read(f"{each.name}.x", file.language) for each in imported)
 
     def _third_party_names(self, where: Definition) -> Iterator[tuple[Node, str]]:
         """Each use of such a library, but for a call that names the one key which it reads."""

@@ -41,13 +41,24 @@ def texts(solver: Solver, term: Term) -> list[Text]:
     return list(dict.fromkeys(found)) or [UNKNOWN_TEXT]
 
 
+def sole_text(solver: Solver, term: Term) -> str:
+    """The string that `term` is, or a hole if it can be several."""
+    first, *others = dict.fromkeys(each.head for each in texts(solver, term))
+    return UNKNOWN_TEXT.head if others else first
+
+
 def members(solver: Solver, term: Term) -> list[Term]:
+    """Each value that one of the `elements` can have."""
+    return [value for each in elements(solver, term) for value in values(solver, each)]
+
+
+def elements(solver: Solver, term: Term) -> list[Term]:
     """The elements of a list, or a lone value as it is."""
     found: list[Term] = []
     for option in values(solver, term):
         if isinstance(unwrapped(option), Items):
-            for entry in entries(solver, option, solver.stores.values):
-                found += values(solver, entry.args[0] if isinstance(entry, Some) else entry)
+            listed = entries(solver, option, solver.stores.values)
+            found += (entry.args[0] if isinstance(entry, Some) else entry for entry in listed)
         else:
             found.append(option)
     return found

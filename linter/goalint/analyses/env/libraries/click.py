@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from goalint.analyses.env.effects import Effect, EffectKind, TracedEffect
 from goalint.analyses.env.libraries.annotations import metadata
-from goalint.analyses.env.libraries.arguments import made_by, members, texts
+from goalint.analyses.env.libraries.arguments import elements, made_by, members, sole_text, texts
 from goalint.analyses.env.libraries.config_calls import TOGETHER, ConfigCall, ConfiguresAndMakes
 from goalint.analyses.env.libraries.rows import Row, Searches, Seed
 from goalint.base.places import Role
@@ -33,7 +33,7 @@ PARAMETERS = ("option", "argument", *_CLASSES)
 
 def parameter_name(solver: Solver, declarations: Term) -> str:
     """The name that click gives the parameter that these strings declare: `dry_run` for `"-n", "--dry-run"`."""
-    spelled = [texts(solver, each)[0].head for each in members(solver, declarations)]
+    spelled = [sole_text(solver, each) for each in elements(solver, declarations)]
     if named := [each for each in spelled if each.isidentifier()]:
         return named[0]
     flags = [each.partition("/")[0].strip() for each in spelled]

@@ -7,6 +7,7 @@
     def serve(port): ...
 
 The tree of commands is built from decorators and `add_command` calls, and is then walked from each that has a prefix.
+A command or an option that has no place in that tree is read with a hole for its place: `APP_{?}PORT`.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from dataclasses import dataclass, field
 
 from goalint.analyses.env.effects import Effect
 from goalint.analyses.env.libraries.annotations import metadata
-from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, made_by, texts, values
+from goalint.analyses.env.libraries.arguments import UNKNOWN_TEXT, made_by, sole_text, texts, values
 from goalint.analyses.env.libraries.click import option_read, parameter_name
 from goalint.analyses.env.libraries.rows import Makes, Row, Searches
 from goalint.base import limits
@@ -47,6 +48,7 @@ from goalint.engine.solve.terms import (
 _PREFIX_KEYWORD = "auto_envvar_prefix"
 _DECORATORS = ("command", "group", "callback")
 _ADDERS = ("add_command", "add_typer")
+_OPTIONS = ("option", "Option")
 
 
 @dataclass(eq=False)
@@ -65,6 +67,7 @@ class _CommandTree:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self.commands: dict[Hashable, _Command] = {}
+        self._accounted: set[Place] = set()
 
     def _commands_of(self, where: Definition, expr: Expr) -> list[_Command]:
         """The commands that a value may be."""
@@ -82,7 +85,7 @@ class _CommandTree:
 
     def _name(self, given: Arguments, position: int | None) -> str | None:
         name = given.get(self._solver, position, "name", NIL)
-        return None if name == NIL else texts(self._solver, name)[0].head
+        return None if name == NIL else sole_text(self._solver, name)
 
     def _configure(self, command: _Command, given: Arguments) -> None:
         solver = self._solver
@@ -97,7 +100,7 @@ class _CommandTree:
         """Adds the commands that a definition declares, links with `add_command`, or calls with a prefix."""
         for at, function in where.flow.scopes.items():
             for decorator in function.decorators:
-                self._decorated(Scope(where, at), function, decorator)
+                self._decorated(Scope(where, at), where, decorator)
         for call in (event.node for event in where.flow.events if isinstance(event.node, Call)):
             callee = call.callee
             if isinstance(callee, Field) and callee.name in _ADDERS and call.args:
@@ -105,6 +108,10 @@ class _CommandTree:
                 for group in self._commands_of(where, callee.owner):
                     group.is_group = True
                     group.children += ((child, name) for child in self._commands_of(where, call.args[0]))
+            elif isinstance(callee, Call) and _last_word(callee) in _DECORATORS and len(call.args) == 1:
+                functions = values(self._solver, self._solver.value(where, call.args[0]))
+                for scope in (each.scope for each in functions if isinstance(each, Code)):
+                    self._decorated(scope, where, callee)
             elif _PREFIX_KEYWORD in dict(call.keywords):
                 is_main = isinstance(callee, Field) and callee.name == "main"
                 for command in self._commands_of(where, callee) or (
@@ -112,21 +119,21 @@ class _CommandTree:
                 ):
                     self._configure(command, self._solver.arguments(where, call))
 
-    def _decorated(self, scope: Scope, function: Function, decorator: Expr) -> None:
-        """Adds the command that `@x.command`, `@x.group` or typer's `@x.callback` makes of a function."""
-        solver, where = self._solver, scope.definition
-        callee = decorator.callee if isinstance(decorator, Call) else decorator
-        word = callee.name if isinstance(callee, Field) else callee.id if isinstance(callee, Name) else ""
-        if word not in _DECORATORS:
+    def _decorated(self, scope: Scope, where: Definition, decorator: Expr) -> None:
+        """Adds the command that `x.command`, `x.group` or typer's `x.callback`, in `where`, makes of a function."""
+        solver, home, word = self._solver, scope.definition, _last_word(decorator)
+        function = home.flow.scopes.get(scope.at)
+        if word not in _DECORATORS or function is None:
             return
+        callee = decorator.callee if isinstance(decorator, Call) else decorator
         given = (
             solver.arguments(where, decorator) if isinstance(decorator, Call) else Arguments(Place(where, callee.at))
         )
         parents = self._commands_of(where, callee.owner) if isinstance(callee, Field) else []
         is_typer = word == "callback" or any(parent.is_app for parent in parents)
         command = parents[0] if word == "callback" and parents else self.commands.setdefault(scope, _Command())
-        command.is_group = word != "command"
-        command.options += self._typer_options(where, function) if is_typer else self._click_options(where, function)
+        command.is_group = word != "command" or given.get(solver, None, "cls", NIL) != NIL
+        command.options += self._typer_options(home, function) if is_typer else self._click_options(home, function)
         self._configure(command, given)
         if word != "callback":
             own = function.name.lower().replace("_", "-")
@@ -139,8 +146,24 @@ class _CommandTree:
             for term in self._options_in(where, decorator, limits.SHARED_OPTION_DEPTH):
                 if term is None:
                     yield HOLE_MARK, Place(where, decorator.at)
-                elif (given := Arguments.of(term)).get(self._solver, None, "allow_from_autoenv") != FALSE:
-                    yield parameter_name(self._solver, given.rest(self._solver)), given.place
+                else:
+                    self._accounted.add(Arguments.of(term).place)
+                    yield from self._named(term)
+
+    def _named(self, option: Made) -> Iterator[tuple[str, Place]]:
+        """The name of one of click's options, unless it refuses a key."""
+        solver, given = self._solver, Arguments.of(option)
+        if given.get(solver, None, "allow_from_autoenv") != FALSE:
+            declarations = given.rest(solver) if made_by(option, "option") else given.get(solver, 0, "param_decls", NIL)
+            yield parameter_name(solver, declarations), given.place
+
+    def strays(self, where: Definition) -> Iterator[tuple[str, Place]]:
+        """The options of click that a definition makes, and that no command was seen to have."""
+        for call in (each for each in walk(where.flow.node) if isinstance(each, Call) and _last_word(each) in _OPTIONS):
+            for term in alternatives(self._solver.value(where, call)):
+                given = made_by(term, *_OPTIONS)
+                if isinstance(term, Made) and given and not term.head.name.startswith("typer."):
+                    yield from self._named(term) if given.place not in self._accounted else ()
 
     def _options_in(self, where: Definition, expr: Expr, depth: int) -> Iterator[Made | None]:
         """The option that a decorator is, or else those in the lists and functions that it names.
@@ -175,6 +198,12 @@ class _CommandTree:
             refuses = any(given.get(self._solver, None, "allow_from_autoenv") == FALSE for given in options)
             if is_option and not refuses and not param.type.endswith("Context"):
                 yield param.name, place
+
+
+def _last_word(expr: Expr) -> str:
+    """`command` for `cli.command` and `command("serve")`."""
+    callee = expr.callee if isinstance(expr, Call) else expr
+    return callee.name if isinstance(callee, Field) else callee.id if isinstance(callee, Name) else ""
 
 
 def _reads(command: _Command, prefix: Text, above: tuple[_Command, ...]) -> Iterator[Effect]:
@@ -220,8 +249,13 @@ def _search(solver: Solver, roles: tuple[Role, ...]) -> Iterator[Effect]:
     commands = list(tree.commands.values())
     roots = [(command, prefix) for command in commands for prefix in dict.fromkeys(command.prefixes)]
     placed = {child for command in commands for child, _ in command.children}
+    makers = dict.fromkeys(each for word in _OPTIONS for each in program.mentioning(word, Language.PYTHON, roles))
+    strays = [option for where in solver.searching(makers if roots else ()) for option in tree.strays(where)]
     for root, prefix in roots:
         yield from _reads(root, prefix, ())
+        for name, place in strays:
+            key = f"{prefix.head}_{HOLE_MARK}{name.removeprefix(HOLE_MARK)}".upper().replace("-", "_")
+            yield option_read(Text(key, prefix.origins), name, place, _PREFIX_KEYWORD)
         # A command whose group is not known may be added to this one, under any name.
         for command in commands if root.is_group else ():
             if command not in placed and not command.prefixes:

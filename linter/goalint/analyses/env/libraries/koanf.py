@@ -14,7 +14,7 @@ from itertools import product
 from typing import NamedTuple
 
 from goalint.analyses.env.effects import TracedEffect
-from goalint.analyses.env.libraries.arguments import field_of, made_by, texts, values
+from goalint.analyses.env.libraries.arguments import field_of, made_by, sole_text, texts, values
 from goalint.analyses.env.libraries.config_calls import ConfigCall, Configures
 from goalint.analyses.env.libraries.rows import Makes, Row, Seed
 from goalint.analyses.env.libraries.structs import FieldKey, Mapstructure, Prefixes, keys_of, target_structs
@@ -66,7 +66,7 @@ def _providers(solver: Solver, config: ConfigCall) -> Iterator[_Provider]:
         delimiter, options = config.arguments
         prefix, rename = (either(field_of(solver, options, name)) for name in ("Prefix", "TransformFunc"))
     for each in texts(solver, prefix):
-        yield _Provider(each, texts(solver, delimiter)[0].head, rename, config.traced.place)
+        yield _Provider(each, sole_text(solver, delimiter), rename, config.traced.place)
 
 
 class _Instance(NamedTuple):
@@ -89,7 +89,7 @@ def _instances(solver: Solver, receiver: Term, depth: int = limits.KOANF_CUTS) -
         elif given:
             own = given.get(solver, 0)
             delimiter = own if isinstance(own, Text) else either(field_of(solver, own, "Delim"))
-            yield _Instance(given.place, texts(solver, delimiter)[0].head or ".")
+            yield _Instance(given.place, sole_text(solver, delimiter) or ".")
         elif each != NIL:
             yield _Instance()
 

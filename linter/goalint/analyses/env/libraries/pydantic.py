@@ -7,8 +7,7 @@
         db: Database                            # APP_DB, and APP_DB__HOST for the field `host` of Database
 
 Options and fields are inherited, and a call such as `Settings(_env_prefix="X_")` overrides an option.
-The tracker calls `BaseSettings.declared` for each subclass. `texts(…)[0].head` is an option's first possible string:
-only the prefix is tried with each of its values.
+The tracker calls `BaseSettings.declared` for each subclass. An option is tried with each value that it can have.
 """
 
 from __future__ import annotations
@@ -16,6 +15,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from goalint.analyses.env.effects import Effect, EffectKind
@@ -136,11 +136,12 @@ class _ModelClass:
     def names(self, field: _ModelField, prefix: Text) -> list[Text]:
         """The keys of one field: its aliases, or else the prefix and its name."""
         solver = self._solver
-        target = texts(solver, self.option("env_prefix_target"))[0].head
         aliases = self.aliases(field)
-        found = [_joined(prefix if target in ("alias", "all") else EMPTY, alias) for alias in aliases]
-        if not aliases or (not self._legacy and self.is_enabled("populate_by_name", "validate_by_name")):
-            found.append(_joined(EMPTY if target == "alias" else prefix, Text(field.name)))
+        found: list[Text] = []
+        for target in (each.head for each in texts(solver, self.option("env_prefix_target"))):
+            found += (_joined(prefix if target in ("alias", "all") else EMPTY, alias) for alias in aliases)
+            if not aliases or (not self._legacy and self.is_enabled("populate_by_name", "validate_by_name")):
+                found.append(_joined(EMPTY if target == "alias" else prefix, Text(field.name)))
         return found
 
     def keys(self, prefix: Text, delimiter: str, path: str, depth: int = 0) -> Iterator[tuple[Text, str, Place]]:
@@ -216,9 +217,11 @@ class BaseSettings(Declares):
         for overrides in _constructions(solver, kind):
             model = _ModelClass(solver, kind, self.legacy, overrides)
             any_case = not model.is_enabled("case_sensitive")
-            for prefix in texts(solver, model.option("env_prefix")):
-                delimiter = texts(solver, model.option("env_nested_delimiter"))[0].head
-                for key, path, place in model.keys(prefix, delimiter, kind.name):
+            prefixes, delimiters = (
+                texts(solver, model.option(name)) for name in ("env_prefix", "env_nested_delimiter")
+            )
+            for prefix, delimiter in product(prefixes, delimiters):
+                for key, path, place in model.keys(prefix, delimiter.head, kind.name):
                     spelled = Text(key.head.upper(), key.origins) if any_case else key
                     yield Effect(
                         EffectKind.READ,
