@@ -442,3 +442,50 @@ def test_a_library_may_make_a_key_of_its_own_name_and_a_string(files, expected):
 )
 def test_a_well_known_program_reads_its_own_keys(files, key, expected):
     assert fate({**files, "old.sh": f"echo ${key}\n"}, files, key).status == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"a.py": "import ferry\n"}, "unproven"),
+        ({"a.py": "import os\nfrom ferry_sdk.api import run\nrun(os.getenv('FERRY_HOST'))\n"}, "unproven"),
+        ({"a.go": 'package a\nimport (\n\tapi "example.org/x/go-ferry/api"\n)\n'}, "unproven"),
+        ({"run.sh": "exec nice ferry serve\n"}, "unproven"),
+        ({"run.sh": "python -m ferry\n"}, "unproven"),
+        ({"Dockerfile": 'FROM x\nCMD ["ferry", "serve"]\n'}, "unproven"),
+        (python("subprocess.run(['ferry', 'serve'])"), "unproven"),
+        ({"a.py": "import ferry\n", "ferry.py": ""}, "gone"),
+        ({"a.go": 'package a\nimport "example.org/ferry/tools"\n'}, "gone"),
+        ({"run.sh": 'ferry serve "$FERRY_HOST"\n'}, "gone"),
+        ({"run.sh": "ferry() { :; }\nferry\necho ferry\n"}, "gone"),
+        (
+            {"run.sh": "ferry\n", "go.mod": "module example.org/ferry\n", "a.go": "package main\nfunc main() {}\n"},
+            "gone",
+        ),
+    ],
+)
+def test_outside_code_may_read_the_keys_that_start_with_its_name(files, expected):
+    assert fate({**files, "old.sh": "echo $FERRY_PORT\n"}, files, "FERRY_PORT").status == expected
+
+
+@pytest.mark.parametrize(("library", "key"), [("redis", "REDIS_URL"), ("stripe", "STRIPE_PLAN"), ("json", "JSON_OUT")])
+def test_a_library_whose_keys_are_known_is_no_namesake(library, key):
+    files = {"a.py": f"import {library}\n"}
+    assert fate({**files, "old.sh": f"echo ${key}\n"}, files, key).status == "gone"
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("profiles", "unproven"), ("reports", "gone")])
+def test_a_data_file_is_reached_by_its_folder_and_suffix(folder, expected):
+    source = """
+        ROOT = vendor.HERE / "profiles"
+        def load(name):
+            return vendor.merge(ROOT / f"{name}.yaml", {key[4:].lower(): value for key, value in os.environ.items()
+                                                        if key.startswith("APP_")})
+    """
+    assert status(python(source, **{f"{folder}/small.yaml": "db:\n  retries: 3\n"})) == expected
+
+
+@pytest.mark.parametrize(("field", "expected"), [("EnvVars", "unproven"), ("Usage", "gone")])
+def test_a_field_for_keys_that_is_set_by_reflection_is_a_suspect(field, expected):
+    source = f'func f(flag any, to reflect.Value) {{ reflect.ValueOf(flag).Elem().FieldByName("{field}").Set(to) }}'
+    assert status(go(source), new=True) == expected

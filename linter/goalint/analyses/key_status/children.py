@@ -69,6 +69,12 @@ class Children:
             self._children[launch, generations] = Child(name, None if files is None else frozenset(files))
         return self._children[launch, generations]
 
+    def outside_program(self, launch: Launch) -> str:
+        """The name of the program that a launch starts, unless it is the tree's own or reads no keys."""
+        words = self._without_wrappers(launch, launch.argv) or [""]
+        name = words[2] if words[1:2] == ["-m"] and words[2:] else posixpath.basename(words[0].partition(" ")[0])
+        return name if self._entries(launch, launch.argv, limits.GENERATIONS) is None else ""
+
     def _entries(self, launch: Launch, argv: tuple[str, ...], depth: int) -> list[str] | None:
         """The files at which the child starts. Here and below, None means that it is not identified."""
         words = self._without_wrappers(launch, argv)

@@ -6,7 +6,8 @@ An *open read* is a read of a template, an escape or a suspect library (`env/esc
     os.getenv("APP_DB_" + name)      # always a doubt, since it fits the key by more than the project's prefix
 
 Any other open read is an assumption. The other doubts are a place that spells the whole key with no explanation, a file
-that could not be analysed, excluded code, and a registry whose other rows would pass the same proof (`control.py`).
+that could not be analysed, excluded code, outside code that may read the key by itself (`namesakes.py`), and a registry
+whose other rows would pass the same proof (`control.py`).
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ from goalint.analyses.env.text_search.files import without_seams
 from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.wording import described
 from goalint.analyses.key_status.control import Control
+from goalint.analyses.key_status.namesakes import namesakes_of
 from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.analyses.key_status.unread import gaps_of
 from goalint.base.places import Gap, Role, Site, Step
@@ -81,9 +83,8 @@ class Doubts:
         remedy = f"delete the key there; if a function reads it by that name, {_LOADER_ROW}"
         doubts += (Doubt((step,), remedy) for step in self._head.spellings(key, writes))
         doubts += (Doubt((step,), _INCLUDE) for step in self._in_excluded_code(key))
-        doubts += (
-            Doubt((step,), "keep the key, or have a person approve") for step in self._head.libraries_reading(key)
-        )
+        outside = (*self._head.libraries_reading(key), *namesakes_of(self._change, key))
+        doubts += (Doubt((step,), "keep the key, or have a person approve") for step in outside)
         if not was_read and (row := self._control.unseen_loader(key)):
             doubts.append(Doubt((row,), f"{_LOADER_ROW}, or delete the dead rows"))
         for step, may_be_loaded in self._outside_production(key):

@@ -51,7 +51,8 @@ class Accounting:
     @cached_property
     def named_libraries(self) -> list[Read]:
         """The libraries and frameworks with no row that may read the environment, going by names."""
-        return [*(read for each in self._suspects for read in each.by_name()), *overridable_files(self._program)]
+        in_code = (read for each in self._suspects for read in chain(each.by_name(), each.by_reflection()))
+        return [*in_code, *overridable_files(self._program)]
 
     def open_reads(self, key: str) -> list[Read]:
         """The reads of templates, the escapes and the suspects that could be of the key."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from goalint.analyses.env.catalogue import LANGUAGES
 from goalint.engine.facts.outline import Language
+from goalint.engine.link.words import IMPORTED
 
 
 class Ecosystem(NamedTuple):
@@ -86,6 +87,10 @@ _OWN_KEYS = (
         r"|SQLALCHEMY)_\w+)",
     ),
     ("gunicorn uvicorn", "WEB_CONCURRENCY|FORWARDED_ALLOW_IPS|GUNICORN_CMD_ARGS"),
+    (">grpc", r"GRPC_(?:GO_\w+|TRACE|VERBOSITY|DNS_RESOLVER|DEFAULT_SSL_ROOTS_FILE_PATH|XDS_\w+)"),
+    (">transformers", r"TRANSFORMERS_\w+|TOKENIZERS_PARALLELISM"),
+    ("uvicorn", r"UVICORN_\w+"),
+    ("xdg platformdirs appdirs UserCacheDir UserConfigDir", "XDG_[A-Z]+_(?:HOME|DIRS?)"),
     (">gin", "GIN_MODE"),
     ("springframework", r"SERVER_(?:PORT|ADDRESS)|(?:SPRING|MANAGEMENT|LOGGING_LEVEL)_\w+"),
     ("Rails", "RAILS_ENV|SECRET_KEY_BASE|DATABASE_URL"),
@@ -127,6 +132,11 @@ _OWN_KEYS = (
 )
 """For well-known libraries and programs: the words of code that uses one (`link.words`), and the keys that it reads."""
 
+_NO_KEYS_OF_THEIR_NAME = """api app auth cache chi client cors cron db discord django echo elasticsearch fastapi fiber
+ftp github gitlab gorm haproxy http jwt kafka ldap log logger mail metrics minio mongo mqtt nats nginx oauth oauth2
+oidc queue s3 server slack smtp sqlite stripe telegram yaml"""
+"""Libraries and programs that are often named as a project's keys are, and that are given each of their settings."""
+
 # Matches `envparse`, `go-env`, `conf` and `typed_settings`, but not `envoy` or `conference`.
 _ABOUT_SETTINGS = r"(?i)env(?!oy|elope)|conf(?:ig\w*)?(?![a-z])|cfg|settings"
 NAMES_THE_ENVIRONMENT = r"(?:^|_)env(?:iron(?:ment)?|_?vars?)?(?:_|$)|Env(?:iron(?:ment)?|s)?(?![a-z])"
@@ -152,6 +162,12 @@ def is_named_as_a_reader(text: str, language: Language) -> bool:
 
 def words_of_libraries_that_read(key: str) -> list[str]:
     return [word for words, keys in _OWN_KEYS if re.fullmatch(keys, key) for word in words.split()]
+
+
+def are_keys_known(name: str) -> bool:
+    """Whether it is known which of the keys that start with its name a library or a program reads."""
+    known = (word.removeprefix(IMPORTED).partition("_")[0] for words, _ in _OWN_KEYS for word in words.split())
+    return name in known or name in _NO_KEYS_OF_THEIR_NAME.split()
 
 
 def _parts(name: str) -> set[str]:

@@ -44,8 +44,8 @@ ABOUT_SETTINGS = r"(?i)env|conf|cfg|setting|default|opt(?:ion)?s\b|param|\bko?(?
 _FOR_SETTINGS = rf"{ABOUT_SETTINGS}|templ|\.(?:tmpl|tpl|j2|jinja2?|in|ini|properties)$"
 # Matches the `via` of a read that no library makes, and that of an escape which stays in the tree's own code.
 _IN_PLAIN_SIGHT = r"os\.|syscall\.|a copy|a scan|\W|(?:print)?env|the environment is (?:kept|searched|returned|given)"
-# Matches the start of `TEMPLATE = "APP_{}"` and `const prefix string = "APP_"`, at the top level.
-_NAMES_A_STRING = r"""(?:const |var )?(\w+)(?:: str| string)? += f?["'`]"""
+# Matches `TEMPLATE = "APP_{}"`, `const prefix string = "APP_"` and `ROOT = HERE / "profiles"`, at the top level.
+_NAMES_A_STRING = r"""(?:const |var )?(\w+)(?:: \w+| string)? += .*["'`]"""
 _NEAR_LINES = 15
 """How many lines before and after a place count as the code around it."""
 
@@ -58,7 +58,7 @@ class Reach(NamedTuple):
     paths: frozenset[str] = frozenset()
     """The source files of that text."""
     data: tuple[str, ...] = ()
-    """The other files that it may be given: those of settings, and those whose names stand in `context`."""
+    """The other files that it may be given: those of settings, and those that `context` names or picks out."""
     is_opaque: bool = False
     """Code that goalint cannot see has a part in it, and may change case and use reflection."""
     holders: Holders = frozenset()
@@ -133,7 +133,7 @@ class Reaches:
         return "\n".join(self._names.lines(where.file.path)[first - 1 : last])
 
     def _constants_in(self, path: str, code: str) -> list[str]:
-        """The lines of a file that give a string to a name which `code` has."""
+        """The lines of a file that make, of a string, a name which `code` has."""
         found = (re.match(_NAMES_A_STRING, line) for line in self._names.lines(path))
         return [each.string for each in found if each and spells(code, each[1])]
 
@@ -160,7 +160,15 @@ class Reaches:
 
     def _data_for(self, context: str) -> tuple[str, ...]:
         names = set(re.findall(r"[\w.-]*\.\w+", context))
-        return tuple(path for path, is_for_settings in self._data.items() if is_for_settings or _name(path) in names)
+        strings = set(re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", context))
+        # These are the suffixes of `f"{name}.yaml"`, `"*.yaml"` and `name + ".yaml"`.
+        suffixes = tuple(re.findall(r"""(?:[}*"'`]|%[sv])(\.\w+)["'`]""", context))
+
+        def is_named(path: str) -> bool:
+            *folders, name = path.split("/")
+            return name in names or (name.endswith(suffixes) and not strings.isdisjoint(folders))
+
+        return tuple(path for path, is_likely in self._data.items() if is_likely or is_named(path))
 
     @cached_property
     def _data(self) -> dict[str, bool]:
@@ -176,7 +184,3 @@ class Reaches:
 def is_for_settings(path: str) -> bool:
     """Whether a file's name, or its folder's, suggests settings."""
     return re.search(_FOR_SETTINGS, "/".join(path.split("/")[-2:])) is not None
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]

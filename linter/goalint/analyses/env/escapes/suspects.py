@@ -34,6 +34,7 @@ from goalint.engine.solve.terms import Term
 
 # Matches `strings.ToUpper` and `str.lower`.
 _CHANGES_CASE = r"(?i).*(?:upper|lower)"
+_REFLECTS = ("FieldByName", "MethodByName", "setattr")
 # Matches `get` and `input`, in `GetInput` and `get_input`.
 _WORD = r"[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])"
 
@@ -51,6 +52,16 @@ class Suspects(Marks):
                 for name in named[:1]:
                     reason = f"{self._library(name)} has no row, and by its name may read the environment"
                     yield from (_suspect(where, found[name], each, reason) for each in prefixes or [""])
+
+    def by_reflection(self) -> Iterator[Read]:
+        """Where code gets by reflection at a member that is named for the environment, as a flag's `EnvVars` is."""
+        for word in _REFLECTS:
+            for where in self._program.mentioning(word, self.solver.language, self._roles):
+                calls = (each for each in nodes.walk(where.node) if isinstance(each, Call))
+                for call in (each for each in calls if word in each.callee[:2]):
+                    names = (str(each.value) for each in call.args[:2] if isinstance(each, Const))
+                    for name in (each for each in names if re.search(NAMES_THE_ENVIRONMENT, each)):
+                        yield _suspect(where, call, "", f"{name} is set by reflection, and may name keys for a library")
 
     def given(self, prefix: str) -> Iterator[Read]:
         """Where such a library is given the prefix, in any letter case."""
