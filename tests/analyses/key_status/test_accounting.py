@@ -455,6 +455,7 @@ def test_a_well_known_program_reads_its_own_keys(files, key, expected):
         ({"Dockerfile": 'FROM x\nCMD ["ferry", "serve"]\n'}, "unproven"),
         (python("subprocess.run(['ferry', 'serve'])"), "unproven"),
         ({"a.py": "import ferry\n", "ferry.py": ""}, "gone"),
+        ({"go.mod": "module example.org/x/ferry\n", "a.go": 'package a\nimport "example.org/x/ferry/pb"\n'}, "gone"),
         ({"a.go": 'package a\nimport "example.org/ferry/tools"\n'}, "gone"),
         ({"run.sh": 'ferry serve "$FERRY_HOST"\n'}, "gone"),
         ({"run.sh": "ferry() { :; }\nferry\necho ferry\n"}, "gone"),

@@ -47,6 +47,6 @@ def test_what_runs_none_of_the_tree(command):
     assert files_of(command) == []
 
 
-@pytest.mark.parametrize("command", ["env {?}", "npx worker.py", "uv run --with a --with b", "poetry install"])
+@pytest.mark.parametrize("command", ["env {?}", "npx worker.py", "uv run --with a --with b", "poetry install", "bash"])
 def test_what_is_not_identified(command):
     assert files_of(command) is None

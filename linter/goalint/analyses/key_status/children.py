@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from goalint.analyses.env.model import HOLE, Launch
@@ -114,7 +114,7 @@ class Children:
             target = next((word for word in words[1:] if not word.startswith("-")), HOLE)
             # An unknown start, as in `$ROOT/cmd/tool`, is taken for one of the usual folders.
             return self._run_target(Language.GO, target.removeprefix(HOLE), launch)
-        for option, operand in zip(words, [*words[1:], HOLE], strict=True):
+        for option, operand in pairwise([*words, HOLE]):
             if option == "-m" and not name.endswith("sh"):
                 return self._python_module(operand, launch)
             if re.fullmatch(r"-[a-z]*c", option):

@@ -23,7 +23,7 @@ from goalint.analyses.env.text_search.files import files_naming
 from goalint.analyses.key_status.children import Children
 from goalint.base.places import Role, Site, Step
 from goalint.engine.link.names import External
-from goalint.engine.link.program import Program
+from goalint.engine.link.program import LOWERED, Program
 
 _SPELLINGS = ("{}", "go-{}", "{}-go", "{}-sdk-go", "go{}", "py{}", "{}py", "{}_sdk", "{}_client")
 """How a library's name is made of its product's."""
@@ -46,11 +46,15 @@ def _imports(program: Program, name: str) -> Iterator[Site]:
     paths = (path for word in spellings if "-" not in word for path in program.production_mentioning(word))
     # Only a file whose text has the name in an import is parsed.
     imported = re.compile(rf"""(?m)^\s*(?:import |from |(?:\w+ )?"[\w.-]+\.\w+/).*{name}""")
-    for file in program.files(path for path in dict.fromkeys(paths) if imported.search(program.snapshot.text(path))):
+    sources = (path for path in dict.fromkeys(paths) if program.language(path) in LOWERED)
+    for file in program.files(path for path in sources if imported.search(program.snapshot.text_or_none(path) or "")):
+        resolver = program.names.resolver(file.language)
+        # A package of the file's own module is missing from the tree when it is generated.
+        own = library_of(f"{resolver.import_name(resolver.package_of(file))}.x", file.language)
         for each in file.imports:
             target = program.names.imported(file, each.module)
             library = library_of(f"{target.name}.x", file.language) if isinstance(target, External) else ""
-            if library.rpartition("/")[2] in spellings:
+            if library != own and library.rpartition("/")[2] in spellings:
                 yield Site(file.path, file.line(each.at))
 
 
