@@ -486,7 +486,73 @@ def test_a_data_file_is_reached_by_its_folder_and_suffix(folder, expected):
     assert status(python(source, **{f"{folder}/small.yaml": "db:\n  retries: 3\n"})) == expected
 
 
-@pytest.mark.parametrize(("field", "expected"), [("EnvVars", "unproven"), ("Usage", "gone")])
-def test_a_field_for_keys_that_is_set_by_reflection_is_a_suspect(field, expected):
-    source = f'func f(flag any, to reflect.Value) {{ reflect.ValueOf(flag).Elem().FieldByName("{field}").Set(to) }}'
-    assert status(go(source), new=True) == expected
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (go('func f(to reflect.Value) { to.Elem().FieldByName("EnvVars").Set(vendor.Names()) }'), "unproven"),
+        (go("func f(each *vendor.Flag) { each.EnvVars = append(each.EnvVars, each.Name) }"), "unproven"),
+        (python("for each in vendor.params: each.envvar = each.name.upper()"), "unproven"),
+        (go('func f(to reflect.Value) { to.Elem().FieldByName("Usage").Set(vendor.Names()) }'), "gone"),
+        (go("type job struct{ EnvVars []string }\nfunc f(each *job) { each.EnvVars = nil }"), "gone"),
+    ],
+)
+def test_setting_a_member_that_lists_keys_is_suspect(files, expected):
+    assert status(files, new=True) == expected
+
+
+def test_a_library_is_known_as_a_reader_by_its_owner():
+    assert (
+        status({"a.go": 'package a\nimport "github.com/namsral/flag"\nfunc f() { flag.Parse() }\n'}, True) == "unproven"
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("n = $($(call upper,$(1)))", "unproven"),
+        ("n = $(value $(name))", "unproven"),
+        ("n = $($(1)_TAG)", "gone"),
+        ("n = $(call upper,$(1))", "gone"),
+        ("a:\n\techo $$($(TOOL))", "gone"),
+    ],
+)
+def test_a_makefile_may_compute_the_whole_name_of_a_variable(line, expected):
+    assert status({"Makefile": f"{line}\n"}, new=True) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("db-retries", "unproven"), ("db-host", "gone")])
+@pytest.mark.parametrize(
+    ("loader", "declared"),
+    [
+        ('vendor.Parse(vendor.WithPrefix("APP"))', 'vendor.Option("NAME")'),
+        ("vendor.FromEnv(flag.CommandLine)", 'set.IntVar(new(int), "app-NAME", 3, "")'),
+        ("vendor.FromEnv(flag.CommandLine)", 'set.Int("app-NAME", 3, "how often")'),
+    ],
+)
+def test_a_library_takes_a_stem_from_another_file(loader, declared, name, expected):
+    other = f'package main\nimport ("flag"; "example.org/x/vendor")\nfunc add(set *flag.FlagSet) {{ {declared} }}\n'
+    assert status({**go(f"func main() {{ {loader} }}"), "other.go": other.replace("NAME", name)}) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("retries", "unproven"), ("host", "gone")])
+def test_a_prefix_may_be_spelled_in_parts(name, expected):
+    source = f"vendor.conf.{name} = 3\nvendor.conf.update(vendor.under(os.environ, 'app', 'db'))"
+    assert status(python(source)) == expected
+
+
+@pytest.mark.parametrize(("is_written_now", "expected"), [(True, "unproven"), (False, "gone")])
+def test_a_stem_that_the_change_wrote_counts_beyond_the_reach_of_a_prefix(is_written_now, expected):
+    loader, far = python("os.getenv('APP_' + input().upper())"), {"far.py": "def f(job): return job['db_retries']\n"}
+    assert fate({**READER, **loader, **({} if is_written_now else far)}, {**loader, **far}).status == expected
+
+
+@pytest.mark.parametrize(("field", "expected"), [("DB_RETRIES", "survives"), ("DB_HOST", "gone")])
+def test_the_visible_fields_of_a_struct_have_those_that_it_embeds(field, expected):
+    source = f"""
+        type common struct{{ {field} int }}
+        type all struct{{ common }}
+        func f() {{
+            for _, each := range reflect.VisibleFields(reflect.TypeOf(all{{}})) {{ os.Getenv("APP_" + each.Name) }}
+        }}
+    """
+    assert status(go(source)) == expected

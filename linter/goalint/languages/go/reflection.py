@@ -13,6 +13,7 @@ import re
 from typing import TYPE_CHECKING
 
 from goalint.engine.facts.nodes import Class
+from goalint.engine.link.files import Definition
 from goalint.engine.solve import containers
 from goalint.engine.solve.library import Model, of
 from goalint.engine.solve.terms import (
@@ -54,8 +55,18 @@ def _fields(solver: Solver, _: None, mirror: Term) -> Term:
     return Items(None, tuple(Mirror(View(kind, member)) for member in kind.node.members))
 
 
+def _visible_fields(solver: Solver, _: None, mirror: Term) -> Term:
+    """The fields, with those that embedded structs promote."""
+    kind, own = solver.objects.class_of(mirror), _fields(solver, None, mirror)
+    if kind is None or not isinstance(own, Items):
+        return own
+    embedded = (each for each in solver.program.names.lineage(kind)[1:] if isinstance(each, Definition))
+    promoted = (field for each in embedded for field in _fields(solver, None, Mirror(View(each))).args)
+    return Items(None, (*own.args, *promoted))
+
+
 def _field(solver: Solver, _: None, mirror: Term, which: Term) -> Term:
-    fields = _fields(solver, None, mirror)
+    fields = (_visible_fields if isinstance(which, Text) else _fields)(solver, None, mirror)
     if isinstance(which, Text) and which.exact and isinstance(fields, Items):
         return either(each for each in fields.args if each.head.member.name == which.head)
     return containers.INDEX(solver, fields, which) if isinstance(which, Scalar) else either(containers.elements(fields))
@@ -102,7 +113,8 @@ def _mirror(solver: Solver, _: None, value: Term) -> Term:
 
 MODELS: dict[str, Model] = {
     **{f"reflect.{name}": of(Operation(_mirror), 0) for name in ("TypeOf", "ValueOf", "Indirect", "New")},
-    **dict.fromkeys(("reflect.VisibleFields", "reflect.Type.Fields"), of(Operation(_fields), 0)),
+    "reflect.Type.Fields": of(Operation(_fields), 0),
+    "reflect.VisibleFields": of(Operation(_visible_fields), 0),
     **dict.fromkeys(("reflect.Type.Field", "reflect.Type.FieldByName"), of(Operation(_field), 0, 1)),
     "reflect.Type.NumField": of(Operation(_count), 0),
     "reflect.StructTag.Get": of(Operation(_tag, detail=False), 0, 1),

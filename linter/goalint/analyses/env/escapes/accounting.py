@@ -25,7 +25,7 @@ from goalint.analyses.env.surfaces import may_read_keys
 from goalint.analyses.env.text_search.data_files import unexplained_lines
 from goalint.analyses.env.text_search.files import files_naming
 from goalint.analyses.env.text_search.foreign import foreign_uses
-from goalint.analyses.env.text_search.open_reads import builders_of, overridable_files
+from goalint.analyses.env.text_search.open_reads import builders_of, computed_variables, overridable_files
 from goalint.base.places import Role, Site, Step
 from goalint.engine.link.program import LOWERED
 from goalint.engine.link.words import IMPORTED
@@ -39,7 +39,7 @@ class Accounting:
     def __init__(self, reads: ReadSet, edited: Mapping[str, Collection[int]], skipped: Collection[str]) -> None:
         self._reads, self._program, self._skipped = reads, reads.program, skipped
         self._strings = KeyStrings(reads.program, edited, skipped)
-        self._stems = Stems(reads.program, skipped)
+        self._stems = Stems(reads.program, edited, skipped)
         languages = [each for each in LOWERED if reads.program.paths(each, Role.PRODUCTION)]
         parts = [(self._strings.solvers[each], Catalogue(self._program, each, (), ()).for_writes) for each in languages]
         self._key_uses = [KeyUses(*each, _PRODUCTION) for each in parts]
@@ -51,8 +51,8 @@ class Accounting:
     @cached_property
     def named_libraries(self) -> list[Read]:
         """The libraries and frameworks with no row that may read the environment, going by names."""
-        in_code = (read for each in self._suspects for read in chain(each.by_name(), each.by_reflection()))
-        return [*in_code, *overridable_files(self._program)]
+        in_code = (read for each in self._suspects for read in chain(each.by_name(), each.by_member()))
+        return [*in_code, *overridable_files(self._program), *computed_variables(self._program)]
 
     def open_reads(self, key: str) -> list[Read]:
         """The reads of templates, the escapes and the suspects that could be of the key."""

@@ -154,9 +154,15 @@ def may_read(name: str, language: Language) -> bool:
     return bool(library) and not is_quiet and library not in _with_rows(language)
 
 
+@cache
+def readers_in(language: Language) -> frozenset[str]:
+    """The names of the libraries, or of their owners, that read the environment and do not sound so."""
+    return frozenset(_ECOSYSTEMS[language].readers.split())
+
+
 def is_named_as_a_reader(text: str, language: Language) -> bool:
     """Whether a module's name, or one word of it, suggests a library that reads the environment."""
-    is_listed = not _parts(text).isdisjoint(_ECOSYSTEMS[language].readers.split())
+    is_listed = not _parts(text).isdisjoint(readers_in(language))
     return is_listed or re.search(_ABOUT_SETTINGS, text) is not None
 
 

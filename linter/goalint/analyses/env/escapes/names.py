@@ -27,7 +27,9 @@ from goalint.engine.link.program import Program
 # Matches `${`, `%(` and `{{ .Env.` before a name.
 _PLACEHOLDER = r"(?:[$%{]|[$%]\(|\{[{%][^}]*)\Z"
 # Matches what comes before a flag's name: `"--`, `flag.Int("` and `fs.DurationVar(&wait, "`.
-_DECLARES_A_FLAG = r"""["']--?\Z|(?:[fF]lags?(?:\(\)|Set)?|\bfs)\.\w+\((?:[^,()]+, *)?"\Z"""
+_DECLARES_A_FLAG = r"""["']--?\Z|(?:[fF]lags?(?:\(\)|Set)?|\bfs)\.\w+\((?:[^,()]+, *)?"\Z|VarP?\([^,]+, *"\Z"""
+# Matches a flag that is declared with a default and a help text: `set.Int("port", 80, "the port")`.
+_FLAG_WITH_HELP = r"""\.(?:String|Bool|U?[Ii]nt\d*|Float\d+|Duration)\w*\("NAME", [^,]+, ["`]"""
 # Matches what comes before a key or a whole value in a data file.
 _OPENS_A_VALUE = r"""(?:^|["'\[{(<,.:=]|^\s*- |!\w+ )\s*\Z"""
 # Matches what follows a key that is set, in `"APP_PORT=" + port` and `env["APP_PORT"] = port`.
@@ -145,7 +147,7 @@ def _kind_in_a_string(name: re.Match[str], before: str, after: str) -> Kind | No
     """None for a key that is set, and for a word of a message."""
     if name.group().isupper() and re.match(_IS_SET, after):
         return None
-    if re.search(_DECLARES_A_FLAG, before):
+    if re.search(_DECLARES_A_FLAG, before) or re.search(_FLAG_WITH_HELP, f"{before}NAME{after}"):
         return Kind.FLAG
     is_spaced = re.search(r" \(?\Z", before) or re.match(r"[.,:;)]? ", after)
     is_listed = re.search(r"\.split\(|Fields\(", name.string)

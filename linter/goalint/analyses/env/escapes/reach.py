@@ -95,7 +95,7 @@ class Reaches:
             if self._program.role(each) is Role.PRODUCTION
             and (language_of(each) is language if language else is_makefile(each) and is_makefile(path))
         )
-        data = dict.fromkeys([path, *peers, *self._data_for(text)])
+        data = dict.fromkeys([path, *peers, *self._data_for(text, text)])
         return Reach(text, text, frozenset([path]), tuple(data))
 
     def _of_code(self, read: Read) -> Reach:
@@ -120,7 +120,7 @@ class Reaches:
             "\n".join(dict.fromkeys(code)),
             context,
             frozenset(where.file.path for where in (*homes, *(where for where, _ in uses))),
-            self._data_for(context),
+            self._data_for(context, "\n".join(code) if read.key != HOLE else ""),
             is_opaque=read.style is Style.REFLECTION or not re.match(_IN_PLAIN_SIGHT, read.via),
             holders=holders_in(context),
         )
@@ -158,15 +158,16 @@ class Reaches:
             lines = enumerate(self._around(user).split("\n"), user.file.line(user.at))
             yield from ((user, number) for number, line in lines if spells(line, word))
 
-    def _data_for(self, context: str) -> tuple[str, ...]:
+    def _data_for(self, context: str, picker: str) -> tuple[str, ...]:
+        """The files of settings, those that `context` names, and those whose folder and suffix `picker` names."""
         names = set(re.findall(r"[\w.-]*\.\w+", context))
-        strings = set(re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", context))
+        strings = set(re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", picker))
         # These are the suffixes of `f"{name}.yaml"`, `"*.yaml"` and `name + ".yaml"`.
-        suffixes = tuple(re.findall(r"""(?:[}*"'`]|%[sv])(\.\w+)["'`]""", context))
+        suffixes = tuple(re.findall(r"""(?:[}*"'`]|%[sv])(\.\w+)["'`]""", picker))
 
         def is_named(path: str) -> bool:
             *folders, name = path.split("/")
-            return name in names or (name.endswith(suffixes) and not strings.isdisjoint(folders))
+            return name in names or (name.endswith(suffixes) and not strings.isdisjoint(folders[-1:]))
 
         return tuple(path for path, is_likely in self._data.items() if is_likely or is_named(path))
 

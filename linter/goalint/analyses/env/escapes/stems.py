@@ -7,13 +7,14 @@
 The *stem* is the part of the key that the read leaves open. `names.py` finds its spellings, and `reach.py` what kinds
 of name the read can take. The key as it is counts anywhere. Any other spelling counts in the files near the read, in a
 member of a type that is named there, in a variable of a module that is imported there, on an object with a name such as
-`config`, and in a file of settings.
+`config`, and in a file of settings. For a read with a prefix, or one in outside code, it also counts on any line that
+the change wrote.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from goalint.analyses.env.escapes.known_libraries import may_read
@@ -42,10 +43,10 @@ Lines = Collection[tuple[str, int]]
 
 
 class Stems:
-    """Files in `skipped` never count."""
+    """`edited` gives the changed lines of each file. Files in `skipped` never count."""
 
-    def __init__(self, program: Program, skipped: Collection[str]) -> None:
-        self._program, self._skipped = program, skipped
+    def __init__(self, program: Program, edited: Mapping[str, Collection[int]], skipped: Collection[str]) -> None:
+        self._program, self._edited, self._skipped = program, edited, skipped
         self._names = Names(program)
         self._reaches = Reaches(program, self._names, skipped)
 
@@ -55,7 +56,8 @@ class Stems:
         With `anywhere`, the read can take a string or a member from any production file, in any letter case.
         """
         reach = self._reaches.of(read)
-        if anywhere:
+        # A library that is given the prefix is a loader, which any code may give a name to.
+        if anywhere or (read.style is Style.ESCAPE and read.key != HOLE and reach.is_opaque and not read.trail):
             reach = reach._replace(paths=frozenset(self._sources), is_opaque=True)
         any_case = read.any_case or reach.changes_case
         for words, is_guess in _stems(read, key, reach):
@@ -118,6 +120,8 @@ class Stems:
             return kind is Kind.MEMBER and ((reach.is_opaque and is_beside) or self._is_given_to_a_library(where))
         if found.name == key or site.path in reach.paths or kind is Kind.FLAG:
             return True
+        if (read.key != HOLE or reach.is_opaque) and site.line in self._edited.get(site.path, ()):
+            return True
         if kind is Kind.GLOBAL:
             return is_for_settings(site.path) or self._is_imported(file, found.name, reach)
         if where.is_class or (where.owner and "def " in before):
@@ -165,8 +169,9 @@ def _stems(read: Read, key: str, reach: Reach) -> Iterator[tuple[tuple[str, ...]
         prefix = "[_.-]".join(map(re.escape, words[:start]))
         # These match `"app"` or `"APP_"`, and `"app_" +` or `f"app_{`.
         is_spelled = re.search(rf"""(?i)["'`]\^?{prefix}(?:[_.-]{{1,2}}(?!\w)|["'`])""", reach.context)
+        is_in_parts = all(re.search(rf"""(?i)["']{re.escape(each)}["']""", reach.context) for each in words[:start])
         is_joined = re.search(rf"""(?i)["'`]{prefix}[_.-]*(?:["'`] *[+,] *[^\s"'`]|[{{%])""", reach.code)
-        if middle or (is_spelled and (reach.is_opaque or may_be_cut)) or (is_joined and not is_escape):
+        if middle or ((is_spelled or is_in_parts) and (reach.is_opaque or may_be_cut)) or (is_joined and not is_escape):
             yield words[start:], False
         elif (reach.is_opaque or is_escape) and start == 1 and not first:
             yield words[start:], True

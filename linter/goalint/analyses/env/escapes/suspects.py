@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from goalint.analyses.env.escapes.known_calls import handling_of
 from goalint.analyses.env.escapes.known_libraries import (
@@ -19,6 +20,7 @@ from goalint.analyses.env.escapes.known_libraries import (
     is_named_as_a_reader,
     library_of,
     may_read,
+    readers_in,
 )
 from goalint.analyses.env.escapes.marks import Mark, Marks, Outcomes, Unexplained, is_trivial
 from goalint.analyses.env.model import HOLE, Read, Style
@@ -28,13 +30,15 @@ from goalint.engine.facts.nodes import Assign, Call, Const, Field, Name, Node, O
 from goalint.engine.link.callers import types_of
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External
-from goalint.engine.link.words import IMPORTED
+from goalint.engine.link.words import ASSIGNED, IMPORTED
 from goalint.engine.solve.choices import blank, choices
 from goalint.engine.solve.terms import Term
 
 # Matches `strings.ToUpper` and `str.lower`.
 _CHANGES_CASE = r"(?i).*(?:upper|lower)"
-_REFLECTS = ("FieldByName", "MethodByName", "setattr")
+_REFLECTS = ("FieldByName", "setattr")
+# Matches `EnvVars`, `envvar` and `env_prefix`.
+_LISTS_KEYS = r"(?i:env(?:_?var)?_?(?:var|key|name|prefix)s?)"
 # Matches `get` and `input`, in `GetInput` and `get_input`.
 _WORD = r"[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])"
 
@@ -53,15 +57,24 @@ class Suspects(Marks):
                     reason = f"{self._library(name)} has no row, and by its name may read the environment"
                     yield from (_suspect(where, found[name], each, reason) for each in prefixes or [""])
 
-    def by_reflection(self) -> Iterator[Read]:
-        """Where code gets by reflection at a member that is named for the environment, as a flag's `EnvVars` is."""
-        for word in _REFLECTS:
-            for where in self._program.mentioning(word, self.solver.language, self._roles):
-                calls = (each for each in nodes.walk(where.node) if isinstance(each, Call))
-                for call in (each for each in calls if word in each.callee[:2]):
-                    names = (str(each.value) for each in call.args[:2] if isinstance(each, Const))
-                    for name in (each for each in names if re.search(NAMES_THE_ENVIRONMENT, each)):
-                        yield _suspect(where, call, "", f"{name} is set by reflection, and may name keys for a library")
+    def by_member(self) -> Iterator[Read]:
+        """Where a member that lists keys, as a flag's `EnvVars` does, is set on an object of outside code."""
+        program, language = self._program, self.solver.language
+        words = [word for word in self._words if re.fullmatch(f"{ASSIGNED}?{_LISTS_KEYS}", word)]
+        for name in sorted({word.removeprefix(ASSIGNED) for word in words}):
+            for where in program.mentioning(name, language, self._roles):
+                for node in (event.node for event in where.flow.events):
+                    if self._sets(where, node, name):
+                        yield _suspect(where, node, "", f"{name} is set here, and a library may read the keys in it")
+
+    def _sets(self, where: Definition, node: Node, name: str) -> bool:
+        if isinstance(node, Call):
+            is_named = any(isinstance(each, Const) and each.value == name for each in node.args[:2])
+            return is_named and any(word in node.callee[:2] for word in _REFLECTS)
+        target = node.targets[0] if isinstance(node, Assign) else None
+        if not isinstance(target, Field) or target.name != name:
+            return False
+        return not any(isinstance(each, Definition) for each in types_of(self._program, where, target.owner))
 
     def given(self, prefix: str) -> Iterator[Read]:
         """Where such a library is given the prefix, in any letter case."""
@@ -107,14 +120,20 @@ class Suspects(Marks):
         module, _, member = name.rpartition(".")
         return is_named_as_a_reader(module, self.solver.language) or bool(re.search(NAMES_THE_ENVIRONMENT, member))
 
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        paths = self._program.paths(self.solver.language, Role.PRODUCTION)
+        return frozenset().union(*self._program.words(paths).values())
+
     def _files_worth_reading(self) -> list[SourceFile]:
         """Those that import a library with no row, and have a word that could make it a suspect."""
         program, language = self._program, self.solver.language
         words = program.words(program.paths(language, Role.PRODUCTION))
         telling = {
             word
-            for word in frozenset().union(*words.values())
+            for word in self._words
             if (word.startswith(IMPORTED) and (is_named_as_a_reader(word, language) or re.fullmatch(r">v\d+", word)))
+            or word in readers_in(language)
             or ("nv" in word and re.search(NAMES_THE_ENVIRONMENT, word))
         }
         files = program.files(path for path in words if not words[path].isdisjoint(telling))

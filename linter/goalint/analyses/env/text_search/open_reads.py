@@ -15,6 +15,7 @@ from goalint.analyses.env.text_search.data_files import is_comment, is_data
 from goalint.analyses.env.text_search.files import files_spelling
 from goalint.base.places import Role, Site
 from goalint.engine.link.program import Program
+from goalint.formats.ci.files import is_makefile
 from goalint.formats.prose import is_record
 
 _OVERRIDABLE = (
@@ -28,6 +29,8 @@ _OVERRIDABLE = (
 OVERRIDES = "the environment can override each setting in this file"
 # Matches what follows a prefix that a name is put after: `#{`, `${`, `$(`, `{{`, `%s`, `" +`, `" .` and `" #name`.
 _THEN_A_NAME = r"""[#$]?\{|\$[\w(]|%[sv(]|<%|\\\(|["'`]\s*(?:[+.#&~]|<[<>]|,\s*[a-z$&])"""
+# Matches `n = $($(call upper,$(1)))`, `$($(1))` and `$(value $(name))`, but not `$($(1)_TAG)`.
+_COMPUTES_A_NAME = r"[^#]*(?<!\$)\$[({](?:value )?\$(?:[({](?:\w+ |\w+[)}]{2})|[*@\d][)}])"
 
 
 def overridable_files(program: Program) -> Iterator[Read]:
@@ -35,6 +38,14 @@ def overridable_files(program: Program) -> Iterator[Read]:
         for name, template in _OVERRIDABLE:
             if re.fullmatch(name, path.rpartition("/")[2]) and _is_live(program, path):
                 yield Read(template, Site(path), OVERRIDES, Role.PRODUCTION, style=Style.ESCAPE)
+
+
+def computed_variables(program: Program) -> Iterator[Read]:
+    """The first line of each Makefile that reads a variable whose name has no fixed start or end."""
+    for path in (path for path in program.snapshot.entries if is_makefile(path) and _is_live(program, path)):
+        lines = enumerate((program.snapshot.text_or_none(path) or "").split("\n"), 1)
+        if number := next((number for number, line in lines if re.match(_COMPUTES_A_NAME, line)), 0):
+            yield Read(HOLE, Site(path, number), "this computes a variable's name", Role.PRODUCTION, style=Style.ESCAPE)
 
 
 def builders_of(program: Program, key: str) -> Iterator[Read]:
