@@ -556,3 +556,43 @@ def test_the_visible_fields_of_a_struct_have_those_that_it_embeds(field, expecte
         }}
     """
     assert status(go(source)) == expected
+
+
+def test_a_library_that_is_imported_as_one_with_rows_is_still_a_suspect():
+    assert status(python("import environ\n@environ.config(prefix='APP')\nclass C: ..."), new=True) == "unproven"
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [("'db/retries'", "unproven"), ("'DB', 1,\n 'RETRIES'", "unproven"), ("'DB', 1,\n 'HOST'", "gone")],
+)
+def test_the_loader_of_the_other_rows_takes_a_stem_in_other_shapes(names, expected):
+    loader = python(
+        "def get(*parts): return os.getenv(vendor.joined(parts))", **{"all.py": f"ALL = ['title', {names}]\n"}
+    )
+    base, head = ({**loader, ".env.example": f"APP_TITLE=\n{row}"} for row in (f"{KEY}=\n", ""))
+    assert fate({**READER, **base}, head).status == expected
+
+
+def test_a_recursive_walk_that_returns_its_paths_leaves_the_deeper_keys_open():
+    source = """
+        type all struct{ DB struct{ RETRIES int } }
+        type leaf struct{ path []string }
+        func leaves(v reflect.Value, path []string) (out []leaf) {
+            for i := 0; i < v.NumField(); i++ {
+                p := append(append([]string{}, path...), v.Type().Field(i).Name)
+                if f := v.Field(i); f.Kind() == reflect.Struct {
+                    out = append(out, leaves(f, p)...)
+                } else {
+                    out = append(out, leaf{p})
+                }
+            }
+            return out
+        }
+        func f() {
+            for _, each := range leaves(reflect.ValueOf(all{}), []string{"APP"}) {
+                os.Getenv(strings.Join(each.path, "_"))
+            }
+        }
+    """
+    assert status(go(source), new=True) == "unproven"

@@ -52,6 +52,9 @@ _ECOSYSTEMS = {
     ),
 }
 
+_WITHOUT_ROWS = ("environ.config", "environ.to_config")
+"""These are environ-config's, which is imported by the same name as django-environ."""
+
 _PROXIES = "(?i:(?:HTTPS?|ALL|NO)_PROXY)"
 _OWN_KEYS = (
     (
@@ -151,7 +154,8 @@ def may_read(name: str, language: Language) -> bool:
     """Whether a full name is of a third-party library of which goalint knows nothing, or only that it reads."""
     library = library_of(name, language)
     is_quiet = not _parts(library).isdisjoint(_ECOSYSTEMS[language].quiet.split())
-    return bool(library) and not is_quiet and library not in _with_rows(language)
+    has_rows = library in _with_rows(language) and not name.startswith(_WITHOUT_ROWS)
+    return bool(library) and not is_quiet and not has_rows
 
 
 @cache

@@ -97,7 +97,7 @@ class Names:
         return self._found[question]
 
     def _search(self, path: str, words: tuple[str, ...], any_case: bool, holders: Holders) -> Iterator[Spelling]:
-        ends = ("[_.-]{0,2}".join(map(re.escape, words[start:])) for start in range(len(words) if any_case else 1))
+        ends = ("[_./:-]{0,2}".join(map(re.escape, words[start:])) for start in range(len(words) if any_case else 1))
         pattern = re.compile(rf"(?<!\w)(?<!\w[-/])(?:{'|'.join(ends)})(?!\w|-\w)", re.IGNORECASE if any_case else 0)
         lines, last = self.lines(path), words[-1].lower()
         found = [(n, each) for n, line in enumerate(lines) if last in line.lower() for each in pattern.finditer(line)]

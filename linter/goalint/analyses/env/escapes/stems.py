@@ -65,7 +65,22 @@ class Stems:
                 for found in self._names.spellings(path, words, any_case, reach.holders):
                     if found.site[:2] not in explained and self._counts(found, key, read, reach, is_guess=is_guess):
                         return found
+            if anywhere and not is_guess and (found_in_pieces := self._in_pieces(words, explained)):
+                return found_in_pieces
         return None
+
+    def _in_pieces(self, words: tuple[str, ...], explained: Lines) -> Spelling | None:
+        """The first of two strings that make the words, as `"DB"` and `"HOST"` do, in any production files."""
+        for cut in range(1, len(words)):
+            first, second = (self._string_of(each, explained) for each in (words[:cut], words[cut:]))
+            if first and second:
+                return first._replace(name=f"{first.name} and {second.name}")
+        return None
+
+    def _string_of(self, words: tuple[str, ...], explained: Lines) -> Spelling | None:
+        name = "_".join(words)
+        sites = (site for site, line in self._lines_with(name) if re.search(f"[\"']{re.escape(name)}[\"']", line))
+        return next((Spelling(site, name, Kind.TEXT) for site in sites if site[:2] not in explained), None)
 
     def builders(self, key: str, known: Lines) -> Iterator[Read]:
         """The places, other than the `known` lines, that have a prefix of the key as a string, each as a read.
