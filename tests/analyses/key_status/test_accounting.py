@@ -419,6 +419,7 @@ def test_a_module_that_only_names_itself_takes_no_variables():
     [
         (go('func f() { vendor.GetInput("dry-run") }'), "unproven"),
         (python("vendor.toolkit().get_input('dry_run')"), "unproven"),
+        (python("vendor.get_input('dry run')"), "unproven"),
         (python("vendor.get_input('dry')"), "gone"),
         (python("vendor.is_enabled('dry_run')"), "gone"),
         (python("def get_input(name): return name\nget_input('dry_run')"), "gone"),
@@ -596,3 +597,28 @@ def test_a_recursive_walk_that_returns_its_paths_leaves_the_deeper_keys_open():
         }
     """
     assert status(go(source), new=True) == "unproven"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("retries", "unproven"), ("host", "gone")])
+@pytest.mark.parametrize(
+    "user",
+    [{"db.py": "def open_db(options):\n return options['NAME']\n"}, {"views/page.html": "<p>{{ .db.NAME }}</p>\n"}],
+)
+@pytest.mark.parametrize(
+    "loader",
+    [
+        "vendor.load({key.lower(): value for key, value in os.environ.items() if key.startswith('APP_')})",
+        "TREE = [key for key in os.environ if key.lower().split('_')[0] == vendor.same('app')]",
+    ],
+)
+def test_the_change_may_ask_a_loader_for_the_last_word_of_a_key(loader, user, name, expected):
+    written = {path: text.replace("NAME", name) for path, text in user.items()}
+    assert fate({**READER, **python(loader)}, python(loader, **written)).status == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [("/^APP_/.test(name)", "unproven"), ("name.startsWith('APP_')", "unproven"), ("/^APP_UI_/.test(name)", "gone")],
+)
+def test_another_language_may_pick_keys_by_their_prefix(test, expected):
+    assert status({"options.js": f"export const own = Object.keys(env).filter((name) => {test});\n"}, True) == expected

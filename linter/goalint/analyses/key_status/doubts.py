@@ -22,7 +22,7 @@ from goalint.analyses.env.escapes.accounting import Accounting
 from goalint.analyses.env.model import HOLE, Read, Style, spells
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.env.surfaces import is_surface
-from goalint.analyses.env.text_search.data_files import is_named_in_data
+from goalint.analyses.env.text_search.data_files import is_data, is_named_in_data
 from goalint.analyses.env.text_search.files import without_seams
 from goalint.analyses.env.text_search.mentions import surface_of
 from goalint.analyses.env.wording import described
@@ -59,7 +59,7 @@ class Doubts:
         edited = {
             path: file.added_lines
             for path in self._changed
-            if self._program.language(path) and (file := change.file(path))
+            if (self._program.language(path) or is_data(path)) and (file := change.file(path))
         }
         own = (change.policy.path or "", change.statement.claim_file or "")
         self._head = Accounting(reads.head, edited, (*head_registry(change).paths, *own))

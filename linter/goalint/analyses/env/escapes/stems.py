@@ -21,6 +21,7 @@ from goalint.analyses.env.escapes.known_libraries import may_read
 from goalint.analyses.env.escapes.names import Kind, Names, Spelling, letters
 from goalint.analyses.env.escapes.reach import ABOUT_SETTINGS, Reach, Reaches, is_for_settings
 from goalint.analyses.env.model import HOLE, Read, Style, spells
+from goalint.analyses.env.text_search import data_files
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import Call
 from goalint.engine.link.callers import references
@@ -67,7 +68,26 @@ class Stems:
                         return found
             if anywhere and not is_guess and (found_in_pieces := self._in_pieces(words, explained)):
                 return found_in_pieces
+        return self._last_word_in_the_change(read, key, reach, explained)
+
+    def _last_word_in_the_change(self, read: Read, key: str, reach: Reach, explained: Lines) -> Spelling | None:
+        """For a read that picks by the key's prefix, a string that the change wrote and that is the key's last word.
+
+        Such a read may hand on a part of its settings, whose user asks for `ttl`. The file must have the other words.
+        """
+        prefix, *rest = _words(key) or ("",)
+        picks = re.search(rf"""(?i)["'`]{re.escape(prefix)}["'`]""", reach.code) and reach.changes_case
+        for path, written in self._edited.items() if rest and (picks or not read.key.startswith(HOLE)) else ():
+            text = "\n".join(self._names.lines(path)).lower() if self._is_live(path) else ""
+            if all(word.lower() in text for word in rest):
+                for found in self._names.spellings(path, (rest[-1],), reach.changes_case, frozenset()):
+                    if found.kind is Kind.TEXT and found.site.line in written and found.site[:2] not in explained:
+                        return found
         return None
+
+    def _is_live(self, path: str) -> bool:
+        is_data = not data_files.is_parsed(path) and data_files.is_live(self._program, path, "")
+        return path not in self._skipped and (is_data or path in self._sources)
 
     def _in_pieces(self, words: tuple[str, ...], explained: Lines) -> Spelling | None:
         """The first of two strings that make the words, as `"DB"` and `"HOST"` do, in any production files."""

@@ -97,7 +97,7 @@ class Suspects(Marks):
         With `importing`, only the strings in files that import one.
         """
         program, language = self._program, self.solver.language
-        pattern = "[_.-]".join(map(re.escape, part.split("_"))) + "[_.-]{0,2}"
+        pattern = "[_. /-]".join(map(re.escape, part.split("_"))) + "[_.-]{0,2}"
         # A string such as `my-app` is indexed by its last word.
         spellings = (f"{each}{end}" for each in (part, part.rpartition("_")[2]) for end in ("", "_", "__"))
         words = sorted({case(word) for word in spellings for case in (str.upper, str.lower, str.title)})

@@ -29,6 +29,8 @@ _OVERRIDABLE = (
 OVERRIDES = "the environment can override each setting in this file"
 # Matches what follows a prefix that a name is put after: `#{`, `${`, `$(`, `{{`, `%s`, `" +`, `" .` and `" #name`.
 _THEN_A_NAME = r"""[#$]?\{|\$[\w(]|%[sv(]|<%|\\\(|["'`]\s*(?:[+.#&~]|<[<>]|,\s*[a-z$&])"""
+# Matches what comes before a prefix that names are picked by: `startsWith("`, `start_with?('` and `/^`.
+_PICKS_BY = r"""(?:(?i:starts?_?with\??|(?:has|strip)_?prefix)\((?:[$\w]+, *)?["']|[/"']\^)"""
 # Matches `n = $($(call upper,$(1)))`, `$($(1))` and `$(value $(name))`, but not `$($(1)_TAG)`.
 _COMPUTES_A_NAME = r"[^#]*(?<!\$)\$[({](?:value )?\$(?:[({](?:\w+ |\w+[)}]{2})|[*@\d][)}])"
 
@@ -49,11 +51,11 @@ def computed_variables(program: Program) -> Iterator[Read]:
 
 
 def builders_of(program: Program, key: str) -> Iterator[Read]:
-    """The first line of each file that joins a start or an end of the key to something that varies."""
+    """The first line of each file that joins a start or an end of the key to something that varies, or picks by it."""
     for cut in (found.start() for found in re.finditer(r"(?<=.)_(?=.)", key)):
         start, end = key[: cut + 1], key[cut:]
         for word, template, pattern in (
-            (start, start + HOLE, rf"(?<!\w){re.escape(start)}(?:{_THEN_A_NAME})"),
+            (start, start + HOLE, rf"(?<!\w){re.escape(start)}(?:{_THEN_A_NAME})|{_PICKS_BY}{re.escape(start)}(?!\w)"),
             (end, HOLE + end, rf"""(?:[)}}]|[+.]\s*["']){re.escape(end)}(?!\w)"""),
         ):
             for path, text in files_spelling(program, word, is_data):
@@ -63,7 +65,7 @@ def builders_of(program: Program, key: str) -> Iterator[Read]:
                     if (each := re.search(pattern, line)) and not is_comment(line[: each.start()])
                 )
                 if number := next(found, 0):
-                    reason = f"this builds a name of the form {template.replace(HOLE, '…')}"
+                    reason = f"this builds or picks a name of the form {template.replace(HOLE, '…')}"
                     yield Read(template, Site(path, number), reason, Role.PRODUCTION, style=Style.ESCAPE)
 
 
