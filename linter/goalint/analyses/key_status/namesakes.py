@@ -14,8 +14,9 @@ from collections.abc import Iterator
 from itertools import chain
 
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.env.escapes.known_libraries import are_keys_known, library_of
+from goalint.analyses.env.escapes.known_libraries import library_of
 from goalint.analyses.env.escapes.names import letters
+from goalint.analyses.env.escapes.own_keys import are_keys_known
 from goalint.analyses.env.model import Launch
 from goalint.analyses.env.sides import head_reads, head_uses
 from goalint.analyses.env.surfaces import has_own_reader

@@ -14,8 +14,8 @@ from itertools import chain
 
 from goalint.analyses.env.catalogue import Catalogue
 from goalint.analyses.env.escapes.key import KeyUses
-from goalint.analyses.env.escapes.known_libraries import words_of_libraries_that_read
 from goalint.analyses.env.escapes.names import Kind, Spelling
+from goalint.analyses.env.escapes.own_keys import words_of_libraries_that_read
 from goalint.analyses.env.escapes.stems import Lines, Stems
 from goalint.analyses.env.escapes.suspects import Suspects
 from goalint.analyses.env.key_strings import KeyStrings
