@@ -32,8 +32,11 @@ from goalint.engine.solve.terms import (
     Code,
     Instance,
     Items,
+    Mirror,
+    Scalar,
     Slot,
     Term,
+    Text,
     either,
 )
 from goalint.engine.solve.types import class_node, code_of, instance_of
@@ -172,9 +175,12 @@ class Stores(Globals):
 
     def _further_rounds(self, variable: Slot | Argument, stored: Term, options: list[Term]) -> list[Term]:
         """What a variable that is made from itself, as by `prefix += name`, holds after more such stores."""
-        if lists := [repeated(each) for each in options if isinstance(each, Items)]:
+        if any(isinstance(each, Mirror) for each in options):  # A recursive walk goes on to types at any depth.
+            return [variable.args[0]]
+        if not all(isinstance(each, Text | Scalar) for each in options):
+            lists = [repeated(each) for each in options if isinstance(each, Items)]
             is_later = isinstance(variable, Slot) and variable.head.assigned_only
-            return [*lists, Items(None)] if is_later else lists
+            return [*lists, Items(None)] if lists and is_later else lists
 
         def given(value: Term) -> list[Term]:
             # What was listed since this variable's search began did without its values.
