@@ -10,12 +10,15 @@ as ignored, removed or without effect. The value goes nowhere else. Whatever is 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet
 from goalint.analyses.key_status.retirement.messages import TELLING_WORDS
 from goalint.base.places import Site
 from goalint.engine.link.program import Program
+
+_retired: WeakKeyDictionary[ReadSet, set[str]] = WeakKeyDictionary()
 
 
 def is_retired(reads: ReadSet, key: str) -> bool:
@@ -24,7 +27,10 @@ def is_retired(reads: ReadSet, key: str) -> bool:
 
 
 def retired_keys(reads: ReadSet) -> set[str]:
-    return {key for key, found in reads.keys.items() if all(notices_of(reads.program, read) for read in found)}
+    if reads not in _retired:
+        listed = reads.keys.items()
+        _retired[reads] = {key for key, found in listed if all(notices_of(reads.program, read) for read in found)}
+    return _retired[reads]
 
 
 def notices_of(program: Program, read: Read) -> list[Site]:

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from goalint.analyses.env.model import Read, spells
 from goalint.analyses.key_status.retirement.messages import says_ignored
@@ -31,8 +32,7 @@ _STREAMS = ("1", "2", "/dev/stderr", "/dev/stdout")
 def notices_in_script(program: Program, read: Read) -> list[Site]:
     # An indirect read in a function is placed at the call, and its trail ends at the expansion.
     site = next((step.site for step in read.trail if " uses it in " in step.note), read.site)
-    script = parse_shell(program.snapshot.text_or_none(site.path) or "")
-    expansions = [each for each in sh.walk(script.body) if isinstance(each, sh.Parameter)]
+    script, expansions = _parsed(program.snapshot.text_or_none(site.path) or "")
     names = {each.name for each in expansions if each.indirect and each.at[:2] == site[1:3]}
     notices = list(_Notices(script, read.key, names).commands())
     inside = {id(each) for notice in notices for each in sh.walk(notice)}
@@ -40,6 +40,13 @@ def notices_in_script(program: Program, read: Read) -> list[Site]:
     is_covered = any(each.at.line <= site.line <= each.at.end_line for each in notices)
     holds = is_covered and not script.unparsed and all(id(each) in inside for each in uses)
     return [each.at.site(site.path) for each in notices] if holds else []
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> tuple[sh.Script, list[sh.Parameter]]:
+    """A script and its expansions. Each key that it reads asks for them."""
+    script = parse_shell(text)
+    return script, [each for each in sh.walk(script.body) if isinstance(each, sh.Parameter)]
 
 
 class _Notices:
