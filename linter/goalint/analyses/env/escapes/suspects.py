@@ -30,7 +30,7 @@ from goalint.engine.facts.nodes import Assign, Call, Const, Field, Name, Node, O
 from goalint.engine.link.callers import types_of
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External
-from goalint.engine.link.words import ASSIGNED, IMPORTED
+from goalint.engine.link.words import IMPORTED
 from goalint.engine.solve.choices import blank, choices
 from goalint.engine.solve.terms import Term
 
@@ -60,8 +60,7 @@ class Suspects(Marks):
     def by_member(self) -> Iterator[Read]:
         """Where a member that lists keys, as a flag's `EnvVars` does, is set on an object of outside code."""
         program, language = self._program, self.solver.language
-        words = [word for word in self._words if re.fullmatch(f"{ASSIGNED}?{_LISTS_KEYS}", word)]
-        for name in sorted({word.removeprefix(ASSIGNED) for word in words}):
+        for name in sorted(word for word in self._words if re.fullmatch(_LISTS_KEYS, word)):
             for where in program.mentioning(name, language, self._roles):
                 for node in (event.node for event in where.flow.events):
                     if self._sets(where, node, name):
