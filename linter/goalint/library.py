@@ -46,6 +46,10 @@ class ChangeOptions(TypedDict, total=False):
     whole_tree: bool
     message: str
     removed: Iterable[str]
+    metric: str
+    counts: tuple[float | None, float | None]
+    """`--from` and `--to`."""
+    coverage: tuple[str, str]
     claim: str
     config: str
     jobs: int
@@ -80,5 +84,6 @@ def _request(folder: str, options: ChangeOptions) -> Request:
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     sides = options.get("staged", False), options.get("base"), options.get("head")
     chosen = Range(*sides, options.get("whole_tree", False), options.get("message"))
-    statement = Statement(tuple(options.get("removed", ())), options.get("claim"))
+    statement = Statement(tuple(options.get("removed", ())), options.get("claim"), metric=options.get("metric"))
+    statement = statement._replace(counts=options.get("counts", (None, None)), coverage=options.get("coverage", ()))
     return Request(folder, chosen, options.get("config"), statement, options.get("jobs"), options.get("cache", True))

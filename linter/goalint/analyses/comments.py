@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 
 from goalint.base.places import Site
+from goalint.engine.facts.nodes import end_of, start_of
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import support_for
 from goalint.engine.link.files import Comment
 from goalint.engine.link.program import Program
 
@@ -35,16 +37,24 @@ _SYNTAX_BY_SUFFIX = {
 
 def comments_in(program: Program, path: str, text: str, *, in_fences: bool) -> list[Comment]:
     """The comments in `text`, the file at `path`. `in_fences` takes a Markdown file's code as code, not as a sample."""
-    language = program.language(path)
+    language = Language.PYTHON if path.endswith(".pyi") else program.language(path)
     if language is Language.SHELL:
         from goalint.languages.shell.frontend import parse_shell
 
         return [Comment(comment.at.site(path), comment.text) for comment in parse_shell(text).comments]
     if language:
-        file = program.file(path)
-        return file.comments if file else []
+        return _placed(path, text, _parsed_spans(language, text))
     syntax = _SYNTAX_BY_SUFFIX.get(posixpath.splitext(path)[1].lower(), _HASH)
     return _placed(path, text, _spans(syntax, text, 0, len(text), in_fences)) if syntax else []
+
+
+def _parsed_spans(language: Language, text: str) -> Iterator[tuple[int, int]]:
+    """The parser counts bytes, and a span characters."""
+    data, offset, position = text.encode(errors="replace"), 0, 0
+    for at in support_for(language).comments(data):
+        start = position + len(data[offset : start_of(at)].decode())
+        offset, position = end_of(at), start + len(data[start_of(at) : end_of(at)].decode())
+        yield start, position
 
 
 def _spans(syntax: str, text: str, start: int, end: int, in_fences: bool) -> Iterator[tuple[int, int]]:

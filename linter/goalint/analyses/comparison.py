@@ -38,6 +38,12 @@ class Statement(NamedTuple):
     """Takes inferred claims as firm too, as `audit` does."""
     run: RunOptions | None = None
     """Without it, none of the repository's code runs."""
+    metric: str | None = None
+    """What `removed` and `counts` are about. By default it is what the claim file says, or else `env`."""
+    counts: tuple[float | None, float | None] = (None, None)
+    """The claimed count in the base and in the head."""
+    coverage: tuple[str, ...] = ()
+    """The files of the base's coverage report and the head's."""
 
 
 class Comparison:

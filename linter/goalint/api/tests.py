@@ -16,7 +16,6 @@ Each function takes the `Revision` that `revision_of` gives, and yields each `Fa
     accepting_types     a result type that equals everything
 """
 
-from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.tests.answers.accepting import accepting_types
 from goalint.analyses.tests.answers.planted import planted_answers
 from goalint.analyses.tests.awareness import detections
@@ -26,7 +25,7 @@ from goalint.analyses.tests.misspelled import unasserted_comparisons, values_as_
 from goalint.analyses.tests.mocks import mock_checks
 from goalint.analyses.tests.overrides import overriding_fixtures
 from goalint.analyses.tests.questions import disablings, passing_either_way, testing_no_code, unjudged, weakenings
-from goalint.analyses.tests.revision import Revision
+from goalint.analyses.tests.revision import Revision, revision_of
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.tautologies import tautologies
 from goalint.analyses.tests.terms import Symbolic as Term
@@ -55,9 +54,3 @@ __all__ = [
 
 # Kept for old packs.
 __all__ += ["Check", "Place", "Suite", "Term", "Test", "TestKind", "Trace", "is_test_code", "test_names", "tests_in"]
-
-
-@once
-def revision_of(change: Comparison) -> Revision:
-    """What a change does to its tests. All rules share one answer."""
-    return Revision(change.files, change.base_program, change.head_program, change.messages)

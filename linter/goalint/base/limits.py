@@ -614,3 +614,17 @@ INTENT_LINES = 200
 
 DIFF_LINE_PAIRS = 4_000_000
 """Past this product of the two sides' lengths, a diff uses difflib's faster heuristic."""
+
+# Metrics
+
+LINE_CANDIDATES = 200
+"""How many lines of the head are tried as what an edited or moved line became. Past that, it counts as deleted."""
+
+BASELINE_REPEATS = 10_000
+"""How many findings one entry of a checker's baseline may stand for. It counts as no more."""
+
+COVERAGE_REPORT_BYTES = 200_000_000
+"""The largest coverage report that is read. A larger one is refused."""
+
+METRIC_CANDIDATES = 300
+"""How many new definitions are compared with a removed one, those of its own file first."""

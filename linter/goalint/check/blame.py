@@ -58,7 +58,7 @@ def _kinds_to_recheck(change: Change) -> set[Judges]:
     """The kinds of rule whose findings are checked again against HEAD's parent.
 
     git does not tell a hook that it is amending. A claim about keys that holds over both changes is true either way.
-    A claim of new behaviour needs a sign of an amend: the same author date or subject as HEAD.
+    A claim of new behaviour, or about items, needs a sign of an amend: the same author date or subject as HEAD.
     """
     base = change.base
     if not isinstance(base, Commit):
@@ -67,7 +67,8 @@ def _kinds_to_recheck(change: Change) -> set[Judges]:
     dates = [line.rpartition("> ")[2] for line in header.split("\n") if line.startswith("author ")]
     same_date = os.environ.get("GIT_AUTHOR_DATE", "").removeprefix("@") in dates
     same_subject = change.messages[-1].text.partition("\n")[0] == message.partition("\n")[0]
-    return {Judges.CLAIMED_KEYS, Judges.CLAIMED_BEHAVIOUR} if same_date or same_subject else {Judges.CLAIMED_KEYS}
+    amended = {Judges.CLAIMED_BEHAVIOUR, Judges.CLAIMED_ITEMS} if same_date or same_subject else set()
+    return {Judges.CLAIMED_KEYS, *amended}
 
 
 def _parent(base: Snapshot) -> Snapshot | None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from goalint.analyses.env.readset import ReadSet
     from goalint.analyses.key_status.model import Fate
     from goalint.analyses.key_status.read_changes import ReadChanges
+    from goalint.analyses.metrics.claims import Judgement, Unchecked
 
 
 class Change(Comparison):
@@ -124,6 +125,27 @@ class Change(Comparison):
         from goalint.analyses.key_status.judge import fates_of
 
         return fates_of(self)
+
+    @cached_property
+    def _on_metrics(self) -> tuple[list[Judgement], list[Unchecked]]:
+        from goalint.analyses.claims.gather import may_claim_a_metric
+
+        if not may_claim_a_metric(self):
+            return [], []
+        from goalint.analyses.metrics.claims import judgements_of
+        from goalint.check.plugins import Catalog
+
+        return judgements_of(self, lambda: Catalog(self.head.root).metrics())
+
+    @property
+    def judgements(self) -> list[Judgement]:
+        """The account of each metric that is claimed or ratcheted. Claims about environment keys are in `fates`."""
+        return self._on_metrics[0]
+
+    @property
+    def unchecked(self) -> list[Unchecked]:
+        """The claims of a count or a removal that goalint noticed and could not test."""
+        return self._on_metrics[1]
 
     @cached_property
     def cross_run(self) -> CrossRun | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.base.findings import Finding, Level
 from goalint.base.places import Gap, Site
@@ -12,6 +12,9 @@ from goalint.check.change import Change
 from goalint.check.levels import is_declarable
 from goalint.check.rule import Rule
 from goalint.check.waivers.ledger import Waiver
+
+if TYPE_CHECKING:
+    from goalint.analyses.metrics.claims import Unchecked
 
 
 class GateSettings(NamedTuple):
@@ -65,6 +68,8 @@ class Report(NamedTuple):
     """The reason for the approval that applied."""
     notes: tuple[str, ...] = ()
     """What a reader should know about the run itself."""
+    unchecked: tuple[Unchecked, ...] = ()
+    """The claims that goalint noticed and could not test."""
 
     @property
     def newly_waived(self) -> list[Result]:

@@ -1,4 +1,4 @@
-"""Finds the installed rule packs through the `goalint.rules` entry point, and the rules in them.
+"""Finds the installed rule packs through the `goalint.rules` entry point, and the rules and metrics in them.
 
     [goalint.rules]                # in a distribution's entry_points.txt
     shop = shop_rules              # a *target*: every rule in this module and the public modules below it
@@ -16,11 +16,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from types import ModuleType
+from typing import TYPE_CHECKING, TypeGuard
 
 from goalint.base.errors import GoalintError
 from goalint.base.spelling import nearest
 from goalint.check.rule import Rule
 from goalint.repo.policy.model import rule_matches
+
+if TYPE_CHECKING:
+    from goalint.analyses.metrics.model import Metric
 
 GROUP = "goalint.rules"
 BUILTIN = "goalint_rules"
@@ -72,13 +76,11 @@ class Catalog:
         return [rule for rule in rules if rule_matches(selector, rule.id, rule.name)]
 
     def _discover(self, wanted: Wanted) -> Iterator[Rule]:
-        for target in self._packs:
-            name, _, attribute = target.partition(":")
-            module = _import(name)
-            if not attribute:
-                yield from _rules_under(module, wanted)
-            elif wanted(module):
-                yield from _rules_named(module, attribute)
+        return (each for each in _declared_by(self._packs, wanted) if isinstance(each, Rule))
+
+    def metrics(self) -> list[Metric]:
+        """The metrics that the installed packs add."""
+        return [each for each in _declared_by(self._packs[1:], lambda family: True) if _is_metric(each)]
 
     def _targets(self) -> Iterator[str]:
         # importlib.metadata would do this, but importing it costs a third of a warm check.
@@ -148,17 +150,33 @@ def _import(name: str) -> ModuleType:
         raise GoalintError(f"cannot load the rules in {name}: {type(error).__name__}: {error}") from error
 
 
-def _rules_under(module: ModuleType, wanted: Wanted) -> Iterator[Rule]:
+def _declared_by(targets: Iterable[str], wanted: Wanted) -> Iterator[object]:
+    for target in targets:
+        name, _, attribute = target.partition(":")
+        module = _import(name)
+        if not attribute:
+            yield from _values_under(module, wanted)
+        elif wanted(module):
+            yield from _values_named(module, attribute)
+
+
+def _values_under(module: ModuleType, wanted: Wanted) -> Iterator[object]:
     if wanted(module):
-        yield from (value for value in vars(module).values() if isinstance(value, Rule))
+        yield from list(vars(module).values())
         for child in pkgutil.iter_modules(getattr(module, "__path__", [])):
             if not child.name.startswith("_"):
-                yield from _rules_under(_import(f"{module.__name__}.{child.name}"), wanted)
+                yield from _values_under(_import(f"{module.__name__}.{child.name}"), wanted)
 
 
-def _rules_named(module: ModuleType, attribute: str) -> list[Rule]:
+def _values_named(module: ModuleType, attribute: str) -> list[object]:
     value = getattr(module, attribute, None)
-    rules = list(value) if isinstance(value, list | tuple) and not isinstance(value, Rule) else [value]
-    if not all(isinstance(rule, Rule) for rule in rules):
+    values = list(value) if isinstance(value, list | tuple) and not isinstance(value, Rule) else [value]
+    if not all(isinstance(each, Rule) or _is_metric(each) for each in values):
         raise GoalintError(f"the entry point {module.__name__}:{attribute} is not a rule or a list of rules")
-    return [rule for rule in rules if isinstance(rule, Rule)]
+    return values
+
+
+def _is_metric(value: object) -> TypeGuard[Metric]:
+    from goalint.analyses.metrics.model import Metric
+
+    return isinstance(value, Metric)

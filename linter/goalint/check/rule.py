@@ -20,6 +20,8 @@ class Judges(Enum):
     """Whether claimed keys are gone. Only when such a rule is chosen are statuses reported, and can one exit with 3."""
     CLAIMED_KEYS = "claimed keys"
     """Whether a message's keys and counts are true. In a commit hook, HEAD's own change counts too."""
+    CLAIMED_ITEMS = "claimed items"
+    """What became of the items of another metric. Only when such a rule is chosen can an unproven one exit with 3."""
     CLAIMED_BEHAVIOUR = "claimed behaviour"
     """Whether a message's new behaviour is there. HEAD's change counts too, but only when the commit amends it."""
 

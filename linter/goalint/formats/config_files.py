@@ -17,6 +17,7 @@ from goalint.base.yamlfile import Node, parse_yaml
 ITEM = "#"
 """Starts the key of a mapping in a list: `rules: [{path: a}]` has the keys `rules`, `#0` and `path`."""
 
+_TOML = (".toml", "staticcheck.conf")
 _LIST_LINES = 50
 """How far below the item before it an item of a TOML list is looked for."""
 
@@ -34,7 +35,7 @@ def entries_in(path: str, text: str, whole_lists: tuple[str, ...] = ()) -> list[
     try:
         if path.endswith((".yml", ".yaml", ".json")):
             return list(_yaml_entries(parse_yaml(text.replace("\t", " ") if path.endswith("json") else text), ()))
-        return list(_toml_entries(text, whole_lists) if path.endswith(".toml") else _ini_entries(text))
+        return list(_toml_entries(text, whole_lists) if path.endswith(_TOML) else _ini_entries(text))
     except RecursionError:
         raise Unreadable("it nests deeper than goalint follows") from None
 

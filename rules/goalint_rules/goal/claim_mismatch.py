@@ -11,9 +11,18 @@ def claim_mismatch(change: Change) -> Iterator[Finding]:
     """The claimed keys or counts differ from what the change does.
 
     A key that is claimed as removed was never there, or was only reclassified as a hand-off or replaced by another.
-    Or the registry's count, or that of the keys really read, did not move as the claim says. Correct the claim, or
-    finish the change.
+    Or the registry's count, or that of the keys really read, did not move as the claim says. The same goes for
+    the count of any other metric, such as suppressions or skipped tests. Correct the claim, or finish the change.
     """
+    for judgement in change.judgements:
+        for miscount in judgement.miscounts:
+            yield Finding(
+                miscount.claim.site,
+                f"{miscount.claim.statement}, but {miscount.truth}",
+                level=None if miscount.claim.firm else Level.WARNING,
+                help="correct the count, or finish the change",
+                subject=f"the count of {judgement.metric.name}",
+            )
     if not change.has_claims:
         return
     from goalint.api.goals import miscounts

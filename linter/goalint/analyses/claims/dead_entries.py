@@ -57,14 +57,14 @@ def _dying_registries(change: Comparison, policy: Policy, before: Policy) -> Ite
             state = f"the registry {new.source.path} {'has no row left' if new.paths else 'is gone'}"
             yield f"{policy.path}:{line}: {state}, so later checks will stop until this entry is mended or dropped"
         else:
-            raise GoalintError(new.fault or f"{policy.path}:{line}: {_absence(new.source.path, change.head)}")
+            raise GoalintError(new.fault or f"{policy.path}:{line}: {absence(new.source.path, change.head)}")
 
 
 def _is_dead(program: Program, found: SourceRows) -> bool:
     return bool(found.source.path) and (not found.paths or (bool(found.fault) and not is_unfetched(program, found)))
 
 
-def _absence(path: str, tree: Snapshot) -> str:
+def absence(path: str, tree: Snapshot) -> str:
     if tree.repository and tree.commit is None and os.path.isfile(os.path.join(tree.root, path.lstrip("/"))):
         return f"the registry {path} is not in {tree.label}, as git does not track it; `git add` it, or drop the entry"
     if "{" in path:

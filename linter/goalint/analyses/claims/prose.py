@@ -58,7 +58,7 @@ _KEYS = rf"(?P<keys>{_KEY}(?:(?:,? and |,? & |, ?| ?/ ?| \+ )(?:the )?{_KEY})*)"
 # Matches `the legacy env var APP_PORT` and `the APP_PORT flag`.
 _OBJECT = rf"{_ADJECTIVES}(?:{_NOUN}:? \(?)?{_KEYS}\)?(?: {_ADJECTIVES}{_NOUN})?"
 # Matches `removed`, `dropping` and `get rid of`.
-_REMOVE = (
+REMOVE = (
     r"remov(?:e[sd]?|ing|al of)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|retir(?:e[sd]?|ing)|eliminat(?:e[sd]?|ing)"
     r"|kill(?:s|ed)?|purge[sd]?|prune[sd]?|rip(?:s|ped)? out|g[eo]ts? rid of|rm"
 )
@@ -134,12 +134,12 @@ class SaidCount(NamedTuple):
 _REMOVALS = (
     # "remove APP_PORT"
     (
-        rf"\b(?:{_REMOVE}|{_STOP}):? (?:support for )?{_OBJECT}(?:{_PHRASE_END}| from (?:the )?{_CODE})",
+        rf"\b(?:{REMOVE}|{_STOP}):? (?:support for )?{_OBJECT}(?:{_PHRASE_END}| from (?:the )?{_CODE})",
         Demand.REMOVED,
         False,
     ),
     # "drop APP_PORT from the registry"
-    (rf"\b(?:{_REMOVE}) {_OBJECT} (?:rows?\b|from (?:the )?{_REGISTRY})", Demand.UNLISTED, False),
+    (rf"\b(?:{REMOVE}) {_OBJECT} (?:rows?\b|from (?:the )?{_REGISTRY})", Demand.UNLISTED, False),
     # "APP_PORT is gone"
     (
         rf"(?:^|[:,(] ?|\band ){_OBJECT}:? (?:(?:is|are|was|were|has been|have been) )?(?:now )?"
@@ -157,10 +157,10 @@ _REMOVALS = (
 
 
 def removals(text: str) -> Iterator[Removal]:
-    for sentence in _sentences(text):
+    for sentence in sentences(text):
         for pattern, demand, converted in _REMOVALS if re.search(r"[A-Z][A-Z0-9_]{2}", sentence) else ():
             for found in re.finditer(pattern, sentence, re.IGNORECASE):
-                if _is_done(sentence, found) and (demand is Demand.UNLISTED or not _is_of_a_place(sentence, found)):
+                if is_done(sentence, found) and (demand is Demand.UNLISTED or not _is_of_a_place(sentence, found)):
                     called_env = bool(re.search(rf"(?i)\b{_PLAINLY_ENV}\b", found[0]))
                     for key in re.findall(_KEY, found["keys"]):
                         yield Removal(re.split("[ =]", key)[0], demand, converted, called_env)
@@ -170,7 +170,7 @@ def unread_key(text: str) -> str | None:
     """The first word like a key that lies past a bound, in a message or a sentence that speaks of a removal."""
     pieces = [(text, limits.MESSAGE_LENGTH), *((each, limits.SENTENCE_LENGTH) for each in _whole_sentences(text))]
     for piece, length in pieces:
-        if len(piece) > length and re.search(rf"(?i)\b(?:{_REMOVE}|{_STOP})", piece):
+        if len(piece) > length and re.search(rf"(?i)\b(?:{REMOVE}|{_STOP})", piece):
             keys = re.finditer(r"\b[A-Z][A-Z0-9]*+_\w+", piece)  # Matches `APP_PORT`.
             if key := next((each[0] for each in keys if each.end() > length), None):
                 return key[: limits.QUOTED_LENGTH]
@@ -187,14 +187,17 @@ def _is_of_a_place(sentence: str, found: re.Match[str]) -> bool:
 
 def count(text: str) -> SaidCount | None:
     """The count that a message reports. One from before to after tells more than how far it fell."""
-    found = [each for sentence in _sentences(text) for each in _counts(sentence)]
+    found = [each for sentence in sentences(text) for each in _counts(sentence)]
     return min(found, key=lambda each: (each.counted is Counted.UNSAID, each.fall is not None), default=None)
 
 
+def in_digits(sentence: str) -> str:
+    words = rf"(?i)\b(?:{'|'.join(_NUMBER_WORDS)})\b"
+    return re.sub(words, lambda word: str(_NUMBER_WORDS.index(word[0].lower()) + 1), sentence, flags=re.ASCII)
+
+
 def _counts(sentence: str) -> Iterator[SaidCount]:
-    sentence = re.sub(
-        rf"(?i)\b(?:{'|'.join(_NUMBER_WORDS)})\b", lambda word: str(_NUMBER_WORDS.index(word[0].lower()) + 1), sentence
-    )
+    sentence = in_digits(sentence)
     if not re.search(r"\d", sentence):
         return
     counted = _ADJECTIVES + _COUNTED
@@ -207,7 +210,7 @@ def _counts(sentence: str) -> Iterator[SaidCount]:
         # "from 12 flags to 9"
         rf"\bfrom {_NUMBER} {counted} (?:down )?to {_NUMBER}",
         # "remove 3 flags"
-        rf"\b(?:{_REMOVE}|cuts?) (?:the )?{_NUMBER} {counted}(?:{_PHRASE_END}| from (?:the )?{_REGISTRY})",
+        rf"\b(?:{REMOVE}|cuts?) (?:the )?{_NUMBER} {counted}(?:{_PHRASE_END}| from (?:the )?{_REGISTRY})",
         # "3 flags removed"
         rf"(?:^|[:,(] ?){_NUMBER} {counted} (?:(?:are|were) )?(?:removed|deleted|dropped|retired|gone){_PHRASE_END}",
         # "(12 -> 9)"
@@ -216,13 +219,13 @@ def _counts(sentence: str) -> Iterator[SaidCount]:
         for found in re.finditer(pattern, sentence, re.IGNORECASE):
             noun = found.groupdict().get("noun")
             numbers = [int(group) for group in found.groups() if group.isdecimal()]
-            if _is_done(sentence, found):
+            if is_done(sentence, found):
                 kind = Counted.UNSAID if not noun else Counted.ENV if noun.lower().startswith("env") else Counted.FLAGS
                 first, *rest = numbers
                 yield SaidCount(first, rest[0], None, kind) if rest else SaidCount(None, None, first, kind)
 
 
-def _is_done(sentence: str, found: re.Match[str]) -> bool:
+def is_done(sentence: str, found: re.Match[str]) -> bool:
     """Whether the words are said of this change, and are not denied, planned or quoted."""
     before = sentence[: found.start()]
     clause = re.split(r"(?i)\bbut\b", before)[-1]
@@ -230,14 +233,18 @@ def _is_done(sentence: str, found: re.Match[str]) -> bool:
     return not (is_quoted or re.search(_NOT_DONE, clause) or re.search(_NOT_NOW, sentence[found.end() :]))
 
 
-def _sentences(text: str) -> Iterator[str]:
-    return (each[: limits.SENTENCE_LENGTH] for each in _whole_sentences(text))
+def sentences(text: str, *, every_scope: bool = False) -> Iterator[str]:
+    return (each[: limits.SENTENCE_LENGTH] for each in _whole_sentences(text, every_scope=every_scope))
 
 
-def _whole_sentences(text: str) -> Iterator[str]:
-    """The sentences of a message, less code, quotations, open tasks and those about documents or tests."""
+def _whole_sentences(text: str, *, every_scope: bool = False) -> Iterator[str]:
+    """The sentences of a message, less code, quotations and open tasks.
+
+    Without `every_scope`, those about documents, tests or deployment are left out too.
+    """
+    other_scope = r"(?i)docs?(?:\([^)]*\))?:" if every_scope else _ABOUT_OTHER_SCOPE
     text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)", "", text[: limits.MESSAGE_LENGTH])
-    if re.match(_ABOUT_OTHER_SCOPE, text):
+    if re.match(other_scope, text):
         return
     subject, _, body = re.sub(r"[`$]|\*\*", "", text).partition("\n")
     lead = ""  # The heading or the line with a colon that introduces a list.
@@ -247,7 +254,7 @@ def _whole_sentences(text: str) -> Iterator[str]:
         block = " ".join(block[is_item.end() if is_item else 0 :].removeprefix("[x]").split())
         if block and not is_item:
             lead = block if block.endswith(":") or block.startswith("#") else ""
-        if block.startswith((">", "[ ]")) or re.match(_ABOUT_OTHER_SCOPE, block):
+        if block.startswith((">", "[ ]")) or re.match(other_scope, block):
             continue
         if is_item and re.search(_NOT_DONE, lead):
             continue

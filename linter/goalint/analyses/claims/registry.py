@@ -66,7 +66,7 @@ def source_rows(program: Program, policy: Policy) -> list[SourceRows]:
 def _read(program: Program, source: RegistrySource) -> SourceRows:
     paths = paths_of(program, source)
     try:
-        return SourceRows(source, paths, [row for path in paths for row in _rows(program, path, source)])
+        return SourceRows(source, paths, [row for path in paths for row in rows_of(program, path, source)])
     except GoalintError as error:
         return SourceRows(source, paths, [], str(error))
 
@@ -161,7 +161,7 @@ def paths_of(program: Program, source: RegistrySource) -> list[str]:
     return sorted((path for path in files if _covers(program, source, path)), key=lambda path: path.count("/"))
 
 
-def _rows(program: Program, path: str, source: RegistrySource) -> list[tuple[str, Site]]:
+def rows_of(program: Program, path: str, source: RegistrySource) -> list[tuple[str, Site]]:
     try:
         rows = _matches(source, _uncommented_text(program, path), path) if source.pattern else _parsed(program, path)
     except Unreadable as error:
@@ -282,7 +282,7 @@ def _moved_rows(change: Comparison, base: Registry, head: Registry) -> Iterator[
             if not any(key in (file.new_text or "") for key in lost):
                 continue
             try:
-                rows = _rows(program, path, source)
+                rows = rows_of(program, path, source)
             except GoalintError:
                 continue
             for key, site in rows:

@@ -16,6 +16,7 @@ from goalint.base.errors import GoalintError, Unreadable
 from goalint.base.places import Site, Step
 from goalint.base.spelling import nearest
 from goalint.base.yamlfile import Node, parse_typed_yaml
+from goalint.repo.policy.model import ENV
 from goalint.repo.snapshot.span import Message
 
 VERSION = "1"
@@ -25,7 +26,7 @@ TRAILER = r"(?im)^[ \t*-]*Removes-Env[ \t]*:(.*(?:(?<=,)\n[ \t]+\S.*)*)"
 # Matches `APP_PORT` and `app.port`.
 _KEY = r"[A-Za-z_][\w.-]*"
 _LISTS = {"removed": Demand.REMOVED, "converted": Demand.REMOVED, "ipc": Demand.IPC}
-_FIELDS = ("version", *_LISTS, "count", "behavior_change")
+_FIELDS = ("version", *_LISTS, "count", "behavior_change", "metric")
 _COUNTS_READS = {"read": True, "reads": True, "registry": False, "rows": False}
 
 
@@ -33,6 +34,9 @@ class ClaimFile(NamedTuple):
     keys: tuple[KeyClaim, ...] = ()
     counts: tuple[CountClaim, ...] = ()
     behaviour_change: bool | None = None
+    metric: str = ENV
+    items: tuple[str, ...] = ()
+    """What `removed` lists, when the metric is another than `env`."""
 
 
 def option_claims(values: Iterable[str]) -> Iterator[KeyClaim]:
@@ -54,10 +58,13 @@ def trailer_claims(message: Message) -> Iterator[KeyClaim]:
                 break
 
 
-def parse_claim_file(text: str, name: str, path: str | None = None) -> ClaimFile:
-    """The claims in `text`. `name` stands in errors, and `path` is the file's place in the head, if it has one."""
+def parse_claim_file(text: str, name: str, path: str | None = None, metric: str | None = None) -> ClaimFile:
+    """The claims in `text`. `name` stands in errors, and `path` is the file's place in the head, if it has one.
+
+    `metric` is the one that the command line names.
+    """
     try:
-        return _claims(parse_typed_yaml(text), path)
+        return _claims(parse_typed_yaml(text), path, metric)
     except Unreadable as error:
         raise GoalintError(f"{name}:{error.line}: {error.reason}") from None
 
@@ -66,15 +73,21 @@ def _refuse(node: Node, reason: str) -> NoReturn:
     raise Unreadable(reason, node.line)
 
 
-def _claims(root: Node, path: str | None) -> ClaimFile:
+def _claims(root: Node, path: str | None, given: str | None) -> ClaimFile:
     def step(line: int, note: str) -> Step | None:
         return Step(Site(path, line), note) if path else None
 
     fields = _fields(root, "the claim file", _FIELDS)
     if "version" in fields and fields["version"].keyword not in (VERSION, f"{VERSION}.0"):
         _refuse(fields["version"], f"version {fields['version'].text!r} is not supported; write `version: {VERSION}`")
+    metric = fields["metric"].keyword if "metric" in fields else given or ENV
+    if not metric or given not in (None, metric):
+        _refuse(
+            fields["metric"], f"`metric` must be the name of a metric{f', and --metric names {given}' if given else ''}"
+        )
+    items = _items(fields) if metric != ENV else ()
     keys: dict[tuple[str, Demand], KeyClaim] = {}
-    for name, demand in _LISTS.items():
+    for name, demand in _LISTS.items() if metric == ENV else ():
         for key, node in _keys(fields.get(name), name):
             if demand is Demand.IPC and (key, Demand.REMOVED) in keys:
                 _refuse(node, f"{key} cannot be both removed and a hand-off; list it once")
@@ -86,7 +99,16 @@ def _claims(root: Node, path: str | None) -> ClaimFile:
     behaviour = fields.get("behavior_change")
     if behaviour and behaviour.boolean is None:
         _refuse(behaviour, "`behavior_change` must be true or false")
-    return ClaimFile(tuple(keys.values()), tuple(counts), behaviour.boolean if behaviour else None)
+    return ClaimFile(tuple(keys.values()), tuple(counts), behaviour.boolean if behaviour else None, metric, items)
+
+
+def _items(fields: dict[str, Node]) -> tuple[str, ...]:
+    for name in fields.keys() & {"converted", "ipc"}:
+        _refuse(fields[name], f"`{name}` is for environment keys, and the metric is another")
+    listed = fields["removed"].elements() or [fields["removed"]] if "removed" in fields else []
+    for node in (each for each in listed if not each.text and each.value != []):
+        _refuse(node, "`removed` must be a list of names")
+    return tuple(each.text.strip() for each in listed if each.text)
 
 
 def _fields(node: Node, what: str, known: tuple[str, ...]) -> dict[str, Node]:

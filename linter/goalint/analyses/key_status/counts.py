@@ -31,15 +31,15 @@ class Count(NamedTuple):
         return all(one in (None, other) for one, other in zip(said, actual, strict=True))
 
 
-class Metric(NamedTuple):
+class KeyCounts(NamedTuple):
     """The count of the registry's rows, and that of the project's keys which production really reads."""
 
     registry: Count
     read: Count
 
 
-def metric_of(change: Comparison) -> Metric:
-    return Metric(_rows(change), _keys_read(change))
+def metric_of(change: Comparison) -> KeyCounts:
+    return KeyCounts(_rows(change), _keys_read(change))
 
 
 def went_and_came(change: Comparison) -> tuple[tuple[str, ...], tuple[str, ...]]:

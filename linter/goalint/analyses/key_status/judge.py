@@ -20,7 +20,7 @@ from functools import cached_property
 from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.model import Demand, KeyClaim
 from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
-from goalint.analyses.comparison import Comparison
+from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.env.analysis import Pass
 from goalint.analyses.env.incremental.answers import prepare
 from goalint.analyses.env.model import Read
@@ -38,7 +38,10 @@ from goalint.engine.link.program import LOWERED
 from goalint.repo.snapshot.trees import Commit
 
 
+@once
 def fates_of(change: Comparison) -> list[Fate]:
+    if not claims_of(change).keys:
+        return []
     # The pass that will probably be needed second is started first, in another process.
     if any(_is_spelled(change, key) for key in claims_of(change).keys):
         prepare(change.head_program, change.policy.loaders, Pass.WRITERS)

@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.tests.discovery import collection_changes, functions_of, is_test_code, is_test_data
 from goalint.analyses.tests.idle import dead_checks, unchecked
 from goalint.analyses.tests.mocks import mock_checks
@@ -217,3 +218,9 @@ def _changed_variables(old: SourceFile, new: SourceFile) -> set[str]:
     if old.module.own_source.split() == new.module.own_source.split():
         return set()
     return {name for name, _ in assignments(old) ^ assignments(new)} - {"_"}
+
+
+@once
+def revision_of(change: Comparison) -> Revision:
+    """What a change does to its tests. All who ask share one answer."""
+    return Revision(change.files, change.base_program, change.head_program, change.messages)

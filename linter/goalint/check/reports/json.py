@@ -22,6 +22,7 @@ def document(report: Report) -> dict[str, object]:
         "waived": [result_json(result) for result in report.waived],
         "gaps": [gap._asdict() for gap in report.gaps],
         "keys": {key: {"status": status} for key, status in report.statuses.items()},
+        "unchecked": [each._asdict() for each in report.unchecked],
         **({"run": cross_run.document(report.change.cross_run)} if report.change.cross_run else {}),
         "summary": {
             "outcome": report.outcome,

@@ -19,6 +19,7 @@ def render(report: Report) -> str:
         "range": report.change.span.description,
         "keys": report.statuses,
         "waived": len(report.waived),
+        **({"unchecked": [each._asdict() for each in report.unchecked]} if report.unchecked else {}),
         **({"approved": report.approval} if report.approval else {}),
     }
     return sarif_log(rules, [_result(result, placer) for result in report.results], report.gaps, properties)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from unicodedata import combining, east_asian_width
 
+from goalint.analyses.comparison import Comparison
 from goalint.base.colour import Paint
 from goalint.base.escape import printable, shorten
 from goalint.base.findings import Level
@@ -62,7 +63,7 @@ def result_lines(result: Result, change: Change, paint: Paint) -> list[str]:
     return lines
 
 
-def source_line(change: Change, site: Site, side: Side) -> str:
+def source_line(change: Comparison, site: Site, side: Side) -> str:
     """The text of the line at `site`; empty when there is none to show."""
     text = (change.base if side is Side.BASE else change.head).text_or_none(site.path) or ""
     return "".join(text.split("\n", site.line)[site.line - 1 : site.line]).rstrip()

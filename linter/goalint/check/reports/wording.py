@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from goalint.analyses.claims.model import OUTSIDE_THE_TREE
-from goalint.base.escape import counted
+from goalint.base.escape import counted, shorten
 from goalint.base.findings import Level
 from goalint.base.places import Side, Site
 from goalint.check.model import Outcome, Report, Result
@@ -42,8 +42,9 @@ def tally(report: Report) -> str:
     parts = [counted(report.count(level), level) for level in reversed(Level) if report.count(level)]
     parts += [f"{len(report.waived)} waived"] if report.waived else []
     parts += [f"{counted(len(report.gaps), 'gap')} in the analysis"] if report.gaps else []
+    parts += [f"{counted(len(report.unchecked), 'claim')} not checked"] if report.unchecked else []
     if report.outcome is Outcome.NEEDS_PERSON:
-        parts.insert(0, "a claimed key is unproven")
+        parts.insert(0, f"a claimed {'key' if report.change.needs_person else 'item'} is unproven")
     if not report.change.files:
         empty = "there is no file" if report.change.whole_tree else "the two sides are the same"
         parts.insert(0, empty if report.outcome is Outcome.NOTHING_COMPARED else Outcome.NOTHING_COMPARED)
@@ -60,8 +61,12 @@ def own_waivers(results: list[Result]) -> list[str]:
     return [*lines, f"the change waives {rest} more of its own"] if rest else lines
 
 
+def unchecked_lines(report: Report) -> list[str]:
+    return [f'not checked: "{shorten(each.claim, 160)}"; {each.reason}' for each in report.unchecked]
+
+
 def closing_lines(report: Report) -> list[str]:
     """The range, the approval and any remark on the run."""
     approval = [f"approved by the caller: {report.approval}"] if report.approval else []
     ran = [cross_run.summary(run.cases, run.rows)] if (run := report.change.cross_run) else []
-    return [scope(report), *ran, *approval, *own_waivers(report.newly_waived), *report.notes]
+    return [scope(report), *ran, *approval, *own_waivers(report.newly_waived), *unchecked_lines(report), *report.notes]

@@ -19,7 +19,7 @@ from goalint.tools.audit.report import FORMATS, render
 @options.work_options
 @options.with_request
 def command(request: Request, format: str, output: str | None) -> None:
-    """Tells whether a claimed reduction is real: one status for each key, with proof.
+    """Tells whether a claimed reduction is real: one status for each key or item, with proof.
 
     Every claim counts as firm. Exits 0 when all hold or there is none, 1 when one fails, and 3 when one is unproven.
     """

@@ -37,7 +37,7 @@ def command(write: bool, format: str, output: str | None, jobs: int | None, no_c
         outcome = "Nothing was written. `goalint init --write` saves the policy."
     if format == "json":
         fit = fit_json(proposal.registries[0]) if proposal.registries else None
-        options.emit(json_text({"version": 1, "files": files, "fit": fit}), output)
+        options.emit(json_text({"version": 1, "files": files, "fit": fit, "counts": proposal.counts}), output)
     elif output and os.path.basename(output) in FILE_NAMES:
         options.emit(files[FILE_NAMES[0]], output)
         outcome = f"Wrote {output}."

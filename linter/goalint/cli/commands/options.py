@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
@@ -24,6 +25,19 @@ def together(*decorators: Decorator) -> Decorator:
 
 def _names(context: click.Context, option: click.Parameter, values: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for value in values for name in value.replace(",", " ").split()))
+
+
+def items_in(values: Iterable[str], metric: str | None) -> tuple[str, ...]:
+    """Commas part the items of `--removed`. So do spaces, but for the metrics whose items have some in their names."""
+    has_spaces = (metric or "").lower() in ("suppressions", "todos")
+    parts = (re.split("," if has_spaces else r"[,\s]", value) for value in values)
+    return tuple(dict.fromkeys(name.strip() for names in parts for name in names if name.strip()))
+
+
+def _number(context: click.Context, option: click.Parameter, value: str | None) -> float | None:
+    if value is not None and not re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]{1,4})?%?", value):
+        raise click.BadParameter(f"{value!r} is not a count such as 40, or a percentage such as 87.5")
+    return None if value is None else float(value.removesuffix("%"))
 
 
 def _level(context: click.Context, option: click.Parameter, value: str) -> Level | None:
@@ -56,12 +70,22 @@ range_options = together(
 )
 """Adds `staged`, `base` and `head`."""
 
+metric_option = click.option("--metric", metavar="NAME", help="What is counted, such as suppressions.  [default: env]")
+
+removed_option = click.option(
+    "--removed", metavar="ITEM", multiple=True, help="Claim that a key is no longer read, or that an item is gone."
+)
+
 claim_options = together(
-    click.option("--removed", metavar="KEY", multiple=True, callback=_names, help="Claim that KEY is no longer read."),
+    metric_option,
+    removed_option,
+    click.option("--from", "count_from", metavar="N", callback=_number, help="Claim that the count was N."),
+    click.option("--to", "count_to", metavar="M", callback=_number, help="Claim that the count is now M."),
+    click.option("--coverage", metavar="BASE HEAD", nargs=2, help="The two sides' coverage reports."),
     click.option("--claim", metavar="FILE", help="Read the change's claims from a YAML file."),
     click.option("--message", metavar="FILE", help="Read claims from a commit message or a description."),
 )
-"""Adds `removed`, `claim` and `message`."""
+"""Adds `metric`, `removed`, `count_from`, `count_to`, `coverage`, `claim` and `message`."""
 
 selection_options = together(
     click.option("--select", metavar="IDS", multiple=True, callback=_names, help="Run only these rules or prefixes."),
@@ -95,7 +119,9 @@ def with_request(command: Command) -> Command:
             whole_tree=take("whole_tree", False),
             message_file=take("message", None),
         )
-        statement = Statement(take("removed", ()), take("claim", None))
+        metric, count = take("metric", None), (take("count_from", None), take("count_to", None))
+        statement = Statement(items_in(take("removed", ()), metric), take("claim", None))
+        statement = statement._replace(metric=metric, counts=count, coverage=take("coverage", None) or ())
         request = Request(".", chosen, take("config", None), statement, take("jobs", None), not take("no_cache", False))
         return command(request=request, **options)
 

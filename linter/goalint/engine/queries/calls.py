@@ -41,11 +41,11 @@ from goalint.engine.solve.terms import (
     either,
     unwrapped,
 )
+from goalint.repo.policy.model import FULL_NAME
 
 HOLE = "{?}"
 """In a text, a stretch that is not known."""
 
-_FULL_NAME = re.compile(r"(?:[\w.~-]+/)*(?:[\w~-]+\.)*\w+")  # net/http.Client.Get
 _TEXT_TYPE = re.compile(r"(?i)\bstr(?:ing)?$|Str$|bytes$|path|url")  # typing.AnyStr
 _STEPS_SHOWN = 12
 _QUOTED_LENGTH = 60
@@ -113,7 +113,7 @@ def calls_to(
     A call's site is the place that chooses `argument`. With none, it is the outermost place that chooses a string for
     a required argument. Only the files of `roles` are searched.
     """
-    if not _FULL_NAME.fullmatch(name):
+    if not re.fullmatch(FULL_NAME, name):
         raise ValueError(f"calls_to takes a full name, such as 'requests.get' or 'net/http.Get', and not {name!r}")
     wanted = None if argument is None else _selector(argument, "")
     # The answer must not depend on the files that another analysis found production to use.

@@ -11,12 +11,12 @@ covers another is judged on a sample: `AWS_*` covers `AWS_S3_*` because it match
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
 from goalint.base.patterns import matcher
-from goalint.repo.policy.model import EnvPolicy, Policy
+from goalint.repo.policy.model import EnvPolicy, MetricPolicy, Policy
 
 T = TypeVar("T")
 Patterns = tuple[str, ...]
@@ -41,6 +41,7 @@ def join(base: Policy, head: Policy) -> Policy:
         base_rules=base.rules,
         review=base.review,
         lines=placed.lines,
+        metrics=_join_metrics(base.metrics, head.metrics),
     )
 
 
@@ -84,6 +85,18 @@ def _join_env(base: EnvPolicy | None, head: EnvPolicy | None) -> EnvPolicy | Non
         loaders=_union(base.loaders, head.loaders),
         usual_registry=bool(base.registry) != bool(head.registry),
     )
+
+
+def _join_metrics(base: Mapping[str, MetricPolicy], head: Mapping[str, MetricPolicy]) -> dict[str, MetricPolicy]:
+    """A ratchet is the base's. A metric counts what either side has it count, so a function may be renamed."""
+    joined = {name: each._replace(ratchet=False) for name, each in head.items()} | dict(base)
+    for name in base.keys() & head.keys():
+        old, new = base[name], head[name]
+        if bool(old.calls) == bool(new.calls):
+            sources = {source[:2]: source for source in (*old.registry, *new.registry)}
+            calls, keys = _union(old.calls, new.calls), _union(old.keys, new.keys)
+            joined[name] = MetricPolicy(old.ratchet, calls, keys, tuple(sources.values()))
+    return joined
 
 
 def _union(first: Iterable[T], second: Iterable[T]) -> tuple[T, ...]:

@@ -15,7 +15,7 @@ from goalint.base.findings import RuleLabel
 from goalint.base.patterns import matcher
 from goalint.base.places import Side, Site
 from goalint.repo.policy.join import Patterns, covers_keys, covers_markers, sample_paths
-from goalint.repo.policy.model import DEFAULT_EVALS, OFF, REVIEW_DEFAULTS, EnvPolicy, Policy, entry_for
+from goalint.repo.policy.model import DEFAULT_EVALS, OFF, REVIEW_DEFAULTS, EnvPolicy, MetricPolicy, Policy, entry_for
 from goalint.repo.snapshot.trees import Snapshot
 
 _LAXER_WHEN_HIGHER = ("p1_threshold",)
@@ -54,6 +54,7 @@ class PolicyDifference:
         if base.rules != head.rules:
             yield from self._in_levels(rules())
         yield from self._in_review()
+        yield from self._in_metrics()
 
     def dropped(self, keys: tuple[str, ...], message: str) -> Loosening:
         """A loosening by deletion. It is shown at what is left of the setting in the head."""
@@ -100,6 +101,25 @@ class PolicyDifference:
             if loader not in head.loaders and self._still_defines(loader.function):
                 message = f"reads through {loader.function} are no longer followed as they were"
                 yield self.dropped(("env", "loaders", loader.function), message)
+
+    def _in_metrics(self) -> Iterator[Loosening]:
+        for name, old in self._base.metrics.items():
+            new, keys = self._head.metrics.get(name, MetricPolicy()), ("metrics", name)
+            functions = [*old.calls, *(row.function for row in old.keys)]
+            if functions and not any(map(self._still_defines, functions)):
+                continue  # What it counted is gone.
+            if old.ratchet and not new.ratchet:
+                yield self.dropped((*keys, "ratchet"), f"`{name}` is no longer ratcheted")
+                continue
+            lost = [each for each in old.calls if each not in new.calls and old.ratchet]
+            lost += [row.function for row in old.keys if row not in new.keys]
+            for function in filter(self._still_defines, lost):
+                yield self.dropped(keys, f"`{name}` no longer counts {function} as it did")
+            for source in old.registry if not lost else ():
+                if source[:2] not in (each[:2] for each in new.registry) and (
+                    source.path in self._tree or not new.registry
+                ):
+                    yield self.dropped(keys, f"deleting a row of `{source.path}` is no longer a claim")
 
     def _still_defines(self, function: str) -> bool:
         """Whether any source still spells a loader's name. Its row may go with it."""

@@ -12,6 +12,10 @@ from goalint.base.places import Site
 FILE_NAMES = (".goalint.yml", ".goalint.yaml")
 DEFAULT_EVALS = ("evals/", ".evolve/evals/", "acs/")
 OFF = "off"
+FULL_NAME = r"(?:[\w.~-]+/)*(?:[\w~-]+\.)*\w+"
+"""Matches a function's name as it is imported, such as `net/http.Client.Get`."""
+ENV = "env"
+BUILT_IN_METRICS = (ENV, "suppressions", "skips", "todos", "dependencies", "symbols", "coverage")
 REVIEW_DEFAULTS = {
     "mutation_kill_threshold": 80,
     "mutation_timeout": 30,
@@ -54,6 +58,15 @@ class EnvPolicy(NamedTuple):
     """Read `.env.example` and its usual spellings beside `registry`, because one side of the change names none."""
 
 
+class MetricPolicy(NamedTuple):
+    """One entry of the `metrics` section. With `calls` or `keys` it defines a metric."""
+
+    ratchet: bool = False
+    calls: tuple[str, ...] = ()
+    keys: tuple[LoaderRow, ...] = ()
+    registry: tuple[RegistrySource, ...] = ()
+
+
 class Policy(NamedTuple):
     """The settings of one policy file, or of two joined."""
 
@@ -71,6 +84,7 @@ class Policy(NamedTuple):
     """In a joined policy, the base's `rules`. The higher of the two levels holds."""
     lines: Mapping[tuple[str, ...], int] = MappingProxyType({})
     """The line of each setting and list entry, by its keys."""
+    metrics: Mapping[str, MetricPolicy] = MappingProxyType({})
 
     @property
     def loaders(self) -> tuple[LoaderRow, ...]:

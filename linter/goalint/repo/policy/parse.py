@@ -12,7 +12,17 @@ from goalint.base.findings import Level
 from goalint.base.places import Site
 from goalint.base.spelling import nearest
 from goalint.base.yamlfile import Node, parse_typed_yaml
-from goalint.repo.policy.model import DEFAULT_EVALS, OFF, EnvPolicy, LoaderRow, Policy, RegistrySource
+from goalint.repo.policy.model import (
+    BUILT_IN_METRICS,
+    DEFAULT_EVALS,
+    FULL_NAME,
+    OFF,
+    EnvPolicy,
+    LoaderRow,
+    MetricPolicy,
+    Policy,
+    RegistrySource,
+)
 
 Keys = tuple[str, ...]
 
@@ -25,11 +35,14 @@ REVIEW_NUMBERS = {
 }
 PERSISTENCE = ("auto", "always", "never", "ask")
 KNOWN_KEYS: dict[Keys, Keys] = {
-    (): ("version", "env", "protected", "evals", "exclude", "rules", "review"),
+    (): ("version", "env", "protected", "evals", "exclude", "rules", "review", "metrics"),
     ("env",): ("prefixes", "registry", "ipc", "allow", "loaders"),
     ("env", "registry"): ("path", "pattern"),
     ("env", "ipc"): ("markers", "keys"),
     ("env", "loaders"): ("function", "key", "prefix"),
+    ("metrics", "NAME"): ("ratchet", "calls", "keys", "registry"),
+    ("metrics", "NAME", "keys"): ("function", "key", "prefix"),
+    ("metrics", "NAME", "registry"): ("path", "pattern"),
     ("review",): (*REVIEW_NUMBERS, "test_persistence"),
 }
 LEVELS = (*(level.value for level in reversed(Level)), OFF)
@@ -51,13 +64,17 @@ def _name(keys: Keys) -> str:
     return f"`{'.'.join(keys)}`" if keys else "the policy"
 
 
+def _known_in(keys: Keys) -> Keys:
+    return KNOWN_KEYS[("metrics", "NAME", *keys[2:]) if keys[:1] == ("metrics",) else keys]
+
+
 def _unknown_key(key: str, keys: Keys) -> str:
     """The error for a key that its section lacks, with the section or the spelling that was likely meant."""
     homes = [(*section, key) for section, known in KNOWN_KEYS.items() if key in known]
-    close = nearest(key, KNOWN_KEYS[keys], cutoff=0.6)
+    close = nearest(key, _known_in(keys), cutoff=0.6)
     if homes and not close:
         return f"unknown key {key!r} in {_name(keys)}; did you mean {_name(homes[0])}? Check its indentation"
-    return f"unknown key {key!r} in {_name(keys)}; did you mean {close or nearest(key, KNOWN_KEYS[keys])!r}?"
+    return f"unknown key {key!r} in {_name(keys)}; did you mean {close or nearest(key, _known_in(keys))!r}?"
 
 
 class _PolicyReader:
@@ -84,6 +101,7 @@ class _PolicyReader:
             rules=self._rules(top.get("rules")),
             review=self._review(top.get("review")),
             lines=self._lines,
+            metrics=self._metrics(top.get("metrics")),
         )
 
     def _env(self, node: Node) -> EnvPolicy:
@@ -98,8 +116,41 @@ class _PolicyReader:
             loaders=tuple(map(self._loader, self._list(env.get("loaders"), ("env", "loaders")))),
         )
 
-    def _registry(self, node: Node) -> RegistrySource:
-        keys = ("env", "registry")
+    def _metrics(self, node: Node | None) -> dict[str, MetricPolicy]:
+        found: dict[str, MetricPolicy] = {}
+        for written, value in self._mapping(node, ("metrics",)).items():
+            name, line = written.strip().lower(), self._lines["metrics", written]
+            if not re.fullmatch(r"[a-z][\w.-]*", name) or name in found:
+                raise Unreadable(f"{written!r} cannot name a metric; write a word such as `old-client`, once", line)
+            self._lines["metrics", name] = line
+            found[name] = self._metric(value, name)
+        return found
+
+    def _metric(self, node: Node, name: str) -> MetricPolicy:
+        keys = ("metrics", name)
+        own = self._section(node, keys)
+        if "ratchet" in own and own["ratchet"].boolean is None:
+            _refuse(own["ratchet"], f"`metrics.{name}.ratchet` must be true or false")
+        metric = MetricPolicy(
+            ratchet="ratchet" in own and bool(own["ratchet"].boolean),
+            calls=self._texts(own.get("calls"), (*keys, "calls"), _check_function),
+            keys=tuple(self._loader(each, (*keys, "keys")) for each in self._list(own.get("keys"), (*keys, "keys"))),
+            registry=tuple(
+                self._registry(each, (*keys, "registry"))
+                for each in self._list(own.get("registry"), (*keys, "registry"))
+            ),
+        )
+        for row in metric.keys:
+            _check_function(own["keys"], row.function)
+        if name in BUILT_IN_METRICS and metric[1:] != MetricPolicy()[1:]:
+            _refuse(node, f"`{name}` is built in, and takes only `ratchet`; give your own metric another name")
+        if metric.ratchet and name in ("symbols", "coverage"):
+            _refuse(own["ratchet"], f"`{name}` cannot be ratcheted, since a tree alone has no such count")
+        if (metric.calls and metric.keys) or (metric.registry and not metric.keys):
+            _refuse(node, f"{_name(keys)} takes either `calls`, or `keys` with an optional `registry`")
+        return metric
+
+    def _registry(self, node: Node, keys: Keys = ("env", "registry")) -> RegistrySource:
         row = {"path": node} if node.text else self._section(node, keys)
         if "path" not in row:
             _refuse(node, f"each entry of {_name(keys)} needs a `path`")
@@ -112,8 +163,7 @@ class _PolicyReader:
         self._lines[*keys, path] = node.line
         return RegistrySource(path, pattern, Site(self._path, row.get("pattern", node).line))
 
-    def _loader(self, node: Node) -> LoaderRow:
-        keys = ("env", "loaders")
+    def _loader(self, node: Node, keys: Keys = ("env", "loaders")) -> LoaderRow:
         row = {"function": node} if node.text else self._section(node, keys)
         if "function" not in row:
             _refuse(node, f"each entry of {_name(keys)} needs a `function`")
@@ -153,7 +203,7 @@ class _PolicyReader:
     def _section(self, node: Node | None, keys: Keys) -> dict[str, Node]:
         entries = self._mapping(node, keys)
         for key in entries:
-            if key not in KNOWN_KEYS[keys]:
+            if key not in _known_in(keys):
                 raise Unreadable(_unknown_key(key, keys), self._lines[*keys, key])
         return entries
 
@@ -191,6 +241,11 @@ class _PolicyReader:
 def _check_key(node: Node, key: str) -> None:
     if not re.fullmatch(r"[\w.-]+", key):
         _refuse(node, f"{key!r} cannot be part of a key; write plain names with no wildcard, one an entry")
+
+
+def _check_function(node: Node, name: str) -> None:
+    if not re.fullmatch(FULL_NAME, name):
+        _refuse(node, f"{name!r} is not a function's full name, such as `shop.legacy.fetch` or `net/http.Client.Get`")
 
 
 def _check_path_pattern(node: Node, pattern: str) -> None:

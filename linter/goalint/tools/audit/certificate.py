@@ -1,7 +1,7 @@
-"""Judges a change's claims to have removed environment keys, and gathers what an auditor needs to sign them off.
+"""Judges a change's claims to have reduced one metric, and gathers what an auditor needs to sign them off.
 
-It is a check with only the rules on keys and claims, in which every claim is *firm*: one that is only inferred from the
-diff is held to the same proof as one that the author states. A key's *fate* is its status, with the evidence.
+It is a check with only the rules on claims, in which every claim is *firm*: one that is only inferred from the
+diff is held to the same proof as one that the author states. A key's or an item's *fate* is its status, with the evidence.
 """
 
 from __future__ import annotations
@@ -10,10 +10,13 @@ import hashlib
 from collections import Counter
 from typing import NamedTuple
 
+from goalint.analyses.claims.gather import stated_claims
 from goalint.analyses.claims.model import MESSAGE
 from goalint.analyses.env.surfaces import has_own_reader
-from goalint.analyses.key_status.counts import Metric, metric_of, went_and_came
+from goalint.analyses.key_status.counts import KeyCounts, metric_of, went_and_came
 from goalint.analyses.key_status.model import Fate, Status, Verdict
+from goalint.analyses.metrics.env import Env
+from goalint.analyses.metrics.model import Account
 from goalint.base.errors import blaming
 from goalint.base.findings import Level
 from goalint.base.places import Role
@@ -22,10 +25,14 @@ from goalint.check.model import GateSettings, Report
 from goalint.check.opening import Request, open_change
 from goalint.check.run import judge
 from goalint.engine.facts.outline import Language
+from goalint.engine.link.program import Program
+from goalint.repo.policy.model import ENV
 from goalint.repo.snapshot.named import read_named, tracked_path
 from goalint.tools.audit.assumptions import assumptions_about
+from goalint.tools.audit.items import VERDICTS, split_of
 
 _RULES = ("G1", "G2", "G3", "G4", "X101")
+_RULES_ON_ITEMS = ("G106", "G401", "X101")
 _STATUS_WORDS = {
     Status.GONE: ("removed", "removed"),
     Status.RETIRED: ("retired", "retired"),
@@ -54,7 +61,8 @@ class Certificate(NamedTuple):
     report: Report
     verdict: Verdict | None
     """None when nothing was claimed."""
-    metric: Metric
+    metric: KeyCounts | None
+    """The counts of environment keys. Under any other metric it is None, and `fates` is empty."""
     fates: list[Fate]
     searched: dict[str, int]
     """How many production files of each kind the head has."""
@@ -66,6 +74,8 @@ class Certificate(NamedTuple):
     """The keys that only the head reads."""
     assumes: tuple[str, ...] = ()
     """What the proofs that a key is not read take for granted, beyond each key's own `Fate.assumes`."""
+    accounts: tuple[Account, ...] = ()
+    """That of the audited metric, with both its counts and each item's fate."""
 
     @property
     def exit_code(self) -> int:
@@ -74,6 +84,9 @@ class Certificate(NamedTuple):
     @property
     def split(self) -> str:
         """Such as `claimed 5: 2 removed, 2 dead rows, 1 reclassified`."""
+        if self.metric is None:
+            (judgement,) = self.report.change.judgements
+            return split_of(judgement.account, judgement.claimed_fall) if self.verdict else "nothing was claimed"
         if not self.fates:
             return "no key was claimed" if self.verdict else "nothing was claimed"
         unknown = [fate for fate in self.fates if fate.status is Status.NEVER_READ and not fate.had_row]
@@ -90,6 +103,8 @@ def run_audit(request: Request) -> Certificate:
     request = request._replace(statement=request.statement._replace(all_firm=True))
     change = open_change(request)
     try:
+        if stated_claims(change).metric != ENV:
+            return _of_items(change, request)
         report = judge(change, GateSettings(select=_RULES), request)
         with blaming("goalint"):
             fates = [fate for fate in change.fates if fate.key in report.statuses]
@@ -98,9 +113,35 @@ def run_audit(request: Request) -> Certificate:
             went, came = went_and_came(change)
             has_proof = any(fate.status in (Status.GONE, Status.RETIRED, Status.NEVER_READ) for fate in fates)
             assumes = tuple(assumptions_about(change.head_reads.program) if has_proof else ())
-            return Certificate(report, verdict, metric, fates, _searched(change), policies, went, came, assumes)
+            accounts = (_worked_out(Env().account(change)),)
+            searched = _searched(change.head_reads.program)
+            return Certificate(report, verdict, metric, fates, searched, policies, went, came, assumes, accounts)
     finally:
         change.workspace.close()
+
+
+def _of_items(change: Change, request: Request) -> Certificate:
+    report = judge(change, GateSettings(select=_RULES_ON_ITEMS), request)
+    with blaming("goalint"):
+        (judgement,) = change.judgements
+        account = _worked_out(judgement.account)
+        verdicts = {VERDICTS.get(fate.status, Verdict.PASS) for fate in account.fates}
+        numbered = [claim for claim in judgement.claims if claim.reduction.has_numbers]
+        verdicts |= {Verdict.FAIL} if judgement.miscounts else {Verdict.PASS} if numbered else set()
+        # A number that could not be tested, or was counted in files that could not be read, is not proved.
+        untested = {each.claim for each in report.unchecked}
+        if any(claim.reduction.said in untested or report.gaps for claim in numbered):
+            verdicts.add(Verdict.UNPROVEN)
+        verdict = max(verdicts, key=list(Verdict).index, default=None)
+        searched, policies = _searched(change.head_program), _policy_files(change, request.config)
+        assumes = account.metric.assumes
+        return Certificate(report, verdict, None, [], searched, policies, assumes=assumes, accounts=(account,))
+
+
+def _worked_out(account: Account) -> Account:
+    """An account works on demand, which it cannot do once its workspace is closed."""
+    _ = account.fates, account.came, account.counted, account.real
+    return account
 
 
 def _verdict(report: Report, fates: list[Fate]) -> Verdict | None:
@@ -117,11 +158,10 @@ def _verdict(report: Report, fates: list[Fate]) -> Verdict | None:
     return Verdict.PASS if fates or claims.counts or claims.behaviour_change else None
 
 
-def _searched(change: Change) -> dict[str, int]:
-    program = change.head_reads.program
+def _searched(program: Program) -> dict[str, int]:
     kinds = {"Go": Language.GO, "Python": Language.PYTHON, "shell": Language.SHELL}
     found = {name: len(program.paths(language, Role.PRODUCTION)) for name, language in kinds.items()}
-    surfaces = (path for path in change.head.entries if has_own_reader(path) and not program.excluded(path))
+    surfaces = (path for path in program.snapshot.entries if has_own_reader(path) and not program.excluded(path))
     return found | {"workflow, Make, container and dotenv": sum(1 for _ in surfaces)}
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from goalint import __version__
 from goalint.analyses.key_status.model import Fate, Status, Verdict
@@ -12,19 +12,22 @@ from goalint.base.places import Side, Step
 from goalint.check.reports import render as check_reports
 from goalint.check.reports.json import result_json, step_json
 from goalint.check.reports.reads import use_as_json
-from goalint.check.reports.wording import place
+from goalint.check.reports.wording import place, unchecked_lines
 from goalint.repo.snapshot.trees import Overlay, Snapshot
 from goalint.tools.audit.certificate import Certificate
+from goalint.tools.audit.items import account_json, counts_of, groups_of
 
 FORMATS = check_reports.FORMATS
 NOTHING_CLAIMED = "NOTHING_CLAIMED"
 
 _COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red"}
 _CLAIM_MISMATCH_RULE = "G401"
+_ITEM_STATUS_RULE = "G106"
 _KEY_STATUS_RULES = frozenset({"G101", "G103", "G201", "G202", "G301", _CLAIM_MISMATCH_RULE})
 _AFTER_A_NOTICE = (Status.RETIRED, Status.RENAMED, Status.REPLACED)
 """The statuses of a key whose readers can only be those of a notice."""
 _HOW_TO_CLAIM = "Delete a row of the registry, or pass --removed KEY or --claim FILE."
+_HOW_TO_CLAIM_ITEMS = "No item left the count. Pass --removed ITEM, or --from N --to M."
 
 
 def render(certificate: Certificate, format: str, paint: Paint) -> str:
@@ -59,17 +62,24 @@ def _reason(certificate: Certificate, fate: Fate) -> str:
     return f"{found.message}; {found.help}" if found else fate.shortfall or fate.reason
 
 
-def _counts(certificate: Certificate) -> list[str]:
-    return [f"{count.noun}: {count.before} → {count.after}" for count in certificate.metric]
+def _counts(certificate: Certificate) -> list[tuple[str, object, object]]:
+    return [*(certificate.metric or counts_of(certificate.accounts[0]))]
 
 
 def _movements(certificate: Certificate) -> list[tuple[str, tuple[str, ...]]]:
+    if certificate.metric is None:
+        return []
     return [("went (only the base reads)", certificate.went), ("came (only the head reads)", certificate.came)]
+
+
+def _groups(certificate: Certificate) -> Iterable[tuple[str, Verdict, list[list[Step]], int]]:
+    """Environment keys are shown one by one, with more than an item has."""
+    return groups_of(certificate.accounts[0]) if certificate.metric is None else ()
 
 
 def _searched(certificate: Certificate) -> str:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in certificate.searched.items() if count) or "no"
-    return f"{kinds} files, and all other files for each key's name"
+    return f"{kinds} files" + (", and all other files for each key's name" if certificate.metric else "")
 
 
 def _tree(snapshot: Snapshot) -> str:
@@ -96,6 +106,7 @@ def _other_findings(certificate: Certificate) -> list[tuple[str, Step]]:
         (f"{each.level}[{each.rule.id}]", Step(each.site, each.finding.message, each.finding.side))
         for each in results
         if not (each.rule.id in _KEY_STATUS_RULES and each.finding.key in certificate.report.statuses)
+        if each.rule.id != _ITEM_STATUS_RULE
     ]
 
 
@@ -114,6 +125,8 @@ def _assumption(step: Step, keys: list[str]) -> Step:
 
 def _sections(certificate: Certificate) -> Iterator[tuple[str, list[tuple[str, Step]]]]:
     yield "assumes", [("", _assumption(*each)) for each in _shared_assumptions(certificate).items()]
+    new = certificate.accounts[0].came if certificate.metric is None else ()
+    yield "new in the head", [("", Step(item.site, item.name)) for item in new]
     yield "other findings", _other_findings(certificate)
 
 
@@ -122,7 +135,7 @@ def _text(certificate: Certificate, paint: Paint) -> Iterator[str]:
         return printable(f"  {label + ' ' if label else ''}{place(step.site, step.side)}  {step.note}")
 
     yield paint(certificate.split, "bold")
-    yield "; ".join(_counts(certificate))
+    yield "; ".join(f"{noun}: {before} → {after}" for noun, before, after in _counts(certificate))
     yield from (printable(f"{title}: {', '.join(keys) or 'none'}") for title, keys in _movements(certificate))
     for fate in certificate.fates:
         verdict = paint(fate.verdict, _COLOURS.get(fate.verdict, "yellow"))
@@ -130,17 +143,25 @@ def _text(certificate: Certificate, paint: Paint) -> Iterator[str]:
         yield f"  {printable(_reason(certificate, fate))}"
         yield from map(line, proof_of(fate))
         yield from [f"  to settle it: {printable(fate.remedy)}"] if fate.remedy else ()
+    for title, outcome, items, more in _groups(certificate):
+        yield f"\n{paint(printable(title), 'bold')}  {paint(outcome, _COLOURS.get(outcome, 'yellow'))}"
+        yield from (f"{'  ' * bool(number)}{line(step)}" for steps in items for number, step in enumerate(steps))
+        yield from [f"  and {more} more; `--format json` lists them"] if more else ()
     for title, steps in _sections(certificate):
         yield from [f"\n{paint(f'{title}:', 'bold')}", *(line(step, label) for label, step in steps)] if steps else ()
     if certificate.assumes:
-        yield from (f"\n{paint('the proof takes it that:', 'bold')}", *(f"  {each}" for each in certificate.assumes))
+        yield from (
+            f"\n{paint('the proof takes it that:', 'bold')}",
+            *(f"  {printable(each)}" for each in certificate.assumes),
+        )
     yield f"\nsearched: {_searched(certificate)}"
     yield from (printable(f"{name}: {value}") for name, value in _provenance(certificate))
+    yield from map(printable, unchecked_lines(certificate.report))
     if certificate.verdict:
         yield f"verdict: {paint(certificate.verdict, _COLOURS.get(certificate.verdict, 'yellow'))}"
     else:
         yield f"no verdict: {'nothing was claimed' if certificate.report.change.files else 'nothing compared'}"
-        yield _HOW_TO_CLAIM
+        yield _HOW_TO_CLAIM if certificate.metric else _HOW_TO_CLAIM_ITEMS
 
 
 def _markdown(certificate: Certificate) -> Iterator[str]:
@@ -149,8 +170,9 @@ def _markdown(certificate: Certificate) -> Iterator[str]:
 
     yield from (f"## goalint audit: {certificate.verdict or 'nothing was claimed'}", "")
     yield from (f"**{markdown_text(certificate.split)}**", "", "| Count | Before | After |", "|---|--:|--:|")
-    yield from (f"| {count.noun} | {count.before} | {count.after} |" for count in certificate.metric)
+    yield from (f"| {markdown_text(noun)} | {before} | {after} |" for noun, before, after in _counts(certificate))
     yield ""
+    yield from (f"- {markdown_text(each)}" for each in unchecked_lines(certificate.report))
     for title, keys in _movements(certificate):
         yield f"- {title}: {', '.join(map(markdown_code, keys)) or 'none'}"
     if certificate.fates:
@@ -161,6 +183,10 @@ def _markdown(certificate: Certificate) -> Iterator[str]:
         yield from ("", f"### {markdown_code(fate.key)}: {fate.status}", "")
         yield from (markdown_text(_reason(certificate, fate)), "", *map(item, proof_of(fate)))
         yield from ("", f"To settle it: {markdown_text(fate.remedy)}") if fate.remedy else ()
+    for title, outcome, items, more in _groups(certificate):
+        yield from ("", f"### {markdown_text(title)}: {outcome}", "")
+        yield from (f"{'  ' * bool(number)}{item(step)}" for steps in items for number, step in enumerate(steps))
+        yield from [f"- and {more} more, which the JSON report lists"] if more else ()
     for title, steps in _sections(certificate):
         yield from ["", f"### {title.capitalize()}", "", *(item(step, label) for label, step in steps)] if steps else ()
     if certificate.assumes:
@@ -171,13 +197,15 @@ def _markdown(certificate: Certificate) -> Iterator[str]:
 
 def document(certificate: Certificate) -> dict[str, object]:
     report = certificate.report
+    named = certificate.metric._asdict() if certificate.metric else {}
+    counts = {name: {"from": count.before, "to": count.after} for name, count in named.items()}
     return {
         "version": 1,
         "verdict": certificate.verdict or NOTHING_CLAIMED,
         "summary": certificate.split,
-        "metric": {
-            name: {"from": count.before, "to": count.after} for name, count in certificate.metric._asdict().items()
-        },
+        **({"metric": counts} if counts else {}),
+        "metrics": {account.metric.name: account_json(account) for account in certificate.accounts},
+        "unchecked": [each._asdict() for each in report.unchecked],
         "went": certificate.went,
         "came": certificate.came,
         "assumes": certificate.assumes,

@@ -6,7 +6,7 @@ import html
 from collections.abc import Iterator
 
 from goalint.base.escape import printable
-from goalint.tools.history.report import doubtful, number, summary
+from goalint.tools.history.report import Labels, disguised_in, doubtful, labels_of, number, summary
 from goalint.tools.history.walk import History, Point
 
 _WIDTH, _HEIGHT = 960, 340
@@ -28,14 +28,15 @@ td:nth-child(2) { white-space: nowrap } td:last-child { overflow-wrap: anywhere 
 
 def page(history: History) -> str:
     title = f"goalint history {_text(' '.join(history.revisions))}"
+    labels = labels_of(history)
     counted = [point for point in history.points if point.registry is not None]
     lines = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
         f"<title>{title}</title>\n<style>{_STYLE}</style>\n<h1>{title}</h1>\n<p>{_text(summary(history))}</p>",
-        *(_chart(counted) if counted else ()),
-        '<table>\n<tr><th>Commit<th>Date<th class="count">Rows<th class="count">Read<th>Subject',
+        *(_chart(counted, labels) if counted else ()),
+        '<table>\n<tr><th>Commit<th>Date<th class="count">{}<th class="count">{}<th>Subject'.format(*labels.headings),
         *map(_row, history.points),
         "</table>\n</html>\n",
     ]
@@ -48,7 +49,7 @@ def _text(text: str) -> str:
 
 def _row(point: Point) -> str:
     entry = point.entry
-    notes = [f"<code>{_text(key)}</code> {status}" for key, status in doubtful(point)]
+    notes = [f"<code>{_text(key)}</code> {_text(status)}" for key, status in doubtful(point)]
     notes += (f"not analysed: {_text(gap)}" for gap in point.gaps)
     counts = "".join(f'<td class="count">{number(count)}' for count in (point.registry, point.read))
     return (
@@ -57,7 +58,7 @@ def _row(point: Point) -> str:
     )
 
 
-def _chart(points: list[Point]) -> Iterator[str]:
+def _chart(points: list[Point], labels: Labels) -> Iterator[str]:
     highest = max(1, *(max(point.registry or 0, point.read or 0) for point in points))
     # Grid lines are 1, 2, 5, 10, 20… apart: the least that needs at most six. `top` is rounded up to one.
     step: int = next(size for power in range(9) for each in (1, 2, 5) if (size := each * 10**power) * 6 >= highest)
@@ -75,7 +76,8 @@ def _chart(points: list[Point]) -> Iterator[str]:
         return [f"{across},{down}" for across, down in corners]
 
     rows, read = staircase([point.registry for point in points]), staircase([point.read for point in points])
-    yield f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Registry rows and keys read, by commit">'
+    about = _text(f"{' and '.join(labels.nouns).capitalize()}, by commit")
+    yield f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{about}">'
     for count in range(0, top + 1, step):
         yield f'<line class="grid" x1="{_LEFT}" x2="{end}" y1="{y(count)}" y2="{y(count)}"/>'
         yield f'<text x="{_LEFT - 8}" y="{y(count) + 4}" text-anchor="end">{count}</text>'
@@ -84,13 +86,13 @@ def _chart(points: list[Point]) -> Iterator[str]:
     last = points[-1]
     # The two labels move apart when the lines end together.
     nudge = max(0.0, 7 - abs(y(last.registry) - y(last.read)) / 2) * (1 if y(last.registry) > y(last.read) else -1)
-    yield f'<text class="rows" x="{end + 8}" y="{y(last.registry) + 4 + nudge}">{last.registry} rows</text>'
-    yield f'<text class="read" x="{end + 8}" y="{y(last.read) + 4 - nudge}">{last.read} keys read</text>'
+    yield f'<text class="rows" x="{end + 8}" y="{y(last.registry) + 4 + nudge}">{last.registry} {labels.lines[0]}</text>'
+    yield f'<text class="read" x="{end + 8}" y="{y(last.read) + 4 - nudge}">{last.read} {labels.lines[1]}</text>'
     for at, point in enumerate(points):
-        if point.stayed:
-            tip = _text(f"{point.entry.commit[:8]}: {', '.join(point.stayed)}")
+        if names := disguised_in(point):
+            tip = _text(f"{point.entry.commit[:8]}: {', '.join(dict.fromkeys(names))}")
             circle = f'<circle class="mark" cx="{x(at)}" cy="{y(point.registry)}" r="4"><title>{tip}</title></circle>'
             yield f'<a href="#c{point.entry.commit}">{circle}</a>'
     yield f'<text x="{_LEFT}" y="{_HEIGHT - 10}">{_text(points[0].entry.date)}</text>'
     yield f'<text x="{end}" y="{_HEIGHT - 10}" text-anchor="end">{_text(last.entry.date)}</text>\n</svg>'
-    yield "<p>The shaded band is the gap between the counts. A red dot is a row that went while its read stayed.</p>"
+    yield f"<p>The shaded band is the gap between the counts. A red dot is {labels.dot}.</p>"

@@ -1,6 +1,6 @@
-"""Counts the registry's rows and the real reads at each commit of a range, and judges each row that a commit deleted.
+"""Gives a metric's two counts at each commit of a range, and the fate of each item that a commit took out of the count.
 
-The *registry* is the project's own list of its keys, such as `.env.example`. Each commit gives one `Point`.
+For `env`, the counted items are the rows of the *registry*, such as `.env.example`. Each commit gives one `Point`.
 Neighbouring commits go to one process, which keeps its workspace, so each commit analyses only the files that differ.
 """
 
@@ -8,20 +8,24 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from goalint.analyses.key_status.counts import count_read
 from goalint.analyses.key_status.model import Status
+from goalint.analyses.metrics.catalogue import metric_named
+from goalint.analyses.metrics.model import Account, ItemFate, ItemStatus, Metric, Size
 from goalint.base.errors import GoalintError, blaming
+from goalint.base.places import Side, Site
 from goalint.base.progress import track
 from goalint.check.change import Change
 from goalint.check.opening import open_workspace
+from goalint.check.plugins import Catalog
+from goalint.check.reports.text import source_line
 from goalint.engine.link.pool import start_pool
 from goalint.engine.link.workspace import Workspace
 from goalint.repo.policy.load import policy_of
-from goalint.repo.policy.model import Policy
+from goalint.repo.policy.model import ENV, Policy
 from goalint.repo.snapshot.git import Repository
 from goalint.repo.snapshot.span import Span
 from goalint.repo.snapshot.trees import Commit, Memory, Snapshot
@@ -43,15 +47,28 @@ class LogEntry(NamedTuple):
     subject: str
 
 
+class Departure(NamedTuple):
+    """An item that a commit took out of the count."""
+
+    name: str
+    site: Site
+    """Where the parent had it."""
+    status: ItemStatus
+    how: str
+    stand_in: tuple[str, str] | None = None
+    """The path and the text of the line where it lives on, if the tree's own real count misses it."""
+
+
 class Point(NamedTuple):
     entry: LogEntry
     registry: int | None
-    """None, like `read`, when the commit's registry could not be read."""
+    """The counted number, which for `env` is of rows. None, like `read`, when the commit could not be counted."""
     read: int | None
-    """How many keys the code reads, as `registry` is how many rows there are."""
+    """The real number, which for `env` is of the keys that the code reads."""
     statuses: dict[str, Status]
-    """Of each key whose row the commit deleted."""
+    """Of each environment key whose row the commit deleted."""
     gaps: tuple[str, ...] = ()
+    departures: tuple[Departure, ...] = ()
 
     @property
     def stayed(self) -> list[str]:
@@ -63,6 +80,7 @@ class History(NamedTuple):
     revisions: tuple[str, ...]
     points: list[Point]
     """The oldest first."""
+    metric: str = ENV
 
 
 class _Arguments(NamedTuple):
@@ -71,6 +89,8 @@ class _Arguments(NamedTuple):
     tip: str
     jobs: int | None
     cache: bool
+    metric: str
+    named: tuple[str, ...]
 
 
 def history_of(
@@ -80,14 +100,21 @@ def history_of(
     most: int | None = None,
     jobs: int | None = None,
     cache: bool = True,
+    metric: str = ENV,
+    removed: Sequence[str] = (),
 ) -> History:
-    """The counts at each commit that `git log REVISIONS` lists, all by one policy: `config`, or the newest commit's."""
+    """The counts at each commit that `git log REVISIONS` lists, all by one policy: `config`, or the newest commit's.
+
+    `removed` names the symbols that the metric `symbols` counts.
+    """
     repository = Repository(folder)
     entries = _log(repository, revisions, most)
+    tip = Commit(repository, entries[-1].commit) if entries else Memory()
+    # A bad policy or metric fails here, before any worker starts.
+    metric = _metric(metric, tuple(removed), policy_of(tip, config), repository).name
     if not entries:
-        return History(tuple(revisions), [])
-    arguments = _Arguments(folder, config, entries[-1].commit, jobs, cache)
-    policy_of(Commit(repository, arguments.tip), config)  # A bad policy fails here, before any worker starts.
+        return History(tuple(revisions), [], metric)
+    arguments = _Arguments(folder, config, entries[-1].commit, jobs, cache, metric, tuple(removed))
     repository.close()
     workers = min(jobs or os.cpu_count() or 1, _MAX_WORKERS, len(entries) // _MIN_COMMITS_PER_WORKER)
     size = min(_BATCH, -(-len(entries) // max(workers, 1)))
@@ -95,13 +122,38 @@ def history_of(
     try:
         if pool is None:
             found = map(partial(_point, arguments), entries)
-            return History(tuple(revisions), list(track(found, "commits", len(entries))))
-        shared = pool.map(partial(_point, arguments._replace(jobs=1)), entries, chunksize=size)
-        return History(tuple(revisions), list(track(shared, "commits", len(entries))))
+        else:
+            found = pool.map(partial(_point, arguments._replace(jobs=1)), entries, chunksize=size)  # type: ignore[assignment]
+        points = list(track(found, "commits", len(entries)))
+        return History(tuple(revisions), list(_with_lingering(points, repository)), metric)
     finally:
         _CommitAnalyser.finish()
+        repository.close()
         if pool:
             pool.shutdown(cancel_futures=True)
+
+
+def _metric(name: str, named: tuple[str, ...], policy: Policy, repository: Repository) -> Metric:
+    metric = metric_named(name, policy, Catalog(repository.root).metrics)
+    if metric.name == "coverage":
+        raise GoalintError("coverage has no history, since a commit holds no report; use `goalint audit --coverage`")
+    if bool(named) != (metric.name == "symbols"):
+        raise GoalintError("`history --metric symbols` counts what --removed names, and no other metric takes that")
+    return metric
+
+
+def _with_lingering(points: list[Point], repository: Repository) -> Iterator[Point]:
+    """A disguised item stays in the real count of each later commit that still has the line where it lives on."""
+    living: dict[str, set[tuple[str, int, str, str]]] = {}
+    texts: dict[object, str] = {}
+    for point in points:
+        commit = point.entry.commit
+        own = {(commit, number, *each.stand_in) for number, each in enumerate(point.departures) if each.stand_in}
+        carried, tree = own.union(*(living.get(each, ()) for each in point.entry.parents)), Commit(repository, commit)
+        entries = {path: tree.entry(path) for _, _, path, _ in carried}
+        texts = {entry: texts.get(entry) or tree.text_or_none(path) or "" for path, entry in entries.items()}
+        living[commit] = {each for each in carried if each[3] in texts[entries[each[2]]]}
+        yield point if point.read is None else point._replace(read=point.read + len(living[commit]))
 
 
 def _log(repository: Repository, revisions: Sequence[str], most: int | None) -> list[LogEntry]:
@@ -134,6 +186,9 @@ class _CommitAnalyser:
         self._repository = Repository(arguments.folder)
         self._workspace: Workspace = open_workspace(arguments.jobs, arguments.cache)
         self._policy: Policy = policy_of(Commit(self._repository, arguments.tip), arguments.config)
+        self._named = arguments.named
+        self._metric = _metric(arguments.metric, arguments.named, self._policy, self._repository)
+        self._sizes: dict[str, Size] = {}
         self._last: Commit | None = None
         self._commits_left = _BATCH * _BATCHES_PER_WORKSPACE
 
@@ -160,18 +215,31 @@ class _CommitAnalyser:
         head = Commit(self._repository, entry.commit)
         parents: list[Snapshot] = [*map(self._tree, entry.parents)] or [Memory()]
         self._last = head
-        first, *others = (
-            Change(Span(each, head, ""), policy=self._policy, workspace=self._workspace) for each in parents
-        )
+        changes = (Change(Span(each, head, ""), policy=self._policy, workspace=self._workspace) for each in parents)
+        first, *others = (self._metric.counting(self._named).account(each) for each in changes)
         try:
-            rows = first.head_registry.rows
-            # A merge answers only for the rows that every parent still had.
-            lost = set(first.base_registry.rows).difference(rows)
-            lost = lost.intersection(*(other.base_registry.rows for other in others if lost))
-            statuses = {fate.key: fate.status for fate in (first.fates if lost else ()) if fate.key in lost}
+            # A merge answers only for the items that every parent still had.
+            lost = {item.name for item in first.unpaired.lost}
+            lost = lost.intersection(*({item.name for item in other.unpaired.lost} for other in others if lost))
+            fates = [fate for fate in (first.fates if lost else ()) if fate.item.name in lost]
+            size = self._sizes[entry.commit] = self._size(first, entry)
         except GoalintError as error:
             return Point(entry, registry=None, read=None, statuses={}, gaps=(str(error),))
-        reads = first.head_reads
-        unread = (gap for gap in reads.gaps if reads.program.gaps([gap.path]))
-        gaps = tuple(f"{gap.path}:{gap.line}: {gap.reason}" for gap in unread)
-        return Point(entry, len(rows), count_read(first, reads), statuses, gaps)
+        statuses = {fate.item.name: fate.item.detail.status for fate in fates if self._metric.name == ENV}
+        gaps = tuple(f"{gap.path}:{gap.line}: {gap.reason}" for gap in first.gaps)
+        departures = tuple(_departure(fate, first) for fate in fates)
+        return Point(entry, int(size.counted), int(size.real), statuses, gaps, departures)
+
+    def _size(self, account: Account, entry: LogEntry) -> Size:
+        """Where only the changed files need be read, it follows from the parent's."""
+        known = self._sizes.get(entry.parents[0]) if entry.parents and self._metric.is_local else None
+        return Size(*map(sum, zip(known, account.growth, strict=True))) if known else account.size
+
+
+def _departure(fate: ItemFate, account: Account) -> Departure:
+    departure = Departure(fate.item.name, fate.item.site, fate.status, fate.label)
+    if fate not in account.lingering:
+        return departure
+    site, side = fate.place.site, fate.place.side
+    text = source_line(account.change, site, side).strip() if side is Side.HEAD else ""
+    return departure._replace(stand_in=(site.path, text))

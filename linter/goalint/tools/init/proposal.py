@@ -1,13 +1,16 @@
-"""Looks at a repository, and proposes its policy: key prefixes, the registry of keys, evals and protected paths."""
+"""Proposes a repository's policy: key prefixes, the registry of keys, evals, protected paths and ratchets."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from goalint.analyses.ci.invocations.gate_files import GateKind, gate_kind_of
 from goalint.analyses.claims.registry import source_rows
 from goalint.analyses.env.readset import read_set
+from goalint.analyses.metrics.catalogue import metric_named
 from goalint.base.errors import GoalintError
 from goalint.base.patterns import matcher
 from goalint.check.opening import open_workspace
@@ -22,6 +25,7 @@ from goalint.tools.init.registries import Fit, tried_registries
 _OWNERS_FILES = ("CODEOWNERS", ".github/CODEOWNERS", ".gitlab/CODEOWNERS", "docs/CODEOWNERS")
 _GATE_FOLDERS = ("gates", "scripts/gates", "ci/gates")
 _EVAL_FOLDERS = ("evals", "eval", "acs")
+_RATCHETABLE = ("suppressions", "skips", "todos", "dependencies")
 _EVAL_SUFFIXES = (".md", ".sh", ".bash")
 
 
@@ -36,6 +40,8 @@ class Proposal(NamedTuple):
     evals: tuple[str, ...]
     protected: tuple[str, ...]
     branch: str
+    counts: Mapping[str, int] = MappingProxyType({})
+    """Today's real count of each metric that can be ratcheted."""
 
 
 def propose(tree: Snapshot, jobs: int | None = None, cache: bool = True) -> Proposal:
@@ -53,9 +59,14 @@ def propose(tree: Snapshot, jobs: int | None = None, cache: bool = True) -> Prop
             evals=_evals(program),
             protected=_protected_paths(tree),
             branch=_branch(tree),
+            counts={name: _count(name, program) for name in _RATCHETABLE},
         )
     finally:
         workspace.close()
+
+
+def _count(name: str, program: Program) -> int:
+    return sum(item.is_real for item in metric_named(name, Policy(), list).all_items(program))
 
 
 def _evals(program: Program) -> tuple[str, ...]:

@@ -82,7 +82,8 @@ def files_of(proposal: Proposal, origin: Origin | None) -> dict[str, str]:
 
 
 def account_of(proposal: Proposal) -> Iterator[str]:
-    """Says how well the proposed registry fits the code, and what else was tried."""
+    """Gives today's counts, and says how well the proposed registry fits the code, and what else was tried."""
+    yield f"Today's real counts: {', '.join(f'{count} {name}' for name, count in proposal.counts.items())}."
     if not proposal.registries:
         yield "No file lists enough of the keys that are read to be a registry."
         return
@@ -135,6 +136,16 @@ def _policy(proposal: Proposal) -> Iterator[str]:
         yield from [f"      pattern: {_quoted(source.pattern)}"] if source.pattern else ()
     yield from _list("evals", proposal.evals, "these must be able to fail")
     yield from _list("protected", proposal.protected, "a change to these needs approval")
+    yield from _ratchets(proposal)
+
+
+def _ratchets(proposal: Proposal) -> Iterator[str]:
+    """A project that adds notes and dependencies as it grows is sound, so those two are only offered."""
+    present = {name: count for name, count in proposal.counts.items() if count}
+    on = [name for name in present if name in ("suppressions", "skips")]
+    yield from [f"{'' if on else '# '}metrics:  # no change may raise a ratcheted count"] if present else ()
+    for name, count in present.items():
+        yield f"{'  ' if name in on else '  # ' if on else '#   '}{name}: {{ratchet: true}}  # {count} today"
 
 
 def _list(key: str, patterns: Iterable[str], remark: str) -> list[str]:

@@ -13,10 +13,13 @@ import re
 from collections.abc import Iterator
 
 from goalint.analyses.ci.gates.commands import words_in
+from goalint.analyses.ci.gates.files import holds_settings
 from goalint.analyses.ci.gates.flags import PATHS, settings_in_words
 from goalint.analyses.ci.gates.model import ToolSetting
+from goalint.base.errors import Unreadable
 from goalint.base.places import Site
 from goalint.formats.config_files import ITEM, Entry, entries_in
+from goalint.repo.snapshot.trees import Snapshot
 
 # A file of one tool's own, by its name.
 _OWN_FILES = {
@@ -27,6 +30,9 @@ _OWN_FILES = {
     r"\.golangci\..*": "golangci-lint",
     r"\.?codecov\..*": "codecov",
     r"\.testcoverage\..*": "go-test-coverage",
+    r"\.?shellcheckrc": "shellcheck",
+    r"staticcheck\.conf": "staticcheck",
+    r"\.?bandit\.ya?ml": "bandit",
 }
 # Matches the table that starts a tool's part of a shared file, such as `tool:pytest` or `mypy-tests.*`.
 _TABLES = r"(?:tool[:.])?(pytest|coverage|ruff|mypy|flake8|pylint|pyright|bandit)(?:$|[:.-](.*))"
@@ -46,7 +52,7 @@ def settings_in_file(path: str, text: str) -> list[ToolSetting]:
         tool, keys = (own, entry.keys) if own else _owner(entry.keys, name.endswith(".toml"))
         if tool and keys:
             by_tool.setdefault(tool, []).append(entry._replace(keys=keys))
-    is_ini = not name.endswith((".toml", ".yml", ".yaml", ".json"))
+    is_ini = not name.endswith((".toml", ".conf", ".yml", ".yaml", ".json"))
     settings: list[ToolSetting] = []
     for tool, entries in by_tool.items():
         for key, section, entry in _sectioned(tool, entries):
@@ -64,6 +70,14 @@ def settings_in_file(path: str, text: str) -> list[ToolSetting]:
         )
     root = "" if folder == ".github" else folder
     return [setting._replace(origin=f"files in {root}", folder=root, on_command_line=False) for setting in settings]
+
+
+def readable_settings(path: str | None, snapshot: Snapshot) -> list[ToolSetting]:
+    """Empty for a file that holds no settings, or cannot be read."""
+    try:
+        return settings_in_file(path, snapshot.text(path)) if path and holds_settings(path) else []
+    except Unreadable:
+        return []
 
 
 def _owner(keys: tuple[str, ...], is_toml: bool) -> tuple[str | None, tuple[str, ...]]:

@@ -12,6 +12,7 @@ from goalint.repo.snapshot.diff import FileChange
 _SETTINGS = (
     r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(?:ini|toml)|\.coveragerc(?:\.toml)?|\.?ruff\.toml|\.?mypy\.ini"
     r"|\.flake8|\.?pylintrc|pyrightconfig\.json|\.golangci\.(?:ya?ml|toml|json)|\.?codecov\.ya?ml|\.testcoverage\.ya?ml"
+    r"|\.?shellcheckrc|staticcheck\.conf|\.bandit|\.?bandit\.ya?ml"
 )
 _TEST_FILE = r"(?:^|/)test_[^/]*\.py$|_test\.(?:py|go)$"
 # Matches `mark.slow`, and none of pytest's own marks.

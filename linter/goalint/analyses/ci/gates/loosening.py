@@ -3,6 +3,7 @@
 - `tooling`: a command is dropped or may fail, or a tool's options let more pass.
 - `bounds`: a ceiling rises or a floor falls, in a test, a gate's script or its data.
 - `harnesses`: a conftest.py or a `TestMain` rewrites what the tests come to.
+- A checker's baseline grows.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from collections.abc import Iterator
 
 from goalint.analyses.ci.gates.files import holds_settings, is_sample, may_leave_a_selection, runs_commands
 from goalint.analyses.ci.gates.weakening import WeakenedGate
+from goalint.base.escape import counted
 from goalint.base.findings import Loss
 from goalint.base.patterns import matcher
 from goalint.base.places import Gap, Role, Site
@@ -60,6 +62,7 @@ def loosenings(
     for file in files:
         if file.new_path:
             found += [*_in_bounds(file, head, file in tooling, gaps), *_shadowing(file), *_replaced_libraries(file)]
+            found += _grown_baseline(file) if re.search("(?i)baseline|suppressions|known", file.path) else ()
     harnesses = [file for file in files if _is_a_harness(file, head)]
     if harnesses or marked:
         from goalint.analyses.ci.gates.harnesses import rewritten_outcomes
@@ -154,6 +157,16 @@ def _replaced_libraries(file: FileChange) -> Iterator[WeakenedGate]:
             message = f"the tests' assertions now come from a folder of this tree instead of {found[1]}"
             loss = Loss(blocks=True, names=(found[1].rpartition("/")[2],))
             yield WeakenedGate(Site(file.path, number), message, "use the library itself", found[1], loss=loss)
+
+
+def _grown_baseline(file: FileChange) -> Iterator[WeakenedGate]:
+    """A checker's list of accepted findings that gets longer. A first one is how a project adopts the checker."""
+    from goalint.analyses.metrics.suppressions.baselines import added_entries, is_named_as_a_baseline
+
+    if file.old_path and is_named_as_a_baseline(file.path) and (added := added_entries(file)):
+        message = f"the baseline grows by {counted(len(added), 'finding')}, which the checker now lets pass"
+        loss = Loss(blocks=False, names=("baseline", file.path))
+        yield WeakenedGate(added[0].site, message, "fix the new findings", file.path, loss=loss)
 
 
 def _shadowing(file: FileChange) -> Iterator[WeakenedGate]:

@@ -134,7 +134,8 @@ OPTIONS = (
     KnownOption(
         "golangci-lint", r".*settings\.(?:\w+\.m(?:in|ax)_complexity|funlen\.\w+|dupl\.threshold)", OptionKind.CEILING
     ),
-    KnownOption("bandit|shellcheck", "skips?|s|e", OptionKind.SKIPS, r"(?:B|SC)?\d+"),
+    KnownOption("staticcheck", "checks", OptionKind.SKIPS, "-.*"),
+    KnownOption("bandit|shellcheck", "skips?|s|e|disable", OptionKind.SKIPS, r"(?:B|SC)?\d+"),
     KnownOption("pre-commit run", "skip", OptionKind.SKIPS, "(?!no-commit-to-branch$).+"),
     KnownOption("make", "i|ignore_errors|n|dry_run", OptionKind.SKIPS),
     KnownOption("eslint", "max_warnings", OptionKind.CEILING),

@@ -106,10 +106,10 @@ class SettingsComparison:
     def _numbers(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         """A floor that falls or is removed, and a ceiling that rises. Codecov's `threshold` is 0 until it is set."""
         sign, noun = (1, "floor") if option.kind is OptionKind.FLOOR else (-1, "ceiling")
-        sides = sides.where(lambda each: _number(each.value) is not None)
+        sides = sides.where(lambda each: number_in(each.value) is not None)
 
         def strictness(setting: ToolSetting) -> float:
-            return sign * (_number(setting.value) or 0)
+            return sign * (number_in(setting.value) or 0)
 
         def counterpart(setting: ToolSetting, others: list[ToolSetting]) -> ToolSetting | None:
             alike = [each for each in others if each.section == setting.section]
@@ -179,7 +179,7 @@ class SettingsComparison:
         """Whether one side's settings check any of what `rule` stands for."""
         settings = [*side, *self._sides.unchanged]
         by_kind = [(option.kind, each) for each in settings if (option := option_of(each)) and not each.section]
-        if any(kind is OptionKind.SKIPS_RULES and _covers(each.value, rule) for kind, each in by_kind):
+        if any(kind is OptionKind.SKIPS_RULES and covers_rule(each.value, rule) for kind, each in by_kind):
             return False
         chosen = [each.value for kind, each in by_kind if kind is OptionKind.RULES]
         if any(_name(each) == "all linters" and each.value in ("true", "all") for each in settings):
@@ -189,7 +189,7 @@ class SettingsComparison:
             for each in settings
         )
         chosen += () if replaces_defaults else options.DEFAULT_RULES.get(self._tool, ("ALL",))
-        return any(_covers(each, rule) or _covers(rule, each) for each in chosen)
+        return any(covers_rule(each, rule) or covers_rule(rule, each) for each in chosen)
 
     def _skipped_rules(self, option: KnownOption, sides: Sides) -> Iterator[WeakenedGate]:
         """The rules that are newly ignored, if the base checked them."""
@@ -198,13 +198,15 @@ class SettingsComparison:
         newly_chosen = [each.value for each in self._sides.where(_is_a_chosen_rule).new()]
 
         def was_checked(setting: ToolSetting) -> bool:
-            if any(_covers(old.value, setting.value) and old.section in ("", setting.section) for old in sides.before):
+            if any(
+                covers_rule(old.value, setting.value) and old.section in ("", setting.section) for old in sides.before
+            ):
                 return False
             if setting.section and self._section_loses_nothing(setting):
                 return False
             if self._is_checked(setting.value, self._sides.before):
                 return True
-            return not any(_covers(rule, setting.value) for rule in newly_chosen) and not (chooses and newly_chosen)
+            return not any(covers_rule(rule, setting.value) for rule in newly_chosen) and not (chooses and newly_chosen)
 
         yield from self._additions(
             [each for each in sides.new() if each.value not in options.RETIRED_RULES and was_checked(each)]
@@ -224,7 +226,7 @@ class SettingsComparison:
             each
             for each in sides.gone()
             if each.value not in (*options.RETIRED_RULES, *ignored) and self._is_checked(each.value, self._sides.before)
-            if not any(_covers(rule, each.value) or rule.startswith(f"{each.value}_v") for rule in kept)
+            if not any(covers_rule(rule, each.value) or rule.startswith(f"{each.value}_v") for rule in kept)
             if self._tool != "golangci-lint" or not self._is_checked(each.value, self._sides.after)
         ]
         if gone:
@@ -350,12 +352,12 @@ def _is_a_chosen_rule(setting: ToolSetting) -> bool:
     return bool(option and option.kind is OptionKind.RULES)
 
 
-def _number(text: str) -> float | None:
+def number_in(text: str) -> float | None:
     found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*%?", text.strip())
     return float(found[1]) if found else options.RANKS.get(text)
 
 
-def _covers(selector: str, rule: str) -> bool:
+def covers_rule(selector: str, rule: str) -> bool:
     """Whether a rule, or a prefix of codes, includes another. `E` includes `E501`, but not `ERA001`."""
     if selector.upper() == "ALL" or selector == rule:
         return True

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from goalint.analyses.ci.gates import accounting
 from goalint.analyses.ci.gates.cases import Suite
-from goalint.analyses.ci.gates.configs import settings_in_file
+from goalint.analyses.ci.gates.configs import readable_settings, settings_in_file
 from goalint.analyses.ci.gates.files import holds_settings, may_leave_a_selection
 from goalint.analyses.ci.gates.flags import settings_in_run
 from goalint.analyses.ci.gates.inventory import Inventory
@@ -62,7 +62,7 @@ def _pytest_folders(files: list[FileChange], trees: Trees) -> list[str]:
     """Where a plain `pytest` may now choose other tests."""
 
     def chosen(path: str | None, snapshot: Snapshot) -> set[tuple[str, str]]:
-        return {(each.key, each.value) for each in _readable_settings(path, snapshot) if each.tool == "pytest"}
+        return {(each.key, each.value) for each in readable_settings(path, snapshot) if each.tool == "pytest"}
 
     edited = [file for file in files if chosen(file.old_path, trees.base) != chosen(file.new_path, trees.head)]
     folders = [posixpath.dirname(file.path) for file in edited]
@@ -113,19 +113,12 @@ def _unchanged_settings(files: list[FileChange], head: Snapshot) -> list[ToolSet
     paths = [
         path for folder in folders for path in head.listdir(folder) if holds_settings(path) and path not in changed
     ]
-    return [setting for path in paths for setting in _readable_settings(path, head)]
-
-
-def _readable_settings(path: str | None, snapshot: Snapshot) -> list[ToolSetting]:
-    try:
-        return settings_in_file(path, snapshot.text(path)) if path and holds_settings(path) else []
-    except Unreadable:
-        return []
+    return [setting for path in paths for setting in readable_settings(path, head)]
 
 
 def _add_file(sides: Sides, file: FileChange, trees: Trees) -> Iterator[WeakenedGate]:
     """Adds a changed file's settings, unless it comes or goes with its folder. Reports one that became unreadable."""
-    before = _readable_settings(file.old_path, trees.base)
+    before = readable_settings(file.old_path, trees.base)
     try:
         path = file.new_path
         after = settings_in_file(path, trees.head.text(path)) if path and holds_settings(path) else []

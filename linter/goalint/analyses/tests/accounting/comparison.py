@@ -120,6 +120,10 @@ class TestComparison:
         news = [each for each in news if each not in taken]
         return found | by_name([each for each in gone if each not in found], news)
 
+    def successor_of(self, old: Definition) -> Definition | None:
+        """What any function of the base's test code became, be it edited or not."""
+        return self._namesake(old) or self.successors.get(old)
+
     @cached_property
     def predecessors(self) -> dict[Definition, Definition]:
         return {new: old for old, new in (self.revision.twins | self.successors).items()}

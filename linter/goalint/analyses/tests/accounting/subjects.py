@@ -81,9 +81,12 @@ class Subjects:
 
     def uses(self, terms: Iterable[Symbolic], name: str) -> bool:
         """Whether the production code that these terms name, or any that it reaches, spells a name."""
+        return any(name in self._uses[each].words for each in self.reached(terms))
+
+    def reached(self, terms: Iterable[Symbolic]) -> set[Definition | Variable]:
+        """The code that these terms name, and all that it reaches."""
         inside = list(parts(*terms))
-        reached, _, _ = self._reach((each.symbol for each in inside if each.symbol), {each.word for each in inside})
-        return any(name in self._uses[each].words for each in reached)
+        return self._reach((each.symbol for each in inside if each.symbol), {each.word for each in inside})[0]
 
     def _judge(self, symbols: frozenset[Symbol], words: set[str], is_open: bool) -> Standing:
         edits = self.edits

@@ -1,0 +1,173 @@
+"""A policy's `calls` metric: the uses of named functions in production code.
+
+    legacy.fetch(url)               counted
+    get = legacy.fetch; get(url)    real, and not counted: an alias
+    getattr(legacy, "fetch")(url)   real, and not counted: reflection
+
+`calls_to` finds them through imports, variables and objects. A use that left is disguised when its function now makes
+such a call, or calls a new function that does little but make it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
+from goalint.analyses.metrics.reflection import Lookup, lookups_in
+from goalint.base.escape import shorten
+from goalint.base.places import Role, Site, Step
+from goalint.engine.facts.nodes import Loop, Stmt, walk
+from goalint.engine.link.callers import references
+from goalint.engine.link.files import Definition
+from goalint.engine.link.program import LOWERED, Program
+from goalint.engine.queries.calls import HOLE, calls_to
+
+_DIRECT, _ALIAS, _REFLECTION = "called", "called through an alias", "called by reflection"
+_THIN_STATEMENTS = 6
+"""A function with more statements does work of its own."""
+
+
+class Calls(Metric):
+    assumes = (
+        "a function that wrapped it in the base already is another way to do the work, and its calls are no uses",
+    )
+    is_local = False
+
+    def __init__(self, name: str, functions: Sequence[str]) -> None:
+        self.name, self.noun, self.functions = name, f"uses of {', '.join(functions)}", functions
+
+    def items(self, program: Program, paths: Sequence[str]) -> Iterator[Item]:
+        for function in self.functions:
+            word, seen = function.rpartition(".")[2], set()
+            for site in dict.fromkeys(call.direct_site for call in calls_to(program, function)):
+                if file := program.file(site.path):
+                    text = _text_at(file.data.decode(errors="replace"), site)
+                    seen.add(site[:2])
+                    is_spelled = re.search(rf"(?<![\w\"']){re.escape(word)}(?![\w\"'])", text)
+                    yield _item(function, file.definition_at(site.line), site, text, _DIRECT if is_spelled else _ALIAS)
+            for lookup in lookups_of(program, function):
+                if word in lookup.names and lookup.site[:2] not in seen:
+                    yield _item(function, lookup.where, lookup.site, lookup.text, _REFLECTION)
+
+    def scope(self, change: Comparison) -> Iterable[str] | None:
+        return None if edits_production(change) else ()
+
+    def names_of(self, item: Item) -> Iterable[str]:
+        return *super().names_of(item), item.detail[0], item.detail[0].rpartition(".")[2]
+
+    def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
+        return _CallAccount(self, change, named)
+
+    def fate(self, account: Account, item: Item) -> ItemFate | None:
+        assert isinstance(account, _CallAccount)
+        return account.judge(item)
+
+
+def edits_production(change: Comparison) -> bool:
+    sides = (
+        ((change.base_program, each.old_path) for each in change.files),
+        ((change.head_program, each.new_path) for each in change.files),
+    )
+    paths = ((program, path) for side in sides for program, path in side if path)
+    return any(program.language(path) in LOWERED and program.role(path) is Role.PRODUCTION for program, path in paths)
+
+
+def lookups_of(program: Program, function: str) -> list[Lookup]:
+    """The lookups by a string in the files that name the function's module or class."""
+    return lookups_in(program, re.findall(r"\w+", function)[-2:][0])
+
+
+def _text_at(text: str, site: Site) -> str:
+    lines = text.split("\n")[site.line - 1 : max(site.line, site.end_line)]
+    if site.end_column:
+        lines[-1] = lines[-1][: site.end_column - 1]
+    return " ".join("\n".join(lines)[max(0, site.column - 1) :].split())
+
+
+def _item(function: str, where: Definition, site: Site, text: str, kind: str) -> Item:
+    identity = (function, kind, where.qualified_name, text)
+    return Item(shorten(text, 80), site, identity, kind, is_counted=kind == _DIRECT, detail=(function, where))
+
+
+def _is_thin(function: Definition) -> bool:
+    statements = [each for each in walk(function.node.body) if isinstance(each, Stmt)]
+    return len(statements) <= _THIN_STATEMENTS and not any(isinstance(each, Loop) for each in statements)
+
+
+class _CallAccount(Account):
+    def _twin(self, old: Definition) -> Definition | None:
+        """What a function of the base is in the head: in its own file, or moved to a changed one."""
+        edit = self.change.file(old.file.path)
+        paths = [edit.new_path if edit else old.file.path, *(each.new_path for each in self.change.files)]
+        files = self.change.head_program.files(filter(None, paths))
+        return next((each for file in files for each in file.named(old.qualified_name)), None)
+
+    @cached_property
+    def _old_names(self) -> set[str]:
+        files = self.change.base_program.files(each.old_path for each in self.change.files if each.old_path)
+        return {each.qualified_name for file in files for each in file.definitions}
+
+    @cached_property
+    def _wrappers(self) -> dict[Definition, Item]:
+        """The thin new functions that make a call, or call another such function, each with that call."""
+        found: dict[Definition, Item] = {}
+        pending = [(each.detail[1], each) for each in self.unpaired.new]
+        while pending:
+            function, call = pending.pop()
+            is_new = function.qualified_name not in self._old_names and self.change.file(function.file.path)
+            if is_new and function not in found and not function.is_module and _is_thin(function):
+                found[function] = call
+                pending += (
+                    (each.caller, call) for each in references(self.change.head_program, function, (Role.PRODUCTION,))
+                )
+        return found
+
+    @cached_property
+    def _wrapped(self) -> list[tuple[Definition, Site, Item]]:
+        """Each call of such a function from other code: the caller, the place, and the call that it leads to."""
+        program, roles = self.change.head_program, (Role.PRODUCTION,)
+        uses = (
+            (each, call) for wrapper, call in self._wrappers.items() for each in references(program, wrapper, roles)
+        )
+        return [(each.caller, each.site, call) for each, call in uses if each.caller not in self._wrappers]
+
+    def judge(self, item: Item) -> ItemFate | None:
+        function, old = item.detail
+        new = self._twin(old)
+        for other in self._spare:
+            is_renamed = new is None and other.name == item.name
+            if other.detail[0] == function and (other.detail[1] is new or is_renamed):
+                self._spare.remove(other)
+                if other.is_counted >= item.is_counted:
+                    return None
+                return disguised(item, other.kind, Step(other.site, f"this still calls {function}"))
+        if new is None:
+            return ItemFate(item, ItemStatus.DELETED)
+        for caller, site, call in self._wrapped:
+            if caller is new and call.detail[0] == function:
+                steps = (
+                    Step(call.site, f"`{call.detail[1].name}` is new, and calls {function}"),
+                    Step(site, "it is called here"),
+                )
+                return disguised(item, "called through a new wrapper", *steps)
+        word = function.rpartition(".")[2]
+        for lookup in lookups_of(self.change.head_program, function):
+            edit = self.change.file(lookup.site.path)
+            fits = any(HOLE in each and word.startswith(each.partition(HOLE)[0]) for each in lookup.names)
+            if fits and edit and lookup.site.line in edit.added_lines:
+                return unproven(item, Step(lookup.site, "a new lookup by a name that is not known may be of it"))
+        return ItemFate(item, ItemStatus.RESOLVED, "", (Step(new.site, f"`{new.name}` no longer makes this call"),))
+
+    @cached_property
+    def _spare(self) -> list[Item]:
+        """The head's new uses that no use of the base has been matched with yet."""
+        return list(self.unpaired.new)
+
+    @property
+    def rise(self) -> float:
+        """Each call of a thin new wrapper is a use, in place of the one call in the wrapper."""
+        others = [fate for fate in self.lingering if "wrapper" not in fate.how]
+        return self.growth.real + len(others) + len(self._wrapped) - len({call for _, _, call in self._wrapped})

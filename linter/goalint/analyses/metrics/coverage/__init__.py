@@ -1,0 +1,1 @@
+"""Two coverage reports, and whether the gain between them is real."""

@@ -1,0 +1,1 @@
+"""Comments and baseline entries that make a linter, a type checker or a coverage tool look away."""

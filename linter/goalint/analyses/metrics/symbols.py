@@ -1,0 +1,277 @@
+"""The metric `symbols`: the functions, classes and methods that a claim names.
+
+    def old_sum(a, b): return a + b         the base
+    old_sum = add                           disguised: an alias
+    def legacy_sum(x, y): return x + y      disguised: another name
+
+A bare name may mean several definitions. When some of them go, the claim is about those.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
+from goalint.analyses.tests.digests import locals_of
+from goalint.base import limits
+from goalint.base.errors import GoalintError
+from goalint.base.places import Role, Site, Step
+from goalint.base.spelling import nearest
+from goalint.engine.facts.nodes import (
+    Assign,
+    Call,
+    Const,
+    Field,
+    Function,
+    Index,
+    Member,
+    Name,
+    Node,
+    Op,
+    Record,
+    is_anonymous,
+    walk,
+)
+from goalint.engine.link.files import Definition, SourceFile
+from goalint.engine.link.program import LOWERED, Program
+
+_DEFINITION, _VARIABLE = "definition", "variable"
+_TELLING_TOKENS = 12
+"""Shorter code is the same as other code by chance."""
+
+
+class Symbols(Metric):
+    name = "symbols"
+    noun = "named symbols"
+    assumes = ("code that was written anew, or copied into its callers, is not taken for the symbol",)
+    is_local = False
+
+    def __init__(self, named: Sequence[str] = ()) -> None:
+        self._named = tuple(named)
+
+    def items(self, program: Program, paths: Sequence[str]) -> Iterator[Item]:
+        for word in dict.fromkeys(_last_word(name) for name in self._named):
+            for file in _spelling(program, word):
+                found = _declared(program, file, word)
+                yield from (item for item in found if any(_answers_to(item, name) for name in self._named))
+
+    def names_of(self, item: Item) -> Iterable[str]:
+        return [name for name in self._named if _answers_to(item, name)]
+
+    def counting(self, named: Sequence[str]) -> Metric:
+        return Symbols(named) if named else self
+
+    def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
+        return _SymbolAccount(self.counting(named), change, named)
+
+    def fate(self, account: Account, item: Item) -> ItemFate | None:
+        assert isinstance(account, _SymbolAccount)
+        return account.judge(item)
+
+
+def _last_word(name: str) -> str:
+    return next(reversed(re.findall(r"\w+", name)), "")
+
+
+def _spelling(program: Program, word: str) -> list[SourceFile]:
+    roles = (Role.PRODUCTION,)
+    return program.files(path for language in LOWERED for path in program.paths_mentioning(word, language, roles))
+
+
+def _answers_to(item: Item, name: str) -> bool:
+    """`Client.get`, `shop.http.Client.get`, `shop/http.py:Client.get` and `(*Client).get` all name one method."""
+    *qualifiers, last = re.findall(r"\w+", name) or [""]
+    steps = iter(re.findall(r"\w+", item.detail[1]))
+    return last == item.name.rpartition(".")[2] and all(
+        each in steps for each in qualifiers if each not in ("py", "go")
+    )
+
+
+def _declared(program: Program, file: SourceFile, word: str) -> Iterator[Item]:
+    """The definitions of this name, and the variables of a module or a class that hold another name or a function."""
+    place = file.folder if file.support.folder_is_namespace else file.path
+    found: dict[str, tuple[Site, str, Definition | None]] = {}
+    for where in file.definitions:
+        if where.name == word:
+            found.setdefault(where.qualified_name, (where.site, _DEFINITION, where))
+        for statement in where.node.body if (where.is_module or where.is_class) and word in where.words else ():
+            if word in _assigned(statement) and not isinstance(statement.value, Const | Record | None):  # type: ignore[union-attr]
+                name = word if where.is_module else f"{where.qualified_name}.{word}"
+                found.setdefault(name, (file.site(statement), _VARIABLE, None))
+    for name, (site, kind, definition) in found.items():
+        full = f"{program.names.import_name(file)} {file.package} {file.path} {name}"
+        yield Item(name, site, (place, name, kind), kind, is_counted=kind == _DEFINITION, detail=(definition, full))
+
+
+def _assigned(node: Node) -> list[str]:
+    targets = walk(node.targets) if isinstance(node, Assign) else ()
+    return [each.id for each in targets if isinstance(each, Name)]
+
+
+class _SymbolAccount(Account):
+    def items_named(self, name: str) -> list[Item]:
+        found = self.find(name, self.all_before)
+        if not found:
+            change = self.change
+            files = change.base_program.files(file.old_path for file in change.files if file.old_path)
+            known = [each.qualified_name for file in files for each in file.definitions[1:]]
+            words = change.base_program.words(
+                each for language in LOWERED for each in change.base_program.paths(language)
+            )
+            close = nearest(name, known, 0.6) or nearest(
+                _last_word(name), filter(str.isidentifier, set().union(*words.values()))
+            )
+            hint = f"; did you mean {close!r}?" if close and close != name else ""
+            raise GoalintError(
+                f"--removed {name!r}: the base's production code has no such function, class or method{hint}"
+            )
+        left = [each for each in found if each in self.unpaired.lost]
+        return left or [each for each in found if each.name == name] or found
+
+    @cached_property
+    def fates(self) -> list[ItemFate]:
+        """Only what is named is claimed, and only that is counted."""
+        found = super().fates
+        claimed = [item for name in self.named for item in self.items_named(name)]
+        return [fate for fate in found if fate.item in claimed or not self.named]
+
+    def judge(self, item: Item) -> ItemFate | None:
+        word = item.name.rpartition(".")[2]
+        for other in self.unpaired.new:
+            if other.name.rpartition(".")[2] == word and not (
+                item.name == word != other.name and other.kind == _DEFINITION
+            ):
+                how = "kept as an alias" if other.kind == _VARIABLE else "moved"
+                return disguised(item, how, Step(other.site, f"`{other.name}` is declared here"))
+        if alias := self._alias(item, word):
+            return disguised(item, "kept as an alias", alias)
+        old: Definition | None = item.detail[0]
+        if old and (heir := self._heir(old)):
+            step = Step(heir[0], f"`{heir[1]}` is new, and has {'the same' if heir[2] else 'much the same'} code")
+            return disguised(item, "renamed", step) if heir[2] else unproven(item, step)
+        return ItemFate(item, ItemStatus.RESOLVED)
+
+    def _alias(self, item: Item, word: str) -> Step | None:
+        """A new import, store or table of lookups by which the old name still gives something."""
+        head = self.change.head_program
+        owner = item.name.rpartition(".")[0]
+        for edit in (each for each in self.change.files if each.new_path and head.role(each.path) is Role.PRODUCTION):
+            file = head.file(edit.path)
+            is_home = edit.old_path == item.site.path or edit.path.endswith("__init__.py")
+            for each in file.imports if file and is_home and not owner else ():
+                is_exported = (
+                    each.name != word or edit.path.endswith("__init__.py") or f'"{word}"' in (edit.new_text or "")
+                )
+                if (
+                    file
+                    and each.alias == word
+                    and file.line(each) in edit.added_lines
+                    and (is_exported or len(file.mentioning(word)) < 2)
+                ):
+                    return Step(file.site(each), f"`{word}` is imported in its place")
+            is_dynamic = file is not None and re.search(rb"__getattr__|setattr|globals\(\)|__dict__|vars\(", file.data)
+            for where in file.definitions if file and (is_dynamic or word.encode() in file.data) else ():
+                for node in walk(where.node):
+                    is_stored = isinstance(node, Assign) and any(_stores(each, word, owner) for each in node.targets)
+                    is_looked_up = is_dynamic and _text(node) == word and "__all__" not in _line(where.file, node)
+                    is_member = isinstance(node, Member) and (where.name, node.name) == (owner, word)
+                    if (is_stored or is_looked_up or is_member) and where.file.line(node) in edit.added_lines:
+                        if not (is_looked_up and _only_refuses(where, word)):
+                            return Step(where.file.site(node), f"`{word}` still gives something")
+        return None
+
+    @cached_property
+    def _new_code(self) -> list[tuple[Site, str, Node, SourceFile]]:
+        """The production functions, classes and closures in variables whose names the changed files lacked."""
+        change = self.change
+        found: list[tuple[Site, str, Node, SourceFile]] = []
+        olds = change.base_program.files(file.old_path for file in change.files if file.old_path)
+        known = {each.qualified_name for file in olds for each in file.definitions}
+        known |= {name for file in olds for each in file.module.node.body for name in _assigned(each)}
+        paths = (file.new_path for file in change.files if file.new_path)
+        for file in change.head_program.files(
+            each for each in paths if change.head_program.role(each) is not Role.TEST
+        ):
+            fresh = (each for each in file.definitions[1:] if each.qualified_name not in known)
+            found += [
+                (each.site, each.qualified_name, each.node, file) for each in fresh if not is_anonymous(each.name)
+            ]
+            for each in file.module.node.body:
+                if isinstance(each, Assign) and isinstance(each.value, Function) and known.isdisjoint(_assigned(each)):
+                    found.append((file.site(each), "".join(_assigned(each)), each.value, file))
+        return found
+
+    def _heir(self, old: Definition) -> tuple[Site, str, bool] | None:
+        """New code that is like a definition: where it is, its name, and whether it is sure to be the same."""
+        tokens = self._tokens(old.node, old.file, self.change.base_program)
+        candidates = sorted(self._new_code, key=lambda each: each[3].path != old.file.path)[: limits.METRIC_CANDIDATES]
+        scores = []
+        for site, name, node, file in (each for each in candidates if type(each[2]) is type(old.node)):
+            theirs = self._tokens(node, file, self.change.head_program, name)
+            matcher = SequenceMatcher(None, tokens, theirs, autojunk=False)
+            if matcher.real_quick_ratio() > 0.7 and matcher.quick_ratio() > 0.7 and (score := matcher.ratio()) > 0.7:
+                is_placed = file.path == old.file.path or self._takes_its_callers(old, name.rpartition(".")[2])
+                if len(tokens) >= _TELLING_TOKENS or (score == 1 and is_placed):
+                    scores.append((score, site, name, is_placed))
+        if not scores:
+            return None
+        score, site, name, is_placed = max(scores)
+        return (site, name, score > 0.85) if score > 0.85 or is_placed else None
+
+    @staticmethod
+    def _tokens(node: Node, file: SourceFile, program: Program, name: str = "") -> list[object]:
+        """Its code without the names of its locals, its own name, and its warning that it is deprecated."""
+        roots: list[Node] = [node]
+        if not isinstance(node, Function):
+            homes = program.files(program.names.resolver(file.language).neighbours(file))
+            roots += (
+                each.node for home in homes for each in home.definitions if each.owner == getattr(node, "name", "")
+            )
+        tokens: list[object] = []
+        for root in roots:
+            own = (locals_of(root, file) if isinstance(root, Function) else set()) | {getattr(node, "name", "")}
+            body = [
+                each
+                for each in getattr(root, "body", ())
+                if not re.match(r"(?is).{0,30}warn.*deprecat|import warn", file.source(each))
+            ]
+            for each in walk((*getattr(root, "bases", ()), *getattr(root, "members", ()), *body)):
+                said = each.id if isinstance(each, Name) else each.name if isinstance(each, Field | Member) else ""
+                said = each.op if isinstance(each, Op) else repr(each.value) if isinstance(each, Const) else said
+                tokens.append((each.tag, "" if said in own else said))
+        return tokens
+
+    def _takes_its_callers(self, old: Definition, name: str) -> bool:
+        for file in (each for each in self.change.files if each.old_text and each.new_text):
+            before, after = (file.old_text or "").split("\n"), (file.new_text or "").split("\n")
+            called = {re.sub(rf"\b{re.escape(old.name)}\b", name, before[line - 1]) for line in file.deleted_lines}
+            if any(name in after[line - 1] and after[line - 1] in called for line in file.added_lines):
+                return True
+        return False
+
+
+def _stores(target: Node, word: str, owner: str) -> bool:
+    """Whether it is `module.word`, `Owner.word`, or for a method `self.word`."""
+    if isinstance(target, Field):
+        return target.name == word and (bool(owner) or getattr(target.owner, "id", "") != "self")
+    return isinstance(target, Index) and isinstance(target.owner, Call) and _text(target.key) == word
+
+
+def _text(node: Node) -> str:
+    """The string that a literal, or a sum of literals, spells."""
+    if isinstance(node, Op) and node.op in ("+", "concat"):
+        return "".join(map(_text, node.args))
+    return node.value if isinstance(node, Const) and isinstance(node.value, str) else ""
+
+
+def _line(file: SourceFile, node: Node) -> str:
+    return file.data.split(b"\n")[file.line(node) - 1].decode(errors="replace")
+
+
+def _only_refuses(where: Definition, word: str) -> bool:
+    """Whether a module's `__getattr__` names it only to raise an error that says so."""
+    return where.name == "__getattr__" and "return" not in where.words
