@@ -178,7 +178,9 @@ def _named(sentence: str) -> Iterator[Reduction]:
             names = [
                 each
                 for each in names
-                if not re.fullmatch(rf"(?i){_SOME}|the|all|some|more|deprecated|{_DEPENDENCY}", each)
+                if not re.fullmatch(
+                    rf"(?i){_SOME}|the|all|some|more|deprecated|direct|runtime|hard|{_DEPENDENCY}", each
+                )
             ]
             place = re.match(r" (?:from|in) (?!favou?r)", sentence[found.end() :])
             for metric in metrics:

@@ -114,7 +114,7 @@ class Judgement:
             if said.names or any(claim.covers(each, account) for each in account.unpaired.lost):
                 return None
             nothing = f"none of the {self.metric.noun} that goalint counts left"
-            return Miscount(claim, nothing) if claim.firm and not account.fates else Unchecked(said.said, nothing)
+            return None if account.fates else Unchecked(said.said, nothing)
         if any(_fits(said, each, "") for own in self._accounts_for(claim) for each in _readings(own, said)):
             return None
         noun = f"the count of `{said.kind}`" if said.kind else "the count"
@@ -125,11 +125,11 @@ class Judgement:
 
     def _untestable(self, claim: MetricClaim) -> Unchecked | None:
         said, account = claim.reduction, self.account
-        if said.place and (said.before, said.after) != (None, None):
-            if self.metric.unit or not any(_is_in(each, said.place) for each in account.all_before):
-                return Unchecked(
-                    said.said, f"it may count only `{said.place}`, and goalint cannot tell which files that is"
-                )
+        is_of_a_part = said.place and (said.before, said.after) != (None, None)
+        if is_of_a_part and (self.metric.unit or not any(_is_in(each, said.place) for each in account.all_before)):
+            return Unchecked(
+                said.said, f"it may count only `{said.place}`, and goalint cannot tell which files that is"
+            )
         if not self.metric.unit and not any(claim.covers(each, account) for each in account.all_before):
             return Unchecked(said.said, f"the base has none of the {self.metric.noun} that goalint counts")
         if self.metric.name == "dependencies" and not account.unpaired.lost and not claim.firm:

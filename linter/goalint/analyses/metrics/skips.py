@@ -36,6 +36,8 @@ from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 
 _HINT = rb"(?i)skip|xfail|expectedFailure"
+# Matches the lines that switch off a whole file or class of tests.
+_SWITCHED_OFF = rb"(?m)^// ?(?:go:|\+)build (?:ignore|never|skip|disabled?)\b|__test__ = False"
 _ALWAYS, _USUALLY, _SOMETIMES = "always", "usually", "sometimes"
 
 
@@ -55,8 +57,15 @@ class Skips(Metric):
         side, helpers = Evaluations(suite, dict), _Helpers(suite)
         for path in (each for each in paths if is_test_code(program, each)):
             words, data = helpers.near(path), next(program.snapshot.read_many([path])) or b""
-            file = program.file(path) if re.search(_HINT, data) or words & program.words([path])[path] else None
-            for test in _suspects(suite, file, words) if file else ():
+            is_off = re.search(_SWITCHED_OFF, data)
+            is_suspect = is_off or re.search(_HINT, data) or (words and words & program.words([path])[path])
+            if not is_suspect or (file := program.file(path)) is None:
+                continue
+            hidden = [each.definition for each in suite.tests(file).values() if each.hidden] if is_off else []
+            for test in hidden:
+                detail = _Skipped(test, Skip(Place.of(test), ()), _ALWAYS)
+                yield Item(test.qualified_name, test.site, kind="skip", is_counted=False, detail=detail)
+            for test in (each for each in _suspects(suite, file, words) if each not in hidden):
                 yield from _items_of(side.of(test).run, machines)
 
     def scope(self, change: Comparison) -> Iterable[str]:
@@ -166,7 +175,7 @@ class _SkipAccount(Account):
         tests, old = self._tests, skipped.test
         if (new := tests.successor_of(old)) is None:
             return self._of_deleted(item, old)
-        if not tests.runs(new, old):
+        if not tests.runs(new, old if item.is_counted else None):
             collected = tests.revision.head.tests(new.file).get(new)
             why = (collected and collected.hidden) or "no runner collects it, or not on Linux"
             return disguised(item, "hidden from the runner", Step(new.site, why))

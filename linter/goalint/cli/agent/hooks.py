@@ -125,7 +125,9 @@ def _blob_of(result: Result, report: Report) -> str:
 
 
 def _unproven(report: Report) -> list[str]:
-    return [key for key, status in report.statuses.items() if status == "unproven" and report.change.needs_person]
+    keys = [key for key, status in report.statuses.items() if status == "unproven" and report.change.needs_person]
+    fates = (fate for each in report.change.judgements if each.needs_person for fate in each.account.fates)
+    return [*keys, *(fate.item.name for fate in fates if fate.status == "unproven")]
 
 
 def _is_from_before(result: Result, report: Report, begun: Start) -> bool:

@@ -15,6 +15,7 @@ from goalint.analyses.claims.model import MESSAGE
 from goalint.analyses.env.surfaces import has_own_reader
 from goalint.analyses.key_status.counts import KeyCounts, metric_of, went_and_came
 from goalint.analyses.key_status.model import Fate, Status, Verdict
+from goalint.analyses.metrics.claims import Unchecked
 from goalint.analyses.metrics.env import Env
 from goalint.analyses.metrics.model import Account
 from goalint.base.errors import blaming
@@ -128,9 +129,8 @@ def _of_items(change: Change, request: Request) -> Certificate:
         verdicts = {VERDICTS.get(fate.status, Verdict.PASS) for fate in account.fates}
         numbered = [claim for claim in judgement.claims if claim.reduction.has_numbers]
         verdicts |= {Verdict.FAIL} if judgement.miscounts else {Verdict.PASS} if numbered else set()
-        # A number that could not be tested, or was counted in files that could not be read, is not proved.
-        untested = {each.claim for each in report.unchecked}
-        if any(claim.reduction.said in untested or report.gaps for claim in numbered):
+        # A claim that could not be tested, or a number that was counted in files that could not be read, is not proved.
+        if any(isinstance(each, Unchecked) for each in judgement.tested) or (numbered and report.gaps):
             verdicts.add(Verdict.UNPROVEN)
         verdict = max(verdicts, key=list(Verdict).index, default=None)
         searched, policies = _searched(change.head_program), _policy_files(change, request.config)

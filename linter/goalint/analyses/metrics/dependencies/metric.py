@@ -74,6 +74,12 @@ class Dependencies(Metric):
 
 
 class _DependencyAccount(Account):
+    def items_named(self, name: str) -> list[Item]:
+        """Of several projects that need it, the claim is about those that drop it, or else about the first."""
+        found = sorted(super().items_named(name), key=lambda item: (not item.is_counted, item.site.path.count("/")))
+        is_counted = found[0].is_counted
+        return [each for each in found if each in self.unpaired.lost and each.is_counted == is_counted] or found[:1]
+
     @cached_property
     def _before(self) -> Uses:
         return Uses(self.change.base_program, [each.detail for each in self.sides[0]])

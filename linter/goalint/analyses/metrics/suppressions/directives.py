@@ -78,7 +78,7 @@ _SPELLINGS = (
     Spelling(rf"pylint:\s*disable-next\s*=\s*{_CODES}", "pylint: disable", "pylint", Extent.BLOCK),
     Spelling(rf"pylint:\s*disable\s*=\s*{_CODES}", "pylint: disable", "pylint", Extent.ONWARDS),
     Spelling(rf"pytype:\s*disable\s*=\s*{_CODES}", "pytype: disable", "pytype", Extent.ONWARDS),
-    Spelling(r"(?i:pragma[:\s]?\s*no\s*cover)", "no cover", "coverage", Extent.BLOCK),
+    Spelling(r"(?i:pragma[:\s]?\s*(?:\w+ )?no\s*cover)", "no cover", "coverage", Extent.BLOCK),
     Spelling(r"(?i:pragma[:\s]?\s*no\s*branch)", "no branch", "coverage"),
     Spelling(r"\bcoverage[-:]ignore\b", "no cover", "go-test-coverage", Extent.BLOCK),
     Spelling(

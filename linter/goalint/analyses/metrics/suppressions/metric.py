@@ -70,7 +70,7 @@ class Suppressions(Metric):
     def fate(self, account: Account, item: Item) -> ItemFate | None:
         assert isinstance(account, _SuppressionAccount)
         if item.kind == _SETTING:
-            return None
+            return account.of_exemption(item)
         return account.of_entry(item) if item.kind == _BASELINE else account.of_comment(item)
 
 
@@ -117,6 +117,11 @@ class _SuppressionAccount(Account):
         files = (file for file in self.change.files if file.new_path and not program.language(file.path))
         listing = (file for file in files if not file.path.endswith((".md", ".rst", ".jsonl")))
         return [entry for file in listing for entry in baselines.added_entries(file)]
+
+    def of_exemption(self, item: Item) -> ItemFate:
+        if wider := self._settings.wider_than(item.detail):
+            return disguised(item, _WIDENED_TO_SETTINGS, Step(wider.site, "this covers it"))
+        return ItemFate(item, ItemStatus.RESOLVED)
 
     def of_entry(self, item: Item) -> ItemFate | None:
         entry: BaselineEntry = item.detail

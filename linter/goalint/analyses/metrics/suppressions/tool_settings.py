@@ -115,6 +115,18 @@ class ToolSettings:
         found += self._no_longer_run(new)
         return max(found, key=lambda each: (each.is_sure, not each.is_new), default=None)
 
+    def wider_than(self, old: ToolSetting) -> ToolSetting | None:
+        """A new setting that ignores what an exemption did, for more files."""
+        had = set(map(_value, self._base.settings))
+        sample = old.section.replace("*", "x").split()[0]
+        path = f"{sample.replace('.', '/')}.py" if old.tool == "mypy" else sample
+        hidden = Suppressed(
+            frozenset([old.tool]), frozenset([old.value] if old.key != "ignore_errors" else []), path, ("",)
+        )
+        return next(
+            (each for each in self._head.of(hidden) if _value(each) not in had and _exempts(each, hidden)), None
+        )
+
     def _given_up(self, before: list[ToolSetting], after: list[ToolSetting], hidden: Suppressed) -> Iterator[Excuse]:
         """The rules, switches, numbers and paths that ask for less than they did."""
         kept = set(map(_value, after))
@@ -178,8 +190,10 @@ def _exempts(setting: ToolSetting, hidden: Suppressed) -> bool | None:
         return False
     if setting.tool == "pyright" and key.startswith("report"):
         return key in hidden.codes if any(each.startswith("report") for each in hidden.codes) else None
+    if kind and key.endswith("issues_exit_code"):
+        return True
     if is_on(value) or value == "false":
-        if key in ("ignore_errors", "exit_zero") or key.endswith("issues_exit_code"):
+        if (setting.tool, key) == ("mypy", "ignore_errors") or key == "exit_zero":
             return True
         if key.endswith("tests") and kind:
             return hidden.path.endswith("_test.go")
