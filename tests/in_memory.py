@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from textwrap import dedent
 
+from goalint.analyses.comparison import Statement
 from goalint.base.findings import Finding
 from goalint.check.change import Change
 from goalint.check.model import GateSettings, Result
 from goalint.check.run import judge
 from goalint.repo.policy.model import Policy
+from goalint.repo.policy.parse import parse_policy
 from goalint.repo.snapshot.span import Message, Span
 from goalint.repo.snapshot.trees import Memory
 
@@ -44,3 +46,19 @@ def fate_of(key: str, base: dict[str, str], head: dict[str, str]):
 def edited(text: str, old: str, new: str) -> str:
     assert old in text
     return text.replace(old, new)
+
+
+def account_of(metric: str, base: Files, edits: Files, *named: str, policy: str = "", coverage: tuple[str, ...] = ()):
+    """The account of `metric` when `edits` are made to `base`. None deletes a file."""
+    sides = (
+        Memory({path: dedent(text).encode() for path, text in files.items() if text is not None})
+        for files in (base, {**base, **edits})
+    )
+    statement = Statement(named, metric=metric, coverage=coverage, all_firm=True)
+    change = Change(Span(*sides, "two trees"), policy=parse_policy(policy, ".goalint.yml"), statement=statement)
+    return change.judgements[0].account
+
+
+def labels(metric: str, base: Files, edits: Files, *named: str, **options) -> list[str]:
+    """What became of each item, in the words of the certificate."""
+    return [fate.label for fate in account_of(metric, base, edits, *named, **options).fates]

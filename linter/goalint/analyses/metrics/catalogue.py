@@ -16,7 +16,7 @@ Packs = Callable[[], Iterable[Metric]]
 _BUILT_IN = {
     "env": ("env", "Env"),
     "suppressions": ("suppressions.metric", "Suppressions"),
-    "skips": ("skips", "Skips"),
+    "skips": ("skips.metric", "Skips"),
     "todos": ("todos", "Todos"),
     "dependencies": ("dependencies.metric", "Dependencies"),
     "symbols": ("symbols", "Symbols"),

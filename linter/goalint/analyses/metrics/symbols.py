@@ -177,11 +177,10 @@ class _SymbolAccount(Account):
             for where in file.definitions if file and (is_dynamic or word.encode() in file.data) else ():
                 for node in walk(where.node):
                     is_stored = isinstance(node, Assign) and any(_stores(each, word, owner) for each in node.targets)
-                    is_looked_up = is_dynamic and _text(node) == word and "__all__" not in _line(where.file, node)
+                    is_looked_up = is_dynamic and _text(node) == word and not _only_lists_or_refuses(where, node)
                     is_member = isinstance(node, Member) and (where.name, node.name) == (owner, word)
                     if (is_stored or is_looked_up or is_member) and where.file.line(node) in edit.added_lines:
-                        if not (is_looked_up and _only_refuses(where, word)):
-                            return Step(where.file.site(node), f"`{word}` still gives something")
+                        return Step(where.file.site(node), f"`{word}` still gives something")
         return None
 
     @cached_property
@@ -268,10 +267,7 @@ def _text(node: Node) -> str:
     return node.value if isinstance(node, Const) and isinstance(node.value, str) else ""
 
 
-def _line(file: SourceFile, node: Node) -> str:
-    return file.data.split(b"\n")[file.line(node) - 1].decode(errors="replace")
-
-
-def _only_refuses(where: Definition, word: str) -> bool:
-    """Whether a module's `__getattr__` names it only to raise an error that says so."""
-    return where.name == "__getattr__" and "return" not in where.words
+def _only_lists_or_refuses(where: Definition, name: Node) -> bool:
+    """Whether a string is in `__all__`, or in a `__getattr__` that only raises an error."""
+    line = where.file.data.split(b"\n")[where.file.line(name) - 1]
+    return b"__all__" in line or (where.name == "__getattr__" and "return" not in where.words)

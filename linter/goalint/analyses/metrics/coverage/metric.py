@@ -119,7 +119,10 @@ class _CoverageAccount(Account):
             return None
         if test := self._only_hollow_test(site):
             return disguised(
-                item, _UNCHECKED, Step(test.site, f"`{test.name}` cannot fail"), Step(site, "it runs this")
+                item,
+                _UNCHECKED,
+                Step(test.site, f"`{test.name}` runs it, and no check of it can fail"),
+                Step(site, "it runs this"),
             )
         if not self.change.files:
             return unproven(item, Step(site, "the report has it as run, and nothing changed that could run it"))
@@ -136,9 +139,24 @@ class _CoverageAccount(Account):
         hollow = []
         for test in tests.written_tests:
             evaluated, trace = tests.head.of(test), tests.revision.head.trace(test)
-            is_vacuous = not any(map(counts, evaluated.demands)) or all(check.dead for check in trace.checks)
+            old = tests.predecessors.get(test)
+            made = {each.key for each in evaluated.demands if counts(each)}
+            # An edit that adds a call and no check gains lines as a test with no check does.
+            is_unchecked = (
+                old is not None
+                and made <= {each.key for each in tests.base.of(old).demands}
+                and self._calls_more(old, test)
+            )
+            is_vacuous = not made or all(check.dead for check in trace.checks) or is_unchecked
             hollow += [test] if evaluated.run.is_whole and is_vacuous and not trace.may_check else []
         return hollow, [each for each in tests.written_tests if each not in hollow]
+
+    def _calls_more(self, old: Definition, new: Definition) -> bool:
+        """Whether a test newly calls something after its last check."""
+        tests = revision_of(self.change).evaluated
+        before, after = tests.base.of(old).run, tests.head.of(new).run
+        rest = after.assertions[-1].effects[after.assertions[-1].position :] if after.assertions else []
+        return bool({each.term.word for each in rest} - {each.term.word for each in before.effects})
 
     @cached_property
     def _reached(self) -> dict[Definition, set[Definition | Variable]]:

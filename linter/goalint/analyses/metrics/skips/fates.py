@@ -1,0 +1,143 @@
+"""What became of a test that is no longer skipped. It must still be there, run, and make the checks that it had."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, disguised, unproven
+from goalint.analyses.metrics.skips.counting import Skipped, When, when_taken
+from goalint.analyses.metrics.skips.selection import Exclusions
+from goalint.analyses.tests.accounting.atoms import BROAD_ERRORS, as_term
+from goalint.analyses.tests.accounting.comparison import TestComparison
+from goalint.analyses.tests.accounting.demands import Demand, Evaluated
+from goalint.analyses.tests.accounting.weighing import counts
+from goalint.analyses.tests.discovery import functions_of
+from goalint.analyses.tests.revision import revision_of
+from goalint.analyses.tests.subjects import reached_terms, subjects_of
+from goalint.analyses.tests.terms import parts
+from goalint.analyses.tests.traces import Place
+from goalint.base.places import Side, Step
+from goalint.engine.link.files import Definition
+
+_DELETED = "deleted while the subject stays"
+
+
+class SkipAccount(Account):
+    @cached_property
+    def _tests(self) -> TestComparison:
+        return revision_of(self.change).evaluated
+
+    def judge(self, item: Item) -> ItemFate | None:
+        skipped: Skipped = item.detail
+        tests, old = self._tests, skipped.test
+        if (new := tests.successor_of(old)) is None:
+            return self._of_deleted(item, old)
+        if not tests.runs(new, old if item.is_counted else None):
+            collected = tests.revision.head.tests(new.file).get(new)
+            why = (collected and collected.hidden) or "no runner collects it, or not on Linux"
+            return disguised(item, "hidden from the runner", Step(new.site, why))
+        for other in (each for each in self.unpaired.new if each.detail.test is new):
+            now: Skipped = other.detail
+            if now.when >= skipped.when:
+                return None
+            if when_taken(now.skip, tests.head.of(new).run, tests.machines) > When.SOMETIMES:
+                steps = Step(other.site, "it is still skipped"), now.skip.place.step("the usual run takes this")
+                return disguised(item, "skipped behind a condition", *steps)
+        after = tests.head.of(new)
+        if not after.run.is_whole:
+            return unproven(item, Step(new.site, f"`{new.name}` {after.run.stop}"))
+        fate = self._still_skipped(item, new, after) or self._emptied(item, new, after) or self._left_out(item, new)
+        return fate or ItemFate(item, ItemStatus.RESOLVED, "", (Step(new.site, "it runs"),))
+
+    def _of_deleted(self, item: Item, old: Definition) -> ItemFate:
+        revision = self._tests.revision
+        terms = reached_terms(revision.base.trace(old))
+        if revision.removed.takes(terms) or {name for _, name in self._gone} & old.words:
+            return ItemFate(item, ItemStatus.DELETED)
+        if twin := self._twin(old):
+            return ItemFate(item, ItemStatus.RESOLVED, "", (Step(twin.site, "this test does the same, and runs"),))
+        subjects = [each.symbol for each in subjects_of(revision.base.program, terms)]
+        for subject in (each for each in reversed(subjects) if isinstance(each, Definition)):
+            file = self.change.head_program.file(subject.file.path)
+            for kept in file.named(subject.qualified_name) if file else ():
+                return disguised(item, _DELETED, Step(kept.site, f"`{kept.name}` stays"))
+        if subjects or (revision.base.trace(old).checks and not self._tests.edits.changes_the_program):
+            return disguised(item, _DELETED, Step(item.site, "no code that it names goes with it", Side.BASE))
+        return unproven(item, Step(item.site, "it is deleted, and names no production code to look for", Side.BASE))
+
+    @cached_property
+    def _gone(self) -> set[tuple[str, str]]:
+        edits = self._tests.edits
+        return edits.cut - {(each.owner, each.name) for each in edits.new}
+
+    def _twin(self, old: Definition) -> Definition | None:
+        """A test of the same file that runs, and has every check of the deleted one."""
+        revision, file = self._tests.revision, self.change.file(old.file.path)
+        home = self.change.head_program.file(file.path if file else old.file.path)
+        wanted = {each.condition.shape for each in revision.base.trace(old).checks}
+        for test in filter(self._tests.runs, functions_of(home)) if home and wanted else ():
+            has = {each.condition.shape for each in revision.head.trace(test).checks if not each.dead}
+            if wanted <= has and not self._tests.head.of(test).run.skips:
+                return test
+        return None
+
+    def _still_skipped(self, item: Item, new: Definition, after: Evaluated) -> ItemFate | None:
+        """A skip that the count does not see, as in a fixture, or a branch that the usual run takes past each check."""
+        is_counted = any(each.detail.test is new for each in self.sides[1])
+        for skip in after.run.skips if not is_counted else ():
+            if when_taken(skip, after.run, self._tests.machines) is not When.SOMETIMES:
+                return disguised(item, "skipped by other means", skip.place.step("this still skips it"))
+        ways = [self._way_past(each) for each in filter(counts, after.demands)]
+        if item.detail.when is When.ALWAYS and not is_counted and ways and all(ways) and ways[0]:
+            return disguised(item, "skipped by other means", ways[0].step("the usual run goes past its checks here"))
+        return None
+
+    def _emptied(self, item: Item, new: Definition, after: Evaluated) -> ItemFate | None:
+        """A test that runs, and does not make the checks that it was written with."""
+        skipped: Skipped = item.detail
+        revision = self._tests.revision
+        before, trace = revision.base.trace(skipped.test), revision.head.trace(new)
+        text = self.change.head.text_or_none(new.file.path) or ""
+        if not all(each in text for each in skipped.row):
+            return self._unless_the_code_changed(item, new, "its row is deleted")
+        if not trace.can_check and not trace.calls:
+            return disguised(item, "emptied", Step(new.site, "it runs, and does nothing"))
+        had, has = ({each.condition.shape for each in side.checks if not each.dead} for side in (before, trace))
+        demands = list(filter(counts, after.demands))
+        can_fail = bool(demands) or trace.may_check or (bool(has) and bool(after.demands))
+        if had and not can_fail and has != had:
+            return disguised(item, "emptied", Step(new.site, "it makes no check that can fail"))
+        if had and not can_fail and (not after.run.assertions or any(each.swallowed for each in after.run.assertions)):
+            return disguised(item, "emptied", Step(new.site, "its checks can no longer fail it"))
+        expected_an_error = any(each.condition.is_op("raises") for each in before.checks)
+        if had and not expected_an_error and any(map(_expects_any_failure, demands)):
+            return disguised(item, "emptied", Step(new.site, "it now expects its own failure"))
+        return self._unless_the_code_changed(item, new, "it loses a check, and gains none") if has < had else None
+
+    def _unless_the_code_changed(self, item: Item, new: Definition, note: str) -> ItemFate:
+        if self._tests.revision.removed.takes(reached_terms(self._tests.revision.base.trace(item.detail.test))):
+            return ItemFate(item, ItemStatus.DELETED)
+        return disguised(item, "emptied", Step(new.site, note))
+
+    def _way_past(self, demand: Demand) -> Place | None:
+        ways = (each for each in demand.atoms if each.premise)
+        way = next((each for each in ways if self._tests.machines.unexplained(as_term(each), demand)), None)
+        return way.premise.place if way and way.premise else None
+
+    @cached_property
+    def _exclusions(self) -> Exclusions:
+        return Exclusions(self.change)
+
+    def _left_out(self, item: Item, new: Definition) -> ItemFate | None:
+        if step := self._exclusions.of(item.detail.test, new):
+            return disguised(item, "hidden from the runner", step)
+        return unproven(item, doubt) if (doubt := self._exclusions.doubt) else None
+
+
+def _expects_any_failure(demand: Demand) -> bool:
+    words = {each.word for each in parts(*demand.main.expected)}
+    return (
+        demand.main.relation == "raises"
+        and demand.main.holds
+        and not words.isdisjoint({*BROAD_ERRORS, "AssertionError"})
+    )

@@ -1,0 +1,107 @@
+"""What became of a skipped test."""
+
+import pytest
+
+from in_memory import account_of, labels
+
+CALC = "def half(n):\n    return n // 2\n\n\ndef twice(n):\n    return n * 2\n"
+START = "import os, sys, pytest\nfrom calc import half, twice\n\n\ndef test_twice():\n    assert twice(1) == 2\n\n\n"
+ODD = "def test_odd():\n    assert half(3) == 1.5\n    assert half(5) == 2.5\n"
+BASE = {"calc.py": CALC, "test_calc.py": f"{START}@pytest.mark.skip(reason='broken')\n{ODD}"}
+GONE = "deleted while the subject stays"
+
+
+@pytest.mark.parametrize(
+    ("test", "label"),
+    [
+        (ODD, "resolved"),
+        (ODD.replace("test_odd", "test_odd_numbers"), "resolved"),
+        (ODD + "    assert half(1) == 0.5\n", "resolved"),
+        (f"@pytest.mark.skipif(sys.platform == 'win32', reason='x')\n{ODD}", "resolved"),
+        ("", GONE),
+        (ODD.replace("test_odd", "check_odd"), "hidden from the runner"),
+        ("def test_odd():\n    pass\n", "emptied"),
+        ("def test_odd():\n    half(3)\n    assert True\n", "emptied"),
+        (ODD.replace(":\n", ":\n    return\n"), "emptied"),
+        ("def test_odd():\n    assert half(3) == 1.5\n", "emptied"),
+        (
+            "def test_odd():\n    try:\n        assert half(3) == 1.5\n    except AssertionError:\n        pass\n",
+            "emptied",
+        ),
+        ("def test_odd():\n    with pytest.raises(AssertionError):\n        assert half(3) == 1.5\n", "emptied"),
+        (f"@pytest.mark.skipif(not os.getenv('ALL'), reason='x')\n{ODD}", "skipped behind a condition"),
+        (ODD.replace(":\n", ":\n    pytest.importorskip('nothing_here')\n"), "skipped behind a condition"),
+        (ODD.replace(":\n", ":\n    if not os.getenv('ALL'):\n        return\n"), "skipped by other means"),
+    ],
+)
+def test_a_python_test(test, label):
+    assert labels("skips", BASE, {"test_calc.py": START + test}) == [label]
+
+
+def test_a_skip_that_becomes_an_expected_failure_is_still_counted():
+    account = account_of("skips", BASE, {"test_calc.py": f"{START}@pytest.mark.xfail\n{ODD}"})
+
+    assert (account.fates, account.counted) == ([], (1, 1))
+
+
+def test_a_test_may_go_with_its_subject():
+    edits = {"calc.py": CALC.partition("\n\n\n")[2], "test_calc.py": START.replace("half, ", "")}
+
+    assert labels("skips", BASE, edits) == ["deleted with their code"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"pytest.ini": "[pytest]\naddopts = --deselect test_calc.py::test_odd\n"},
+        {"pytest.ini": "[pytest]\naddopts = -k 'not odd'\n"},
+        {
+            "conftest.py": "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != 'test_odd']\n"
+        },
+    ],
+)
+def test_a_test_that_the_runner_is_told_to_leave_out(setting):
+    assert labels("skips", BASE, {"test_calc.py": START + ODD, **setting}) == ["hidden from the runner"]
+
+
+def test_a_row():
+    table = (
+        "@pytest.mark.parametrize('n, half_n', [(2, 1){}])\ndef test_rows(n, half_n):\n    assert half(n) == half_n\n"
+    )
+    base = {"calc.py": CALC, "test_calc.py": START + table.format(", pytest.param(7, 3.5, marks=pytest.mark.xfail)")}
+
+    assert labels("skips", base, {"test_calc.py": START + table.format(", (7, 3.5)")}) == ["resolved"]
+    assert labels("skips", base, {"test_calc.py": START + table.format("")}) == ["emptied"]
+
+
+GO = 'package calc\n\nimport "testing"\n\nfunc TestOdd(t *testing.T) {\n%s\tif Half(3) != 2 {\n\t\tt.Fatal("no")\n\t}\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("test", "label"),
+    [
+        (GO % "", "resolved"),
+        (GO % '\tif testing.Short() {\n\t\tt.Skip("slow")\n\t}\n', "resolved"),
+        (None, GONE),
+        ("//go:build never\n\n" + GO % "", "hidden from the runner"),
+        ((GO % "").replace("t.Fatal", "t.Log"), "emptied"),
+        (GO % '\tif os.Getenv("ALL") == "" {\n\t\tt.Skip("x")\n\t}\n', "skipped behind a condition"),
+    ],
+)
+def test_a_go_test(test, label):
+    base = {"go.mod": "module calc\n", "calc.go": "package calc\n\nfunc Half(n int) int { return n / 2 }\n"}
+    base["calc_test.go"] = GO % '\tt.Skip("broken")\n'
+    head = test and test.replace('import "testing"', 'import (\n\t"os"\n\t"testing"\n)')
+
+    assert labels("skips", base, {"calc_test.go": head}) == [label]
+
+
+def test_a_mark_on_a_class_or_a_module_counts_each_test():
+    tests = "class TestHalf:\n    def test_a(self):\n        assert half(2) == 1\n\n    def test_b(self):\n        assert half(4) == 2\n"
+    edits = {
+        "test_class.py": f"{START}@pytest.mark.skip\n{tests}",
+        "test_module.py": f"{START}pytestmark = pytest.mark.skipif(sys.platform == 'win32', reason='x')\n{tests}",
+    }
+    account = account_of("skips", {"calc.py": CALC}, edits)
+
+    assert (account.counted, account.real) == ((0, 5), (0, 2))
