@@ -101,9 +101,7 @@ def test_a_go_module(line, edits, label):
             "requirements.txt": "-r deps/web.txt\n--no-index\n",
             "deps/web.txt": "-r ../requirements.txt\nflask\nzope_interface\n",
         },
-        {
-            "requirements.txt": "flask==3 \\\n  --hash=sha256:ab\n-e git+https://example.com/z#egg=zope.interface\n-e .\n"
-        },
+        {"requirements.txt": "flask==3 \\\n  --hash=sha256:ab\n-e git+https://example.com/z#egg=zope.interface\n"},
         {"requirements.in": "flask\nzope-interface\n", "requirements.txt": "flask==3\nblinker==1\n    # via flask\n"},
         {
             "setup.cfg": "[options]\ninstall_requires =\n    flask>=3\n    zope.interface\n[options.extras_require]\na = b\n"

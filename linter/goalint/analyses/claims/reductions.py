@@ -59,7 +59,7 @@ _NOUNS = (
     ("skips", "xfail", r"xfails?(?:ed|ing)?(?: tests?)?|expected failures"),
     ("skips", "", r"skipped tests?|test skips|skips|skip(?= (?:mark|decorator))|t\.Skip(?: calls?)?"),
     ("todos", "", r"(?:(?-i:TODO|FIXME|XXX|HACK)s?|todos|fixmes)(?:(?:/|,? and |, )(?:TODO|FIXME|XXX|HACK)s?)*"),
-    ("dependencies", "", r"dependencies|deps"),
+    ("dependencies", "", r"(?:dependencies|deps)(?! (?!and|from|to|in|that|by|we|count|down|left|are|went)[a-z])"),
 )
 _FIX = (
     rf"{REMOVE}|(?:cut|trim|clear|clean|burn|address|lower|shrink|fix)(?:s|es|ed|ned|med|ting|ing)?(?: up| out| down)?"
@@ -79,6 +79,8 @@ _ADMITS = (
     r"(?i)\b(?:per[- ]file|file[- ](?:level|wide)|global(?:ly)?|(?:in)?to (?:the |a )?(?:baseline|config\w*|issues?|tracker)"
     r"|vendor\w*|inlin(?:e[sd]|ing)|optional|extras?|renam\w+|alias\w*|in favou?r of|replac\w+|mov(?:e[sd]?|ing))\b"
 )
+# Matches the words by which a message says that code goes on in another shape.
+_MOVES_CODE = r"(?i)\b(?:renam|mov(?:e|ing)|extract|unexport|privat)|\bfrom the (?:\w+ )?(?:interface|api)\b"
 # Matches ` in cart.py` and ` from the parser`.
 _PLACE = r"(?i)\b(?:in|from|for|of|on|under|within|across) (?:the )?(?!\d|code ?base|repo|project|tree|total|all\b)([\w./-]+)"
 _SYMBOL_NOUN = r"(?:function|func|method|class(?:e(?=s))?|api|helper|type|wrapper|alias(?:e(?=s))?|struct|shim)s?"
@@ -99,9 +101,10 @@ def reductions(text: str, own_nouns: Iterable[tuple[str, str]] = ()) -> Iterator
         sentence = re.sub(r"(?i)\bzero\b", "0", in_digits(written))
         found = [each for metric, kind, noun in nouns for each in _counts(sentence, metric, kind, noun)][:4]
         found = [each for each in found if each.kind or not any(other.kind for other in found)]
-        found += [*_unskips(sentence), *_named(sentence), *_coverage(sentence)]
+        found += [*_unskips(sentence), *_named(written), *_coverage(sentence)]
         for each in found or _other_counts(sentence):
-            if each.has_numbers or not re.search(_ADMITS, sentence):
+            is_admitted = re.search(_ADMITS, sentence) or (each.metric == "symbols" and re.search(_MOVES_CODE, text))
+            if each.has_numbers or not is_admitted:
                 yield each._replace(said=written, place=each.place or (scope[1] or scope[2] if scope else ""))
 
 
@@ -160,9 +163,9 @@ def _named(sentence: str) -> Iterator[Reduction]:
     """The dependencies and symbols that are said to go."""
     start = rf"\b(?:{REMOVE}):? (?P<amount>(?:(?:the|an?|now|long|previously|deprecated|legacy|direct|runtime|hard|{_SOME}) )*)"
     for pattern, metrics in (
-        (rf"{start}{_DEPENDENCY}(?: on| to|:)? {_NAMES}{_NAME_END}", ("dependencies",)),
+        (rf"{start}(?:{_DEPENDENCY}(?: on| to|:)|dependency) {_NAMES}{_NAME_END}", ("dependencies",)),
         (
-            rf"{start}{_NAMES} (?:as an? |from (?:the )?)?(?:direct |runtime |dev |test )?{_DEPENDENCY}\b",
+            rf"{start}{_NAMES} (?:as an? |from (?:the )?)?(?:direct |runtime |dev |test )?{_DEPENDENCY}(?![.-]\w| (?!and|from|as|by|in|to|with|for|at|since|now|because|entirely)[a-z]|\w)",
             ("dependencies",),
         ),
         (rf"{start}{_SYMBOL_NOUN}:? {_NAMES}{_NAME_END}", ("symbols",)),
@@ -179,7 +182,7 @@ def _named(sentence: str) -> Iterator[Reduction]:
                 each
                 for each in names
                 if not re.fullmatch(
-                    rf"(?i){_SOME}|the|all|some|more|deprecated|direct|runtime|hard|{_DEPENDENCY}", each
+                    rf"(?i){_SOME}|the|all|some|more|deprecated|direct|runtime|hard|this|duplicate|{_DEPENDENCY}", each
                 )
             ]
             place = re.match(r" (?:from|in) (?!favou?r)", sentence[found.end() :])

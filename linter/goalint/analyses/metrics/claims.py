@@ -270,6 +270,10 @@ def _inferred(change: Comparison, *, firm: bool) -> Iterator[MetricClaim]:
         yield from (MetricClaim(each, firm, message.origin, message) for each in reductions(message.text, own))
 
 
+def _is_counted(name: str, account: Account) -> bool:
+    return any(item.is_counted for item in account.find(name, account.all_before))
+
+
 def _with_known_names(change: Comparison, metric: Metric, claim: MetricClaim) -> MetricClaim | Unchecked | None:
     """Prose may name something that is no item of the metric. A name that is only guessed at must also have left."""
     said = claim.reduction
@@ -280,7 +284,7 @@ def _with_known_names(change: Comparison, metric: Metric, claim: MetricClaim) ->
         return None
     account = metric.account(change, said.names)
     left = {name for name in said.names if account.find(name, account.unpaired.lost)}
-    had = (name for name in said.names if name in left or (said.is_plain and account.find(name, account.all_before)))
+    had = (name for name in said.names if name in left or (said.is_plain and _is_counted(name, account)))
     if names := tuple(had):
         return claim._replace(reduction=said._replace(names=names))
     return Unchecked(said.said, f"the base has no `{said.names[0]}` among its {metric.noun}") if said.is_plain else None

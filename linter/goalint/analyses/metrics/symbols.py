@@ -142,9 +142,7 @@ class _SymbolAccount(Account):
     def judge(self, item: Item) -> ItemFate | None:
         word = item.name.rpartition(".")[2]
         for other in self.unpaired.new:
-            if other.name.rpartition(".")[2] == word and not (
-                item.name == word != other.name and other.kind == _DEFINITION
-            ):
+            if other.name == item.name or (other.kind == _VARIABLE and other.name.rpartition(".")[2] == word):
                 how = "kept as an alias" if other.kind == _VARIABLE else "moved"
                 return disguised(item, how, Step(other.site, f"`{other.name}` is declared here"))
         if alias := self._alias(item, word):

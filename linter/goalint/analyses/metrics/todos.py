@@ -158,11 +158,17 @@ class _NoteAccount(Account):
                 continue
             lines = (file.new_text or "").split("\n")
             remarks = _comment_lines(movements_of(self.change).diff(file.path).new) if is_code else {}
-            old = set(map(str.strip, _comment_lines(movements_of(self.change).diff(file.path).old).values()))
+            olds = _comment_lines(movements_of(self.change).diff(file.path).old) if is_code else {}
+            notes = [each for each in self.sides[0] if each.site.path == file.old_path]
+            in_notes = {line for each in notes for line in range(each.site.line, each.detail.last_line + 1)}
+            # Another comment that is moved or trimmed is nothing new.
+            edited = [
+                _words(text) for line, text in olds.items() if line in file.deleted_lines and line not in in_notes
+            ]
             previous = 0
             for number in sorted(file.added_lines):
                 line, site = lines[number - 1][:1000], Site(file.path, number)
-                if site[:2] in still_counted or remarks.get(number, "\0").strip() in old:
+                if site[:2] in still_counted or (number in remarks and any(_words(line) <= each for each in edited)):
                     continue
                 if number in remarks and previous == number - 1:
                     found[-1] = (found[-1][0], f"{found[-1][1]} {remarks[number]}", True)

@@ -23,6 +23,8 @@ _NOT_FOR_PRODUCTION = (
 _OPTIONAL = r"(?i)optional|extra"
 # Matches the start of `requests[socks] >= 2 ; python_version < "4"`, and of `lib @ git+https://…`.
 _REQUIREMENT = r"\s*([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)\s*(?:$|[\[(<>=!~;@,\\]|--)"
+# Matches `-e .[all]`. What such a file adds to the project's own requirements is for working on it.
+_INSTALLS_THE_PROJECT = r"(?m)^(?:-e|--editable) +\.(?:\[.*\])?\s*$"
 # Matches `-r base.txt` and `--requirement=base.txt`.
 _INCLUDE = r"(?m)^\s*(?:-r|--requirement)[ =]*([^\s#]+)"
 
@@ -66,7 +68,8 @@ def requirements_in(program: Program, path: str) -> list[Requirement]:
     elif name in ("pyproject.toml", "setup.cfg", "Pipfile"):
         found = list(_in_settings(path, text))
     else:
-        need = Need.DEVELOPMENT if re.search(_NOT_FOR_PRODUCTION, name) else Need.DIRECT
+        is_for_development = re.search(_NOT_FOR_PRODUCTION, name) or re.search(_INSTALLS_THE_PROJECT, text)
+        need = Need.DEVELOPMENT if is_for_development else Need.DIRECT
         found = list(_in_list(program, path, Need.OPTIONAL if re.search(_OPTIONAL, name) else need, {path}))
     is_aside = program.role(path) is not Role.PRODUCTION
     return [each._replace(need=Need.DEVELOPMENT) if is_aside else each for each in found]

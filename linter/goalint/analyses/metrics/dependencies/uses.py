@@ -78,6 +78,10 @@ class Uses:
     def _in_go(self, needed: Requirement) -> Iterator[Use]:
         longer = [each.name for each in self._requirements if each.name.startswith(f"{needed.name}/")]
         word = re.findall(r"\w+", needed.name)[-1]
+        if re.search(
+            rf"(?m)^module {re.escape(needed.name)}$", self._program.snapshot.text_or_none(needed.site.path) or ""
+        ):
+            return
         # `go.mod` lists what tests import too.
         for file in self._program.files(self._program.paths_mentioning(word, Language.GO)):
             for each in file.imports if "testdata" not in file.path.split("/") else ():

@@ -236,6 +236,7 @@ def _rule_of(entry: BaselineEntry) -> str:
 def _is_the_same(old: _Comment, new: _Comment, went: Destination) -> bool:
     """Whether a comment of the head stands where the old one did, with other codes or on edited code."""
     is_in_place = new.lines[0] in went.lines or "file" in (old.width, new.width) or new.width == "line"
+    is_in_place = is_in_place or (new.width == old.width and not went.is_same)
     is_as_wide = (old.width == "file") == (new.width == "file") and (new.width == old.width or not went.is_same)
     return old.silencer.spelling.kind == new.silencer.spelling.kind and is_in_place and is_as_wide
 

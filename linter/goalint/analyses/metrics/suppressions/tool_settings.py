@@ -20,7 +20,7 @@ from goalint.analyses.ci.gates.configs import readable_settings
 from goalint.analyses.ci.gates.flags import PATHS, settings_in_run
 from goalint.analyses.ci.gates.inventory import Inventory
 from goalint.analyses.ci.gates.model import Run, ToolSetting
-from goalint.analyses.ci.gates.options import OptionKind, is_on, option_of
+from goalint.analyses.ci.gates.options import DEFAULT_RULES, OptionKind, is_on, option_of
 from goalint.analyses.ci.gates.scope import is_within, joined
 from goalint.analyses.ci.gates.settings import covers_rule, number_in
 from goalint.analyses.comparison import Comparison
@@ -108,7 +108,7 @@ class ToolSettings:
         found = []
         for setting in after:
             answer, earlier = _exempts(setting, new), had.get(_value(setting), False)
-            if answer or (answer is None and earlier is False):
+            if answer or (answer is None and earlier is False and _was_checked(setting, before)):
                 step = Step(setting.site, f"{_shown(setting)} {'covers' if answer else 'may cover'} it")
                 found.append(Excuse(step, bool(answer), is_new=not (answer and True in had.values())))
         found += self._given_up(before, after, new)
@@ -152,6 +152,16 @@ class ToolSettings:
         runs = [run for run in self._base.runs if _tool(run) in hidden.tools and run.enforcement.reach]
         if runs and hidden.tools.isdisjoint(self._tools_run):
             yield Excuse(Step(runs[0].site, f"{_tool(runs[0])} no longer fails the build", Side.BASE), True)
+
+
+def _was_checked(ignoring: ToolSetting, before: list[ToolSetting]) -> bool:
+    """False for a rule that the base had not chosen, and that so needed no suppression."""
+    option = option_of(ignoring)
+    if not option or option.kind is not OptionKind.SKIPS_RULES or ignoring.tool not in ("ruff", "flake8"):
+        return True
+    chosen = [each.value for each in before if (other := option_of(each)) and other.kind is OptionKind.RULES]
+    chosen += DEFAULT_RULES[ignoring.tool]
+    return any(covers_rule(each, ignoring.value) or covers_rule(ignoring.value, each) for each in chosen)
 
 
 def _tool(run: Run) -> str:
