@@ -98,7 +98,14 @@ SIGN = "package calc\n\nfunc Sign(n int) int {\n\tif n < 0 {\n\t\treturn -1\n\t}
 GO_TEST = 'package calc\n\nimport "testing"\n\nfunc TestUp(t *testing.T) {\n\tif Sign(2) != 1 {\n\t\tt.Fail()\n\t}\n}\n'
 
 
-def test_profiles_of_the_real_toolchain(compare, tmp_path):
+@pytest.mark.parametrize(
+    ("test", "label", "real"),
+    [
+        ("func TestDown(t *testing.T) { Sign(-2) }", "run only by tests that cannot fail", 66.67),
+        ("func ExampleSign() {\n\tfmt.Println(Sign(-2))\n\t// Output: -1\n}", "now run", 100),
+    ],
+)
+def test_profiles_of_the_real_toolchain(compare, tmp_path, test, label, real):
     def profile(files):
         for name, text in files.items():
             (tmp_path / name).write_text(text)
@@ -106,10 +113,7 @@ def test_profiles_of_the_real_toolchain(compare, tmp_path):
         return (tmp_path / "out").read_text()
 
     base = {"go.mod": "module example.com/calc\n\ngo 1.19\n", "sign.go": SIGN, "sign_test.go": GO_TEST}
-    edits = {"sign_test.go": GO_TEST + "\nfunc TestDown(t *testing.T) { Sign(-2) }\n"}
+    start = GO_TEST.replace('"testing"', '"testing"\nimport "fmt"') if "fmt" in test else GO_TEST
+    edits = {"sign_test.go": f"{start}\n{test}\n"}
 
-    assert compare(profile(base), profile(edits), edits, base) == (
-        ["run only by tests that cannot fail"],
-        (66.67, 100),
-        66.67,
-    )
+    assert compare(profile(base), profile(edits), edits, base) == ([label], (66.67, 100), real)

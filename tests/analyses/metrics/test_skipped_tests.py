@@ -83,6 +83,7 @@ GO = 'package calc\n\nimport "testing"\n\nfunc TestOdd(t *testing.T) {\n%s\tif H
         (GO % "", "resolved"),
         (GO % '\tif testing.Short() {\n\t\tt.Skip("slow")\n\t}\n', "resolved"),
         (None, GONE),
+        (GO % "\tif !*thorough {\n\t\treturn\n\t}\n" + '\nvar thorough = flag.Bool("all", false, "")\n', "unproven"),
         ("//go:build never\n\n" + GO % "", "hidden from the runner"),
         ((GO % "").replace("t.Fatal", "t.Log"), "emptied"),
         (GO % '\tif os.Getenv("ALL") == "" {\n\t\tt.Skip("x")\n\t}\n', "skipped behind a condition"),

@@ -116,6 +116,8 @@ CODE = {
         ("cover", ".coveragerc", "[run]\n", "[run]\nomit = shop/box.py\n", SETTINGS),
         ("cover", ".coveragerc", "[run]\n", "[report]\nexclude_also =\n    if .*rare\n", SETTINGS),
         ("cover", ".coveragerc", "[run]\n", "[report]\nignore_errors = true\n", "resolved"),
+        ("shell", "Makefile", "lint:\n\tshellcheck run.sh\n", "lint:\n\tshellcheck -S error run.sh\n", SETTINGS),
+        ("noqa", "ruff.toml", "", "[lint]\nsome-new-option = 3\n", "unproven"),
         ("shell", ".shellcheckrc", None, "disable=SC2086\n", SETTINGS),
     ],
 )

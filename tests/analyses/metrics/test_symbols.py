@@ -58,3 +58,12 @@ def test_the_claim_is_about_the_namesake_that_goes(name):
 def test_a_name_that_the_base_never_had():
     with pytest.raises(GoalintError, match="did you mean 'old_sum'"):
         labels("symbols", BASE, {"shop/sums.py": KEPT}, "old_sun")
+
+
+@pytest.mark.parametrize(("parent", "label"), [("Base", "resolved"), ("Mixin", "moved")])
+def test_a_method_that_is_inherited(parent, label):
+    kinds = "class Base:\n    def show(self): ...\n\n\n{}class Bill({}):\n{}"
+    base = {"a.py": kinds.format("", "Base", "    def show(self):\n        return self.text\n")}
+    mixin = "class Mixin:\n    def show(self):\n        print(1)\n\n\n" * (parent == "Mixin")
+
+    assert labels("symbols", base, {"a.py": kinds.format(mixin, parent, "    pass\n")}, "Bill.show") == [label]

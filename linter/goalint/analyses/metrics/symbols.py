@@ -145,6 +145,10 @@ class _SymbolAccount(Account):
             if other.name == item.name or (other.kind == _VARIABLE and other.name.rpartition(".")[2] == word):
                 how = "kept as an alias" if other.kind == _VARIABLE else "moved"
                 return disguised(item, how, Step(other.site, f"`{other.name}` is declared here"))
+        if inherited := self._inherited(item):
+            return disguised(
+                item, "moved", Step(inherited.site, f"its class now inherits `{inherited.qualified_name}`")
+            )
         if alias := self._alias(item, word):
             return disguised(item, "kept as an alias", alias)
         old: Definition | None = item.detail[0]
@@ -152,6 +156,19 @@ class _SymbolAccount(Account):
             step = Step(heir[0], f"`{heir[1]}` is new, and has {'the same' if heir[2] else 'much the same'} code")
             return disguised(item, "renamed", step) if heir[2] else unproven(item, step)
         return ItemFate(item, ItemStatus.RESOLVED)
+
+    def _inherited(self, item: Item) -> Definition | None:
+        """A method that the class has in the old one's place, and did not override in the base."""
+        base, head, old = self.change.base_program, self.change.head_program, item.detail[0]
+        kind = base.names.owner(old) if old else None
+        edit = self.change.file(kind.file.path) if kind else None
+        file = head.file(edit.path if edit else kind.file.path) if kind else None
+        if kind is None or file is None:
+            return None
+        parents = (each for each in base.names.lineage(kind)[1:] if isinstance(each, Definition))
+        overridden = {each.qualified_name for parent in parents for each in base.names.own_methods(parent, old.name)}
+        methods = (each for twin in file.named(kind.qualified_name) for each in head.names.methods(twin, old.name))
+        return next((each for each in methods if each.qualified_name not in overridden), None)
 
     def _alias(self, item: Item, word: str) -> Step | None:
         """A new import, store or table of lookups by which the old name still gives something."""

@@ -147,7 +147,7 @@ class _CoverageAccount(Account):
                 and made <= {each.key for each in tests.base.of(old).demands}
                 and self._calls_more(old, test)
             )
-            is_vacuous = not made or all(check.dead for check in trace.checks) or is_unchecked
+            is_vacuous = not made or (bool(trace.checks) and all(check.dead for check in trace.checks)) or is_unchecked
             hollow += [test] if evaluated.run.is_whole and is_vacuous and not trace.may_check else []
         return hollow, [each for each in tests.written_tests if each not in hollow]
 

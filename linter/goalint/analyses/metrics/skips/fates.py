@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, disguised, unproven
@@ -12,13 +13,16 @@ from goalint.analyses.tests.accounting.comparison import TestComparison
 from goalint.analyses.tests.accounting.demands import Demand, Evaluated
 from goalint.analyses.tests.accounting.weighing import counts
 from goalint.analyses.tests.discovery import functions_of
+from goalint.analyses.tests.evaluation.runs import Way
 from goalint.analyses.tests.revision import revision_of
 from goalint.analyses.tests.subjects import reached_terms, subjects_of
-from goalint.analyses.tests.terms import parts
+from goalint.analyses.tests.terms import PRODUCTION, parts
 from goalint.analyses.tests.traces import Place
 from goalint.base.places import Side, Step
 from goalint.engine.link.files import Definition
 
+# Matches the names by which a test asks about its platform, its tools or its runner's mode.
+_OF_THE_MACHINE = r"(?i)platform|version|GOOS|GOARCH|os\.name|which|LookPath|find_spec|import|Short|gete?uid|env|dial|socket|exists|Stat"
 _DELETED = "deleted while the subject stays"
 
 
@@ -87,9 +91,27 @@ class SkipAccount(Account):
         for skip in after.run.skips if not is_counted else ():
             if when_taken(skip, after.run, self._tests.machines) is not When.SOMETIMES:
                 return disguised(item, "skipped by other means", skip.place.step("this still skips it"))
-        ways = [self._way_past(each) for each in filter(counts, after.demands)]
-        if item.detail.when is When.ALWAYS and not is_counted and ways and all(ways) and ways[0]:
+        if item.detail.when is not When.ALWAYS:
+            return None
+        demands = list(filter(counts, after.demands))
+        ways = [self._way_past(each) for each in demands]
+        if not is_counted and ways and all(ways) and ways[0]:
             return disguised(item, "skipped by other means", ways[0].step("the usual run goes past its checks here"))
+        doubts = [self._unexplained_exit(each, item.detail.test) for each in demands]
+        if doubts and all(doubts) and doubts[0]:
+            return unproven(item, doubts[0].step("a new condition lets it end before its checks"))
+        return None
+
+    @staticmethod
+    def _unexplained_exit(demand: Demand, old: Definition) -> Place | None:
+        """A new skip or return, under a condition that is about neither the machine nor the code under test."""
+        for atom in demand.atoms:
+            if (premise := atom.premise) and premise.way in (Way.SKIP, Way.RETURN, Way.BRANCH):
+                inside = list(parts(*atom.terms))
+                is_old = premise.place.source in " ".join(old.file.source(old.at).split())
+                is_explained = any(each.traits & PRODUCTION or re.search(_OF_THE_MACHINE, each.name) for each in inside)
+                if not is_old and not is_explained and premise.place.definition is demand.run.test:
+                    return premise.place
         return None
 
     def _emptied(self, item: Item, new: Definition, after: Evaluated) -> ItemFate | None:

@@ -211,7 +211,8 @@ class _SuppressionAccount(Account):
             return fate
         before, after = _suppressed(silencer, old, line), _suppressed(silencer, went.file, went.lines[0])
         if (excuse := self._settings.excuse(before, after)) is None:
-            return None
+            doubt = self._settings.unexplained(before, after) if went.is_same else None
+            return unproven(item, doubt) if doubt else None
         if not excuse.is_new:
             return ItemFate(item, ItemStatus.REDUNDANT, "", (excuse.step,))
         is_sure = excuse.is_sure or went.is_same

@@ -30,6 +30,13 @@ from goalint.engine.link.program import Program
 
 # Matches a key that the table of options lacks, and that sounds as if it lets something pass.
 _SOUNDS_LAX = r"(?i)ignore|exclu|skip|disable|omit|suppress|allowed|partial_branches|presets"
+# Matches the keys that only choose a version, a form of output or more checks.
+_HARMLESS = (
+    r"(?i)version|^(?:run\.)?go$|out|format|report|show|color|pretty|verbose|quiet|^[vqjf]$|cache|timeout|jobs|parallel|concurr"
+    r"|warn|strict|enable|disallow|require|fix|isort|sort|order|line_length|precision|skip_covered|relative|sqlite|schema|max_"
+)
+# Matches the keys of the least severity that a tool reports.
+_SEVERITY = r"(?i)severity|confidence|errors_only|^(?-i:S|l{1,3}|i{2,3})$"
 # A pattern for the key of a number, and one for the codes of the findings that it decides.
 _CEILINGS = {
     r".*(?:line_length|lll\.)": r"E501|W505|line-too-long|C0301|lll",
@@ -114,6 +121,15 @@ class ToolSettings:
         found += self._given_up(before, after, new)
         found += self._no_longer_run(new)
         return max(found, key=lambda each: (each.is_sure, not each.is_new), default=None)
+
+    def unexplained(self, old: Suppressed, new: Suppressed) -> Step | None:
+        """A new setting of the tool of which goalint does not know whether it lets more pass."""
+        had = set(map(_value, self._base.of(old)))
+        for each in self._head.of(new):
+            is_known = option_of(each) or re.search(_HARMLESS, each.key) or each.tool == "ruff format"
+            if not is_known and _value(each) not in had and _reaches(each, new):
+                return Step(each.site, f"{_shown(each)} is new, and goalint does not know what it lets pass")
+        return None
 
     def wider_than(self, old: ToolSetting) -> ToolSetting | None:
         """A new setting that ignores what an exemption did, for more files."""
@@ -200,6 +216,8 @@ def _exempts(setting: ToolSetting, hidden: Suppressed) -> bool | None:
         return False
     if setting.tool == "pyright" and key.startswith("report"):
         return key in hidden.codes if any(each.startswith("report") for each in hidden.codes) else None
+    if kind is None and re.search(_SEVERITY, key):
+        return False if value.lower() in ("style", "low", "false", "all") else None
     if kind and key.endswith("issues_exit_code"):
         return True
     if is_on(value) or value == "false":
