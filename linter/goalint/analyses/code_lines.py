@@ -9,19 +9,26 @@ The two sides are diffed without comments, spaces and brackets, so a formatter's
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from goalint.analyses.comments import comments_in
 from goalint.analyses.comparison import Comparison, once
 from goalint.base import limits
 from goalint.engine.link.program import Program
-from goalint.repo.snapshot.diff import FileChange
 
+_LAYOUT = str.maketrans("'", '"', " \t\r\f(),\\")
 _DISTINCTIVE_LENGTH = 12
 """A shorter line, such as `return None`, is not followed into another file."""
+
+
+def _bare(text: str) -> str:
+    # A formatter that wraps a line to fit the comment also adds brackets and commas.
+    return text.translate(_LAYOUT)
 
 
 class CodeLines:
@@ -40,8 +47,7 @@ class CodeLines:
 
     @cached_property
     def code(self) -> list[str]:
-        # A formatter that wraps a line to fit the comment also adds brackets and commas.
-        return re.sub(r"[^\S\n]|[(),\\]", "", "\n".join(self.written)).replace("'", '"').split("\n")
+        return _bare("\n".join(self.written)).split("\n")
 
     @cached_property
     def code_lines(self) -> list[int]:
@@ -84,6 +90,14 @@ class CodeDiff:
                 continue
             self.kept |= {line: olds[min(step, len(olds) - 1)] for step, line in enumerate(news)}
             self.same |= {line: (news[step],) if tag == "equal" else tuple(news) for step, line in enumerate(olds)}
+
+    @cached_property
+    def new_lines(self) -> dict[str, list[int]]:
+        """The lines that the change writes, by their code."""
+        found: dict[str, list[int]] = {}
+        for number in (line for hunk in self.hunks for line in hunk.new):
+            found.setdefault(self.new.code[number - 1], []).append(number)
+        return found
 
     @cached_property
     def hunk_of(self) -> dict[int, Hunk]:
@@ -141,24 +155,24 @@ class Movements:
         def shared(place: tuple[CodeLines, int]) -> int:
             return len(around.intersection(place[0].code[max(0, place[1] - 3) : place[1] + 2]))
 
-        places = self._arrivals.get(code, [])[: limits.LINE_CANDIDATES]
+        places = list(islice(self._arrivals(code), limits.LINE_CANDIDATES))
         file, number = max(places, key=lambda each: (shared(each), each[0] is diff.new), default=(diff.new, 0))
         is_telling = number and (len(code) >= _DISTINCTIVE_LENGTH or shared((file, number)) > 1)
         return Destination(file, (number,), is_same=True) if is_telling else None
 
-    @cached_property
-    def _arrivals(self) -> dict[str, list[tuple[CodeLines, int]]]:
-        """The lines of code that the change writes, by their code."""
-        found: dict[str, list[tuple[CodeLines, int]]] = {}
-        for file in self._written_sources():
-            diff = self.diff(file.path)
-            for number in (each for hunk in diff.hunks for each in hunk.new):
-                found.setdefault(diff.new.code[number - 1], []).append((diff.new, number))
-        return found
+    def _arrivals(self, code: str) -> Iterator[tuple[CodeLines, int]]:
+        """The lines with this code that the change writes. Only a file that has the text is parsed."""
+        for diff in (self.diff(path) for path, text in self._written.items() if code in text):
+            yield from ((diff.new, number) for number in diff.new_lines.get(code, ()))
 
-    def _written_sources(self) -> Iterator[FileChange]:
-        program = self._change.head_program
-        return (file for file in self._change.files if file.new_path and program.language(file.new_path))
+    @cached_property
+    def _written(self) -> dict[str, str]:
+        """The new lines of each changed source file."""
+        program, found = self._change.head_program, {}
+        for file in (each for each in self._change.files if each.new_path and program.language(each.new_path)):
+            lines = _bare(file.new_text or "").split("\n")
+            found[file.path] = "\n".join(Counter(lines) - Counter(_bare(file.old_text or "").split("\n")))
+        return found
 
 
 @once

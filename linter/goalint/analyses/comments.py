@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from goalint.base.places import Site
 from goalint.engine.facts.nodes import end_of, start_of
@@ -48,13 +49,15 @@ def comments_in(program: Program, path: str, text: str, *, in_fences: bool) -> l
     return _placed(path, text, _spans(syntax, text, 0, len(text), in_fences)) if syntax else []
 
 
-def _parsed_spans(language: Language, text: str) -> Iterator[tuple[int, int]]:
+@lru_cache(maxsize=256)
+def _parsed_spans(language: Language, text: str) -> tuple[tuple[int, int], ...]:
     """The parser counts bytes, and a span characters."""
-    data, offset, position = text.encode(errors="replace"), 0, 0
+    data, offset, position, spans = text.encode(errors="replace"), 0, 0, []
     for at in support_for(language).comments(data):
         start = position + len(data[offset : start_of(at)].decode())
         offset, position = end_of(at), start + len(data[start_of(at) : end_of(at)].decode())
-        yield start, position
+        spans.append((start, position))
+    return tuple(spans)
 
 
 def _spans(syntax: str, text: str, start: int, end: int, in_fences: bool) -> Iterator[tuple[int, int]]:
@@ -65,7 +68,7 @@ def _spans(syntax: str, text: str, start: int, end: int, in_fences: bool) -> Ite
             yield from _spans(_HASH, text, *found.span("fenced"), in_fences=False)
 
 
-def _placed(path: str, text: str, spans: Iterator[tuple[int, int]]) -> list[Comment]:
+def _placed(path: str, text: str, spans: Iterable[tuple[int, int]]) -> list[Comment]:
     comments, line, offset = [], 1, 0
     for start, end in spans:
         line += text.count("\n", offset, start)

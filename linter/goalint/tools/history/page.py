@@ -6,6 +6,7 @@ import html
 from collections.abc import Iterator
 
 from goalint.base.escape import printable
+from goalint.repo.policy.model import ENV
 from goalint.tools.history.report import Labels, disguised_in, doubtful, labels_of, number, summary
 from goalint.tools.history.walk import History, Point
 
@@ -27,7 +28,8 @@ td:nth-child(2) { white-space: nowrap } td:last-child { overflow-wrap: anywhere 
 
 
 def page(history: History) -> str:
-    title = f"goalint history {_text(' '.join(history.revisions))}"
+    option = [] if history.metric == ENV else ["--metric", history.metric]
+    title = f"goalint history {_text(' '.join([*option, *history.revisions]))}"
     labels = labels_of(history)
     counted = [point for point in history.points if point.registry is not None]
     lines = [

@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.ci.gates.files import holds_settings
+from goalint.analyses.ci.gates.options import is_on
 from goalint.analyses.code_lines import CodeLines, Destination, movements_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
@@ -57,7 +58,7 @@ class Suppressions(Metric):
                 name = f"{entry.path}: {shorten(entry.finding, 80)}"
                 yield Item(name, entry.site, (_BASELINE, *entry[1:]), _BASELINE, detail=entry)
         for each in (each for path in filter(holds_settings, paths) for each in exemptions_in(path, program)):
-            name = f"{each.tool}: {each.value} for {each.section}"
+            name = f"{each.tool}: {each.key if is_on(each.value) else each.value} for {each.section}"
             yield Item(name, each.site, kind=_SETTING, is_counted=False, detail=each)
 
     def names_of(self, item: Item) -> Iterable[str]:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from goalint.analyses.code_lines import Destination
 from goalint.analyses.comparison import Comparison
@@ -20,13 +21,14 @@ from goalint.base.places import Site, Step
 from goalint.engine.facts.nodes import (
     Assign,
     Call,
-    Class,
     Const,
     Field,
     Function,
     If,
+    Member,
     Name,
     Node,
+    Parameter,
     Return,
     Stmt,
     walk,
@@ -38,8 +40,16 @@ _REFLECTION = frozenset(
     | {"methodcaller", "import_module", "__import__", "globals", "eval", "exec", "MethodByName", "FieldByName"}
 )
 _RESULT = "return"
-Annotations = dict[str, tuple[str, Site]]
-"""The declared type of each name, which is empty when it has none, and where it is declared."""
+_CAST, _BARE = "cast to Any", "left without an annotation"
+
+
+class _Declared(NamedTuple):
+    type: str
+    """Empty when it has no annotation."""
+    site: Site
+
+
+Annotations = dict[str, _Declared]
 
 
 class Untyped:
@@ -55,6 +65,7 @@ class Untyped:
         found = [*self._reflection(before, after)]
         if is_of_types:
             found += [*self._casts(before, after), *self._annotations(before, after), *_unchecked(before, after)]
+            found = found or [*self._outer_annotations(before, after)]
         return disguised(item, *found[0]) if found else None
 
     def _reflection(self, before: _Statement, after: _Statement) -> Iterator[tuple[str, Step]]:
@@ -70,7 +81,7 @@ class Untyped:
         old = [before.file.source(each) for each in self._casts_in(before)]
         for call in self._casts_in(after):
             if after.file.source(call) not in old:
-                yield "cast to Any", Step(after.file.site(call), "the value is cast to `Any`")
+                yield _CAST, Step(after.file.site(call), "the value is cast to `Any`")
 
     def _casts_in(self, statement: _Statement) -> Iterator[Call]:
         file = statement.file
@@ -81,47 +92,53 @@ class Untyped:
                 yield from (node for kind in kinds if self._is_any(file.source(kind)))
 
     def _annotations(self, before: _Statement, after: _Statement) -> Iterator[tuple[str, Step]]:
+        """The annotations of its own function that say less than they did."""
         olds, news = _local_annotations(before), _local_annotations(after)
-        old_outer, new_outer = self._outer_annotations
-        had_types = isinstance(before.where.node, Function) and _is_typed(before.where.node)
-        if had_types and isinstance(after.where.node, Function) and not _is_typed(after.where.node):
-            yield "left without an annotation", Step(after.where.site, "its function no longer has annotations")
-        for name in sorted(after.names):
-            is_local = name in news
-            old, new = (olds.get(name), news[name]) if is_local else (old_outer.get(name), new_outer.get(name))
-            if new is None or (old and old[0] == new[0]):
-                continue
-            # Any in the place of nothing changes a variable's type, and not a parameter's or an old function's.
-            is_free = name in _parameters(after) or name == _RESULT or (old is not None and not is_local)
-            if self._is_any(new[0]) and not (self._is_any(old[0]) if old and old[0] else is_free):
-                yield "cast to Any", Step(new[1], f"`{name}` is now declared `{new[0]}`")
-            elif old and "[" in old[0] and not self._has_any(old[0]) and self._has_any(new[0]):
-                yield "cast to Any", Step(new[1], f"`{name}` goes from `{old[0]}` to `{new[0]}`")
-            elif old and old[0] and not new[0] and (name in _parameters(after) or went_bare(before, after, name)):
-                yield "left without an annotation", Step(new[1], f"`{name}` is no longer declared `{old[0]}`")
-        for name in sorted(after.names) if after.text == before.text else ():
-            for key in (each for each in self._by_function.get(name, ()) if each in old_outer):
-                old, new = old_outer[key], new_outer[key]
-                if old[0] and not self._is_any(old[0]) and (not new[0] or self._is_any(new[0])):
-                    how = "cast to Any" if new[0] else "left without an annotation"
-                    yield how, Step(new[1], f"`{key}` is no longer declared `{old[0]}`")
-        if after.text == before.text and (hook := new_outer.get("__getattr__")) and "__getattr__" not in old_outer:
-            yield "reached by getattr", Step(hook[1], "a new `__getattr__` makes every attribute pass")
+        if _is_typed(before.where) and isinstance(after.where.node, Function) and not _is_typed(after.where):
+            yield _BARE, Step(after.where.site, "its function no longer has annotations")
+        for name in sorted(after.names & news.keys()):
+            is_signature = name in after.parameters or name == _RESULT
+            # A variable whose statement is rewritten may get its type from its new value.
+            may_go = is_signature or before.text.partition("=")[2] == after.text.partition("=")[2]
+            old = olds[name].type if name in olds else ""
+            yield from self._loosened(name, old, news[name], may_start=not is_signature, may_go=may_go)
 
-    @cached_property
-    def _outer_annotations(self) -> tuple[Annotations, Annotations]:
-        """Those of the changed files. A function stands for its result, and `function.name` for a parameter."""
+    def _outer_annotations(self, before: _Statement, after: _Statement) -> Iterator[tuple[str, Step]]:
+        """The same for the functions, fields and globals that it names."""
+        is_same = after.text == before.text
+        for name in sorted(after.names - _local_annotations(after).keys()):
+            olds, news = self._declarations(name)
+            for key in news if is_same else news.keys() & {name}:
+                old = olds[key].type if key in olds else ""
+                yield from self._loosened(
+                    key, old, news[key], may_start=key == name and key not in olds, may_go=is_same
+                )
+        olds, news = self._declarations("__getattr__") if is_same else ({}, {})
+        if news and not olds:
+            yield "reached by getattr", Step(news["__getattr__"].site, "a new `__getattr__` makes every attribute pass")
+
+    def _loosened(
+        self, name: str, old: str, new: _Declared, *, may_start: bool, may_go: bool
+    ) -> Iterator[tuple[str, Step]]:
+        """With `may_start`, an `Any` in the place of nothing counts. With `may_go`, an annotation that is dropped does."""
+        if self._is_any(new.type) and (not self._is_any(old) if old else may_start):
+            yield _CAST, Step(new.site, f"`{name}` is now declared `{new.type}`")
+        elif "[" in old and not self._has_any(old) and self._has_any(new.type):
+            yield _CAST, Step(new.site, f"`{name}` goes from `{old}` to `{new.type}`")
+        elif old and not new.type and not self._is_any(old) and may_go:
+            yield _BARE, Step(new.site, f"`{name}` is no longer declared `{old}`")
+
+    def _declarations(self, name: str) -> tuple[Annotations, Annotations]:
+        """Each side's for a name in the changed files, with those of its parameters if it is a function or a class."""
         change = self._change
-        olds = change.base_program.files(file.old_path for file in change.files if file.old_path)
-        news = change.head_program.files(file.new_path for file in change.files if file.new_path)
-        return _declared_in(olds), _declared_in(news)
-
-    @cached_property
-    def _by_function(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for key in (each for each in self._outer_annotations[1] if "." in each):
-            found.setdefault(key.partition(".")[0], []).append(key)
-        return found
+        # Matches `def name`, `class name`, and `name:` or `self.name =` at the start of a line.
+        declares = re.compile(rf"(?m)(?:def|class) {re.escape(name)}\b|^ *(?:self\.)?{re.escape(name)} ?[:=]")
+        files = [
+            each for each in change.files if name in (each.new_text or "") and declares.search(each.new_text or "")
+        ]
+        olds = change.base_program.files(each.old_path for each in files if each.old_path)
+        news = change.head_program.files(each.path for each in files)
+        return _declared_in(olds, name), _declared_in(news, name)
 
     @cached_property
     def _any_words(self) -> set[str]:
@@ -137,11 +154,6 @@ class Untyped:
 
     def _has_any(self, declared: str) -> bool:
         return not self._any_words.isdisjoint(re.findall(r"\w+", declared))
-
-
-def went_bare(before: _Statement, after: _Statement, name: str) -> bool:
-    """Whether a statement is as it was but for an annotation, which is then all that fixed it."""
-    return after.text == before.text or name == _RESULT or before.text.partition("=")[2] == after.text.partition("=")[2]
 
 
 class _Statement:
@@ -163,7 +175,8 @@ class _Statement:
         self.names = {last_name(each) for each in self.slice if isinstance(each, Name | Field)}
         is_signature = isinstance(self.where.node, Function) and first <= self.where.site.line <= last
         self.names |= {_RESULT} if is_signature or any(isinstance(each, Return) for each in around) else set()
-        self.names |= {each.name for each in self.nodes if hasattr(each, "kind") and hasattr(each, "default")}  # type: ignore[union-attr]
+        self.names |= {each.name for each in self.nodes if isinstance(each, Parameter)}
+        self.parameters = {each.name for each in getattr(self.where.node, "params", ())}
 
     @staticmethod
     def _has_a_body(node: Node) -> bool:
@@ -179,49 +192,54 @@ class _Statement:
         return found
 
 
-def _parameters(statement: _Statement) -> set[str]:
-    return {each.name for each in getattr(statement.where.node, "params", ())}
+def _is_typed(where: Definition) -> bool:
+    node = where.node
+    return isinstance(node, Function) and any(each.type for each in (*node.params, *node.results))
 
 
-def _is_typed(function: Function) -> bool:
-    return any(each.type for each in (*function.params, *function.results))
+def _signature(where: Definition, function: Function) -> Annotations:
+    found = {each.name: _Declared(each.type, where.file.site(each)) for each in function.params}
+    return found | {_RESULT: _Declared(function.results[0].type if function.results else "", where.site)}
 
 
 def _local_annotations(statement: _Statement) -> Annotations:
-    file, node = statement.file, statement.where.node
-    found: Annotations = {}
-    if isinstance(node, Function) and not statement.where.is_module:
-        found = {each.name: (each.type, file.site(each)) for each in node.params}
-        found[_RESULT] = (node.results[0].type if node.results else "", statement.where.site)
-    for each in statement.inside:
-        for name in map(last_name, each.targets) if isinstance(each, Assign) else ():
-            is_local = any(isinstance(target, Name) for target in each.targets) or each.type  # type: ignore[union-attr]
-            if is_local and name and not found.get(name, ("",))[0]:
-                found[name] = (_declared(file, each), file.site(each))  # type: ignore[arg-type]
+    where = statement.where
+    found = _signature(where, where.node) if isinstance(where.node, Function) and not where.is_module else {}
+    for assignment in (each for each in statement.inside if isinstance(each, Assign)):
+        names = (last_name(each) for each in assignment.targets if isinstance(each, Name) or assignment.type)
+        for name in (each for each in names if each not in found or not found[each].type):
+            found[name] = _assigned(statement.file, assignment)
     return found
 
 
-def _declared(file: SourceFile, assignment: Assign) -> str:
-    """Its annotation, or the older `# type: T` comment."""
+def _assigned(file: SourceFile, assignment: Assign) -> _Declared:
+    """Its annotation, or the older `# type: Any` comment."""
     line = file.data.split(b"\n")[file.last_line(assignment) - 1] if b"# type: Any" in file.data else b""
-    return assignment.type or ("Any" if b"# type: Any" in line else "")
+    return _Declared(assignment.type or ("Any" if b"# type: Any" in line else ""), file.site(assignment))
 
 
-def _declared_in(files: list[SourceFile]) -> Annotations:
+def _declared_in(files: list[SourceFile], name: str) -> Annotations:
+    """A function stands for its result, and `name.parameter` for a parameter."""
     found: Annotations = {}
-    for definition in (each for file in files if not file.support.static_types for each in file.definitions):
-        node, file = definition.node, definition.file
-        if isinstance(node, Function) and not definition.is_module:
-            called = definition.owner.rpartition(".")[2] if node.name == file.support.initializer else node.name
-            found[node.name] = (node.results[0].type if node.results else "", definition.site)
-            found |= {f"{called}.{each.name}": (each.type, file.site(each)) for each in node.params}
-        for each in walk(node):
-            if isinstance(each, Assign) and (definition.is_module or isinstance(node, Class) or each.type):
-                is_outer = definition.is_module or isinstance(node, Class)
-                names = (last_name(target) for target in each.targets if is_outer or isinstance(target, Field))
-                found |= {name: (each.type, file.site(each)) for name in names if each.type or name not in found}
-        if isinstance(node, Class):
-            found |= {each.name: (each.type, file.site(each)) for each in node.members}
+    for file in (each for each in files if not each.support.static_types):
+        for where in dict.fromkeys((*file.mentioning(name), *file.named(f"{name}.{file.support.initializer}"))):
+            node = where.node
+            if isinstance(node, Function) and name in (
+                where.name,
+                where.name == file.support.initializer and where.owner,
+            ):
+                own = _signature(where, node)
+                result = own.pop(_RESULT)
+                found |= {f"{name}.{key}": each for key, each in own.items()} | (
+                    {name: result} if where.name == name else {}
+                )
+            for each in walk(node):
+                is_outer = where.is_module or where.is_class
+                if isinstance(each, Member) and each.name == name:
+                    found[name] = _Declared(each.type, file.site(each))
+                elif isinstance(each, Assign) and (each.type or (is_outer and name not in found)):
+                    names = (last_name(target) for target in each.targets if is_outer or isinstance(target, Field))
+                    found |= {name: _assigned(file, each)} if name in names else {}
     return found
 
 
