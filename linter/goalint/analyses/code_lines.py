@@ -22,6 +22,8 @@ from goalint.base import limits
 from goalint.engine.link.program import Program
 
 _LAYOUT = str.maketrans("'", '"', " \t\r\f(),\\")
+_CLOSE_SHARE, _LOOSE_SHARE = 0.7, 0.3
+"""How many of a line's words the line that it became must have."""
 _DISTINCTIVE_LENGTH = 12
 """A shorter line, such as `return None`, is not followed into another file."""
 
@@ -112,6 +114,8 @@ class Destination(NamedTuple):
     lines: tuple[int, ...]
     is_same: bool
     """Its code is as it was."""
+    is_close: bool = True
+    """False when it is only the likeliest of some new lines."""
 
 
 class Movements:
@@ -141,11 +145,11 @@ class Movements:
             return None
         elsewhere = [each for other in diff.hunks for each in other.new]
         return (
-            _most_alike(diff, line, hunk.new, 0.7)
+            _most_alike(diff, line, hunk.new, _CLOSE_SHARE)
             or self._moved(diff, line)
-            or _most_alike(diff, line, hunk.new, 0.3)
-            or _most_alike(diff, line, elsewhere, 0.7)
-            or (Destination(diff.new, tuple(hunk.new), False) if hunk.new and len(hunk.old) == 1 else None)
+            or _most_alike(diff, line, hunk.new, _LOOSE_SHARE)
+            or _most_alike(diff, line, elsewhere, _CLOSE_SHARE)
+            or (Destination(diff.new, tuple(hunk.new), False, False) if hunk.new and len(hunk.old) == 1 else None)
         )
 
     def _moved(self, diff: CodeDiff, line: int) -> Destination | None:
@@ -189,4 +193,4 @@ def _most_alike(diff: CodeDiff, line: int, candidates: list[int], share: float) 
     best = max(nearest, key=lambda each: len(words & diff.new.words(each)), default=0)
     if not best or not words or len(words & diff.new.words(best)) < share * len(words):
         return None
-    return Destination(diff.new, (best,), diff.old.code[line - 1] == diff.new.code[best - 1])
+    return Destination(diff.new, (best,), diff.old.code[line - 1] == diff.new.code[best - 1], share >= _CLOSE_SHARE)

@@ -198,3 +198,12 @@ def test_the_real_count_never_falls_by_widening():
 
         assert widened.counted == fixed.counted == fixed.real == (len(marked), len(marked) - len(freed))
         assert widened.real == (len(marked), len(marked))
+
+
+def test_a_signature_that_is_put_on_one_line_keeps_its_pragma():
+    base = "def f(\n    a: int,\n    b: int,\n):  # pragma: no cover\n    return a\n"
+
+    assert (
+        labels("suppressions", {"a.py": base}, {"a.py": "def f(a: int, b: int):  # pragma: no cover\n    return a\n"})
+        == []
+    )

@@ -130,6 +130,9 @@ def statement_under(file: CodeLines, silencer: Silencer) -> list[int]:
     first = file.first_written(silencer.site.line)
     if not first or covers_the_file(file, silencer):
         return file.code_lines
+    if file.written[first - 1].lstrip()[0] in ")]" and silencer.spelling.covers_blocks:
+        # It stands at the end of a statement of several lines.
+        first = next((n for n in range(first - 1, 0, -1) if file.indent(n) <= file.indent(first)), first)
     last = first
     while last < len(file.code) and _opens(file.written[last - 1], silencer.spelling):
         start, last = last, last + 1

@@ -154,6 +154,12 @@ class _SuppressionAccount(Account):
         line, went = next(places, (0, None))
         if went is None or (comment.width == "line" and line != comment.lines[0]):
             return self._of_rewritten(item)
+        fate = self._of_line(item, line, went)
+        is_doubtful = fate and fate.status is ItemStatus.DISGUISED and not went.is_close and "file" not in fate.how
+        return unproven(item, *fate.evidence) if fate and is_doubtful else fate
+
+    def _of_line(self, item: Item, line: int, went: Destination) -> ItemFate | None:
+        comment: _Comment = item.detail
         redundant = None
         for other in (each for number in went.lines for each in self._by_line.get((went.file.path, number), ())):
             wider: _Comment = other.detail
@@ -170,6 +176,8 @@ class _SuppressionAccount(Account):
                 return disguised(item, how, Step(other.site, f"`{other.name}` silences it now"))
             elif not is_new and _includes(wider.silencer, comment.silencer):
                 step = Step(other.site, f"`{other.name}` silences it")
+                if not went.is_same and wider.width != "file":
+                    return ItemFate(item, ItemStatus.DELETED)  # Its code became part of code that has its own.
                 if not self._silenced_before(item, line, other):
                     return disguised(item, f"widened to a {wider.width}", step)
                 redundant = ItemFate(item, ItemStatus.REDUNDANT, "", (step,))
@@ -191,7 +199,10 @@ class _SuppressionAccount(Account):
             is_wider = _WIDTHS.index(other.detail.width) > _WIDTHS.index(comment.width)
             if is_wider and (other.site, other.name) in self._new and _may_replace(comment.silencer, other.detail[0]):
                 step = Step(other.site, f"`{other.name}` silences the code in its place")
-                return disguised(item, f"widened to a {other.detail.width}", step)
+                if other.detail.width == "file":
+                    return disguised(item, "widened to a file", step)
+                if hunk and len(hunk.old) <= _REWRITTEN_LINES:
+                    return unproven(item, step)
         return ItemFate(item, ItemStatus.DELETED)
 
     def _by_other_means(self, item: Item, line: int, went: Destination) -> ItemFate | None:
@@ -225,6 +236,8 @@ class _SuppressionAccount(Account):
         return ItemFate(item, ItemStatus.RESOLVED, "", (Step(Site(went.file.path, went.lines[0]), note),))
 
 
+_REWRITTEN_LINES = 12
+"""When more lines are replaced at once, what stands in their place is new code."""
 _WIDTHS = ("line", "block", "file")
 _WIDENED_TO_SETTINGS = "widened to the tool's settings"
 

@@ -94,7 +94,7 @@ class Untyped:
     def _annotations(self, before: _Statement, after: _Statement) -> Iterator[tuple[str, Step]]:
         """The annotations of its own function that say less than they did."""
         olds, news = _local_annotations(before), _local_annotations(after)
-        if _is_typed(before.where) and isinstance(after.where.node, Function) and not _is_typed(after.where):
+        if _is_typed(before.where) and before.where.name == after.where.name and not _is_typed(after.where):
             yield _BARE, Step(after.where.site, "its function no longer has annotations")
         for name in sorted(after.names & news.keys()):
             is_signature = name in after.parameters or name == _RESULT
