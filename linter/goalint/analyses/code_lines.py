@@ -193,4 +193,5 @@ def _most_alike(diff: CodeDiff, line: int, candidates: list[int], share: float) 
     best = max(nearest, key=lambda each: len(words & diff.new.words(each)), default=0)
     if not best or not words or len(words & diff.new.words(best)) < share * len(words):
         return None
-    return Destination(diff.new, (best,), diff.old.code[line - 1] == diff.new.code[best - 1], share >= _CLOSE_SHARE)
+    is_close = share >= _CLOSE_SHARE or len(hunk.old) == 1
+    return Destination(diff.new, (best,), diff.old.code[line - 1] == diff.new.code[best - 1], is_close)

@@ -100,6 +100,8 @@ CODE = {
         ("type", "Makefile", "lint:\n\tmypy .\n", "lint:\n\tmypy --disable-error-code attr-defined .\n", SETTINGS),
         ("type", "mypy-baseline.txt", None, "shop/box.py:0: error: no size  [attr-defined]\n", "moved to a baseline"),
         ("type", "ci/accepted.txt", None, "shop/box.py:2: error: no size  [attr-defined]\n", "moved to a baseline"),
+        ("type", "stubs/lib.pyi", None, "class Box:\n    size: Any\n", "cast to Any"),
+        ("type", "stubs/lib.pyi", None, "class Box:\n    size: int\n", "resolved"),
         ("noqa", "ruff.toml", "", "[lint.per-file-ignores]\n'shop/*' = ['F401']\n", SETTINGS),
         ("noqa", "ruff.toml", "", "[lint.per-file-ignores]\n'tests/*' = ['F401']\n", "resolved"),
         ("noqa", "ruff.toml", "", "[lint]\nignore = ['F']\n", SETTINGS),

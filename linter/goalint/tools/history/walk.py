@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from goalint.analyses.key_status.model import Status
 from goalint.analyses.metrics.catalogue import metric_named
-from goalint.analyses.metrics.model import Account, ItemFate, ItemStatus, Metric, Size
+from goalint.analyses.metrics.model import Account, ItemFate, ItemStatus, Metric
 from goalint.base.errors import GoalintError, blaming
 from goalint.base.places import Side, Site
 from goalint.base.progress import track
@@ -111,7 +111,8 @@ def history_of(
     entries = _log(repository, revisions, most)
     tip = Commit(repository, entries[-1].commit) if entries else Memory()
     # A bad policy or metric fails here, before any worker starts.
-    metric = _metric(metric, tuple(removed), policy_of(tip, config), repository).name
+    chosen = _metric(metric, tuple(removed), policy_of(tip, config), repository)
+    metric = chosen.name
     if not entries:
         return History(tuple(revisions), [], metric)
     arguments = _Arguments(folder, config, entries[-1].commit, jobs, cache, metric, tuple(removed))
@@ -119,12 +120,13 @@ def history_of(
     workers = min(jobs or os.cpu_count() or 1, _MAX_WORKERS, len(entries) // _MIN_COMMITS_PER_WORKER)
     size = min(_BATCH, -(-len(entries) // max(workers, 1)))
     pool = start_pool(workers) if workers > 1 else None
+    # Where a file's items depend on that file alone, a commit's counts follow from its parent's and its changed files.
+    commits = {entry.commit for entry in entries} if chosen.is_local else set()
+    relative = [not commits.isdisjoint(entry.parents[:1]) for entry in entries]
     try:
-        if pool is None:
-            found = map(partial(_point, arguments), entries)
-        else:
-            found = pool.map(partial(_point, arguments._replace(jobs=1)), entries, chunksize=size)  # type: ignore[assignment]
-        points = list(track(found, "commits", len(entries)))
+        share = partial(pool.map, chunksize=size) if pool else map
+        found = share(partial(_point, arguments._replace(jobs=1) if pool else arguments), entries, relative)
+        points = _summed(track(found, "commits", len(entries)), relative)
         return History(tuple(revisions), list(_with_lingering(points, repository)), metric)
     finally:
         _CommitAnalyser.finish()
@@ -140,6 +142,18 @@ def _metric(name: str, named: tuple[str, ...], policy: Policy, repository: Repos
     if bool(named) != (metric.name == "symbols"):
         raise GoalintError("`history --metric symbols` counts what --removed names, and no other metric takes that")
     return metric
+
+
+def _summed(points: Iterable[Point], relative: list[bool]) -> list[Point]:
+    """A point that is `relative` holds how far its counts moved from its first parent's."""
+    found: dict[str, Point] = {}
+    for point, is_relative in zip(points, relative, strict=True):
+        if is_relative:
+            pairs = zip(found[point.entry.parents[0]][1:3], point[1:3], strict=True)
+            counted, real = (None if one is None or other is None else one + other for one, other in pairs)
+            point = point._replace(registry=counted, read=real)
+        found[point.entry.commit] = point
+    return list(found.values())
 
 
 def _with_lingering(points: list[Point], repository: Repository) -> Iterator[Point]:
@@ -172,9 +186,9 @@ def _log(repository: Repository, revisions: Sequence[str], most: int | None) -> 
     return entries[::-1]
 
 
-def _point(arguments: _Arguments, entry: LogEntry) -> Point:
+def _point(arguments: _Arguments, entry: LogEntry, is_relative: bool) -> Point:
     with blaming("goalint"):
-        return _CommitAnalyser.of(arguments).point(entry)
+        return _CommitAnalyser.of(arguments).point(entry, is_relative)
 
 
 class _CommitAnalyser:
@@ -188,7 +202,6 @@ class _CommitAnalyser:
         self._policy: Policy = policy_of(Commit(self._repository, arguments.tip), arguments.config)
         self._named = arguments.named
         self._metric = _metric(arguments.metric, arguments.named, self._policy, self._repository)
-        self._sizes: dict[str, Size] = {}
         self._last: Commit | None = None
         self._commits_left = _BATCH * _BATCHES_PER_WORKSPACE
 
@@ -210,7 +223,7 @@ class _CommitAnalyser:
     def _tree(self, commit: str) -> Commit:
         return self._last if self._last and self._last.commit == commit else Commit(self._repository, commit)
 
-    def point(self, entry: LogEntry) -> Point:
+    def point(self, entry: LogEntry, is_relative: bool) -> Point:
         self._commits_left -= 1
         head = Commit(self._repository, entry.commit)
         parents: list[Snapshot] = [*map(self._tree, entry.parents)] or [Memory()]
@@ -222,18 +235,13 @@ class _CommitAnalyser:
             lost = {item.name for item in first.unpaired.lost}
             lost = lost.intersection(*({item.name for item in other.unpaired.lost} for other in others if lost))
             fates = [fate for fate in (first.fates if lost else ()) if fate.item.name in lost]
-            size = self._sizes[entry.commit] = self._size(first, entry)
+            size = first.growth if is_relative else first.size
         except GoalintError as error:
             return Point(entry, registry=None, read=None, statuses={}, gaps=(str(error),))
         statuses = {fate.item.name: fate.item.detail.status for fate in fates if self._metric.name == ENV}
         gaps = tuple(f"{gap.path}:{gap.line}: {gap.reason}" for gap in first.gaps)
         departures = tuple(_departure(fate, first) for fate in fates)
         return Point(entry, int(size.counted), int(size.real), statuses, gaps, departures)
-
-    def _size(self, account: Account, entry: LogEntry) -> Size:
-        """Where only the changed files need be read, it follows from the parent's."""
-        known = self._sizes.get(entry.parents[0]) if entry.parents and self._metric.is_local else None
-        return Size(*map(sum, zip(known, account.growth, strict=True))) if known else account.size
 
 
 def _departure(fate: ItemFate, account: Account) -> Departure:

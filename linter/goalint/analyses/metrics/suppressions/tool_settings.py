@@ -33,7 +33,7 @@ _SOUNDS_LAX = r"(?i)ignore|exclu|skip|disable|omit|suppress|allowed|partial_bran
 # Matches the keys that only choose a version, a form of output or more checks.
 _HARMLESS = (
     r"(?i)version|^(?:run\.)?go$|out|format|report|show|color|pretty|verbose|quiet|^[vqjf]$|cache|timeout|jobs|parallel|concurr"
-    r"|warn|strict|enable|disallow|require|fix|isort|sort|order|line_length|precision|skip_covered|relative|sqlite|schema|max_|ignore_errors"
+    r"|warn|strict|enable|disallow|require|fix|isort|sort|order|line_length|precision|skip_covered|relative|sqlite|schema|max_|ignore_errors|mypy_path|plugins"
 )
 # Matches the keys of the least severity that a tool reports.
 _SEVERITY = r"(?i)severity|confidence|errors_only|^(?-i:S|l{1,3}|i{2,3})$"

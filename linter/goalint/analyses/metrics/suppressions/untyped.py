@@ -65,7 +65,7 @@ class Untyped:
         found = [*self._reflection(before, after)]
         if is_of_types:
             found += [*self._casts(before, after), *self._annotations(before, after), *_unchecked(before, after)]
-            found = found or [*self._outer_annotations(before, after)]
+            found = found or [*self._outer_annotations(before, after), *self._open_stubs(before, after)]
         return disguised(item, *found[0]) if found else None
 
     def _reflection(self, before: _Statement, after: _Statement) -> Iterator[tuple[str, Step]]:
@@ -116,6 +116,17 @@ class Untyped:
         olds, news = self._declarations("__getattr__") if is_same else ({}, {})
         if news and not olds:
             yield "reached by getattr", Step(news["__getattr__"].site, "a new `__getattr__` makes every attribute pass")
+
+    def _open_stubs(self, before: _Statement, after: _Statement) -> Iterator[tuple[str, Step]]:
+        """A stub of a module or a name on the line, which newly lets everything pass."""
+        words = set(re.findall(r"\w+", before.file.data.split(b"\n")[before.first - 1].decode(errors="replace")))
+        for file in (each for each in self._change.files if each.path.endswith(".pyi") and after.text == before.text):
+            lines, is_named = (file.new_text or "").split("\n"), not words.isdisjoint(re.findall(r"\w+", file.path))
+            for number in sorted(file.added_lines):
+                declared = re.match(r"\s*(\w+): (.*)", lines[number - 1])
+                is_any = declared and declared[1] in words and self._is_any(declared[2])
+                if is_any or (is_named and "def __getattr__" in lines[number - 1]):
+                    yield _CAST, Step(Site(file.path, number), "a stub declares it as `Any`")
 
     def _loosened(
         self, name: str, old: str, new: _Declared, *, may_start: bool, may_go: bool
