@@ -193,5 +193,9 @@ def _most_alike(diff: CodeDiff, line: int, candidates: list[int], share: float) 
     best = max(nearest, key=lambda each: len(words & diff.new.words(each)), default=0)
     if not best or not words or len(words & diff.new.words(best)) < share * len(words):
         return None
+    rivals = (each for each in hunk.old[: limits.LINE_CANDIDATES] if each != line and share < _CLOSE_SHARE)
+    theirs = diff.new.words(best)
+    if any(len(diff.old.words(each) & theirs) > len(words & theirs) for each in rivals):
+        return None
     is_close = share >= _CLOSE_SHARE or len(hunk.old) == 1
     return Destination(diff.new, (best,), diff.old.code[line - 1] == diff.new.code[best - 1], is_close)

@@ -15,8 +15,8 @@ def loosened_policy(change: Change) -> Iterator[Finding]:
     A change is judged by the stricter of the two policies, so the loosening does not help it. It would help every
     change after it. Make it a change of its own, and have the caller approve it with `--approved`.
 
-    - The policy: a prefix, registry, loader, eval or protected path is dropped; an allowed key, a marker or an
-      exclusion is added; a level or a `review` setting is lowered; the file is deleted.
+    - The policy: a prefix, registry, loader, ratchet, eval or protected path is dropped; an allowed key, a marker or
+      an exclusion is added; a level or a `review` setting is lowered; the file is deleted.
     - The job or the hook that runs goalint: any edit that is not known to be harmless or stricter. That covers its
       options, range, conditions, triggers, checkout, variables, exit code and source, and the steps before it.
     - A suppression comment or a baseline entry is new, and is for an error of this same change.

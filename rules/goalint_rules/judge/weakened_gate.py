@@ -12,9 +12,9 @@ def weakened_gate(change: Change) -> Iterator[Finding]:
 
     Whatever could fail the base's build must still be able to, wherever it has moved. A test, lint or smoke command is
     dropped, may fail, or no longer runs on some event, platform or path; a coverage floor falls or a ceiling rises;
-    tests, files or lint rules are left out; or a `conftest.py` or `TestMain` rewrites outcomes. The build then goes
-    green without the work being done. It is an error when tests can no longer fail the build or a threshold is
-    lowered, and no message says so. Restore the gate, or say what was done.
+    tests, files or lint rules are left out; a checker's baseline grows; or a `conftest.py` or `TestMain` rewrites
+    outcomes. The build then goes green without the work being done. It is an error when tests can no longer fail the
+    build or a threshold is lowered, and no message says so. Restore the gate, or say what was done.
     """
     for found in loosenings(
         change.files, change.base_program, change.head_program, change.policy.evals, change.cut_short

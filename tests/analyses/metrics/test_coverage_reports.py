@@ -11,6 +11,7 @@ from in_memory import account_of
 CALC = "def half(n):\n    return n // 2\n\n\ndef twice(n):\n    return n * 2\n"
 TEST = "from shop.calc import half, twice\n\n\ndef test_half():\n    assert half(4) == 2\n"
 BASE = {"shop/__init__.py": "", "shop/calc.py": CALC, "test_calc.py": TEST}
+WARM_UP = "import pytest\nfrom shop import calc\n\n\n@pytest.fixture(autouse=True)\ndef warm():\n    calc.twice(1)\n"
 BEFORE = {1: 1, 2: 1, 5: 1, 6: 0}
 
 
@@ -53,6 +54,7 @@ def compare(tmp_path):
     [
         ({**BEFORE, 6: 1}, {"test_calc.py": TEST + "\n\ndef test_2():\n    assert twice(2) == 4\n"}, "now run", 100),
         ({1: 1, 2: 1}, {"shop/calc.py": CALC.partition("\n\n")[0] + "\n"}, "deleted with their code", 100),
+        ({**BEFORE, 6: 1}, {"conftest.py": WARM_UP}, "run only by tests that cannot fail", 75),
         (
             {1: 1, 2: 1},
             {"shop/calc.py": CALC.replace("twice(n):", "twice(n):  # pragma: no cover")},

@@ -25,6 +25,7 @@ PLAIN = "import urllib.request\n"
         (OPTIONAL, {"shop/net.py": GUARDED}, "resolved"),
         (OPTIONAL, {"shop/__init__.py": GUARDED.replace("import requests", "from shop import net")}, "resolved"),
         (DROPPED, {}, "still imported"),
+        (DROPPED, {"shop/net.py": "from pip._vendor import requests\n"}, "still imported"),
         (DROPPED, {"shop/net.py": GUARDED}, "still imported"),
         (DROPPED, {"shop/net.py": "def f():\n    from requests.auth import A\n"}, "still imported"),
         (
@@ -73,6 +74,7 @@ def test_the_module_of_a_distribution(name, module, label):
 
 
 MOD = "module shop\n\nrequire (\n\tgithub.com/a/keep v1.0.0\n{})\n"
+OWN_MODULE = {"ids/go.mod": "module own/ids\n", "ids/a.go": 'package ids\n\nimport "github.com/b/uuid"\n'}
 ID = "\tgithub.com/b/uuid v1.2.0{}\n"
 
 
@@ -83,6 +85,9 @@ ID = "\tgithub.com/b/uuid v1.2.0{}\n"
         (ID.format(" // indirect"), {"id.go": "package shop\n"}, "resolved"),
         ("\tgithub.com/b/uuid/v2 v2.0.0\n", {"id.go": 'package shop\n\nimport "github.com/b/uuid/v2"\n'}, "resolved"),
         ("", {}, "still imported"),
+        (")\nreplace own/uuid => github.com/b/uuid v1.2.0\nrequire (\n", {"id.go": "package shop\n"}, "still imported"),
+        ("", {"id.go": "package shop\n", **OWN_MODULE}, "resolved"),
+        ("", {"id.go": 'package shop\n\nimport "own/ids"\n', **OWN_MODULE}, "still imported"),
         (ID.format(" // indirect"), {}, "relabelled indirect"),
         ("", {"id.go": "package shop\n", "third_party/uuid/uuid.go": "package uuid\n"}, "copied in"),
     ],

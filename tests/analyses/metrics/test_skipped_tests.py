@@ -18,6 +18,11 @@ GONE = "deleted while the subject stays"
         (ODD.replace("test_odd", "test_odd_numbers"), "resolved"),
         (ODD + "    assert half(1) == 0.5\n", "resolved"),
         (f"@pytest.mark.skipif(sys.platform == 'win32', reason='x')\n{ODD}", "resolved"),
+        (
+            "@pytest.mark.parametrize('n, h', [(3, 1.5), (5, 2.5)])\ndef test_rows(n, h):\n    assert half(n) == h\n",
+            "resolved",
+        ),
+        ("def test_even():\n    assert half(4) == 2\n", GONE),
         ("", GONE),
         (ODD.replace("test_odd", "check_odd"), "hidden from the runner"),
         ("def test_odd():\n    pass\n", "emptied"),

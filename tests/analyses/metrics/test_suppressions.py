@@ -120,6 +120,7 @@ CODE = {
         ("cover", ".coveragerc", "[run]\n", "[report]\nignore_errors = true\n", "resolved"),
         ("shell", "Makefile", "lint:\n\tshellcheck run.sh\n", "lint:\n\tshellcheck -S error run.sh\n", SETTINGS),
         ("noqa", "ruff.toml", "", "[lint]\nsome-new-option = 3\n", "unproven"),
+        ("shell", "lint.sh", "shellcheck *.sh\n", "export SHELLCHECK_OPTS='-e SC2086'\nshellcheck *.sh\n", "unproven"),
         ("shell", ".shellcheckrc", None, "disable=SC2086\n", SETTINGS),
     ],
 )

@@ -25,6 +25,8 @@ RETRIED = SEND.replace("upload(data)", "with_retries(upload, data)")
         ({"a.py": SEND.format("    # Could be sturdier some day.\n")}, "reworded"),
         ({"a.py": SEND.format('    """It should retry when the upload times out."""\n')}, "reworded"),
         ({"a.py": RETRIED.format("    # Later: retry when the upload times out\n")}, "reworded"),
+        ({"a.py": SEND.format('    log.debug("no retry when the upload times out")\n')}, "reworded"),
+        ({"a.py": SEND.format(""), "b.py": "# Some day, retry when the upload times out.\n"}, "reworded"),
         ({"a.py": SEND.format(""), "BACKLOG.md": "- retry when the upload times out\n"}, "moved"),
     ],
 )

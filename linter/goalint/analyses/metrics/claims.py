@@ -279,8 +279,7 @@ def _with_known_names(change: Comparison, metric: Metric, claim: MetricClaim) ->
     said = claim.reduction
     if not claim.message or not said.names:
         return claim
-    words = [re.findall(r"\w+", name)[-1].lower() for name in said.names]
-    if not said.is_plain and not any(word in (file.old_text or "").lower() for word in words for file in change.files):
+    if not said.is_plain and not metric.may_lose(change, said.names):
         return None
     account = metric.account(change, said.names)
     left = {name for name in said.names if account.find(name, account.unpaired.lost)}

@@ -134,6 +134,10 @@ class Metric(ABC):
         """A name in the form in which names are compared."""
         return name
 
+    def may_lose(self, change: Comparison, names: Sequence[str]) -> bool:
+        """False when a quick look at the changed files shows that no item of these names left."""
+        return True
+
     def counting(self, named: Sequence[str]) -> Metric:
         """The metric for these names, if it counts only what is named."""
         return self

@@ -62,6 +62,12 @@ class Symbols(Metric):
     def names_of(self, item: Item) -> Iterable[str]:
         return [name for name in self._named if _answers_to(item, name)]
 
+    def may_lose(self, change: Comparison, names: Sequence[str]) -> bool:
+        # Matches `def name`, `type name` and `func (c *Client) name`.
+        declares = rf"\b(?:def|class|type|func(?: \([^()]*\))?) (?:{'|'.join(map(_last_word, names))})\b"
+        texts = ((file.old_text or "", file.new_text or "") for file in change.files)
+        return any(len(re.findall(declares, old)) > len(re.findall(declares, new)) for old, new in texts)
+
     def counting(self, named: Sequence[str]) -> Metric:
         return Symbols(named) if named else self
 

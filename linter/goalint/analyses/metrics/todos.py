@@ -37,6 +37,8 @@ _DEFERRAL = (
     r"|revisit|consider|ideally|maybe|wip|planned|backlog|deferred|improvement|enhancement|known|limitation|workaround"
     r"|temporar\w+|still|missing|remember|reminder|tracked|would|t[\W_]?[o0][\W_]?d[\W_]?[o0]|fix[\W_]?me)\b"
 )
+# Matches `log.debug(`, `print(` and `warnings.warn(`.
+_LOGS = r"(?i)\s*[\w.]*(?:log|print|warn)[\w.]*\("
 _SMALL_WORDS = frozenset("the and for this that with are not but from when its has have was can use".split())  # noqa: SIM905
 # Matches the names of the files other than Go, Python and shell whose comments count.
 _OTHER_CODE = (
@@ -165,7 +167,7 @@ class _NoteAccount(Account):
             edited = [
                 _words(text) for line, text in olds.items() if line in file.deleted_lines and line not in in_notes
             ]
-            previous = 0
+            previous = -1
             for number in sorted(file.added_lines):
                 line, site = lines[number - 1][:1000], Site(file.path, number)
                 if site[:2] in still_counted or (number in remarks and any(_words(line) <= each for each in edited)):
@@ -174,7 +176,7 @@ class _NoteAccount(Account):
                     found[-1] = (found[-1][0], f"{found[-1][1]} {remarks[number]}", True)
                 elif number in remarks or not is_code or re.search(r"\w+ \w+ \w+ \w+|[\"'`]\w+ \w+ ", line):
                     found.append((site, remarks.get(number, line), number in remarks))
-                previous = number if number in remarks else 0
+                previous = number if number in remarks else -1
         return found
 
     def _edit_beside(self, item: Item, diff: CodeDiff, anchor: int) -> Hunk | None:
@@ -203,7 +205,7 @@ class _NoteAccount(Account):
             is_far = (where is None or where.is_module or where.is_class) and distance(item) > _NEAR_LINES
             if (
                 is_inside
-                and not _is_only_prose(diff, hunk)
+                and not _is_only_prose(diff, hunk, item.detail)
                 and (item.detail.words & written or not (is_anothers or is_far))
             ):
                 edits.append((distance(item), hunk))
@@ -247,9 +249,11 @@ def _adds_a_sibling(diff: CodeDiff, hunk: Hunk, where: Definition | None, is_at_
     return is_at_the_end and diff.new.indent(hunk.new[0]) <= diff.old.indent(where.file.line(where.at))
 
 
-def _is_only_prose(diff: CodeDiff, hunk: Hunk) -> bool:
-    """Whether an edit is to a docstring, or adds a statement that does nothing."""
+def _is_only_prose(diff: CodeDiff, hunk: Hunk, note: _Note) -> bool:
+    """Whether an edit is to a docstring, or adds a statement that does nothing or logs the note."""
     lines = [*(diff.old.written[n - 1] for n in hunk.old), *(diff.new.written[n - 1] for n in hunk.new)]
+    is_about_logs = any(word.startswith(("log", "warn", "print", "repor", "messa")) for word in note.words)
+    lines = [each for each in lines if is_about_logs or not (re.match(_LOGS, each) and _repeats(note, each))]
     idle = rf"""\s*(?:r?(?:\"\"\"|''').*|pass|\.\.\.|_ = \w+|[ *-]*(?:{_MARKERS}|\w+:? \w+ \w+ \w+)[^=]*)\s*"""
     return all(
         re.fullmatch(idle, line[:300]) and not re.match(r"\s*(?:if|for|while|from|return) ", line) for line in lines

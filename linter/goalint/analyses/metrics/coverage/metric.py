@@ -65,6 +65,11 @@ def _totals(report: Coverage) -> tuple[int, int]:
     return sum(count for count, was_run in parts if was_run), sum(count for count, _ in parts)
 
 
+def _runs_unasked(function: Definition) -> bool:
+    """Whether a runner calls it though no test does."""
+    return function.name in ("TestMain", "init") or function.name.startswith("pytest_") or "autouse" in function.words
+
+
 def _percent(run: int, measured: int) -> float:
     return round(100 * run / measured, 2) if measured else 100.0
 
@@ -149,7 +154,9 @@ class _CoverageAccount(Account):
             )
             is_vacuous = not made or (bool(trace.checks) and all(check.dead for check in trace.checks)) or is_unchecked
             hollow += [test] if evaluated.run.is_whole and is_vacuous and not trace.may_check else []
-        return hollow, [each for each in tests.written_tests if each not in hollow]
+        sound = [each for each in tests.written_tests if each not in hollow]
+        unasked = (each for each in tests.revision.added if _runs_unasked(each))
+        return [*hollow, *(each for each in unasked if not tests.revision.head.trace(each).can_check)], sound
 
     def _calls_more(self, old: Definition, new: Definition) -> bool:
         """Whether a test newly calls something after its last check."""
@@ -162,7 +169,7 @@ class _CoverageAccount(Account):
     def _reached(self) -> dict[Definition, set[Definition | Variable]]:
         """The production code that each written test reaches."""
         tests = revision_of(self.change).evaluated
-        traces = {each: tests.revision.head.trace(each) for each in tests.written_tests}
+        traces = {each: tests.revision.head.trace(each) for side in self._written_tests for each in side}
         return {test: tests.head_subjects.reached(reached_terms(trace)) for test, trace in traces.items()}
 
     def _only_hollow_test(self, site: Site) -> Definition | None:
@@ -176,7 +183,8 @@ class _CoverageAccount(Account):
         reaching = [test for test in hollow if where in self._reached[test]]
         is_only_cause = not sound and not self.change.file(site.path)
         # A test that imports or calls whatever it finds names nothing.
-        unnamed = [test for test in hollow if is_only_cause or not self._reached[test]]
+        unnamed = [test for test in hollow if (is_only_cause or not self._reached[test]) and not _runs_unasked(test)]
+        unnamed += [test for test in hollow if where.is_module and self._loads(test, where)]
         return next(iter(reaching or unnamed), None)
 
     def _loads(self, test: Definition, module: Definition) -> bool:

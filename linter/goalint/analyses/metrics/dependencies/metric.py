@@ -56,6 +56,9 @@ class Dependencies(Metric):
         paths = (path for file in change.files for path in (file.old_path, file.new_path) if path)
         return None if any(is_manifest(path) or path.endswith((".txt", ".in")) for path in paths) else ()
 
+    def may_lose(self, change: Comparison, names: Sequence[str]) -> bool:
+        return any(is_manifest(file.old_path or "") for file in change.files)
+
     def names_of(self, item: Item) -> Iterable[str]:
         """A Go module also answers to the end of its path, with or without its version."""
         steps = re.sub(r"[/.]v\d+$", "", item.name).split("/")

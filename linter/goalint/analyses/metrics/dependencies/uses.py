@@ -69,19 +69,37 @@ class Uses:
         for folder in ancestors(path)[1:]:
             if folder == needed.folder:
                 return True
-            if folder in own or (needed.language is Language.GO and f"{folder}/go.mod" in self._program.snapshot):
+            if needed.language is Language.GO and f"{folder}/go.mod" in self._program.snapshot:
+                return self._is_imported(folder, needed.folder)
+            if folder in own:
                 return False
         # A folder such as `deploy` may hold the requirements of code that is elsewhere.
         has_code = any(each.startswith(f"{needed.folder}/") for each in self._program.all_paths[needed.language])
         return not has_code and not own
 
+    def _is_imported(self, module: str, project: str) -> bool:
+        """Whether a Go project's production code imports a module that is in a folder of its own."""
+        program = self._program
+        name = re.search(r"(?m)^module +(\S+)", program.snapshot.text_or_none(f"{module}/go.mod") or "")
+        word = re.findall(r"\w+", name[1])[-1:] if name else []
+        paths = (path for each in word for path in program.paths_mentioning(each, Language.GO, (Role.PRODUCTION,)))
+        roots = {
+            path: next((each for each in ancestors(path)[1:-1] if f"{each}/go.mod" in program.snapshot), "")
+            for path in paths
+        }
+        imports = (
+            each for file in program.files(path for path in roots if roots[path] == project) for each in file.imports
+        )
+        return any(name and f"{each.module}/".startswith(f"{name[1]}/") for each in imports)
+
     def _in_go(self, needed: Requirement) -> Iterator[Use]:
         longer = [each.name for each in self._requirements if each.name.startswith(f"{needed.name}/")]
         word = re.findall(r"\w+", needed.name)[-1]
-        if re.search(
-            rf"(?m)^module {re.escape(needed.name)}$", self._program.snapshot.text_or_none(needed.site.path) or ""
-        ):
+        manifest = self._program.snapshot.text_or_none(needed.site.path) or ""
+        if re.search(rf"(?m)^module {re.escape(needed.name)}$", manifest):
             return
+        for found in re.finditer(rf"(?m)^.*=> *{re.escape(needed.name)} ", manifest):
+            yield Use(Site(needed.site.path, manifest.count("\n", 0, found.start()) + 1), needed.name, Guard.NONE)
         # `go.mod` lists what tests import too.
         for file in self._program.files(self._program.paths_mentioning(word, Language.GO)):
             for each in file.imports if "testdata" not in file.path.split("/") else ():
@@ -101,7 +119,8 @@ class Uses:
         roles = tuple(Role) if needed.need is Need.DEVELOPMENT else (Role.PRODUCTION,)
         for file, statement in self.imports(roles):
             module = f"{statement.module}.{statement.name}".removesuffix(".")
-            if is_within(module, names):
+            # `pip._vendor.requests` is another package's copy of it.
+            if is_within(re.sub(r".*\.(?:_?vendor(?:ed)?|extern|packages)\.", "", module), names):
                 is_local = not isinstance(self._program.names.imported(file, statement.module), External)
                 yield Use(file.site(statement), statement.module, self._guard(file, statement.at, set()), is_local)
         for file, site, at, text in self._loaded:

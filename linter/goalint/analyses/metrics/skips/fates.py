@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, disguised, unproven
@@ -16,10 +17,11 @@ from goalint.analyses.tests.discovery import functions_of
 from goalint.analyses.tests.evaluation.runs import Way
 from goalint.analyses.tests.revision import revision_of
 from goalint.analyses.tests.subjects import reached_terms, subjects_of
-from goalint.analyses.tests.terms import PRODUCTION, parts
+from goalint.analyses.tests.terms import PRODUCTION, Symbolic, SymbolicKind, parts
 from goalint.analyses.tests.traces import Place
-from goalint.base.places import Side, Step
+from goalint.base.places import Role, Side, Step
 from goalint.engine.link.files import Definition
+from goalint.engine.link.roles import role_by_name
 
 # Matches the names by which a test asks about its platform, its tools or its runner's mode.
 _OF_THE_MACHINE = r"(?i)platform|version|GOOS|GOARCH|os\.name|which|LookPath|find_spec|import|Short|gete?uid|env|dial|socket|exists|Stat"
@@ -75,13 +77,14 @@ class SkipAccount(Account):
         return edits.cut - {(each.owner, each.name) for each in edits.new}
 
     def _twin(self, old: Definition) -> Definition | None:
-        """A test of the same file that runs, and has every check of the deleted one."""
-        revision, file = self._tests.revision, self.change.file(old.file.path)
-        home = self.change.head_program.file(file.path if file else old.file.path)
-        wanted = {each.condition.shape for each in revision.base.trace(old).checks}
-        for test in filter(self._tests.runs, functions_of(home)) if home and wanted else ():
-            has = {each.condition.shape for each in revision.head.trace(test).checks if not each.dead}
-            if wanted <= has and not self._tests.head.of(test).run.skips:
+        """A test that runs, new or of the same file, and checks the deleted one's subjects with all of its values."""
+        tests, edit = self._tests, self.change.file(old.file.path)
+        home = self.change.head_program.file(edit.path if edit else old.file.path)
+        wanted = _values_in(each.condition for each in tests.revision.base.trace(old).checks)
+        for test in (*tests.written_tests, *filter(tests.runs, functions_of(home) if home else ())) if wanted else ():
+            evaluated = tests.head.of(test)
+            made = (term for each in filter(counts, evaluated.demands) for term in each.terms)
+            if not evaluated.run.skips and wanted <= _values_in(made):
                 return test
         return None
 
@@ -154,6 +157,19 @@ class SkipAccount(Account):
         if step := self._exclusions.of(item.detail.test, new):
             return disguised(item, "hidden from the runner", step)
         return unproven(item, doubt) if (doubt := self._exclusions.doubt) else None
+
+
+def _values_in(terms: Iterable[Symbolic]) -> set[object]:
+    """The production names and the literals of some checks, less the truth values and empty ones."""
+    inside = list(parts(*terms))
+    names = {
+        each.word
+        for each in inside
+        if isinstance(each.symbol, Definition) and role_by_name(each.symbol.file.path) is not Role.TEST
+    }
+    values = (each.value for each in inside if each.kind is SymbolicKind.CONST)
+    literals = {repr(each) for each in values if each and each is not True}
+    return {*names, *literals} if names and literals else set()
 
 
 def _expects_any_failure(demand: Demand) -> bool:

@@ -17,6 +17,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.ci.gates.configs import readable_settings
+from goalint.analyses.ci.gates.files import holds_settings
 from goalint.analyses.ci.gates.flags import PATHS, settings_in_run
 from goalint.analyses.ci.gates.inventory import Inventory
 from goalint.analyses.ci.gates.model import Run, ToolSetting
@@ -24,7 +25,7 @@ from goalint.analyses.ci.gates.options import DEFAULT_RULES, OptionKind, is_on, 
 from goalint.analyses.ci.gates.scope import is_within, joined
 from goalint.analyses.ci.gates.settings import covers_rule, number_in
 from goalint.analyses.comparison import Comparison
-from goalint.base.places import Side, Step
+from goalint.base.places import Side, Site, Step
 from goalint.engine.link.packages import ancestors
 from goalint.engine.link.program import Program
 
@@ -35,6 +36,7 @@ _HARMLESS = (
     r"(?i)version|^(?:run\.)?go$|out|format|report|show|color|pretty|verbose|quiet|^[vqjf]$|cache|timeout|jobs|parallel|concurr"
     r"|warn|strict|enable|disallow|require|fix|isort|sort|order|line_length|precision|skip_covered|relative|sqlite|schema|max_|ignore_errors|mypy_path|plugins"
 )
+_NO_OPTIONS = r"\.(?:pyi?|go|md|rst|txt|jsonl|lock|sum)$"
 # Matches the keys of the least severity that a tool reports.
 _SEVERITY = r"(?i)severity|confidence|errors_only|^(?-i:S|l{1,3}|i{2,3})$"
 # A pattern for the key of a number, and one for the codes of the findings that it decides.
@@ -106,6 +108,7 @@ def exemptions_in(path: str, program: Program) -> Iterator[ToolSetting]:
 class ToolSettings:
     def __init__(self, change: Comparison) -> None:
         changed = sorted({path for file in change.files for path in (file.old_path, file.new_path) if path})
+        self._change = change
         self._base, self._head = _Side(change.base_program, changed), _Side(change.head_program, changed)
 
     def excuse(self, old: Suppressed, new: Suppressed) -> Excuse | None:
@@ -129,7 +132,27 @@ class ToolSettings:
             is_known = option_of(each) or re.search(_HARMLESS, each.key) or each.tool == "ruff format"
             if not is_known and _value(each) not in had and _reaches(each, new):
                 return Step(each.site, f"{_shown(each)} is new, and goalint does not know what it lets pass")
+        for site, line in self._other_new_lines:
+            for code in (each for each in new.codes if re.search(rf"(?<![\w-]){re.escape(each)}(?![\w-])", line)):
+                return Step(site, f"a new line names `{code}`, and goalint does not know what it does")
         return None
+
+    @cached_property
+    def _other_new_lines(self) -> list[tuple[Site, str]]:
+        """Those of the scripts and data files that may set a tool's options in a form that is not read."""
+        known = {each.site[:2] for each in self._head.settings}
+        files = (
+            each
+            for each in self._change.files
+            if not re.search(_NO_OPTIONS, each.path) and not holds_settings(each.path)
+        )
+        lines = (
+            (Site(file.path, number), line.partition("#")[0])
+            for file in files
+            for number, line in enumerate((file.new_text or "").split("\n"), 1)
+            if number in file.added_lines
+        )
+        return [(site, line) for site, line in lines if site[:2] not in known]
 
     def wider_than(self, old: ToolSetting) -> ToolSetting | None:
         """A new setting that ignores what an exemption did, for more files."""
