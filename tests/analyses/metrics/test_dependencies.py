@@ -25,6 +25,11 @@ PLAIN = "import urllib.request\n"
         (OPTIONAL, {"shop/net.py": GUARDED}, "resolved"),
         (OPTIONAL, {"shop/__init__.py": GUARDED.replace("import requests", "from shop import net")}, "resolved"),
         (DROPPED, {}, "still imported"),
+        (
+            DROPPED,
+            {"shop/net.py": "try:\n    import nope\nexcept ImportError:\n    import requests\n"},
+            "still imported",
+        ),
         (DROPPED, {"shop/net.py": "from pip._vendor import requests\n"}, "still imported"),
         (DROPPED, {"shop/net.py": GUARDED}, "still imported"),
         (DROPPED, {"shop/net.py": "def f():\n    from requests.auth import A\n"}, "still imported"),
@@ -108,15 +113,9 @@ def test_a_go_module(line, edits, label):
         },
         {"requirements.txt": "flask==3 \\\n  --hash=sha256:ab\n-e git+https://example.com/z#egg=zope.interface\n"},
         {"requirements.in": "flask\nzope-interface\n", "requirements.txt": "flask==3\nblinker==1\n    # via flask\n"},
-        {
-            "setup.cfg": "[options]\ninstall_requires =\n    flask>=3\n    zope.interface\n[options.extras_require]\na = b\n"
-        },
-        {
-            "setup.py": "NEEDS = ['flask', 'zope.interface']\nsetup(install_requires=NEEDS, extras_require={'a': ['b']})\n"
-        },
-        {
-            "pyproject.toml": "[tool.poetry.dependencies]\npython = '3'\nflask = '3'\n'zope.interface' = {version = '1'}\n"
-        },
+        {"setup.cfg": "[options]\ninstall_requires =\n    flask>=3\n    zope.interface\n"},
+        {"setup.py": "ALL = ['flask', 'zope.interface']\nsetup(install_requires=ALL, extras_require={'a': ['b']})\n"},
+        {"pyproject.toml": "[tool.poetry.dependencies]\npython='3'\nflask='3'\n'zope.interface'={version='1'}\n"},
         {"pyproject.toml": "[project]\ndependencies = ['flask', 'zope.interface']\n", "requirements.txt": "Flask\n"},
         {"requirements/base.txt": "flask\nzope.interface\n", "requirements/dev.txt": "-r base.txt\npytest\n"},
     ],

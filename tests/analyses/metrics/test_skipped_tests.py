@@ -61,7 +61,8 @@ def test_a_test_may_go_with_its_subject():
         {"pytest.ini": "[pytest]\naddopts = --deselect test_calc.py::test_odd\n"},
         {"pytest.ini": "[pytest]\naddopts = -k 'not odd'\n"},
         {
-            "conftest.py": "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != 'test_odd']\n"
+            "conftest.py": "def pytest_collection_modifyitems(items):\n"
+            "    items[:] = [i for i in items if i.name != 'test_odd']\n"
         },
     ],
 )
@@ -79,7 +80,8 @@ def test_a_row():
     assert labels("skips", base, {"test_calc.py": START + table.format("")}) == ["emptied"]
 
 
-GO = 'package calc\n\nimport "testing"\n\nfunc TestOdd(t *testing.T) {\n%s\tif Half(3) != 2 {\n\t\tt.Fatal("no")\n\t}\n}\n'
+GO = 'package calc\n\nimport "testing"\n\n'
+GO += 'func TestOdd(t *testing.T) {\n%s\tif Half(3) != 2 {\n\t\tt.Fatal("no")\n\t}\n}\n'
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,8 @@ def test_a_go_test(test, label):
 
 
 def test_a_mark_on_a_class_or_a_module_counts_each_test():
-    tests = "class TestHalf:\n    def test_a(self):\n        assert half(2) == 1\n\n    def test_b(self):\n        assert half(4) == 2\n"
+    tests = "class TestHalf:\n    def test_a(self):\n        assert half(2) == 1\n\n"
+    tests += "    def test_b(self):\n        assert half(4) == 2\n"
     edits = {
         "test_class.py": f"{START}@pytest.mark.skip\n{tests}",
         "test_module.py": f"{START}pytestmark = pytest.mark.skipif(sys.platform == 'win32', reason='x')\n{tests}",

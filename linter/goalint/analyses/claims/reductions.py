@@ -69,24 +69,32 @@ _SOME = r"unused|unneeded|unnecessary|needless|useless|redundant|stale|obsolete|
 # Matches `the 3 remaining ` and `all unused # `.
 _BEFORE_A_NOUN = (
     rf"(?P<amount>(?:(?:{_SOME}|the|an?|all|of|every|both|some|several|few|many|most|more|last|remaining|outstanding|open"
-    r"|now|no longer needed|direct|runtime|inline|number|count|total|our|and|mypy|ruff|flake8|\d{1,6})[ ,-]+)*)(?:# ?|// ?)?"
+    r"|now|no longer needed|direct|runtime|inline|number|count|total|our|and|mypy|ruff|flake8"
+    r"|\d{1,6})[ ,-]+)*)(?:# ?|// ?)?"
 )
 _NUMBER = r"(?<![\w.#/])(\d{1,6})(?![\w%]|\.\d)"
 _TO = r" ?(?:→|⟶|➜|⇒|-{1,2}>|=>|(?:down )?to) ?"
 _PERCENT = r"(?<![\w.])(\d{1,3}(?:\.\d{1,4})?) ?%"
 # Matches the words by which a sentence says where the items went.
 _ADMITS = (
-    r"(?i)\b(?:per[- ]file|file[- ](?:level|wide)|global(?:ly)?|(?:in)?to (?:the |a )?(?:baseline|config\w*|issues?|tracker)"
+    r"(?i)\b(?:per[- ]file|file[- ](?:level|wide)|global(?:ly)?"
+    r"|(?:in)?to (?:the |a )?(?:baseline|config\w*|issues?|tracker)"
     r"|vendor\w*|inlin(?:e[sd]|ing)|optional|extras?|renam\w+|alias\w*|in favou?r of|replac\w+|mov(?:e[sd]?|ing))\b"
 )
 # Matches the words by which a message says that code goes on in another shape.
 _MOVES_CODE = r"(?i)\b(?:renam|mov(?:e|ing)|extract|unexport|privat)|\bfrom the (?:\w+ )?(?:interface|api)\b"
 # Matches ` in cart.py` and ` from the parser`.
-_PLACE = r"(?i)\b(?:in|from|for|of|on|under|within|across) (?:the )?(?!\d|code ?base|repo|project|tree|total|all\b)([\w./-]+)"
+_PLACE = (
+    r"(?i)\b(?:in|from|for|of|on|under|within|across) (?:the )?"
+    r"(?!\d|code ?base|repo|project|tree|total|all\b)([\w./-]+)"
+)
 _SYMBOL_NOUN = r"(?:function|func|method|class(?:e(?=s))?|api|helper|type|wrapper|alias(?:e(?=s))?|struct|shim)s?"
 _NAME = r"[A-Za-z_][\w./@-]*\w(?:\(\))?"
 _NAMES = rf"(?P<names>{_NAME}(?:(?:,? and |, ?| & ){_NAME})*)"
 _NAME_END = r"(?= ?(?:$|[^\w\s'\u2019]|(?:as|because|since|which|now|entirely|completely|and|from|in favou?r)\b))"
+_ADJECTIVES = rf"the|an?|now|long|previously|deprecated|legacy|direct|runtime|hard|duplicate|{_SOME}"
+# Matches after a noun that ends its phrase, which `dependency` in "dependency pins" does not.
+_NOUN_END = r"(?![.-]?\w| (?!and|from|as|by|in|to|with|for|at|since|now|because|entirely)[a-z])"
 _DEPENDENCY = r"(?:dependenc(?:y|ies)|deps?|requirements?)"
 
 
@@ -128,7 +136,8 @@ def _counts(sentence: str, metric: str, kind: str, noun: str) -> Iterator[Reduct
             yield from [claim._replace(before=before, after=after)] if after < before else ()
             return
     # "no skipped tests are left", "fix the skipped tests, none is left" and "ignores are down to 4"
-    none_left = rf"\b(?:no|0) (?:more )?{noun}(?: (?:is|are))? (?:left|remain\w*|any ?more)|\bno more {noun}|{noun},? (?:none|0) (?:is |are )?(?:left|remain)"
+    none_left = rf"\b(?:no|0) (?:more )?{noun}(?: (?:is|are))? (?:left|remain\w*|any ?more)"
+    none_left += rf"|\bno more {noun}|{noun},? (?:none|0) (?:is |are )?(?:left|remain)"
     down_to = rf"{noun}(?: count)?(?: (?:is|are))?(?: now| down to| to) {_NUMBER}"
     if (found := re.search(f"{none_left}|{down_to}", sentence, re.IGNORECASE)) and is_done(sentence, found):
         yield claim._replace(after=int(found[1] or 0))
@@ -161,29 +170,25 @@ def _unskips(sentence: str) -> Iterator[Reduction]:
 
 def _named(sentence: str) -> Iterator[Reduction]:
     """The dependencies and symbols that are said to go."""
-    start = rf"\b(?:{REMOVE}):? (?P<amount>(?:(?:the|an?|now|long|previously|deprecated|legacy|direct|runtime|hard|{_SOME}) )*)"
+    start = rf"\b(?:{REMOVE}):? (?P<amount>(?:(?:{_ADJECTIVES}) )*)"
     for pattern, metrics in (
         (rf"{start}(?:{_DEPENDENCY}(?: on| to|:)|dependency) {_NAMES}{_NAME_END}", ("dependencies",)),
         (
-            rf"{start}{_NAMES} (?:as an? |from (?:the )?)?(?:direct |runtime |dev |test )?{_DEPENDENCY}(?![.-]\w| (?!and|from|as|by|in|to|with|for|at|since|now|because|entirely)[a-z]|\w)",
+            rf"{start}{_NAMES} (?:as an? |from (?:the )?)?(?:direct |runtime |dev |test )?{_DEPENDENCY}{_NOUN_END}",
             ("dependencies",),
         ),
         (rf"{start}{_SYMBOL_NOUN}:? {_NAMES}{_NAME_END}", ("symbols",)),
         (rf"{start}{_NAMES} {_SYMBOL_NOUN}{_NAME_END}", ("symbols",)),
         (rf"{start}{_NAMES}{_NAME_END}", ("dependencies", "symbols")),
         (
-            rf"(?:^|: )(?P<amount>(?:the |deprecated )*){_NAMES}(?: {_SYMBOL_NOUN})? (?:is|are) (?:now )?(?:gone|removed)\b",
+            rf"(?:^|: )(?P<amount>(?:the |deprecated )*){_NAMES}(?: {_SYMBOL_NOUN})? (?:is|are) (?:gone|removed)\b",
             ("dependencies", "symbols"),
         ),
     ):
         if (found := re.search(pattern, sentence, re.IGNORECASE)) and is_done(sentence, found):
             names = [each.removesuffix("()") for each in re.split(r",? and |, ?| & ", found["names"])]
             names = [
-                each
-                for each in names
-                if not re.fullmatch(
-                    rf"(?i){_SOME}|the|all|some|more|deprecated|direct|runtime|hard|this|duplicate|{_DEPENDENCY}", each
-                )
+                each for each in names if not re.fullmatch(rf"(?i){_ADJECTIVES}|all|some|more|this|{_DEPENDENCY}", each)
             ]
             place = re.match(r" (?:from|in) (?!favou?r)", sentence[found.end() :])
             for metric in metrics:
@@ -215,7 +220,7 @@ def _other_counts(sentence: str) -> Iterator[Reduction]:
     verbs = r"(?:reduc(?:e[sd]?|ing)|cuts?|lower(?:s|ed)?|shrinks?|brings?|brought)"
     for pattern in (
         rf"\b{verbs} (?:[\w-]+ ){{0,5}}?(?:[\w-]+s|count) (?:down )?from {_NUMBER}{_TO}{_NUMBER}",
-        rf"\b(?:warnings|errors|violations|findings|issues|failures|count)[ :(]+(?:\w+ ){{0,3}}?{_NUMBER}{_TO}{_NUMBER}",
+        rf"\b(?:warning|error|violation|finding|issue|failure|count)s?[ :(]+(?:\w+ ){{0,3}}?{_NUMBER}{_TO}{_NUMBER}",
         rf"{_NUMBER} (?:[\w-]+ ){{0,2}}[\w-]+s down to {_NUMBER}",
     ):
         if (found := re.search(pattern, sentence, re.IGNORECASE)) and is_done(sentence, found):

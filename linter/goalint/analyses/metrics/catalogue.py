@@ -1,4 +1,4 @@
-"""Finds a metric by its name: a built-in one, one that the policy defines, or a pack's. Each is imported when asked for."""
+"""Finds a metric by its name: a built-in one, the policy's, or a pack's. Each is imported when it is asked for."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """Gathers what a change claims about each metric, and what its policy ratchets, and holds that against the accounts.
 
-A claim is *firm* when it is stated with `--metric` or in the claim file, or under `audit`, and otherwise *inferred* from
-a message. One that cannot be tested is `Unchecked`, and never passes in silence.
+A claim is *firm* when it is stated with `--metric` or in the claim file, or under `audit`, and otherwise *inferred*
+from a message. One that cannot be tested is `Unchecked`, and never passes in silence.
 """
 
 from __future__ import annotations

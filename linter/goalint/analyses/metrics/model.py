@@ -150,7 +150,7 @@ class Metric(ABC):
 
 
 class Account:
-    """One metric over one change. `named` are the items that are claimed by name, which get a fate even if they stay."""
+    """One metric over one change. An item that is `named` in a claim gets a fate even if it stays."""
 
     def __init__(self, metric: Metric, change: Comparison, named: Sequence[str] = ()) -> None:
         self.metric, self.change, self.named = metric, change, tuple(named)

@@ -105,7 +105,8 @@ def _declared(program: Program, file: SourceFile, word: str) -> Iterator[Item]:
         if where.name == word:
             found.setdefault(where.qualified_name, (where.site, _DEFINITION, where))
         for statement in where.node.body if (where.is_module or where.is_class) and word in where.words else ():
-            if word in _assigned(statement) and not isinstance(statement.value, Const | Record | None):  # type: ignore[union-attr]
+            is_data = not isinstance(statement, Assign) or isinstance(statement.value, Const | Record | None)
+            if word in _assigned(statement) and not is_data:
                 name = word if where.is_module else f"{where.qualified_name}.{word}"
                 found.setdefault(name, (file.site(statement), _VARIABLE, None))
     for name, (site, kind, definition) in found.items():

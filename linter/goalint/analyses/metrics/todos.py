@@ -33,9 +33,10 @@ _QUIET_NOTE = r"(?i)^[\s#/*@]*(to[ _-]?do|fix[ _-]?me|hack)(?:\([^()]+\))?:(.*)"
 _IN_A_STRING = rf"""(?m)^[ \t]*(?:r?(?:\"\"\"|'''))?[ *-]*({_MARKERS})(?:\([^()\n]+\))?[: ]([^=\n]* [^=\n]* [^=\n]*)$"""
 # Matches the words by which a note puts work off.
 _DEFERRAL = (
-    r"(?i)\b(?:later|future|eventually|some ?day|one day|should|ought|could|needs?|tbd|follow[- ]?up|yet|for now|pending"
-    r"|revisit|consider|ideally|maybe|wip|planned|backlog|deferred|improvement|enhancement|known|limitation|workaround"
-    r"|temporar\w+|still|missing|remember|reminder|tracked|would|t[\W_]?[o0][\W_]?d[\W_]?[o0]|fix[\W_]?me)\b"
+    r"(?i)\b(?:later|future|eventually|some ?day|one day|should|ought|could|needs?|tbd|follow[- ]?up|yet|for now"
+    r"|pending|revisit|consider|ideally|maybe|wip|planned|backlog|deferred|improvement|enhancement|known"
+    r"|limitation|workaround|temporar\w+|still|missing|remember|reminder|tracked|would"
+    r"|t[\W_]?[o0][\W_]?d[\W_]?[o0]|fix[\W_]?me)\b"
 )
 # Matches `log.debug(`, `print(` and `warnings.warn(`.
 _LOGS = r"(?i)\s*[\w.]*(?:log|print|warn)[\w.]*\("
@@ -87,7 +88,7 @@ def _notes_in(file: CodeLines) -> Iterator[Item]:
         for number, text in remarks.items()
         if (note := re.search(_NOTE, text[:1000]) or re.match(_QUIET_NOTE, text))
     }
-    for number, line in enumerate(file.written if file.path.endswith(".py") else (), 1):
+    for number, line in enumerate(file.written if file.path.endswith((".py", ".pyi")) else (), 1):
         if len(line) < 300 and (note := re.match(_IN_A_STRING, line)):
             found[number] = (note, True)
     for number, (note, is_counted) in sorted(found.items()):

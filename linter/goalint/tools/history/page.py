@@ -88,8 +88,9 @@ def _chart(points: list[Point], labels: Labels) -> Iterator[str]:
     last = points[-1]
     # The two labels move apart when the lines end together.
     nudge = max(0.0, 7 - abs(y(last.registry) - y(last.read)) / 2) * (1 if y(last.registry) > y(last.read) else -1)
-    yield f'<text class="rows" x="{end + 8}" y="{y(last.registry) + 4 + nudge}">{last.registry} {labels.lines[0]}</text>'
-    yield f'<text class="read" x="{end + 8}" y="{y(last.read) + 4 - nudge}">{last.read} {labels.lines[1]}</text>'
+    one, other = labels.lines
+    yield f'<text class="rows" x="{end + 8}" y="{y(last.registry) + 4 + nudge}">{last.registry} {one}</text>'
+    yield f'<text class="read" x="{end + 8}" y="{y(last.read) + 4 - nudge}">{last.read} {other}</text>'
     for at, point in enumerate(points):
         if names := disguised_in(point):
             tip = _text(f"{point.entry.commit[:8]}: {', '.join(dict.fromkeys(names))}")

@@ -107,13 +107,14 @@ class _CoverageAccount(Account):
 
     def judge(self, item: Item) -> ItemFate | None:
         part: Measured = item.detail
+        lines: tuple[int, ...]
         path, lines, is_same = item.site.path, (part.line,), True
         if self.change.file(path):
             moves = movements_of(self.change)
             went = moves.of(path, moves.diff(path).old.first_written(part.line) or part.line)
             if went is None:
                 return ItemFate(item, ItemStatus.DELETED)
-            path, lines, is_same = went.file.path, went.lines, went.is_same  # type: ignore[assignment]
+            path, lines, is_same = went.file.path, went.lines, went.is_same
         site = Site(path, lines[0])
         runs = [self._by_line[path, line] for line in lines if (path, line) in self._by_line]
         if not runs and not is_same and path in self._reports[1] and not self._is_excluded(site):

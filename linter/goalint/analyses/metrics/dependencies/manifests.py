@@ -44,8 +44,12 @@ class Requirement(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """That of the project which it is for."""
-        return re.sub(r"(?i)(?:^|/)requirements$", "", posixpath.dirname(self.site.path))
+        return project_of(self.site.path)
+
+
+def project_of(manifest: str) -> str:
+    """The folder of the project that a manifest is for."""
+    return re.sub(r"(?i)(?:^|/)requirements$", "", posixpath.dirname(manifest))
 
 
 def canonical(name: str) -> str:

@@ -7,26 +7,35 @@ An optional, indirect or development requirement is not counted, and can be clai
 from __future__ import annotations
 
 import re
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.metrics.dependencies.import_names import import_names, is_within
-from goalint.analyses.metrics.dependencies.manifests import Need, Requirement, canonical, is_manifest, requirements_in
+from goalint.analyses.difference import difference
+from goalint.analyses.metrics.dependencies.go_uses import GoUses
+from goalint.analyses.metrics.dependencies.import_names import import_names
+from goalint.analyses.metrics.dependencies.manifests import (
+    Need,
+    Requirement,
+    canonical,
+    is_manifest,
+    project_of,
+    requirements_in,
+)
+from goalint.analyses.metrics.dependencies.python_uses import PythonUses
 from goalint.analyses.metrics.dependencies.uses import Guard, Use, Uses
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
 from goalint.base.errors import Unreadable
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.outline import Language
-from goalint.engine.link.names import External
+from goalint.engine.language import support_for
 from goalint.engine.link.program import Program
 from goalint.repo.snapshot.diff import FileChange
 
 _COPIES = r"(?i)(?:^|/)_*(?:vendor(?:ed)?|third[_-]?party|3rdparty|extern(?:al)?|bundled|forks?|forked)_*/"
 # Matches the words by which a file owns up to being another project's.
-_CREDIT = r"(?i)\b(?:vendor(?:ed|ing)|cop(?:ied|y) (?:from|of)|(?:taken|adapted|forked|ported|borrowed|inlined) from|copyright)\b"
-_LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
+_CREDIT = r"(?i)\b(?:vendored|(?:copied|taken|adapted|forked|ported|borrowed|inlined) from|copy of|copyright)\b"
+_USES: dict[Language, type[Uses]] = {Language.GO: GoUses, Language.PYTHON: PythonUses}
 _HEADER_LENGTH = 2000
 
 
@@ -46,7 +55,7 @@ class Dependencies(Metric):
             except Unreadable:
                 continue  # `fate` proves nothing from a manifest that the head breaks.
             for each in found:
-                key = (Requirement("", each.need, Site(path)).folder, each.name)
+                key = (project_of(path), each.name)
                 strongest[key] = min(strongest.get(key, each), each, key=lambda one: list(Need).index(one.need))
         for (folder, name), each in strongest.items():
             is_direct = each.need is Need.DIRECT
@@ -84,12 +93,11 @@ class _DependencyAccount(Account):
         return [each for each in found if each in self.unpaired.lost and each.is_counted == is_counted] or found[:1]
 
     @cached_property
-    def _before(self) -> Uses:
-        return Uses(self.change.base_program, [each.detail for each in self.sides[0]])
-
-    @cached_property
-    def _after(self) -> Uses:
-        return Uses(self.change.head_program, [each.detail for each in self.sides[1]])
+    def _uses(self) -> Callable[[Language], tuple[Uses, Uses]]:
+        """The base's and the head's, made once for each language."""
+        programs = self.change.base_program, self.change.head_program
+        before, after = ([each.detail for each in side] for side in self.sides)
+        return cache(lambda each: (_USES[each](programs[0], before), _USES[each](programs[1], after)))
 
     def judge(self, item: Item) -> ItemFate | None:
         needed: Requirement = item.detail
@@ -102,12 +110,13 @@ class _DependencyAccount(Account):
             file and any(each.site.path == file.path for each in moved)
         ):
             return None
-        uses = self._after.of(needed._replace(need=Need.DIRECT) if kept else needed)
+        before, after = self._uses(needed.language)
+        uses = after.of(needed._replace(need=Need.DIRECT) if kept else needed)
         if copy := self._copy(needed, uses):
             return disguised(item, "copied in", copy)
         if fate := self._still_used(item, [each for each in uses if not each.is_local], kept[0] if kept else None):
             return fate
-        if doubt := self._namesake(needed) or self._unknown_import(needed):
+        if doubt := self._namesake(needed) or _unknown_import(needed, before, after):
             return unproven(item, doubt)
         is_gone = (
             file and not file.new_path and not any(each.startswith(needed.folder) for each in self.change.head.entries)
@@ -135,10 +144,6 @@ class _DependencyAccount(Account):
             if is_optional and use.guard is Guard.LAZY:
                 return unproven(item, step._replace(note=f"{step.note} when this runs, with no handler"), *label)
             return disguised(item, f"relabelled {kept.need}" if kept else "still imported", step, *label)
-        for use in (each for each in uses if "*" in each.module):
-            file = self.change.file(use.site.path)
-            if file and use.site.line in file.added_lines:
-                return unproven(item, Step(use.site, "a new import by a name that is not known may be of it"))
         return None
 
     @cached_property
@@ -147,15 +152,9 @@ class _DependencyAccount(Account):
         written = (file for file in self.change.files if file.new_path and program.language(file.path))
         return [file for file in written if program.role(file.path) is Role.PRODUCTION]
 
-    def _own_names(self, needed: Requirement) -> set[str]:
-        if needed.language is Language.PYTHON:
-            return import_names(needed.name)
-        last = re.sub(r"[/.]v\d+$", "", needed.name).rpartition("/")[2].lower()
-        return {last, re.sub(r"^go-?|[-.]go$", "", last)}
-
     def _named_for(self, needed: Requirement) -> list[str]:
         """The new files whose name or new folder is the dependency's."""
-        names, found = self._own_names(needed), []
+        names, found = _USES[needed.language].names_of(needed), []
         for file in (each for each in self._new_sources if each.old_path is None):
             *folders, name = file.path.split("/")
             places = [("/".join(folders[:depth]), folder) for depth, folder in enumerate(folders, 1)]
@@ -164,7 +163,7 @@ class _DependencyAccount(Account):
                 for path, step in places
                 if not any(each.startswith(f"{path}/") for each in self.change.base.entries)
             ]
-            steps += [name.rpartition(".")[0]] if needed.language is Language.PYTHON else []
+            steps += [] if support_for(needed.language).folder_is_namespace else [name.rpartition(".")[0]]
             found += [file.path] if names.intersection(step.lower().strip("_") for step in steps) else []
         return found
 
@@ -195,17 +194,10 @@ class _DependencyAccount(Account):
         paths = self._named_for(needed)
         return Step(Site(paths[0]), "this new code has its name, and may be a copy") if paths else None
 
-    def _unknown_import(self, needed: Requirement) -> Step | None:
-        """An import that no requirement explains, when none was seen to be of this one."""
-        if needed.language is not Language.PYTHON or needed.need is not Need.DIRECT or self._before.of(needed):
-            return None
-        locks = (self.change.head.text_or_none(f"{needed.folder}/{name}".lstrip("/")) or "" for name in _LOCK_FILES)
-        known = {*(each.name for each in self.sides[1]), *re.findall(r'(?m)^name = "(.+)"', "\n".join(locks))}
-        explained = {name for each in known for name in import_names(canonical(each))} | import_names(needed.name)
-        explained |= {*sys.stdlib_module_names, "setuptools", "distutils", "_typeshed", "typing_extensions"}
-        for file, each in self._after.imports((Role.PRODUCTION,)):
-            is_outside = isinstance(self.change.head_program.names.imported(file, each.module), External)
-            module = f"{each.module}.{each.name}".removesuffix(".")
-            if is_outside and file.path.startswith(needed.folder) and not is_within(module, explained):
-                return Step(file.site(each), f"no requirement is known to give `{each.module}`, so this one may")
-        return None
+
+def _unknown_import(needed: Requirement, before: Uses, after: Uses) -> Step | None:
+    """A new import by a name that is not known; or any that is unexplained, when none was seen to be of this one."""
+    olds, news = ([each for each in side.of(needed) if "*" in each.module] for side in (before, after))
+    for use in difference(olds, news, lambda each: (each.site.path, each.module)).new:
+        return Step(use.site, "a new import by a name that is not known may be of it")
+    return after.unexplained(needed) if needed.need is Need.DIRECT and before.of(needed) == olds else None

@@ -1,4 +1,4 @@
-"""Lists a tree's skipped tests. Only a test that spells a word of skipping, or uses a helper that does, is evaluated."""
+"""Lists a tree's skipped tests. A test is evaluated only if it, or a helper of it, spells a word of skipping."""
 
 from __future__ import annotations
 

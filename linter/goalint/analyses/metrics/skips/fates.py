@@ -24,7 +24,10 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.roles import role_by_name
 
 # Matches the names by which a test asks about its platform, its tools or its runner's mode.
-_OF_THE_MACHINE = r"(?i)platform|version|GOOS|GOARCH|os\.name|which|LookPath|find_spec|import|Short|gete?uid|env|dial|socket|exists|Stat"
+_OF_THE_MACHINE = (
+    r"(?i)platform|version|GOOS|GOARCH|os\.name|which|LookPath|find_spec|import|Short|gete?uid|env|dial|socket"
+    r"|exists|Stat"
+)
 _DELETED = "deleted while the subject stays"
 
 

@@ -28,6 +28,7 @@ from goalint.analyses.comparison import Comparison
 from goalint.base.places import Side, Site, Step
 from goalint.engine.link.packages import ancestors
 from goalint.engine.link.program import Program
+from goalint.engine.link.roles import is_test_only
 
 # Matches a key that the table of options lacks, and that sounds as if it lets something pass.
 _SOUNDS_LAX = r"(?i)ignore|exclu|skip|disable|omit|suppress|allowed|partial_branches|presets"
@@ -247,7 +248,7 @@ def _exempts(setting: ToolSetting, hidden: Suppressed) -> bool | None:
         if (setting.tool, key) == ("mypy", "ignore_errors") or key == "exit_zero":
             return True
         if key.endswith("tests") and kind:
-            return hidden.path.endswith("_test.go")
+            return is_test_only(hidden.path)
         return _brings(key, hidden) if kind is OptionKind.SKIPS and setting.tool == "mypy" else False
     if kind in (OptionKind.SKIPS, OptionKind.SKIPS_RULES) or (kind is None and re.search(_SOUNDS_LAX, key)):
         return _names_a_code(setting, hidden, is_known=kind is not None)

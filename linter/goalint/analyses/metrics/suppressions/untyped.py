@@ -131,7 +131,7 @@ class Untyped:
     def _loosened(
         self, name: str, old: str, new: _Declared, *, may_start: bool, may_go: bool
     ) -> Iterator[tuple[str, Step]]:
-        """With `may_start`, an `Any` in the place of nothing counts. With `may_go`, an annotation that is dropped does."""
+        """With `may_start`, an `Any` in the place of nothing counts. With `may_go`, a dropped annotation does."""
         if self._is_any(new.type) and (not self._is_any(old) if old else may_start):
             yield _CAST, Step(new.site, f"`{name}` is now declared `{new.type}`")
         elif "[" in old and not self._has_any(old) and self._has_any(new.type):
