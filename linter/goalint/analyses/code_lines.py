@@ -9,6 +9,7 @@ The two sides are diffed without comments, spaces and brackets, so a formatter's
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -38,6 +39,7 @@ class CodeLines:
 
     def __init__(self, path: str, program: Program) -> None:
         self.path = path
+        self._words: dict[int, set[str]] = {}
         text = program.snapshot.text_or_none(path) or ""
         self.comments = comments_in(program, path, text, in_fences=False) if text else []
         self.written = text.split("\n")
@@ -65,7 +67,14 @@ class CodeLines:
         return len(text) - len(text.lstrip()) if text.strip() else float("inf")
 
     def words(self, line: int) -> set[str]:
-        return set(re.findall(r"\w+", self.written[line - 1]))
+        if line not in self._words:
+            self._words[line] = set(re.findall(r"\w+", self.written[line - 1]))
+        return self._words[line]
+
+    @cached_property
+    def remarks(self) -> dict[int, str]:
+        """The text of the comments, by line."""
+        return {n: line for site, text in self.comments for n, line in enumerate(text.split("\n"), site.line)}
 
 
 class Hunk(NamedTuple):
@@ -94,10 +103,15 @@ class CodeDiff:
             self.same |= {line: (news[step],) if tag == "equal" else tuple(news) for step, line in enumerate(olds)}
 
     @cached_property
+    def written(self) -> list[int]:
+        """The lines of code that the change writes."""
+        return [line for hunk in self.hunks for line in hunk.new]
+
+    @cached_property
     def new_lines(self) -> dict[str, list[int]]:
-        """The lines that the change writes, by their code."""
+        """The same, by their code."""
         found: dict[str, list[int]] = {}
-        for number in (line for hunk in self.hunks for line in hunk.new):
+        for number in self.written:
             found.setdefault(self.new.code[number - 1], []).append(number)
         return found
 
@@ -143,12 +157,11 @@ class Movements:
             return Destination(diff.new, diff.same[line], is_same=True)
         if (hunk := diff.hunk_of.get(line)) is None:
             return None
-        elsewhere = [each for other in diff.hunks for each in other.new]
         return (
             _most_alike(diff, line, hunk.new, _CLOSE_SHARE)
             or self._moved(diff, line)
             or _most_alike(diff, line, hunk.new, _LOOSE_SHARE)
-            or _most_alike(diff, line, elsewhere, _CLOSE_SHARE)
+            or _most_alike(diff, line, diff.written, _CLOSE_SHARE)
             or (Destination(diff.new, tuple(hunk.new), False, False) if hunk.new and len(hunk.old) == 1 else None)
         )
 
@@ -189,7 +202,8 @@ def _most_alike(diff: CodeDiff, line: int, candidates: list[int], share: float) 
     words = diff.old.words(line)
     hunk = diff.hunk_of[line]
     expected = hunk.new[0] + line - hunk.old[0] if hunk.new else line
-    nearest = sorted(candidates, key=lambda each: abs(each - expected))[: limits.LINE_CANDIDATES]
+    middle, reach = bisect_left(candidates, expected), limits.LINE_CANDIDATES // 2
+    nearest = sorted(candidates[max(0, middle - reach) : middle + reach], key=lambda each: abs(each - expected))
     best = max(nearest, key=lambda each: len(words & diff.new.words(each)), default=0)
     if not best or not words or len(words & diff.new.words(best)) < share * len(words):
         return None

@@ -144,6 +144,14 @@ def test_bad_input(repo, arguments, policy, cause):
     assert cause in done.err
 
 
+def test_a_manifest_that_cannot_be_read_is_not_counted_as_empty(repo):
+    repo.commit({"pyproject.toml": "[project]\ndependencies = [flask]\n"})
+    done = repo.goalint("audit", "--metric", "dependencies", "--to", 0)
+
+    assert done.code == 2
+    assert "pyproject.toml:2: this manifest cannot be read" in done.err
+
+
 def test_a_disguised_item_stays_in_the_history_until_its_stand_in_goes(gamed):
     gamed.commit({"b.py": "import lib  # noqa\n"}, "<b>More</b>")
     gamed.commit({"a.py": GAMED.replace("cast(Any, w)", "w")})

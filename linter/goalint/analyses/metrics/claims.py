@@ -134,6 +134,8 @@ class Judgement:
             return Unchecked(said.said, f"the base has none of the {self.metric.noun} that goalint counts")
         if self.metric.name == "dependencies" and not account.unpaired.lost and not claim.firm:
             return Unchecked(said.said, "no manifest that goalint reads loses a requirement")
+        if self.metric.name == "dependencies" and (said.fall or said.before or 0) > account.counted.before:
+            return Unchecked(said.said, "it may count indirect ones too, which goalint does not")
         return None
 
     def _accounts_for(self, claim: MetricClaim) -> Iterator[Account]:
@@ -282,8 +284,15 @@ def _with_known_names(change: Comparison, metric: Metric, claim: MetricClaim) ->
     if not said.is_plain and not metric.may_lose(change, said.names):
         return None
     account = metric.account(change, said.names)
-    left = {name for name in said.names if account.find(name, account.unpaired.lost)}
-    had = (name for name in said.names if name in left or (said.is_plain and _is_counted(name, account)))
-    if names := tuple(had):
+    left = {
+        name
+        for name in said.names
+        if any(each.is_counted or said.is_plain for each in account.find(name, account.unpaired.lost))
+    }
+    # When a namesake goes, as a test's method or a second copy does, the message is about that one.
+    stays = (name for name in said.names if said.is_plain and _is_counted(name, account))
+    had = left | {name for name in stays if metric.name != "symbols" or not metric.may_lose(change, [name])}
+    if names := tuple(name for name in said.names if name in had):
         return claim._replace(reduction=said._replace(names=names))
-    return Unchecked(said.said, f"the base has no `{said.names[0]}` among its {metric.noun}") if said.is_plain else None
+    is_unknown = said.is_plain and not any(account.find(name, account.all_before) for name in said.names)
+    return Unchecked(said.said, f"the base has no `{said.names[0]}` among its {metric.noun}") if is_unknown else None

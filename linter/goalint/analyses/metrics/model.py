@@ -267,7 +267,7 @@ class Account:
 
     @property
     def gaps(self) -> list[Gap]:
-        """The files that the head's counts could not read."""
+        """The files that the counts could not read."""
         return []
 
     @property

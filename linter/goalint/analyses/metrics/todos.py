@@ -77,12 +77,8 @@ class Todos(Metric):
         return account.judge(item)
 
 
-def _comment_lines(file: CodeLines) -> dict[int, str]:
-    return {number: line for site, text in file.comments for number, line in enumerate(text.split("\n"), site.line)}
-
-
 def _notes_in(file: CodeLines) -> Iterator[Item]:
-    remarks = _comment_lines(file)
+    remarks = file.remarks
     found = {
         number: (note, note[1] in _MARKERS.split("|"))
         for number, text in remarks.items()
@@ -160,8 +156,8 @@ class _NoteAccount(Account):
             if not is_code and re.search(_RECORDS_THE_PAST, file.path):
                 continue
             lines = (file.new_text or "").split("\n")
-            remarks = _comment_lines(movements_of(self.change).diff(file.path).new) if is_code else {}
-            olds = _comment_lines(movements_of(self.change).diff(file.path).old) if is_code else {}
+            remarks = movements_of(self.change).diff(file.path).new.remarks if is_code else {}
+            olds = movements_of(self.change).diff(file.path).old.remarks if is_code else {}
             notes = [each for each in self.sides[0] if each.site.path == file.old_path]
             in_notes = {line for each in notes for line in range(each.site.line, each.detail.last_line + 1)}
             # Another comment that is moved or trimmed is nothing new.

@@ -168,8 +168,13 @@ class SourceFile:
 
     def definition_at(self, line: int) -> Definition:
         """The innermost definition around a line."""
-        around = (each for each in self.definitions[1:] if self.line(each.at) <= line <= self.last_line(each.at))
-        return max(around, key=lambda each: start_of(each.at), default=self.module)
+        return self._by_line.get(line, self.module)
+
+    @cached_property
+    def _by_line(self) -> dict[int, Definition]:
+        # Of two that start together, the first stands.
+        outermost_first = sorted(reversed(self.definitions[1:]), key=lambda each: start_of(each.at))
+        return {n: each for each in outermost_first for n in range(self.line(each.at), self.last_line(each.at) + 1)}
 
     @cached_property
     def data(self) -> bytes:

@@ -18,7 +18,7 @@ from goalint.analyses.key_status.model import Fate, Status, Verdict
 from goalint.analyses.metrics.claims import Unchecked
 from goalint.analyses.metrics.env import Env
 from goalint.analyses.metrics.model import Account
-from goalint.base.errors import blaming
+from goalint.base.errors import GoalintError, blaming
 from goalint.base.findings import Level
 from goalint.base.places import Role
 from goalint.check.change import Change
@@ -126,6 +126,8 @@ def _of_items(change: Change, request: Request) -> Certificate:
     with blaming("goalint"):
         (judgement,) = change.judgements
         account = _worked_out(judgement.account)
+        for gap in account.gaps:
+            raise GoalintError(f"{gap.path}:{gap.line}: {gap.reason}")
         verdicts = {VERDICTS.get(fate.status, Verdict.PASS) for fate in account.fates}
         numbered = [claim for claim in judgement.claims if claim.reduction.has_numbers]
         verdicts |= {Verdict.FAIL} if judgement.miscounts else {Verdict.PASS} if numbered else set()

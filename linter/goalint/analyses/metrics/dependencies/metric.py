@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
+from goalint.analyses.ci.gates.files import is_sample
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.difference import difference
 from goalint.analyses.metrics.dependencies.go_uses import GoUses
@@ -26,7 +27,7 @@ from goalint.analyses.metrics.dependencies.python_uses import PythonUses
 from goalint.analyses.metrics.dependencies.uses import Guard, Use, Uses
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
 from goalint.base.errors import Unreadable
-from goalint.base.places import Role, Site, Step
+from goalint.base.places import Gap, Role, Site, Step
 from goalint.engine.facts.outline import Language
 from goalint.engine.language import support_for
 from goalint.engine.link.program import Program
@@ -53,7 +54,7 @@ class Dependencies(Metric):
             try:
                 found = requirements_in(program, path)
             except Unreadable:
-                continue  # `fate` proves nothing from a manifest that the head breaks.
+                continue  # The account has it among its gaps.
             for each in found:
                 key = (project_of(path), each.name)
                 strongest[key] = min(strongest.get(key, each), each, key=lambda one: list(Need).index(one.need))
@@ -101,8 +102,8 @@ class _DependencyAccount(Account):
 
     def judge(self, item: Item) -> ItemFate | None:
         needed: Requirement = item.detail
-        if broken := self._broken_manifest:
-            return unproven(item, broken)
+        for gap in self.gaps:
+            return unproven(item, Step(Site(gap.path, gap.line), gap.reason))
         file = self.change.file(item.site.path)
         kept = [each.detail for each in self.sides[1] if each.name == item.name and each.detail.folder == needed.folder]
         moved = (each for each in self.unpaired.new if each.name == item.name and each.kind == item.kind)
@@ -126,13 +127,22 @@ class _DependencyAccount(Account):
         return ItemFate(item, ItemStatus.DELETED if is_gone else ItemStatus.RESOLVED, "", evidence)
 
     @cached_property
-    def _broken_manifest(self) -> Step | None:
-        for path in (file.new_path for file in self.change.files if file.new_path and is_manifest(file.new_path)):
-            try:
-                requirements_in(self.change.head_program, path)
-            except Unreadable as error:
-                return Step(Site(path, error.line), f"this manifest cannot be read: {error.reason}")
-        return None
+    def gaps(self) -> list[Gap]:
+        """The manifests at the root, and the changed ones, that cannot be read on either side."""
+        change, found = self.change, {}
+        paths = {
+            *change.head.listdir(""),
+            *(path for file in change.files for path in (file.old_path, file.new_path) if path),
+        }
+        for program in (change.base_program, change.head_program):
+            for path in sorted(
+                each for each in paths if is_manifest(each) and each in program.snapshot and not is_sample(each)
+            ):
+                try:
+                    requirements_in(program, path)
+                except Unreadable as error:
+                    found[path] = Gap(path, error.line, f"this manifest cannot be read: {error.reason}")
+        return list(found.values())
 
     def _still_used(self, item: Item, uses: list[Use], kept: Requirement | None) -> ItemFate | None:
         """`kept` is what the head says of it in place of a direct requirement."""

@@ -53,7 +53,10 @@ class PythonUses(Uses):
         program = self._program
         locks = "\n".join(program.snapshot.text_or_none(joined(needed.folder, name)) or "" for name in _LOCK_FILES)
         known = {needed.name, *(each.name for each in self._requirements), *re.findall(r'(?m)^name = "(.+)"', locks)}
-        explained = {*_ALWAYS_THERE, *(name for each in known for name in import_names(canonical(each)))}
+        explained = {
+            *map(str.lower, _ALWAYS_THERE),
+            *(name for each in known for name in import_names(canonical(each))),
+        }
         for file, each in self._imports((Role.PRODUCTION,)):
             is_outside = isinstance(program.names.imported(file, each.module), External)
             module = f"{each.module}.{each.name}".removesuffix(".")

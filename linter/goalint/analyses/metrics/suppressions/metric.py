@@ -30,7 +30,7 @@ from goalint.engine.link.program import Program
 
 _BASELINE, _SETTING = "baseline", "setting"
 # Matches the lines that make Go's linters pass over a whole file.
-_UNLINTED = r"(?m)^// Code generated .* DO NOT EDIT\.$|^//go:build (?:ignore|!\w*lint\w*)$"
+_UNLINTED = r"// Code generated .* DO NOT EDIT\.$|//go:build (?:ignore|!\w*lint\w*)$"
 # Matches a checker's name in the path of its baseline.
 _TOOL_NAMES = r"mypy|pyright|pyrefly|ruff|flake8|pylint|bandit|golangci|gosec|staticcheck"
 
@@ -212,10 +212,9 @@ class _SuppressionAccount(Account):
             named = set(re.findall(_TOOL_NAMES, entry.site.path))
             if not named or any(each in tool for each in named for tool in silencer.tools):
                 return disguised(item, "moved to a baseline", Step(entry.site, "a new entry lists its file"))
-        text, earlier = self.change.head.text_or_none(path) or "", self.change.base.text_or_none(old.path) or ""
-        if (header := re.search(_UNLINTED, text)) and not re.search(_UNLINTED, earlier):
-            site = Site(path, text.count("\n", 0, header.start()) + 1)
-            return disguised(item, "widened to a file", Step(site, "linters pass over a file with this line"))
+        if (header := _unlinted(went.file)) and not _unlinted(old):
+            step = Step(Site(path, header), "linters pass over a file with this line")
+            return disguised(item, "widened to a file", step)
         if self.change.head_program.excluded(path):
             return disguised(item, "moved to an excluded file", Step(Site(path, went.lines[0]), "its code is here"))
         is_of_types = not silencer.tools.isdisjoint(TYPE_CHECKERS)
@@ -274,10 +273,18 @@ def _includes(wider: Silencer, old: Silencer) -> bool:
     return is_same_tool and is_listed and not is_a_switch and wider.spelling.kind != "no branch"
 
 
+def _unlinted(file: CodeLines) -> int:
+    """The line of such a mark, which stands above the file's code; or 0."""
+    above = range(1, file.first_written(1))
+    return next((line for line in above if re.match(_UNLINTED, file.remarks.get(line, ""))), 0)
+
+
 def _suppressed(silencer: Silencer, file: CodeLines, line: int) -> Suppressed:
     lines = [line]
     for above in range(line - 1, 0, -1):
+        if not file.indent(lines[-1]):
+            break
         lines += [above] if file.indent(above) < file.indent(lines[-1]) else []
-    remarks = {site.line: text for site, text in file.comments if site.line in lines}
+    remarks = file.remarks
     texts = tuple(file.written[each - 1].rstrip() + (f"  {remarks[each]}" if each in remarks else "") for each in lines)
     return Suppressed(silencer.tools, silencer.codes, file.path, texts)
