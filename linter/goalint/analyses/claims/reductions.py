@@ -58,7 +58,7 @@ _NOUNS = (
     ),
     ("skips", "xfail", r"xfails?(?:ed|ing)?(?: tests?)?|expected failures"),
     ("skips", "", r"skipped tests?|test skips|skips|skip(?= (?:mark|decorator))|t\.Skip(?: calls?)?"),
-    ("todos", "", r"(?:(?-i:TODO|FIXME|XXX|HACK)s?|todos|fixmes)(?:(?:/|,? and |, )(?:TODO|FIXME|XXX|HACK)s?)*"),
+    ("todos", "", r"(?:(?-i:TODO|FIXME|XXX|HACK)s?|todos|fixmes)(?:(?:/|,? and |, )(?:TODO|FIXME|XXX|HACK)s?){0,3}"),
     ("dependencies", "", r"(?:dependencies|deps)(?! (?!and|from|to|in|that|by|we|count|down|left|are|went)[a-z])"),
 )
 _FIX = (
@@ -70,7 +70,7 @@ _SOME = r"unused|unneeded|unnecessary|needless|useless|redundant|stale|obsolete|
 _BEFORE_A_NOUN = (
     rf"(?P<amount>(?:(?:{_SOME}|the|an?|all|of|every|both|some|several|few|many|most|more|last|remaining|outstanding|open"
     r"|now|no longer needed|direct|runtime|inline|number|count|total|our|and|mypy|ruff|flake8"
-    r"|\d{1,6})[ ,-]+)*)(?:# ?|// ?)?"
+    r"|\d{1,6})[ ,-]+){0,6})(?:# ?|// ?)?"
 )
 _NUMBER = r"(?<![\w.#/])(\d{1,6})(?![\w%]|\.\d)"
 _TO = r" ?(?:→|⟶|➜|⇒|-{1,2}>|=>|(?:down )?to) ?"

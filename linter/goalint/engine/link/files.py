@@ -173,7 +173,7 @@ class SourceFile:
     @cached_property
     def _by_line(self) -> dict[int, Definition]:
         # Of two that start together, the first stands.
-        outermost_first = sorted(reversed(self.definitions[1:]), key=lambda each: start_of(each.at))
+        outermost_first = sorted(self.definitions[:0:-1], key=lambda each: start_of(each.at))
         return {n: each for each in outermost_first for n in range(self.line(each.at), self.last_line(each.at) + 1)}
 
     @cached_property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
 from collections import Counter
 from functools import cached_property
 
@@ -60,9 +61,14 @@ class FileChange:
 
     def line_in_head(self, base_line: int) -> int:
         """Where a line of the base is in the head, or the place that it left."""
-        before = [(old, new) for new, old in self.kept_lines.items() if old <= base_line]
-        old, new = max(before, default=(0, 0))
-        return max(1, min(new if old == base_line else new + 1, len(_lines(self.new_text))))
+        pairs, last = self._kept_in_order
+        old, new = pairs[bisect_left(pairs, (max(base_line, 0) + 1, 0)) - 1]
+        return max(1, min(new if old == base_line else new + 1, last))
+
+    @cached_property
+    def _kept_in_order(self) -> tuple[list[tuple[int, int]], int]:
+        """Each kept line's number in the base and in the head, after a pair of zeros; and the head's length."""
+        return [(0, 0), *sorted((old, new) for new, old in self.kept_lines.items())], len(_lines(self.new_text))
 
     def __repr__(self) -> str:
         return f"FileChange({self.old_path!r}, {self.new_path!r})"
