@@ -117,6 +117,8 @@ def test_a_go_module(line, edits, label):
         {"setup.py": "ALL = ['flask', 'zope.interface']\nsetup(install_requires=ALL, extras_require={'a': ['b']})\n"},
         {"pyproject.toml": "[tool.poetry.dependencies]\npython='3'\nflask='3'\n'zope.interface'={version='1'}\n"},
         {"pyproject.toml": "[project]\ndependencies = ['flask', 'zope.interface']\n", "requirements.txt": "Flask\n"},
+        {"requirements/all.in": "flask\nzope.interface\n-r docs.in\n", "requirements/docs.in": "sphinx\n"},
+        {"requirements/web.in": "flask\nzope.interface\n", "requirements/constraints.txt": "blinker==1\n"},
         {"requirements/base.txt": "flask\nzope.interface\n", "requirements/dev.txt": "-r base.txt\npytest\n"},
     ],
 )

@@ -58,7 +58,7 @@ class PythonUses(Uses):
             *(name for each in known for name in import_names(canonical(each))),
         }
         for file, each in self._imports((Role.PRODUCTION,)):
-            is_outside = isinstance(program.names.imported(file, each.module), External)
+            is_outside = isinstance(program.names.imported(file, each.module.partition(".")[0]), External)
             module = f"{each.module}.{each.name}".removesuffix(".")
             if is_outside and file.path.startswith(needed.folder) and not is_within(module, explained):
                 return Step(file.site(each), f"no requirement is known to give `{each.module}`, so this one may")
@@ -86,8 +86,12 @@ class PythonUses(Uses):
 
     def _imports(self, roles: tuple[Role, ...]) -> Iterator[tuple[SourceFile, Import]]:
         program = self._program
-        paths = [path for path in program.paths(Language.PYTHON) if program.role(path) in roles]
+        paths = [path for path in program.paths(Language.PYTHON) if self._role(path) in roles]
         return ((file, each) for file in program.files(paths) for each in file.imports if each.module[:1] != ".")
+
+    def _role(self, path: str) -> Role:
+        """A package that ships its tests keeps them in `_tests`."""
+        return Role.TEST if "/_tests/" in path else self._program.role(path)
 
     @cached_property
     def _loaded(self) -> list[tuple[SourceFile, Site, int, str]]:
