@@ -147,7 +147,7 @@ class _DependencyAccount(Account):
     def _still_used(self, item: Item, uses: list[Use], kept: Requirement | None) -> ItemFate | None:
         """`kept` is what the head says of it in place of a direct requirement."""
         is_optional = kept is not None and kept.need is Need.OPTIONAL
-        harmless = Guard.CAUGHT if is_optional else Guard.UNUSED
+        harmless = Guard.CAUGHT if kept else Guard.UNUSED
         label = (Step(kept.site, f"it is {kept.need} now"),) if kept else ()
         for use in (each for each in uses if each.guard < harmless and "*" not in each.module):
             step = Step(use.site, f"`{use.module}` is still imported")
