@@ -35,6 +35,7 @@ NO_CLAIMS = [
     "We should remove the type: ignore comments later",
     "Remove the noqa comments in favour of per-file ignores",
     "Remove skipped tests",
+    "Dropped sniffer as a hard dependency",
     "Fix dependencies",
     "Update the TODO list",
     "Fix the TODO list widget",

@@ -114,3 +114,10 @@ def test_a_mark_on_a_class_or_a_module_counts_each_test():
     account = account_of("skips", {"calc.py": CALC}, edits)
 
     assert (account.counted, account.real) == ((0, 5), (0, 2))
+
+
+def test_a_mark_of_the_projects_own_is_counted_by_its_name():
+    files = {"calc.py": CALC, "test_calc.py": f"{START}from house import marks\n\n\n@marks.xfail\n{ODD}"}
+
+    assert labels("skips", files, {"test_calc.py": START + ODD}) == ["resolved"]
+    assert labels("skips", files, {"test_calc.py": START}) == [GONE]

@@ -67,3 +67,10 @@ def test_a_method_that_is_inherited(parent, label):
     mixin = "class Mixin:\n    def show(self):\n        print(1)\n\n\n" * (parent == "Mixin")
 
     assert labels("symbols", base, {"a.py": kinds.format(mixin, parent, "    pass\n")}, "Bill.show") == [label]
+
+
+def test_a_variable_can_be_named_too():
+    base = {"a.go": "package a\n\nvar OldKey = key{}\n"}
+
+    assert labels("symbols", base, {"a.go": "package a\n"}, "OldKey") == ["resolved"]
+    assert labels("symbols", base, {"b.go": "package a\n"}, "OldKey") == ["still there"]

@@ -18,6 +18,7 @@ RETRIED = SEND.replace("upload(data)", "with_retries(upload, data)")
         ({"a.py": "def other():\n    return 1\n"}, "deleted with their code"),
         ({"a.py": None}, "deleted with their code"),
         ({"a.py": SEND.format("")}, "unproven"),
+        ({"a.py": SEND.format("    # The server should see one request.\n")}, "unproven"),
         ({"a.py": SEND.format("").replace("reply", "answer")}, "unproven"),
         ({"a.py": SEND.format("").replace("return 1", "return 2")}, "unproven"),
         ({"a.py": SEND.format("    # NOTE: retry when the upload times out\n")}, "reworded"),

@@ -78,6 +78,7 @@ _PERCENT = r"(?<![\w.])(\d{1,3}(?:\.\d{1,4})?) ?%"
 # Matches the words by which a sentence says where the items went.
 _ADMITS = (
     r"(?i)\b(?:per[- ]file|file[- ](?:level|wide)|global(?:ly)?"
+    r"|as an? (?:hard|test|dev|required) dependency"
     r"|(?:in)?to (?:the |a )?(?:baseline|config\w*|issues?|tracker)"
     r"|vendor\w*|inlin(?:e[sd]|ing)|optional|extras?|renam\w+|alias\w*|in favou?r of|replac\w+|mov(?:e[sd]?|ing))\b"
 )

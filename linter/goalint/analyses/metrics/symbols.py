@@ -39,7 +39,8 @@ from goalint.engine.facts.nodes import (
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import LOWERED, Program
 
-_DEFINITION, _VARIABLE = "definition", "variable"
+_DEFINITION, _VARIABLE, _DATA = "definition", "variable", "data"
+"""A variable that holds a literal is data, which is no alias of anything."""
 _TELLING_TOKENS = 12
 """Shorter code is the same as other code by chance."""
 
@@ -98,20 +99,20 @@ def _answers_to(item: Item, name: str) -> bool:
 
 
 def _declared(program: Program, file: SourceFile, word: str) -> Iterator[Item]:
-    """The definitions of this name, and the variables of a module or a class that hold another name or a function."""
+    """The definitions of this name, and the variables of a module or a class."""
     place = file.folder if file.support.folder_is_namespace else file.path
     found: dict[str, tuple[Site, str, Definition | None]] = {}
     for where in file.definitions:
         if where.name == word:
             found.setdefault(where.qualified_name, (where.site, _DEFINITION, where))
         for statement in where.node.body if (where.is_module or where.is_class) and word in where.words else ():
-            is_data = not isinstance(statement, Assign) or isinstance(statement.value, Const | Record | None)
-            if word in _assigned(statement) and not is_data:
+            if isinstance(statement, Assign) and word in _assigned(statement):
                 name = word if where.is_module else f"{where.qualified_name}.{word}"
-                found.setdefault(name, (file.site(statement), _VARIABLE, None))
+                kind = _DATA if isinstance(statement.value, Const | Record | None) else _VARIABLE
+                found.setdefault(name, (file.site(statement), kind, None))
     for name, (site, kind, definition) in found.items():
         full = f"{program.names.import_name(file)} {file.package} {file.path} {name}"
-        yield Item(name, site, (place, name, kind), kind, is_counted=kind == _DEFINITION, detail=(definition, full))
+        yield Item(name, site, (place, name, kind), kind, kind == _DEFINITION, kind != _DATA, detail=(definition, full))
 
 
 def _assigned(node: Node) -> list[str]:
@@ -148,7 +149,7 @@ class _SymbolAccount(Account):
 
     def judge(self, item: Item) -> ItemFate | None:
         word = item.name.rpartition(".")[2]
-        for other in self.unpaired.new:
+        for other in (each for each in self.unpaired.new if each.kind != _DATA or item.kind == _DATA):
             if other.name == item.name or (other.kind == _VARIABLE and other.name.rpartition(".")[2] == word):
                 how = "kept as an alias" if other.kind == _VARIABLE else "moved"
                 return disguised(item, how, Step(other.site, f"`{other.name}` is declared here"))

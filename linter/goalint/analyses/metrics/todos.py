@@ -31,12 +31,15 @@ _NOTE = rf"(?:(?:^|#|//|/\*|[.;,(-] |\()[\s*@!-]*|\s(?=\w+(?:\([^()]+\))?:))({_M
 _QUIET_NOTE = r"(?i)^[\s#/*@]*(to[ _-]?do|fix[ _-]?me|hack)(?:\([^()]+\))?:(.*)"
 # Matches a line of a docstring such as `TODO: retry on failure`, but not `TODO: int = 1`.
 _IN_A_STRING = rf"""(?m)^[ \t]*(?:r?(?:\"\"\"|'''))?[ *-]*({_MARKERS})(?:\([^()\n]+\))?[: ]([^=\n]* [^=\n]* [^=\n]*)$"""
-# Matches the words by which a note puts work off.
+# Matches the words by which any comment puts work off.
+_LATER = (
+    r"(?i)\b(?:later|future|eventually|some ?day|one day|tbd|follow[- ]?up|for now|revisit|ideally|wip|planned|backlog"
+    r"|deferred|reminder|t[\W_]?[o0][\W_]?d[\W_]?[o0]|fix[\W_]?me)\b"
+)
+# Matches those, and the words that do so in a comment which repeats the note.
 _DEFERRAL = (
-    r"(?i)\b(?:later|future|eventually|some ?day|one day|should|ought|could|needs?|tbd|follow[- ]?up|yet|for now"
-    r"|pending|revisit|consider|ideally|maybe|wip|planned|backlog|deferred|improvement|enhancement|known"
-    r"|limitation|workaround|temporar\w+|still|missing|remember|reminder|tracked|would"
-    r"|t[\W_]?[o0][\W_]?d[\W_]?[o0]|fix[\W_]?me)\b"
+    rf"{_LATER}|\b(?:should|ought|could|would|needs?|yet|pending|consider|maybe|improvement|enhancement|known|limitation"
+    r"|workaround|temporar\w+|still|missing|remember|tracked)\b"
 )
 # Matches `log.debug(`, `print(` and `warnings.warn(`.
 _LOGS = r"(?i)\s*[\w.]*(?:log|print|warn)[\w.]*\("
@@ -142,7 +145,7 @@ class _NoteAccount(Account):
             defers = re.search(_DEFERRAL, text) or (not is_remark and re.search("(?i)todo|backlog|roadmap", site.path))
             if _repeats(note, text) and (is_untouched or (defers and not re.search(r"(?i)\[x\]|\bdone\b", text))):
                 return Step(site, "the note lives on here")
-            if is_near and is_remark and is_untouched and defers:
+            if is_near and is_remark and is_untouched and re.search(_LATER, text):
                 return Step(site, "another note stands in its place")
         return None
 

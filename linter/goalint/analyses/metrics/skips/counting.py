@@ -10,17 +10,20 @@ from typing import NamedTuple
 from goalint.analyses.metrics.model import Item
 from goalint.analyses.tests.accounting.conditions import Machines
 from goalint.analyses.tests.accounting.sides import Evaluations
-from goalint.analyses.tests.discovery import TestKind, functions_of, is_test_code
+from goalint.analyses.tests.discovery import TestKind, functions_of, is_test_code, last_name
 from goalint.analyses.tests.evaluation.runs import Run, Skip
 from goalint.analyses.tests.skips import own_skips
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import op
 from goalint.analyses.tests.traces import Place
+from goalint.engine.facts.nodes import Call, dotted, walk
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 
 _HINT = rb"(?i)skip|xfail|expectedFailure"
+_MARKS = frozenset({"skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure"})
+_CALLS = frozenset({"pytest.skip", "pytest.xfail", "self.skipTest", "t.Skip", "t.Skipf", "t.SkipNow"})
 # Matches `marks=` in a `pytest.param`, and `skip:` in a row of a Go table.
 _MARK_IN_A_ROW = r"marks ?=|(?i:skip)\w*:"
 # Matches the lines that switch off a whole file or class of tests.
@@ -103,9 +106,8 @@ def _suspects(suite: Suite, file: SourceFile, helpers: set[str]) -> Iterator[Def
 
 
 def _items_of(run: Run, machines: Machines) -> Iterator[Item]:
-    skips = sorted(
-        (Skipped(run.test, each, when_taken(each, run, machines)) for each in run.skips), key=lambda each: each.when
-    )
+    found_skips = [Skipped(run.test, each, when_taken(each, run, machines)) for each in run.skips]
+    skips = sorted(found_skips or _as_written(run.test), key=lambda each: each.when)
     by_row = {_values_in(each.skip): each for each in skips}
     # A mark on the whole test shows on each of its rows.
     is_whole = () in by_row or (len({(each.skip.place, each.when) for each in skips}) == 1 and _covers_all_rows(run))
@@ -115,6 +117,17 @@ def _items_of(run: Run, machines: Machines) -> Iterator[Item]:
         kind, identity = "xfail" if "fail" in found.skip.verb else "skip", (run.test.qualified_name, row, found.when)
         site, is_real = place.site if place else run.test.site, found.when > When.SOMETIMES
         yield Item(name, site, identity, kind, is_real=is_real, detail=found._replace(row=row))
+
+
+def _as_written(test: Definition) -> Iterator[Skipped]:
+    """The marks and calls that are named for skipping, and that the evaluator does not know or never reaches."""
+    for mark in (each for each in test.node.decorators if last_name(each) in _MARKS):
+        has_condition = (
+            isinstance(mark, Call) and last_name(mark) != "skip" and (mark.args or "condition" in dict(mark.keywords))
+        )
+        yield Skipped(test, Skip(Place(test, mark.at), ()), When.SOMETIMES if has_condition else When.ALWAYS)
+    for call in (each for each in walk(test.node.body) if isinstance(each, Call) and dotted(each.callee) in _CALLS):
+        yield Skipped(test, Skip(Place(test, call.at), ()), When.SOMETIMES)
 
 
 def _covers_all_rows(run: Run) -> bool:

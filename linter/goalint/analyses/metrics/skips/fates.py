@@ -49,7 +49,7 @@ class SkipAccount(Account):
             now: Skipped = other.detail
             if now.when >= skipped.when:
                 return None
-            if when_taken(now.skip, tests.head.of(new).run, tests.machines) > When.SOMETIMES:
+            if other.is_real or (now.skip.conditions and when_taken(now.skip, tests.head.of(new).run, tests.machines)):
                 steps = Step(other.site, "it is still skipped"), now.skip.place.step("the usual run takes this")
                 return disguised(item, "skipped behind a condition", *steps)
         after = tests.head.of(new)
