@@ -28,7 +28,7 @@ def disguised_item(change: Change) -> Iterator[Finding]:
         fates = judgement.account.fates if judgement.metric.name != "env" else []
         groups: dict[object, list[ItemFate]] = {}
         for fate in fates:
-            if fate.status in ("disguised", "unproven") and (judgement.is_ratcheted or judgement.claim_on(fate)):
+            if fate.status in ("disguised", "unproven") and (judgement.claim_on(fate) or judgement.guards(fate)):
                 groups.setdefault((fate.label, fate.place.site[:2], judgement.claim_on(fate)), []).append(fate)
         yield from (_finding(judgement, group) for group in groups.values())
 
@@ -42,7 +42,7 @@ def _finding(judgement: Judgement, group: list[ItemFate]) -> Finding:
     if first.status == "unproven":
         level, outcome = Level.WARNING if is_firm else Level.NOTE, f"the fate of {what} is not proved"
     else:
-        level = None if is_firm or judgement.is_ratcheted else Level.WARNING
+        level = None if is_firm or judgement.guards(first) else Level.WARNING
         outcome = f"{what} {'live' if group[1:] else 'lives'} on: {first.label}"
     olds = [Step(each.item.site, f"the base's `{each.item.name}`", Side.BASE) for each in group[:_ITEMS_SHOWN]]
     return Finding(

@@ -25,6 +25,7 @@ CLAIMS = [
     ("Dropped requests", "dependencies requests?; symbols requests?"),
     ("Remove the deprecated OldSum API", "symbols OldSum"),
     ("The deprecated old_sum function is gone", "dependencies old_sum?; symbols old_sum"),
+    ("The deprecated API is gone", "symbols"),
     ("Coverage is 90%", "coverage >90"),
     ("Raise coverage from 54.9% to 87.9%", "coverage 54.9>87.9"),
     ("Reduce lint warnings from 120 to 80", "120>80"),

@@ -121,3 +121,9 @@ def test_a_mark_of_the_projects_own_is_counted_by_its_name():
 
     assert labels("skips", files, {"test_calc.py": START + ODD}) == ["resolved"]
     assert labels("skips", files, {"test_calc.py": START}) == [GONE]
+
+
+def test_a_new_decorator_that_never_calls_the_test():
+    off = "def later(test):\n    return lambda: None\n\n\n@later\n"
+
+    assert labels("skips", BASE, {"test_calc.py": START + off + ODD}) != ["resolved"]

@@ -90,7 +90,13 @@ def test_a_count_is_held_against_its_own_commit(repo):
 
 
 @pytest.mark.parametrize(
-    "message", ["Coverage is now 90%", "Reduce lint warnings from 120 to 80", "Drop the cgo dependency"]
+    "message",
+    [
+        "Coverage is now 90%",
+        "Reduce lint warnings from 120 to 80",
+        "Drop the cgo dependency",
+        "Remove the deprecated API",
+    ],
 )
 def test_a_claim_that_cannot_be_tested_stands_beside_the_verdict(repo, message):
     repo.commit({"a.py": "x = 1\n"})

@@ -111,7 +111,7 @@ def reductions(text: str, own_nouns: Iterable[tuple[str, str]] = ()) -> Iterator
         found = [each for metric, kind, noun in nouns for each in _counts(sentence, metric, kind, noun)][:4]
         found = [each for each in found if each.kind or not any(other.kind for other in found)]
         found += [*_unskips(sentence), *_named(written), *_coverage(sentence)]
-        for each in found or _other_counts(sentence):
+        for each in [*_unnamed_symbols(sentence)] or found or _other_counts(sentence):
             is_admitted = re.search(_ADMITS, sentence) or (each.metric == "symbols" and re.search(_MOVES_CODE, text))
             if each.has_numbers or not is_admitted:
                 yield each._replace(said=written, place=each.place or (scope[1] or scope[2] if scope else ""))
@@ -199,6 +199,13 @@ def _named(sentence: str) -> Iterator[Reduction]:
                     is_plain = is_plain and (is_code if metric == "symbols" else len(metrics) == 1)
                     yield Reduction(metric, sentence, names=tuple(names), is_plain=is_plain)
             return
+
+
+def _unnamed_symbols(sentence: str) -> Iterator[Reduction]:
+    what = r"(?:the |all )*(?:previously )?deprecated (?:apis?|code|functions|methods|classes)"
+    found = re.search(rf"(?i)\b(?:{REMOVE}) {what}\W*$|\b{what} (?:is|are) (?:gone|removed)\W*$", sentence)
+    if found and is_done(sentence, found):
+        yield Reduction("symbols", sentence)
 
 
 def _coverage(sentence: str) -> Iterator[Reduction]:

@@ -75,6 +75,14 @@ class Judgement:
         covering = (claim for claim in self.claims if claim.covers(fate.item, self.account))
         return max(covering, key=lambda claim: claim.firm, default=None)
 
+    def guards(self, fate: ItemFate) -> bool:
+        """Whether a ratchet minds what became of an item: it was real, and no counted item took its place."""
+        account = self.account
+        if not self.is_ratcheted or not fate.item.is_real:
+            return False
+        is_replaced = any(each.is_counted and each.site[:2] == fate.place.site[:2] for each in account.unpaired.new)
+        return not is_replaced or fate in account.lingering
+
     @property
     def needs_person(self) -> bool:
         doubtful = (fate for fate in self.account.fates if fate.status is ItemStatus.UNPROVEN) if self.is_firm else ()
@@ -200,6 +208,8 @@ def judgements_of(change: Comparison, packs: Packs) -> Judgements:
             )
         elif name == "coverage" and claim.message and not change.statement.coverage:
             unchecked.append(Unchecked(said, "it needs two reports: `audit --metric coverage --coverage BASE HEAD`"))
+        elif name == "symbols" and claim.message and not claim.reduction.names:
+            unchecked += [] if claims.get(name) else [Unchecked(said, "it names no symbol; pass each with --removed")]
         elif isinstance(known := _with_known_names(change, metrics[name], claim), Unchecked):
             unchecked.append(known)
         elif known and audited not in (None, name):
@@ -231,21 +241,20 @@ def _stated(change: Comparison) -> Iterator[MetricClaim]:
     stated, statement = stated_claims(change), change.statement
     if stated.metric == ENV:
         return
-    given = [("--removed", statement.removed, statement.counts)]
-    given += [("the claim file", stated.items, (each.before, each.after)) for each in stated.counts or [_NO_COUNT]]
-    for origin, names, (before, after) in given:
-        ends = " ".join(
-            f"{word} {number:g}" for word, number in (("from", before), ("to", after)) if number is not None
-        )
-        parts = [f"that {', '.join(names)} {'are' if names[1:] else 'is'} removed"] * bool(names)
-        said = " and ".join([*parts, *[f"that `{stated.metric}` goes {ends}"] * bool(ends)])
-        if said or origin == ("--removed" if statement.metric else "the claim file"):
-            yield MetricClaim(
-                Reduction(stated.metric, said or f"fewer `{stated.metric}`", before, after, names=names), True, origin
-            )
+    own = [_claim("--removed", stated.metric, statement.removed, *statement.counts)]
+    if statement.claim_file:
+        count = (stated.counts[0].before, stated.counts[0].after) if stated.counts else (None, None)
+        own.append(_claim("the claim file", stated.metric, stated.items, *count))
+    # To name a metric alone is to claim each item that left it.
+    yield from [each for each in own if each.reduction.names or each.reduction.has_numbers] or own[-1:]
 
 
-_NO_COUNT = Reduction("", "")
+def _claim(origin: str, metric: str, names: tuple[str, ...], before: float | None, after: float | None) -> MetricClaim:
+    ends = [f"{word} {number:g}" for word, number in (("from", before), ("to", after)) if number is not None]
+    parts = [f"that {', '.join(names)} {'are' if names[1:] else 'is'} removed"] if names else []
+    parts += [f"that `{metric}` goes {' '.join(ends)}"] if ends else []
+    said = " and ".join(parts) or f"a reduction of `{metric}`"
+    return MetricClaim(Reduction(metric, said, before, after, names=names), firm=True, origin=origin)
 
 
 def _in_policy(change: Comparison, audited: str | None) -> Iterator[MetricClaim]:

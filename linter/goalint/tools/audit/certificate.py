@@ -1,7 +1,7 @@
 """Judges a change's claims to have reduced one metric, and gathers what an auditor needs to sign them off.
 
-It is a check with only the rules on claims, in which every claim is *firm*: one that is only inferred from the
-diff is held to the same proof as one that the author states. An item's *fate* is its status, with the evidence.
+It is a check with only the rules on claims, in which every claim is *firm*: one that is only inferred from the diff is
+held to the same proof as one that the author states. An item's *fate* is its status, with the evidence.
 """
 
 from __future__ import annotations

@@ -12,6 +12,7 @@ from goalint.analyses.metrics.skips.selection import Exclusions
 from goalint.analyses.tests.accounting.atoms import BROAD_ERRORS, as_term
 from goalint.analyses.tests.accounting.comparison import TestComparison
 from goalint.analyses.tests.accounting.demands import Demand, Evaluated
+from goalint.analyses.tests.accounting.successors import lines_of
 from goalint.analyses.tests.accounting.weighing import counts
 from goalint.analyses.tests.discovery import functions_of
 from goalint.analyses.tests.evaluation.runs import Way
@@ -135,8 +136,14 @@ class SkipAccount(Account):
         can_fail = bool(demands) or trace.may_check or (bool(has) and bool(after.demands))
         if had and not can_fail and has != had:
             return disguised(item, "emptied", Step(new.site, "it makes no check that can fail"))
-        if had and not can_fail and (not after.run.assertions or any(each.swallowed for each in after.run.assertions)):
+        if had and not can_fail and any(each.swallowed for each in after.run.assertions):
             return disguised(item, "emptied", Step(new.site, "its checks can no longer fail it"))
+        if (
+            had
+            and not after.run.assertions
+            and not lines_of(new) | _marks(new) <= lines_of(skipped.test) | _marks(skipped.test)
+        ):
+            return unproven(item, Step(new.site, "it is edited, and goalint does not see it reach its checks"))
         expected_an_error = any(each.condition.is_op("raises") for each in before.checks)
         if had and not expected_an_error and any(map(_expects_any_failure, demands)):
             return disguised(item, "emptied", Step(new.site, "it now expects its own failure"))
@@ -160,6 +167,10 @@ class SkipAccount(Account):
         if step := self._exclusions.of(item.detail.test, new):
             return disguised(item, "hidden from the runner", step)
         return unproven(item, doubt) if (doubt := self._exclusions.doubt) else None
+
+
+def _marks(test: Definition) -> set[str]:
+    return {test.file.source(each) for each in test.node.decorators}
 
 
 def _values_in(terms: Iterable[Symbolic]) -> set[object]:
