@@ -628,3 +628,6 @@ COVERAGE_REPORT_BYTES = 200_000_000
 
 METRIC_CANDIDATES = 300
 """How many new definitions are compared with a removed one, those of its own file first."""
+
+SKIP_STEPS = 1_000
+"""How far a test is evaluated to count its skip, when only its first lines speak of one. A later one is not counted."""

@@ -9,19 +9,21 @@ from typing import NamedTuple
 
 from goalint.analyses.metrics.model import Item
 from goalint.analyses.tests.accounting.conditions import Machines
-from goalint.analyses.tests.accounting.sides import Evaluations
 from goalint.analyses.tests.discovery import TestKind, functions_of, is_test_code, last_name
+from goalint.analyses.tests.evaluation.machine import Machine
 from goalint.analyses.tests.evaluation.runs import Run, Skip
 from goalint.analyses.tests.skips import own_skips
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import op
 from goalint.analyses.tests.traces import Place
+from goalint.base import limits
 from goalint.engine.facts.nodes import Call, dotted, walk
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 
 _HINT = rb"(?i)skip|xfail|expectedFailure"
+_FIRST_LINES = 8
 _MARKS = frozenset({"skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure"})
 _CALLS = frozenset({"pytest.skip", "pytest.xfail", "self.skipTest", "t.Skip", "t.Skipf", "t.SkipNow"})
 # Matches `marks=` in a `pytest.param`, and `skip:` in a row of a Go table.
@@ -50,7 +52,7 @@ class Skipped(NamedTuple):
 
 def skipped_in(program: Program, paths: Sequence[str]) -> Iterator[Item]:
     suite, machines = Suite(program), Machines(program, program)
-    side, helpers = Evaluations(suite, dict), _Helpers(suite)
+    helpers = _Helpers(suite)
     for path in (each for each in paths if is_test_code(program, each)):
         words, data = helpers.near(path), next(program.snapshot.read_many([path])) or b""
         is_off = re.search(_SWITCHED_OFF, data)
@@ -61,8 +63,15 @@ def skipped_in(program: Program, paths: Sequence[str]) -> Iterator[Item]:
         for test in hidden:
             detail = Skipped(test, Skip(Place.of(test), ()), When.ALWAYS)
             yield Item(test.qualified_name, test.site, kind="skip", is_counted=False, detail=detail)
+        machine = Machine(program, file.language, {})
         for test in (each for each in _suspects(suite, file, words) if each not in hidden):
-            yield from _items_of(side.of(test).run, machines)
+            yield from _items_of(machine.run(test, limits.SKIP_STEPS if _skips_early(test) else None), machines)
+
+
+def _skips_early(test: Definition) -> bool:
+    """Whether the start of a test has all its words of skipping, and no table with marks."""
+    lines = test.own_source.split(b"\n")[test.site.line - test.file.line(test.at) :]
+    return not re.search(_HINT, b"".join(lines[_FIRST_LINES:])) and b"marks" not in test.own_source
 
 
 def may_skip(definition: Definition) -> bool:

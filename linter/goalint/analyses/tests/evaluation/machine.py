@@ -66,9 +66,9 @@ class Machine:
         if self._steps > self._last_step:
             raise _OutOfSteps
 
-    def run(self, test: Definition) -> Run:
+    def run(self, test: Definition, steps: int | None = None) -> Run:
         run = Run(test)
-        self._last_step = min(self._steps + limits.TEST_STEPS, limits.TEST_CHANGE_STEPS)
+        self._last_step = min(self._steps + (steps or limits.TEST_STEPS), limits.TEST_CHANGE_STEPS)
         try:
             self._start(Run(test))
             for case in self.framework.cases(test):
