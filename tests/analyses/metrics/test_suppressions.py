@@ -210,3 +210,11 @@ def test_a_signature_that_is_put_on_one_line_keeps_its_pragma():
         labels("suppressions", {"a.py": base}, {"a.py": "def f(a: int, b: int):  # pragma: no cover\n    return a\n"})
         == []
     )
+
+
+def test_a_field_that_loses_its_annotation():
+    code = "class Job:\n    def reset(self) -> None:\n        self.force{} = None{}\n"
+    base = code.format(": bool", "  # type: ignore[assignment]")
+
+    assert labels("suppressions", {"a.py": base}, {"a.py": code.format("", "")}) == ["left without an annotation"]
+    assert labels("suppressions", {"a.py": base}, {"a.py": code.format(": bool | None", "")}) == ["resolved"]

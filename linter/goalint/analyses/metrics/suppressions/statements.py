@@ -55,12 +55,11 @@ class Body:
 
     @cached_property
     def annotations(self) -> Annotations:
-        """Those of its signature and its variables, and of the fields that it annotates."""
+        """Those of its signature, and of the variables and fields that it assigns."""
         found = dict(self.signature)
         for name, assignments in self.assignments.items():
             for each in assignments:
-                is_declared = each.type or any(isinstance(target, Name) for target in each.targets)
-                if is_declared and not (name in found and found[name].type):
+                if name and not (name in found and found[name].type):
                     found[name] = self._declared_by(each)
         return found
 
