@@ -26,7 +26,7 @@ _LAYOUT = str.maketrans("'", '"', " \t\r\f(),\\")
 _CLOSE_SHARE, _LOOSE_SHARE = 0.7, 0.3
 """How many of a line's words the line that it became must have."""
 _DISTINCTIVE_LENGTH = 12
-"""A shorter line, such as `return None`, is not followed into another file."""
+"""A shorter line, such as `return None`, is followed into another file only beside a longer one."""
 
 
 def _bare(text: str) -> str:
@@ -167,15 +167,17 @@ class Movements:
 
     def _moved(self, diff: CodeDiff, line: int) -> Destination | None:
         code = diff.old.code[line - 1]
-        around = set(diff.old.code[max(0, line - 3) : line + 2]) - {""}
+        near = diff.old.code[max(0, line - 4) : line + 3]
+        around = {each for each in near if len(each) >= _DISTINCTIVE_LENGTH and each != code}
 
         def shared(place: tuple[CodeLines, int]) -> int:
-            return len(around.intersection(place[0].code[max(0, place[1] - 3) : place[1] + 2]))
+            return len(around.intersection(place[0].code[max(0, place[1] - 4) : place[1] + 3]))
 
         places = list(islice(self._arrivals(code), limits.LINE_CANDIDATES))
         file, number = max(places, key=lambda each: (shared(each), each[0] is diff.new), default=(diff.new, 0))
-        is_telling = number and (len(code) >= _DISTINCTIVE_LENGTH or shared((file, number)) > 1)
-        return Destination(file, (number,), is_same=True) if is_telling else None
+        is_telling = number and (len(code) >= _DISTINCTIVE_LENGTH or shared((file, number)) > 0)
+        is_close = shared((file, number)) > 0 or len(code) >= 2 * _DISTINCTIVE_LENGTH
+        return Destination(file, (number,), True, is_close) if is_telling else None
 
     def _arrivals(self, code: str) -> Iterator[tuple[CodeLines, int]]:
         """The lines with this code that the change writes. Only a file that has the text is parsed."""

@@ -119,3 +119,17 @@ def test_profiles_of_the_real_toolchain(compare, tmp_path, test, label, real):
     edits = {"sign_test.go": f"{start}\n{test}\n"}
 
     assert compare(profile(base), profile(edits), edits, base) == ([label], (66.67, 100), real)
+
+
+def test_a_generated_file_counts_towards_the_percentage_alone(compare):
+    generated = lcov({1: 0, 2: 0, 3: 0, 4: 0}, "venv/site-packages/shop/_version.py")
+
+    assert compare(lcov(BEFORE) + generated, lcov(BEFORE) + generated, {}) == ([], (37.5, 37.5), 37.5)
+
+
+def test_a_common_line_is_not_followed_into_another_file(compare):
+    check = "\tif err != nil {\n\t\treturn nil, err\n\t}\n"
+    base = {"a.go": f"package a\n\nfunc A() {{\n{check}\tfinish()\n}}\n"}
+    edits = {"a.go": "package a\n\nfunc A() {\n\tfinish()\n}\n", "a_test.go": f"package a\n\nfunc b() {{\n{check}}}\n"}
+
+    assert compare(lcov({5: 0, 7: 1}, "a.go"), lcov({4: 1}, "a.go"), edits, base)[0] == ["deleted with their code"]

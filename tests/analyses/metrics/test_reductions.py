@@ -22,6 +22,8 @@ CLAIMS = [
     ("Address two FIXMEs", "todos FIXME -2"),
     ("deps: drop the requests dependency", "dependencies requests"),
     ("Remove dependency on six and attrs", "dependencies six attrs"),
+    ("parser: remove dependency on yaml", "dependencies yaml?"),
+    ("chore(deps): remove dependency on yaml", "dependencies yaml"),
     ("Dropped requests", "dependencies requests?; symbols requests?"),
     ("Remove the deprecated OldSum API", "symbols OldSum"),
     ("The deprecated old_sum function is gone", "dependencies old_sum?; symbols old_sum"),

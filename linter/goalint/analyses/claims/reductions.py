@@ -106,6 +106,7 @@ def reductions(text: str, own_nouns: Iterable[tuple[str, str]] = ()) -> Iterator
     scope = re.match(
         r"\w+\(([^)]+)\)!?:|(?!(?:fix|chore|refactor|style|tests?|lint|feat|type|deps|ci)\b)([\w./-]+): ", text
     )
+    part = re.sub(r"(?i)^(?:deps?|dependencies|lint|types?|tests?|build)$", "", scope[1] or scope[2]) if scope else ""
     for written in sentences(text, every_scope=True):
         sentence = re.sub(r"(?i)\bzero\b", "0", in_digits(written))
         found = [each for metric, kind, noun in nouns for each in _counts(sentence, metric, kind, noun)][:4]
@@ -114,7 +115,9 @@ def reductions(text: str, own_nouns: Iterable[tuple[str, str]] = ()) -> Iterator
         for each in [*_unnamed_symbols(sentence)] or found or _other_counts(sentence):
             is_admitted = re.search(_ADMITS, sentence) or (each.metric == "symbols" and re.search(_MOVES_CODE, text))
             if each.has_numbers or not is_admitted:
-                yield each._replace(said=written, place=each.place or (scope[1] or scope[2] if scope else ""))
+                # One package may do without a dependency that the project keeps.
+                is_plain = each.is_plain and not (part and each.metric == "dependencies")
+                yield each._replace(said=written, place=each.place or part, is_plain=is_plain)
 
 
 def _counts(sentence: str, metric: str, kind: str, noun: str) -> Iterator[Reduction]:

@@ -86,7 +86,11 @@ class _CoverageAccount(Account):
         missed = (
             (path, part) for path, file in self._reports[0].items() for part, was_run in file.items() if not was_run
         )
-        return [Item(f"{path}:{part.line}", Site(path, part.line), detail=part) for path, part in sorted(missed)]
+        return [
+            Item(f"{path}:{part.line}", Site(path, part.line), detail=part)
+            for path, part in sorted(missed)
+            if path in self.change.base
+        ]
 
     @cached_property
     def fates(self) -> list[ItemFate]:
@@ -107,6 +111,7 @@ class _CoverageAccount(Account):
 
     def judge(self, item: Item) -> ItemFate | None:
         part: Measured = item.detail
+        is_close = True
         lines: tuple[int, ...]
         path, lines, is_same = item.site.path, (part.line,), True
         if self.change.file(path):
@@ -114,9 +119,11 @@ class _CoverageAccount(Account):
             went = moves.of(path, moves.diff(path).old.first_written(part.line) or part.line)
             if went is None:
                 return ItemFate(item, ItemStatus.DELETED)
-            path, lines, is_same = went.file.path, went.lines, went.is_same
+            path, lines, is_same, is_close = went.file.path, went.lines, went.is_same, went.is_close
         site = Site(path, lines[0])
         runs = [self._by_line[path, line] for line in lines if (path, line) in self._by_line]
+        if not runs and not is_close and path != (self.change.file(item.site.path) or item.site).path:
+            return ItemFate(item, ItemStatus.DELETED)  # Another file has a like line by chance.
         if not runs and not is_same and path in self._reports[1] and not self._is_excluded(site):
             return ItemFate(item, ItemStatus.DELETED)  # It was merged into another statement.
         if not runs:

@@ -39,7 +39,10 @@ _Row = tuple[str, Measured, bool]
 
 
 def read_report(file: str, program: Program, side: str) -> Coverage:
-    """The report in `file`, by the paths of the tree that it is of. Raises `GoalintError`."""
+    """The report in `file`, by the paths of the tree that it is of. Raises `GoalintError`.
+
+    A generated or installed file keeps the report's own path, and counts only towards the percentage.
+    """
     text = read_named(file, "coverage report", limits.COVERAGE_REPORT_BYTES)
     named: Coverage = {}
     try:
@@ -50,14 +53,14 @@ def read_report(file: str, program: Program, side: str) -> Coverage:
         raise GoalintError(f"{file}:{error.line}: cannot read the coverage report: {error.reason}") from None
     if not named:
         raise GoalintError(f"{file}:1: the coverage report measures no line")
-    found = _placed(named, program, f"{file}: the report is not of the {side}")
+    found, others = _placed(named, program, f"{file}: the report is not of the {side}")
     for path, parts in found.items():
         if line := _misfit(path, parts, program):
             raise GoalintError(
                 f"{file}: the report is not of the {side}: it measures {path}:{line}, where the {side} has no code; "
                 "make it again from that commit, and name the base's report first"
             )
-    return found
+    return others | found
 
 
 def _rows(text: str) -> Iterable[_Row]:
@@ -144,13 +147,13 @@ def _lcov(text: str) -> Iterator[_Row]:
         raise Unreadable("it is cut short: its last file has no `end_of_record`", number)
 
 
-def _placed(named: Coverage, program: Program, fault: str) -> Coverage:
-    """A report's path is the file of the tree that shares most of its end. Installed libraries are left out."""
+def _placed(named: Coverage, program: Program, fault: str) -> tuple[Coverage, Coverage]:
+    """A report's path is the file of the tree that shares most of its end. The others are given apart."""
     by_name: dict[str, list[list[str]]] = {}
     for path in program.snapshot.entries:
         by_name.setdefault(path.rpartition("/")[2], []).append(path.split("/"))
     found: Coverage = {}
-    strangers = []
+    others: Coverage = {}
     for path, parts in named.items():
         steps = [each for each in path.split("/") if each not in ("", ".")] or [""]
 
@@ -166,16 +169,17 @@ def _placed(named: Coverage, program: Program, fault: str) -> Coverage:
         ):
             own = found.setdefault("/".join(best), {})
             own.update((part, was_run or own.get(part, False)) for part, was_run in parts.items())
-        elif "site-packages" not in steps:
-            strangers.append(path)
+        else:
+            others[path] = parts
+    strangers = [path for path in others if "site-packages" not in path]
     # A few may be generated, and not committed.
-    if not found or len(strangers) > len(found) * _MISFIT_SHARE:
+    if not found or len(strangers) > max(1, len(found) * _MISFIT_SHARE):
         path = (strangers or list(named))[0]
         close = nearest(path, (each for each in program.snapshot.entries if program.language(each)))
         raise GoalintError(
             f"{fault}: it measures {path}, which is not there" + (f"; the nearest is {close}" if close else "")
         )
-    return found
+    return found, others
 
 
 def _at_a_module_root(candidates: Iterable[list[str]], program: Program) -> list[list[str]]:
