@@ -92,3 +92,10 @@ def test_each_registry_gives_the_same_rows(path, text):
     account = account_of("flags", {path: text}, {path: ""}, policy=FLAGS % path)
 
     assert sorted(fate.item.name for fate in account.fates) == ["dark", "new-cart"]
+
+
+@pytest.mark.parametrize(("test", "label"), [("name", "resolved"), ("enabled('new-cart')", "still read")])
+def test_a_named_flag_whose_row_stays(test, label):
+    edits = {"shop/cart.py": CART.format(test) + "# edited\n"}
+
+    assert labels("flags", FLAGGED, edits, "new-cart", policy=FLAGS % "flags.yml") == [label]

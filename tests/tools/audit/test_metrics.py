@@ -122,6 +122,7 @@ def test_env_is_a_metric(repo):
     ("arguments", "policy", "cause"),
     [
         (("audit", "--metric", "supresions"), "", "did you mean 'suppressions'"),
+        (("audit", "--metric", ""), "", "unknown metric"),
         (("history", "--metric", "todo"), "", "did you mean 'todos'"),
         (("audit", "--metric", "suppressions", "--removed", "b.py"), "", "did you mean 'a.py'"),
         (("audit", "--metric", "coverage"), "", "needs two reports"),
@@ -168,6 +169,17 @@ def test_a_disguised_item_stays_in_the_history_until_its_stand_in_goes(gamed):
     assert page.count('<circle class="mark"') == 1
     assert "in a.py: cast to Any" in page
     assert "<b>" not in page
+
+
+def test_the_history_of_flags(repo):
+    policy = "metrics:\n  flags: {keys: [flags.on], registry: [flags.txt]}\n"
+    repo.commit({".goalint.yml": policy, "flags.txt": "dark\n", "a.py": "import flags\nflags.on('dark')\n"})
+    repo.commit({"flags.txt": ""})
+    history = repo.goalint("history", "--metric", "flags", "--format", "json").json
+    (unchecked,) = repo.goalint("audit", *RANGE, "--format", "json").json["unchecked"]
+
+    assert [(each["counted"], each["real"]) for each in history["commits"]] == [(1, 1), (0, 1)]
+    assert "audit --metric flags" in unchecked["reason"]
 
 
 def test_the_history_of_a_symbol(repo):

@@ -198,9 +198,9 @@ def judgements_of(change: Comparison, packs: Packs) -> Judgements:
     policy, unchecked = change.policy, []
     metrics = {name: metric_named(name, policy, packs, _where(change, name)) for name in policy.metrics}
     claims: dict[str, list[MetricClaim]] = {name: [] for name in metrics if not audited and _is_ratcheted(change, name)}
-    for claim in (*_stated(change), *_in_policy(change, audited), *_inferred(change, firm=bool(audited))):
+    for claim in (*_stated(change), *_in_policy(change), *_inferred(change, firm=bool(audited))):
         name, said = claim.reduction.metric, claim.reduction.said
-        if name and name not in metrics:
+        if (name or not claim.message) and name not in metrics:
             metrics[name] = metric_named(name, policy, packs)
         if not name:
             unchecked += (
@@ -257,9 +257,9 @@ def _claim(origin: str, metric: str, names: tuple[str, ...], before: float | Non
     return MetricClaim(Reduction(metric, said, before, after, names=names), firm=True, origin=origin)
 
 
-def _in_policy(change: Comparison, audited: str | None) -> Iterator[MetricClaim]:
+def _in_policy(change: Comparison) -> Iterator[MetricClaim]:
     """As with environment keys, deleting a row of a registry that the policy names is a firm claim."""
-    for name, own in change.policy.metrics.items() if audited is None and not change.whole_tree else ():
+    for name, own in change.policy.metrics.items() if not change.whole_tree else ():
         sides = (change.base_program, change.head_program)
         files = [(source, [path for side in sides for path in paths_of(side, source)]) for source in own.registry]
         for source in (source for source, paths in files if not paths):
@@ -269,9 +269,8 @@ def _in_policy(change: Comparison, audited: str | None) -> Iterator[MetricClaim]
 
             before, after = (key_rows(side, own.registry) for side in sides)
             if gone := tuple(key for key in before if key not in after):
-                yield MetricClaim(
-                    Reduction(name, "that its key is no longer read", names=gone), True, "the deleted row"
-                )
+                said = f"that {shorten(', '.join(gone), 120)} {'are' if gone[1:] else 'is'} no longer read"
+                yield MetricClaim(Reduction(name, said, names=gone), firm=True, origin="the deleted row")
 
 
 def _inferred(change: Comparison, *, firm: bool) -> Iterator[MetricClaim]:

@@ -100,6 +100,10 @@ class _KeyAccount(Account):
     def lingering(self) -> list[ItemFate]:
         return []  # The real count is of reads, so it misses no key that lives on.
 
+    def _stayed(self, item: Item) -> ItemFate:
+        """A claim on a key is about its reads, whether or not its row stays."""
+        return self.judge(item)
+
     def judge(self, item: Item) -> ItemFate:
         key, change = item.name, self.change
         olds, news = self.metric.reads(change.base_program), self.metric.reads(change.head_program)
