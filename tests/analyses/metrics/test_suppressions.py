@@ -218,3 +218,10 @@ def test_a_field_that_loses_its_annotation():
 
     assert labels("suppressions", {"a.py": base}, {"a.py": code.format("", "")}) == ["left without an annotation"]
     assert labels("suppressions", {"a.py": base}, {"a.py": code.format(": bool | None", "")}) == ["resolved"]
+
+
+def test_each_of_a_baselines_like_entries_has_a_fate():
+    entries = '{"files": {"./a.py": [%s]}}'
+    base = {".basedpyright/baseline.json": entries % ", ".join(['{"code": "reportAny"}'] * 3), "a.py": "x = 1\n"}
+
+    assert labels("suppressions", base, {".basedpyright/baseline.json": entries % ""}) == ["resolved"] * 3

@@ -61,3 +61,14 @@ def test_an_edit_resolves_only_the_note_that_it_stands_at():
 )
 def test_what_is_counted(path, text, count):
     assert account_of("todos", {}, {path: text}).counted == (0, count)
+
+
+def test_notes_that_are_merged_into_one():
+    code = "{}def a():\n{}    return 1\n\n\ndef b():\n{}    return 2\n"
+    base = code.format("", "    # TODO: cache the price\n", "    # TODO: check the stock\n")
+    account = account_of(
+        "todos", {"a.py": base}, {"a.py": code.format("# TODO: cache the price, check the stock\n", "", "")}
+    )
+
+    assert ([fate.label for fate in account.fates], account.counted) == (["merged into another note"], (2, 1))
+    assert account.real == (2, 2)

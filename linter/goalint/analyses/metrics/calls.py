@@ -26,6 +26,7 @@ from goalint.engine.link.program import LOWERED, Program
 from goalint.engine.queries.calls import HOLE, calls_to
 
 _DIRECT, _ALIAS, _REFLECTION = "called", "called through an alias", "called by reflection"
+_WRAPPED = "called through a new wrapper"
 _THIN_STATEMENTS = 6
 """A function with more statements does work of its own."""
 
@@ -137,10 +138,9 @@ class _CallAccount(Account):
     def judge(self, item: Item) -> ItemFate | None:
         function, old = item.detail
         new = self._twin(old)
-        for other in self._spare:
+        for other in self.unpaired.new:
             is_renamed = new is None and other.name == item.name
-            if other.detail[0] == function and (other.detail[1] is new or is_renamed):
-                self._spare.remove(other)
+            if other.detail[0] == function and (other.detail[1] is new or is_renamed) and self.take(other):
                 if other.is_counted >= item.is_counted:
                     return None
                 return disguised(item, other.kind, Step(other.site, f"this still calls {function}"))
@@ -152,7 +152,7 @@ class _CallAccount(Account):
                     Step(call.site, f"`{call.detail[1].name}` is new, and calls {function}"),
                     Step(site, "it is called here"),
                 )
-                return disguised(item, "called through a new wrapper", *steps)
+                return disguised(item, _WRAPPED, *steps)
         word = function.rpartition(".")[2]
         for lookup in lookups_of(self.change.head_program, function):
             edit = self.change.file(lookup.site.path)
@@ -162,12 +162,11 @@ class _CallAccount(Account):
         return ItemFate(item, ItemStatus.RESOLVED, "", (Step(new.site, f"`{new.name}` no longer makes this call"),))
 
     @cached_property
-    def _spare(self) -> list[Item]:
-        """The head's new uses that no use of the base has been matched with yet."""
-        return list(self.unpaired.new)
+    def lingering(self) -> list[ItemFate]:
+        """A call through an alias or by reflection is in the real count already."""
+        return [fate for fate in super().lingering if fate.how == _WRAPPED]
 
     @property
     def rise(self) -> float:
         """Each call of a thin new wrapper is a use, in place of the one call in the wrapper."""
-        others = [fate for fate in self.lingering if "wrapper" not in fate.how]
-        return self.growth.real + len(others) + len(self._wrapped) - len({call for _, _, call in self._wrapped})
+        return self.growth.real + len(self._wrapped) - len({call for _, _, call in self._wrapped})

@@ -12,6 +12,7 @@ that left. An `Account` does the rest for one change: it pairs the two sides' it
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
@@ -154,6 +155,7 @@ class Account:
 
     def __init__(self, metric: Metric, change: Comparison, named: Sequence[str] = ()) -> None:
         self.metric, self.change, self.named = metric, change, tuple(named)
+        self._taken: Counter[tuple[Site, str]] = Counter()
 
     @cached_property
     def sides(self) -> tuple[list[Item], list[Item]]:
@@ -186,6 +188,18 @@ class Account:
     def unpaired(self) -> Difference[Item]:
         return difference(*self.sides, _identity, change=self.change)
 
+    def take(self, new: Item) -> bool:
+        """Pairs a new item with an old one that was only edited. False when it is paired already."""
+        self._taken[new.site, new.name] += 1
+        return self._taken[new.site, new.name] <= self._arrivals[new.site, new.name]
+
+    @cached_property
+    def _arrivals(self) -> Counter[tuple[Site, str]]:
+        return Counter((item.site, item.name) for item in self.unpaired.new)
+
+    def is_new(self, item: Item) -> bool:
+        return (item.site, item.name) in self._arrivals
+
     def find(self, name: str, items: Iterable[Item]) -> list[Item]:
         spelled = self.metric.spelled
         return [item for item in items if spelled(name) in map(spelled, self.metric.names_of(item))]
@@ -201,13 +215,15 @@ class Account:
     @cached_property
     def fates(self) -> list[ItemFate]:
         """One for each item that left either count, and for each that is named, in the order of the base."""
-        named = [item for name in self.named for item in self.items_named(name)]
-        asked = {(item.site, item.name): item for item in named}
-        left = {(item.site, item.name): item for item in self.unpaired.lost}
-        judged = (item for key, item in left.items() if item.is_counted or item.is_real or key in asked)
-        found = {(item.site, item.name): fate for item in judged if (fate := self._fate(item))}
-        found |= {key: self._stayed(item) for key, item in asked.items() if key not in found}
-        return [found[key] for key in sorted(found)]
+        asked = [item for name in dict.fromkeys(self.named) for item in self.items_named(name)]
+        places = {(item.site, item.name) for item in asked}
+        left = (
+            each for each in self.unpaired.lost if each.is_counted or each.is_real or (each.site, each.name) in places
+        )
+        found = [fate for item in left if (fate := self._fate(item))]
+        places -= {(fate.item.site, fate.item.name) for fate in found}
+        staying = {(item.site, item.name): item for item in asked if (item.site, item.name) in places}
+        return sorted([*found, *map(self._stayed, staying.values())], key=lambda fate: (fate.item.site, fate.item.name))
 
     def _fate(self, item: Item) -> ItemFate | None:
         file, head = self.change.file(item.site.path), self.change.head_program
@@ -234,9 +250,10 @@ class Account:
 
     @cached_property
     def came(self) -> list[Item]:
-        """The head's items that are new to the real count, and stand in for none that left."""
+        """The head's items that are new to the real count, and are no edited or disguised item of the base."""
         stand_ins = {fate.place.site[:2] for fate in self._disguised}
-        return [item for item in self.unpaired.new if item.is_real and item.site[:2] not in stand_ins]
+        fresh = (item for item in self.unpaired.new if not self._taken[item.site, item.name])
+        return [item for item in fresh if item.is_real and item.site[:2] not in stand_ins]
 
     @cached_property
     def _disguised(self) -> list[ItemFate]:
@@ -245,9 +262,10 @@ class Account:
     @cached_property
     def lingering(self) -> list[ItemFate]:
         """The disguised items that the head's own real count misses. A new item that stands in for some is one."""
-        spare = [item.site[:2] for item in self.unpaired.new if item.is_real]
+        hidden = [each for each in self._disguised if each.item.is_real]
+        spare = [item.site[:2] for item in self.unpaired.new if item.is_real and not self._taken[item.site, item.name]]
         found = []
-        for fate in (each for each in self._disguised if each.item.is_real):
+        for fate in hidden:
             if fate.place.site[:2] in spare:
                 spare.remove(fate.place.site[:2])
             else:

@@ -49,6 +49,8 @@ _OTHER_CODE = (
     r"(?i)\.(?:pyi|ya?ml|toml|cfg|ini|mod|mk|[cm]?[jt]sx?|c|h|cc|cpp|rs|java|kt)$|(?:^|/)(?:make|docker|just)file$"
 )
 _RECORDS_THE_PAST = r"(?i)change|history|news|release|(?:^|/)\.[^/]*/"
+_NEAR_LINES = 15
+"""How far from a note outside any function an edit is taken for its work."""
 
 
 class _Note(NamedTuple):
@@ -115,16 +117,21 @@ class _NoteAccount(Account):
         note: _Note = item.detail
         diff = movements_of(self.change).diff(item.site.path)
         place = self._place_in_head(item)
+        merged = None
         for other in (each for each in self.unpaired.new if each.is_counted >= item.is_counted):
             is_near = place is not None and other.site.path == place.path and abs(other.site.line - place.line) < 3
-            if (is_near and note.words & other.detail.words) or _repeats(note, " ".join(other.detail.words)):
+            is_repeated = _repeats(note, " ".join(other.detail.words))
+            if ((is_near and note.words & other.detail.words) or is_repeated) and self.take(other):
                 return None
+            merged = other if is_repeated else merged
         anchor = diff.old.first_written(item.site.line) or next(iter(diff.old.code_lines[-1:]), 0)
         went = movements_of(self.change).of(item.site.path, anchor) if anchor else None
         edit = self._edit_beside(item, diff, anchor) if place else None
         is_deleted = went is None and not (edit and edit.new) and (anchor > 0 or place is None)
         if went and went.file is not diff.new:
             place, edit = Site(went.file.path, went.lines[0]), None if went.is_same else edit
+        if merged and edit is None and not is_deleted:
+            return disguised(item, "merged into another note", Step(merged.site, "this one repeats it"))
         if step := self._reworded(note, place, is_untouched=edit is None and not is_deleted):
             return disguised(item, "reworded" if self.change.head_program.language(step.site.path) else "moved", step)
         if is_deleted:
@@ -219,10 +226,6 @@ class _NoteAccount(Account):
             digest_of(old.node, old.file) == digest_of(new.node, new.file) and _signature(old) == _signature(new)
             for new in twins
         )
-
-
-_NEAR_LINES = 15
-"""How far from a note outside any function an edit is taken for its work."""
 
 
 def _signature(function: Definition) -> object:

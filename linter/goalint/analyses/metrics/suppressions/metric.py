@@ -108,10 +108,6 @@ class _SuppressionAccount(Account):
         return found
 
     @cached_property
-    def _new(self) -> set[tuple[Site, str]]:
-        return {(item.site, item.name) for item in self.unpaired.new}
-
-    @cached_property
     def _new_entries(self) -> list[BaselineEntry]:
         """The findings that the change newly lists, in a baseline or in a file of any other name."""
         program = self.change.head_program
@@ -133,7 +129,7 @@ class _SuppressionAccount(Account):
         path = file.path if file else entry.path
         arrivals = [each for each in self.unpaired.new if each.kind == _BASELINE and path.endswith(each.detail.path)]
         rule = _rule_of(entry)
-        if any(_rule_of(each.detail) == rule for each in arrivals):
+        if any(_rule_of(each.detail) == rule and self.take(each) for each in arrivals):
             return None
         for other in self.unpaired.new:
             if other.site.path == path and isinstance(other.detail, _Comment):
@@ -163,10 +159,12 @@ class _SuppressionAccount(Account):
         redundant = None
         for other in (each for number in went.lines for each in self._by_line.get((went.file.path, number), ())):
             wider: _Comment = other.detail
-            is_new = (other.site, other.name) in self._new
+            is_new = self.is_new(other)
             if _is_the_same(comment, wider, went):
-                if is_new:
+                if is_new and self.take(other):
                     return None
+                if is_new and went.is_same:
+                    return disguised(item, "merged into another", Step(other.site, f"`{other.name}` silences it now"))
                 # Two lines became one, which keeps a comment.
                 redundant = None if went.is_same else ItemFate(item, ItemStatus.DELETED)
             elif comment.width != "line" and _WIDTHS.index(wider.width) < _WIDTHS.index(comment.width):
@@ -197,7 +195,7 @@ class _SuppressionAccount(Account):
             each for line in (hunk.new if hunk else ()) for each in self._by_line.get((diff.new.path, line), ())
         ):
             is_wider = _WIDTHS.index(other.detail.width) > _WIDTHS.index(comment.width)
-            if is_wider and (other.site, other.name) in self._new and _may_replace(comment.silencer, other.detail[0]):
+            if is_wider and self.is_new(other) and _may_replace(comment.silencer, other.detail[0]):
                 step = Step(other.site, f"`{other.name}` silences the code in its place")
                 if other.detail.width == "file":
                     return disguised(item, "widened to a file", step)

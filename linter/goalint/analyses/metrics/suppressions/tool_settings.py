@@ -34,9 +34,11 @@ from goalint.engine.link.roles import is_test_only
 _SOUNDS_LAX = r"(?i)ignore|exclu|skip|disable|omit|suppress|allowed|partial_branches|presets"
 # Matches the keys that only choose a version, a form of output or more checks.
 _HARMLESS = (
-    r"(?i)version|^(?:run\.)?go$|out|format|report|show|color|pretty|verbose|quiet|^[vqjf]$|cache|timeout|jobs|parallel|concurr"
-    r"|warn|strict|enable|disallow|require|fix|isort|sort|order|line_length|precision|skip_covered|relative|sqlite|schema|max_|ignore_errors|mypy_path|plugins"
+    r"(?i)version|^(?:run\.)?go$|out|format|report|show|color|pretty|verbose|quiet|^[vqjf]$|cache|timeout|jobs|parallel"
+    r"|concurr|warn|strict|enable|disallow|require|fix|sort|order|line_length|precision|skip_covered|relative|sqlite"
+    r"|schema|max_|ignore_errors|mypy_path|plugins"
 )
+# Matches the files in which a code is only spoken of.
 _NO_OPTIONS = r"\.(?:pyi?|go|md|rst|txt|jsonl|lock|sum)$"
 # Matches the keys of the least severity that a tool reports.
 _SEVERITY = r"(?i)severity|confidence|errors_only|^(?-i:S|l{1,3}|i{2,3})$"
@@ -170,7 +172,7 @@ class ToolSettings:
     def _given_up(self, before: list[ToolSetting], after: list[ToolSetting], hidden: Suppressed) -> Iterator[Excuse]:
         """The rules, switches, numbers and paths that ask for less than they did."""
         kept = set(map(_value, after))
-        for tool in {each.tool for each in before} & {*(each.tool for each in after), *self._tools_run}:
+        for tool in sorted({each.tool for each in before} & {*(each.tool for each in after), *self._tools_run}):
             olds, news = ([each for each in side if each.tool == tool] for side in (before, after))
             for old in (each for each in olds if _value(each) not in kept and _reaches(each, hidden)):
                 if (answer := _was_needed(old, news, hidden)) is not False:
