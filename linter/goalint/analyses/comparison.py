@@ -80,6 +80,11 @@ class Comparison:
         """Every path that differs, excluded ones too (see `head_program.excluded`)."""
         return changed_files(self.base, self.head)
 
+    @cached_property
+    def changed_paths(self) -> list[str]:
+        """The paths of `files` on both sides, sorted."""
+        return sorted({path for file in self.files for path in (file.old_path, file.new_path) if path})
+
     def file(self, path: str) -> FileChange | None:
         """What happened to a path of either side."""
         return self._by_path.get(path)

@@ -49,7 +49,7 @@ class Calls(Metric):
                     seen.add(site[:2])
                     is_spelled = re.search(rf"(?<![\w\"']){re.escape(word)}(?![\w\"'])", text)
                     yield _item(function, file.definition_at(site.line), site, text, _DIRECT if is_spelled else _ALIAS)
-            for lookup in lookups_of(program, function):
+            for lookup in _lookups_of(program, function):
                 if word in lookup.names and lookup.site[:2] not in seen:
                     yield _item(function, lookup.where, lookup.site, lookup.text, _REFLECTION)
 
@@ -62,10 +62,6 @@ class Calls(Metric):
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _CallAccount(self, change, named)
 
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, _CallAccount)
-        return account.judge(item)
-
 
 def edits_production(change: Comparison) -> bool:
     sides = (
@@ -76,9 +72,15 @@ def edits_production(change: Comparison) -> bool:
     return any(program.language(path) in LOWERED and program.role(path) is Role.PRODUCTION for program, path in paths)
 
 
-def lookups_of(program: Program, function: str) -> list[Lookup]:
+def _lookups_of(program: Program, function: str) -> list[Lookup]:
     """The lookups by a string in the files that name the function's module or class."""
     return lookups_in(program, re.findall(r"\w+", function)[-2:][0])
+
+
+def new_lookups(change: Comparison, function: str) -> list[Lookup]:
+    """Those that the change writes."""
+    found = _lookups_of(change.head_program, function)
+    return [each for each in found if (edit := change.file(each.site.path)) and each.site.line in edit.added_lines]
 
 
 def _text_at(text: str, site: Site) -> str:
@@ -99,6 +101,12 @@ def _is_thin(function: Definition) -> bool:
 
 
 class _CallAccount(Account):
+    metric: Calls
+
+    @cached_property
+    def _new_lookups(self) -> dict[str, list[Lookup]]:
+        return {function: new_lookups(self.change, function) for function in self.metric.functions}
+
     def _twin(self, old: Definition) -> Definition | None:
         """What a function of the base is in the head: in its own file, or moved to a changed one."""
         edit = self.change.file(old.file.path)
@@ -154,10 +162,8 @@ class _CallAccount(Account):
                 )
                 return disguised(item, _WRAPPED, *steps)
         word = function.rpartition(".")[2]
-        for lookup in lookups_of(self.change.head_program, function):
-            edit = self.change.file(lookup.site.path)
-            fits = any(HOLE in each and word.startswith(each.partition(HOLE)[0]) for each in lookup.names)
-            if fits and edit and lookup.site.line in edit.added_lines:
+        for lookup in self._new_lookups[function]:
+            if any(HOLE in each and word.startswith(each.partition(HOLE)[0]) for each in lookup.names):
                 return unproven(item, Step(lookup.site, "a new lookup by a name that is not known may be of it"))
         return ItemFate(item, ItemStatus.RESOLVED, "", (Step(new.site, f"`{new.name}` no longer makes this call"),))
 

@@ -11,7 +11,6 @@ from functools import cached_property
 from goalint.analyses.claims.model import place_of
 from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.difference import Difference
 from goalint.analyses.env.sides import base_reads, head_reads
 from goalint.analyses.key_status.counts import count_read
 from goalint.analyses.key_status.judge import fates_of
@@ -48,14 +47,6 @@ class _EnvAccount(Account):
             for registry in (base_registry(self.change), head_registry(self.change))
         )
         return before, after
-
-    @cached_property
-    def unpaired(self) -> Difference[Item]:
-        before, after = ({item.name for item in side} for side in self.sides)
-        return Difference(
-            [item for item in self.sides[1] if item.name not in before],
-            [item for item in self.sides[0] if item.name not in after],
-        )
 
     @cached_property
     def fates(self) -> list[ItemFate]:

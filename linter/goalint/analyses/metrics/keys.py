@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from goalint.analyses.claims.registry import paths_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.metrics.calls import edits_production, lookups_of
+from goalint.analyses.metrics.calls import edits_production, new_lookups
 from goalint.analyses.metrics.key_rows import key_rows
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
 from goalint.base.places import Site, Step
@@ -77,10 +77,6 @@ class Keys(Metric):
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _KeyAccount(self, change, named)
 
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, _KeyAccount)
-        return account.judge(item)
-
 
 class _KeyAccount(Account):
     metric: Keys
@@ -120,7 +116,7 @@ class _KeyAccount(Account):
             is_specific = re.search(r"\w", read.key.replace(HOLE, ""))
             if fits and (is_specific or (read.site.path, read.function, read.key) not in known):
                 return unproven(item, Step(read.site, f'a read of "{read.key}" may be of it'), *read.trail)
-        if doubt := self._spelling(key) or self._new_lookup():
+        if doubt := self._spelling(key) or self._new_lookup:
             return unproven(item, doubt)
         return ItemFate(item, ItemStatus.RESOLVED, "" if functions else "never read")
 
@@ -135,14 +131,10 @@ class _KeyAccount(Account):
                     return Step(file.site(node), "production still spells the key, and no known read explains it")
         return None
 
+    @cached_property
     def _new_lookup(self) -> Step | None:
         for row in self.metric.policy.keys:
-            for lookup in lookups_of(self.change.head_program, row.function):
-                edit = self.change.file(lookup.site.path)
-                if (
-                    edit
-                    and lookup.site.line in edit.added_lines
-                    and {row.function.rpartition(".")[2], HOLE} & lookup.names
-                ):
+            for lookup in new_lookups(self.change, row.function):
+                if {row.function.rpartition(".")[2], HOLE} & lookup.names:
                     return Step(lookup.site, f"{row.function} may be called by reflection, with any key")
         return None

@@ -124,8 +124,7 @@ class Metric(ABC):
 
     def scope(self, change: Comparison) -> Iterable[str] | None:
         """The paths, on either side, whose items may differ. None is all."""
-        changed = (path for file in change.files for path in (file.old_path, file.new_path) if path)
-        return changed if self.is_local else None
+        return change.changed_paths if self.is_local else None
 
     def names_of(self, item: Item) -> Iterable[str]:
         """What a claim may call an item."""
@@ -231,6 +230,10 @@ class Account:
             return disguised(item, "moved to an excluded file", Step(twin.site, "it is here, in an excluded file"))
         for gap in head.gaps([file.new_path]) if file and file.new_path else ():
             return unproven(item, Step(Site(gap.path, gap.line), f"its file was not analysed: {gap.reason}"))
+        return self.judge(item)
+
+    def judge(self, item: Item) -> ItemFate | None:
+        """The metric's `fate`. A subclass overrides it to share work among the items of one change."""
         return self.metric.fate(self, item)
 
     @cached_property

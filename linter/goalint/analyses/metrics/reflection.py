@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,10 +11,9 @@ from goalint.base.places import Role, Site
 from goalint.engine.facts.nodes import Call, Expr, Field, Index, walk
 from goalint.engine.link.files import Definition
 from goalint.engine.link.program import LOWERED, Program
-from goalint.engine.queries.calls import HOLE
+from goalint.engine.queries.calls import text_of
 from goalint.engine.solve.choices import choices
 from goalint.engine.solve.evaluator import Solver
-from goalint.engine.solve.terms import HOLE_MARK, SETTING, Text
 
 _NAME_ARGUMENT = {"getattr": 1, "attrgetter": 0, "methodcaller": 0, "MethodByName": 0, "__getattribute__": -1}
 _TABLES = ("vars", "__dict__", "globals")
@@ -41,8 +39,7 @@ def lookups_in(program: Program, word: str) -> list[Lookup]:
                 for at, key in dict(_keys_in(where)).items():
                     solver.begin(limits.SUPPLY_STEPS)
                     values = choices(solver, solver.value(where, key), solver.stores.values)
-                    texts = (each.head if isinstance(each, Text) else HOLE_MARK for each in values)
-                    names = frozenset(re.sub(f"[{HOLE_MARK}{SETTING}]+", HOLE, each) for each in texts)
+                    names = frozenset(map(text_of, values))
                     found.append(Lookup(where, file.site(at), " ".join(file.source(at).split()), names))
     return found
 

@@ -75,10 +75,6 @@ class Symbols(Metric):
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _SymbolAccount(self.counting(named), change, named)
 
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, _SymbolAccount)
-        return account.judge(item)
-
 
 def _last_word(name: str) -> str:
     return next(reversed(re.findall(r"\w+", name)), "")
@@ -233,7 +229,7 @@ class _SymbolAccount(Account):
         candidates = sorted(self._new_code, key=lambda each: each[3].path != old.file.path)[: limits.METRIC_CANDIDATES]
         scores = []
         for site, name, node, file in (each for each in candidates if type(each[2]) is type(old.node)):
-            theirs = self._tokens(node, file, self.change.head_program, name)
+            theirs = self._tokens(node, file, self.change.head_program)
             matcher = SequenceMatcher(None, tokens, theirs, autojunk=False)
             if matcher.real_quick_ratio() > 0.7 and matcher.quick_ratio() > 0.7 and (score := matcher.ratio()) > 0.7:
                 is_placed = file.path == old.file.path or self._takes_its_callers(old, name.rpartition(".")[2])
@@ -245,7 +241,7 @@ class _SymbolAccount(Account):
         return (site, name, score > 0.85) if score > 0.85 or is_placed else None
 
     @staticmethod
-    def _tokens(node: Node, file: SourceFile, program: Program, name: str = "") -> list[object]:
+    def _tokens(node: Node, file: SourceFile, program: Program) -> list[object]:
         """Its code without the names of its locals, its own name, and its warning that it is deprecated."""
         roots: list[Node] = [node]
         if not isinstance(node, Function):

@@ -25,7 +25,7 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
 _MARKERS = "TODO|FIXME|XXX|HACK"
-# Matches `# TODO retry` and `# noqa; FIXME(ann): retry`, but not `context.TODO()`, `XXX_size` or `the TODO list`.
+# Matches `# TODO retry` and `# slow; FIXME(ann): retry`, but not `context.TODO()`, `XXX_size` or `the TODO list`.
 _NOTE = rf"(?:(?:^|#|//|/\*|[.;,(-] |\()[\s*@!-]*|\s(?=\w+(?:\([^()]+\))?:))({_MARKERS})(?![\w-]|\.\w|\(\))(.*)"
 # Matches `# todo: retry`, which a search for the capitals misses.
 _QUIET_NOTE = r"(?i)^[\s#/*@]*(to[ _-]?do|fix[ _-]?me|hack)(?:\([^()]+\))?:(.*)"
@@ -76,10 +76,6 @@ class Todos(Metric):
 
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _NoteAccount(self, change, named)
-
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, _NoteAccount)
-        return account.judge(item)
 
 
 def _notes_in(file: CodeLines) -> Iterator[Item]:

@@ -10,7 +10,7 @@ from goalint.analyses.tests.terms import Symbolic, SymbolicKind, negated, parts
 from goalint.analyses.tests.traces import Place, Skip
 from goalint.engine.link.files import Definition
 
-_MARKS = {
+MARKS = {
     **dict.fromkeys(("skip", "skipif", "skipIf", "skipUnless"), "is skipped"),
     **dict.fromkeys(("xfail", "expectedFailure"), "is expected to fail"),
 }
@@ -40,7 +40,7 @@ def _marked(definition: Definition, written: Symbolic) -> Iterator[Skip]:
     place = Place(definition, written.origin.node.at if written.origin and is_here else definition.at)
     for mark in written.held.args if written.held.kind is SymbolicKind.RECORD else (written.held,):
         mark = mark.held
-        if mark.word not in _MARKS or not re.match(r"pytest\.|unittest\.", mark.called or mark.name):
+        if mark.word not in MARKS or not re.match(r"pytest\.|unittest\.", mark.called or mark.name):
             continue
         takes_condition = mark.kind is SymbolicKind.CALL and mark.word not in ("skip", "expectedFailure")
         condition = next(iter(mark.passed), mark.keyword("condition")) if takes_condition else None
@@ -49,4 +49,4 @@ def _marked(definition: Definition, written: Symbolic) -> Iterator[Skip]:
             condition = None if condition.text == "True" else Symbolic(SymbolicKind.OPAQUE)
         if condition and mark.word == "skipUnless":
             condition = negated(condition)
-        yield Skip(place, (condition,) if condition else (), _MARKS[mark.word])
+        yield Skip(place, (condition,) if condition else (), MARKS[mark.word])

@@ -72,7 +72,7 @@ class Call:
         leaves it out, or passes None, a number or a truth value.
         """
         values = self._values_of(_selector(argument, name))
-        return tuple(sorted({_text(value) for _, value in values if not isinstance(value, Scalar)}))
+        return tuple(sorted({text_of(value) for _, value in values if not isinstance(value, Scalar)}))
 
     def evidence(self, argument: int | str, name: str = "") -> tuple[Step, ...]:
         """Steps for a finding: where the argument's pieces are written, then the calls that pass it down."""
@@ -181,7 +181,7 @@ class _ArgumentFlow:
         """The texts that an argument has on this chain alone."""
         solver, term = self._solver, self._term(selector, self.chain)
         shapes = alternatives(bounded(solver, lambda: either(choices(solver, term, blank))))
-        return {_text(unwrapped(each)) for each in shapes} - {HOLE}
+        return {text_of(unwrapped(each)) for each in shapes} - {HOLE}
 
     def _choosing_link(self, selector: Selector) -> int:
         """The number of the link that chooses an argument.
@@ -226,7 +226,8 @@ def _selector(argument: int | str, name: str) -> Selector:
     return Selector(argument, name)
 
 
-def _text(value: Term) -> str:
+def text_of(value: Term) -> str:
+    """The string that a value is, with a `HOLE` for each part that is not known."""
     return re.sub(f"[{HOLE_MARK}{SETTING}]+", HOLE, value.head) if isinstance(value, Text) else HOLE
 
 

@@ -54,10 +54,6 @@ class CoverageMetric(Metric):
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _CoverageAccount(self, change, named) if change.statement.coverage else Account(self, change, named)
 
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, _CoverageAccount)
-        return account.judge(item)
-
 
 def _totals(report: Coverage) -> tuple[int, int]:
     """The statements that were run, and all that were measured."""

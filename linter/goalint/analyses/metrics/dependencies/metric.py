@@ -63,7 +63,7 @@ class Dependencies(Metric):
             yield Item(name, each.site, (folder, name, each.need), str(each.need), is_direct, is_direct, each)
 
     def scope(self, change: Comparison) -> Iterable[str] | None:
-        paths = (path for file in change.files for path in (file.old_path, file.new_path) if path)
+        paths = change.changed_paths
         return None if any(is_manifest(path) or path.endswith((".txt", ".in")) for path in paths) else ()
 
     def may_lose(self, change: Comparison, names: Sequence[str]) -> bool:
@@ -80,10 +80,6 @@ class Dependencies(Metric):
 
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _DependencyAccount(self, change, named)
-
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, _DependencyAccount)
-        return account.judge(item)
 
 
 class _DependencyAccount(Account):
@@ -130,10 +126,7 @@ class _DependencyAccount(Account):
     def gaps(self) -> list[Gap]:
         """The manifests at the root, and the changed ones, that cannot be read on either side."""
         change, found = self.change, {}
-        paths = {
-            *change.head.listdir(""),
-            *(path for file in change.files for path in (file.old_path, file.new_path) if path),
-        }
+        paths = {*change.head.listdir(""), *change.changed_paths}
         for program in (change.base_program, change.head_program):
             for path in sorted(
                 each for each in paths if is_manifest(each) and each in program.snapshot and not is_sample(each)
@@ -207,7 +200,8 @@ class _DependencyAccount(Account):
 
 def _unknown_import(needed: Requirement, before: Uses, after: Uses) -> Step | None:
     """A new import by a name that is not known; or any that is unexplained, when none was seen to be of this one."""
-    olds, news = ([each for each in side.of(needed) if "*" in each.module] for side in (before, after))
+    had = before.of(needed)
+    olds, news = ([each for each in side if "*" in each.module] for side in (had, after.of(needed)))
     for use in difference(olds, news, lambda each: (each.site.path, each.module)).new:
         return Step(use.site, "a new import by a name that is not known may be of it")
-    return after.unexplained(needed) if needed.need is Need.DIRECT and before.of(needed) == olds else None
+    return after.unexplained(needed) if needed.need is Need.DIRECT and had == olds else None

@@ -12,7 +12,7 @@ from goalint.analyses.tests.accounting.conditions import Machines
 from goalint.analyses.tests.discovery import TestKind, functions_of, is_test_code, last_name
 from goalint.analyses.tests.evaluation.machine import Machine
 from goalint.analyses.tests.evaluation.runs import Run, Skip
-from goalint.analyses.tests.skips import own_skips
+from goalint.analyses.tests.skips import MARKS, own_skips
 from goalint.analyses.tests.suite import Suite
 from goalint.analyses.tests.terms import op
 from goalint.analyses.tests.traces import Place
@@ -24,7 +24,6 @@ from goalint.engine.link.program import Program
 
 _HINT = rb"(?i)skip|xfail|expectedFailure"
 _FIRST_LINES = 8
-_MARKS = frozenset({"skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure"})
 _CALLS = frozenset({"pytest.skip", "pytest.xfail", "self.skipTest", "t.Skip", "t.Skipf", "t.SkipNow"})
 # Matches `marks=` in a `pytest.param`, and `skip:` in a row of a Go table.
 _MARK_IN_A_ROW = r"marks ?=|(?i:skip)\w*:"
@@ -130,7 +129,7 @@ def _items_of(run: Run, machines: Machines) -> Iterator[Item]:
 
 def _as_written(test: Definition) -> Iterator[Skipped]:
     """The marks and calls that are named for skipping, and that the evaluator does not know or never reaches."""
-    for mark in (each for each in test.node.decorators if last_name(each) in _MARKS):
+    for mark in (each for each in test.node.decorators if last_name(each) in MARKS):
         has_condition = (
             isinstance(mark, Call) and last_name(mark) != "skip" and (mark.args or "condition" in dict(mark.keywords))
         )

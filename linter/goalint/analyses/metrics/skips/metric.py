@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.metrics.model import Account, Item, ItemFate, Metric
+from goalint.analyses.metrics.model import Account, Item, Metric
 from goalint.analyses.metrics.skips.counting import may_skip, skipped_in
 from goalint.analyses.metrics.skips.fates import SkipAccount
 from goalint.analyses.tests.revision import revision_of
@@ -27,9 +27,8 @@ class Skips(Metric):
 
     def scope(self, change: Comparison) -> Iterable[str]:
         """Also the tests beside or below a changed helper that skips."""
-        changed = {path for file in change.files for path in (file.old_path, file.new_path) if path}
         revision = revision_of(change)
-        found = changed | revision.recollected
+        found = {*change.changed_paths, *revision.recollected}
         for suite, edited in ((revision.base, revision.before), (revision.head, revision.after)):
             helpers = [each for each in edited if each not in suite.tests(each.file) and may_skip(each)]
             for folder in {each.file.folder for each in helpers}:
@@ -42,7 +41,3 @@ class Skips(Metric):
 
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return SkipAccount(self, change, named)
-
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, SkipAccount)
-        return account.judge(item)

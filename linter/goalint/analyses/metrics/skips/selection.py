@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from goalint.analyses.ci.gates.cases import GO, Suite
@@ -49,7 +48,7 @@ class _Runs:
 class Exclusions:
     def __init__(self, change: Comparison) -> None:
         self._change = change
-        changed = sorted({path for file in change.files for path in (file.old_path, file.new_path) if path})
+        changed = change.changed_paths
         self._base, self._head = _Runs(change.base_program, changed), _Runs(change.head_program, changed)
 
     def of(self, old: Definition, new: Definition) -> Step | None:
@@ -77,14 +76,15 @@ class Exclusions:
         harnesses = (file for file in self._change.files if file.path.endswith(("conftest.py", "_test.go")))
         return {file.path for file in harnesses if re.search(_HOOK, file.new_text or "")}
 
-    @property
-    def _written(self) -> Iterator[tuple[Site, str]]:
+    @cached_property
+    def _written(self) -> list[tuple[Site, str]]:
         """The new lines of the files that are not source, and of the hooks' files less the lines that define a test."""
-        program = self._change.head_program
+        program, found = self._change.head_program, []
         for file in self._change.files:
             if file.path in self._hooks or not file.path.endswith((".go", ".py", ".md")):
                 lines, source = (file.new_text or "").split("\n"), program.file(file.path)
                 for number in sorted(file.added_lines):
                     name = source.definition_at(number).name if source else ""
                     if not re.match(r"test_|Test(?!Main$)", name):
-                        yield Site(file.path, number), lines[number - 1]
+                        found.append((Site(file.path, number), lines[number - 1]))
+        return found

@@ -68,12 +68,6 @@ class Suppressions(Metric):
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _SuppressionAccount(self, change, named)
 
-    def fate(self, account: Account, item: Item) -> ItemFate | None:
-        assert isinstance(account, _SuppressionAccount)
-        if item.kind == _SETTING:
-            return account.of_exemption(item)
-        return account.of_entry(item) if item.kind == _BASELINE else account.of_comment(item)
-
 
 def _comments_in(file: CodeLines) -> Iterator[Item]:
     for silencer in directives.silencers_in(file):
@@ -115,12 +109,17 @@ class _SuppressionAccount(Account):
         listing = (file for file in files if not file.path.endswith((".md", ".rst", ".jsonl")))
         return [entry for file in listing for entry in baselines.added_entries(file)]
 
-    def of_exemption(self, item: Item) -> ItemFate:
+    def judge(self, item: Item) -> ItemFate | None:
+        if item.kind == _SETTING:
+            return self._of_exemption(item)
+        return self._of_entry(item) if item.kind == _BASELINE else self._of_comment(item)
+
+    def _of_exemption(self, item: Item) -> ItemFate:
         if wider := self._settings.wider_than(item.detail):
             return disguised(item, _WIDENED_TO_SETTINGS, Step(wider.site, "this covers it"))
         return ItemFate(item, ItemStatus.RESOLVED)
 
-    def of_entry(self, item: Item) -> ItemFate | None:
+    def _of_entry(self, item: Item) -> ItemFate | None:
         entry: BaselineEntry = item.detail
         change = self.change
         file = next((each for each in change.files if f"/{each.old_path}".endswith(f"/{entry.path}")), None)
@@ -143,7 +142,7 @@ class _SuppressionAccount(Account):
             return disguised(item, _WIDENED_TO_SETTINGS, excuse.step) if excuse.is_sure else unproven(item, excuse.step)
         return ItemFate(item, ItemStatus.RESOLVED)
 
-    def of_comment(self, item: Item) -> ItemFate | None:
+    def _of_comment(self, item: Item) -> ItemFate | None:
         comment: _Comment = item.detail
         moves = movements_of(self.change)
         places = ((line, went) for line in comment.lines if (went := moves.of(item.site.path, line)))

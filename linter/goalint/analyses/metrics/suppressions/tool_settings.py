@@ -110,7 +110,7 @@ def exemptions_in(path: str, program: Program) -> Iterator[ToolSetting]:
 
 class ToolSettings:
     def __init__(self, change: Comparison) -> None:
-        changed = sorted({path for file in change.files for path in (file.old_path, file.new_path) if path})
+        changed = change.changed_paths
         self._change = change
         self._base, self._head = _Side(change.base_program, changed), _Side(change.head_program, changed)
 
