@@ -75,6 +75,19 @@ class Comparison:
         """Where the analyses that have run so far stopped at a bound, in a message, a guard or a gate."""
         self._answers: dict[object, object] = {}
 
+    def afresh(self) -> Comparison:
+        """The same change, for an analysis whose promotions must not show in any other."""
+        own = Comparison(
+            self.span,
+            policy=self.policy,
+            base_policy=self.base_policy,
+            head_policy=self.head_policy,
+            statement=self.statement,
+            workspace=self.workspace,
+        )
+        own.files, own.cut_short = self.files, self.cut_short
+        return own
+
     @cached_property
     def files(self) -> list[FileChange]:
         """Every path that differs, excluded ones too (see `head_program.excluded`)."""

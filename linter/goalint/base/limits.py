@@ -627,7 +627,7 @@ COVERAGE_REPORT_BYTES = 200_000_000
 """The largest coverage report that is read. A larger one is refused."""
 
 METRIC_CANDIDATES = 300
-"""How many new definitions are compared with a removed one, those of its own file first."""
+"""How many new definitions are compared in full with a removed one, those with most of its tokens first."""
 
 SKIP_STEPS = 1_000
 """How far a test is evaluated to count its skip, when only its first lines speak of one. A later one is not counted."""

@@ -4,8 +4,8 @@
     get = legacy.fetch; get(url)    real, and not counted: an alias
     getattr(legacy, "fetch")(url)   real, and not counted: reflection
 
-`calls_to` finds them through imports, variables and objects. A use that left is disguised when its function now makes
-such a call, or calls a new function that does little but make it.
+`calls_to` finds them through imports, variables and objects. A use that left is disguised when such a call is new,
+or when its function, by whatever name, now calls a new function that does little but make the call.
 """
 
 from __future__ import annotations
@@ -14,15 +14,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from goalint.analyses.code_lines import movements_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
+from goalint.analyses.metrics.production import ProductionAccount, may_edit_production
 from goalint.analyses.metrics.reflection import Lookup, lookups_in
 from goalint.base.escape import shorten
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import Loop, Stmt, walk
 from goalint.engine.link.callers import references
 from goalint.engine.link.files import Definition
-from goalint.engine.link.program import LOWERED, Program
+from goalint.engine.link.program import Program
+from goalint.engine.link.promotion import is_outside
 from goalint.engine.queries.calls import HOLE, calls_to
 
 _DIRECT, _ALIAS, _REFLECTION = "called", "called through an alias", "called by reflection"
@@ -54,22 +57,13 @@ class Calls(Metric):
                     yield _item(function, lookup.where, lookup.site, lookup.text, _REFLECTION)
 
     def scope(self, change: Comparison) -> Iterable[str] | None:
-        return None if edits_production(change) else ()
+        return None if may_edit_production(change) else ()
 
     def names_of(self, item: Item) -> Iterable[str]:
         return *super().names_of(item), item.detail[0], item.detail[0].rpartition(".")[2]
 
     def account(self, change: Comparison, named: Sequence[str] = ()) -> Account:
         return _CallAccount(self, change, named)
-
-
-def edits_production(change: Comparison) -> bool:
-    sides = (
-        ((change.base_program, each.old_path) for each in change.files),
-        ((change.head_program, each.new_path) for each in change.files),
-    )
-    paths = ((program, path) for side in sides for program, path in side if path)
-    return any(program.language(path) in LOWERED and program.role(path) is Role.PRODUCTION for program, path in paths)
 
 
 def _lookups_of(program: Program, function: str) -> list[Lookup]:
@@ -100,7 +94,13 @@ def _is_thin(function: Definition) -> bool:
     return len(statements) <= _THIN_STATEMENTS and not any(isinstance(each, Loop) for each in statements)
 
 
-class _CallAccount(Account):
+def _replaced(item: Item, other: Item) -> ItemFate | None:
+    """None when the call in its place is counted as much."""
+    step = Step(other.site, f"this still calls {item.detail[0]}")
+    return None if other.is_counted >= item.is_counted else disguised(item, other.kind, step)
+
+
+class _CallAccount(ProductionAccount):
     metric: Calls
 
     @cached_property
@@ -108,11 +108,33 @@ class _CallAccount(Account):
         return {function: new_lookups(self.change, function) for function in self.metric.functions}
 
     def _twin(self, old: Definition) -> Definition | None:
-        """What a function of the base is in the head: in its own file, or moved to a changed one."""
+        """What a function of the base is in the head: in its own file, or moved to a changed one of production."""
         edit = self.change.file(old.file.path)
         paths = [edit.new_path if edit else old.file.path, *(each.new_path for each in self.change.files)]
-        files = self.change.head_program.files(filter(None, paths))
+        program = self.change.head_program
+        files = program.files(path for path in paths if path and not is_outside(program, path))
         return next((each for file in files for each in file.named(old.qualified_name)), None)
+
+    @cached_property
+    def _renamed(self) -> dict[Definition, Definition]:
+        """The functions that lost a call and their name, each with the new one that its first line became."""
+        found = {}
+        for old in {each.detail[1] for each in self.unpaired.lost}:
+            is_gone = self._twin(old) is None and not old.is_module
+            went = movements_of(self.change).of(old.file.path, old.site.line) if is_gone else None
+            if went and (file := self.change.head_program.file(went.file.path)):
+                new = file.definition_at(went.lines[0])
+                if self._is_new(new) and new.site.line in went.lines:
+                    found[old] = new
+        return found
+
+    @cached_property
+    def _losers(self) -> set[Definition | None]:
+        """The head's functions that lost a call. A new call in one of them stands in for that."""
+        return {self._twin(each.detail[1]) or self._renamed.get(each.detail[1]) for each in self.unpaired.lost}
+
+    def _is_new(self, function: Definition) -> bool:
+        return function.qualified_name not in self._old_names and self.change.file(function.file.path) is not None
 
     @cached_property
     def _old_names(self) -> set[str]:
@@ -126,7 +148,7 @@ class _CallAccount(Account):
         pending = [(each.detail[1], each) for each in self.unpaired.new]
         while pending:
             function, call = pending.pop()
-            is_new = function.qualified_name not in self._old_names and self.change.file(function.file.path)
+            is_new = self._is_new(function) and function not in self._renamed.values()
             if is_new and function not in found and not function.is_module and _is_thin(function):
                 found[function] = call
                 pending += (
@@ -143,29 +165,35 @@ class _CallAccount(Account):
         )
         return [(each.caller, each.site, call) for each, call in uses if each.caller not in self._wrappers]
 
+    def word_of(self, item: Item) -> str:
+        function: str = item.detail[0]
+        return function.rpartition(".")[2]
+
     def judge(self, item: Item) -> ItemFate | None:
         function, old = item.detail
-        new = self._twin(old)
-        for other in self.unpaired.new:
-            is_renamed = new is None and other.name == item.name
-            if other.detail[0] == function and (other.detail[1] is new or is_renamed) and self.take(other):
-                if other.is_counted >= item.is_counted:
-                    return None
-                return disguised(item, other.kind, Step(other.site, f"this still calls {function}"))
-        if new is None:
-            return ItemFate(item, ItemStatus.DELETED)
+        twin = self._twin(old)
+        new = twin or self._renamed.get(old)
+        arrivals = [each for each in self.unpaired.new if each.detail[0] == function]
+        for other in arrivals:
+            if (other.detail[1] is new or (twin is None and other.name == item.name)) and self.take(other):
+                return _replaced(item, other)
         for caller, site, call in self._wrapped:
-            if caller is new and call.detail[0] == function:
+            is_in_its_place = caller is new or (new is None and self._is_new(caller))
+            if is_in_its_place and call.detail[0] == function:
                 steps = (
                     Step(call.site, f"`{call.detail[1].name}` is new, and calls {function}"),
                     Step(site, "it is called here"),
                 )
                 return disguised(item, _WRAPPED, *steps)
-        word = function.rpartition(".")[2]
+        for other in arrivals:
+            if not other.is_counted and other.detail[1] not in self._losers and self.take(other):
+                return _replaced(item, other)
         for lookup in self._new_lookups[function]:
-            if any(HOLE in each and word.startswith(each.partition(HOLE)[0]) for each in lookup.names):
+            if any(HOLE in each and self.word_of(item).startswith(each.partition(HOLE)[0]) for each in lookup.names):
                 return unproven(item, Step(lookup.site, "a new lookup by a name that is not known may be of it"))
-        return ItemFate(item, ItemStatus.RESOLVED, "", (Step(new.site, f"`{new.name}` no longer makes this call"),))
+        if twin is None:
+            return ItemFate(item, ItemStatus.DELETED)
+        return ItemFate(item, ItemStatus.RESOLVED, "", (Step(twin.site, f"`{twin.name}` no longer makes this call"),))
 
     @cached_property
     def lingering(self) -> list[ItemFate]:

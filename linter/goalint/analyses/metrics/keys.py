@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 from goalint.analyses.claims.registry import paths_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.metrics.calls import edits_production, new_lookups
+from goalint.analyses.metrics.calls import new_lookups
 from goalint.analyses.metrics.key_rows import key_rows
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
+from goalint.analyses.metrics.production import ProductionAccount, may_edit_production
 from goalint.base.places import Site, Step
 from goalint.engine.facts.nodes import Const, walk
 from goalint.engine.link.program import Program
@@ -69,7 +70,7 @@ class Keys(Metric):
     def scope(self, change: Comparison) -> Iterable[str] | None:
         sides = (change.base_program, change.head_program)
         registries = (path for side in sides for source in self.policy.registry for path in paths_of(side, source))
-        return None if edits_production(change) or any(map(change.file, registries)) else ()
+        return None if may_edit_production(change) or any(map(change.file, registries)) else ()
 
     def names_of(self, item: Item) -> Iterable[str]:
         return [item.name]
@@ -78,7 +79,7 @@ class Keys(Metric):
         return _KeyAccount(self, change, named)
 
 
-class _KeyAccount(Account):
+class _KeyAccount(ProductionAccount):
     metric: Keys
 
     def items_named(self, name: str) -> list[Item]:
@@ -98,7 +99,10 @@ class _KeyAccount(Account):
 
     def _stayed(self, item: Item) -> ItemFate:
         """A claim on a key is about its reads, whether or not its row stays."""
-        return self.judge(item)
+        return self.unless_in_doubt(self.judge(item))
+
+    def word_of(self, item: Item) -> str:
+        return max(re.findall(r"\w+", item.name), key=len, default="")
 
     def judge(self, item: Item) -> ItemFate:
         key, change = item.name, self.change
@@ -116,18 +120,17 @@ class _KeyAccount(Account):
             is_specific = re.search(r"\w", read.key.replace(HOLE, ""))
             if fits and (is_specific or (read.site.path, read.function, read.key) not in known):
                 return unproven(item, Step(read.site, f'a read of "{read.key}" may be of it'), *read.trail)
-        if doubt := self._spelling(key) or self._new_lookup:
+        if doubt := self._spelling(item) or self._new_lookup:
             return unproven(item, doubt)
         return ItemFate(item, ItemStatus.RESOLVED, "" if functions else "never read")
 
-    def _spelling(self, key: str) -> Step | None:
+    def _spelling(self, item: Item) -> Step | None:
         """A string of production code that is the whole key, and that no known read takes."""
-        program = self.change.head_program
-        word = max(re.findall(r"\w+", key), key=len, default="")
+        program, word = self.change.head_program, self.word_of(item)
         registries = {path for source in self.metric.policy.registry for path in paths_of(program, source)}
         for file in program.files(each for each in program.production_mentioning(word) if each not in registries):
             for node in (node for where in file.mentioning(word) for node in walk(where.node)):
-                if isinstance(node, Const) and node.value == key:
+                if isinstance(node, Const) and node.value == item.name:
                     return Step(file.site(node), "production still spells the key, and no known read explains it")
         return None
 

@@ -175,13 +175,16 @@ class Account:
     @cached_property
     def all_before(self) -> list[Item]:
         if self._scope is None:
-            return self.metric.all_items(self.change.base_program)
+            return self.all_in(self.change.base_program)
         scope = set(self._scope)
         return [*self.sides[0], *(item for item in self.all_after if item.site.path not in scope)]
 
     @cached_property
     def all_after(self) -> list[Item]:
-        return self.metric.all_items(self.change.head_program)
+        return self.all_in(self.change.head_program)
+
+    def all_in(self, program: Program) -> list[Item]:
+        return self.metric.all_items(program)
 
     @cached_property
     def unpaired(self) -> Difference[Item]:
@@ -230,7 +233,15 @@ class Account:
             return disguised(item, "moved to an excluded file", Step(twin.site, "it is here, in an excluded file"))
         for gap in head.gaps([file.new_path]) if file and file.new_path else ():
             return unproven(item, Step(Site(gap.path, gap.line), f"its file was not analysed: {gap.reason}"))
-        return self.judge(item)
+        fate = self.judge(item)
+        return fate and self.unless_in_doubt(fate)
+
+    def unless_in_doubt(self, fate: ItemFate) -> ItemFate:
+        return unproven(fate.item, step) if (step := self.doubt(fate)) else fate
+
+    def doubt(self, fate: ItemFate) -> Step | None:
+        """Something that could not be read, and on which this fate depends."""
+        return None
 
     def judge(self, item: Item) -> ItemFate | None:
         """The metric's `fate`. A subclass overrides it to share work among the items of one change."""

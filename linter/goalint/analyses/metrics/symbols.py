@@ -13,9 +13,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
+from typing import NamedTuple
 
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
+from goalint.analyses.metrics.production import ProductionAccount
 from goalint.analyses.tests.digests import locals_of
 from goalint.base import limits
 from goalint.base.errors import GoalintError
@@ -43,6 +45,15 @@ _DEFINITION, _VARIABLE, _DATA = "definition", "variable", "data"
 """A variable that holds a literal is data, which is no alias of anything."""
 _TELLING_TOKENS = 12
 """Shorter code is the same as other code by chance."""
+_ALIKE = 0.7
+"""The share of their tokens that two definitions must have in common."""
+
+
+class _NewCode(NamedTuple):
+    site: Site
+    name: str
+    node: Node
+    tokens: list[object]
 
 
 class Symbols(Metric):
@@ -116,7 +127,10 @@ def _assigned(node: Node) -> list[str]:
     return [each.id for each in targets if isinstance(each, Name)]
 
 
-class _SymbolAccount(Account):
+class _SymbolAccount(ProductionAccount):
+    def word_of(self, item: Item) -> str:
+        return item.name.rpartition(".")[2]
+
     def items_named(self, name: str) -> list[Item]:
         found = self.find(name, self.all_before)
         if not found:
@@ -144,7 +158,7 @@ class _SymbolAccount(Account):
         return [fate for fate in found if fate.item in claimed or not self.named]
 
     def judge(self, item: Item) -> ItemFate | None:
-        word = item.name.rpartition(".")[2]
+        word = self.word_of(item)
         for other in (each for each in self.unpaired.new if each.kind != _DATA or item.kind == _DATA):
             if other.name == item.name or (other.kind == _VARIABLE and other.name.rpartition(".")[2] == word):
                 how = "kept as an alias" if other.kind == _VARIABLE else "moved"
@@ -203,7 +217,7 @@ class _SymbolAccount(Account):
         return None
 
     @cached_property
-    def _new_code(self) -> list[tuple[Site, str, Node, SourceFile]]:
+    def _new_code(self) -> list[_NewCode]:
         """The production functions, classes and closures in variables whose names the changed files lacked."""
         change = self.change
         found: list[tuple[Site, str, Node, SourceFile]] = []
@@ -221,18 +235,23 @@ class _SymbolAccount(Account):
             for each in file.module.node.body:
                 if isinstance(each, Assign) and isinstance(each.value, Function) and known.isdisjoint(_assigned(each)):
                     found.append((file.site(each), "".join(_assigned(each)), each.value, file))
-        return found
+        head = change.head_program
+        return [_NewCode(site, name, node, self._tokens(node, file, head)) for site, name, node, file in found]
 
     def _heir(self, old: Definition) -> tuple[Site, str, bool] | None:
         """New code that is like a definition: where it is, its name, and whether it is sure to be the same."""
         tokens = self._tokens(old.node, old.file, self.change.base_program)
-        candidates = sorted(self._new_code, key=lambda each: each[3].path != old.file.path)[: limits.METRIC_CANDIDATES]
+        alike = [
+            (SequenceMatcher(None, tokens, each.tokens, autojunk=False), each)
+            for each in self._new_code
+            if type(each.node) is type(old.node)
+        ]
+        alike = [pair for pair in alike if pair[0].real_quick_ratio() > _ALIKE and pair[0].quick_ratio() > _ALIKE]
+        alike.sort(key=lambda pair: (-pair[0].quick_ratio(), pair[1].site.path != old.file.path))
         scores = []
-        for site, name, node, file in (each for each in candidates if type(each[2]) is type(old.node)):
-            theirs = self._tokens(node, file, self.change.head_program)
-            matcher = SequenceMatcher(None, tokens, theirs, autojunk=False)
-            if matcher.real_quick_ratio() > 0.7 and matcher.quick_ratio() > 0.7 and (score := matcher.ratio()) > 0.7:
-                is_placed = file.path == old.file.path or self._takes_its_callers(old, name.rpartition(".")[2])
+        for matcher, (site, name, _, _) in alike[: limits.METRIC_CANDIDATES]:
+            if (score := matcher.ratio()) > _ALIKE:
+                is_placed = site.path == old.file.path or self._takes_its_callers(old, name.rpartition(".")[2])
                 if len(tokens) >= _TELLING_TOKENS or (score == 1 and is_placed):
                     scores.append((score, site, name, is_placed))
         if not scores:

@@ -122,6 +122,15 @@ class Program:
             self.promoted |= fresh
             self._indexes.clear()
 
+    @cached_property
+    def used_by_production(self) -> frozenset[str]:
+        """The files that production code and manifests would promote. Asking promotes none."""
+        from goalint.engine.link.promotion import promote_used
+
+        own = self.afresh()
+        promote_used(own)
+        return frozenset(own.promoted)
+
     def paths(self, language: Language, role: Role | None = None) -> list[str]:
         """The files of a language that are not excluded."""
         every = self.all_paths[language]

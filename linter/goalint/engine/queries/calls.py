@@ -111,13 +111,14 @@ def calls_to(
 
     `name` is spelled as for an import: `requests.get`, `requests.Session.get`, `net/http.Client.Get` or `open`.
     A call's site is the place that chooses `argument`. With none, it is the outermost place that chooses a string for
-    a required argument. Only the files of `roles` are searched.
+    a required argument. Only the files of `roles` are searched, and one that production uses is production.
     """
     if not re.fullmatch(FULL_NAME, name):
         raise ValueError(f"calls_to takes a full name, such as 'requests.get' or 'net/http.Get', and not {name!r}")
     wanted = None if argument is None else _selector(argument, "")
     # The answer must not depend on the files that another analysis found production to use.
-    program, searched = program.afresh(), tuple(roles)
+    used, program, searched = program.used_by_production, program.afresh(), tuple(roles)
+    program.promote(used)
     found: dict[tuple[Place, Place], list[_ArgumentFlow]] = {}
     for language in LOWERED:
         solver = Solver(program, language, models_for(name))

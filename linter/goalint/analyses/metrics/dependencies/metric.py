@@ -26,6 +26,7 @@ from goalint.analyses.metrics.dependencies.manifests import (
 from goalint.analyses.metrics.dependencies.python_uses import PythonUses
 from goalint.analyses.metrics.dependencies.uses import Guard, Use, Uses
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
+from goalint.analyses.metrics.production import unread_production
 from goalint.base.errors import Unreadable
 from goalint.base.places import Gap, Role, Site, Step
 from goalint.engine.facts.outline import Language
@@ -121,6 +122,10 @@ class _DependencyAccount(Account):
         note = f"it is {kept[0].need} now, and production does without it" if kept else ""
         evidence = (Step(kept[0].site, note),) if kept else ()
         return ItemFate(item, ItemStatus.DELETED if is_gone else ItemStatus.RESOLVED, "", evidence)
+
+    def doubt(self, fate: ItemFate) -> Step | None:
+        needed: Requirement = fate.item.detail
+        return unread_production(self.change, fate, _USES[needed.language].names_of(needed))
 
     @cached_property
     def gaps(self) -> list[Gap]:

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from goalint.analyses.ci.gates.files import is_sample
 from goalint.base import limits
+from goalint.base.errors import Unreadable
 from goalint.base.places import Site
 from goalint.repo.snapshot.diff import FileChange
 
@@ -48,6 +49,15 @@ def is_named_as_a_baseline(path: str) -> bool:
 
 
 def entries_of(path: str, text: str) -> list[BaselineEntry]:
+    """Empty for a file that cannot be read."""
+    try:
+        return read_baseline(path, text)
+    except Unreadable:
+        return []
+
+
+def read_baseline(path: str, text: str) -> list[BaselineEntry]:
+    """Raises `Unreadable`."""
     if not text.lstrip().startswith(("{", "[")):
         rows = ((number, re.fullmatch(_DIAGNOSTIC, line)) for number, line in enumerate(text.split("\n"), 1))
         return [
@@ -55,8 +65,8 @@ def entries_of(path: str, text: str) -> list[BaselineEntry]:
         ]
     try:
         findings = list(_in_json(json.loads(text), ""))
-    except (ValueError, RecursionError):
-        return []
+    except (ValueError, RecursionError) as error:
+        raise Unreadable("it is not JSON", getattr(error, "lineno", 1)) from error
     # JSON keeps no lines, so an entry is placed where its file is first named.
     lines = {file: text.count("\n", 0, max(0, text.find(file))) + 1 for file in {file for file, _ in findings}}
     return [BaselineEntry(Site(path, lines[file]), _plain(file), rule) for file, rule in findings]

@@ -14,7 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from goalint.analyses.ci.gates.files import holds_settings
+from goalint.analyses.ci.gates.configs import settings_in_file
+from goalint.analyses.ci.gates.files import holds_settings, is_sample
 from goalint.analyses.ci.gates.options import is_on
 from goalint.analyses.code_lines import CodeLines, Destination, movements_of
 from goalint.analyses.comparison import Comparison
@@ -24,6 +25,7 @@ from goalint.analyses.metrics.suppressions.baselines import BaselineEntry
 from goalint.analyses.metrics.suppressions.directives import TYPE_CHECKERS, Silencer
 from goalint.analyses.metrics.suppressions.tool_settings import Suppressed, ToolSettings, exemptions_in
 from goalint.analyses.metrics.suppressions.untyped import Untyped
+from goalint.base.errors import Unreadable
 from goalint.base.escape import shorten
 from goalint.base.places import Site, Step
 from goalint.engine.link.program import Program
@@ -109,10 +111,36 @@ class _SuppressionAccount(Account):
         listing = (file for file in files if not file.path.endswith((".md", ".rst", ".jsonl")))
         return [entry for file in listing for entry in baselines.added_entries(file)]
 
+    @cached_property
+    def _unlisted(self) -> dict[tuple[object, ...], BaselineEntry]:
+        """The entries that are newly in a file whose name is not that of a baseline."""
+        named = baselines.is_named_as_a_baseline
+        renamed = (file for file in self.change.files if file.old_path != file.new_path and named(file.old_path or ""))
+        moved = (each for file in renamed for each in baselines.entries_of(file.path, file.new_text or ""))
+        return {each[1:]: each for each in (*self._new_entries, *moved) if not named(each.site.path)}
+
     def judge(self, item: Item) -> ItemFate | None:
         if item.kind == _SETTING:
             return self._of_exemption(item)
         return self._of_entry(item) if item.kind == _BASELINE else self._of_comment(item)
+
+    def doubt(self, fate: ItemFate) -> Step | None:
+        return self._unread if fate.status is ItemStatus.RESOLVED or fate.how == _WIDENED_TO_SETTINGS else None
+
+    @cached_property
+    def _unread(self) -> Step | None:
+        """Changed settings, or a changed baseline, that a tool may be able to read though goalint is not."""
+        for file in (each for each in self.change.files if each.new_path and not is_sample(each.path)):
+            try:
+                if holds_settings(file.path):
+                    settings_in_file(file.path, self.change.head.text(file.path))
+                elif baselines.is_named_as_a_baseline(file.path) and baselines.entries_of(
+                    file.path, file.old_text or ""
+                ):
+                    baselines.read_baseline(file.path, self.change.head.text(file.path))
+            except Unreadable as error:
+                return Step(Site(file.path, error.line), f"this may silence it, and cannot be read: {error.reason}")
+        return None
 
     def _of_exemption(self, item: Item) -> ItemFate:
         if wider := self._settings.wider_than(item.detail):
@@ -130,6 +158,8 @@ class _SuppressionAccount(Account):
         rule = _rule_of(entry)
         if any(_rule_of(each.detail) == rule and self.take(each) for each in arrivals):
             return None
+        if twin := self._unlisted.get(entry[1:]):
+            return disguised(item, "moved to another file", Step(twin.site, "it is listed here"))
         for other in self.unpaired.new:
             if other.site.path == path and isinstance(other.detail, _Comment):
                 codes = other.detail.silencer.codes
