@@ -118,6 +118,7 @@ LOOSENED = [
     (WORKFLOW, PYTEST, "make clean", "no longer run"),
     (WORKFLOW, UNIT, "", "no longer run"),
     (WORKFLOW, "      - uses: golangci/golangci-lint-action@v6\n", "", "no longer run"),
+    (WORKFLOW, "lint-action@v6\n", "lint-action@v6\n        with: {args: --version}\n", "no longer run"),
     (WORKFLOW, "      - run: ./scripts/check-flags.sh\n", "", "no longer run"),
     (WORKFLOW, "check-flags.sh", "check-flags.sh || /bin/true", "no longer fails"),
     (WORKFLOW, "--exit-code", "--exit-code || true", "no longer"),

@@ -101,7 +101,8 @@ def tool_of_action(uses: str, arguments: tuple[str, ...]) -> Tool | None:
     action = uses.partition("@")[0]
     wrapped = action.lower().rpartition("/")[2].removesuffix("-action").removeprefix("action-")
     if name := _ACTIONS.get(action.lower()) or (wrapped if wrapped in _PURPOSES and action[0] != "." else ""):
-        return next(iter(tools_in([*(name.split()[:1] if "format" in arguments else name.split()), *arguments], "")))
+        command = name.split()[:1] if "format" in arguments else name.split()
+        return next(iter(tools_in([*command, *arguments], "")), None)
     purpose = purpose_of_name(action.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml"))
     if action.startswith("./"):
         paths = [action] if action.endswith((".yml", ".yaml")) else [f"{action}/action.yml", f"{action}/action.yaml"]
