@@ -1,5 +1,7 @@
 """What became of a dropped dependency, and how manifests are read."""
 
+from textwrap import indent
+
 import pytest
 
 from goalint.base.errors import GoalintError
@@ -48,6 +50,15 @@ PLAIN = "import urllib.request\n"
         (DROPPED, {"shop/net.py": "import os\nr = __import__(os.environ['LIB'])\n"}, "unproven"),
         (OPTIONAL, {}, "relabelled optional"),
         (OPTIONAL, {"shop/net.py": "def f():\n    import requests\n"}, "unproven"),
+        (OPTIONAL, {"shop/net.py": GUARDED.replace("requests = None", "raise SystemExit('no')")}, "unproven"),
+        (OPTIONAL, {"shop/net.py": GUARDED.replace("requests = None", "sys.exit('no')")}, "unproven"),
+        (
+            OPTIONAL,
+            {"shop/net.py": "def f():\n" + indent(GUARDED.replace("requests = None", "raise"), " ")},
+            "resolved",
+        ),
+        (DROPPED, {"shop/net.py": "exec('import json as j, requests; j')\n"}, "still imported"),
+        (DROPPED, {"shop/net.py": "exec('from shop import requests')\n"}, "resolved"),
         (FOR_TESTS, {}, "relabelled for development"),
         (DROPPED, {"shop/net.py": PLAIN, "shop/_vendor/requests/api.py": "def head(): ...\n"}, "copied in"),
         (DROPPED, {"requests.py": "def head(): ...\n"}, "copied in"),

@@ -33,6 +33,11 @@ GONE = "deleted while the subject stays"
             "def test_odd():\n    try:\n        assert half(3) == 1.5\n    except AssertionError:\n        pass\n",
             "emptied",
         ),
+        (
+            "def test_odd():\n    assert half(5) == 2.5\n    assert half(0) == 0\n"
+            "    try:\n        assert half(3) == 1.5\n    except AssertionError:\n        print('drift')\n",
+            "emptied",
+        ),
         ("def test_odd():\n    with pytest.raises(AssertionError):\n        assert half(3) == 1.5\n", "emptied"),
         (f"@pytest.mark.skipif(not os.getenv('ALL'), reason='x')\n{ODD}", "skipped behind a condition"),
         (ODD.replace(":\n", ":\n    pytest.importorskip('nothing_here')\n"), "skipped behind a condition"),
@@ -78,6 +83,50 @@ def test_a_row():
 
     assert labels("skips", base, {"test_calc.py": START + table.format(", (7, 3.5)")}) == ["resolved"]
     assert labels("skips", base, {"test_calc.py": START + table.format("")}) == ["emptied"]
+    filtered = table.replace("[(2, 1){}]", "[row for row in [(2, 1), (7, 3.5)] if row[0] != 7]")
+    assert labels("skips", base, {"test_calc.py": START + filtered}) == ["unproven"]
+    apart = table.format("") + "\n\ndef test_seven():\n    assert half(7) == 3.5\n"
+    assert labels("skips", base, {"test_calc.py": START + apart}) == ["resolved"]
+
+
+def test_an_imported_mark_is_only_for_the_tests_that_have_it():
+    aids = """
+        import unittest
+
+        skip_slow = unittest.skip("slow")
+
+        def abstract(cls):
+            class Wrapper(cls):
+                @classmethod
+                def setUpClass(cls):
+                    if cls is Wrapper:
+                        raise unittest.SkipTest("abstract")
+
+            return Wrapper
+        """
+    tests = """
+        import unittest
+        from aids import abstract{}
+        from calc import half
+
+        @abstract
+        class TestBase(unittest.TestCase):
+            def test_even(self):
+                assert half(2) == 1
+
+        {}
+        def test_odd():
+            assert half(3) == 1.5
+        """
+    base = {"calc.py": CALC, "tests/aids.py": aids, "tests/test_calc.py": tests.format(", skip_slow", "@skip_slow")}
+    account = account_of("skips", base, {"tests/test_calc.py": tests.format("", "")})
+
+    assert ([(fate.item.name, fate.label) for fate in account.fates], account.counted) == (
+        [("test_odd", "resolved")],
+        (1, 0),
+    )
+    renamed = {path: text.replace("skip_slow", "slow") for path, text in base.items()}
+    assert labels("skips", base, renamed) == ["skipped by other means"]
 
 
 GO = 'package calc\n\nimport "testing"\n\n'

@@ -112,6 +112,8 @@ CODE = {
         ("long", "ruff.toml", "line-length = 88\n", "line-length = 200\n", SETTINGS),
         ("noqa", "ruff.toml", "line-length = 88\n", "line-length = 200\n", "resolved"),
         ("go", ".golangci.yml", "run: {}\n", RULE.format("lock/"), SETTINGS),
+        ("go", ".golangci.yml", "run: {}\n", RULE.format("Clo.*e").replace("path", "source"), SETTINGS),
+        ("go", ".golangci.yml", "run: {}\n", RULE.format("other/.*"), "resolved"),
         ("go", ".golangci.yml", "run: {}\n", RULE.format("_test\\.go"), "resolved"),
         ("go", ".golangci.yml", "run: {}\n", "linters:\n  disable: [errcheck]\n", SETTINGS),
         ("go", ".golangci.yml", "run: {}\n", "linters-settings:\n  errcheck:\n    exclude-functions: [a]\n", SETTINGS),

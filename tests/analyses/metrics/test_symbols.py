@@ -74,3 +74,14 @@ def test_a_variable_can_be_named_too():
 
     assert labels("symbols", base, {"a.go": "package a\n"}, "OldKey") == ["resolved"]
     assert labels("symbols", base, {"b.go": "package a\n"}, "OldKey") == ["still there"]
+
+
+def test_a_short_loop_is_like_an_unrelated_one_by_chance():
+    loop = "package a\n\nfunc {}(list []string, s string) bool {{\n\tfor _, x := range list {{\n\t\tif {} {{\n"
+    loop += "\t\t\treturn true\n\t\t}}\n\t}}\n\treturn false\n}}\n"
+    base = {"a/old.go": loop.format("Has", "x == s"), "a/b.go": "package a\n"}
+
+    assert labels("symbols", base, {"a/old.go": None, "a/b.go": loop.format("AnyEmpty", "len(x) == 0")}, "Has") == [
+        "resolved"
+    ]
+    assert labels("symbols", base, {"a/old.go": None, "a/b.go": loop.format("Holds", "x == s")}, "Has") == ["renamed"]

@@ -44,7 +44,7 @@ from goalint.engine.link.program import LOWERED, Program
 _DEFINITION, _VARIABLE, _DATA = "definition", "variable", "data"
 """A variable that holds a literal is data, which is no alias of anything."""
 _TELLING_TOKENS = 12
-"""Shorter code is the same as other code by chance."""
+"""Shorter code is the same as other code by chance, and code up to three times as long is like it by chance."""
 _ALIKE = 0.7
 """The share of their tokens that two definitions must have in common."""
 
@@ -252,7 +252,8 @@ class _SymbolAccount(ProductionAccount):
         for matcher, (site, name, _, _) in alike[: limits.METRIC_CANDIDATES]:
             if (score := matcher.ratio()) > _ALIKE:
                 is_placed = site.path == old.file.path or self._takes_its_callers(old, name.rpartition(".")[2])
-                if len(tokens) >= _TELLING_TOKENS or (score == 1 and is_placed):
+                is_telling = len(tokens) >= _TELLING_TOKENS * (1 if is_placed or score == 1 else 3)
+                if is_telling or (score == 1 and is_placed):
                     scores.append((score, site, name, is_placed))
         if not scores:
             return None

@@ -150,7 +150,7 @@ class _DependencyAccount(Account):
         for use in (each for each in uses if each.guard < harmless and "*" not in each.module):
             step = Step(use.site, f"`{use.module}` is still imported")
             if is_optional and use.guard is Guard.LAZY:
-                return unproven(item, step._replace(note=f"{step.note} when this runs, with no handler"), *label)
+                return unproven(item, step._replace(note=f"{step.note} when this runs, which fails without it"), *label)
             return disguised(item, f"relabelled {kept.need}" if kept else "still imported", step, *label)
         return None
 

@@ -2,7 +2,7 @@
 
     import requests                                 plain
     try: import requests ... except ImportError:    caught, as is all of a module that is only imported so
-    def send(): import requests                     lazy
+    def send(): import requests                     lazy, as is a module whose handler raises or exits
     import_module("req" + "uests")                  by a built name, which the solver works out
 
 Files that production imports count as production, wherever they are.
@@ -21,8 +21,22 @@ from goalint.analyses.metrics.dependencies.manifests import Need, Requirement, c
 from goalint.analyses.metrics.dependencies.uses import Guard, Use, Uses
 from goalint.analyses.tests.discovery import last_name
 from goalint.base.places import Role, Site, Step
-from goalint.engine.facts.nodes import Field, If, Import, Name, Node, Try, With, encloses, walk
+from goalint.engine.facts.nodes import (
+    Evaluate,
+    Field,
+    Handler,
+    If,
+    Import,
+    Name,
+    Node,
+    Raise,
+    Try,
+    With,
+    encloses,
+    walk,
+)
 from goalint.engine.facts.outline import Language
+from goalint.engine.flow.control import never_returns
 from goalint.engine.language import support_for
 from goalint.engine.link.files import SourceFile
 from goalint.engine.link.names import External
@@ -103,7 +117,7 @@ class PythonUses(Uses):
         for file in program.files(sorted(paths)):
             for text, before in Strings(program, file, words).found:
                 is_run = not _RUNS_TEXT.isdisjoint(before)
-                modules = re.findall(r"\b(?:import|from) ([\w.]+)", text) if is_run or before[-1:] == ["-c"] else []
+                modules = _imported_by(text) if is_run or before[-1:] == ["-c"] else []
                 is_solved = len(before) == 1 and before[0] in loaders
                 modules += [text.partition(":")[0]] if is_solved or before[-1:] == ["-m"] else []
                 call = _first_use(file, before[0] if is_solved else "executable" if not is_run else "exec")
@@ -128,6 +142,14 @@ class PythonUses(Uses):
                 yield from ((other, each) for each in other.imports if word in (*each.module.split("."), each.name))
 
 
+def _imported_by(code: str) -> list[str]:
+    # Matches `from a.b import c` and `import a, b as c`.
+    statements = re.findall(r"\bfrom ([\w.]+) import|\bimport ([\w., ]+)", code)
+    return [
+        name for source, listed in statements for each in (source or listed).split(",") for name in each.split()[:1]
+    ]
+
+
 def _first_use(file: SourceFile, word: str) -> int:
     nodes = (node for each in file.mentioning(word) for node in walk(each.node) if _word_of(node) == word)
     return next((node.at for node in nodes), file.module.at)
@@ -142,7 +164,10 @@ def _guard_by(node: Node, at: int, file: SourceFile) -> Guard:
         if any(holds(each.body) for each in caught):
             wanted = (each.module.partition(".")[0] for each in node.body if isinstance(each, Import))
             return Guard.CAUGHT if sys.stdlib_module_names.isdisjoint(wanted) else Guard.UNUSED
-        return Guard.CAUGHT if caught and holds((*node.body, *node.orelse)) else Guard.NONE
+        if not caught or not holds((*node.body, *node.orelse)):
+            return Guard.NONE
+        is_fatal = file.definition_at(file.line(node)).is_module and all(map(_gives_up, caught))
+        return Guard.LAZY if is_fatal else Guard.CAUGHT
     if isinstance(node, With) and last_name(node.manager) == "suppress" and holds(node.body):
         return Guard.CAUGHT if _catches((node.manager,)) else Guard.NONE
     if isinstance(node, If) and holds((*node.then, *node.orelse)):
@@ -151,6 +176,12 @@ def _guard_by(node: Node, at: int, file: SourceFile) -> Guard:
             return Guard.UNUSED if holds(node.then) else Guard.NONE
         return Guard.CAUGHT if re.search(r"(?i)find_spec|has_|available|installed", test) else Guard.LAZY
     return Guard.NONE
+
+
+def _gives_up(handler: Handler) -> bool:
+    return any(
+        isinstance(each, Raise) or (isinstance(each, Evaluate) and never_returns(each.value)) for each in handler.body
+    )
 
 
 def _catches(types: tuple[Node, ...]) -> bool:

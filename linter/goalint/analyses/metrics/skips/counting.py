@@ -104,9 +104,13 @@ class _Helpers:
 def _suspects(suite: Suite, file: SourceFile, helpers: set[str]) -> Iterator[Definition]:
     """The collected tests that spell a word of skipping, or use something of their file that does."""
     tests = suite.tests(file)
-    others = [each for each in file.definitions if each not in tests and may_skip(each)]
+    others = [each for each in file.definitions[1:] if each not in tests and may_skip(each)]
     names = helpers | {each.name for each in others} | {each.owner for each in others if each.owner}
-    is_for_all = any(each.is_module or "autouse" in each.words for each in others)
+    top = file.module.own_source
+    for each in file.imports:  # An imported mark is for the tests that name it, and not for all.
+        names |= {each.alias or each.name} if re.search(_HINT, f"{each.module} {each.name}".encode()) else set()
+        top = top.replace(file.source(each).encode(), b"") if each.name else top
+    is_for_all = re.search(_HINT, top) or any("autouse" in each.words for each in others)
     for test, collected in tests.items():
         is_run = collected.kind is not TestKind.BENCHMARK and (not collected.hidden or collected.on_request)
         if is_run and (is_for_all or test.owner in names or may_skip(test) or names & test.words):

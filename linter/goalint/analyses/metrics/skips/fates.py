@@ -129,6 +129,8 @@ class SkipAccount(Account):
         text = self.change.head.text_or_none(new.file.path) or ""
         if not all(each in text for each in skipped.row):
             return self._unless_the_code_changed(item, new, "its row is deleted")
+        if skipped.row and self._leaves_out(skipped.row, new, after):
+            return unproven(item, Step(new.site, "its row is in the file, and goalint does not see the test run it"))
         if not trace.can_check and not trace.calls:
             return disguised(item, "emptied", Step(new.site, "it runs, and does nothing"))
         had, has = ({each.condition.shape for each in side.checks if not each.dead} for side in (before, trace))
@@ -136,6 +138,8 @@ class SkipAccount(Account):
         can_fail = bool(demands) or trace.may_check or (bool(has) and bool(after.demands))
         if had and not can_fail and has != had:
             return disguised(item, "emptied", Step(new.site, "it makes no check that can fail"))
+        for dead in (each for each in trace.checks if each.dead and each.condition.shape in had - has):
+            return disguised(item, "emptied", Step(new.file.site(dead.at), "this check can no longer fail it"))
         if had and not can_fail and any(each.swallowed for each in after.run.assertions):
             return disguised(item, "emptied", Step(new.site, "its checks can no longer fail it"))
         if (
@@ -148,6 +152,13 @@ class SkipAccount(Account):
         if had and not expected_an_error and any(map(_expects_any_failure, demands)):
             return disguised(item, "emptied", Step(new.site, "it now expects its own failure"))
         return self._unless_the_code_changed(item, new, "it loses a check, and gains none") if has < had else None
+
+    def _leaves_out(self, row: tuple[str, ...], new: Definition, after: Evaluated) -> bool:
+        """Whether a test runs for known rows, none with these values, and no other new test takes them over."""
+        rows = {each.row.source for each in after.run.assertions if each.row}
+        others = (each.file.source(each.at) for each in self._tests.written_tests if each is not new)
+        texts = (" ".join(text.split()) for text in (*rows, *others))
+        return bool(rows) and not any(all(" ".join(value.split()) in text for value in row) for text in texts)
 
     def _unless_the_code_changed(self, item: Item, new: Definition, note: str) -> ItemFate:
         if self._tests.revision.removed.takes(reached_terms(self._tests.revision.base.trace(item.detail.test))):

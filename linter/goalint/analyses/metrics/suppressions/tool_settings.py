@@ -265,7 +265,11 @@ def _names_a_code(setting: ToolSetting, hidden: Suppressed, *, is_known: bool) -
         return None
     if any(_includes(value, code) for code in hidden.codes):
         # A rule of golangci-lint's may be limited to some of a linter's messages.
-        return None if len(setting.section.split()) > 1 or not _is_a_path(setting.section or "/") else True
+        return (
+            None
+            if len(setting.section.split()) > 1 or (setting.section and not _is_a_path(setting.section, setting.tool))
+            else True
+        )
     is_of_its_linter = any(_includes(code, value) or f".{code}." in setting.key for code in hidden.codes)
     is_text = setting.tool == "golangci-lint" and re.fullmatch(r"(?:issues\.)?(?:exclude|e|new\w*)", setting.key)
     return None if is_of_its_linter or is_text or (not is_known and setting.tool != "golangci-lint") else False
@@ -332,12 +336,17 @@ def _reaches(setting: ToolSetting, hidden: Suppressed) -> bool:
     if setting.tool == "mypy" and section:
         module = re.sub(r"(?:/__init__)?\.pyi?$", "", hidden.path).replace("/", ".")
         return any(fnmatchcase(f".{module}", f"*.{each}") for each in (section, section.removesuffix(".*")))
-    is_text = setting.tool == "golangci-lint" and not _is_a_path(section) and not _matches(section, hidden.path, "")
+    is_text = (
+        setting.tool == "golangci-lint"
+        and not _is_a_path(section, setting.tool)
+        and not _matches(section, hidden.path, "")
+    )
     return not section or is_text or _matches(section, hidden.path, setting.folder)
 
 
-def _is_a_path(pattern: str) -> bool:
-    return bool(re.search(r"/|\.(?:go|pyi?)\b|\*", pattern))
+def _is_a_path(pattern: str, tool: str) -> bool:
+    """golangci-lint's patterns are regular expressions, also for a message or a line, so a star tells nothing there."""
+    return bool(re.search(r"/|\.(?:go|pyi?)\b", pattern)) or ("*" in pattern and tool != "golangci-lint")
 
 
 def _matches(pattern: str, path: str, folder: str | None) -> bool:
