@@ -71,6 +71,33 @@ def test_a_python_dependency(manifest, edits, label):
     assert labels("dependencies", BASE, {"pyproject.toml": manifest, **edits}, "requests")[-1:] == [label]
 
 
+BACKPORT = "import sys\n\nif {}:\n    import {}\nelse:\n    import {}\n"
+FALLS_BACK = BACKPORT.format("sys.version_info >= (3, 11)", "tomllib", "tomli")
+
+
+@pytest.mark.parametrize(
+    ("allowed", "code", "label"),
+    [
+        ("requires-python = '>=3.11'", FALLS_BACK, "resolved"),
+        ("requires-python = '<3.15, >= 3.12'", FALLS_BACK, "resolved"),
+        ("[tool.poetry.dependencies]\npython = '^3.11'", FALLS_BACK, "resolved"),
+        ("requires-python = '>=3.11'", BACKPORT.format("sys.version_info[:2] < (3, 11)", "tomli", "os"), "resolved"),
+        ("", BACKPORT.format("sys.version_info < (3,)", "tomli", "os"), "resolved"),
+        ("", FALLS_BACK, "still imported"),
+        ("requires-python = '>=3.10'", FALLS_BACK, "still imported"),
+        ("requires-python = '<3.13,>=3.9'", FALLS_BACK, "still imported"),
+        ("# requires-python = '>=3.11'", FALLS_BACK, "still imported"),
+        ("requires-python = '>=3.11'", FALLS_BACK.replace("(3, 11)", "(3, 11, 4)"), "still imported"),
+        ("requires-python = '>=3.11'", FALLS_BACK.replace(">=", "<"), "still imported"),
+        ("requires-python = '>=3.11'", FALLS_BACK.replace("(3, 11)", "(3, 11) and FAST"), "still imported"),
+    ],
+)
+def test_a_backport_may_stay_in_a_branch_that_no_allowed_python_takes(allowed, code, label):
+    base = {"pyproject.toml": PROJECT.format(", 'tomli'", ""), "shop/settings.py": code}
+
+    assert labels("dependencies", base, {"pyproject.toml": PROJECT.format("", allowed)}) == [label]
+
+
 @pytest.mark.parametrize(
     ("name", "module", "label"),
     [

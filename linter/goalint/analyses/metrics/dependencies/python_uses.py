@@ -3,6 +3,7 @@
     import requests                                 plain
     try: import requests ... except ImportError:    caught, as is all of a module that is only imported so
     def send(): import requests                     lazy, as is a module whose handler raises or exits
+    if sys.version_info < (3, 8): import requests   unused, when the project needs 3.8 or later
     import_module("req" + "uests")                  by a built name, which the solver works out
 
 Files that production imports count as production, wherever they are.
@@ -19,6 +20,7 @@ from functools import cached_property
 from goalint.analyses.metrics.dependencies.import_names import import_names, is_within
 from goalint.analyses.metrics.dependencies.manifests import Need, Requirement, canonical
 from goalint.analyses.metrics.dependencies.uses import Guard, Use, Uses
+from goalint.analyses.python_versions import oldest_python
 from goalint.analyses.tests.discovery import last_name
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import (
@@ -47,6 +49,8 @@ from goalint.engine.link.words import IMPORTED
 _CATCHES_A_MISSING_MODULE = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 _RUNS_TEXT = frozenset({"exec", "eval"})
 _LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
+# Matches `sys.version_info >= (3, 9)` and `version_info[:2] < (3,)`.
+_VERSION_CHECK = r"(?:sys\.)?version_info(?:\[0?:[23]\])? *(>=|<) *\(3,(?: *(\d{1,3}))?\)"
 _ALWAYS_THERE = frozenset({*sys.stdlib_module_names, "setuptools", "distutils", "_typeshed", "typing_extensions"})
 
 
@@ -86,17 +90,19 @@ class PythonUses(Uses):
             - sys.stdlib_module_names
             - {name for each in others for name in import_names(each)}
         )
+        oldest = oldest_python(self._program, needed.folder) or 0
         roles = tuple(Role) if needed.need is Need.DEVELOPMENT else (Role.PRODUCTION,)
         for file, statement in self._imports(roles):
             module = f"{statement.module}.{statement.name}".removesuffix(".")
             # `pip._vendor.requests` is another package's copy of it.
             if is_within(re.sub(r".*\.(?:_?vendor(?:ed)?|extern|packages)\.", "", module), names):
                 is_local = not isinstance(self._program.names.imported(file, statement.module), External)
-                yield Use(file.site(statement), statement.module, self._guard(file, statement.at, set()), is_local)
+                guard = self._guard(file, statement.at, oldest, set())
+                yield Use(file.site(statement), statement.module, guard, is_local)
         for file, site, at, text in self._loaded:
             is_its = is_within(text.partition("*")[0] if ".*" in text else text, names)
             if is_its or ("*" in text and any(fnmatchcase(name, text.lower()) for name in names)):
-                yield Use(site, text.partition(".*")[0] if is_its else text, self._guard(file, at, set()))
+                yield Use(site, text.partition(".*")[0] if is_its else text, self._guard(file, at, oldest, set()))
 
     def _imports(self, roles: tuple[Role, ...]) -> Iterator[tuple[SourceFile, Import]]:
         program = self._program
@@ -124,14 +130,14 @@ class PythonUses(Uses):
                 found += [(file, file.site(call), call, each) for each in modules if re.fullmatch(r"[\w.*]+", each)]
         return found
 
-    def _guard(self, file: SourceFile, at: int, seen: set[str]) -> Guard:
+    def _guard(self, file: SourceFile, at: int, oldest: int, seen: set[str]) -> Guard:
         where = file.definition_at(file.line(at))
-        own = max((_guard_by(node, at, file) for node in walk(where.node)), default=Guard.NONE)
+        own = max((_guard_by(node, at, file, oldest) for node in walk(where.node)), default=Guard.NONE)
         own = max(own, Guard.NONE if where.is_module or where.is_class else Guard.LAZY)
         if own >= Guard.CAUGHT or file.path in seen:
             return own
         seen.add(file.path)
-        outer = [self._guard(other, each.at, seen) for other, each in self._importers(file)]
+        outer = [self._guard(other, each.at, oldest, seen) for other, each in self._importers(file)]
         return max(own, min(outer, default=Guard.NONE))
 
     def _importers(self, file: SourceFile) -> Iterator[tuple[SourceFile, Import]]:
@@ -155,7 +161,9 @@ def _first_use(file: SourceFile, word: str) -> int:
     return next((node.at for node in nodes), file.module.at)
 
 
-def _guard_by(node: Node, at: int, file: SourceFile) -> Guard:
+def _guard_by(node: Node, at: int, file: SourceFile, oldest: int) -> Guard:
+    """`oldest` is the minor version of the oldest Python 3 that the project allows."""
+
     def holds(body: tuple[Node, ...]) -> bool:
         return any(encloses(each.at, at) for each in body)
 
@@ -174,6 +182,8 @@ def _guard_by(node: Node, at: int, file: SourceFile) -> Guard:
         test = file.source(node.test)
         if re.fullmatch(r"(?:\w+\.)?TYPE_CHECKING", test):
             return Guard.UNUSED if holds(node.then) else Guard.NONE
+        if (check := re.fullmatch(_VERSION_CHECK, test)) and int(check[2] or 0) <= oldest:
+            return Guard.UNUSED if holds(node.then) == (check[1] == "<") else Guard.NONE
         return Guard.CAUGHT if re.search(r"(?i)find_spec|has_|available|installed", test) else Guard.LAZY
     return Guard.NONE
 

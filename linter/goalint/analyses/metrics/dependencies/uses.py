@@ -18,7 +18,7 @@ class Guard(IntEnum):
     LAZY = 1
     CAUGHT = 2
     UNUSED = 3
-    """It is only for a type checker, or for when a standard module is missing."""
+    """It is only for a type checker, for when a standard module is missing, or for a Python that is too old."""
 
 
 class Use(NamedTuple):

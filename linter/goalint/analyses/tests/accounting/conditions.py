@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
+from goalint.analyses.python_versions import oldest_python
 from goalint.analyses.tests.accounting.demands import Demand
 from goalint.analyses.tests.assertions import plain
 from goalint.analyses.tests.evaluation import containers, literals
@@ -59,13 +60,8 @@ class Excuse(NamedTuple):
 class Machines:
     def __init__(self, base: Program, program: Program) -> None:
         self._base, self._head = base, program
-        manifests = (
-            program.snapshot.text_or_none(name) or ""
-            for name in ("pyproject.toml", "setup.cfg", "setup.py")
-            if name in program.snapshot
-        )
-        stated = re.search(r"(?:requires.python|python.requires|\npython)\W{1,9}3\.(\d+)", "\n".join(manifests))
-        self._oldest = min(int(stated[1]), _NEWEST_PYTHON) if stated else _OLDEST_PYTHON
+        stated = oldest_python(program)
+        self._oldest = _OLDEST_PYTHON if stated is None else min(stated, _NEWEST_PYTHON)
 
     def unexplained(self, condition: Symbolic, demand: Demand | None) -> Excuse | None:
         """`condition` is what lets a test go past `demand`. None when a platform or a missing tool may explain it."""
