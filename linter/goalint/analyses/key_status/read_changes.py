@@ -54,8 +54,7 @@ def read_changes(change: Comparison) -> ReadChanges | None:
     """None when nothing is claimed and no read can have changed, or when a whole tree has no keys of its own."""
     sides = change.base_program, change.head_program
     if not (claims_of(change).keys or claims_of(change).counts):
-        paths = (path for file in change.files for path in (file.old_path, file.new_path) if path)
-        if not any(may_alter_reads(*sides, path) for path in paths):
+        if not any(may_alter_reads(*sides, path) for path in change.changed_paths):
             return None
         if change.whole_tree and not namespace_of(change).exists:
             return None

@@ -265,11 +265,8 @@ def _names_a_code(setting: ToolSetting, hidden: Suppressed, *, is_known: bool) -
         return None
     if any(_includes(value, code) for code in hidden.codes):
         # A rule of golangci-lint's may be limited to some of a linter's messages.
-        return (
-            None
-            if len(setting.section.split()) > 1 or (setting.section and not _is_a_path(setting.section, setting.tool))
-            else True
-        )
+        is_limited = len(setting.section.split()) > 1 or not _is_a_path(setting.section or "/", setting.tool)
+        return None if is_limited else True
     is_of_its_linter = any(_includes(code, value) or f".{code}." in setting.key for code in hidden.codes)
     is_text = setting.tool == "golangci-lint" and re.fullmatch(r"(?:issues\.)?(?:exclude|e|new\w*)", setting.key)
     return None if is_of_its_linter or is_text or (not is_known and setting.tool != "golangci-lint") else False
