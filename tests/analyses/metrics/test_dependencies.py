@@ -58,6 +58,10 @@ PLAIN = "import urllib.request\n"
             "resolved",
         ),
         (DROPPED, {"shop/net.py": "exec('import json as j, requests; j')\n"}, "still imported"),
+        (DROPPED, {"shop/net.py": "exec('from requests  import get')\n"}, "still imported"),
+        (DROPPED, {"shop/net.py": "import os\nexec('import ' + os.environ['LIB'])\n"}, "unproven"),
+        (DROPPED, {"shop/net.py": "exec('import req' + 'uests')\n"}, "still imported"),
+        (DROPPED, {"shop/net.py": "exec('from shop import *')\n"}, "resolved"),
         (DROPPED, {"shop/net.py": "exec('from shop import requests')\n"}, "resolved"),
         (FOR_TESTS, {}, "relabelled for development"),
         (DROPPED, {"shop/net.py": PLAIN, "shop/_vendor/requests/api.py": "def head(): ...\n"}, "copied in"),
@@ -84,6 +88,9 @@ FALLS_BACK = BACKPORT.format("sys.version_info >= (3, 11)", "tomllib", "tomli")
         ("requires-python = '>=3.11'", BACKPORT.format("sys.version_info[:2] < (3, 11)", "tomli", "os"), "resolved"),
         ("", BACKPORT.format("sys.version_info < (3,)", "tomli", "os"), "resolved"),
         ("", FALLS_BACK, "still imported"),
+        ("[tool.hatch.envs.default]\npython = '3.12'", FALLS_BACK, "still imported"),
+        ("[tool.other]\nrequires-python = '>=3.12'", FALLS_BACK, "still imported"),
+        ("[tool.poetry.dependencies]\npython = '^3.11 || ~3.9'", FALLS_BACK, "still imported"),
         ("requires-python = '>=3.10'", FALLS_BACK, "still imported"),
         ("requires-python = '<3.13,>=3.9'", FALLS_BACK, "still imported"),
         ("# requires-python = '>=3.11'", FALLS_BACK, "still imported"),
@@ -96,6 +103,17 @@ def test_a_backport_may_stay_in_a_branch_that_no_allowed_python_takes(allowed, c
     base = {"pyproject.toml": PROJECT.format(", 'tomli'", ""), "shop/settings.py": code}
 
     assert labels("dependencies", base, {"pyproject.toml": PROJECT.format("", allowed)}) == [label]
+
+
+@pytest.mark.parametrize(("minor", "label"), [(11, "resolved"), (10, "still imported")])
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("setup.cfg", "[options]\npython_requires = >=3.{}\n"), ("setup.py", "setup(python_requires='>=3.{}, <4')\n")],
+)
+def test_setuptools_states_the_oldest_python_too(path, text, minor, label):
+    base = {"requirements.txt": "tomli\n", path: text.format(minor), "shop/settings.py": FALLS_BACK}
+
+    assert labels("dependencies", base, {"requirements.txt": ""}) == [label]
 
 
 @pytest.mark.parametrize(

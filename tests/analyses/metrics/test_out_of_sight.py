@@ -70,6 +70,7 @@ def test_production_that_cannot_be_parsed_may_have_the_item(metric, named, word)
 
     assert is_unproven({}, {"shop/new.py": BROKEN})
     assert is_unproven({"shop/old.py": f"{BROKEN}{word} {word}\n"}, {})
+    assert is_unproven({}, {"shop/app.py": "import examples.aid\n", "examples/aid.py": BROKEN})
     assert not is_unproven({"shop/old.py": BROKEN}, {})
     assert not is_unproven({}, {"tests/sample.py": BROKEN, "gen/made.py": BROKEN})
 

@@ -24,12 +24,11 @@ def may_edit_production(change: Comparison) -> bool:
     return any(side.language(path) in LOWERED for path in paths for side in sides)
 
 
-def unread_production(change: Comparison, fate: ItemFate, words: Iterable[str]) -> Step | None:
+def unread_production(program: Program, changed: Iterable[str], fate: ItemFate, words: Iterable[str]) -> Step | None:
     """A production file that cannot be read, and may have an item which seems gone: it is changed, or spells a word."""
     if fate.status not in (ItemStatus.RESOLVED, ItemStatus.DELETED):
         return None
-    program = change.head_program
-    paths = {*change.changed_paths, *(path for word in words for path in program.production_mentioning(word))}
+    paths = {*changed, *(path for word in words for path in program.production_mentioning(word))}
     for gap in program.gaps(sorted(path for path in paths if not is_outside(program, path))):
         return Step(Site(gap.path, gap.line), f"it may be in this file, which was not analysed: {gap.reason}")
     return None
@@ -44,7 +43,7 @@ class ProductionAccount(Account, ABC):
         return super().all_in(program)
 
     def doubt(self, fate: ItemFate) -> Step | None:
-        return unread_production(self.change, fate, [self.word_of(fate.item)])
+        return unread_production(self.change.head_program, self.change.changed_paths, fate, [self.word_of(fate.item)])
 
     @abstractmethod
     def word_of(self, item: Item) -> str:

@@ -28,16 +28,19 @@ _WORDS_BEFORE = 24
 
 
 class Strings:
-    """`found` has the strings of the definitions that spell one of `words`."""
+    """`found` has the strings of the definitions that spell one of `words`. `solved` are treated as loaders are."""
 
-    def __init__(self, program: Program, file: SourceFile, words: Collection[str]) -> None:
-        self._program, self._file = program, file
+    def __init__(
+        self, program: Program, file: SourceFile, words: Collection[str], solved: Collection[str] = ()
+    ) -> None:
+        self._program, self._file, self._solved = program, file, file.support.loaders.union(solved)
         self.found: list[tuple[str, list[str]]] = []
         for where in dict.fromkeys(each for word in sorted(words) for each in file.mentioning(word)):
             self._visit(where.node, [])
             if loaders := sorted(where.words & file.support.loaders):
                 # A pattern such as `*.py` says what a loader in the same function is given.
                 self.found += [(text, [*loaders, *before]) for text, before in self.found if "*" in text]
+            if where.words & self._solved:
                 self._solve_loaded(where)
 
     def _visit(self, node: Node, before: list[str]) -> list[str]:
@@ -68,7 +71,7 @@ class Strings:
         from goalint.engine.solve.terms import HOLE_MARK, SETTING, Items, Text
 
         for call in (event.node for event in where.flow.events if isinstance(event.node, Call)):
-            if (loader := _last_name(call.callee)) not in self._file.support.loaders:
+            if (loader := _last_name(call.callee)) not in self._solved:
                 continue
             solver, texts = self._solver, []
             solver.begin(limits.SUPPLY_STEPS)

@@ -21,13 +21,13 @@ class GoUses(Uses):
     def _in_the_tree(self, needed: Requirement) -> Iterator[Use]:
         longer = [each.name for each in self._requirements if each.name.startswith(f"{needed.name}/")]
         word = re.findall(r"\w+", needed.name)[-1]
-        manifest = self._program.snapshot.text_or_none(needed.site.path) or ""
+        manifest = self.program.snapshot.text_or_none(needed.site.path) or ""
         if re.search(rf"(?m)^module {re.escape(needed.name)}$", manifest):
             return
         for found in re.finditer(rf"(?m)^.*=> *{re.escape(needed.name)} ", manifest):
             yield Use(Site(needed.site.path, manifest.count("\n", 0, found.start()) + 1), needed.name, Guard.NONE)
         # `go.mod` lists what tests import too.
-        for file in self._program.files(self._program.paths_mentioning(word, Language.GO)):
+        for file in self.program.files(self.program.paths_mentioning(word, Language.GO)):
             for each in file.imports if "testdata" not in file.path.split("/") else ():
                 is_its = f"{each.module}/".startswith(f"{needed.name}/")
                 is_another = any(f"{each.module}/".startswith(f"{name}/") for name in longer)
@@ -42,14 +42,12 @@ class GoUses(Uses):
 
     def _module_of(self, path: str, project: str) -> str:
         """The folder of the module that has a file."""
-        folders = (
-            each for each in ancestors(path)[1:] if each == project or f"{each}/go.mod" in self._program.snapshot
-        )
+        folders = (each for each in ancestors(path)[1:] if each == project or f"{each}/go.mod" in self.program.snapshot)
         return next(folders, "")
 
     def _is_imported(self, module: str, project: str) -> bool:
         """Whether a project's production code imports a module that is in a folder of its own."""
-        program = self._program
+        program = self.program
         name = re.search(r"(?m)^module +(\S*?(\w+))$", program.snapshot.text_or_none(f"{module}/go.mod") or "")
         if name is None:
             return False

@@ -125,7 +125,8 @@ class _DependencyAccount(Account):
 
     def doubt(self, fate: ItemFate) -> Step | None:
         needed: Requirement = fate.item.detail
-        return unread_production(self.change, fate, _USES[needed.language].names_of(needed))
+        _, after = self._uses(needed.language)
+        return unread_production(after.program, self.change.changed_paths, fate, after.names_of(needed))
 
     @cached_property
     def gaps(self) -> list[Gap]:

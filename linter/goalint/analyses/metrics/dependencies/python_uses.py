@@ -64,11 +64,11 @@ class PythonUses(Uses):
         for folder in (each for each in ancestors(path)[1:] if each in (needed.folder, *own)):
             return folder == needed.folder
         # A folder such as `deploy` may hold the requirements of code that is elsewhere.
-        has_code = any(each.startswith(f"{needed.folder}/") for each in self._program.all_paths[Language.PYTHON])
+        has_code = any(each.startswith(f"{needed.folder}/") for each in self.program.all_paths[Language.PYTHON])
         return not has_code and not own
 
     def unexplained(self, needed: Requirement) -> Step | None:
-        program = self._program
+        program = self.program
         locks = "\n".join(program.snapshot.text_or_none(joined(needed.folder, name)) or "" for name in _LOCK_FILES)
         known = {needed.name, *(each.name for each in self._requirements), *re.findall(r'(?m)^name = "(.+)"', locks)}
         explained = {
@@ -90,13 +90,13 @@ class PythonUses(Uses):
             - sys.stdlib_module_names
             - {name for each in others for name in import_names(each)}
         )
-        oldest = oldest_python(self._program, needed.folder) or 0
+        oldest = oldest_python(self.program, needed.folder) or 0
         roles = tuple(Role) if needed.need is Need.DEVELOPMENT else (Role.PRODUCTION,)
         for file, statement in self._imports(roles):
             module = f"{statement.module}.{statement.name}".removesuffix(".")
             # `pip._vendor.requests` is another package's copy of it.
             if is_within(re.sub(r".*\.(?:_?vendor(?:ed)?|extern|packages)\.", "", module), names):
-                is_local = not isinstance(self._program.names.imported(file, statement.module), External)
+                is_local = not isinstance(self.program.names.imported(file, statement.module), External)
                 guard = self._guard(file, statement.at, oldest, set())
                 yield Use(file.site(statement), statement.module, guard, is_local)
         for file, site, at, text in self._loaded:
@@ -105,23 +105,23 @@ class PythonUses(Uses):
                 yield Use(site, text.partition(".*")[0] if is_its else text, self._guard(file, at, oldest, set()))
 
     def _imports(self, roles: tuple[Role, ...]) -> Iterator[tuple[SourceFile, Import]]:
-        program = self._program
+        program = self.program
         paths = [path for path in program.paths(Language.PYTHON) if self._role(path) in roles]
         return ((file, each) for file in program.files(paths) for each in file.imports if each.module[:1] != ".")
 
     def _role(self, path: str) -> Role:
         """A package that ships its tests keeps them in `_tests`."""
-        return Role.TEST if "/_tests/" in path else self._program.role(path)
+        return Role.TEST if "/_tests/" in path else self.program.role(path)
 
     @cached_property
     def _loaded(self) -> list[tuple[SourceFile, Site, int, str]]:
         """The modules that production names in a string that it imports or runs."""
-        program, loaders = self._program, support_for(Language.PYTHON).loaders - {"find_spec"}
+        program, loaders = self.program, support_for(Language.PYTHON).loaders - {"find_spec"}
         words = loaders | _RUNS_TEXT | {"executable"}
         paths = {path for word in words for path in program.paths_mentioning(word, Language.PYTHON, (Role.PRODUCTION,))}
         found = []
         for file in program.files(sorted(paths)):
-            for text, before in Strings(program, file, words).found:
+            for text, before in Strings(program, file, words, _RUNS_TEXT).found:
                 is_run = not _RUNS_TEXT.isdisjoint(before)
                 modules = _imported_by(text) if is_run or before[-1:] == ["-c"] else []
                 is_solved = len(before) == 1 and before[0] in loaders
@@ -141,7 +141,7 @@ class PythonUses(Uses):
         return max(own, min(outer, default=Guard.NONE))
 
     def _importers(self, file: SourceFile) -> Iterator[tuple[SourceFile, Import]]:
-        program, resolver = self._program, self._program.names.resolver(Language.PYTHON)
+        program, resolver = self.program, self.program.names.resolver(Language.PYTHON)
         word = resolver.import_word(file.path)
         for other in program.files(program.paths_mentioning(IMPORTED + word, Language.PYTHON, (Role.PRODUCTION,))):
             if other is not file and file.path in resolver.imported_paths(other):
@@ -149,8 +149,8 @@ class PythonUses(Uses):
 
 
 def _imported_by(code: str) -> list[str]:
-    # Matches `from a.b import c` and `import a, b as c`.
-    statements = re.findall(r"\bfrom ([\w.]+) import|\bimport ([\w., ]+)", code)
+    # Matches `from a.b import c` and `import a, b as c`, with `*` for a part that is not known.
+    statements = re.findall(r"\bfrom\s+([\w.*]+)\s+import|\bimport[ \t]+([\w.*, \t]+)", code)
     return [
         name for source, listed in statements for each in (source or listed).split(",") for name in each.split()[:1]
     ]

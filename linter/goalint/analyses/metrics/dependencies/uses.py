@@ -34,8 +34,8 @@ class Uses(ABC):
     """`requirements` are all of the tree's, which tell whose a module is."""
 
     def __init__(self, program: Program, requirements: list[Requirement]) -> None:
-        self._program, self._requirements = program.afresh(), requirements
-        promote_used(self._program)
+        self.program, self._requirements = program.afresh(), requirements
+        promote_used(self.program)
 
     def of(self, needed: Requirement) -> list[Use]:
         """The least guarded first."""
