@@ -631,3 +631,14 @@ METRIC_CANDIDATES = 300
 
 SKIP_STEPS = 1_000
 """How far a test is evaluated to count its skip, when only its first lines speak of one. A later one is not counted."""
+
+# Plans, and what a change delivers
+
+PLAN_CHARACTERS = 500_000
+"""The longest plan that is read. A longer one is refused."""
+
+PLAN_SENTENCE_CHARACTERS = 1_000
+"""Longer sentences of a plan are read in pieces, which bounds the work of every pattern."""
+
+PLAN_NESTING = 100
+"""How deep a plan's lists and quotations are read."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pytest
 
+from goalint.analyses.plans.negation import without_reassurance
 from goalint.tools.plan.concerns import edges, errors, rollout, scalability, security
 from goalint.tools.plan.model import Dimension, Severity
-from goalint.tools.plan.negation import without_reassurance
 from goalint.tools.plan.raised import raised_concerns
 from goalint.tools.plan.review import review_plan
 from goalint.tools.plan.sources import parse_plan

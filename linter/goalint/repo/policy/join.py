@@ -42,6 +42,7 @@ def join(base: Policy, head: Policy) -> Policy:
         review=base.review,
         lines=placed.lines,
         metrics=_join_metrics(base.metrics, head.metrics),
+        plans=_wider(base.plans, head.plans),
     )
 
 

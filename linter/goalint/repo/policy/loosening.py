@@ -45,6 +45,8 @@ class PolicyDifference:
         for pattern in self._lost(base.evals, head.evals):
             if base.evals is not DEFAULT_EVALS or any(map(matcher((pattern,)), self._tree.entries)):
                 yield self._pattern_loosening("evals", pattern, "is no longer checked as evals")
+        for pattern in self._lost(base.plans, head.plans):
+            yield self._pattern_loosening("plans", pattern, "is no longer checked as plans")
         for pattern in self._lost(head.exclude, base.exclude):
             yield self._pattern_loosening("exclude", pattern, "is newly excluded")
         if base.env and head.env is None:

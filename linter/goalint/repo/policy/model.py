@@ -85,6 +85,8 @@ class Policy(NamedTuple):
     lines: Mapping[tuple[str, ...], int] = MappingProxyType({})
     """The line of each setting and list entry, by its keys."""
     metrics: Mapping[str, MetricPolicy] = MappingProxyType({})
+    plans: tuple[str, ...] = ()
+    """Where plans are kept, besides the usual places."""
 
     @property
     def loaders(self) -> tuple[LoaderRow, ...]:

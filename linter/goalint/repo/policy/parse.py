@@ -35,7 +35,7 @@ REVIEW_NUMBERS = {
 }
 PERSISTENCE = ("auto", "always", "never", "ask")
 KNOWN_KEYS: dict[Keys, Keys] = {
-    (): ("version", "env", "protected", "evals", "exclude", "rules", "review", "metrics"),
+    (): ("version", "env", "protected", "evals", "exclude", "rules", "review", "metrics", "plans"),
     ("env",): ("prefixes", "registry", "ipc", "allow", "loaders"),
     ("env", "registry"): ("path", "pattern"),
     ("env", "ipc"): ("markers", "keys"),
@@ -102,6 +102,7 @@ class _PolicyReader:
             review=self._review(top.get("review")),
             lines=self._lines,
             metrics=self._metrics(top.get("metrics")),
+            plans=patterns("plans"),
         )
 
     def _env(self, node: Node) -> EnvPolicy:

@@ -15,10 +15,10 @@ from goalint.analyses.evals.commands import looks_like_command
 from goalint.analyses.evals.flaws import Flaw
 from goalint.analyses.evals.judging import command_faults
 from goalint.analyses.evals.model import EvalFault
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.purposes import Purpose
 from goalint.check.rule_ids import RULE_OF_FLAW
-from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Severity
-from goalint.tools.plan.purposes import Purpose
 
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console")
 _PASSES_REGARDLESS = (Flaw.CANNOT_FAIL, Flaw.IGNORES_THE_WORK)

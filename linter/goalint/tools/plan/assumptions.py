@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from goalint.tools.plan.document import Passage, Plan
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.purposes import Purpose
+from goalint.analyses.plans.stems import stems
 from goalint.tools.plan.model import Assumption, Challenge, Dimension, Severity
-from goalint.tools.plan.purposes import Purpose
-from goalint.tools.plan.subjects import stems
 
 _STATED = re.compile(r"(?i)\b(?:assum(?:e|es|ed|ing|ption)|presum\w+|we (?:expect|believe|trust)|tak\w+ for granted)\b")
 """Matches `we expect`."""

@@ -10,13 +10,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from goalint.analyses.plans.document import Passage, Plan
 from goalint.base.escape import shorten
 from goalint.base.places import Site, Step
 from goalint.tools.consult.citations import Citation, citation_pattern, citations_in
 from goalint.tools.consult.command import ModelCommand, ModelFailed, json_values
 from goalint.tools.consult.redaction import redact
 from goalint.tools.plan.codebase import Codebase
-from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Consultation, Dimension, Severity
 
 _MAX_FINDINGS = 50

@@ -9,14 +9,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from goalint.analyses.plans.document import Passage
+from goalint.analyses.plans.edits import EditKind, PlannedEdit
+from goalint.analyses.plans.mentions import Action, Mention
 from goalint.base.places import Gap, Role, Step
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Declared, Use, site_of
-from goalint.tools.plan.document import Passage
-from goalint.tools.plan.edits import EditKind, PlannedEdit
 from goalint.tools.plan.grounding import Grounding
-from goalint.tools.plan.mentions import Action, Mention
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
 from goalint.tools.plan.raised import non_goal, promises
 from goalint.tools.plan.subjects import places

@@ -13,13 +13,13 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.edits import EditKind, PlannedEdit, edits_of
+from goalint.analyses.plans.mentions import Action, Mention, mentions_in, mentions_of
 from goalint.base.places import Role
 from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Codebase, Declared
-from goalint.tools.plan.document import Passage, Plan
-from goalint.tools.plan.edits import EditKind, PlannedEdit, edits_of
 from goalint.tools.plan.listings import listed_edits
-from goalint.tools.plan.mentions import Action, Mention, mentions_in, mentions_of
 
 _DESTINATION = re.compile(
     r"(?i)\b(?:mov|renam|extract|split|cop|sav|writ|export|output|convert|replac)\w+ .*"

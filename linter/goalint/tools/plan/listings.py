@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from goalint.analyses.plans.document import Plan
+from goalint.analyses.plans.edits import EditKind, PlannedEdit
+from goalint.analyses.plans.purposes import Purpose
 from goalint.engine.facts.nodes import Function
 from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Codebase
-from goalint.tools.plan.document import Plan
-from goalint.tools.plan.edits import EditKind, PlannedEdit
-from goalint.tools.plan.purposes import Purpose
 
 _HEADER = re.compile(
     r"(?P<mark>[-+]?)\s*(?:(?:async )?def|func(?: \((?:\w+ )?\*?(?P<receiver>\w+)\))?) (?P<name>\w+)\("

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.purposes import Purpose
 from goalint.base.escape import shorten
 from goalint.tools.plan.concerns.concern import skip
-from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.purposes import Purpose
 from goalint.tools.plan.raised import pattern, promises
 
 

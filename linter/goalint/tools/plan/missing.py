@@ -11,16 +11,16 @@ import builtins
 import re
 from collections.abc import Iterator
 
+from goalint.analyses.plans.mentions import SOURCE_SUFFIXES, Action, Mention, looks_like_code
+from goalint.analyses.plans.purposes import Purpose
 from goalint.base.places import Gap, Site, Step
 from goalint.base.spelling import nearest
 from goalint.engine.link.files import Definition
 from goalint.tools.plan.codebase import Codebase, site_of
 from goalint.tools.plan.grounding import Grounding
 from goalint.tools.plan.keys import is_key
-from goalint.tools.plan.mentions import SOURCE_SUFFIXES, Action, Mention, looks_like_code
 from goalint.tools.plan.model import Challenge, Dimension, Severity
 from goalint.tools.plan.packages import is_standard
-from goalint.tools.plan.purposes import Purpose
 from goalint.tools.plan.subjects import places
 
 _SOURCE = re.compile(rf"\.(?:{SOURCE_SUFFIXES})$")

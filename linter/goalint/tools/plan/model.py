@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from goalint.analyses.plans.document import Passage
 from goalint.base.places import Gap, Step
-from goalint.tools.plan.document import Passage
 
 _HIGHS_TO_REVISE = 3
 

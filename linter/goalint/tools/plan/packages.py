@@ -10,11 +10,11 @@ import re
 import sys
 from collections.abc import Iterator
 
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.negation import proposes
 from goalint.base.places import Site, Step
 from goalint.tools.plan.codebase import Codebase
-from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.negation import proposes
 from goalint.tools.plan.raised import non_goal, promises
 
 _NAME = r"(?P<name>`@?[A-Za-z][\w./-]*[^`\s]*`|@?[A-Za-z][\w./-]*\w)"

@@ -8,12 +8,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from goalint.analyses.plans.mentions import Action, Mention
+from goalint.analyses.plans.negation import proposes
 from goalint.base.patterns import matcher
 from goalint.base.places import Step
 from goalint.tools.plan.grounding import Grounding
-from goalint.tools.plan.mentions import Action, Mention
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.negation import proposes
 from goalint.tools.plan.raised import promises
 
 _KIND = "protected-path"

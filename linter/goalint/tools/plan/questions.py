@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.purposes import Purpose
 from goalint.tools.plan.concerns.concern import ENDPOINT, RECORDS, SECRET
-from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Severity
-from goalint.tools.plan.purposes import Purpose
 from goalint.tools.plan.raised import is_test_step, pattern
 from goalint.tools.plan.subjects import names_something, subject_of
 

@@ -11,13 +11,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import islice, zip_longest
 
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.negation import commits, proposes
+from goalint.analyses.plans.purposes import Purpose
+from goalint.analyses.plans.stems import stems
 from goalint.base.escape import shorten
 from goalint.tools.plan.concerns.concern import RECORDS, ROUTE, Concern
-from goalint.tools.plan.document import Passage, Plan
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Strength
-from goalint.tools.plan.negation import commits, proposes
-from goalint.tools.plan.purposes import Purpose
-from goalint.tools.plan.subjects import stems, subject_of
+from goalint.tools.plan.subjects import subject_of
 
 _NEVER_ANSWERS = (Purpose.NON_GOAL, Purpose.REJECTED)
 _TEST_CODE = re.compile(r"\b(?:func Test|def test_|assert\b|t\.Run\(|describe\(|def downgrade)|(?i:\bdown\b)")

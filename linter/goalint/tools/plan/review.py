@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from goalint.analyses.plans.document import Plan
+from goalint.analyses.plans.negation import without_reassurance
 from goalint.base.places import Gap
 from goalint.tools.consult.command import ModelCommand
 from goalint.tools.consult.redaction import redact
@@ -19,13 +21,11 @@ from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.concerns import edges, errors, rollout, scalability, security
 from goalint.tools.plan.consulting import consult
 from goalint.tools.plan.dependents import broken_dependents
-from goalint.tools.plan.document import Plan
 from goalint.tools.plan.grounding import Grounding
 from goalint.tools.plan.keys import surviving_readers
 from goalint.tools.plan.measures import gameable_measures
 from goalint.tools.plan.missing import missing_things
 from goalint.tools.plan.model import Challenge, Dimension, Mode, Observation, PlanReview, Severity, Strength
-from goalint.tools.plan.negation import without_reassurance
 from goalint.tools.plan.packages import missing_packages, new_dependencies
 from goalint.tools.plan.protected import protected_edits
 from goalint.tools.plan.questions import question_for

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from goalint.tools.plan.document import Plan
-from goalint.tools.plan.mentions import mentions_of
+from goalint.analyses.plans.document import Plan
+from goalint.analyses.plans.mentions import mentions_of
+from goalint.analyses.plans.negation import denied
 from goalint.tools.plan.model import Dimension, Mode
-from goalint.tools.plan.negation import denied
 from goalint.tools.plan.raised import pattern
 
 DIMENSIONS = {

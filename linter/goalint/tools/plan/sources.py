@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from goalint.analyses.plans.document import Plan, checked_text, parse_passages, parse_plan
+from goalint.analyses.plans.locations import is_plan
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.check.change import Change
 from goalint.check.opening import Request, open_change
@@ -17,19 +18,10 @@ from goalint.repo.snapshot.trees import Snapshot
 from goalint.tools.consult.command import ModelCommand
 from goalint.tools.consult.files import read_text, shown_path
 from goalint.tools.plan.codebase import Codebase
-from goalint.tools.plan.document import Plan, parse_passages
 from goalint.tools.plan.model import Mode, PlanReview
 from goalint.tools.plan.review import review_plan
 
-PLAN_CHARACTERS = 500_000
 REQUIREMENTS = "requirements.md"
-_PLAN_PATH = re.compile(
-    r"(?i)docs/plans/(?:.*/)?(?!(?:requirements|readme)\.md$)[^/]+\.(?:md|markdown|txt)|\.topia/features/[^/]+/plan\.md"
-)
-"""Matches `docs/plans/billing.md`, but no README or requirements there, and `.topia/features/billing/plan.md`."""
-_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
-"""Matches a control character that is no white space or escape, and the mark for a byte that could not be decoded."""
-_BINARY_SHARE = 0.02
 
 
 def review_plans(
@@ -73,7 +65,7 @@ def _repository_folder(folders: Sequence[str]) -> str | None:
 
 
 def _changed_plans(change: Change) -> list[str]:
-    return [file.new_path for file in change.files if file.new_path and _PLAN_PATH.fullmatch(file.new_path)]
+    return [file.new_path for file in change.files if file.new_path and is_plan(file.new_path, change.policy)]
 
 
 def _from_disk(file: str) -> Plan:
@@ -101,24 +93,8 @@ def _from_tree(tree: Snapshot, path: str) -> Plan:
     return plan
 
 
-def parse_plan(path: str, text: str) -> Plan:
-    """The plan in `text`. Raises `GoalintError` when there is nothing to review."""
-    passages = parse_passages(path, _checked(path, text))
-    if not any(letter.isalpha() for passage in passages for letter in passage.text):
-        raise GoalintError(f"{path}: the plan is empty; there is nothing to review")
-    return Plan(path, text, passages)
-
-
 def _with_requirements(plan: Plan, path: str, text: str) -> Plan:
-    return replace(plan, requirements=parse_passages(path, _checked(path, text)))
-
-
-def _checked(path: str, text: str) -> str:
-    if len(text) > PLAN_CHARACTERS:
-        raise GoalintError(f"{path}: it is longer than the limit of {PLAN_CHARACTERS:,} characters; split it")
-    if len(_NOT_TEXT.findall(text)) > len(text) * _BINARY_SHARE or text.startswith("%PDF-"):
-        raise GoalintError(f"{path}: it is binary, not Markdown or plain text")
-    return text
+    return replace(plan, requirements=parse_passages(path, checked_text(path, text)))
 
 
 def _numbered(reviews: Sequence[PlanReview]) -> list[PlanReview]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from goalint.analyses.plans.document import Passage
 from goalint.base.escape import json_text
 from goalint.check.reports.json import VERSION
-from goalint.tools.plan.document import Passage
 from goalint.tools.plan.model import Challenge, Dimension, Mode, PlanReview
 from goalint.tools.plan.reports import wording
 

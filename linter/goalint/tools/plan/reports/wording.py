@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from goalint.analyses.plans.document import Passage
 from goalint.base.escape import counted, shorten
 from goalint.tools.consult.redaction import redact
-from goalint.tools.plan.document import Passage
 from goalint.tools.plan.model import Challenge, Dimension, PlanReview, PlanVerdict, Severity
 
 NOTHING_REVIEWED = "nothing reviewed: no plan under docs/plans/ or .topia/features/*/plan.md has changed"

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from goalint.tools.plan.document import Passage, Plan
-from goalint.tools.plan.mentions import looks_like_code, mentions_in, symbol_name
-from goalint.tools.plan.negation import denied
-from goalint.tools.plan.purposes import Purpose
-from goalint.tools.plan.subjects import stems
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.mentions import looks_like_code, mentions_in, symbol_name
+from goalint.analyses.plans.negation import denied
+from goalint.analyses.plans.purposes import Purpose
+from goalint.analyses.plans.stems import stems
 
 
 class EditKind(StrEnum):

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from goalint.tools.plan.document import Passage, Plan
-from goalint.tools.plan.purposes import Purpose
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.purposes import Purpose
 
 _CLAUSE_END = re.compile(
     r"(?i)[;:|\u2014]|\s-\s|\b(?:but|so|then|because|and (?=(?:we|it|just|simply|instead)\b))\b"

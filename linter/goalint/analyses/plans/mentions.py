@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from goalint.tools.plan.document import Passage, Plan
-from goalint.tools.plan.negation import denied
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.negation import denied
 
 SOURCE_SUFFIXES = "go|py|pyi|sh|bash|ts|tsx|js|jsx|mjs|rs|rb|java|kt|c|h|cc|cpp|cs|php|swift|sql|proto|vue|html|css|tf"
 _OTHER_SUFFIXES = "md|rst|txt|json|jsonl|ya?ml|toml|ini|cfg|conf|env|example|lock|mod|sum|xml|csv|tmpl|log"

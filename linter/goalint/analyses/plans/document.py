@@ -17,13 +17,15 @@ from functools import cached_property
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from goalint.tools.plan.purposes import Purpose, purpose_of_sentence, purpose_of_title, within
+from goalint.analyses.plans.purposes import Purpose, purpose_of_sentence, purpose_of_title, within
+from goalint.base import limits
+from goalint.base.errors import GoalintError
 
-_SENTENCE_CHARACTERS = 1_000
-"""Longer sentences are read in pieces, which bounds the work of every pattern."""
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
+"""Matches a control character that is no white space or escape, and the mark for a byte that could not be decoded."""
+_BINARY_SHARE = 0.02
 _WRAPPED_WIDTH = 55
 """A line that is shorter was probably ended on purpose, and not wrapped."""
-_MAX_NESTING = 100
 
 _COMMENT = re.compile(r"(?s)^[ \t]*<!--.*?(?:-->|\Z)", re.MULTILINE)
 """Matches `<!-- a note -->`."""
@@ -105,7 +107,24 @@ class Plan:
         items: dict[int, list[str]] = {}
         for passage in self.passages:
             items.setdefault(passage.item, []).append(passage.words)
-        return {item: "\n".join(texts)[: 8 * _SENTENCE_CHARACTERS] for item, texts in items.items()}
+        return {item: "\n".join(texts)[: 8 * limits.PLAN_SENTENCE_CHARACTERS] for item, texts in items.items()}
+
+
+def parse_plan(path: str, text: str) -> Plan:
+    """The plan in `text`. Raises `GoalintError` when there is nothing to review."""
+    passages = parse_passages(path, checked_text(path, text))
+    if not any(letter.isalpha() for passage in passages for letter in passage.text):
+        raise GoalintError(f"{path}: the plan is empty; there is nothing to review")
+    return Plan(path, text, passages)
+
+
+def checked_text(path: str, text: str) -> str:
+    """`text`, unless it is too long or binary. Then it raises `GoalintError`."""
+    if len(text) > limits.PLAN_CHARACTERS:
+        raise GoalintError(f"{path}: it is longer than the limit of {limits.PLAN_CHARACTERS:,} characters; split it")
+    if len(_NOT_TEXT.findall(text)) > len(text) * _BINARY_SHARE or text.startswith("%PDF-"):
+        raise GoalintError(f"{path}: it is binary, not Markdown or plain text")
+    return text
 
 
 def parse_passages(path: str, text: str) -> tuple[Passage, ...]:
@@ -113,7 +132,7 @@ def parse_passages(path: str, text: str) -> tuple[Passage, ...]:
     source = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     source = _FRONT_MATTER.sub(r"\n\1\n", source).replace("\r", " ").replace("\xa0", " ")
     # In plain text an indent marks a sub-step more often than code.
-    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING, "html": False}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": limits.PLAN_NESTING, "html": False}).enable("table")
     return tuple(_Reader(path).read(parser.disable(["code", "inline", "reference"]).parse(source)))
 
 
@@ -157,7 +176,7 @@ class _Reader:
                 row_line = line
             elif token.type == "tr_close" and row:
                 self.item += 1
-                yield self._passage(" | ".join(row)[:_SENTENCE_CHARACTERS], row_line, self._scope())
+                yield self._passage(" | ".join(row)[: limits.PLAN_SENTENCE_CHARACTERS], row_line, self._scope())
                 row = []
 
     def _scope(self) -> _Scope:
@@ -187,7 +206,7 @@ class _Reader:
         language = (token.info.split() or [""])[0].lower()
         for number, text in enumerate(token.content.split("\n"), line + 1):
             if text.strip():
-                passage = self._passage(text.rstrip()[:_SENTENCE_CHARACTERS], number, self._scope())
+                passage = self._passage(text.rstrip()[: limits.PLAN_SENTENCE_CHARACTERS], number, self._scope())
                 yield replace(passage, language=language)
 
     def _paragraph(self, content: str, line: int) -> Iterator[Passage]:
@@ -254,8 +273,8 @@ def _sentences(text: str) -> Iterator[tuple[int, str]]:
     start = down = 0
     ends = [found.span() for found in _BOUNDARY.finditer(text) if found["end"]]
     for end, following in [*ends, (len(text), len(text))]:
-        for piece in range(start, end, _SENTENCE_CHARACTERS):
-            part = text[piece : min(end, piece + _SENTENCE_CHARACTERS)]
+        for piece in range(start, end, limits.PLAN_SENTENCE_CHARACTERS):
+            part = text[piece : min(end, piece + limits.PLAN_SENTENCE_CHARACTERS)]
             if part.strip():
                 yield down, " ".join(part.split())
             down += part.count("\n")

@@ -1,0 +1,1 @@
+"""Reads a written plan, and holds a change against its steps."""
