@@ -56,7 +56,7 @@ def bundle(
 @click.argument("reply_file", metavar="REPLY")
 @options.report_options("text", "json")
 def verify(bundle_file: str, reply_file: str, format: str, output: str | None) -> None:
-    """Keeps the claims of REPLY that cite a line which BUNDLE showed.
+    """Keeps the claims of REPLY that cite a line, and name only code, which BUNDLE showed.
 
     Exits 0 for oracle.response, 1 for oracle.failed, and 2 when it could not run.
     """

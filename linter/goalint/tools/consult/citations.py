@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-_FILE = r"(?:[\w.@+~/-]{0,300}[\w+-]\.[A-Za-z]\w{0,9}|(?:[\w./-]{1,300}/)?(?:Makefile|Dockerfile|\.[a-z]\w{1,20}))"
+FILE = r"(?:[\w.@+~/-]{0,300}[\w+-]\.[A-Za-z]\w{0,9}|(?:[\w./-]{1,300}/)?(?:Makefile|Dockerfile|\.[a-z]\w{1,20}))"
 """Matches `src/db.py`."""
 _RANGE = r"L?\d{1,9}(?:[ ]?[-\u2013][ ]?L?\d{1,9})?"
 """Matches `L3-L5`."""
-_RANGES = rf"{_RANGE}(?:,{_RANGE})*"
+RANGES = rf"{_RANGE}(?:,{_RANGE})*"
 """Matches `3-5,9`."""
-_HOST = re.compile(r"(?i)[\w.-]+\.(?:com|org|net|io|dev|local|internal)|//.*")
+HOST = re.compile(r"(?i)[\w.-]+\.(?:com|org|net|io|dev|local|internal)|//.*")
 """A host, whose port is no line number: `example.com`."""
 
 
@@ -25,12 +24,11 @@ class Citation(NamedTuple):
         return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
 
 
-def citation_pattern(known: Iterable[str] = ()) -> re.Pattern[str]:
-    """Matches `a.py:3`, `a.py:3-5,9`, `a.py#L3`, `a.py line 3` and `line 3 of a.py`. `known` paths may be any text."""
-    file = "|".join([*map(re.escape, sorted(known, key=len, reverse=True)), _FILE])
+def citation_pattern() -> re.Pattern[str]:
+    """Matches `a.py:3`, `a.py:3-5,9`, `a.py#L3`, `a.py line 3` and `line 3 of a.py`."""
     return re.compile(
-        rf"(?<![\w./@+~-])(?P<path>{file})[`*]{{0,2}}(?::[ ]?|#|,? \(?(?:at |on )?[Ll]ines? )(?P<lines>{_RANGES})"
-        rf"|\b[Ll]ines? (?P<before>{_RANGES}) (?:of|in) `?(?P<after>{file})"
+        rf"(?<![\w./@+~-])(?P<path>{FILE})[`*]{{0,2}}(?::[ ]?|#|,? \(?(?:at |on )?[Ll]ines? )(?P<lines>{RANGES})"
+        rf"|\b[Ll]ines? (?P<before>{RANGES}) (?:of|in) `?(?P<after>{FILE})"
     )
 
 
@@ -38,15 +36,7 @@ def citations_in(text: str, pattern: re.Pattern[str]) -> list[Citation]:
     found = []
     for match in pattern.finditer(text):
         path = match["path"] or match["after"]
-        for stretch in () if _HOST.fullmatch(path) else (match["lines"] or match["before"]).split(","):
+        for stretch in () if HOST.fullmatch(path) else (match["lines"] or match["before"]).split(","):
             numbers = [int(number) for number in re.findall(r"\d+", stretch)]
             found.append(Citation(path.removeprefix("./"), min(numbers), max(numbers)))
     return found
-
-
-def resolve(path: str, paths: Collection[str]) -> str | None:
-    """The one of `paths` that `path` names, in full or by its last parts."""
-    if path in paths:
-        return path
-    endings = [known for known in paths if known.endswith(f"/{path}")]
-    return endings[0] if len(endings) == 1 else None

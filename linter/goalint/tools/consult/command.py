@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import json
 import os
@@ -34,7 +35,7 @@ class ModelCommand(NamedTuple):
     timeout: float
 
     def ask(self, prompt: str) -> str:
-        """The reply, without terminal codes, an echo of the prompt or a reasoning block. Raises `ModelFailed`."""
+        """The tidied reply. Raises `ModelFailed`."""
         # Files, unlike pipes, cannot block on a program that never reads, or on a child that it leaves behind.
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             stdin.write(prompt.encode(errors="replace"))
@@ -43,7 +44,7 @@ class ModelCommand(NamedTuple):
             if status:
                 raise ModelFailed(_failure(status, stderr))
             stdout.seek(0)
-            reply = _tidy(stdout.read(REPLY_BYTES).decode("utf-8-sig", errors="replace"), prompt)
+            reply = tidy(_decoded(stdout.read(REPLY_BYTES)), prompt)
         if not reply:
             raise ModelFailed("the model command printed no reply")
         return reply
@@ -94,6 +95,12 @@ def _failure(status: int, stderr: IO[bytes]) -> str:
     return f"the model command {how}{code}" + (f": {said[-1][-300:]}" if said else "")
 
 
-def _tidy(output: str, prompt: str) -> str:
-    reply = _TERMINAL_CODES.sub("", output).replace("\r\n", "\n").replace(prompt.strip(), "")
+def _decoded(output: bytes) -> str:
+    marked = output.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return output.decode("utf-16" if marked else "utf-8", errors="replace")
+
+
+def tidy(output: str, prompt: str) -> str:
+    """`output` without a byte-order mark, CRLF, terminal codes, an echo of the prompt or a reasoning block."""
+    reply = _TERMINAL_CODES.sub("", output).replace("\ufeff", "").replace("\r\n", "\n").replace(prompt.strip(), "")
     return reply.rpartition("</think>")[2].strip()
