@@ -70,18 +70,19 @@ _UNASSERTED_AFTER = re.compile(
     rf"(?i)(?:{_NEGATION} (?:(?:{_WORD}){{0,3}}{_USES}(?:{_WORD}){{0,3}})?"
     r"|\b(?:no|neither|nor|without|lack\w*|missing|omit\w*|forg[eo]t\w*|absence of|instead of|rather than|needs?"
     rf"|such as|something like|for example,?|e\.g\.,?) (?:{_WORD}){{0,4}}"
+    r"|\b(?:the|an?) (?:token|string|word|text|literal) "
     rf"|(?:{_NEGATION}|\bno|\bwithout) (?:{_WORD}){{0,4}}"
     r"(?:(?:(?:by|in|of|on|from) )?(?:an?|any) (?:\w+ )?|(?:use|definition|sign|mention|import) of )"
     rf"|\b(?:should (?:be|read)|instead):\s*)(?:{_MARK}(?:,? (?:or|and|nor) |, |/)){{0,6}}\Z"
 )
-"""Matches `there is no call to ` and `it should use `, before a name."""
+"""Matches `there is no call to `, `it should use ` and `the string `, before a name."""
 _UNASSERTED_BEFORE = re.compile(
     rf"(?i)(?:(?:,? (?:or|and) |, ){_MARK}){{0,6}}(?: (?!and|but)\w+){{0,2}}?,? (?:which )?(?:"
     r"(?:is|are|was|were|gets)(?: never| not|n['\u2019]t| nowhere)(?: \w+ly| even| ever)? (?:called|invoked|defined"
-    r"|declared|imported|implemented|shown|present|included|provided|visible|used|set|there|in the \w+)\b"
+    r"|declared|imported|implemented|shown|present|included|provided|visible|used|set|(?:t|anyw)here|in the \w+)\b"
     r"|(?:is|are|was|were) (?:\w+ly )?"
     rf"(?:absent|undefined|needed|required|missing(?! (?:an?|the|its|any)\b| {_MARK}))"
-    r"|do(?:es)?(?: not|n['\u2019]t) (?:exist|appear)|(?:appears|exists) nowhere|never appears"
+    r"|do(?:es)?(?: not|n['\u2019]t) (?:exist|appear)|(?:appears |exists |is )?nowhere|never appears"
     r"|would (?:avoid|fix|help|prevent|solve|work|be \w+er)\b)"
 )
 """Matches ` is never called` and ` would avoid it`, after a name."""

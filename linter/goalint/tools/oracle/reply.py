@@ -44,7 +44,7 @@ _INLINE_LABEL = re.compile(r"(?<=[.)])(?<!\n\d[.)])(?<!^\d[.)]) +(?=\**(?:Diagno
 """Matches the space before the label in `It leaks. Action: close it.`"""
 _BULLET = re.compile(r"\s*(?:[-*+\u2022]|\d{1,3}[.)])\s+")
 """Matches the marker of `1. Close it`."""
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`(\[*]|[\w./-]{1,200}:\d|lines? \d)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`(\[*]|[\w./-]{1,200}:\d|lines? \d|just |so )")
 """Matches the space between the sentences of `It leaks. See db.py:40.`"""
 _POINTER = re.compile(r"(?i)\W*(?:(?:see|at|in|on|cf|and|also|source|ref|citation)\W+)*")
 """Matches what is left of `(see db.py:40)` without its citation."""

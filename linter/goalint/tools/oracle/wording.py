@@ -8,7 +8,7 @@ _VERBS = (
     "add|acquire|adjust|apply|assign|avoid|await|break|bump|call|cast|catch|change|clamp|clear|close|compare|compute"
     "|convert|copy|correct|create|declare|decrement|defer|define|delete|drop|edit|ensure|escape|extract|fix|flush|guard"
     "|handle|hold|import|include|increase|increment|initiali[sz]e|insert|introduce|iterate|keep|lock|loop|lower|make"
-    "|modify|move|multiply|pass|put|raise|reduce|refactor|release|remove|rename|reorder|replace|reset|restore|retry"
+    "|modify|move|multiply|pass|put|quote|raise|reduce|refactor|release|remove|rename|reorder|replace|reset|restore|retry"
     "|return|revert|rewrite|round|set|skip|sort|start|stop|store|subtract|sum|swap|switch|update|use|validate|wrap|write"
 )
 _NO_CHANGE = (
@@ -24,13 +24,14 @@ _NO_CHANGE = (
 """Words that ask for no change when they stand before "the": those that are no verbs, and requests to the reader."""
 _COMMAND = (
     r"(?!\w+ (?:the|more|your) (?:\w+ )?(?:traceback|stack trace|information|details|rest of))"
-    rf"(?:(?:{_VERBS})(?= |$)(?! (?:of|is|are|was|has|does|values?|statement|me|us|in mind|sense)\b)"
+    rf"(?:(?:{_VERBS})(?= |$)(?! (?:of|has|does|me|us|in mind|sense)\b)"
+    r"(?! (?:\w+ )?(?:is|are|was|were|makes|causes|fails|failed|happens|occurs)\b(?<!that is)(?<!that are))"
     rf"|(?!(?:{_NO_CHANGE})\b)[a-z][a-z-]{{1,20}}(?<![^s]s)(?<!ed|ly)(?<!ing) "
     r"(?:`[^`]{1,80}` )?(?:the|an?|it|them|all|every|each)\b"
-    r"|give (?!me|us)|(?:check|test) (?:that|for|whether|if|`)|(?:do not|don't) (?!know|worry|hesitate)"
+    r"|(?<=just )`|give (?!me|us)|(?:check|test) (?:that|for|whether|if|`)|(?:do not|don't) (?!know|worry|hesitate)"
     r"|(?:try|consider) (?:this:|`|(?!ask|contact|provid|shar|post|send|consult|rephras)\w+ing\b))"
 )
-"""Matches the start of `Use a lock`, and of `Quote the path`, whose verb is known by the article after it."""
+"""Matches the start of `Use a lock`, and of `Widen the slice`, whose verb is known by the article after it."""
 _REMEDY = (
     r"(?:(?:the|an?|one|my) )?(?:\w+ ){0,2}(?:fix|solution|remedy|workaround|recommendation|suggestion|next step"
     r"|way to fix \w+|(?:better|safer|simpler|right|correct) (?:approach|way|option))"
@@ -39,7 +40,8 @@ _REMEDY = (
 _WAYS_TO_ADVISE = (
     _COMMAND,  # Close it.
     # You should close it.
-    r"(?:you|we)(?:'ll| will)?(?: \w+ly| just)? (?:should|must|need to|have to|(?:may |might )?want to|can|could) "
+    r"(?:(?:you|we)(?:'ll| will)?(?: \w+ly| just)? (?:should|must|(?:need|have|(?:m\w+ )?want) to|can|could|may)"
+    r"|let's|it(?:'s| is| would be) (?:better|best|safer|enough) to|(?:what|all) you \w+ (?:to )?do is(?: to)?) "
     rf"(?:just |simply |instead )?(?:{_COMMAND})",
     # I suggest a lock.
     r"I(?:'d| would)? (?:recommend|suggest|advise|propose)\b(?! (?:ask|contact|consult|provid|shar))",
@@ -60,10 +62,11 @@ _WAYS_TO_ADVISE = (
     r"(?:(?!,| and | so |; ).){0,80}?\b(?:should|must|needs? to|ha(?:s|ve) to|ought to) (?:instead |just |simply )?"
     rf"(?:(?:be|read|become):?\s`|be (?:\w+ed|set|reset|held|made|kept|rewritten)\b|(?:{_VERBS}) (?!\d))"
     r"(?!.{0,200} (?:but|yet) )",
+    r"(?:\w+ ){1,4}needs? (?!\w*thing)\w+ing\b",  # The path needs quoting.
     r"```diff",
 )
 _ADVICE = re.compile(
-    r"(?i)[*_]{0,2}(?:(?:to \w+|in|on|at|inside|before|after|instead of|for)\b[^,]{1,80}, )?"
+    r"(?i)[*_]{0,2}(?:(?:to|in|on|at|inside|before|after|instead of|rather than|for|if|when|since)\b[^,]{1,80}, )?"
     r"(?:(?:so|then|just|simply|please|instead|first|next|also|now|either|finally|always|therefore),? ){0,3}"
     rf"(?:{'|'.join(_WAYS_TO_ADVISE)})"
 )
@@ -92,7 +95,7 @@ _DECLINES = re.compile(
 )
 """Matches in `I can't see what db.py:40 does.`, but not in `I can't run it, but db.py:40 leaks.`"""
 _GIVES_UP = re.compile(
-    rf"(?i)(?:(?:{_CANNOT}|\b(?:impossible|not possible) to) (?:help|assist|answer|comply|diagnose"
+    rf"(?i)(?:(?:{_CANNOT}|(?:\bimpossible|\bnot possible|\Aunable) to|\Acannot) (?:help|assist|answer|comply|diagnose"
     r"|(?:determine|identify|find|tell|say|see|know) "
     r"(?:(?:the|an?|any) (?:\w+ )?(?:cause|bug|problem|issue)|why|what(?:'s| is) wrong))"
     r"|(?:(?:I do|there is|there's) ?(?:not|n't)(?: have)? enough|\A(?:not enough|insufficient)) "
