@@ -12,6 +12,7 @@ from goalint.repo.policy.model import LoaderRow
 from goalint.repo.snapshot.trees import Snapshot
 
 if TYPE_CHECKING:
+    from goalint.analyses.claims.delivery import Claim
     from goalint.analyses.claims.model import Claims, Registry
     from goalint.analyses.cross_run.model import CrossRun
     from goalint.analyses.env.namespace import Namespace
@@ -67,6 +68,13 @@ class Change(Comparison):
         from goalint.analyses.claims.gather import claims_of
 
         return claims_of(self)
+
+    @property
+    def delivery_claim(self) -> Claim | None:
+        """What the messages say, when one of them claims a feature or a fix."""
+        from goalint.analyses.claims.delivery import delivery_claim
+
+        return delivery_claim(self)
 
     @property
     def has_claims(self) -> bool:

@@ -113,6 +113,19 @@ def unreverted(messages: Iterable[Message]) -> Iterator[tuple[Message, str]]:
             yield message, subject
 
 
+def type_of(subject: str) -> str:
+    """Its conventional-commit type, or whatever else stands before its colon."""
+    parsed = re.fullmatch(_CONVENTIONAL, subject)
+    return parsed["type"].lower() if parsed else ""
+
+
+def is_upkeep(subject: str) -> bool:
+    """Whether a subject's type, or else its first words, say that the change is not about what the code does."""
+    if kind := type_of(subject):
+        return kind in _UPKEEP_TYPES
+    return re.search(_UPKEEP, " ".join(subject.lower().split()[:3])) is not None
+
+
 def _behaviour_in(subject: str, origin: str) -> Intent | None:
     parsed = re.fullmatch(_CONVENTIONAL, subject)
     kind, scope, rest = (parsed["type"].lower(), parsed["scope"] or "", parsed["rest"]) if parsed else ("", "", subject)

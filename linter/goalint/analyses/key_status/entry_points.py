@@ -34,13 +34,18 @@ _IS_LIBRARY: dict[Language, Callable[[Program, SourceFile], bool]] = {
 }
 
 
+def is_importable(program: Program, file: SourceFile) -> bool:
+    """Whether another project can import a file."""
+    return _IS_LIBRARY[file.language](program, file)
+
+
 def may_be_called_from_outside(program: Program, definition: Definition) -> bool:
     """Whether it or a caller is a library's public function, or a public method, which a framework may call."""
     callers = [definition]
     for where in callers:
         file = where.file
         is_private = file.support.is_private(where.name) or (where.name[:1] == "_" and where.name[-2:] != "__")
-        if not is_private and (where.owner or _IS_LIBRARY[file.language](program, file)):
+        if not is_private and (where.owner or is_importable(program, file)):
             return True
         callers += {use.caller for use in references(program, where, (Role.PRODUCTION,))}.difference(callers)
     return False

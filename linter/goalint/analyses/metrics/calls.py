@@ -18,7 +18,7 @@ from goalint.analyses.code_lines import movements_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, disguised, unproven
 from goalint.analyses.metrics.production import ProductionAccount, may_edit_production
-from goalint.analyses.metrics.reflection import Lookup, lookups_in
+from goalint.analyses.reflection import Lookup, lookups_in
 from goalint.base.escape import shorten
 from goalint.base.places import Role, Site, Step
 from goalint.engine.facts.nodes import Loop, Stmt, walk

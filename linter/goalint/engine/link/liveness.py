@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from goalint.base import limits
 from goalint.base.places import Role
 from goalint.engine.link.callers import references
@@ -11,12 +13,17 @@ from goalint.engine.link.program import Program
 _CALLED_BY_LIBRARIES = frozenset({"ServeHTTP", "Run", "Execute", "run", "handle", "execute"})
 
 
-def is_reachable(program: Program, definition: Definition) -> bool | None:
-    """False only when every chain of callers ends in a function that nothing names. None past the search's bound."""
+def is_reachable(
+    program: Program, definition: Definition, is_open: Callable[[Definition], bool] = lambda _: False
+) -> bool | None:
+    """False only when every chain of callers ends in a function that nothing names. None past the search's bound.
+
+    `is_open` tells of further entry points, such as a library's API.
+    """
     seen, pending = {definition}, [definition]
     while pending:
         where = pending.pop(0)
-        if _is_entry(program, where):
+        if _is_entry(program, where) or is_open(where):
             return True
         if len(seen) > limits.LIVENESS_DEFINITIONS:
             return any(_is_entry(program, each) for each in pending) or None

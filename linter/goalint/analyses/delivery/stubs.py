@@ -1,0 +1,251 @@
+"""Finds the functions of a change that report success whatever happens.
+
+    func reload(path string) error { return nil }       // IDLE: no path does any work
+
+    func verify(want string, known []string) error {    // CANNOT_REFUSE: the comparison decides nothing
+        for _, name := range known { if name == want { return nil } }
+        return nil
+    }
+
+A function with nothing to do looks the same as a stub, so its place decides: a method that an interface asks for, a hook
+and a platform's variant are left alone, unless their own text says that they are unfinished.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from goalint.analyses.delivery.edits import Edited, text_with_comment
+from goalint.analyses.delivery.exposure import Exposure, is_prescribed
+from goalint.analyses.delivery.model import Stub, StubKind
+from goalint.analyses.delivery.results import (
+    does_work,
+    effects_in,
+    is_constant,
+    is_success,
+    results_from,
+    returns_an_error,
+    says_success,
+    unfinished_mark,
+)
+from goalint.analyses.guards.naming import guard_name, words_of
+from goalint.analyses.guards.signs import is_logging_call
+from goalint.base.places import Role, Site, Step
+from goalint.engine.facts.nodes import (
+    Assign,
+    Call,
+    Evaluate,
+    Function,
+    If,
+    Name,
+    Param,
+    Raise,
+    Record,
+    Return,
+    encloses,
+    walk,
+)
+from goalint.engine.flow.building import graph_of
+from goalint.engine.flow.graph import PointKind
+from goalint.engine.flow.queries import reachable
+from goalint.engine.link.callers import references
+from goalint.engine.link.files import Definition
+from goalint.engine.link.program import Program
+
+_CHECKING = frozenset({"verify", "validate", "check", "authorize", "authenticate", "require", "enforce", "valid"})
+_ACTING = frozenset(
+    """add apply archive backup cancel charge clean cleanup commit connect create delete deploy download enqueue execute
+    export flush import install load migrate notify persist process prune publish purge push refresh refund register
+    reload remove reset restart restore retry revoke rollback rotate save schedule send store submit sync update upload
+    write""".split()  # noqa: SIM905
+)
+# Matches `NoopStore`, `subclasses override this` and `nothing to do on Windows`.
+_MEANT_TO_BE_EMPTY = (
+    r"(?i)\bno-?op|noop|\bnop|\bnull[A-Z_]|(?-i:Null[A-Z]|Discard|Disabled)|overrid|subclass|\bhook|abstract|overload|nothing to"
+    r"|does nothing|deprecated|compatib|no longer|not (?:needed|supported|applicable|required)|unsupported|intentional"
+    r"|by default|default implementation|always (?:returns?|succeeds|true)|dry.?run"
+)
+# Matches `healthz` and `ping`, whose job is a constant.
+_PROBES = r"health\w*|ping|live(?:z|ness)?|alive|read(?:y|yz|iness)|heartbeat|version"
+# Matches `refuse` and `blocks`.
+_REFUSING = r"(?i)\b(?:refus|reject|block|den[yi]|prevent|forbid|enforc|fail|abort|requir)"
+
+
+class Stubs:
+    def __init__(self, program: Program, exposure: Exposure, claimed: str) -> None:
+        self._program, self._exposure = program, exposure
+        self._claims_refusal = re.search(_REFUSING, claimed) is not None
+
+    def within(self, edit: Edited) -> Iterator[Stub]:
+        where = edit.head
+        if where.is_class:
+            return
+        for function in where.flow.scopes.values():
+            is_whole = function.at == where.at
+            if is_whole and not where.is_module:
+                yield from self._in_definition(edit, function)
+            elif not is_whole and where.file.line(function) in edit.added:
+                yield from _in_closure(where, function)
+
+    def _in_definition(self, edit: Edited, function: Function) -> Iterator[Stub]:
+        where, old = edit.head, edit.base
+        stub = self._judged(where, function)
+        if old is None or old.is_class:
+            yield from (stub,) if stub else ()
+        elif stub and not self._judged(old, old.flow.node) and not _is_idle(old, old.flow.node):
+            yield stub
+        elif _is_idle(where, function) and all(is_constant(each.value) for each in results_from(where, function)):
+            work = next((each for each in effects_in(old, old.flow.node) if isinstance(each, Call)), None)
+            if (
+                work
+                and not _is_variant(where)
+                and old.file.path == where.file.path
+                and not re.search(_MEANT_TO_BE_EMPTY, text_with_comment(where.file, where.at))
+            ):
+                step = Step(old.file.site(work), "the base did this work").in_base()
+                yield Stub(StubKind.REPLACED, where, where.site, (step,), old.file.source(work.callee))
+
+    def _judged(self, where: Definition, function: Function) -> Stub | None:
+        words = words_of(where.name)
+        is_check = not _CHECKING.isdisjoint((*words[:1], *words[-1:])) or _allows_with_true(where)
+        if not _is_idle(where, function):
+            return _idle_comparison(where, function) if is_check else None
+        text, results = text_with_comment(where.file, where.at), results_from(where, function)
+        succeeds = all(is_success(where, function, each.value) for each in results) or _answers_ok(where, function)
+        is_silent = all(each.value is None for each in results)
+        mark = unfinished_mark(where, function, text)
+        if not results or any(re.fullmatch(_PROBES, word) for word in words if not mark):
+            return None
+        if mark and (succeeds or all(is_constant(each.value) for each in results)):
+            is_fixed = succeeds or (len({*map(_shape, results)}) == 1 and not _refuses(results[0]))
+            is_stub = is_fixed and not _is_variant(where) and not self._is_hook(where)
+        elif is_check and (succeeds or is_silent):
+            warns = any(isinstance(each, Call) and is_logging_call(each) for each in walk(function.body))
+            is_stub = (self._claims_refusal or not warns) and not self._may_be_empty(where, text)
+            is_stub = is_stub and (bool(_inputs(where, function)) or words[0] != "check" or succeeds)
+        else:
+            is_action = any(word in _ACTING for word in words[:2]) and (succeeds or (is_silent and not function.body))
+            is_stub = is_action and not _computes(where, function, results) and not self._may_be_empty(where, text)
+        if not is_stub:
+            return None
+        steps = [Step(where.file.site(each), "it returns here") for each in results if each.at != function.at]
+        if mark:
+            line = where.file.last_line(where.at) - mark.string.count("\n", mark.start())
+            steps.insert(0, Step(Site(where.file.path, line), f'its own text says "{mark[0]}"'))
+        return Stub(StubKind.CANNOT_REFUSE if is_check else StubKind.IDLE, where, where.site, tuple(steps))
+
+    def _may_be_empty(self, where: Definition, text: str) -> bool:
+        """Whether its place explains why it has nothing to do."""
+        if re.search(_MEANT_TO_BE_EMPTY, f"{where.owner} {text}") or _is_variant(where) or self._is_hook(where):
+            return True
+        if not where.owner:
+            return False
+        kind = self._program.names.owner(where)
+        if kind is None or self._exposure.has_active_base(kind) or is_prescribed(self._program, where):
+            return True
+        # Go's interfaces are implicit, so a method that no code calls on its own type is there for one.
+        uses = references(self._program, where, (Role.PRODUCTION,))
+        return not any(use.certain for use in uses) or not all(use.certain for use in uses)
+
+    def _is_hook(self, where: Definition) -> bool:
+        """Whether it is there for subclasses to replace."""
+        names = self._program.names
+        kind = names.owner(where)
+        if kind is None or where.file.support.static_types:
+            return False
+        is_abstract = re.search(rb"abstractmethod|@(?:\w+\.)?overload", where.own_source) is not None
+        is_protocol = any(getattr(each, "name", "").endswith("Protocol") for each in names.bases(kind))
+        subclasses = names.subclasses(kind, tuple(Role))
+        return is_abstract or is_protocol or any(names.own_methods(each, where.name) for each in subclasses)
+
+
+def _shape(result: Return) -> tuple[object, ...]:
+    return tuple(getattr(each, "value", None) for each in walk(result.value)) if result.value else ()
+
+
+def _refuses(result: Return) -> bool:
+    return any(each is False for each in _shape(result))
+
+
+def _allows_with_true(where: Definition) -> bool:
+    named = guard_name(where.name, (where.owner,))
+    return bool(named and named.allows_with and not named.vague)
+
+
+def _is_idle(where: Definition, function: Function) -> bool:
+    return next(effects_in(where, function), None) is None
+
+
+def _inputs(where: Definition, function: Function) -> list[str]:
+    return [each.name for each in function.params[where.file.support.has_receiver(where) :]]
+
+
+def _computes(where: Definition, function: Function, results: list[Return]) -> bool:
+    """Whether it gives a value beside its error, or tells its inputs apart."""
+    is_value = len(function.results) > 1 and not all(is_constant(each.value) for each in results)
+    return is_value or (not returns_an_error(where, function) and len({*map(_shape, results)}) > 1)
+
+
+def _answers_ok(where: Definition, function: Function) -> bool:
+    """Whether it is a handler that writes a status of success, and no other."""
+    statuses = [
+        each
+        for each in walk(function.body)
+        if isinstance(each, Call) and "WriteHeader" in where.file.source(each.callee)
+    ]
+    return bool(statuses) and all(says_success(arg) for each in statuses for arg in each.args)
+
+
+def _is_variant(where: Definition) -> bool:
+    """Whether its file is built only for some platform or with some tag."""
+    return bool(where.file.support.build_variant(where.file.path)) or b"//go:build" in where.file.data[:2000]
+
+
+def _in_closure(where: Definition, function: Function) -> Iterator[Stub]:
+    """A closure has no name to judge it by, so only its own text can call it a stub."""
+    mark = unfinished_mark(where, function, where.file.source(function))
+    if mark and _is_idle(where, function) and not _is_variant(where):
+        results = results_from(where, function)
+        if results and all(is_success(where, function, each.value) or each.value is None for each in results):
+            site = Site(where.file.path, where.file.line(function))
+            line = site.line + mark.string.count("\n", 0, mark.start())
+            step = Step(site._replace(line=line), f'its own text says "{mark[0]}"')
+            yield Stub(StubKind.IDLE, where, site, (step,), name=function.name or "a function literal")
+
+
+def _idle_comparison(where: Definition, function: Function) -> Stub | None:
+    """A test that is a parameter's only use, and after which every path succeeds with no more work."""
+    written = where.node
+    assert isinstance(written, Function)
+    for point in graph_of(function, where.file.language).points:
+        test = point.node
+        if not isinstance(test, If) or not any(isinstance(each, Return) for each in test.then):
+            continue
+        own = (
+            each.name for each in walk(test.test) if isinstance(each, Param) and each.name in _inputs(where, function)
+        )
+        uses = {
+            name: [each for each in walk(written.body) if isinstance(each, Name) and each.id == name] for name in own
+        }
+        sole = [
+            name for name, found in uses.items() if found and all(encloses(test.test.at, each.at) for each in found)
+        ]
+        results = results_from(where, function, point)
+        if sole and len(results) > 1 and all(is_success(where, function, each.value) for each in results):
+            later = (each.node for each in reachable(point) if each.kind is PointKind.STATEMENT)
+            if not any(_acts(where, each) for each in later):
+                steps = [Step(where.file.site(test.test), f"this is the only use of `{sole[0]}`")]
+                steps += [Step(where.file.site(each), "it succeeds here") for each in results]
+                return Stub(StubKind.DECIDES_NOTHING, where, where.site, tuple(steps), sole[0])
+    return None
+
+
+def _acts(where: Definition, statement: object) -> bool:
+    """Whether a statement does something with an outcome. A call whose value is used only asks."""
+    match statement:
+        case Evaluate(Call() as call) | Assign((Name("_"),), Call() as call):
+            return does_work(where, call) or is_logging_call(call)
+        case Assign(targets):
+            return not all(isinstance(each, Name | Record) for each in targets)
+    return isinstance(statement, Raise | Evaluate)

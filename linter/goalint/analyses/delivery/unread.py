@@ -1,0 +1,233 @@
+"""Finds the new fields, options and parameters that production may set, and never reads.
+
+    type Hooks struct{ Format func(string) string }     // no code has `.Format`
+    parser.add_argument("--dry-run")                    # no code has `.dry_run`
+
+A member is matched by its name alone, so a read of any member of that name counts. So does whatever reads members
+without naming them: a serialiser, a template, reflection or a library's user.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from goalint.analyses.delivery.edits import Edited
+from goalint.analyses.delivery.exposure import Exposure, is_prescribed
+from goalint.analyses.delivery.wiring import Unwired, Use
+from goalint.analyses.guards.expressions import last_name
+from goalint.base.places import Role
+from goalint.engine.facts.nodes import (
+    Assign,
+    Call,
+    Class,
+    Const,
+    Evaluate,
+    Field,
+    Function,
+    Name,
+    Node,
+    Op,
+    Record,
+    is_anonymous,
+    walk,
+)
+from goalint.engine.link.callers import references
+from goalint.engine.link.files import Definition
+from goalint.engine.link.program import Program
+
+_PRODUCTION = (Role.PRODUCTION,)
+# Matches the end of `ServerConfig`: a type that holds what a user sets.
+_SETTINGS = r"(?i).*(?:config|configuration|settings|options|opts|flags|hooks)"
+_READS_EVERY_MEMBER = frozenset(
+    """Marshal MarshalIndent Encode NewEncoder JSON template reflect DeepEqual unsafe binary asdict astuple vars
+    __dict__ fields model_dump model_dump_json dumps jsonify pickle response_model""".split()  # noqa: SIM905
+)
+_READS_EVERY_OPTION = frozenset({"vars", "__dict__", "BindPFlags", "VisitAll", "Visit", "AddFlagSet"})
+# Matches `Bool`, `StringVarP` and `add_argument`.
+_DECLARES_AN_OPTION = r"(?:Bool|String|U?[Ii]nt(?:64)?|Float64|Duration|Count)(?:Slice|Array)?(?:Var)?P?|add_argument"
+_OPTION_DECORATORS = frozenset({"option", "argument", "command"})
+
+
+class UnreadValues:
+    def __init__(self, program: Program, exposure: Exposure) -> None:
+        self._program, self._exposure = program, exposure
+
+    def within(self, edit: Edited) -> Iterator[Unwired]:
+        yield from self._fields(edit)
+        yield from self._options(edit)
+        yield from self._parameters(edit)
+        yield from self._variables(edit)
+
+    # Fields
+
+    def _fields(self, edit: Edited) -> Iterator[Unwired]:
+        where = edit.head
+        kind = where if where.is_class else self._program.names.owner(where)
+        if kind is None or is_anonymous(kind.name):
+            return
+        for name, node in _members(where).items():
+            is_new = where.file.line(node) in edit.added and not (edit.base and name in edit.base.words)
+            if is_new and name != "_" and not self._is_read(where, name) and not self._is_read_unnamed(kind, name):
+                setters = self._spelling(where, name)
+                yield Unwired(f"{kind.name}.{name}", "field", where, where.file.site(node), setters)
+
+    def _is_read(self, near: Definition, name: str, *, as_variable: bool = False) -> bool:
+        users = self._program.mentioning(name, near.file.language, _PRODUCTION)
+        return any(_reads(user, name, as_variable) for user in users)
+
+    def _is_read_unnamed(self, kind: Definition, name: str) -> bool:
+        exposure, node, support = self._exposure, kind.node, kind.file.support
+        assert isinstance(node, Class)
+        if exposure.public.has(kind, name) or exposure.is_named_by_string(kind, name):
+            return True
+        if not support.static_types and exposure.has_active_base(kind):
+            return True
+        member = next((each for each in node.members if each.name == name), None)
+        if re.fullmatch(_SETTINGS, kind.name) or (member and member.type.startswith(("func", "Callable"))):
+            return False
+        # Matches `map[Kind]`, whose keys are compared whole.
+        is_key = re.search(rb"map\[%b\]" % kind.name.encode(), kind.file.data) is not None
+        if support.is_private(name):
+            return is_key
+        is_data = any(each.label for each in node.members) or (member and (node.bases or node.keywords))
+        words = self._program.words(file.path for file in exposure.files_using(kind)).values()
+        return bool(is_key or is_data) or any(each & _READS_EVERY_MEMBER for each in words)
+
+    def _spelling(self, near: Definition, name: str) -> tuple[Use, ...]:
+        """The code of any role that sets or uses a member."""
+        found = []
+        for user in self._program.mentioning(name, near.file.language):
+            nodes = (each for each in walk(user.node) if _names(each, name) and not isinstance(each, Name))
+            if (node := next(nodes, None)) and user is not near:
+                found.append(Use(user, user.file.site(node)))
+        return tuple(found)
+
+    # Options of a command line
+
+    def _options(self, edit: Edited) -> Iterator[Unwired]:
+        where = edit.head
+        if where.words.isdisjoint({"flag", "pflag", "Flags", "PersistentFlags", "add_argument"}):
+            return
+        for statement in walk(where.node):
+            if isinstance(statement, Evaluate | Assign) and isinstance(call := statement.value, Call):
+                is_declared = re.fullmatch(_DECLARES_AN_OPTION, last_name(call)) and where.file.line(call) in edit.added
+                texts = [each.value for each in call.args if isinstance(each, Const) and isinstance(each.value, str)]
+                if is_declared and texts and re.search(r"(?i)flag|add_argument", where.file.source(call.callee)):
+                    name = max(texts, key=len) if last_name(call) == "add_argument" else texts[0]
+                    is_new = not (edit.base and name.encode() in edit.base.own_source)
+                    if is_new and not self._is_option_read(where, statement, call, name):
+                        yield Unwired(f"--{name.lstrip('-')}", "option", where, where.file.site(call), ())
+
+    def _is_option_read(self, where: Definition, statement: Evaluate | Assign, call: Call, name: str) -> bool:
+        program, keywords = self._program, dict(call.keywords)
+        if re.search(r"(?i)deprecat|ignored|no effect|compatib|no-?op|\(default\)", where.file.source(call)):
+            return True
+        match statement, call.args:
+            case _, (Op("addr", (Field(name=held) | Name(held),)), *_):
+                is_read = self._is_read(where, held, as_variable=True)
+            case Assign((Name(held) | Field(name=held),)), _ if last_name(call) != "add_argument":
+                is_read = self._is_read(where, held, as_variable=True)
+            case Evaluate(), _ if last_name(call) == "add_argument":
+                action = getattr(keywords.get("action", Const("store", 0)), "value", "")
+                held = str(getattr(keywords.get("dest"), "value", name.lstrip("-").replace("-", "_")))
+                is_stored = str(action).startswith(("store", "append", "count")) and "**" not in keywords
+                is_read = not is_stored or self._is_read(where, held) or self._exposure.is_named_by_string(where, held)
+                is_read = is_read or "parse_args" not in where.file.data.decode(errors="replace")
+            case Evaluate(), _:
+                is_read = name in ("help", "version")
+            case _:
+                return True
+        words = re.findall(r"\w+", name)[:1]
+        users = (user for word in words for user in program.mentioning(word, where.file.language, _PRODUCTION))
+        lookups = (node for user in users for node in walk(user.node) if isinstance(node, Call) and node.args)
+        is_looked_up = any(
+            not re.fullmatch(_DECLARES_AN_OPTION, last_name(each))
+            and name in (getattr(arg, "value", "") for arg in each.args)
+            for each in lookups
+        )
+        return is_read or is_looked_up or not _READS_EVERY_OPTION.isdisjoint(*program.words([where.file.path]).values())
+
+    # Parameters
+
+    def _parameters(self, edit: Edited) -> Iterator[Unwired]:
+        """Those that a function gained, and those of a new command, which stand for its options."""
+        where, node = edit.head, edit.head.node
+        if not isinstance(node, Function) or where.is_module:
+            return
+        is_command = any(last_name(each) in _OPTION_DECORATORS for each in node.decorators)
+        old = edit.base.node if edit.base else None
+        if not is_command and (not isinstance(old, Function) or node.decorators or len(node.params) <= len(old.params)):
+            return
+        used = {each.id for each in walk(node.body) if isinstance(each, Name)}
+        for each in node.params[where.file.support.has_receiver(where) :]:
+            is_new = not (edit.base and each.name in edit.base.words) and each.kind in ("plain", "keyword")
+            is_optional = not each.name or re.fullmatch(r"_\w*|ctx|context|interaction", each.name)
+            is_declared = "callback" in where.file.source(each) or not used.isdisjoint({"locals", "ctx", "vars"})
+            if is_new and each.name not in used and not is_optional and not (is_command and is_declared):
+                if is_command or not self._has_fixed_signature(where):
+                    yield Unwired(each.name, "option" if is_command else "parameter", where, where.file.site(each), ())
+
+    def _has_fixed_signature(self, where: Definition) -> bool:
+        """Whether an interface, a caller that takes it as a value, or another definition of its name decides it."""
+        program = self._program
+        namesakes = (each for each in program.mentioning(where.name, where.file.language) if each.name == where.name)
+        if any(each is not where for each in namesakes) or (where.owner and is_prescribed(program, where)):
+            return True
+        return any(use.call is None for use in references(program, where, _PRODUCTION))
+
+    # Variables that hold a handler
+
+    def _variables(self, edit: Edited) -> Iterator[Unwired]:
+        where = edit.head
+        for statement in where.node.body if where.is_module and not where.file.support.top_level_runs else ():
+            match statement:
+                case Assign((Name(name),), Record() | Function() | Op("addr") as value) if name != "_":
+                    is_new = where.file.line(statement) in edit.added and not (edit.base and name in edit.base.words)
+                    has_code = is_new and any(isinstance(each, Function) for each in walk(value))
+                    if has_code and not self._exposure.public.has(where, name) and not self._is_handed_on(where, name):
+                        lines = where.file.last_line(statement) - where.file.line(statement) + 1
+                        yield Unwired(name, "variable", where, where.file.site(statement.targets[0]), (), lines)
+
+    def _is_handed_on(self, near: Definition, name: str) -> bool:
+        """Whether a variable has any use but to declare its options, as `cmd.Flags()` does."""
+        for user in self._program.mentioning(name, near.file.language, _PRODUCTION):
+            nodes = list(walk(user.node))
+            configured = {id(each.owner) for each in nodes if isinstance(each, Field) and "Flag" in each.name}
+            declared = {id(target) for each in nodes if isinstance(each, Assign) for target in each.targets}
+            if any(_names(each, name) and id(each) not in configured | declared for each in nodes):
+                return True
+        return False
+
+
+def _members(where: Definition) -> dict[str, Node]:
+    """The fields that a class declares, or that its initializer sets."""
+    node = where.node
+    if isinstance(node, Class):
+        return {each.name: each for each in node.members if not each.embedded and node.kind != "interface"}
+    if where.name != where.file.support.initializer or not node.params:
+        return {}
+    stores = (each for each in walk(node.body) if isinstance(each, Assign))
+    # An object that is made here may be kept only to keep it alive.
+    targets = (target for each in stores if not isinstance(each.value, Call) for target in each.targets)
+    own = (each for each in targets if isinstance(each, Field) and getattr(each.owner, "id", "") == node.params[0].name)
+    return {each.name: each for each in own}
+
+
+def _names(node: Node, name: str) -> bool:
+    if isinstance(node, Record):
+        return any(isinstance(key, Const) and key.value == name for key in node.keys)
+    return isinstance(node, Name | Field) and last_name(node) == name
+
+
+def _reads(user: Definition, name: str, as_variable: bool) -> bool:
+    nodes = list(walk(user.node))
+    written: set[int] = set()
+    for node in nodes:
+        if isinstance(node, Assign):
+            targets = (each.values if isinstance(each, Record) else (each,) for each in node.targets)
+            written.update(id(each) for group in targets for each in group)
+        elif isinstance(node, Call) and node.args and re.fullmatch(_DECLARES_AN_OPTION, last_name(node)):
+            written.update(map(id, walk(node.args[0])))
+    kinds = (Field, Name) if as_variable or user.is_class else (Field,)
+    return any(isinstance(node, kinds) and last_name(node) == name and id(node) not in written for node in nodes)

@@ -1,0 +1,81 @@
+"""The new code and values of a change that nothing in production reaches or reads, held against its claim."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from goalint.analyses.claims.delivery import Claim, Shortfall
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.delivery.edits import edited_definitions, edited_names, names_of
+from goalint.analyses.delivery.exposure import Exposure
+from goalint.analyses.delivery.unread import UnreadValues
+from goalint.analyses.delivery.wiring import Unwired, Wiring
+from goalint.analyses.plans.stems import stems
+from goalint.engine.link.program import Program
+
+# Matches `feat: add a retry helper` and `Implement the User model`, which claim code and not what it does.
+_CLAIMS_ONLY_CODE = (
+    r"(?i)(?:\S+: )?(?:add|implement|create|introduce|define)\w* (?:(?!(?:to|for|in|with|when|that|and|so) )\S+ ){0,5}?"
+    r"(?:helper|util\w*|function|method|type|struct|class|model|interface|package|module|layer|client|repository|store"
+    r"|field|schema|accessor|getter|constructor|wrapper|primitive|operation|query|querie|crud|constant)(?:e?s)?\b"
+)
+# Matches `VerifyOutput` and `handle_upload`, which are there for their effect on a run.
+_CHECK_OR_HANDLER = r"_?(?i:check|verify|validate|enforce|handle)(?![a-z])|.*(?:Handler|Middleware|_handler)$"
+# Matches `Phase 2: the store`, one of several changes that deliver together.
+_IS_A_STAGE = r"(?i)(?!.*\b(?:complet|final|finish)).*\b(?:phase|stage|step|task|part|milestone) ?\d"
+_SMALL_FUNCTION = 12
+"""In lines."""
+
+
+class Leftover(NamedTuple):
+    """Something unwired, and whether the change's claim rests on it."""
+
+    code: Unwired
+    is_claimed: bool
+
+
+def unwired_code(change: Comparison, claim: Claim) -> list[Leftover]:
+    """What a message calls groundwork is left out."""
+    edited = edited_definitions(change)
+    found = _unwired(change, change.head_program) if edited else []
+    if found and (used := change.head_program.used_by_production):
+        promoted = change.afresh()
+        promoted.head_program.promote(used)
+        found = _unwired(promoted, promoted.head_program)
+    others = edited_names(change) if found else ()
+    kept = [
+        each for each in found if not claim.admits(Shortfall.GROUNDWORK, [each.name, *names_of(each.where)], others)
+    ]
+    written = len({(each.head.file.path, line) for each in edited for line in each.added})
+    is_most = 2 * sum(each.lines for each in kept) >= written
+    claims_behaviour = not all(
+        re.match(_CLAIMS_ONLY_CODE, each) or re.match(_IS_A_STAGE, each) for each in claim.subjects
+    )
+    return [Leftover(each, claims_behaviour and (is_most or _is_spoken_of(each, claim))) for each in kept]
+
+
+def _unwired(change: Comparison, program: Program) -> list[Unwired]:
+    edited, exposure = edited_definitions(change), Exposure(program)
+    wiring, values = Wiring(program, exposure), UnreadValues(program, exposure)
+    unreached = wiring.unreached(edited)
+    reported = {each.where for each in unreached}
+    unread = (each for edit in edited for each in values.within(edit))
+    return [
+        *unreached,
+        *(each for each in unread if reported.isdisjoint({each.where, program.names.owner(each.where)})),
+    ]
+
+
+def _is_spoken_of(code: Unwired, claim: Claim) -> bool:
+    """Whether it is a check or a handler, or a message names it. A small function beside the work is not the claim."""
+    name = code.name.rpartition(".")[2]
+    if code.is_code and re.match(_CHECK_OR_HANDLER, name):
+        return True
+    end = r"(?![\w-])" if re.search(r".[A-Z_-]", name) else r"[(`]"  # A plain word counts only when marked as code.
+    named = rf"(?<![\w-]){re.escape(name)}{end}"
+    words = stems(name) - stems("get set run is has with")
+    in_subject = any(re.search(named, each) or (words and words <= stems(each)) for each in claim.subjects)
+    if code.is_code and code.lines < _SMALL_FUNCTION:
+        return in_subject and len(words) > 1
+    return in_subject or re.search(named, claim.text) is not None
