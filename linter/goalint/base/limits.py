@@ -642,3 +642,6 @@ PLAN_SENTENCE_CHARACTERS = 1_000
 
 PLAN_NESTING = 100
 """How deep a plan's lists and quotations are read."""
+
+PLAN_PROMPT_CODE_CHARACTERS = 90_000
+"""How much of the repository a prompt about a plan shows, which is about 25,000 tokens."""

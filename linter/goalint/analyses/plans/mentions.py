@@ -33,6 +33,11 @@ _DELETES = re.compile(r"[\s$]*(?:git )?rm [^&;|]*$")
 """Matches `git rm old.py`."""
 _CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^_\w|\w\w\.[A-Za-z_]\w\w")
 """Finds the joint in `net_price`, `netPrice` and `shop.price`."""
+_CALLED_CODE = re.compile(
+    r"(?!(?:Go|Python|Pydantic|Django|Java|Rust|Swift)\b)(?:(?:(?<=the )|(?<=existing ))\w+ (?:function|method|class"
+    r"|struct)\b|(?:(?<=function )|(?<=method )|(?<=class )|(?<=struct ))\w)"
+)
+"""Matches at a plain word that the sentence calls code: `the Wallet class`, `the function Refresh`."""
 
 
 class Action(Enum):
@@ -127,7 +132,8 @@ def mentions_of(plan: Plan) -> list[Mention]:
 def mentions_in(passage: Passage) -> Iterator[Mention]:
     text = passage.marked
     for token in _TOKEN.finditer(text):
-        for name, is_path in _names(token[1] or token[2], quoted=bool(token[1])):
+        is_called_code = token[0].istitle() and _CALLED_CODE.match(text, token.start()) is not None
+        for name, is_path in _names(token[1] or token[2], quoted=bool(token[1]) or is_called_code):
             if not passage.is_code:
                 yield Mention(passage, name, is_path, *token.span(), *_action(passage, *token.span()))
             elif is_path:
