@@ -23,14 +23,14 @@
   require_serial: true
   minimum_pre_commit_version: "3.2.0"
 
+# --only-plans: a pattern here cannot know the places that the policy names, so goalint picks the plans itself.
 - id: goalint-plan
   name: goalint plan
   description: Challenges each changed plan before the work starts.
-  entry: goalint plan
+  entry: goalint plan --only-plans
   language: python
   stages: [pre-commit, manual]
-  files: '^(docs/plans/.*\.(md|markdown|txt)|\.topia/features/[^/]+/plan\.md)$'
-  exclude: '(?i)/(requirements|readme)\.md$'
+  files: '(?i)\.(md|markdown|txt)$'
   verbose: true
   require_serial: true
   minimum_pre_commit_version: "3.2.0"

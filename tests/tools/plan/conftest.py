@@ -8,6 +8,8 @@ FILES = {
     "pyproject.toml": '[project]\nname = "shop"\ndependencies = ["requests"]\n',
     ".goalint.yml": "version: 1\nenv:\n  prefixes: [SHOP_]\nprotected:\n  - other/**\n  - gates/**\n",
     ".env.example": "SHOP_RETRIES=\nSHOP_PORT=\n",
+    ".gitignore": ".local/\n",
+    "schema.sql": "CREATE TABLE IF NOT EXISTS refunds (\n    id INTEGER\n);\n",
     "gates/threshold.sh": "test $1 -ge 80\n",
     "shop/__init__.py": "",
     "shop/prices.py": "RATE = 2\n\n\nclass Basket:\n    def add_item(self, item):\n        return "

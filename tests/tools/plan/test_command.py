@@ -14,7 +14,7 @@ CRITICALS = [
 HIGHS = [
     "Disable TLS verification.",
     "Run the worker as root.",
-    "Issue tokens that never expire.",
+    "Render each comment as raw HTML.",
     "Trust the `X-Role` header.",
     "Fetch the user-supplied URL.",
     "Retry forever.",
@@ -97,7 +97,7 @@ def test_the_mark_for_a_security_review(review, step, topics):
 
 def test_scalability_uses_the_plans_own_figure(faults):
     (finding,) = faults("We have 5,000 orders.\n\nFor each order, query the database for its customer.")
-    assert "that is 50,000, at 100 times 500,000" in finding["attack"]
+    assert [text.partition(". ")[0] for text in finding["scale"].values()] == ["50,000 orders", "500,000 orders"]
 
 
 def test_requirements_answer_concerns_and_make_demands(review):

@@ -138,7 +138,6 @@ def test_innocent_steps(faults, steps):
         ("Reuse `apply_discount()` from `shop/cart.py`.", "missing-symbol", "HIGH", ["shop/cart.py:1"]),
         ("Call `store.FetchAll` for the list.", "missing-symbol", "MEDIUM", []),
         ("Extend the `InvoiceBuilder` class.", "missing-symbol", "MEDIUM", []),
-        ("Update `cart_total` in `shop/mailer.py`.", "misplaced-symbol", "MEDIUM", ["shop/cart.py:4"]),
         ("Read the existing `SHOP_REGION` variable.", "missing-key", "MEDIUM", []),
         ("Use the existing `tenacity` library.", "missing-package", "HIGH", ["go.mod:1", "pyproject.toml:1"]),
         ("Lower the threshold in `gates/threshold.sh` to 60.", "protected-path", "HIGH", [".goalint.yml:6"]),

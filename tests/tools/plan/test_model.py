@@ -29,7 +29,9 @@ def consult(review, tmp_path):
 
 def by(source, done):
     return [
-        (each["severity"], each["line"], each["attack"]) for each in done.json["findings"] if each["source"] == source
+        (each["severity"], each["line"], each["attack"])
+        for each in done.json["findings"]
+        if each["source"] == source and each["kind"] != "question"
     ]
 
 

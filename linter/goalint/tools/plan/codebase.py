@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet, read_set
+from goalint.analyses.plans.locations import is_plan
 from goalint.base import limits
 from goalint.base.places import Gap, Role, Site
 from goalint.check.change import Change
@@ -26,6 +27,8 @@ from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import LOWERED
 
 Declared = Definition | Variable
+PROMPT_OPENING = "You are reviewing a software plan before any of it is built."
+"""A saved prompt starts with this. It holds a plan, so it is no evidence that what the plan names exists."""
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _NOT_TEXT = re.compile(r"\.(?:png|jpe?g|gif|ico|webp|pdf|zip|gz|woff2?|ttf|mp[34]|so|bin|parquet|min\.js|svg)$")
 """Matches the end of `logo.png`."""
@@ -87,7 +90,8 @@ class Codebase:
             if not self.program.vendored(path)
         ]
         contents = zip(paths, self.tree.read_many(paths), strict=True)
-        return {path: data for path, data in contents if data and len(data) <= limits.FILE_BYTES}
+        texts = {path: data for path, data in contents if data and len(data) <= limits.FILE_BYTES}
+        return {path: data for path, data in texts.items() if not data.startswith(PROMPT_OPENING.encode())}
 
     def spelled(self, word: str) -> Iterator[Site]:
         """The first line with `word` in each file that is not prose, in any language."""
@@ -99,6 +103,22 @@ class Codebase:
 
     def spells(self, word: str) -> bool:
         return any(self.spelled(word))
+
+    def is_planned_elsewhere(self, word: str) -> bool:
+        """Whether another plan or design has `word`, so that other work may bring it."""
+        whole = re.compile(rb"\b%b\b" % re.escape(word.encode(errors="replace")))
+        return any(whole.search(data) for data in self._designs)
+
+    @cached_property
+    def _designs(self) -> list[bytes]:
+        prose = (path for path in self.tree.entries if path.endswith(_PROSE) and path not in self._plans)
+        paths = [path for path in prose if is_plan(path, self.policy) or "/specs/" in f"/{path}"]
+        return [data for data in self.tree.read_many(paths) if data]
+
+    def is_imported(self, folder: str) -> bool:
+        """Whether some file imports the Go package in `folder`."""
+        ending = f'/{folder}"'.encode(errors="replace")
+        return any(ending in data for data in self._texts.values())
 
     @cached_property
     def _reads(self) -> ReadSet:

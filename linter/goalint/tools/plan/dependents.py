@@ -15,10 +15,10 @@ from goalint.analyses.plans.mentions import Action, Mention
 from goalint.base.places import Gap, Role, Step
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition
+from goalint.tools.plan.answers import non_goal, promises
 from goalint.tools.plan.codebase import Declared, Use, site_of
 from goalint.tools.plan.grounding import Grounding
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.raised import non_goal, promises
 from goalint.tools.plan.subjects import places
 
 _KIND = "unmentioned-dependents"

@@ -26,6 +26,10 @@ _DESTINATION = re.compile(
     r"(?:\b(?:to|into|as|with)|\u2192|->) (?:\w+ ){0,3}$|(?:\u2192|->) ?$|^tests?: ?$"
 )
 """Matches what stands just before the name of something new: `move it to `, an arrow, or the label `Test: `."""
+_INTRODUCED = re.compile(
+    r"(?im)\b(?:add|create|define) `(\w+)|^`(?:\w+\.)*(\w+)(?:\(.*?\))?` [\u2014\u2013] an? |`\w+=(\w+)`"
+)
+"""Matches a new name with more after it, one that an entry explains, and an option's value: "add `size?: int`"."""
 _ONLY_USES_FILES = re.compile(
     r"[\s$]*(?:git (?:add|rm|diff|commit)|(?:uv run |python3? -m )?(?:pytest|mypy|ruff)|grep|rg|rm|sed|go )"
 )
@@ -95,7 +99,10 @@ class Grounding:
             r"|^[ \t+]*(\w+)(?: *[:=]| +[\w*\[]|\(.*\) \S)",
             code,
         )
-        return frozenset({*prose, *renamed, *(first or second for first, second in declared)})
+        introduced = _INTRODUCED.findall("\n".join(passage.marked for passage in self.plan.prose))
+        return frozenset(
+            {*prose, *renamed, *map("".join, introduced), *(first or second for first, second in declared)}
+        )
 
     @cached_property
     def named_files(self) -> frozenset[str]:

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from goalint.analyses.env.model import Read
 from goalint.analyses.plans.mentions import Action, Mention
 from goalint.base.places import Step
+from goalint.tools.plan.answers import promises
 from goalint.tools.plan.grounding import Grounding
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.raised import promises
 from goalint.tools.plan.subjects import places
 
 _KIND = "surviving-readers"

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 
 from goalint.analyses.plans.document import Plan
 from goalint.analyses.plans.edits import EditKind, PlannedEdit
-from goalint.analyses.plans.purposes import Purpose
 from goalint.engine.facts.nodes import Function
 from goalint.engine.link.files import Definition
+from goalint.tools.plan.code.blocks import blocks_of
 from goalint.tools.plan.codebase import Codebase
 
 _HEADER = re.compile(
@@ -24,7 +24,7 @@ _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 
 def listed_edits(plan: Plan, code: Codebase, files: Collection[str]) -> Iterator[PlannedEdit]:
     """The edits to functions of `files`, the files that the plan names."""
-    lines = (passage for passage in plan.passages if passage.is_code and passage.purpose is Purpose.STEP)
+    lines = (line for block in blocks_of(plan) if block.is_product for line in block.lines)
     headers = [(line, header) for line in lines if (header := _HEADER.match(line.text))]
     kept = {header["name"] for _, header in headers if header["mark"] != "-"}
     for line, header in headers:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from goalint.analyses.plans.document import Passage, Plan
 from goalint.analyses.plans.purposes import Purpose
 from goalint.base.escape import shorten
+from goalint.tools.plan.answers import pattern, promises
 from goalint.tools.plan.concerns.concern import skip
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.raised import pattern, promises
 
 
 class Proxy(NamedTuple):
@@ -121,12 +121,13 @@ def gameable_measures(plan: Plan, dimension: Dimension) -> Iterator[Observation]
         each for each in (*plan.passages, *plan.requirements) if each.purpose is Purpose.ACCEPTANCE and not each.heading
     ]
     criteria = criteria or _goals(plan)
+    checks = len(criteria) + sum(each.purpose is Purpose.TESTING and not each.heading for each in plan.prose)
     aim = " ".join(each.words for each in (plan.passages[0], *_goals(plan)[:2]))
     taken: set[Passage] = set()
     for proxy in _PROXIES:
         measures = [each for each in criteria if each not in taken and pattern(proxy.measure).match(each.words)]
         taken.update(measures)
-        if not measures or not (len(criteria) <= _FEW_CRITERIA or pattern(proxy.goal).search(aim)):
+        if not measures or not (checks <= _FEW_CRITERIA or pattern(proxy.goal).search(aim)):
             continue
         # A check that closes the shortcut is often a prohibition, so a negation does not void it here.
         closing = (each for each in criteria if pattern(proxy.closed_by).search(each.words))

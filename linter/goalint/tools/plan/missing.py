@@ -16,7 +16,7 @@ from goalint.analyses.plans.purposes import Purpose
 from goalint.base.places import Gap, Site, Step
 from goalint.base.spelling import nearest
 from goalint.engine.link.files import Definition
-from goalint.tools.plan.codebase import Codebase, site_of
+from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.grounding import Grounding
 from goalint.tools.plan.keys import is_key
 from goalint.tools.plan.model import Challenge, Dimension, Severity
@@ -34,7 +34,7 @@ _CONDITIONAL = re.compile(
     r"|equivalent)|\be\.g\.|\bcreate (?:or|if)|(?:create|add)/"
 )
 """Matches `if it exists`."""
-_EXISTING = re.compile(r"(?i)\b(?:existing|current)(?: \w+){0,2} $")
+_EXISTING = re.compile(r"(?i)\b(?:existing|current)(?: (?!with |using |by |for |to |and )\w+){0,2} $")
 """Matches `existing helper` just before a name."""
 _ALREADY = re.compile(r"(?i)(?: \w+){0,2}(?: in \S+)?,? (?:(?:which|that) (?:is )?|is )?(?:already|exists)\b")
 """Matches `, which already` just after a name."""
@@ -48,6 +48,11 @@ _THEN_FILE = re.compile(
     r"(?i)(?: (?:function|helper|method|class|type|struct))?,? \(?(?:defined |declared )?(?:in|from) `?([\w./-]+\.\w+)"
 )
 """Matches `function in cart.py` just after a name."""
+_ENDS_A_NAME = re.compile(
+    r"(?! \w)| (?:function|method|class|struct|type|interface|helper|to|so|in|from|for|with|and|on|by|when|after|before"
+    r"|that|which|already|is|as|instead)\b"
+)
+"""Matches what follows a name that stands by itself: ` class`, ` to`, or the end of the clause."""
 _MIN_SIMILARITY = 0.8
 _OPENING_CHARACTERS = 8
 """A name that starts before this offset opens its sentence, as in "In `cart.py`, …"."""
@@ -149,9 +154,11 @@ def _missing_symbol(grounding: Grounding, mention: Mention) -> Challenge | None:
     in_prose = not mention.is_called and f"{name}`" not in mention.passage.marked
     if in_prose and name[0].isupper() and name.endswith("s") and code.declarations(name[:-1]):
         return None  # The plural of a type.
+    if in_prose and mention.name.isalnum() and name[0].isupper() and not _ENDS_A_NAME.match(mention.after):
+        return None  # A product's name, as in "the GitHub workflow".
+    if code.spells(name) or code.is_planned_elsewhere(name) or mention.before.endswith("calls: "):
+        return None
     home = _stated_home(grounding, mention)
-    if code.spells(name):
-        return _misplaced(code, mention, home) if home else None
     if is_key(name):
         return _missing_key(code, mention) if existing or _says_environment(mention) else None
     called = mention.is_called
@@ -166,10 +173,11 @@ def _missing_symbol(grounding: Grounding, mention: Mention) -> Challenge | None:
     evidence = evidence or ([Step(Site(home), f"has no `{name}`")] if home else [])
     hint = f" The nearest name is `{similar.qualified_name}`, at {places([similar.site])}." if similar else ""
     is_definite = home or existing or mention.action is Action.EDIT or called
+    severity = Severity.HIGH if evidence and is_definite else Severity.MEDIUM
     return Challenge(
         "missing-symbol",
         Dimension.INTEGRATION,
-        Severity.HIGH if evidence and is_definite and not differs_only_in_case else Severity.MEDIUM,
+        Severity.LOW if differs_only_in_case or (mention.action is Action.REMOVE and not evidence) else severity,
         mention.passage,
         f"`{mention.name}` is nowhere in the repository and no step creates it, so this step rests on code "
         f"that is not there.{hint}",
@@ -229,23 +237,6 @@ def _similar_definition(code: Codebase, name: str, home: str | None) -> Definiti
     }
     similar = nearest(name, sorted(words), _MIN_SIMILARITY)
     return next((each for each in code.declarations(similar or name) if isinstance(each, Definition)), None)
-
-
-def _misplaced(code: Codebase, mention: Mention, home: str) -> Challenge | None:
-    declared = code.declarations(mention.last_name)
-    if len(declared) != 1 or mention.last_name in (code.tree.text_or_none(home) or mention.last_name):
-        return None
-    site = site_of(declared[0])
-    return Challenge(
-        "misplaced-symbol",
-        Dimension.INTEGRATION,
-        Severity.MEDIUM,
-        mention.passage,
-        f"`{mention.name}` is not in `{home}` but at {places([site])}, so the step was planned from a wrong "
-        "picture of the code.",
-        f"Point the step at `{site.path}`.",
-        (Step(site, "the definition"),),
-    )
 
 
 def _missing_key(code: Codebase, mention: Mention) -> Challenge | None:

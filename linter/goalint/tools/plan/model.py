@@ -47,6 +47,14 @@ class Mode(StrEnum):
 
 
 @dataclass(frozen=True)
+class Scale:
+    """What a fault comes to as the load grows."""
+
+    tenfold: str
+    hundredfold: str
+
+
+@dataclass(frozen=True)
 class Challenge:
     """One finding: what goes wrong if the quoted passage is built as written."""
 
@@ -63,6 +71,14 @@ class Challenge:
     source: str = "rule"
     """`rule`, or `model` when a language model found it."""
     id: str = ""
+    impact: str = ""
+    """Who or what is harmed when it happens."""
+    scale: Scale | None = None
+
+    @property
+    def is_question(self) -> bool:
+        """It is the stock question of a dimension in which nothing was found."""
+        return self.kind == "question"
 
     def with_lines(self, passages: Iterable[Passage]) -> Challenge:
         """The same finding, standing for these passages too."""
@@ -101,6 +117,19 @@ class Consultation:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """How much of a plan the rules could examine."""
+
+    sentences: int
+    blocks: int
+    """The blocks of Go, Python, shell and SQL that were analysed."""
+    names: int
+    """The files and symbols that were looked up in the repository."""
+    unread: Mapping[str, int]
+    """How many other blocks there are, by what they are."""
+
+
+@dataclass(frozen=True)
 class PlanReview:
     path: str
     mode: Mode
@@ -116,6 +145,15 @@ class PlanReview:
     requirements: str | None
     gaps: tuple[Gap, ...]
     consultation: Consultation | None
+    coverage: Coverage
+
+    @property
+    def findings(self) -> list[Challenge]:
+        return [each for each in self.challenges if not each.is_question]
+
+    @property
+    def questions(self) -> list[Challenge]:
+        return [each for each in self.challenges if each.is_question]
 
     def count(self, severity: Severity, dimension: Dimension | None = None) -> int:
         found = (*self.challenges, *self.omitted)

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from goalint.analyses.plans.document import Passage, Plan
 from goalint.analyses.plans.negation import proposes
 from goalint.base.places import Site, Step
+from goalint.tools.plan.answers import answer_to, non_goal
 from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.raised import non_goal, promises
 
 _NAME = r"(?P<name>`@?[A-Za-z][\w./-]*[^`\s]*`|@?[A-Za-z][\w./-]*\w)"
 """Matches `github.com/spf13/viper`."""
@@ -68,6 +68,7 @@ _MANIFESTS = (
     "package.json",
     "Cargo.toml",
 )
+_LOCK_FILES = ("go.sum", "uv.lock", "poetry.lock", "Pipfile.lock", "package-lock.json", "pnpm-lock.yaml", "Cargo.lock")
 _VETTED = (
     r"\bpin(?:s|ned|ning)?\b|\block ?file|\bvett?(?:ed|ing)?\b(?! \./)|pip-audit|govulncheck|npm audit|\blicen[sc]e"
 )
@@ -80,12 +81,14 @@ def new_dependencies(plan: Plan, code: Codebase | None) -> Iterator[Observation]
     """One observation for all the packages that the plan adds with no version and no review."""
     added = {name: passage for name, passage in _named(plan, _ADDED).items() if not (code and _is_known(code, name))}
     unpinned = {name: passage for name, passage in added.items() if not _has_version(plan, name)}
-    answer = non_goal(plan, r"supply[- ]chain|dependenc\w+ (?:audit|review)") or next(promises(plan, _VETTED), None)
+    vetting = (answer_to(plan, passage, _VETTED, [name]) for name, passage in added.items())
+    answer = non_goal(plan, r"supply[- ]chain|dependenc\w+ (?:audit|review)") or next(filter(None, vetting), None)
+    is_locked = code and any(map(code.paths_named, _LOCK_FILES))
     if unpinned and not answer:
         yield Challenge(
             "new-dependency",
             Dimension.SECURITY,
-            Severity.MEDIUM,
+            Severity.LOW if is_locked else Severity.MEDIUM,
             next(iter(unpinned.values())),
             f"{', '.join(f'`{name}`' for name in unpinned)} will run with the program's rights at whatever "
             "version is newest "
@@ -128,7 +131,8 @@ def _named(plan: Plan, phrases: tuple[re.Pattern[str], ...]) -> dict[str, Passag
                 name = re.split(r"(?<=.)[@=<>~\[]", match["name"].strip("`"))[0]
                 injected = "_" in name and "dependency" in match[0]  # A web framework's, such as `get_db`.
                 is_package = not (injected or _ORDINARY_WORD.fullmatch(match["name"]))
-                if is_package and proposes(passage.marked, *match.span()):
+                is_short_form = passage.heading or any(other.endswith(f"/{name}") for other in found)
+                if is_package and not is_short_form and proposes(passage.marked, *match.span()):
                     found.setdefault(name, passage)
     return found
 

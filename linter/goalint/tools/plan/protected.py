@@ -12,9 +12,9 @@ from goalint.analyses.plans.mentions import Action, Mention
 from goalint.analyses.plans.negation import proposes
 from goalint.base.patterns import matcher
 from goalint.base.places import Step
+from goalint.tools.plan.answers import answer_to
 from goalint.tools.plan.grounding import Grounding
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
-from goalint.tools.plan.raised import promises
 
 _KIND = "protected-path"
 _APPROVAL = r"\b(?:approv(?:al|ed|es?)|sign[- ]?off|signs? off|code ?owners?)\b|--approved"
@@ -43,7 +43,7 @@ def protected_edits(grounding: Grounding) -> Iterator[Observation]:
         return
     first, *others = edits.values()
     names = ", ".join(f"`{path}`" for path in list(edits)[:4])
-    if approval := next(promises(grounding.plan, _APPROVAL), None):
+    if approval := answer_to(grounding.plan, first.passage, _APPROVAL, list(edits)):
         yield Strength(_KIND, Dimension.INTEGRATION, approval, f"The edit of the protected {names} is to be approved.")
         return
     rules = [rule for rule in policy.protected or () if any(map(matcher((rule,)), edits))]

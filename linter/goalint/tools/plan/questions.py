@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from goalint.analyses.plans.document import Passage, Plan
 from goalint.analyses.plans.purposes import Purpose
+from goalint.tools.plan.answers import pattern
 from goalint.tools.plan.concerns.concern import ENDPOINT, RECORDS, SECRET
 from goalint.tools.plan.model import Challenge, Dimension, Severity
-from goalint.tools.plan.raised import is_test_step, pattern
-from goalint.tools.plan.subjects import names_something, subject_of
+from goalint.tools.plan.subjects import built_by, is_test_step, subject_of
 
 
 class Question(NamedTuple):
@@ -158,7 +158,7 @@ _QUESTIONS = {
 def question_for(plan: Plan, dimension: Dimension) -> Challenge:
     """The most fitting question, about the most concrete step that it suits."""
     steps = sorted(plan.steps or plan.passages, key=_vagueness)
-    best = [step for step in steps if _vagueness(step)[:2] == _vagueness(steps[0])[:2]]
+    best = [step for step in steps if _vagueness(step) == _vagueness(steps[0])]
     suited = (
         (question, step)
         for question in _QUESTIONS[dimension]
@@ -174,4 +174,4 @@ def question_for(plan: Plan, dimension: Dimension) -> Challenge:
 def _vagueness(step: Passage) -> tuple[int, bool, bool]:
     """A sort key, lowest for a sentence that is a step and names code. Headings come last."""
     aside = 2 if step.heading else len(step.words.split()) < 3 or is_test_step(step)
-    return aside, step.purpose is not Purpose.STEP, not names_something(step)
+    return aside, step.purpose is not Purpose.STEP, not built_by(step)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from goalint.analyses.plans.document import Plan
 from goalint.analyses.plans.mentions import mentions_of
 from goalint.analyses.plans.negation import denied
+from goalint.tools.plan.answers import pattern
 from goalint.tools.plan.model import Dimension, Mode
-from goalint.tools.plan.raised import pattern
 
 DIMENSIONS = {
     Mode.FULL: tuple(Dimension),

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from goalint.analyses.plans.document import Plan, checked_text, parse_passages, parse_plan
@@ -18,41 +18,82 @@ from goalint.repo.snapshot.trees import Snapshot
 from goalint.tools.consult.command import ModelCommand
 from goalint.tools.consult.files import read_text, shown_path
 from goalint.tools.plan.codebase import Codebase
+from goalint.tools.plan.consulting.replies import Reply
 from goalint.tools.plan.model import Mode, PlanReview
-from goalint.tools.plan.review import review_plan
+from goalint.tools.plan.review import plan_prompt, review_plan
 
 REQUIREMENTS = "requirements.md"
 
 
 def review_plans(
-    files: Sequence[str], request: Request, mode: Mode = Mode.FULL, model: ModelCommand | None = None
+    files: Sequence[str], request: Request, mode: Mode = Mode.FULL, model: ModelCommand | Reply | None = None
 ) -> list[PlanReview]:
     """A review of each of `files`, or with none, of each plan that the range of `request` changes.
 
     A named plan is read from the index under `--staged`, from the commit under `--head`, and otherwise from the disk.
     Outside a repository it is judged by its words alone. With no base to compare with, the code is the whole tree.
     """
+    with _opened(files, request, [shown_path(model.path)] if isinstance(model, Reply) else []) as (plans, code):
+        reviews = []
+        for plan in [_only(plans, "--reply")] if isinstance(model, Reply) else plans:
+            if code:
+                code.gaps.clear()  # Each plan reports only the unreadable files that it met.
+            reviews.append(review_plan(plan, code, mode, model))
+        return _numbered(reviews)
+
+
+def prompt_for_plan(files: Sequence[str], request: Request, mode: Mode = Mode.FULL) -> str:
+    """The prompt that asks a model to review one plan, which is found as `review_plans` finds it."""
+    with _opened(files, request) as (plans, code):
+        return plan_prompt(_only(plans, "--prompt"), code, mode)
+
+
+def plans_among(files: Sequence[str], request: Request) -> list[str]:
+    """Those of `files` that lie in the usual places, or where the policy says."""
+    change = open_change(_for_named_files(request))
+    with closing(change.workspace):
+        return [file for file in files if is_plan(shown_path(file), change.policy)]
+
+
+def read_reply(file: str) -> Reply:
+    return Reply("stdin" if file == "-" else file, read_text(file, "reply"))
+
+
+@contextmanager
+def _opened(
+    files: Sequence[str], request: Request, ignored: Sequence[str] = ()
+) -> Iterator[tuple[list[Plan], Codebase | None]]:
+    """The plans and the code around them. The files in `ignored` are no part of that code."""
     chosen = request.range
     from_git = chosen.staged or chosen.head is not None
     folder = _repository_folder([request.folder, *(os.path.dirname(file) or "." for file in files)])
     plans = [] if from_git else [_from_disk(file) for file in dict.fromkeys(files)]
-    if folder is None and plans:
-        return _numbered([review_plan(plan, None, mode, model) for plan in plans])
-    if folder is None:
+    if folder is None and not plans:
         raise GoalintError("this is not a git repository, so there are no changed plans; name a plan file")
-    if files and not chosen.staged and chosen.base is None:
-        chosen = chosen._replace(whole_tree=True)
-    change = open_change(request._replace(folder=folder, range=chosen))
+    if folder is None:
+        yield plans, None
+        return
+    change = open_change((_for_named_files(request) if files else request)._replace(folder=folder))
     with closing(change.workspace):
         if not plans:
             paths = [shown_path(file) for file in files] if files else _changed_plans(change)
             plans = [_from_tree(change.head, path) for path in paths]
-        code = Codebase(change, [plan.path for plan in plans])
-        reviews = []
-        for plan in plans:
-            code.gaps.clear()  # Each plan reports only the unreadable files that it met.
-            reviews.append(review_plan(plan, code, mode, model))
-        return _numbered(reviews)
+        yield plans, Codebase(change, [*(plan.path for plan in plans), *ignored])
+
+
+def _for_named_files(request: Request) -> Request:
+    chosen = request.range
+    return (
+        request
+        if chosen.staged or chosen.base is not None
+        else request._replace(range=chosen._replace(whole_tree=True))
+    )
+
+
+def _only(plans: Sequence[Plan], option: str) -> Plan:
+    if len(plans) != 1:
+        raise GoalintError(f"{option} is about one plan, and there are {len(plans)}; name one plan file")
+    return plans[0]
 
 
 def _repository_folder(folders: Sequence[str]) -> str | None:

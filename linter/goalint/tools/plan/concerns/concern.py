@@ -22,22 +22,22 @@ class Concern:
     waived_by: str
     """Matches a non-goal that waives it."""
     attack: str
-    """May use `{step}` (the matched words), `{subject}` (what the step names) and `{growth}` (10 and 100 times)."""
+    """May use `{step}` (the matched words) and `{subject}` (what the step builds)."""
     remedy: str
     signs: tuple[tuple[str, ...], ...] = ()
     """More ways to raise it. Each is a few patterns that one sentence must all match, in any order."""
     spans_steps: bool = False
     """`step` may run on into the next sentence, which is read as if it began with "then"."""
     answer: str = ""
-    """Matches a sentence that answers it, anywhere in the plan."""
+    """Matches a sentence that answers it, wherever it stands, if it concerns the same step or object."""
     nearby: str = ""
     """Matches words that answer it only in the step itself, or in a sentence about the same things."""
     given: str = ""
     """Must also match the step's paragraph or list entry."""
     unless: str = ""
     """Must not match the step's paragraph or list entry."""
-    code: str = ""
-    """Matches a line of code that raises it."""
+    inherited: tuple[str, ...] = ()
+    """Words that show a repository to do this kind of thing already. A step that is silent then follows suit."""
 
 
 UNTRUSTED = (
@@ -82,7 +82,10 @@ ON_FAILURE = (
 """Matches `if the upload fails`."""
 NUMBER = r"(?:\d[\d,.]*k?|one|two|three|four|five|six|seven|eight|ten|twenty|(?-i:N))"
 """Matches `10k`."""
-CALLS = r"\b(?:call|quer(?:y|ie)|fetch|request|hit|contact|ask|invok|post|send|poll|look(?:s|ing)? up|push)(?!er)\w*"
+CALLS = (
+    r"\b(?:call|quer[yi]|fetch|request|hit|contact|ask|invoke?|post|send|poll|look(?:s|ing)? up|push)"
+    r"(?:e?[sd]|t?ing)?\b"
+)
 """Matches `queries`."""
 
 

@@ -58,6 +58,7 @@ CONCERNS = (
         answer=r"\d ?[KMG]i?B\b|\d (?:mega|giga|kilo)bytes|\b(?:size|length) (?:limit|cap)"
         r"|\bmax\w*[ _-](?:\w+[ _-])?(?:size|bytes|length)"
         r"|\b413\b|MaxBytesReader|\btoo (?:large|big)",
+        inherited=("UploadFile", "FormFile", "ParseMultipartForm", "request.files", "request.FILES"),
         signs=(
             (
                 r"\bof any length\b|\bany number of\b",
@@ -119,24 +120,6 @@ CONCERNS = (
         attack="Two callers run “{step}” at once, both see the old state, and one's write erases or doubles "
         "the other's.",
         remedy="Make the read and the write one atomic operation, with a lock or a unique constraint.",
-    ),
-    Concern(
-        "double-effect",
-        Severity.MEDIUM,
-        step=r"\b(?:charg|debit|refund|bill)(?:e|es|s)? (?:the|each|every|a|their) (?:\w+ )?(?:card|customer"
-        r"|user|account|order|payment)"
-        r"|\b(?:creat|issu|submit|captur)\w+ (?:an?|the) (?:stripe )?(?:charge|refund|payout|payment)\b"
-        r"(?! (?:form|page|module|table|service))",
-        answer=r"\bidempoten\w+|\bde-?dup\w+|\bexactly[- ]once|\balready (?:been )?(?:processed|charged|refunded|paid)",
-        signs=(
-            (
-                r"\b(?:credit|charge|refund|increment|grant|ship|fulfil+)s? (?:the|a|their)\b",
-                r"\b(?:when|on|for each)\b.{0,30}\b(?:webhook|message|event)\b",
-            ),
-        ),
-        waived_by=r"idempoten\w+|duplicat\w+",
-        attack="A double click, or a repeat after a lost response, runs “{step}” twice and moves the money twice.",
-        remedy="Send an idempotency key, and return the first result for a repeat.",
     ),
     Concern(
         "partial-batch",

@@ -145,7 +145,7 @@ CONCERNS = (
         signs=(
             (
                 r"\b(?:make|send|issu)\w* an? (?:\w+ )?(?:http|rest|grpc|api) (?:request|call)"
-                r"|\b(?:requests|httpx|http)\.(?:get|post)\b",
+                r"|\b(?:requests|httpx|http)\.(?:get|post)\b|\b(?-i:POST|GET) (?:\S+ )?request to\b",
             ),
         ),
         waived_by=r"time-?outs?|outages?|resilien\w+|availability",
@@ -183,18 +183,6 @@ CONCERNS = (
         attack="A crash between the two writes of “{step}” keeps the first and loses the second, and nothing "
         "repairs it.",
         remedy="Make the writes one transaction, or name the step that undoes or completes the first.",
-    ),
-    Concern(
-        "lost-work",
-        Severity.HIGH,
-        step=rf"\b(?:ack\w*|delet\w+|remov\w+|mark\w*){skip(3)}(?:messages?|jobs?|events?|tasks?|originals?"
-        rf"|source files?)\b{skip(5)}"
-        r"(?:before|then|and then) (?:it is |they are )?(?:process|handl|upload|cop|writ|sav|send)\w+",
-        unless=r"at[- ]most[- ]once|in[- ]progress|claimed|running",
-        spans_steps=True,
-        waived_by=r"delivery guarantees?|message loss|durab\w+",
-        attack="A crash after the first half of “{step}” loses the item for good: it is gone, and was never handled.",
-        remedy="Acknowledge or delete only after the work has succeeded.",
     ),
     Concern(
         "no-recovery",

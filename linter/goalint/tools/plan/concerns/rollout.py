@@ -17,7 +17,8 @@ DROP = (
 )
 """Matches `drop the column`."""
 _WAY_BACK = (
-    r"\bback(?:s|ed|ing)?[- ]?ups?\b|\bback (?:\w+ ){1,3}up\b|\bsnapshot\w*|\bpg_dump"
+    r"\bback(?:s|ed|ing)?[- ]?ups?\b|\bback (?:\w+ ){1,3}up\b|\bsnapshot\w*|backup|\.bak\b|\bpg_dump"
+    r"|\bmysqldump|\bvacuum into"
     r"|\bdown[- ]?(?:grade|migration)|\breversible"
     r"|\breverse migration|\b(?:to|can|on) (?:roll ?back|revert|undo)|\broll(?:s|ed|ing)?[- ]?back\W++"
     r"(?!(?:plan\W+)?(?:none|no|n/a|tbd|is impossible)\b)\w+\W+\w+\W+|\brestor(?:e|es|ed|ing)\b"
@@ -44,7 +45,6 @@ CONCERNS = (
         step=rf"{DROP}|\b(?:irreversible|one-way|destructive) (?:\w+ )?migration"
         rf"|\bmigration{skip(3)}(?:irreversible|one-way|cannot be (?:undone|reversed))",
         unless=r"\b(?:temp\w*|tests?|markdown|readme|docs?|scratch|empty|derived|rebuil\w+|re-?creat\w+)\b",
-        code=r"\bDROP (?:COLUMN|TABLE(?! IF EXISTS))\b",
         answer=_WAY_BACK,
         signs=(
             (

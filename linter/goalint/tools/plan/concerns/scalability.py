@@ -68,8 +68,7 @@ CONCERNS = (
             (r"\bn ?\+ ?1 (?:quer|select)\w+ (?:is|are) (?:fine|ok|acceptable)",),
         ),
         waived_by=r"n\+1|batch\w*|(?:query )?performance|optimi[sz]\w+",
-        attack="There is one query for each item, one after another. {growth}, and as many round trips hold "
-        "a connection.",
+        attack="There is one query for each item, one after another.",
         remedy="Fetch the set in one query, with a join or an `IN` list.",
     ),
     Concern(
@@ -79,8 +78,7 @@ CONCERNS = (
         given=rf"\b(?:all|every|entire|whole)\b{skip(2)}(?:{RECORDS}|table)\b",
         unless=r"\b(?:small|few|at most|fewer than|never more|bounded)\b",
         waived_by=r"pagina\w+|paging",
-        attack="{subject} returns everything in one response. {growth}, until a single call times out or "
-        "exhausts memory.",
+        attack="{subject} returns everything in one response.",
         remedy="Return pages of a fixed maximum size, with a cursor.",
     ),
     Concern(
@@ -93,7 +91,10 @@ CONCERNS = (
         r"|\b(?:return|send|dump)\w* the (?:entire|whole|full|complete) (?:\w+ )?(?:table|history|catalog\w*"
         r"|list|dataset|result set)",
         signs=(
-            (r"\b(?:return|list|show|display|render)s? (?:all|every)\b", rf"{ENDPOINT}|\bresponse\b"),
+            (
+                r"\b(?:return|list|show|display|render)s? (?:all|every)\b(?! (?:\w+ )?(?:endpoint|route))",
+                rf"{ENDPOINT}|\bresponse\b",
+            ),
             (r"\b(?:shows?|returns?|lists?|displays?) the (?:entire|whole|full|complete) (?:\w+ )?history",),
             (r"SELECT \* FROM \w+(?!\w| where| limit)",),
         ),
@@ -102,28 +103,8 @@ CONCERNS = (
         answer=_PAGING,
         nearby=_IN_PIECES,
         waived_by=r"pagina\w+|paging",
-        attack="{subject} returns everything in one response. {growth}, until a single call times out or "
-        "exhausts memory.",
+        attack="{subject} returns everything in one response.",
         remedy="Return pages of a fixed maximum size, with a cursor.",
-    ),
-    Concern(
-        "all-in-memory",
-        Severity.MEDIUM,
-        step=r"\b(?:load|read|buffer|hold|pull|slurp)\w* (?:the |an? )?(?:entire|whole|all|every|full"
-        rf"|complete)\b{skip(6)}"
-        r"(?:into|in) (?:memory|ram|a (?:list|slice|dataframe))",
-        answer=r"\bin (?:batches|chunks)|\b(?:batches|chunks) of\b",
-        nearby=rf"{_IN_PIECES}|\d ?[KMG]i?B\b",
-        signs=(
-            (
-                r"\b(?:in|into) (?:memory|ram)\b",
-                r"\b(?:entire|whole|full|complete) (?:\w+ )?(?:file|csv|table|export|dataset|report|archive"
-                r"|upload|response|result)",
-            ),
-        ),
-        waived_by=r"stream\w+|memory|large (?:files|inputs)",
-        attack="Memory grows with the input. {growth}, and the process is killed before it writes anything.",
-        remedy="Stream it in pieces of a fixed size, or refuse input past a stated size.",
     ),
     Concern(
         "blocking-call",
@@ -146,8 +127,7 @@ CONCERNS = (
             ),
         ),
         waived_by=r"background|async\w*|queue|latency",
-        attack="Each request holds a worker while the slow call runs. {growth}, every worker waits, and "
-        "other pages stall.",
+        attack="Each request holds a worker while the slow call runs.",
         remedy="Put the slow work on a queue and answer at once.",
     ),
     Concern(
@@ -174,8 +154,7 @@ CONCERNS = (
             (r"(?<![\"'])\b(?:add|introduc|implement)\w* (?:\w+ )?caching\b",),
         ),
         waived_by=r"invalidation|stale\w*|freshness",
-        attack="Nothing refreshes {subject}, so a changed value is served stale until a restart. {growth}, with more "
-        "copies that disagree.",
+        attack="Nothing refreshes {subject}, so a changed value is served stale until a restart.",
         remedy="Give entries a time to live, and invalidate them where the value is written.",
     ),
     Concern(
@@ -199,7 +178,7 @@ CONCERNS = (
             ),
         ),
         waived_by=r"eviction|retention|memory|growth",
-        attack="Entries are added and never leave. {growth}, and the process runs out of memory that much sooner.",
+        attack="Entries are added and never leave.",
         remedy="Cap its size or its entries' age, and say what is dropped first.",
     ),
     Concern(
@@ -225,7 +204,7 @@ CONCERNS = (
             ),
         ),
         waived_by=r"eviction|retention|clean-?up|growth|archiv\w+",
-        attack="Entries are added and nothing removes them. {growth}, until memory or the disk is full.",
+        attack="Entries are added and nothing removes them.",
         remedy="State a size cap or a retention period, and the step that enforces it.",
     ),
     Concern(
@@ -237,22 +216,7 @@ CONCERNS = (
         answer=_THROTTLE,
         nearby=r"\bbatch\w*|\bbulk\b",
         waived_by=r"rate[- ]limit\w*|throttl\w+|quota",
-        attack="There is one outside call for each item, as fast as the loop runs. {growth}, and the "
-        "provider answers 429.",
+        attack="There is one outside call for each item, as fast as the loop runs.",
         remedy="Pace the calls below the provider's limit, and honour `Retry-After`.",
-    ),
-    Concern(
-        "unbounded-fan-out",
-        Severity.MEDIUM,
-        step=r"\b(?:goroutine|thread|subprocess|connection)s? (?:per|for each|for every) (?:\w+ )?"
-        rf"(?:{RECORDS}|files?|urls?|requests?)\b"
-        rf"|{_EACH}{skip(4)}(?:spawn|start|launch)\w* an? (?:new )?(?:goroutine|thread|process)",
-        answer=r"\b(?:worker|thread|connection) pool|\bpool of\b|\bsemaphore|SetLimit|max_workers"
-        r"|\bconcurrency (?:limit|cap|of)"
-        rf"|\b(?:at most|up to) {NUMBER} (?:\w+ )?(?:at a time|at once|concurrent\w*|in parallel|in flight"
-        r"|workers|goroutines|threads)",
-        waived_by=r"concurrency|pool",
-        attack="The input decides how many run at once. {growth}, all competing for sockets and memory.",
-        remedy="Run them through a pool of a fixed size.",
     ),
 )

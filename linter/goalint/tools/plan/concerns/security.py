@@ -30,7 +30,8 @@ _SHELL = r"(?:\bshell\b|os\.system|\b(?:ba)?sh -c|\bcommand(?:[- ]line| string)?
 _NO_AUTH = (
     r"(?:\b(?:no|without(?: any| requiring)?|skip\w*|bypass\w*|disabl\w+|(?:not|n't) (?:need|require)(?: any)?)"
     r" (?:the |an? )?(?:auth(?:entication|ori[sz]ation)?|log(?:ging )?[- ]?in|access control|permission checks?)\b"
-    r"(?! (?:changes?|errors?|headers?|tokens?|flow|page|prompt))|\bunauthenticated\b"
+    r"(?! (?:changes?|errors?|headers?|tokens?|flow|page|prompt))"
+    r"|\bunauthenticated\b(?! (?:\S+ )?(?:connection|request|user|caller|client))"
     r"|\b(?:open|accessible|available) to (?:anyone|everyone|the (?:public|internet))|\banyone can (?:call|access|hit)"
     r"|\bauth(?:entication)? (?:is|will be) (?:not (?:needed|required)|unnecessary|skipped|disabled)"
     r"|\b(?:route|endpoint|api) is not (?:authenticated|protected))"
@@ -71,7 +72,6 @@ CONCERNS = (
         unless=r"placeholders?|query builder|\borm\b|allow-?list|whitelist|constants?\b|\bpromql|\bprompt",
         given=rf"{UNTRUSTED}|\b(?:input|handler|endpoint|users?|search|param\w*|filters?|names?|values?|terms?"
         r"|ids?|e-?mail|username|keywords?)\b",
-        code=_SPLICED_SQL,
         answer=r"\b(?:parameteri[sz]ed|prepared statements?|b(?:ind|ound) (?:\w+ )?(?:param|variable|value)\w*)",
         signs=(
             (
@@ -97,7 +97,6 @@ CONCERNS = (
         r"|\bshell(?:s|ing)? out",
         given=rf"{UNTRUSTED}|(?=.*(?:os\.system|shell ?= ?True)).*(?:\b(?:file ?name|name|input|argument"
         r"|parameter)s?\b|\{\w+\})",
-        code=r"""(?:os\.system\(f["'].*\{|subprocess\.\w+\(f["'].*\{.*shell=True)""",
         answer=r"shlex\.quote|shell ?= ?False|\b(?:argv|argument (?:list|vector|array)|list of arguments)\b"
         r"|\b(?:without|no|never (?:through|via)) (?:a |the )?shell\b",
         waived_by=r"(?:command|shell) injection",
@@ -111,7 +110,6 @@ CONCERNS = (
         r"(?! \w*(?:set|suite))"
         r"|\beval (?:the|it|each)\b|pickle\.loads?|\bunpickl\w+|yaml\.(?:unsafe_)?load\b",
         given=UNTRUSTED,
-        code=r"\b(?:eval|exec|pickle\.loads)\(request\.",
         answer=r"literal_eval|safe_load|SafeLoader",
         waived_by=r"code execution|deseriali[sz]ation|sandbox",
         attack="Whoever supplies the input chooses code for the server to run, such as `__import__('os').system(…)`.",
@@ -131,15 +129,6 @@ CONCERNS = (
         waived_by=r"password (?:hash|stor)\w+|encryption",
         attack="One leaked backup or one read of the table gives away every user's secret, ready to use elsewhere.",
         remedy="Store passwords only as argon2id or bcrypt hashes, and leave card data with the payment provider.",
-    ),
-    Concern(
-        "weak-hash",
-        Severity.HIGH,
-        step=rf"\bpasswords?\b{skip(6)}(?:md5|sha-?1|sha-?256)\b|\b(?:md5|sha-?1|unsalted)\b{skip(4)}passwords?\b",
-        unless=r"bcrypt|argon|scrypt|pbkdf|hmac",
-        waived_by=r"password hash\w+",
-        attack="A fast hash lets a stolen table be guessed at billions of passwords a second.",
-        remedy="Hash passwords with argon2id, scrypt or bcrypt.",
     ),
     Concern(
         "open-endpoint",
@@ -179,6 +168,7 @@ CONCERNS = (
         unless=rf"{_PUBLIC_BY_NATURE}|webhook|\b(?:tests?|examples?|docs?) for"
         r"|^(?!.*\b(?:e-?mail|address|users?|customers?|orders?)\b).*\bpublic\b",
         answer=_AUTH_ANSWER,
+        inherited=("HandleFunc", "ResponseWriter", "gin.Context", "APIRouter", "FastAPI", "Flask", "urlpatterns"),
         signs=(
             (
                 r"\b(?:add|creat|expos|implement|introduc|new)\w*",
@@ -199,7 +189,6 @@ CONCERNS = (
         r"(?:turned |switched )?(?:off|disabled|skipped)|\bturn\w* (?:tls|ssl|certificate) \w+ off"
         r"|\bwithout (?:verifying|checking|validating) (?:the |its |their )?(?:\w+ )?(?:signature|certificate)s?",
         unless=rf"{_LOCAL}|opt-in|by default|webhook.*csrf|csrf.*(?:webhook|bearer)",
-        code=r"\bverify ?= ?False|InsecureSkipVerify: +true|verify_signature.{1,4}False",
         signs=(
             (r"\b(?:disabl\w+|turn\w* off|exempt\w*) (?:the )?csrf|\bcsrf_exempt\b",),
             (
@@ -221,8 +210,7 @@ CONCERNS = (
         r"(?:the |our )?"
         r"(?:repo\w*\b|git\b|source\b|version control|front-?end|javascript bundle|client bundle|dockerfile)"
         r"(?! secrets)"
-        rf"|\bcommit (?:the|our) (?:\w+ ){{0,2}}{SECRET}|(?-i:{KNOWN_FORMS})",
-        code=rf"(?!.*(?:example|xxx|your|1234|abcd))(?-i:{KNOWN_FORMS})",
+        rf"|\bcommit (?:the|our) (?:\w+ ){{0,2}}{SECRET}|(?=[\w-]*\d)(?-i:{KNOWN_FORMS})",
         unless=rf"{_LOCAL}|placeholder|dummy|fake|example|xxx|_test_|encrypted|\bsops\b|gitignore|\bscan",
         signs=(
             (
@@ -298,7 +286,6 @@ CONCERNS = (
         r"(?:access|rights|privileges|permissions)"
         rf"|\b(?:make|set)\w*{skip(3)}bucket{skip(1)}public|\bpublic(?:ly readable|-read)? (?:s3 )?bucket",
         unless=rf"{_LOCAL}|\bdrops? (?:privileges|to)|static (?:assets|site)",
-        code=r"\bchmod (?:-R )?0?777|--privileged\b|\bGRANT ALL\b",
         signs=(
             (r"\b(?:us|connect)\w* (?:with |as )?the (?:\w+ )?(?:superuser|root (?:account|user|credentials))",),
             (
@@ -310,16 +297,6 @@ CONCERNS = (
         waived_by=r"least privilege|hardening",
         attack="One bug in {subject} then hands an attacker everything that those rights reach, not just this feature.",
         remedy="Name the few permissions that the step needs, and grant only those.",
-    ),
-    Concern(
-        "open-origin",
-        Severity.HIGH,
-        step=r"allow[-_]origins?\W{1,5}\*|\bcors\b.{0,40}(?:\*|(?:any|all|every) origins?)"
-        r"|\b(?:any|all|every) origins?\b",
-        given=r"credentials|cookies?",
-        waived_by=r"\bcors\b",
-        attack="Any site that a signed-in user visits can call the API with that user's cookies and read the answer.",
-        remedy="List the origins that may send credentials.",
     ),
     Concern(
         "script-injection",
@@ -376,27 +353,6 @@ CONCERNS = (
         remedy="Verify the sender's signature and timestamp before acting on an event.",
     ),
     Concern(
-        "guessable-login",
-        Severity.MEDIUM,
-        step=rf"\b(?:add|creat|implement|build|expos)\w*{skip(4)}(?:log-?in|sign-?in|password[- ]reset|otp)"
-        r" (?:endpoint|route|form|handler|flow)|POST /\S*(?:login|signin)",
-        answer=r"rate[- ]limit\w*|throttl\w+|lock-?out|\block\w* (?:the |an? )?account|captcha|failed attempts",
-        waived_by=r"rate[- ]limit|brute",
-        attack="Nothing slows guesses at {subject}, so a script tries a leaked password list against every account.",
-        remedy="Limit attempts for each account and each address.",
-    ),
-    Concern(
-        "lasting-token",
-        Severity.HIGH,
-        step=rf"\b(?:tokens?|jwts?|sessions?|reset links?)\b{skip(5)}(?:never expires?"
-        r"|(?:do|does|will) not expire|don't expire"
-        r"|no expir\w+|valid (?:forever|indefinitely))|\bnon-expiring (?:\w+ )?tokens?",
-        answer=r"\brevo(?:ke|ked|cation|cable)\b",
-        waived_by=r"expir\w+|revocation",
-        attack="A token that leaks once, from a log or a lost laptop, works for ever.",
-        remedy="Give tokens a short life and a way to be revoked.",
-    ),
-    Concern(
         "fail-open",
         Severity.HIGH,
         step=r"\bfails?[- ]open\b|\b(?:fails?|down|unavailable|unreachable|errors?|times out)\b,?"
@@ -405,25 +361,5 @@ CONCERNS = (
         waived_by=r"fail[- ]open",
         attack="An attacker who makes the check fail, by load or with a malformed token, is let in.",
         remedy="Deny the request when the check cannot be completed.",
-    ),
-    Concern(
-        "leaked-internals",
-        Severity.MEDIUM,
-        step=rf"\b(?:return|show|send|includ|expos)\w*{skip(4)}(?:stack ?traces?|tracebacks?|raw (?:exception|error)s?)"
-        rf"{skip(3)}(?:client|user|response|caller|browser)",
-        unless=_LOCAL,
-        waived_by=r"error (?:detail|message)s",
-        attack="A provoked error shows the caller file paths, queries and library versions to aim at.",
-        remedy="Return an error id, and keep the detail in the server's log.",
-    ),
-    Concern(
-        "piped-installer",
-        Severity.MEDIUM,
-        step=r"\b(?:curl|wget)\b[^|]{1,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
-        code=r"\b(?:curl|wget)\b[^|]{1,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
-        answer=r"checksum|sha256sum",
-        waived_by=r"supply[- ]chain",
-        attack="Whoever controls that address on the day runs their own script with the installer's rights.",
-        remedy="Download a pinned version and verify its checksum before running it.",
     ),
 )

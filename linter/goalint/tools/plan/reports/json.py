@@ -51,6 +51,8 @@ def summary(review: PlanReview) -> Json:
         "matrix": wording.matrix(review),
         "omitted": wording.omitted_counts(review),
         "sensitive": review.sensitive,
+        "examined": wording.examined(review),
+        "not_examined": wording.not_examined(review),
         "model": asked and {"kept": len(asked.kept), "dropped": asked.dropped, "error": asked.failure or None},
     }
 
@@ -62,6 +64,8 @@ def _finding(challenge: Challenge) -> Json:
         "severity": challenge.severity,
         "reference": wording.reference(challenge),
         "attack": challenge.attack,
+        "impact": challenge.impact or None,
+        "scale": challenge.scale and {"10x": challenge.scale.tenfold, "100x": challenge.scale.hundredfold},
         "remediation": challenge.remedy,
         "source": challenge.source,
         "kind": challenge.kind,

@@ -18,9 +18,12 @@ def _review(review: PlanReview) -> Iterator[str]:
     yield f"# Review of {markdown_code(review.path)}"
     yield f"Mode: {review.mode}. Dimensions: {', '.join(review.dimensions)}."
     for severity in Severity:
-        if found := [each for each in review.challenges if each.severity is severity]:
+        if found := [each for each in review.findings if each.severity is severity]:
             yield f"## {severity}"
             yield from map(_challenge, found)
+    if review.questions:
+        yield "## Questions, where nothing was found (LOW)"
+        yield _list(f"{each.id} {each.dimension}, line {each.passage.line}: {each.attack}" for each in review.questions)
     yield "## Strength Notes"
     yield _list(
         f"{each.note} {wording.place(each.passage)}: {wording.quotation(each.passage)}" for each in review.strengths
@@ -33,7 +36,7 @@ def _review(review: PlanReview) -> Iterator[str]:
         f"| {' | '.join(row)} |" for row in [("Dimension", *Severity), ("---", *["---:"] * len(Severity)), *rows]
     )
     yield f"## Verdict: {review.verdict}"
-    yield _list([wording.tally(review), *wording.notes(review)])
+    yield _list([wording.tally(review), *wording.notes(review), *wording.scope(review)])
 
 
 def _challenge(challenge: Challenge) -> str:
@@ -49,8 +52,7 @@ def _challenge(challenge: Challenge) -> str:
             f"> {_prose(wording.quotation(passage))}\n",
             f"- **Plan:** {markdown_text(wording.place(passage))}{also}",
             *code,
-            f"- **Attack:** {_prose(challenge.attack)}",
-            f"- **Remedy:** {_prose(challenge.remedy)}",
+            *(f"- **{label.capitalize()}:** {_prose(text)}" for label, text in wording.consequences(challenge)),
         ]
     )
 

@@ -41,13 +41,18 @@ def _rule(challenge: Challenge) -> SarifRule:
     return SarifRule(_rule_id(challenge), challenge.kind, Level.WARNING, doc, ("plan", challenge.dimension))
 
 
+def _message(challenge: Challenge) -> str:
+    parts = wording.consequences(challenge)
+    return " ".join(f"{label.capitalize()}: {text}" if label.startswith("at ") else text for label, text in parts)
+
+
 def _result(challenge: Challenge) -> SarifResult:
     passage = challenge.passage
     identity = "\0".join([_rule_id(challenge), passage.path, passage.section, passage.text, challenge.remedy])
     return SarifResult(
         _rule_id(challenge),
         _LEVELS[challenge.severity],
-        f"{challenge.id} ({challenge.severity}): {challenge.attack} {challenge.remedy}",
+        f"{challenge.id} ({challenge.severity}): {_message(challenge)}",
         Site(passage.path, passage.line),
         hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:32],
         challenge.evidence,

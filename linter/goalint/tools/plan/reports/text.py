@@ -23,8 +23,12 @@ def render(reviews: Sequence[PlanReview], paint: Paint) -> str:
 def _review(review: PlanReview, paint: Paint) -> Iterator[str]:
     beside = f", with {review.requirements}" if review.requirements else ""
     yield paint(printable(f"Review of {review.path} ({review.mode} mode{beside})"), "bold")
-    for challenge in review.challenges:
+    for challenge in review.findings:
         yield from _challenge(challenge, paint)
+    if review.questions:
+        yield paint("\nQuestions, where nothing was found (LOW)", "bold")
+    for question in review.questions:
+        yield printable(f"  {question.id} {question.dimension}, line {question.passage.line}: {question.attack}")
     if review.strengths:
         yield paint("\nStrength Notes", "bold")
     for strength in review.strengths:
@@ -39,6 +43,7 @@ def _review(review: PlanReview, paint: Paint) -> Iterator[str]:
         yield f"  {dimension:17}" + "".join(f"{count:10}" for count in counts.values())
     yield ""
     yield from (f"note: {printable(note)}" for note in wording.notes(review))
+    yield from wording.scope(review)
     yield f"Verdict: {paint(review.verdict, _VERDICT_COLOURS[review.verdict])} ({wording.tally(review)})"
 
 
@@ -50,5 +55,4 @@ def _challenge(challenge: Challenge, paint: Paint) -> Iterator[str]:
     if challenge.also:
         yield f"   = {wording.other_lines(challenge)}"
     yield from (printable(f"   = {step.site.path}:{step.site.line} {step.note}") for step in challenge.evidence)
-    yield f"attack: {printable(challenge.attack)}"
-    yield f"remedy: {printable(challenge.remedy)}"
+    yield from (f"{label}: {printable(sentence)}" for label, sentence in wording.consequences(challenge))

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from goalint.analyses.plans.document import Passage
 from goalint.base.escape import counted, shorten
 from goalint.tools.consult.redaction import redact
-from goalint.tools.plan.model import Challenge, Dimension, PlanReview, PlanVerdict, Severity
+from goalint.tools.plan.model import Challenge, Consultation, Dimension, PlanReview, PlanVerdict, Severity
 
-NOTHING_REVIEWED = "nothing reviewed: no plan under docs/plans/ or .topia/features/*/plan.md has changed"
+NOTHING_REVIEWED = (
+    "nothing reviewed: no plan has changed in the usual places, such as docs/plans/, or in the policy's `plans`"
+)
 _QUOTE_CHARACTERS = 300
 
 
@@ -50,6 +52,53 @@ def tally(review: PlanReview) -> str:
     return ", ".join(f"{review.count(severity)} {severity}" for severity in Severity)
 
 
+def dropped(asked: Consultation) -> list[str]:
+    return [f"dropped from the model's reply: {why}" for why in asked.dropped]
+
+
+def consequences(challenge: Challenge) -> Iterator[tuple[str, str]]:
+    """The labelled sentences of a finding."""
+    yield "attack", challenge.attack
+    if challenge.impact:
+        yield "impact", challenge.impact
+    if challenge.scale:
+        yield "at 10 times", challenge.scale.tenfold
+        yield "at 100 times", challenge.scale.hundredfold
+    yield "remedy", challenge.remedy
+
+
+def examined(review: PlanReview) -> str:
+    coverage = review.coverage
+    parts = [f"{counted(coverage.sentences, 'sentence')} of its steps, by their phrasing"]
+    if coverage.blocks:
+        parts.append(f"{counted(coverage.blocks, 'block')} of Go, Python, shell or SQL, for known faults")
+    if coverage.names:
+        parts.append(f"{counted(coverage.names, 'name')} of files and symbols, against the repository")
+    if _was_judged(review):
+        parts.append("its design, by a model whose quotations and citations were checked, and not its reasoning")
+    return "; ".join(parts)
+
+
+def not_examined(review: PlanReview) -> str:
+    parts = [f"{counted(count, 'block')} {what}" for what, count in review.coverage.unread.items()]
+    if review.skipped:
+        parts.append(", ".join(review.skipped))
+    if _was_judged(review):
+        return "; ".join([*parts, "code that the plan does not name or lead to"])
+    return "; ".join([*parts, "whether the design is sound and meets its goal, which --prompt and --reply ask a model"])
+
+
+def _was_judged(review: PlanReview) -> bool:
+    return review.consultation is not None and not review.consultation.failure
+
+
+def scope(review: PlanReview) -> Iterator[str]:
+    """What a verdict of PROCEED rests on, so that it is not taken for approval."""
+    if review.verdict is PlanVerdict.PROCEED:
+        yield f"examined: {examined(review)}"
+        yield f"not examined: {not_examined(review)}"
+
+
 def notes(review: PlanReview) -> Iterator[str]:
     """What a reader must know beside the findings."""
     for severity, count in omitted_counts(review).items():
@@ -68,3 +117,4 @@ def notes(review: PlanReview) -> Iterator[str]:
             f"the model gave {counted(len(asked.kept) + len(asked.dropped), 'finding')}: {len(asked.kept)} "
             f"kept, {len(asked.dropped)} dropped"
         )
+        yield from dropped(asked)
