@@ -134,10 +134,10 @@ We assume that the queue is always up.
 ## Steps
 
 1. Remove `APP_RETRIES` from `.env.example`.
-2. Retry the upload forever.
+2. Retry the upload.
 3. Send the file to the support mailbox, and log the password.
 4. Call the billing API with a timeout of 5 seconds, and retry at most 3 times with backoff.
-5. Retry the download forever.
+5. Retry the download.
 6. Rename `start` in `boss.py`.
 """
     finding = {"quote": "Send the file to the support mailbox", "dimension": "edge cases", "severity": "medium"}

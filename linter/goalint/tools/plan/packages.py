@@ -131,10 +131,10 @@ def _named(plan: Plan, phrases: tuple[re.Pattern[str], ...]) -> dict[str, Passag
                 name = re.split(r"(?<=.)[@=<>~\[]", match["name"].strip("`"))[0]
                 injected = "_" in name and "dependency" in match[0]  # A web framework's, such as `get_db`.
                 is_package = not (injected or _ORDINARY_WORD.fullmatch(match["name"]))
-                is_short_form = passage.heading or any(other.endswith(f"/{name}") for other in found)
-                if is_package and not is_short_form and proposes(passage.marked, *match.span()):
+                if is_package and not passage.heading and proposes(passage.marked, *match.span()):
                     found.setdefault(name, passage)
-    return found
+    # `uuid` beside `github.com/google/uuid` is one package.
+    return {name: found[name] for name in found if not any(f"/{name}/" in f"{other}/" for other in found)}
 
 
 def _is_known(code: Codebase, name: str) -> bool:

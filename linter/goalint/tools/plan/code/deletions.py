@@ -44,7 +44,9 @@ _HOLDS_DATA = re.compile(
 """Matches `shop.db`, `~/.shop` and `dataDir`."""
 _UNDOING = re.compile(r"(?i)\b(?:down(?:grade)?|roll ?back|revert\w*|undo|uninstall\w*|tear ?down)\b(?! -)")
 """Matches the title `Rollback`."""
-_ASKED_FOR = frozenset({"delete", "remove", "clear", "purge", "wipe", "reset", "cleanup", "prune", "uninstall"})
+_ASKED_FOR = frozenset(
+    {"delete", "remove", "clear", "purge", "wipe", "reset", "cleanup", "prune", "uninstall", "rebuild", "reindex"}
+)
 """A function with such a name deletes because its caller asks for just that."""
 _BACK_UP = "Back the data up first and say how it is restored, or keep it until a release after its last reader."
 

@@ -50,9 +50,11 @@ _MAY_FAIL_UNSEEN = re.compile(
 )
 """Matches the start of a call that cleans up, probes or converts: `close`."""
 _CHANGES_STATE = frozenset(
-    {"exec", "save", "store", "persist", "insert", "update", "upsert", "commit", "rename", "unmarshal", "enqueue"}
+    {"exec", "save", "store", "persist", "insert", "update", "upsert", "commit", "rename", "enqueue"}
 )
 """A call whose name starts with one of these has an error that matters."""
+_EXPECTS_FAILURE = frozenset({"is", "has", "can", "try", "safe", "close", "cleanup", "stop", "shutdown"})
+"""A function whose name starts with one of these probes or cleans up."""
 _CALLED_HARMLESS = re.compile(
     r"(?i)best.effort|non.?(?:critical|fatal)|optional|harmless|intentional|never (?:fail|break)"
 )
@@ -66,7 +68,7 @@ def swallowed_errors(code: PlanCode) -> Iterator[Fault]:
             fallibles = list(fallibles_in(function, where.file.support))
             found = [*_empty_handlers(fallibles), *_empty_branches(function, fallibles), *_discarded(where, function)]
             for node, call, how in sorted(found, key=lambda each: each[0].at):
-                if not _is_called_harmless(where, node) and not _is_predicate(function):
+                if not _is_called_harmless(where, node) and not _expects_failure(function):
                     attack = (
                         f"When {spelling(where, call)} fails, {title(where)} {how}. It goes on as if that had worked, "
                         "and nothing records why it did not."
@@ -83,7 +85,7 @@ def _empty_handlers(fallibles: Sequence[Fallible]) -> Iterator[tuple[Node, Call,
 
 
 def _empty_branches(function: Function, fallibles: Sequence[Fallible]) -> Iterator[tuple[Node, Call, str]]:
-    """Go's `if err != nil`, with a body that skips the item or returns a nil error."""
+    """Go's `if err != nil`, with a body that skips the item, or returns nothing but empty values."""
     # A function that is handed an error is a callback of a walk, whose `nil` means "go on".
     is_callback = any(each.type == "error" for each in function.params)
     returns_error = bool(function.results) and function.results[-1].type == "error" and not is_callback
@@ -92,10 +94,11 @@ def _empty_branches(function: Function, fallibles: Sequence[Fallible]) -> Iterat
     for statement, following in pairwise(written):
         call = _main_call(assigned[id(statement)].calls) if id(statement) in assigned else None
         match following:
-            case If(Op("!=", (Name(), Const(None))), (Jump("continue"),), ()) if call:
-                yield following, call, "skips the item and drops the error"
-            case If(Op("!=", (Name(), Const(None))), (Return(Const(None) | Record(values=(*_, Const(None)))),)):
-                if call and returns_error:
+            case If(Op("!=", (Name(), Const(None))), (only,), ()) if call:
+                # To skip what cannot be read is usual. To skip what cannot be stored loses it.
+                if isinstance(only, Jump) and only.kind == "continue" and _changes_state(call):
+                    yield following, call, "skips the item and drops the error"
+                elif isinstance(only, Return) and only.value and returns_error and _is_blank(only.value):
                     yield following, call, "returns no error"
 
 
@@ -103,7 +106,7 @@ def _discarded(where: Definition, function: Function) -> Iterator[tuple[Node, Ca
     for statement in statements(function.body) if where.file.support.errors_are_values else ():
         match statement:
             case Assign((Name("_") | Record(values=(*_, Name("_"))),), Call() as call):
-                matters = _CHANGES_STATE.intersection(words_of(last_name(call))[:1]) or last_name(call) == "WriteFile"
+                matters = _changes_state(call) or last_name(call) == "Unmarshal"
             case Evaluate(Call() as call):  # It may have no result, so only a library's function is known to.
                 matters = last_name(call) in (*libraries.AUTOCOMMITTING, "Unmarshal", "WriteFile")
             case _:
@@ -112,13 +115,17 @@ def _discarded(where: Definition, function: Function) -> Iterator[tuple[Node, Ca
             yield statement, call, "discards the error"
 
 
+def _changes_state(call: Call) -> bool:
+    return not _CHANGES_STATE.isdisjoint(words_of(last_name(call))[:1]) or last_name(call) == "WriteFile"
+
+
 def _main_call(calls: Sequence[Call]) -> Call | None:
     return next((call for call in calls if last_name(call) and not _MAY_FAIL_UNSEEN.match(last_name(call))), None)
 
 
 def _says_nothing(statement: Stmt) -> bool:
     match statement:
-        case Return(value) | Evaluate(value) | Assign(value=value):
+        case Return(value) | Evaluate(value):
             return _is_blank(value)
     return isinstance(statement, Jump)
 
@@ -128,13 +135,13 @@ def _is_blank(value: Expr | None) -> bool:
     match value:
         case Const(written):
             return written is True or (not written and written is not False)
-        case Record(values=values):
-            return not values
+        case Record(kind, _, _, values):
+            return all(map(_is_blank, values)) if kind == "tuple" else not values
     return value is None
 
 
-def _is_predicate(function: Function) -> bool:
-    return words_of(function.name)[:1] in (["is"], ["has"], ["can"], ["try"], ["safe"])
+def _expects_failure(function: Function) -> bool:
+    return not _EXPECTS_FAILURE.isdisjoint(words_of(function.name)[:1])
 
 
 def _is_called_harmless(where: Definition, node: Node) -> bool:

@@ -40,7 +40,9 @@ _ONE_OFF = re.compile(r"(?i)migrat|backfill|seed|upgrade")
 """Matches the start of `migrateOrders`."""
 _EVERY_ROW = re.compile(r"(?i)SELECT (?!.*\blimit\b)[^()]* FROM (\w+)(?: \w+)?(?: ORDER BY [\w., ]+)?;?")
 """Matches `SELECT id FROM orders ORDER BY id`."""
-_PER_CALLER = re.compile(r"(?i)(?:session|request|user|client|job|task|run|conversation|thread|message|event)_?id|ip")
+_GROWS = re.compile(r"(?i)\w*(?:events|messages|logs?|entries|history|orders|sessions|posts|records|runs|jobs|items)")
+"""Matches the name of a table that grows with use, such as `audit_events`."""
+_PER_CALLER = re.compile(r"(?i)(?:session|request|client|job|run|conversation|thread|message|event)_?id|ip")
 """Matches `session_id`."""
 _REMOVERS = frozenset({"pop", "popitem", "delete", "Delete"})
 
@@ -86,7 +88,7 @@ def _is_lookup(where: Definition) -> bool:
 
 def _every_row(code: PlanCode, call: PlannedCall) -> Iterator[Fault]:
     texts = code.statements(call) if _is_lookup(call.where) and call.method.lower() != "queryrow" else []
-    if len(texts) == 1 and (found := _EVERY_ROW.fullmatch(texts[0])) and "fetchone" not in call.where.words:
+    if len(texts) == 1 and (found := _EVERY_ROW.fullmatch(texts[0])) and _GROWS.fullmatch(found[1]):
         attack = f"{title(call.where)} reads every row of `{found[1]}`, with no condition and no limit."
         yield code.fault("no-paging", call.where, call.node, attack, "Return pages of a fixed size, with a cursor.")
 

@@ -31,6 +31,7 @@ _ALLOWS = re.compile(r"(?i)(?<!dis)allow(?:ed_?|_?list)\w|allow_?list|white_?lis
 """Matches `allowed_commands`."""
 _GRANTED = re.compile(r"(?:command|cmd|tool|env|var|sql|keyword|import|module|builtin|permission|syscall|extension)s?")
 """Matches a word for what a guard lets through: `commands`."""
+_ONLY_LABELS = frozenset({"risk", "warn", "warning", "highlight", "classify", "label"})
 _LIST_IT = "List what is allowed, and refuse the rest."
 
 
@@ -65,7 +66,7 @@ def weak_guards(code: PlanCode, commands: Sequence[CommandLine]) -> Iterator[Fau
 
 def _all_but_a_list(code: PlanCode, where: Definition) -> Iterator[Fault]:
     searched = [(node, last_name(each)) for node in walk(where.node) for each in _searched_by(node)]
-    if any(_ALLOWS.search(name) for _, name in searched):
+    if any(_ALLOWS.search(name) for _, name in searched) or _ONLY_LABELS.intersection(words_of(where.name)):
         return
     for node, name in searched:
         if _DENIES.search(name) and any(map(_GRANTED.fullmatch, words_of(f"{name}_{where.qualified_name}"))):

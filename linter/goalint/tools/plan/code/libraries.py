@@ -135,7 +135,8 @@ HTTP_REQUESTS = frozenset(
     }
 )
 """They wait with no limit, unless they are given `timeout` or a request with a context."""
-UNTIMED = HTTP_REQUESTS | {".call_tool"}
+UNTIMED_SESSION_METHODS = frozenset({"call_tool"})
+"""Those of an MCP session, which is known by its variable's name."""
 UNTIMED_CLIENTS = {"http.Client": "Timeout"}
 """The types that wait with no limit, unless this field is set."""
 DEADLINES = frozenset(

@@ -26,7 +26,7 @@ def untimed_waits(code: PlanCode, commands: Sequence[CommandLine]) -> Iterator[F
         if each.call and libraries.LAUNCHERS[each.call.name].waits and each.row_in(libraries.REMOTE_PROGRAMS)
     ]
     bounded = _under_a_deadline(code)
-    for call in (*(each for each in code.calls if each.is_in(libraries.UNTIMED)), *remote):
+    for call in (*(each for each in code.calls if _is_untimed(each)), *remote):
         if call.where not in bounded and not _has_timeout(call):
             attack = (
                 f"{title(call.where)} waits for {call.spelling} with no timeout. When the other side hangs, no error "
@@ -39,6 +39,11 @@ def untimed_waits(code: PlanCode, commands: Sequence[CommandLine]) -> Iterator[F
             if field and field not in code.words and "Transport" not in dict(fields_of(record)):
                 attack = f"{title(where)} makes an `{record.type}` with no `{field}`, so a server that hangs blocks it."
                 yield code.fault("cascade", where, record, attack, _REMEDY)
+
+
+def _is_untimed(call: PlannedCall) -> bool:
+    on_session = call.method in libraries.UNTIMED_SESSION_METHODS and "session" in call.spelling.lower()
+    return on_session or call.is_in(libraries.HTTP_REQUESTS)
 
 
 def _has_timeout(call: PlannedCall) -> bool:

@@ -20,6 +20,7 @@ from goalint.tools.plan.code.tree import PlanCode, PlannedCall, title
 _CHANGES_ROWS = re.compile(r"(?i)(?:INSERT|UPDATE|DELETE|REPLACE) ")
 """Matches the start of `UPDATE orders`."""
 _TRANSACTION = frozenset({"tx", "Tx", "txn", "Begin", "BeginTx", "BEGIN", "Transaction"})
+_WRITTEN_ONCE = frozenset({"report", "result", "results", "output", "artifact", "export"})
 _SAVES = frozenset({"save", "persist", "flush", "checkpoint"})
 
 
@@ -58,7 +59,13 @@ def _are_cases(where: Definition, *calls: PlannedCall) -> bool:
 def _overwrite(code: PlanCode, where: Definition) -> Iterator[Fault]:
     calls = code.calls_in(where)
     is_swapped = any(call.is_in(libraries.MOVERS) or call.method in ("replace", "rename") for call in calls)
-    if is_swapped or _SAVES.isdisjoint(words_of(where.name)) or libraries.ENCODERS.isdisjoint(where.words):
+    words = words_of(where.name)
+    if (
+        is_swapped
+        or _SAVES.isdisjoint(words)
+        or _WRITTEN_ONCE.intersection(words)
+        or libraries.ENCODERS.isdisjoint(where.words)
+    ):
         return
     for call in (each for each in calls if _empties_a_file(code, each)):
         attack = (
