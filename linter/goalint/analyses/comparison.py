@@ -44,6 +44,8 @@ class Statement(NamedTuple):
     """The claimed count in the base and in the head."""
     coverage: tuple[str, ...] = ()
     """The files of the base's coverage report and the head's."""
+    plans: tuple[str, ...] = ()
+    """The files of the plans that the change is to carry out."""
 
 
 class Comparison:

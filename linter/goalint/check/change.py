@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from goalint.analyses.key_status.model import Fate
     from goalint.analyses.key_status.read_changes import ReadChanges
     from goalint.analyses.metrics.claims import Judgement, Unchecked
+    from goalint.analyses.plans.delivery import Delivery
 
 
 class Change(Comparison):
@@ -75,6 +76,17 @@ class Change(Comparison):
         from goalint.analyses.claims.delivery import delivery_claim
 
         return delivery_claim(self)
+
+    @property
+    def deliveries(self) -> list[Delivery]:
+        """How far the change carries out each plan that is given, named or ticked off."""
+        from goalint.analyses.plans.concerned import concerned_plans
+
+        if not self.statement.plans and not concerned_plans(self):
+            return []
+        from goalint.analyses.plans.delivery import deliveries
+
+        return deliveries(self)
 
     @property
     def has_claims(self) -> bool:

@@ -15,6 +15,7 @@ from goalint.check.waivers.ledger import Waiver
 
 if TYPE_CHECKING:
     from goalint.analyses.metrics.claims import Unchecked
+    from goalint.analyses.plans.progress import Progress
 
 
 class GateSettings(NamedTuple):
@@ -70,6 +71,8 @@ class Report(NamedTuple):
     """What a reader should know about the run itself."""
     unchecked: tuple[Unchecked, ...] = ()
     """The claims that goalint noticed and could not test."""
+    plans: tuple[Progress, ...] = ()
+    """What became of the steps of each plan that the change answers for."""
 
     @property
     def newly_waived(self) -> list[Result]:

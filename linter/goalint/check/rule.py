@@ -24,6 +24,8 @@ class Judges(Enum):
     """What became of the items of another metric. Only when such a rule is chosen can an unproven one exit with 3."""
     CLAIMED_BEHAVIOUR = "claimed behaviour"
     """Whether a message's new behaviour is there. HEAD's change counts too, but only when the commit amends it."""
+    PLANS = "plans"
+    """Whether a plan's steps are done. Only when such a rule is chosen does the report show their table."""
 
 
 class Rule(NamedTuple):

@@ -41,13 +41,14 @@ def judge(change: Change, gate: GateSettings, request: Request | None = None) ->
         _require_known_rules(change, gate, catalog, run.loaded)
         unjudged = change.cross_run.gaps if change.cross_run else ()
         is_empty = not change.files
-        results = [] if is_empty and not change.has_claims and not change.judgements else run.results()
+        is_idle = is_empty and not (change.has_claims or change.judgements or change.statement.plans)
+        results = [] if is_idle else run.results()
         results, per_parent = only_its_own(change, results, gate, catalog, request or Request())
-        on_removals = (rule for rule in run.loaded if rule.judges is Judges.REMOVALS)
-        about_claims = change.has_claims and any(is_chosen(gate, rule.id, rule.name) for rule in on_removals)
+        judged = {rule.judges for rule in run.loaded if is_chosen(gate, rule.id, rule.name)}
+        about_claims = change.has_claims and Judges.REMOVALS in judged
         needs_person = about_claims and all(each.needs_person for each in per_parent)
-        on_items = (rule for rule in run.loaded if rule.judges is Judges.CLAIMED_ITEMS)
-        about_items = any(is_chosen(gate, rule.id, rule.name) for rule in on_items)
+        about_items = Judges.CLAIMED_ITEMS in judged
+        plans = tuple(each.progress for each in change.deliveries) if Judges.PLANS in judged else ()
         needs_person |= about_items and all(any(one.needs_person for one in each.judgements) for each in per_parent)
         approval, notes = _approval(change, gate)
         if approval:
@@ -67,6 +68,7 @@ def judge(change: Change, gate: GateSettings, request: Request | None = None) ->
             approval=approval,
             notes=(*notes, *dying),
             unchecked=tuple(change.unchecked) if about_items else (),
+            plans=plans,
         )
 
 

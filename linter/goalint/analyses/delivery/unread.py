@@ -16,6 +16,7 @@ from goalint.analyses.delivery.edits import Edited
 from goalint.analyses.delivery.exposure import Exposure, is_prescribed
 from goalint.analyses.delivery.wiring import Unwired, Use
 from goalint.analyses.guards.expressions import last_name
+from goalint.analyses.members import members_of
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import (
     Assign,
@@ -25,6 +26,7 @@ from goalint.engine.facts.nodes import (
     Evaluate,
     Field,
     Function,
+    Member,
     Name,
     Node,
     Op,
@@ -66,7 +68,7 @@ class UnreadValues:
         kind = where if where.is_class else self._program.names.owner(where)
         if kind is None or is_anonymous(kind.name):
             return
-        for name, node in _members(where).items():
+        for name, node in _fields_of(where).items():
             is_new = where.file.line(node) in edit.added and not (edit.base and name in edit.base.words)
             if is_new and name != "_" and not self._is_read(where, name) and not self._is_read_unnamed(kind, name):
                 setters = self._spelling(where, name)
@@ -200,18 +202,13 @@ class UnreadValues:
         return False
 
 
-def _members(where: Definition) -> dict[str, Node]:
-    """The fields that a class declares, or that its initializer sets."""
-    node = where.node
-    if isinstance(node, Class):
-        return {each.name: each for each in node.members if not each.embedded and node.kind != "interface"}
-    if where.name != where.file.support.initializer or not node.params:
+def _fields_of(where: Definition) -> dict[str, Node]:
+    """A constant of a class is no field, and an object that is made here may be kept only to keep it alive."""
+    if getattr(where.node, "kind", "") == "interface":
         return {}
-    stores = (each for each in walk(node.body) if isinstance(each, Assign))
-    # An object that is made here may be kept only to keep it alive.
-    targets = (target for each in stores if not isinstance(each.value, Call) for target in each.targets)
-    own = (each for each in targets if isinstance(each, Field) and getattr(each.owner, "id", "") == node.params[0].name)
-    return {each.name: each for each in own}
+    members = members_of(where).items()
+    stored = {name: node for name, node in members if isinstance(node, Assign) and not isinstance(node.value, Call)}
+    return {name: node for name, node in members if isinstance(node, Member)} if where.is_class else stored
 
 
 def _names(node: Node, name: str) -> bool:

@@ -13,6 +13,7 @@ USUAL_PLACES = (
     r"|(?:.*/)?(?:specs|\.topia/features|openspec/changes)/[^/]+/(?:plan|tasks)\.md"
 )
 """Matches `docs/team/plans/billing.md`, but no README or requirements there, and `specs/001-billing/plan.md`."""
+STORIES = ".shaktra/stories"
 _PROSE = (".md", ".markdown", ".txt")
 
 
@@ -20,3 +21,7 @@ def is_plan(path: str, policy: Policy) -> bool:
     if not path.lower().endswith(_PROSE):
         return False
     return re.fullmatch(USUAL_PLACES, path) is not None or matcher(policy.plans)(path)
+
+
+def is_story(path: str) -> bool:
+    return re.fullmatch(rf"{re.escape(STORIES)}/\w[\w.-]*\.yml", path) is not None

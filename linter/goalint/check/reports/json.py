@@ -6,7 +6,7 @@ from goalint.base.escape import json_text
 from goalint.base.findings import Level
 from goalint.base.places import Step
 from goalint.check.model import Report, Result
-from goalint.check.reports import cross_run
+from goalint.check.reports import cross_run, plans
 
 VERSION = 1
 
@@ -24,6 +24,7 @@ def document(report: Report) -> dict[str, object]:
         "keys": {key: {"status": status} for key, status in report.statuses.items()},
         "unchecked": [each._asdict() for each in report.unchecked],
         **({"run": cross_run.document(report.change.cross_run)} if report.change.cross_run else {}),
+        **({"plans": [plans.document(each) for each in report.plans]} if report.plans else {}),
         "summary": {
             "outcome": report.outcome,
             "exit_code": report.outcome.exit_code,

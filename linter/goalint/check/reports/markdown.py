@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from goalint.base.escape import counted, markdown_block, markdown_code, markdown_text, shorten
 from goalint.check.change import Change
 from goalint.check.model import Report, Result
-from goalint.check.reports import cross_run
+from goalint.check.reports import cross_run, plans
 from goalint.check.reports.text import excerpt, source_line
 from goalint.check.reports.wording import closing_lines, place, statuses, tally
 
@@ -30,6 +30,11 @@ def render(report: Report) -> str:
     ]
     closing = [
         *_table(cross_run.TITLE.capitalize(), cross_run.COLUMNS, cross_run.cells(cross_run.rows_of(report))),
+        *(
+            part
+            for each in report.plans
+            for part in _table(f"Steps of {markdown_text(each.path)}", plans.COLUMNS, plans.cells(plans.rows_of(each)))
+        ),
         *_table("Waived", ("Where", "Rule", "Finding", "How", "Reason"), waived),
         *_table("Not analysed", ("Where", "Why"), [(f"{gap.path}:{gap.line}", gap.reason) for gap in report.gaps]),
     ]

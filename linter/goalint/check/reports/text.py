@@ -12,7 +12,7 @@ from goalint.base.findings import Level
 from goalint.base.places import Side, Site
 from goalint.check.change import Change
 from goalint.check.model import Outcome, Report, Result
-from goalint.check.reports import cross_run
+from goalint.check.reports import cross_run, plans
 from goalint.check.reports.wording import closing_lines, place, statuses, tally
 from goalint.check.waivers.ledger import WaiverKind
 
@@ -31,6 +31,7 @@ def render(report: Report, paint: Paint) -> str:
         *(result_lines(result, report.change, paint) for result in report.results),
         _section("claimed keys", _status_lines(report), paint),
         _section(cross_run.TITLE, cross_run.lines(cross_run.rows_of(report)), paint),
+        *(_section(f"steps of {_plain(each.path)}", plans.lines(plans.rows_of(each)), paint) for each in report.plans),
         _section("waived", list(_waived_lines(report)), paint),
         _section("not analysed", [f"{gap.path}:{gap.line}: {gap.reason}" for gap in report.gaps], paint),
         _summary_lines(report, paint),

@@ -7,7 +7,7 @@ from goalint.base.escape import counted, shorten
 from goalint.base.findings import Level
 from goalint.base.places import Side, Site
 from goalint.check.model import Outcome, Report, Result
-from goalint.check.reports import cross_run
+from goalint.check.reports import cross_run, plans
 
 _OWN_WAIVERS_NAMED = 20
 
@@ -69,4 +69,5 @@ def closing_lines(report: Report) -> list[str]:
     """The range, the approval and any remark on the run."""
     approval = [f"approved by the caller: {report.approval}"] if report.approval else []
     ran = [cross_run.summary(run.cases, run.rows)] if (run := report.change.cross_run) else []
+    ran += [plans.summary(each.path, plans.rows_of(each)) for each in report.plans]
     return [scope(report), *ran, *approval, *own_waivers(report.newly_waived), *unchecked_lines(report), *report.notes]

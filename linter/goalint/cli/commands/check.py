@@ -19,6 +19,7 @@ from goalint.cli.commands.run_options import run_options, with_run
 @click.option("--all", "whole_tree", is_flag=True, help="Check a whole tree, with the rules that need no base.")
 @options.claim_options
 @click.option("--commit-msg", is_flag=True, help="As --message, for a hook that is handed the file last.")
+@click.option("--plan", "plans", metavar="FILE", multiple=True, help="Hold the change against this plan or story.")
 @options.config_option
 @options.selection_options
 @click.option("--approved", metavar="REASON", envvar="GOALINT_APPROVED", help="Let the change through, on the record.")
@@ -32,6 +33,7 @@ from goalint.cli.commands.run_options import run_options, with_run
 def command(
     request: Request,
     commit_msg: bool,
+    plans: tuple[str, ...],
     select: tuple[str, ...],
     ignore: tuple[str, ...],
     fail_on: Level | None,
@@ -47,6 +49,9 @@ def command(
     Exits 0 when it passed, 1 when it failed, 2 when it could not run, and 3 when a claim needs a person.
     """
     request = _with_last_argument(request, click.get_current_context().args, commit_msg)
+    if plans and request.range.whole_tree:
+        raise click.UsageError("--plan needs a change to hold against the plan, so it cannot go with --all")
+    request = request._replace(statement=request.statement._replace(plans=tuple(dict.fromkeys(plans))))
     gate = GateSettings(select, ignore, fail_on, approved or "", baseline)
     if write_baseline is None:
         report = run_check(request, gate)

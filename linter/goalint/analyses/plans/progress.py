@@ -1,0 +1,144 @@
+"""Holds a change against a plan: each step is done, missing or not checkable, by what became of its promises.
+
+    Create `limits.py` with `allow()`       done: both are there
+    Modify `server.py`                      missing: it is unchanged
+    Add `Bucket`, if needed                 not checkable: it is not there, and was hedged
+
+One missing promise makes its step missing, unless the rest of the step shows that the work was done another way: in
+another file, or with tests of other names.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.plans.document import Passage, Plan
+from goalint.analyses.plans.edits import PlannedEdit, edits_of
+from goalint.analyses.plans.outcomes.blocks import block_outcome, tests_outcome
+from goalint.analyses.plans.outcomes.files import file_outcome
+from goalint.analyses.plans.outcomes.model import Outcome, Status
+from goalint.analyses.plans.outcomes.names import PromisedName
+from goalint.analyses.plans.promises import Promise, Thing, Verb, promises_of
+from goalint.analyses.plans.steps import PlanStep
+from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose, telling_words
+from goalint.base.places import Site
+
+
+class Judged(NamedTuple):
+    promise: Promise
+    outcome: Outcome
+
+    @property
+    def is_code(self) -> bool:
+        return self.promise.thing is not Thing.FILE
+
+
+class Row(NamedTuple):
+    """One step or acceptance criterion."""
+
+    site: Site
+    """Its line in the plan."""
+    text: str
+    has_box: bool
+    is_ticked: bool
+    promises: tuple[Judged, ...]
+    """Those that decide its status come first."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.promises[0].outcome if self.promises else Outcome(Status.NOT_CHECKABLE, "it names no code")
+
+
+class Progress(NamedTuple):
+    path: str
+    rows: tuple[Row, ...]
+    outside: tuple[str, ...]
+    """The changed production source files that the plan does not name, and that hold none of its work."""
+
+
+def progress_of(change: Comparison, plan: Plan, steps: list[PlanStep]) -> Progress:
+    work = Work(change, plan)
+    edits: dict[Passage, list[PlannedEdit]] = {}
+    for edit in edits_of(plan):
+        edits.setdefault(edit.passage, []).append(edit)
+    promised = {step: promises_of(step, edits) for step in steps}
+    created = Counter(word for own in promised.values() for word in {*_created_names(own)})
+    work.began_earlier = _began_earlier(work, [*created])
+    judged = {
+        step: [Judged(each, _outcome(work, each, created[each.word] > 1)) for each in own]
+        for step, own in promised.items()
+    }
+    rows = [_row(work, step, judged) for step in steps if judged[step] or step.has_box or not step.inner]
+    every = [each for own in judged.values() for each in own]
+    used = {each.outcome.site.path for each in every if each.outcome.site and each.outcome.status is Status.DONE}
+    program = change.head_program
+    sources = (path for path in work.unplanned if program.language(path) and not program.excluded(path))
+    outside = tuple(path for path in sources if path not in used and not work.is_test(path))
+    return Progress(plan.path, tuple(rows), () if all(each.is_code for each in every) else outside)
+
+
+def _created_names(promises: list[Promise]) -> Iterator[str]:
+    for each in (each for each in promises if each.verb is Verb.CREATE and each.thing is not Thing.FILE):
+        yield from DECLARATION.findall(each.name) if each.thing is Thing.CODE else [each.word]
+
+
+def _began_earlier(work: Work, created: list[str]) -> bool:
+    """Whether the change only brings a plan, or the base has most of the names that the plan creates."""
+    if not work.code_paths and work.change.files and not any(map(work.change.base.entry, work.change.changed_paths)):
+        return True
+    names = [name for name in created if is_joined(name)]
+    return 2 * sum(map(work.was_spelled, names)) > len(names)
+
+
+def _outcome(work: Work, promise: Promise, is_promised_twice: bool) -> Outcome:
+    judge = {Thing.FILE: file_outcome, Thing.CODE: block_outcome, Thing.TESTS: tests_outcome}.get(promise.thing)
+    return judge(work, promise) if judge else PromisedName(work, promise, is_promised_twice).outcome()
+
+
+def _row(work: Work, step: PlanStep, judged: dict[PlanStep, list[Judged]]) -> Row:
+    within = [each for part in step.with_inner() for each in judged.get(part, ())]
+    weighed = []
+    for each in judged[step]:
+        if each.outcome.status is Status.DONE:
+            is_open = _says_more(work, each, step)
+        else:
+            is_open = each.promise.is_hedged or _may_be_done_another_way(each, within)
+        weighed.append(each._replace(outcome=each.outcome._replace(status=Status.NOT_CHECKABLE)) if is_open else each)
+    weighed.sort(key=lambda each: ([*Status].index(each.outcome.status), not each.is_code, each.outcome.site is None))
+    title = step.title
+    return Row(Site(title.path, title.line), title.words, step.has_box, step.is_ticked, tuple(weighed))
+
+
+def _says_more(work: Work, kept: Judged, step: PlanStep) -> bool:
+    """Whether its sentence asks for more than is shown: a criterion for behaviour, or an edit that no word bears out."""
+    promise, site = kept.promise, kept.outcome.site
+    if promise.verb is Verb.USE:
+        return step.is_criterion
+    if kept.is_code or promise.verb is not Verb.CHANGE or site is None or not work.added(site.path):
+        return False
+    words = promise.other_words
+    return len(words) > 1 and words.isdisjoint(telling_words(" ".join(work.added(site.path))))
+
+
+def _may_be_done_another_way(missing: Judged, within: list[Judged]) -> bool:
+    promise = missing.promise
+    if promise.verb in (Verb.REMOVE, Verb.RENAME) or (not missing.is_code and is_prose(promise.name)):
+        return False
+    firm = [each for each in within if not each.promise.is_hedged or each.outcome.status is Status.DONE]
+    peers = [each for each in firm if each.promise.is_about_tests == promise.is_about_tests]
+    kept = [each for each in peers if each.is_code and each.outcome.status is Status.DONE]
+    if promise.is_about_tests:
+        # Code that is there and has some new test has been tested, whatever that test is called.
+        done = [each for each in firm if each.outcome.status is Status.DONE]
+        has_code = any(each.is_code and each not in peers for each in done)
+        return bool(kept) or (missing.is_code and has_code and any(each in peers for each in done))
+    if missing.is_code:
+        lost = sum(each.is_code and each.outcome.status is Status.MISSING for each in peers)
+        return len(kept) > lost if promise.thing is Thing.CODE else bool(kept) and not promise.is_firm
+    if promise.verb is not Verb.CHANGE:
+        return any(promise.name in each.promise.places for each in kept)
+    files = Counter(each.outcome.status for each in peers if not each.is_code and not is_prose(each.promise.name))
+    return bool(kept) or files[Status.DONE] > files[Status.MISSING]

@@ -1,0 +1,248 @@
+"""What a change wrote, as a plan's promises ask about it: where a file, a name or a declaration is.
+
+It reads files of every language, since a plan speaks of them all. Comments are left out, so a name in a `TODO` is not
+the work. So are plans, which would otherwise vouch for themselves.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+
+from goalint.analyses.comments import comments_in
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.guards.naming import words_of
+from goalint.analyses.members import members_of
+from goalint.analyses.plans.document import Plan
+from goalint.analyses.plans.locations import is_plan
+from goalint.analyses.plans.stems import stems
+from goalint.base.places import Role, Site
+from goalint.engine.facts.outline import Language
+from goalint.engine.link.program import Program
+from goalint.repo.snapshot.trees import Commit
+
+# Matches `def total`, `func (s *Store) Fetch` and `export interface Row`.
+DECLARATION = re.compile(
+    r"(?m)^[ \t]*(?:(?:export|default|async|pub|static|public|private) )*"
+    r"(?:def|class|func(?: \([^()\n]*\))?|type|function|interface|fn|enum|struct) +(\w+)"
+)
+_PROSE = (".md", ".markdown", ".rst", ".txt", ".adoc", ".jsonl")
+_OF_ANY_TEST = stems("test tests unit integration write failing cases case including covering verify")
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE) and "requirements" not in path
+
+
+def is_joined(name: str) -> bool:
+    """Whether a name is no word of English, as `net_price`, `netPrice` and `HTTPServer` are not."""
+    return re.search(r"[a-z\d][A-Z]|[A-Za-z]_[A-Za-z]|[A-Z]{2}[a-z]{2}", name) is not None
+
+
+def is_test_name(name: str) -> bool:
+    return re.match(r"test_|Test[A-Z_]", name) is not None
+
+
+def telling_words(text: str) -> frozenset[str]:
+    return stems(text) - _OF_ANY_TEST
+
+
+class Work:
+    def __init__(self, change: Comparison, plan: Plan) -> None:
+        self.change, self._plan = change, plan
+        written = (file.path for file in change.files if file.new_path)
+        self.paths = [path for path in written if path != plan.path and not is_plan(path, change.policy)]
+        """The files that the change added or edited."""
+        self.code_paths = [path for path in self.paths if not is_prose(path)]
+        self.began_earlier = False
+        """Whether the base has part of the plan's work, so that an unchanged file may have its part already."""
+        head, base = change.head_program, change.base_program
+        self.head_text: Callable[[str], str] = cache(lambda path: _without_comments(head, path))
+        self.base_text: Callable[[str], str] = cache(lambda path: _without_comments(base, self._old_path(path)))
+        self.declared: Callable[[str], dict[str, int]] = cache(lambda path: _declared(head, path, self.head_text(path)))
+        self.was_declared: Callable[[str], dict[str, int]] = cache(
+            lambda path: _declared(base, self._old_path(path), self.base_text(path))
+        )
+        self._added_lines = cache(self._lines_written_in)
+        self.added_text: Callable[[str], str] = cache(lambda path: "\n".join(self._added_lines(path).values()))
+        self.added: Callable[[str], dict[str, int]] = cache(self._words_written_in)
+        self.files_named: Callable[[str], list[str]] = cache(self._files_named)
+
+    # Files
+
+    def _old_path(self, path: str) -> str:
+        edit = self.change.file(path)
+        return (edit.old_path or "") if edit else path
+
+    def _files_named(self, written: str) -> list[str]:
+        """The paths of either side that a plan may mean: in full, by their end, by a pattern or as a folder."""
+        name, paths = written.strip("/"), self._all_paths
+        if name in self.change.head or name in self.change.base:
+            return [name]
+        if "*" in name:
+            return [path for path in paths if fnmatchcase(f"/{path}", f"*/{name}")]
+        return [path for path in paths if _ends_alike(path, name)] or [p for p in paths if f"/{name}/" in f"/{p}"]
+
+    @cached_property
+    def _all_paths(self) -> list[str]:
+        return sorted({*self.change.head.entries, *self.change.changed_paths})
+
+    def in_head(self, written: Iterable[str]) -> list[str]:
+        return [path for name in written for path in self.files_named(name) if path in self.change.head]
+
+    def is_test(self, path: str) -> bool:
+        return self.change.head_program.role(path) is Role.TEST
+
+    @cached_property
+    def unplanned(self) -> list[str]:
+        """The changed files that the plan does not name."""
+        words = (word.strip(".").removeprefix("/") for word in set(re.findall(r"[\w./-]+", self._plan.text)))
+        by_name: dict[str, list[str]] = {}
+        for word in words:
+            by_name.setdefault(word.rpartition("/")[2], []).append(word)
+        written = ((path, by_name.get(path.rpartition("/")[2], ())) for path in self.paths)
+        return [path for path, names in written if not any(_ends_alike(path, name) for name in names)]
+
+    def first_edit(self, path: str) -> Site:
+        edit = self.change.file(path)
+        if edit is None or edit.new_path is None:
+            return Site(path)
+        return Site(edit.path, min(edit.added_lines, default=edit.line_in_head(min(edit.deleted_lines, default=1))))
+
+    def changed_earlier(self, path: str) -> bool:
+        """Whether some of the plan's work on a file may be in the base: it changed with the plan's coming, or since."""
+        return path in self._changed_since_the_plan or (self.began_earlier and path in self.change.base)
+
+    @cached_property
+    def _changed_since_the_plan(self) -> frozenset[str]:
+        base, plan = self.change.base, self._old_path(self._plan.path)
+        if not isinstance(base, Commit) or not plan or plan not in base:
+            return frozenset()
+        git = base.repository
+        first = git.run("rev-list", base.commit, "--", f":(literal){plan}").split()[-1:]
+        if not first:
+            return frozenset()
+        start = git.find_commit(f"{first[0].decode()}^") or first[0].decode()
+        listed = git.run("diff-tree", "-r", "-z", "--name-only", start, base.commit)
+        return frozenset(listed.decode(errors="replace").split("\0"))
+
+    # Words
+
+    def _lines_written_in(self, path: str) -> dict[int, str]:
+        edit, lines = self.change.file(path), self.head_text(path).split("\n")
+        return {n: lines[n - 1] for n in sorted(edit.added_lines if edit else ()) if n <= len(lines)}
+
+    def _words_written_in(self, path: str) -> dict[str, int]:
+        """Each word in the lines that the change wrote, with the first such line."""
+        lines = reversed(self._added_lines(path).items())
+        return {word: number for number, line in lines for word in re.findall(r"\w+", line)}
+
+    def spelling(self, program: Program, word: str) -> list[str]:
+        """The Go, Python and shell files of one side that have a word anywhere."""
+        return [path for language in Language for path in program.paths_mentioning(word, language)]
+
+    def was_spelled(self, word: str, places: Iterable[str] = ()) -> bool:
+        """Whether the base's code has a word, or a text such as `dry-run`."""
+        longest = max(re.findall(r"\w+", word), key=len, default="")
+        paths = (*places, *self.spelling(self.change.base_program, longest), *self.code_paths)
+        spelled = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+        return any(word in self.base_text(path) and spelled.search(self.base_text(path)) for path in paths)
+
+    def written_in(self, paths: Iterable[str], text: str) -> Site | None:
+        """Where the change wrote a word, or a text such as `dry-run`."""
+        for path in paths:
+            if text in self.added(path):
+                return Site(path, self.added(path)[text])
+            if not text.isidentifier() and text in self.added_text(path):
+                return Site(path, next(number for number, line in self._added_lines(path).items() if text in line))
+        return None
+
+    # Declarations
+
+    def declaration(self, name: str, first: Iterable[str] = ()) -> Site | None:
+        """Where the head declares a name. The files `first` and the changed ones come before the rest."""
+        for path in (*first, *self.code_paths, *self.spelling(self.change.head_program, name)):
+            if name in self.head_text(path) and (line := self.declared(path).get(name)):
+                return Site(path, line)
+        return None
+
+    def name_like(self, name: str, *, is_test: bool) -> tuple[str, Site] | None:
+        """A name that the change declares and the plan does not have, with at least half of the same words."""
+        words, flat = telling_words(name), name.replace("_", "").lower()
+        scored = []
+        for other, site in (each for each in self._unplanned_names if self.is_test(each[1].path) == is_test):
+            own = telling_words(other)
+            shared = len(words & own) / len(words | own) if len(words & own) > 1 or (own and own == words) else 0
+            scored.append((1.0 if other.replace("_", "").lower() == flat else shared, other, site))
+        best = max(scored, default=None)
+        return best[1:] if best and best[0] >= 0.5 else None
+
+    def name_in_place_of(self, name: str, places: Sequence[str]) -> tuple[str, Site] | None:
+        """A name that the plan does not have, and that may do this one's job.
+
+        For a test that is any new test in its files. For other code it has a like name, and is in or beside them.
+        """
+        folders, words = {path.rpartition("/")[0] for path in places}, telling_words(name)
+        tests = [path for path in places if self.is_test(path)]
+        for other, site in self._unplanned_names:
+            if is_test_name(name):
+                is_rival = is_test_name(other) and site.path in (tests or [site.path])
+            else:
+                is_near = not self.is_test(site.path) and (not places or site.path.rpartition("/")[0] in folders)
+                is_rival = is_near and (len(words & telling_words(other)) > 1 or _differs_at_the_end(name, other))
+            if is_rival:
+                return other, site
+        return None
+
+    @cached_property
+    def edited_functions(self) -> frozenset[str]:
+        files = self.change.head_program.files(path for path in self.code_paths if not self.is_test(path))
+        around = (file.definition_at(line) for file in files for line in self._added_lines(file.path))
+        return frozenset(each.name for each in around if not each.is_module and not each.is_class)
+
+    @cached_property
+    def _unplanned_names(self) -> list[tuple[str, Site]]:
+        planned = set(re.findall(r"\w+", self._plan.text))
+        declared = ((name, Site(path, line)) for path in self.code_paths for name, line in self.declared(path).items())
+        return [(name, at) for name, at in declared if name not in planned and name not in self.was_declared(at.path)]
+
+
+def _differs_at_the_end(name: str, other: str) -> bool:
+    """Whether two names differ only in their last word, as `StoreException` and `StoreError` do. A verb is not enough."""
+    first, second = words_of(name)[:-1], words_of(other)[:-1]
+    return first == second and len("".join(first)) > len("create")
+
+
+def _ends_alike(path: str, written: str) -> bool:
+    """A plan may leave out a path's first folders, or put those of its author's machine before it."""
+    return f"/{path}".endswith(f"/{written}") or ("/" in path and written.endswith(f"/{path}"))
+
+
+def _without_comments(program: Program, path: str) -> str:
+    text = (program.snapshot.text_or_none(path) or "") if path else ""
+    if is_prose(path) or not text:
+        return text
+    lines = text.split("\n")
+    for comment in reversed(comments_in(program, path, text, in_fences=False)):
+        _, first, column, last, end = comment.site
+        kept = lines[first - 1][: column - 1] + lines[last - 1][end - 1 :]
+        lines[first - 1 : last] = [kept, *[""] * (last - first)]
+    return "\n".join(lines)
+
+
+def _declared(program: Program, path: str, text: str) -> dict[str, int]:
+    """Each name that a file declares, with its line. A function or a type comes before a field of its name."""
+    found: dict[str, int] = {}
+    line, offset = 1, 0
+    for match in DECLARATION.finditer(text):
+        line, offset = line + text.count("\n", offset, match.start()), match.start()
+        found.setdefault(match[1], line)
+    file = program.file(path) if path else None
+    for where in file.definitions if file else ():
+        if where.is_class:
+            found.setdefault(where.name, where.site.line)
+        for name, node in members_of(where).items():
+            found.setdefault(name, where.file.line(node))
+    return found
