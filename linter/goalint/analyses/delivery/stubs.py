@@ -7,8 +7,8 @@
         return nil
     }
 
-A function with nothing to do looks the same as a stub, so its place decides: a method that an interface asks for, a hook
-and a platform's variant are left alone, unless their own text says that they are unfinished.
+A function with nothing to do looks the same as a stub, so its place decides: a method that an interface asks for, a
+hook and a platform's variant are left alone, unless their own text says that they are unfinished.
 """
 
 from __future__ import annotations
@@ -62,9 +62,9 @@ _ACTING = frozenset(
 )
 # Matches `NoopStore`, `subclasses override this` and `nothing to do on Windows`.
 _MEANT_TO_BE_EMPTY = (
-    r"(?i)\bno-?op|noop|\bnop|\bnull[A-Z_]|(?-i:Null[A-Z]|Discard|Disabled)|overrid|subclass|\bhook|abstract|overload|nothing to"
-    r"|does nothing|deprecated|compatib|no longer|not (?:needed|supported|applicable|required)|unsupported|intentional"
-    r"|by default|default implementation|always (?:returns?|succeeds|true)|dry.?run"
+    r"(?i)\bno-?op|noop|\bnop|\bnull_|(?-i:[Nn]ull[A-Z]|Discard|Disabled)|overrid|subclass|\bhook|abstract|overload"
+    r"|nothing to|does nothing|deprecated|compatib|no longer|not (?:needed|supported|applicable|required)|unsupported"
+    r"|intentional|by default|default implementation|always (?:returns?|succeeds|true)|dry.?run"
 )
 # Matches `healthz` and `ping`, whose job is a constant.
 _PROBES = r"health\w*|ping|live(?:z|ness)?|alive|read(?:y|yz|iness)|heartbeat|version"

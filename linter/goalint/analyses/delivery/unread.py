@@ -166,9 +166,9 @@ class UnreadValues:
             is_new = not (edit.base and each.name in edit.base.words) and each.kind in ("plain", "keyword")
             is_optional = not each.name or re.fullmatch(r"_\w*|ctx|context|interaction", each.name)
             is_declared = "callback" in where.file.source(each) or not used.isdisjoint({"locals", "ctx", "vars"})
-            if is_new and each.name not in used and not is_optional and not (is_command and is_declared):
-                if is_command or not self._has_fixed_signature(where):
-                    yield Unwired(each.name, "option" if is_command else "parameter", where, where.file.site(each), ())
+            is_unread = is_new and each.name not in used and not is_optional
+            if is_unread and not (is_declared if is_command else self._has_fixed_signature(where)):
+                yield Unwired(each.name, "option" if is_command else "parameter", where, where.file.site(each), ())
 
     def _has_fixed_signature(self, where: Definition) -> bool:
         """Whether an interface, a caller that takes it as a value, or another definition of its name decides it."""
@@ -207,7 +207,9 @@ def _fields_of(where: Definition) -> dict[str, Node]:
     if getattr(where.node, "kind", "") == "interface":
         return {}
     members = members_of(where).items()
-    stored = {name: node for name, node in members if isinstance(node, Assign) and not isinstance(node.value, Call)}
+    stored: dict[str, Node] = {
+        name: node for name, node in members if isinstance(node, Assign) and not isinstance(node.value, Call)
+    }
     return {name: node for name, node in members if isinstance(node, Member)} if where.is_class else stored
 
 

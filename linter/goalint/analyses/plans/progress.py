@@ -17,7 +17,7 @@ from typing import NamedTuple
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.plans.document import Passage, Plan
 from goalint.analyses.plans.edits import PlannedEdit, edits_of
-from goalint.analyses.plans.outcomes.blocks import block_outcome, tests_outcome
+from goalint.analyses.plans.outcomes.blocks import behaviour_outcome, block_outcome, tests_outcome
 from goalint.analyses.plans.outcomes.files import file_outcome
 from goalint.analyses.plans.outcomes.model import Outcome, Status
 from goalint.analyses.plans.outcomes.names import PromisedName
@@ -25,6 +25,13 @@ from goalint.analyses.plans.promises import Promise, Thing, Verb, promises_of
 from goalint.analyses.plans.steps import PlanStep
 from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose, telling_words
 from goalint.base.places import Site
+
+_JUDGES = {
+    Thing.FILE: file_outcome,
+    Thing.CODE: block_outcome,
+    Thing.TESTS: tests_outcome,
+    Thing.BEHAVIOUR: behaviour_outcome,
+}
 
 
 class Judged(NamedTuple):
@@ -94,8 +101,13 @@ def _began_earlier(work: Work, created: list[str]) -> bool:
 
 
 def _outcome(work: Work, promise: Promise, is_promised_twice: bool) -> Outcome:
-    judge = {Thing.FILE: file_outcome, Thing.CODE: block_outcome, Thing.TESTS: tests_outcome}.get(promise.thing)
-    return judge(work, promise) if judge else PromisedName(work, promise, is_promised_twice).outcome()
+    judge = _JUDGES.get(promise.thing)
+    outcome = judge(work, promise) if judge else PromisedName(work, promise, is_promised_twice).outcome()
+    if outcome.status is Status.MISSING and promise.is_about_tests and promise.verb not in (Verb.REMOVE, Verb.RENAME):
+        places = [promise.name] if promise.thing is Thing.FILE else promise.places
+        if other := work.other_tests(work.in_head(places)):
+            return Outcome(Status.NOT_CHECKABLE, f"{outcome.note}, but {other} has other tests", work.first_edit(other))
+    return outcome
 
 
 def _row(work: Work, step: PlanStep, judged: dict[PlanStep, list[Judged]]) -> Row:
@@ -138,7 +150,8 @@ def _may_be_done_another_way(missing: Judged, within: list[Judged]) -> bool:
     if missing.is_code:
         lost = sum(each.is_code and each.outcome.status is Status.MISSING for each in peers)
         return len(kept) > lost if promise.thing is Thing.CODE else bool(kept) and not promise.is_firm
-    if promise.verb is not Verb.CHANGE:
-        return any(promise.name in each.promise.places for each in kept)
-    files = Counter(each.outcome.status for each in peers if not each.is_code and not is_prose(each.promise.name))
-    return bool(kept) or files[Status.DONE] > files[Status.MISSING]
+    if promise.verb is not Verb.CHANGE or missing.outcome.site is None:  # The file is not there at all.
+        return any(promise.name in each.promise.places and each.promise.verb is not Verb.USE for each in kept)
+    # Of several files that are listed as to be changed, one often turns out to need nothing.
+    edits = (each for each in peers if not each.is_code and each.promise.verb is Verb.CHANGE)
+    return bool(kept) or any(each.outcome.status is Status.DONE and not is_prose(each.promise.name) for each in edits)

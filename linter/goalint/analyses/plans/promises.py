@@ -45,7 +45,7 @@ _HEDGE = re.compile(
     r"(?i)\b(?:if (?:\w+ ){0,3}(?:needed|necessary|required|applicable|any|possible|exists?|present|missing|already)"
     r"|(?:as|where) (?:needed|necessary|appropriate|safe|possible)|optional(?:ly)?\b(?! [`\w]+ ?(?:field|param|arg|flag))"
     r"|or similar|or equivalent|e\.g\.|such as|for example|consider|maybe|might|possibly|likely|either|alternativ\w+"
-    r"|skipped|deferred|n/a|not needed|no changes?|no-op|unchanged|obsolete|superseded|cancell?ed|won't|future"
+    r"|skipped|deferred|n/a|not needed|no (?:\w+ )?changes?|no-op|unchanged|obsolete|superseded|cancell?ed|won't|future"
     r"|temporar\w+)(?!\w)"
 )
 # Matches the words before a block that shows something and is not to be written.
@@ -62,12 +62,20 @@ _PROMISES_TESTS = re.compile(
 # Matches `Test:` and `**File**:`, which name a file without a verb.
 _FILE_LABEL = re.compile(r"(?i)\W*(?:(?P<test>tests?(?: files?)?)|files?|location|path)\W*$")
 # Matches `function`, beside a name.
-_DEFINITION_WORD = r"(?:function|func|method|class|struct|type|interface|helper|field|constant|enum|model|dataclass)s?"
+_DEFINITION_WORD = r"(?:function|func|method|class|struct|type|interface|helper|field|constant|enum|model|dataclass)"
 _RUNS = re.compile(
     r"(?i)(?:\W|T\d+|P\b|US\d|step \d+|task)*(?:run|verify|confirm|commit|read|review|expected|see|check)\b"
 )
+# Matches the start of `T004 [P] Implement retries`.
+_BUILDS = re.compile(r"(?i)(?:\W|T?\d+|P\b|US\d|step|task)*(?:add|implement|support|handle|create|build|expose|wire)\b")
+# Matches `docs` and `ticket`: work that is no production code.
+_NOT_CODE = (
+    r"(?i)\b(?:tests?|doc\w*|readme|changelog|comments?|examples?|notes?|issues?|tickets?|pr|branch|fixtures?)\b"
+)
 # Matches `--dry-run`, `/api/orders` and `app.retries`: text that the code has to spell.
 _LITERAL = re.compile(r"(?<![\w/-])--[a-z][\w-]{2,}|(?<=[A-Z] )/[\w/-]{3,}")
+# Matches the last word of `shop export-orders`, a command.
+_COMMAND = re.compile(r"(?i)\b(?:add|implement|create) (?:the |an? )?(?:new )?`(?:[\w-]+ )*([a-z]+(?:-[a-z]+)+)`")
 # Matches the words before a file that is only an example to follow.
 _MODEL = re.compile(
     r"(?i)\b(?:like|same|pattern|follow(?:s|ing)?|mirror\w*|see|similar|per|cop(?:y|ied)|based on)\b[^;]*$"
@@ -81,11 +89,6 @@ _BARE_NAME = re.compile(
     r"`[^`]*`|(?<![\w/.-])([A-Z]{2,}[a-z]{3,}\w*|(?<=[Aa]dd )\w{3,}(?= (?:field|method|column)\b))(?![\w/.(-])"
 )
 _OF_ANY_EDIT = telling_words("modify update edit file location implement create change")
-_PRODUCTS = frozenset(
-    """TypeScript JavaScript GitHub GitLab OAuth OAuth2 OpenAPI OpenAI GraphQL WebSocket WebSockets PostgreSQL MySQL SQLite
-    MongoDB ESLint MkDocs FastAPI SQLAlchemy PyPI macOS iOS gRPC OpenTelemetry PowerShell WebUI JSDoc GoDoc""".split()  # noqa: SIM905
-)
-"""These look like names in code, and are not unless they stand in backticks."""
 
 
 class Verb(StrEnum):
@@ -105,6 +108,8 @@ class Thing(Enum):
     CODE = auto()
     TESTS = auto()
     """Tests that the plan does not name."""
+    BEHAVIOUR = auto()
+    """What a step says that the code will do, when it names no code."""
 
 
 class Promise(NamedTuple):
@@ -148,7 +153,9 @@ def promises_of(step: PlanStep, edits: dict[Passage, list[PlannedEdit]]) -> list
     near = files_around(step)
     latest: tuple[str, ...] = ()
     lead = ""
-    is_optional = any(_HEDGE.search(each.title.words) for each in _outwards(step) if each.is_task or each is step)
+    titles = [each.title for each in _outwards(step) if each.is_task or each is step]
+    is_bare = len(step.title.words.split()) == 1  # A file's name, with what is to be done to it on the next line.
+    is_optional = any(_HEDGE.search(each.words) for each in (*titles, *(step.passages[1:2] if is_bare else ())))
     for (_, is_code), group in groupby(step.passages, lambda each: (each.item, each.is_code)):
         passages = list(group)
         if passages[0].purpose in (Purpose.BACKGROUND, Purpose.RISK, Purpose.REJECTED, Purpose.NON_GOAL):
@@ -167,6 +174,15 @@ def promises_of(step: PlanStep, edits: dict[Passage, list[PlannedEdit]]) -> list
         for each in own:
             is_unsure = is_hedged or (is_conditional and each.verb is Verb.CHANGE)
             found.append(each._replace(is_hedged=True) if is_unsure else each)
+    title = step.title
+    if not any(each.verb is not Verb.USE and each.thing is not Thing.FILE for each in found) and _BUILDS.match(
+        title.words
+    ):
+        is_for_code = not re.search(_NOT_CODE, title.words) and all(map(is_code_file, near))
+        if is_for_code and not step.is_criterion and not title.heading:
+            found.append(
+                Promise(title, Verb.CREATE, Thing.BEHAVIOUR, title.words, near, is_firm=False, is_hedged=is_optional)
+            )
     return list({(each.thing, each.name): each for each in reversed(found)}.values())[::-1]
 
 
@@ -234,8 +250,7 @@ def _in_prose(passage: Passage, near: tuple[str, ...], edits: list[PlannedEdit])
     if is_about_tests:
         yield Promise(passage, Verb.TEST, Thing.TESTS, passage.words, places)
     for mention in (each for each in mentions if not each.is_path and each.name not in edited):
-        is_word = mention.name in _PRODUCTS or (passage.heading and mention.name[0].isupper() and "_" in mention.name)
-        if is_word and f"`{mention.name}" not in passage.text:
+        if _is_a_proper_noun(mention, passage):
             continue
         if not denied(mention.passage.marked, mention.start, mention.end):
             yield _of_name(mention, passage, places, is_about_tests)
@@ -245,6 +260,8 @@ def _in_prose(passage: Passage, near: tuple[str, ...], edits: list[PlannedEdit])
     ):
         for literal in _LITERAL.findall(passage.words):
             yield Promise(passage, Verb.CREATE, Thing.NAME, literal, places, is_hedged="using" in passage.words)
+    for command in _COMMAND.findall(passage.marked):
+        yield Promise(passage, Verb.CREATE, Thing.NAME, command, places)
 
 
 def _of_files(passage: Passage, files: list[Mention]) -> Iterator[Promise]:
@@ -258,8 +275,8 @@ def _of_files(passage: Passage, files: list[Mention]) -> Iterator[Promise]:
         if file.is_direct_object and is_edit:
             verb = {Action.CREATE: Verb.CREATE, Action.REMOVE: Verb.REMOVE}.get(file.action or Action.EDIT, Verb.CHANGE)
             yield Promise(passage, verb, Thing.FILE, file.name, is_hedged=" or " in passage.words)
-        elif label:
-            yield Promise(passage, Verb.TEST if label["test"] else Verb.CHANGE, Thing.FILE, file.name)
+        elif label or re.match(r"<files>[^<]*$", file.before):
+            yield Promise(passage, Verb.TEST if label and label["test"] else Verb.CHANGE, Thing.FILE, file.name)
         elif passage.purpose is Purpose.ACCEPTANCE:
             yield Promise(passage, Verb.USE, Thing.FILE, file.name)
         elif is_destination and not _MODEL.search(file.before) and file.action is not Action.USE:
@@ -272,6 +289,15 @@ def _of_files(passage: Passage, files: list[Mention]) -> Iterator[Promise]:
                 yield Promise(passage, Verb.CHANGE, Thing.FILE, file.name, is_firm=is_edit, is_hedged=is_hedged)
 
 
+def _is_a_proper_noun(mention: Mention, written: Passage) -> bool:
+    """Whether a name with no backticks only describes the next word, as in "TypeScript types", or is in a heading."""
+    name = mention.name
+    if f"`{name}" in written.text or mention.is_called or name.isupper() or not name[0].isupper() or is_test_name(name):
+        return False
+    ends = rf"(?i)$|\s*[^\w\s]|\s+(?:{_DEFINITION_WORD}|to|in|with|and|for|that|from|on|as|using)\b"
+    return (written.heading and "_" in name) or not re.match(ends, mention.after)
+
+
 def is_code_file(path: str) -> bool:
     return re.search(rf"\.(?:{SOURCE_SUFFIXES})$", path) is not None
 
@@ -280,8 +306,8 @@ def _of_name(mention: Mention, original: Passage, places: tuple[str, ...], is_ab
     passage, name = original, mention.name
     if is_test_name(mention.last_name):
         return Promise(passage, Verb.TEST, Thing.DEFINITION, name, places)
-    is_definition = mention.is_called or re.search(rf"(?i)\b{_DEFINITION_WORD} $", mention.before)
-    is_definition = is_definition or re.match(rf"(?i)(?: \w+)? {_DEFINITION_WORD}\b", mention.after)
+    is_definition = mention.is_called or re.search(rf"(?i)\b{_DEFINITION_WORD}s? $", mention.before)
+    is_definition = is_definition or re.match(rf"(?i)(?: \w+)? {_DEFINITION_WORD}s?\b", mention.after)
     thing = Thing.DEFINITION if is_definition else Thing.NAME
     if is_about_tests or not mention.is_direct_object or mention.action in (None, Action.USE, Action.REMOVE):
         is_changed = mention.is_added_to and not is_about_tests

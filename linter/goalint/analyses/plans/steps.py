@@ -16,8 +16,10 @@ from dataclasses import dataclass, field
 from goalint.analyses.plans.document import Passage, Plan
 from goalint.analyses.plans.purposes import Purpose
 
-# Matches `- [x] ` and `1. `, and also a heading's `### `.
-_START = re.compile(r"(?P<indent>[\s>]*)(?:(?P<hashes>#+) |(?P<entry>(?:[-*+]|\d+[.)]) +)?(?P<box>\[[ xX~-]\] )?)")
+# Matches `- [x] ` and `1. `, a heading's `### `, and the tag `<task>`.
+_START = re.compile(
+    r"(?P<indent>[\s>]*)(?:(?P<hashes>#+) |(?P<tag><task[ >])|(?P<entry>(?:[-*+]|\d+[.)]) +)?(?P<box>\[[ xX~-]\] )?)"
+)
 # Matches `Task 2: Totals`, `2.1 Totals` and `T004`.
 _NUMBERED_TASK = re.compile(
     r"(?i)\W*(?:(?:task|step|phase|stage|chunk|unit|issue|fix|change|part|milestone|pr|commit|slice|story|item|wave)"
@@ -81,7 +83,7 @@ def _cut(plan: Plan, by_entry: bool) -> list[PlanStep]:
         has_box = bool(start and start["box"])
         is_numbered = bool(start and start["hashes"] and depth > 1 and _NUMBERED_TASK.match(passage.words))
         is_listed = bool(start and start["entry"] and outer and _WORK.match(outer.title.words))
-        is_task = has_box or is_numbered or is_listed or bool(outer and outer.is_task)
+        is_task = has_box or is_numbered or bool(start and start["tag"]) or is_listed or bool(outer and outer.is_task)
         is_ticked = (start["box"][1] in "xX") if start and start["box"] else passage.done
         around.append(PlanStep([passage], outer, depth or 1, has_box, is_ticked, is_task))
         steps.append(around[-1])
@@ -101,13 +103,20 @@ def _leave_list(around: list[PlanStep], lines: list[str]) -> None:
 
 def _depth(start: re.Match[str], passage: Passage, around: list[PlanStep], by_entry: bool) -> int:
     """How deep the step lies that a line starts, or 0 when it starts none."""
-    if start["hashes"]:
-        return len(start["hashes"])
+    if start["hashes"] or start["tag"]:
+        return len(start["hashes"] or "###")
     section = next((each for each in reversed(around) if each.depth < _LISTED), None)
     is_outermost = bool(start["entry"]) and not start["indent"]
     is_numbered_work = is_outermost and start["entry"][0].isdigit() and section and _WORK.match(section.title.words)
     is_own_entry = is_outermost and (by_entry or passage.purpose is Purpose.ACCEPTANCE)
     in_box = bool(around) and around[-1].has_box
-    if start["box"] or (is_own_entry and not in_box) or (is_numbered_work and not (section and section.is_task)):
+    # An entry that is a file, with what is to be done to it nested below.
+    is_file_entry = is_outermost and re.fullmatch(r"\W*`[\w./-]+\.\w+`(?: \(\w+\))?\W*", passage.text) is not None
+    if (
+        start["box"]
+        or (is_file_entry and not in_box)
+        or (is_own_entry and not in_box)
+        or (is_numbered_work and not (section and section.is_task))
+    ):
         return _LISTED + len(start["indent"].expandtabs(4))
     return 0

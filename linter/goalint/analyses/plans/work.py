@@ -116,6 +116,10 @@ class Work:
         return path in self._changed_since_the_plan or (self.began_earlier and path in self.change.base)
 
     @cached_property
+    def changed_earlier_at_all(self) -> bool:
+        return self.began_earlier or not all(map(is_prose, self._changed_since_the_plan))
+
+    @cached_property
     def _changed_since_the_plan(self) -> frozenset[str]:
         base, plan = self.change.base, self._old_path(self._plan.path)
         if not isinstance(base, Commit) or not plan or plan not in base:
@@ -126,7 +130,7 @@ class Work:
             return frozenset()
         start = git.find_commit(f"{first[0].decode()}^") or first[0].decode()
         listed = git.run("diff-tree", "-r", "-z", "--name-only", start, base.commit)
-        return frozenset(listed.decode(errors="replace").split("\0"))
+        return frozenset(listed.decode(errors="replace").split("\0")) - {""}
 
     # Words
 
@@ -180,20 +184,26 @@ class Work:
         return best[1:] if best and best[0] >= 0.5 else None
 
     def name_in_place_of(self, name: str, places: Sequence[str]) -> tuple[str, Site] | None:
-        """A name that the plan does not have, and that may do this one's job.
-
-        For a test that is any new test in its files. For other code it has a like name, and is in or beside them.
-        """
+        """A like name that the plan does not have, in or beside its files, which may do this one's job."""
         folders, words = {path.rpartition("/")[0] for path in places}, telling_words(name)
-        tests = [path for path in places if self.is_test(path)]
         for other, site in self._unplanned_names:
-            if is_test_name(name):
-                is_rival = is_test_name(other) and site.path in (tests or [site.path])
-            else:
-                is_near = not self.is_test(site.path) and (not places or site.path.rpartition("/")[0] in folders)
-                is_rival = is_near and (len(words & telling_words(other)) > 1 or _differs_at_the_end(name, other))
-            if is_rival:
+            is_near = not places or site.path.rpartition("/")[0] in folders
+            is_like = len(words & telling_words(other)) > 1 or _differs_at_the_end(name, other)
+            if is_near and is_like and self.is_test(site.path) == is_test_name(name):
                 return other, site
+        return None
+
+    def other_tests(self, places: Sequence[str]) -> str | None:
+        """A file whose new checks may be the ones that are meant for `places`, since no test of the plan accounts for them."""
+        with_unplanned = {site.path for name, site in self._unplanned_names if is_test_name(name)}
+        own = [path for path in places if self.is_test(path)]
+        for path in (each for each in self.code_paths if self.is_test(each) and len(self._added_lines(each)) > 2):
+            has_no_new_test = not any(
+                is_test_name(name) for name in self.declared(path).keys() - self.was_declared(path)
+            )
+            is_near = path in self.unplanned or path in own or not own
+            if is_near and (path in with_unplanned or (has_no_new_test and path in own)):
+                return path
         return None
 
     @cached_property

@@ -11,7 +11,7 @@ from collections.abc import Collection
 
 from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if
 from goalint.analyses.plans.promises import Promise
-from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_test_name, telling_words
+from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose, is_test_name, telling_words
 from goalint.base.places import Site
 
 # Matches `// a remark` and a docstring.
@@ -74,7 +74,11 @@ def _by_text(work: Work, code: str, places: list[str]) -> Outcome:
     shares = {path: share(path, words) for path in places}
     own = max(shares.values())
     # In a file where the plan has other work, the words may come from that, so only whole lines count.
-    shares |= {path: share(path, words if path in work.unplanned else ()) for path in others if path not in shares}
+    shares |= {
+        path: share(path, words if path in work.unplanned and len(words) > 2 else ())
+        for path in others
+        if path not in shares
+    }
     best = max(shares, key=shares.__getitem__)
     if shares[best] >= _DONE_SHARE:
         sites = filter(None, (work.written_in([best], word) for word in words))
@@ -108,3 +112,10 @@ def tests_outcome(work: Work, promise: Promise) -> Outcome:
     if shared and shared >= min(2, len(about)):
         return Outcome(Status.DONE, f"`{name}` is new", site)
     return Outcome(Status.NOT_CHECKABLE, "no new test is named after it")
+
+
+def behaviour_outcome(work: Work, promise: Promise) -> Outcome:
+    """A step that names no code is missing only when the change has no production code at all."""
+    if any(not is_prose(path) and not work.is_test(path) for path in work.change.changed_paths):
+        return Outcome(Status.NOT_CHECKABLE, "it names no code")
+    return missing_if(not work.changed_earlier_at_all, "the change has no production code")

@@ -24,7 +24,8 @@ class PromisedName:
         self._work, self._promise, self._shown = work, promise, f"`{promise.name}`"
         self._word = promise.word
         self._spelled = re.compile(rf"(?<!\w){re.escape(self._word)}(?!\w)")
-        self._places = work.in_head(promise.places)
+        is_for_code = not all(map(is_prose, promise.places))
+        self._places = [path for path in work.in_head(promise.places) if not (is_for_code and is_prose(path))]
         self._is_promised_twice = is_promised_twice
         is_for_tests = promise.is_about_tests
         suffixes = tuple(path.rpartition(".")[2] for path in promise.places if work.is_test(path) == is_for_tests)
@@ -71,7 +72,9 @@ class PromisedName:
             return missing_if(is_sure, f"{shown} is used, but nothing defines it", written)
         if other := work.name_in_place_of(word, self._places):
             return Outcome(Status.NOT_CHECKABLE, f"there is no {shown}, but there is `{other[0]}`", other[1])
-        return Outcome(Status.MISSING, f"there is no {shown}")
+        # Another spelling may be that of the plan's prose, as `OAuth` is of `oauth`.
+        is_respelled = any(_flat(word) in map(_flat, work.added(path)) for path in self._searched)
+        return missing_if(not is_respelled, f"there is no {shown}")
 
     def _not_new_here(self, declared: Site | None) -> Outcome:
         """A name that the base or another step accounts for is missing when its own files lack it."""
@@ -119,7 +122,11 @@ class PromisedName:
         # The change may lie in what it calls.
         is_sure = not any(each.words & work.edited_functions for each in definitions)
         is_sure = is_sure and not any(each.is_class and work.change.file(each.file.path) for each in definitions)
-        is_sure = is_sure and bool(definitions) and not work.changed_earlier(declared.path)
+        is_sure = (
+            is_sure
+            and any(each.file.path == declared.path for each in definitions)
+            and not work.changed_earlier(declared.path)
+        )
         return missing_if(is_sure, f"{self._shown} is unchanged", declared)
 
     def _used(self) -> Outcome:
@@ -157,3 +164,7 @@ class PromisedName:
         path, found = left[0]
         site = declared or Site(path, found.string.count("\n", 0, found.start()) + 1)
         return missing_if(declared or not successor, f"{shown} is still there", site)
+
+
+def _flat(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
