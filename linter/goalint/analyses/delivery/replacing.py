@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.delivery.edits import Edited
+from goalint.analyses.delivery.edits import Edited, edited_definitions
 from goalint.analyses.delivery.model import Stub, StubKind
 from goalint.analyses.delivery.results import does_work, is_constant, is_success
 from goalint.analyses.guards.expressions import last_name
@@ -20,6 +20,7 @@ from goalint.analyses.guards.signs import calls_in
 from goalint.base.places import Role, Step
 from goalint.engine.facts.nodes import Assign, Call, Expr, Function, If, Op, Return, Stmt, walk
 from goalint.engine.flow.effects import statements
+from goalint.engine.link.callers import callees
 from goalint.engine.link.files import Definition
 
 
@@ -39,7 +40,7 @@ def replaced_calls(change: Comparison, edit: Edited) -> Iterator[Stub]:
         call = call.args[0] if isinstance(call, Op) and call.op == "await" else call
         if not isinstance(call, Call) or line not in file.deleted_lines or not does_work(old, call):
             continue
-        if _is_still_called(change, where, call):
+        if _is_still_called(change, where, call) or _is_deleted(change, old, call):
             continue
         start = file.line_in_head(line)
         for after in constants:
@@ -87,3 +88,11 @@ def _is_still_called(change: Comparison, where: Definition, call: Call) -> bool:
         for line in file.added_lines
     )
     return any(re.search(called, line) for line in lines)
+
+
+def _is_deleted(change: Comparison, old: Definition, call: Call) -> bool:
+    """Whether the function that was called went too, in a redesign that brings new functions."""
+    name = last_name(call)
+    if not callees(change.base_program, old, call) or change.head_program.production_mentioning(name):
+        return False
+    return any(each.base is None and not each.head.is_module for each in edited_definitions(change))

@@ -71,7 +71,7 @@ class UnreadValues:
         for name, node in _fields_of(where).items():
             is_new = where.file.line(node) in edit.added and not (edit.base and name in edit.base.words)
             if is_new and name != "_" and not self._is_read(where, name) and not self._is_read_unnamed(kind, name):
-                setters = self._spelling(where, name)
+                setters = self._spelling(kind, name)
                 yield Unwired(f"{kind.name}.{name}", "field", where, where.file.site(node), setters)
 
     def _is_read(self, near: Definition, name: str, *, as_variable: bool = False) -> bool:
@@ -96,12 +96,12 @@ class UnreadValues:
         words = self._program.words(file.path for file in exposure.files_using(kind)).values()
         return bool(is_key or is_data) or any(each & _READS_EVERY_MEMBER for each in words)
 
-    def _spelling(self, near: Definition, name: str) -> tuple[Use, ...]:
-        """The code of any role that sets or uses a member."""
+    def _spelling(self, kind: Definition, name: str) -> tuple[Use, ...]:
+        """The code of any role that names a member and its type."""
         found = []
-        for user in self._program.mentioning(name, near.file.language):
+        for user in self._program.mentioning(name, kind.file.language):
             nodes = (each for each in walk(user.node) if _names(each, name) and not isinstance(each, Name))
-            if (node := next(nodes, None)) and user is not near:
+            if (node := next(nodes, None)) and kind.name in user.words and user is not kind:
                 found.append(Use(user, user.file.site(node)))
         return tuple(found)
 

@@ -24,6 +24,8 @@ _CLAIMS_ONLY_CODE = (
 _CHECK_OR_HANDLER = r"_?(?i:check|verify|validate|enforce|handle)(?![a-z])|.*(?:Handler|Middleware|_handler)$"
 # Matches `Phase 2: the store`, one of several changes that deliver together.
 _IS_A_STAGE = r"(?i)(?!.*\b(?:complet|final|finish)).*\b(?:phase|stage|step|task|part|milestone) ?\d"
+_SMALL_CHANGE = 40
+"""In lines of production code. Whatever such a change leaves unwired is much of it."""
 _SMALL_FUNCTION = 12
 """In lines."""
 
@@ -48,11 +50,14 @@ def unwired_code(change: Comparison, claim: Claim) -> list[Leftover]:
         each for each in found if not claim.admits(Shortfall.GROUNDWORK, [each.name, *names_of(each.where)], others)
     ]
     written = len({(each.head.file.path, line) for each in edited for line in each.added})
-    is_most = 2 * sum(each.lines for each in kept) >= written
+    is_small, is_most = written <= _SMALL_CHANGE, 2 * sum(each.lines for each in kept) >= written
     claims_behaviour = not all(
         re.match(_CLAIMS_ONLY_CODE, each) or re.match(_IS_A_STAGE, each) for each in claim.subjects
     )
-    return [Leftover(each, claims_behaviour and (is_most or _is_spoken_of(each, claim))) for each in kept]
+    return [
+        Leftover(each, claims_behaviour and (is_small or (is_most and each.is_code) or _is_spoken_of(each, claim)))
+        for each in kept
+    ]
 
 
 def _unwired(change: Comparison, program: Program) -> list[Unwired]:
@@ -68,14 +73,14 @@ def _unwired(change: Comparison, program: Program) -> list[Unwired]:
 
 
 def _is_spoken_of(code: Unwired, claim: Claim) -> bool:
-    """Whether it is a check or a handler, or a message names it. A small function beside the work is not the claim."""
+    """Whether it is a check, a handler or an option, or a message names it. A mere accessor is not the claim."""
     name = code.name.rpartition(".")[2]
-    if code.is_code and re.match(_CHECK_OR_HANDLER, name):
+    if code.kind in ("option", "variable") or (code.is_code and re.match(_CHECK_OR_HANDLER, name)):
         return True
     end = r"(?![\w-])" if re.search(r".[A-Z_-]", name) else r"[(`]"  # A plain word counts only when marked as code.
     named = rf"(?<![\w-]){re.escape(name)}{end}"
-    words = stems(name) - stems("get set run is has with")
+    words = stems(name) - stems("get set run is has with config state data name path")
     in_subject = any(re.search(named, each) or (words and words <= stems(each)) for each in claim.subjects)
     if code.is_code and code.lines < _SMALL_FUNCTION:
         return in_subject and len(words) > 1
-    return in_subject or re.search(named, claim.text) is not None
+    return in_subject or (code.kind != "method" and re.search(named, claim.text) is not None)

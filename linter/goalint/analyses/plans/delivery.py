@@ -75,7 +75,7 @@ def read_steps(path: str, text: str) -> tuple[Plan, list[PlanStep]]:
         plan = parse_plan(path, text)
         return plan, steps_of(plan)
     try:
-        return story_as_plan(path, text, parse_yaml(text))
+        return story_as_plan(path, parse_yaml(text))
     except Unreadable as error:
         raise GoalintError(f"{path}:{error.line}: {error.reason}") from None
 

@@ -125,7 +125,7 @@ def _row(work: Work, step: PlanStep, judged: dict[PlanStep, list[Judged]]) -> Ro
 
 
 def _says_more(work: Work, kept: Judged, step: PlanStep) -> bool:
-    """Whether its sentence asks for more than is shown: a criterion for behaviour, or an edit that no word bears out."""
+    """Whether more is asked than is shown: behaviour in a criterion, or an edit that none of its words bear out."""
     promise, site = kept.promise, kept.outcome.site
     if promise.verb is Verb.USE:
         return step.is_criterion

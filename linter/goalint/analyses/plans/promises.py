@@ -43,7 +43,8 @@ SUFFIXES = {
 # Matches `if needed`, `or similar` and `skipped`.
 _HEDGE = re.compile(
     r"(?i)\b(?:if (?:\w+ ){0,3}(?:needed|necessary|required|applicable|any|possible|exists?|present|missing|already)"
-    r"|(?:as|where) (?:needed|necessary|appropriate|safe|possible)|optional(?:ly)?\b(?! [`\w]+ ?(?:field|param|arg|flag))"
+    r"|(?:as|where) (?:needed|necessary|appropriate|safe|possible)"
+    r"|optional(?:ly)?\b(?! [`\w]+ ?(?:field|param|arg|flag))"
     r"|or similar|or equivalent|e\.g\.|such as|for example|consider|maybe|might|possibly|likely|either|alternativ\w+"
     r"|skipped|deferred|n/a|not needed|no (?:\w+ )?changes?|no-op|unchanged|obsolete|superseded|cancell?ed|won't|future"
     r"|temporar\w+)(?!\w)"

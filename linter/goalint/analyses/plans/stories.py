@@ -19,10 +19,10 @@ def is_finished(story: Node) -> bool:
     return any(each.keyword in _FINISHED for each in (story.at("status"), story.at("metadata", "status")))
 
 
-def story_as_plan(path: str, text: str, story: Node) -> tuple[Plan, list[PlanStep]]:
+def story_as_plan(path: str, story: Node) -> tuple[Plan, list[PlanStep]]:
     passages = [replace(each, item=number) for number, each in enumerate(_passages(path, story))]
     steps = [PlanStep([each], is_ticked=is_finished(story), is_task=True) for each in passages]
-    return Plan(path, text, tuple(passages)), steps
+    return Plan(path, words_in(story), tuple(passages)), steps
 
 
 def _passages(path: str, story: Node) -> Iterator[Passage]:

@@ -194,7 +194,7 @@ class Work:
         return None
 
     def other_tests(self, places: Sequence[str]) -> str | None:
-        """A file whose new checks may be the ones that are meant for `places`, since no test of the plan accounts for them."""
+        """A file whose new checks may be those meant for `places`, since no test of the plan accounts for them."""
         with_unplanned = {site.path for name, site in self._unplanned_names if is_test_name(name)}
         own = [path for path in places if self.is_test(path)]
         for path in (each for each in self.code_paths if self.is_test(each) and len(self._added_lines(each)) > 2):
@@ -220,7 +220,7 @@ class Work:
 
 
 def _differs_at_the_end(name: str, other: str) -> bool:
-    """Whether two names differ only in their last word, as `StoreException` and `StoreError` do. A verb is not enough."""
+    """Whether two names differ only at the end, as `StoreException` and `StoreError` do."""
     first, second = words_of(name)[:-1], words_of(other)[:-1]
     return first == second and len("".join(first)) > len("create")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from goalint.analyses.cross_run.model import Row
 from goalint.base.findings import Level
 from goalint.base.places import Gap
+from goalint.check.reports.plans import StepRow
 from goalint.engine.facts.edits import Operator
 from goalint.tools.review.inputs.contract import Contract
 from goalint.tools.review.inputs.settings import Settings
@@ -139,3 +140,5 @@ class Evidence(NamedTuple):
     plan: str = ""
     """A hash of the change and of the work on it, which shards must agree on."""
     both_ways: BothWays = BothWays()
+    steps: tuple[StepRow, ...] = ()
+    """What became of each step and criterion of the story."""

@@ -47,7 +47,7 @@ from goalint.tools.review.inputs.functions import (
 )
 from goalint.tools.review.inputs.pull_request import open_pull_request
 from goalint.tools.review.inputs.settings import settings_of
-from goalint.tools.review.inputs.story import Intent, prose_intent, story_intent
+from goalint.tools.review.inputs.story import Intent, prose_intent, story_intent, story_steps
 from goalint.tools.review.kept import fresh_reproductions, keep_tests
 from goalint.tools.review.memory.lessons import Briefing, briefing, remember
 from goalint.tools.review.mutation.mutants import mutants_of
@@ -151,6 +151,7 @@ class _EvidenceGatherer:
         self._gaps += self._unreviewable()
         # The hash is in the JSON of a shard, so the names of the classes in this `repr` are part of that format.
         plan = hashlib.sha256(repr((contract, self._settings, [change.head.entry(p) for p in self._code])).encode())
+        evidence = evidence._replace(steps=story_steps(change, contract.story) if contract.story else ())
         evidence = self._run_both_ways(evidence) if self._shard.number == 1 else evidence
         if self._projects:
             with scratch() as folder, choose(self._options.wrapper, self._options.no_sandbox) as sandbox:

@@ -34,7 +34,7 @@ class PromisedName:
         others = [path for path in others if not folders or is_for_tests or path.rpartition("/")[0] in folders]
         code = (path for path in others if not is_prose(path) and work.is_test(path) == is_for_tests)
         self._searched = [*self._places, *code]
-        """Its files, and those beside them that the plan does not name. In any other, it may be there for another step."""
+        """Its files, and those beside them that the plan does not name. Any other may have it for another step."""
         self._is_old = work.was_spelled(self._word, self._places)
 
     def outcome(self) -> Outcome:

@@ -12,12 +12,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from goalint.analyses.comparison import Comparison
+from goalint.analyses.plans.locations import STORIES
+from goalint.analyses.plans.progress import progress_of
+from goalint.analyses.plans.stories import story_as_plan, words_in
 from goalint.base.errors import GoalintError
 from goalint.base.yamlfile import Node
+from goalint.check.reports.plans import StepRow, rows_of
 from goalint.repo.snapshot.trees import Snapshot
 from goalint.tools.review.inputs.files import read_mapping, refuse, user_root
 
-STORIES = ".shaktra/stories"
 _ITEM = r"\s*(?:[-*+]|\d+[.)])\s+(\[[ xX]\]\s+)?(.+)"
 """Matches `- [x] Totals are rounded`."""
 _HEADING = r"\s*(?:#+\s+(.+)|\*\*(.+)\*\*:?\s*|(\w[\w ]{0,40}):\s*)"
@@ -62,13 +66,23 @@ def story_intent(base: Snapshot, head: Snapshot, story: str) -> Intent:
     return intent._replace(files=files, test_files=tests, story=story)
 
 
-def read_story(head: Snapshot, story: str) -> Intent:
+def story_steps(change: Comparison, story: str) -> tuple[StepRow, ...]:
+    """The table that `check --plan` gives for a story."""
+    return rows_of(progress_of(change, *story_as_plan(*_story_file(change.head, story))))
+
+
+def _story_file(head: Snapshot, story: str) -> tuple[str, Node]:
     if not re.fullmatch(r"\w[\w.-]*", story):
         raise GoalintError(f"{story!r} is not a story id; one looks like ST-001")
     path = f"{STORIES}/{story}.yml"
     top = read_mapping(head, path, disk_first=True)
     if top is None or top.is_null:
         raise GoalintError(f"{path}: {'the story is empty' if top else 'there is no such story'}")
+    return path, top
+
+
+def read_story(head: Snapshot, story: str) -> Intent:
+    path, top = _story_file(head, story)
     criteria = [_criterion(node, number) for number, node in enumerate(_list(path, top, "acceptance_criteria"), 1)]
     invariants = [
         Invariant(_words(node, "rule", "description", "text"), _words(node.get("test") or Node("")) or None)
@@ -117,7 +131,7 @@ def _criterion(node: Node, number: int) -> Criterion:
 
 def _words(node: Node, *keys: str) -> str:
     chosen = next((found for key in keys if (found := node.get(key))), node)
-    return " ".join(" ".join(each.text or "" for each in chosen.walk()).split())
+    return words_in(chosen)
 
 
 def _list(path: str, top: Node, key: str) -> list[Node]:

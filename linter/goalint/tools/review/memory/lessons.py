@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import yaml
 
+from goalint.analyses.plans.locations import STORIES
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.engine.facts.edits import Operator
-from goalint.tools.review.inputs.story import STORIES
 from goalint.tools.review.memory.store import MemoryEntry, MemoryFile, home, set_flag
 from goalint.tools.review.probes.cases import FAULT, INPUT
 from goalint.tools.review.results import MutantFate, Oracle

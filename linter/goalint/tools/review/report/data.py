@@ -51,6 +51,7 @@ def json(review: Review) -> str:
         "reason": review.reason,
         "range": evidence.range,
         "contract": plain(evidence.contract),
+        "steps": plain(evidence.steps),
         "settings": plain(evidence.settings),
         "sandbox": evidence.sandbox,
         "briefing": evidence.briefing,

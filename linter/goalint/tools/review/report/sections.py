@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.base.escape import counted, printable
-from goalint.check.reports import cross_run
+from goalint.check.reports import cross_run, plans
 from goalint.tools.review.inputs.settings import SETTING_NAMES
 from goalint.tools.review.results import MutantFate, ReviewSeverity
 from goalint.tools.review.verdict import UNTESTED, Review
@@ -37,6 +37,7 @@ class Risk(NamedTuple):
 def sections(review: Review) -> list[tuple[str, list[Item]]]:
     parts = {
         "Behaviour Contract": _contract,
+        **({"Story Against the Change": _story} if review.evidence.steps else {}),
         **({"Tests Run Both Ways": _both_ways} if review.evidence.both_ways.sandbox else {}),
         "Mutation Analysis": _mutation,
         "Surviving Mutations": _survivors,
@@ -91,6 +92,11 @@ def _contract(review: Review) -> Iterator[Item]:
         if names:
             yield Item(f"{label}: {', '.join(f'{name} {getattr(settings, name)}' for name in names)}")
     yield from (Item(f"briefing: {line}") for line in evidence.briefing)
+
+
+def _story(review: Review) -> Iterator[Item]:
+    steps, story = review.evidence.steps, review.evidence.contract.story or ""
+    yield Item(plans.summary(story, steps), "\n".join(map(printable, plans.lines(steps))), "text")
 
 
 def _both_ways(review: Review) -> Iterator[Item]:
