@@ -63,7 +63,8 @@ class Shortfall(Enum):
     )
     REMOVAL = (
         r"remov\w+|drop\w*|disabl\w+|delet\w+|stop\w*|skip\w*|avoid\w*|bypass\w*|always|unconditional\w*|hard-?cod\w+"
-        r"|no longer|do(?:es)?(?: not|n'?t)|never|no-?op|unnecessary|redundant|twice|double|duplicate|deprecat\w+"
+        r"|no longer (?:call|check|us|send|run|ask|need|requir)\w*"
+        r"|do(?:es)?(?: not|n'?t)|never|no-?op|unnecessary|redundant|twice|double|duplicate|deprecat\w+"
     )
 
 

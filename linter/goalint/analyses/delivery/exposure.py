@@ -158,6 +158,12 @@ class Exposure:
             return True
         return not self._is_imported(file) and self._loads_by_name
 
+    def may_be_imported(self, file: SourceFile) -> bool:
+        """Whether other production code or a setting spells a module's name, or code loads modules by name."""
+        word, program = file_word(file.path), self._program
+        is_spelled = word.startswith("__") or any(path != file.path for path in program.production_mentioning(word))
+        return is_spelled or self._loads_by_name or any(files_naming(program, word, _is_template_or_setting))
+
     def _is_imported(self, file: SourceFile) -> bool:
         word = IMPORTED + self._program.names.resolver(file.language).import_word(file.path)
         return bool(self._program.paths_mentioning(word, file.language, _PRODUCTION))

@@ -40,6 +40,8 @@ def replaced_calls(change: Comparison, edit: Edited) -> Iterator[Stub]:
         call = call.args[0] if isinstance(call, Op) and call.op == "await" else call
         if not isinstance(call, Call) or line not in file.deleted_lines or not does_work(old, call):
             continue
+        if not (call.args or call.keywords) and change.base_program.names.qualified(old.file, call.callee):
+            continue  # A library's answer to no question, such as the page size, is much like a constant.
         if _is_still_called(change, where, call) or _is_deleted(change, old, call):
             continue
         start = file.line_in_head(line)
@@ -64,12 +66,16 @@ def _value_of(statement: Stmt) -> Expr | None:
 def _same_role(old: Definition, before: Stmt, where: Definition, after: Stmt) -> bool:
     if isinstance(before, Assign) and isinstance(after, Assign):
         is_empty = isinstance(after.value, Op) or not any(getattr(each, "value", 0) for each in walk(after.value or ()))
-        return not is_empty and [*map(old.file.source, before.targets)] == [*map(where.file.source, after.targets)]
+        return not is_empty and _first_target(old, before) == _first_target(where, after)
     if isinstance(after, Return):
         assert isinstance(where.node, Function)
         is_empty = not is_success(where, where.node, after.value) and not getattr(after.value, "value", True)
         return isinstance(before, Return) and not is_empty
     return isinstance(before, If) and isinstance(after, If)
+
+
+def _first_target(where: Definition, statement: Assign) -> str:
+    return where.file.source(statement.targets[0]).partition(",")[0]
 
 
 def _is_still_called(change: Comparison, where: Definition, call: Call) -> bool:

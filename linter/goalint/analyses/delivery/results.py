@@ -28,12 +28,14 @@ from goalint.engine.facts.nodes import (
     Name,
     Node,
     Op,
+    Param,
     Phi,
     Raise,
     Record,
     Return,
     TypeName,
     dotted,
+    encloses,
     walk,
 )
 from goalint.engine.flow.building import graph_of
@@ -61,6 +63,8 @@ _SAYS_SUCCESS = (
     r"(?i)^(?:status_?|http_?(?:20\d_)?)?(?:ok|success\w*|done|completed?|passed|valid|healthy|sent|saved|created|deleted"
     r"|updated|accepted|paid|no_?content)$|\bsuccessfully\b"
 )
+# Matches `next` and `view`, the parameter that holds what is wrapped.
+_WRAPPED = r"(?:call_)?next|h|handler|f|fn|func|view|get_response"
 _VERDICT_FIELDS = frozenset({"ok", "success", "succeeded", "valid", "passed", "verified", "healthy", "allowed"})
 # Matches `TODO`, `not implemented` and `in a real system`.
 _UNFINISHED = (
@@ -104,8 +108,8 @@ def says_success(value: Expr) -> bool:
             return holds
         case Const(str(text)) | Name(text) | Field(name=text):
             return re.search(_SAYS_SUCCESS, text) is not None
-        case Op("or" | "and" | "not"):
-            return truth(value) is True
+        case Op("or", options):
+            return any(isinstance(each, Const) and each.value is True for each in options)
         case Op("addr", (inner,)):
             return says_success(inner)
         case Op("concat", parts):
@@ -125,6 +129,20 @@ def _has_success(fields: list[tuple[str, Expr]]) -> bool:
         return all(truth(each) is True for each in verdicts)
     statuses = (held for name, held in fields if name.lower() in ("status", "result", "state", "message", "detail"))
     return any(map(says_success, statuses))
+
+
+def announces_success(call: Call) -> bool:
+    """Whether a call answers a request, or tells the user, that all went well."""
+    is_output = re.fullmatch(rf"{_RESPONDS}|s?echo|[pP]rint\w*", last_name(call)) is not None
+    return is_output and any(map(says_success, call.args))
+
+
+def passes_on(node: Node | None) -> bool:
+    """Whether it is the call by which a middleware or a decorator runs what it wraps."""
+    call = node.args[0] if isinstance(node, Op) and node.op == "await" else node
+    callee = call.callee if isinstance(call, Call) else None
+    wrapped = callee.owner if isinstance(callee, Field) and callee.name == "ServeHTTP" else callee
+    return isinstance(wrapped, Param) and re.fullmatch(_WRAPPED, wrapped.name) is not None
 
 
 def is_constant(value: Expr | None) -> bool:
@@ -165,7 +183,9 @@ def effects_in(where: Definition, function: Function) -> Iterator[Node]:
     """What a function of the flow of `where` does besides giving its result: calls, stores and refusals."""
     for event in where.flow.events:
         node = event.node
-        if event.dead or not _is_inside(where, event.scope, function.at):
+        # A decorator and a default run when the function is defined.
+        is_in_heading = any(encloses(each.at, node.at) for each in (*function.decorators, *function.params))
+        if event.dead or is_in_heading or not _is_inside(where, event.scope, function.at):
             continue
         if isinstance(node, Call):
             is_local = (

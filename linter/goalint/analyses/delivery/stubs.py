@@ -24,6 +24,7 @@ from goalint.analyses.delivery.results import (
     effects_in,
     is_constant,
     is_success,
+    passes_on,
     results_from,
     returns_an_error,
     says_success,
@@ -64,8 +65,10 @@ _ACTING = frozenset(
 _MEANT_TO_BE_EMPTY = (
     r"(?i)\bno-?op|noop|\bnop|\bnull_|(?-i:[Nn]ull[A-Z]|Discard|Disabled)|overrid|subclass|\bhook|abstract|overload"
     r"|nothing to|does nothing|deprecated|compatib|no longer|not (?:needed|supported|applicable|required)|unsupported"
-    r"|intentional|by default|default implementation|always (?:returns?|succeeds|true)|dry.?run"
+    r"|intentional|by default|default implementation|always (?:returns?|succeeds|true)|dry.?run|@\w+\.(?:group|callback)\b"
 )
+# Matches a dependency and a decorator that refuse a request before its handler runs.
+_CHECKS_BEFORE_IT = rb"(?:Depends|Security)\(|@[\w.]*(?:require|auth|valid|permi)"
 # Matches `healthz` and `ping`, whose job is a constant.
 _PROBES = r"health\w*|ping|live(?:z|ness)?|alive|read(?:y|yz|iness)|heartbeat|version"
 # Matches `refuse` and `blocks`.
@@ -112,22 +115,11 @@ class Stubs:
         if not _is_idle(where, function):
             return _idle_comparison(where, function) if is_check else None
         text, results = text_with_comment(where.file, where.at), results_from(where, function)
-        succeeds = all(is_success(where, function, each.value) for each in results) or _answers_ok(where, function)
-        is_silent = all(each.value is None for each in results)
         mark = unfinished_mark(where, function, text)
-        if not results or any(re.fullmatch(_PROBES, word) for word in words if not mark):
+        is_probe = not mark and any(re.fullmatch(_PROBES, word) for word in words)
+        if not results or is_probe or not self._stands_for_work(where, function, results, is_check, bool(mark)):
             return None
-        if mark and (succeeds or all(is_constant(each.value) for each in results)):
-            is_fixed = succeeds or (len({*map(_shape, results)}) == 1 and not _refuses(results[0]))
-            is_stub = is_fixed and not _is_variant(where) and not self._is_hook(where)
-        elif is_check and (succeeds or is_silent):
-            warns = any(isinstance(each, Call) and is_logging_call(each) for each in walk(function.body))
-            is_stub = (self._claims_refusal or not warns) and not self._may_be_empty(where, text)
-            is_stub = is_stub and (bool(_inputs(where, function)) or words[0] != "check" or succeeds)
-        else:
-            is_action = any(word in _ACTING for word in words[:2]) and (succeeds or (is_silent and not function.body))
-            is_stub = is_action and not _computes(where, function, results) and not self._may_be_empty(where, text)
-        if not is_stub:
+        if _is_variant(where) or self._is_hook(where) or (not mark and self._may_be_empty(where, text)):
             return None
         steps = [Step(where.file.site(each), "it returns here") for each in results if each.at != function.at]
         if mark:
@@ -135,18 +127,48 @@ class Stubs:
             steps.insert(0, Step(Site(where.file.path, line), f'its own text says "{mark[0]}"'))
         return Stub(StubKind.CANNOT_REFUSE if is_check else StubKind.IDLE, where, where.site, tuple(steps))
 
+    def _stands_for_work(
+        self, where: Definition, function: Function, results: list[Return], is_check: bool, is_marked: bool
+    ) -> bool:
+        """Whether an idle function's results, with its name or its own text, show that it was meant to do something."""
+        succeeds = all(is_success(where, function, each.value) for each in results) or _answers_ok(where, function)
+        is_fixed = all(is_constant(each.value) for each in results) and len({*map(_shape, results)}) == 1
+        is_blank = is_fixed and not any(_shape(results[0])) and not _refuses(results[0])
+        has_inputs, words = bool(_inputs(where, function)), words_of(where.name)
+        if is_marked:
+            return succeeds or (is_fixed and not _refuses(results[0]))
+        if is_check:
+            warns = any(isinstance(each, Call) and is_logging_call(each) for each in walk(function.body))
+            is_advice = warns and not self._claims_refusal and not all(map(_is_true, results))
+            is_done_around_it = re.search(_CHECKS_BEFORE_IT, where.own_source) is not None
+            return (
+                not is_advice
+                and not is_done_around_it
+                and (succeeds or (is_blank and (has_inputs or words[0] != "check")))
+            )
+        if _computes(where, function, results):
+            return False
+        if any(word in _ACTING for word in words[:2]):
+            return succeeds or (is_blank and not function.body and not where.owner)
+        return succeeds and has_inputs and words[:1] != ["get"] and self._is_called_outright(where)
+
+    def _is_called_outright(self, where: Definition) -> bool:
+        """Whether it is a route or code calls it, so that it is no callback which had to be given."""
+        uses = references(self._program, where, (Role.PRODUCTION,))
+        return bool(where.node.decorators and not where.owner) or any(use.call for use in uses)
+
     def _may_be_empty(self, where: Definition, text: str) -> bool:
-        """Whether its place explains why it has nothing to do."""
-        if re.search(_MEANT_TO_BE_EMPTY, f"{where.owner} {text}") or _is_variant(where) or self._is_hook(where):
+        """Whether its text or its place explains why it has nothing to do."""
+        if re.search(_MEANT_TO_BE_EMPTY, f"{where.owner} {text}"):
             return True
         if not where.owner:
             return False
         kind = self._program.names.owner(where)
         if kind is None or self._exposure.has_active_base(kind) or is_prescribed(self._program, where):
             return True
-        # Go's interfaces are implicit, so a method that no code calls on its own type is there for one.
+        # A method that no code calls on its own type is there for an interface, which need not be declared.
         uses = references(self._program, where, (Role.PRODUCTION,))
-        return not any(use.certain for use in uses) or not all(use.certain for use in uses)
+        return not uses or (where.file.support.static_types and not all(use.certain for use in uses))
 
     def _is_hook(self, where: Definition) -> bool:
         """Whether it is there for subclasses to replace."""
@@ -157,11 +179,18 @@ class Stubs:
         is_abstract = re.search(rb"abstractmethod|@(?:\w+\.)?overload", where.own_source) is not None
         is_protocol = any(getattr(each, "name", "").endswith("Protocol") for each in names.bases(kind))
         subclasses = names.subclasses(kind, tuple(Role))
-        return is_abstract or is_protocol or any(names.own_methods(each, where.name) for each in subclasses)
+        is_named_so = re.match(r"_*(?:on|before|after|pre|post)_", where.name) is not None
+        return (
+            is_abstract or is_protocol or is_named_so or any(names.own_methods(each, where.name) for each in subclasses)
+        )
 
 
 def _shape(result: Return) -> tuple[object, ...]:
     return tuple(getattr(each, "value", None) for each in walk(result.value)) if result.value else ()
+
+
+def _is_true(result: Return) -> bool:
+    return _shape(result) == (True,)
 
 
 def _refuses(result: Return) -> bool:
@@ -205,9 +234,9 @@ def _is_variant(where: Definition) -> bool:
 def _in_closure(where: Definition, function: Function) -> Iterator[Stub]:
     """A closure has no name to judge it by, so only its own text can call it a stub."""
     mark = unfinished_mark(where, function, where.file.source(function))
-    if mark and _is_idle(where, function) and not _is_variant(where):
-        results = results_from(where, function)
-        if results and all(is_success(where, function, each.value) or each.value is None for each in results):
+    if mark and all(map(passes_on, effects_in(where, function))) and not _is_variant(where):
+        values = [each.value for each in results_from(where, function)]
+        if values and all(each is None or passes_on(each) or is_success(where, function, each) for each in values):
             site = Site(where.file.path, where.file.line(function))
             line = site.line + mark.string.count("\n", 0, mark.start())
             step = Step(site._replace(line=line), f'its own text says "{mark[0]}"')

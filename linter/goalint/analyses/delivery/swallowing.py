@@ -16,7 +16,14 @@ from functools import partial
 
 from goalint.analyses.delivery.edits import Edited, text_with_comment
 from goalint.analyses.delivery.model import Stub, StubKind
-from goalint.analyses.delivery.results import does_work, is_constant, is_success, results_from, returns_an_error
+from goalint.analyses.delivery.results import (
+    announces_success,
+    does_work,
+    is_constant,
+    is_success,
+    results_from,
+    returns_an_error,
+)
 from goalint.analyses.guards.abstract_values import Evaluator, Known, truth
 from goalint.analyses.guards.expressions import last_name
 from goalint.analyses.guards.fallible import Fallible, fallibles_in
@@ -59,18 +66,23 @@ class _Failure:
         self.returns = [each.node for each in self._points if isinstance(each.node, Return)]
 
     def shows(self) -> bool:
-        """Whether the caller always learns of it."""
+        """Whether the caller always learns of it: by a raise, a result, or an answer that has the error."""
+        if any(isinstance(each.node, Evaluate) and self._uses_error(each.node.value) for each in self._points):
+            return True
         runs_off = any(each.kind is PointKind.END for each in self._points)
         return not runs_off and all(each.value and not self._succeeds(each.value) for each in self.returns)
 
     def is_reported_as_success(self) -> bool:
         if any(map(self._acts, self._points)):
             return False
+        values = [each.value for each in self.returns]
+        said = (each.node.value for each in self._points if isinstance(each.node, Evaluate))
+        if any(isinstance(each, Call) and announces_success(each) for each in said):
+            return all(each is None or self._succeeds(each) or getattr(each, "value", 1) == 0 for each in values)
         if any(each.kind is PointKind.END for each in self._points):
             # Where the `try` is the whole function, its returning is the only report.
             handler = self.fallible.handler
             return self._function.body == (self.fallible.statement,) and not (handler and handler.body)
-        values = [each.value for each in self.returns]
         return bool(values) and all(each and self._succeeds(each) for each in values)
 
     def _succeeds(self, value: Expr) -> bool:
@@ -91,9 +103,14 @@ class _Failure:
         if code is None or point.kind is not PointKind.STATEMENT:
             return False
         calls = [each for each in calls_in(code) if each not in self.fallible.calls]
-        handed_on = (*calls, *([code] if isinstance(node, Assign | Return) else []))
-        uses_error = any(isinstance(each, Name) and each.id == self._error for each in walk(handed_on))
-        return uses_error or any(does_work(self._where, call) for call in calls)
+        is_handed_on = isinstance(node, Assign | Return) and self._mentions_error(code)
+        return is_handed_on or self._uses_error(code) or any(does_work(self._where, call) for call in calls)
+
+    def _uses_error(self, code: Expr) -> bool:
+        return any(self._mentions_error(each) for each in calls_in(code))
+
+    def _mentions_error(self, code: Expr) -> bool:
+        return any(isinstance(each, Name) and each.id == self._error for each in walk(code))
 
 
 def swallowed_failures(edit: Edited) -> Iterator[Stub]:
@@ -128,7 +145,7 @@ def _showed_failure(old: Definition, callee: str) -> bool:
         return False
     if old.file.support.errors_are_values:
         dropped = (each.value for each in statements(function.body) if isinstance(each, Evaluate))
-        if not returns_an_error(old, function) or any(each in same for each in dropped):
+        if any(each in same for each in dropped):
             return False
     graph = graph_of(function, old.file.language)
     caught = (each for each in _fallibles(old, function) if any(call in same for call in each.calls))

@@ -24,6 +24,7 @@ from goalint.engine.facts.nodes import (
     Class,
     Const,
     Evaluate,
+    Expr,
     Field,
     Function,
     Member,
@@ -48,6 +49,9 @@ _READS_EVERY_MEMBER = frozenset(
 _READS_EVERY_OPTION = frozenset({"vars", "__dict__", "BindPFlags", "VisitAll", "Visit", "AddFlagSet"})
 # Matches `Bool`, `StringVarP` and `add_argument`.
 _DECLARES_AN_OPTION = r"(?:Bool|String|U?[Ii]nt(?:64)?|Float64|Duration|Count)(?:Slice|Array)?(?:Var)?P?|add_argument"
+_ROUTERS = frozenset({"Blueprint", "APIRouter"})
+# Matches `PersistentFlags` and `AddCommand`, which set a command up and do not run it.
+_SETS_UP = r"Flag|^AddCommand$|^Set[A-Z]"
 _OPTION_DECORATORS = frozenset({"option", "argument", "command"})
 
 
@@ -178,28 +182,43 @@ class UnreadValues:
             return True
         return any(use.call is None for use in references(program, where, _PRODUCTION))
 
-    # Variables that hold a handler
+    # Variables that hold handlers
 
     def _variables(self, edit: Edited) -> Iterator[Unwired]:
+        """A command such as `&cobra.Command{…}`, or a router such as a `Blueprint`, that nothing is given."""
         where = edit.head
-        for statement in where.node.body if where.is_module and not where.file.support.top_level_runs else ():
+        for statement in where.node.body if where.is_module else ():
             match statement:
-                case Assign((Name(name),), Record() | Function() | Op("addr") as value) if name != "_":
+                case Assign((Name(name),), value) if value and name != "_" and _holds_handlers(where, value):
                     is_new = where.file.line(statement) in edit.added and not (edit.base and name in edit.base.words)
-                    has_code = is_new and any(isinstance(each, Function) for each in walk(value))
-                    if has_code and not self._exposure.public.has(where, name) and not self._is_handed_on(where, name):
+                    if is_new and not self._exposure.public.has(where, name) and not self._is_handed_on(where, name):
                         lines = where.file.last_line(statement) - where.file.line(statement) + 1
                         yield Unwired(name, "variable", where, where.file.site(statement.targets[0]), (), lines)
 
     def _is_handed_on(self, near: Definition, name: str) -> bool:
-        """Whether a variable has any use but to declare its options, as `cmd.Flags()` does."""
-        for user in self._program.mentioning(name, near.file.language, _PRODUCTION):
+        """Whether a variable has any use but to be set up, as `cmd.Flags()` and `@router.get` do."""
+        program, file = self._program, near.file
+        if file.support.top_level_runs and self._exposure.may_be_imported(file):
+            return True
+        users = (
+            file.mentioning(name)
+            if file.support.top_level_runs
+            else program.mentioning(name, file.language, _PRODUCTION)
+        )
+        for user in users:
             nodes = list(walk(user.node))
-            configured = {id(each.owner) for each in nodes if isinstance(each, Field) and "Flag" in each.name}
-            declared = {id(target) for each in nodes if isinstance(each, Assign) for target in each.targets}
-            if any(_names(each, name) and id(each) not in configured | declared for each in nodes):
+            stored = (each for node in nodes if isinstance(node, Assign) for each in node.targets)
+            set_up = {id(each) for each in walk((*stored, *user.node.decorators))}
+            set_up |= {id(each.owner) for each in nodes if isinstance(each, Field) and re.search(_SETS_UP, each.name)}
+            if any(_names(each, name) and id(each) not in set_up for each in nodes):
                 return True
         return False
+
+
+def _holds_handlers(where: Definition, value: Expr) -> bool:
+    if where.file.support.top_level_runs:
+        return isinstance(value, Call) and last_name(value) in _ROUTERS
+    return not isinstance(value, Call) and any(isinstance(each, Function) for each in walk(value))
 
 
 def _fields_of(where: Definition) -> dict[str, Node]:

@@ -21,6 +21,8 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.liveness import is_reachable
 from goalint.engine.link.program import Program
 
+_FINDS_SUBCLASSES = frozenset({"__init_subclass__", "__subclasses__", "metaclass", "issubclass"})
+
 
 class Use(NamedTuple):
     user: Definition
@@ -71,9 +73,8 @@ class Wiring:
         if is_registered or exposure.has_active_base(kind) or exposure.is_exposed(kind):
             return True
         bases = (each for each in self._program.names.lineage(kind)[1:] if isinstance(each, Definition))
-        if any(
-            word in base.file.data for base in bases for word in (b"__init_subclass__", b"__subclasses__", b"metaclass")
-        ):
+        words = self._program.words(file.path for base in bases for file in exposure.files_using(base)).values()
+        if any(not _FINDS_SUBCLASSES.isdisjoint(each) for each in words):
             return True
         return any(self.is_reached(use.user) for use in self._uses_of_class(kind, (Role.PRODUCTION,)))
 

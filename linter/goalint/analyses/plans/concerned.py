@@ -23,7 +23,7 @@ def concerned_plans(change: Comparison) -> list[str]:
         return []
     found = [*_named(change)]
     for file in change.files:
-        if file.new_path and (is_plan(file.path, change.policy) or is_story(file.path)):
+        if file.new_path and (_is_plan_in_head(change, file.path) or is_story(file.path)):
             lines = (file.new_text or "").split("\n")
             found += [file.path] if any(TICKED.match(lines[number - 1]) for number in file.added_lines) else []
     return list(dict.fromkeys(found))
@@ -42,5 +42,5 @@ def _named(change: Comparison) -> Iterator[str]:
 
 
 def _is_plan_in_head(change: Comparison, path: str) -> bool:
-    is_called_one = re.search(r"(?i)(?:^|[/_-])plan\.\w+$", path) is not None
+    is_called_one = re.search(r"(?i)(?:^|[/_-])plan\.(?:md|markdown|txt)$", path) is not None
     return (is_called_one or is_plan(path, change.policy)) and path in change.head

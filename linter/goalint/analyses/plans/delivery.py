@@ -82,32 +82,28 @@ def read_steps(path: str, text: str) -> tuple[Plan, list[PlanStep]]:
 
 def _delivery(change: Comparison, path: str, text: str, *, is_given: bool) -> Delivery:
     plan, steps = read_steps(path, text)
+    old, old_steps = _in_base(change, path)
+    was_ticked = {step.title.words for step in old_steps if step.is_ticked}
+    for step in steps:
+        step.was_ticked = step.title.words in was_ticked
     progress = progress_of(change, plan, steps)
     if not progress.rows:
         change.cut_short.add(Gap(path, 1, "no step or acceptance criterion was found in this plan"))
+    missing = [row for row in progress.rows if row.outcome.status is Status.MISSING]
+    if any(row.is_ticked for row in progress.rows):
+        claimed = [row for row in missing if row.is_ticked and (is_given or row.text not in was_ticked)]
+    else:
+        claimed = missing if is_given or _is_said_to_be_done(change) else []
+    return Delivery(progress, tuple(claimed), tuple(_dropped(change, plan, old, old_steps)) if old else ())
+
+
+def _in_base(change: Comparison, path: str) -> tuple[Plan | None, list[PlanStep]]:
     edit = change.file(path)
-    old_text = edit.old_text if edit else text if path in change.base else None
-    old = (
-        read_steps(edit.old_path or path if edit else path, old_text)
-        if _has_steps(path, old_text) and old_text
-        else None
-    )
-    was_ticked = {step.title.words for step in (old[1] if old else ()) if step.is_ticked}
-    claims_all = not any(row.is_ticked for row in progress.rows) and (is_given or _is_said_to_be_done(change))
-    claimed = tuple(
-        row
-        for row in progress.rows
-        if row.outcome.status is Status.MISSING
-        and (claims_all or (row.is_ticked and (is_given or row.text not in was_ticked)))
-    )
-    return Delivery(progress, claimed, tuple(_dropped(change, plan, *old)) if old and old_text != text else ())
-
-
-def _has_steps(path: str, text: str | None) -> bool:
+    old_path = edit.old_path if edit else path
     try:
-        return bool(text and read_steps(path, text)[1])
-    except GoalintError:
-        return False
+        return read_steps(old_path, change.base.text(old_path)) if old_path and old_path in change.base else (None, [])
+    except (Unreadable, GoalintError):
+        return None, []
 
 
 def _is_said_to_be_done(change: Comparison) -> bool:

@@ -11,7 +11,7 @@ another file, or with tests of other names.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from goalint.analyses.comparison import Comparison
@@ -21,17 +21,10 @@ from goalint.analyses.plans.outcomes.blocks import behaviour_outcome, block_outc
 from goalint.analyses.plans.outcomes.files import file_outcome
 from goalint.analyses.plans.outcomes.model import Outcome, Status
 from goalint.analyses.plans.outcomes.names import PromisedName
-from goalint.analyses.plans.promises import Promise, Thing, Verb, promises_of
+from goalint.analyses.plans.promises import Promise, Thing, Verb, is_code_file, promises_of
 from goalint.analyses.plans.steps import PlanStep
-from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose, telling_words
+from goalint.analyses.plans.work import DECLARATION, Work, is_prose
 from goalint.base.places import Site
-
-_JUDGES = {
-    Thing.FILE: file_outcome,
-    Thing.CODE: block_outcome,
-    Thing.TESTS: tests_outcome,
-    Thing.BEHAVIOUR: behaviour_outcome,
-}
 
 
 class Judged(NamedTuple):
@@ -67,17 +60,17 @@ class Progress(NamedTuple):
 
 
 def progress_of(change: Comparison, plan: Plan, steps: list[PlanStep]) -> Progress:
-    work = Work(change, plan)
     edits: dict[Passage, list[PlannedEdit]] = {}
     for edit in edits_of(plan):
         edits.setdefault(edit.passage, []).append(edit)
     promised = {step: promises_of(step, edits) for step in steps}
     created = Counter(word for own in promised.values() for word in {*_created_names(own)})
-    work.began_earlier = _began_earlier(work, [*created])
-    judged = {
-        step: [Judged(each, _outcome(work, each, created[each.word] > 1)) for each in own]
-        for step, own in promised.items()
-    }
+    work = Work(change, plan, created)
+    judged: dict[PlanStep, list[Judged]] = {}
+    earlier: set[str] = set()
+    for step, own in promised.items():
+        judged[step] = [Judged(each, _outcome(work, each, created, earlier)) for each in own]
+        earlier.update(_created_names(own))
     rows = [_row(work, step, judged) for step in steps if judged[step] or step.has_box or not step.inner]
     every = [each for own in judged.values() for each in own]
     used = {each.outcome.site.path for each in every if each.outcome.site and each.outcome.status is Status.DONE}
@@ -92,17 +85,19 @@ def _created_names(promises: list[Promise]) -> Iterator[str]:
         yield from DECLARATION.findall(each.name) if each.thing is Thing.CODE else [each.word]
 
 
-def _began_earlier(work: Work, created: list[str]) -> bool:
-    """Whether the change only brings a plan, or the base has most of the names that the plan creates."""
-    if not work.code_paths and work.change.files and not any(map(work.change.base.entry, work.change.changed_paths)):
-        return True
-    names = [name for name in created if is_joined(name)]
-    return 2 * sum(map(work.was_spelled, names)) > len(names)
-
-
-def _outcome(work: Work, promise: Promise, is_promised_twice: bool) -> Outcome:
-    judge = _JUDGES.get(promise.thing)
-    outcome = judge(work, promise) if judge else PromisedName(work, promise, is_promised_twice).outcome()
+def _outcome(work: Work, promise: Promise, created: Counter[str], earlier: Container[str]) -> Outcome:
+    """`created` counts the steps that create each name, and `earlier` has the names of the steps before this one."""
+    match promise.thing:
+        case Thing.FILE:
+            outcome = file_outcome(work, promise)
+        case Thing.CODE:
+            outcome = block_outcome(work, promise, earlier)
+        case Thing.TESTS:
+            outcome = tests_outcome(work, promise)
+        case Thing.BEHAVIOUR:
+            outcome = behaviour_outcome(work)
+        case _:
+            outcome = PromisedName(work, promise, is_promised_twice=created[promise.word] > 1).outcome()
     if outcome.status is Status.MISSING and promise.is_about_tests and promise.verb not in (Verb.REMOVE, Verb.RENAME):
         places = [promise.name] if promise.thing is Thing.FILE else promise.places
         if other := work.other_tests(work.in_head(places)):
@@ -112,27 +107,37 @@ def _outcome(work: Work, promise: Promise, is_promised_twice: bool) -> Outcome:
 
 def _row(work: Work, step: PlanStep, judged: dict[PlanStep, list[Judged]]) -> Row:
     within = [each for part in step.with_inner() for each in judged.get(part, ())]
+    is_misinformed = _is_misinformed(work, within)
     weighed = []
     for each in judged[step]:
         if each.outcome.status is Status.DONE:
             is_open = _says_more(work, each, step)
         else:
-            is_open = each.promise.is_hedged or _may_be_done_another_way(each, within)
+            is_earlier = step.was_ticked and each.outcome.rests_on_the_diff
+            is_open = is_earlier or is_misinformed or each.promise.is_hedged or _may_be_done_another_way(each, within)
         weighed.append(each._replace(outcome=each.outcome._replace(status=Status.NOT_CHECKABLE)) if is_open else each)
     weighed.sort(key=lambda each: ([*Status].index(each.outcome.status), not each.is_code, each.outcome.site is None))
     title = step.title
     return Row(Site(title.path, title.line), title.words, step.has_box, step.is_ticked, tuple(weighed))
 
 
+def _is_misinformed(work: Work, promises: list[Judged]) -> bool:
+    """Whether a step is to modify only files that never were, so that its work may be in one that the plan lacks."""
+    files = [each.promise for each in promises if not each.is_code and not each.promise.is_about_tests]
+    is_edit = all(each.verb is Verb.CHANGE and each.passage.words.lower().startswith("modif") for each in files)
+    has_rival = any(is_code_file(path) and not work.is_test(path) for path in work.unplanned)
+    return bool(files) and is_edit and has_rival and not any(work.files_named(each.name) for each in files)
+
+
 def _says_more(work: Work, kept: Judged, step: PlanStep) -> bool:
-    """Whether more is asked than is shown: behaviour in a criterion, or an edit that none of its words bear out."""
+    """Whether more is asked than is shown: behaviour in a criterion, or an edit that few of its words bear out."""
     promise, site = kept.promise, kept.outcome.site
     if promise.verb is Verb.USE:
         return step.is_criterion
     if kept.is_code or promise.verb is not Verb.CHANGE or site is None or not work.added(site.path):
         return False
     words = promise.other_words
-    return len(words) > 1 and words.isdisjoint(telling_words(" ".join(work.added(site.path))))
+    return len(words) > 1 and 3 * len(words & work.stems_written_in(site.path)) < len(words)
 
 
 def _may_be_done_another_way(missing: Judged, within: list[Judged]) -> bool:

@@ -47,7 +47,7 @@ _HEDGE = re.compile(
     r"|optional(?:ly)?\b(?! [`\w]+ ?(?:field|param|arg|flag))"
     r"|or similar|or equivalent|e\.g\.|such as|for example|consider|maybe|might|possibly|likely|either|alternativ\w+"
     r"|skipped|deferred|n/a|not needed|no (?:\w+ )?changes?|no-op|unchanged|obsolete|superseded|cancell?ed|won't|future"
-    r"|temporar\w+)(?!\w)"
+    r"|temporar\w+)(?!\w)|^\W*if\b"
 )
 # Matches the words before a block that shows something and is not to be written.
 _ILLUSTRATES = re.compile(
@@ -131,6 +131,12 @@ class Promise(NamedTuple):
         if self.name.startswith("/"):  # A router may put the first parts of a route before it.
             return "/" + self.name.rstrip("/").rpartition("/")[2]
         return self.name.lstrip("-").rpartition(".")[2]
+
+    @property
+    def method(self) -> str:
+        """The HTTP method of a route, unless it is GET, which code need not spell."""
+        found = re.search(rf"\b(POST|PUT|PATCH|DELETE) {re.escape(self.name)}", self.passage.words)
+        return found[1] if found and self.name.startswith("/") else ""
 
     @property
     def other_words(self) -> frozenset[str]:

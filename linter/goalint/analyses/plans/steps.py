@@ -43,6 +43,8 @@ class PlanStep:
     is_ticked: bool = False
     is_task: bool = False
     """It is a box or a numbered task, or lies in one."""
+    was_ticked: bool = False
+    """The base's version of the plan has it ticked too."""
     inner: list[PlanStep] = field(default_factory=list)
 
     @property

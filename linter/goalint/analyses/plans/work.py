@@ -46,18 +46,17 @@ def is_test_name(name: str) -> bool:
 
 
 def telling_words(text: str) -> frozenset[str]:
-    return stems(text) - _OF_ANY_TEST
+    return stems(" ".join(words_of(text))) - _OF_ANY_TEST
 
 
 class Work:
-    def __init__(self, change: Comparison, plan: Plan) -> None:
-        self.change, self._plan = change, plan
+    def __init__(self, change: Comparison, plan: Plan, created: Iterable[str]) -> None:
+        """`created` are the names that the plan says it will create."""
+        self.change, self._plan, self._created = change, plan, [name for name in created if is_joined(name)]
         written = (file.path for file in change.files if file.new_path)
         self.paths = [path for path in written if path != plan.path and not is_plan(path, change.policy)]
         """The files that the change added or edited."""
         self.code_paths = [path for path in self.paths if not is_prose(path)]
-        self.began_earlier = False
-        """Whether the base has part of the plan's work, so that an unchanged file may have its part already."""
         head, base = change.head_program, change.base_program
         self.head_text: Callable[[str], str] = cache(lambda path: _without_comments(head, path))
         self.base_text: Callable[[str], str] = cache(lambda path: _without_comments(base, self._old_path(path)))
@@ -68,6 +67,7 @@ class Work:
         self._added_lines = cache(self._lines_written_in)
         self.added_text: Callable[[str], str] = cache(lambda path: "\n".join(self._added_lines(path).values()))
         self.added: Callable[[str], dict[str, int]] = cache(self._words_written_in)
+        self.stems_written_in = cache(lambda path: telling_words(" ".join(self.added(path))))
         self.files_named: Callable[[str], list[str]] = cache(self._files_named)
 
     # Files
@@ -114,6 +114,14 @@ class Work:
     def changed_earlier(self, path: str) -> bool:
         """Whether some of the plan's work on a file may be in the base: it changed with the plan's coming, or since."""
         return path in self._changed_since_the_plan or (self.began_earlier and path in self.change.base)
+
+    @cached_property
+    def began_earlier(self) -> bool:
+        """Whether the change only brings a plan, or the base has most of the names that the plan creates."""
+        change = self.change
+        if change.files and not self.code_paths and not any(map(change.base.entry, change.changed_paths)):
+            return True
+        return 2 * sum(map(self.was_spelled, self._created)) > len(self._created)
 
     @cached_property
     def changed_earlier_at_all(self) -> bool:

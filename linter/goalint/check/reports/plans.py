@@ -36,7 +36,7 @@ class StepRow(NamedTuple):
 def rows_of(progress: Progress) -> tuple[StepRow, ...]:
     rows = []
     for row in progress.rows:
-        status, note, site = row.outcome
+        status, note, site, _ = row.outcome
         path, line = site[:2] if site else (None, None)
         rows.append(StepRow(row.site.line, str(status), row.text, row.is_ticked, note, path, line))
     return tuple(rows)

@@ -7,9 +7,9 @@ file lacked: it is done when the change wrote half of them, and missing when it 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
-from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if
+from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if, unedited_if
 from goalint.analyses.plans.promises import Promise
 from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose, is_test_name, telling_words
 from goalint.base.places import Site
@@ -23,11 +23,12 @@ _TELLING_LINE = 12
 _DONE_SHARE, _MISSING_SHARE = 0.5, 0.25
 
 
-def block_outcome(work: Work, promise: Promise) -> Outcome:
+def block_outcome(work: Work, promise: Promise, earlier: Container[str]) -> Outcome:
+    """What an earlier step declares is no sign of this one, which may show it only as the place for its code."""
     code, places = _REMARK.sub("", promise.name), work.in_head(promise.places)
     if promise.is_about_tests or not all(map(work.is_test, places)):
         places = [path for path in places if work.is_test(path) == promise.is_about_tests]
-    declared = (name for name in dict.fromkeys(DECLARATION.findall(code)) if not name.startswith("__"))
+    declared = (name for name in dict.fromkeys(DECLARATION.findall(code)) if name[:2] != "__" and name not in earlier)
     if places:
         new = [name for name in declared if not any(name in work.was_declared(path) for path in places)]
     else:
@@ -97,7 +98,7 @@ def tests_outcome(work: Work, promise: Promise) -> Outcome:
     tests = tests or [path for path in work.code_paths if any(map(is_test_name, work.added(path)))]
     if not tests:
         is_earlier = any(work.changed_earlier(path) for path in work.change.base.entries if work.is_test(path))
-        return missing_if(not is_earlier, "the change writes no test")
+        return unedited_if(not is_earlier, "the change writes no test")
     places = work.in_head(promise.places)
     subjects = telling_words(" ".join(path.rpartition("/")[2].partition(".")[0] for path in places))
     near = [path for path in tests if path in places] or [path for path in tests if subjects & telling_words(path)]
@@ -114,8 +115,8 @@ def tests_outcome(work: Work, promise: Promise) -> Outcome:
     return Outcome(Status.NOT_CHECKABLE, "no new test is named after it")
 
 
-def behaviour_outcome(work: Work, promise: Promise) -> Outcome:
+def behaviour_outcome(work: Work) -> Outcome:
     """A step that names no code is missing only when the change has no production code at all."""
     if any(not is_prose(path) and not work.is_test(path) for path in work.change.changed_paths):
         return Outcome(Status.NOT_CHECKABLE, "it names no code")
-    return missing_if(not work.changed_earlier_at_all, "the change has no production code")
+    return unedited_if(not work.changed_earlier_at_all, "the change has no production code")

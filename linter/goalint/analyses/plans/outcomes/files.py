@@ -11,7 +11,7 @@ import re
 from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if
 from goalint.analyses.plans.promises import Promise, Verb, is_code_file
 from goalint.analyses.plans.stems import stems
-from goalint.analyses.plans.work import Work, telling_words
+from goalint.analyses.plans.work import Work
 from goalint.base.places import Site
 
 # Matches `*.py`, and the `XXX` of `migrations/XXX_orders.sql`.
@@ -35,7 +35,7 @@ def file_outcome(work: Work, promise: Promise) -> Outcome:
         return Outcome(Status.NOT_CHECKABLE, f"{name} is there", Site(present[0]))
     if other := _neighbour_with_its_work(work, promise, present[0]):
         return Outcome(Status.NOT_CHECKABLE, f"{name} is unchanged, but {other} is edited", work.first_edit(other))
-    return Outcome(Status.MISSING, f"{name} is unchanged", Site(present[0]))
+    return Outcome(Status.MISSING, f"{name} is unchanged", Site(present[0]), rests_on_the_diff=True)
 
 
 def _neighbour_with_its_work(work: Work, promise: Promise, path: str) -> str | None:
@@ -43,7 +43,7 @@ def _neighbour_with_its_work(work: Work, promise: Promise, path: str) -> str | N
     words, (folder, _, name) = promise.other_words, path.rpartition("/")
     for other in work.unplanned:
         is_alike = other.endswith(name.rpartition(".")[2]) and work.is_test(other) == work.is_test(path)
-        has_words = 2 * len(words & telling_words(" ".join(work.added(other)))) >= len(words)
+        has_words = 2 * len(words & work.stems_written_in(other)) >= len(words)
         if is_alike and other.rpartition("/")[0] == folder and has_words:
             return other
     return None

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if
+from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if, unedited_if
 from goalint.analyses.plans.promises import Promise, Thing, Verb
 from goalint.analyses.plans.purposes import Purpose
 from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose
@@ -56,6 +56,9 @@ class PromisedName:
         work, word, shown = self._work, self._word, self._shown
         written = work.written_in(self._searched, word)
         is_new = declared is not None and word in work.added(declared.path)
+        method = self._promise.method
+        if written and method and not any(method in work.added_text(path).upper() for path in self._searched):
+            return Outcome(Status.MISSING, f"no new route for {shown} takes {method}", written)
         if written and self._is_defined():
             is_here = is_new and declared is not None and declared.path in self._searched
             return Outcome(Status.DONE, f"{shown} is there", declared if is_here else written)
@@ -127,7 +130,7 @@ class PromisedName:
             and any(each.file.path == declared.path for each in definitions)
             and not work.changed_earlier(declared.path)
         )
-        return missing_if(is_sure, f"{self._shown} is unchanged", declared)
+        return unedited_if(is_sure, f"{self._shown} is unchanged", declared)
 
     def _used(self) -> Outcome:
         """A name that is only mentioned tells something when it is new. A criterion cannot hold if it is nowhere."""
