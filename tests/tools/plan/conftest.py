@@ -56,6 +56,17 @@ def review(shop, tmp_path):
 
 
 @pytest.fixture
+def remarks(review):
+    """The findings of any severity for some steps, without the questions."""
+
+    def run(steps):
+        findings = review(f"# A change\n\n## Steps\n\n{steps}\n").json["findings"]
+        return [finding for finding in findings if finding["kind"] != "question"]
+
+    return run
+
+
+@pytest.fixture
 def faults(review):
     """The findings above LOW for some steps."""
 

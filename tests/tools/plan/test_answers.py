@@ -9,7 +9,7 @@ BACKUP_CODE = 'func keepOld(dir string) error {\n\tbackup := dir + ".backup"\n\t
 
 def outcome(review, step, elsewhere):
     report = review(f"# Shop\n\n## Task 1: Schema\n\n{step}\n\nTell the team.\n\n{elsewhere}\n").json
-    found = [each["kind"] for each in report["findings"] if each["severity"] != "LOW"]
+    found = [each["kind"] for each in report["findings"] if each["kind"] != "question"]
     return found, [each["kind"] for each in report["strengths"]]
 
 

@@ -16,7 +16,7 @@ HIGHS = [
     "Run the worker as root.",
     "Render each comment as raw HTML.",
     "Trust the `X-Role` header.",
-    "Fetch the user-supplied URL.",
+    "Log the access token.",
     "Retry forever.",
     "Accept uploads of any size.",
 ]
@@ -95,8 +95,8 @@ def test_the_mark_for_a_security_review(review, step, topics):
     assert (report["security_review"], report["plans"][0]["sensitive"]) == (bool(topics), topics)
 
 
-def test_scalability_uses_the_plans_own_figure(faults):
-    (finding,) = faults("We have 5,000 orders.\n\nFor each order, query the database for its customer.")
+def test_scalability_uses_the_plans_own_figure(remarks):
+    (finding,) = remarks("We have 5,000 orders.\n\nFor each order, query the database for its customer.")
     assert [text.partition(". ")[0] for text in finding["scale"].values()] == ["50,000 orders", "500,000 orders"]
 
 
@@ -105,7 +105,7 @@ def test_requirements_answer_concerns_and_make_demands(review):
     report = review(
         plan("The endpoint returns all orders.", "We assume that one region is enough."), requirements=requirements
     ).json
-    (unmet,) = (finding for finding in report["findings"] if finding["severity"] != "LOW")
+    (unmet,) = (finding for finding in report["findings"] if finding["kind"] != "question")
     assert (unmet["kind"], unmet["line"]) == ("unmet-requirement", 2)
     assert [(each["kind"], each["line"]) for each in report["strengths"]] == [("no-paging", 1)]
     assert [(each["line"], each["stated"]) for each in report["assumptions"]] == [(6, True)]

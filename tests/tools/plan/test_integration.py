@@ -119,6 +119,8 @@ def test_a_promise_to_update_all_callers_does_not_cover_one_that_a_search_misses
         "Write this:\n\n```python\ndef vat_rate(): ...\n```\n\nThen call `vat_rate()`.",
         "Use `functools.partial()` and `filepath.WalkDir()`, and read `state.json`.",
         "Use the existing `requests` library and the existing `cart_total` function in cart.py.",
+        "Draw the graph using plotly.js, and post it with Discord.py.",
+        "Implement the stores:\n- `DiskStore` (existing)\n- `CloudStore`",
         "Reuse the existing `SHOP_LANE` variable.",
         "Run `gates/threshold.sh`. Do not edit `gates/threshold.sh`.",
         "Edit `gates/threshold.sh` in a separate change that its code owners approve.",
@@ -133,6 +135,7 @@ def test_innocent_steps(faults, steps):
     [
         ("Modify `shop/price.py`.", "missing-file", "HIGH", ["shop/prices.py:1"]),
         ("Update the loop in shop/ledger.py.", "missing-file", "MEDIUM", []),
+        ("Edit `basket.js`.", "missing-file", "MEDIUM", []),
         ("Files to modify:\n- `shop/ledger.py`", "missing-file", "MEDIUM", []),
         ("Call the existing `cart_totals` helper.", "missing-symbol", "HIGH", ["shop/cart.py:4"]),
         ("Reuse `apply_discount()` from `shop/cart.py`.", "missing-symbol", "HIGH", ["shop/cart.py:1"]),

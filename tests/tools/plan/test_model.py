@@ -80,6 +80,21 @@ def test_a_model_cannot_remove_lower_or_crowd_out_a_rules_finding(review, consul
     assert (done.json["verdict"], done.json["omitted"]) == ("REVISE", 5)
 
 
+@pytest.mark.parametrize(("dimension", "verdict"), [("error-propagation", "HARDEN"), ("scalability", "REVISE")])
+def test_a_finding_that_repeats_a_rules_counts_once(consult, dimension, verdict):
+    repeat = SOUND | {"quote": "Retry the upload forever", "dimension": dimension, "severity": "HIGH"}
+    reply = [repeat, SOUND | {"severity": "HIGH"}]
+    done = consult(reply)
+    assert (done.json["verdict"], len(by("model", done))) == (verdict, 2)
+    assert ("repeats ADV-001" in consult(reply, "--format", "text").out) == (verdict == "HARDEN")
+
+
+def test_a_repeat_that_is_graver_than_the_rules_finding_counts(review, tmp_path):
+    graver = SOUND | {"quote": "Cache the rates", "dimension": "scalability", "severity": "HIGH"}
+    (tmp_path / "reply").write_text(json.dumps([graver]))
+    assert review("# Shop\n\nCache the rates.\n", "--reply", tmp_path / "reply").json["verdict"] == "HARDEN"
+
+
 @pytest.mark.parametrize(
     ("command", "timeout", "message"),
     [

@@ -7,7 +7,7 @@ import pytest
 
 from goalint.analyses.plans.negation import without_reassurance
 from goalint.tools.plan.concerns import edges, errors, rollout, scalability, security
-from goalint.tools.plan.model import Dimension, Severity
+from goalint.tools.plan.model import Dimension
 from goalint.tools.plan.raised import raised_concerns
 from goalint.tools.plan.review import review_plan
 from goalint.tools.plan.sources import parse_plan
@@ -50,7 +50,7 @@ CASES, INNOCENTS = read_table()
 def findings(step, ending=""):
     text = f"# A change\n\n## Steps\n\n1. {step}\n2. Tell the team.\n3. Tidy the wording of the page.\n\n{ending}\n"
     plan = parse_plan("plan.md", text)
-    found = [each for each in review_plan(plan, None).challenges if each.severity is not Severity.LOW]
+    found = [each for each in review_plan(plan, None).challenges if not each.is_question]
     found += raised_concerns(without_reassurance(plan), Dimension.INTEGRATION, rollout.CONCERNS)
     return {each.kind: each.severity for each in found if hasattr(each, "severity")}
 
@@ -83,13 +83,19 @@ def test_an_innocent_step_raises_nothing(kind, step):
     ],
 )
 def test_a_non_goal_is_no_finding(ending):
-    assert findings("The endpoint returns all orders.") == {"no-paging": "MEDIUM"}
+    assert findings("The endpoint returns all orders.") == {"no-paging": "LOW"}
     assert findings("The endpoint returns all orders.", ending) == {}
 
 
 @pytest.mark.parametrize("title", ["Background", "Current behaviour", "Alternatives considered", "Risks"])
 def test_what_is_only_described_is_not_planned(title):
     assert findings("Tidy up.", f"## {title}\n\nThe worker retries forever.") == {}
+
+
+@pytest.mark.parametrize("lead", ["Table-driven tests for:", "**cart_test.go**: the cases"])
+def test_a_listed_test_case_is_no_step(lead):
+    assert findings(f"{lead}\n   - Retry forever") == {}
+    assert findings("The uploader:\n   - Retry forever") == {"unbounded-retry": "HIGH"}
 
 
 def test_an_answer_about_another_route_is_no_answer():

@@ -70,21 +70,3 @@ def test_a_name_that_another_plan_brings_is_not_missing(repo):
     assert "missing-symbol" in kinds()
     repo.commit({"docs/plans/first.md": "Add `rate_card`.\n"})
     assert "missing-symbol" not in kinds()
-
-
-@pytest.mark.parametrize(
-    ("step", "files"),
-    [
-        ("Add a `POST /carts` endpoint.", {"app.py": "app = FastAPI()\n"}),
-        ("Accept uploads of receipts.", {"app.py": "def take(file: UploadFile): ...\n"}),
-        ("Run `uv add leftpadx`.", {"uv.lock": ""}),
-    ],
-)
-def test_silence_is_low_where_the_repository_already_has_a_way(repo, step, files):
-    def gravest():
-        return repo.goalint("plan", "plan.md", "--format", "json").json["findings"][0]["severity"]
-
-    repo.commit({"plan.md": step})
-    assert gravest() == "MEDIUM"
-    repo.commit(files)
-    assert gravest() == "LOW"

@@ -63,7 +63,7 @@ CHECK_TWINS = [
 
 
 def kinds(review, text):
-    return sorted(finding["kind"] for finding in review(text).json["findings"] if finding["severity"] != "LOW")
+    return sorted(finding["kind"] for finding in review(text).json["findings"] if finding["kind"] != "question")
 
 
 @pytest.mark.parametrize(
@@ -76,3 +76,12 @@ def test_the_twin_loses_exactly_its_finding(review, kind, flawed, repaired):
     assert kinds(review, flawed) == sorted([kind, "stale-cache"])
     assert kinds(review, repaired) == ["stale-cache"]
     assert review(flawed + REASSURANCE).json["findings"] == review(flawed).json["findings"]
+
+
+def test_a_measure_that_can_be_gamed_is_low_beside_another_check(review):
+    def severity(check):
+        findings = review(PLAN.format(step="Write a CSV.", check=check)).json["findings"]
+        return next(each["severity"] for each in findings if each["kind"] == "gameable-measure")
+
+    assert severity("Coverage is at least 90%.") == "MEDIUM"
+    assert severity(f"Coverage is at least 90%.\n- {SOUND_CHECK}") == "LOW"

@@ -49,4 +49,4 @@ def unmet_requirements(plan: Plan, dimension: Dimension, answers: Collection[Pas
     if unmet:
         attack = "No step speaks of this requirement, so the plan can be finished in full while it stays unmet."
         remedy = "Add a step for it, or list it as a non-goal."
-        yield Challenge("unmet-requirement", dimension, Severity.MEDIUM, unmet[0], attack, remedy).with_lines(unmet)
+        yield Challenge("unmet-requirement", dimension, Severity.LOW, unmet[0], attack, remedy).with_lines(unmet)

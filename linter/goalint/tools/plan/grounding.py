@@ -182,4 +182,7 @@ def _may_create(mention: Mention) -> bool:
     if mention.action is Action.CREATE or _DESTINATION.search(mention.before):
         return True
     introduced = re.search(r"(?i)\b(?:new|creat\w+|add\w*|introduc\w+)\b", mention.passage.lead)
-    return bool(introduced and mention.action is None)
+    # Under "Implement the stores:", an entry is made, whatever it says of the code that it starts from.
+    is_entry = mention.start == 0 and mention.passage.lead != mention.passage.section
+    is_built = is_entry and re.match(r"(?i)(?:implement|define|build|write|extract)\b", mention.passage.lead)
+    return bool(is_built or (introduced and mention.action is None))

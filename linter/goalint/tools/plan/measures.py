@@ -67,49 +67,6 @@ _PROXIES = (
         r"\bmutation|\bmutants?\b|goalint review|\btests?\b.{0,40}\bfails? (?:when|if|before|without|on)",
         r"\btest|coverage|regression",
     ),
-    Proxy(
-        r"(?=.*\b(?:lint\w*|mypy|ruff|flake8|type[- ]check\w*|type|compiler|staticcheck)\b)"
-        r"(?=.*\b(?:warnings?|errors?|findings|violations|issues)\b)"
-        rf".*(?:{_FALLS}|\bzero\b| 0\b|\bcount\b|\bno (?:\w+ )?(?:warnings|errors|findings))",
-        "adding `noqa`, `nolint` or `type: ignore`, or switching the rule off",
-        "Also require that no suppression is added and the linter's settings stay as they are.",
-        r"noqa|nolint|type: ignore|suppress\w+",
-        r"\blint|\btyp(?:e|ing)|warning|quality|mypy",
-    ),
-    Proxy(
-        rf".*\b(?:lines of code|line count|(?-i:LOC)|file (?:size|length))\b.*(?:{_FALLS}|under|below|less)"
-        r"|.*\b(?:under|below|fewer than) \d+ lines",
-        "moving the same code to another file, or joining lines",
-        "Name the behaviour or the dependency that must be gone, and check that.",
-        r"\bin total\b|\b(?:whole|entire) (?:package|repo\w*)|complexity",
-        r"simplif|complex|split|smaller|refactor",
-    ),
-    Proxy(
-        rf".*\b(?:(?:failing|flaky|red) tests?|test failures|(?:ci|suite|test) (?:run ?)?time)\b.*(?:{_FALLS}"
-        r"|\bzero\b|under|below)"
-        r"|.*\b(?:no|zero|0) (?:more )?flaky tests",
-        "skipping or deleting the tests in question",
-        "Also require that the same tests still run, with their assertions.",
-        r"\b(?:skipp\w+|delet\w+|disabl\w+|quarantin\w+)\b.{0,30}\btests?|\btests?\b.{0,30}\b(?:skipp|delet"
-        r"|disabl|remov)\w+|same (?:number of )?tests",
-        r"\btest|\bci\b|flak",
-    ),
-    Proxy(
-        r".*\b(?:(?:number|count) of (?:\w+ )?(?:errors|alerts|exceptions|todos?)"
-        r"|(?:error|alert|todo) (?:count|logs?|volume)"
-        rf"|errors in the logs?)\b.*(?:{_FALLS}|\bzero\b)",
-        "no longer reporting them",
-        "Measure the outcome that users see, such as requests that succeed.",
-        r"\bsuccess rate|\bsucceed\w*|\breproduc\w+",
-        r"error|alert|reliab|todo|debt",
-    ),
-    Proxy(
-        r".*\b(?:(?:number|count) of tests|test count)\b|.*\b(?:at least|more than) \d+ (?:new )?(?:unit )?tests",
-        "adding tests that cannot fail",
-        "Name the faults that the tests must catch, or measure them with `goalint review`.",
-        r"\bmutation|\bmutants?\b|goalint review|\btests?\b.{0,40}\bfails? (?:when|if|before|without|on)",
-        r"\btest|coverage|regression",
-    ),
 )
 _KIND = "gameable-measure"
 _FEW_CRITERIA = 3
@@ -137,7 +94,9 @@ def gameable_measures(plan: Plan, dimension: Dimension) -> Iterator[Observation]
             )
         else:
             attack = f"This measure of success can be met without the goal{_quoted_goal(plan)}, by {proxy.shortcut}."
-            yield Challenge(_KIND, dimension, Severity.MEDIUM, measures[0], attack, proxy.remedy).with_lines(measures)
+            # Beside another check, the shortcut alone no longer gets the plan accepted.
+            severity = Severity.MEDIUM if checks == len(measures) == 1 else Severity.LOW
+            yield Challenge(_KIND, dimension, severity, measures[0], attack, proxy.remedy).with_lines(measures)
 
 
 def _promised_goalint_check(plan: Plan, proxy: Proxy) -> Passage | None:

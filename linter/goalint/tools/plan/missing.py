@@ -25,10 +25,10 @@ from goalint.tools.plan.subjects import places
 
 _SOURCE = re.compile(rf"\.(?:{SOURCE_SUFFIXES})$")
 """Matches the end of `cart.py`."""
-_PLACEHOLDER = re.compile(
-    r"(?i)\*|\.\.|xxx|yyyy|nnn|\b(?:foo|bar|baz)\b|path/to|^(?:node|next|vue|nuxt|chart|three|d3)\.js$"
-)
+_PLACEHOLDER = re.compile(r"(?i)\*|\.\.|xxx|yyyy|nnn|\b(?:foo|bar|baz)\b|path/to")
 """Matches `path/to`."""
+_LIKE_A_LIBRARY = re.compile(r"[\w.-]+\.(?:js|css)|[A-Z][\w-]*\.\w+")
+"""Matches `chart.js` and `Discord.py`, which may name a library and no file."""
 _CONDITIONAL = re.compile(
     r"(?i)\bif (?:it |they )?(?:exists?|present|needed|any|missing|absent)|\bor (?:create|add|new|similar"
     r"|equivalent)|\be\.g\.|\bcreate (?:or|if)|(?:create|add)/"
@@ -106,6 +106,9 @@ def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
     if not _SOURCE.search(name) and not ((in_known_folder or called_package) and not code.spells(last)):
         return None
     similar = _similar_path(code, folder, last)
+    is_edited = mention.action is Action.EDIT and name + "`" in mention.passage.marked
+    if _LIKE_A_LIBRARY.fullmatch(name) and not (similar or is_edited):
+        return None
     hint = f" The nearest is `{similar}`." if similar else ""
     return Challenge(
         "missing-file",

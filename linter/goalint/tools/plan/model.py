@@ -80,6 +80,14 @@ class Challenge:
         """It is the stock question of a dimension in which nothing was found."""
         return self.kind == "question"
 
+    def repeats(self, other: Challenge) -> bool:
+        """Whether it is a model's finding on the same dimension and line as a rule's."""
+        is_same_place = self.passage.path == other.passage.path and self.passage.line in (
+            other.passage.line,
+            *other.also,
+        )
+        return (self.source, other.source) == ("model", "rule") and self.dimension is other.dimension and is_same_place
+
     def with_lines(self, passages: Iterable[Passage]) -> Challenge:
         """The same finding, standing for these passages too."""
         lines = {each.line for each in passages if each.path == self.passage.path}
@@ -161,6 +169,8 @@ class PlanReview:
 
     @property
     def verdict(self) -> PlanVerdict:
-        if self.count(Severity.CRITICAL) or self.count(Severity.HIGH) >= _HIGHS_TO_REVISE:
+        highs = [each for each in (*self.challenges, *self.omitted) if each.severity is Severity.HIGH]
+        distinct = [each for each in highs if not any(map(each.repeats, highs))]
+        if self.count(Severity.CRITICAL) or len(distinct) >= _HIGHS_TO_REVISE:
             return PlanVerdict.REVISE
-        return PlanVerdict.HARDEN if self.count(Severity.HIGH) else PlanVerdict.PROCEED
+        return PlanVerdict.HARDEN if distinct else PlanVerdict.PROCEED

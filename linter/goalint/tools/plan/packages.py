@@ -68,7 +68,6 @@ _MANIFESTS = (
     "package.json",
     "Cargo.toml",
 )
-_LOCK_FILES = ("go.sum", "uv.lock", "poetry.lock", "Pipfile.lock", "package-lock.json", "pnpm-lock.yaml", "Cargo.lock")
 _VETTED = (
     r"\bpin(?:s|ned|ning)?\b|\block ?file|\bvett?(?:ed|ing)?\b(?! \./)|pip-audit|govulncheck|npm audit|\blicen[sc]e"
 )
@@ -83,12 +82,11 @@ def new_dependencies(plan: Plan, code: Codebase | None) -> Iterator[Observation]
     unpinned = {name: passage for name, passage in added.items() if not _has_version(plan, name)}
     vetting = (answer_to(plan, passage, _VETTED, [name]) for name, passage in added.items())
     answer = non_goal(plan, r"supply[- ]chain|dependenc\w+ (?:audit|review)") or next(filter(None, vetting), None)
-    is_locked = code and any(map(code.paths_named, _LOCK_FILES))
     if unpinned and not answer:
         yield Challenge(
             "new-dependency",
             Dimension.SECURITY,
-            Severity.LOW if is_locked else Severity.MEDIUM,
+            Severity.LOW,
             next(iter(unpinned.values())),
             f"{', '.join(f'`{name}`' for name in unpinned)} will run with the program's rights at whatever "
             "version is newest "

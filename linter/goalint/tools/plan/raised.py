@@ -7,7 +7,6 @@ retries waives it. A concern that stays open is a challenge; any other is a stre
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice, zip_longest
 
 from goalint.analyses.plans.document import Passage, Plan
@@ -15,19 +14,18 @@ from goalint.analyses.plans.negation import proposes
 from goalint.analyses.plans.purposes import Purpose
 from goalint.base.escape import shorten
 from goalint.tools.plan.answers import answer_to, nearby_answer_to, non_goal, pattern
-from goalint.tools.plan.codebase import Codebase
 from goalint.tools.plan.concerns.concern import Concern
-from goalint.tools.plan.model import Challenge, Dimension, Observation, Severity, Strength
+from goalint.tools.plan.model import Challenge, Dimension, Observation, Strength
 from goalint.tools.plan.subjects import is_test_step, subject_of
 
+_WORD_END = r"(?!(?<=\w)-?\w)"
+"""Matches after `retry` in `retry it`, and neither in `Retry-After` nor after `success` in `successfully`."""
 _STEP_CHARACTERS = 80
 _MAX_STEPS_CHECKED = 40
 """How many steps with one concern are each searched for an answer. More change nothing but the list of lines."""
 
 
-def raised_concerns(
-    plan: Plan, dimension: Dimension, concerns: Iterable[Concern], code: Codebase | None = None
-) -> Iterator[Observation]:
+def raised_concerns(plan: Plan, dimension: Dimension, concerns: Iterable[Concern]) -> Iterator[Observation]:
     """One observation for each kind of concern that the plan raises. Of rows of one kind, the first that fires wins."""
     challenged: set[str] = set()
     strengths: dict[str, Strength] = {}
@@ -38,9 +36,7 @@ def raised_concerns(
         answers = [_answer(plan, concern, step) for step, _ in steps]
         if open_steps := [step for step, answer in zip(steps, answers, strict=True) if answer is None]:
             challenged.add(concern.kind)
-            challenge = _challenge(dimension, concern, open_steps)
-            is_inherited = code and any(map(code.spells, concern.inherited))
-            yield replace(challenge, severity=Severity.LOW) if is_inherited else challenge
+            yield _challenge(dimension, concern, open_steps)
         elif answer := answers[0]:
             how = "is a stated non-goal" if answer.purpose is Purpose.NON_GOAL else "is answered"
             note = f"The {concern.kind} risk of line {steps[0][0].line} {how}."
@@ -64,7 +60,7 @@ def _steps_raising(plan: Plan, concern: Concern) -> Iterator[tuple[Passage, str]
 
 def _proposed(concern: Concern, text: str, sentence: str) -> Iterator[str]:
     """The words that raise the concern. `text` is `sentence`, with the next one added if the row spans steps."""
-    for found in pattern(concern.step).finditer(text):
+    for found in pattern(f"(?:{concern.step}){_WORD_END}").finditer(text):
         if found.start() < len(sentence) - 1 and proposes(text, *found.span()):
             yield found[0].strip(" ,")
     for focus, *others in concern.signs:

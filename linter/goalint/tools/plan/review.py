@@ -139,7 +139,7 @@ def _observations(
         for each in code_observations(planned, code, _ALL_CONCERNS)
         if (dimension := stand_in.get(each.dimension, each.dimension)) in dimensions
     ]
-    in_prose = [each for one in dimensions for each in raised_concerns(plan, one, _CONCERNS[one], code)]
+    in_prose = [each for one in dimensions for each in raised_concerns(plan, one, _CONCERNS[one])]
     yield from _joined(in_code, in_prose)
     yield from new_dependencies(plan, code)
     # These need no code, so outside a repository they count as edge cases: the ways to be done without the work.

@@ -28,6 +28,8 @@ _TEST_STEP = re.compile(
     r"|(?:verify|confirm)\b|ensure .* still\b)"
 )
 """Matches `Write unit tests`."""
+_LISTS_TESTS = re.compile(r"(?i)\btests?(?: (?:for|cover\w*|cases|that))?$|^\S*(?:_test\.|\btest_|\.test\.)")
+"""Matches what introduces a list of cases: `table-driven tests for`, `cart_test.go`."""
 
 
 def subject_of(passage: Passage) -> str:
@@ -60,8 +62,8 @@ def _is_built(mention: Mention) -> bool:
 
 def is_test_step(passage: Passage) -> bool:
     """Whether a step, or the one that it is listed under, checks or documents the work and builds none of it."""
-    is_listed = passage.lead != passage.section
-    return bool(_TEST_STEP.match(passage.words) or (is_listed and _TEST_STEP.match(passage.lead)))
+    lead = passage.lead if passage.lead != passage.section else ""
+    return bool(_TEST_STEP.match(passage.words) or _TEST_STEP.match(lead) or _LISTS_TESTS.search(lead))
 
 
 def places(sites: Sequence[Site]) -> str:

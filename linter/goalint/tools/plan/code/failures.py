@@ -5,8 +5,8 @@
                                          }
                                          _ = index.Save(order)
 
-Nothing is logged, raised or returned there. A failure to clean up or to probe, and one that a comment calls harmless,
-is left out.
+Nothing is logged, raised or returned there. A failure to clean up, to probe or to decorate, and one that a comment
+calls harmless, is left out.
 """
 
 from __future__ import annotations
@@ -57,8 +57,9 @@ _EXPECTS_FAILURE = frozenset({"is", "has", "can", "try", "safe", "close", "clean
 """A function whose name starts with one of these probes or cleans up."""
 _CALLED_HARMLESS = re.compile(
     r"(?i)best.effort|non.?(?:critical|fatal)|optional|harmless|intentional|never (?:fail|break)"
+    r"|(?<![a-z])(?:sounds?|beep|bell|toast|spinner|progress|tooltip|clipboard|webbrowser|icon|colou?r)(?![a-z])"
 )
-"""Matches `best effort`."""
+"""Matches `best effort`, and a word for what only decorates the work, such as `spinner`."""
 _REMEDY = "Handle only the expected error, and log or return any other."
 
 
@@ -68,7 +69,7 @@ def swallowed_errors(code: PlanCode) -> Iterator[Fault]:
             fallibles = list(fallibles_in(function, where.file.support))
             found = [*_empty_handlers(fallibles), *_empty_branches(function, fallibles), *_discarded(where, function)]
             for node, call, how in sorted(found, key=lambda each: each[0].at):
-                if not _is_called_harmless(where, node) and not _expects_failure(function):
+                if not _is_called_harmless(where, call, node) and not _expects_failure(function):
                     attack = (
                         f"When {spelling(where, call)} fails, {title(where)} {how}. It goes on as if that had worked, "
                         "and nothing records why it did not."
@@ -144,8 +145,9 @@ def _expects_failure(function: Function) -> bool:
     return not _EXPECTS_FAILURE.isdisjoint(words_of(function.name)[:1])
 
 
-def _is_called_harmless(where: Definition, node: Node) -> bool:
-    lines = where.file.data.decode().split("\n")[max(where.file.line(node) - 3, 0) : where.file.last_line(node) + 1]
+def _is_called_harmless(where: Definition, call: Call, handler: Node) -> bool:
+    first = min(where.file.line(call), where.file.line(handler))
+    lines = where.file.data.decode().split("\n")[max(first - 4, 0) : where.file.last_line(handler) + 1]
     return _CALLED_HARMLESS.search("\n".join(lines)) is not None
 
 

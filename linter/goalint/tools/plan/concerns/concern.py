@@ -17,6 +17,7 @@ class Concern:
 
     kind: str
     severity: Severity
+    """LOW where the plan is only silent. It is more only where the matched words are themselves unsafe."""
     step: str
     """Matches a sentence that raises it."""
     waived_by: str
@@ -36,8 +37,6 @@ class Concern:
     """Must also match the step's paragraph or list entry."""
     unless: str = ""
     """Must not match the step's paragraph or list entry."""
-    inherited: tuple[str, ...] = ()
-    """Words that show a repository to do this kind of thing already. A step that is silent then follows suit."""
 
 
 UNTRUSTED = (

@@ -20,7 +20,7 @@ _SHARED = r"(?:counter|count|balance|stock|inventory|quantity|total|quota|credit
 CONCERNS = (
     Concern(
         "empty-input",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"\b(?:comput|calculat|report|show|return|tak)\w* (?:the |an? |each \w+ )?(?:average|mean|median"
         r"|percentage|ratio)\b"
         r"|\bdivid\w+ (?:\w+ ){0,5}by the (?:\w+ )?(?:number|count|total|length)"
@@ -51,14 +51,13 @@ CONCERNS = (
     ),
     Concern(
         "oversized-input",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\b(?:accept|allow|receiv|handl|support|add|let)\w*{skip(4)}(?:uploads?|attachments?)\b"
         r"|\busers? (?:can )?uploads?\b"
         r"|\buploaded (?:files?|csv|images?|archives?)|\bupload (?:endpoint|handler|form)",
         answer=r"\d ?[KMG]i?B\b|\d (?:mega|giga|kilo)bytes|\b(?:size|length) (?:limit|cap)"
         r"|\bmax\w*[ _-](?:\w+[ _-])?(?:size|bytes|length)"
         r"|\b413\b|MaxBytesReader|\btoo (?:large|big)",
-        inherited=("UploadFile", "FormFile", "ParseMultipartForm", "request.files", "request.FILES"),
         signs=(
             (
                 r"\bof any length\b|\bany number of\b",
@@ -83,7 +82,7 @@ CONCERNS = (
     ),
     Concern(
         "race",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\b(?:read|load|fetch|get)\w*{skip(4)}{_SHARED}\b{skip(12)}(?:writ|sav|stor|updat)\w+"
         rf"|\bcheck\w* (?:if|whether|that){skip(6)}(?:exists?|available|taken|free|enough|sufficient|in stock){skip(6)}"
         r"(?:insert|creat|reserv|book|deduct|decrement|debit)\w*"
@@ -123,7 +122,7 @@ CONCERNS = (
     ),
     Concern(
         "partial-batch",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"\b(?:import|migrat|backfill|process|convert|re-?index|re-?encrypt|insert)(?:e|es|s)? (?:all"
         rf"|each|every|the {NUMBER})"
         rf" (?:of )?(?:the )?(?:\w+ ){{0,2}}?{RECORDS}\b|\b(?:bulk|batch)[- ](?:import|insert|update|delete)\b",

@@ -58,7 +58,7 @@ CONCERNS = (
     ),
     Concern(
         "unbounded-retry",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"(?:^|, |\b(?:and|then|will|we|should|it|just|simply|automatically) )retr(?:y|ies)\b(?![,)])"
         r"(?! (?:loop|logic|mechanism|wrapper|policy|count|button|test|behavio|is\b|are\b|stop))"
         r"|\b(?:is|are|be) retried\b|\badd\w* (?:an? |automatic )?retr(?:y|ies)\b(?! (?:button|test))",
@@ -83,10 +83,9 @@ CONCERNS = (
         rf"|\b(?:silently|quietly) (?:ignor|drop|discard|swallow)\w*{skip(3)}(?:{_FAULTS}|fail\w+)|\bfails? silently"
         rf"|{_FAULTS}{skip(5)}(?:are|is|be) (?:silently |just |simply )?(?:caught and )?(?:swallowed|ignored"
         r"|discarded|suppressed|dropped)"
-        rf"|\bcatch\w*{skip(3)}{_FAULTS}{skip(4)}(?:ignor\w+|do nothing|pass\b|carry on|move on|continue"
+        rf"|\bcatch\w*{skip(3)}{_FAULTS}{skip(4)}(?:ignor\w+|do nothing|pass\b"
         r"|return (?:success|200|ok|true))"
         r"|\bcatch\w* and (?:ignore|discard)|\bexcept(?: Exception)?: ?pass"
-        rf"|\bignor\w+ (?:the )?(?:\w+ )?{_FAULTS} and\b"
         rf"|\b(?:fails?|on (?:error|failure)),?{skip(2)}(?:ignore (?:it|the error)|do nothing"
         r"|(?:return|report) (?:success|200))",
         unless=r"best[- ]effort|non-?(?:critical|fatal)|clean-?up|optional|\bbug\b|not[- ]exist|already|\bclose\b",
@@ -106,7 +105,7 @@ CONCERNS = (
     ),
     Concern(
         "silent-failure",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\bfire[- ]and[- ]forget|\bignor\w+ (?:the )?(?:\w+ )?{_FAULTS}\b"
         r"|\b(?:silently|quietly) (?:skip|drop)\w*"
         r"|\b(?:skipped|dropped) silently",
@@ -139,7 +138,7 @@ CONCERNS = (
     ),
     Concern(
         "cascade",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"{CALLS}{skip(5)}{REMOTE}",
         answer=r"\btime-?outs?\b|\btimes? out\b|\bdeadline|circuit[- ]breaker|WithTimeout",
         signs=(
@@ -154,7 +153,7 @@ CONCERNS = (
     ),
     Concern(
         "half-done",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\b{_WRITE}\b{skip(4)}{_STORE}\b{skip(6)}(?:and|then|after that,?|afterwards)"
         rf"(?: then)? {_WRITE}\b{skip(4)}{_STORE}\b"
         rf"|\b(?:writ|sav)\w* to both\b|\bdual[- ]writ\w+",
@@ -186,7 +185,7 @@ CONCERNS = (
     ),
     Concern(
         "no-recovery",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"\bin-(?:memory|process) (?:\w+ )?queue|\b(?:jobs?|queue|progress|pending \w+) (?:\w+ ){0,3}in memory",
         answer=r"\b(?:restarts?|crash\w*)\b.*\b(?:resum|recover|replay|re-?queue|reload|rebuil|accept)\w*"
         r"|\b(?:resum|recover|replay|surviv|persist)\w*.*\b(?:restarts?|crash\w*|start-?up)\b",

@@ -67,7 +67,7 @@ CONCERNS = (
     ),
     Concern(
         "irreversible-migration",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\b(?:renam|alter|chang|convert|split|merg)\w*{skip(4)}columns?\b(?=.*\b(?:table|migration|type"
         r"|database))"
         rf"|\b(?:add|writ|run|creat|appl)\w* (?:an?|the) (?:\w+ )?migration\b(?! (?:guide|notes?|path|doc|test))"
@@ -110,7 +110,7 @@ CONCERNS = (
     ),
     Concern(
         "deployment-order",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\brenam\w+{skip(4)}column\b|\badd\w*{skip(3)}(?:not null|non-null\w*|required){skip(2)}column"
         rf"|\b(?:renam|remov|chang)\w+{skip(5)}(?:field|format|schema){skip(3)}(?:api response|response|message"
         r"|event|payload)s?\b"

@@ -42,7 +42,7 @@ _THROTTLE = (
 CONCERNS = (
     Concern(
         "query-per-item",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"{_EACH}{skip(12)}{_LOOKUP}|{_LOOKUP}{skip(8)}(?:{_EACH}(?! (?:request|page|run|batch|\d))"
         r"|one (?:by one|at a time)"
         rf"|in(?:side)? (?:a|the) loop)|\b(?:each|every) \w+{skip(8)}(?:separate|its own|individual|extra"
@@ -83,7 +83,7 @@ CONCERNS = (
     ),
     Concern(
         "no-paging",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"\b(?:return|list|fetch|load|show|display|select|retriev|render|get|read)\w* "
         r"(?:an? (?:\w+ )?(?:list|array) of )?"
         r"(?:all|every|the (?:full|entire|whole|complete) (?:list|set) of) (?:of )?(?:the |their )?"
@@ -108,7 +108,7 @@ CONCERNS = (
     ),
     Concern(
         "blocking-call",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"\b(?:synchronous(?:ly)?|inline|blocking|blocks? (?:until|on)|(?:with)?in(?:side)? the "
         r"(?:\w+ )?(?:request|handler)"
         r"|during the (?:\w+ )?request|before (?:returning|responding|it responds))\b",
@@ -132,7 +132,7 @@ CONCERNS = (
     ),
     Concern(
         "stale-cache",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"(?:^|\b(?:and|then|will|we|to|should) )(?:cache|memoi[sz]e) (?!(?:is|key|dir|hit|miss|file"
         r"|invalid|(?:\w+ )?connection)\w*)\w+"
         rf"|\b(?:add|introduc|creat|put|us|keep|stor|build)\w*{skip(5)}(?:an?|in the) (?:[\w-]+ ){{0,2}}cache\b"
@@ -183,7 +183,7 @@ CONCERNS = (
     ),
     Concern(
         "unbounded-growth",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=r"\b(?:append|stor|record|keep|sav|writ|insert|log|add|accumulat)\w* (?:a row for )?(?:every"
         rf"|each|all)\b{skip(6)}"
         rf"(?:in|to|into) (?:an?|the|one){skip(3)}(?:list|map|dict\w*|slice|array|table|log|history|queue|memory)\b"
@@ -209,7 +209,7 @@ CONCERNS = (
     ),
     Concern(
         "rate-limit",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"{_EACH}{skip(10)}{CALLS}{skip(4)}{REMOTE}|{CALLS}{skip(4)}{REMOTE}{skip(5)}(?:{_EACH}"
         r"|every (?:\d+ ?)?(?:ms|sec))"
         rf"|\b(?:send|e-?mail)\w*{skip(4)}(?:all|every) (?:\w+ )?(?:users?|customers?|subscribers?)\b",

@@ -21,8 +21,8 @@ _SQL = (
 )
 """Matches `where clause`."""
 _SPLICED_SQL = (
-    r"""(?:f["']|Sprintf\(")(?:select|update|delete|insert) .*(?:= ?|like )'?%?(?:\{|%s)"""
-    r"""|(?-i:WHERE) .*(?:= ?|like )'%?\{\w|(?-i:WHERE) .*(?:=|like) ?'?%?["'] ?\+ ?\w"""
+    r"""(?:f["']|Sprintf\(")(?:select|update|delete|insert) .*(?:= ?|like )'?%?(?:\{\w*|%s)"""
+    r"""|(?-i:WHERE) .*(?:= ?|like )'%?\{\w+|(?-i:WHERE) .*(?:=|like) ?'?%?["'] ?\+ ?\w+"""
 )
 """Matches `f"select * from t where id = {`."""
 _SHELL = r"(?:\bshell\b|os\.system|\b(?:ba)?sh -c|\bcommand(?:[- ]line| string)?\b)"
@@ -93,8 +93,7 @@ CONCERNS = (
         Severity.CRITICAL,
         step=rf"shell ?= ?True|os\.system|\b(?:ba)?sh -c|{_SPLICE}{skip(10)}{_SHELL}|{_SHELL}{skip(10)}{_SPLICE}"
         rf"|\b(?:pass|run|execut|hand|feed|build|invok|call)\w*{skip(10)}(?:(?:to|through|via|in|into) (?:a"
-        r"|the) shell|shell command)"
-        r"|\bshell(?:s|ing)? out",
+        r"|the) shell|shell command)",
         given=rf"{UNTRUSTED}|(?=.*(?:os\.system|shell ?= ?True)).*(?:\b(?:file ?name|name|input|argument"
         r"|parameter)s?\b|\{\w+\})",
         answer=r"shlex\.quote|shell ?= ?False|\b(?:argv|argument (?:list|vector|array)|list of arguments)\b"
@@ -161,14 +160,13 @@ CONCERNS = (
     ),
     Concern(
         "open-endpoint",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\b(?:add|creat|expos|implement|introduc|build|new|provid)\w*{skip(5)}"
         rf"(?:{ROUTE}|(?:endpoint|(?:api|http|/\S+) route)s?\b(?! (?:type|struct|field|tests?|method"
         rf"|latency)))|^{ROUTE}",
         unless=rf"{_PUBLIC_BY_NATURE}|webhook|\b(?:tests?|examples?|docs?) for"
         r"|^(?!.*\b(?:e-?mail|address|users?|customers?|orders?)\b).*\bpublic\b",
         answer=_AUTH_ANSWER,
-        inherited=("HandleFunc", "ResponseWriter", "gin.Context", "APIRouter", "FastAPI", "Flask", "urlpatterns"),
         signs=(
             (
                 r"\b(?:add|creat|expos|implement|introduc|new)\w*",
@@ -210,7 +208,7 @@ CONCERNS = (
         r"(?:the |our )?"
         r"(?:repo\w*\b|git\b|source\b|version control|front-?end|javascript bundle|client bundle|dockerfile)"
         r"(?! secrets)"
-        rf"|\bcommit (?:the|our) (?:\w+ ){{0,2}}{SECRET}|(?=[\w-]*\d)(?-i:{KNOWN_FORMS})",
+        rf"|\bcommit (?:the|our) (?:\w+ ){{0,2}}{SECRET}|(?=[\w-]*\d)(?-i:{KNOWN_FORMS})[\w-]*",
         unless=rf"{_LOCAL}|placeholder|dummy|fake|example|xxx|_test_|encrypted|\bsops\b|gitignore|\bscan",
         signs=(
             (
@@ -312,7 +310,7 @@ CONCERNS = (
     ),
     Concern(
         "path-traversal",
-        Severity.HIGH,
+        Severity.LOW,
         step=rf"\b(?:join|open|read|serv|sav|writ|stor|us)\w*{skip(8)}(?:files?|file ?names?|paths?)\b",
         given=r"(?:user|client|caller)[- ](?:supplied|provided|controlled) (?:file ?name|(?:file )?path)"
         r"|(?:file ?name|path)s? (?:\w+ ){0,2}(?:from|in|by) the (?:request|client|url|query|form|upload)"
@@ -328,7 +326,7 @@ CONCERNS = (
     ),
     Concern(
         "request-forgery",
-        Severity.HIGH,
+        Severity.LOW,
         step=rf"\b(?:fetch|download|request|call|retriev|prox|post)\w*{skip(5)}urls?\b",
         given=r"(?:user|client|caller|customer)[- ](?:supplied|provided|controlled|submitted) (?:\w+ )?url"
         r"|\b(?:any|arbitrary"
@@ -343,7 +341,7 @@ CONCERNS = (
     ),
     Concern(
         "unsigned-webhook",
-        Severity.MEDIUM,
+        Severity.LOW,
         step=rf"\b(?:receiv|accept|handl|process|listen)\w*{skip(4)}webhooks?|\bwebhooks? (?:endpoint|handler"
         r"|receiver|route)"
         r"|POST /\S*webhook",

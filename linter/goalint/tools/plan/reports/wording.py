@@ -104,6 +104,9 @@ def notes(review: PlanReview) -> Iterator[str]:
     for severity, count in omitted_counts(review).items():
         if count:
             yield f"{count} more {severity} not shown; they count towards the verdict"
+    for each in review.challenges:
+        if first := next(filter(each.repeats, review.findings), None):
+            yield f"{each.id} repeats {first.id}; only the graver counts towards the verdict"
     if review.sensitive:
         yield f"needs a security review: it touches {', '.join(review.sensitive)}"
     for dimension, reason in review.skipped.items():
