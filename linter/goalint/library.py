@@ -65,10 +65,12 @@ def check(
     approved: str = "",
     baseline: str | None = None,
     run: RunOptions | bool = False,
+    plans: Iterable[str] = (),
     **options: Unpack[ChangeOptions],
 ) -> Report:
     """`goalint check`. Raises `GoalintError` where the command would exit with 2."""
     request = _request(folder, options)
+    request = request._replace(statement=request.statement._replace(plans=tuple(plans)))
     if run:
         request = request._replace(statement=request.statement._replace(run=RunOptions() if run is True else run))
     return run_check(request, GateSettings(tuple(select), tuple(ignore), fail_on, approved, baseline))

@@ -26,6 +26,17 @@ memory_captured: false  # not yet
 FILES = {".shaktra/stories/ST-001.yml": STORY, ".shaktra/stories/ST-001/handoff.yml": HANDOFF}
 
 
+def test_a_story_is_held_against_the_change(repo):
+    changed(repo, NO_PROBES | FILES, {"shop.py": SHIPPING})
+    steps = review(repo, "--story", "ST-001").json["steps"]
+    assert [(each["line"], each["status"]) for each in steps] == [
+        (3, "not checkable"),
+        (4, "not checkable"),
+        (6, "missing"),
+    ]
+    assert "there is no `test_fee`" in review(repo, "--story", "ST-001", "--format", "text").out
+
+
 @pytest.mark.parametrize("committed", [False, True])
 def test_a_story_names_the_files_and_the_criteria(repo, committed):
     changed(repo, NO_PROBES | FILES, {"shop.py": SHIPPING, "other.py": SHIPPING})

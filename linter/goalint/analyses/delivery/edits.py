@@ -15,7 +15,8 @@ from goalint.engine.link.program import Program
 _GENERATED = rb"(?i)do not edit|@generated|auto-?generated"
 # Matches `fake`, `testutil` and `storagetest`.
 _FOR_TESTS = (
-    r"(?:fake|mock|stub|dummy|spy|fixture)s?|test(?:s|ing|utils?|helpers?|kit|lib|env|support)?|\w{3,}(?<!la)test"
+    r"e2e|harness|(?:fake|mock|stub|dummy|spy|fixture)s?|test(?:s|ing|utils?|helpers?|kit|lib|env|support)?"
+    r"|\w{3,}(?<!la)test"
 )
 
 
@@ -68,11 +69,12 @@ def lines_of(definition: Definition) -> range:
 
 
 def serves_tests(definition: Definition) -> bool:
-    """Whether its name, its owner's or its file's says that it is a test double or a helper of tests."""
+    """Whether its names or its file's imports say that it is a test double or a helper of tests."""
     words = (*words_of(definition.owner), *words_of(definition.file.path))
     own = words_of(definition.name)
     is_named_so = bool(own) and (own[-1].startswith("test") or not {"fake", "mock", "dummy", "test"}.isdisjoint(own))
-    return is_named_so or any(re.fullmatch(_FOR_TESTS, word) for word in words)
+    is_for_tests = is_named_so or any(each.module in ("testing", "pytest") for each in definition.file.imports)
+    return is_for_tests or any(re.fullmatch(_FOR_TESTS, word) for word in words)
 
 
 def text_with_comment(file: SourceFile, at: int) -> str:

@@ -18,7 +18,7 @@ from goalint.analyses.delivery.public_names import PublicNames
 from goalint.analyses.env.model import HOLE
 from goalint.analyses.env.text_search.files import files_naming
 from goalint.base.places import Role
-from goalint.engine.facts.nodes import Class, Const, Field, Function, Name, walk
+from goalint.engine.facts.nodes import Class, Const, Field, Function, Name, Record, walk
 from goalint.engine.link.callers import definitions_mentioning, referents
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External
@@ -87,7 +87,11 @@ class Exposure:
         # Matches `name`, `pkg.mod:name` and `{{ .name }}`, and no sentence that has the word.
         naming = re.compile(rf"^(?:[\w.]+[.:])?{re.escape(name)}$|[{{%][^\n}}]*\b{re.escape(name)}\b")
         for where in program.mentioning(name, near.file.language, _PRODUCTION):
-            strings = (node.value for node in walk(where.node) if isinstance(node, Const))
+            nodes = list(walk(where.node))
+            fields = {
+                id(key) for each in nodes if isinstance(each, Record) and each.kind == "struct" for key in each.keys
+            }
+            strings = (each.value for each in nodes if isinstance(each, Const) and id(each) not in fields)
             if any(isinstance(text, str) and naming.search(text) for text in strings):
                 return True
         kind = near if near.is_class and name != near.name else program.names.owner(near)
@@ -150,13 +154,13 @@ class Exposure:
         program, file = self._program, where.file
         if not file.support.top_level_runs or where.name.startswith("_"):
             return False
-        if re.fullmatch(_CALLED_BY_HOSTS, where.name) and not self._is_imported(file):
+        if re.fullmatch(_CALLED_BY_HOSTS, where.name) and not self.is_imported(file):
             return True
         siblings = (path for path in program.snapshot.listdir(file.folder) if path != file.path)
         has_namesake = any(each.named(where.name) for each in program.files(program.having(where.name, siblings)))
-        if has_namesake and (self._loads_by_name or not self._is_imported(file)):
+        if has_namesake and (self._loads_by_name or not self.is_imported(file)):
             return True
-        return not self._is_imported(file) and self._loads_by_name
+        return not self.is_imported(file) and self._loads_by_name
 
     def may_be_imported(self, file: SourceFile) -> bool:
         """Whether other production code or a setting spells a module's name, or code loads modules by name."""
@@ -164,7 +168,7 @@ class Exposure:
         is_spelled = word.startswith("__") or any(path != file.path for path in program.production_mentioning(word))
         return is_spelled or self._loads_by_name or any(files_naming(program, word, _is_template_or_setting))
 
-    def _is_imported(self, file: SourceFile) -> bool:
+    def is_imported(self, file: SourceFile) -> bool:
         word = IMPORTED + self._program.names.resolver(file.language).import_word(file.path)
         return bool(self._program.paths_mentioning(word, file.language, _PRODUCTION))
 

@@ -65,6 +65,12 @@ _SAYS_SUCCESS = (
 )
 # Matches `next` and `view`, the parameter that holds what is wrapped.
 _WRAPPED = r"(?:call_)?next|h|handler|f|fn|func|view|get_response"
+_ACTING = frozenset(
+    """add apply archive backup cancel charge clean cleanup commit connect create delete deploy download enqueue execute
+    export flush import install load migrate notify persist process prune publish purge push refresh refund register
+    reload remove reset restart restore retry revoke rollback rotate save schedule send store submit sync update upload
+    write""".split()  # noqa: SIM905
+)
 _VERDICT_FIELDS = frozenset({"ok", "success", "succeeded", "valid", "passed", "verified", "healthy", "allowed"})
 # Matches `TODO`, `not implemented` and `in a real system`.
 _UNFINISHED = (
@@ -82,6 +88,11 @@ def unfinished_mark(where: Definition, function: Function, text: str) -> re.Matc
         if is_text and len(written := where.file.source(node)) > _MESSAGE_CHARACTERS:
             text = text.replace(written, "\n" * written.count("\n"))
     return re.search(_UNFINISHED, text)
+
+
+def is_action(name: str) -> bool:
+    """Whether a function is named for something that it does to the world, as `save_order` and `runSync` are."""
+    return not _ACTING.isdisjoint(words_of(name)[:2])
 
 
 def returns_an_error(where: Definition, function: Function) -> bool:

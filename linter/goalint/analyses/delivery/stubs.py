@@ -22,6 +22,7 @@ from goalint.analyses.delivery.model import Stub, StubKind
 from goalint.analyses.delivery.results import (
     does_work,
     effects_in,
+    is_action,
     is_constant,
     is_success,
     passes_on,
@@ -55,17 +56,12 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
 _CHECKING = frozenset({"verify", "validate", "check", "authorize", "authenticate", "require", "enforce", "valid"})
-_ACTING = frozenset(
-    """add apply archive backup cancel charge clean cleanup commit connect create delete deploy download enqueue execute
-    export flush import install load migrate notify persist process prune publish purge push refresh refund register
-    reload remove reset restart restore retry revoke rollback rotate save schedule send store submit sync update upload
-    write""".split()  # noqa: SIM905
-)
 # Matches `NoopStore`, `subclasses override this` and `nothing to do on Windows`.
 _MEANT_TO_BE_EMPTY = (
     r"(?i)\bno-?op|noop|\bnop|\bnull_|(?-i:[Nn]ull[A-Z]|Discard|Disabled)|overrid|subclass|\bhook|abstract|overload"
     r"|nothing to|does nothing|deprecated|compatib|no longer|not (?:needed|supported|applicable|required)|unsupported"
-    r"|intentional|by default|default implementation|always (?:returns?|succeeds|true)|dry.?run|@\w+\.(?:group|callback)\b"
+    r"|intentional|by default|default implementation|always (?:returns?|succeeds|true)|dry.?run"
+    r"|@\w+\.(?:group|callback)\b"
 )
 # Matches a dependency and a decorator that refuse a request before its handler runs.
 _CHECKS_BEFORE_IT = rb"(?:Depends|Security)\(|@[\w.]*(?:require|auth|valid|permi)"
@@ -148,7 +144,7 @@ class Stubs:
             )
         if _computes(where, function, results):
             return False
-        if any(word in _ACTING for word in words[:2]):
+        if is_action(where.name):
             return succeeds or (is_blank and not function.body and not where.owner)
         return succeeds and has_inputs and words[:1] != ["get"] and self._is_called_outright(where)
 

@@ -19,6 +19,7 @@ from goalint.analyses.delivery.model import Stub, StubKind
 from goalint.analyses.delivery.results import (
     announces_success,
     does_work,
+    is_action,
     is_constant,
     is_success,
     results_from,
@@ -39,10 +40,11 @@ from goalint.engine.link.files import Definition
 
 _BROAD = frozenset({"Exception", "BaseException"})
 # Matches `Close` and `RemoveAll`, whose failure loses no work.
-_TIDIES = r"(?i)close|clean|remove|unlink|rollback|stop|kill|shutdown|release|cancel"
+_TIDIES = r"(?i)close|flush|clean|remove|unlink|rollback|stop|kill|shutdown|release|cancel"
 # Matches a comment such as `best effort` or `not a git repository, skip`.
 _EXPLAINED = (
-    r"(?i)(?:#|//|\"\"\").*\b(?:best.effort|non-?(?:fatal|critical|blocking)|optional|skip|fail.open|fall ?back|already"
+    r"(?i)(?:#|//|\"\"\").*\b(?:best.effort|non-?(?:fatal|critical|blocking)|optional|skip|fail.open|fall ?back"
+    r"|already|graceful|nolint|ignor"
     r"|not (?:fatal|critical|an? )|(?:no|nothing|do(?:es)? not|don't|doesn't|never|shouldn't|must not) \w+)"
 )
 
@@ -134,7 +136,7 @@ def swallowed_failures(edit: Edited) -> Iterator[Stub]:
 
 def _always_succeeds_unexplained(where: Definition, function: Function) -> bool:
     succeeds = all(is_success(where, function, each.value) for each in results_from(where, function))
-    return succeeds and not re.search(_EXPLAINED, text_with_comment(where.file, where.at))
+    return succeeds and is_action(where.name) and not re.search(_EXPLAINED, text_with_comment(where.file, where.at))
 
 
 def _showed_failure(old: Definition, callee: str) -> bool:

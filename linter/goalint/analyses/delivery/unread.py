@@ -42,6 +42,8 @@ from goalint.engine.link.program import Program
 _PRODUCTION = (Role.PRODUCTION,)
 # Matches the end of `ServerConfig`: a type that holds what a user sets.
 _SETTINGS = r"(?i).*(?:config|configuration|settings|options|opts|flags|hooks)"
+# Matches the end of `SyncResult`: a type that tells a caller what happened, of which it may use a part.
+_REPORTS = r"(?i).*(?:result|outcome|info|stats|summary|response|report|event|status|trace|error)"
 _READS_EVERY_MEMBER = frozenset(
     """Marshal MarshalIndent Encode NewEncoder JSON template reflect DeepEqual unsafe binary asdict astuple vars
     __dict__ fields model_dump model_dump_json dumps jsonify pickle response_model""".split()  # noqa: SIM905
@@ -92,13 +94,19 @@ class UnreadValues:
         member = next((each for each in node.members if each.name == name), None)
         if re.fullmatch(_SETTINGS, kind.name) or (member and member.type.startswith(("func", "Callable"))):
             return False
-        # Matches `map[Kind]`, whose keys are compared whole.
-        is_key = re.search(rb"map\[%b\]" % kind.name.encode(), kind.file.data) is not None
+        if re.fullmatch(_REPORTS, kind.name) or self._may_be_compared_whole(kind):
+            return True
         if support.is_private(name):
-            return is_key
+            return False
         is_data = any(each.label for each in node.members) or (member and (node.bases or node.keywords))
         words = self._program.words(file.path for file in exposure.files_using(kind)).values()
-        return bool(is_key or is_data) or any(each & _READS_EVERY_MEMBER for each in words)
+        return bool(is_data) or any(each & _READS_EVERY_MEMBER for each in words)
+
+    def _may_be_compared_whole(self, kind: Definition) -> bool:
+        name = kind.name.encode()
+        # Matches `map[Kind]`, `== Kind{` and a method that takes another `Kind`.
+        compared = rb"map\[%b\]|[=!]= \(?%b\{|func \(\w+ %b\) \w+\(\w+ %b\)" % ((name,) * 4)
+        return name.lower().endswith(b"key") or re.search(compared, kind.file.data) is not None
 
     def _spelling(self, kind: Definition, name: str) -> tuple[Use, ...]:
         """The code of any role that names a member and its type."""
@@ -144,14 +152,8 @@ class UnreadValues:
                 is_read = name in ("help", "version")
             case _:
                 return True
-        words = re.findall(r"\w+", name)[:1]
-        users = (user for word in words for user in program.mentioning(word, where.file.language, _PRODUCTION))
-        lookups = (node for user in users for node in walk(user.node) if isinstance(node, Call) and node.args)
-        is_looked_up = any(
-            not re.fullmatch(_DECLARES_AN_OPTION, last_name(each))
-            and name in (getattr(arg, "value", "") for arg in each.args)
-            for each in lookups
-        )
+        users = program.mentioning(max(re.findall(r"\w+", name), key=len, default=""), where.file.language, _PRODUCTION)
+        is_looked_up = any(_looks_up(user, name) for user in users)
         return is_read or is_looked_up or not _READS_EVERY_OPTION.isdisjoint(*program.words([where.file.path]).values())
 
     # Parameters
@@ -236,6 +238,16 @@ def _names(node: Node, name: str) -> bool:
     if isinstance(node, Record):
         return any(isinstance(key, Const) and key.value == name for key in node.keys)
     return isinstance(node, Name | Field) and last_name(node) == name
+
+
+def _looks_up(user: Definition, option: str) -> bool:
+    """Whether it has an option's name as a string anywhere but where an option is declared."""
+    nodes = list(walk(user.node))
+    declaring = (
+        each for each in nodes if isinstance(each, Call) and re.fullmatch(_DECLARES_AN_OPTION, last_name(each))
+    )
+    declared = {id(arg) for each in declaring for arg in each.args}
+    return any(isinstance(each, Const) and each.value == option and id(each) not in declared for each in nodes)
 
 
 def _reads(user: Definition, name: str, as_variable: bool) -> bool:

@@ -24,6 +24,8 @@ _CLAIMS_ONLY_CODE = (
 _CHECK_OR_HANDLER = r"_?(?i:check|verify|validate|enforce|handle)(?![a-z])|.*(?:Handler|Middleware|_handler)$"
 # Matches `Phase 2: the store`, one of several changes that deliver together.
 _IS_A_STAGE = r"(?i)(?!.*\b(?:complet|final|finish)).*\b(?:phase|stage|step|task|part|milestone) ?\d"
+# Matches `fix: …`, `the server now retries` and `wire the cache in`.
+_CLAIMS_A_RUN = r"(?i)^fix|\b(?:now|wire|integrate|enable|enforce|complete)[sd]?\b"
 _SMALL_CHANGE = 40
 """In lines of production code. Whatever such a change leaves unwired is much of it."""
 _SMALL_FUNCTION = 12
@@ -51,13 +53,24 @@ def unwired_code(change: Comparison, claim: Claim) -> list[Leftover]:
     ]
     written = len({(each.head.file.path, line) for each in edited for line in each.added})
     is_small, is_most = written <= _SMALL_CHANGE, 2 * sum(each.lines for each in kept) >= written
-    claims_behaviour = not all(
-        re.match(_CLAIMS_ONLY_CODE, each) or re.match(_IS_A_STAGE, each) for each in claim.subjects
-    )
+    if all(re.match(_CLAIMS_ONLY_CODE, each) or re.match(_IS_A_STAGE, each) for each in claim.subjects):
+        return [Leftover(each, is_claimed=False) for each in kept]
+    if is_small:
+        return [Leftover(each, is_claimed=True) for each in kept]
     return [
-        Leftover(each, claims_behaviour and (is_small or (is_most and each.is_code) or _is_spoken_of(each, claim)))
+        Leftover(
+            each,
+            ((is_most and each.is_code) or _is_spoken_of(each, claim)) and not _is_a_new_layer(change, each, claim),
+        )
         for each in kept
     ]
+
+
+def _is_a_new_layer(change: Comparison, code: Unwired, claim: Claim) -> bool:
+    """Whether it is in a package that nothing imports yet, and no subject says that the program now does something."""
+    file = code.where.file
+    is_imported = file.package == "main" or Exposure(change.head_program).is_imported(file)
+    return not is_imported and not any(re.search(_CLAIMS_A_RUN, each) for each in claim.subjects)
 
 
 def _unwired(change: Comparison, program: Program) -> list[Unwired]:

@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from goalint.analyses.delivery.edits import Edited, lines_of
 from goalint.analyses.delivery.exposure import Exposure
+from goalint.analyses.guards.naming import words_of
 from goalint.base.places import Role, Site
-from goalint.engine.facts.nodes import Class, is_anonymous
-from goalint.engine.link.callers import definitions_mentioning, references
+from goalint.engine.facts.nodes import Call, Class, Evaluate, Return, is_anonymous, walk
+from goalint.engine.link.callers import callees, definitions_mentioning, references
 from goalint.engine.link.files import Definition
 from goalint.engine.link.liveness import is_reachable
 from goalint.engine.link.program import Program
@@ -93,7 +94,7 @@ class Wiring:
         classes = {each for each in new if each.is_class and not self.is_reached(each)}
         owner = self._program.names.owner
         members = {each: kind for each in new if (kind := owner(each)) in classes and kind}
-        unreached = [each for each in new if each in members or not self.is_reached(each)]
+        unreached = [each for each in new if each in members or not (self.is_reached(each) or self._only_wraps(each))]
         uses = {each: self._uses(each) for each in unreached if each not in members}
         above = {each: [members.get(use.user, use.user) for use in own] for each, own in uses.items()}
         roots = [each for each in uses if not any(user in uses for user in above[each])] or [*uses][:1]
@@ -101,6 +102,15 @@ class Wiring:
         for each in uses:
             lines[_root_above(each, above, roots)] += len(lines_of(each))
         return [Unwired(each.qualified_name, _kind(each), each, each.site, uses[each], lines[each]) for each in roots]
+
+    def _only_wraps(self, where: Definition) -> bool:
+        """Whether it is one call of code that is reached, which it only offers under another name."""
+        body = where.flow.node.body
+        call = body[0].value if len(body) == 1 and isinstance(body[0], Return | Evaluate) else None
+        called = callees(self._program, where, call) if isinstance(call, Call) else []
+        is_plain = isinstance(call, Call) and not any(isinstance(each, Call) for each in walk(call.args))
+        is_namesake = any(words_of(each.name)[:2] == words_of(where.name)[:2] for each in called)
+        return is_plain and is_namesake and all(map(self.is_reached, called))
 
     def _uses(self, target: Definition) -> tuple[Use, ...]:
         if target.is_class:

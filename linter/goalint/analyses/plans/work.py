@@ -119,7 +119,7 @@ class Work:
     def began_earlier(self) -> bool:
         """Whether the change only brings a plan, or the base has most of the names that the plan creates."""
         change = self.change
-        if change.files and not self.code_paths and not any(map(change.base.entry, change.changed_paths)):
+        if change.changed_paths == [self._plan.path] and self._plan.path not in change.base:
             return True
         return 2 * sum(map(self.was_spelled, self._created)) > len(self._created)
 

@@ -43,7 +43,7 @@ def _neighbour_with_its_work(work: Work, promise: Promise, path: str) -> str | N
     words, (folder, _, name) = promise.other_words, path.rpartition("/")
     for other in work.unplanned:
         is_alike = other.endswith(name.rpartition(".")[2]) and work.is_test(other) == work.is_test(path)
-        has_words = 2 * len(words & work.stems_written_in(other)) >= len(words)
+        has_words = bool(words) and 2 * len(words & work.stems_written_in(other)) >= len(words)
         if is_alike and other.rpartition("/")[0] == folder and has_words:
             return other
     return None
