@@ -28,8 +28,9 @@ FIRST_LINE = 5
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.kind)
-def test_a_fault_is_found_on_its_line_and_its_twin_is_not(faults, case):
-    (finding,) = faults(case.guilty.replace(" <<<", ""))
+def test_a_fault_is_found_on_its_line_and_its_twin_is_not(faults, remarks, case):
+    found = remarks if case.severity == "LOW" else faults
+    (finding,) = found(case.guilty.replace(" <<<", ""))
     line = FIRST_LINE + case.guilty.partition(" <<<")[0].count("\n")
     assert (finding["kind"], finding["severity"], finding["line"]) == (case.kind, case.severity, line)
     assert finding["impact"]
@@ -37,6 +38,7 @@ def test_a_fault_is_found_on_its_line_and_its_twin_is_not(faults, case):
     assert case.innocent
     for twin in case.innocent:
         assert faults(twin) == [], twin
+        assert case.kind not in [each["kind"] for each in remarks(twin)], twin
 
 
 def test_every_kind_has_a_test_and_those_on_scalability_have_a_scale():
@@ -88,6 +90,21 @@ def test_faults_of_one_kind_are_one_finding_that_names_each(faults):
     assert "`carts`" in finding["attack"]
 
 
+@pytest.mark.parametrize(
+    ("router", "severity"),
+    [
+        ("app = FastAPI()", "MEDIUM"),
+        ('app = FastAPI()\nTO_BANK = {"Authorization": f"Bearer {KEY}"}', "MEDIUM"),
+        ('app = FastAPI()\nserve(app, host="127.0.0.1")', "LOW"),
+        ("app = FastAPI(dependencies=[Depends(require_token)])", "LOW"),
+    ],
+)
+def test_a_new_route_is_judged_by_the_repositorys_router(repo, router, severity):
+    repo.commit({"plan.md": "Add a `POST /carts` endpoint.", "app.py": router})
+    first = repo.goalint("plan", "plan.md", "--format", "json").json["findings"][0]
+    assert (first["kind"], first["severity"]) == ("open-endpoint", severity)
+
+
 def test_a_deletion_is_reported_outside_a_repository_too(cli, tmp_path):
     (tmp_path / "plan.md").write_text("# Start over\n\n```sh\nrm ~/.shop/shop.db\n```\n")
     report = cli("plan", "plan.md", "--format", "json", cwd=tmp_path).json
@@ -99,7 +116,7 @@ def test_the_plans_code_is_never_run(review, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("language", ["go", "python", "bash", "sql", "diff", ""])
+@pytest.mark.parametrize("language", ["go", "python", "bash", "sql", "js", "diff", ""])
 @pytest.mark.parametrize(
     "text",
     [

@@ -100,6 +100,11 @@ def test_scalability_uses_the_plans_own_figure(remarks):
     assert [text.partition(". ")[0] for text in finding["scale"].values()] == ["50,000 orders", "500,000 orders"]
 
 
+@pytest.mark.parametrize("check", ["exit 0 when the cart is empty", "Verify: `cat /tmp/cart.log`"])
+def test_a_sentence_or_a_command_that_only_shows_is_no_acceptance_command(remarks, check):
+    assert remarks(f"Reword the page.\n\n## Acceptance\n\n- {check}") == []
+
+
 def test_requirements_answer_concerns_and_make_demands(review):
     requirements = "- The list must be paginated, 50 to a page.\n- Exports must be signed with the company seal.\n"
     report = review(

@@ -86,18 +86,18 @@ def test_types_methods_constants_and_modules_have_dependents_too(faults, step, p
     assert cited(finding)[:-1] == places
 
 
-def test_a_forgotten_test_is_a_lesser_finding(faults):
+def test_a_forgotten_test_is_a_lesser_finding(remarks):
     steps = "Rename `net_price` to `base`. Update `cart_total`, `receipt` and the nightly module."
-    (finding,) = faults(steps)
-    assert (finding["severity"], cited(finding)[0]) == ("MEDIUM", "tests/test_till.py:4")
-    assert faults(f"{steps} Update the tests.") == []
+    (finding,) = remarks(steps)
+    assert (finding["severity"], cited(finding)[0]) == ("LOW", "tests/test_till.py:4")
+    assert remarks(f"{steps} Update the tests.") == []
 
 
-def test_a_promise_to_update_all_callers_does_not_cover_one_that_a_search_misses(faults):
-    (hidden,) = faults("Rename `net_price` to `base` and update all callers.")
-    (plain,) = faults("Rename `store.Fetch` to `Load` and update all callers.")
-    (listed,) = faults("Rename `store.Fetch` to `Load`. Update all callers: `api/api.go`.")
-    assert [finding["severity"] for finding in (hidden, plain, listed)] == ["HIGH", "MEDIUM", "HIGH"]
+def test_a_promise_to_update_all_callers_does_not_cover_one_that_a_search_misses(remarks):
+    (hidden,) = remarks("Rename `net_price` to `base` and update all callers.")
+    (plain,) = remarks("Rename `store.Fetch` to `Load` and update all callers.")
+    (listed,) = remarks("Rename `store.Fetch` to `Load`. Update all callers: `api/api.go`.")
+    assert [finding["severity"] for finding in (hidden, plain, listed)] == ["HIGH", "LOW", "HIGH"]
     assert "calls it as `price`" in hidden["attack"]
 
 
@@ -121,6 +121,9 @@ def test_a_promise_to_update_all_callers_does_not_cover_one_that_a_search_misses
         "Use the existing `requests` library and the existing `cart_total` function in cart.py.",
         "Draw the graph using plotly.js, and post it with Discord.py.",
         "Implement the stores:\n- `DiskStore` (existing)\n- `CloudStore`",
+        "```python\nclass Till:\n    async def ring_up(self): ...\n```\n\nThen update `ring_up()`.",
+        "```go\ntype Batch struct{}\n\nvar all = store.NewBatch()\n```",
+        "Extend the signature of `net_price`:\n\n```python\n    currency: str = 'EUR',\n```",
         "Reuse the existing `SHOP_LANE` variable.",
         "Run `gates/threshold.sh`. Do not edit `gates/threshold.sh`.",
         "Edit `gates/threshold.sh` in a separate change that its code owners approve.",
@@ -136,23 +139,25 @@ def test_innocent_steps(faults, steps):
         ("Modify `shop/price.py`.", "missing-file", "HIGH", ["shop/prices.py:1"]),
         ("Update the loop in shop/ledger.py.", "missing-file", "MEDIUM", []),
         ("Edit `basket.js`.", "missing-file", "MEDIUM", []),
+        ("Delete `shop/ledger.py`.", "missing-file", "LOW", []),
+        ("Update `shop/NOTES.md`.", "missing-file", "LOW", []),
         ("Files to modify:\n- `shop/ledger.py`", "missing-file", "MEDIUM", []),
         ("Call the existing `cart_totals` helper.", "missing-symbol", "HIGH", ["shop/cart.py:4"]),
         ("Reuse `apply_discount()` from `shop/cart.py`.", "missing-symbol", "HIGH", ["shop/cart.py:1"]),
-        ("Call `store.FetchAll` for the list.", "missing-symbol", "MEDIUM", []),
+        ("Call `store.FetchAll` for the list.", "missing-symbol", "LOW", []),
         ("Extend the `InvoiceBuilder` class.", "missing-symbol", "MEDIUM", []),
-        ("Read the existing `SHOP_REGION` variable.", "missing-key", "MEDIUM", []),
+        ("Read the existing `SHOP_REGION` variable.", "missing-key", "LOW", []),
         ("Use the existing `tenacity` library.", "missing-package", "HIGH", ["go.mod:1", "pyproject.toml:1"]),
         ("Lower the threshold in `gates/threshold.sh` to 60.", "protected-path", "HIGH", [".goalint.yml:6"]),
         ("The threshold in gates/threshold.sh goes from 80 to 60.", "protected-path", "HIGH", [".goalint.yml:6"]),
         ("Files changed:\n- `gates/threshold.sh`", "protected-path", "HIGH", [".goalint.yml:6"]),
         ("Hook it into `run_all` in `shop/cart.py`.", "missing-symbol", "HIGH", ["shop/cart.py:1"]),
-        ("Use `clean_sku()` from `shop/skus.py`.", "missing-symbol", "MEDIUM", []),
+        ("Use `clean_sku()` from `shop/skus.py`.", "missing-symbol", "LOW", []),
         ("Create `gates/extra.sh`.", "protected-path", "HIGH", [".goalint.yml:6"]),
     ],
 )
-def test_what_a_step_relies_on_or_touches(faults, step, kind, severity, places):
-    (finding,) = faults(step)
+def test_what_a_step_relies_on_or_touches(remarks, step, kind, severity, places):
+    (finding,) = remarks(step)
     assert (finding["kind"], finding["severity"], cited(finding)) == (kind, severity, places)
 
 
@@ -193,3 +198,12 @@ def test_a_bare_file_name_among_absent_files_may_mean_another_file(faults):
 
     assert "unmentioned-dependents" in kinds("1. Delete `prices.py` and `other.py`.")
     assert "unmentioned-dependents" not in kinds("1. Delete `prices.py` and `legacy_rates.py`.")
+
+
+def test_many_absent_files_mean_another_repository(faults):
+    steps = [f"- Edit `till/{name}.rs`." for name in ("main", "screen", "drawer", "printer")]
+    assert (len(faults("\n".join(steps[:3]))), faults("\n".join(steps))) == (3, [])
+
+
+def test_two_names_in_a_tables_row_are_no_rename(remarks):
+    assert remarks("| Ours | Theirs |\n|---|---|\n| `store.Row` | `WireRow` |") == []

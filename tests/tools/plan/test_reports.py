@@ -57,9 +57,9 @@ def test_proceed_says_what_was_and_was_not_examined(review, format):
         ("Update ComputeTax to round down.", "Update the GitHub workflow."),
     ],
 )
-def test_a_name_without_backticks_is_checked(faults, step, twin):
-    assert [each["kind"] for each in faults(step)] == ["missing-symbol"]
-    assert faults(twin) == []
+def test_a_name_without_backticks_is_checked(remarks, step, twin):
+    assert [each["kind"] for each in remarks(step)] == ["missing-symbol"]
+    assert remarks(twin) == []
 
 
 def test_a_name_that_another_plan_brings_is_not_missing(repo):

@@ -32,8 +32,10 @@ _FORCED_TO_PASS = re.compile(
     r"(?:\|\||;|\n) *(?:true|:|exit 0)\W*$|\A(?:set -e\n)?(?:(?:echo|true|exit 0|test|\[)\b[^|$\n]*\n?)+\Z"
 )
 """Matches the end of `pytest || true`, and a script of only `echo` and `test`."""
-_SHELL_SYNTAX = re.compile(r"\|| -{1,2}\w|&&|^(?:echo |true$|exit 0|\./|pytest|go test|make \w+$)")
+_SHELL_SYNTAX = re.compile(r"\|| -{1,2}\w|&&|^(?:echo |true$|exit 0$|\./|pytest|go test|make \w+$)")
 """Marks a command that has no backticks: `go test ./...`."""
+_ONLY_SHOWS = re.compile(r"(?:cat|head|tail|less) [^|&;]*")
+"""Matches `cat out.log`, which is there for a person to read."""
 _MAX_WORDS_AROUND_A_COMMAND = 10
 
 
@@ -112,6 +114,5 @@ def _inline_commands(passage: Passage) -> list[str]:
         return []
     bare = re.sub(r"(?i)^(?:\$|run:?|[a-z ]{3,24}:) ", "", passage.text)
     # With no backticks, "test on Linux" is a sentence.
-    return [
-        command for command in spans or [bare] if looks_like_command(command) and (spans or _SHELL_SYNTAX.search(bare))
-    ]
+    commands = spans or ([bare] if _SHELL_SYNTAX.search(bare) else [])
+    return [command for command in commands if looks_like_command(command) and not _ONLY_SHOWS.fullmatch(command)]

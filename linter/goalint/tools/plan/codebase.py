@@ -104,6 +104,12 @@ class Codebase:
     def spells(self, word: str) -> bool:
         return any(self.spelled(word))
 
+    def production_texts(self, marks: Sequence[str]) -> Iterator[str]:
+        """The text of each file of the product that holds one of `marks`."""
+        for path, data in self._texts.items():
+            if any(mark.encode() in data for mark in marks) and self.program.role(path) is Role.PRODUCTION:
+                yield data.decode(errors="replace")
+
     def is_planned_elsewhere(self, word: str) -> bool:
         """Whether another plan or design has `word`, so that other work may bring it."""
         whole = re.compile(rb"\b%b\b" % re.escape(word.encode(errors="replace")))

@@ -72,7 +72,8 @@ def _breaks_uses(grounding: Grounding, edit: PlannedEdit, target: Declared) -> b
         return not (target.file.language is Language.GO and within_package and edit.successor.endswith(".go"))
     if edit.kind is EditKind.SIGNATURE:
         return isinstance(target, Definition)
-    return not edit.ambiguous or not grounding.code.spells(successor)
+    # Two names in a table's row are as often a mapping as a rename.
+    return not edit.ambiguous or not (" | " in edit.passage.text or grounding.code.spells(successor))
 
 
 def _edit_to_path(grounding: Grounding, mention: Mention) -> EditKind | None:
@@ -177,6 +178,13 @@ def _will_update_all(grounding: Grounding, edit: PlannedEdit, target: Declared, 
     return _EVERY.search(sweep.words) is not None and not enumerates
 
 
+def _may_stay_compatible(grounding: Grounding, edit: PlannedEdit, target: Declared) -> bool:
+    """Whether words announce a new Python signature that the task's code then shows, perhaps with defaults."""
+    if edit.kind is not EditKind.SIGNATURE or edit.passage.is_code or target.file.language is not Language.PYTHON:
+        return False
+    return any(each.is_code and each.section == edit.passage.section for each in grounding.plan.passages)
+
+
 def _challenge(
     grounding: Grounding, edit: PlannedEdit, target: Declared, missed: Sequence[Use], lists_some: bool
 ) -> Challenge:
@@ -184,7 +192,9 @@ def _challenge(
     updates_all = _will_update_all(grounding, edit, target, lists_some)
     aliased = [use for use in missed if name not in use.spelling and not _is_whole_file(target)]
     production = missed[0].role is Role.PRODUCTION
-    severity = Severity.HIGH if production and not edit.ambiguous and (aliased or not updates_all) else Severity.MEDIUM
+    is_certain = not edit.ambiguous and not _may_stay_compatible(grounding, edit, target)
+    # A broken test shows at its first run, and so does a caller that the plan's own search will find.
+    severity = Severity.HIGH if production and is_certain and (aliased or not updates_all) else Severity.LOW
     outcome = "no longer compiles" if target.file.language is Language.GO else "fails when it is imported or run"
     alias = (
         f" {places([aliased[0].site])} calls it as `{aliased[0].spelling}`, which a search for the name misses."

@@ -96,7 +96,7 @@ class Grounding:
         code = "\n".join(passage.text for passage in self.plan.passages if passage.is_code)
         declared = re.findall(  # Matches `def total`, and a line that starts `total = `, `Total int` or `Total() int`.
             r"(?m)\b(?:def|class|type|func|function|const|var|let|interface) (?:\([^()]*\) )?(\w+)"
-            r"|^[ \t+]*(\w+)(?: *[:=]| +[\w*\[]|\(.*\) \S)",
+            r"|^[ \t+]*(?!async )(\w+)(?: *[:=]| +[\w*\[]|\(.*\) \S)",
             code,
         )
         introduced = _INTRODUCED.findall("\n".join(passage.marked for passage in self.plan.prose))

@@ -32,7 +32,9 @@ KINDS = {
         Dimension.INTEGRATION,
         {
             **dict.fromkeys(("missing-file", "missing-symbol", "missing-key", "missing-package"), _STALLS),
-            **dict.fromkeys(("weak-acceptance", "gameable-measure", "unmet-requirement"), _DONE_IN_NAME),
+            **dict.fromkeys(
+                ("weak-acceptance", "gameable-measure", "unmet-requirement", "unbuilt-item"), _DONE_IN_NAME
+            ),
             "unmentioned-dependents": "Code that works today breaks, in files that the plan does not touch.",
             "surviving-readers": "A setting that is thought to be gone still changes what the program does.",
             "protected-path": "The finished change cannot be merged.",
@@ -40,6 +42,7 @@ KINDS = {
             "irreversible-migration": "Stored data is lost for good, or a bad release cannot be undone.",
             "unmigrated-column": "After the upgrade, each query that uses the column fails for every existing user.",
             "data-loss": "Stored data is lost for good.",
+            "faked-contract": "The tests pass, and the first real run fails or silently gets nothing.",
             "deployment-order": "Requests fail for as long as the deployment lasts.",
         },
     ),
@@ -51,6 +54,7 @@ KINDS = {
             "long-line": "All that follows a long line is lost, and can look like the end of the input.",
             "split-character": "Names and messages in most languages are shown or stored garbled.",
             "unescaped-markup": "What one user typed crashes the command that shows it.",
+            "unchecked-setting": "One value in the configuration stops the program, or silently does something else.",
             "race": "An update is lost or doubled, only under load and with no error.",
             "partial-batch": "The data is left partly in its old form and partly in its new one.",
         },
@@ -118,6 +122,8 @@ KINDS = {
             "unchecked-status": "An outage or a refusal shows as wrong data, or as an error about parsing.",
             "cascade": "Another system's outage becomes this one's.",
             "half-done": "The stored data contradicts itself until someone repairs it by hand.",
+            "emptied-load": "One failed read erases all that was stored.",
+            "cached-failure": "A failure outlasts its cause, and trying again does not help.",
             "torn-write": "The next start cannot read its own state.",
             "lost-work": "Work that exists nowhere else cannot be inspected, resumed or recovered.",
             "no-recovery": "Work that was accepted is never done.",

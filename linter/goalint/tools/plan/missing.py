@@ -10,6 +10,7 @@ from __future__ import annotations
 import builtins
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from goalint.analyses.plans.mentions import SOURCE_SUFFIXES, Action, Mention, looks_like_code
 from goalint.analyses.plans.purposes import Purpose
@@ -53,6 +54,9 @@ _ENDS_A_NAME = re.compile(
     r"|that|which|already|is|as|instead)\b"
 )
 """Matches what follows a name that stands by itself: ` class`, ` to`, or the end of the clause."""
+_CALLED_CODE = re.compile(r" (?:function|method|class|helper)")
+"""Matches ` helper` just after a name."""
+_MAX_MISTAKES = 3
 _MIN_SIMILARITY = 0.8
 _OPENING_CHARACTERS = 8
 """A name that starts before this offset opens its sentence, as in "In `cart.py`, …"."""
@@ -64,16 +68,18 @@ def missing_things(grounding: Grounding) -> Iterator[Challenge]:
         reason = "the work seems to be in the tree already, so what the plan names was not looked for"
         grounding.code.gaps.add(Gap(grounding.plan.path, 1, reason))
         return
-    seen: set[str] = set()
+    found: dict[str, Challenge] = {}
     for mention in grounding.mentions:
         passage = mention.passage
         stated = grounding.planned(mention) or (passage.purpose is Purpose.BACKGROUND and claims_existence(mention))
-        if mention.name in seen or not stated or passage.is_code or _CONDITIONAL.search(passage.words):
+        if mention.name in found or not stated or passage.is_code or _CONDITIONAL.search(passage.words):
             continue
         challenge = _missing_path(grounding, mention) if mention.is_path else _missing_symbol(grounding, mention)
         if challenge:
-            seen.add(mention.name)
-            yield challenge
+            found[mention.name] = challenge
+    # With many absent, the plan is about another repository, or follows work that is not merged yet.
+    is_elsewhere = len(found) > _MAX_MISTAKES
+    yield from (replace(each, severity=Severity.LOW) if is_elsewhere else each for each in found.values())
 
 
 def claims_existence(mention: Mention) -> bool:
@@ -98,6 +104,7 @@ def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
         or last in grounding.created_paths
         or code.exists(name)
         or code.exists(name.lower())
+        or code.is_planned_elsewhere(last)
     ):
         return None
     # Any other path may be one that the program makes when it runs.
@@ -113,13 +120,23 @@ def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
     return Challenge(
         "missing-file",
         Dimension.INTEGRATION,
-        Severity.HIGH if similar and _SOURCE.search(name) else Severity.MEDIUM,
+        _severity(mention, is_located=bool(similar)) if _SOURCE.search(name) else Severity.LOW,
         mention.passage,
         f"`{name}` does not exist and no step creates it, so this step stalls or builds a second copy beside "
         f"the real one.{hint}",
         "Name the real file, or add a step that creates it.",
         (Step(Site(similar), "the nearest existing file"),) if similar else (),
     )
+
+
+def _severity(mention: Mention, is_located: bool) -> Severity:
+    """`is_located` says that the repository shows where the thing should be, or what was meant."""
+    is_edited = mention.action is Action.EDIT or mention.is_added_to
+    if is_located and mention.action is not Action.REMOVE:
+        is_definite = is_edited or claims_existence(mention) or mention.is_called or _THEN_FILE.match(mention.after)
+        return Severity.HIGH if is_definite else Severity.LOW
+    # What a step only uses may be a library's, or may be written on the way. What it deletes is gone already.
+    return Severity.MEDIUM if is_edited else Severity.LOW
 
 
 def _similar_path(code: Codebase, folder: str, last: str) -> str | None:
@@ -148,45 +165,48 @@ def _missing_symbol(grounding: Grounding, mention: Mention) -> Challenge | None:
     existing = claims_existence(mention)
     entered = mention.is_added_to or (_ENTERED.search(mention.before) and _THEN_FILE.match(mention.after))
     is_relied_on = existing or entered or (mention.is_direct_object and mention.action is not Action.CREATE)
-    if not is_relied_on or _PLACEHOLDER.search(name):
+    if not is_relied_on or _is_no_symbol(code, mention) or _is_provided(grounding, mention):
         return None
-    if re.match(r" (?:library|package|dependency|sdk)\b", mention.after) and "_" not in name:
-        return None
-    if name in grounding.created_symbols or hasattr(builtins, name) or _already_renamed(grounding, mention):
-        return None
-    in_prose = not mention.is_called and f"{name}`" not in mention.passage.marked
-    if in_prose and name[0].isupper() and name.endswith("s") and code.declarations(name[:-1]):
-        return None  # The plural of a type.
-    if in_prose and mention.name.isalnum() and name[0].isupper() and not _ENDS_A_NAME.match(mention.after):
-        return None  # A product's name, as in "the GitHub workflow".
-    if code.spells(name) or code.is_planned_elsewhere(name) or mention.before.endswith("calls: "):
-        return None
-    home = _stated_home(grounding, mention)
     if is_key(name):
         return _missing_key(code, mention) if existing or _says_environment(mention) else None
-    called = mention.is_called
-    is_code_like = (
-        called or looks_like_code(mention.name) or re.match(r" (?:function|method|class|helper)", mention.after)
-    )
-    if not (home or existing or (is_code_like and _is_own(code, mention, called))):
+    home = _stated_home(grounding, mention)
+    is_code_like = mention.is_called or looks_like_code(mention.name) or _CALLED_CODE.match(mention.after)
+    if not (home or existing or (is_code_like and _is_own(code, mention))):
         return None
     similar = _similar_definition(code, name, home)
     differs_only_in_case = similar is not None and similar.name.lower() == name.lower()
     evidence = [Step(similar.site, f"the nearest name, `{similar.qualified_name}`")] if similar else []
     evidence = evidence or ([Step(Site(home), f"has no `{name}`")] if home else [])
     hint = f" The nearest name is `{similar.qualified_name}`, at {places([similar.site])}." if similar else ""
-    is_definite = home or existing or mention.action is Action.EDIT or called
-    severity = Severity.HIGH if evidence and is_definite else Severity.MEDIUM
     return Challenge(
         "missing-symbol",
         Dimension.INTEGRATION,
-        Severity.LOW if differs_only_in_case or (mention.action is Action.REMOVE and not evidence) else severity,
+        Severity.LOW if differs_only_in_case else _severity(mention, is_located=bool(evidence)),
         mention.passage,
         f"`{mention.name}` is nowhere in the repository and no step creates it, so this step rests on code "
         f"that is not there.{hint}",
         "Name the real definition, or add a step that writes it.",
         tuple(evidence),
     )
+
+
+def _is_no_symbol(code: Codebase, mention: Mention) -> bool:
+    """Whether it is a placeholder, a library, the plural of a type, or a product, as in "the GitHub workflow"."""
+    name = mention.last_name
+    is_library = re.match(r" (?:library|package|dependency|sdk)\b", mention.after) and "_" not in name
+    if is_library or _PLACEHOLDER.search(name) or mention.before.endswith("calls: "):
+        return True
+    if mention.is_called or f"{name}`" in mention.passage.marked or not name[0].isupper():
+        return False
+    is_product = mention.name.isalnum() and not _ENDS_A_NAME.match(mention.after)
+    return is_product or (name.endswith("s") and bool(code.declarations(name[:-1])))
+
+
+def _is_provided(grounding: Grounding, mention: Mention) -> bool:
+    code, name = grounding.code, mention.last_name
+    if name in grounding.created_symbols or hasattr(builtins, name) or _already_renamed(grounding, mention):
+        return True
+    return code.spells(name) or code.is_planned_elsewhere(name)
 
 
 def _already_renamed(grounding: Grounding, mention: Mention) -> bool:
@@ -209,7 +229,7 @@ def _stated_home(grounding: Grounding, mention: Mention) -> str | None:
     return paths[0] if len(paths) == 1 else None
 
 
-def _is_own(code: Codebase, mention: Mention, called: bool) -> bool:
+def _is_own(code: Codebase, mention: Mention) -> bool:
     """Whether a name would be this repository's, and not a library's."""
     qualifier = mention.name.rpartition(".")[0].rpartition(".")[2]
     if qualifier:
@@ -225,7 +245,7 @@ def _is_own(code: Codebase, mention: Mention, called: bool) -> bool:
     said = re.search(
         r"(?i)\b(?:call|reuse|re-use|invoke|function|helper|method|class)", mention.before[-25:] + mention.after[:10]
     )
-    return mention.action is not Action.USE or called or said is not None
+    return mention.action is not Action.USE or mention.is_called or said is not None
 
 
 def _similar_definition(code: Codebase, name: str, home: str | None) -> Definition | None:
@@ -248,7 +268,7 @@ def _missing_key(code: Codebase, mention: Mention) -> Challenge | None:
     return Challenge(
         "missing-key",
         Dimension.INTEGRATION,
-        Severity.MEDIUM,
+        Severity.LOW,
         mention.passage,
         f"Nothing reads, sets or declares `{mention.name}`, and no step adds it, so it is unset wherever this runs.",
         "Name the real key, or add a step that declares and sets it.",

@@ -113,7 +113,7 @@ def missing_packages(plan: Plan, code: Codebase) -> Iterator[Challenge]:
         yield Challenge(
             "missing-package",
             Dimension.INTEGRATION,
-            Severity.HIGH if manifests and asserted else Severity.MEDIUM,
+            Severity.HIGH if manifests and asserted else Severity.LOW,
             passage,
             f"`{name}` is in no manifest, is imported nowhere, and no step adds it, so the first import of it fails.",
             f"Add a step that brings in `{name}` at a pinned version, or use what the project has.",

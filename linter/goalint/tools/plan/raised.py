@@ -13,7 +13,7 @@ from goalint.analyses.plans.document import Passage, Plan
 from goalint.analyses.plans.negation import proposes
 from goalint.analyses.plans.purposes import Purpose
 from goalint.base.escape import shorten
-from goalint.tools.plan.answers import answer_to, nearby_answer_to, non_goal, pattern
+from goalint.tools.plan.answers import answer_to, nearby_answer_to, non_goal, pattern, promises
 from goalint.tools.plan.concerns.concern import Concern
 from goalint.tools.plan.model import Challenge, Dimension, Observation, Strength
 from goalint.tools.plan.subjects import is_test_step, subject_of
@@ -46,6 +46,8 @@ def raised_concerns(plan: Plan, dimension: Dimension, concerns: Iterable[Concern
 
 def _steps_raising(plan: Plan, concern: Concern) -> Iterator[tuple[Passage, str]]:
     """Each passage that raises the concern, with the words that do."""
+    if concern.context and not pattern(concern.context).search(plan.text):
+        return
     for passage, following in zip_longest(plan.steps, plan.steps[1:]):
         text = passage.words
         if concern.spans_steps and following and not (passage.heading or following.heading):
@@ -71,7 +73,8 @@ def _proposed(concern: Concern, text: str, sentence: str) -> Iterator[str]:
 
 def _answer(plan: Plan, concern: Concern, step: Passage) -> Passage | None:
     waiver = non_goal(plan, concern.waived_by, step)
-    return waiver or answer_to(plan, step, concern.answer) or nearby_answer_to(plan, step, concern.nearby)
+    settled = next(promises(plan, concern.settled_by), None)
+    return waiver or settled or answer_to(plan, step, concern.answer) or nearby_answer_to(plan, step, concern.nearby)
 
 
 def _challenge(dimension: Dimension, concern: Concern, steps: Sequence[tuple[Passage, str]]) -> Challenge:

@@ -48,6 +48,7 @@ from goalint.tools.plan.questions import question_for
 from goalint.tools.plan.raised import raised_concerns
 from goalint.tools.plan.scope import DIMENSIONS, chosen_mode, sensitive_topics
 from goalint.tools.plan.storage import unignored_state, unmigrated_columns
+from goalint.tools.plan.unbuilt import unbuilt_items
 
 MAX_SHOWN = {Severity.CRITICAL: 3, Severity.HIGH: 5}
 _CONCERNS = {
@@ -146,6 +147,7 @@ def _observations(
     if dimensions[0] in (Dimension.INTEGRATION, Dimension.EDGE_CASES):
         yield from weak_commands(plan, dimensions[0])
         yield from gameable_measures(plan, dimensions[0])
+        yield from unbuilt_items(plan, dimensions[0])
         yield from unmet_requirements(plan, dimensions[0], [each.passage for each in in_prose])
 
 

@@ -40,7 +40,7 @@ def unmigrated_columns(grounding: Grounding, planned: PlanCode) -> Iterator[Chal
                         "unmigrated-column",
                         Dimension.INTEGRATION,
                         Severity.HIGH,
-                        block.passage_at(block.text.count("\n", 0, table.start()) + 1),
+                        block.passage_of(table.start()),
                         f"`IF NOT EXISTS` leaves an existing `{name}` as it is, and no step alters it. A database "
                         f"that is in use never gets `{added[0]}`, though the tests' fresh one does.",
                         "Add a migration that alters the existing table.",

@@ -17,11 +17,13 @@ from goalint.analyses.plans.purposes import Purpose
 from goalint.engine.facts.outline import Language
 
 SQL = "sql"
+SCRIPT = "javascript"
 _LABELS = {
     **dict.fromkeys(("go", "golang"), Language.GO),
     **dict.fromkeys(("python", "python3", "py"), Language.PYTHON),
     **dict.fromkeys(("sh", "bash", "zsh", "shell", "console", "shell-session"), Language.SHELL),
     **dict.fromkeys(("sql", "sqlite", "mysql", "postgres", "postgresql", "psql"), SQL),
+    **dict.fromkeys(("js", "javascript", "jsx", "ts", "typescript", "tsx", "html", "vue"), SCRIPT),
 }
 _SIGNS = {
     Language.GO: r"^(?:package \w+$|func [\w(].*\{$)|^\s*[\w, ]+ := ",
@@ -32,7 +34,7 @@ _SIGNS = {
 """Each matches a line of its language: `rows, err := load()`, `def total(`, `DROP TABLE carts`, `$ make`."""
 _TEST = re.compile(
     r"(?m)\bfunc (?:Test|Benchmark|Example|Fuzz)|\*testing\.|\bt\.(?:Run|Fatal|Error|Helper)|\bdef test_|\bclass Test"
-    r"|\b(?:assert|require)\.[A-Z]|\b(?:pytest|monkeypatch|httptest)\.|\b(?:Magic|Async)Mock\b|^assert "
+    r"|\b(?:assert|require)\.[A-Z]|\b(?:pytest|monkeypatch|httptest)\.|\b(?:Magic|Async)Mock\b|^assert |\bexpect\("
     r"|\A\s*(?:#|//).*(?:_test\.|\btest_|\btests/)"
 )
 """Matches `def test_total`, and a first line such as `# tests/fakes.py`."""
@@ -50,7 +52,7 @@ _REPLACED = re.compile(
 class Block(NamedTuple):
     lines: tuple[Passage, ...]
     language: str
-    """A `Language`, `SQL`, or else the block's own label."""
+    """A `Language`, `SQL`, `SCRIPT`, or else the block's own label."""
     text: str
     """It has one line for each of the plan's, from the first of `lines`."""
     is_product: bool
@@ -62,6 +64,10 @@ class Block(NamedTuple):
     def passage_at(self, line: int) -> Passage:
         """The passage on a line of `text`, counted from 1, or the nearest one above."""
         return next((each for each in reversed(self.lines) if each.line < self.first + line), self.lines[0])
+
+    def passage_of(self, offset: int) -> Passage:
+        """The passage that holds a character of `text`."""
+        return self.passage_at(self.text.count("\n", 0, offset) + 1)
 
 
 def blocks_of(plan: Plan) -> Iterator[Block]:

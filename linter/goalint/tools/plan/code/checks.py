@@ -14,6 +14,11 @@ from goalint.tools.plan.code import (
     growth,
     guards,
     injections,
+    loads,
+    races,
+    routes,
+    scripts,
+    secrets,
     texts,
     waits,
     wiring,
@@ -30,8 +35,9 @@ from goalint.tools.plan.model import Challenge, Observation, Severity, Strength
 _CONCERN_OF = {"data-loss": "irreversible-migration", "open-listener": "open-endpoint"}
 """The kind of concern whose answers and non-goals hold for a kind of fault, where the two differ."""
 _SAFEGUARDS = {
-    # "It refuses when the tree is dirty." A plan that speaks of such work has decided what becomes of it.
-    "lost-work": r"\b(?:stash\w*|back(?:s|ed)?[- ]?up|uncommitted|unsaved|dirty|(?:is|are) clean)\b",
+    # "It refuses when the tree is dirty." To speak of such work is no answer, and to say what becomes of it is.
+    "lost-work": r"\b(?:stash\w*|back(?:s|ed)?[- ]?up|(?:is|are) clean)\b|^(?=.*\b(?:uncommitted|unsaved|dirty)\b)"
+    r".*\b(?:refus|abort|keep|kept|preserv|skip|stop|fail|error|warn|confirm|discard|lost)",
     # "Every route requires a token." That the plan calls it on localhost is no answer to code that binds all.
     "open-listener": r"\b(?:auth(?:entic|ori[sz])?(?:at\w+|ed)?|reverse proxy|firewall|vpn|mtls"
     r"|requir\w+ (?:\w+ ){0,2}(?:token|session|login|key))\b",
@@ -75,7 +81,12 @@ def _faults(code: PlanCode, repository: Codebase | None) -> Iterator[Fault]:
     yield from growth.growing_work(code)
     yield from writes.partial_writes(code)
     yield from texts.mishandled_text(code)
+    yield from loads.emptied_loads(code)
+    yield from races.check_then_set(code)
+    yield from secrets.serialised_secrets(code)
+    yield from scripts.script_faults(code)
     if repository:
+        yield from routes.open_routes(code, repository)
         yield from wiring.unknown_callees(code, repository)
         yield from wiring.unwired_code(code, repository)
 

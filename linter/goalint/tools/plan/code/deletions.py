@@ -30,8 +30,8 @@ _DESTRUCTIVE_SQL = re.compile(
 """Matches `DROP TABLE orders`, and `DELETE FROM orders` with no condition."""
 _SQL_COMMENT = re.compile(r"--.*")
 """Matches `-- a note`."""
-_SQL_DOWN = re.compile(r"(?ims)^\s*--\W*(?:goose |migrate\W)?(?:down|rollback)\b.*")
-"""Matches all from `-- +goose Down` on."""
+_SQL_DOWN = re.compile(r"(?ims)^\s*--\W*(?:goose |migrate\W|\S+[._/])?(?:down|rollback)\b.*")
+"""Matches all from `-- +goose Down`, or from `-- 001.down.sql`, on."""
 _DISPOSABLE = re.compile(
     r"(?i)(?<![a-z])(?:te?mp\w*|mkdtemp|scratch|tests?|caches?|build|dist|fts\d?|new|staging|venv|node_modules"
     r"|backups?|bak|demo|example|fixtures?)(?![a-z])"
@@ -64,9 +64,8 @@ def _in_sql_blocks(code: PlanCode) -> Iterator[Fault]:
     for block in code.blocks:
         text = _SQL_COMMENT.sub("", _SQL_DOWN.sub("", block.text)) if block.is_product and block.language == SQL else ""
         for found in _DESTRUCTIVE_SQL.finditer(text):
-            yield from _statement(
-                found, block.passage_at(text.count("\n", 0, found.start("statement")) + 1), "The plan"
-            )
+            passage = block.passage_at(text.count("\n", 0, found.start("statement")) + 1)
+            yield from _statement(found, passage, "The plan")
 
 
 def _statement(found: re.Match[str], passage: Passage, runner: str) -> Iterator[Fault]:

@@ -58,7 +58,8 @@ def open_listeners(code: PlanCode, commands: Sequence[CommandLine]) -> Iterator[
         options, _ = split_options(command.words[1:], long_valued=libraries.HOST_OPTIONS)
         if any(_EVERY_INTERFACE.fullmatch(host) for name in libraries.HOST_OPTIONS for host in options.get(name, ())):
             attack = f"{command.spelling} listens on every interface, and the plan does not say who may call it."
-            yield Fault("open-listener", command.passage, "", attack, _BIND, answerable=True)
+            # A command in a plan is most often how its author tries the server out.
+            yield Fault("open-listener", command.passage, "", attack, _BIND, Severity.LOW, answerable=True)
 
 
 def _addresses(code: PlanCode) -> Iterator[tuple[Definition, Node, Expr | None]]:

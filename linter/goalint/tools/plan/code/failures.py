@@ -42,6 +42,7 @@ from goalint.engine.link.files import Definition
 from goalint.tools.plan.code import libraries
 from goalint.tools.plan.code.fault import Fault
 from goalint.tools.plan.code.tree import PlanCode, is_named, spelling, title
+from goalint.tools.plan.model import Severity
 
 _BROAD = frozenset({"Exception", "BaseException"})
 _MAY_FAIL_UNSEEN = re.compile(
@@ -53,6 +54,8 @@ _CHANGES_STATE = frozenset(
     {"exec", "save", "store", "persist", "insert", "update", "upsert", "commit", "rename", "enqueue"}
 )
 """A call whose name starts with one of these has an error that matters."""
+_HAS_AN_EFFECT = frozenset({"init", "setup", "register", "migrate", "add", "create", "write", "send", "publish"})
+"""So has one of these, though in Go it may have no result to discard."""
 _EXPECTS_FAILURE = frozenset({"is", "has", "can", "try", "safe", "close", "cleanup", "stop", "shutdown"})
 """A function whose name starts with one of these probes or cleans up."""
 _CALLED_HARMLESS = re.compile(
@@ -74,7 +77,10 @@ def swallowed_errors(code: PlanCode) -> Iterator[Fault]:
                         f"When {spelling(where, call)} fails, {title(where)} {how}. It goes on as if that had worked, "
                         "and nothing records why it did not."
                     )
-                    yield code.fault("silent-failure", where, node, attack, _REMEDY)
+                    # Doing without what could not be read is often meant. Losing a write or a set-up step is not.
+                    is_lost = _changes_state(call) or not _HAS_AN_EFFECT.isdisjoint(words_of(last_name(call))[:1])
+                    severity = Severity.MEDIUM if is_lost else Severity.LOW
+                    yield code.fault("silent-failure", where, node, attack, _REMEDY, severity)
 
 
 def _empty_handlers(fallibles: Sequence[Fallible]) -> Iterator[tuple[Node, Call, str]]:

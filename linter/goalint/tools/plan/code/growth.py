@@ -33,6 +33,7 @@ from goalint.tools.plan.code import libraries
 from goalint.tools.plan.code.fault import Fault
 from goalint.tools.plan.code.injections import is_request
 from goalint.tools.plan.code.tree import PlanCode, PlannedCall, span, title
+from goalint.tools.plan.model import Severity
 
 _LOOKUPS = frozenset({"list", "find", "search", "query", "lookup", "get", "count", "recent", "latest", "handle"})
 """A function whose name starts with one of these runs for each request or command."""
@@ -71,7 +72,7 @@ def _per_item(code: PlanCode, call: PlannedCall, loops: Sequence[Node]) -> Itera
     if any(text.upper().startswith("SELECT") for each in reached for text in code.statements(each)):
         attack = f"{title(call.where)} runs a query through {call.spelling} for each item, one after another."
         remedy = "Fetch the set in one query, with a join or an `IN` list."
-        yield code.fault("query-per-item", call.where, call.node, attack, remedy)
+        yield code.fault("query-per-item", call.where, call.node, attack, remedy, Severity.LOW)
     listers = {id(each.node) for each in code.calls_in(call.where) if each.is_in(libraries.FOLDER_LISTERS)}
     is_per_file = any(id(inner) in listers for source in visited for inner in walk(source))
     if is_per_file and _is_lookup(call.where) and any(each.is_in(libraries.FILE_READERS) for each in reached):

@@ -123,6 +123,11 @@ SQL_METHODS = {
 }
 """The position of the statement."""
 AUTOCOMMITTING = frozenset({"Exec", "ExecContext"})
+STORE_READS = frozenset({"get", "exists", "find", "load", "has"})
+STORE_WRITES = frozenset({"set", "setex", "put", "save", "update", "insert", "create", "add"})
+"""The first words of the methods of a store or a repository."""
+EXCLUSIONS = frozenset({"lock", "mutex", "nx", "setnx", "tx", "transaction", "atomic", "integrity", "singleflight"})
+"""A word of a name that keeps a second caller out, or notices one."""
 SCHEMA_DROPS = frozenset({"drop_table", "drop_column", "drop_all", "drop_database", "DropTable", "DropColumn"})
 
 # Networks
@@ -169,6 +174,12 @@ LISTENERS = {
 SERVER_TYPES = {"http.Server": "Addr"}
 REQUEST_TYPES = ("Request", "gin.Context", "echo.Context", "fiber.Ctx", "UploadFile")
 ROUTE_DECORATORS = frozenset({"route", "get", "post", "put", "patch", "delete"})
+ROUTERS = _names(
+    "",
+    "HandleFunc( http.Handler gin.Context echo.Context fiber.Ctx FastAPI( APIRouter( Flask( Blueprint( urlpatterns "
+    "web.Application( Starlette( BaseHTTPRequestHandler express( NextResponse",
+)
+"""Text that marks a file which registers or wraps routes."""
 
 EVALUATORS = frozenset({"eval", "exec", "pickle.loads", "pickle.load", "yaml.unsafe_load"})
 

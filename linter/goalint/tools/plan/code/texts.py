@@ -16,7 +16,7 @@ from goalint.tools.plan.code import libraries
 from goalint.tools.plan.code.fault import Fault
 from goalint.tools.plan.code.tree import PlanCode, span, title
 
-_FREE_TEXT = frozenset({"title", "content", "comment", "body", "query", "user_input", "description", "subject"})
+FREE_TEXT = frozenset({"title", "content", "comment", "body", "query", "user_input", "description", "subject"})
 """A value with one of these names is what someone typed."""
 
 
@@ -34,7 +34,7 @@ def mishandled_text(code: PlanCode) -> Iterator[Fault]:
 
 def _unescaped(code: PlanCode, where: Definition, text: Op) -> Iterator[Fault]:
     written = " ".join(str(part.value) for part in text.args if isinstance(part, Const))
-    typed = [value for value in map(_formatted, text.args) if last_name(value) in _FREE_TEXT]
+    typed = [value for value in map(_formatted, text.args) if last_name(value) in FREE_TEXT]
     for row in libraries.MARKUPS if typed and "escape" not in where.words else ():
         if re.search(row.tag, written):
             attack = f"{title(where)} puts {span(where.file.source(typed[0]))} into {row.name} unescaped. {row.effect}"

@@ -66,6 +66,8 @@ _SYNTAX: dict[str, _Syntax] = {
 }
 _ELISION = re.compile(r"(?m)^[ \t]*(?:\.\.\.|…)[ \t]*(?:(?://|\(|[a-z]+ [a-z]).*)?$|^package \w+$")
 """Matches a line such as `... (as before)`, and Go's package clause, which the header replaces."""
+_IN_WORDS = re.compile(r"(?m)^([ \t]*(?:raise|return)) (?!not |await )\w+ (?!(?:if|in|is|and|or|not|from) )\w[\w ]*$")
+"""Matches `raise HTTP 409` and `return the old result`."""
 _COMMENTS = re.compile(r"\A(?:\s*(?://.*|/\*(?s:.*?)\*/))*\s*")
 """Matches the `// a note` above Go's first declaration."""
 
@@ -134,10 +136,18 @@ class PlanCode:
         starts = sorted({0, *(found.start() for found in re.finditer(f"(?m)^(?:{syntax.cut})", text))})
         for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
             offset = text.count("\n", 0, start)
-            if source := self._parsed(textwrap.dedent(text[start:end]), imports, syntax):
-                yield offset, source
-            else:
+            piece = textwrap.dedent(text[start:end])
+            source = self._parsed(piece, imports, syntax)
+            if source is None:
                 self.unparsed.append(block.passage_at(offset + 1))
+                source = self._without_pseudocode(piece, imports, syntax)
+            if source:
+                yield offset, source
+
+    def _without_pseudocode(self, text: str, imports: str, syntax: _Syntax) -> bytes | None:
+        """The file for a piece whose only fault is a statement in words."""
+        plain = _IN_WORDS.sub(r"\1", text)
+        return self._parsed(plain, imports, syntax) if plain != text else None
 
     def _parsed(self, text: str, imports: str, syntax: _Syntax) -> bytes | None:
         is_file = re.match(syntax.declaration, _COMMENTS.sub("", text))

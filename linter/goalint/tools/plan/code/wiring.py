@@ -29,8 +29,8 @@ _DESCRIBES = re.compile(r"(?i)(?:produces|expected)\b")
 def unknown_callees(code: PlanCode, repository: Codebase) -> Iterator[Fault]:
     for call in code.calls:
         home = _own_package(call, repository)
-        # Any mention that is no call through a package may be the step that writes it.
-        unqualified = re.compile(rf"(?<![\w.]){re.escape(call.method)}\b")
+        # Any mention that is no call through a package may be the step that writes it. A type implies its `New`.
+        unqualified = re.compile(rf"(?<![\w.]){re.escape(call.method)}\b|\btype {call.method.removeprefix('New')} ")
         if home and not repository.spells(call.method) and not unqualified.search(code.plan.text):
             attack = f"The plan's code calls {call.spelling}, which is not in `{home}`, and no step writes it."
             fault = code.fault("missing-symbol", call.where, call.node, attack, "Call what exists, or add that step.")

@@ -16,6 +16,7 @@ from goalint.engine.link.files import Definition
 from goalint.tools.plan.code import libraries
 from goalint.tools.plan.code.fault import Fault
 from goalint.tools.plan.code.tree import PlanCode, PlannedCall, title
+from goalint.tools.plan.model import Severity
 
 _CHANGES_ROWS = re.compile(r"(?i)(?:INSERT|UPDATE|DELETE|REPLACE) ")
 """Matches the start of `UPDATE orders`."""
@@ -72,7 +73,8 @@ def _overwrite(code: PlanCode, where: Definition) -> Iterator[Fault]:
             f"{title(where)} overwrites its file in place with {call.spelling}. A crash, a full disk or a second "
             "process in that moment leaves it cut short, and the earlier state is gone."
         )
-        yield code.fault("torn-write", where, call.node, attack, "Write a temporary file, and rename it into place.")
+        remedy = "Write a temporary file, and rename it into place."
+        yield code.fault("torn-write", where, call.node, attack, remedy, Severity.LOW)
 
 
 def _empties_a_file(code: PlanCode, call: PlannedCall) -> bool:

@@ -1,7 +1,8 @@
 """The row of a table of concerns, and the regular expressions that several rows share.
 
 `plan/raised.py` applies a row. A sentence raises the concern when it matches `step` or one of `signs`, and its
-paragraph passes `given` and `unless`. It is then reported, unless the plan matches `answer`, `nearby` or `waived_by`.
+paragraph passes `given` and `unless`, and the plan matches `context`. It is then reported, unless the plan matches
+`answer`, `nearby`, `settled_by` or `waived_by`.
 """
 
 from __future__ import annotations
@@ -35,6 +36,10 @@ class Concern:
     """Matches words that answer it only in the step itself, or in a sentence about the same things."""
     given: str = ""
     """Must also match the step's paragraph or list entry."""
+    context: str = ""
+    """Must match somewhere in the plan."""
+    settled_by: str = ""
+    """Matches a promise that answers it wherever it stands and whatever it is about, as for a concern of the design."""
     unless: str = ""
     """Must not match the step's paragraph or list entry."""
 
@@ -86,8 +91,13 @@ CALLS = (
     r"(?:e?[sd]|t?ing)?\b"
 )
 """Matches `queries`."""
+PERIODIC = (
+    r"\b(?:periodic(?:ally)?|scheduled|background|automatic(?:ally)?|hourly|nightly) (?:\w+ )?"
+    r"(?:sync|refresh|poll|fetch|scan|import|crawl|job)\w*|\bpoll\w* (?:\S+ ){0,4}every\b"
+)
+"""Matches `periodically syncs`."""
 
 
 def skip(words: int) -> str:
-    """Matches from the end of one word to the start of another, with up to `words` words between."""
-    return rf"[^\s;]*(?: [^\s;]+){{0,{words}}}? [(\"']?"
+    """Matches from the end of one word to the start of another, with up to `words` words between, within one cell."""
+    return rf"[^\s;]*(?: [^\s;|]+){{0,{words}}}? [(\"']?"

@@ -4,7 +4,7 @@
 `concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
 """
 
-from goalint.tools.plan.concerns.concern import NUMBER, RECORDS, Concern, skip
+from goalint.tools.plan.concerns.concern import NUMBER, PERIODIC, RECORDS, Concern, skip
 from goalint.tools.plan.model import Severity
 
 _EXCLUSION = (
@@ -16,6 +16,12 @@ _EXCLUSION = (
 """Matches `unique constraint`."""
 _SHARED = r"(?:counter|count|balance|stock|inventory|quantity|total|quota|credits?)"
 """Matches `balance`."""
+_SERIALISED = rf"{_EXCLUSION}|\block(?:s|ing|ed)?\b|single-?flight|semaphore|already (?:running|in progress)|overlap"
+"""Matches `already running`."""
+_RUNNERS = r"(?:run|instance|process|worker|agent|job|container|execution)(?:e?s)?"
+"""Matches `instances`."""
+_NUMERIC = r"(?:interval|timeout|ttl|delay|concurrency|workers|batch.?size|page.?size)"
+"""Matches the end of `poll_interval`."""
 
 CONCERNS = (
     Concern(
@@ -141,5 +147,39 @@ CONCERNS = (
         attack="One bad item halfway through “{step}” leaves the first half done, and a second run does that "
         "half again.",
         remedy="Say whether one failure stops the batch, and make a second run skip what is done.",
+    ),
+    Concern(
+        "race",
+        Severity.LOW,
+        step=PERIODIC,
+        context=r"\bmanual\w* (?:\w+ ){0,2}(?:trigger|sync|run|refresh|endpoint)|\bon[- ]demand|\b(?:run|sync) now",
+        settled_by=_SERIALISED,
+        waived_by=r"concurren\w+|\braces?\b|locking",
+        attack="The same work now starts both on a timer and by hand, and no step takes a lock or skips a run that "
+        "is under way. Two runs overlap and write the same data, so one fails or the older result wins.",
+        remedy="Let one run at a time do the work, whatever starts it.",
+    ),
+    Concern(
+        "race",
+        Severity.LOW,
+        step=r"\bshared (?:[\w/]+ )?(?:state|files?|folder|directory|home|volume|database|checkout)\b",
+        context=rf"\b(?:parallel|concurrent|simultaneous|multiple|several|multi)[ -](?:\w+ )?{_RUNNERS}\b",
+        settled_by=_SERIALISED,
+        waived_by=r"concurren\w+|\braces?\b|locking",
+        attack="Several run at the same time over “{step}”, and no step takes a lock. Two of them rewrite it "
+        "at once, so one's update is lost or the other reads it half written.",
+        remedy="Give each its own copy, or lock the shared state for each update.",
+    ),
+    Concern(
+        "unchecked-setting",
+        Severity.LOW,
+        step=rf"\b(?:add|new|introduc)\w*{skip(3)}[\w-]*{_NUMERIC}|\bconfigurable (?:\w+ ){{0,2}}{_NUMERIC}",
+        given=r"\b(?:config\w*|settings?|flags?|options?|env)\b",
+        context=r"(?s)\A(?!.*(?:\b(?:negative|positive|zero|clamp\w*)\b|[<>]=? ?[01]\b|\b[gl]e="
+        r"|\b0 (?:=|means|disables|to disable)))",
+        waived_by=r"validation",
+        attack="No step says what 0 or a negative value means for “{step}”. Whoever sets 0 to turn it off gets a "
+        "crash, a loop with no pause, or the default.",
+        remedy="Say what 0 means, and refuse other values out of range at start-up.",
     ),
 )

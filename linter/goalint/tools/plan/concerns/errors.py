@@ -193,4 +193,27 @@ CONCERNS = (
         attack="A restart or a deploy empties {subject}, and the work that was waiting in it is gone.",
         remedy="Keep pending work in durable storage, or say how it is rebuilt after a restart.",
     ),
+    Concern(
+        "cascade",
+        Severity.LOW,
+        step=r"\b(?:call|invoke|ask|query) (?:the |an? )?(?:\w+\.)*"
+        r"(?:llm|language model|openai|anthropic|ollama)[\w.]*",
+        settled_by=r"time-?out|deadline|wait_for",
+        waived_by=r"time-?outs?|latency",
+        attack="No step bounds “{step}” or moves it off the caller's path. Each caller waits for the model, and a "
+        "provider that hangs raises no error to catch.",
+        remedy="Set a timeout, and run it in the background if the caller does not need its answer.",
+    ),
+    Concern(
+        "cached-failure",
+        Severity.LOW,
+        step=rf"\b(?:cach(?:e|es|ing)|memoi[sz]es?){skip(2)}(?:responses?|results?)\b"
+        r"|\b(?:responses?|results?) (?:is|are|will be) cached|\breturns? (?:the )?cached (?:response|result)",
+        context=r"(?s)\A(?!.*(?:(?:not|never|n't) cach\w+ (?:\w+ )?(?:err|fail)|(?:error|failure)s? \w+ n\w+ cached))",
+        settled_by=r"only (?:\w+ ){0,2}success|success\w* (?:\w+ )?only|negative cach|cache successful",
+        waived_by=r"cach\w+",
+        attack="No step says that only a success is cached. An answer that reports an error, or is only partly "
+        "complete, is stored too, and each retry gets it back until it expires, with no work done.",
+        remedy="Store only complete successes, and say how one is recognised.",
+    ),
 )

@@ -1,10 +1,10 @@
-"""The table of a plan's concerns about migrations with no way back, and the order of deployment.
+"""The table of a plan's concerns about migrations with no way back, the order of deployment, and outside services.
 
 "Drop the email column" raises `irreversible-migration`, and "take a backup" answers it.
 `concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
 """
 
-from goalint.tools.plan.concerns.concern import Concern, skip
+from goalint.tools.plan.concerns.concern import REMOTE, Concern, skip
 from goalint.tools.plan.model import Severity
 
 DROP = (
@@ -37,6 +37,11 @@ _ORDERED = (
     r"|\bdual[- ](?:writ|read)\w+|\b(?:accept|support|serv|keep)\w* both\b"
 )
 """Matches `deploy the reader first`."""
+_OUTSIDE = (
+    rf"(?:{REMOTE}|(?-i:[A-Z]\w+ (?:REST )?API)|\bapi client"
+    r"|\bvia (?:rest|graphql)|\b(?:http|grpc) (?:transport|client))"
+)
+"""Matches `Acme API`."""
 
 CONCERNS = (
     Concern(
@@ -122,5 +127,20 @@ CONCERNS = (
         attack="During a rolling deploy, old and new instances run together, and one of them cannot read "
         "what the other wrote.",
         remedy="State the order of deployment, and keep both forms working for one release.",
+    ),
+    Concern(
+        "faked-contract",
+        Severity.LOW,
+        step=rf"\b(?:implement|add|creat|build|fetch|pars|call|quer|integrat)\w*{skip(8)}{_OUTSIDE}",
+        unless=r"front-?end",
+        context=r"\b(?:fake|mock|stub)\w*[ _]?(?:\w+ )?(?:transport|server|api|http|responses?|client|llm)"
+        r"|httptest\.NewServer|\brespx\b|requests.mock",
+        settled_by=r"\b(?:real|live|actual|sandbox|staging) (?:\w+ ){0,2}"
+        r"(?:api|service|server|account|token|key|instance)|\brecorded\b|cassette|\bvcr|contract test",
+        waived_by=r"(?:integration|live|end-to-end) test\w*",
+        attack="“{step}” is tested only against fakes, which are written from the same beliefs as the code. Where the "
+        "real service differs, in a field, a parameter, a status or a limit, every test passes and real runs fail or "
+        "come back empty.",
+        remedy="Make one call to the real service first, and build the fixtures from what it returns.",
     ),
 )

@@ -4,7 +4,7 @@
 `concern.py` explains the fields of a row. In a pattern, `skip(4)` passes over up to four words.
 """
 
-from goalint.tools.plan.concerns.concern import CALLS, ENDPOINT, NUMBER, RECORDS, REMOTE, Concern, skip
+from goalint.tools.plan.concerns.concern import CALLS, ENDPOINT, NUMBER, PERIODIC, RECORDS, REMOTE, Concern, skip
 from goalint.tools.plan.model import Severity
 
 _EACH = r"\b(?:for (?:each|every)|per|loop\w* (?:over|through)|iterat\w+ (?:over|through))\b"
@@ -218,5 +218,16 @@ CONCERNS = (
         waived_by=r"rate[- ]limit\w*|throttl\w+|quota",
         attack="There is one outside call for each item, as fast as the loop runs.",
         remedy="Pace the calls below the provider's limit, and honour `Retry-After`.",
+    ),
+    Concern(
+        "rate-limit",
+        Severity.LOW,
+        step=PERIODIC,
+        given=rf"{REMOTE}|\b(?:from|with|against) (?:the )?(?-i:[A-Z]\w+)",
+        settled_by=rf"{_THROTTLE}|back-?off",
+        waived_by=r"rate[- ]limit\w*|throttl\w+|quota",
+        attack="Each cycle of “{step}” calls the outside service again for every item, with no least interval and no "
+        "backing off. More items or a short interval use up its quota, and the loop keeps calling through the 429s.",
+        remedy="Fetch only what changed, set a least interval, and honour `Retry-After`.",
     ),
 )

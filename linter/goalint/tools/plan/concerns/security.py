@@ -360,4 +360,16 @@ CONCERNS = (
         attack="An attacker who makes the check fail, by load or with a malformed token, is let in.",
         remedy="Deny the request when the check cannot be completed.",
     ),
+    Concern(
+        "plaintext-secret",
+        Severity.LOW,
+        step=rf"\b(?:stor|sav|persist|writ|cach)\w*{skip(5)}(?:{SECRET}|\w+_(?:api_key|token|secret))\b{skip(8)}"
+        rf"(?:in|into|to){skip(4)}(?:file|config\w*|settings|\.env|redis|database|localStorage|\S+\.(?:json|ya?ml|toml))"
+        rf"|\b(?:config\w*|settings) file (?:for|with|holds?){skip(2)}{SECRET}",
+        settled_by=r"\b0?o?600\b|encrypt|keyring|keychain|secrets? (?:manager|store)|bcrypt|argon",
+        waived_by=r"encryption|secrets? (?:manage|stor)\w+",
+        attack="“{step}” keeps the secret in clear text, and no step limits who reads it. A backup, a commit or "
+        "whatever shows the settings gives it away.",
+        remedy="Use the system's key store, or a file of mode 0600 that is never returned or committed.",
+    ),
 )
