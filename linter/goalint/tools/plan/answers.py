@@ -12,7 +12,7 @@ A passage's *names* are its routes and code spans, and its *objects* the nouns a
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache, lru_cache
 
 from goalint.analyses.plans.document import Passage, Plan
@@ -64,20 +64,16 @@ def non_goal(plan: Plan, topic: str, step: Passage | None = None) -> Passage | N
     return None
 
 
-def promises(plan: Plan, source: str) -> Iterator[Passage]:
-    """The passages of the plan or its requirements that commit to something that `source` matches."""
-    return iter(_promises(plan, source))
-
-
 @lru_cache(maxsize=16)
-def _promises(plan: Plan, source: str) -> list[Passage]:
+def promises(plan: Plan, source: str) -> tuple[Passage, ...]:
+    """The passages of the plan or its requirements that commit to something that `source` matches."""
     found = []
     for passage in (*plan.passages, *plan.requirements) if source else ():
         if passage.purpose not in _NEVER_ANSWERS and not passage.heading:
             words = _with_label(passage)
             if any(commits(words, *match.span()) for match in pattern(source).finditer(words)):
                 found.append(passage)
-    return found
+    return tuple(found)
 
 
 def _with_label(passage: Passage) -> str:

@@ -89,28 +89,10 @@ def claims_existence(mention: Mention) -> bool:
 
 def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
     code, name = grounding.code, mention.name.rstrip("/")
-    located = _IN.search(mention.before) and (
-        mention.action in (Action.EDIT, Action.REMOVE, Action.USE) or mention.start < _OPENING_CHARACTERS
-    )
-    is_relied_on = (
-        claims_existence(mention) or located or (mention.is_direct_object and mention.action is not Action.CREATE)
-    )
     folder, _, last = name.rpartition("/")
-    outside = re.match(r"[\w-]+\.(?:com|org|in|io|dev)/", name) or ("." not in name and is_standard(name))
-    if (
-        not is_relied_on
-        or outside
-        or _PLACEHOLDER.search(name)
-        or last in grounding.created_paths
-        or code.exists(name)
-        or code.exists(name.lower())
-        or code.is_planned_elsewhere(last)
-    ):
+    if not _relies_on_path(mention) or last in grounding.created_paths or not _is_own_path(code, mention):
         return None
-    # Any other path may be one that the program makes when it runs.
-    in_known_folder = name.partition("/")[0] in code.folders and not name.startswith(".")
-    called_package = re.match(r" (?:package|module)\b", mention.after) or mention.before.endswith("package ")
-    if not _SOURCE.search(name) and not ((in_known_folder or called_package) and not code.spells(last)):
+    if code.exists(name) or code.exists(name.lower()) or code.is_planned_elsewhere(last):
         return None
     similar = _similar_path(code, folder, last)
     is_edited = mention.action is Action.EDIT and name + "`" in mention.passage.marked
@@ -127,6 +109,25 @@ def _missing_path(grounding: Grounding, mention: Mention) -> Challenge | None:
         "Name the real file, or add a step that creates it.",
         (Step(Site(similar), "the nearest existing file"),) if similar else (),
     )
+
+
+def _relies_on_path(mention: Mention) -> bool:
+    located = _IN.search(mention.before) and (
+        mention.action in (Action.EDIT, Action.REMOVE, Action.USE) or mention.start < _OPENING_CHARACTERS
+    )
+    is_object = mention.is_direct_object and mention.action is not Action.CREATE
+    return bool(claims_existence(mention) or located or is_object)
+
+
+def _is_own_path(code: Codebase, mention: Mention) -> bool:
+    """Whether it would be in the repository, and is no placeholder, outside package or file made at run time."""
+    name = mention.name.rstrip("/")
+    outside = re.match(r"[\w-]+\.(?:com|org|in|io|dev)/", name) or ("." not in name and is_standard(name))
+    if outside or _PLACEHOLDER.search(name):
+        return False
+    in_known_folder = name.partition("/")[0] in code.folders and not name.startswith(".")
+    called_package = re.match(r" (?:package|module)\b", mention.after) or mention.before.endswith("package ")
+    return bool(_SOURCE.search(name) or ((in_known_folder or called_package) and not code.spells(name.split("/")[-1])))
 
 
 def _severity(mention: Mention, is_located: bool) -> Severity:

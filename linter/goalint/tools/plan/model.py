@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from goalint.analyses.plans.document import Passage
+from goalint.analyses.plans.purposes import Purpose
 from goalint.base.places import Gap, Step
 
 _HIGHS_TO_REVISE = 3
@@ -102,6 +103,11 @@ class Strength:
     dimension: Dimension
     passage: Passage
     note: str
+
+    @classmethod
+    def answering(cls, kind: str, dimension: Dimension, step: Passage, answer: Passage) -> Strength:
+        how = "is a stated non-goal" if answer.purpose is Purpose.NON_GOAL else "is answered"
+        return cls(kind, dimension, answer, f"The {kind} risk of line {step.line} {how}.")
 
 
 Observation = Challenge | Strength

@@ -38,9 +38,7 @@ def raised_concerns(plan: Plan, dimension: Dimension, concerns: Iterable[Concern
             challenged.add(concern.kind)
             yield _challenge(dimension, concern, open_steps)
         elif answer := answers[0]:
-            how = "is a stated non-goal" if answer.purpose is Purpose.NON_GOAL else "is answered"
-            note = f"The {concern.kind} risk of line {steps[0][0].line} {how}."
-            strengths.setdefault(concern.kind, Strength(concern.kind, dimension, answer, note))
+            strengths.setdefault(concern.kind, Strength.answering(concern.kind, dimension, steps[0][0], answer))
     yield from (strength for kind, strength in strengths.items() if kind not in challenged)
 
 
@@ -73,7 +71,7 @@ def _proposed(concern: Concern, text: str, sentence: str) -> Iterator[str]:
 
 def _answer(plan: Plan, concern: Concern, step: Passage) -> Passage | None:
     waiver = non_goal(plan, concern.waived_by, step)
-    settled = next(promises(plan, concern.settled_by), None)
+    settled = next(iter(promises(plan, concern.settled_by)), None)
     return waiver or settled or answer_to(plan, step, concern.answer) or nearby_answer_to(plan, step, concern.nearby)
 
 

@@ -65,24 +65,28 @@ def review_plan(
     written: Plan, code: Codebase | None, mode: Mode = Mode.FULL, model: ModelCommand | Reply | None = None
 ) -> PlanReview:
     """The review of a plan. With no `code`, integration is skipped."""
-    plan = without_reassurance(written)
+    return _review(PlanCode(written), code, mode, model)
+
+
+def plan_prompt(plan: Plan, code: Codebase | None, mode: Mode = Mode.FULL) -> str:
+    """The prompt whose reply `review_plan` takes."""
+    planned = PlanCode(plan)
+    review = _review(planned, code, mode, None)
+    return prompt_for(planned, code, review.dimensions, [*review.challenges, *review.omitted])
+
+
+def _review(planned: PlanCode, code: Codebase | None, mode: Mode, model: ModelCommand | Reply | None) -> PlanReview:
+    written, plan = planned.plan, without_reassurance(planned.plan)
     mode = chosen_mode(plan, mode)
-    skipped = {each: f"--mode {mode} leaves it out" for each in Dimension if each not in DIMENSIONS[mode]}
-    if code is None:
-        skipped[Dimension.INTEGRATION] = "the plan is outside a git repository, so there is no code to hold it against"
+    skipped = _skipped(mode, code)
     dimensions = tuple(each for each in Dimension if each not in skipped)
-    planned, grounding = PlanCode(written), Grounding(plan, code) if code else None
+    grounding = Grounding(plan, code) if code else None
     observed = list(_observations(plan, planned, grounding, dimensions))
     found = [with_impact(plan, each) for each in _merged([each for each in observed if isinstance(each, Challenge)])]
-    shown, omitted = _capped(found)
     # Taken now, since choosing the code for a prompt reads files on which no finding of the rules depends.
     gaps = (*_language_gaps(written), *sorted(code.gaps if code else ()))
-    consultation = _consult(model, written, code, dimensions, found) if model else None
-    for challenge in consultation.kept if consultation else ():
-        # A model's finding takes only the room that the rules left, so it can never push one of theirs out.
-        cap = MAX_SHOWN.get(challenge.severity)
-        full = cap is not None and sum(each.severity is challenge.severity for each in shown) >= cap
-        (omitted if full else shown).append(challenge)
+    consultation = _consult(model, planned, code, dimensions, found) if model else None
+    shown, omitted = _capped(found, consultation.kept if consultation else ())
     shown += [question_for(plan, each) for each in dimensions if all(one.dimension is not each for one in shown)]
     return PlanReview(
         path=plan.path,
@@ -101,23 +105,24 @@ def review_plan(
     )
 
 
-def plan_prompt(plan: Plan, code: Codebase | None, mode: Mode = Mode.FULL) -> str:
-    """The prompt whose reply `review_plan` takes."""
-    review = review_plan(plan, code, mode)
-    return prompt_for(plan, code, review.dimensions, [*review.challenges, *review.omitted])
+def _skipped(mode: Mode, code: Codebase | None) -> dict[Dimension, str]:
+    skipped = {each: f"--mode {mode} leaves it out" for each in Dimension if each not in DIMENSIONS[mode]}
+    if code is None:
+        skipped[Dimension.INTEGRATION] = "the plan is outside a git repository, so there is no code to hold it against"
+    return skipped
 
 
 def _consult(
     model: ModelCommand | Reply,
-    plan: Plan,
+    planned: PlanCode,
     code: Codebase | None,
     dimensions: Sequence[Dimension],
     known: Sequence[Challenge],
 ) -> Consultation:
     """A command's failure is part of the answer. A saved reply that cannot be read is bad input."""
     try:
-        reply = model.text if isinstance(model, Reply) else model.ask(prompt_for(plan, code, dimensions, known))
-        return verified(reply, plan, code, dimensions, known)
+        reply = model.text if isinstance(model, Reply) else model.ask(prompt_for(planned, code, dimensions, known))
+        return verified(reply, planned.plan, code, dimensions, known)
     except ModelFailed as error:
         if isinstance(model, Reply):
             raise GoalintError(f"{model.path}: {error}") from None
@@ -183,18 +188,17 @@ def _merged(challenges: Sequence[Challenge]) -> list[Challenge]:
     return list(merged.values())
 
 
-def _capped(challenges: Sequence[Challenge]) -> tuple[list[Challenge], list[Challenge]]:
-    """Those to show and the rest. The dimensions take turns, so that none is crowded out."""
+def _capped(by_rules: Sequence[Challenge], by_model: Sequence[Challenge]) -> tuple[list[Challenge], list[Challenge]]:
+    """Those to show and the rest. The dimensions take turns, and a model takes only the room that the rules left."""
     turns: Counter[tuple[Severity, Dimension]] = Counter()
     queue = []
-    for place, challenge in enumerate(challenges):
+    for place, challenge in enumerate(by_rules):
         turns[challenge.severity, challenge.dimension] += 1
         queue.append((turns[challenge.severity, challenge.dimension], place))
-    room = dict.fromkeys(Severity, len(challenges)) | MAX_SHOWN
+    room = dict.fromkeys(Severity, len(by_rules) + len(by_model)) | MAX_SHOWN
     shown: list[Challenge] = []
     omitted: list[Challenge] = []
-    for _, place in sorted(queue):
-        challenge = challenges[place]
+    for challenge in (*(by_rules[place] for _, place in sorted(queue)), *by_model):
         room[challenge.severity] -= 1
         (shown if room[challenge.severity] >= 0 else omitted).append(challenge)
     return shown, omitted

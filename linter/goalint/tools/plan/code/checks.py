@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from goalint.analyses.plans.document import Passage
-from goalint.analyses.plans.purposes import Purpose
 from goalint.tools.plan.answers import answer_to, non_goal
 from goalint.tools.plan.code import (
     deletions,
@@ -60,10 +59,7 @@ def code_observations(
         if unanswered := [fault for fault, answer in zip(faults, answers, strict=True) if answer is None]:
             yield _challenge(unanswered)
         elif answer := answers[0]:
-            how = "is a stated non-goal" if answer.purpose is Purpose.NON_GOAL else "is answered"
-            yield Strength(
-                kind, KINDS[kind].dimension, answer, f"The {kind} risk of line {faults[0].passage.line} {how}."
-            )
+            yield Strength.answering(kind, KINDS[kind].dimension, faults[0].passage, answer)
 
 
 def _faults(code: PlanCode, repository: Codebase | None) -> Iterator[Fault]:

@@ -67,7 +67,7 @@ def command_lines(code: PlanCode) -> Iterator[CommandLine]:
                 yield from _in_script(found[1], [step])
     for call in code.calls:
         passage = code.passage(call.where.file, call.node)
-        scripts = shell_scripts(code, call)
+        scripts = code.strings(call.where, shell_argument(code, call))
         lines = [line for script in scripts for line in _in_script(script, [passage])]
         lines = lines or [CommandLine(passage, words) for words in [_unwrapped(_argv(code, call))] if words]
         yield from (line._replace(call=call) for line in lines)
@@ -85,10 +85,6 @@ def shell_argument(code: PlanCode, call: PlannedCall) -> Expr | None:
     return (
         _arguments(call)[2] if len(words) > 2 and words[0].rpartition("/")[2] in SHELLS and words[1] == "-c" else None
     )
-
-
-def shell_scripts(code: PlanCode, call: PlannedCall) -> list[str]:
-    return code.strings(call.where, shell_argument(code, call))
 
 
 def _arguments(call: PlannedCall) -> Sequence[Expr]:

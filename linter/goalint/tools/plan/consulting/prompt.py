@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from goalint.analyses.plans.document import Plan
 from goalint.base.escape import printable, shorten
 from goalint.tools.consult.redaction import redact
 from goalint.tools.plan.code.tree import PlanCode
@@ -92,8 +91,11 @@ in the plan or a citation does not exist. Each entry is an object with these key
 - "at_10x" and "at_100x": for scalability only, the effect at 10 and at 100 times today's load"""
 
 
-def prompt_for(plan: Plan, code: Codebase | None, dimensions: Sequence[Dimension], known: Sequence[Challenge]) -> str:
+def prompt_for(
+    planned: PlanCode, code: Codebase | None, dimensions: Sequence[Dimension], known: Sequence[Challenge]
+) -> str:
     """`known` are the rules' findings."""
+    plan = planned.plan
     # No text can hold its own hash, so none can close its tag early.
     tag = hashlib.sha256(plan.text.encode(errors="replace")).hexdigest()[:8]
     lines = redact(plan.text).text.removesuffix("\n").split("\n")
@@ -104,15 +106,15 @@ def prompt_for(plan: Plan, code: Codebase | None, dimensions: Sequence[Dimension
     if plan.requirements:
         demands = (f"{each.line}| {redact(each.text).text}" for each in plan.requirements)
         parts.append(_tagged(f"requirements-{tag}", plan.requirements[0].path, demands))
-    shown = list(_code(plan, code, f"code-{tag}")) if code else []
+    shown = list(_code(planned, code, f"code-{tag}")) if code else []
     parts += shown or ["No code is shown: the plan names none that exists, or it is outside a repository."]
     listed = "\n".join(f"- {each}: {_DIMENSIONS[each]}" for each in dimensions)
     parts.append(_METHOD.format(dimensions=listed, names=", ".join(dimensions), known=_known(known)))
     return "\n\n".join(parts) + "\n"
 
 
-def _code(plan: Plan, code: Codebase, tag: str) -> Iterator[str]:
-    for path, numbers in excerpts(Grounding(plan, code), PlanCode(plan)).items():
+def _code(planned: PlanCode, code: Codebase, tag: str) -> Iterator[str]:
+    for path, numbers in excerpts(Grounding(planned.plan, code), planned).items():
         yield _tagged(tag, path, _numbered(redact(code.tree.text_or_none(path) or "", path).text, numbers))
 
 
