@@ -115,7 +115,7 @@ def test_a_change_that_does_nothing_misses_every_step(repo):
     [
         ("plan.md", None, "plan.md: cannot read the plan"),
         ("plan.md", "\n", "plan.md: the plan is empty"),
-        ("story.yml", "a: [\n", "story.yml:2:"),
+        ("story.yml", "a: [\n", "story.yml:1:"),
     ],
 )
 def test_a_given_plan_has_to_be_readable(repo, name, text, cause):

@@ -44,6 +44,8 @@ def in_python(code, base=APP, **more):
         ("var lateCmd = &Command{Run: func() { warn() }}\n\nfunc init() { lateCmd.Hidden = true }", ["lateCmd"]),
         ("func init() { late() }\n\nfunc late() { warn() }", []),
         ("var table = []func(){late}\n\nfunc late() { warn() }", []),
+        ("func MarkLate() { markLate() }\n\nfunc markLate() { warn() }\n\nfunc init() { markLate() }", []),
+        ("type srv struct{ ln L }\n\nfunc (s *srv) Init() { ln, _ := listen(); s.ln = ln; serve(ln) }", []),
         ("func (b *Book) String() string { return name(b) }", []),
         ("type Later interface{ Late() bool }\n\nfunc (b *Book) Late() bool { return b.n > 1 }", []),
         ("// Late implements ext.Later.\nfunc (b *Book) Late() bool { return b.n > 1 }", []),

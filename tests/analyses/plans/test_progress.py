@@ -137,7 +137,7 @@ def test_a_listed_file_may_need_nothing_when_the_work_is_there():
 
 
 def test_a_criterion_is_never_done_by_a_name_alone():
-    plan = "## Acceptance criteria\n\n- `net_price()` gives the price before tax\n- `test_net_price` passes\n- It is fast\n"
+    plan = "## Acceptance criteria\n\n- `net_price()` takes tax off\n- `test_net_price` passes\n- It is fast\n"
     assert statuses(plan, {"shop/cart.py": CART + NET}) == [OPEN, MISSING, OPEN]
     assert statuses(plan, OTHER) == [MISSING, MISSING, OPEN]
 

@@ -71,11 +71,14 @@ _ACTING = frozenset(
     reload remove reset restart restore retry revoke rollback rotate save schedule send store submit sync update upload
     write""".split()  # noqa: SIM905
 )
+_SHOWING = frozenset({"print", "render", "show", "display", "write", "output", "list", "report", "dump", "emit"})
+"""Printing is the work of a function that is named so."""
 _VERDICT_FIELDS = frozenset({"ok", "success", "succeeded", "valid", "passed", "verified", "healthy", "allowed"})
 # Matches `TODO`, `not implemented` and `in a real system`.
 _UNFINISHED = (
-    r"\b(?:TODO|FIXME|XXX)\b|(?i:\b(?:stub|placeholder|unimplemented|not (?:yet )?implemented|for now|simulat\w+"
-    r"|(?:would|will) (?:be )?(?:implement|go here|actually)\w*|in (?:a )?(?:real|full) \w+|pretend|temporar\w+)\b)"
+    r"\b(?:TODO|FIXME|XXX)\b|(?i:\b(?:stub|unimplemented|not (?:yet )?implemented|for now|simulat\w+|pretend"
+    r"|temporarily|(?:would|will) (?:be )?(?:implement|go here|actually)\w*|in (?:a )?(?:real|full) \w+"
+    r"|(?:(?<=[#/] )|(?<=\")|(?<=is a ))placeholder)\b)"
 )
 _MESSAGE_CHARACTERS = 100
 """A longer string is content, such as a template, and says nothing about the code around it."""
@@ -170,6 +173,10 @@ def does_work(where: Definition, call: Call) -> bool:
     if never_returns(call):
         return True
     name = last_name(call)
+    if re.match(r"(?i)f?print|s?echo", name) and not _SHOWING.isdisjoint(words_of(where.name)[:2]):
+        return True
+    if name.startswith("Fprint") and call.args and isinstance(call.args[0], Param) and call.args[0].type == "io.Writer":
+        return True
     is_pure = re.fullmatch(_PURE, dotted(call.callee) or "") or (
         isinstance(call.callee, Field) and name in _PURE_METHODS
     )

@@ -78,7 +78,24 @@ class UnreadValues:
             is_new = where.file.line(node) in edit.added and not (edit.base and name in edit.base.words)
             if is_new and name != "_" and not self._is_read(where, name) and not self._is_read_unnamed(kind, name):
                 setters = self._spelling(kind, name)
+                if any(self._loses_nothing(each.user, name) for each in setters):
+                    continue
                 yield Unwired(f"{kind.name}.{name}", "field", where, where.file.site(node), setters)
+
+    def _loses_nothing(self, setter: Definition, field: str) -> bool:
+        """Whether it stores an option that is also looked up by name, or keeps a spare copy of what it opened."""
+        for node in (event.node for event in setter.flow.events):
+            match node:
+                case Call(args=(Op("addr", (Field(name=name),)), Const(str(option)), *_)) if name == field:
+                    if self._is_looked_up(setter, option):
+                        return True
+                case Assign((Field(name=name),), Op("item", (Call(), _))) if name == field:
+                    return setter.file.support.is_private(field)
+        return False
+
+    def _is_looked_up(self, near: Definition, option: str) -> bool:
+        word = max(re.findall(r"\w+", option), key=len, default="")
+        return any(_looks_up(user, option) for user in self._program.mentioning(word, near.file.language, _PRODUCTION))
 
     def _is_read(self, near: Definition, name: str, *, as_variable: bool = False) -> bool:
         users = self._program.mentioning(name, near.file.language, _PRODUCTION)
@@ -152,8 +169,7 @@ class UnreadValues:
                 is_read = name in ("help", "version")
             case _:
                 return True
-        users = program.mentioning(max(re.findall(r"\w+", name), key=len, default=""), where.file.language, _PRODUCTION)
-        is_looked_up = any(_looks_up(user, name) for user in users)
+        is_looked_up = self._is_looked_up(where, name)
         return is_read or is_looked_up or not _READS_EVERY_OPTION.isdisjoint(*program.words([where.file.path]).values())
 
     # Parameters

@@ -14,16 +14,18 @@ from goalint.analyses.delivery.wiring import Unwired, Wiring
 from goalint.analyses.plans.stems import stems
 from goalint.engine.link.program import Program
 
-# Matches `feat: add a retry helper` and `Implement the User model`, which claim code and not what it does.
+# Matches `feat: add a retry helper` and `Compute the next run`, which claim code and not what the program does.
 _CLAIMS_ONLY_CODE = (
-    r"(?i)(?:\S+: )?(?:add|implement|create|introduce|define)\w* (?:(?!(?:to|for|in|with|when|that|and|so) )\S+ ){0,5}?"
+    r"(?i)(?:\S+: )?(?:(?:compute|calculate|derive|define|model|represent|extract)\b"
+    r"|(?:add|implement|create|introduce)\w* (?:(?!(?:to|for|in|with|when|that|and|so) )\S+ ){0,5}?"
     r"(?:helper|util\w*|function|method|type|struct|class|model|interface|package|module|layer|client|repository|store"
-    r"|field|schema|accessor|getter|constructor|wrapper|primitive|operation|query|querie|crud|constant)(?:e?s)?\b"
+    r"|field|schema|accessor|getter|constructor|wrapper|primitive|operation|query|querie|crud|constant|factory|parser"
+    r"|vocabulary|component|library|abstraction|algorithm)(?:e?s)?\b)"
 )
 # Matches `VerifyOutput` and `handle_upload`, which are there for their effect on a run.
 _CHECK_OR_HANDLER = r"_?(?i:check|verify|validate|enforce|handle)(?![a-z])|.*(?:Handler|Middleware|_handler)$"
 # Matches `Phase 2: the store`, one of several changes that deliver together.
-_IS_A_STAGE = r"(?i)(?!.*\b(?:complet|final|finish)).*\b(?:phase|stage|step|task|part|milestone) ?\d"
+_IS_A_STAGE = r"(?i)(?!.*\b(?:complet|final|finish)).*\b(?:phase|stage|step|task|part|milestone|spec|slice)[ -]?\d"
 # Matches `fix: …`, `the server now retries` and `wire the cache in`.
 _CLAIMS_A_RUN = r"(?i)^fix|\b(?:now|wire|integrate|enable|enforce|complete)[sd]?\b"
 _SMALL_CHANGE = 40
@@ -55,15 +57,30 @@ def unwired_code(change: Comparison, claim: Claim) -> list[Leftover]:
     is_small, is_most = written <= _SMALL_CHANGE, 2 * sum(each.lines for each in kept) >= written
     if all(re.match(_CLAIMS_ONLY_CODE, each) or re.match(_IS_A_STAGE, each) for each in claim.subjects):
         return [Leftover(each, is_claimed=False) for each in kept]
-    if is_small:
-        return [Leftover(each, is_claimed=True) for each in kept]
-    return [
-        Leftover(
-            each,
-            ((is_most and each.is_code) or _is_spoken_of(each, claim)) and not _is_a_new_layer(change, each, claim),
-        )
-        for each in kept
-    ]
+    wired = {each.head.name for each in edited if each.base is None} - {each.where.name for each in kept}
+
+    def is_claimed(code: Unwired) -> bool:
+        if _is_beside_the_work(code, claim, wired, written):
+            return False
+        is_weighty = (is_most and code.is_code) or _is_spoken_of(code, claim)
+        return is_small or (is_weighty and not _is_a_new_layer(change, code, claim))
+
+    return [Leftover(each, is_claimed(each)) for each in kept]
+
+
+def _is_beside_the_work(code: Unwired, claim: Claim, wired: set[str], written: int) -> bool:
+    """Whether it is an accessor, has a wired twin, or is a private function that a subject only says it adds."""
+    name = code.name.rpartition(".")[2]
+    if not code.is_code or re.match(_CHECK_OR_HANDLER, name):
+        return False
+    is_accessor = code.kind == "method" and len(code.where.node.body) == 1 and 3 * code.lines < written
+    words = _telling_words(name)
+    has_twin = len(words) > 1 and words in map(_telling_words, wired)
+    return is_accessor or has_twin or (name[0] == "_" and any(name in each for each in claim.subjects))
+
+
+def _telling_words(name: str) -> frozenset[str]:
+    return stems(name) - stems("get set list run is has with config state data name path")
 
 
 def _is_a_new_layer(change: Comparison, code: Unwired, claim: Claim) -> bool:
@@ -92,7 +109,7 @@ def _is_spoken_of(code: Unwired, claim: Claim) -> bool:
         return True
     end = r"(?![\w-])" if re.search(r".[A-Z_-]", name) else r"[(`]"  # A plain word counts only when marked as code.
     named = rf"(?<![\w-]){re.escape(name)}{end}"
-    words = stems(name) - stems("get set run is has with config state data name path")
+    words = _telling_words(name)
     in_subject = any(re.search(named, each) or (words and words <= stems(each)) for each in claim.subjects)
     if code.is_code and code.lines < _SMALL_FUNCTION:
         return in_subject and len(words) > 1

@@ -133,7 +133,7 @@ class Work:
         if not isinstance(base, Commit) or not plan or plan not in base:
             return frozenset()
         git = base.repository
-        first = git.run("rev-list", base.commit, "--", f":(literal){plan}").split()[-1:]
+        first = git.run("rev-list", base.commit, "--", plan).split()[-1:]
         if not first:
             return frozenset()
         start = git.find_commit(f"{first[0].decode()}^") or first[0].decode()
