@@ -95,7 +95,11 @@ def test_each_report_has_the_table(repo):
 
 @pytest.mark.parametrize(
     "saved",
-    [b"\xef\xbb\xbf" + TICKED.encode(), TICKED.replace("\n", "\r\n").encode(), TICKED.replace("[x]", "[X]").encode()],
+    [
+        b"\xef\xbb\xbf" + TICKED.encode(),
+        TICKED.replace("\n", "\r\n").encode(),
+        TICKED.replace("[x] ", "[X]\xa0").encode(),
+    ],
 )
 def test_a_plan_outside_the_repository_as_people_save_it(repo, tmp_path, saved):
     repo.commit({"cart.py": ""})
@@ -134,3 +138,10 @@ def test_a_named_story_that_cannot_be_read_is_a_gap(repo):
 def test_a_whole_tree_has_no_change_to_hold(repo):
     repo.commit({PATH: PLAN})
     assert repo.check("--all", "--plan", PATH).code == 2
+
+
+def test_a_task_is_ticked_when_all_its_boxes_are(repo):
+    plan = "## Task 1: Prices\n\nCreate: `tax.py`\n\n- [ ] Commit\n"
+    repo.commit({PATH: plan})
+    repo.commit({PATH: plan.replace("[ ]", "[x]")})
+    assert found(repo) == [("warning", 1, "head")]

@@ -645,3 +645,6 @@ PLAN_NESTING = 100
 
 PLAN_PROMPT_CODE_CHARACTERS = 90_000
 """How much of the repository a prompt about a plan shows, which is about 25,000 tokens."""
+
+PLAN_PROMISES = 1_000
+"""How many of a plan's promises are looked up in a change. The steps past that are a gap."""

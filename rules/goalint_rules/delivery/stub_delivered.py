@@ -23,13 +23,14 @@ def stub_delivered(change: Change) -> Iterator[Finding]:
     success. A method that an interface asks for, a health route, a hook for subclasses, a platform's variant and a test
     double may do nothing. Finish the code, return an error from it, or say in the message that it is a stub.
     """
-    claim = change.delivery_claim
-    for stub in delivered_stubs(change, claim) if claim else ():
+    if (claim := change.delivery_claim) is None:
+        return
+    for stub in delivered_stubs(change, claim):
         name = stub.name or stub.where.qualified_name
         said = _SAYS[stub.kind].format(name=name if " " in name else f"`{name}`", detail=stub.detail)
         yield Finding(
             stub.site,
-            f'{said}, though the message says "{claim.subjects[-1] if claim else ""}"',
+            f'{said}, though the change claims "{claim.subjects[-1]}"',
             evidence=stub.evidence,
             confidence=Confidence.MEDIUM,
             help="finish it, let it fail until it is finished, or say in the message what it does not do",

@@ -52,7 +52,7 @@ def _finding(row: Row, state: str, side: Side = Side.HEAD) -> Finding:
     return Finding(
         row.site,
         f'the step "{row.text[:100]}" {state}{joint} {row.outcome.note}',
-        evidence=steps[:_SHOWN],
+        evidence=[each for each in steps if (each.site, each.note) != (row.site, row.outcome.note)][:_SHOWN],
         confidence=Confidence.MEDIUM,
         help="do the step, untick it, or make the plan say what was done instead",
         side=side,

@@ -39,6 +39,8 @@ NO_REFUSAL = "is a check that cannot refuse"
         ("var c = &Command{Run: func() error {\n// not implemented\nreturn nil }}", IDLE),
         ("func limit(next H) H { return func(w W, r R) {\n// TODO: count\nnext.ServeHTTP(w, r) } }", IDLE),
         ('func validateID(id string) error { if id == "" { return nil }; return nil }', NO_REFUSAL),
+        ("func verifyMAC(k, b []byte) bool { m := hmac.New(h, k); m.Write(b); return true }", NO_REFUSAL),
+        ('func backup(db string) (*R, error) { return &R{Status: "completed", At: time.Now()}, nil }', IDLE),
         ('func verifyToken(t string) bool { return t != "" || true }', NO_REFUSAL),
         (
             "func verifyName(want string) error {\nrows, err := query()\nif err != nil { return err }\n"
@@ -116,6 +118,8 @@ def test_a_stub_in_python(code, message):
         'def label(name):\n    return name or "ok"\n',
         '@app.get("/health")\ndef health(request):\n    return {"status": "ok"}\n',
         '@app.get("/v", dependencies=[Depends(key)])\ndef verify_key():\n    return {"ok": True}\n',
+        "def restore_rows(apps):\n    pass\n\n\nSTEPS = [RunPython(fill, restore_rows)]\n",
+        "def save_note(path):\n    path.write_text('x')\n    return True\n",
         "@cli.group()\ndef migrate():\n    pass\n",
         "class A:\n    def validate(self, row):\n        return True\n\n"
         "    def run(self):\n        self.validate(1)\n\n\n"
@@ -140,6 +144,7 @@ LOGGED = "if err := db.Put(id); err != nil {\n\t\tlog.Print(err)\n\t}\n\treturn 
         ("a.py", PAY, "gateway.charge(card)", "True", "`pay` has a constant where it called `gateway.charge`"),
         ("a.py", PAY, "gateway.charge(card)", "bank.charge(card)", None),
         ("a.py", PAY, "gateway.charge(card)", "None", None),
+        ("a.py", PAY.replace("gateway.charge", "os.getenv"), "os.getenv(card)", "True", None),
         ("a.go", SAVE, "db.Put(id)", "nil", "`run` has a constant where it called `db.Put`"),
         (
             "a.go",
@@ -206,3 +211,9 @@ def test_a_stub_that_only_moves_is_not_new():
         )
         == []
     )
+
+
+@pytest.mark.parametrize(("body", "count"), [("return True", 1), ("pass  # later", 0), ("return db.put(order)", 0)])
+def test_an_empty_function_that_is_filled_in(body, count):
+    stub = "def save_order(order):\n    {}\n"
+    assert len(said({"a.py": stub.format("pass")}, {"a.py": stub.format(body)})) == count

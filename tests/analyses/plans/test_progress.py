@@ -1,5 +1,6 @@
 """What becomes of each step of a plan."""
 
+import random
 from textwrap import dedent
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.plans.delivery import read_steps
 from goalint.analyses.plans.progress import progress_of
+from goalint.base import limits
 from goalint.repo.policy.model import Policy
 from goalint.repo.snapshot.span import Span
 from goalint.repo.snapshot.trees import Memory
@@ -40,6 +42,9 @@ def statuses(plan, edits):
         ("Create `shop/tax.py`", {"shop/levies.py": "X = 1\n"}, OPEN),
         ("Create `shop/tax.py`", OTHER, MISSING),
         ("Create `shop/tax.py` if needed", OTHER, OPEN),
+        ("Create `shop/tax.py`", {"shop/tax/__init__.py": "X = 1\n"}, DONE),
+        ("Add `cart_weight`", {"shop/cart.py": CART + "class Cart:\n    def weight(self):\n        return 1\n"}, DONE),
+        ("Rename `total` to `gross`, and keep an alias", {"shop/cart.py": CART + "gross = total\n"}, DONE),
         ("Modify `cart.py`", OTHER, DONE),
         ("Modify `api.py`", OTHER, MISSING),
         ("Delete `shop/api.py`", {"shop/api.py": None}, DONE),
@@ -152,3 +157,27 @@ def test_a_plain_list_is_a_plan():
 def test_source_files_outside_the_plan_are_listed():
     edits = {"shop/cart.py": CART + NET, "shop/api.py": "", "tests/test_x.py": "", "README.md": "x"}
     assert progress("- [x] Add `net_price()` to `cart.py`\n", edits).outside == ("shop/api.py",)
+
+
+def test_the_steps_past_the_limit_are_a_gap(monkeypatch):
+    monkeypatch.setattr(limits, "PLAN_PROMISES", 1)
+    change = Comparison(Span(Memory({}), Memory({"a.py": b""}), "two trees"), policy=Policy())
+    rows = progress_of(change, *read_steps("plan.md", "- [x] Modify `a.py`\n- [x] Modify `b.py`\n")).rows
+    assert ([row.site.line for row in rows], [gap.line for gap in change.cut_short]) == ([1], [2])
+
+
+STYLES = (
+    "- [x] Add `{}()` to `cart.py`\n",
+    "{n}. Add {}() to shop/cart.py\n",
+    "## Task {n}: Next\n\n```python\ndef {}(): ...\n```\n",
+)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_exactly_the_steps_that_are_left_out_are_missing(seed):
+    draw = random.Random(seed)
+    names = draw.sample(["net_price", "add_coupon", "ship_cost", "split_bill", "hold_stock", "fill_basket"], 4)
+    built = [draw.random() < 0.5 for _ in names]
+    plan = "".join(STYLES[seed % 3].format(name, n=n) for n, name in enumerate(names, 1))
+    code = "".join(f"def {name}():\n    return 1\n" for name, is_built in zip(names, built, strict=True) if is_built)
+    assert statuses(plan, {"shop/cart.py": CART + code}) == [DONE if each else MISSING for each in built]

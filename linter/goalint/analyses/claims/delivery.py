@@ -13,9 +13,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from functools import cached_property
 
+from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.intent import behaviour_claims, is_upkeep, type_of, unreverted
 from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.plans.stems import stems
@@ -35,6 +37,7 @@ _ENDED = (
 _PLAINLY = (
     r"(?i)ground ?work|foundation|scaffold|skeleton|stub|placeholder|(?:un|not (?:yet )?)(?:implemented|wired)| yet\b"
 )
+_IN_A_CLAIM_FILE = "behavior_change: true"
 _SHORT_MESSAGE = 12
 """In sentences."""
 
@@ -68,7 +71,8 @@ class Shortfall(Enum):
     )
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True)
+class Claim:
     """What the messages that claim a feature or a fix say."""
 
     subjects: tuple[str, ...]
@@ -78,7 +82,7 @@ class Claim(NamedTuple):
 
     def admits(self, shortfall: Shortfall, names: Sequence[str], others: Collection[str]) -> bool:
         """Whether it owns up to this for the code called `names`, its own first. `others` name the other code."""
-        for sentence in self._admissions(shortfall):
+        for sentence in self._admissions[shortfall]:
             words = set(re.findall(r"\w+", sentence))
             names_others = any(re.search(r".[A-Z_]", word) for word in words.intersection(others))
             is_general = len(self.sentences) <= _SHORT_MESSAGE or re.search(_PLAINLY, sentence)
@@ -87,7 +91,11 @@ class Claim(NamedTuple):
                 return True
         return False
 
-    def _admissions(self, shortfall: Shortfall) -> Iterator[str]:
+    @cached_property
+    def _admissions(self) -> dict[Shortfall, list[str]]:
+        return {each: list(dict.fromkeys(self._admitting(each))) for each in Shortfall}
+
+    def _admitting(self, shortfall: Shortfall) -> Iterator[str]:
         can_end = shortfall in (Shortfall.STUB, Shortfall.GROUNDWORK)
         for sentence in self.sentences:
             found = re.finditer(rf"(?i)\b(?:{shortfall.value})(?!\w)", sentence)
@@ -97,13 +105,15 @@ class Claim(NamedTuple):
 
 @once
 def delivery_claim(change: Comparison) -> Claim | None:
-    """None when no message claims a feature or a fix."""
+    """None when neither a message nor the claim file claims a feature or a fix."""
     messages = list(unreverted(change.messages))
     claiming = [
         (subject, message.text[: limits.DECLARING_MESSAGE_CHARACTERS])
         for message, subject in messages
         if behaviour_claims([message]) or _claims_in_other_words(subject, message.text)
     ]
+    if not claiming and change.statement.claim_file and claims_of(change).behaviour_change:
+        claiming = [(_IN_A_CLAIM_FILE, "")]
     if not claiming:
         return None
     texts = (message.text[: limits.DECLARING_MESSAGE_CHARACTERS] for message, _ in messages)

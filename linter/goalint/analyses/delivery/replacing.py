@@ -54,13 +54,9 @@ def replaced_calls(change: Comparison, edit: Edited) -> Iterator[Stub]:
 
 
 def _value_of(statement: Stmt) -> Expr | None:
-    return (
-        statement.test
-        if isinstance(statement, If)
-        else statement.value
-        if isinstance(statement, Assign | Return)
-        else None
-    )
+    if isinstance(statement, If):
+        return statement.test
+    return statement.value if isinstance(statement, Assign | Return) else None
 
 
 def _same_role(old: Definition, before: Stmt, where: Definition, after: Stmt) -> bool:

@@ -34,6 +34,7 @@ from goalint.engine.facts.nodes import (
     Record,
     Return,
     TypeName,
+    Update,
     dotted,
     encloses,
     walk,
@@ -47,11 +48,15 @@ from goalint.engine.link.files import Definition
 
 # Matches `strings.TrimSpace`, `time.Sleep` and `len`: what changes nothing, and cannot fail for a reason of the work.
 _PURE = (
-    r"(?:strings|bytes|strconv|unicode|slices|math|regexp|re|path|os\.path|time|datetime|uuid|random|rand)\.[\w.]+"
-    r"|filepath\.(?:Join|Base|Dir|Ext|Clean)|fmt\.S\w+|errors\.(?:New|Is|As)|asyncio\.sleep|(?:click|typer)\.s?echo"
+    r"(?:strings|bytes|strconv|unicode|slices|math|regexp|re|os\.path|time|datetime|uuid|random|rand)\.[\w.]+"
+    r"|(?:hmac|hashlib|sha\d+|hex|subtle)\.\w+|os\.(?:[gG]etenv|LookupEnv|environ\.get)"
+    r"|(?:r|req|request)\.(?:(?:Path|Form)Value|Context|URL\.Query|(?:Header|headers|args|form|json)\.[Gg]et)"
+    r"|(?:file)?path\.(?:Join|Base|Dir|Ext|Clean)|fmt\.S\w+|errors\.(?:New|Is|As)|asyncio\.sleep|(?:click|typer)\.s?echo"
     r"|len|str|string|bool|int\d*|float\d*|list|dict|set|tuple|make|append|min|max|sum|any|all|sorted|range|enumerate"
     r"|zip|isinstance|hasattr|getattr|type"
 )
+# Matches the start of `hmac.New`, whose result only computes.
+_HASHES = r"(?:hmac|hashlib|sha\d+)\."
 _PURE_METHODS = frozenset(
     """lower upper strip lstrip rstrip startswith endswith split join format items keys values isoformat String
     MatchString match fullmatch search Lock Unlock RLock RUnlock""".split()  # noqa: SIM905
@@ -60,7 +65,7 @@ _PURE_METHODS = frozenset(
 _RESPONDS = r"WriteHeader|Header|\w*JSON|jsonify|\w*(?:Response|Result)|ok|success"
 # Matches `ok`, `Saved successfully` and `StatusOK`.
 _SAYS_SUCCESS = (
-    r"(?i)^(?:status_?|http_?(?:20\d_)?)?(?:ok|success\w*|done|completed?|passed|valid|healthy|sent|saved|created|deleted"
+    r"(?i)^(?:status_?|http_?(?:20\d_)?)?(?:ok|succe\w+|done|completed?|passed|valid|healthy|sent|saved|created|deleted"
     r"|updated|accepted|paid|no_?content)$|\bsuccessfully\b"
 )
 # Matches `next` and `view`, the parameter that holds what is wrapped.
@@ -73,6 +78,8 @@ _ACTING = frozenset(
 )
 _SHOWING = frozenset({"print", "render", "show", "display", "write", "output", "list", "report", "dump", "emit"})
 """Printing is the work of a function that is named so."""
+# Matches `delivered`, a field that says whether the work was done.
+_DONE_FIELD = r"(?i)delivered|sent|saved|deleted|created|updated|synced|stored|uploaded|published|queued|paid"
 _VERDICT_FIELDS = frozenset({"ok", "success", "succeeded", "valid", "passed", "verified", "healthy", "allowed"})
 # Matches `TODO`, `not implemented` and `in a real system`.
 _UNFINISHED = (
@@ -139,6 +146,7 @@ def says_success(value: Expr) -> bool:
 
 def _has_success(fields: list[tuple[str, Expr]]) -> bool:
     verdicts = [held for name, held in fields if not _VERDICT_FIELDS.isdisjoint(words_of(name))]
+    verdicts += [held for name, held in fields if re.fullmatch(_DONE_FIELD, name) and getattr(held, "value", 0) is True]
     if verdicts:
         return all(truth(each) is True for each in verdicts)
     statuses = (held for name, held in fields if name.lower() in ("status", "result", "state", "message", "detail"))
@@ -177,17 +185,28 @@ def does_work(where: Definition, call: Call) -> bool:
         return True
     if name.startswith("Fprint") and call.args and isinstance(call.args[0], Param) and call.args[0].type == "io.Writer":
         return True
-    is_pure = re.fullmatch(_PURE, dotted(call.callee) or "") or (
-        isinstance(call.callee, Field) and name in _PURE_METHODS
-    )
-    is_lookup = name == "get" and isinstance(call.callee, Field) and _is_local_data(call.callee.owner)
-    return not (
-        is_pure or is_lookup or isinstance(call.callee, TypeName) or is_logging_call(call) or _responds(where, call)
-    )
+    return not (_is_pure(call) or is_logging_call(call) or _responds(where, call))
 
 
-def _is_local_data(value: Expr) -> bool:
-    return isinstance(value, Record) or (not isinstance(value, Name | Field | Call) and not dotted(value))
+def _is_pure(call: Call) -> bool:
+    callee = call.callee
+    if isinstance(callee, TypeName) or re.fullmatch(_PURE, _spelled(callee)):
+        return True
+    if not isinstance(callee, Field):
+        return False
+    owner = callee.owner
+    while isinstance(owner, Update):
+        owner = owner.base
+    is_computed = isinstance(owner, Call) and re.match(_HASHES, _spelled(owner.callee)) is not None
+    is_lookup = callee.name == "get" and not isinstance(owner, Name | Field | Call)
+    return callee.name in _PURE_METHODS or is_computed or is_lookup
+
+
+def _spelled(callee: Expr) -> str:
+    """Its dotted name, in which a parameter stands by its own."""
+    if isinstance(callee, Field):
+        return f"{_spelled(callee.owner)}.{callee.name}"
+    return callee.name if isinstance(callee, Param) else dotted(callee) or "?"
 
 
 def _responds(where: Definition, call: Call) -> bool:

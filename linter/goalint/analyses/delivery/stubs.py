@@ -91,19 +91,18 @@ class Stubs:
         where, old = edit.head, edit.base
         stub = self._judged(where, function)
         if old is None or old.is_class:
-            yield from (stub,) if stub else ()
-        elif stub and not self._judged(old, old.flow.node) and not _is_idle(old, old.flow.node):
+            yield from filter(None, [stub])
+        elif stub and self._hid_nothing(old) and _results_differ(where, old):
             yield stub
-        elif _is_idle(where, function) and all(is_constant(each.value) for each in results_from(where, function)):
-            work = next((each for each in effects_in(old, old.flow.node) if isinstance(each, Call)), None)
-            if (
-                work
-                and not _is_variant(where)
-                and old.file.path == where.file.path
-                and not re.search(_MEANT_TO_BE_EMPTY, text_with_comment(where.file, where.at))
-            ):
-                step = Step(old.file.site(work), "the base did this work").in_base()
-                yield Stub(StubKind.REPLACED, where, where.site, (step,), old.file.source(work.callee))
+        elif old.file.path == where.file.path:
+            yield from _emptied(where, function, old)
+
+    def _hid_nothing(self, old: Definition) -> bool:
+        """Whether the base's version did its work, or else did not say that it had."""
+        function = old.flow.node
+        if _is_idle(old, function):
+            return all(each.value is None for each in results_from(old, function))
+        return self._judged(old, function) is None
 
     def _judged(self, where: Definition, function: Function) -> Stub | None:
         words = words_of(where.name)
@@ -145,8 +144,12 @@ class Stubs:
         if _computes(where, function, results):
             return False
         if is_action(where.name):
-            return succeeds or (is_blank and not function.body and not where.owner)
+            return succeeds or (is_blank and not function.body and not where.owner and not self._is_a_callback(where))
         return succeeds and has_inputs and words[:1] != ["get"] and self._is_called_outright(where)
+
+    def _is_a_callback(self, where: Definition) -> bool:
+        uses = references(self._program, where, (Role.PRODUCTION,))
+        return bool(uses) and not any(use.call for use in uses)
 
     def _is_called_outright(self, where: Definition) -> bool:
         """Whether it is a route or code calls it, so that it is no callback which had to be given."""
@@ -208,7 +211,8 @@ def _inputs(where: Definition, function: Function) -> list[str]:
 
 def _computes(where: Definition, function: Function, results: list[Return]) -> bool:
     """Whether it gives a value beside its error, or tells its inputs apart."""
-    is_value = len(function.results) > 1 and not all(is_constant(each.value) for each in results)
+    firsts = (each.value.values[0] for each in results if isinstance(each.value, Record) and each.value.values)
+    is_value = len(function.results) > 1 and not all(is_constant(each) or says_success(each) for each in firsts)
     return is_value or (not returns_an_error(where, function) and len({*map(_shape, results)}) > 1)
 
 
@@ -225,6 +229,21 @@ def _answers_ok(where: Definition, function: Function) -> bool:
 def _is_variant(where: Definition) -> bool:
     """Whether its file is built only for some platform or with some tag."""
     return bool(where.file.support.build_variant(where.file.path)) or b"//go:build" in where.file.data[:2000]
+
+
+def _results_differ(where: Definition, old: Definition) -> bool:
+    """False for a function that was idle, and still returns nothing: the edit only touched it."""
+    return not _is_idle(old, old.flow.node) or any(each.value for each in results_from(where, where.flow.node))
+
+
+def _emptied(where: Definition, function: Function, old: Definition) -> Iterator[Stub]:
+    """A function that made a call in the base, and now only returns a constant."""
+    if not _is_idle(where, function) or not all(is_constant(each.value) for each in results_from(where, function)):
+        return
+    work = next((each for each in effects_in(old, old.flow.node) if isinstance(each, Call)), None)
+    if work and not _is_variant(where) and not re.search(_MEANT_TO_BE_EMPTY, text_with_comment(where.file, where.at)):
+        step = Step(old.file.site(work), "the base did this work").in_base()
+        yield Stub(StubKind.REPLACED, where, where.site, (step,), old.file.source(work.callee))
 
 
 def _in_closure(where: Definition, function: Function) -> Iterator[Stub]:

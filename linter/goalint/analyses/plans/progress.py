@@ -17,14 +17,16 @@ from typing import NamedTuple
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.plans.document import Passage, Plan
 from goalint.analyses.plans.edits import PlannedEdit, edits_of
+from goalint.analyses.plans.model import Promise, Thing, Verb
 from goalint.analyses.plans.outcomes.blocks import behaviour_outcome, block_outcome, tests_outcome
 from goalint.analyses.plans.outcomes.files import file_outcome
 from goalint.analyses.plans.outcomes.model import Outcome, Status
 from goalint.analyses.plans.outcomes.names import PromisedName
-from goalint.analyses.plans.promises import Promise, Thing, Verb, is_code_file, promises_of
+from goalint.analyses.plans.promises import promises_of
 from goalint.analyses.plans.steps import PlanStep
-from goalint.analyses.plans.work import DECLARATION, Work, is_prose
-from goalint.base.places import Site
+from goalint.analyses.plans.work import DECLARATION, Work, is_code_file, is_prose
+from goalint.base import limits
+from goalint.base.places import Gap, Site
 
 
 class Judged(NamedTuple):
@@ -42,7 +44,6 @@ class Row(NamedTuple):
     site: Site
     """Its line in the plan."""
     text: str
-    has_box: bool
     is_ticked: bool
     promises: tuple[Judged, ...]
     """Those that decide its status come first."""
@@ -63,7 +64,7 @@ def progress_of(change: Comparison, plan: Plan, steps: list[PlanStep]) -> Progre
     edits: dict[Passage, list[PlannedEdit]] = {}
     for edit in edits_of(plan):
         edits.setdefault(edit.passage, []).append(edit)
-    promised = {step: promises_of(step, edits) for step in steps}
+    promised = _promised(change, steps, edits)
     created = Counter(word for own in promised.values() for word in {*_created_names(own)})
     work = Work(change, plan, created)
     judged: dict[PlanStep, list[Judged]] = {}
@@ -71,13 +72,31 @@ def progress_of(change: Comparison, plan: Plan, steps: list[PlanStep]) -> Progre
     for step, own in promised.items():
         judged[step] = [Judged(each, _outcome(work, each, created, earlier)) for each in own]
         earlier.update(_created_names(own))
-    rows = [_row(work, step, judged) for step in steps if judged[step] or step.has_box or not step.inner]
+    rows = [_row(work, step, judged) for step in judged if judged[step] or step.has_box or not step.inner]
     every = [each for own in judged.values() for each in own]
     used = {each.outcome.site.path for each in every if each.outcome.site and each.outcome.status is Status.DONE}
     program = change.head_program
     sources = (path for path in work.unplanned if program.language(path) and not program.excluded(path))
     outside = tuple(path for path in sources if path not in used and not work.is_test(path))
     return Progress(plan.path, tuple(rows), () if all(each.is_code for each in every) else outside)
+
+
+def _promised(
+    change: Comparison, steps: list[PlanStep], edits: dict[Passage, list[PlannedEdit]]
+) -> dict[PlanStep, list[Promise]]:
+    """The steps with their promises, up to the limit. The step that passes it is a gap."""
+    found: dict[PlanStep, list[Promise]] = {}
+    room = limits.PLAN_PROMISES
+    for step in steps:
+        own = promises_of(step, edits)
+        if (room := room - len(own)) < 0:
+            reason = (
+                f"the plan makes over {limits.PLAN_PROMISES:,} promises, so its steps from here on were not checked"
+            )
+            change.cut_short.add(Gap(step.title.path, step.title.line, reason))
+            break
+        found[step] = own
+    return found
 
 
 def _created_names(promises: list[Promise]) -> Iterator[str]:
@@ -112,13 +131,15 @@ def _row(work: Work, step: PlanStep, judged: dict[PlanStep, list[Judged]]) -> Ro
     for each in judged[step]:
         if each.outcome.status is Status.DONE:
             is_open = _says_more(work, each, step)
+        elif each.outcome.status is Status.NOT_CHECKABLE:
+            is_open = False
         else:
             is_earlier = step.was_ticked and each.outcome.rests_on_the_diff
             is_open = is_earlier or is_misinformed or each.promise.is_hedged or _may_be_done_another_way(each, within)
         weighed.append(each._replace(outcome=each.outcome._replace(status=Status.NOT_CHECKABLE)) if is_open else each)
     weighed.sort(key=lambda each: ([*Status].index(each.outcome.status), not each.is_code, each.outcome.site is None))
     title = step.title
-    return Row(Site(title.path, title.line), title.words, step.has_box, step.is_ticked, tuple(weighed))
+    return Row(Site(title.path, title.line), title.words, step.is_ticked, tuple(weighed))
 
 
 def _is_misinformed(work: Work, promises: list[Judged]) -> bool:
@@ -150,8 +171,8 @@ def _may_be_done_another_way(missing: Judged, within: list[Judged]) -> bool:
     if promise.is_about_tests:
         # Code that is there and has some new test has been tested, whatever that test is called.
         done = [each for each in firm if each.outcome.status is Status.DONE]
-        has_code = any(each.is_code and each not in peers for each in done)
-        return bool(kept) or (missing.is_code and has_code and any(each in peers for each in done))
+        has_code = any(each.is_code and not each.promise.is_about_tests for each in done)
+        return bool(kept) or (missing.is_code and has_code and any(each.promise.is_about_tests for each in done))
     if missing.is_code:
         lost = sum(each.is_code and each.outcome.status is Status.MISSING for each in peers)
         return len(kept) > lost if promise.thing is Thing.CODE else bool(kept) and not promise.is_firm

@@ -41,6 +41,7 @@ class PlanStep:
     depth: int = 0
     has_box: bool = False
     is_ticked: bool = False
+    """A task with no box of its own is ticked when all the boxes in it are."""
     is_task: bool = False
     """It is a box or a numbered task, or lies in one."""
     was_ticked: bool = False
@@ -68,7 +69,7 @@ def steps_of(plan: Plan) -> list[PlanStep]:
 
 
 def _cut(plan: Plan, by_entry: bool) -> list[PlanStep]:
-    lines = plan.text.split("\n")
+    lines = plan.text.replace("\xa0", " ").split("\n")
     steps: list[PlanStep] = []
     around: list[PlanStep] = []
     for before, passage in zip((None, *plan.passages), plan.passages, strict=False):
@@ -91,6 +92,9 @@ def _cut(plan: Plan, by_entry: bool) -> list[PlanStep]:
         steps.append(around[-1])
         if outer:
             outer.inner.append(around[-1])
+    for step in (each for each in steps if each.is_task and not each.has_box):
+        boxes = [each.is_ticked for each in step.with_inner() if each.has_box]
+        step.is_ticked |= bool(boxes) and all(boxes)
     return [step for step in steps if step.title.purpose in _OF_STEPS or (step.has_box and step.title.is_planned)]
 
 

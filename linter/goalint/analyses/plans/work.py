@@ -17,6 +17,7 @@ from goalint.analyses.guards.naming import words_of
 from goalint.analyses.members import members_of
 from goalint.analyses.plans.document import Plan
 from goalint.analyses.plans.locations import is_plan
+from goalint.analyses.plans.mentions import SOURCE_SUFFIXES
 from goalint.analyses.plans.stems import stems
 from goalint.base.places import Role, Site
 from goalint.engine.facts.outline import Language
@@ -34,6 +35,10 @@ _OF_ANY_TEST = stems("test tests unit integration write failing cases case inclu
 
 def is_prose(path: str) -> bool:
     return path.lower().endswith(_PROSE) and "requirements" not in path
+
+
+def is_code_file(path: str) -> bool:
+    return re.search(rf"\.(?:{SOURCE_SUFFIXES})$", path) is not None
 
 
 def is_joined(name: str) -> bool:
@@ -215,16 +220,26 @@ class Work:
         return None
 
     @cached_property
-    def edited_functions(self) -> frozenset[str]:
+    def edited_names(self) -> frozenset[str]:
+        """The functions and variables of production that the change edits."""
         files = self.change.head_program.files(path for path in self.code_paths if not self.is_test(path))
-        around = (file.definition_at(line) for file in files for line in self._added_lines(file.path))
-        return frozenset(each.name for each in around if not each.is_module and not each.is_class)
+        names = set()
+        for file in files:
+            written = self._added_lines(file.path)
+            names |= {name for name, line in self.declared(file.path).items() if line in written}
+            names |= {each.name for each in map(file.definition_at, written) if not each.is_class}
+        return frozenset(names)
 
     @cached_property
     def _unplanned_names(self) -> list[tuple[str, Site]]:
         planned = set(re.findall(r"\w+", self._plan.text))
         declared = ((name, Site(path, line)) for path in self.code_paths for name, line in self.declared(path).items())
-        return [(name, at) for name, at in declared if name not in planned and name not in self.was_declared(at.path)]
+        new = [(name, at) for name, at in declared if name not in planned and name not in self.was_declared(at.path)]
+        # What a plan has as a function may have become a method.
+        around = (
+            (file.definition_at(at.line), at) for _, at in new if (file := self.change.head_program.file(at.path))
+        )
+        return [*new, *((each.qualified_name, at) for each, at in around if each.owner and each.site.line == at.line)]
 
 
 def _differs_at_the_end(name: str, other: str) -> bool:

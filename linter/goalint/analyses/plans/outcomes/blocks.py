@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Container
 
+from goalint.analyses.plans.model import Promise
 from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if, unedited_if
-from goalint.analyses.plans.promises import Promise
 from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose, is_test_name, telling_words
 from goalint.base.places import Site
 

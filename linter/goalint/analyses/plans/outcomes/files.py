@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import re
 
+from goalint.analyses.plans.model import Promise, Verb
 from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if
-from goalint.analyses.plans.promises import Promise, Verb, is_code_file
 from goalint.analyses.plans.stems import stems
-from goalint.analyses.plans.work import Work
+from goalint.analyses.plans.work import Work, is_code_file
 from goalint.base.places import Site
 
 # Matches `*.py`, and the `XXX` of `migrations/XXX_orders.sql`.
@@ -70,7 +70,8 @@ def _absent(work: Work, promise: Promise) -> Outcome:
     rivals = [path for path in rivals if work.is_test(path) == work.is_test(written)]
     moved = (path for path in work.paths if path not in base and len(words) > 1 and path.endswith(f"/{name}"))
     same = (path for path in rivals if f"/{path}".endswith(f"/{name}") or (words and _words_of(path) == words))
-    if other := next(same, None) or next(moved, None):
+    package = (path for path in work.paths if f"/{written.rpartition('.')[0]}/" in f"/{path}" and path not in base)
+    if other := next(same, None) or next(moved, None) or next(package, None):
         return Outcome(Status.DONE, f"{written} is there as {other}", work.first_edit(other))
     for path in rivals:
         if words & _words_of(path) or (path not in base and path.rpartition("/")[0] == folder):

@@ -11,8 +11,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from goalint.analyses.plans.model import Promise, Thing, Verb
 from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if, unedited_if
-from goalint.analyses.plans.promises import Promise, Thing, Verb
 from goalint.analyses.plans.purposes import Purpose
 from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose
 from goalint.base.places import Site
@@ -122,8 +122,8 @@ class PromisedName:
             return Outcome(
                 Status.NOT_CHECKABLE if definitions else Status.DONE, f"{self._shown} has a new use", written
             )
-        # The change may lie in what it calls.
-        is_sure = not any(each.words & work.edited_functions for each in definitions)
+        # The change may lie in what it uses.
+        is_sure = not any(each.words & work.edited_names for each in definitions)
         is_sure = is_sure and not any(each.is_class and work.change.file(each.file.path) for each in definitions)
         is_sure = (
             is_sure
@@ -164,6 +164,8 @@ class PromisedName:
         is_one_use = re.search(rf"{re.escape(word)}\W* (?:\w+ )?(?:from|in) (?![\w/.-]+\.\w+)", promise.passage.words)
         if len(left) < before and (not declared or is_one_use or successor):
             return Outcome(Status.DONE, f"{shown} is {'used less' if left else 'gone'}", successor)
+        if successor and re.search(r"(?i)deprecat|alias|wrapper|compatib", promise.passage.words):
+            return Outcome(Status.DONE, f"{shown} stays beside its new name", successor)
         path, found = left[0]
         site = declared or Site(path, found.string.count("\n", 0, found.start()) + 1)
         return missing_if(declared or not successor, f"{shown} is still there", site)
