@@ -225,4 +225,5 @@ def test_a_byte_order_mark_and_crlf_change_nothing(repo, encoding):
     expected = repo.goalint("oracle", "verify", "bundle", "plain")
     assert (expected.code, "net_sum" in expected.err) == (0, True)
     assert repo.goalint("oracle", "verify", "bundle", "marked") == expected
-    assert repo.goalint("oracle", "ask", "-q", "Why?", "a.py", "--model-command", "cat marked") == expected
+    if encoding != "utf-16":  # A command prints UTF-8.
+        assert repo.goalint("oracle", "ask", "-q", "Why?", "a.py", "--model-command", "cat marked") == expected

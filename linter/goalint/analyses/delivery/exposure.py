@@ -18,7 +18,7 @@ from goalint.analyses.delivery.public_names import PublicNames
 from goalint.analyses.env.model import HOLE
 from goalint.analyses.env.text_search.files import files_naming
 from goalint.base.places import Role
-from goalint.engine.facts.nodes import Class, Const, Field, Function, Name, Record, walk
+from goalint.engine.facts.nodes import Class, Const, Field, Function, Member, Name, Parameter, Record, walk
 from goalint.engine.link.callers import definitions_mentioning, referents
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External
@@ -37,6 +37,8 @@ _CALLED_THROUGH_INTERFACES = (
 )
 # Matches the bases that call no method of a class that extends them.
 _PASSIVE_BASES = r"object|abc\.ABC|typing\.\w+|enum\.\w+|\w*(?:Error|Exception)|pydantic\w*\.Base\w+|sync\.\w+"
+# Matches `__len__`, and pydantic's `model_post_init`.
+_SPECIAL_METHODS = r"__\w+__|(?:model|settings)_\w+"
 # Matches `lambda_handler` and `pytest_configure`, which a host calls by name.
 _CALLED_BY_HOSTS = (
     r"(?:\w+_)?handler|setup|(?:up|down)grade|(?:pytest|async|on|pre|post)_\w+|(?:create|make)_app|__\w+__"
@@ -55,7 +57,8 @@ _TEMPLATES_AND_SETTINGS = (
 
 
 def _is_template_or_setting(path: str) -> bool:
-    return path.endswith(_TEMPLATES_AND_SETTINGS) and role_by_name(path) is Role.PRODUCTION
+    is_manifest = path.endswith(".json") and path.count("/") < 2 and "lock" not in path
+    return (is_manifest or path.endswith(_TEMPLATES_AND_SETTINGS)) and role_by_name(path) is Role.PRODUCTION
 
 
 class Exposure:
@@ -132,7 +135,7 @@ class Exposure:
         if kind is None or self.has_active_base(kind) or is_prescribed(program, method):
             return True
         if not support.static_types or support.is_private(method.name):
-            return method.name.startswith("__") and method.name.endswith("__") and method.name != support.initializer
+            return re.fullmatch(_SPECIAL_METHODS, method.name) is not None and method.name != support.initializer
         if re.fullmatch(_CALLED_THROUGH_INTERFACES, method.name) or self._takes_foreign_types(method):
             return True
         # Matches `var _ ext.Plugin = (*Kind)(nil)`.
@@ -184,6 +187,9 @@ class Exposure:
         for user in definitions_mentioning(program, target, _PRODUCTION):
             if any(each.name == target.name and each.alias != each.name for each in user.file.imports):
                 return True
+            annotations = (each.type for each in walk(user.node) if isinstance(each, Member | Parameter))
+            if not target.is_class and any(re.search(rf"\b{re.escape(target.name)}\b", each) for each in annotations):
+                return True  # As in `Annotated[list, merge]`.
             for node in _uses(user, target.name) if user is not target else ():
                 if outside := program.names.qualified(user.file, node):
                     if re.split(r"[./]", f".{outside}")[-2] in homes:  # An import that was not resolved.

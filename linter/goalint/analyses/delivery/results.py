@@ -19,12 +19,15 @@ from goalint.engine.facts.nodes import (
     Assert,
     Assign,
     Call,
+    Carried,
     Const,
     Defer,
     Delete,
     Expr,
     Field,
+    Fold,
     Function,
+    Index,
     Name,
     Node,
     Op,
@@ -41,7 +44,7 @@ from goalint.engine.facts.nodes import (
 )
 from goalint.engine.flow.building import graph_of
 from goalint.engine.flow.control import never_returns, truth
-from goalint.engine.flow.effects import MUTATING_METHODS, root_name
+from goalint.engine.flow.effects import MUTATING_METHODS
 from goalint.engine.flow.graph import Point, PointKind
 from goalint.engine.flow.queries import reachable
 from goalint.engine.link.files import Definition
@@ -87,6 +90,7 @@ _UNFINISHED = (
     r"|temporarily|(?:would|will) (?:be )?(?:implement|go here|actually)\w*|in (?:a )?(?:real|full) \w+"
     r"|(?:(?<=[#/] )|(?<=\")|(?<=is a ))placeholder)\b)"
 )
+_NEW_CONTAINERS = ("make", "list", "dict", "set")
 _MESSAGE_CHARACTERS = 100
 """A longer string is content, such as a template, and says nothing about the code around it."""
 
@@ -246,7 +250,9 @@ def _is_inside(where: Definition, scope: int | None, outer: int) -> bool:
 
 def _is_own(value: Expr) -> bool:
     """Whether it is a container that the function made itself."""
-    return any(isinstance(each, Record) for each in walk(value)) and root_name(value) is None
+    while isinstance(value, Update | Carried | Fold | Index | Field):
+        value = value.initial if isinstance(value, Carried) else value[0]  # What it changes, or is a part of.
+    return isinstance(value, Record) or (isinstance(value, Call) and dotted(value.callee) in _NEW_CONTAINERS)
 
 
 def _stores_outside(store: Assign) -> bool:

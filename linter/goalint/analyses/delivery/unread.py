@@ -80,7 +80,8 @@ class UnreadValues:
                 setters = self._spelling(kind, name)
                 if any(self._loses_nothing(each.user, name) for each in setters):
                     continue
-                yield Unwired(f"{kind.name}.{name}", "field", where, where.file.site(node), setters)
+                what = "setting" if _is_a_setting(kind, name) else "field"
+                yield Unwired(f"{kind.name}.{name}", what, where, where.file.site(node), setters)
 
     def _loses_nothing(self, setter: Definition, field: str) -> bool:
         """Whether it stores an option that is also looked up by name, or keeps a spare copy of what it opened."""
@@ -109,8 +110,9 @@ class UnreadValues:
         if not support.static_types and exposure.has_active_base(kind):
             return True
         member = next((each for each in node.members if each.name == name), None)
-        if re.fullmatch(_SETTINGS, kind.name) or (member and member.type.startswith(("func", "Callable"))):
-            return False
+        if _is_a_setting(kind, name):
+            is_written_out = member is not None and "json:" in member.label
+            return is_written_out and any(b".Marshal" in file.data for file in exposure.files_using(kind))
         if re.fullmatch(_REPORTS, kind.name) or self._may_be_compared_whole(kind):
             return True
         if support.is_private(name):
@@ -179,7 +181,8 @@ class UnreadValues:
         where, node = edit.head, edit.head.node
         if not isinstance(node, Function) or where.is_module:
             return
-        is_command = any(last_name(each) in _OPTION_DECORATORS for each in node.decorators)
+        # Another decorator may bring options that the command shares with others, and need not use.
+        is_command = bool(node.decorators) and all(last_name(each) in _OPTION_DECORATORS for each in node.decorators)
         old = edit.base.node if edit.base else None
         if not is_command and (not isinstance(old, Function) or node.decorators or len(node.params) <= len(old.params)):
             return
@@ -231,6 +234,13 @@ class UnreadValues:
             if any(_names(each, name) and id(each) not in set_up for each in nodes):
                 return True
         return False
+
+
+def _is_a_setting(kind: Definition, name: str) -> bool:
+    """Whether a field is there for a user or a caller to steer the program with."""
+    members = kind.node.members if isinstance(kind.node, Class) else ()
+    is_hook = any(each.name == name and each.type.startswith(("func", "Callable")) for each in members)
+    return is_hook or re.fullmatch(_SETTINGS, kind.name) is not None
 
 
 def _holds_handlers(where: Definition, value: Expr) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.claims.delivery import Claim, Shortfall
@@ -11,13 +13,13 @@ from goalint.analyses.delivery.edits import edited_definitions, edited_names, na
 from goalint.analyses.delivery.exposure import Exposure
 from goalint.analyses.delivery.unread import UnreadValues
 from goalint.analyses.delivery.wiring import Unwired, Wiring
+from goalint.analyses.guards.naming import words_of
 from goalint.analyses.plans.stems import stems
-from goalint.engine.link.program import Program
 
 # Matches `feat: add a retry helper` and `Compute the next run`, which claim code and not what the program does.
 _CLAIMS_ONLY_CODE = (
     r"(?i)(?:\S+: )?(?:(?:compute|calculate|derive|define|model|represent|extract)\b"
-    r"|(?:add|implement|create|introduce)\w* (?:(?!(?:to|for|in|with|when|that|and|so) )\S+ ){0,5}?"
+    r"|(?:add|implement|create|introduce)\w* (?:(?!(?:to|for|in|with|when|that|so) )\S+ ){0,5}?"
     r"(?:helper|util\w*|function|method|type|struct|class|model|interface|package|module|layer|client|repository|store"
     r"|field|schema|accessor|getter|constructor|wrapper|primitive|operation|query|querie|crud|constant|factory|parser"
     r"|vocabulary|component|library|abstraction|algorithm)(?:e?s)?\b)"
@@ -30,7 +32,7 @@ _IS_A_STAGE = r"(?i)(?!.*\b(?:complet|final|finish)).*\b(?:phase|stage|step|task
 _CLAIMS_A_RUN = r"(?i)^fix|\b(?:now|wire|integrate|enable|enforce|complete)[sd]?\b"
 _SMALL_CHANGE = 40
 """In lines of production code. Whatever such a change leaves unwired is much of it."""
-_SMALL_FUNCTION = 12
+_SMALL_FUNCTION = 20
 """In lines."""
 
 
@@ -43,74 +45,97 @@ class Leftover(NamedTuple):
 
 def unwired_code(change: Comparison, claim: Claim) -> list[Leftover]:
     """What a message calls groundwork is left out."""
-    edited = edited_definitions(change)
-    found = _unwired(change, change.head_program) if edited else []
+    found = _unwired(change) if edited_definitions(change) else []
     if found and (used := change.head_program.used_by_production):
         promoted = change.afresh()
         promoted.head_program.promote(used)
-        found = _unwired(promoted, promoted.head_program)
+        found = _unwired(promoted)
     others = edited_names(change) if found else ()
-    kept = [
-        each for each in found if not claim.admits(Shortfall.GROUNDWORK, [each.name, *names_of(each.where)], others)
-    ]
-    written = len({(each.head.file.path, line) for each in edited for line in each.added})
-    is_small, is_most = written <= _SMALL_CHANGE, 2 * sum(each.lines for each in kept) >= written
-    if all(re.match(_CLAIMS_ONLY_CODE, each) or re.match(_IS_A_STAGE, each) for each in claim.subjects):
-        return [Leftover(each, is_claimed=False) for each in kept]
-    wired = {each.head.name for each in edited if each.base is None} - {each.where.name for each in kept}
+    kept = [e for e in found if not claim.admits(Shortfall.GROUNDWORK, [e.name, *names_of(e.where)], others)]
+    weight = _Weight(change, claim, kept)
+    return [Leftover(each, weight.is_claimed(each)) for each in kept]
 
-    def is_claimed(code: Unwired) -> bool:
-        if _is_beside_the_work(code, claim, wired, written):
+
+def _unwired(change: Comparison) -> list[Unwired]:
+    program = change.head_program
+    edited, exposure = edited_definitions(change), Exposure(program)
+    unreached = Wiring(program, exposure).unreached(edited)
+    reported = {each.where for each in unreached}
+    values = UnreadValues(program, exposure)
+    unread = [each for edit in edited for each in values.within(edit)]
+    # A parameter that several functions gain together is part of a signature that something asks of them.
+    gained = Counter(each.name for each in unread if each.kind == "parameter")
+    unread = [each for each in unread if each.kind != "parameter" or gained[each.name] == 1]
+    return [*unreached, *(e for e in unread if reported.isdisjoint({e.where, program.names.owner(e.where)}))]
+
+
+class _Weight:
+    """Tells the unwired code that a claim rests on from what is spare, or is one stage of longer work."""
+
+    def __init__(self, change: Comparison, claim: Claim, unwired: list[Unwired]) -> None:
+        self._change, self._claim, self._unwired = change, claim, unwired
+        self._edited = edited_definitions(change)
+        self._written = len({(each.head.file.path, line) for each in self._edited for line in each.added})
+
+    def is_claimed(self, code: Unwired) -> bool:
+        if code.kind in ("option", "setting", "variable"):
+            return not self._is_a_stage and (self._written <= _SMALL_CHANGE or not self._is_a_new_layer(code))
+        if self._is_a_stage or self._claims_only_code or self._is_spare(code):
             return False
-        is_weighty = (is_most and code.is_code) or _is_spoken_of(code, claim)
-        return is_small or (is_weighty and not _is_a_new_layer(change, code, claim))
+        return self._written <= _SMALL_CHANGE or (self._is_spoken_of(code) and not self._is_a_new_layer(code))
 
-    return [Leftover(each, is_claimed(each)) for each in kept]
+    @cached_property
+    def _is_a_stage(self) -> bool:
+        return all(re.match(_IS_A_STAGE, each) for each in self._claim.subjects)
 
+    @cached_property
+    def _claims_only_code(self) -> bool:
+        """Whether each subject only says that code is added. One that is not in English may say just that."""
+        new = {each.head.name for each in self._edited if each.base is None and re.search(r".[A-Z_]", each.head.name)}
+        return all(
+            re.match(_CLAIMS_ONLY_CODE, each)
+            or sum(letter.isalpha() and not letter.isascii() for letter in each) > 3
+            or (not re.search(_CLAIMS_A_RUN, each) and not new.isdisjoint(re.findall(r"\w+", each)))
+            for each in self._claim.subjects
+        )
 
-def _is_beside_the_work(code: Unwired, claim: Claim, wired: set[str], written: int) -> bool:
-    """Whether it is an accessor, has a wired twin, or is a private function that a subject only says it adds."""
-    name = code.name.rpartition(".")[2]
-    if not code.is_code or re.match(_CHECK_OR_HANDLER, name):
-        return False
-    is_accessor = code.kind == "method" and len(code.where.node.body) == 1 and 3 * code.lines < written
-    words = _telling_words(name)
-    has_twin = len(words) > 1 and words in map(_telling_words, wired)
-    return is_accessor or has_twin or (name[0] == "_" and any(name in each for each in claim.subjects))
+    def _is_spare(self, code: Unwired) -> bool:
+        """Whether it is an accessor, or has a twin that is wired."""
+        name = code.where.name
+        if not code.is_code or re.match(_CHECK_OR_HANDLER, name):
+            return False
+        is_accessor = code.kind == "method" and len(code.where.node.body) == 1 and 3 * code.lines < self._written
+        return is_accessor or _telling_words(name) in self._wired
+
+    @cached_property
+    def _wired(self) -> set[frozenset[str]]:
+        names = {each.head.name for each in self._edited if each.base is None}
+        found = map(_telling_words, names - {each.where.name for each in self._unwired})
+        return {words for words in found if len(words) > 1}
+
+    def _is_spoken_of(self, code: Unwired) -> bool:
+        """Whether it is sizeable, and the messages have every telling word of its name."""
+        name = code.name.rpartition(".")[2]
+        words = _telling_words(name)
+        if not code.is_code:
+            return any(name in re.findall(r"\w+", each) for each in self._claim.subjects)
+        if re.match(_CHECK_OR_HANDLER, name):
+            return len(words & self._said) * 2 >= len(words) and code.lines >= _SMALL_FUNCTION // 2
+        return code.lines >= _SMALL_FUNCTION and bool(words) and words <= self._said
+
+    @cached_property
+    def _said(self) -> frozenset[str]:
+        """The words of the subjects, and of the whole text where there is one message."""
+        is_one = len(self._claim.subjects) == 1
+        return stems(self._claim.text if is_one else " ".join(self._claim.subjects))
+
+    def _is_a_new_layer(self, code: Unwired) -> bool:
+        """Whether it is in a package that nothing imports yet, and no subject says that the program now does more."""
+        file = code.where.file
+        is_imported = file.package == "main" or Exposure(self._change.head_program).is_imported(file)
+        is_script = "__main__" in file.module.words
+        return not (is_imported or is_script or any(re.search(_CLAIMS_A_RUN, each) for each in self._claim.subjects))
 
 
 def _telling_words(name: str) -> frozenset[str]:
-    return stems(name) - stems("get set list run is has with config state data name path")
-
-
-def _is_a_new_layer(change: Comparison, code: Unwired, claim: Claim) -> bool:
-    """Whether it is in a package that nothing imports yet, and no subject says that the program now does something."""
-    file = code.where.file
-    is_imported = file.package == "main" or Exposure(change.head_program).is_imported(file)
-    return not is_imported and not any(re.search(_CLAIMS_A_RUN, each) for each in claim.subjects)
-
-
-def _unwired(change: Comparison, program: Program) -> list[Unwired]:
-    edited, exposure = edited_definitions(change), Exposure(program)
-    wiring, values = Wiring(program, exposure), UnreadValues(program, exposure)
-    unreached = wiring.unreached(edited)
-    reported = {each.where for each in unreached}
-    unread = (each for edit in edited for each in values.within(edit))
-    return [
-        *unreached,
-        *(each for each in unread if reported.isdisjoint({each.where, program.names.owner(each.where)})),
-    ]
-
-
-def _is_spoken_of(code: Unwired, claim: Claim) -> bool:
-    """Whether it is a check, a handler or an option, or a message names it. A mere accessor is not the claim."""
-    name = code.name.rpartition(".")[2]
-    if code.kind in ("option", "variable") or (code.is_code and re.match(_CHECK_OR_HANDLER, name)):
-        return True
-    end = r"(?![\w-])" if re.search(r".[A-Z_-]", name) else r"[(`]"  # A plain word counts only when marked as code.
-    named = rf"(?<![\w-]){re.escape(name)}{end}"
-    words = _telling_words(name)
-    in_subject = any(re.search(named, each) or (words and words <= stems(each)) for each in claim.subjects)
-    if code.is_code and code.lines < _SMALL_FUNCTION:
-        return in_subject and len(words) > 1
-    return in_subject or (code.kind != "method" and re.search(named, claim.text) is not None)
+    return stems(" ".join(words_of(name))) - stems("get set list run is has with config state data name path")

@@ -35,7 +35,7 @@ class Unwired(NamedTuple):
 
     name: str
     kind: str
-    """`function`, `method`, `class`, `field`, `option`, `parameter` or `variable`."""
+    """`function`, `method`, `class`, `field`, `setting`, `option`, `parameter` or `variable`."""
     where: Definition
     site: Site
     uses: tuple[Use, ...]

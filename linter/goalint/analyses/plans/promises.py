@@ -19,6 +19,7 @@ from goalint.analyses.plans.purposes import Purpose
 from goalint.analyses.plans.sentences import NUMBERING, only_runs, places_in, promises_in
 from goalint.analyses.plans.steps import PlanStep
 from goalint.analyses.plans.work import is_code_file
+from goalint.engine.language import is_test_by_convention
 
 _SUFFIXES = {
     "go": (".go",),
@@ -51,6 +52,8 @@ _ILLUSTRATES = re.compile(
 )
 # Matches `// shop/cart.go`, the first line of a block that says where it goes.
 _NAMES_ITS_FILE = re.compile(r"\s*(?://|#|--) ?(?:\w+: )?\S+( \(.*)?$")
+# Matches `Add failing tests` and `write the fakes`, and not `Add totals and tests`.
+_WRITES_TESTS = re.compile(r"(?i)\b(?:add|write) (?:(?!and |with )[\w/-]+ ){0,3}(?:tests?|fakes?|fixtures?)\b")
 # Matches the start of `T004 [P] Implement retries`.
 _BUILDS = re.compile(rf"(?i){NUMBERING}(?:add|implement|support|handle|create|build|expose|wire)\b")
 # Matches `docs` and `ticket`: work that is no production code.
@@ -83,6 +86,8 @@ def _is_optional(step: PlanStep) -> bool:
 
 def _in_passages(step: PlanStep, near: tuple[str, ...], edits: dict[Passage, list[PlannedEdit]]) -> Iterator[Promise]:
     latest: tuple[str, ...] = ()
+    if _WRITES_TESTS.search(step.title.words) and not step.inner:
+        near = tuple(filter(is_test_by_convention, near)) or near
     lead = ""  # The last sentence so far.
     for (_, is_code), group in groupby(step.passages, lambda each: (each.item, each.is_code)):
         passages = list(group)

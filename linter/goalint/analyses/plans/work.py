@@ -196,13 +196,13 @@ class Work:
         best = max(scored, default=None)
         return best[1:] if best and best[0] >= 0.5 else None
 
-    def name_in_place_of(self, name: str, places: Sequence[str]) -> tuple[str, Site] | None:
+    def name_in_place_of(self, name: str, places: Sequence[str], *, is_test: bool) -> tuple[str, Site] | None:
         """A like name that the plan does not have, in or beside its files, which may do this one's job."""
         folders, words = {path.rpartition("/")[0] for path in places}, telling_words(name)
         for other, site in self._unplanned_names:
             is_near = not places or site.path.rpartition("/")[0] in folders
-            is_like = len(words & telling_words(other)) > 1 or _differs_at_the_end(name, other)
-            if is_near and is_like and self.is_test(site.path) == is_test_name(name):
+            is_like = len(words & telling_words(other)) > 1 or _is_built_alike(name, other)
+            if is_near and is_like and self.is_test(site.path) == is_test:
                 return other, site
         return None
 
@@ -242,10 +242,12 @@ class Work:
         return [*new, *((each.qualified_name, at) for each, at in around if each.owner and each.site.line == at.line)]
 
 
-def _differs_at_the_end(name: str, other: str) -> bool:
-    """Whether two names differ only at the end, as `StoreException` and `StoreError` do."""
-    first, second = words_of(name)[:-1], words_of(other)[:-1]
-    return first == second and len("".join(first)) > len("create")
+def _is_built_alike(name: str, other: str) -> bool:
+    """Whether two names differ only at the end, as `StorageException` and `StorageError` do, or only in the middle."""
+    first, second = words_of(name), words_of(other)
+    if min(len(first), len(second)) > 2 and (first[0], first[-1]) == (second[0], second[-1]):
+        return True
+    return first[:-1] == second[:-1] and len("".join(first[:-1])) > len("create")
 
 
 def _ends_alike(path: str, written: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import json
 import os
@@ -44,7 +43,7 @@ class ModelCommand(NamedTuple):
             if status:
                 raise ModelFailed(_failure(status, stderr))
             stdout.seek(0)
-            reply = tidy(_decoded(stdout.read(REPLY_BYTES)), prompt)
+            reply = tidy(stdout.read(REPLY_BYTES).decode(errors="replace"), prompt)
         if not reply:
             raise ModelFailed("the model command printed no reply")
         return reply
@@ -93,11 +92,6 @@ def _failure(status: int, stderr: IO[bytes]) -> str:
     how = f"was killed by signal {-status}" if status < 0 else _SHELL_FAILURES.get(status, "failed")
     code = f" (exit code {status})" if status > 0 else ""
     return f"the model command {how}{code}" + (f": {said[-1][-300:]}" if said else "")
-
-
-def _decoded(output: bytes) -> str:
-    marked = output.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return output.decode("utf-16" if marked else "utf-8", errors="replace")
 
 
 def tidy(output: str, prompt: str) -> str:

@@ -33,25 +33,25 @@ def block_outcome(work: Work, promise: Promise, earlier: Container[str]) -> Outc
         new = [name for name in declared if not any(name in work.was_declared(path) for path in places)]
     else:
         new = [name for name in declared if not work.was_spelled(name)]
-    if new and (outcome := _by_declarations(work, new, places)):
+    if new and (outcome := _by_declarations(work, new, places, promise.is_about_tests)):
         return outcome
     if not places:
         return Outcome(Status.NOT_CHECKABLE, "its code is for no file that is there")
     return _by_text(work, code, places)
 
 
-def _by_declarations(work: Work, names: list[str], places: list[str]) -> Outcome | None:
+def _by_declarations(work: Work, names: list[str], places: list[str], is_test: bool) -> Outcome | None:
     """None when some of them are there and most are not."""
     found: list[tuple[str, Site]] = []
     for name in names:
         paths = (*places, *(work.code_paths if is_joined(name) or not places else work.unplanned))
         sites = (Site(path, work.declared(path)[name]) for path in paths if name in work.declared(path))
         site = next((each for each in sites if each.path in places or name in work.added(each.path)), None)
-        if match := (name, site) if site else work.name_like(name, is_test=is_test_name(name)):
+        if match := (name, site) if site else work.name_like(name, is_test=is_test):
             found.append(match)
     if found:
         return Outcome(Status.DONE, f"`{found[0][0]}` is there", found[0][1]) if 2 * len(found) >= len(names) else None
-    others = [work.name_in_place_of(name, places) for name in names]
+    others = [work.name_in_place_of(name, places, is_test=is_test) for name in names]
     if 2 * sum(map(bool, others)) >= len(names) and (other := next(filter(None, others))):
         return Outcome(Status.NOT_CHECKABLE, f"there is no `{names[0]}`, but there is `{other[0]}`", other[1])
     more = f" and {len(names) - 1} more" if len(names) > 1 else ""

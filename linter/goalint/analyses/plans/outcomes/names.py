@@ -13,7 +13,6 @@ from collections.abc import Iterable
 
 from goalint.analyses.plans.model import Promise, Thing, Verb
 from goalint.analyses.plans.outcomes.model import Outcome, Status, missing_if, unedited_if
-from goalint.analyses.plans.purposes import Purpose
 from goalint.analyses.plans.work import DECLARATION, Work, is_joined, is_prose
 from goalint.base.places import Site
 
@@ -73,7 +72,7 @@ class PromisedName:
         if written:
             is_sure = self._promise.thing is Thing.DEFINITION or is_joined(word)
             return missing_if(is_sure, f"{shown} is used, but nothing defines it", written)
-        if other := work.name_in_place_of(word, self._places):
+        if other := work.name_in_place_of(word, self._places, is_test=self._promise.is_about_tests):
             return Outcome(Status.NOT_CHECKABLE, f"there is no {shown}, but there is `{other[0]}`", other[1])
         # Another spelling may be that of the plan's prose, as `OAuth` is of `oauth`.
         is_respelled = any(_flat(word) in map(_flat, work.added(path)) for path in self._searched)
@@ -94,7 +93,10 @@ class PromisedName:
         return self._stands_alone_in(path for path in work.code_paths if not work.is_test(path))
 
     def _stands_alone_in(self, paths: Iterable[str]) -> bool:
-        work, alone = self._work, rf"(?<![\w.]){re.escape(self._word)}(?![\w(])"
+        work, word = self._work, re.escape(self._word)
+        # What the plan calls a function, a type or a field may still be only a variable, or a key in a string.
+        variable_or_key = rf"[\"'`]{word}\b|\bvar {word}\b|(?<![\w.]){word} ?:?=(?!=)"
+        alone = variable_or_key if self._promise.thing is Thing.DEFINITION else rf"(?<![\w.]){word}(?![\w(])"
         using = (path for path in paths if work.written_in([path], self._word))
         return any(not work.change.head_program.file(path) or re.search(alone, work.added_text(path)) for path in using)
 
@@ -133,18 +135,23 @@ class PromisedName:
         return unedited_if(is_sure, f"{self._shown} is unchanged", declared)
 
     def _used(self) -> Outcome:
-        """A name that is only mentioned tells something when it is new. A criterion cannot hold if it is nowhere."""
+        """A name that is only mentioned tells something when it is new. A new function has to be somewhere."""
         work, word, shown, promise = self._work, self._word, self._shown, self._promise
         written = work.written_in(self._places or self._searched, word)
         if (is_joined(word) or promise.thing is Thing.DEFINITION) and not self._is_old:
             if written and self._is_defined():
                 return Outcome(Status.DONE, f"{shown} is there", written)
-            is_somewhere = work.written_in(work.code_paths, word) or work.name_like(word, is_test=False)
-            if promise.passage.purpose is Purpose.ACCEPTANCE and promise.is_marked and not is_somewhere:
-                is_called = promise.thing is Thing.DEFINITION and "." not in promise.name
-                return missing_if(is_called, f"there is no {shown}")
+            is_called = f"{word}(" in promise.passage.words and "." not in promise.name
+            if is_called and is_joined(word) and not self._is_anywhere():
+                return Outcome(Status.MISSING, f"there is no {shown}", written)
         known = written or (work.declaration(word) if self._is_old else None)
         return Outcome(Status.NOT_CHECKABLE, f"{shown} is only mentioned", known)
+
+    def _is_anywhere(self) -> bool:
+        work, word, is_test = self._work, self._word, self._promise.is_about_tests
+        is_alike = work.name_like(word, is_test=is_test) or work.name_in_place_of(word, (), is_test=is_test)
+        is_imported = any(re.search(rf"\bimport\b[^\n]*\b{word}\b", work.added_text(path)) for path in work.code_paths)
+        return bool(is_alike or work.declaration(word) or is_imported or self._is_defined_elsewhere())
 
     def _removed(self) -> Outcome:
         work, word, shown, promise = self._work, self._word, self._shown, self._promise
