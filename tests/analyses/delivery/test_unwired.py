@@ -96,6 +96,9 @@ LATE = "def late(order):\n    return order.days > 1"
         ("class V(ast.NodeVisitor):\n    def visit_If(self, node):\n        warn()", []),
         ("class R: ...\n\n\nclass L(R):\n    def go(self): ...\n\n\n[k().go() for k in R.__subclasses__()]", []),
         ("@click.command()\n@click.option('--late')\ndef show(late):\n    print(late)", []),
+        ("@click.command()\n@common_options\ndef show(late):\n    run()", []),
+        (f"{LATE}\n\n\nclass State(TypedDict):\n    rows: Annotated[list, late]\n\n\nGraph(State)", []),
+        ("class M(pydantic.BaseModel):\n    def model_post_init(self, _):\n        warn()\n\n\nM()", []),
     ],
 )
 def test_python(code, names):
@@ -110,6 +113,7 @@ def test_python(code, names):
         {"docs/conf.py": "extensions = ['sphinx.ext.autodoc']\n"},
         {"pyproject.toml": "[project]\nname = 'shop'\n"},
         {"jobs.yml": "task: shop.orders.late\n"},
+        {"graphs.json": '{"orders": "./shop/orders.py:late"}\n'},
     ],
 )
 def test_what_a_python_project_exports_or_names_is_wired(more):
@@ -133,12 +137,24 @@ def test_a_new_parameter_has_to_be_read(body, names):
     assert named(APP, {"shop/orders.py": f"def run(grace=1):\n    {body}\n"}) == names
 
 
+def test_a_parameter_that_several_functions_gain_is_part_of_their_signature():
+    code = "def run({0}):\n    print(1)\n\n\ndef stop({0}):\n    print(2)\n"
+    assert named({**APP, "shop/orders.py": code.format("")}, {"shop/orders.py": code.format("grace=1")}) == []
+
+
+def test_a_package_that_supports_tests_need_not_be_wired():
+    code = "package {}\n\nfunc Line() string {{ return text() }}\n"
+    assert in_go("", **{"internal/testlogs/a.go": code.format("testlogs")}) == []
+    assert in_go("", **{"internal/logs/a.go": code.format("logs")}) == ["Line"]
+
+
 @pytest.mark.parametrize(
     ("message", "level"),
     [
         (FEATURE, None),
         ("feat: add a helper for dates", "note"),
         ("feat: phase 2 of the reminders", "note"),
+        ("feat: complete phase 2 of the reminders", None),
         ("feat: warn of late orders\n\nNothing calls it yet.", "quiet"),
         ("feat: groundwork for reminders", "quiet"),
         ("chore: tidy up", "quiet"),
