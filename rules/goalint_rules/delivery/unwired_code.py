@@ -15,9 +15,8 @@ def unwired(change: Change) -> Iterator[Finding]:
 
     Under a message that claims a feature or a fix, it finds a new function, method, class or handler that production
     never calls, and a new field, option or parameter that it never reads. A library's public API is wired, and so is
-    what a decorator, a registration, an interface or reflection may reach. It is a warning when the message speaks of
-    that code, or it is most of what the change wrote, and otherwise a note. Call the code, delete it, or say in the
-    message that it is groundwork.
+    what a decorator, a registration, an interface or reflection may reach. It is a warning when the claim rests on that
+    code, and otherwise a note. Call the code, delete it, or say in the message that it is groundwork.
     """
     claim = change.delivery_claim
     by_file: dict[tuple[str, bool, bool], list[Unwired]] = {}

@@ -63,6 +63,7 @@ def test_a_stub_in_go(code, message):
         "func (s *S) saveOrder(id int) error { s.last = id; return nil }\nfunc run(s *S) { s.saveOrder(1) }",
         "func saveOrder(id int) error { queue <- id; return nil }",
         "func saveOrder(id int) error { return errNotYet }",
+        "func okReply(data any) R { return R{OK: true, Data: data} }\nfunc run() { okReply(1) }",
         'func saveOrder(out io.Writer, id int) error { fmt.Fprintf(out, "%d", id); return nil }',
         "func showOrder(id int) error { fmt.Println(id); return nil }\nfunc run() { showOrder(1) }",
         '// secret gives a redacted placeholder.\nfunc secret() string { return "***" }',

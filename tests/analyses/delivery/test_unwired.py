@@ -54,6 +54,7 @@ def in_python(code, base=APP, **more):
         ('type Row struct{ Days int `json:"days"` }', []),
         ("type Config struct{ Grace int }\n\nfunc init() { use(Config{}.Grace) }", []),
         ("type key struct{ day int }\n\nvar last key\n\nfunc init() { use(last == key{day: 1}) }", []),
+        ("type opts struct{ day int }\n\nvar _ = same(opts{})\n\nfunc same(o opts) bool { return o != last }", []),
         ('func init() { cmd.Flags().Bool("late", false, ""); use(cmd.Flags().GetBool("late")) }', []),
         ("var lateCmd = &Command{Run: func() { warn() }}\n\nfunc init() { root.AddCommand(lateCmd) }", []),
     ],

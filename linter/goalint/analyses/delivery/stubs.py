@@ -56,6 +56,7 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.program import Program
 
 _CHECKING = frozenset({"verify", "validate", "check", "authorize", "authenticate", "require", "enforce", "valid"})
+_MAKING_A_VALUE = frozenset({"ok", "success", "new", "response", "envelope"})
 # Matches `NoopStore`, `subclasses override this` and `nothing to do on Windows`.
 _MEANT_TO_BE_EMPTY = (
     r"(?i)\bno-?op|noop|\bnop|\bnull_|(?-i:[Nn]ull[A-Z]|Discard|Disabled)|overrid|subclass|\bhook|abstract|overload"
@@ -145,7 +146,8 @@ class Stubs:
             return False
         if is_action(where.name):
             return succeeds or (is_blank and not function.body and not where.owner and not self._is_a_callback(where))
-        return succeeds and has_inputs and words[:1] != ["get"] and self._is_called_outright(where)
+        only_gives_a_value = words[:1] == ["get"] or not _MAKING_A_VALUE.isdisjoint(words)
+        return succeeds and has_inputs and not only_gives_a_value and self._is_called_outright(where)
 
     def _is_a_callback(self, where: Definition) -> bool:
         uses = references(self._program, where, (Role.PRODUCTION,))

@@ -109,11 +109,13 @@ class UnreadValues:
             return True
         if not support.static_types and exposure.has_active_base(kind):
             return True
+        if self._may_be_compared_whole(kind):
+            return True
         member = next((each for each in node.members if each.name == name), None)
         if _is_a_setting(kind, name):
             is_written_out = member is not None and "json:" in member.label
             return is_written_out and any(b".Marshal" in file.data for file in exposure.files_using(kind))
-        if re.fullmatch(_REPORTS, kind.name) or self._may_be_compared_whole(kind):
+        if re.fullmatch(_REPORTS, kind.name):
             return True
         if support.is_private(name):
             return False
@@ -125,7 +127,10 @@ class UnreadValues:
         name = kind.name.encode()
         # Matches `map[Kind]`, `== Kind{` and a method that takes another `Kind`.
         compared = rb"map\[%b\]|[=!]= \(?%b\{|func \(\w+ %b\) \w+\(\w+ %b\)" % ((name,) * 4)
-        return name.lower().endswith(b"key") or re.search(compared, kind.file.data) is not None
+        if name.lower().endswith(b"key") or re.search(compared, kind.file.data):
+            return True
+        users = self._program.mentioning(kind.name, kind.file.language, _PRODUCTION)
+        return any(_compares_a_parameter(user, kind.name) for user in users)
 
     def _spelling(self, kind: Definition, name: str) -> tuple[Use, ...]:
         """The code of any role that names a member and its type."""
@@ -234,6 +239,13 @@ class UnreadValues:
             if any(_names(each, name) and id(each) not in set_up for each in nodes):
                 return True
         return False
+
+
+def _compares_a_parameter(user: Definition, type_name: str) -> bool:
+    params = user.node.params if isinstance(user.node, Function) else ()
+    typed = {each.name for each in params if each.type == type_name}
+    comparisons = (each for each in walk(user.node) if isinstance(each, Op) and each.op in ("==", "!="))
+    return any(isinstance(side, Name) and last_name(side) in typed for each in comparisons for side in each.args)
 
 
 def _is_a_setting(kind: Definition, name: str) -> bool:

@@ -81,7 +81,7 @@ _FILLER = re.compile(
 _SAID_AFTER = {
     Action.CREATE: r"[\s|(\[:\u2014\u2013#-]{1,6}(?:new|create[ds]?|add(?:ed)? ?[|)]|to be (?:created|added|written))"
     r"|.{0,30}\b(?:will be|is|gets) (?:created|added|introduced|generated|written|new)\b|.{0,60}\((?:new|create)",
-    Action.EDIT: r"[\s|(\[:\u2014\u2013-]{2,6}(?:modif|updat|edit|chang|extend|existing[ ]?[|)])"
+    Action.EDIT: r"[\s|(\[:\u2014\u2013-]{2,6}(?:modif|updat|edit|chang|extend|existing ?\|)"
     r"| (?:will be|is|gets) (?:modified|updated|edited|changed)",
     Action.REMOVE: r"[\s|(\[]{2,4}(?:delete|remove)d? ?(?:[|)\]]|$)| (?:will be|is|gets) (?:deleted|removed)",
 }

@@ -47,9 +47,13 @@ _MODEL = re.compile(
 _NAME_IN_SPAN = re.compile(
     r"`([A-Za-z_]\w*(?:[a-z][A-Z_]|_)\w*|[A-Z][a-z]\w+)(?:: ?| ?= ?| (?=[*\[]|[a-z.]+\w*`|map|func))[^`]*`|`[^`]*`"
 )
+# Matches `optional` in `add optional field`, which is not the field's name.
+_DESCRIBES_A_MEMBER = r"the|new|one|private|public|static|optional|required|missing|extra|another|convenience|utility"
 # Matches `HTTPServer`, and `speed` in `add a speed field`, or skips a span.
 _BARE_NAME = re.compile(
-    r"`[^`]*`|(?<![\w/.-])([A-Z]{2,}[a-z]{3,}\w*|(?<=[Aa]dd )\w{3,}(?= (?:field|method|column)\b))(?![\w/.(-])"
+    r"`[^`]*`|(?<![\w/.-])([A-Z]{2,}[a-z]{3,}\w*"
+    rf"|(?<=[Aa]dd )(?!(?:{_DEFINITION_WORD}|{_DESCRIBES_A_MEMBER}) )\w{{3,}}(?= (?:field|method|column)\b))"
+    r"(?![\w/.(-])"
 )
 _VERB_OF_EDIT = {EditKind.RENAME: Verb.RENAME, EditKind.REMOVE: Verb.REMOVE, EditKind.SIGNATURE: Verb.CHANGE}
 _VERB_OF_ACTION: dict[Action | None, Verb] = {

@@ -192,7 +192,9 @@ class Work:
         for other, site in (each for each in self._unplanned_names if self.is_test(each[1].path) == is_test):
             own = telling_words(other)
             shared = len(words & own) / len(words | own) if len(words & own) > 1 or (own and own == words) else 0
-            scored.append((1.0 if other.replace("_", "").lower() == flat else shared, other, site))
+            # A test that is split into cases keeps its name as their prefix.
+            is_same = other.replace("_", "").lower() == flat or (is_test and other.startswith(f"{name}_"))
+            scored.append((1.0 if is_same else shared, other, site))
         best = max(scored, default=None)
         return best[1:] if best and best[0] >= 0.5 else None
 
