@@ -59,6 +59,7 @@ def statuses(plan, edits):
         ("Add `net_price()` to `cart.py`", {"shop/cart.py": CART + "X = net_price(1)\n"}, MISSING),
         ("Add `net_price()` to `cart.py`", {**OTHER, "README.md": "net_price is new\n"}, MISSING),
         ("Add `net_price()` to `cart.py`", {**OTHER, "tests/test_net.py": NET}, OPEN),
+        ("Add a `netPrice` field", {"a.go": "package a\n\nfunc f(\n\tnetPrice func(),\n) { netPrice() }\n"}, DONE),
         ("Add `netPrice` to `web/cart.ts`", {"web/cart.ts": "export function netPrice() {}\n"}, DONE),
         ("Add TypeScript types to `web/cart.ts`", {"web/cart.ts": "export type Types = 1\n"}, DONE),
         ("Add a `--dry-run` flag", {"shop/api.py": "p.add_argument('--dry-run')\n"}, DONE),

@@ -95,7 +95,7 @@ class PromisedName:
     def _stands_alone_in(self, paths: Iterable[str]) -> bool:
         work, word = self._work, re.escape(self._word)
         # What the plan calls a function, a type or a field may still be only a variable, or a key in a string.
-        variable_or_key = rf"[\"'`]{word}\b|\bvar {word}\b|(?<![\w.]){word} ?:?=(?!=)"
+        variable_or_key = rf"[\"'`]{word}\b|\bvar {word}\b|(?<![\w.]){word} ?:?=(?!=)|(?m:^)[ \t]*{word} [\w*\[]"
         alone = variable_or_key if self._promise.thing is Thing.DEFINITION else rf"(?<![\w.]){word}(?![\w(])"
         using = (path for path in paths if work.written_in([path], self._word))
         return any(not work.change.head_program.file(path) or re.search(alone, work.added_text(path)) for path in using)
