@@ -48,7 +48,7 @@ def edited_definitions(change: Comparison) -> list[Edited]:
             if not any(twin.own_source == each.own_source for twin in twins) and not serves_tests(each):
                 moved = None if each.is_module else lost.get(each.qualified_name)
                 renamed = bodies.get(_body(each)) if _body(each).count(b"\n") > 1 else None
-                added = edit.added_lines.intersection(lines_of(each))
+                added = edit.added_lines.intersection(each.lines)
                 found.append(Edited(each, next(iter(twins), moved or renamed), added))
     return found
 
@@ -59,10 +59,6 @@ def _is_production(program: Program, path: str) -> bool:
 
 def _body(definition: Definition) -> bytes:
     return definition.own_source.partition(b"\n")[2]
-
-
-def lines_of(definition: Definition) -> range:
-    return range(definition.file.line(definition.at), definition.file.last_line(definition.at) + 1)
 
 
 def serves_tests(definition: Definition) -> bool:

@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from goalint.analyses.delivery.edits import Edited, lines_of
+from goalint.analyses.delivery.edits import Edited
 from goalint.analyses.delivery.exposure import Exposure
 from goalint.analyses.guards.naming import words_of
 from goalint.base.places import Role, Site
@@ -100,7 +100,7 @@ class Wiring:
         roots = [each for each in uses if not any(user in uses for user in above[each])] or [*uses][:1]
         lines = dict.fromkeys(roots, 0)
         for each in uses:
-            lines[_root_above(each, above, roots)] += len(lines_of(each))
+            lines[_root_above(each, above, roots)] += len(each.lines)
         return [Unwired(each.qualified_name, _kind(each), each, each.site, uses[each], lines[each]) for each in roots]
 
     def _only_wraps(self, where: Definition) -> bool:

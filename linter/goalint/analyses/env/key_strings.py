@@ -82,7 +82,7 @@ class KeyStrings:
             where
             for file in files
             for where in file.definitions
-            if any(line in self._edited[file.path] for line in range(file.line(where.at), file.last_line(where.at) + 1))
+            if any(line in self._edited[file.path] for line in where.lines)
         ]
 
     def _is_searched(self, path: str) -> bool:

@@ -55,6 +55,10 @@ class Definition:
         return self.name == MODULE
 
     @property
+    def lines(self) -> range:
+        return range(self.file.line(self.at), self.file.last_line(self.at) + 1)
+
+    @property
     def home(self) -> str | None:
         """The only folder from which it can be named, if there is one."""
         return self.file.folder if self.file.support.is_private(self.name) else None
@@ -174,7 +178,7 @@ class SourceFile:
     def _by_line(self) -> dict[int, Definition]:
         # Of two that start together, the first stands.
         outermost_first = sorted(self.definitions[:0:-1], key=lambda each: start_of(each.at))
-        return {n: each for each in outermost_first for n in range(self.line(each.at), self.last_line(each.at) + 1)}
+        return {n: each for each in outermost_first for n in each.lines}
 
     @cached_property
     def data(self) -> bytes:

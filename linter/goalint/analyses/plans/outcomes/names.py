@@ -116,7 +116,7 @@ class PromisedName:
         definitions = [each for file in files for each in file.definitions if word in (each.name, each.owner)]
         for each in definitions:
             if edit := work.change.file(each.file.path):
-                lines = range(each.file.line(each.at), each.file.last_line(each.at) + 1)
+                lines = each.lines
                 touched = [*edit.added_lines, *(edit.line_in_head(line) - 1 for line in edit.deleted_lines)]
                 if line := min((line for line in touched if line in lines), default=0):
                     return Outcome(Status.DONE, f"{self._shown} is edited", Site(each.file.path, line))

@@ -187,7 +187,7 @@ class Faults:
         found = []
         for definition in (test, *entered, test.file.module):
             file, source = self._revision.file(definition.file.path), definition.file
-            own = range(source.line(definition.at), source.last_line(definition.at) + 1)
+            own = definition.lines
             lines = source.data.split(b"\n") if file else []
             added = (n for n in own if file and n in file.added_lines and lines[n - 1].strip()[:1] not in b"#/")
             if number := next(

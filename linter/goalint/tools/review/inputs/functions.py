@@ -70,9 +70,7 @@ def changed_functions(change: Change) -> list[ChangedFunction]:
 def whole_files(change: Change, paths: Collection[str]) -> list[ChangedFunction]:
     """Every function of these files, for work that is already part of the base."""
     files = (file for file in change.head_program.files(sorted(paths)) if not file.error_line)
-    return [
-        ChangedFunction(each, Difference.MODIFIED, frozenset(_lines(each))) for f in files for each in _functions(f)
-    ]
+    return [ChangedFunction(each, Difference.MODIFIED, frozenset(each.lines)) for f in files for each in _functions(f)]
 
 
 def is_code(change: Change, path: str) -> bool:
@@ -122,14 +120,10 @@ def _functions(file: SourceFile | None) -> list[Definition]:
 
 def _changed_lines(file: FileChange, definition: Definition, before: Definition | None) -> frozenset[int]:
     """With only deletions, the lines that now stand in their place."""
-    added = file.added_lines.intersection(_lines(definition))
+    added = file.added_lines.intersection(definition.lines)
     if added or before is None:
         return added
-    return frozenset(map(file.line_in_head, file.deleted_lines.intersection(_lines(before))))
-
-
-def _lines(definition: Definition) -> range:
-    return range(definition.file.line(definition.at), definition.file.last_line(definition.at) + 1)
+    return frozenset(map(file.line_in_head, file.deleted_lines.intersection(before.lines)))
 
 
 def _same(old: Definition, new: Definition) -> bool:
