@@ -37,7 +37,7 @@ def lookups_in(program: Program, word: str) -> list[Lookup]:
         for file in program.files(path for path, own in spelled.items() if words & own):
             for where in (each for each in file.definitions if words & each.words):
                 for at, key in dict(_keys_in(where)).items():
-                    solver.begin(limits.SUPPLY_STEPS)
+                    solver.begin(limits.SUPPLY_STEPS, file.path)
                     values = choices(solver, solver.value(where, key), solver.stores.values)
                     names = frozenset(map(text_of, values))
                     found.append(Lookup(where, file.site(at), " ".join(file.source(at).split()), names))

@@ -29,8 +29,8 @@ EVENT_STEPS = 40_000
 SOLVER_STEPS = 200_000
 """How many steps the solver may spend on one value."""
 
-TREE_STEPS = 2_500_000
-"""How many steps it may spend on one language of one tree."""
+FILE_STEPS = 2_500_000
+"""How many steps it may spend on the values of one file."""
 
 LATE_STEPS = 2_000
 """How many steps each value gets from then on."""

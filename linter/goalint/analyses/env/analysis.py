@@ -68,9 +68,11 @@ def code_usage(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -
     writing = chosen in (Pass.WRITERS, Pass.ALL_WRITERS)
     for language in LOWERED:
         if paths := program.paths(language, None if chosen.with_tests else Role.PRODUCTION):
-            analysis = CodeAnalysis(program, language, loaders, roles, thorough=chosen is Pass.THOROUGH)
-            production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
-            usages += map(analysis.writers if writing else analysis.readers, production_then_all)
+            parts = program.names.resolver(language).parts(paths)
+            for part in [program.part(language, each) for each in parts] if parts[1:] else [program]:
+                analysis = CodeAnalysis(part, language, loaders, roles, thorough=chosen is Pass.THOROUGH)
+                production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
+                usages += map(analysis.writers if writing else analysis.readers, production_then_all)
             # A test is parsed only when it has a word that matters, and its faults are known only then.
             judged = [
                 *filter(program.was_loaded, paths),

@@ -29,6 +29,7 @@ from goalint.analyses.env.libraries.rows import (
 from goalint.analyses.env.tracking.worklist import Worklist
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
+from goalint.engine.language import support_for
 from goalint.engine.link.program import Program
 from goalint.engine.link.words import ASSIGNED, IMPORTED
 from goalint.engine.solve.library import Model
@@ -108,6 +109,7 @@ class Catalogue:
         def has(words: tuple[str, ...]) -> bool:
             return any(program.paths_mentioning(word, language, roles) for word in words)
 
+        self._has_static_types = support_for(language).static_types
         self._libraries = libraries = LANGUAGES[language]
         used = [library.module for library in libraries.third_party if has(library.words)]
         modules = [importlib.import_module(f"goalint.analyses.env.libraries.{name}") for name in used]
@@ -133,6 +135,8 @@ class Catalogue:
         for row in self._libraries.readers:
             if isinstance(row, Reads | WholeEnvironment | Expands):
                 worklist.add_word(row.name.rpartition(".")[2], returns_taint=isinstance(row, WholeEnvironment))
+        if self._has_static_types:  # No variable can hold a package there.
+            worklist.relevant.qualified.update(worklist.relevant.words)
         _add_seeds(worklist, [*self._seeds, *self._libraries.reflection_seeds])
 
     def seed_writes(self, worklist: Worklist, *, in_tests: bool) -> None:

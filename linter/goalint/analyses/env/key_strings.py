@@ -130,7 +130,7 @@ class KeyStrings:
         if isinstance(value, Const):
             return [value.value] if isinstance(value.value, str) else []
         solver = self.solvers[where.file.language]
-        solver.begin(limits.SUPPLY_STEPS)
+        solver.begin(limits.SUPPLY_STEPS, where.file.path)
         try:
             options = choices(solver, solver.substitute(solver.value(where, value), bindings), blank)
         except RecursionError:

@@ -58,6 +58,7 @@ class Suite:
         """Frees what has been traced, so that a whole tree is never held at once."""
         for definition in self._readers:
             definition.file.blob.flows.clear()
+            definition.file.blob.named.clear()
             definition.file.blob.nodes.clear()
         self._readers.clear()
         self._traces.clear()

@@ -488,28 +488,31 @@ Stmt: TypeAlias = (
 Node: TypeAlias = Expr | Stmt | Parameter | Clause | Case | Handler | Member | Class
 
 
-def children(node: Node) -> Iterator[Node]:
+def children(node: Node) -> list[Node]:
     """The nodes directly inside `node`, in the order of its fields."""
-    pending: list[object] = list(reversed(node))
-    while pending:
-        item = pending.pop()
+    found: list[Node] = []
+    for item in node:
         if type(item) is tuple:
-            pending.extend(reversed(item))
+            found += children(item)  # type: ignore[arg-type]
         elif isinstance(item, tuple):
-            yield item  # type: ignore[misc]
+            found.append(item)  # type: ignore[arg-type]
+    return found
 
 
 def walk(root: Node | tuple[Node, ...]) -> Iterator[Node]:
     """Every node under `root`, parents first. A value that a flow shares between places comes once."""
-    pending: list[object] = [root]
+    pending: list[tuple[object, ...]] = [root]
     seen: set[int] = set()
     while pending:
         item = pending.pop()
-        if isinstance(item, tuple) and id(item) not in seen:
+        if type(item) is not tuple:
+            if id(item) in seen:
+                continue
             seen.add(id(item))
-            pending.extend(reversed(item))
-            if type(item) is not tuple:
-                yield item  # type: ignore[misc]
+            yield item  # type: ignore[misc]
+        for inner in item[::-1]:
+            if isinstance(inner, tuple):
+                pending.append(inner)
 
 
 def operands(node: Node) -> tuple[Expr, ...]:

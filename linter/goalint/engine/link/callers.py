@@ -24,14 +24,11 @@ from goalint.engine.facts.nodes import (
     Fold,
     Function,
     Name,
-    Node,
     Op,
     Param,
     Phi,
     Record,
     Update,
-    children,
-    walk,
 )
 from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External, Variable
@@ -181,6 +178,13 @@ def definitions_mentioning(
 
 def references(program: Program, target: Definition, roles: Iterable[Role] = tuple(Role)) -> list[Reference]:
     """Each place that calls `target` or takes it as a value, through import aliases too."""
+    key = target, tuple(roles)
+    if key not in program.references:
+        program.references[key] = _references(program, *key)
+    return list(program.references[key])
+
+
+def _references(program: Program, target: Definition, roles: tuple[Role, ...]) -> list[Reference]:
     found = []
     for caller in definitions_mentioning(program, target, roles):
         words = {target.name, *(each.alias for each in caller.file.imports if each.name == target.name)}
@@ -197,22 +201,12 @@ def _uses(where: Definition, words: set[str]) -> Iterator[tuple[Name | Field, Ca
 
     In a flow, all uses of a local, and at a top level all uses of a definition or an import, share one node.
     """
-    nodes = list(walk(where.flow.node))
-    calls: dict[int, dict[int, Call]] = {}
-    for event in where.flow.events:
-        if isinstance(event.node, Call):
-            calls.setdefault(id(event.node.callee), {})[event.node.at] = event.node
-    for node in nodes:
-        if isinstance(node, Name | Field) and (node.id if isinstance(node, Name) else node.name) in words:
-            own = calls.get(id(node), {})
-            yield from ((node, call) for call in own.values())
-            if not own or (where.is_module and any(_takes_as_value(parent, node) for parent in nodes)):
-                yield node, None
-
-
-def _takes_as_value(parent: Node, value: Expr) -> bool:
-    as_callee = isinstance(parent, Call) and parent.callee is value
-    return sum(child is value for child in children(parent)) > as_callee
+    named = where.named
+    for node in (each for word in sorted(words) for each in named.nodes.get(word, ())):
+        own = named.calls.get(id(node), {})
+        yield from ((node, call) for call in own.values())
+        if not own or (where.is_module and id(node) in named.taken_as_values):
+            yield node, None
 
 
 def _may_dispatch(program: Program, where: Definition, use: Field, method: Definition) -> bool:

@@ -21,6 +21,7 @@ from goalint.engine.link.workspace import Blob, source_bytes
 from goalint.repo.snapshot.trees import Snapshot
 
 if TYPE_CHECKING:
+    from goalint.engine.flow.name_uses import NameUses
     from goalint.engine.flow.values.results import Flow
 
 _SEARCHES_BEFORE_AN_INDEX = 60
@@ -80,6 +81,16 @@ class Definition:
 
             blob.flows[self._number] = flow_of(self.node, self.file.language)
         return blob.flows[self._number]
+
+    @property
+    def named(self) -> NameUses:
+        """The names and fields in its flow."""
+        flow, known = self.flow, self.file.blob.named
+        if self._number not in known:
+            from goalint.engine.flow.name_uses import NameUses
+
+            known[self._number] = NameUses(flow)
+        return known[self._number]
 
     @cached_property
     def own_source(self) -> bytes:

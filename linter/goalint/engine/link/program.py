@@ -8,6 +8,7 @@ A test, an example or an excluded file is *promoted* to production when producti
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -19,11 +20,13 @@ from goalint.base.places import Gap, Role
 from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.roles import language_by_name, may_be_script, role_by_name
-from goalint.engine.link.workspace import Workspace, fault_of
+from goalint.engine.link.word_index import WordIndex
+from goalint.engine.link.workspace import Workspace, fault_of, searched_bytes
 from goalint.repo.snapshot.trees import Snapshot
 from goalint.repo.snapshot.watched import Watched
 
 if TYPE_CHECKING:
+    from goalint.engine.link.callers import Reference
     from goalint.engine.link.names import Names
 
 LOWERED: tuple[Language, ...] = tuple(language for language in Language if language is not Language.SHELL)
@@ -59,8 +62,10 @@ class Program:
         self._files: dict[str, SourceFile | None] = {}
         self._faults: dict[str, Unreadable | None] = {}
         self._words: dict[str, frozenset[str]] = {}
-        self._indexes: dict[tuple[Language, Role], dict[str | None, list[tuple[str, frozenset[str]]]]] = {}
-        """Paths with their words, by folder. Under None are those of every folder."""
+        self.references: dict[tuple[Definition, tuple[Role, ...]], list[Reference]] = {}
+        """What `callers.references` has found so far."""
+        self._indexes: dict[tuple[Language, Role], WordIndex] = {}
+        self._paths: dict[tuple[Language, Role | None], list[str]] = {}
 
     def afresh(self, *, excluding: bool = True) -> Program:
         """The same tree, for an analysis whose promotions must not show in any other."""
@@ -121,6 +126,8 @@ class Program:
         if fresh:
             self.promoted |= fresh
             self._indexes.clear()
+            self._paths.clear()
+            self.references.clear()
 
     @cached_property
     def used_by_production(self) -> frozenset[str]:
@@ -133,8 +140,18 @@ class Program:
 
     def paths(self, language: Language, role: Role | None = None) -> list[str]:
         """The files of a language that are not excluded."""
-        every = self.all_paths[language]
-        return [path for path in every if (role is None or self.role(path) is role) and not self.excluded(path)]
+        if (language, role) not in self._paths:
+            chosen = (path for path in self.all_paths[language] if role is None or self.role(path) is role)
+            self._paths[language, role] = [path for path in chosen if not self.excluded(path)]
+        return list(self._paths[language, role])
+
+    def part(self, language: Language, paths: Iterable[str]) -> Program:
+        """The same program, whose searches in this language find only these files. It shares what is loaded."""
+        own = copy.copy(self)
+        own.all_paths = self.all_paths | {language: list(paths)}
+        own._indexes, own._paths, own.references = {}, {}, {}
+        vars(own).pop("names", None)
+        return own
 
     @cached_property
     def all_paths(self) -> dict[Language, list[str]]:
@@ -189,22 +206,36 @@ class Program:
 
     def having(self, word: str, paths: Iterable[str]) -> list[str]:
         """Those of these source files that have `word`."""
-        found = self.words(paths)
-        self.searched.update(f"{word}@{path.rpartition('/')[0]}" for path in found)
-        return [path for path, words in found.items() if word in words]
+        wanted = list(paths)
+        known = self._words if all(map(self._words.__contains__, wanted)) else self.words(wanted)
+        self.searched.update(f"{word}@{folder}" for folder in {path.rpartition("/")[0] for path in wanted})
+        return [path for path in wanted if word in known.get(path, ())]
+
+    def matching(self, pattern: re.Pattern[bytes], paths: Iterable[str]) -> list[str]:
+        """Those of these source files whose text may match, which saves parsing the others.
+
+        It narrows a search for a word that each match has, so it adds nothing to what an answer depends on.
+        """
+        wanted = list(dict.fromkeys(paths))
+        unparsed = [path for path in wanted if path not in self._files]
+        contents = zip(unparsed, self.sources.read_many(unparsed), strict=True)
+        unmatched = {
+            path
+            for path, data in contents
+            if data and (language := self.language(path)) and not pattern.search(searched_bytes(data, language))
+        }
+        return [path for path in wanted if path not in unmatched]
 
     def paths_mentioning(
         self, word: str, language: Language, roles: Iterable[Role] = tuple(Role), folder: str | None = None
     ) -> list[str]:
         """The files that have `word`, in code, a string or a comment; with `folder`, those in it. None is parsed."""
         self.searched.add(word if folder is None else f"{word}@{folder}")
-        found = []
+        found: list[str] = []
         for role in roles:
             if (language, role) not in self._indexes:
-                index = self._indexes[language, role] = {None: list(self.words(self.paths(language, role)).items())}
-                for path, words in index[None]:
-                    index.setdefault(path.rpartition("/")[0], []).append((path, words))
-            found += [path for path, words in self._indexes[language, role].get(folder, ()) if word in words]
+                self._indexes[language, role] = WordIndex(self.words(self.paths(language, role)))
+            found += self._indexes[language, role].having(word, folder)
         return found
 
     def production_mentioning(self, word: str) -> list[str]:

@@ -100,18 +100,26 @@ class Promotion:
     # Imports
 
     @cached_property
-    def _import_words(self) -> dict[Language, set[str]]:
-        found: dict[Language, set[str]] = {language: set() for language in LOWERED}
+    def _import_words(self) -> dict[Language, dict[str, set[tuple[str, str | None]]]]:
+        """By the word that imports a left-out file: its package's folder, and the word that imports that."""
+        found: dict[Language, dict[str, set[tuple[str, str | None]]]] = {language: {} for language in LOWERED}
         for path in self._outside:
             if (language := self._language(path)) in found:
-                found[language].add(IMPORTED + self._program.names.resolver(language).import_word(path))
-        self._program.searched.update(*found.values())
+                resolver = self._program.names.resolver(language)
+                word, package = IMPORTED + resolver.import_word(path), resolver.package_word(path)
+                folder = path.removesuffix("/__init__.py").rpartition("/")[0]
+                found[language].setdefault(word, set()).add((f"{folder}/", package and IMPORTED + package))
+                self._program.searched.update([word, IMPORTED + package] if package else [word])
         return found
+
+    def _may_import(self, path: str, words: frozenset[str]) -> bool:
+        wanted = self._import_words[self._language(path)]
+        packages = (each for word in words.intersection(wanted) for each in wanted[word])
+        return any(package is None or package in words or path.startswith(folder) for folder, package in packages)
 
     def _imported(self, paths: list[str]) -> Iterator[str]:
         program = self._program
-        words = program.words(paths)
-        importers = [path for path in paths if not words[path].isdisjoint(self._import_words[self._language(path)])]
+        importers = [path for path, words in program.words(paths).items() if self._may_import(path, words)]
         for file in program.files(importers):
             yield from program.names.resolver(file.language).imported_paths(file)
 

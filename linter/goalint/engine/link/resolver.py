@@ -27,6 +27,8 @@ class Mention(NamedTuple):
 
     def follows(self, folder: str) -> bool:
         """Whether the words before it name `folder`, as in `cd /app/docs; python site.py`."""
+        if f"{folder.rpartition('/')[2]}/" not in f"{'/'.join(self.before)}/":
+            return False
         start = next(above for above in ancestors(self.folder) if f"{folder}/".startswith(f"{above}/") or not above)
         rest = folder[len(start) :].strip("/")
         return bool(rest) and f"/{rest}/" in f"/{'/'.join(self.before)}/"
@@ -85,6 +87,10 @@ class Resolver(ABC):
     def import_word(self, path: str) -> str:
         """The word that the `IMPORTED` mark is on, in a file that imports the file at `path`."""
 
+    def package_word(self, path: str) -> str | None:
+        """A word that an import of the file at `path` from outside its folder has too, if there is one."""
+        return None
+
     def qualifier(self, file: SourceFile) -> str | None:
         """A word that every file elsewhere must spell to use a top-level name of `file`, if there is one."""
         return None
@@ -92,6 +98,14 @@ class Resolver(ABC):
     @abstractmethod
     def imported_paths(self, file: SourceFile) -> Iterable[str]:
         """The files of this tree that importing `file` loads directly."""
+
+    def parts(self, paths: list[str]) -> list[list[str]]:
+        """These files in groups between which no value can flow, because none imports from another."""
+        return [paths]
+
+    def links(self, path: str) -> set[str]:
+        """What a file imports that decides the `parts`."""
+        return set()
 
     def paths_imported_by(self, path: str) -> Iterable[str]:
         """`imported_paths` for a file that need not be parsed for any other reason."""

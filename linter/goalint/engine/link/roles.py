@@ -1,6 +1,7 @@
 """What a path says about a file: its language, and whether a toolchain takes it for a test or an example."""
 
 import re
+from functools import cache
 
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
@@ -17,6 +18,7 @@ _OTHER_SUFFIXES = frozenset(
 """The suffixes of documents, data, media and other languages' code."""
 
 
+@cache
 def language_by_name(path: str) -> Language | None:
     """By the suffix, in any letter case."""
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
@@ -39,6 +41,7 @@ def language_by_shebang(data: bytes) -> Language | None:
     return Language(found.lastgroup) if found and found.lastgroup else None
 
 
+@cache
 def role_by_name(path: str) -> Role:
     """The role that a file has unless production code imports, sources or launches it."""
     support = support_by_name(path)

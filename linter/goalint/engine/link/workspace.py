@@ -16,7 +16,7 @@ from goalint.base.cache import Cache
 from goalint.base.errors import Unreadable
 from goalint.base.progress import track
 from goalint.engine.facts.outline import Language, Outline
-from goalint.engine.language import support_for
+from goalint.engine.language import FILE_SUPPORT, support_for
 from goalint.engine.link.roles import SHEBANG_BYTES, language_by_shebang
 from goalint.engine.link.words import words_in
 from goalint.repo.snapshot.trees import Snapshot, bounded_text
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from goalint.engine.facts.nodes import Class, Function
+    from goalint.engine.flow.name_uses import NameUses
     from goalint.engine.flow.values.results import Flow
     from goalint.engine.link.forked_work import ForkedWork
 
@@ -47,6 +48,7 @@ class Blob:
         self.outline = outline
         self.nodes: dict[int, Function | Class] = {}
         self.flows: dict[int, Flow] = {}
+        self.named: dict[int, NameUses] = {}
         self.words: dict[int, set[str]] = {}
         self.data: bytes | None = None
 
@@ -185,6 +187,14 @@ def source_bytes(data: bytes | None) -> bytes:
     return bounded_text(data).encode(errors="replace")
 
 
+def searched_bytes(data: bytes, language: Language) -> bytes:
+    """A file as its words are taken from it. One that cannot be read has none."""
+    try:
+        return FILE_SUPPORT[language].normalised(source_bytes(data))
+    except Unreadable:
+        return b""
+
+
 def _key(snapshot: Snapshot, path: str, language: Language) -> str:
     entry = snapshot.entry(path)
     return f"{language} {entry.oid if entry else ''}"
@@ -245,4 +255,4 @@ def _load_blob(data: bytes) -> Blob | Unreadable:
 
 
 def _load_words(data: bytes) -> frozenset[str]:
-    return frozenset(data.decode().split())
+    return frozenset(map(sys.intern, data.decode().split()))

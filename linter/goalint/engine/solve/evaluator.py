@@ -15,6 +15,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import assert_never
 
@@ -95,12 +96,16 @@ class Solver:
         self._variables: dict[int, tuple[Expr, ...]] = {}
         self._kept_alive: list[Expr] = []
         """The caches go by `id`, so their expressions must not be freed."""
-        self._steps_left = self._steps_granted = self._steps_spent = self._depth = 0
+        self._steps_left = self._steps_granted = self._depth = 0
+        self._steps_spent: Counter[str] = Counter()
+        self._asked_for = ""
 
-    def begin(self, steps: int = limits.SOLVER_STEPS) -> None:
-        """Starts a new question, with a budget of its own."""
-        self._steps_spent += self._steps_granted - max(self._steps_left, 0)
-        self._steps_granted = steps if self._steps_spent < limits.TREE_STEPS else min(steps, limits.LATE_STEPS)
+    def begin(self, steps: int = limits.SOLVER_STEPS, path: str | None = None) -> None:
+        """Starts a new question, with a budget of its own. It is about the file at `path`, or the same as the last."""
+        self._steps_spent[self._asked_for] += self._steps_granted - max(self._steps_left, 0)
+        self._asked_for = path or self._asked_for
+        is_late = self._steps_spent[self._asked_for] >= limits.FILE_STEPS
+        self._steps_granted = min(steps, limits.LATE_STEPS) if is_late else steps
         self._steps_left, self._depth, self.widened = self._steps_granted, 0, ""
 
     @property
@@ -125,7 +130,7 @@ class Solver:
         """Yields each definition with a budget of its own, and gives up on those in which a bound is hit."""
         for where in definitions:
             self.searched = Place(where, where.at)
-            self.begin()
+            self.begin(path=where.file.path)
             yield where
             if self.widened:
                 self.give_up(self.widened)

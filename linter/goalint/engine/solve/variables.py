@@ -12,11 +12,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Call, Evaluate, Expr, Field, Name, Op
-from goalint.engine.flow.effects import statements
+from goalint.engine.flow.effects import MUTATING_METHODS, statements
 from goalint.engine.link import names as link
 from goalint.engine.link.files import Definition
 from goalint.engine.link.words import ASSIGNED, file_word
@@ -100,6 +101,7 @@ class Globals:
                 file_word(file.path.removesuffix("/__init__.py")),
                 program.paths_mentioning(name, file.language, self.roles),
             )
+        paths = paths if is_container else program.matching(_changing(name), paths)
         places = [where for other in program.files(dict.fromkeys(paths)) for where in other.mentioning(name)]
         if not file.support.is_private(name):
             places += program.mentioning(ASSIGNED + name, file.language, self.roles)
@@ -131,9 +133,7 @@ class Globals:
 
     def _reassignments(self, variable: link.Variable, places: list[Definition]) -> Iterator[tuple[Definition, Expr]]:
         file, name = variable
-        word = re.escape(name.encode())
-        # `name = `, `name[key] += `, `name, other = `, `name++`, `name.method(` or `&name`.
-        changes = re.compile(rb"\b" + word + rb"\b(?:\[.*\]|, [\w, .]+)?(?: *[-+|]?=[^=]|\+\+|\.\w+\()|&" + word)
+        changes = _changing(name)
         for where in dict.fromkeys(places):
             if where is file.module or not changes.search(where.own_source):
                 continue
@@ -145,6 +145,16 @@ class Globals:
                     is_member = isinstance(target, Field) and target.name == name
                     if (is_global or is_member) and variable in self._names.resolve(where.file, target):
                         yield where, stmt.value
+
+
+@cache
+def _changing(name: str) -> re.Pattern[bytes]:
+    """Matches `name = `, `name[key] += `, `name, other = `, `name++`, `name.append(` and `&name`."""
+    methods = "|".join(sorted(MUTATING_METHODS))
+    change = rf"\b(?:\[.*\]|, [\w, .]+)?(?: *[-+|]?=[^=]|\+\+|\.(?:{methods})\()"
+    word = re.escape(name)
+    # The pattern starts with the word, since such a one is found far sooner.
+    return re.compile(rf"{word}(?:(?<=&{word})|(?<!\w{word}){change})".encode())
 
 
 def repeated(term: Term) -> Term:

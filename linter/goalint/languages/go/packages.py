@@ -15,6 +15,7 @@ from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 
 _MODULE_LINE = r'(?m)^\s*module\s+"?([^\s"]+)'  # module example.com/app
+_REPLACE_LINE = r"(?<!\S)(\S++)(?: v\S++)? => (\.\S*)"  # example.com/lib v1.0.0 => ../lib
 _STANDARD_ROOTS = frozenset(
     """archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt
     go hash html image index io iter log maps math mime net os path plugin reflect regexp runtime slices sort strconv
@@ -38,7 +39,9 @@ class GoPackages:
         self._snapshot = program.sources
         self._modules: dict[str, str | None] = {}
         self._folders: dict[tuple[str, str], str | None] = {}
+        self._roots_above: dict[str, str | None] = {}
         self._paths: dict[str, list[str]] = {}
+        self._replacements: dict[str | None, list[tuple[str, str]]] = {}
 
     def paths(self, folder: str) -> list[str]:
         """The Go files of a folder: every build variant, and the tests."""
@@ -59,7 +62,9 @@ class GoPackages:
 
     def root(self, folder: str) -> str | None:
         """The folder of the module that `folder` belongs to."""
-        return next((above for above in ancestors(folder) if self._module(above)), None)
+        if folder not in self._roots_above:
+            self._roots_above[folder] = next((above for above in ancestors(folder) if self._module(above)), None)
+        return self._roots_above[folder]
 
     def import_path(self, folder: str) -> str:
         root = self.root(folder)
@@ -111,10 +116,15 @@ class GoPackages:
             return None
         return folder if self.paths(folder) else None
 
+    def replacements(self, root: str | None) -> list[tuple[str, str]]:
+        """The modules that a `go.mod` replaces with a folder, each with that folder."""
+        if root not in self._replacements:
+            text = self._snapshot.text_or_none(joined(root, "go.mod")) if root is not None else None
+            self._replacements[root] = re.findall(_REPLACE_LINE, text or "")
+        return self._replacements[root]
+
     def _replaced(self, import_path: str, root: str | None) -> str | None:
-        """Follows a line such as `replace example.com/lib v1.0.0 => ../lib`."""
-        text = self._snapshot.text_or_none(joined(root, "go.mod")) if root is not None else None
-        for module, target in re.findall(r"(?m)(\S+)(?: v\S+)? => (\.\S*)", text or ""):
+        for module, target in self.replacements(root):
             if f"{import_path}/".startswith(f"{module}/"):
                 folder = posixpath.normpath(joined(root or "", target) + import_path[len(module) :])
                 return folder if self.paths(folder) else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -20,6 +20,13 @@ from goalint.languages.go.support import BUILTINS
 
 _FIRST_DECLARATION = r"(?m)^(?:func|type|var|const)\b"
 _MAJOR_VERSION = r"/v\d+$"
+_NO_MODULE = "/"
+
+
+def _imports_in(text: str | None) -> list[str]:
+    # The text above the first declaration is enough, and saves parsing the whole program.
+    header = re.split(_FIRST_DECLARATION, text or "", maxsplit=1)[0]
+    return re.findall(r'["`]([^"`\s]+)["`]', re.sub(r"//.*|/\*[\s\S]*?\*/", "", header))
 
 
 def packages_of(program: Program) -> GoPackages:
@@ -114,10 +121,40 @@ class GoResolver(Resolver):
         return self._paths_of((statement.module for statement in file.imports), file.folder)
 
     def paths_imported_by(self, path: str) -> Iterable[str]:
-        # The text above the first declaration is enough, and saves parsing the whole program.
-        header = re.split(_FIRST_DECLARATION, self.program.snapshot.text_or_none(path) or "", maxsplit=1)[0]
-        without_comments = re.sub(r"//.*|/\*[\s\S]*?\*/", "", header)
-        return self._paths_of(re.findall(r'"([^"\s]+)"', without_comments), posixpath.dirname(path))
+        return self._paths_of(_imports_in(self.program.snapshot.text_or_none(path)), posixpath.dirname(path))
+
+    def parts(self, paths: list[str]) -> list[list[str]]:
+        """A module is one part with the modules that it imports."""
+        modules: dict[str, list[str]] = {}
+        for path in paths:
+            modules.setdefault(self._module_of(posixpath.dirname(path)), []).append(path)
+        part_of = {root: {root} for root in modules}
+        for root, own in modules.items() if len(modules) > 1 else ():
+            for path in self._may_import_another(root, own, modules.keys()):
+                for other in (self.links(path) & modules.keys()) - part_of[root]:
+                    joined = part_of[root] | part_of[other]
+                    part_of.update(dict.fromkeys(joined, joined))
+        found = dict.fromkeys(frozenset(each) for each in part_of.values())
+        return [sorted(path for root in roots for path in modules[root]) for roots in found]
+
+    def links(self, path: str) -> set[str]:
+        """The other modules of the tree that a file imports."""
+        importer = posixpath.dirname(path)
+        modules = _imports_in(self.program.sources.text_or_none(path))
+        folders = (self.packages.folder(module, importer) for module in modules)
+        return {self._module_of(folder) for folder in folders if folder is not None} - {self._module_of(importer)}
+
+    def _module_of(self, folder: str) -> str:
+        root = self.packages.root(folder)
+        return _NO_MODULE if root is None else root
+
+    def _may_import_another(self, root: str, paths: list[str], roots: Collection[str]) -> list[str]:
+        """An import spells the words of its module's path, unless it is replaced or there is no module."""
+        if root == _NO_MODULE or self.packages.replacements(root):
+            return paths
+        names = {self.packages.import_path(other) for other in roots if other not in (root, _NO_MODULE)}
+        spellings = [set(re.findall(r"\w+", name)) for name in names]
+        return [path for path, words in self.program.words(paths).items() if any(map(words.issuperset, spellings))]
 
     def _paths_of(self, modules: Iterable[str], importer: str) -> Iterator[str]:
         for module in modules:
@@ -134,9 +171,11 @@ class GoResolver(Resolver):
     def run_target(self, target: str, folder: str) -> list[str] | None:
         """The target is an import path, or a path from the module's root, the tree's root or `folder`."""
         starts = (self.packages.built_paths(each) for each in self._folders_named(target, folder))
-        return next(
-            (paths for paths in starts if any(file.package == "main" for file in self.program.files(paths))), None
-        )
+        return next(filter(self._is_program, starts), None)
+
+    def _is_program(self, paths: list[str]) -> bool:
+        files = map(self.program.file, self.program.having("main", paths))
+        return any(file and file.package == "main" for file in files)
 
     def named_by(self, mention: Mention) -> Iterable[str]:
         """The program in `go run ./cmd/serve`, and in `go build` and `go install`."""

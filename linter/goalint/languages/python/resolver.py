@@ -105,6 +105,10 @@ class PythonResolver(Resolver):
         folder, _, name = path.rpartition("/")
         return re.split(r"[/.-]", folder if name == "__init__.py" else name.removesuffix(".py"))[-1]
 
+    def package_word(self, path: str) -> str | None:
+        folder = posixpath.dirname(path.removesuffix("/__init__.py"))
+        return self.import_word(f"{folder}/__init__.py") if self.modules.hides_its_modules(folder) else None
+
     def imported_paths(self, file: SourceFile) -> Iterator[str]:
         """A module's packages are loaded with it, and an imported name may be a module too."""
         for statement in file.imports:
@@ -170,6 +174,8 @@ class PythonResolver(Resolver):
             folder, name = joined(folder, name), "*"
         folder = folder.rpartition("*")[2].strip("/")
         for path in self.program.all_paths[Language.PYTHON] if "*" in name else ():
+            if folder not in path:
+                continue
             stem = path.removesuffix(".py")
             for own, _, last in (each.rpartition("/") for each in {stem, stem.removesuffix("/__init__")}):
                 is_there = f"/{own}".endswith(f"/{folder}") if folder else mention.follows(own)

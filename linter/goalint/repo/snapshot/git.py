@@ -37,6 +37,8 @@ _SAFE_ENVIRONMENT = {
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 # Requests of this many ids fit in any pipe, so writing them never waits for git to be read.
 _REQUESTS_AT_ONCE = 60
+_KEPT_BYTES = 64 * 1024 * 1024
+"""How much content is kept in memory. A source file is read for its words, for its facts, and for its lines."""
 
 
 class NotARepository(GoalintError):
@@ -60,6 +62,8 @@ class Repository:
         self._environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.defpath
         self._batch: subprocess.Popen[bytes] | None = None
         self._owner = os.getpid()
+        self._kept: dict[str, bytes] = {}
+        self._kept_bytes = 0
         self._configure(_SAFE_SETTINGS)
         for name in ("GIT_DIR", "GIT_WORK_TREE"):
             if self._environment.get(name):
@@ -155,14 +159,25 @@ class Repository:
 
     def read(self, oid: str) -> bytes:
         """An object's content. Raises `Unreadable` when the clone lacks it."""
-        return self._read_one(oid)[1]
+        return self._kept[oid] if oid in self._kept else self._keep(*self._read_one(oid))
 
     def read_many(self, oids: Iterable[str]) -> Iterator[bytes | None]:
         """The content of each object in turn, or None for one that the clone lacks."""
         pending = list(oids)
         for start in range(0, len(pending), _REQUESTS_AT_ONCE):
-            for answer in self._read_batch(pending[start : start + _REQUESTS_AT_ONCE]):
-                yield answer[1] if answer else None
+            batch = pending[start : start + _REQUESTS_AT_ONCE]
+            found = {oid: self._kept.get(oid) for oid in batch}
+            if missing := [oid for oid, content in found.items() if content is None]:
+                answers = zip(missing, self._read_batch(missing), strict=True)
+                found.update((oid, self._keep(*answer)) for oid, answer in answers if answer)
+            yield from map(found.get, batch)
+
+    def _keep(self, oid: str, content: bytes) -> bytes:
+        if self._kept_bytes > _KEPT_BYTES:
+            self._kept, self._kept_bytes = {}, 0
+        self._kept[oid] = content
+        self._kept_bytes += len(content)
+        return content
 
     def _read_one(self, name: str) -> tuple[str, bytes]:
         (answer,) = self._read_batch([name])

@@ -117,7 +117,7 @@ class Marks(ABC):
                 yield Unexplained(start.where, start.node, f"goes to more than {limits.MARKED_VALUES:,} places")
                 return
             for user in [first_use] if first_use and mark is start else self._users(mark, mark.node):
-                self.solver.begin(limits.EVENT_STEPS)
+                self.solver.begin(limits.EVENT_STEPS, mark.where.file.path)
                 for outcome in self.use(mark, user):
                     if isinstance(outcome, str):
                         yield Unexplained(mark.where, user, outcome)

@@ -108,6 +108,8 @@ class Dependencies(NamedTuple):
             was, now = old_by_name.get(name, []), new_by_name.get(name, [])
             if not self._is_irrelevant_definition(path, name, was, now, is_opened=name in opened):
                 return False
+        if _bindings(before) != _bindings(after) and _links(old, path, support) != _links(new, path, support):
+            return False
         # An import or a variable that comes or goes matters if opened code can refer to it.
         opened_text = " ".join(each.packed for name in opened for each in old_by_name[name])
         for module, *names in _bindings(before) ^ _bindings(after):
@@ -167,6 +169,10 @@ def _bindings(file: SourceFile | None) -> set[tuple[str, ...]]:
         return set()
     imports = {(each.module, *re.findall(r"\w+|\*", " ".join(each[:3]))[-3:]) for each in file.imports}
     return imports | {("", name) for name in file.blob.outline.variables}
+
+
+def _links(program: Program, path: str, support: LanguageSupport) -> set[str]:
+    return program.names.resolver(support.language).links(path)
 
 
 def _without_declarations(definition: Definition) -> str:

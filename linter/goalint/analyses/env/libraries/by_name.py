@@ -57,7 +57,7 @@ def calls_named(solver: Solver, word: str, roles: tuple[Role, ...]) -> Iterator[
             if isinstance(call, Call):
                 is_named = not isinstance(call.callee, Call) and last_name(call) == word
                 if is_named or word in dict(call.keywords):
-                    solver.begin()
+                    solver.begin(path=where.file.path)
                     yield Frame(where, event), call
 
 

@@ -38,7 +38,7 @@ class Cursor:
 
     def __enter__(self) -> None:
         self.assumptions, self._taint.route = (), ()
-        self._solver.begin(self._steps)
+        self._solver.begin(self._steps, None if self._is_search else self.frame.definition.file.path)
         self._solver.searched = None
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> bool:

@@ -56,10 +56,12 @@ class Propagation:
             is_new = self._taint.add_to_field(kind, name, tainted, self._route())
             if isinstance(tainted, Ambient) and self._solver.support.folder_is_namespace:
                 # Fields such as `Name` and `Line` are everywhere, so a single entry is followed only in its package.
-                self._worklist.add_word(name, returns_taint=False, folder=home.file.folder, production_only=True)
+                self._worklist.add_word(
+                    name, returns_taint=False, folder=home.file.folder, production_only=True, is_field=True
+                )
             else:
                 returns_taint = self._taint.returns_taint(tainted)
-                self._worklist.add_name(name, home, returns_taint, again=is_new, production_only=True)
+                self._worklist.add_name(name, home, returns_taint, again=is_new, production_only=True, is_field=True)
 
     def into_new_object(self, made: Term, is_relevant: list[bool]) -> None:
         """The fields that an object is made with. `is_relevant` tells which of their values passed the filter."""

@@ -28,6 +28,8 @@ class RelevantNames:
 
         A word's value tells whether calling it may return a tainted value, as `Environ` does and `Getenv` does not.
         """
+        self.qualified: set[str] = set()
+        """Those of `words` that count only after a package's name, as `Expand` does in `os.Expand`."""
         self.propagators = {name.rpartition(".")[2] for name in modelled} | {"__dict__"}
         """The functions and members, such as `copy`, that matter only when their receiver or an argument does."""
         self.parameters: set[Position] = set()
@@ -37,6 +39,7 @@ class RelevantNames:
 
     def add(self, word: str, returns_taint: bool) -> None:
         self.words[word] = returns_taint or self.words.get(word, False)
+        self.qualified.discard(word)
 
 
 class RelevanceFilter:
@@ -66,7 +69,8 @@ class RelevanceFilter:
     def _test(self, expr: nodes.Node) -> bool:
         relevant = self._relevant
         if type(expr) is Field:
-            return expr.name in relevant.words or (expr.name in relevant.propagators and self.passes(expr.owner))
+            is_relevant = type(expr.owner) is Name if expr.name in relevant.qualified else expr.name in relevant.words
+            return is_relevant or (expr.name in relevant.propagators and self.passes(expr.owner))
         if type(expr) is Param:
             is_tainted = Position(Scope(self._where, expr.scope), expr.position) in relevant.parameters
             return is_tainted or (expr.name == "cls" and "cls" in relevant.words)

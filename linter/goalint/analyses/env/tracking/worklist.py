@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import NamedTuple
 
 from goalint.analyses.env.tracking.cursor import Cursor
@@ -30,6 +31,8 @@ class _Search(NamedTuple):
     """When set, only this folder is searched."""
     beside: tuple[str, ...] = ()
     """When there are any, a file must spell one of these words too."""
+    is_field: bool = False
+    """The word must follow a dot, or be a string."""
 
 
 class Worklist:
@@ -70,6 +73,7 @@ class Worklist:
         folder: str | None = None,
         beside: tuple[str, ...] = (),
         production_only: bool = False,
+        is_field: bool = False,
     ) -> None:
         """Makes a word relevant, and searches for it: in one folder, or in files that also have one of `beside`.
 
@@ -77,7 +81,7 @@ class Worklist:
         Such a word is too common to be worth a search of the tests.
         """
         self.relevant.add(word, returns_taint)
-        search = _Search(word, folder, beside)
+        search = _Search(word, folder, beside, is_field)
         self._production_only[search] = production_only and self._production_only.get(search, True)
         if search not in self._searches or (returns_taint and not self._searches[search]):
             self._searches[search] = returns_taint
@@ -91,6 +95,7 @@ class Worklist:
         again: bool = False,
         production_only: bool = False,
         is_member: bool = True,
+        is_field: bool = False,
     ) -> None:
         """`add_word` for something that `home` defines or assigns, in the files that can see it.
 
@@ -105,14 +110,14 @@ class Worklist:
             self._home_words.setdefault(name, {}).update(dict.fromkeys(re.findall(r"\w+", f"{module} {home.owner}")))
         for search in self._searches_for(name, home, is_member):
             if again:
-                self._searches.pop(search, None)
-            self.add_word(name, returns_taint, search.folder, search.beside, production_only)
+                self._searches.pop(search._replace(is_field=is_field), None)
+            self.add_word(name, returns_taint, search.folder, search.beside, production_only, is_field)
 
     def extend_to(self, roles: tuple[Role, ...]) -> None:
         """Repeats the searches so far in the files of other roles."""
         self.roles = roles
         self._pending = [
-            _Search(search.word, search.folder, search.beside or tuple(self._home_words.get(search.word, ())))
+            search._replace(beside=search.beside or tuple(self._home_words.get(search.word, ())))
             for search in self._searches
             if not self._production_only.get(search)
         ]
@@ -141,16 +146,29 @@ class Worklist:
 
     def _run_searches(self) -> None:
         searches, self._pending = list(dict.fromkeys(self._pending)), []
-        found = [(search.word, self._paths(search)) for search in searches]
+        found = [(search, self._paths(search)) for search in searches]
         # Asked for together, the files are parsed in parallel.
         self._program.files(path for _, paths in found for path in paths)
-        for word, paths in found:
+        for search, paths in found:
+            word = search.word
             for file in self._program.files(paths):
-                self.push(file.mentioning(word))
+                spelling = file.mentioning(word)
+                self.push(filter(partial(_selects, word), spelling) if search.is_field else spelling)
                 for alias in {each.alias for each in file.imports if each.name == word} - {word}:
                     self.add_word(alias, self.relevant.words[word])
 
     def _paths(self, search: _Search) -> list[str]:
         paths = self._program.paths_mentioning(search.word, self._language, self.roles, search.folder)
         near = {path for other in search.beside for path in self._program.having(other, paths)}
-        return [path for path in paths if path in near] if search.beside else paths
+        paths = [path for path in paths if path in near] if search.beside else paths
+        return self._program.matching(_selection(search.word), paths) if search.is_field else paths
+
+
+@cache
+def _selection(name: str) -> re.Pattern[bytes]:
+    """Matches `.name` and `"name"`."""
+    return re.compile(rf"""[."'][\s\\]*+{re.escape(name)}\b""".encode())
+
+
+def _selects(name: str, where: Definition) -> bool:
+    return _selection(name).search(where.file.support.normalised(where.own_source)) is not None
