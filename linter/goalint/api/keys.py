@@ -25,6 +25,7 @@ __all__ = [
     "level_for",
     "new_reads",
     "place_of",
+    "prepare_reads",
     "speaker",
     "was_read",
 ]
@@ -42,13 +43,17 @@ def level_for(claim: Fate | KeyClaim | CountClaim) -> Level | None:
 
 def new_reads(change: Change) -> Iterator[Read]:
     """Production's reads that the change brought about, less those of a key that is retired or already at fault."""
-    if change.read_changes is not None:
+    if (changes := change.read_changes) is not None:
         failed = fates(change, Status.SURVIVES, Status.IPC_FABRICATED, Status.RENAMED)
         blamed = {fate.key for fate in failed} | {fate.successor.new.key for fate in failed if fate.successor}
-        from goalint.analyses.key_status.retirement.keys import is_retired
+        yield from (read for read in changes.new if not (read.key in blamed or changes.is_retired(read)))
 
-        head = change.read_changes.head
-        yield from (read for read in change.read_changes.new if not (read.key in blamed or is_retired(head, read.key)))
+
+def prepare_reads(change: Change) -> None:
+    """The `prepare` of a rule that asks for `new_reads`."""
+    from goalint.analyses.key_status.read_changes import prepare_read_changes
+
+    prepare_read_changes(change)
 
 
 def was_read(change: Change, key: str) -> bool:

@@ -43,6 +43,8 @@ class Rule(NamedTuple):
     """Its findings about one key are waived one by one, and those that are left are reported as one."""
     declarable: bool = False
     """A finding of it is an error only when its `loss` blocks, and the change does not declare that."""
+    prepare: Callable[[Change], None] | None = None
+    """It starts slow work in another process. It is called before any rule runs, and its rule runs after the others."""
 
     @property
     def summary(self) -> str:
@@ -58,6 +60,7 @@ def rule(
     judges: Judges = Judges.CODE,
     once_per_key: bool = False,
     declarable: bool = False,
+    prepare: Callable[[Change], None] | None = None,
 ) -> Callable[[Callable[[Change], Iterable[Finding]]], Rule]:
     """Declares a rule. The function's docstring is its manual page, and `level` its highest level.
 
@@ -68,6 +71,6 @@ def rule(
         lines = (run.__doc__ or name).strip().split("\n")
         indent = min((len(line) - len(line.lstrip()) for line in lines[1:] if line.strip()), default=0)
         doc = "\n".join([lines[0], *(line[indent:] for line in lines[1:])])
-        return Rule(id, name, level, doc, compares, run, judges, once_per_key, declarable)
+        return Rule(id, name, level, doc, compares, run, judges, once_per_key, declarable, prepare)
 
     return declare

@@ -54,6 +54,10 @@ class Run:
         usable = [rule for rule in self.loaded if self._is_on(rule)]
         chosen = [rule for rule in usable if is_chosen(self._gate, rule.id, rule.name)]
         on_waivers = [rule for rule in chosen if rule.judges is Judges.WAIVERS]
+        chosen.sort(key=lambda rule: rule.prepare is not None)
+        for prepare, rule in {rule.prepare: rule for rule in chosen if rule.prepare}.items():
+            with blaming(f"rule {rule.id} ({rule.name})"):
+                prepare(self._change)
         with keeping(self._change, self._ledger):
             results = [result for rule in chosen if rule not in on_waivers for result in self.results_of(rule)]
             if on_waivers:

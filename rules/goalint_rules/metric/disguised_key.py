@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, Site, Step, rule
-from goalint.api.keys import Read, Style, new_reads
+from goalint.api.keys import Read, Style, new_reads, prepare_reads
 
 
-@rule("G102", "disguised-key", level=Level.WARNING, compares=False)
+@rule("G102", "disguised-key", level=Level.WARNING, compares=False, prepare=prepare_reads)
 def disguised_key(change: Change) -> Iterator[Finding]:
     """A key that the base spelled whole, or a registered one, is now assembled from constants.
 

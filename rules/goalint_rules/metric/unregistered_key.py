@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.keys import Read, new_reads, was_read
+from goalint.api.keys import Read, new_reads, prepare_reads, was_read
 
 _TWIN_SUFFIXES = ("_FILE", "__FILE", "_PATH", "_FILE_PATH", "_FILEPATH")
 """Those with which a key names a file that holds the value of another."""
 
 
-@rule("G104", "unregistered-key", level=Level.WARNING, compares=False)
+@rule("G104", "unregistered-key", level=Level.WARNING, compares=False, prepare=prepare_reads)
 def unregistered_key(change: Change) -> Iterator[Finding]:
     """A key in the namespace is newly read and has no row.
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Confidence, Finding, Judges, Level, rule
-from goalint.api.keys import Status, described, fates, new_reads
+from goalint.api.keys import Status, described, fates, new_reads, prepare_reads
 
 
-@rule("G103", "unresolved-read", level=Level.WARNING, compares=False, judges=Judges.REMOVALS)
+@rule("G103", "unresolved-read", level=Level.WARNING, compares=False, judges=Judges.REMOVALS, prepare=prepare_reads)
 def unresolved_read(change: Change) -> Iterator[Finding]:
     """A claimed key cannot be proved gone, or a new read cannot be resolved and could be a counted key.
 

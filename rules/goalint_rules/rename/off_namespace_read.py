@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, rule
-from goalint.api.keys import new_reads, was_read
+from goalint.api.keys import new_reads, prepare_reads, was_read
 
 
-@rule("G302", "off-namespace-read", level=Level.WARNING, compares=False)
+@rule("G302", "off-namespace-read", level=Level.WARNING, compares=False, prepare=prepare_reads)
 def off_namespace_read(change: Change) -> Iterator[Finding]:
     """A new read is outside the prefixes and the allow list.
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from goalint.api import Change, Finding, Level, Step, rule
-from goalint.api.keys import Style, new_reads
+from goalint.api.keys import Style, new_reads, prepare_reads
 
 _HOW = {Style.REFLECTION: "through reflection", Style.SCAN: "by going through the whole environment"}
 
 
-@rule("G303", "reflective-read", level=Level.WARNING)
+@rule("G303", "reflective-read", level=Level.WARNING, prepare=prepare_reads)
 def reflective_read(change: Change) -> Iterator[Finding]:
     """A direct read became one through reflection, a tag or a scan of the whole environment.
 

@@ -10,8 +10,7 @@ from unittest import mock
 
 import pytest
 
-from goalint.analyses.env.incremental import answers
-from goalint.analyses.key_status import read_changes
+from goalint.analyses.env.incremental import answers, reach
 
 SEEDS = range(int(os.environ.get("WARM_SEEDS", "4")))
 STEPS = 6
@@ -110,7 +109,7 @@ def test_random_edits_of_any_kind_of_file(repo, tmp_path, seed):
             # Even with no cache, the head would be answered from the base, or not at all.
             with (
                 mock.patch.object(answers, "_irrelevant_edit", return_value=None),
-                mock.patch.object(read_changes, "may_alter_reads", return_value=True),
+                mock.patch.object(reach.Reach, "questions", None),
             ):
                 cold = repo.goalint(*command, "--format=json", "--jobs=1", "--no-cache", env=cache)
             assert warm.json == cold.json, (command, edits)

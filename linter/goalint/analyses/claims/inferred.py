@@ -14,7 +14,7 @@ from goalint.analyses.claims.model import MESSAGE, CountClaim, KeyClaim, speaker
 from goalint.analyses.claims.registry import base_registry, head_registry
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.env.model import spells
-from goalint.analyses.env.sides import base_reads
+from goalint.analyses.env.sides import base_keys, base_reads
 from goalint.base import limits
 from goalint.base.places import Gap
 
@@ -41,7 +41,8 @@ def _is_env_key(change: Comparison, removal: prose.Removal) -> bool:
         return True
     if "_" not in key and not removal.called_env:
         return False
-    if base_reads(change).readers(key):
+    # What is called a variable is probably a claim, which needs the whole answer.
+    if (base_reads if removal.called_env else base_keys)(change).readers(key):
         return True
     prefixes = change.policy.env.prefixes if change.policy.env else ()
     # What the change did delete, and the code never read, was something else: a line of CI, say.

@@ -1,13 +1,15 @@
-"""Analyses one tree with no earlier answer: its scripts and surfaces first, then the code that the engine solves.
+"""Analyses one tree with no earlier answer, in passes.
 
-A *surface* is a file such as a workflow or a Makefile, and a `Usage` holds the reads, writes and launches found.
-Scripts come first because a file that one launches is production code, whatever its folder is called.
+`ROLES` comes first, because a test or an example that production uses is production code, whatever its folder is
+called. Each other pass starts from those roles, and needs nothing else. A `Usage` holds the reads, writes and launches
+that it finds. A *surface* is a file such as a workflow or a Makefile.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.analyses.env.model import Usage, united
 from goalint.base.places import Role
@@ -20,11 +22,16 @@ if TYPE_CHECKING:
 
 
 class Pass(StrEnum):
-    """One run through the code that the engine solves. No pass needs another's result."""
-
+    ROLES = "roles"
+    """Promotes the code that production imports, names or launches. It has no usage."""
+    SCRIPTS = "scripts"
+    """Scripts and surfaces."""
+    KEYS = "keys"
+    """The readers in production's code."""
     READERS = "readers"
+    """Those, with the escapes and the gaps, which only the proof that a key is gone needs."""
     THOROUGH = "thorough"
-    """Readers, with a long search for the values of each hole."""
+    """`READERS`, with a long search for the values of each hole."""
     WRITERS = "writers"
     """Writers and launches, and what the command lines of those read."""
     ALL_READERS = "all readers"
@@ -37,46 +44,80 @@ class Pass(StrEnum):
         return self in (Pass.ALL_READERS, Pass.ALL_WRITERS)
 
 
-def script_and_surface_usage(program: Program) -> Usage:
-    """The usage of scripts and surfaces. All that production imports, sources or launches becomes production."""
-    from goalint.analyses.env.surfaces import surface_usage
-    from goalint.engine.link.promotion import promote_used
+class Unit(NamedTuple):
+    """The code that an edit is in: a Go module, or all of the tree's Python."""
 
-    return united([_scripts(program, promote_used(program)), surface_usage(program)])
+    language: Language
+    root: str
 
 
-def _scripts(program: Program, promotion: Promotion) -> Usage:
-    """The scripts' usage, worked out again whenever a launch promotes a test or an example to production."""
-    if not program.all_paths[Language.SHELL]:
+class Question(NamedTuple):
+    chosen: Pass
+    loaders: tuple[LoaderRow, ...] = ()
+    unit: Unit | None = None
+    """Leaves out the code to which no value can flow from this, and from which none can come."""
+    launched: tuple[str, ...] = ()
+    """More files that are production: a script puts their names together, so only `SCRIPTS` found them."""
+
+
+def usage_for(program: Program, question: Question) -> Usage:
+    """What one pass finds. The first two promote files in `program`."""
+    if question.chosen is Pass.ROLES:
+        from goalint.engine.link.promotion import promote_used
+
+        promotion = promote_used(program)
+        _follow_scripts(program, promotion, promotion.launching_scripts())
+        return Usage()
+    if question.chosen is Pass.SCRIPTS:
+        from goalint.analyses.env.surfaces import surface_usage
+        from goalint.engine.link.promotion import Promotion
+
+        scripts = _follow_scripts(program, Promotion(program), program.all_paths[Language.SHELL])
+        return united([scripts, surface_usage(program)])
+    languages = [question.unit.language] if question.unit else LOWERED
+    return united([usage for language in languages for usage in _code_usages(program, language, question)])
+
+
+def _follow_scripts(program: Program, promotion: Promotion, paths: list[str]) -> Usage:
+    """These scripts' usage, worked out again whenever a launch promotes a test or an example to production."""
+    if not paths:
         return Usage()
     from goalint.analyses.env.shell import shell_usage
     from goalint.engine.link.promotion import is_outside
 
     while True:
-        usage = shell_usage(program, program.paths(Language.SHELL))
+        usage = shell_usage(program, [path for path in paths if not program.excluded(path)])
         started = [(site.path, argv) for site, argv in usage.launches if not is_outside(program, site.path)]
         if not promotion.follow_launches(started):
             return usage
 
 
-def code_usage(program: Program, loaders: tuple[LoaderRow, ...], chosen: Pass) -> Usage:
-    """The usage of the code that the engine solves."""
+def _code_usages(program: Program, language: Language, question: Question) -> Iterator[Usage]:
+    chosen = question.chosen
+    paths = program.paths(language, None if chosen.with_tests else Role.PRODUCTION)
+    if not paths:
+        return
     from goalint.analyses.env.code import CodeAnalysis
 
-    usages: list[Usage] = []
     roles = tuple(Role) if chosen.with_tests else (Role.PRODUCTION,)
     writing = chosen in (Pass.WRITERS, Pass.ALL_WRITERS)
-    for language in LOWERED:
-        if paths := program.paths(language, None if chosen.with_tests else Role.PRODUCTION):
-            parts = program.names.resolver(language).parts(paths)
-            for part in [program.part(language, each) for each in parts] if parts[1:] else [program]:
-                analysis = CodeAnalysis(part, language, loaders, roles, thorough=chosen is Pass.THOROUGH)
-                production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
-                usages += map(analysis.writers if writing else analysis.readers, production_then_all)
-            # A test is parsed only when it has a word that matters, and its faults are known only then.
-            judged = [
-                *filter(program.was_loaded, paths),
-                *(() if writing else program.paths(language, Role.PRODUCTION)),
-            ]
-            usages.append(Usage(gaps=tuple(program.gaps(dict.fromkeys(judged)))))
-    return united(usages)
+    for part in _parts(program, language, paths, question.unit):
+        analysis = CodeAnalysis(part, language, question.loaders, roles, thorough=chosen is Pass.THOROUGH)
+        if chosen is Pass.KEYS:
+            yield analysis.keys()
+        else:
+            production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
+            yield from map(analysis.writers if writing else analysis.readers, production_then_all)
+    if chosen is not Pass.KEYS:
+        # A test is parsed only when it has a word that matters, and its faults are known only then.
+        judged = [*filter(program.was_loaded, paths), *(() if writing else program.paths(language, Role.PRODUCTION))]
+        yield Usage(gaps=tuple(program.gaps(dict.fromkeys(judged))))
+
+
+def _parts(program: Program, language: Language, paths: list[str], unit: Unit | None) -> Iterator[Program]:
+    """Each part is analysed alone, so its answer and its cost do not depend on what else the tree holds."""
+    resolver = program.names.resolver(language)
+    parts = resolver.parts(paths)
+    for part in parts:
+        if unit is None or any(resolver.unit_of(path) == unit.root for path in part):
+            yield program.part(language, part) if len(parts) > 1 else program

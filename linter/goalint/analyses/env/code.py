@@ -11,7 +11,6 @@ from collections.abc import Hashable
 
 from goalint.analyses.env.catalogue import Catalogue
 from goalint.analyses.env.effects import EffectKind, TracedEffect
-from goalint.analyses.env.escapes.environment import Escapes
 from goalint.analyses.env.libraries.rows import Searches
 from goalint.analyses.env.model import Read, Style, Usage
 from goalint.analyses.env.tracking.evidence import Evidence
@@ -49,7 +48,8 @@ class CodeAnalysis:
         self._reported: set[Hashable] = set()
         self._scans: dict[Place, list[Read]] = {}
 
-    def readers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
+    def keys(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
+        """The reads alone."""
         tracker = self._read_tracker
         reads: list[Read] = []
         for traced in self._unreported(self._with_derived_reads(tracker.run(roles), roles)):
@@ -58,9 +58,16 @@ class CodeAnalysis:
                 reads += own
                 if traced.effect.style is Style.SCAN:
                     self._scans.setdefault(traced.frames[0].place, []).extend(own)
+        return Usage(tuple(reads))
+
+    def readers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
+        """The reads, the escapes, and the gaps of both."""
+        from goalint.analyses.env.escapes.environment import Escapes
+
+        tracker, reads = self._read_tracker, self.keys(roles).reads
         escapes = Escapes(self._solver, tracker, self._catalogue.for_reads, self._catalogue.for_writes, roles)
-        reads += escapes.found_in(tracker.take_visited(), self._scans)
-        return Usage(tuple(reads), gaps=self._gaps(tracker, "a value"))
+        reads += tuple(escapes.found_in(tracker.take_visited(), self._scans))
+        return Usage(reads, gaps=self._gaps(tracker, "a value"))
 
     def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
         """The writes and launches, and what the command lines of those launches read."""

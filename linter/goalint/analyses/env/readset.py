@@ -10,13 +10,13 @@ A *surface* is a file such as a workflow or a Makefile. The *operator* is whoeve
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 
-from goalint.analyses.env.analysis import Pass
-from goalint.analyses.env.incremental.answers import answer_for, prepare
-from goalint.analyses.env.model import Launch, Read, Style, Usage, Write
+from goalint.analyses.env.analysis import Pass, Question
+from goalint.analyses.env.incremental.answers import SCRIPTS, answer_for, launched_in, prepare
+from goalint.analyses.env.model import Launch, Read, Style, Usage, Write, united
 from goalint.base.places import Gap, Role
 from goalint.engine.link.program import Program
 from goalint.repo.policy.model import LoaderRow
@@ -25,28 +25,42 @@ from goalint.repo.policy.model import LoaderRow
 class Extent(Enum):
     """How much is analysed."""
 
+    KEYS = (Pass.KEYS,)
+    """Production's readers. The escapes and the gaps are worked out if they are asked for."""
     READERS = (Pass.READERS,)
-    """Production's readers."""
+    """Production's readers, escapes and gaps."""
     THOROUGH = (Pass.THOROUGH,)
     """Production's readers, with a long search for the values of each hole."""
     WRITERS = (Pass.READERS, Pass.WRITERS)
     """Production's readers, writers and launches."""
     ALL = (Pass.ALL_READERS, Pass.ALL_WRITERS)
     """Those of tests and examples too."""
+    ALL_READERS = (Pass.ALL_READERS,)
+    ONLY_WRITERS = (Pass.WRITERS,)
+    ALL_WRITERS = (Pass.ALL_WRITERS,)
 
 
 class ReadSet:
-    def __init__(self, program: Program, usages: Iterable[Usage]) -> None:
+    """With `whole`, the usages lack the escapes and the gaps, and that gives a read-set which has them."""
+
+    def __init__(self, program: Program, usages: Iterable[Usage], whole: Callable[[], ReadSet] | None = None) -> None:
         self.program = program
         """The tree, in which the tests, examples and excluded files that production uses count as production."""
-        parts = list(usages)
-        every = [read for part in parts for read in part.reads]
-        self.reads: list[Read] = _distinct(read for read in every if read.style is not Style.ESCAPE)
-        self.escapes: list[Read] = _distinct(read for read in every if read.style is Style.ESCAPE)
+        self._usage, self._whole = united(list(usages)), whole
+        self.reads: list[Read] = _distinct(read for read in self._usage.reads if read.style is not Style.ESCAPE)
+        self.writes: list[Write] = sorted(self._usage.writes, key=lambda each: each[:3])
+        self.launches: list[Launch] = sorted(set(self._usage.launches))
+
+    @cached_property
+    def escapes(self) -> list[Read]:
         """The uses of the environment that no model explains. Each may read any key that its template fits."""
-        self.writes: list[Write] = sorted((each for part in parts for each in part.writes), key=lambda each: each[:3])
-        self.launches: list[Launch] = sorted({launch for part in parts for launch in part.launches})
-        self.gaps: list[Gap] = sorted({gap for part in parts for gap in part.gaps})
+        if self._whole:
+            return self._whole().escapes
+        return _distinct(read for read in self._usage.reads if read.style is Style.ESCAPE)
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return self._whole().gaps if self._whole else sorted(set(self._usage.gaps))
 
     @cached_property
     def production(self) -> list[Read]:
@@ -67,7 +81,15 @@ class ReadSet:
         return [read for read in self.production if not read.exact]
 
     def readers(self, key: str) -> list[Read]:
-        return [read for read in self.production if read.exact and read.may_be(key)]
+        return [read for read in self._in_any_case.get(key.upper(), ()) if read.may_be(key)]
+
+    @cached_property
+    def _in_any_case(self) -> dict[str, list[Read]]:
+        found: dict[str, list[Read]] = {}
+        for read in self.production:
+            if read.exact:
+                found.setdefault(read.key.upper(), []).append(read)
+        return found
 
     def templates(self, key: str) -> list[Read]:
         """The unresolved reads that could be of `key`."""
@@ -87,9 +109,14 @@ def _distinct(reads: Iterable[Read]) -> list[Read]:
 
 
 def read_set(program: Program, loaders: tuple[LoaderRow, ...] = (), extent: Extent = Extent.READERS) -> ReadSet:
-    if extent is Extent.ALL:
-        prepare(program, loaders, Pass.ALL_WRITERS)
-    answers = [answer_for(program, loaders, each) for each in extent.value]
+    questions = [Question(each, loaders) for each in extent.value]
+    if extent is not Extent.KEYS:
+        prepare(program, *questions[1:], SCRIPTS)
+    # The first pass goes ahead while the scripts are read, since they seldom change what it has to take in.
+    answer_for(program, questions[0])
+    code = [answer_for(program, each._replace(launched=launched_in(program))).usage for each in questions]
+    scripts = answer_for(program, SCRIPTS)
     own = program.afresh()
-    own.promote(answers[0].dependencies.promoted)
-    return ReadSet(own, [answers[0].scripts_and_surfaces, *(answer.code for answer in answers)])
+    own.promote(scripts.dependencies.promoted)
+    whole = partial(read_set, program, loaders) if extent is Extent.KEYS else None
+    return ReadSet(own, [scripts.usage, *code], whole)

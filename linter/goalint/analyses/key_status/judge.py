@@ -21,7 +21,7 @@ from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.model import Demand, KeyClaim
 from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
 from goalint.analyses.comparison import Comparison, once
-from goalint.analyses.env.analysis import Pass
+from goalint.analyses.env.analysis import Pass, Question
 from goalint.analyses.env.incremental.answers import prepare
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import Extent, ReadSet, read_set
@@ -44,9 +44,9 @@ def fates_of(change: Comparison) -> list[Fate]:
         return []
     # The pass that will probably be needed second is started first, in another process.
     if any(_is_spelled(change, key) for key in claims_of(change).keys):
-        prepare(change.head_program, change.policy.loaders, Pass.WRITERS)
+        prepare(change.head_program, Question(Pass.WRITERS, change.policy.loaders))
     else:
-        prepare(change.base_program, change.policy.loaders, Pass.READERS)
+        prepare(change.base_program, Question(Pass.READERS, change.policy.loaders))
     head = head_reads(change)
     judge = _Judge(change, ReadChanges(base_reads(change), head))
     fates = [judge.fate(key, claims) for key, claims in sorted(claims_of(change).keys.items())]

@@ -16,11 +16,12 @@ from goalint.analyses.claims.gather import claims_of
 from goalint.analyses.claims.registry import namespace_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.difference import Difference, difference
-from goalint.analyses.env.incremental.answers import reads_are_the_same
-from goalint.analyses.env.incremental.relevance import may_alter_reads
+from goalint.analyses.env.analysis import Question
+from goalint.analyses.env.incremental.answers import answer_for, with_roles
+from goalint.analyses.env.incremental.reach import reach_of
 from goalint.analyses.env.model import Read
 from goalint.analyses.env.readset import ReadSet
-from goalint.analyses.env.sides import base_reads, head_reads
+from goalint.analyses.env.sides import base_keys, base_reads, head_keys, head_reads
 from goalint.base.places import Site
 from goalint.repo.snapshot.trees import Snapshot
 
@@ -35,7 +36,15 @@ class ReadChanges:
     """Two whole trees' reads, set side by side."""
 
     def __init__(self, base: ReadSet, head: ReadSet) -> None:
-        self.base, self.head = base, head
+        self._compared = base, head
+
+    @property
+    def base(self) -> ReadSet:
+        return self._compared[0]
+
+    @property
+    def head(self) -> ReadSet:
+        return self._compared[1]
 
     @cached_property
     def new(self) -> list[Read]:
@@ -47,20 +56,54 @@ class ReadChanges:
 
     @cached_property
     def _difference(self) -> Difference[_SpelledRead]:
-        return difference(_spelled(self.base), _spelled(self.head), _identity_in_function, _identity)
+        before, after = map(_spelled, self._compared)
+        return difference(before, after, _identity_in_function, _identity)
+
+    def is_retired(self, new: Read) -> bool:
+        """Whether each read of the key of this new one only serves a notice that the key is ignored."""
+        from goalint.analyses.key_status.retirement.keys import is_retired, notices_of
+
+        return new.exact and bool(notices_of(self._compared[1].program, new)) and is_retired(self.head, new.key)
+
+
+class _ReachedReadChanges(ReadChanges):
+    """It compares only the passes that the edit reaches. The rest of a side is analysed if that side is asked for."""
+
+    def __init__(self, change: Comparison, questions: list[Question]) -> None:
+        sides = change.base_program, change.head_program
+        super().__init__(*(ReadSet(with_roles(side), [answer_for(side, q).usage for q in questions]) for side in sides))
+        self._change = change
+
+    @property
+    def base(self) -> ReadSet:
+        return base_keys(self._change)
+
+    @property
+    def head(self) -> ReadSet:
+        return head_keys(self._change)
 
 
 def read_changes(change: Comparison) -> ReadChanges | None:
     """None when nothing is claimed and no read can have changed, or when a whole tree has no keys of its own."""
-    sides = change.base_program, change.head_program
-    if not (claims_of(change).keys or claims_of(change).counts):
-        if not any(may_alter_reads(*sides, path) for path in change.changed_paths):
-            return None
-        if change.whole_tree and not namespace_of(change).exists:
-            return None
-        if not change.whole_tree and reads_are_the_same(*sides, change.policy.loaders):
-            return None
-    return ReadChanges(base_reads(change), head_reads(change))
+    if _has_claims(change):
+        return ReadChanges(base_reads(change), head_reads(change))
+    if change.whole_tree:
+        has_keys = not reach_of(change).is_nothing and namespace_of(change).exists
+        return ReadChanges(base_keys(change), head_keys(change)) if has_keys else None
+    questions = reach_of(change).questions
+    if questions is None:
+        return ReadChanges(base_keys(change), head_keys(change))
+    return _ReachedReadChanges(change, questions) if questions else None
+
+
+def prepare_read_changes(change: Comparison) -> None:
+    """Starts on what `read_changes` needs in another process."""
+    if not (_has_claims(change) or change.whole_tree):
+        reach_of(change).prepare()
+
+
+def _has_claims(change: Comparison) -> bool:
+    return bool(claims_of(change).keys or claims_of(change).counts)
 
 
 def text_at(snapshot: Snapshot, site: Site) -> str:

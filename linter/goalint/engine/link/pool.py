@@ -1,14 +1,19 @@
 """The worker processes that parse cold files."""
 
-import multiprocessing
+from __future__ import annotations
+
 import os
 import signal
 import sys
 import threading
-import time
-from concurrent.futures import Executor, ProcessPoolExecutor
+from typing import TYPE_CHECKING
 
 from goalint.base import limits
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_WATCH_SECONDS = 0.2
 
 
 def start_pool(jobs: int) -> Executor | None:
@@ -16,6 +21,9 @@ def start_pool(jobs: int) -> Executor | None:
     # Other ways to start a worker import the main module anew, with the current folder on the path.
     if sys.platform != "linux" or threading.active_count() > 1:
         return None
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
     try:
         return ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _prepare, (os.getpid(),))
     except (OSError, NotImplementedError):
@@ -30,10 +38,6 @@ def _prepare(parent: int) -> None:
 def end_with(parent: int) -> None:
     """Ties this process to its parent: a killed run must not leave its workers behind."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
-
-
-def _watch(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
+    # A timer needs no thread, so this process can still fork.
+    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(1))
+    signal.setitimer(signal.ITIMER_REAL, _WATCH_SECONDS, _WATCH_SECONDS)

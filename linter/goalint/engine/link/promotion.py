@@ -34,6 +34,7 @@ _COMMAND = r"\s*(?:\S*/\S+|python[\d.]*|(?:ba)?sh|(?:go|uv|poetry) run) "
 _ENTRY_POINT = r"(?<![\w./])[\w.]++:[A-Za-z_][\w.]*"
 # Matches the text from one quote to the next, and `= a.b:main` in a string of many lines.
 _IN_QUOTES = r"""["'`][^"'`\n]*+(?=["'`])|= ?[\w.]++:\w++"""
+_COMMENT_LINE = r"(?m)^[ \t]*#.*"
 
 
 def is_outside(program: Program, path: str) -> bool:
@@ -70,6 +71,29 @@ class Promotion:
         promoted = self._promote(named)
         self._follow(promoted)
         return bool(promoted)
+
+    def launching_scripts(self) -> list[str]:
+        """The scripts that spell the name of left-out code, of a left-out manifest, or of another such script."""
+        program, scripts = self._program, self._program.all_paths[Language.SHELL]
+        named = [path for path in self._outside if self._language(path) in LOWERED]
+        if not (named and scripts):
+            return []
+        named += (path for path in self._manifests if is_outside(program, path))
+        texts = {path: re.sub(_COMMENT_LINE, "", program.snapshot.text_or_none(path) or "") for path in scripts}
+        rest = {path: set(re.findall(r"[\w-]+", text)) for path, text in texts.items()}
+        while named:
+            names = {self._name_of(path) for path in named}
+            named = [path for path, words in rest.items() if any(words.issuperset(name) for name in names)]
+            rest = {path: words for path, words in rest.items() if path not in named}
+        return [path for path in scripts if path not in rest]
+
+    def _name_of(self, path: str) -> tuple[str, ...]:
+        """The words of a command that starts this file."""
+        folder, _, name = path.rpartition("/")
+        language = self._program.language(path)
+        if language and (FILE_SUPPORT[language].folder_is_namespace or name.startswith("__")):
+            name = folder.rpartition("/")[2]
+        return tuple(re.findall(r"[\w-]+", name)[:1])
 
     def _promote(self, paths: Iterable[str]) -> list[str]:
         promoted = sorted(path for path in set(paths) if is_outside(self._program, path) and self._may_be_built(path))

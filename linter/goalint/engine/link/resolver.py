@@ -103,6 +103,10 @@ class Resolver(ABC):
         """These files in groups between which no value can flow, because none imports from another."""
         return [paths]
 
+    def unit_of(self, path: str) -> str:
+        """Names the files that are always in one of the `parts` with this one."""
+        return ""
+
     def links(self, path: str) -> set[str]:
         """What a file imports that decides the `parts`."""
         return set()

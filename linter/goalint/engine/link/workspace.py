@@ -66,8 +66,10 @@ class Workspace:
         self._shebangs: dict[str, Language | None] = {}
         self.answers: dict[str, list[Any]] = {}
         """The latest answers to each question about a whole tree, the newest first."""
-        self.forked: dict[str, ForkedWork] = {}
-        """The answers that other processes are working out."""
+        self.forked: dict[ForkedWork, set[str]] = {}
+        """The other processes, each with the answers that it may be working out."""
+        self.received: dict[str, str] = {}
+        """The answers that came from those, and have not been asked for yet."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
 
     def blobs(self, snapshot: Snapshot, files: Sequence[tuple[str, Language]]) -> list[Blob | Unreadable]:
@@ -158,13 +160,13 @@ class Workspace:
         return self._pool.map(compute, tasks, chunksize=max(1, min(32, len(tasks) // (self.jobs * 4))))
 
     def go_alone(self) -> None:
-        """In a forked process: lets go of the parent's workers and its connection to the cache."""
-        self.jobs, self._pool, self.forked = 1, None, {}
+        """In a forked process: lets go of the parent's other processes and its connection to the cache."""
+        self.jobs, self._pool, self.forked = max(1, self.jobs - len(self.forked)), None, {}
         self.cache.disown()
 
     def close(self) -> None:
         while self.forked:
-            self.forked.popitem()[1].cancel()
+            self.forked.popitem()[0].cancel()
         self.end_workers()
         self.cache.close()
 

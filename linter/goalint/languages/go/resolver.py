@@ -127,7 +127,7 @@ class GoResolver(Resolver):
         """A module is one part with the modules that it imports."""
         modules: dict[str, list[str]] = {}
         for path in paths:
-            modules.setdefault(self._module_of(posixpath.dirname(path)), []).append(path)
+            modules.setdefault(self.unit_of(path), []).append(path)
         part_of = {root: {root} for root in modules}
         for root, own in modules.items() if len(modules) > 1 else ():
             for path in self._may_import_another(root, own, modules.keys()):
@@ -136,6 +136,9 @@ class GoResolver(Resolver):
                     part_of.update(dict.fromkeys(joined, joined))
         found = dict.fromkeys(frozenset(each) for each in part_of.values())
         return [sorted(path for root in roots for path in modules[root]) for roots in found]
+
+    def unit_of(self, path: str) -> str:
+        return self._module_of(posixpath.dirname(path))
 
     def links(self, path: str) -> set[str]:
         """The other modules of the tree that a file imports."""

@@ -62,6 +62,8 @@ class Repository:
         self._environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.defpath
         self._batch: subprocess.Popen[bytes] | None = None
         self._owner = os.getpid()
+        self.lacking: set[str] = set()
+        """The objects that were asked for, and that this clone does not have."""
         self._kept: dict[str, bytes] = {}
         self._kept_bytes = 0
         self._configure(_SAFE_SETTINGS)
@@ -140,10 +142,8 @@ class Repository:
         """The id of the commit that `revision` names, if it names one."""
         if not revision or revision.startswith("-") or "\n" in revision or "\0" in revision:
             return None
-        try:
-            return self._read_one(f"{revision}^{{commit}}")[0]
-        except Unreadable:
-            return None
+        (answer,) = self._read_batch([f"{revision}^{{commit}}"])
+        return answer[0] if answer else None
 
     def commit(self, revision: str) -> str:
         """The id of the commit that `revision` names."""
@@ -159,7 +159,10 @@ class Repository:
 
     def read(self, oid: str) -> bytes:
         """An object's content. Raises `Unreadable` when the clone lacks it."""
-        return self._kept[oid] if oid in self._kept else self._keep(*self._read_one(oid))
+        content = next(self.read_many([oid]))
+        if content is None:
+            raise Unreadable(f"its object is missing from this clone; run `git fetch origin {oid}`")
+        return content
 
     def read_many(self, oids: Iterable[str]) -> Iterator[bytes | None]:
         """The content of each object in turn, or None for one that the clone lacks."""
@@ -170,6 +173,7 @@ class Repository:
             if missing := [oid for oid, content in found.items() if content is None]:
                 answers = zip(missing, self._read_batch(missing), strict=True)
                 found.update((oid, self._keep(*answer)) for oid, answer in answers if answer)
+                self.lacking.update(oid for oid in missing if found[oid] is None)
             yield from map(found.get, batch)
 
     def _keep(self, oid: str, content: bytes) -> bytes:
@@ -178,12 +182,6 @@ class Repository:
         self._kept[oid] = content
         self._kept_bytes += len(content)
         return content
-
-    def _read_one(self, name: str) -> tuple[str, bytes]:
-        (answer,) = self._read_batch([name])
-        if answer is None:
-            raise Unreadable(f"its object is missing from this clone; run `git fetch origin {name}`")
-        return answer
 
     def _read_batch(self, names: list[str]) -> list[tuple[str, bytes] | None]:
         """The id and content of each object, or None for a missing one, from a long-lived `git cat-file --batch`."""

@@ -14,11 +14,13 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Collection
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.base.places import Role
-from goalint.engine.facts.outline import MODULE
+from goalint.engine.facts.outline import MODULE, Language
 from goalint.engine.language import LanguageSupport, support_for
 from goalint.engine.link.program import LOWERED, Program
 from goalint.repo.snapshot.watched import Asked
@@ -35,52 +37,45 @@ _DECLARE = r',?\["\w+",\d+,-38\]'
 
 
 class Dependencies(NamedTuple):
-    """Sets of words are kept as text between spaces, which costs nothing to load."""
+    """Sets of words are kept as text, which costs nothing to load."""
 
     searched: str
-    """Each word that was searched for; as `word@folder` when only there."""
+    """On a line each, the words that were searched for; as `word@folder` when only there."""
     named: str
     """The words in the opened definitions: every name that can have been looked up."""
     opened: dict[str, list[str]]
     """The names of the opened definitions in each file that was loaded."""
+    given: list[str]
+    """The tests, examples and excluded files that the analysis was told are production."""
     promoted: list[str]
-    """The tests, examples and excluded files that production was found to use."""
+    """Those, and the ones that it found production to use."""
     with_tests: bool
     languages: list[str]
     """Those that had a file to search."""
-    by_scripts: Asked
-    """What promotion, scripts and surfaces asked of the tree. Lowered code is not in it, as it is covered above."""
-    by_code: Asked
-    """The same for the analysis of lowered code."""
+    asked: Asked
+    """What it asked of the tree. Lowered code is not in it, as that is covered above."""
+    lacks_objects: bool
+    """Whether a file's content was missing from the clone."""
 
     @staticmethod
-    def of(program: Program, by_scripts: Asked, by_code: Asked, *, with_tests: bool) -> Dependencies:
+    def of(program: Program, given: list[str], asked: Asked, *, with_tests: bool) -> Dependencies:
         opened = {file.path: [each for each in file.definitions if _is_opened(each)] for file in program.loaded}
         packed = "".join(each.packed for definitions in opened.values() for each in definitions)
         named = set(re.findall(r"\w+", " ".join(set(re.findall(_STRING, packed)))))
         names = {path: [each.qualified_name for each in definitions] for path, definitions in opened.items()}
         languages = [str(each) for each in LOWERED if program.paths(each, None if with_tests else Role.PRODUCTION)]
-        searched, promoted = _spaced(program.searched), sorted(program.promoted)
-        return Dependencies(searched, _spaced(named), names, promoted, with_tests, languages, by_scripts, by_code)
+        lacking = program.snapshot.repository.lacking if program.snapshot.repository else set()
+        searched, promoted = "\n".join(sorted(program.searched)), sorted(program.promoted)
+        lacks = any(entry.oid in lacking for entry in program.sources.entries.values()) if lacking else False
+        return Dependencies(searched, _spaced(named), names, given, promoted, with_tests, languages, asked, lacks)
 
     def to_bytes(self) -> bytes:
         return json.dumps(self).encode()
 
     @staticmethod
     def from_bytes(data: bytes) -> Dependencies:
-        *plain, by_scripts, by_code = json.loads(data)
-        return Dependencies._make([*plain, Asked(*by_scripts), Asked(*by_code)])
-
-    def after_scripts(self, program: Program, by_scripts: Asked) -> Dependencies:
-        """These and what `program` depended on, in which only the scripts and surfaces were analysed anew."""
-        more = Dependencies.of(program, by_scripts, self.by_code, with_tests=self.with_tests)
-        opened = {path: sorted({*names, *self.opened.get(path, ())}) for path, names in more.opened.items()}
-        return more._replace(
-            searched=_spaced({*self.searched.split(" "), *more.searched.split(" ")} - {""}),
-            named=_spaced({*self.named.split(), *more.named.split()}),
-            opened=self.opened | opened,
-            languages=self.languages,
-        )
+        *plain, asked, lacks_objects = json.loads(data)
+        return Dependencies._make([*plain, Asked(*asked), lacks_objects])
 
     def sees(self, program: Program, path: str) -> bool:
         """Whether the analysis searched the file at all."""
@@ -132,10 +127,8 @@ class Dependencies(NamedTuple):
         return not (is_opened or any(chain(*found)) or is_looked_up)
 
     def _searched_among(self, path: str, definition: Definition) -> set[str]:
-        here = f"@{path.rpartition('/')[0]} "
-        # A search of the long text for each word is slow, so only the words that it has somewhere are tried.
-        candidates = definition.words.intersection(self.searched.replace("@", " ").split(" "))
-        return {word for word in candidates if f" {word} " in self.searched or f" {word}{here}" in self.searched}
+        searched, here = _words(self.searched), f"@{path.rpartition('/')[0]}"
+        return {word for word in definition.words if word in searched or word + here in searched}
 
     def _is_named(self, word: str) -> bool:
         return not word.isascii() or f" {word} " in self.named
@@ -146,8 +139,8 @@ class Dependencies(NamedTuple):
         return path in self.opened or (not support.folder_is_namespace and (stem == "__init__" or self._is_named(stem)))
 
 
-def is_solved_code(old: Program, new: Program, path: str) -> bool:
-    return old.language(path) in LOWERED or new.language(path) in LOWERED
+def is_solved_code(old: Program, new: Program, path: str, languages: Collection[Language]) -> bool:
+    return old.language(path) in languages or new.language(path) in languages
 
 
 def _is_opened(definition: Definition) -> bool:
@@ -157,6 +150,11 @@ def _is_opened(definition: Definition) -> bool:
 
 def _spaced(words: set[str]) -> str:
     return " ".join(["", *sorted(words), ""])
+
+
+@lru_cache(maxsize=4)
+def _words(lines: str) -> frozenset[str]:
+    return frozenset(lines.split("\n"))
 
 
 def _by_name(file: SourceFile | None) -> dict[str, list[Definition]]:

@@ -29,25 +29,44 @@ _KEY_LIKE = rf"(?m){_PLACEHOLDER}|\$\(\w+|\b[A-Z][A-Z0-9_]+\b|^[\w ]+$"
 
 
 def may_alter_reads(old: Program, new: Program, path: str) -> bool:
-    from goalint.analyses.env.surfaces import may_read_keys
-
     if old.language(path) or new.language(path):
         return not is_test_only(path)
-    if may_read_keys(path) or is_module_file(path):
+    return may_alter_scripts(old, new, path) or may_alter_code(old, new, path)
+
+
+def may_alter_scripts(old: Program, new: Program, path: str) -> bool:
+    """Whether the file is a script or a surface, or one of those may take a key or a launch from it."""
+    from goalint.analyses.env.surfaces import may_read_keys
+
+    texts, is_prose = _texts(old, new, path), path.lower().endswith(_PROSE)
+    languages = {side.language(path) for side in (old, new) if path in side.snapshot}
+    if languages.issubset(LOWERED):  # To a script, such a file can only be a template.
+        return _differ(_DOLLARS, *texts) and _is_named_by_scripts(new, path)
+    if any(languages) or may_read_keys(path):
         return True
-    texts = [side.snapshot.text_or_none(path) or "" for side in (old, new)]
-    is_prose = path.lower().endswith(_PROSE)
     if may_be_script(path, FILE) and _differ(_KEY_LIKE, *texts):
         # A file of no well-known kind may be sourced or included, also by another such file.
         return True
     if not is_prose and _launches_differ(path, *texts):
         return True
     # A template that is no longer in the tree may hold any key.
-    is_gone = path not in new.snapshot
-    if (is_gone or _differ(_DOLLARS if is_prose else _KEY_LIKE, *texts)) and _is_named_by_scripts(new, path):
+    is_changed = path not in new.snapshot or _differ(_DOLLARS if is_prose else _KEY_LIKE, *texts)
+    return is_changed and _is_named_by_scripts(new, path)
+
+
+def may_alter_code(old: Program, new: Program, path: str) -> bool:
+    """Whether a file that is not Go or Python decides what their imports mean, or may be a template of theirs."""
+    if is_module_file(path):
         return True
-    is_changed = _differ(_DOLLARS, *texts) if is_prose else is_gone or _differ(_PLACEHOLDER, *texts)
+    texts = _texts(old, new, path)
+    if path.lower().endswith(_PROSE):
+        return _differ(_DOLLARS, *texts) and _is_named_by_code(new, path)
+    is_changed = path not in new.snapshot or _differ(_KEY_LIKE if may_be_script(path, FILE) else _PLACEHOLDER, *texts)
     return is_changed and _is_named_by_code(new, path)
+
+
+def _texts(old: Program, new: Program, path: str) -> tuple[str, str]:
+    return old.snapshot.text_or_none(path) or "", new.snapshot.text_or_none(path) or ""
 
 
 def is_module_file(path: str) -> bool:

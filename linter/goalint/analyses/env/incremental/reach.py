@@ -1,0 +1,97 @@
+"""Works out from an edit which passes over the two trees can differ, so that no other is run.
+
+    docs/guide.md                  none, and nothing is analysed
+    .github/workflows/ci.yml       scripts and surfaces
+    tools/gen/main.go              the Go module that it is in, and only if the base's answer depends on the edit
+    app.py imports an example      all, since a file changes its role
+
+The reads that the other passes find are the same on both sides, so they are neither new nor lost.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from goalint.analyses.comparison import Comparison, once
+from goalint.analyses.env.analysis import Pass, Question, Unit
+from goalint.analyses.env.incremental import relevance
+from goalint.analyses.env.incremental.answer_cache import AnswerCache
+from goalint.analyses.env.incremental.answers import (
+    ROLES,
+    SCRIPTS,
+    answer_for,
+    have_the_same_roles,
+    holds_for,
+    in_background,
+    launched_in,
+    promoted_in,
+)
+from goalint.base.places import Role
+from goalint.engine.link.program import LOWERED
+
+
+class Reach:
+    def __init__(self, change: Comparison) -> None:
+        self._sides = self._base, self._head = change.base_program, change.head_program
+        self._keys = Question(Pass.KEYS, change.policy.loaders)
+        self._paths = [path for path in change.changed_paths if relevance.may_alter_reads(*self._sides, path)]
+
+    @property
+    def is_nothing(self) -> bool:
+        """Whether the paths and texts of the edit show that no read can differ."""
+        return not self._paths
+
+    @cached_property
+    def questions(self) -> list[Question] | None:
+        """Those whose answers may differ between the sides by more than their places. None when any read may."""
+        if self.is_nothing:
+            return []
+        if not have_the_same_roles(*self._sides):
+            return None
+        reaches_scripts = any(relevance.may_alter_scripts(*self._sides, path) for path in self._paths)
+        is_left_out = any(self._is_code(path) and not self._is_production(path) for path in self._paths)
+        if (reaches_scripts and launched_in(self._head)) or (
+            (reaches_scripts or is_left_out) and launched_in(self._base)
+        ):
+            return None
+        reaches_code = any(map(self._may_alter_code, self._paths)) and not holds_for(*self._sides, self._near_keys)
+        return [*([SCRIPTS] if reaches_scripts else ()), *([self._near_keys] if reaches_code else ())]
+
+    def prepare(self) -> None:
+        """Starts on the answers in another process, unless the cache has the base's."""
+        if self._base.workspace.jobs < 2 or not any(map(self._is_code, self._paths)):
+            return
+        if AnswerCache(self._base, self._near_keys).is_at_hand():
+            return
+        asked = ROLES, SCRIPTS, self._near_keys
+        in_background(
+            [(side, each) for side in self._sides for each in asked],
+            lambda: [answer_for(side, each) for each in self.questions or () for side in self._sides],
+        )
+
+    def _is_code(self, path: str) -> bool:
+        return any(side.language(path) in LOWERED for side in self._sides)
+
+    def _is_production(self, path: str) -> bool:
+        return self._base.role(path) is Role.PRODUCTION or path in promoted_in(self._base)
+
+    def _may_alter_code(self, path: str) -> bool:
+        return self._is_production(path) if self._is_code(path) else relevance.may_alter_code(*self._sides, path)
+
+    @cached_property
+    def _near_keys(self) -> Question:
+        """The question about keys, narrowed to the unit of the edit if it has only one."""
+        units: set[Unit | None] = set()
+        for path in self._paths:
+            languages = {language for side in self._sides if (language := side.language(path)) in LOWERED}
+            for language in languages:
+                old, new = (side.names.resolver(language) for side in self._sides)
+                units.add(Unit(language, new.unit_of(path)) if old.links(path) == new.links(path) else None)
+            if not languages and relevance.may_alter_code(*self._sides, path):
+                units.add(None)
+        return self._keys._replace(unit=units.pop() if len(units) == 1 else None)
+
+
+@once
+def reach_of(change: Comparison) -> Reach:
+    return Reach(change)
