@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from goalint.analyses.env.model import Read
@@ -72,62 +73,102 @@ def sinks_of(program: Program, read: Read) -> set[Sink]:
         members = [each for each in where.node.members if file.line(each) <= read.site.line <= file.last_line(each)]
         if members:
             return {Sink("field", each.name) for each in members}
-    on_line = [node for node in nodes.walk(where.flow.node) if file.line(node) == read.site.line]
+    on_line = _graph_of(program, where).by_line.get(read.site.line, [])
     own = [node for node in on_line if file.site(node) == read.site]
     return set(_Dependents(program, where, own or [each for each in on_line if isinstance(each, Call)]).sinks())
 
 
 def sinks_of_name(program: Program, where: Definition, name: str) -> set[Sink]:
     """What a definition does with the global or field `name`."""
-    uses = (node for node in nodes.walk(where.flow.node) if isinstance(node, Name | Field))
-    own = [node for node in uses if (node.id if isinstance(node, Name) else node.name) == name]
-    return set(_Dependents(program, where, own).sinks())
+    return set(_Dependents(program, where, where.named.nodes.get(name, [])).sinks())
+
+
+class _ValueGraph:
+    """For each value in one definition, the values that are made from it and the places that use it."""
+
+    def __init__(self, program: Program, where: Definition) -> None:
+        self._program, self._where = program, where
+        self.by_line: dict[int, list[nodes.Node]] = {}
+        self.holders: dict[int, list[Record | nodes.Parameter]] = {}
+        """This and the next two go by a value's `id`."""
+        self.events: dict[int, list[Event]] = {}
+        self._users: dict[int, list[nodes.Node]] = {}
+        self.stored: set[int] = set()
+        """The `id` of each value that a statement assigns or returns, and of each operand of such a value."""
+        self.scopes: dict[int, ControlFlowGraph] = {}
+        for node in nodes.walk(where.flow.node):
+            self.by_line.setdefault(where.file.line(node), []).append(node)
+        tests = (gate.args[0] for _, gate in where.flow.gates.values())
+        for node in nodes.walk((where.flow.node, *(event.node for event in where.flow.events), *tests)):
+            for inner in self._made_from(node):
+                self._users.setdefault(id(inner), []).append(node)
+            if isinstance(node, Record | nodes.Parameter):
+                for inner in nodes.children(node):
+                    self.holders.setdefault(id(inner), []).append(node)
+        for event in where.flow.events:
+            if isinstance(event.node, Assign | Return) and (value := event.node.value):
+                self.stored.update(map(id, (value, *(value.args if isinstance(value, Op) else ()))))
+            for inner in (*nodes.children(event.node), *(guard.test for guard in event.guards[-1:])):
+                self.events.setdefault(id(inner), []).append(event)
+                if isinstance(inner, Record) and inner.values:  # A function's first result.
+                    self.events.setdefault(id(inner.values[0]), []).append(event)
+
+    def _made_from(self, value: nodes.Node) -> list[nodes.Node]:
+        """The values of which it is some form. An object that merely holds one in a field is no form of it."""
+        if isinstance(value, nodes.Update) and value.how in ("field", "index", "passed"):
+            return [value.base]
+        if isinstance(value, nodes.Function) or (isinstance(value, Record) and value.keys):
+            return []
+        if isinstance(value, Call):
+            return [value.callee, *value.args]
+        # The condition of the `if` that chose between two values counts too.
+        gate = self._where.flow.gates.get(id(value))
+        return [*nodes.children(value), *(gate[1].args[:1] if gate else ())]
+
+    def forms_of(self, own: Sequence[nodes.Node]) -> set[int]:
+        """The `id` of each of these values, and of each that is worked out from one."""
+        found, pending = set(map(id, own)), list(own)
+        while pending:
+            for user in self._users.get(id(pending.pop()), ()):
+                if id(user) not in found and (not isinstance(user, Call) or self._may_return_it(user)):
+                    found.add(id(user))
+                    pending.append(user)
+        return found
+
+    def _may_return_it(self, call: Call) -> bool:
+        targets = callees(self._program, self._where, call)
+        return not targets or (not call.keywords and len(call.args) <= _WRAPPER_ARGUMENTS and not targets[0].is_class)
+
+
+# One definition may read a thousand keys.
+_graph_of = lru_cache(maxsize=16)(_ValueGraph)
 
 
 class _Dependents:
     """The values in one definition that are worked out from the values `own`."""
 
     def __init__(self, program: Program, where: Definition, own: Sequence[nodes.Node]) -> None:
-        self._program, self._where = program, where
-        self._known: dict[int, bool] = {id(node): True for node in own}
-        """By a value's `id`, whether it carries the setting."""
-        self._own = set(self._known)
-        self._graphs: dict[int, ControlFlowGraph] = {}
+        self._program, self._where, self._values = program, where, _graph_of(program, where)
+        self._own, self._forms = set(map(id, own)), self._values.forms_of(own)
+        self._graphs = self._values.scopes
 
     def _carries(self, value: nodes.Node | None) -> bool:
-        """Whether a value is the setting in some form. An object that merely holds it in a field is not."""
-        if value is None:
-            return False
-        if id(value) not in self._known:
-            self._known[id(value)] = False
-            inner: list[nodes.Node] = list(nodes.children(value))
-            if isinstance(value, nodes.Update) and value.how in ("field", "index", "passed"):
-                inner = [value.base]
-            elif isinstance(value, nodes.Function) or (isinstance(value, Record) and value.keys):
-                inner = []
-            elif isinstance(value, Call) and self._callees(value):
-                may_return_it = not value.keywords and len(value.args) <= _WRAPPER_ARGUMENTS
-                inner = inner if may_return_it and not self._callees(value)[0].is_class else []
-            elif isinstance(value, Call):
-                inner = [value.callee, *value.args]
-            elif gate := self._where.flow.gates.get(id(value)):
-                inner.append(gate[1].args[0])  # The condition of the `if` that chose between two values.
-            self._known[id(value)] = any(map(self._carries, inner))
-        return self._known[id(value)]
+        """Whether a value is the setting in some form."""
+        return id(value) in self._forms
 
     def _callees(self, call: Call) -> list[Definition]:
         return callees(self._program, self._where, call)
 
     def sinks(self) -> Iterator[Sink]:
-        where = self._where
-        for event in where.flow.events:
+        where, values = self._where, self._values
+        for event in {id(each): each for form in self._forms for each in values.events.get(form, ())}.values():
             yield from self._of_event(event)
-        for node in nodes.walk(where.flow.node):
+        for node in {id(each): each for form in self._forms for each in values.holders.get(form, ())}.values():
             if isinstance(node, Record):
                 for key, value in zip(node.keys, node.values, strict=False):
                     if isinstance(key, Const) and self._carries(value):
                         yield Sink("field", str(key.value))
-            elif isinstance(node, nodes.Parameter) and self._carries(node.default):
+            else:
                 yield Sink("variable", node.name, where.qualified_name)
         for decorator in where.flow.node.decorators:
             if id(decorator) in self._own and isinstance(decorator, Call):
@@ -195,18 +236,10 @@ class _Dependents:
         texts = [str(each.value) for each in call.args if isinstance(each, Const) and isinstance(each.value, str)]
         if targets and isinstance(kind := targets[0].node, Class) and position < len(kind.members):
             return Sink("field", kind.members[position].name)
-        is_conversion = any(
-            isinstance(event.node, Assign | Return) and _is_part(call, event.node) for event in self._where.flow.events
-        )
+        is_conversion = id(call) in self._values.stored
         is_particular = (bool(targets) and not is_conversion) or any(re.search(r"[A-Za-z]{3}", text) for text in texts)
         return Sink(
             "argument" if is_particular else "call",
             f"{name}({', '.join(texts)})#{position}",
             self._where.qualified_name,
         )
-
-
-def _is_part(call: Call, stmt: Assign | Return) -> bool:
-    """Whether a call is the statement's value, or an operand of it."""
-    value = stmt.value
-    return value is call or (isinstance(value, Op) and any(each is call for each in value.args))

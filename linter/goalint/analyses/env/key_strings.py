@@ -61,7 +61,7 @@ class KeyStrings:
         # For APP_DB_PORT, these are the key, `_DB_PORT`, `DB_PORT`, `_PORT` and `PORT`.
         words = [key, *(key[found.start() + cut :] for found in re.finditer("_(?=.)", key) for cut in (0, 1))]
         pending = [
-            *self._changed,
+            *self._changed_with(key, words),
             *(where for word in words for each in LOWERED for where in self._mentioning(word, each)),
         ]
         pending += self._quoting_in_lower_case(key)
@@ -84,6 +84,24 @@ class KeyStrings:
             for where in file.definitions
             if any(line in self._edited[file.path] for line in where.lines)
         ]
+
+    def _changed_with(self, key: str, words: list[str]) -> list[Definition]:
+        """The changed definitions in which one of these words stands, or is made, or a command line may be."""
+        if not re.fullmatch(r"\w+", key):
+            return self._changed
+        places = {place for word in (*words, "") for place in self._changed_by_word.get(word, ())}
+        return [self._changed[place] for place in sorted(places)]
+
+    @cached_property
+    def _changed_by_word(self) -> dict[str, list[int]]:
+        """Places in `_changed`. Under the empty word are those that may build a command line."""
+        found: dict[str, list[int]] = {}
+        for place, where in enumerate(self._changed):
+            written = (str(each.value) for each in nodes.walk(where.node) if isinstance(each, Const))
+            words = where.words.union(re.findall(r"\w+", " ".join([*written, *self.strings_in(where)])))
+            for word in words | ({""} if re.search(_SETS_IN_A_STRING, where.file.source(where.at)) else set()):
+                found.setdefault(word, []).append(place)
+        return found
 
     def _is_searched(self, path: str) -> bool:
         program = self.program

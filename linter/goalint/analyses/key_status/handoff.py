@@ -134,18 +134,25 @@ class HandOffs:
 
     def _lookalike_writes(self, key: str) -> list[Step]:
         """The new lines of production code that look like a write of the key, into something that no launch gets."""
-        name, found = re.escape(key), []
         # Matches `"KEY=1"`, `"KEY"] = value` and `"KEY": value`.
-        write = rf"""["'`]{name}(?:=["'`%{{\w]*["'`]|["'`](?:\] *=[^=]|: ))"""
+        write = rf"""["'`]{re.escape(key)}(?:=["'`%{{\w]*["'`]|["'`](?:\] *=[^=]|: ))"""
+        read_lines = {step.site[:2] for read in head_reads(self._change).readers(key) for step in read.trail}
+        return [
+            Step(site, "this sets it in something that reaches no launch")
+            for site, line in self._added_lines
+            if key in line and site[:2] not in read_lines and re.search(write, line)
+        ]
+
+    @cached_property
+    def _added_lines(self) -> list[tuple[Site, str]]:
+        """Those of production code, with neighbouring strings joined."""
+        found = []
         for file in self._change.files:
             path = file.new_path or ""
             is_code = self._program.language(path) in LOWERED and self._program.role(path) is Role.PRODUCTION
             if is_code and path not in head_registry(self._change).paths:
-                read_lines = {step.site[:2] for read in head_reads(self._change).readers(key) for step in read.trail}
-                for number, line in enumerate((file.new_text or "").split("\n"), 1):
-                    is_new = number in file.added_lines and (path, number) not in read_lines
-                    if is_new and re.search(write, without_seams(line)):
-                        found.append(Step(Site(path, number), "this sets it in something that reaches no launch"))
+                lines = (file.new_text or "").split("\n")
+                found += [(Site(path, n), without_seams(lines[n - 1])) for n in sorted(file.added_lines)]
         return found
 
     def _flaw(self, write: Write, was_set_in_base: bool) -> str:

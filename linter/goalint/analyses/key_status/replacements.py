@@ -11,9 +11,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import count
 from typing import NamedTuple
 
-from goalint.analyses.comparison import Comparison
+from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.env.feeds import sinks_of
 from goalint.analyses.key_status.model import Fate
 from goalint.analyses.key_status.successors import letters, stem
@@ -49,21 +50,37 @@ def dead_replacements(change: Comparison, fate: Fate) -> Iterator[DeadReplacemen
         if sink.is_distinctive
     }
     wanted = {stem(fate.key), letters(fate.key), *map(letters, fed)}
-    touched = [file.new_path for file in change.files if file.new_path and program.role(file.path) is Role.PRODUCTION]
-    for file in program.files(touched):
+    candidates = _candidates(change)
+    for _, where, each in sorted(found for name in wanted for found in candidates.get(name, ())):
+        file, uses = where.file, _Uses(program, where)
         added = edit.added_lines if (edit := change.file(file.path)) else frozenset()
-        for where in () if file.error_line else file.definitions:
-            uses = _Uses(program, where)
-            for member in where.node.members if isinstance(where.node, Class) else ():
-                is_new = file.line(member) in added
-                if letters(member.name) in wanted and (is_new or member.name in fed):
-                    # A field that is left with its default is a constant, which is a fair way to remove a setting.
-                    has_default = not file.support.zero_values and "=" in file.source(member).partition(":")[2]
-                    if fault := uses.fault_of_field(member, may_be_constant=has_default and not converted):
-                        yield DeadReplacement("field", member.name, file.site(member), fault)
-            for call, name, library in _flags_in(where):
-                if file.line(call) in added and letters(name) in wanted and not library.is_used(uses, call, name):
-                    yield DeadReplacement("flag", name, file.site(call), "never used")
+        if isinstance(each, _Flag):
+            if file.line(each.call) in added and not each.library.is_used(uses, each.call, each.name):
+                yield DeadReplacement("flag", each.name, file.site(each.call), "never used")
+        elif file.line(each) in added or each.name in fed:
+            # A field that is left with its default is a constant, which is a fair way to remove a setting.
+            has_default = not file.support.zero_values and "=" in file.source(each).partition(":")[2]
+            if fault := uses.fault_of_field(each, may_be_constant=has_default and not converted):
+                yield DeadReplacement("field", each.name, file.site(each), fault)
+
+
+class _Flag(NamedTuple):
+    call: Call
+    name: str
+    library: _FlagLibrary
+
+
+@once
+def _candidates(change: Comparison) -> dict[str, list[tuple[int, Definition, nodes.Member | _Flag]]]:
+    """The fields and flags of the changed production files, numbered, by the letters of their names."""
+    program, numbers = change.head_program, count()
+    touched = [file.new_path for file in change.files if file.new_path and program.role(file.path) is Role.PRODUCTION]
+    found: dict[str, list[tuple[int, Definition, nodes.Member | _Flag]]] = {}
+    for where in (each for file in program.files(touched) if not file.error_line for each in file.definitions):
+        declared: list[nodes.Member | _Flag] = [*(where.node.members if isinstance(where.node, Class) else ())]
+        for each in [*declared, *_flags_in(where)]:
+            found.setdefault(letters(each.name), []).append((next(numbers), where, each))
+    return found
 
 
 def _callee_name(call: Call) -> str:
@@ -191,11 +208,11 @@ _FLAG_LIBRARIES = {
 }
 
 
-def _flags_in(where: Definition) -> Iterator[tuple[Call, str, _FlagLibrary]]:
+def _flags_in(where: Definition) -> Iterator[_Flag]:
     library = _FLAG_LIBRARIES[where.file.language]
     for node in nodes.walk(where.node):
         if isinstance(node, Call) and (flag := library.flag_of(node)) is not None:
-            yield node, flag, library
+            yield _Flag(node, flag, library)
 
 
 def _name_of(node: Name | Field) -> str:

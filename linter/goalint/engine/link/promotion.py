@@ -34,6 +34,8 @@ _COMMAND = r"\s*(?:\S*/\S+|python[\d.]*|(?:ba)?sh|(?:go|uv|poetry) run) "
 _ENTRY_POINT = r"(?<![\w./])[\w.]++:[A-Za-z_][\w.]*"
 # Matches the text from one quote to the next, and `= a.b:main` in a string of many lines.
 _IN_QUOTES = r"""["'`][^"'`\n]*+(?=["'`])|= ?[\w.]++:\w++"""
+# Matches `go run` and `"$GO" build`.
+_BUILDS = r"(?i)go\W{1,4}(?:run|build|install)\b"
 _COMMENT_LINE = r"(?m)^[ \t]*#.*"
 
 
@@ -79,21 +81,24 @@ class Promotion:
         if not (named and scripts):
             return []
         named += (path for path in self._manifests if is_outside(program, path))
-        texts = {path: re.sub(_COMMENT_LINE, "", program.snapshot.text_or_none(path) or "") for path in scripts}
-        rest = {path: set(re.findall(r"[\w-]+", text)) for path, text in texts.items()}
+        rest = {path: re.sub(_COMMENT_LINE, "", program.snapshot.text_or_none(path) or "") for path in scripts}
         while named:
-            names = {self._name_of(path) for path in named}
-            named = [path for path, words in rest.items() if any(words.issuperset(name) for name in names)]
-            rest = {path: words for path, words in rest.items() if path not in named}
+            names = {self._spelling_of(path) for path in named}
+            named = [path for path, text in rest.items() if any(n in text and re.search(p, text) for n, p in names)]
+            rest = {path: text for path, text in rest.items() if path not in named}
         return [path for path in scripts if path not in rest]
 
-    def _name_of(self, path: str) -> tuple[str, ...]:
-        """The words of a command that starts this file."""
+    def _spelling_of(self, path: str) -> tuple[str, str]:
+        """The name in a command that starts this file, and a pattern that its script matches too."""
         folder, _, name = path.rpartition("/")
-        language = self._program.language(path)
-        if language and (FILE_SUPPORT[language].folder_is_namespace or name.startswith("__")):
-            name = folder.rpartition("/")[2]
-        return tuple(re.findall(r"[\w-]+", name)[:1])
+        language, package = self._program.language(path), folder.rpartition("/")[2]
+        if language and FILE_SUPPORT[language].folder_is_namespace:
+            return package, _BUILDS
+        if language not in LOWERED:
+            return name, ""
+        module = package if name.startswith("__") else name.partition(".")[0]
+        # Matches `-m worker`, `tests.worker`, `worker:app`, `worker.py`, `import worker` and `MODULE=worker`.
+        return module, r"(?:-m |[.=]|import )[\"']?NAME\b|NAME[.:]\w|/NAME(?![\w/])".replace("NAME", re.escape(module))
 
     def _promote(self, paths: Iterable[str]) -> list[str]:
         promoted = sorted(path for path in set(paths) if is_outside(self._program, path) and self._may_be_built(path))
@@ -176,7 +181,8 @@ class Promotion:
         """Those of `words` that would name a left-out file if their string were run. It saves parsing most files."""
         found: set[str] = set()
         folder, near = path.rpartition("/")[0], _WordsOf(self._program, path)
-        for name in set(re.findall(r"[\w./:-]+", " ".join(re.findall(_IN_QUOTES, source)))):
+        lines = _lines_with(words, source)
+        for name in set(re.findall(r"[\w./:-]+", " ".join(re.findall(_IN_QUOTES, lines)))):
             if own := words.intersection(re.findall(r"\w+", name)):
                 named = self._naming.files(name, folder, near, ("go", "run", "-m"))
                 found |= own if self._outside.intersection(named) else set()
@@ -222,6 +228,17 @@ class _WordsOf:
 
     def __contains__(self, word: object) -> bool:
         return bool(self._program.having(str(word), [self._path]))
+
+
+def _lines_with(words: Iterable[str], text: str) -> str:
+    found = []
+    for word in words:
+        at = text.find(word)
+        while at >= 0:
+            start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+            found.append(text[start : end if end >= 0 else None])
+            at = text.find(word, end) if end >= 0 else -1
+    return "\n".join(found)
 
 
 def _lines_and_words(path: str, text: str) -> bytes:

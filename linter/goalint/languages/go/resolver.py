@@ -14,6 +14,7 @@ from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.names import External, Package, Symbol, Variable
 from goalint.engine.link.program import Program
 from goalint.engine.link.resolver import Mention, Resolver
+from goalint.engine.link.word_index import WordIndex
 from goalint.engine.link.words import DECLARED, DEFINED
 from goalint.languages.go.packages import GoPackages, default_alias
 from goalint.languages.go.support import BUILTINS
@@ -39,6 +40,7 @@ class GoResolver(Resolver):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self.packages = GoPackages(program)
+        self._indexes: dict[tuple[str, bool], WordIndex] = {}
 
     # Names
 
@@ -68,8 +70,11 @@ class GoResolver(Resolver):
     def _files_having(self, folder: str, word: str, viewer: SourceFile | None) -> list[SourceFile]:
         """The files of a package that have `word`. Only a test sees tests."""
         with_tests = viewer is not None and viewer.support.is_test_only(viewer.path)
-        paths = self.packages.paths(folder) if with_tests else self.packages.built_paths(folder)
-        files = self.program.files(self.program.having(word, paths))
+        if (folder, with_tests) not in self._indexes:
+            paths = self.packages.paths(folder) if with_tests else self.packages.built_paths(folder)
+            self._indexes[folder, with_tests] = WordIndex(self.program.words(paths))
+        self.program.searched.add(f"{word}@{folder}")
+        files = self.program.files(self._indexes[folder, with_tests].having(word))
         return [file for file in files if viewer is None or file.package == viewer.package]
 
     def _in_package(self, folder: str, name: str, viewer: SourceFile | None) -> Iterator[Symbol]:

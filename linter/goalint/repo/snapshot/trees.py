@@ -59,10 +59,7 @@ class Snapshot(ABC):
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:
-        folders: dict[str, list[str]] = {}
-        for path in self.entries:
-            folders.setdefault(path.rpartition("/")[0], []).append(path)
-        return folders
+        return _by_folder(self.entries)
 
     def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
         """The bytes of each path in turn, or None for one that cannot be read."""
@@ -88,6 +85,13 @@ class Snapshot(ABC):
 
     def __contains__(self, path: str) -> bool:
         return self.entry(path) is not None
+
+
+def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    folders: dict[str, list[str]] = {}
+    for path in paths:
+        folders.setdefault(path.rpartition("/")[0], []).append(path)
+    return folders
 
 
 def bounded_text(data: bytes) -> str:
@@ -125,6 +129,7 @@ class Commit(Snapshot):
         self.commit = commit
         self.label = commit[:12]
         self._trees: dict[str, dict[str, Entry]] = {}
+        self._listings: dict[str, list[str]] = {}
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
@@ -143,8 +148,10 @@ class Commit(Snapshot):
         return found if found and found.mode != _TREE else None
 
     def listdir(self, folder: str) -> list[str]:
-        start = f"{folder}/" if folder else ""
-        return [start + name for name, entry in self._tree(folder).items() if entry.mode != _TREE]
+        if folder not in self._listings:
+            start = f"{folder}/" if folder else ""
+            self._listings[folder] = [start + name for name, each in self._tree(folder).items() if each.mode != _TREE]
+        return self._listings[folder]
 
     def _tree(self, folder: str) -> dict[str, Entry]:
         if folder not in self._trees:
@@ -195,6 +202,7 @@ class Overlay(Snapshot):
         self.changes = changes
         """The new entry of each changed path, or None for one that is deleted."""
         self.label = label
+        self._listings: dict[str, list[str]] = {}
         self._on_disk = on_disk
         """The changed paths whose content is read from the disk, and not from git's objects."""
 
@@ -207,8 +215,14 @@ class Overlay(Snapshot):
         return self.changes[path] if path in self.changes else self.under.entry(path)
 
     def listdir(self, folder: str) -> list[str]:
-        added = (path for path in self.changes if path.rpartition("/")[0] == folder)
-        return sorted(path for path in {*self.under.listdir(folder), *added} if self.changes.get(path, True))
+        if folder not in self._listings:
+            paths = {*self.under.listdir(folder), *self._changed_in.get(folder, ())}
+            self._listings[folder] = sorted(path for path in paths if self.changes.get(path, True))
+        return self._listings[folder]
+
+    @cached_property
+    def _changed_in(self) -> dict[str, list[str]]:
+        return _by_folder(self.changes)
 
     def read(self, path: str) -> bytes:
         entry = self.entry(path)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,8 @@ from goalint.analyses.tests.discovery import TestKind, functions_of, is_test_dat
 from goalint.analyses.tests.terms import PRODUCTION, parts
 from goalint.base import limits
 from goalint.base.places import Gap, Role
-from goalint.engine.link.files import Definition
+from goalint.engine.facts.nodes import end_of, start_of
+from goalint.engine.link.files import Definition, SourceFile
 from goalint.repo.snapshot.diff import FileChange
 
 if TYPE_CHECKING:
@@ -145,11 +147,20 @@ class TestComparison:
         others = (each for each in (*self.written_tests, *after.bystanders) if each not in stopped and self.runs(each))
         return list(dict.fromkeys((*heirs, *others)))
 
-    def others_like(self, demand: Demand) -> Iterator[Definition]:
-        """The head's tests, anywhere, that name all the production code of a demand that its own test does."""
-        program, home = self.revision.head.program, demand.run.test.file
+    def others_like(self, demand: Demand, texts: list[bytes]) -> Iterator[Definition]:
+        """The head's tests, anywhere, that name all the production code of a demand that its own test does.
+
+        Each also spells all of `texts`.
+        """
         words = {each.word for each in parts(*demand.terms) if each.symbol and each.traits & PRODUCTION and each.word}
         words = words & demand.run.test.words or words  # A twin may leave the others to the same helper.
+        for file, tests in self._tests_naming(demand.run.test.file, frozenset(words)):
+            for test in _spelling(file, tests, max(texts, key=len)) if texts else tests:
+                if all(text in test.own_source for text in texts):
+                    yield test
+
+    def _find_tests_naming(self, home: SourceFile, words: frozenset[str]) -> list[tuple[SourceFile, list[Definition]]]:
+        program = self.revision.head.program
         if not words:
             paths = [home.path]
         elif home.support.folder_is_namespace:
@@ -157,8 +168,14 @@ class TestComparison:
         else:
             paths = program.paths_mentioning(min(words), home.language, (Role.TEST,))
         spelled = [path for path, own in program.words(paths).items() if words <= own]
-        for file in program.files(spelled[: limits.TEST_SUCCESSORS]):
-            yield from (each for each in functions_of(file) if words <= each.words and self.runs(each))
+        return [
+            (file, [each for each in functions_of(file) if words <= each.words and self.runs(each)])
+            for file in program.files(spelled[: limits.TEST_SUCCESSORS])
+        ]
+
+    @cached_property
+    def _tests_naming(self) -> Callable[[SourceFile, frozenset[str]], list[tuple[SourceFile, list[Definition]]]]:
+        return cache(self._find_tests_naming)
 
     @property
     def gaps(self) -> list[Gap]:
@@ -176,3 +193,12 @@ class TestComparison:
 
 def _examined(demands: list[Demand]) -> set[int]:
     return {each.main.actual.shape for each in demands if not each.main.is_success}
+
+
+def _spelling(file: SourceFile, tests: list[Definition], text: bytes) -> Iterator[Definition]:
+    """Those of a file's tests, which are in order, that have `text`. The file is searched once, and not each test."""
+    place = 0
+    while place < len(tests) and (at := file.data.find(text, start_of(tests[place].at))) >= 0:
+        place = bisect_right(tests, at, lo=place, key=lambda test: start_of(test.at))
+        if at < end_of(tests[place - 1].at):
+            yield tests[place - 1]

@@ -68,7 +68,8 @@ class Concern:
     def spread(self, file: SourceFile, units: list[Unit]) -> None:
         """Takes in the tests that use these units of a file, which may be the other side's."""
         framework = FRAMEWORKS[file.language]
-        dirty = {each.name for each in units if not each.name.startswith("__")} | {each.owner for each in units}
+        named = (each for each in units if not (each.name.startswith("__") or self._needs_its_type(each.definition)))
+        dirty = {each.name for each in named} | {each.owner for each in units}
         dirty -= {"", "_"}
         unasked = [each for each in units if not each.owner and _runs_unasked(each)]
         if not dirty and not unasked:
@@ -80,6 +81,16 @@ class Concern:
             self.take(file, self._every_test(audience, words))
         if dirty:
             self.take(file, self.users([*audience, *self._importers(file)], dirty))
+
+    def _needs_its_type(self, method: Definition | None) -> bool:
+        """Whether it is a method of a type that only tests have. Only code that leads to that type can run it.
+
+        The tests that call a production method of the same name, which a fake stands in for, are then not concerned.
+        """
+        if not (method and method.owner and method.file.support.static_types):
+            return False
+        kinds = method.file.named(method.owner) or filter(None, [self._program.names.owner(method)])
+        return any(kind.file.support.is_test_only(kind.file.path) for kind in kinds)
 
     def take(self, file: SourceFile, tests: Iterable[Definition]) -> None:
         for test in tests:
@@ -123,7 +134,7 @@ class Concern:
                 if definition.owner in wanted or not wanted.isdisjoint(definition.words):
                     yield definition
             elif not wanted.isdisjoint(definition.words):
-                fresh |= {definition.name, definition.owner} - {""}
+                fresh |= {"" if self._needs_its_type(definition) else definition.name, definition.owner} - {""}
                 if not definition.owner and FRAMEWORKS[file.language].runs_unasked(definition):
                     yield from tests
                 if definition.is_class:

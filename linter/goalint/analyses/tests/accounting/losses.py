@@ -107,7 +107,7 @@ class Losses:
             return False
         spelled = (str(each).encode() for each in constants(demand.terms) if str(each).isalnum())
         wanted = [text for text in spelled if text in demand.run.test.own_source]
-        others = (each for each in self._tests.others_like(demand) if all(text in each.own_source for text in wanted))
+        others = self._tests.others_like(demand, wanted)
         for test, _ in zip(others, range(limits.TEST_SUCCESSORS), strict=False):
             twins = (
                 each

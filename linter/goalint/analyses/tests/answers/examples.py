@@ -7,7 +7,7 @@ def test_size(word, size): assert measure(word) == size        # "kiwi" goes in,
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,13 @@ class Inputs:
         self.words = set(tokens(constants))
 
     @cached_property
+    def calls_by_word(self) -> dict[str, list[Symbolic]]:
+        found: dict[str, list[Symbolic]] = {}
+        for call in self.calls:
+            found.setdefault(call.word, []).append(call)
+        return found
+
+    @cached_property
     def values(self) -> list[Symbolic]:
         """Each value with its parts, and the arguments of each call taken together."""
         return [*self._written, *(together(*call.args[1:]) for call in self.calls if len(call.args) > 2)]
@@ -57,6 +64,11 @@ class Example:
     @property
     def calls(self) -> list[Symbolic]:
         return [call for each in self.inputs for call in each.calls]
+
+    def calls_of(self, words: Set[str]) -> list[Symbolic]:
+        """Those of `calls` whose function has one of these names."""
+        indexes = (each.calls_by_word for each in self.inputs if not words.isdisjoint(each.calls_by_word))
+        return [call for index in indexes for word, calls in index.items() if word in words for call in calls]
 
     @cached_property
     def _wanted(self) -> list[Literal]:

@@ -268,7 +268,7 @@ class _Function:
         for example in self._search.examples(self._head, test):
             is_near = is_hidden or any(not words.isdisjoint(each.words) for each in example.inputs)
             if (is_near or any(map(example.expects, telling))) and (met := self._met(case, example)) is not None:
-                is_reached = any(call.word in self._entries and may_be_own(call) for call in example.calls)
+                is_reached = any(map(may_be_own, example.calls_of(self._entries)))
                 key = test, tuple(met[0].items()), met[1]
                 if key not in is_old:
                     is_old[key] = self._is_old(case, test, met)

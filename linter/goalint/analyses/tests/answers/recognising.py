@@ -43,7 +43,7 @@ def fit(suite: Suite, function: Definition, pin: Pin, example: Example) -> Fit:
 def _fit(suite: Suite, function: Definition, pin: Pin, example: Example) -> Fit:
     wanted = atoms(pin.literal)
     if pin.view.kind is SymbolicKind.PARAM and not pin.is_search:
-        calls = (call for call in example.calls if call.word == function.name)
+        calls = example.calls_of({function.name})
         passed = [arguments(suite, function, call).get(pin.view) for call in calls]
         if passed and all(each and is_literal(each) for each in passed):
             return Fit.WHOLE if any(each and _is_same(each, pin.literal) for each in passed) else Fit.OTHER

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 
 from goalint.analyses.tests.collection.commands import Commands, holds_commands, reach_of
 from goalint.analyses.tests.collection.go_builds import Builds, build_constraint, builds_of, platform_in_name
@@ -39,6 +40,8 @@ class GoCollector(Collector):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._commands = Commands(program.snapshot)
+        self._folder_obstacle = cache(self._obstacle_in)
+        self._is_left_out = cache(self._has_no_command)
         self._builds: dict[str, Builds] = {}
         self._suites: dict[tuple[str, str], Obstacle | None] = {}
 
@@ -112,7 +115,7 @@ class GoCollector(Collector):
             self._builds[folder] = builds_of(self._commands.around(folder), go_mod, self._commands.has_pipeline)
         return self._builds[folder]
 
-    def _folder_obstacle(self, folder: str) -> Obstacle | None:
+    def _obstacle_in(self, folder: str) -> Obstacle | None:
         root = self._commands.nearest("go.mod", folder) or ""
         inside = folder[len(root) :].strip("/")
         steps = inside.split("/")
@@ -129,7 +132,7 @@ class GoCollector(Collector):
             return Obstacle(f"{root}/go.mod makes it a module of its own, which `go test ./...` does not enter", True)
         return None
 
-    def _is_left_out(self, root: str) -> bool:
+    def _has_no_command(self, root: str) -> bool:
         """Whether a module lies inside another, and no command enters it. `./...` does not, even with a go.work."""
         if not root or self._commands.nearest("go.mod", ancestors(root)[1]) is None:
             return False
@@ -200,10 +203,9 @@ class GoCollector(Collector):
 
     def _files_with_suites(self, path: str) -> Iterator[str]:
         """The other files of a package that have methods named like tests."""
-        siblings = [
-            each for each in self.program.snapshot.listdir(path.rpartition("/")[0]) if each.endswith("_test.go")
-        ]
         if re.search(r"\bsuite\b|Suite|RunSub", self._text(path)):
+            listed = self.program.snapshot.listdir(path.rpartition("/")[0])
+            siblings = (each for each in listed if each.endswith("_test.go"))
             yield from (each for each in siblings if re.search(r"(?m)^func \([^)]*\) Test", self._text(each)))
 
 
@@ -274,7 +276,8 @@ def _starts_a_suite(function: Definition) -> bool:
     return "reflect" in function.words and "NumMethod" in function.words
 
 
-def _directives(text: str, verb: str) -> list[str]:
+@lru_cache(maxsize=64)
+def _directives(text: str, verb: str) -> tuple[str, ...]:
     """The arguments of `verb x` and `verb ( x y )` in go.mod."""
     found = re.findall(rf"(?m)^[ \t]*{verb}(?:[ \t]*\(([^)]*)\)|[ \t]+(\S+))", re.sub(r"//.*", "", text))
-    return [word.strip('"`') for block, single in found for word in (block or single).split()]
+    return tuple(word.strip('"`') for block, single in found for word in (block or single).split())
