@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, ClassVar
 from goalint.engine.facts.outline import Language, Outline
 
 if TYPE_CHECKING:
+    from goalint.engine.facts.nodes import Function
     from goalint.engine.facts.units import Substance
     from goalint.engine.link.files import Definition
     from goalint.engine.link.program import Program
@@ -150,8 +151,12 @@ class LanguageSupport(FileSupport):
     # Parsing
 
     @abstractmethod
-    def lower(self, source: bytes) -> Outline:
-        """A file's facts. Raises `Unreadable` for nesting past the limit."""
+    def lower(self, source: bytes, lazily: bool = False) -> Outline:
+        """A file's facts. Raises `Unreadable` for nesting past the limit. `lazily` leaves most functions for later."""
+
+    @abstractmethod
+    def lower_function(self, source: bytes, place: int) -> Function:
+        """One of the functions that were left for later."""
 
     @abstractmethod
     def error_line(self, source: bytes) -> int:

@@ -6,7 +6,7 @@ import importlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import ClassVar
 
 from tree_sitter import Language as Grammar
@@ -24,6 +24,8 @@ _ASSOCIATIVE = frozenset({"+", "|", "and", "or"})
 _LONG_CHAIN = 32
 """A longer chain of one operator is built as a balanced tree, so that it does not nest deeply."""
 _NOT_CODE = frozenset({"comment", "line_continuation"})
+_KEPT_TREES = 400
+"""A file's functions are lowered one by one, as they are asked for. A tree takes some 30 times its text's memory."""
 
 
 @cache
@@ -31,6 +33,7 @@ def _parser(language: Language) -> Parser:
     return Parser(Grammar(importlib.import_module(f"tree_sitter_{language.value}").language()))
 
 
+@lru_cache(maxsize=_KEPT_TREES)
 def parse(language: Language, source: bytes) -> Node:
     root = _parser(language).parse(source if source.endswith(b"\n") else source + b"\n").root_node
     if root.has_error and language is Language.GO and b"new(" in source:
@@ -47,6 +50,20 @@ def error_line(root: Node, source: bytes) -> int:
     while not node.is_error and (inner := next((child for child in node.children if child.has_error), None)):
         node = inner
     return source.count(b"\n", 0, min(node.start_byte, len(source) - 1)) + 1
+
+
+def node_at(language: Language, source: bytes, place: int) -> Node:
+    """The innermost node that spans `place`."""
+    node = parse(language, source).named_descendant_for_byte_range(start_of(place), end_of(place))
+    assert node is not None
+    return node
+
+
+def _nests_within(node: Node, levels: int) -> bool:
+    """Whether lowering `node` is sure to stay within so many levels. A long chain of `elif` nests too."""
+    if node.descendant_count <= levels:
+        return True
+    return node.child_count < levels and all(_nests_within(child, levels - 1) for child in node.children)
 
 
 def comment_spans(root: Node, source: bytes, opening: bytes) -> Iterator[int]:
@@ -114,9 +131,18 @@ class Lowering:
         cls._expressions = {name.removeprefix("expr_"): methods[name] for name in methods if name.startswith("expr_")}
         cls._statements = {name.removeprefix("stmt_"): methods[name] for name in methods if name.startswith("stmt_")}
 
-    def __init__(self, source: bytes) -> None:
-        self.source = source
+    def __init__(self, source: bytes, lazily: bool = False) -> None:
+        self.source, self._lazily = source, lazily
         self._depth = 0
+
+    def can_wait(self, function: Node, declaring: re.Pattern[bytes]) -> bool:
+        """Whether a function can be lowered later: it adds nothing to the outline, and cannot make its file unreadable.
+
+        `declaring` matches whatever in it may be a definition or an import.
+        """
+        if not self._lazily or declaring.search(self.source, function.start_byte, function.end_byte):
+            return False
+        return _nests_within(function, (limits.NESTING - self._depth) // 2)
 
     def text(self, node: Node | None) -> str:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""

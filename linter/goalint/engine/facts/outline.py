@@ -1,5 +1,6 @@
 """One file's facts: its definitions, each packed by itself so that only those in use are ever unpacked.
 
+Most functions are never looked into, so an outline may leave them as they are in the source.
 A node is packed as nested JSON lists. Each list that was a node ends in its class's `tag`, by which it is rebuilt.
 """
 
@@ -36,6 +37,7 @@ class Packed(NamedTuple):
     is_class: bool
     at: int
     text: str
+    """Empty for a function that is lowered only when it is asked for."""
 
 
 class Outline(NamedTuple):

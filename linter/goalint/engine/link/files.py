@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.base.places import Site
 from goalint.engine.facts.nodes import OFFSET_BITS, Class, Function, Node, encloses, end_of, start_of
-from goalint.engine.facts.outline import MODULE, Language, unpack
+from goalint.engine.facts.outline import MODULE, Language, pack, unpack
 from goalint.engine.language import support_for
 from goalint.engine.link.words import MARKS, words_in
 from goalint.engine.link.workspace import Blob, source_bytes
@@ -46,7 +46,6 @@ class Definition:
         """The class (dotted when nested) or Go type of a method or nested class; otherwise empty."""
         self.is_class = packed.is_class
         self.at = packed.at
-        self.packed = packed.text
         self.opened = False
         """Whether its node or its flow was asked for."""
         self.qualified_name = f"{self.owner}.{self.name}" if self.owner else self.name
@@ -67,10 +66,25 @@ class Definition:
     @property
     def node(self) -> Function | Class:
         """The definition as written."""
-        blob, self.opened = self.file.blob, True
+        self.opened = True
+        return self._node()
+
+    def _node(self) -> Function | Class:
+        file, blob = self.file, self.file.blob
         if self._number not in blob.nodes:
-            blob.nodes[self._number] = unpack(blob.outline.definitions[self._number])
+            packed = blob.outline.definitions[self._number]
+            blob.nodes[self._number] = (
+                unpack(packed) if packed.text else file.support.lower_function(file.data, self.at)
+            )
         return blob.nodes[self._number]
+
+    @property
+    def packed(self) -> str:
+        """Its node as text. Asking for this does not open it."""
+        blob = self.file.blob
+        if self._number not in blob.packed:
+            blob.packed[self._number] = blob.outline.definitions[self._number].text or pack(self._node()).text
+        return blob.packed[self._number]
 
     @property
     def flow(self) -> Flow:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import signal
 import sys
 import threading
@@ -42,6 +43,10 @@ class ForkedWork:
             with contextlib.suppress(OSError):
                 return ForkedWork(work)
         return None
+
+    @property
+    def is_done(self) -> bool:
+        return bool(select.select([self._stream], [], [], 0)[0])
 
     def result(self) -> bytes | None:
         """Waits for the work. None when it failed: the caller then does it itself, and meets the error."""

@@ -129,22 +129,19 @@ class Promotion:
     # Imports
 
     @cached_property
-    def _import_words(self) -> dict[Language, dict[str, set[tuple[str, str | None]]]]:
-        """By the word that imports a left-out file: its package's folder, and the word that imports that."""
-        found: dict[Language, dict[str, set[tuple[str, str | None]]]] = {language: {} for language in LOWERED}
+    def _import_words(self) -> dict[Language, set[str]]:
+        found: dict[Language, set[str]] = {language: set() for language in LOWERED}
         for path in self._outside:
             if (language := self._language(path)) in found:
-                resolver = self._program.names.resolver(language)
-                word, package = IMPORTED + resolver.import_word(path), resolver.package_word(path)
-                folder = path.removesuffix("/__init__.py").rpartition("/")[0]
-                found[language].setdefault(word, set()).add((f"{folder}/", package and IMPORTED + package))
-                self._program.searched.update([word, IMPORTED + package] if package else [word])
+                found[language].add(IMPORTED + self._program.names.resolver(language).import_word(path))
+        self._program.searched.update(*found.values())
         return found
 
     def _may_import(self, path: str, words: frozenset[str]) -> bool:
-        wanted = self._import_words[self._language(path)]
-        packages = (each for word in words.intersection(wanted) for each in wanted[word])
-        return any(package is None or package in words or path.startswith(folder) for folder, package in packages)
+        language = self._language(path)
+        wanted = {word.removeprefix(IMPORTED) for word in words & self._import_words[language]}
+        resolver = self._program.names.resolver(language)
+        return bool(wanted) and not self._outside.isdisjoint(resolver.paths_it_may_import(path, wanted))
 
     def _imported(self, paths: list[str]) -> Iterator[str]:
         program = self._program

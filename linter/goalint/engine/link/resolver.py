@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.engine.link.packages import ancestors
@@ -87,10 +87,6 @@ class Resolver(ABC):
     def import_word(self, path: str) -> str:
         """The word that the `IMPORTED` mark is on, in a file that imports the file at `path`."""
 
-    def package_word(self, path: str) -> str | None:
-        """A word that an import of the file at `path` from outside its folder has too, if there is one."""
-        return None
-
     def qualifier(self, file: SourceFile) -> str | None:
         """A word that every file elsewhere must spell to use a top-level name of `file`, if there is one."""
         return None
@@ -98,6 +94,10 @@ class Resolver(ABC):
     @abstractmethod
     def imported_paths(self, file: SourceFile) -> Iterable[str]:
         """The files of this tree that importing `file` loads directly."""
+
+    @abstractmethod
+    def paths_it_may_import(self, path: str, words: Set[str]) -> Iterable[str]:
+        """At least those of `imported_paths` whose import has one of these words, going by the file's text alone."""
 
     def parts(self, paths: list[str]) -> list[list[str]]:
         """These files in groups between which no value can flow, because none imports from another."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from goalint.base import limits
@@ -35,6 +36,8 @@ _POOL_BYTES = 400_000
 """How much source makes up for starting the workers. An eighth of it is enough once they run."""
 _POOL_FILES = 600
 """Listing words is so quick that only this many files make up for starting the workers."""
+_CORES_TO_LOWER_WHOLE = 4
+"""A worker cannot hand its syntax tree back, so it lowers every function. That pays only with this many workers."""
 _BATCH_FILES = 2000
 _CACHED_SHEBANGS = 2
 _FAILED = b"!"
@@ -47,6 +50,7 @@ class Blob:
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
         self.nodes: dict[int, Function | Class] = {}
+        self.packed: dict[int, str] = {}
         self.flows: dict[int, Flow] = {}
         self.named: dict[int, NameUses] = {}
         self.words: dict[int, set[str]] = {}
@@ -74,7 +78,13 @@ class Workspace:
 
     def blobs(self, snapshot: Snapshot, files: Sequence[tuple[str, Language]]) -> list[Blob | Unreadable]:
         """Each file's facts, or why it has none."""
-        return self._gather("facts", self._blobs, snapshot, files, _lower, _load_blob, parallel=True)
+        is_shared = self._free_cores >= _CORES_TO_LOWER_WHOLE and len(files) >= self._free_cores
+        compute = partial(_lower, lazily=not is_shared)
+        return self._gather("facts", self._blobs, snapshot, files, compute, _load_blob, parallel=is_shared)
+
+    @property
+    def _free_cores(self) -> int:
+        return self.jobs - len(self.forked)
 
     def words(self, snapshot: Snapshot, files: Sequence[tuple[str, Language]]) -> list[frozenset[str]]:
         """The words in each file, those in strings and comments too. A file can only use a name that it spells."""
@@ -147,9 +157,8 @@ class Workspace:
         self, compute: Callable[[tuple[Language, bytes | None]], bytes], tasks: list[tuple[Language, bytes | None]]
     ) -> Iterator[bytes]:
         size = sum(len(data or b"") for _, data in tasks)
-        free_cores = self.jobs - len(self.forked)
         is_little_work = len(tasks) < 4 or size < (_POOL_BYTES // 8 if self._pool else _POOL_BYTES)
-        if free_cores < 2 or is_little_work:
+        if self._free_cores < 2 or is_little_work:
             return map(compute, tasks)
         if self._pool is None:
             from goalint.engine.link.pool import start_pool
@@ -210,10 +219,10 @@ def _failure(error: Unreadable) -> bytes:
     return _FAILED + f"{error.line} {error.reason}".encode()
 
 
-def _lower(task: tuple[Language, bytes | None]) -> bytes:
+def _lower(task: tuple[Language, bytes | None], lazily: bool) -> bytes:
     language, data = task
     try:
-        return support_for(language).lower(source_bytes(data)).to_bytes()
+        return support_for(language).lower(source_bytes(data), lazily).to_bytes()
     except Unreadable as error:
         return _failure(error)
     except RecursionError:

@@ -7,6 +7,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -41,15 +42,17 @@ from goalint.engine.facts.nodes import (
     anonymous_name,
 )
 from goalint.engine.facts.outline import MODULE, Language, Outline, Packed, pack
-from goalint.languages.syntax import Lowering, at, error_line, parse, parts, unescape
+from goalint.languages.syntax import Lowering, at, error_line, node_at, parse, parts, unescape
 
 _UNARY = {"!": "not", "-": "neg", "+": "pos", "^": "invert", "&": "addr", "*": "deref", "<-": "receive"}
 _SEQUENCES = frozenset({"slice_type", "array_type", "implicit_length_array_type"})
+# Matches `struct {` and a `type` that starts a statement, but not `struct{}`, which has no fields to look up.
+_DECLARING = re.compile(rb"struct(?!\{\})\s*+[{/]|[\n{;:/][ \t]*+type\b")
 
 
-def lower(source: bytes) -> Outline:
+def lower(source: bytes, lazily: bool = False) -> Outline:
     root = parse(Language.GO, source)
-    go = _Go(source)
+    go = _Go(source, lazily and not root.has_error)
     body = go.stmts(root)
     module = pack(Function(MODULE, (), (), body, (), False, len(source)))
     targets = (target for stmt in body if isinstance(stmt, Assign) for target in stmt.targets)
@@ -58,11 +61,15 @@ def lower(source: bytes) -> Outline:
     return Outline(go.package, tuple(go.imports), (module, *go.definitions), variables, error_line(root, source))
 
 
+def lower_function(source: bytes, place: int) -> Function:
+    return _Go(source).expr_func_literal(node_at(Language.GO, source, place))
+
+
 class _Go(Lowering):
     OPERATORS: ClassVar[dict[str, str]] = {"&&": "and", "||": "or"}
 
-    def __init__(self, source: bytes) -> None:
-        super().__init__(source)
+    def __init__(self, source: bytes, lazily: bool = False) -> None:
+        super().__init__(source, lazily)
         self.package = ""
         self.imports: list[Import] = []
         self.definitions: list[Packed] = []
@@ -76,9 +83,12 @@ class _Go(Lowering):
         self.imports.append(Import(path, "", "*" if alias == "." else alias, at(node)))
 
     def stmt_function_declaration(self, node: Node, into: list[Stmt]) -> None:
-        function = self.expr_func_literal(node)
-        receiver = next((param.type for param in function.params if param.kind == "receiver"), "")
-        self.definitions.append(pack(function, receiver.strip("*() ").partition("[")[0]))
+        receivers = self._parameters(node.child_by_field_name("receiver"), "receiver")
+        owner = receivers[0].type.strip("*() ").partition("[")[0] if receivers else ""
+        if self.can_wait(node, _DECLARING):
+            self.definitions.append(Packed(self.text(node.child_by_field_name("name")), owner, False, at(node), ""))
+        else:
+            self.definitions.append(pack(self.expr_func_literal(node), owner))
 
     stmt_method_declaration = stmt_function_declaration
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cached_property
 from itertools import pairwise
 
@@ -21,13 +21,14 @@ from goalint.languages.go.support import BUILTINS
 
 _FIRST_DECLARATION = r"(?m)^(?:func|type|var|const)\b"
 _MAJOR_VERSION = r"/v\d+$"
+_QUOTED_PATH = r'["`]([^"`\s]++)["`]'
 _NO_MODULE = "/"
 
 
 def _imports_in(text: str | None) -> list[str]:
     # The text above the first declaration is enough, and saves parsing the whole program.
     header = re.split(_FIRST_DECLARATION, text or "", maxsplit=1)[0]
-    return re.findall(r'["`]([^"`\s]+)["`]', re.sub(r"//.*|/\*[\s\S]*?\*/", "", header))
+    return re.findall(_QUOTED_PATH, re.sub(r"//.*|/\*[\s\S]*?\*/", "", header))
 
 
 def packages_of(program: Program) -> GoPackages:
@@ -127,6 +128,11 @@ class GoResolver(Resolver):
 
     def paths_imported_by(self, path: str) -> Iterable[str]:
         return self._paths_of(_imports_in(self.program.snapshot.text_or_none(path)), posixpath.dirname(path))
+
+    def paths_it_may_import(self, path: str, words: Set[str]) -> Iterable[str]:
+        modules = re.findall(_QUOTED_PATH, self.program.sources.text_or_none(path) or "")
+        wanted = (module for module in modules if not words.isdisjoint(re.findall(r"\w+", module)))
+        return self._paths_of(wanted, posixpath.dirname(path))
 
     def parts(self, paths: list[str]) -> list[list[str]]:
         """A module is one part with the modules that it imports."""

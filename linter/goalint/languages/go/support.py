@@ -13,6 +13,7 @@ from goalint.engine.language import LanguageSupport
 from goalint.engine.link.words import ASSIGNED, ASSIGNMENT, DECLARED, DEFINED, IMPORTED
 
 if TYPE_CHECKING:
+    from goalint.engine.facts.nodes import Function
     from goalint.engine.facts.units import Substance
     from goalint.engine.link.files import Definition
     from goalint.engine.link.program import Program
@@ -111,10 +112,15 @@ class Go(LanguageSupport):
 
         return substance(text)
 
-    def lower(self, source: bytes) -> Outline:
+    def lower(self, source: bytes, lazily: bool = False) -> Outline:
         from goalint.languages.go.frontend import lower
 
-        return lower(source)
+        return lower(source, lazily)
+
+    def lower_function(self, source: bytes, place: int) -> Function:
+        from goalint.languages.go.frontend import lower_function
+
+        return lower_function(source, place)
 
     def error_line(self, source: bytes) -> int:
         from goalint.languages.syntax import error_line, parse

@@ -7,6 +7,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from itertools import pairwise
 
@@ -48,24 +49,29 @@ from goalint.engine.facts.nodes import (
     With,
 )
 from goalint.engine.facts.outline import MODULE, Language, Outline, Packed, pack
-from goalint.languages.syntax import Lowering, at, error_line, parse, parts, spanning, unescape
+from goalint.languages.syntax import Lowering, at, error_line, node_at, parse, parts, spanning, unescape
 
 _UNARY = {"-": "neg", "+": "pos", "~": "invert"}
 _COMPREHENSIONS = {"list": "list", "set": "set", "dictionary": "map", "generator": "generator"}
 _PARAMETER_KINDS = {"list_splat_pattern": "rest", "dictionary_splat_pattern": "keywords"}
+_DECLARING = re.compile(rb"import\b|class[\s\\]")
 
 
-def lower(source: bytes) -> Outline:
+def lower(source: bytes, lazily: bool = False) -> Outline:
     root = parse(Language.PYTHON, source)
-    python = _Python(source)
+    python = _Python(source, lazily and not root.has_error)
     module = pack(Function(MODULE, (), (), python.stmts(root), (), False, len(source)))
     definitions = sorted(python.definitions, key=lambda packed: packed.at)
     return Outline("", tuple(python.imports), (module, *definitions), (), error_line(root, source))
 
 
+def lower_function(source: bytes, place: int) -> Function:
+    return _Python(source).function(node_at(Language.PYTHON, source, place))
+
+
 class _Python(Lowering):
-    def __init__(self, source: bytes) -> None:
-        super().__init__(source)
+    def __init__(self, source: bytes, lazily: bool = False) -> None:
+        super().__init__(source, lazily)
         self.imports: list[Import] = []
         self.definitions: list[Packed] = []
         self._class = ""
@@ -76,13 +82,27 @@ class _Python(Lowering):
         return text if text.isascii() else unicodedata.normalize("NFKC", text)
 
     def stmt_decorated_definition(self, node: Node, into: list[Stmt]) -> None:
-        decorators = tuple(self._content(part) for part in parts(node) if part.type == "decorator")
-        if definition := node.child_by_field_name("definition"):
-            define = self._define_class if definition.type == "class_definition" else self._define_function
-            into.append(define(definition, decorators, at(node)))
+        definition = node.child_by_field_name("definition")
+        if definition and definition.type == "class_definition":
+            into.append(self._define_class(definition, self._decorators(node), at(node)))
+        elif definition:
+            self.stmt_function_definition(node, into)
+
+    def _decorators(self, node: Node) -> tuple[Expr, ...]:
+        return tuple(self._content(part) for part in parts(node) if part.type == "decorator")
 
     def stmt_function_definition(self, node: Node, into: list[Stmt]) -> None:
-        into.append(self._define_function(node, (), at(node)))
+        """A nested function is a closure in a local. Any other is a definition of its own."""
+        name = (node.child_by_field_name("definition") or node).child_by_field_name("name")
+        if self._in_function:
+            function = self.function(node)
+            into.append(Assign((self.expr(name),), function, "=", "", at(node)))
+            return
+        if self.can_wait(node, _DECLARING):
+            self.definitions.append(Packed(self.name(name), self._class, False, at(node), ""))
+        else:
+            self.definitions.append(pack(self.function(node), self._class))
+        into.append(Declare(self.name(name), at(node)))
 
     def stmt_class_definition(self, node: Node, into: list[Stmt]) -> None:
         into.append(self._define_class(node, (), at(node)))
@@ -94,17 +114,14 @@ class _Python(Lowering):
         self._class, self._in_function = outer
         return body
 
-    def _define_function(self, node: Node, decorators: tuple[Expr, ...], place: int) -> Stmt:
+    def function(self, whole: Node) -> Function:
+        """`whole` is a function's definition, with any decorators."""
+        node, decorators = whole.child_by_field_name("definition") or whole, self._decorators(whole)
         name, returns = node.child_by_field_name("name"), node.child_by_field_name("return_type")
         results = (Parameter("", self.text(returns), None, "plain", at(returns)),) if returns else ()
         params, body = self._parameters(node), self._body(node, "", True)
         is_async = self.source.startswith(b"async", node.start_byte)
-        function = Function(self.name(name), params, results, body, decorators, is_async, place)
-        # A nested function is a closure in a local. Any other is a definition of its own.
-        if self._in_function:
-            return Assign((self.expr(name),), function, "=", "", place)
-        self.definitions.append(pack(function, self._class))
-        return Declare(function.name, place)
+        return Function(self.name(name), params, results, body, decorators, is_async, at(whole))
 
     def _define_class(self, node: Node, decorators: tuple[Expr, ...], place: int) -> Stmt:
         name = self.name(node.child_by_field_name("name"))

@@ -61,10 +61,6 @@ class PythonModules:
     def _is_package(self, folder: str) -> bool:
         return bool(folder) and joined(folder, "__init__.py") in self._snapshot
 
-    def hides_its_modules(self, folder: str) -> bool:
-        """Whether code outside a folder can import its modules only through the folder's name."""
-        return self._is_package(folder) and posixpath.basename(folder) not in _SOURCE_ROOTS
-
     def dotted_name(self, path: str) -> str:
         """The name by which a file is usually imported."""
         stem = path.removesuffix(".py").removesuffix("/__init__")

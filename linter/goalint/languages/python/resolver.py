@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from fnmatch import fnmatchcase
 
 from goalint.base.places import Role
@@ -17,6 +17,7 @@ from goalint.engine.link.packages import ancestors, joined
 from goalint.engine.link.program import Program
 from goalint.engine.link.resolver import Mention, Resolver
 from goalint.engine.link.roles import role_by_name
+from goalint.engine.link.workspace import searched_bytes
 from goalint.languages.python.modules import PythonModules
 from goalint.languages.python.support import PACKAGE_LOADERS, PROJECT_FILES, Python
 
@@ -24,6 +25,8 @@ _TYPE_WRAPPERS = r"(?:typing\.|t\.)?(?:Optional|Final|ClassVar|Annotated|type|Ty
 """Matches `typing.Optional[Settings]`."""
 _MODULE_NAME = r"([A-Za-z_]\w*(?:\.\w+)*)(?::([A-Za-z_]\w*).*)?"
 """Matches `shop.wsgi` and `shop.wsgi:create_app()`."""
+_IMPORT = r"(?:from([\w. \t]{1,500}?))?\bimport\b[ \t]*+(\((?:#.*+|[^)])*+|[\w., \t*]*+)"
+"""Matches `from .a import (b, c` and `import a.b, c`."""
 _MODULE_OPTIONS = frozenset({"-m", "-A", "--app", "--module", "FLASK_APP"})
 _MODULE_LISTS = Python.loaders | {"include", "imports"}
 """After these even a name with no dot is a module's. Celery has the last two."""
@@ -105,16 +108,23 @@ class PythonResolver(Resolver):
         folder, _, name = path.rpartition("/")
         return re.split(r"[/.-]", folder if name == "__init__.py" else name.removesuffix(".py"))[-1]
 
-    def package_word(self, path: str) -> str | None:
-        folder = posixpath.dirname(path.removesuffix("/__init__.py"))
-        return self.import_word(f"{folder}/__init__.py") if self.modules.hides_its_modules(folder) else None
-
     def imported_paths(self, file: SourceFile) -> Iterator[str]:
+        return (path for each in file.imports for path in self._loaded_by(each.module, each.name, file.folder))
+
+    def paths_it_may_import(self, path: str, words: Set[str]) -> Iterator[str]:
+        data = next(self.program.sources.read_many([path]))
+        text = searched_bytes(data or b"", Language.PYTHON).decode().replace("\\\n", " ")
+        folder = posixpath.dirname(path)
+        for statement in re.finditer(_IMPORT, text):
+            if not words.isdisjoint(re.findall(r"\w+", statement[0])):
+                source = "".join((statement[1] or "").split())
+                for name in re.findall(r"[\w.*]+", statement[2]):
+                    yield from self._loaded_by(source, name, folder) if source else self._loaded_by(name, "", folder)
+
+    def _loaded_by(self, module: str, name: str, importer: str) -> Iterator[str]:
         """A module's packages are loaded with it, and an imported name may be a module too."""
-        for statement in file.imports:
-            if isinstance(package := self.imported(file, statement.module), Package):
-                stems = [*ancestors(package.place)[:-1], joined(package.place, statement.name)]
-                yield from filter(None, map(self.modules.path, stems))
+        if (stem := self.modules.stem(module, importer)) is not None:
+            yield from filter(None, map(self.modules.path, [*ancestors(stem)[:-1], joined(stem, name)]))
 
     # Programs
 

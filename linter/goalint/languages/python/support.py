@@ -14,6 +14,7 @@ from goalint.engine.language import LanguageSupport, is_test_by_convention
 from goalint.engine.link.words import ASSIGNED, ASSIGNMENT, DEFINED, EXTENDED, IMPORTED, file_word
 
 if TYPE_CHECKING:
+    from goalint.engine.facts.nodes import Function
     from goalint.engine.facts.units import Substance
     from goalint.engine.link.files import Definition
     from goalint.engine.link.program import Program
@@ -120,10 +121,15 @@ class Python(LanguageSupport):
 
         return substance(text)
 
-    def lower(self, source: bytes) -> Outline:
+    def lower(self, source: bytes, lazily: bool = False) -> Outline:
         from goalint.languages.python.frontend import lower
 
-        return lower(source)
+        return lower(source, lazily)
+
+    def lower_function(self, source: bytes, place: int) -> Function:
+        from goalint.languages.python.frontend import lower_function
+
+        return lower_function(source, place)
 
     def error_line(self, source: bytes) -> int:
         from goalint.languages.syntax import error_line, parse

@@ -67,15 +67,17 @@ def have_the_same_roles(old: Program, new: Program) -> bool:
 
 
 def prepare(program: Program, *questions: Question) -> None:
-    """Starts on a large tree's answers in another process, because they will probably be asked for."""
-    if program.workspace.jobs < 2 or all(AnswerCache(program, each).is_at_hand() for each in questions):
+    """Starts on a large tree's answers, each in another process, because they will probably be asked for."""
+    wanted = [each for each in questions if program.workspace.jobs > 1 and not AnswerCache(program, each).is_at_hand()]
+    if not wanted:
         return
     if sum(len(program.paths(language, Role.PRODUCTION)) for language in LOWERED) >= _LARGE_TREE:
         # Both processes need the words and the roles, so those are worked out once, before the fork.
         roles = None if any(each.chosen.with_tests for each in questions) else Role.PRODUCTION
         program.words(path for language in LOWERED for path in program.paths(language, roles))
         promoted_in(program)
-        in_background([(program, each) for each in questions], lambda: [answer_for(program, q) for q in questions])
+        for each in wanted:
+            in_background([(program, each)], partial(answer_for, program, each))
 
 
 def in_background(asked: Sequence[tuple[Program, Question]], work: Callable[[], object]) -> None:

@@ -20,6 +20,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.base.places import Role
+from goalint.engine.facts.nodes import is_anonymous
 from goalint.engine.facts.outline import MODULE, Language
 from goalint.engine.language import LanguageSupport, support_for
 from goalint.engine.link.program import LOWERED, Program
@@ -123,7 +124,8 @@ class Dependencies(NamedTuple):
         found = [[self._searched_among(path, each) for each in side] for side in (was, now)]
         if [*map(_shape, was)] == [*map(_shape, now)]:
             return found[0] == found[1]
-        is_looked_up = len(was) != len(now) and name != MODULE and self._is_named(name.rpartition(".")[2])
+        is_looked_up = len(was) != len(now) and name != MODULE and not is_anonymous(name)
+        is_looked_up = is_looked_up and self._is_named(name.rpartition(".")[2])
         return not (is_opened or any(chain(*found)) or is_looked_up)
 
     def _searched_among(self, path: str, definition: Definition) -> set[str]:

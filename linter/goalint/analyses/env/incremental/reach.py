@@ -10,7 +10,7 @@ The reads that the other passes find are the same on both sides, so they are nei
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 
 from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.env.analysis import Pass, Question, Unit
@@ -27,13 +27,14 @@ from goalint.analyses.env.incremental.answers import (
     promoted_in,
 )
 from goalint.base.places import Role
-from goalint.engine.link.program import LOWERED
+from goalint.engine.link.program import LOWERED, Program
 
 
 class Reach:
     def __init__(self, change: Comparison) -> None:
         self._sides = self._base, self._head = change.base_program, change.head_program
         self._keys = Question(Pass.KEYS, change.policy.loaders)
+        self._is_prepared = False
         self._paths = [path for path in change.changed_paths if relevance.may_alter_reads(*self._sides, path)]
 
     @property
@@ -46,6 +47,9 @@ class Reach:
         """Those whose answers may differ between the sides by more than their places. None when any read may."""
         if self.is_nothing:
             return []
+        if self._is_prepared and not all(each.is_done for each in self._base.workspace.forked):
+            # This process would only wait. Whether the head's answer is needed is known once the base's is.
+            self._start_on(self._head)
         if not have_the_same_roles(*self._sides):
             return None
         reaches_scripts = any(relevance.may_alter_scripts(*self._sides, path) for path in self._paths)
@@ -58,16 +62,18 @@ class Reach:
         return [*([SCRIPTS] if reaches_scripts else ()), *([self._near_keys] if reaches_code else ())]
 
     def prepare(self) -> None:
-        """Starts on the answers in another process, unless the cache has the base's."""
-        if self._base.workspace.jobs < 2 or not any(map(self._is_code, self._paths)):
-            return
-        if AnswerCache(self._base, self._near_keys).is_at_hand():
-            return
-        asked = ROLES, SCRIPTS, self._near_keys
-        in_background(
-            [(side, each) for side in self._sides for each in asked],
-            lambda: [answer_for(side, each) for each in self.questions or () for side in self._sides],
-        )
+        """Starts on the base's answers in another process, unless the cache has them."""
+        base = self._base
+        if base.workspace.jobs > 1 and self._edits_production and not AnswerCache(base, self._near_keys).is_at_hand():
+            self._is_prepared = True
+            self._start_on(base)
+
+    def _start_on(self, side: Program) -> None:
+        in_background([(side, ROLES), (side, self._near_keys)], partial(answer_for, side, self._near_keys))
+
+    @property
+    def _edits_production(self) -> bool:
+        return any(self._is_code(path) and self._base.role(path) is Role.PRODUCTION for path in self._paths)
 
     def _is_code(self, path: str) -> bool:
         return any(side.language(path) in LOWERED for side in self._sides)

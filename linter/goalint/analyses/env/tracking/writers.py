@@ -57,6 +57,8 @@ class Writers:
         self._supply: Supply = self._solver.stores.values if roles == (Role.PRODUCTION,) else blank
         """What a parameter or a field can be: all that the program puts there, or with tests, any value of its type."""
         self._writes: dict[tuple[str, object], Write] = {}
+        self._reached: dict[tuple[str, object], dict[Launch, None]] = {}
+        """The launches of each of those."""
         self._reads: list[Read] = []
 
     def usage(self, effects: list[TracedEffect]) -> Usage:
@@ -80,7 +82,8 @@ class Writers:
                     started = tuple(each for own in successors for each in own)
                     self._add_write(traced, traced.effect.terms[0], traced.effect.terms[1], traced.place, started)
         every = tuple(dict.fromkeys(each for _, own in launches for each in own))
-        return Usage(tuple(self._reads), tuple(self._writes.values()), every)
+        writes = (write._replace(launches=tuple(self._reached[place])) for place, write in self._writes.items())
+        return Usage(tuple(self._reads), tuple(writes), every)
 
     def _is_dead(self, traced: TracedEffect) -> bool:
         return any(_never_runs(self._solver, *frame) for frame in traced.frames)
@@ -211,10 +214,11 @@ class Writers:
         return tuple(dict.fromkeys(filter(None, keys)))
 
     def _merge(self, write: Write) -> None:
-        known = self._writes.setdefault((write.key, write.site[:2]), write)
-        if known is not write:
-            launches = tuple(dict.fromkeys(known.launches + write.launches))
-            self._writes[write.key, write.site[:2]] = known._replace(launches=launches, dead=known.dead and write.dead)
+        place = write.key, write.site[:2]
+        known = self._writes.setdefault(place, write)
+        self._reached.setdefault(place, {}).update(dict.fromkeys(write.launches))
+        if known.dead and known is not write:
+            self._writes[place] = known._replace(dead=write.dead)
 
 
 def _never_runs(solver: Solver, where: Definition, event: Event) -> bool:
