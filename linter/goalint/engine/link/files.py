@@ -13,10 +13,11 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from goalint.base.places import Site
-from goalint.engine.facts.nodes import OFFSET_BITS, Class, Function, Node, encloses, end_of, start_of
+from goalint.engine.facts.nodes import OFFSET_BITS, Class, Function, Node, end_of, start_of
 from goalint.engine.facts.outline import MODULE, Language, pack, unpack
 from goalint.engine.language import support_for
-from goalint.engine.link.words import MARKS, words_in
+from goalint.engine.link.nesting import Nesting
+from goalint.engine.link.words import MARKS, places_of, words_in
 from goalint.engine.link.workspace import Blob, source_bytes
 from goalint.repo.snapshot.trees import Snapshot
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from goalint.engine.flow.name_uses import NameUses
     from goalint.engine.flow.values.results import Flow
 
-_SEARCHES_BEFORE_AN_INDEX = 60
+_SEARCHES_BEFORE_AN_INDEX = 200
 
 
 class Comment(NamedTuple):
@@ -110,11 +111,9 @@ class Definition:
     def own_source(self) -> bytes:
         """Its text without the definitions inside it."""
         source, start, pieces = self.file.data, start_of(self.at), []
-        if self.is_module or self.is_class:
-            for inner in sorted(other.at for other in self.file.definitions[1:] if other is not self):
-                if encloses(self.at, inner) and start_of(inner) >= start:
-                    pieces.append(source[start : start_of(inner)])
-                    start = end_of(inner)
+        for inner in self.file.nesting.inner.get(self._number, ()) if self.is_module or self.is_class else ():
+            pieces.append(source[start : start_of(inner)])
+            start = end_of(inner)
         return b"\n".join([*pieces, source[start : end_of(self.at)]])
 
     @cached_property
@@ -143,6 +142,7 @@ class SourceFile:
         # `searched` is the program's record of searches, on which a cached answer depends.
         self._snapshot, self._searched = snapshot, searched
         self._searches = 0
+        self._sites: dict[int, Site] = {}
         self.path = path
         self.folder = path.rpartition("/")[0]
         self.language = language
@@ -178,9 +178,15 @@ class SourceFile:
         self._searches += 1
         if self._searches > _SEARCHES_BEFORE_AN_INDEX or self._respells_words:
             return self._by_word.get(word, [])
-        # Cutting a definition into words costs far more than looking for one in its text.
-        text = word.lstrip(MARKS).encode(errors="replace")
-        return [each for each in self.definitions if text in each.own_source and word in each.words]
+        # Cutting a definition into words costs far more than looking for one in the text.
+        bare = word.lstrip(MARKS)
+        numbers = {number for at in places_of(bare, self.data) for number in self.nesting.owners_at(at)}
+        found = [self.definitions[number] for number in sorted(numbers)]
+        return found if bare == word else [each for each in found if word in each.words]
+
+    @cached_property
+    def nesting(self) -> Nesting:
+        return Nesting(self.blob.outline.definitions)
 
     @cached_property
     def _respells_words(self) -> bool:
@@ -225,8 +231,12 @@ class SourceFile:
 
     def site(self, node: Node | int) -> Site:
         at = node if isinstance(node, int) else node.at
-        line, last = self.line(at), self.last_line(at)
-        return Site(self.path, line, self._column(line, start_of(at)), last, self._column(last, end_of(at)))
+        if at not in self._sites:
+            line, last = self.line(at), self.last_line(at)
+            self._sites[at] = Site(
+                self.path, line, self._column(line, start_of(at)), last, self._column(last, end_of(at))
+            )
+        return self._sites[at]
 
     def _column(self, line: int, offset: int) -> int:
         return len(self.data[self._line_starts[line - 1] : offset].decode(errors="replace")) + 1

@@ -5,6 +5,7 @@ Besides plain words there are marked ones, which say how a name may be used: `a.
 """
 
 import re
+from collections.abc import Iterator
 
 from goalint.engine.facts.outline import Language
 from goalint.engine.language import FILE_SUPPORT
@@ -21,8 +22,9 @@ IMPORTED = ">"
 """A package or module of this name is imported."""
 MARKS = ASSIGNED + DECLARED + DEFINED + EXTENDED + IMPORTED
 
+_SPACE = ord(" ")
 # A table for `bytes.translate` that turns each byte that cannot be in a word into a space.
-_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 0x20 for byte in range(256))
+_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else _SPACE for byte in range(256))
 ASSIGNMENT = (
     rb"\.(\w++)(?: *[-+|]?=[^=]|\[[^]\n]*+\] ?=[^=]|\+\+|: [^=\n]++= |, [\w., ]++= "
     rb"|\.(?:append(?:left)?|extend|add|update|insert|setdefault)\()"
@@ -37,6 +39,19 @@ def words_in(source: bytes, language: Language) -> set[str]:
     for mark, pattern in support.word_marks:
         words.update([mark + word for word in _split(b" ".join(re.findall(pattern, source)))])
     return words
+
+
+def places_of(word: str, source: bytes) -> Iterator[int]:
+    """The offsets at which a plain word stands."""
+    text = word.encode(errors="replace")
+    at = source.find(text) if text and _SPACE not in text.translate(_WORD_BYTES) else -1
+    while at >= 0:
+        end = at + len(text)
+        if (not at or _WORD_BYTES[source[at - 1]] == _SPACE) and (
+            end == len(source) or _WORD_BYTES[source[end]] == _SPACE
+        ):
+            yield at
+        at = source.find(text, end)
 
 
 def file_word(path: str) -> str:

@@ -372,8 +372,9 @@ class Solver:
         """Carries an operation out for each combination of its operands' alternatives, or keeps it waiting."""
         if not self.spend():
             return UNKNOWN
-        strict, rest = operands[: operation.strict], operands[operation.strict :]
-        if any(type(operand) is Either for operand in strict):
+        strict = operands[: operation.strict]
+        if Either in map(type, strict):
+            rest = operands[operation.strict :]
             choices = [alternatives(operand) for operand in strict]
             # With too many combinations, the operand with the most alternatives becomes unknown.
             while sum(len(choice) > 1 for choice in choices) > 1 and math.prod(map(len, choices)) > limits.ALTERNATIVES:
@@ -381,8 +382,9 @@ class Solver:
                 choices[widest] = (UNKNOWN,)
             combinations = itertools.product(*choices)
             return self._bounded(either([self.apply(operation, (*chosen, *rest)) for chosen in combinations]))
-        if any(operand.waits for operand in strict):
-            return Apply(operation, operands)
+        for operand in strict:
+            if operand.waits:
+                return Apply(operation, operands)
         return operation.run(self, operation.detail, *operands)
 
     def substitute(self, term: Term, bindings: Bindings) -> Term:
@@ -405,12 +407,15 @@ class Solver:
 
     def _rebuilt(self, term: Term, bindings: Bindings, done: dict[int, Term]) -> Term:
         """Substitutes in the subterms, and makes the term anew. `done` holds the results so far, by `id`."""
+        if isinstance(term, Apply):  # The commonest by far.
+            if term.head.binds and any(head in bindings for head in term.head.binds):
+                # The operation's own variables shadow those that are substituted.
+                bindings, done = {head: bindings[head] for head in bindings if head not in term.head.binds}, {}
+            operands = [self._substitute(arg, bindings, done) if arg.free else arg for arg in term.args]
+            return self.apply(term.head, tuple(operands))
         if isinstance(term, Variable) and term.head in bindings:
             value = self.force(bindings[term.head])
             return term.args[0] if value == UNKNOWN and isinstance(term, Argument) else value
-        if isinstance(term, Apply) and any(head in bindings for head in term.head.binds):
-            # The operation's own variables shadow those that are substituted.
-            bindings, done = {head: bindings[head] for head in bindings if head not in term.head.binds}, {}
         if isinstance(term, Lazy | Code):
             # What is captured stays unevaluated.
             kept = (
@@ -418,9 +423,7 @@ class Solver:
             )
             pairs = zip(kept, term.args, strict=True)
             return term.with_args(tuple([value or self._substitute(arg, bindings, done) for value, arg in pairs]))
-        args = tuple([self._substitute(arg, bindings, done) for arg in term.args])
-        if isinstance(term, Apply):
-            return self.apply(term.head, args)
+        args = tuple([self._substitute(arg, bindings, done) if arg.free else arg for arg in term.args])
         if isinstance(term, Element):
             return containers.visiting(term.head, args[0])
         if isinstance(term, Changed):

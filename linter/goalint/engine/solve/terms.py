@@ -463,7 +463,12 @@ def alternatives(term: Term) -> tuple[Term, ...]:
 
 def either(terms: Iterable[Term]) -> Term:
     """The join of `terms`, with no duplicates and no `Either` inside another."""
-    options = list(dict.fromkeys(option for term in terms for option in alternatives(term)))
+    given = list(terms)
+    if len(given) == 1 and type(given[0]) is not Either:
+        return given[0]
+    options = list(
+        dict.fromkeys([option for term in given for option in (term.args if type(term) is Either else (term,))])
+    )
     if len(options) > 1 and Changed in map(type, options):
         options = _merge_objects(options)
     if len(options) > limits.CONTAINER_FORMS:

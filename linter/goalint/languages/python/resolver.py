@@ -25,8 +25,10 @@ _TYPE_WRAPPERS = r"(?:typing\.|t\.)?(?:Optional|Final|ClassVar|Annotated|type|Ty
 """Matches `typing.Optional[Settings]`."""
 _MODULE_NAME = r"([A-Za-z_]\w*(?:\.\w+)*)(?::([A-Za-z_]\w*).*)?"
 """Matches `shop.wsgi` and `shop.wsgi:create_app()`."""
-_IMPORT = r"(?:from([\w. \t]{1,500}?))?\bimport\b[ \t]*+(\((?:#.*+|[^)])*+|[\w., \t*]*+)"
-"""Matches `from .a import (b, c` and `import a.b, c`."""
+_IMPORT = r"import\b[ \t]*+(\((?:#.*+|[^)])*+|[\w., \t*]*+)"
+"""Matches `import (b, c` and `import a.b, c`."""
+_FROM = r"\bfrom\b([\w. \t]++)$"
+_MODULE_LENGTH = 500
 _MODULE_OPTIONS = frozenset({"-m", "-A", "--app", "--module", "FLASK_APP"})
 _MODULE_LISTS = Python.loaders | {"include", "imports"}
 """After these even a name with no dot is a module's. Celery has the last two."""
@@ -116,9 +118,10 @@ class PythonResolver(Resolver):
         text = searched_bytes(data or b"", Language.PYTHON).decode().replace("\\\n", " ")
         folder = posixpath.dirname(path)
         for statement in re.finditer(_IMPORT, text):
-            if not words.isdisjoint(re.findall(r"\w+", statement[0])):
-                source = "".join((statement[1] or "").split())
-                for name in re.findall(r"[\w.*]+", statement[2]):
+            start = text[max(0, statement.start() - _MODULE_LENGTH) : statement.start()].rpartition("\n")[2]
+            if any(word in start or word in statement[1] for word in words):
+                source = "".join("".join(re.findall(_FROM, start)).split())
+                for name in re.findall(r"[\w.*]+", statement[1]):
                     yield from self._loaded_by(source, name, folder) if source else self._loaded_by(name, "", folder)
 
     def _loaded_by(self, module: str, name: str, importer: str) -> Iterator[str]:

@@ -174,6 +174,10 @@ class Writers:
                 continue
             own = place or self._place_of(option) or traced.place
             dead = self._is_dead(traced) or self._is_in_dead_code(own)
+            line = template, evidence.site(own)[:2]
+            if line in self._writes and not self._writes[line].dead:  # Only its launches are news.
+                self._reached[line].update(dict.fromkeys(() if dead else launches))
+                continue
             trail = (*evidence.sources(option), Step(evidence.site(own), f"sets {quoted(template)}"))
             self._merge(
                 Write(
