@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from goalint.analyses.env.escapes.accounting import Accounting
+from goalint.analyses.env.incremental.answers import with_roles
 from goalint.analyses.env.model import HOLE, Read, Write
-from goalint.analyses.env.readset import Extent, ReadSet, read_set
-from goalint.base.errors import blaming
-from goalint.base.places import Gap
+from goalint.analyses.env.readset import Extent, read_set
+from goalint.analyses.env.tracking.writers import may_start_a_shell
+from goalint.base.errors import GoalintError, blaming
+from goalint.base.places import Gap, Role
 from goalint.check.opening import open_workspace
-from goalint.engine.link.program import Program
+from goalint.engine.link.program import LOWERED, Program
 from goalint.repo.policy.load import policy_of
+from goalint.repo.policy.model import LoaderRow
 from goalint.repo.snapshot.ranges import open_tree
+
+HALVES = ("readers", "writers")
+Use = TypeVar("Use", Read, Write)
 
 
 class Uses(NamedTuple):
@@ -30,17 +36,19 @@ class Listing(NamedTuple):
     gaps: list[Gap]
     escapes: Sequence[Read] = ()
     """The uses of the environment that no model explains, and the libraries with no row that are named for it."""
+    only: str | None = None
+    role: str | None = None
 
 
 @contextmanager
-def opened_reads(
-    folder: str, revision: str | None, config: str | None, jobs: int | None, cache: bool, extent: Extent
-) -> Iterator[ReadSet]:
-    """One tree's read-set under its own policy. Only `Extent.ALL` takes in the `vendor` folder."""
+def opened_program(
+    folder: str, revision: str | None, config: str | None, jobs: int | None, cache: bool, *, vendor: bool = False
+) -> Iterator[tuple[Program, tuple[LoaderRow, ...]]]:
+    """One tree under its own policy, with that policy's loaders."""
     tree = open_tree(folder, revision)
     with closing(open_workspace(jobs, cache)) as workspace, blaming("goalint"):
         policy = policy_of(tree, config)
-        yield read_set(Program(tree, workspace, policy.exclude, vendor=extent is Extent.ALL), policy.loaders, extent)
+        yield Program(tree, workspace, policy.exclude, vendor), policy.loaders
 
 
 def list_reads(
@@ -50,25 +58,55 @@ def list_reads(
     config: str | None = None,
     jobs: int | None = None,
     cache: bool = True,
+    only: str | None = None,
+    role: str | None = None,
 ) -> Listing:
-    """Every key's readers and writers. Given `keys`, only theirs, and the templates that could be one of them."""
-    with opened_reads(folder, revision, config, jobs, cache, Extent.ALL) as found:
+    """Every key's readers and writers. Given `keys`, only theirs, and the templates that could be one of them.
+
+    `only` is `readers` or `writers`, and `role` is `production`, `test` or `example`.
+    """
+    if only not in (None, *HALVES) or role not in (None, *Role):
+        raise GoalintError(f"`only` is one of {', '.join(HALVES)}, and `role` one of {', '.join(Role)}")
+
+    def chosen(uses: Iterable[Use], half: str) -> list[Use]:
+        return [use for use in uses if role in (None, use.role)] if only in (None, half) else []
+
+    with opened_program(folder, revision, config, jobs, cache, vendor=True) as (program, loaders):
+        found = read_set(program, loaders, _extent(program, only, role))
+        reads, writes = chosen(found.reads, "readers"), chosen(found.writes, "writers")
+        suspects = Accounting(found, {}, ()).named_libraries if only != "writers" else []
         unresolved, escapes = (
-            [read for read in reads if not read.exact and (not keys or any(map(read.may_be, keys)))]
-            for reads in (found.reads, [*found.escapes, *Accounting(found, {}, ()).named_libraries])
+            [read for read in each if not read.exact and (not keys or any(map(read.may_be, keys)))]
+            for each in (reads, chosen([*found.escapes, *suspects], "readers"))
         )
-        return Listing(found.program.snapshot.label, _by_key(found, keys), unresolved, found.gaps, escapes)
+        gaps = found.gaps if only != "writers" else sorted({*found.gaps, *_unparsed(found.program)})
+        gaps = [gap for gap in gaps if role in (None, found.program.role(gap.path)) or role != Role.PRODUCTION]
+        return Listing(program.snapshot.label, _by_key(reads, writes, keys), unresolved, gaps, escapes, only, role)
 
 
-def _by_key(found: ReadSet, wanted: tuple[str, ...]) -> dict[str, Uses]:
-    used = {read.key for read in found.reads} | {write.key for write in found.writes}
+def _extent(program: Program, only: str | None, role: str | None) -> Extent:
+    """The writers' pass is needed for readers too when code starts a shell, whose command line may read a key."""
+    is_production = role == Role.PRODUCTION
+    if only == "writers":
+        return Extent.PRODUCTION_WRITERS if is_production else Extent.ALL_WRITERS
+    if only == "readers" and not may_start_a_shell(with_roles(program), Role.PRODUCTION if is_production else None):
+        return Extent.READERS if is_production else Extent.ALL_READERS
+    return Extent.WRITERS if is_production else Extent.ALL
+
+
+def _unparsed(program: Program) -> list[Gap]:
+    return program.gaps(path for language in LOWERED for path in program.paths(language, Role.PRODUCTION))
+
+
+def _by_key(reads: list[Read], writes: list[Write], wanted: tuple[str, ...]) -> dict[str, Uses]:
+    used = {read.key for read in reads} | {write.key for write in writes}
     names = wanted or sorted(key for key in used if HOLE not in key)
     keys = {key: Uses([], []) for key in names}
-    for read in found.reads:
+    for read in reads:
         for key in [key for key in wanted if read.may_be(key)] if wanted else [read.key]:
             if read.exact:
                 keys[key].readers.append(read)
-    for write in found.writes:
+    for write in writes:
         if write.key in keys:
             keys[write.key].writers.append(write)
     return keys

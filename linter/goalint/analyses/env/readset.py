@@ -36,8 +36,9 @@ class Extent(Enum):
     ALL = (Pass.ALL_READERS, Pass.ALL_WRITERS)
     """Those of tests and examples too."""
     ALL_READERS = (Pass.ALL_READERS,)
-    ONLY_WRITERS = (Pass.WRITERS,)
+    """This and the next two each have only one half of those."""
     ALL_WRITERS = (Pass.ALL_WRITERS,)
+    PRODUCTION_WRITERS = (Pass.WRITERS,)
 
 
 class ReadSet:

@@ -11,14 +11,14 @@ from functools import cached_property
 from goalint.analyses.claims.model import place_of
 from goalint.analyses.claims.registry import base_registry, head_registry, namespace_of
 from goalint.analyses.comparison import Comparison
-from goalint.analyses.env.sides import base_reads, head_reads
+from goalint.analyses.env.sides import base_keys, head_keys
 from goalint.analyses.key_status.counts import count_read
 from goalint.analyses.key_status.judge import fates_of
 from goalint.analyses.key_status.model import Fate, Status
 from goalint.analyses.key_status.read_changes import read_changes
 from goalint.analyses.metrics.model import Account, Item, ItemFate, ItemStatus, Metric, Size
-from goalint.base.places import Gap, Step
-from goalint.engine.link.program import Program
+from goalint.base.places import Gap, Role, Step
+from goalint.engine.link.program import LOWERED, Program
 
 _STATUSES = {
     **dict.fromkeys((Status.SURVIVES, Status.RENAMED, Status.IPC_FABRICATED), ItemStatus.DISGUISED),
@@ -61,8 +61,8 @@ class _EnvAccount(Account):
 
     @cached_property
     def came(self) -> list[Item]:
-        namespace, reads = namespace_of(self.change), head_reads(self.change)
-        keys = namespace.counted(reads) - namespace.counted(base_reads(self.change))
+        namespace, reads = namespace_of(self.change), head_keys(self.change)
+        keys = namespace.counted(reads) - namespace.counted(base_keys(self.change))
         return [Item(key, reads.readers(key)[0].site) for key in sorted(keys)]
 
     @cached_property
@@ -71,16 +71,16 @@ class _EnvAccount(Account):
 
     @property
     def gaps(self) -> list[Gap]:
-        reads = head_reads(self.change)
-        return [gap for gap in reads.gaps if reads.program.gaps([gap.path])]
+        program = head_keys(self.change).program
+        return sorted(program.gaps(path for each in LOWERED for path in program.paths(each, Role.PRODUCTION)))
 
     @cached_property
     def size(self) -> Size:
-        return Size(len(self.sides[1]), count_read(self.change, head_reads(self.change)))
+        return Size(len(self.sides[1]), count_read(self.change, head_keys(self.change)))
 
     @cached_property
     def growth(self) -> Size:
         rows = len(self.sides[1]) - len(self.sides[0])
         if read_changes(self.change) is None:
             return Size(rows, 0)
-        return Size(rows, self.size.real - count_read(self.change, base_reads(self.change)))
+        return Size(rows, self.size.real - count_read(self.change, base_keys(self.change)))

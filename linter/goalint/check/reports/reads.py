@@ -69,11 +69,18 @@ def _remarks(use: Read | Write) -> str:
     return ", ".join(filter(None, remarks))
 
 
+def _chosen(listing: Listing) -> str:
+    return f"{listing.role or ''} {listing.only or 'readers and writers'}".strip()
+
+
 def _summary(listing: Listing) -> str:
     readers = (read for uses in listing.keys.values() for read in uses.readers)
     read = len({read.key for read in readers if read.role is Role.PRODUCTION and not read.idle})
+    is_counted = listing.only != "writers" and listing.role in (None, Role.PRODUCTION)
+    chosen = f", by its {_chosen(listing)}" if listing.only or listing.role else ""
     return (
-        f"{counted(len(listing.keys), 'key')} in {listing.tree}, {read} read by production code; "
+        f"{counted(len(listing.keys), 'key')} in {listing.tree}{chosen}"
+        f"{f', {read} read by production code' if is_counted else ''}; "
         f"{counted(len(listing.unresolved), 'unresolved read')}, {counted(len(listing.gaps), 'gap')}"
         + (f", {counted(len(listing.escapes), 'escape')}" if listing.escapes else "")
     )
@@ -87,7 +94,7 @@ def _text(listing: Listing, paint: Paint) -> Iterator[str]:
                 f"  {verb}  {printable(_place(use))}  {paint(printable(_remarks(use)), 'dim')}" for use in found
             )
         if not any(uses):
-            yield "  no reader or writer"
+            yield f"  no {_chosen(listing)}" if listing.only or listing.role else "  no reader or writer"
     if listing.unresolved:
         yield f"\n{paint('unresolved', 'yellow')}"
         yield from (printable(f"  {read.key}  {_place(read)}  {_remarks(read)}") for read in listing.unresolved)

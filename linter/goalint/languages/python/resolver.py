@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Set
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Import, Name, Record
@@ -186,14 +187,20 @@ class PythonResolver(Resolver):
         if "*" not in name and PACKAGE_LOADERS.intersection(mention.before):
             folder, name = joined(folder, name), "*"
         folder = folder.rpartition("*")[2].strip("/")
-        for path in self.program.all_paths[Language.PYTHON] if "*" in name else ():
-            if folder not in path:
-                continue
+        for own, modules in self._modules_by_folder.items() if "*" in name else ():
+            if f"/{own}".endswith(f"/{folder}") if folder else mention.follows(own):
+                yield from (path for last, path in modules if fnmatchcase(last, name))
+
+    @cached_property
+    def _modules_by_folder(self) -> dict[str, list[tuple[str, str]]]:
+        """The last name and the path of each module and package that is no test."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        for path in self.program.all_paths[Language.PYTHON]:
             stem = path.removesuffix(".py")
             for own, _, last in (each.rpartition("/") for each in {stem, stem.removesuffix("/__init__")}):
-                is_there = f"/{own}".endswith(f"/{folder}") if folder else mention.follows(own)
-                if is_there and fnmatchcase(last, name) and not last.startswith(("test_", "conftest", "tests")):
-                    yield path
+                if not last.startswith(("test_", "conftest", "tests")):
+                    found.setdefault(own, []).append((last, path))
+        return found
 
     def installed(self, command: str) -> list[str] | None:
         """Finds a console script, as in `tool = "package.cli:main"`."""

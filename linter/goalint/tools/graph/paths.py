@@ -12,11 +12,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from goalint.analyses.env.model import Read, Write
-from goalint.analyses.env.readset import Extent, ReadSet
+from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.key_status.children import Children
 from goalint.base.places import Role, Site
 from goalint.base.spelling import nearest
-from goalint.check.reads import opened_reads
+from goalint.check.reads import opened_program
 
 
 class FlowNode(NamedTuple):
@@ -53,7 +53,8 @@ def flow_of(
     cache: bool = True,
 ) -> KeyFlow:
     """The paths of `key` through a tree's production code."""
-    with opened_reads(folder, revision, config, jobs, cache, Extent.WRITERS) as found:
+    with opened_program(folder, revision, config, jobs, cache) as (program, loaders):
+        found = read_set(program, loaders, Extent.WRITERS)
         return _flow(key, found)
 
 

@@ -22,6 +22,7 @@ from goalint.base.places import Role, Step
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition
+from goalint.engine.link.program import LOWERED, Program
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.choices import Supply, blank, choices, entries
 from goalint.engine.solve.evaluator import Solver
@@ -49,6 +50,13 @@ _SHELLS = re.compile(r"(?:.*/)?(?:ba|da|k|z)?sh|\{\?\}")
 _COMMAND_OPTION = re.compile(r"-\w*c")
 # Matches `APP_PORT`, `APP_{?}` and `{?}_PORT`, but not a bare `{?}`.
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\}\w)[\w{?}]*")
+# Matches `"-c"`, `"sh -ec `, `"/usr/bin/env"`, `shell=True`, `system` and `popen`.
+_STARTS_A_SHELL = re.compile(rb"""-\w*c["'` ]|env["'` ](?<!\wenv.)|printenv|shell|system|popen|get(?:status)?output""")
+
+
+def may_start_a_shell(program: Program, role: Role | None) -> bool:
+    """False when the text of these files shows that no launch in them has a command line that reads a key."""
+    return any(program.matching(_STARTS_A_SHELL, [path]) for each in LOWERED for path in program.paths(each, role))
 
 
 class Writers:
