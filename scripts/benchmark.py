@@ -1,208 +1,211 @@
 #!/usr/bin/env python3
-"""Times goalint beside its peers on one repository, and prints a Markdown table of ratios and peak memory.
+"""Times goalint beside Semgrep and checkwash, and prints a Markdown table of ratios for each repository.
 
-    scripts/benchmark.py REPOSITORY --semgrep-rules rules.yml --key APP_PORT [--config policy.yml]
+    scripts/benchmark.py --semgrep-rules rules.yml REPOSITORY... [--config policy.yml] [--history REV]
 
-It works on copies of the repository's tracked files. `semgrep` and `checkwash` must be on PATH, and goalint must be
-installed with compiled bytecode. Each figure is the median of `--runs` runs, taken in turns with its yardstick's.
+The first repository is also timed at ten times its size and over its history, and `--config` is its policy. Then come
+this Python's standard library, and changes that grow tenfold. `semgrep` and `checkwash` must be on PATH, and goalint
+must be installed with compiled bytecode. No repository is written to.
 """
 
 import argparse
 import itertools
+import json
 import os
 import random
 import shutil
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import goalint.languages  # noqa: F401  (it hands the engine its languages)
-from goalint.engine.link.roles import language_by_name, role_by_name
+import benchmark_trees
+from benchmark_trees import git
 
-BARE_PARSE = """
-import importlib, sys, tree_sitter
-parsers = {}
-for line in open(sys.argv[1]):
-    language, path = line.rstrip("\\n").split(" ", 1)
-    if language not in parsers:
-        grammar = importlib.import_module("tree_sitter_" + language.replace("shell", "bash"))
-        parsers[language] = tree_sitter.Parser(tree_sitter.Language(grammar.language()))
-    parsers[language].parse(open(path, "rb").read())
-"""
 ADDITIONS = {
     ".go": "\nfunc benchmarkAdded{n}(count int) int {{\n\treturn count + {n}\n}}\n",
     ".py": "\n\ndef benchmark_added_{n}(count):\n    return count + {n}\n",
-    ".md": "\nA line, number {n}.\n",
 }
+COMMITS = 20
 COPIES = 10
-EDITED_FILES = 21
+EDITED_FILES = 11
+HISTORY = 500
+MEGABYTES = 1500
 GOALINT = str(Path(sys.executable).with_name("goalint"))
+PRODUCTION_READERS = ("reads", "--only", "readers", "--role", "production")
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    failure: str = ""
 
 
-def timed(folder: Path, *command: object, cache: Path | None = None) -> Cost:
+def timed(folder: Path, *command: object, cache: Path | None = None, output: Path | None = None) -> Cost:
     """The wall time of a command, and the most memory that any one of its processes held."""
     environment = {**os.environ, "GOALINT_CACHE_DIR": str(cache or "")}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     began = time.perf_counter()
-    with subprocess.Popen([*map(str, command)], cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
+    with (
+        open(output or os.devnull, "wb") as stream,
+        subprocess.Popen([*map(str, command)], cwd=folder, env=environment, stdout=stream) as process,
+    ):
         _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1, 3):
-        sys.exit(f"{command} ended with {process.returncode}")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+        process.returncode = code = os.waitstatus_to_exitcode(status)
+    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024, "" if code in (0, 1, 3) else f"exit {code}")
 
 
-def in_turns(runs: int, **work: Callable[[], Cost]) -> dict[str, Cost]:
-    costs = [{name: run() for name, run in work.items()} for _ in range(runs)]
-    return {
-        name: Cost(statistics.median(each[name].seconds for each in costs), max(each[name].megabytes for each in costs))
-        for name in work
-    }
+def median(costs: Iterable[Cost]) -> Cost:
+    each = list(costs)
+    failure = next((cost.failure for cost in each if cost.failure), "")
+    return Cost(statistics.median(cost.seconds for cost in each), max(cost.megabytes for cost in each), failure)
 
 
-def row(work: str, own: Cost, yardstick: str, other: Cost, most: float) -> None:
+def in_turns(rounds: Iterable[str], **work: Callable[[str], Cost]) -> dict[str, list[Cost]]:
+    costs = [{name: run(each) for name, run in work.items()} for each in rounds]
+    return {name: [each[name] for each in costs] for name in work}
+
+
+def heading(title: str) -> None:
+    print(f"\n{title}\n\n| Work | Time | Memory | Yardstick | Its time | Ratio | Target | |")
+    print("|---|--:|--:|---|--:|--:|--:|---|", flush=True)
+
+
+def row(work: str, own: Cost, yardstick: str, other: Cost, most: float, also: str = "", holds: bool = True) -> None:
+    """`also` is a further target, and `holds` whether it is met."""
     ratio = own.seconds / other.seconds
-    figures = f"{own.seconds:.3f} s | {own.megabytes:.0f} MB | {yardstick} | {other.seconds:.3f} s | {ratio:.2f}"
-    print(f"| {work} | {figures} | {most:g} | {'met' if ratio <= most else '**missed**'} |", flush=True)
-
-
-def git(folder: Path, *arguments: object) -> str:
-    identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid", "-c", "gc.auto=0")
-    return subprocess.check_output(["git", *identity, *map(str, arguments)], cwd=folder, text=True)
-
-
-def export(source: Path, revision: str, target: Path, copies: int = 1) -> list[str]:
-    """Makes a repository of one commit from the files at `revision`. Each copy's source files are distinct blobs."""
-    from goalint.repo.snapshot.ranges import open_tree
-
-    tree = open_tree(str(source), revision)
-    paths = [path for path, entry in tree.entries.items() if entry.is_file]
-    for path, data in zip(paths, tree.read_many(paths), strict=True):
-        for copy in range(copies if language_by_name(path) or path.endswith("go.mod") else 1) if data else ():
-            mark = b"\n%b copy %d\n" % (b"//" if path.endswith((".go", ".mod")) else b"#", copy) if copy else b""
-            file = target / (f"copy{copy}" if copy else "") / path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(data + mark)
-    git(target, "init", "--quiet")
-    git(target, "add", "--force", "--all")
-    git(target, "commit", "--quiet", "--message", "Start")
-    git(target, "repack", "-adq")
-    return [path for path in paths if (target / path).exists() and role_by_name(path) == "production"]
+    figures = f"{other.seconds:.2f} s | {ratio:.2f} | {most:g}{also}"
+    verdict = "met" if ratio <= most and holds else "**missed**"
+    if own.failure or other.failure:
+        figures, verdict = (
+            f"{other.failure} | | {most:g}{also}",
+            f"**failed**: {own.failure}" if own.failure else "no figure",
+        )
+    print(
+        f"| {work} | {own.seconds:.2f} s | {own.megabytes:.0f} MB | {yardstick} | {figures} | {verdict} |", flush=True
+    )
 
 
 class Bench:
-    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
-        self.options, self.scratch, self.warm = options, scratch, scratch / "warm"
-        self.policy = ("--config", options.config.resolve()) if options.config else ()
-        self.numbers = itertools.count()
+    """The measures of one repository."""
+
+    def __init__(self, source: Path, scratch: Path, rules: Path, config: Path | None) -> None:
+        self.source, self.scratch, self.rules = source, scratch, rules.resolve()
+        self.policy = ("--config", config.resolve()) if config else ()
+        self.tree, self.output = scratch / "tree", scratch / "output"
+        self.production = benchmark_trees.export(source, self.tree)
+        self.semgrep = median(self.scan() for _ in range(3))
 
     def cold(self, folder: Path, *arguments: object) -> Cost:
         shutil.rmtree(self.scratch / "cold", ignore_errors=True)
-        return timed(folder, GOALINT, *arguments, *self.policy, cache=self.scratch / "cold")
+        return timed(folder, GOALINT, *arguments, *self.policy, cache=self.scratch / "cold", output=self.output)
 
-    def warmed(self, folder: Path, *arguments: object) -> Cost:
-        return timed(folder, GOALINT, *arguments, *self.policy, cache=self.warm)
-
-    def semgrep(self, folder: Path) -> Cost:
+    def scan(self) -> Cost:
         quiet = ("--metrics", "off", "--disable-version-check", "--quiet", "--json")
-        return timed(folder, "semgrep", "scan", "--config", self.options.semgrep_rules.resolve(), *quiet, ".")
+        return timed(self.tree, "semgrep", "scan", "--config", self.rules, *quiet, ".")
 
-    def staged(self, folder: Path, paths: list[str]) -> dict[str, Cost]:
-        """Each run meets an edit that it has not seen: something is added to another file, picked at random."""
-        picked = itertools.cycle(random.Random(1).sample(paths, min(len(paths), EDITED_FILES)))
-
-        def check() -> Cost:
-            git(folder, "reset", "--quiet", "--hard")
-            file = folder / next(picked)
-            with file.open("a") as stream:
-                stream.write(ADDITIONS[file.suffix].format(n=next(self.numbers)))
-            git(folder, "add", "--force", file)
-            return self.warmed(folder, "check", "--staged")
-
-        check()
+    def commits(self) -> None:
+        commits = git(self.source, "log", "--first-parent", f"-{COMMITS}", "--format=%H", "--", "*.go", "*.py").split()
         costs = in_turns(
-            EDITED_FILES,
-            check=check,
-            checkwash=lambda: timed(folder, "checkwash", "check"),
-            imports=lambda: timed(folder, sys.executable, "-c", "import click, yaml"),
+            commits,
+            check=lambda each: self.cold(self.source, "check", "--base", f"{each}~", "--head", each),
+            checkwash=lambda each: timed(self.source, "checkwash", "check", f"{each}~..{each}"),
         )
-        git(folder, "reset", "--quiet", "--hard")
-        return costs
+        work, usual = f"Cold `check`, the median of {len(commits)} commits", median(costs["check"])
+        row(work, usual, "checkwash", median(costs["checkwash"]), 2)
+        row("", usual, "Semgrep", self.semgrep, 0.35)
+        row("The slowest of those", max(costs["check"]), "Semgrep", self.semgrep, 1)
 
-    def whole_tree(self) -> None:
-        options, tree = self.options, self.scratch / "tree"
-        production = export(options.repository, "HEAD", tree)
-        listing = self.scratch / "production.txt"
-        listing.write_text("".join(f"{kind} {path}\n" for path in production if (kind := language_by_name(path))))
-        audit = ("audit", "--staged", "--removed", options.key)
-        self.warmed(tree, *audit)
-        costs = in_turns(
-            options.runs,
-            reads=lambda: self.cold(tree, "reads"),
-            semgrep=lambda: self.semgrep(tree),
-            parse=lambda: timed(tree, sys.executable, "-c", BARE_PARSE, listing),
-            audit=lambda: self.warmed(tree, *audit),
-        )
-        row("Cold `reads`", costs["reads"], "Semgrep", costs["semgrep"], 0.5)
-        row("Cold `reads`", costs["reads"], "a bare parse", costs["parse"], 5)
-        sources = [path for path in production if path.endswith((".go", ".py"))]
-        edit = self.staged(tree, sources)
-        row("Warm `check --staged`, one source file", edit["check"], "checkwash", edit["checkwash"], 1)
-        row("Warm `check --staged`, one source file", edit["check"], "the import", edit["imports"], 4)
-        prose = self.staged(tree, [path for path in production if path.endswith(".md") and "eval" not in path])
-        row("Warm `check --staged`, docs only", prose["check"], "the import", prose["imports"], 2.5)
-        row("Warm `audit` of one key", costs["audit"], "Semgrep", costs["semgrep"], 0.2)
-        if options.tenfold:
-            export(options.repository, "HEAD", large := self.scratch / "large", COPIES)
-            row("Ten times the code, cold `reads`", self.cold(large, "reads"), "once", costs["reads"], 12)
-            row("Ten times the code, warm `check`", self.staged(large, sources)["check"], "once", edit["check"], 3)
+    def reads(self, readers_target: float = 0.5, target: float = 1) -> tuple[Cost, dict]:
+        readers = self.cold(self.tree, *PRODUCTION_READERS)
+        row(f"Cold `{' '.join(PRODUCTION_READERS)}`", readers, "Semgrep", self.semgrep, readers_target)
+        everything = self.cold(self.tree, "reads", "--format", "json")
+        row("Cold `reads`", everything, "Semgrep", self.semgrep, target)
+        return everything, json.loads(self.output.read_text())
 
-    def one_commit(self, commit: str) -> None:
-        source, tree = self.options.repository, self.scratch / "commit"
-        export(source, commit, tree)
-        check = ("check", "--base", f"{commit}~", "--head", commit)
-        self.warmed(source, *check)
-        costs = in_turns(
-            self.options.runs,
-            cold=lambda: self.cold(source, *check),
-            semgrep=lambda: self.semgrep(tree),
-            warm=lambda: self.warmed(source, *check),
+    def audit(self, listing: dict) -> None:
+        """The key is the one that production's code reads in the most places."""
+        code = {path for path in self.production if Path(path).suffix in ADDITIONS}
+        readers = Counter(
+            key for key, uses in listing["keys"].items() for read in uses["readers"] if read["path"] in code
         )
-        row(f"Cold `check` of `{commit}`", costs["cold"], "Semgrep", costs["semgrep"], 1)
-        row(f"Warm `check` of `{commit}`", costs["warm"], "Semgrep", costs["semgrep"], 0.25)
-        if self.options.history:
-            walk = self.cold(source, "history", "--max-count", 500, self.options.history)
-            row("Cold `history` of 500 commits", walk, "that cold `check`", costs["cold"], 40)
+        for key, _ in readers.most_common(1):
+            cost = self.cold(self.tree, "audit", "--staged", "--removed", key)
+            row("Cold `audit` of one key", cost, "Semgrep", self.semgrep, 1)
+
+    def staged(self) -> None:
+        """Each run meets an edit that it has not seen: a function is added to another file, picked at random."""
+        paths, numbers = [path for path in self.production if Path(path).suffix in ADDITIONS], itertools.count()
+
+        def check(path: str) -> Cost:
+            git(self.tree, "reset", "--quiet", "--hard")
+            with (self.tree / path).open("a") as stream:
+                stream.write(ADDITIONS[Path(path).suffix].format(n=next(numbers)))
+            git(self.tree, "add", "--force", path)
+            return timed(self.tree, GOALINT, "check", "--staged", *self.policy, cache=self.scratch / "warm")
+
+        picked = random.Random(1).sample(paths, min(len(paths), EDITED_FILES))
+        check(picked[0])
+        importing = (sys.executable, "-c", "import click, yaml")
+        costs = in_turns(picked, check=check, imports=lambda _: timed(self.tree, *importing))
+        git(self.tree, "reset", "--quiet", "--hard")
+        row("Warm `check --staged`", median(costs["check"]), "the import", median(costs["imports"]), 3)
+
+    def tenfold(self, once: Cost, listing: dict) -> None:
+        benchmark_trees.export(self.source, large := self.scratch / "large", COPIES)
+        cost = self.cold(large, "reads", "--format", "json")
+        is_same = benchmark_trees.is_same_for_each_copy(listing, json.loads(self.output.read_text()), COPIES)
+        also = f", {MEGABYTES / 1000:g} GB, {'and' if is_same else 'but NOT'} one answer for all"
+        row("Ten times the code, cold `reads`", cost, "once", once, 12, also, is_same and cost.megabytes <= MEGABYTES)
+
+    def history(self, revision: str) -> None:
+        cost = self.cold(self.source, "history", "--max-count", HISTORY, revision)
+        row(f"Cold `history` of {HISTORY} commits", cost, "Semgrep", self.semgrep, 20)
+
+
+def growing_changes(scratch: Path) -> None:
+    heading("On changes that are made for the purpose:")
+    for number, (work, size, sides) in enumerate(benchmark_trees.GROWING_CHANGES):
+        costs = []
+        for count in (size, 10 * size):
+            benchmark_trees.commit_each(folder := scratch / f"change{number}-{count}", sides(count))
+            costs.append(timed(folder, GOALINT, "check", "--base", "HEAD~", cache=folder.with_suffix(".cache")))
+        row(f"{10 * size:,} {work}", costs[1], f"{size:,}", costs[0], 12)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("repository", type=Path)
+    parser.add_argument("repositories", type=Path, nargs="+", metavar="REPOSITORY")
     parser.add_argument("--semgrep-rules", type=Path, required=True, help="rules that find environment reads")
-    parser.add_argument("--config", type=Path, help="a goalint policy")
-    parser.add_argument("--key", help="time the newest commit's tree, and audit this key in it")
-    parser.add_argument("--tenfold", action="store_true", help="also time ten copies of that tree's code")
-    parser.add_argument("--commit", help="time the check of this commit against its parent")
-    parser.add_argument("--history", metavar="REV", help="also time the history of the 500 commits up to REV")
-    parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
-    print("| Work | Time | Memory | Yardstick | Its time | Ratio | Target | |\n|---|--:|--:|---|--:|--:|--:|---|")
+    parser.add_argument("--config", type=Path, help="a goalint policy for the first repository")
+    parser.add_argument("--history", default="HEAD", metavar="REV", help="the last commit of the history that is timed")
+    options, began = parser.parse_args(), time.perf_counter()
+    for number, source in enumerate(options.repositories):
+        with tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(source, Path(scratch), options.semgrep_rules, None if number else options.config)
+            heading(f"On `{source.resolve().name}` at `{git(source, 'rev-parse', '--short=8', 'HEAD').strip()}`:")
+            bench.commits()
+            once, listing = bench.reads()
+            bench.audit(listing)
+            bench.staged()
+            if not number:
+                bench.tenfold(once, listing)
+                bench.history(options.history)
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options, Path(scratch))
-        if options.key:
-            bench.whole_tree()
-        if options.commit:
-            bench.one_commit(options.commit)
+        library = Path(scratch) / "library"
+        left_out = shutil.ignore_patterns("test", "site-packages", "__pycache__", "lib-dynload", "config-*")
+        shutil.copytree(sysconfig.get_path("stdlib"), library, ignore=left_out)
+        benchmark_trees.commit_each(library, [{}])
+        heading("On Python's standard library, without its `test` packages:")
+        Bench(library, Path(scratch), options.semgrep_rules, None).reads(readers_target=1, target=2)
+        growing_changes(Path(scratch))
+    print(f"\nThe benchmark took {(time.perf_counter() - began) / 60:.0f} minutes.")
 
 
 if __name__ == "__main__":

@@ -357,6 +357,9 @@ CONTROL_ROWS = 8
 
 # Reuse of earlier answers. Past these, a tree is analysed afresh.
 
+SYNTAX_TREES = 400
+"""How many files' syntax trees are kept for the functions that are lowered later. Any other file is parsed again."""
+
 REUSE_EDITED_FILES = 300
 """How many edited files an earlier answer is checked against."""
 

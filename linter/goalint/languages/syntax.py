@@ -24,8 +24,6 @@ _ASSOCIATIVE = frozenset({"+", "|", "and", "or"})
 _LONG_CHAIN = 32
 """A longer chain of one operator is built as a balanced tree, so that it does not nest deeply."""
 _NOT_CODE = frozenset({"comment", "line_continuation"})
-_KEPT_TREES = 400
-"""A file's functions are lowered one by one, as they are asked for. A tree takes some 30 times its text's memory."""
 
 
 @cache
@@ -33,7 +31,7 @@ def _parser(language: Language) -> Parser:
     return Parser(Grammar(importlib.import_module(f"tree_sitter_{language.value}").language()))
 
 
-@lru_cache(maxsize=_KEPT_TREES)
+@lru_cache(maxsize=limits.SYNTAX_TREES)
 def parse(language: Language, source: bytes) -> Node:
     root = _parser(language).parse(source if source.endswith(b"\n") else source + b"\n").root_node
     if root.has_error and language is Language.GO and b"new(" in source:

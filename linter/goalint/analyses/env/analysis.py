@@ -7,6 +7,7 @@ that it finds. A *surface* is a file such as a workflow or a Makefile.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,6 +20,9 @@ from goalint.repo.policy.model import LoaderRow
 
 if TYPE_CHECKING:
     from goalint.engine.link.promotion import Promotion
+
+_FILES_HELD = 5_000
+"""After parts with this many files, what was worked out for them is freed."""
 
 
 class Pass(StrEnum):
@@ -42,6 +46,10 @@ class Pass(StrEnum):
     def with_tests(self) -> bool:
         """Whether it goes on from production code to tests and examples."""
         return self in (Pass.ALL_READERS, Pass.ALL_WRITERS)
+
+    @property
+    def is_writing(self) -> bool:
+        return self in (Pass.WRITERS, Pass.ALL_WRITERS)
 
 
 class Unit(NamedTuple):
@@ -97,27 +105,36 @@ def _code_usages(program: Program, language: Language, question: Question) -> It
     paths = program.paths(language, None if chosen.with_tests else Role.PRODUCTION)
     if not paths:
         return
-    from goalint.analyses.env.code import CodeAnalysis
-
-    roles = tuple(Role) if chosen.with_tests else (Role.PRODUCTION,)
-    writing = chosen in (Pass.WRITERS, Pass.ALL_WRITERS)
     for part in _parts(program, language, paths, question.unit):
-        analysis = CodeAnalysis(part, language, question.loaders, roles, thorough=chosen is Pass.THOROUGH)
-        if chosen is Pass.KEYS:
-            yield analysis.keys()
-        else:
-            production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
-            yield from map(analysis.writers if writing else analysis.readers, production_then_all)
+        yield from _usages_of_part(part, language, question)
     if chosen is not Pass.KEYS:
         # A test is parsed only when it has a word that matters, and its faults are known only then.
-        judged = [*filter(program.was_loaded, paths), *(() if writing else program.paths(language, Role.PRODUCTION))]
+        production = () if chosen.is_writing else program.paths(language, Role.PRODUCTION)
+        judged = [*filter(program.was_loaded, paths), *production]
         yield Usage(gaps=tuple(program.gaps(dict.fromkeys(judged))))
+
+
+def _usages_of_part(part: Program, language: Language, question: Question) -> list[Usage]:
+    from goalint.analyses.env.code import CodeAnalysis
+
+    chosen = question.chosen
+    roles = tuple(Role) if chosen.with_tests else (Role.PRODUCTION,)
+    analysis = CodeAnalysis(part, language, question.loaders, roles, thorough=chosen is Pass.THOROUGH)
+    if chosen is Pass.KEYS:
+        return [analysis.keys()]
+    production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
+    return list(map(analysis.writers if chosen.is_writing else analysis.readers, production_then_all))
 
 
 def _parts(program: Program, language: Language, paths: list[str], unit: Unit | None) -> Iterator[Program]:
     """Each part is analysed alone, so its answer and its cost do not depend on what else the tree holds."""
     resolver = program.names.resolver(language)
-    parts = resolver.parts(paths)
+    parts, done = resolver.parts(paths), list[str]()
     for part in parts:
         if unit is None or any(resolver.unit_of(path) == unit.root for path in part):
+            if len(done) > _FILES_HELD:
+                program.forget(done)
+                done = []
+                gc.collect()
             yield program.part(language, part) if len(parts) > 1 else program
+            done += part

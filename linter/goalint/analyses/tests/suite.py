@@ -57,9 +57,7 @@ class Suite:
     def forget(self) -> None:
         """Frees what has been traced, so that a whole tree is never held at once."""
         for definition in self._readers:
-            definition.file.blob.flows.clear()
-            definition.file.blob.named.clear()
-            definition.file.blob.nodes.clear()
+            definition.file.blob.forget()
         self._readers.clear()
         self._traces.clear()
         self._fixtures.clear()

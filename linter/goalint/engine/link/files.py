@@ -175,6 +175,10 @@ class SourceFile:
     def mentioning(self, word: str) -> list[Definition]:
         """The definitions whose own text has `word`."""
         self._searched.add(f"{word}@{self.folder}")
+        return self.spelling(word)
+
+    def spelling(self, word: str) -> list[Definition]:
+        """`mentioning`, for a caller that records by itself what it searched for."""
         self._searches += 1
         if self._searches > _SEARCHES_BEFORE_AN_INDEX or self._respells_words:
             return self._by_word.get(word, [])

@@ -183,6 +183,14 @@ class Program:
     def loaded(self) -> list[SourceFile]:
         return [file for file in self._files.values() if file]
 
+    def forget(self, paths: Iterable[str]) -> None:
+        """Frees the nodes and the flows of these files. What an answer's dependencies need of them stays."""
+        for file in filter(None, map(self._files.get, paths)):
+            file.blob.packed.update(
+                {number: each.packed for number, each in enumerate(file.definitions) if each.opened}
+            )
+            file.blob.forget()
+
     def was_loaded(self, path: str) -> bool:
         return path in self._files
 

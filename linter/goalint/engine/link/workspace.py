@@ -56,6 +56,12 @@ class Blob:
         self.words: dict[int, set[str]] = {}
         self.data: bytes | None = None
 
+    def forget(self) -> None:
+        """Frees the nodes and the flows, which are made again if they are asked for."""
+        self.nodes.clear()
+        self.flows.clear()
+        self.named.clear()
+
 
 class Workspace:
     """What the snapshots of one run share: the cache, the worker processes and everything already computed."""

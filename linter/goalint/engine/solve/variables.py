@@ -12,14 +12,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import TYPE_CHECKING
 
 from goalint.base.places import Role
 from goalint.engine.facts.nodes import Assign, Call, Evaluate, Expr, Field, Name, Op
-from goalint.engine.flow.effects import MUTATING_METHODS, statements
+from goalint.engine.flow.effects import statements
 from goalint.engine.link import names as link
 from goalint.engine.link.files import Definition
+from goalint.engine.link.reassignments import assigning, may_assign
 from goalint.engine.link.words import ASSIGNED, file_word
 from goalint.engine.solve.containers import some
 from goalint.engine.solve.terms import (
@@ -95,14 +95,17 @@ class Globals:
     def _later_values(self, variable: link.Variable, first: Term) -> Iterator[Term]:
         file, name = variable
         program, is_container = self._program, isinstance(unwrapped(first), Items | Table)
-        paths = program.having(name, self._names.resolver(file.language).neighbours(file))
-        if is_container and not file.support.folder_is_namespace:  # Another module may import it by its name.
-            paths += program.having(
-                file_word(file.path.removesuffix("/__init__.py")),
-                program.paths_mentioning(name, file.language, self.roles),
-            )
-        paths = paths if is_container else program.matching(_changing(name), paths)
-        places = [where for other in program.files(dict.fromkeys(paths)) for where in other.mentioning(name)]
+        paths = self._names.resolver(file.language).neighbours(file)
+        if is_container:  # A call that is handed it may fill it.
+            paths = program.having(name, paths)
+            if not file.support.folder_is_namespace:  # Another module may import it by its name.
+                paths += program.having(
+                    file_word(file.path.removesuffix("/__init__.py")),
+                    program.paths_mentioning(name, file.language, self.roles),
+                )
+            places = [where for other in program.files(dict.fromkeys(paths)) for where in other.mentioning(name)]
+        else:
+            places = assigning(program, name, paths)
         if not file.support.is_private(name):
             places += program.mentioning(ASSIGNED + name, file.language, self.roles)
         for where, value in self._reassignments(variable, places):
@@ -133,9 +136,8 @@ class Globals:
 
     def _reassignments(self, variable: link.Variable, places: list[Definition]) -> Iterator[tuple[Definition, Expr]]:
         file, name = variable
-        changes = _changing(name)
         for where in dict.fromkeys(places):
-            if where is file.module or not changes.search(where.own_source):
+            if where is file.module or not may_assign(where, name):
                 continue
             for event in where.flow.events:
                 if isinstance(stmt := event.node, Assign) and stmt.value:
@@ -145,16 +147,6 @@ class Globals:
                     is_member = isinstance(target, Field) and target.name == name
                     if (is_global or is_member) and variable in self._names.resolve(where.file, target):
                         yield where, stmt.value
-
-
-@cache
-def _changing(name: str) -> re.Pattern[bytes]:
-    """Matches `name = `, `name[key] += `, `name, other = `, `name++`, `name.append(` and `&name`."""
-    methods = "|".join(sorted(MUTATING_METHODS))
-    change = rf"\b(?:\[.*\]|, [\w, .]+)?(?: *[-+|]?=[^=]|\+\+|\.(?:{methods})\()"
-    word = re.escape(name)
-    # The pattern starts with the word, since such a one is found far sooner.
-    return re.compile(rf"{word}(?:(?<=&{word})|(?<!\w{word}){change})".encode())
 
 
 def repeated(term: Term) -> Term:

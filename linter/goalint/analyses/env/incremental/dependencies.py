@@ -24,6 +24,7 @@ from goalint.engine.facts.nodes import is_anonymous
 from goalint.engine.facts.outline import MODULE, Language
 from goalint.engine.language import LanguageSupport, support_for
 from goalint.engine.link.program import LOWERED, Program
+from goalint.engine.link.reassignments import REASSIGNED, may_assign
 from goalint.repo.snapshot.watched import Asked
 
 if TYPE_CHECKING:
@@ -130,7 +131,9 @@ class Dependencies(NamedTuple):
 
     def _searched_among(self, path: str, definition: Definition) -> set[str]:
         searched, here = _words(self.searched), f"@{path.rpartition('/')[0]}"
-        return {word for word in definition.words if word in searched or word + here in searched}
+        found = {word for word in definition.words if word in searched or word + here in searched}
+        variables = (word for word in definition.words if REASSIGNED + word + here in searched)
+        return found | {REASSIGNED + word for word in variables if may_assign(definition, word)}
 
     def _is_named(self, word: str) -> bool:
         return not word.isascii() or f" {word} " in self.named

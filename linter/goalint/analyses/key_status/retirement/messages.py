@@ -39,6 +39,7 @@ _ONLY_SOMETIMES = r"(?i)\b(?:ignored|effect|nothing),? (?:when|while|unless|if|w
 
 
 @lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def may_say_ignored(source: bytes) -> bool:
     """Whether code has such words, in one string or in several that follow each other."""
     text = re.sub(r"""(?:\bf?["'`]|["'`+\s])+""", " ", source.decode(errors="replace"))

@@ -32,9 +32,10 @@ _STREAMS = ("1", "2", "/dev/stderr", "/dev/stdout")
 def notices_in_script(program: Program, read: Read) -> list[Site]:
     # An indirect read in a function is placed at the call, and its trail ends at the expansion.
     site = next((step.site for step in read.trail if " uses it in " in step.note), read.site)
-    script, expansions = _parsed(program.snapshot.text_or_none(site.path) or "")
+    parsed = _parsed(program.snapshot.text_or_none(site.path) or "")
+    script, expansions = parsed.script, parsed.expansions
     names = {each.name for each in expansions if each.indirect and each.at[:2] == site[1:3]}
-    notices = list(_Notices(script, read.key, names).commands())
+    notices = list(_Notices(parsed, read.key, names).commands())
     inside = {id(each) for notice in notices for each in sh.walk(notice)}
     uses = (each for each in expansions if each.name == read.key or (each.indirect and each.at.line == site.line))
     is_covered = any(each.at.line <= site.line <= each.at.end_line for each in notices)
@@ -42,26 +43,33 @@ def notices_in_script(program: Program, read: Read) -> list[Site]:
     return [each.at.site(site.path) for each in notices] if holds else []
 
 
-@lru_cache(maxsize=16)
-def _parsed(text: str) -> tuple[sh.Script, list[sh.Parameter]]:
-    """A script and its expansions. Each key that it reads asks for them."""
-    script = parse_shell(text)
-    return script, [each for each in sh.walk(script.body) if isinstance(each, sh.Parameter)]
+class _Parsed:
+    """A script and the parts of it that each key which it reads asks for."""
+
+    def __init__(self, text: str) -> None:
+        self.script = parse_shell(text)
+        nodes = list(sh.walk(self.script.body))
+        self.expansions = [each for each in nodes if isinstance(each, sh.Parameter)]
+        self.functions = {each.name: each for each in nodes if isinstance(each, sh.Function)}
+        # The status of a command in a condition decides something else.
+        conditions = (each.condition for each in nodes if isinstance(each, sh.Branch | sh.While))
+        tested = {id(each) for condition in conditions for each in sh.walk(condition)}
+        self.branches = [each for each in nodes if isinstance(each, sh.If | sh.AndOr) and id(each) not in tested]
+        # Matches `set -eu` and `set -o nounset`, under which a bare `$KEY` makes the key required.
+        self.must_be_set = re.search(r"(?m)^\s*set .*(?:-[a-z]*u|nounset)", self.script.text) is not None
+
+
+_parsed = lru_cache(maxsize=256)(_Parsed)
 
 
 class _Notices:
-    def __init__(self, script: sh.Script, key: str, names: set[str]) -> None:
+    def __init__(self, parsed: _Parsed, key: str, names: set[str]) -> None:
         """`names` are the variables that hold the key's name."""
-        self._script, self._key, self._names = script, key, names
-        self._functions = {each.name: each for each in sh.walk(script.body) if isinstance(each, sh.Function)}
-        # Matches `set -eu` and `set -o nounset`, under which a bare `$KEY` makes the key required.
-        self._must_be_set = re.search(r"(?m)^\s*set .*(?:-[a-z]*u|nounset)", script.text) is not None
+        self._script, self._key, self._names = parsed.script, key, names
+        self._functions, self._branches, self._must_be_set = parsed.functions, parsed.branches, parsed.must_be_set
 
     def commands(self) -> Iterator[sh.If | sh.AndOr]:
-        # The status of a command in a condition decides something else.
-        conditions = (each.condition for each in sh.walk(self._script.body) if isinstance(each, sh.Branch | sh.While))
-        tested = {id(each) for condition in conditions for each in sh.walk(condition)}
-        for node in sh.walk(self._script.body):
+        for node in self._branches:
             body: sh.Block
             match node:
                 case sh.If((sh.Branch((test,), body),), ()):
@@ -73,7 +81,7 @@ class _Notices:
                     outcome, body = True, (printing,)
                 case _:
                     continue
-            if id(node) not in tested and self._shows_set(test, outcome) and self._is_notice(body):
+            if self._shows_set(test, outcome) and self._is_notice(body):
                 yield node
 
     def _shows_set(self, test: sh.Command | sh.Test | sh.Logic | None, outcome: bool) -> bool:

@@ -5,7 +5,6 @@ For the input `[385, 12, 47]`, these all are: `[12, 47, 385]`, `"385,12,47"`, th
 
 from __future__ import annotations
 
-import hashlib
 import re
 import zlib
 from collections.abc import Iterator
@@ -96,6 +95,8 @@ def _measure(how: str, value: Symbolic) -> Literal:
 
 
 def _is_digest_of(wanted: list[Literal], value: Symbolic) -> bool:
+    import hashlib
+
     for data in {text.encode(errors="replace") for text in _texts(value)}:
         sums = [zlib.crc32(data), zlib.adler32(data), *_fnv(data)]
         digests = [
