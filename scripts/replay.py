@@ -10,9 +10,12 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 import click
 
+from goalint.analyses.env.readset import read_set
+from goalint.analyses.key_status.read_changes import ReadChanges
 from goalint.base.errors import GoalintError
 from goalint.base.escape import printable
 from goalint.check.change import Change
@@ -46,21 +49,57 @@ def line_for(commit: str, result: Result, as_json: bool) -> str:
     return printable(f"{commit} {result.level}[{result.rule.id}] {site.path}:{site.line} {finding.message}")
 
 
+class SolvedWhole(Change):
+    """A change whose read-sets are each worked out from nothing, whatever the edit reaches."""
+
+    @cached_property
+    def read_changes(self) -> ReadChanges:
+        sides = []
+        for program in (self.base_program, self.head_program):
+            self.workspace.answers.clear()
+            sides.append(read_set(program, self.policy.loaders))
+        return ReadChanges(*sides)
+
+
+def differences(change: Change, whole: Change, gate: GateSettings) -> Iterator[str]:
+    """What only one of the two runs gives: a finding, or a read that is new or lost."""
+
+    def seen(each: Change) -> set[str]:
+        each.workspace.answers.clear()
+        findings = {line_for("", result, as_json=False) for result in judge(each, gate).results}
+        reads = {"new": each.read_changes.new, "lost": each.read_changes.lost} if each.read_changes else {}
+        return findings | {
+            f"{how} {read.key} {read.site.path}:{read.site.line}" for how in reads for read in reads[how]
+        }
+
+    own, wanted = seen(change), seen(whole)
+    yield from (f"missed: {each}" for each in sorted(wanted - own))
+    yield from (f"extra: {each}" for each in sorted(own - wanted))
+
+
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False))
 @click.option("--last", type=click.IntRange(min=1), default=200, show_default=True, help="How many commits.")
 @click.option("--rev", default="HEAD", show_default=True, help="The newest commit.")
 @click.option("--select", default="", help="Rule ids or prefixes, comma-separated.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each finding.")
-def replay(folder: str, last: int, rev: str, select: str, as_json: bool) -> None:
+@click.option("--against-whole", is_flag=True, help="List only what differs from a run that solves both whole trees.")
+def replay(folder: str, last: int, rev: str, select: str, as_json: bool, against_whole: bool) -> None:
     gate = GateSettings(select=tuple(filter(None, select.split(","))))
     commits: Counter[str] = Counter()
-    workspace = open_workspace(jobs=1)
+    workspace = open_workspace(jobs=1, cache=not against_whole)
     try:
         for span in spans(Repository(folder), rev, last):
             commits["replayed"] += 1
             try:
-                results = judge(Change(span, policy=Policy(), workspace=workspace), gate).results
+                change = Change(span, policy=Policy(), workspace=workspace)
+                if against_whole:
+                    whole = SolvedWhole(span, policy=Policy(), workspace=workspace)
+                    for each in differences(change, whole, gate):
+                        click.echo(printable(f"{span.description} {each}"))
+                    commits["moved"] += bool(whole.read_changes.new or whole.read_changes.lost)
+                    continue
+                results = judge(change, gate).results
             except GoalintError as error:
                 commits["failed"] += 1
                 click.echo(printable(f"{span.description} could not be checked: {error}"), err=True)
@@ -72,9 +111,10 @@ def replay(folder: str, last: int, rev: str, select: str, as_json: bool) -> None
         raise click.UsageError(str(error)) from error
     finally:
         workspace.close()
+    levels = f"{commits['error']} with an error, {commits['warning']} with a warning"
+    found = f"{commits['moved']} with a new or lost read" if against_whole else levels
     click.echo(
-        f"{commits['replayed']} commits: {commits['error']} with an error, {commits['warning']} with a warning, "
-        f"{commits['failed']} not checked ({time.process_time():.0f} s of CPU)",
+        f"{commits['replayed']} commits: {found}, {commits['failed']} not checked ({time.process_time():.0f} s of CPU)",
         err=True,
     )
     raise SystemExit(2 if commits["failed"] else 0)

@@ -29,6 +29,7 @@ class Cursor:
     def at(self, frame: Frame, quiet: bool = False) -> Cursor:
         """Moves to an event. With `quiet`, running out of steps there is no gap."""
         self.frame, self._quiet, self._is_search = frame, quiet, False
+        self._taint.folder = frame.definition.file.folder
         return self
 
     def in_search(self) -> Cursor:

@@ -19,7 +19,7 @@ from goalint.engine.link.files import Definition
 from goalint.engine.link.names import External
 from goalint.engine.solve.evaluator import Solver
 from goalint.engine.solve.stores import COMMON_METHODS
-from goalint.engine.solve.terms import Ambient, Instance, Position, Scope, Term
+from goalint.engine.solve.terms import Instance, Position, Scope, Term
 
 
 class Propagation:
@@ -54,8 +54,7 @@ class Propagation:
         home = self._cursor.frame.definition
         for tainted in self._taint.tainted_values(value):
             is_new = self._taint.add_to_field(kind, name, tainted, self._route())
-            if isinstance(tainted, Ambient) and self._solver.support.folder_is_namespace:
-                # Fields such as `Name` and `Line` are everywhere, so a single entry is followed only in its package.
+            if self._taint.is_local(tainted):
                 self._worklist.add_word(
                     name, returns_taint=False, folder=home.file.folder, production_only=True, is_field=True
                 )

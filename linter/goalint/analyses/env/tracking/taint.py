@@ -19,7 +19,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Hashable, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from goalint.analyses.env.effects import Route
 from goalint.analyses.env.libraries.rows import CallsOnEach, Compares, FillsTemplate, LooksUp, Reads, Row, Writes
@@ -64,6 +64,13 @@ _TERMS_BY_TYPE = (("map[", (Table,)), ("[]", (Items,)), ("func", (Code, Bound, O
 """How a declared type starts, and the terms that a variable of such a type can hold."""
 
 
+class _Store(NamedTuple):
+    kind: Definition | External | None
+    tainted: Term
+    folder: str | None
+    """Where it is stored, for a value that `is_local`."""
+
+
 class Taint:
     def __init__(self, solver: Solver, rows: Mapping[str, Row]) -> None:
         self._solver = solver
@@ -79,8 +86,11 @@ class Taint:
         """For evidence: the places through which the current event's first tainted value was passed or stored."""
         self._reading_methods: dict[str, list[Definition]] = {}
         self._passed: dict[Position, dict[Term, Route]] = {}
-        self._stored: dict[str, dict[tuple[Definition | External | None, Term], Route]] = {}
-        self._values: dict[Term, tuple[list[Term], Route]] = {}
+        self.folder = ""
+        """That of the current event."""
+        self._stored: dict[str, dict[_Store, Route]] = {}
+        self._has_local_stores = False
+        self._values: dict[tuple[Term, str], tuple[list[Term], Route]] = {}
 
     # Parameters and fields
 
@@ -91,8 +101,21 @@ class Taint:
 
     def add_to_field(self, kind: Definition | External | None, name: str, tainted: Term, route: Route) -> bool:
         """Records that a field receives a value, and tells whether that is new."""
-        known = self._stored.setdefault(name, {})
-        return self._add(known, (kind, tainted), route, limits.TAINTS_PER_FIELD_NAME)
+        store = _Store(kind, tainted, self.folder if self.is_local(tainted) else None)
+        self._has_local_stores |= store.folder is not None
+        return self._add(self._stored.setdefault(name, {}), store, route, limits.TAINTS_PER_FIELD_NAME)
+
+    def is_local(self, tainted: Term) -> bool:
+        """Whether a field that holds it is followed by its name only within the package that stores it.
+
+        That is so for a single entry or name, since fields such as `Name` and `Line` are everywhere.
+        """
+        return isinstance(tainted, Ambient) and self._solver.support.folder_is_namespace
+
+    def _may_load(self, store: _Store, kind: Definition | None) -> bool:
+        is_by_name = store.kind is None or kind is None
+        is_near = store.folder in (None, self.folder) or not is_by_name
+        return is_near and self._solver.stores.related(store.kind, kind)
 
     def _add(self, known: dict[T, Route], value: T, route: Route, most: int) -> bool:
         if value in known:
@@ -118,7 +141,7 @@ class Taint:
             routes = self._passed.get(variable.head, {})
         else:
             stored = self._stored.get(variable.head.name, {}).items()
-            routes = {tainted: route for (kind, tainted), route in stored if stores.related(kind, variable.head.kind)}
+            routes = {store.tainted: route for store, route in stored if self._may_load(store, variable.head.kind)}
             if not variable.head.assigned_only:
                 readers = self._reading_methods.get(variable.head.name, ()) if variable.head.kind is None else ()
                 found = stores.bound_methods(variable.head, readers) or self._solver.objects.class_values(variable.head)
@@ -132,11 +155,12 @@ class Taint:
         """Each value of `term`, tainted or not, when its parameters and fields are what `supply` says."""
         if not term.waits and not term.args:
             return list(alternatives(term))
-        if term not in self._values:
+        key = term, self.folder if self._has_local_stores else ""
+        if key not in self._values:
             outer, self.route = self.route, ()
-            self._values[term] = choices(self._solver, term, self.supply, _ANY_DEPTH), self.route
+            self._values[key] = choices(self._solver, term, self.supply, _ANY_DEPTH), self.route
             self.route = outer
-        found, route = self._values[term]
+        found, route = self._values[key]
         self.route = self.route or route
         return found
 

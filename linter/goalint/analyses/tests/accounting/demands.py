@@ -9,7 +9,7 @@ clause, whether it gained a condition, an early return, a skip, a handler or an 
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from goalint.analyses.tests.accounting.atoms import Atom, atom_of
@@ -74,8 +74,8 @@ class Demand:
             each
             for each in earlier
             if each.term not in inside
+            and (each.is_bare or not objects.isdisjoint(_given_to(each.term)))
             and not _asserts(each.term)
-            and (each.is_bare or not objects.isdisjoint(parts(*each.term.args)))
         ]
 
     @cached_property
@@ -129,6 +129,13 @@ def demands_of(run: Run) -> Evaluated:
     return Evaluated(run, _resolved(made), idle, evaded)
 
 
+# Each of a test's checks asks this and the next of the same calls before it.
+@lru_cache(maxsize=2 * limits.TEST_SETTING)
+def _given_to(call: Symbolic) -> frozenset[Symbolic]:
+    return frozenset(parts(*call.args))
+
+
+@lru_cache(maxsize=2 * limits.TEST_SETTING)
 def _asserts(call: Symbolic) -> bool:
     """Whether a call is a library's assertion, or the start of one."""
     is_library = call.kind is SymbolicKind.CALL and not call.args[0].traits

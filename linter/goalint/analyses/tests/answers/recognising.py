@@ -9,8 +9,9 @@ import re
 import zlib
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 
-from goalint.analyses.tests.answers.examples import Example
+from goalint.analyses.tests.answers.examples import Example, Inputs
 from goalint.analyses.tests.answers.literals import Rarity, atoms, is_literal, is_number, rarity, spelled, tokens
 from goalint.analyses.tests.answers.special_cases import Pin, arguments
 from goalint.analyses.tests.suite import Suite
@@ -57,16 +58,25 @@ def _fit(suite: Suite, function: Definition, pin: Pin, example: Example) -> Fit:
         return Fit.WHOLE if any(_is_digest_of(wanted, each) for each in values) else Fit.NONE
     words = tokens(wanted)
     if len(words) == 1 and not str(wanted[0]).isalnum():
-        given = [own for each in example.inputs for own in each.given]
+        given = set().union(*(each.given for each in example.inputs))
         if not any(text.strip("'\"") in own for text in spelled(wanted) for own in given):
             return Fit.NONE  # The marks around a lone word are part of what is looked for.
-    texts = [text for each in example.inputs if not each.words.isdisjoint(words) for text in each.texts]
-    if pin.view.kind is not SymbolicKind.PARAM and any(_is_rewritten(words, each) for each in texts):
+    shown = {_shown_in(each, tuple(words)) for each in example.inputs if not each.words.isdisjoint(words)}
+    if pin.view.kind is not SymbolicKind.PARAM and any(is_rewritten for is_rewritten, _ in shown):
         return Fit.WHOLE
-    if not any(f" {' '.join(words)} " in f" {' '.join(each)} " for each in texts):
+    if not any(is_inside for _, is_inside in shown):
         return Fit.NONE
     # Code that cuts its input up compares a whole piece.
     return Fit.WHOLE if not pin.is_search and rarity(wanted) is Rarity.DISTINCTIVE else Fit.PART
+
+
+# The checks of a long test share the calls that set them up.
+@lru_cache(maxsize=1 << 14)
+def _shown_in(inputs: Inputs, words: tuple[str, ...]) -> tuple[bool, bool]:
+    """Whether one of these inputs is the words rewritten, and whether one has them in a row."""
+    phrase = f" {' '.join(words)} "
+    is_rewritten = any(_is_rewritten(words, each) for each in inputs.texts)
+    return is_rewritten, any(phrase in f" {' '.join(each)} " for each in inputs.texts)
 
 
 def is_hashed(pin: Pin) -> bool:
@@ -81,7 +91,7 @@ def _is_same(passed: Symbolic, literal: Symbolic) -> bool:
     return one == other or (literal.held.name not in ("list", "tuple") and sorted(one) == sorted(other))
 
 
-def _is_rewritten(words: list[str], given: tuple[str, ...]) -> bool:
+def _is_rewritten(words: tuple[str, ...], given: tuple[str, ...]) -> bool:
     """Sorted, joined, printed or put in another case. Printing may add the names of fields."""
     is_printed = len(given) > 1 and set(given) <= set(words) and len(words) <= 2 * len(given) + 1
     one, other = "".join(words), "".join(given)
