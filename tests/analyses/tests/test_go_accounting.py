@@ -2,6 +2,7 @@
 
 import pytest
 
+from goalint.analyses.tests.evaluation.machine import Machine
 from in_memory import edited, verdicts
 
 SHOP = """package shop
@@ -322,3 +323,34 @@ def test_a_search_through_a_result(expected, end):
     loop = f'for _, tag := range Tags("a") {{\nif tag == "" {{ continue }}\n{fails("len(tag) != 1")}\nreturn\n}}\n'
 
     assert verdicts(tree("func other() {}"), tree(loop + end), "T") == expected
+
+
+FAKE = """package shop
+
+import "testing"
+
+type fake struct{ t *testing.T }
+
+func (f fake) Total(got int) {
+    if got != 3 { f.t.Fatal("wrong") }
+}
+func newFake(t *testing.T) fake { return fake{t} }
+"""
+USERS = """package shop
+
+import "testing"
+
+func TestWithTheFake(t *testing.T) { newFake(t).Total(Postage(1)) }
+func TestWithACart(t *testing.T) {
+    if (&Cart{}).Total() != 0 { t.Fatal("wrong") }
+}
+"""
+
+
+def test_an_edited_method_of_a_fake_concerns_only_the_tests_that_get_the_fake(monkeypatch):
+    run, evaluate = [], Machine.run
+    monkeypatch.setattr(Machine, "run", lambda self, test: run.append(test.name) or evaluate(self, test))
+    base = {"go.mod": "module shop\n", "shop.go": SHOP, "fake_test.go": FAKE, "shop_test.go": USERS}
+
+    assert verdicts(base, base | {"fake_test.go": edited(FAKE, "got != 3", "got < 0")}, "T105") == "T105"
+    assert set(run) == {"TestWithTheFake"}

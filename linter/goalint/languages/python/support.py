@@ -44,7 +44,7 @@ class Python(LanguageSupport):
         (EXTENDED, rb"class \w+(?:\[[^]]*+\])?\(([^)]*+)"),
         (IMPORTED, rb"from ([\w.]++) import"),
         # `import a.b, c`, `import (a, b)` and `import_module("a.b")`.
-        (IMPORTED, rb"import(?:_module)? ?(\([^)]*+|[\w., ]++)"),
+        (IMPORTED, rb"import(?:_module)? ?(\((?:#.*+|[^)#]++)*+|[\w., ]++)"),
     )
 
     block_scoped = False
