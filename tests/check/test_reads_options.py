@@ -15,7 +15,7 @@ FILES = {
     "run.sh": '#!/bin/sh\nexport SCRIPT_SET="$SCRIPT_READ"\n./app.py\n',
     "broken.py": "def (\n",
 }
-LAUNCH = {"launch.py": 'import subprocess\n\nsubprocess.run("echo $IN_A_COMMAND", shell=True)\n'}
+LAUNCH = {"launch.py": 'import subprocess\n\nsubprocess.run(["sh", "-e" + "c", "echo $IN_A_COMMAND"])\n'}
 
 
 def entries(listing):
@@ -41,9 +41,9 @@ def test_each_choice_gives_its_part(repo, only, role):
 @pytest.mark.parametrize(
     ("options", "chosen"),
     [
-        (["--only=readers", "--role=production"], Pass.READERS),
-        (["--only=WRITERS", "--role=Production"], Pass.WRITERS),
-        (["--only=readers"], Pass.ALL_READERS),
+        (["--only=readers", "--role=production"], {Pass.READERS, Pass.COMMANDS}),
+        (["--only=WRITERS", "--role=Production"], {Pass.WRITERS}),
+        (["--only=readers"], {Pass.ALL_READERS, Pass.ALL_COMMANDS}),
     ],
 )
 def test_no_other_pass_is_run(repo, monkeypatch, options, chosen):
@@ -52,7 +52,7 @@ def test_no_other_pass_is_run(repo, monkeypatch, options, chosen):
     repo.commit(FILES)
 
     assert repo.goalint("reads", "--no-cache", *options).code == 0
-    assert set(asked) == {Pass.ROLES, Pass.SCRIPTS, chosen}
+    assert set(asked) == {Pass.ROLES, Pass.SCRIPTS, *chosen}
 
 
 def test_the_text_says_which_part_it_lists(repo):

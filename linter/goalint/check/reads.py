@@ -7,10 +7,8 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple, TypeVar
 
 from goalint.analyses.env.escapes.accounting import Accounting
-from goalint.analyses.env.incremental.answers import with_roles
 from goalint.analyses.env.model import HOLE, Read, Write
 from goalint.analyses.env.readset import Extent, read_set
-from goalint.analyses.env.tracking.writers import may_start_a_shell
 from goalint.base.errors import GoalintError, blaming
 from goalint.base.places import Gap, Role
 from goalint.check.opening import open_workspace
@@ -20,6 +18,12 @@ from goalint.repo.policy.model import LoaderRow
 from goalint.repo.snapshot.ranges import open_tree
 
 HALVES = ("readers", "writers")
+_EXTENTS = {
+    None: (Extent.ALL, Extent.WRITERS),
+    "readers": (Extent.ALL_READERS, Extent.PRODUCTION_READERS),
+    "writers": (Extent.ALL_WRITERS, Extent.PRODUCTION_WRITERS),
+}
+"""By what is listed: the work for every role, and that for production alone."""
 Use = TypeVar("Use", Read, Write)
 
 
@@ -72,7 +76,7 @@ def list_reads(
         return [use for use in uses if role in (None, use.role)] if only in (None, half) else []
 
     with opened_program(folder, revision, config, jobs, cache, vendor=True) as (program, loaders):
-        found = read_set(program, loaders, _extent(program, only, role))
+        found = read_set(program, loaders, _EXTENTS[only][role == Role.PRODUCTION])
         reads, writes = chosen(found.reads, "readers"), chosen(found.writes, "writers")
         suspects = Accounting(found, {}, ()).named_libraries if only != "writers" else []
         unresolved, escapes = (
@@ -80,18 +84,7 @@ def list_reads(
             for each in (reads, chosen([*found.escapes, *suspects], "readers"))
         )
         gaps = found.gaps if only != "writers" else sorted({*found.gaps, *_unparsed(found.program)})
-        gaps = [gap for gap in gaps if role in (None, found.program.role(gap.path)) or role != Role.PRODUCTION]
         return Listing(program.snapshot.label, _by_key(reads, writes, keys), unresolved, gaps, escapes, only, role)
-
-
-def _extent(program: Program, only: str | None, role: str | None) -> Extent:
-    """The writers' pass is needed for readers too when code starts a shell, whose command line may read a key."""
-    is_production = role == Role.PRODUCTION
-    if only == "writers":
-        return Extent.PRODUCTION_WRITERS if is_production else Extent.ALL_WRITERS
-    if only == "readers" and not may_start_a_shell(with_roles(program), Role.PRODUCTION if is_production else None):
-        return Extent.READERS if is_production else Extent.ALL_READERS
-    return Extent.WRITERS if is_production else Extent.ALL
 
 
 def _unparsed(program: Program) -> list[Gap]:

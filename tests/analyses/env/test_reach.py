@@ -121,8 +121,11 @@ def test_a_new_assignment_to_a_variable_that_a_key_is_made_of():
     assert new_keys(files, {"other.go": 'package main\n\nfunc other() { prefix = "NEW_" }\n'}) == ["NEW_PORT"]
 
 
-def test_a_constant_in_another_module():
-    reader = 'package main\n\nimport (\n\t"os"\n\n\t"example.com/lib"\n)\n\nfunc main() { os.Getenv(lib.Key) }\n'
+@pytest.mark.parametrize("header", ["", "/*\ntype of the store\n*/\n"])
+def test_a_constant_in_another_module(header):
+    reader = (
+        header + 'package main\n\nimport (\n\t"os"\n\n\t"example.com/lib"\n)\n\nfunc main() { os.Getenv(lib.Key) }\n'
+    )
     files = {"a/go.mod": GO_MOD.format("a"), "a/main.go": reader, "b/go.mod": GO_MOD.format("lib")}
     before, after = ({"b/lib.go": f'package lib\n\nconst Key = "{key}"\n'} for key in ("OLD", "NEW"))
     assert new_keys(files | before, after) == ["NEW"]
@@ -138,6 +141,34 @@ def test_an_edit_to_an_example_that_a_script_starts(launch):
 def test_a_script_that_begins_to_start_an_example(launch):
     files = {"run.sh": "#!/bin/sh\n", "examples/job.py": 'import os\n\nos.getenv("NEW")\n'}
     assert new_keys(files, {"run.sh": f"#!/bin/sh\n{launch}\n"}) == ["NEW"]
+
+
+@pytest.mark.parametrize(
+    "launch",
+    [
+        "python -m examples.job",
+        'for each in job other; do python "examples/$each.py"; done',
+        'start() { python "examples/${1}.py"; }\nstart job',
+        'folder=examples name=job\npython "$folder/$name.py"',
+    ],
+)
+def test_a_constant_that_only_a_started_example_reads(launch):
+    reader = "import os\n\nimport settings\n\nos.getenv(settings.KEY)\n"
+    files = {"run.sh": f"#!/bin/sh\n{launch}\n", "examples/job.py": reader, "settings.py": 'KEY = "OLD"\n'}
+    assert new_keys(files, {"settings.py": 'KEY = "NEW"\n'}) == ["NEW"]
+
+
+@pytest.mark.parametrize("path", ["conf.go", "tests/conf.py"])
+def test_source_code_that_other_code_fills_as_a_template(path):
+    start = "package conf\n//" if path.endswith(".go") else "#"
+    files = {"app.py": f'import os\n\nos.path.expandvars(open("{path}").read())\n', path: f"{start}\n"}
+    assert new_keys(files, {path: f"{start} ${{NEW}}\n"}) == ["NEW"]
+
+
+def test_a_field_after_a_comment():
+    made = 'package main\n\nimport "os"\n\ntype C struct{ get func(string) string }\n\nvar _ = C{get: os.Getenv}\n'
+    use = 'package main\n\nfunc use(c C) { c. // A remark.\nget("NEW") }\n'
+    assert new_keys({"made.go": made}, {"use.go": use}) == ["NEW"]
 
 
 @pytest.mark.parametrize(

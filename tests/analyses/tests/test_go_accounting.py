@@ -354,3 +354,17 @@ def test_an_edited_method_of_a_fake_concerns_only_the_tests_that_get_the_fake(mo
 
     assert verdicts(base, base | {"fake_test.go": edited(FAKE, "got != 3", "got < 0")}, "T105") == "T105"
     assert set(run) == {"TestWithTheFake"}
+
+
+@pytest.mark.parametrize(
+    "shared",
+    ["var shared = &fake{}", "var shared fake", "var shared fake\nfunc init() { shared = fake{} }"],
+    ids=["a literal", "a declaration", "init"],
+)
+def test_a_fake_that_a_variable_holds_concerns_each_caller_of_its_method(shared):
+    fake = 'package shop\nimport "testing"\ntype fake struct{}\n'
+    fake += f"func (fake) Check(t *testing.T, got int) {{ if got != 3 {{ t.Fatal() }} }}\n{shared}\n"
+    user = 'package shop\nimport "testing"\nfunc TestIt(t *testing.T) { shared.Check(t, Postage(1)) }\n'
+    base = {"go.mod": "module shop\n", "shop.go": SHOP, "fake_test.go": fake, "shop_test.go": user}
+
+    assert verdicts(base, base | {"fake_test.go": edited(fake, "got != 3", "got < 0")}, "T105") == "T105"

@@ -38,18 +38,21 @@ class Pass(StrEnum):
     """`READERS`, with a long search for the values of each hole."""
     WRITERS = "writers"
     """Writers and launches, and what the command lines of those read."""
+    COMMANDS = "commands"
+    """Only what those command lines read."""
     ALL_READERS = "all readers"
-    """This and the next are `READERS` and `WRITERS` for tests and examples too."""
+    """This and the next two are for tests and examples too."""
     ALL_WRITERS = "all writers"
+    ALL_COMMANDS = "all commands"
 
     @property
     def with_tests(self) -> bool:
         """Whether it goes on from production code to tests and examples."""
-        return self in (Pass.ALL_READERS, Pass.ALL_WRITERS)
+        return self in (Pass.ALL_READERS, Pass.ALL_WRITERS, Pass.ALL_COMMANDS)
 
     @property
-    def is_writing(self) -> bool:
-        return self in (Pass.WRITERS, Pass.ALL_WRITERS)
+    def follows_launches(self) -> bool:
+        return self in (Pass.WRITERS, Pass.ALL_WRITERS, Pass.COMMANDS, Pass.ALL_COMMANDS)
 
 
 class Unit(NamedTuple):
@@ -109,7 +112,7 @@ def _code_usages(program: Program, language: Language, question: Question) -> It
         yield from _usages_of_part(part, language, question)
     if chosen is not Pass.KEYS:
         # A test is parsed only when it has a word that matters, and its faults are known only then.
-        production = () if chosen.is_writing else program.paths(language, Role.PRODUCTION)
+        production = () if chosen.follows_launches else program.paths(language, Role.PRODUCTION)
         judged = [*filter(program.was_loaded, paths), *production]
         yield Usage(gaps=tuple(program.gaps(dict.fromkeys(judged))))
 
@@ -123,7 +126,10 @@ def _usages_of_part(part: Program, language: Language, question: Question) -> li
     if chosen is Pass.KEYS:
         return [analysis.keys()]
     production_then_all = dict.fromkeys([(Role.PRODUCTION,), roles])
-    return list(map(analysis.writers if chosen.is_writing else analysis.readers, production_then_all))
+    if not chosen.follows_launches:
+        return list(map(analysis.readers, production_then_all))
+    only_reads = chosen in (Pass.COMMANDS, Pass.ALL_COMMANDS)
+    return [analysis.writers(each, only_reads=only_reads) for each in production_then_all]
 
 
 def _parts(program: Program, language: Language, paths: list[str], unit: Unit | None) -> Iterator[Program]:

@@ -139,11 +139,11 @@ class Catalogue:
             worklist.relevant.qualified.update(worklist.relevant.words)
         _add_seeds(worklist, [*self._seeds, *self._libraries.reflection_seeds])
 
-    def seed_writes(self, worklist: Worklist, *, in_tests: bool) -> None:
+    def seed_writes(self, worklist: Worklist, *, in_tests: bool, only_launches: bool) -> None:
         field = self._libraries.environment_field
         for row in self.for_writes.rows.values():
             package, _, word = row.name.rpartition(".")
-            if isinstance(row, Writes):
+            if isinstance(row, Writes) and not only_launches:
                 worklist.add_word(word, returns_taint=False)
             elif isinstance(row, Launches | standard.MakesCommand):
                 # Where a child's environment is a field, only the tests that assign to that field are searched.
@@ -152,7 +152,7 @@ class Catalogue:
                 worklist.add_word(word, returns_taint=True, beside=(beside,), production_only=production_only)
         if field:
             worklist.relevant.propagators.add(field.name)
-        _add_seeds(worklist, self._libraries.assignment_seeds)
+        _add_seeds(worklist, () if only_launches else self._libraries.assignment_seeds)
 
 
 def _for_forks(row: Row, program: Program, language: Language, roles: tuple[Role, ...]) -> list[Row]:

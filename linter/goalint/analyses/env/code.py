@@ -69,14 +69,15 @@ class CodeAnalysis:
         reads += tuple(escapes.found_in(tracker.take_visited(), self._scans))
         return Usage(reads, gaps=self._gaps(tracker, "a value"))
 
-    def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,)) -> Usage:
+    def writers(self, roles: tuple[Role, ...] = (Role.PRODUCTION,), *, only_reads: bool = False) -> Usage:
         """The writes and launches, and what the command lines of those launches read."""
         from goalint.analyses.env.tracking.writers import Writers
 
         tracker = self._write_tracker
-        self._catalogue.seed_writes(tracker.worklist, in_tests=len(roles) > 1)
+        self._catalogue.seed_writes(tracker.worklist, in_tests=len(roles) > 1, only_launches=only_reads)
         effects = self._unreported(tracker.run(roles))
-        found = Writers(self._solver, tracker.cursor, self._evidence, roles).usage(effects)
+        writers = Writers(self._solver, tracker.cursor, self._evidence, roles)
+        found = writers.reads(effects) if only_reads else writers.usage(effects)
         return found._replace(gaps=self._gaps(tracker, "a value that may reach a launch"))
 
     def _with_derived_reads(self, effects: list[TracedEffect], roles: tuple[Role, ...]) -> list[TracedEffect]:

@@ -35,9 +35,10 @@ class Extent(Enum):
     """Production's readers, writers and launches."""
     ALL = (Pass.ALL_READERS, Pass.ALL_WRITERS)
     """Those of tests and examples too."""
-    ALL_READERS = (Pass.ALL_READERS,)
-    """This and the next two each have only one half of those."""
+    ALL_READERS = (Pass.ALL_READERS, Pass.ALL_COMMANDS)
+    """This and the next are the halves of `ALL`, and the last two those of `WRITERS`."""
     ALL_WRITERS = (Pass.ALL_WRITERS,)
+    PRODUCTION_READERS = (Pass.READERS, Pass.COMMANDS)
     PRODUCTION_WRITERS = (Pass.WRITERS,)
 
 

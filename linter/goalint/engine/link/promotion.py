@@ -34,8 +34,10 @@ _COMMAND = r"\s*(?:\S*/\S+|python[\d.]*|(?:ba)?sh|(?:go|uv|poetry) run) "
 _ENTRY_POINT = r"(?<![\w./])[\w.]++:[A-Za-z_][\w.]*"
 # Matches the text from one quote to the next, and `= a.b:main` in a string of many lines.
 _IN_QUOTES = r"""["'`][^"'`\n]*+(?=["'`])|= ?[\w.]++:\w++"""
-# Matches `go run` and `"$GO" build`.
-_BUILDS = r"(?i)go\W{1,4}(?:run|build|install)\b"
+# Matches `-m worker`, `tests.worker`, `import worker`, `MODULE=worker`, `worker:app`, `worker.py` and `./worker`.
+_AS_A_NAME = r"""(?:-m |[.=/]|import )["']?NAME(?![\w-])|(?<![\w-])NAME[.:]\w"""
+# Matches `examples/$name`, `examples.${name}`, `cd "$ROOT/examples"` and `FOLDER=examples`.
+_AS_A_FOLDER = r"""(?<![\w-])NAME[/.][\w"'-]*[$`{]|(?:cd |[=/])["']?NAME/?(?![\w/-])"""
 _COMMENT_LINE = r"(?m)^[ \t]*#.*"
 
 
@@ -75,30 +77,37 @@ class Promotion:
         return bool(promoted)
 
     def launching_scripts(self) -> list[str]:
-        """The scripts that spell the name of left-out code, of a left-out manifest, or of another such script."""
+        """The scripts that may start left-out code or a left-out manifest, by themselves or through another script.
+
+        Such a script lies beside the file, or spells its name or its folder's.
+        """
         program, scripts = self._program, self._program.all_paths[Language.SHELL]
         named = [path for path in self._outside if self._language(path) in LOWERED]
         if not (named and scripts):
             return []
         named += (path for path in self._manifests if is_outside(program, path))
+        folders = {path.rpartition("/")[0] for path in named}
         rest = {path: re.sub(_COMMENT_LINE, "", program.snapshot.text_or_none(path) or "") for path in scripts}
-        while named:
-            names = {self._spelling_of(path) for path in named}
-            named = [path for path, text in rest.items() if any(n in text and re.search(p, text) for n, p in names)]
-            rest = {path: text for path, text in rest.items() if path not in named}
+        spellings = {each for path in named for each in self._spellings_of(path)}
+        while spellings:
+            found = [
+                path
+                for path, text in rest.items()
+                if path.rpartition("/")[0] in folders or any(n in text and re.search(p, text) for n, p in spellings)
+            ]
+            rest = {path: text for path, text in rest.items() if path not in found}
+            spellings = {(path.rpartition("/")[2], "") for path in found}
         return [path for path in scripts if path not in rest]
 
-    def _spelling_of(self, path: str) -> tuple[str, str]:
-        """The name in a command that starts this file, and a pattern that its script matches too."""
-        folder, _, name = path.rpartition("/")
-        language, package = self._program.language(path), folder.rpartition("/")[2]
-        if language and FILE_SUPPORT[language].folder_is_namespace:
-            return package, _BUILDS
-        if language not in LOWERED:
-            return name, ""
-        module = package if name.startswith("__") else name.partition(".")[0]
-        # Matches `-m worker`, `tests.worker`, `worker:app`, `worker.py`, `import worker` and `MODULE=worker`.
-        return module, r"(?:-m |[.=]|import )[\"']?NAME\b|NAME[.:]\w|/NAME(?![\w/])".replace("NAME", re.escape(module))
+    def _spellings_of(self, path: str) -> Iterator[tuple[str, str]]:
+        """Each name in a command that starts this file, with a pattern for how it stands there."""
+        *folders, name = path.split("/")
+        language = self._program.language(path)
+        if language and folders and (FILE_SUPPORT[language].folder_is_namespace or name.startswith("__")):
+            name = folders.pop()
+        stem = name.partition(".")[0] if language else name
+        yield stem, _AS_A_NAME.replace("NAME", re.escape(stem))
+        yield from ((folder, _AS_A_FOLDER.replace("NAME", re.escape(folder))) for folder in folders[-1:])
 
     def _promote(self, paths: Iterable[str]) -> list[str]:
         promoted = sorted(path for path in set(paths) if is_outside(self._program, path) and self._may_be_built(path))

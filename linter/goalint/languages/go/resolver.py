@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from goalint.base.places import Role
 from goalint.engine.facts.outline import Language
@@ -19,7 +19,8 @@ from goalint.engine.link.words import DECLARED, DEFINED
 from goalint.languages.go.packages import GoPackages, default_alias
 from goalint.languages.go.support import BUILTINS
 
-_FIRST_DECLARATION = r"(?m)^(?:func|type|var|const)\b"
+# Matches a comment, a quoted path, or the keyword that starts a declaration.
+_HEADER_TOKEN = r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|["`](?P<path>[^"`\s]++)["`]|\b(?P<declaration>func|type|var|const)\b"""
 _MAJOR_VERSION = r"/v\d+$"
 _QUOTED_PATH = r'["`]([^"`\s]++)["`]'
 _NO_MODULE = "/"
@@ -27,8 +28,8 @@ _NO_MODULE = "/"
 
 def _imports_in(text: str | None) -> list[str]:
     # The text above the first declaration is enough, and saves parsing the whole program.
-    header = re.split(_FIRST_DECLARATION, text or "", maxsplit=1)[0]
-    return re.findall(_QUOTED_PATH, re.sub(r"//.*|/\*[\s\S]*?\*/", "", header))
+    header = takewhile(lambda token: not token["declaration"], re.finditer(_HEADER_TOKEN, text or ""))
+    return [token["path"] for token in header if token["path"]]
 
 
 def packages_of(program: Program) -> GoPackages:
@@ -163,10 +164,11 @@ class GoResolver(Resolver):
         return _NO_MODULE if root is None else root
 
     def _may_import_another(self, root: str, paths: list[str], roots: Collection[str]) -> list[str]:
-        """An import spells the words of its module's path, unless it is replaced or there is no module."""
+        """An import spells its module's path or an inner module's folder, unless it is replaced or has no module."""
         if root == _NO_MODULE or self.packages.replacements(root):
             return paths
         names = {self.packages.import_path(other) for other in roots if other not in (root, _NO_MODULE)}
+        names |= {other[len(root) :] for other in roots if other != root and f"/{other}".startswith(f"/{root}")}
         spellings = [set(re.findall(r"\w+", name)) for name in names]
         return [path for path, words in self.program.words(paths).items() if any(map(words.issuperset, spellings))]
 

@@ -58,7 +58,8 @@ class Reach:
             (reaches_scripts or is_left_out) and launched_in(self._base)
         ):
             return None
-        reaches_code = any(map(self._may_alter_code, self._paths)) and not holds_for(*self._sides, self._near_keys)
+        is_used = self._edits_an_input or any(self._is_code(path) and self._is_production(path) for path in self._paths)
+        reaches_code = is_used and not holds_for(*self._sides, self._near_keys)
         return [*([SCRIPTS] if reaches_scripts else ()), *([self._near_keys] if reaches_code else ())]
 
     def prepare(self) -> None:
@@ -81,8 +82,10 @@ class Reach:
     def _is_production(self, path: str) -> bool:
         return self._base.role(path) is Role.PRODUCTION or path in promoted_in(self._base)
 
-    def _may_alter_code(self, path: str) -> bool:
-        return self._is_production(path) if self._is_code(path) else relevance.may_alter_code(*self._sides, path)
+    @cached_property
+    def _edits_an_input(self) -> bool:
+        """Whether code takes an edited file in otherwise than as code: it is a `go.mod`, say, or a template."""
+        return any(relevance.may_alter_code(*self._sides, path) for path in self._paths)
 
     @cached_property
     def _near_keys(self) -> Question:
@@ -93,9 +96,7 @@ class Reach:
             for language in languages:
                 old, new = (side.names.resolver(language) for side in self._sides)
                 units.add(Unit(language, new.unit_of(path)) if old.links(path) == new.links(path) else None)
-            if not languages and relevance.may_alter_code(*self._sides, path):
-                units.add(None)
-        return self._keys._replace(unit=units.pop() if len(units) == 1 else None)
+        return self._keys._replace(unit=units.pop() if len(units) == 1 and not self._edits_an_input else None)
 
 
 @once

@@ -55,11 +55,11 @@ def may_alter_scripts(old: Program, new: Program, path: str) -> bool:
 
 
 def may_alter_code(old: Program, new: Program, path: str) -> bool:
-    """Whether a file that is not Go or Python decides what their imports mean, or may be a template of theirs."""
+    """Whether the file decides what the imports of Go or Python mean, or may be a template that such code fills."""
     if is_module_file(path):
         return True
     texts = _texts(old, new, path)
-    if path.lower().endswith(_PROSE):
+    if path.lower().endswith(_PROSE) or old.language(path) in LOWERED or new.language(path) in LOWERED:
         return _differ(_DOLLARS, *texts) and _is_named_by_code(new, path)
     is_changed = path not in new.snapshot or _differ(_KEY_LIKE if may_be_script(path, FILE) else _PLACEHOLDER, *texts)
     return is_changed and _is_named_by_code(new, path)

@@ -22,6 +22,8 @@ from goalint.base.places import Role
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.solve.evaluator import Solver
 
+_GAP = r"[\s\\]++|(?://|#).*+|/\*(?s:.{0,2000}?)\*/"
+
 
 class _Search(NamedTuple):
     """A search for the files that spell a word."""
@@ -166,8 +168,8 @@ class Worklist:
 
 @cache
 def _selection(name: str) -> re.Pattern[bytes]:
-    """Matches `.name` and `"name"`."""
-    return re.compile(rf"""[."'][\s\\]*+{re.escape(name)}\b""".encode())
+    """Matches `"name"`, and `.name` with any spaces and comments after the dot."""
+    return re.compile(rf"""(?:["']|\.(?:{_GAP}){{0,40}}+){re.escape(name)}\b""".encode())
 
 
 def _selects(name: str, where: Definition) -> bool:

@@ -22,7 +22,6 @@ from goalint.base.places import Role, Step
 from goalint.engine.facts.nodes import encloses
 from goalint.engine.flow.values.results import Event
 from goalint.engine.link.files import Definition
-from goalint.engine.link.program import LOWERED, Program
 from goalint.engine.solve import containers, strings
 from goalint.engine.solve.choices import Supply, blank, choices, entries
 from goalint.engine.solve.evaluator import Solver
@@ -50,13 +49,6 @@ _SHELLS = re.compile(r"(?:.*/)?(?:ba|da|k|z)?sh|\{\?\}")
 _COMMAND_OPTION = re.compile(r"-\w*c")
 # Matches `APP_PORT`, `APP_{?}` and `{?}_PORT`, but not a bare `{?}`.
 _KEY = re.compile(r"(?:[A-Za-z_]|\{\?\}\w)[\w{?}]*")
-# Matches `"-c"`, `"sh -ec `, `"/usr/bin/env"`, `shell=True`, `system` and `popen`.
-_STARTS_A_SHELL = re.compile(rb"""-\w*c["'` ]|env["'` ](?<!\wenv.)|printenv|shell|system|popen|get(?:status)?output""")
-
-
-def may_start_a_shell(program: Program, role: Role | None) -> bool:
-    """False when the text of these files shows that no launch in them has a command line that reads a key."""
-    return any(program.matching(_STARTS_A_SHELL, [path]) for each in LOWERED for path in program.paths(each, role))
 
 
 class Writers:
@@ -68,6 +60,14 @@ class Writers:
         self._reached: dict[tuple[str, object], dict[Launch, None]] = {}
         """The launches of each of those."""
         self._reads: list[Read] = []
+
+    def reads(self, effects: list[TracedEffect]) -> Usage:
+        """Only what the command lines of these launches read."""
+        for traced in effects:
+            if traced.effect.kind is EffectKind.LAUNCH and not self._is_dead(traced):
+                with self._cursor.at(traced.frames[-1], quiet=True):
+                    self._launches(traced)
+        return Usage(tuple(self._reads))
 
     def usage(self, effects: list[TracedEffect]) -> Usage:
         launches: list[tuple[TracedEffect, tuple[Launch, ...]]] = []

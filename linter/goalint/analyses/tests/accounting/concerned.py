@@ -22,7 +22,8 @@ from goalint.base.places import Role
 from goalint.engine.facts.nodes import Name, walk
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.packages import ancestors
-from goalint.engine.link.words import IMPORTED
+from goalint.engine.link.reassignments import may_assign
+from goalint.engine.link.words import DECLARED, IMPORTED
 
 
 class Concern:
@@ -68,6 +69,7 @@ class Concern:
     def spread(self, file: SourceFile, units: list[Unit]) -> None:
         """Takes in the tests that use these units of a file, which may be the other side's."""
         framework = FRAMEWORKS[file.language]
+        methods = {each.name for each in units if self._needs_its_type(each.definition)}
         named = (each for each in units if not (each.name.startswith("__") or self._needs_its_type(each.definition)))
         dirty = {each.name for each in named} | {each.owner for each in units}
         dirty -= {"", "_"}
@@ -80,12 +82,13 @@ class Concern:
             words |= {word for unit in unasked for word in re.findall(r"\w+", unit.file.source(unit.node))}
             self.take(file, self._every_test(audience, words))
         if dirty:
-            self.take(file, self.users([*audience, *self._importers(file)], dirty))
+            self.take(file, self.users([*audience, *self._importers(file)], dirty, methods))
 
     def _needs_its_type(self, method: Definition | None) -> bool:
         """Whether it is a method of a type that only tests have. Only code that leads to that type can run it.
 
-        The tests that call a production method of the same name, which a fake stands in for, are then not concerned.
+        The tests that call a production method of the same name, which a fake stands in for, are then not concerned,
+        unless a variable that all tests share may hold the fake.
         """
         if not (method and method.owner and method.file.support.static_types):
             return False
@@ -116,25 +119,32 @@ class Concern:
             counts = Counter(word for each in tests for word in words & each.words)
             yield from sorted(tests, key=lambda test: -sum(1 / counts[word] for word in words & test.words))
 
-    def users(self, paths: list[str], dirty: set[str]) -> Iterator[Definition]:
-        """The tests among these files that name a dirty word, or something that does."""
-        spelled, fresh = self._program.words(paths), set(dirty)
+    def users(self, paths: list[str], dirty: set[str], methods: Iterable[str] = ()) -> Iterator[Definition]:
+        """The tests among these files that name a dirty word, or something that does.
+
+        `methods` are those that `_needs_its_type`, whose types are dirty.
+        """
+        spelled, fresh, held_back, is_shared = self._program.words(paths), set(dirty), set(methods), False
         while fresh:
             wanted, fresh = fresh, set()
             for path in (path for path, words in spelled.items() if not wanted.isdisjoint(words)):
                 if file := self._program.file(path):
-                    yield from self._users_in(file, wanted, fresh)
-            fresh -= {"", "_", *dirty}
+                    yield from self._users_in(file, wanted, fresh, held_back)
+                    is_shared = is_shared or (file.support.static_types and _may_share(file, wanted, spelled.values()))
+            fresh = (fresh | held_back if is_shared else fresh) - {"", "_", *dirty}
             dirty = dirty | fresh
 
-    def _users_in(self, file: SourceFile, wanted: set[str], fresh: set[str]) -> Iterator[Definition]:
+    def _users_in(
+        self, file: SourceFile, wanted: set[str], fresh: set[str], held_back: set[str]
+    ) -> Iterator[Definition]:
         tests, names = self._suite.tests(file), self._program.names
         for definition in file.definitions[1:]:
             if definition in tests:
                 if definition.owner in wanted or not wanted.isdisjoint(definition.words):
                     yield definition
             elif not wanted.isdisjoint(definition.words):
-                fresh |= {"" if self._needs_its_type(definition) else definition.name, definition.owner} - {""}
+                (held_back if self._needs_its_type(definition) else fresh).add(definition.name)
+                fresh.add(definition.owner)
                 if not definition.owner and FRAMEWORKS[file.language].runs_unasked(definition):
                     yield from tests
                 if definition.is_class:
@@ -175,6 +185,20 @@ class Concern:
             each for each in files if each.path.rpartition("/")[2].partition(".")[0] in re.split(r"[/.]", path)
         ):
             yield from self._suite.tests(file)
+
+
+def _may_share(file: SourceFile, wanted: set[str], package: Iterable[frozenset[str]]) -> bool:
+    """Whether code that spells a wanted word declares or assigns a variable of the tests, or runs before them all."""
+    for unit in units_of(file):
+        where = unit.definition
+        words = where.words if where else set(re.findall(r"\w+", file.source(unit.node)))
+        if not wanted.isdisjoint(words):
+            if where is None or (not where.owner and _runs_unasked(unit)):
+                return True
+            shared = (word for word in words if any(DECLARED + word in declared for declared in package))
+            if any(may_assign(where, word) for word in shared):
+                return True
+    return False
 
 
 def _with_directive(unit: Unit) -> bytes:
