@@ -46,7 +46,7 @@ class ForkedWork:
 
     @property
     def is_done(self) -> bool:
-        return bool(select.select([self._stream], [], [], 0)[0])
+        return self._stream.closed or bool(select.select([self._stream], [], [], 0)[0])
 
     def result(self) -> bytes | None:
         """Waits for the work. None when it failed: the caller then does it itself, and meets the error."""

@@ -12,6 +12,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from goalint.analyses.env.analysis import Pass, Question, usage_for
 from goalint.analyses.env.incremental.answer_cache import Answer, AnswerCache
@@ -24,6 +25,9 @@ from goalint.engine.link.program import LOWERED, Program
 from goalint.engine.link.roles import is_test_only
 from goalint.repo.snapshot.diff import changed_paths
 from goalint.repo.snapshot.watched import Watched
+
+if TYPE_CHECKING:
+    from goalint.engine.link.forked_work import ForkedWork
 
 ROLES, SCRIPTS = Question(Pass.ROLES), Question(Pass.SCRIPTS)
 _LARGE_TREE = 100
@@ -80,7 +84,7 @@ def prepare(program: Program, *questions: Question) -> None:
             in_background([(program, each)], partial(answer_for, program, each))
 
 
-def in_background(asked: Sequence[tuple[Program, Question]], work: Callable[[], object]) -> None:
+def in_background(asked: Sequence[tuple[Program, Question]], work: Callable[[], object]) -> ForkedWork | None:
     """Runs `work` in another process, and takes from there each of these answers that it works out."""
     from goalint.engine.link.forked_work import ForkedWork
 
@@ -98,6 +102,7 @@ def in_background(asked: Sequence[tuple[Program, Question]], work: Callable[[], 
     workspace.end_workers()
     if forked := ForkedWork.start(send):
         workspace.forked[forked] = {cache.key for cache in caches}
+    return forked
 
 
 def _received(program: Program, key: str) -> Answer | None:

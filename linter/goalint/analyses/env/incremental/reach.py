@@ -11,6 +11,7 @@ The reads that the other passes find are the same on both sides, so they are nei
 from __future__ import annotations
 
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from goalint.analyses.comparison import Comparison, once
 from goalint.analyses.env.analysis import Pass, Question, Unit
@@ -29,12 +30,15 @@ from goalint.analyses.env.incremental.answers import (
 from goalint.base.places import Role
 from goalint.engine.link.program import LOWERED, Program
 
+if TYPE_CHECKING:
+    from goalint.engine.link.forked_work import ForkedWork
+
 
 class Reach:
     def __init__(self, change: Comparison) -> None:
         self._sides = self._base, self._head = change.base_program, change.head_program
         self._keys = Question(Pass.KEYS, change.policy.loaders)
-        self._is_prepared = False
+        self._solving_base: ForkedWork | None = None
         self._paths = [path for path in change.changed_paths if relevance.may_alter_reads(*self._sides, path)]
 
     @property
@@ -47,30 +51,37 @@ class Reach:
         """Those whose answers may differ between the sides by more than their places. None when any read may."""
         if self.is_nothing:
             return []
-        if self._is_prepared and not all(each.is_done for each in self._base.workspace.forked):
+        if self._solving_base and not self._solving_base.is_done:
             # This process would only wait. Whether the head's answer is needed is known once the base's is.
             self._start_on(self._head)
         if not have_the_same_roles(*self._sides):
             return None
-        reaches_scripts = any(relevance.may_alter_scripts(*self._sides, path) for path in self._paths)
-        is_left_out = any(self._is_code(path) and not self._is_production(path) for path in self._paths)
-        if (reaches_scripts and launched_in(self._head)) or (
-            (reaches_scripts or is_left_out) and launched_in(self._base)
-        ):
+        code = [path for path in self._paths if self._is_code(path)]
+        production = [path for path in code if self._is_production(path)]
+        if (self._reaches_scripts or production != code) and launched_in(self._base):
             return None
-        is_used = self._edits_an_input or any(self._is_code(path) and self._is_production(path) for path in self._paths)
-        reaches_code = is_used and not holds_for(*self._sides, self._near_keys)
-        return [*([SCRIPTS] if reaches_scripts else ()), *([self._near_keys] if reaches_code else ())]
+        if self._reaches_scripts and launched_in(self._head):
+            return None
+        reaches_code = (production or self._edits_an_input) and not holds_for(*self._sides, self._near_keys)
+        return [*([SCRIPTS] if self._reaches_scripts else ()), *([self._near_keys] if reaches_code else ())]
 
     def prepare(self) -> None:
-        """Starts on the base's answers in another process, unless the cache has them."""
+        """Starts on the answers that are sure to be needed in other processes, unless the cache has them."""
         base = self._base
-        if base.workspace.jobs > 1 and self._edits_production and not AnswerCache(base, self._near_keys).is_at_hand():
-            self._is_prepared = True
-            self._start_on(base)
+        if base.workspace.jobs < 2:
+            return
+        if self._edits_production and not AnswerCache(base, self._near_keys).is_at_hand():
+            self._solving_base = self._start_on(base)
+        if self._reaches_scripts and not AnswerCache(base, SCRIPTS).is_at_hand():
+            asked = [(side, SCRIPTS) for side in self._sides]
+            in_background(asked, lambda: [answer_for(*each) for each in asked])
 
-    def _start_on(self, side: Program) -> None:
-        in_background([(side, ROLES), (side, self._near_keys)], partial(answer_for, side, self._near_keys))
+    def _start_on(self, side: Program) -> ForkedWork | None:
+        return in_background([(side, ROLES), (side, self._near_keys)], partial(answer_for, side, self._near_keys))
+
+    @cached_property
+    def _reaches_scripts(self) -> bool:
+        return any(relevance.may_alter_scripts(*self._sides, path) for path in self._paths)
 
     @property
     def _edits_production(self) -> bool:
