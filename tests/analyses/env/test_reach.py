@@ -131,6 +131,11 @@ def test_a_constant_in_another_module(header):
     assert new_keys(files | before, after) == ["NEW"]
 
 
+def test_the_first_file_of_a_module():
+    files = {"a/go.mod": GO_MOD.format("a"), "a/main.go": GO_READER.format("OLD"), "b/go.mod": GO_MOD.format("b")}
+    assert new_keys(files, {"b/main.go": GO_READER.format("NEW")}) == ["NEW"]
+
+
 @pytest.mark.parametrize("launch", ["python examples/job.py", 'name=jo; python "examples/${name}b.py"'])
 def test_an_edit_to_an_example_that_a_script_starts(launch):
     files = {"run.sh": f"#!/bin/sh\n{launch}\n", "examples/job.py": "import os\n"}

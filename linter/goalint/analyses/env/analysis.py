@@ -135,12 +135,13 @@ def _usages_of_part(part: Program, language: Language, question: Question) -> li
 def _parts(program: Program, language: Language, paths: list[str], unit: Unit | None) -> Iterator[Program]:
     """Each part is analysed alone, so its answer and its cost do not depend on what else the tree holds."""
     resolver = program.names.resolver(language)
-    parts, done = resolver.parts(paths), list[str]()
-    for part in parts:
-        if unit is None or any(resolver.unit_of(path) == unit.root for path in part):
-            if len(done) > _FILES_HELD:
-                program.forget(done)
-                done = []
-                gc.collect()
-            yield program.part(language, part) if len(parts) > 1 else program
-            done += part
+    every, done = resolver.parts(paths), list[str]()
+    chosen = [part for part in every if unit is None or any(resolver.unit_of(path) == unit.root for path in part)]
+    # A unit with no file is still searched, so that its answer depends on the words that a first file may bring.
+    for part in chosen or [[]]:
+        if len(done) > _FILES_HELD:
+            program.forget(done)
+            done = []
+            gc.collect()
+        yield program if len(part) == len(paths) else program.part(language, part)
+        done += part

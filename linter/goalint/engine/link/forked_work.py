@@ -1,6 +1,6 @@
 """Runs one long piece of work in a forked copy of this process, which sends its result back through a pipe.
 
-The two sides of a change are solved at the same time in this way.
+In this way the two sides of a change are solved at the same time, and while the other rules run.
 """
 
 from __future__ import annotations
@@ -26,7 +26,8 @@ class ForkedWork:
         if not self._child:
             try:
                 os.close(reader)
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Silences the child's stderr.
+                for stream_number in (1, 2):  # Whoever reads the parent's output must not wait for the child too.
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), stream_number)
                 end_with(parent)
                 with open(writer, "wb") as stream:
                     stream.write(work())

@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalint.analyses.env.model import Read
-from goalint.analyses.env.readset import ReadSet, read_set
+from goalint.analyses.env.readset import Extent, ReadSet, read_set
 from goalint.analyses.plans.locations import is_plan
 from goalint.base import limits
 from goalint.base.places import Gap, Role, Site
@@ -128,7 +128,7 @@ class Codebase:
 
     @cached_property
     def _reads(self) -> ReadSet:
-        return read_set(self.program, self.policy.loaders)
+        return read_set(self.program, self.policy.loaders, Extent.KEYS)
 
     def readers(self, key: str) -> list[Read]:
         """The places in production code that read the environment key, however they spell it."""

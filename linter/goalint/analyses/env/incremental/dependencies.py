@@ -105,7 +105,7 @@ class Dependencies(NamedTuple):
             was, now = old_by_name.get(name, []), new_by_name.get(name, [])
             if not self._is_irrelevant_definition(path, name, was, now, is_opened=name in opened):
                 return False
-        if _bindings(before) != _bindings(after) and _links(old, path, support) != _links(new, path, support):
+        if joins_or_splits_parts(old, new, path, support.language):
             return False
         # An import or a variable that comes or goes matters if opened code can refer to it.
         opened_text = " ".join(each.packed for name in opened for each in old_by_name[name])
@@ -148,6 +148,14 @@ def is_solved_code(old: Program, new: Program, path: str, languages: Collection[
     return old.language(path) in languages or new.language(path) in languages
 
 
+def joins_or_splits_parts(old: Program, new: Program, path: str, language: Language) -> bool:
+    """Whether the edit to a file may change which code is analysed together. Finding that out lists the tree."""
+    before, after = (
+        {each.module for each in file.imports} if (file := side.file(path)) else None for side in (old, new)
+    )
+    return before != after and old.names.resolver(language).links(path) != new.names.resolver(language).links(path)
+
+
 def _is_opened(definition: Definition) -> bool:
     # Where the top level runs, a name is looked up in it without opening it.
     return definition.opened or (definition.is_module and definition.file.support.top_level_runs)
@@ -172,10 +180,6 @@ def _bindings(file: SourceFile | None) -> set[tuple[str, ...]]:
         return set()
     imports = {(each.module, *re.findall(r"\w+|\*", " ".join(each[:3]))[-3:]) for each in file.imports}
     return imports | {("", name) for name in file.blob.outline.variables}
-
-
-def _links(program: Program, path: str, support: LanguageSupport) -> set[str]:
-    return program.names.resolver(support.language).links(path)
 
 
 def _without_declarations(definition: Definition) -> str:

@@ -27,6 +27,7 @@ from goalint.analyses.env.incremental.answers import (
     launched_in,
     promoted_in,
 )
+from goalint.analyses.env.incremental.dependencies import joins_or_splits_parts
 from goalint.base.places import Role
 from goalint.engine.link.program import LOWERED, Program
 
@@ -103,10 +104,9 @@ class Reach:
         """The question about keys, narrowed to the unit of the edit if it has only one."""
         units: set[Unit | None] = set()
         for path in self._paths:
-            languages = {language for side in self._sides if (language := side.language(path)) in LOWERED}
-            for language in languages:
-                old, new = (side.names.resolver(language) for side in self._sides)
-                units.add(Unit(language, new.unit_of(path)) if old.links(path) == new.links(path) else None)
+            for language in {language for side in self._sides if (language := side.language(path)) in LOWERED}:
+                unit = Unit(language, self._head.names.resolver(language).unit_of(path))
+                units.add(None if joins_or_splits_parts(*self._sides, path, language) else unit)
         return self._keys._replace(unit=units.pop() if len(units) == 1 and not self._edits_an_input else None)
 
 
