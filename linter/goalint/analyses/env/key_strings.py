@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from goalint.analyses.env.model import Write
@@ -37,6 +37,7 @@ class KeyStrings:
     def __init__(self, program: Program, edited: Mapping[str, Collection[int]], registry: Collection[str]) -> None:
         self.program, self._edited, self._registry = program, edited, registry
         self.solvers = {language: Solver(program, language, {}) for language in LOWERED}
+        self.definitions_near = cache(self._find_definitions_near)
         self._folded: dict[Definition, dict[str, list[tuple[nodes.Node, Expr]]]] = {}
 
     def command_lines(self, key: str) -> Iterator[Write]:
@@ -56,7 +57,7 @@ class KeyStrings:
         """The definitions that have the key as a string, or at the start of a `K=v` entry."""
         return [each for each in self.definitions_near(key) if not {key, f"{key}="}.isdisjoint(self.strings_in(each))]
 
-    def definitions_near(self, key: str) -> list[Definition]:
+    def _find_definitions_near(self, key: str) -> list[Definition]:
         """The changed definitions, those that spell the key or its end, and the users of a name that holds one."""
         # For APP_DB_PORT, these are the key, `_DB_PORT`, `DB_PORT`, `_PORT` and `PORT`.
         words = [key, *(key[found.start() + cut :] for found in re.finditer("_(?=.)", key) for cut in (0, 1))]

@@ -14,6 +14,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from goalint.analyses.claims.uncommented import without_comments
@@ -57,6 +58,7 @@ class Spelling(NamedTuple):
     kind: Kind
 
 
+@lru_cache(maxsize=1 << 14)
 def letters(name: str) -> str:
     """`dbhost` for `DB_HOST` and `db-host`."""
     return re.sub(r"[\W_]", "", name).lower()
@@ -70,6 +72,7 @@ class Names:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._lines: dict[str, list[str]] = {}
+        self._has = cache(self._has_in_any_case)
         self._lower: dict[str, str] = {}
         self._found: dict[tuple[str, tuple[str, ...], bool, Holders], list[Spelling]] = {}
 
@@ -85,16 +88,19 @@ class Names:
 
         `holders` are members in other files that may have a type of this one.
         """
-        if path not in self._lower:
-            self._lower[path] = (self._program.snapshot.text_or_none(path) or "").lower()
         wanted = letters("".join(words))
-        holders = frozenset(each for each in holders if letters(each[0]) in wanted)
+        holders = frozenset(each for each in holders if letters(each[0]) in wanted) if holders else holders
         question = path, words, any_case, holders
         if question not in self._found:
             outer = "".join(member.lower() for member, _ in holders)
-            has_each = all(word.lower() in self._lower[path] or word.lower() in outer for word in words)
+            has_each = all(word.lower() in outer or self._has(path, word.lower()) for word in words)
             self._found[question] = list(self._search(*question)) if has_each else []
         return self._found[question]
+
+    def _has_in_any_case(self, path: str, word: str) -> bool:
+        if path not in self._lower:
+            self._lower[path] = (self._program.snapshot.text_or_none(path) or "").lower()
+        return word in self._lower[path]
 
     def _search(self, path: str, words: tuple[str, ...], any_case: bool, holders: Holders) -> Iterator[Spelling]:
         ends = ("[_./:-]{0,2}".join(map(re.escape, words[start:])) for start in range(len(words) if any_case else 1))

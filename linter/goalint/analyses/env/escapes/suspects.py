@@ -102,9 +102,10 @@ class Suspects(Marks):
         words = sorted({case(word) for word in spellings for case in (str.upper, str.lower, str.title)})
         paths = (path for word in words for path in program.paths_mentioning(word, language, self._roles))
         quoted = re.compile(rf"""(?i)["'`]{pattern}["'`]""")
-        files = program.files(
-            path for path in dict.fromkeys(paths) if quoted.search(program.snapshot.text_or_none(path) or "")
-        )
+        texts = ((path, program.snapshot.text_or_none(path) or "") for path in dict.fromkeys(paths))
+        # A search that ignores letter case is slow, so a plain one for the first word goes before it.
+        start = part.partition("_")[0].lower()
+        files = program.files(path for path, text in texts if _is_quoted(start, text.lower()) and quoted.search(text))
         searched = (file for file in files if not importing or self._imports_unknown(file))
         for where in dict.fromkeys(each for file in searched for word in words for each in file.mentioning(word)):
             for node in self.uses_in(where).nodes if quoted.search(where.own_source.decode(errors="replace")) else ():
@@ -213,3 +214,7 @@ def _prefixes_given(where: Definition) -> Iterator[str]:
 def _suspect(where: Definition, node: Node, prefix: str, reason: str) -> Read:
     site, template = where.file.site(node), f"{prefix}_{HOLE}" if prefix else HOLE
     return Read(template, site, reason, Role.PRODUCTION, style=Style.ESCAPE, function=where.qualified_name)
+
+
+def _is_quoted(start: str, text: str) -> bool:
+    return any(quote + start in text for quote in "\"'`")

@@ -84,8 +84,10 @@ class Tracker:
                 with cursor.at(frame_at(where, first)):
                     self._propagation.into_result(Scope(where, at), self._solver.functions.result(Scope(where, at)))
         for record in flow.records:
-            with cursor.at(frame_at(where, record)):
-                self._visit_literal(where, record, relevance)
+            frame = frame_at(where, record)
+            if frame.place not in cursor.overruns:
+                with cursor.at(frame):
+                    self._visit_literal(where, record, relevance)
         for at, function in flow.scopes.items():
             for index, param in enumerate(function.params):
                 if param.default and relevance.passes(param.default):
