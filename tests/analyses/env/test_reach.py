@@ -219,6 +219,21 @@ def test_only_the_passes_that_an_edit_reaches_are_run(analysed, edit, passes):
     assert [read.key for read in reads.new] == ["HOME"] if len(passes) == 2 else reads is None
 
 
+@pytest.mark.parametrize(
+    "edit", [{"b/main.go": GO_READER.format("NEW")}, {"run.sh": 'echo "$NEW"\n', "app.py": "import os\n"}], ids=str
+)
+def test_other_processes_give_the_same_report(repo, monkeypatch, analysed, edit):
+    monkeypatch.setattr(answers, "_LARGE_TREE", 1)
+    repo.commit(TREE | {".goalint.yml": "version: 1\nenv:\n  prefixes: [APP_]\n"})
+    repo.stage(edit)
+    shared = repo.check("--staged", "--no-cache", "--jobs=2")
+    by_this_process = len(analysed)
+
+    assert shared == repo.check("--staged", "--no-cache", "--jobs=1")
+    assert shared.rules == ["G302"]
+    assert by_this_process < len(analysed) - by_this_process
+
+
 def test_a_rule_that_asks_for_a_side_gets_all_of_it():
     edit = {"b/main.go": GO_READER.format("E"), "broken.py": "def (\n"}
     base, head = (Memory({path: text.encode() for path, text in files.items()}) for files in (TREE, TREE | edit))

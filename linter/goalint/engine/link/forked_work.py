@@ -47,7 +47,11 @@ class ForkedWork:
 
     @property
     def is_done(self) -> bool:
-        return self._stream.closed or bool(select.select([self._stream], [], [], 0)[0])
+        if self._stream.closed:
+            return True
+        waiting = select.poll()  # `select.select` fails in a process with many open files.
+        waiting.register(self._stream)
+        return bool(waiting.poll(0))
 
     def result(self) -> bytes | None:
         """Waits for the work. None when it failed: the caller then does it itself, and meets the error."""

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from goalint.engine.link.forked_work import ForkedWork
 
 ROLES, SCRIPTS = Question(Pass.ROLES), Question(Pass.SCRIPTS)
-_LARGE_TREE = 100
+_LARGE_TREE = 40
 """The number of source files from which an analysis is worth a process of its own."""
 
 
@@ -73,15 +73,17 @@ def have_the_same_roles(old: Program, new: Program) -> bool:
 def prepare(program: Program, *questions: Question) -> None:
     """Starts on a large tree's answers, each in another process, because they will probably be asked for."""
     wanted = [each for each in questions if program.workspace.jobs > 1 and not AnswerCache(program, each).is_at_hand()]
-    if not wanted:
-        return
-    if sum(len(program.paths(language, Role.PRODUCTION)) for language in LOWERED) >= _LARGE_TREE:
+    if wanted and is_large(program):
         # Both processes need the words and the roles, so those are worked out once, before the fork.
         roles = None if any(each.chosen.with_tests for each in questions) else Role.PRODUCTION
         program.words(path for language in LOWERED for path in program.paths(language, roles))
         promoted_in(program)
         for each in wanted:
             in_background([(program, each)], partial(answer_for, program, each))
+
+
+def is_large(program: Program) -> bool:
+    return sum(len(program.paths(language, Role.PRODUCTION)) for language in LOWERED) >= _LARGE_TREE
 
 
 def in_background(asked: Sequence[tuple[Program, Question]], work: Callable[[], object]) -> ForkedWork | None:

@@ -24,6 +24,7 @@ from goalint.analyses.env.incremental.answers import (
     have_the_same_roles,
     holds_for,
     in_background,
+    is_large,
     launched_in,
     promoted_in,
 )
@@ -67,13 +68,13 @@ class Reach:
         return [*([SCRIPTS] if self._reaches_scripts else ()), *([self._near_keys] if reaches_code else ())]
 
     def prepare(self) -> None:
-        """Starts on the answers that are sure to be needed in other processes, unless the cache has them."""
+        """Starts on a large tree's answers in other processes, if they will be needed and the cache lacks them."""
         base = self._base
         if base.workspace.jobs < 2:
             return
-        if self._edits_production and not AnswerCache(base, self._near_keys).is_at_hand():
+        if self._edits_production and not AnswerCache(base, self._near_keys).is_at_hand() and is_large(base):
             self._solving_base = self._start_on(base)
-        if self._reaches_scripts and not AnswerCache(base, SCRIPTS).is_at_hand():
+        if self._reaches_scripts and not AnswerCache(base, SCRIPTS).is_at_hand() and is_large(base):
             asked = [(side, SCRIPTS) for side in self._sides]
             in_background(asked, lambda: [answer_for(*each) for each in asked])
 

@@ -34,6 +34,8 @@ class Inputs:
         constants = [atoms(each)[0] for each in self._written if each.kind is SymbolicKind.CONST]
         self.given = set(spelled(constants))
         self.words = set(tokens(constants))
+        self.shown: dict[tuple[str, ...], tuple[bool, bool]] = {}
+        """What `recognising` has found out so far. The checks of a long test share the calls that set them up."""
 
     @cached_property
     def calls_by_word(self) -> dict[str, list[Symbolic]]:

@@ -9,7 +9,6 @@ import re
 import zlib
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import lru_cache
 
 from goalint.analyses.tests.answers.examples import Example, Inputs
 from goalint.analyses.tests.answers.literals import Rarity, atoms, is_literal, is_number, rarity, spelled, tokens
@@ -70,13 +69,13 @@ def _fit(suite: Suite, function: Definition, pin: Pin, example: Example) -> Fit:
     return Fit.WHOLE if not pin.is_search and rarity(wanted) is Rarity.DISTINCTIVE else Fit.PART
 
 
-# The checks of a long test share the calls that set them up.
-@lru_cache(maxsize=1 << 14)
 def _shown_in(inputs: Inputs, words: tuple[str, ...]) -> tuple[bool, bool]:
     """Whether one of these inputs is the words rewritten, and whether one has them in a row."""
-    phrase = f" {' '.join(words)} "
-    is_rewritten = any(_is_rewritten(words, each) for each in inputs.texts)
-    return is_rewritten, any(phrase in f" {' '.join(each)} " for each in inputs.texts)
+    if words not in inputs.shown:
+        phrase = f" {' '.join(words)} "
+        is_rewritten = any(_is_rewritten(words, each) for each in inputs.texts)
+        inputs.shown[words] = is_rewritten, any(phrase in f" {' '.join(each)} " for each in inputs.texts)
+    return inputs.shown[words]
 
 
 def is_hashed(pin: Pin) -> bool:
