@@ -170,9 +170,12 @@ def test_source_code_that_other_code_fills_as_a_template(path):
     assert new_keys(files, {path: f"{start} ${{NEW}}\n"}) == ["NEW"]
 
 
-def test_a_field_after_a_comment():
+@pytest.mark.parametrize(
+    "remark", ["// A remark.\n", "// A remark.\n" * 50, f"/* {'long ' * 500} */"], ids=["one", "many", "long"]
+)
+def test_a_field_after_a_comment(remark):
     made = 'package main\n\nimport "os"\n\ntype C struct{ get func(string) string }\n\nvar _ = C{get: os.Getenv}\n'
-    use = 'package main\n\nfunc use(c C) { c. // A remark.\nget("NEW") }\n'
+    use = f'package main\n\nfunc use(c C) {{ c. {remark}get("NEW") }}\n'
     assert new_keys({"made.go": made}, {"use.go": use}) == ["NEW"]
 
 
@@ -184,11 +187,20 @@ def test_a_field_after_a_comment():
         "from examples import (  # (a remark)\n    job as work,\n)",
         "from examples \\\n    import job",
         "def later():\n    import sys, examples.job",
+        "# import (\nfrom examples import job",
+        "# Taken from a \\\nimport examples.job",
+        "x = 1; from examples import job",
+        pytest.param(f"from examples{' ' * 600}import job", id="far apart"),
     ],
 )
 def test_an_import_that_makes_an_example_production(statement):
     files = {"app.py": "", "examples/job.py": 'import os\n\nos.getenv("NEW")\n'}
     assert new_keys(files, {"app.py": f"{statement}\n"}) == ["NEW"]
+
+
+def test_a_module_whose_name_ends_in_import():
+    files = {"app.py": "", "examples/data_import.py": 'import os\n\nkey = os.getenv("NEW")\n'}
+    assert new_keys(files, {"app.py": "from examples.data_import import key\n"}) == ["NEW"]
 
 
 TREE = {

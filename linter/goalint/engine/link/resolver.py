@@ -97,7 +97,7 @@ class Resolver(ABC):
 
     @abstractmethod
     def paths_it_may_import(self, path: str, words: Set[str]) -> Iterable[str]:
-        """At least those of `imported_paths` whose import has one of these words, going by the file's text alone."""
+        """At least those of `imported_paths` whose import has one of these words, parsing the file only if need be."""
 
     def parts(self, paths: list[str]) -> list[list[str]]:
         """These files in groups between which no value can flow, because none imports from another."""

@@ -26,10 +26,8 @@ _TYPE_WRAPPERS = r"(?:typing\.|t\.)?(?:Optional|Final|ClassVar|Annotated|type|Ty
 """Matches `typing.Optional[Settings]`."""
 _MODULE_NAME = r"([A-Za-z_]\w*(?:\.\w+)*)(?::([A-Za-z_]\w*).*)?"
 """Matches `shop.wsgi` and `shop.wsgi:create_app()`."""
-_IMPORT = r"import\b[ \t]*+(\((?:#.*+|[^)])*+|[\w., \t*]*+)"
-"""Matches `import (b, c` and `import a.b, c`."""
-_FROM = r"\bfrom\b([\w. \t]++)$"
-_MODULE_LENGTH = 500
+_PLAIN_IMPORT = r"(?m)^(?<!\\\n)[ \t]*+(?:from ([\w.]++) )?import (\([\w\s,]*+\)|[\w., *]++(?=#|$))"
+"""Matches `from .a import (b, c)` and `import a.b, c`, on lines of their own."""
 _MODULE_OPTIONS = frozenset({"-m", "-A", "--app", "--module", "FLASK_APP"})
 _MODULE_LISTS = Python.loaders | {"include", "imports"}
 """After these even a name with no dot is a module's. Celery has the last two."""
@@ -116,14 +114,14 @@ class PythonResolver(Resolver):
 
     def paths_it_may_import(self, path: str, words: Set[str]) -> Iterator[str]:
         data = next(self.program.sources.read_many([path]))
-        text = searched_bytes(data or b"", Language.PYTHON).decode().replace("\\\n", " ")
+        text = searched_bytes(data or b"", Language.PYTHON).decode()
+        if re.search(r"\bimport\b", re.sub(_PLAIN_IMPORT, "", text)):  # Only the parser can tell what any other is.
+            yield from self.paths_imported_by(path)
+            return
         folder = posixpath.dirname(path)
-        for statement in re.finditer(_IMPORT, text):
-            start = text[max(0, statement.start() - _MODULE_LENGTH) : statement.start()].rpartition("\n")[2]
-            if any(word in start or word in statement[1] for word in words):
-                source = "".join("".join(re.findall(_FROM, start)).split())
-                for name in re.findall(r"[\w.*]+", statement[1]):
-                    yield from self._loaded_by(source, name, folder) if source else self._loaded_by(name, "", folder)
+        for source, names in re.findall(_PLAIN_IMPORT, text):
+            for name in re.findall(r"[\w.*]+", names) if any(word in source + names for word in words) else ():
+                yield from self._loaded_by(source, name, folder) if source else self._loaded_by(name, "", folder)
 
     def _loaded_by(self, module: str, name: str, importer: str) -> Iterator[str]:
         """A module's packages are loaded with it, and an imported name may be a module too."""

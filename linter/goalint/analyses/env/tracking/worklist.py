@@ -168,8 +168,9 @@ class Worklist:
 
 @cache
 def _selection(name: str) -> re.Pattern[bytes]:
-    """Matches `"name"`, and `.name` with any spaces and comments after the dot."""
-    return re.compile(rf"""(?:["']|\.(?:{_GAP}){{0,40}}+){re.escape(name)}\b""".encode())
+    """Matches `"name"`, `.name` with spaces and comments between, and a dot with too many of those to see past."""
+    word = rf"{re.escape(name)}\b"
+    return re.compile(rf"""["']{word}|\.(?:{_GAP}){{0,40}}+(?:{word}|[\s\\#]|/[/*])""".encode())
 
 
 def _selects(name: str, where: Definition) -> bool:
