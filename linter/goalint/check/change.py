@@ -90,7 +90,9 @@ class Change(Comparison):
 
     @property
     def has_claims(self) -> bool:
-        return bool(self.claims.keys or self.claims.counts)
+        from goalint.analyses.claims.gather import has_claims
+
+        return has_claims(self)
 
     @property
     def brings_first_policy(self) -> bool:

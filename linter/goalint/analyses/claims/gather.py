@@ -55,6 +55,11 @@ def claims_of(change: Comparison) -> Claims:
     return Claims(_by_key(keys), tuple(counts), stated.behaviour_change)
 
 
+def has_claims(change: Comparison) -> bool:
+    """Whether it claims a key or a count of keys."""
+    return bool(claims_of(change).keys or claims_of(change).counts)
+
+
 def _by_key(claims: Iterable[KeyClaim]) -> dict[str, tuple[KeyClaim, ...]]:
     found: dict[str, list[KeyClaim]] = {}
     for claim in dict.fromkeys(claims):

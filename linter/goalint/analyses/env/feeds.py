@@ -150,7 +150,6 @@ class _Dependents:
     def __init__(self, program: Program, where: Definition, own: Sequence[nodes.Node]) -> None:
         self._program, self._where, self._values = program, where, _graph_of(program, where)
         self._own, self._forms = set(map(id, own)), self._values.forms_of(own)
-        self._graphs = self._values.scopes
 
     def _carries(self, value: nodes.Node | None) -> bool:
         """Whether a value is the setting in some form."""
@@ -203,9 +202,9 @@ class _Dependents:
         flow = self._where.flow
         scope: int | None = event.scope
         while scope is not None:
-            if scope not in self._graphs:
-                self._graphs[scope] = graph_of(flow.scopes[scope], self._where.file.language)
-            if point := point_at(self._graphs[scope], event.node.at):
+            if scope not in self._values.scopes:
+                self._values.scopes[scope] = graph_of(flow.scopes[scope], self._where.file.language)
+            if point := point_at(self._values.scopes[scope], event.node.at):
                 yield from (region.heading for region in point.regions())
             scope = flow.parents.get(scope)
 

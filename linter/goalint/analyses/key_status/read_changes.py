@@ -12,7 +12,7 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
-from goalint.analyses.claims.gather import claims_of
+from goalint.analyses.claims.gather import has_claims
 from goalint.analyses.claims.registry import namespace_of
 from goalint.analyses.comparison import Comparison
 from goalint.analyses.difference import Difference, difference
@@ -85,7 +85,7 @@ class _ReachedReadChanges(ReadChanges):
 
 def read_changes(change: Comparison) -> ReadChanges | None:
     """None when nothing is claimed and no read can have changed, or when a whole tree has no keys of its own."""
-    if _has_claims(change):
+    if has_claims(change):
         return ReadChanges(base_reads(change), head_reads(change))
     if change.whole_tree:
         has_keys = not reach_of(change).is_nothing and namespace_of(change).exists
@@ -98,12 +98,8 @@ def read_changes(change: Comparison) -> ReadChanges | None:
 
 def prepare_read_changes(change: Comparison) -> None:
     """Starts on what `read_changes` needs in another process."""
-    if not (_has_claims(change) or change.whole_tree):
+    if not (has_claims(change) or change.whole_tree):
         reach_of(change).prepare()
-
-
-def _has_claims(change: Comparison) -> bool:
-    return bool(claims_of(change).keys or claims_of(change).counts)
 
 
 def text_at(snapshot: Snapshot, site: Site) -> str:

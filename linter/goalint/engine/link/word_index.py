@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from goalint.repo.snapshot.trees import by_folder
+
 _SCANS_BEFORE_INVERTING = 400
 """Inverting costs about as much as this many scans."""
 
@@ -18,9 +20,7 @@ class WordIndex:
         self._words = words
         self._paths: dict[str, list[str]] = {}
         self._is_inverted = False
-        self._folders: dict[str, list[str]] = defaultdict(list)
-        for path in words:
-            self._folders[path.rpartition("/")[0]].append(path)
+        self._folders = by_folder(words)
 
     def having(self, word: str, folder: str | None = None) -> Sequence[str]:
         """The files that have `word`, in the order in which they were given; with `folder`, those in it."""

@@ -59,7 +59,7 @@ class Snapshot(ABC):
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:
-        return _by_folder(self.entries)
+        return by_folder(self.entries)
 
     def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
         """The bytes of each path in turn, or None for one that cannot be read."""
@@ -87,7 +87,7 @@ class Snapshot(ABC):
         return self.entry(path) is not None
 
 
-def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
     folders: dict[str, list[str]] = {}
     for path in paths:
         folders.setdefault(path.rpartition("/")[0], []).append(path)
@@ -222,7 +222,7 @@ class Overlay(Snapshot):
 
     @cached_property
     def _changed_in(self) -> dict[str, list[str]]:
-        return _by_folder(self.changes)
+        return by_folder(self.changes)
 
     def read(self, path: str) -> bytes:
         entry = self.entry(path)

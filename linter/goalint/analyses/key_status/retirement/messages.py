@@ -38,7 +38,6 @@ _IGNORED = r"""(?ix)
 _ONLY_SOMETIMES = r"(?i)\b(?:ignored|effect|nothing),? (?:when|while|unless|if|without)\b"
 
 
-@lru_cache(maxsize=256)
 @lru_cache(maxsize=1024)
 def may_say_ignored(source: bytes) -> bool:
     """Whether code has such words, in one string or in several that follow each other."""

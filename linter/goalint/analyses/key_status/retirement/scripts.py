@@ -65,7 +65,7 @@ _parsed = lru_cache(maxsize=256)(_Parsed)
 class _Notices:
     def __init__(self, parsed: _Parsed, key: str, names: set[str]) -> None:
         """`names` are the variables that hold the key's name."""
-        self._script, self._key, self._names = parsed.script, key, names
+        self._key, self._names = key, names
         self._functions, self._branches, self._must_be_set = parsed.functions, parsed.branches, parsed.must_be_set
 
     def commands(self) -> Iterator[sh.If | sh.AndOr]:

@@ -63,12 +63,8 @@ class Example:
         self.inputs = Inputs(actual), *steps
         """Those of the checked value, then those of the calls that set it up."""
 
-    @property
-    def calls(self) -> list[Symbolic]:
-        return [call for each in self.inputs for call in each.calls]
-
     def calls_of(self, words: Set[str]) -> list[Symbolic]:
-        """Those of `calls` whose function has one of these names."""
+        """The calls in its inputs whose function has one of these names."""
         indexes = (each.calls_by_word for each in self.inputs if not words.isdisjoint(each.calls_by_word))
         return [call for index in indexes for word, calls in index.items() if word in words for call in calls]
 
