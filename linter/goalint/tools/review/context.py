@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
 
 from goalint.analyses.runners.copies import Copies
@@ -43,10 +44,24 @@ class ReviewContext:
 
     def together(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         """Runs the tasks on `jobs` threads. An interrupt also ends what they started in the sandbox."""
+        # The pool does not wait for a thread whose start is interrupted, so no task begins until all are handed over.
+        released, stopped = threading.Event(), threading.Event()
+
+        def when_released(task: Callable[[], T]) -> T:
+            released.wait()
+            if stopped.is_set():
+                raise CancelledError
+            return task()
+
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
-                return [future.result() for future in [pool.submit(task) for task in tasks]]
+                futures = [pool.submit(when_released, task) for task in tasks]
+                released.set()
+                return [future.result() for future in futures]
             except (KeyboardInterrupt, SystemExit):
+                stopped.set()
                 pool.shutdown(wait=False, cancel_futures=True)
                 self.sandbox.close()
                 raise
+            finally:
+                released.set()
