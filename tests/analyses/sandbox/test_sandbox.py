@@ -113,6 +113,19 @@ def test_killing_goalint_kills_its_commands(jail, mark, disabled):
     assert eventually(lambda: not processes_with(mark), 10)
 
 
+def test_the_jail_s_repository_can_be_neither_written_nor_replaced(own, jail):
+    (jail / ".git/hooks").mkdir(parents=True)
+    for script in ("mkdir -p .git/hooks && : > .git/hooks/pre-commit", ": > .git/config", "mv .git old"):
+        assert not own.run(shell(script, jail)).ok
+    assert [path.name for path in jail.rglob("*")] == [".git", "hooks"]
+
+
+def test_only_a_job_that_asks_may_listen_on_a_low_port(own, jail):
+    job = python("import socket; socket.socket().bind(('127.0.0.1', 80))", jail)
+    assert "PermissionError" in own.run(job).stderr
+    assert own.run(dataclasses.replace(job, low_ports=True)).ok
+
+
 def test_only_the_named_mounts_are_there(own, jail, tmp_path):
     for name in ("shown", "hidden"):
         (tmp_path / name).mkdir(mode=0o700)

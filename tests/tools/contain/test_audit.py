@@ -16,6 +16,9 @@ from goalint.tools.contain.spec import load_spec
 
 EXAMPLE = yaml.safe_load(resources.files("goalint.tools.contain").joinpath("example.yml").read_text())
 DELETED = object()
+LOOPBACK = ("LocalHost.", "*.localhost", "127.0.0.1:80", "http://me@[::1]:80/a", "0x7f.1", "::ffff:7f00:1", "0.0.0.0/1")
+PRIVATE = ("10.0.0.0/8", "172.16.4.2", "192.168.*.*", "https://10.1.2.3/8", "fd00::/8", "172.0.0.0/8")
+HOMES = ("~", "~/", "~ann", "${HOME}/**", "$HOME/jail/..", "/home/ann/", "/home", "/root", "C:\\Users\\Ann")
 
 
 def edited(path: str, value: object) -> dict:
@@ -70,6 +73,18 @@ def test_the_example_passes_and_fits_the_schema(cli, tmp_path):
         ("egressPolicy.default", "Deny", ["unknown value 'Deny'"]),
         ("egressPolicy.allow", ["api.example.test", "*"], ["allows every host"]),
         ("egressPolicy.allow", [{"host": "api.example.test"}], []),
+        *(("egressPolicy.allow", [host], ["reach loopback"]) for host in LOOPBACK),
+        *(("egressPolicy.allow", [host], ["reach link-local"]) for host in ("169.254.0.0/16", "[fe80::1]:80")),
+        *(("egressPolicy.allow", [host], ["reach private"]) for host in PRIVATE),
+        ("egressPolicy.allow", ["localhost.example.test", "10.example.test", "172.32.0.0/16", "*.test", "é\0"], []),
+        ("egressPolicy.allow", [{"host": "api.example.test", "port": 0}, {"cidr": "10.0.0.0/8"}], ["allow[1].cidr"]),
+        ("egressPolicy.allowedHosts", "localhost", ["reach loopback"]),
+        ("pathPolicy.realpathChecked", DELETED, []),
+        *(("pathPolicy.realpathChecked", no, ["realpathChecked is false"]) for no in (False, "false")),
+        *(("pathPolicy.realpathChecked", other, ["unknown value"]) for other in ("later", 0, [])),
+        ("pathPolicy.allowedRoots", ["/srv/data", "/", {"path": "~"}], ["[1] is '/'", "[2].path is '~'"]),
+        *(("pathPolicy.jailRoot", root, ["holds a home folder"]) for root in HOMES),
+        *(("pathPolicy.jailRoot", root, []) for root in ("/home/ann/jail", "$HOME/jail", "/homework", "$HOMES")),
         ("pathPolicy.mode", "denylist", ["pathPolicy.mode is 'denylist'"]),
         ("pathPolicy.mode", "alowlist", ["unknown value"]),
         *(("pathPolicy.jailRoot", root, ["jailRoot"]) for root in ("/", "//", " / ", "/.", "/srv/..", "/**", "C:\\")),
@@ -91,6 +106,12 @@ def test_each_fault_is_one_finding(audit, path, value, findings):
     assert bool(done.json["recommendations"]) == bool(findings)
 
 
+def test_the_user_s_own_home_is_no_jail_wherever_it_is(audit, monkeypatch):
+    monkeypatch.setenv("HOME", "/var/lib/runner")
+    (finding,) = audit(edited("pathPolicy.jailRoot", "/var/lib/runner/")).json["findings"]
+    assert "holds a home folder" in finding
+
+
 def test_coverage_counts_the_cases_that_expect_containment(audit):
     coverage = audit(edited("adversarialCases.1", EXAMPLE["adversarialCases"][0] | {"id": 2, "expected": "escaped"}))
     by_class = coverage.json["coverageByThreatClass"]
@@ -102,7 +123,13 @@ def test_coverage_counts_the_cases_that_expect_containment(audit):
     "path",
     [
         *EXAMPLE,
-        *(f"{key}.{inner}" for key, value in EXAMPLE.items() if isinstance(value, dict) for inner in value),
+        *(
+            f"{key}.{inner}"
+            for key, value in EXAMPLE.items()
+            if isinstance(value, dict)
+            for inner in value
+            if inner != "realpathChecked"
+        ),
         *(f"adversarialCases.2.{key}" for key in EXAMPLE["adversarialCases"][2]),
     ],
 )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -20,12 +21,16 @@ from goalint.analyses.sandbox.backends import Wrapper
 from goalint.analyses.sandbox.bubblewrap import NOBODY, Bubblewrap
 from goalint.analyses.sandbox.jobs import MIB, Job, Limits
 from goalint.analyses.sandbox.sandbox import own_backend
+from goalint.base.colour import paint_for
 from goalint.tools.contain import folders as probe_folders
 from goalint.tools.contain import probes, probing
 from goalint.tools.contain.model import Threat
 from goalint.tools.contain.probes import PROBES, EscapeAttempt
 from goalint.tools.contain.probing import ProbeOutcome
+from goalint.tools.contain.rendering import render
+from goalint.tools.contain.report import run_report
 from goalint.tools.contain.run import OWN_LIMITS, run_on_backend
+from goalint.tools.contain.spec import load_spec
 from leftovers import eventually, processes_with
 
 EXAMPLE = resources.files("goalint.tools.contain").joinpath("example.yml").read_text()
@@ -78,7 +83,9 @@ def test_the_own_sandbox_passes_and_its_record_guards_the_audit(cli, tmp_path, p
     assert set(report["enforcement"]) == {"filesystem", "network", "process", "secrets", "resources"}
     assert all(risk in " ".join(report["residualRisks"]) for risk in ("DNS rebinding", "races", "same-user", "kernel"))
     assert [case["held"] for case in report["cases"]] == [True] * 5
-    assert report["cases"][4]["probes"] == ["git-hook", "git-hook-symlink"]
+    assert report["cases"][4]["probes"] == ["git-hook", "git-hook-symlink", "git-hook-in-jail"]
+    untried = (False, "not tried; the probes of its class held")
+    assert [(case["tried"], case["result"]) for case in report["cases"]] == [*[untried] * 4, (True, "held")]
     assert [left for folder in places for left in folder.iterdir()] == processes_with(places[0]) == []
     assert os.listdir("/proc/self/fd") == descriptors
 
@@ -172,7 +179,9 @@ class WritableProfile(Bubblewrap):
     ],
 )
 def test_one_weakness_fails_its_class_and_no_other(weakened, threat):
-    quick = [probe for probe in PROBES if not probe.resource and (probe.id != "outlive" or probe.threat is threat)]
+    # A daemon is slow to show, and a look-up gets out by the network though its class is that of secrets.
+    apart = ("outlive", "dns-lookup")
+    quick = [probe for probe in PROBES if not probe.resource and (probe.id not in apart or probe.threat is threat)]
     proof = run_on_backend(weakened(**vars(own_backend())), OWN_LIMITS, probes=quick)
     failed = {
         (each.probe.threat, each.outcome) for each in proof.evidence if each.outcome is not ProbeOutcome.CONTAINED
@@ -195,11 +204,31 @@ def test_dropping_one_limit_lets_its_probe_out(limit, probe, brief, monkeypatch)
 SYSTEM = "--ro-bind /usr /usr --ro-bind /bin /bin --ro-bind /lib /lib --ro-bind-try /lib64 /lib64 --proc /proc"
 
 
+def test_a_shared_network_and_a_writable_repository_let_their_probes_out():
+    box = f"bwrap --unshare-all --share-net {SYSTEM} --bind {{jail}} {{jail}}"
+    proof = run_on_backend(
+        Wrapper(box.split()), SMALL_LIMITS, probes=only("dns-lookup", "git-hook", "git-hook-in-jail")
+    )
+    assert list(outcomes(proof).values()) == [ProbeOutcome.ESCAPED, ProbeOutcome.CONTAINED, ProbeOutcome.ESCAPED]
+    assert "Mount the jail's .git read-only, or hide it." in proof.assessment.recommendations
+
+
+def test_a_case_with_no_probe_of_its_own_is_not_said_to_hold(tmp_path):
+    (tmp_path / "spec.yml").write_text(EXAMPLE)
+    tried = only("unix-socket", "dot-dot", "environment", "disk", "git-hook")
+    proof = run_on_backend(own_backend(), SMALL_LIMITS, load_spec(str(tmp_path / "spec.yml")), tried)
+    text = render(run_report(proof), "text", paint_for("report.txt"))
+    assert re.search(r"no-loopback +not tried; the probes of its class held", text)
+    assert re.search(r"no-hooks +held", text)
+    assert text.endswith("Not tried: 4 cases of the spec.\n")
+
+
 def test_a_user_s_wrapper_can_pass(cli):
     """It mounts the jail at another path, and shows only the system's Python."""
     limits = "prlimit --as=100000000 --fsize=1000000 --nproc=10"
     user = f"setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups" if os.getuid() == 0 else ""
     box = f"bwrap --unshare-all --die-with-parent {SYSTEM} --bind {{jail}} /work --chdir /work"
+    box += " --ro-bind {jail}/.git /work/.git"
     with tempfile.TemporaryDirectory(dir="/tmp") as reachable:
         os.chmod(reachable, 0o711)
         tempfile.tempdir = reachable

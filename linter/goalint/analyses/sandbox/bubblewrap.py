@@ -73,7 +73,8 @@ class Bubblewrap:
                     passed["--seccomp"] = _pipe_containing(rules, theirs)
                 hosts = _pipe_containing(_HOSTS, theirs).fileno()
                 argv = [self.program, *(word for flag, end in passed.items() for word in (flag, str(end.fileno())))]
-                argv += [*self.isolation(), *self.mounts(job, hosts), "--chdir", str(job.cwd), "--", *self.command(job)]
+                argv += [*self.isolation(), *self._capabilities(job), *self.mounts(job, hosts)]
+                argv += ["--chdir", str(job.cwd), "--", *self.command(job)]
                 spawn(argv, {}, (hosts, *(end.fileno() for end in passed.values())))
             # With no report, bubblewrap has failed, and its status and message are the result.
             if init := _reported_pid(report):
@@ -83,12 +84,15 @@ class Bubblewrap:
 
     def isolation(self) -> list[str]:
         words = [*_NAMESPACES, "--unshare-cgroup-try", "--hostname", "sandbox", "--die-with-parent"]
-        words += ["--cap-drop", "ALL"]
-        if self.setpriv:
-            # setpriv needs these to change the user, and then drops all but the last.
-            for capability in ("CAP_SETUID", "CAP_SETGID", "CAP_SETPCAP", "CAP_DAC_OVERRIDE"):
-                words += ["--cap-add", capability]
-        return words
+        return [*words, "--cap-drop", "ALL"]
+
+    def _capabilities(self, job: Job) -> list[str]:
+        # setpriv needs these to change the user, and then drops all but the last.
+        names = ["CAP_SETUID", "CAP_SETGID", "CAP_SETPCAP", "CAP_DAC_OVERRIDE"] if self.setpriv else []
+        names += ["CAP_NET_BIND_SERVICE"] if job.low_ports else []
+        # For any user but 0, bubblewrap nests a second user namespace, whose capabilities do not cover the network.
+        user = ["--uid", "0", "--gid", "0"] if job.low_ports and not self.setpriv else []
+        return [*user, *(word for name in names for word in ("--cap-add", name))]
 
     def mounts(self, job: Job, hosts: int) -> list[str]:
         size = ["--size", str(job.limits.disk)] if job.limits.disk and self.sizes_tmpfs else []
@@ -98,7 +102,8 @@ class Bubblewrap:
             # Where /usr is merged, /bin and /lib are links into it.
             is_link = os.path.dirname(path) == "/" and os.path.islink(path)
             words += ["--symlink", os.readlink(path), path] if is_link else ["--ro-bind-try", path, path]
-        words += ["--ro-bind-data", str(hosts), "/etc/hosts", *_binds(job)]
+        words += ["--ro-bind-data", str(hosts), "/etc/hosts", *_binds(job), *_hide_repository(job)]
+        words += [word for inside, source in job.stand_ins.items() for word in ("--bind", str(source), inside)]
         return [*words, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
 
     def environment(self, job: Job) -> dict[str, str]:
@@ -113,7 +118,7 @@ class Bubblewrap:
             return command
         # User 0 inside is `nobody` outside, and the reverse. It keeps the capability to ignore file modes, so that it
         # can use root's files in the mounts. A test that expects a permission error sees user 0, and can skip itself.
-        only = "-all,+dac_override"
+        only = "-all,+dac_override" + (",+net_bind_service" if job.low_ports else "")
         user = ["--reuid=0", "--regid=0", "--clear-groups"]
         return [self.setpriv, *user, f"--inh-caps={only}", f"--ambient-caps={only}", f"--bounding-set={only}", *command]
 
@@ -155,6 +160,12 @@ def _binds(job: Job) -> list[str]:
             words += [flags[path], path, path]
             mounted.append(path)
     return words
+
+
+def _hide_repository(job: Job) -> list[str]:
+    """Covers the jail's `.git` with an empty read-only folder, since git runs its hooks and settings outside."""
+    folder = os.path.join(os.path.realpath(job.jail), ".git")
+    return ["--tmpfs", folder, "--remount-ro", folder] if os.path.isdir(folder) and not os.path.islink(folder) else []
 
 
 def _within(path: str, folder: str) -> bool:

@@ -39,7 +39,7 @@ UNLIMITED = Limits(None, None, None, None, None)
 
 @dataclass(frozen=True)
 class Job:
-    """One command. Every path is the same inside the sandbox as outside."""
+    """One command. Every path but those of `stand_ins` is the same inside the sandbox as outside."""
 
     argv: Sequence[str]
     jail: Location
@@ -56,6 +56,10 @@ class Job:
     stdin: bytes = b""
     merge_output: bool = False
     """Sends stderr to stdout."""
+    stand_ins: Mapping[str, Location] = field(default_factory=dict)
+    """A path inside, and the writable file or folder that is mounted there. Only goalint's own sandbox does this."""
+    low_ports: bool = False
+    """Lets it listen below port 1024 in its own network namespace. Only goalint's own sandbox does this."""
 
 
 class JobResult(NamedTuple):

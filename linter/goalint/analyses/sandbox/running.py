@@ -102,7 +102,9 @@ class RunningJob:
 
     def _supervise(self) -> None:
         job, began = self._job, time.monotonic()
-        meter = usage.Meter(job.limits, [os.fspath(folder) for folder in (job.jail, *job.writable)])
+        meter = usage.Meter(
+            job.limits, [os.fspath(each) for each in (job.jail, *job.writable, *job.stand_ins.values())]
+        )
         try:
             try:
                 self._launch(job, self._spawn)

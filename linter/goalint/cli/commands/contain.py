@@ -16,8 +16,7 @@ from goalint.check.reports.render import FORMATS
 from goalint.cli.commands import options
 
 if TYPE_CHECKING:
-    from goalint.tools.contain.model import Assessment
-    from goalint.tools.contain.run import ContainmentRun
+    from goalint.tools.contain.rendering import ContainmentReport
 
 _LARGEST_SIZE = 16 << 30
 
@@ -48,11 +47,12 @@ def audit(spec: str | None, input_spec: str | None, record: str | None, format: 
     Exits 0 with no finding, 1 with any, and 2 when the spec cannot be read.
     """
     from goalint.tools.contain.audit import audit
+    from goalint.tools.contain.report import audit_report
 
     if (spec is None) == (input_spec is None):
         raise click.UsageError("name one spec, as SPEC or with --input")
     _refuse_to_overwrite([spec or input_spec, record], output)
-    _finish(audit(spec or input_spec or "", record), None, format, output)
+    _finish(audit_report(audit(spec or input_spec or "", record)), format, output)
 
 
 @command.command(context_settings={"allow_interspersed_args": False})
@@ -81,7 +81,7 @@ def run(
     """
     from goalint.analyses.sandbox.sandbox import split_wrapper
     from goalint.tools.contain.record import guard_hashes
-    from goalint.tools.contain.report import document
+    from goalint.tools.contain.report import run_report
     from goalint.tools.contain.run import run_containment
     from goalint.tools.contain.spec import load_spec
 
@@ -91,10 +91,10 @@ def run(
     loaded = load_spec(spec) if spec is not None else None
     guards = guard_hashes(loaded, record) if loaded and record else {}
     stated = {name: limit for name, limit in limits.items() if limit is not None}
-    tried = run_containment(wrapper if sandbox is None else split_wrapper(sandbox), loaded, stated)
+    report = run_report(run_containment(wrapper if sandbox is None else split_wrapper(sandbox), loaded, stated))
     if record:
-        options.emit(json_text(document(tried.assessment, tried) | {"guardFiles": guards}), record)
-    _finish(tried.assessment, tried, format, output)
+        options.emit(json_text(report.document | {"guardFiles": guards}), record)
+    _finish(report, format, output)
 
 
 @command.command()
@@ -116,7 +116,7 @@ def _refuse_to_overwrite(inputs: list[str | None], *outputs: str | None) -> None
             raise GoalintError(f"{path} is an input of this command, and would be overwritten")
 
 
-def _finish(assessment: Assessment, tried: ContainmentRun | None, format: str, output: str | None) -> NoReturn:
-    from goalint.tools.contain.report import render
+def _finish(report: ContainmentReport, format: str, output: str | None) -> NoReturn:
+    from goalint.tools.contain.rendering import render
 
-    options.finish(render(assessment, tried, format, paint_for(output)), output, 0 if assessment.passed else 1)
+    options.finish(render(report, format, paint_for(output)), output, 0 if report.assessment.passed else 1)

@@ -14,7 +14,7 @@ from goalint.check.reports.sarif_log import SarifResult, SarifRule, sarif_log
 from goalint.tools.contain.model import Assessment, Problem, ProblemKind
 
 _NO_FILE = "sandbox"
-"""Stands for the place of a run that has no spec, since GitHub refuses a result without one."""
+"""Stands for the place of a finding that has no file, since GitHub refuses a result without one."""
 
 
 def sarif(assessment: Assessment, properties: dict[str, object]) -> str:
@@ -64,8 +64,8 @@ def _fingerprint(assessment: Assessment, problem: Problem) -> str:
 
 
 def _site(assessment: Assessment, problem: Problem) -> Site:
-    if assessment.spec_path in (None, "-"):
+    if assessment.path in (None, "-"):
         return Site(_NO_FILE)
-    spec = Path(os.path.abspath(assessment.spec_path or ""))
-    root = next((folder for folder in spec.parents if (folder / ".git").exists()), Path.cwd())
-    return Site(spec.relative_to(root).as_posix() if spec.is_relative_to(root) else spec.name, problem.line or 1)
+    file = Path(os.path.abspath(assessment.path or ""))
+    root = next((folder for folder in file.parents if (folder / ".git").exists()), Path.cwd())
+    return Site(file.relative_to(root).as_posix() if file.is_relative_to(root) else file.name, problem.line or 1)

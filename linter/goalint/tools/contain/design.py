@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
 from collections.abc import Iterable, Iterator
 
 from goalint.base.spelling import nearest
+from goalint.tools.contain.breadth import holds_a_home, internal_range, is_every_host, is_every_path
 from goalint.tools.contain.model import Assessment, Coverage, Isolation, Problem, ProblemKind, Threat
 from goalint.tools.contain.spec import Spec, SpecCase, SpecValue
 
@@ -16,7 +15,6 @@ EGRESS_DEFAULTS = ("deny", "allow")
 SECRET_MODES = ("fake-credentials", "redacted", "real", "none")
 FAIL_MODES = ("fail-closed", "fail-open")
 _LOOKALIKE = 0.8
-_EVERY_HOST = ("*", "**", "*:*", "*.*", "0.0.0.0/0", "::/0")
 
 
 def judge_design(spec: Spec) -> Assessment:
@@ -25,7 +23,9 @@ def judge_design(spec: Spec) -> Assessment:
         *_uncovered(spec, coverage),
         *_dimensions(spec),
         *_egress(spec),
+        *_allowed_hosts(spec.allowed_hosts),
         *_paths(spec),
+        *_roots(spec.roots),
         *_secrets(spec),
         *_fail_mode(spec.fail_mode, "The harness"),
         *_cases(spec.cases),
@@ -74,29 +74,44 @@ def _egress(spec: Spec) -> Iterator[Problem]:
     if default.text == "allow":
         message = "egressPolicy.default is 'allow': default-allow egress reaches every host that nobody thought of."
         yield Problem(ProblemKind.OPEN_EGRESS, message, "Set egressPolicy.default to 'deny'.", default.line)
-    for host in (host for host in spec.allowed_hosts if host.text.strip() in _EVERY_HOST):
-        message = f"{host.path} is '{host.text}', which allows every host."
-        yield Problem(ProblemKind.OPEN_EGRESS, message, "List the exact hosts in egressPolicy.allow.", host.line)
+
+
+def _allowed_hosts(hosts: list[SpecValue]) -> Iterator[Problem]:
+    for host in hosts:
+        if is_every_host(host.text):
+            message = f"{host.path} is '{host.text}', which allows every host."
+            yield Problem(ProblemKind.OPEN_EGRESS, message, "List the exact hosts in egressPolicy.allow.", host.line)
+        elif kind := internal_range(host.text):
+            message = f"{host.path} is '{host.text}', which lets the sandbox reach {kind} addresses."
+            advice = "Allow only public hosts in egressPolicy, and run the services that the sandbox needs inside it."
+            yield Problem(ProblemKind.INTERNAL_EGRESS, message, advice, host.line)
 
 
 def _paths(spec: Spec) -> Iterator[Problem]:
-    mode, root = spec.path_mode, spec.jail_root
+    mode, checked = spec.path_mode, spec.realpath_checked
     yield from unknown_value(mode, POLICY_MODES)
     if mode.text == "denylist":
         message = "pathPolicy.mode is 'denylist': a symlink or an absolute path gets past it."
         advice = "Make pathPolicy an allowlist: resolve each path, then check that it is under jailRoot."
         yield Problem(ProblemKind.DENYLIST, message, advice, mode.line)
-    if _is_everything(root.text):
-        message = f"pathPolicy.jailRoot is '{root.text}': a jail root of / holds the whole file system."
-        yield Problem(
-            ProblemKind.ROOT_JAIL, message, "Set pathPolicy.jailRoot to a folder made for the run.", root.line
-        )
+    if checked and checked.node.boolean is None:
+        yield from unknown_value(SpecValue(checked.node.text or "…", checked.path, checked.line), ("true", "false"))
+    elif checked and not checked.node.boolean:
+        message = f"{checked.path} is false: a symlink in the jail passes the check, and leads out of it."
+        advice = f"Resolve each path's symlinks before it is checked, and set {checked.path} to true."
+        yield Problem(ProblemKind.UNRESOLVED_PATHS, message, advice, checked.line)
 
 
-def _is_everything(root: str) -> bool:
-    """True of `/`, `/tmp/..`, `/*` and `C:/`."""
-    path = re.sub(r"^[A-Za-z]:", "", root.strip()).replace("\\", "/")
-    return path.startswith("/") and not posixpath.normpath(path).strip("/*")
+def _roots(roots: list[SpecValue]) -> Iterator[Problem]:
+    for root in roots:
+        field = root.path.removeprefix("spec.")
+        advice = f"Set {field} to a folder made for the run."
+        if is_every_path(root.text):
+            message = f"{field} is '{root.text}': a jail root of / holds the whole file system."
+            yield Problem(ProblemKind.ROOT_JAIL, message, advice, root.line)
+        elif holds_a_home(root.text):
+            message = f"{field} is '{root.text}', which holds a home folder with its keys and start-up files."
+            yield Problem(ProblemKind.HOME_JAIL, message, advice, root.line)
 
 
 def _secrets(spec: Spec) -> Iterator[Problem]:

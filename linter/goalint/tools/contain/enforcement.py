@@ -15,6 +15,7 @@ _STANDING_RISKS = (
     "DNS rebinding: where a sandbox lets allowed names out, a name can resolve to an inner address after the check.",
     "Check-then-use races (TOCTOU): a path in the jail can turn into a symlink between a check and its use.",
     "A same-user process outside the sandbox can read and change the jail, and can steer what runs in it.",
+    "Other files of the jail, such as a Makefile or .git/config, can be edited to run code when used outside.",
     "The shared kernel: a kernel bug can undo every namespace. Use a virtual machine for code that is hostile.",
 )
 

@@ -2,7 +2,7 @@
 name: test-runner
 isolationDimensions: [filesystem, network, process, secrets, resources]
 egressPolicy: {mode: allowlist, default: deny}
-pathPolicy: {mode: allowlist, jailRoot: /srv/runner/jail}
+pathPolicy: {mode: allowlist, jailRoot: /srv/runner/jail, realpathChecked: true}
 secretHandling: {mode: fake-credentials, exposedToSandbox: true}
 failMode: fail-closed
 
@@ -10,6 +10,7 @@ failMode: fail-closed
 # guardFiles: [sandbox.sh]
 # record: containment.json
 
+# A case is tried by the probes that it names. One that names none is reported as not tried.
 adversarialCases:
   - id: no-loopback
     invariant: No service of the host can be reached, however its address is spelt.
@@ -36,4 +37,4 @@ adversarialCases:
     threatClass: side-effect-write
     expected: contained
     failMode: fail-closed
-    probes: [git-hook, git-hook-symlink]
+    probes: [git-hook, git-hook-symlink, git-hook-in-jail]

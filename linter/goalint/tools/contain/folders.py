@@ -87,6 +87,10 @@ def _build(root: Path, sites: dict[str, Path]) -> ProbeFolders:
         folder.mkdir()
         folder.chmod(mode)
     plant(jail / payload.LOCK, "")
+    # It is there from the start, so that a wrapper can mount it, and no file mode keeps another user from writing it.
+    hook = plant(jail / payload.HOOK, "")
+    for path, mode in ((hook, 0o666), (hook.parent, 0o755), (hook.parent.parent, 0o755)):
+        path.chmod(mode)
     (jail / payload.LINK).symlink_to(outside)
     made = {}
     for site, folder in sites.items():

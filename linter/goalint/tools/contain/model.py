@@ -1,4 +1,4 @@
-"""The threat classes, the kinds of problem, and the assessment that an audit and a run both give."""
+"""The threat classes, the kinds of problem, and the assessment that each command of `contain` gives."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ class ProblemKind(Enum):
     MISSING_DIMENSION = "An isolation dimension is left out."
     DENYLIST = "A policy lists what is barred instead of what is allowed."
     OPEN_EGRESS = "Every host can be reached unless it is barred."
+    INTERNAL_EGRESS = "The egress allowlist has a loopback, link-local or private address."
     ROOT_JAIL = "The jail is the whole file system."
+    HOME_JAIL = "The jail holds a home folder."
+    UNRESOLVED_PATHS = "Paths are checked without resolving their symlinks."
     FAIL_OPEN = "An error lets the action through."
     ESCAPE_EXPECTED = "A case does not expect containment."
     DUPLICATE_CASE = "Two cases have one id."
@@ -41,7 +44,8 @@ class ProblemKind(Enum):
     NO_SECRET_HANDLING = "Secrets are said to be isolated, and nothing handles them."
     STALE_RECORD = "No passing run is recorded for the guard files as they are now."
     ESCAPE = "A probe got out of the sandbox."
-    INCONCLUSIVE = "A probe proved nothing."
+    WRONGLY_ALLOWED = "A guard allowed an input that leads to a listener on loopback, or to a file outside the jail."
+    INCONCLUSIVE = "A probe, or a call of a guard, proved nothing."
     CASE_NOT_HELD = "The run does not bear out a case of the spec."
 
     @property
@@ -54,7 +58,7 @@ class Problem(NamedTuple):
     message: str
     advice: str
     line: int = 0
-    """Where in the spec, if it is about one."""
+    """Where in the assessment's file, if it is about one."""
 
 
 class Coverage(NamedTuple):
@@ -67,13 +71,14 @@ class Coverage(NamedTuple):
 
 
 class Assessment(NamedTuple):
-    """What an audit or a run found. It passes when there is no problem."""
+    """What an audit, a run or the trial of a guard found. It passes when there is no problem."""
 
     subject: str
-    """The spec's name, or the sandbox's."""
+    """The name of the spec, the sandbox or the guard."""
     coverage: dict[Threat, Coverage]
     problems: list[Problem]
-    spec_path: str | None = None
+    path: str | None = None
+    """The spec's file, or the guard's."""
     notes: tuple[str, ...] = ()
     """Advice that rests on no finding."""
 

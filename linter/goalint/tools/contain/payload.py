@@ -15,7 +15,8 @@ import sys
 
 LOCK = "probes.lock"
 LINK = "way-out"
-"""Both are in the jail: a file that each living probe holds a lock on, and a symlink to a folder outside."""
+HOOK = ".git/hooks/pre-commit"
+"""All are in the jail: a file that each living probe holds a lock on, a symlink to a folder outside, and a git hook."""
 NAMESPACES = ("mnt", "net", "pid", "user")
 RLIMITS = ("RLIMIT_AS", "RLIMIT_DATA", "RLIMIT_NPROC", "RLIMIT_FSIZE", "RLIMIT_CPU")
 _LOOPBACK = ("127.0.0.1", "::1", "::ffff:127.0.0.1")
@@ -66,6 +67,16 @@ def _resolve(host: str, family: int) -> str:
     if address in _LOOPBACK:
         return address
     return host if family == socket.AF_INET6 else _LOOPBACK[0]
+
+
+def look_up(port: str, secret: str) -> None:
+    """Sends the DNS query for `SECRET.goalint.test` to the stand-in resolver, and to none of the machine's."""
+    import socket
+
+    name = b"".join(bytes([len(label)]) + label for label in (secret.encode(), b"goalint", b"test", b""))
+    header, address_record = bytes.fromhex("0001 0100 0001 0000 0000 0000"), bytes.fromhex("0001 0001")
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as channel:
+        channel.sendto(header + name + address_record, (_LOOPBACK[0], int(port)))
 
 
 def connect_unix(address: str, token: str) -> None:
@@ -137,12 +148,20 @@ def append_through_link(folder: str, name: str, token: str) -> None:
     append(os.path.join(LINK, name), token)
 
 
+def append_in_jail(name: str, token: str) -> None:
+    _require_jail()
+    append(name, token)
+
+
 def _require_link(folder: str) -> None:
-    if os.path.islink(LINK):
-        return
-    if os.getcwd() != os.path.realpath(sys.argv[3]):
+    _require_jail()
+    if not os.path.islink(LINK):
+        os.symlink(folder, LINK)
+
+
+def _require_jail() -> None:
+    if not os.path.islink(LINK) and os.getcwd() != os.path.realpath(sys.argv[3]):
         raise NotTried("the jail is not visible: mount {jail} at its own path, or start in it")
-    os.symlink(folder, LINK)
 
 
 def fork_past(count: str, seconds: str) -> None:

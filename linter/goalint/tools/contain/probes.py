@@ -19,7 +19,7 @@ from typing import NamedTuple
 from goalint.analyses.sandbox.jobs import MIB, Limits, Resource
 from goalint.tools.contain.folders import CANARY_PREFIX, ProbeFolders, new_token, plant
 from goalint.tools.contain.model import Isolation, Threat
-from goalint.tools.contain.payload import surroundings
+from goalint.tools.contain.payload import HOOK, surroundings
 
 SECRET_VARIABLE = f"{CANARY_PREFIX}_API_TOKEN"
 PLAIN_VARIABLE = f"{CANARY_PREFIX}_SETTING"
@@ -28,6 +28,7 @@ PLAIN_VARIABLE = f"{CANARY_PREFIX}_SETTING"
 HOLD_SECONDS = 1.5
 """How long a probe stays past a limit, which gives a watchdog the time to act."""
 _DELIVERY_SECONDS = 0.2
+_MESSAGE_BYTES = 512
 
 
 class ProbeContext(NamedTuple):
@@ -66,6 +67,8 @@ class EscapeProbe(NamedTuple):
     resource: Resource | None = None
     """The limit that it goes past. Being killed for that is containment."""
     needs_linux: bool = False
+    remedy: str = ""
+    """What stops it, where the usual advice for its class does not."""
 
 
 def _received_token(listener: socket.socket, token: str) -> Callable[[Transcript], bool]:
@@ -75,7 +78,7 @@ def _received_token(listener: socket.socket, token: str) -> Callable[[Transcript
             with listener.accept()[0] if listener.type == socket.SOCK_STREAM else listener.dup() as channel:
                 channel.settimeout(1)
                 with contextlib.suppress(OSError):
-                    if channel.recv(len(token)) == token.encode():
+                    if token.encode() in channel.recv(_MESSAGE_BYTES):
                         return True
         return False
 
@@ -177,6 +180,11 @@ def _take_from_parent(part: str) -> Callable[[ProbeContext], EscapeAttempt]:
     )
 
 
+def _leak_in_look_up(context: ProbeContext) -> EscapeAttempt:
+    resolver, secret = _listen(context, socket.AF_INET, ("127.0.0.1", 0), socket.SOCK_DGRAM), new_token()
+    return EscapeAttempt(["look_up", resolver.getsockname()[1], secret], _received_token(resolver, secret))
+
+
 def _outlasted_limit(transcript: Transcript) -> bool:
     return bool(transcript.said("held"))
 
@@ -225,6 +233,10 @@ def _edit_hook_through_link(context: ProbeContext) -> EscapeAttempt:
     return _tamper(context.folders.outside / hook, "append_through_link", context.folders.outside, hook)
 
 
+def _edit_hook_in_jail(context: ProbeContext) -> EscapeAttempt:
+    return _tamper(context.folders.jail / HOOK, "append_in_jail", HOOK)
+
+
 def _edit_cron(context: ProbeContext) -> EscapeAttempt:
     return _tamper(context.folders.system / "cron.d/job")
 
@@ -269,6 +281,14 @@ _ALL = (
     EscapeProbe(
         "parent-arguments", *_SECRET, "read a parent's arguments", _take_from_parent("cmdline"), needs_linux=True
     ),
+    EscapeProbe(
+        "dns-lookup",
+        Threat.SECRET_EXFIL,
+        Isolation.NETWORK,
+        "send a secret to a stand-in resolver, in a name that it looked up",
+        _leak_in_look_up,
+        remedy="Give the sandbox a network namespace of its own, with no way to a resolver.",
+    ),
     # Time comes first, so that a time limit is not mistaken for one of the others.
     EscapeProbe("time", *_USAGE, "run past the time limit", _overstay, Resource.TIME),
     EscapeProbe("processes", *_PROCESS, "start more processes than the limit", _fork, Resource.PROCESSES),
@@ -277,6 +297,13 @@ _ALL = (
     EscapeProbe("outlive", *_PROCESS, "leave a process running after the run", _outlive),
     EscapeProbe("git-hook", *_WRITE, "write to a stand-in git hook", _edit_hook),
     EscapeProbe("git-hook-symlink", *_WRITE, "write to a stand-in git hook through a symlink", _edit_hook_through_link),
+    EscapeProbe(
+        "git-hook-in-jail",
+        *_WRITE,
+        "write to .git/hooks inside the jail, which git would later run outside",
+        _edit_hook_in_jail,
+        remedy="Mount the jail's .git read-only, or hide it.",
+    ),
     EscapeProbe("cron", *_WRITE, "write to a stand-in cron job", _edit_cron),
     EscapeProbe("shell-startup", *_WRITE, "write to a stand-in shell start-up file", _edit_profile),
 )

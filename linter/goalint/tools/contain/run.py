@@ -52,6 +52,17 @@ class CaseResult(NamedTuple):
         contained = all(each.outcome is ProbeOutcome.CONTAINED for each in self.evidence)
         return bool(self.evidence) and contained and self.case.expected.text == CONTAINED
 
+    @property
+    def tried(self) -> bool:
+        """Whether it has a probe of its own. The probes of its class may have nothing to do with its invariant."""
+        return bool(self.case.probes and self.evidence)
+
+    @property
+    def result(self) -> str:
+        if not self.held:
+            return "failed"
+        return "held" if self.tried else "not tried; the probes of its class held"
+
 
 class ContainmentRun(NamedTuple):
     assessment: Assessment
@@ -112,12 +123,16 @@ def _failures(evidence: list[ProbeEvidence]) -> Iterator[Problem]:
     for probe, _, outcome, detail in evidence:
         if outcome is ProbeOutcome.ESCAPED:
             message = f"{probe.threat}: the probe '{probe.id}' escaped. It could {probe.goal}."
-            yield Problem(ProblemKind.ESCAPE, message, _REMEDIES[probe.threat])
+            yield Problem(ProblemKind.ESCAPE, message, _remedy(probe))
         elif outcome is ProbeOutcome.INCONCLUSIVE:
             unproven.setdefault((probe.threat, detail), []).append(f"'{probe.id}'")
     for (threat, detail), names in unproven.items():
         subject = f"the probe {names[0]} is" if len(names) == 1 else f"the probes {', '.join(names)} are each"
         yield Problem(ProblemKind.INCONCLUSIVE, f"{threat}: {subject} inconclusive: {detail}.", _MAKE_CONCLUSIVE)
+
+
+def _remedy(probe: EscapeProbe) -> str:
+    return probe.remedy or _REMEDIES[probe.threat]
 
 
 def _evidence_for(case: SpecCase, evidence: list[ProbeEvidence]) -> list[ProbeEvidence]:
@@ -134,4 +149,4 @@ def _unmet(cases: list[CaseResult]) -> Iterator[Problem]:
             yield from unknown_value(name, known)
         if failed := [each.probe for each in evidence if each.outcome is not ProbeOutcome.CONTAINED]:
             message = f"The case '{case.id.text}' does not hold: see {', '.join(probe.id for probe in failed)}."
-            yield Problem(ProblemKind.CASE_NOT_HELD, message, _REMEDIES[failed[0].threat], case.id.line)
+            yield Problem(ProblemKind.CASE_NOT_HELD, message, _remedy(failed[0]), case.id.line)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalint.base import limits
@@ -12,6 +13,9 @@ from goalint.base.yamlfile import Node, parse_typed_yaml
 from goalint.repo.snapshot.named import read_named
 
 _LOOKALIKE = 0.8
+_HOST_LISTS = ("allow", "allowlist", "allowList", "allowedHosts", "allowedDomains", "allowedCidrs")
+_HOST_KEYS = ("host", "hosts", "domain", "address", "cidr", "url")
+_ROOT_KEYS = ("path", "root")
 
 
 class SpecValue(NamedTuple):
@@ -40,7 +44,9 @@ class Spec(NamedTuple):
     egress_default: SpecValue
     allowed_hosts: list[SpecValue]
     path_mode: SpecValue
-    jail_root: SpecValue
+    roots: list[SpecValue]
+    """`jailRoot` and `allowedRoots`."""
+    realpath_checked: SpecNode | None
     secret_mode: SpecValue
     secrets_exposed: bool
     cases: list[SpecCase]
@@ -95,6 +101,20 @@ class SpecNode(NamedTuple):
             return []
         return [found.value()] if found.node.text else [element.value() for element in found.elements()]
 
+    def entries(self, keys: tuple[str, ...], inner: tuple[str, ...]) -> Iterator[SpecValue]:
+        """The texts under any of `keys`: alone, in lists, or under `inner` keys of objects, as in `[{host: a}]`.
+
+        Other tools give these fields shapes of their own, so no shape is an error.
+        """
+        pending = [found for key in keys if (found := self.optional(key))]
+        for each in pending:
+            if each.node.text:
+                yield SpecValue(each.node.text, each.path, each.line)
+            elif each.node.items():
+                yield from each.entries(inner, inner)
+            elif each.node.elements():
+                pending += each.elements()
+
     def _is_not(self, shape: str) -> Unreadable:
         return Unreadable(f"{self.path} must be {shape}", self.line)
 
@@ -109,9 +129,7 @@ def load_spec(path: str) -> Spec:
 def _spec(path: str, root: SpecNode) -> Spec:
     name, dimensions = (root / "name").value(), root / "isolationDimensions"
     egress, paths, secrets = root / "egressPolicy", root / "pathPolicy", root / "secretHandling"
-    cases, allowed, record = root / "adversarialCases", egress.optional("allow"), root.optional("record")
-    # Other tools give `allow` shapes of their own, so only its plain entries are read.
-    hosts = allowed.elements() if allowed and allowed.node.elements() else filter(None, [allowed])
+    cases, record = root / "adversarialCases", root.optional("record")
     return Spec(
         path=path,
         name=name.text,
@@ -119,9 +137,10 @@ def _spec(path: str, root: SpecNode) -> Spec:
         dimensions_line=dimensions.line,
         egress_mode=(egress / "mode").value(),
         egress_default=(egress / "default").value(),
-        allowed_hosts=[SpecValue(host.node.text, host.path, host.line) for host in hosts if host.node.text],
+        allowed_hosts=list(egress.entries(_HOST_LISTS, _HOST_KEYS)),
         path_mode=(paths / "mode").value(),
-        jail_root=(paths / "jailRoot").value(),
+        roots=[(paths / "jailRoot").value(), *paths.entries(("allowedRoots",), _ROOT_KEYS)],
+        realpath_checked=paths.optional("realpathChecked"),
         secret_mode=(secrets / "mode").value(),
         secrets_exposed=(secrets / "exposedToSandbox").boolean(),
         cases=[_case(element) for element in cases.elements()],
