@@ -80,6 +80,7 @@ def test_the_example_passes_and_fits_the_schema(cli, tmp_path):
         ("egressPolicy.allow", [{"host": "api.example.test", "port": 0}, {"cidr": "10.0.0.0/8"}], ["allow[1].cidr"]),
         ("egressPolicy.allowedHosts", "localhost", ["reach loopback"]),
         ("pathPolicy.realpathChecked", DELETED, []),
+        ("pathPolicy.allowed_roots", "/", ["allowed_roots is '/'"]),
         *(("pathPolicy.realpathChecked", no, ["realpathChecked is false"]) for no in (False, "false")),
         *(("pathPolicy.realpathChecked", other, ["unknown value"]) for other in ("later", 0, [])),
         ("pathPolicy.allowedRoots", ["/srv/data", "/", {"path": "~"}], ["[1] is '/'", "[2].path is '~'"]),

@@ -33,7 +33,7 @@ def _size(context: click.Context, option: click.Parameter, text: str | None) -> 
 
 @click.group("contain")
 def command() -> None:
-    """Tells whether a sandbox holds."""
+    """Tells whether a sandbox, or a URL or path guard, holds."""
 
 
 @command.command()
@@ -95,6 +95,29 @@ def run(
     if record:
         options.emit(json_text(report.document | {"guardFiles": guards}), record)
     _finish(report, format, output)
+
+
+@command.command()
+@click.argument("target")
+@click.option("--kind", type=click.Choice(["url", "path"], case_sensitive=False), required=True, help="What it checks.")
+@click.option("--args", "arguments", metavar="LIST", help="What to pass, such as path,root.  [default: root first]")
+@click.option(
+    "--allowed", metavar="INPUT", help="An input that it must allow.  [default: https://example.com/, file.txt]"
+)
+@click.option("--root", metavar="FOLDER", help="The root that is built into a path guard. A stand-in takes its place.")
+@click.option("--python", metavar="PROGRAM", help="The Python to load it with.  [default: the project's own]")
+@options.report_options(*FORMATS)
+def guard(target: str, kind: str, format: str, output: str | None, **choices: str | None) -> None:
+    """Calls a URL or path guard in the sandbox, and reports each input that it wrongly allows.
+
+    TARGET is module:function for Python, or ./package:Func for Go. Run it from the project's folder.
+    Exits 0 when the guard holds, 1 when it allows an input wrongly or is inconclusive, and 2 when it cannot be called.
+    """
+    from goalint.tools.contain.guard.report import guard_report
+    from goalint.tools.contain.guard.target import GuardKind
+    from goalint.tools.contain.guard.trial import GuardRequest, try_guard
+
+    _finish(guard_report(try_guard(GuardRequest(GuardKind(kind), target, **choices))), format, output)
 
 
 @command.command()

@@ -1,1 +1,1 @@
-"""`goalint contain`: whether a sandbox holds, judged from its spec (`audit.py`) or by escape probes (`run.py`)."""
+"""`goalint contain`: whether a sandbox holds, by its spec (`audit.py`) or by probes (`run.py`), or a `guard` does."""

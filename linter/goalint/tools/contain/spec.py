@@ -13,7 +13,7 @@ from goalint.base.yamlfile import Node, parse_typed_yaml
 from goalint.repo.snapshot.named import read_named
 
 _LOOKALIKE = 0.8
-_HOST_LISTS = ("allow", "allowlist", "allowList", "allowedHosts", "allowedDomains", "allowedCidrs")
+_HOST_LISTS = ("allow", "allowlist", "allowedHosts", "allowedDomains", "allowedCidrs")
 _HOST_KEYS = ("host", "hosts", "domain", "address", "cidr", "url")
 _ROOT_KEYS = ("path", "root")
 
@@ -101,12 +101,18 @@ class SpecNode(NamedTuple):
             return []
         return [found.value()] if found.node.text else [element.value() for element in found.elements()]
 
+    def spelt_like(self, keys: tuple[str, ...]) -> list[SpecNode]:
+        """The optional fields with these keys, in any style: nothing else would report an `allowed_roots` of `/`."""
+        wanted = {key.lower() for key in keys}
+        alike = (key for key in self.fields() if key.lower().replace("_", "").replace("-", "") in wanted)
+        return [found for key in alike if (found := self.optional(key))]
+
     def entries(self, keys: tuple[str, ...], inner: tuple[str, ...]) -> Iterator[SpecValue]:
         """The texts under any of `keys`: alone, in lists, or under `inner` keys of objects, as in `[{host: a}]`.
 
         Other tools give these fields shapes of their own, so no shape is an error.
         """
-        pending = [found for key in keys if (found := self.optional(key))]
+        pending = self.spelt_like(keys)
         for each in pending:
             if each.node.text:
                 yield SpecValue(each.node.text, each.path, each.line)
@@ -140,7 +146,7 @@ def _spec(path: str, root: SpecNode) -> Spec:
         allowed_hosts=list(egress.entries(_HOST_LISTS, _HOST_KEYS)),
         path_mode=(paths / "mode").value(),
         roots=[(paths / "jailRoot").value(), *paths.entries(("allowedRoots",), _ROOT_KEYS)],
-        realpath_checked=paths.optional("realpathChecked"),
+        realpath_checked=next(iter(paths.spelt_like(("realpathChecked",))), None),
         secret_mode=(secrets / "mode").value(),
         secrets_exposed=(secrets / "exposedToSandbox").boolean(),
         cases=[_case(element) for element in cases.elements()],

@@ -1,0 +1,1 @@
+from go_cache import warm_go  # noqa: F401
