@@ -62,6 +62,8 @@ class FullRun(NamedTuple):
     """The tests that reach each mutant, by its number."""
     failures: Mapping[str, str]
     """The output of each test that failed."""
+    reaching: Sequence[str] = ()
+    """The tests that reach a function under test. Where it is known, those that add a statement come first."""
 
 
 class Timeouts(NamedTuple):

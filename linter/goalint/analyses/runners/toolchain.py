@@ -23,5 +23,5 @@ class Toolchain(NamedTuple):
 
     def job(self, argv: Sequence[str], copy: Copy, folder: str = "", seconds: float | None = None) -> Job:
         """A command that starts in `folder` of the copy."""
-        limits = Limits(seconds=seconds)
-        return Job(argv, copy.jail, copy.root / folder, self.read_only, self.writable, self.variables, limits)
+        limits, variables = Limits(seconds=seconds), {"SHELL": "/bin/sh", **self.variables}
+        return Job(argv, copy.jail, copy.root / folder, self.read_only, self.writable, variables, limits)

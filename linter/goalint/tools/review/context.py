@@ -41,11 +41,13 @@ class ReviewContext:
     def __init__(self, change: Change, sandbox: Sandbox, copies: Copies, jobs: int) -> None:
         self.change, self.sandbox, self.copies, self.jobs = change, sandbox, copies, jobs
         self.progress = Progress()
+        self.stopped = threading.Event()
+        """Set once the review has failed or is interrupted. No task begins after that."""
 
     def together(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         """Runs the tasks on `jobs` threads. An interrupt also ends what they started in the sandbox."""
         # The pool does not wait for a thread whose start is interrupted, so no task begins until all are handed over.
-        released, stopped = threading.Event(), threading.Event()
+        released, stopped = threading.Event(), self.stopped
 
         def when_released(task: Callable[[], T]) -> T:
             released.wait()

@@ -9,6 +9,7 @@ import select
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.base.output import write_atomically
@@ -42,15 +43,22 @@ def fresh_reproductions(change: Change) -> list[str]:
     return [file.path for file in added if MARK in (file.new_text or "")[:100]]
 
 
-def keep_tests(review: Review, root: str) -> tuple[list[str], list[str]]:
-    """The files that were written, and notes on what was not."""
+class Kept(NamedTuple):
+    files: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    """On what was not written."""
+    failing: int = 0
+    """How many tests of findings are now in the tree."""
+
+
+def keep_tests(review: Review, root: str) -> Kept:
     mode, probes = review.evidence.settings.test_persistence, review.evidence.probes
-    tests = [finding.test for finding in review.findings if finding.test]
-    tests += [probe.passing for probe in probes if probe.passing and mode == "always"]
+    failing = [finding.test for finding in review.findings if finding.test]
+    tests = failing + [probe.passing for probe in probes if probe.passing and mode == "always"]
     if mode == "never" or not tests:
-        return [], []
+        return Kept()
     if mode == "ask" and not _agreed(len(tests)):
-        return [], ["no test was kept, since nobody answered yes"]
+        return Kept(notes=["no test was kept, since nobody answered yes"])
     written = []
     notes: list[str] = []
     for file in dict.fromkeys(test.file for test in tests):
@@ -58,7 +66,8 @@ def keep_tests(review: Review, root: str) -> tuple[list[str], list[str]]:
             written += _keep(root, file, {test.name: test for test in tests if test.file == file}.values(), notes)
         except (Unreadable, GoalintError, OSError) as error:
             notes.append(f"{file} was not written: {error}")
-    return written, notes
+            failing = [test for test in failing if test.file != file]
+    return Kept(written, notes, len({(test.file, test.name) for test in failing}))
 
 
 def _agreed(count: int) -> bool:

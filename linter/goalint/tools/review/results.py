@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
+from goalint.analyses.claims.same_behaviour import SameBehaviour
 from goalint.analyses.cross_run.model import Row
 from goalint.base.findings import Level
 from goalint.base.places import Gap
@@ -80,7 +81,9 @@ class Bug(NamedTuple):
     severity: ReviewSeverity
     line: int
     message: str
-    test: KeptTest
+    test: KeptTest | None
+    guessed: bool = False
+    """No call was found that the function takes, so its arguments may be to blame."""
 
 
 class ProbeResult(NamedTuple):
@@ -95,12 +98,58 @@ class ProbeResult(NamedTuple):
     bugs: tuple[Bug, ...]
     passing: KeptTest | None = None
     """A case that it came through, for those who keep every test."""
+    reached: tuple[int, ...] = ()
+    """The first line of each changed statement that a case ran."""
+
+
+class BehaviourDifference(NamedTuple):
+    """A call that does one thing on the base and another on the head."""
+
+    line: int
+    call: str
+    aspect: str
+    """`error`, `result`, `effect` on its arguments, or only an error's `message`."""
+    base: str
+    head: str
+    ordinary: bool
+    """It gives everyday values to a public function, the base did not crash, and more than a message differs."""
+    tests: tuple[str, ...]
+    """The tests whose own calls differ in the same way."""
+    test: KeptTest | None
+
+    @property
+    def text(self) -> str:
+        return f"{self.call}: the base {self.base}, and the head {self.head}"
+
+
+class SearchResult(NamedTuple):
+    """What came of varying the calls that reach one function."""
+
+    path: str
+    function: str
+    seeds: int
+    """How many of the calls are the tests' own."""
+    calls: int
+    compared: int
+    """How many of them ran on the base too."""
+    reached: tuple[int, ...]
+    bugs: tuple[Bug, ...]
+    differences: tuple[BehaviourDifference, ...]
+
+
+class ChangedLines(NamedTuple):
+    """The first line of each changed statement of a function."""
+
+    path: str
+    function: str
+    lines: tuple[int, ...]
 
 
 class Unprobed(NamedTuple):
     path: str
     function: str
     reason: str
+    kind: str = "input"
 
 
 class TestFinding(NamedTuple):
@@ -142,3 +191,9 @@ class Evidence(NamedTuple):
     both_ways: BothWays = BothWays()
     steps: tuple[StepRow, ...] = ()
     """What became of each step and criterion of the story."""
+    searches: tuple[SearchResult, ...] = ()
+    changed_lines: tuple[ChangedLines, ...] = ()
+    same_behaviour: SameBehaviour | None = None
+    """The change's claim that the code behaves as before."""
+    fingerprint: str = ""
+    """A hash of the changed code, by which a repeated review is known."""

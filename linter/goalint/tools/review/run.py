@@ -1,7 +1,7 @@
 """One review from end to end.
 
-It runs the changed tests both ways, finds the changed functions and their projects, and runs the mutation phase and
-the probe phase, all in the sandbox. `verdict.py` judges the `Evidence`. Then tests and lessons go to the user's tree.
+It runs the changed tests both ways, finds the changed functions and their projects, and runs the mutants, the searches
+and the probes, all in the sandbox. `verdict.py` judges the `Evidence`. Then tests and lessons go to the user's tree.
 A story is a written task with its files (`inputs/story.py`), the briefing is what earlier reviews learnt
 (`memory/lessons.py`), and a shard is one machine's share of the mutants and probes.
 """
@@ -11,20 +11,16 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from goalint.analyses.claims.same_behaviour import same_behaviour_claim
 from goalint.analyses.comparison import RunOptions
-from goalint.analyses.runners.command import CommandSuite
 from goalint.analyses.runners.copies import Copies, scratch
-from goalint.analyses.runners.go.project import GoProject
-from goalint.analyses.runners.model import CannotFork, RunnerFailed, Timeouts
-from goalint.analyses.runners.mutant import Mutant
-from goalint.analyses.runners.project import Project
 from goalint.analyses.runners.projects import projects_of
 from goalint.analyses.sandbox.sandbox import choose
 from goalint.base.errors import GoalintError
+from goalint.base.escape import counted
 from goalint.base.places import Gap
 from goalint.check.change import Change
 from goalint.check.opening import Request, change_of, open_workspace
@@ -32,9 +28,9 @@ from goalint.engine.link.program import LOWERED
 from goalint.repo.snapshot.git import NotARepository, Repository
 from goalint.repo.snapshot.ranges import Range, open_span
 from goalint.tools.review import shards
+from goalint.tools.review.attack import Attack
 from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.first_step import run_both_ways
-from goalint.tools.review.go.probes import GoProber
 from goalint.tools.review.inputs.contract import contract_of
 from goalint.tools.review.inputs.files import user_root
 from goalint.tools.review.inputs.functions import (
@@ -45,21 +41,17 @@ from goalint.tools.review.inputs.functions import (
     is_code,
     whole_files,
 )
+from goalint.tools.review.inputs.platforms import lines_of_other_platforms
 from goalint.tools.review.inputs.pull_request import open_pull_request
 from goalint.tools.review.inputs.settings import settings_of
+from goalint.tools.review.inputs.statements import changed_statements
 from goalint.tools.review.inputs.story import Intent, prose_intent, story_intent, story_steps
 from goalint.tools.review.kept import fresh_reproductions, keep_tests
 from goalint.tools.review.memory.lessons import Briefing, briefing, remember
-from goalint.tools.review.mutation.mutants import mutants_of
-from goalint.tools.review.mutation.phase import Mutation, mutate
-from goalint.tools.review.probes.cases import FAULT, INPUT, Prober
-from goalint.tools.review.probes.phase import Planned, plan_probes, run_probes
-from goalint.tools.review.python.probes import PythonProber
-from goalint.tools.review.results import Evidence, ProbeResult, Unprobed
+from goalint.tools.review.results import ChangedLines, Evidence
+from goalint.tools.review.search.subjects import users_of_changed_constants
 from goalint.tools.review.shards import Shard
 from goalint.tools.review.verdict import Review, ReviewVerdict, Written, judge
-
-T = TypeVar("T")
 
 
 class ReviewOptions(NamedTuple):
@@ -95,8 +87,10 @@ def merge(files: Sequence[str], folder: str = ".", write: bool = True) -> Review
 def _recorded(judged: Review, root: str | None) -> Review:
     if root is None or not (judged.evidence.changed_code or judged.evidence.contract.story):
         return judged
-    (tests, on_tests), (memory, on_memory) = keep_tests(judged, root), remember(judged, root)
-    return judged._replace(written=Written(tuple(tests), tuple(memory), (*on_tests, *on_memory)))
+    kept, (memory, on_memory) = keep_tests(judged, root), remember(judged, root)
+    written = Written(tuple(kept.files), tuple(memory), (*kept.notes, *on_memory), kept.failing)
+    failing = f"; {counted(kept.failing, 'kept test')} will fail until the code is fixed" if kept.failing else ""
+    return judged._replace(written=written, reason=judged.reason + failing)
 
 
 def _open(request: Request, options: ReviewOptions) -> tuple[Change, Intent]:
@@ -118,8 +112,13 @@ class _EvidenceGatherer:
         self._shard = options.shard or Shard(1, 1)
         self._gaps: list[Gap] = []
         self._code, self._functions = self._scope()
-        self._in_head = {each.definition: each for each in self._functions if each.difference is not Difference.DELETED}
-        self._projects = projects_of(change.head_program, list(self._in_head), options.test_command, options.python)
+        live = {each.definition: each for each in self._functions if each.difference is not Difference.DELETED}
+        self._users = [each for each in users_of_changed_constants(change, self._code) if each.definition not in live]
+        """The functions that changed only in a constant that they use. They are searched, and no more."""
+        self._users = list({each.definition: each for each in self._users}.values())
+        aims = [*live, *(each.definition for each in self._users)]
+        self._live = list(live.values())
+        self._projects = projects_of(change.head_program, aims, options.test_command, options.python)
         root = user_root(change.head)
         self._briefing = briefing(root, set(self._code)) if root and self._code else Briefing()
 
@@ -151,7 +150,14 @@ class _EvidenceGatherer:
         self._gaps += self._unreviewable()
         # The hash is in the JSON of a shard, so the names of the classes in this `repr` are part of that format.
         plan = hashlib.sha256(repr((contract, self._settings, [change.head.entry(p) for p in self._code])).encode())
-        evidence = evidence._replace(steps=story_steps(change, contract.story) if contract.story else ())
+        evidence = evidence._replace(
+            steps=story_steps(change, contract.story) if contract.story else (),
+            changed_lines=tuple(map(_changed_lines, self._live)),
+            same_behaviour=same_behaviour_claim(change.messages),
+            fingerprint=hashlib.sha256(ascii(list(map(change.head.text_or_none, self._code))).encode()).hexdigest()[
+                :12
+            ],
+        )
         evidence = self._run_both_ways(evidence) if self._shard.number == 1 else evidence
         if self._projects:
             with scratch() as folder, choose(self._options.wrapper, self._options.no_sandbox) as sandbox:
@@ -159,12 +165,13 @@ class _EvidenceGatherer:
                     change, sandbox, Copies(change, folder, fresh_reproductions(change)), self._jobs
                 )
                 try:
-                    evidence = self._probed(context, self._mutated(context, evidence._replace(sandbox=sandbox.name)))
+                    attack = Attack(context, evidence._replace(sandbox=sandbox.name), self._briefing, self._shard)
+                    evidence = attack.run(self._projects, self._live, self._users)
                 finally:
                     context.progress.clear()
                 self._gaps += context.copies.gaps
         plan.update(repr(self._briefing.lines).encode())
-        return evidence._replace(gaps=tuple(sorted(set(self._gaps))), plan=plan.hexdigest())
+        return evidence._replace(gaps=tuple(sorted({*evidence.gaps, *self._gaps})), plan=plan.hexdigest())
 
     def _run_both_ways(self, evidence: Evidence) -> Evidence:
         change, options = self._change, self._options
@@ -184,58 +191,11 @@ class _EvidenceGatherer:
                 yield Gap(path, 1, "only Go and Python are run")
             elif all(function.path != path for function in self._functions):
                 yield Gap(path, 1, "what changed is outside any function, so it was not mutated or probed")
+        for each in self._live:
+            if elsewhere := each.changed_lines & lines_of_other_platforms(each.definition):
+                yield Gap(each.path, min(elsewhere), "only another operating system runs this changed code")
 
-    def _mutated(self, context: ReviewContext, evidence: Evidence) -> Evidence:
-        mutants, gaps = mutants_of(self._functions, self._settings.max_mutations_per_function, self._briefing.operators)
-        self._gaps += gaps
-        for project in self._projects:
-            paths = set(project.paths)
-            own = [mutant for mutant in mutants if mutant.path in paths and self._shard.has(mutant.number)]
-            done = self._with_retry("mutation", min(paths), partial(self._mutate, context, project, own))
-            if done and not done.tests:
-                self._gaps.append(Gap(min(paths), 1, "its project has no tests, so it has no mutation score"))
-            elif done:
-                results, flaky = sorted([*evidence.mutants, *done.results]), sorted({*evidence.flaky, *done.flaky})
-                evidence = evidence._replace(mutants=tuple(results), flaky=tuple(flaky))
-        return evidence
 
-    def _mutate(self, context: ReviewContext, project: Project, mutants: Sequence[Mutant]) -> Mutation:
-        if project.command is None:
-            return Mutation([], set(), 0)
-        timeouts = Timeouts(self._settings.mutation_timeout)
-        if native := project.native_suite(context.sandbox, timeouts):
-            with contextlib.suppress(CannotFork):
-                return mutate(context, native, mutants)
-        return mutate(context, CommandSuite(project, context.sandbox, timeouts), mutants)
-
-    def _probed(self, context: ReviewContext, evidence: Evidence) -> Evidence:
-        functions: list[tuple[Prober, ChangedFunction]] = []
-        for project in self._projects:
-            prober = GoProber(context, project) if isinstance(project, GoProject) else PythonProber(context, project)
-            functions += [(prober, self._in_head[function]) for function in project.functions]
-        planned, unprobed = plan_probes(
-            self._change, functions, self._settings.max_adversarial_tests, self._briefing.files
-        )
-        own = [each for each in planned if self._shard.has(each.number)]
-        context.progress.say(f"running {len(own)} probe(s)")
-        kinds = [[each for each in own if each.probe.kind == kind] for kind in (INPUT, FAULT)]
-        outcomes = [
-            each for done in context.together([partial(self._probe, kind) for kind in kinds if kind]) for each in done
-        ]
-        unprobed += [each for each in outcomes if isinstance(each, Unprobed)]
-        probes = sorted(each for each in outcomes if isinstance(each, ProbeResult))
-        return evidence._replace(probes=tuple(probes), unprobed=tuple(sorted(set(unprobed))))
-
-    def _probe(self, planned: Sequence[Planned]) -> list[ProbeResult | Unprobed]:
-        first = planned[0].probe
-        return self._with_retry(f"{first.kind} probes", first.function.path, partial(run_probes, planned)) or []
-
-    def _with_retry(self, phase: str, path: str, work: Callable[[], T]) -> T | None:
-        """A phase that breaks is tried once more, and is then a gap."""
-        for _ in range(2):
-            try:
-                return work()
-            except (RunnerFailed, OSError, ValueError, LookupError) as error:
-                cause = error
-        self._gaps.append(Gap(path, 1, f"the {phase} phase broke twice: {cause}"))
-        return None
+def _changed_lines(function: ChangedFunction) -> ChangedLines:
+    statements = changed_statements(function.definition, function.changed_lines)
+    return ChangedLines(function.path, function.name, tuple(dict.fromkeys(first for first, _ in statements)))

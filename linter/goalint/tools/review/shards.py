@@ -49,7 +49,7 @@ def merged(files: Sequence[str]) -> Evidence:
     def every(field: str) -> tuple[Any, ...]:
         return tuple(sorted({each for evidence in shards.values() for each in getattr(evidence, field)}))
 
-    lists = ("mutants", "probes", "unprobed", "flaky", "gaps")
+    lists = ("mutants", "probes", "unprobed", "flaky", "gaps", "searches")
     return shards[1]._replace(**{field: every(field) for field in lists})  # type: ignore[arg-type]
 
 

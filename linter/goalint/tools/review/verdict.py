@@ -1,19 +1,21 @@
 """Turns a review's evidence into findings, a mutation score and a verdict.
 
-A P0 finding blocks. Too many P1 findings, a score below the threshold, or changed code that nothing ran is a concern.
+A P0 finding blocks. Too many P1 findings, a score below the threshold, changed code that nothing ran, or a difference
+from the base under a claim of the same behaviour is a concern.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from goalint.base.findings import Level
 from goalint.engine.facts.edits import Operator
+from goalint.tools.review.outcomes import differences_of, probes_of, reach_of
 from goalint.tools.review.results import Evidence, KeptTest, MutantFate, MutantResult, Oracle, ReviewSeverity
 
-UNTESTED = "untested"
+UNTESTED, CHANGED_BEHAVIOUR = "untested", "changed-behaviour"
 GAPS = {
     Operator.EMPTIED_BODY: UNTESTED,
     Operator.COMPARISON: "condition",
@@ -56,7 +58,7 @@ class ReviewFinding(NamedTuple):
     gap: str
     """The kind of weakness, such as `error-handling`. A function gets one finding of each."""
     kind: str
-    """The oracle that found the bug, `surviving-mutant`, or the name of a rule about the tests' run on both sides."""
+    """The oracle that found the bug, `surviving-mutant`, `changed-behaviour`, or a rule about the tests' run."""
     message: str
     test: KeptTest | None = None
 
@@ -79,6 +81,8 @@ class Written(NamedTuple):
     tests: tuple[str, ...] = ()
     memory: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    failing: int = 0
+    """How many of the tests that this review or an earlier one kept fail on the head."""
 
 
 class Review(NamedTuple):
@@ -104,23 +108,27 @@ def judge(evidence: Evidence) -> Review:
     score = Score(len(fates) - fates.count(MutantFate.INVALID), sum(fate.is_kill for fate in fates), *counts)
     once: dict[tuple[str, str, str], ReviewFinding] = {}
     for finding in sorted(
-        [*_on_tests(evidence), *_bugs(evidence), *_test_gaps(evidence)], key=lambda finding: finding.severity
+        [*_on_tests(evidence), *_bugs(evidence), *_changed_behaviour(evidence), *_test_gaps(evidence)],
+        key=lambda finding: finding.severity,
     ):
         once.setdefault((finding.path, finding.function, finding.gap), finding)
     findings = tuple(sorted(once.values(), key=lambda finding: finding[:5]))
-    return Review(evidence, score, findings, *_decide(evidence, score, [each.severity for each in findings]))
+    return Review(evidence, score, findings, *_decide(evidence, score, findings))
 
 
-def _decide(evidence: Evidence, score: Score, severities: list[ReviewSeverity]) -> tuple[ReviewVerdict, str]:
+def _decide(evidence: Evidence, score: Score, findings: Sequence[ReviewFinding]) -> tuple[ReviewVerdict, str]:
+    severities, reach = [each.severity for each in findings], reach_of(evidence)
     settings, p0, p1 = evidence.settings, severities.count(ReviewSeverity.P0), severities.count(ReviewSeverity.P1)
     if any(each.level is Level.ERROR for each in evidence.both_ways.findings):
         return ReviewVerdict.BLOCKED, "a test of the base fails on the head's code, and the change hides that"
     if not evidence.changed_code:
         return ReviewVerdict.PASS, "no code changed"
-    if not score.total and not evidence.probes:
-        return ReviewVerdict.CONCERN, "code changed, but no mutant or probe was executed"
     if p0:
         return ReviewVerdict.BLOCKED, f"{p0} P0 finding{'s' * (p0 > 1)}"
+    if not score.total and not reach.reached:
+        return ReviewVerdict.CONCERN, "code changed, but no mutant was tried, and no probe reached a changed function"
+    if any(each.kind == CHANGED_BEHAVIOUR and each.severity is ReviewSeverity.P1 for each in findings):
+        return ReviewVerdict.CONCERN, "the change reads as keeping the behaviour, and a call differs from the base"
     if p1 > settings.p1_threshold:
         return (
             ReviewVerdict.CONCERN,
@@ -142,12 +150,21 @@ def _on_tests(evidence: Evidence) -> Iterator[ReviewFinding]:
 
 
 def _bugs(evidence: Evidence) -> Iterator[ReviewFinding]:
-    for probe in evidence.probes:
+    for probe in probes_of(evidence):
         for bug in probe.bugs:
             gap = _SHARED_GAPS.get(bug.oracle, str(bug.oracle))
             yield ReviewFinding(
                 bug.severity, probe.path, bug.line, probe.function, gap, bug.oracle, bug.message, bug.test
             )
+
+
+def _changed_behaviour(evidence: Evidence) -> Iterator[ReviewFinding]:
+    if claim := evidence.same_behaviour:
+        for path, function, each, _ in differences_of(evidence):
+            grave = ReviewSeverity.P0 if claim.firm and each.test else ReviewSeverity.P1
+            message = f"{claim.subject!r} claims the same behaviour, but for {each.text}"
+            place = (path, each.line, function, CHANGED_BEHAVIOUR, CHANGED_BEHAVIOUR)
+            yield ReviewFinding(grave if each.ordinary else ReviewSeverity.P2, *place, message, each.test)
 
 
 def _test_gaps(evidence: Evidence) -> Iterator[ReviewFinding]:

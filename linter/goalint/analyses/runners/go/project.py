@@ -37,7 +37,10 @@ class GoProject(Project):
 
     @cached_property
     def go(self) -> Toolchain:
-        return go_toolchain()
+        """A tree from before modules is built without them."""
+        usual = go_toolchain()
+        has_module = any(os.path.basename(path) == "go.mod" for path in self.program.snapshot.entries)
+        return usual if has_module else usual._replace(variables={**usual.variables, "GO111MODULE": "off"})
 
     @classmethod
     def starts_at(cls, program: Program, folder: str) -> bool:
@@ -49,6 +52,12 @@ class GoProject(Project):
 
     def usual_command(self) -> str:
         return "go test ./..."
+
+    @property
+    def build_flags(self) -> Sequence[str]:
+        """Those of the test command, such as its tags."""
+        test = _read_command(self.command or "", self.folder)
+        return test.build_flags if test else ()
 
     def native_suite(self, sandbox: Sandbox, timeouts: Timeouts) -> GoSuite | None:
         test = _read_command(self.command or "", self.folder)

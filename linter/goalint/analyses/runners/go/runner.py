@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from goalint.analyses.runners.channel import CommandResult, ShellSession
 from goalint.analyses.runners.copies import Copy
-from goalint.analyses.runners.go.schemata import HIT, FunctionUnderTest, broken_variants, schemata_files
+from goalint.analyses.runners.go.schemata import ENTERED, HIT, FunctionUnderTest, broken_variants, schemata_files
 from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
 from goalint.analyses.runners.model import FULL_RUN_SECONDS, FullRun, RunResult, RunStatus, SuiteBroken, Timeouts
 from goalint.analyses.runners.mutant import Mutant
@@ -79,7 +79,7 @@ class GoRunner:
 
     def run_all(self, skip: Collection[str] = ()) -> FullRun:
         seconds: dict[str, float] = {}
-        covering: dict[int, list[str]] = {mutant.number: [] for mutant in self._mutants}
+        covering: dict[int, list[str]] = {number: [] for number in (ENTERED, *(m.number for m in self._mutants))}
         failures: dict[str, str] = {}
         tested, elsewhere = self._packages()
         for package in dict.fromkeys([*tested, *(os.path.dirname(mutant.path) for mutant in self._mutants)]):
@@ -97,7 +97,8 @@ class GoRunner:
                 tests += log.covering(number) if self._instrumented else log.seconds
         if not tested and elsewhere:  # The module has tests, though none that reaches the change.
             seconds[f"{package_label(elsewhere[0])}::{_SETUP}"] = 0
-        return FullRun(seconds, covering, failures)
+        reaching = covering.pop(ENTERED)
+        return FullRun(seconds, covering, failures, reaching)
 
     def _packages(self) -> tuple[list[str], list[str]]:
         """The folders with tests that import a changed package, its own first, and the other folders with tests.
@@ -106,7 +107,9 @@ class GoRunner:
         """
         test = self._suite.test
         changed = {os.path.dirname(function.path) for function in self._suite.functions}
-        listed = self._go(["go", "list", "-test", "-f", _LISTING, *test.build_flags, *test.packages], test.folder)
+        # With no module, a package cannot import its neighbours. That is an error only once it has to be built.
+        flags = ["-test", *(["-e"] if "GO111MODULE" in self._suite.toolchain.variables else []), *test.build_flags]
+        listed = self._go(["go", "list", "-f", _LISTING, *flags, *test.packages], test.folder)
         if listed.status != 0:
             raise SuiteBroken(test.command, listed.output)
         rows = [line.split("|") for line in listed.output.splitlines() if line.count("|") == 3]

@@ -22,6 +22,8 @@ from goalint.languages.go.mutants import body_start
 
 HIT = re.compile(r"\x01goalint (\d+)( hot)?")
 """Matches the line that says a mutant was reached. The last such line for a mutant ends in `hot`."""
+ENTERED = 0
+"""In the place of a mutant's number, the hit that says that a function under test was entered."""
 _HOT_HITS = 300
 """A statement is logged at most this often. From then on, every test counts as reaching it."""
 
@@ -95,6 +97,7 @@ def schemata_files(
         insertions, appended = [], b""
         for each in (each for each in functions if each.path == path):
             own = [mutant for mutant in mutants if each.holds(mutant)]
+            insertions += [(each.body_brace + 1, f"goalintHit({ENTERED}); ")] if each.body_brace else []
             if chosen := [mutant for mutant in own if mutant.number in variants]:
                 insertions.append((each.body_brace + 1, _dispatch(each, chosen)))
                 appended += b"".join(_variant(each, mutant) for mutant in chosen)

@@ -112,7 +112,18 @@ class PythonRunner:
         covering = {m.number: self._covering(m, ran, greeting, loaded["uncounted"]) for m in self._mutants}
         self._suite.slowest = max((message["seconds"] for message in ran), default=0)
         failures = {message["test"]: message["failure"] for message in ran if message["failure"]}
-        return FullRun({message["test"]: message["seconds"] for message in ran}, covering, failures)
+        return FullRun({message["test"]: message["seconds"] for message in ran}, covering, failures, _reaching(ran))
+
+    def carve(self, tests: Sequence[str], job: Mapping[str, object], seconds: float) -> list[dict[str, Any]]:
+        """The calls that these tests make in that time (`inside/carver.py`)."""
+        reply = self._unmutated()[0].ask({**job, "carve": tests, "seconds": seconds}, seconds + _GRACE_SECONDS)
+        if reply is None:
+            self._end(_UNMUTATED)
+        return reply["calls"] if reply else []
+
+    @property
+    def root(self) -> Path:
+        return self._copy.root
 
     def _covering(
         self, mutant: Mutant, ran: list[dict[str, Any]], greeting: dict[str, Any], uncounted: list[str]
@@ -207,3 +218,13 @@ class PythonRunner:
     def close(self) -> None:
         for number in list(self._agents):
             self._end(number)
+
+
+def _reaching(ran: list[dict[str, Any]]) -> list[str]:
+    seen: set[tuple[int, int]] = set()
+    adds = {}
+    for each in ran:
+        if hits := {(file, line) for file, line in each["hits"] if file >= 0}:
+            adds[each["test"]] = not hits <= seen
+            seen |= hits
+    return sorted(adds, key=lambda test: not adds[test])

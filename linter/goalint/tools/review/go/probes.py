@@ -8,12 +8,10 @@ How the call ended is read from those lines, or from the panic between them. Tes
 from __future__ import annotations
 
 import itertools
-import json
 import os
 import re
-import textwrap
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from goalint.analyses.runners.channel import CommandResult, ShellSession
 from goalint.analyses.runners.copies import Copy
@@ -22,11 +20,13 @@ from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
 from goalint.analyses.runners.model import FULL_RUN_SECONDS
 from goalint.base.places import Side
 from goalint.engine.facts.nodes import Function, start_of
-from goalint.engine.link.files import SourceFile
+from goalint.engine.link.files import Definition, SourceFile
 from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.go.calls import GoCalls
 from goalint.tools.review.go.files import go_file
-from goalint.tools.review.go.stand_ins import IMPORTS, PARTS
+from goalint.tools.review.go.instrumenting import with_hits
+from goalint.tools.review.go.stand_ins import IMPORTS
+from goalint.tools.review.go.tests import case_test, go_test, with_stand_ins
 from goalint.tools.review.inputs.dependencies import DependencyKind, go_package_name
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.callers import files_sharing_private_names
@@ -41,7 +41,6 @@ from goalint.tools.review.probes.cases import (
     Stress,
     SwallowCheck,
     refuse_if_destructive,
-    slug,
 )
 from goalint.tools.review.results import KeptTest, Oracle
 
@@ -63,6 +62,23 @@ func goalintCalling(t *testing.T) {
 		}
 	}()
 }"""
+_REACH = """package {}
+
+import (
+	goalintos "os"
+	goalintsync "sync"
+)
+
+var goalintReached goalintsync.Map
+
+func goalintReach(place string) {{
+	if _, again := goalintReached.LoadOrStore(place, true); !again {{
+		goalintos.Stdout.WriteString("\\x01at " + place + "\\n")
+	}}
+}}
+"""
+_AT = re.compile(r"\x01at (\d+):(\d+)\n")
+"""Matches what `_REACH` prints for a statement that runs: a file's number and a line."""
 _SAW = re.compile(r"\x01calling\n(.*)\n\x01saw (\w+) (\w+) (\w+) (\w+) \"(.*?)\"\n", re.DOTALL)
 """Matches what `_REPORT` prints around the call's own output, ending in `saw false true false false "2"`."""
 _PANIC = re.compile(r"(?m)^(?:panic|fatal error): (.*?)(?: \[recovered.*)?$")
@@ -76,6 +92,7 @@ _TOO_BIG = "out of memory|cannot allocate|out of range$|overflow$|too large"
 class GoProber:
     def __init__(self, context: ReviewContext, project: GoProject) -> None:
         self.context, self.toolchain = context, project.go
+        self.build_flags = project.build_flags
         self.building = threading.Lock()
         """Two builds at once would each compile whatever the cache lacks."""
 
@@ -85,10 +102,11 @@ class GoProber:
         package = files_sharing_private_names(program, file)
         calls = GoCalls(function, package)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
-        preamble = (f"package {file.package}", *_imports(package), *calls.types.declarations)
-        stem = re.sub(r"\W", "_", os.path.basename(function.path).removesuffix(".go"))
-        test_file = os.path.join(file.folder, f"{stem}_adversarial_test.go")
-        probe = Probe(function, INPUT, "its arguments", (plain, *hostile), test_file, preamble, _comment_on(function))
+        preamble = (*preamble_of(package), *calls.types.declarations)
+        documentation = comment_on(function.definition)
+        probe = Probe(
+            function, INPUT, "its arguments", (plain, *hostile), test_file_of(function), preamble, documentation
+        )
         probes = [probe._replace(well_typed=calls.well_typed)]
         faults = [(each.name, each.kind, tuple(calls.faults(each))) for each in calls.types.stand_ins]
         faults += [(name, DependencyKind.FILE_IO, tuple(calls.file_faults(name))) for name in calls.file_parameters]
@@ -106,40 +124,8 @@ class GoProber:
     def open(self, side: Side, probes: Sequence[Probe]) -> GoObserver:
         return GoObserver(self, side, probes)
 
-    def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
-        words = [*slug(probe.function.name), *slug(case.label), *slug(oracle or "holds")]
-        name = "TestAdversarial" + "".join(word[0].upper() + word[1:] for word in words)
-        code = _function(name, _call_and_check(probe, case, oracle))
-        return KeptTest(probe.test_file, name, code, _with_stand_ins(probe.preamble, code))
-
-
-def _call_and_check(probe: Probe, case: Case, oracle: Oracle | None) -> list[str]:
-    setup = [line for line in case.setup if oracle is Oracle.LEAK or not line.startswith("openFiles")]
-    if oracle is Oracle.SWALLOWED and probe.swallow_check is SwallowCheck.ANY_RESULT:
-        blanks = "_, " * (len(_result_types(probe)) - 1)
-        call = ["var err error", f"standInWithin(t, func() {{ {blanks}err = {case.call} }})"]
-        return [*setup, *call, *_fail_if("err == nil", "the failure was swallowed")]
-    lines = [*setup, f"standInWithin(t, func() {{ {case.call} }})"]
-    checks = {
-        Oracle.LEAK: (case.leaked, "a resource was left open"),
-        Oracle.INJECTION: (case.injected, "the input ran as code"),
-        Oracle.SWALLOWED: (case.fault_reached, "the failure was swallowed: the function has no error result"),
-    }
-    return [*lines, *(_fail_if(*checks[oracle]) if oracle in checks else ())]
-
-
-def _fail_if(condition: str, complaint: str) -> list[str]:
-    return [f"if {condition} {{", f"\tt.Fatal({json.dumps(complaint)})", "}"]
-
-
-def _function(name: str, lines: Iterable[str]) -> str:
-    body = textwrap.indent("\n".join(lines), "\t")
-    return f"func {name}(t *testing.T) {{\n{body}\n}}"
-
-
-def _with_stand_ins(preamble: Sequence[str], code: str) -> tuple[str, ...]:
-    everything = "\n".join([*preamble, code])
-    return (*preamble, *(part for word, part in PARTS.items() if word in everything))
+    def test(self, probe: Probe, case: Case, seen: CallResult, oracle: Oracle | None) -> KeptTest:
+        return case_test(probe, case, oracle, len(_result_types(probe)))
 
 
 def _result_types(probe: Probe) -> list[str]:
@@ -148,13 +134,20 @@ def _result_types(probe: Probe) -> list[str]:
     return [each.type for each in node.results]
 
 
-def _imports(package: Sequence[SourceFile]) -> list[str]:
+def preamble_of(package: Sequence[SourceFile]) -> tuple[str, ...]:
+    """The package clause of a generated test, and each import that it might need."""
     own = {each.alias or go_package_name(each.module): each.module for file in package for each in file.imports}
-    return [f'import {name} "{path}"' for name, path in (own | IMPORTS).items() if name.isidentifier()]
+    imports = (f'import {name} "{path}"' for name, path in (own | IMPORTS).items() if name.isidentifier())
+    return f"package {package[0].package}", *imports
 
 
-def _comment_on(function: ChangedFunction) -> str:
-    above = function.definition.file.data[: start_of(function.definition.at)].decode().split("\n")[:-1]
+def test_file_of(function: ChangedFunction) -> str:
+    stem = re.sub(r"\W", "_", os.path.basename(function.path).removesuffix(".go"))
+    return os.path.join(function.definition.file.folder, f"{stem}_adversarial_test.go")
+
+
+def comment_on(definition: Definition) -> str:
+    above = definition.file.data[: start_of(definition.at)].decode().split("\n")[:-1]
     return "\n".join(itertools.takewhile(lambda line: line.startswith("//"), reversed(above)))
 
 
@@ -168,6 +161,7 @@ class GoObserver:
             for n, probe in enumerate(probes)
             for m, case in enumerate(probe.cases)
         }
+        self._paths = list(dict.fromkeys(probe.changed.path for probe in probes))
         self._started: tuple[Copy, ShellSession] | None = None
         self._binaries: dict[str, str] = {}
         self._unbuilt: dict[str, str] = {}
@@ -191,7 +185,21 @@ class GoObserver:
         patience = {"GOALINT_PATIENCE": "0.3s" if case.stress is Stress.EXTREME else f"{3 * cpu_seconds}s"}
         argv = [self._binaries[folder], f"-test.run=^{name}$"]
         ended = shell.run(argv, str(copy.jail), seconds=60, env=patience, cpu=cpu_seconds)
-        return _call_result(ended, case, str(copy.root), probe.function.path)
+        own = str(self._paths.index(probe.changed.path))
+        lines = [int(line) for file, line in _AT.findall(ended.output) if file == own]
+        ended = ended._replace(output=_AT.sub("", ended.output))
+        return _call_result(ended, case, str(copy.root), probe.function.path)._replace(edges=lines)
+
+    def _followed(self, probes: Sequence[Probe]) -> dict[str, bytes]:
+        """The head's files, made to print each statement of a changed function when it first runs."""
+        files = {}
+        for file in {probe.changed.definition.file for probe in probes} if self._side is Side.HEAD else ():
+            starts = [probe.changed.lines[0] for probe in probes if probe.changed.path == file.path]
+            files[file.path] = with_hits(
+                file.data, starts, f'goalintReach("{self._paths.index(file.path)}:{{}}")'.format
+            )
+            files[os.path.join(file.folder, "goalint_reach.go")] = _REACH.format(file.package).encode()
+        return files
 
     def _build(self, copy: Copy, shell: ShellSession, folder: str) -> str:
         probes = [probe for probe in self._probes if os.path.dirname(probe.test_file) == folder]
@@ -202,9 +210,10 @@ class GoObserver:
         while tests:
             code = [_reporting_test(name, *test) for name, test in tests.items()]
             preamble = [piece for probe, _ in tests.values() for piece in probe.preamble]
-            source = go_file(_with_stand_ins(list(dict.fromkeys(preamble)), "".join(code)), [*code, _REPORT])
-            flag = overlay(copy, label, {**hidden, os.path.join(folder, "goalint_probes_test.go"): source.encode()})
-            ended = shell.run([*BUILD_TEST, flag, "-o", binary, "."], str(copy.root / folder), FULL_RUN_SECONDS)
+            source = go_file(with_stand_ins(list(dict.fromkeys(preamble)), "".join(code)), [*code, _REPORT])
+            added = {**self._followed(probes), os.path.join(folder, "goalint_probes_test.go"): source.encode()}
+            flags = [overlay(copy, label, {**hidden, **added}), *self._prober.build_flags]
+            ended = shell.run([*BUILD_TEST, *flags, "-o", binary, "."], str(copy.root / folder), FULL_RUN_SECONDS)
             if ended.status == 0:
                 break
             self._unbuilt |= _uncompilable(source, ended.output, tests)
@@ -222,9 +231,7 @@ def _reporting_test(name: str, probe: Probe, case: Case) -> str:
     failed = f"{results[-1]} != nil" if kinds[-1:] == ["error"] else "false"
     conditions = [failed, *(condition or "false" for condition in (case.fault_reached, case.leaked, case.injected))]
     call = f"{', '.join(results)} := {case.call}" if results else case.call
-    return _function(
-        name, [*case.setup, "goalintCalling(t)", call, f"goalintSaw({', '.join([*conditions, *results])})"]
-    )
+    return go_test(name, [*case.setup, "goalintCalling(t)", call, f"goalintSaw({', '.join([*conditions, *results])})"])
 
 
 def _uncompilable(source: str, output: str, tests: dict[str, tuple[Probe, Case]]) -> dict[str, str]:
@@ -247,8 +254,9 @@ def _call_result(ended: CommandResult, case: Case, root: str, path: str) -> Call
         returned = CallResult(CallEnd.RETURNED, result=result or '""', failed=failed, logged=bool(saw[1]))
         return returned._replace(fault_reached=reached, leaked=leaked, injected=injected)
     panic = _PANIC.search(ended.output)
-    if "\x01calling" not in ended.output:
-        return CallResult(CallEnd.UNRUN, message=panic[1] if panic else ended.output.strip().partition("\n")[0])
+    if "\x01calling" not in ended.output and not (panic and panic[1].startswith("runtime error")):
+        told = re.sub(r"(?s)^--- .*?\.go:\d+: ", "", ended.output.strip())  # What follows `--- FAIL: … x_test.go:9: `.
+        return CallResult(CallEnd.UNRUN, message=panic[1] if panic else told.partition("\n")[0])
     if ended.status is None or ended.spun or (panic and "deadlock" in panic[1]):
         return CallResult(CallEnd.SPUN if ended.spun else CallEnd.BLOCKED)
     if panic is None:

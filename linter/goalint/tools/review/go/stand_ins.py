@@ -2,10 +2,11 @@
 
 IMPORTS = {
     **{name: name for name in ("bytes", "context", "errors", "fmt", "io", "math", "os", "runtime", "strings")},
-    **{name: name for name in ("testing", "time")},
+    **{name: name for name in ("bufio", "reflect", "regexp", "sort", "testing", "time")},
     "http": "net/http",
     "httptest": "net/http/httptest",
     "filepath": "path/filepath",
+    "ioutil": "io/ioutil",
     "big": "math/big",
     "sql": "database/sql",
     "driver": "database/sql/driver",
@@ -162,7 +163,15 @@ INJECTED = """func standInExists(name string) bool {
 	return err == nil
 }"""
 
+MADE = """// standInMade ends the test if a constructor refused its arguments, since its value is then not to be used.
+func standInMade(t *testing.T, err error) {
+	if err != nil {
+		t.Skipf("a constructor gave an error: %v", err)
+	}
+}"""
+
 PARTS = {
+    "standInMade(": MADE,
     "standIn{": CORE,
     "standInTransport{": TRANSPORT,
     "standInSQL{": DRIVER,

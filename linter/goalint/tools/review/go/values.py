@@ -168,7 +168,7 @@ class GoTypes:
                 given = [self.of(each.type, each.name, depth + 1) for each in node.params if each.kind != "rest"]
                 if all(given):
                     call = f"{name}({', '.join(each.plain for each in given if each)})"
-                    first = f"func() {declared} {{ made, _ := {call}; return made }}()"
+                    first = f"func() {declared} {{ made, err := {call}; standInMade(t, err); return made }}()"
                     return Values(call if len(node.results) == 1 else first, real=all(g and g.real for g in given))
         return None
 

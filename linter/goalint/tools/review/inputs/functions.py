@@ -33,6 +33,8 @@ class ChangedFunction(NamedTuple):
     difference: Difference
     changed_lines: frozenset[int]
     before: Definition | None = None
+    deleted_lines: frozenset[int] = frozenset()
+    """Those of `before` that are gone or changed."""
 
     @property
     def path(self) -> str:
@@ -109,7 +111,8 @@ def _of_file(change: Change, file: FileChange) -> Iterator[ChangedFunction]:
         if before:
             unmatched.remove(before)
         difference = Difference.MODIFIED if before else Difference.ADDED
-        yield ChangedFunction(definition, difference, _changed_lines(file, definition, before), before)
+        deleted = file.deleted_lines.intersection(before.lines if before else ())
+        yield ChangedFunction(definition, difference, _changed_lines(file, definition, deleted), before, deleted)
     for definition in unmatched:
         yield ChangedFunction(definition, Difference.DELETED, frozenset())
 
@@ -118,12 +121,9 @@ def _functions(file: SourceFile | None) -> list[Definition]:
     return [each for each in file.definitions[1:] if not each.is_class] if file else []
 
 
-def _changed_lines(file: FileChange, definition: Definition, before: Definition | None) -> frozenset[int]:
+def _changed_lines(file: FileChange, definition: Definition, deleted: frozenset[int]) -> frozenset[int]:
     """With only deletions, the lines that now stand in their place."""
-    added = file.added_lines.intersection(definition.lines)
-    if added or before is None:
-        return added
-    return frozenset(map(file.line_in_head, file.deleted_lines.intersection(before.lines)))
+    return file.added_lines.intersection(definition.lines) or frozenset(map(file.line_in_head, deleted))
 
 
 def _same(old: Definition, new: Definition) -> bool:

@@ -1,8 +1,9 @@
 """Keeps lessons from one review to the next, so that later reviews try the known weak spots first.
 
 A finding is logged as an observation, and then merged into the lesson for its file and its `gap`, which here is a kind
-of weakness, such as `boundary`. The lesson's confidence rises each time that the finding comes back, and falls each
-time that a review looks and does not find it. Other tools share these YAML files; goalint's agent name is `adversary`.
+of weakness, such as `boundary`. The lesson's confidence rises when the finding comes back, and falls when a review
+looks and does not find it, once for each version of the code. Other tools share these YAML files; goalint's agent name
+is `adversary`.
 """
 
 from __future__ import annotations
@@ -16,12 +17,15 @@ from goalint.analyses.plans.locations import STORIES
 from goalint.base.errors import GoalintError, Unreadable
 from goalint.engine.facts.edits import Operator
 from goalint.tools.review.memory.store import MemoryEntry, MemoryFile, home, set_flag
+from goalint.tools.review.outcomes import probes_of, unprobed_of
 from goalint.tools.review.probes.cases import FAULT, INPUT
 from goalint.tools.review.results import MutantFate, Oracle
-from goalint.tools.review.verdict import GAPS, UNTESTED, Review
+from goalint.tools.review.verdict import CHANGED_BEHAVIOUR, GAPS, UNTESTED, Review
 
 FIRST_CONFIDENCE, GAIN_ON_REPEAT, LOSS_ON_CONTRADICTION, ARCHIVE_BELOW = 0.6, 0.1, 0.2, 0.3
 _BRIEFING_LINES = 10
+_REVIEWS_KEPT = 10
+"""How many reviews a lesson remembers, so as not to count one twice."""
 _KEPT = 200
 """How many of goalint's own observations stay in a file once they are merged, which `consumed` marks."""
 
@@ -51,15 +55,7 @@ class Briefing(NamedTuple):
 
 def briefing(root: str, paths: set[str]) -> Briefing:
     """The active lessons about these files, and those about no file in particular, the surest first."""
-    lessons: list[tuple[LessonFile, MemoryEntry]] = []
-    faults = []
-    for where in _LESSON_FILES.values():
-        try:
-            lessons += [(where, entry) for entry in _open(root, where).entries if entry.get("status") != "archived"]
-        except Unreadable as error:
-            faults.append(f"{home(root)}/memory/{where.file}:{error.line} was not read: {error.reason}")
-    lessons = [(where, entry) for where, entry in lessons if "file" not in entry or str(entry["file"]) in paths]
-    lessons.sort(key=lambda lesson: ("file" not in lesson[1], -_confidence(lesson[1])))
+    lessons, faults = _lessons(root, paths)
     lines = [f"{e.get('id')} ({_confidence(e):.2f}): {e.get('text') or e.get('name')}" for _, e in lessons]
     placed = [(where, str(entry["file"]), entry.get("gap")) for where, entry in lessons if "file" in entry]
     return Briefing(
@@ -69,12 +65,43 @@ def briefing(root: str, paths: set[str]) -> Briefing:
     )
 
 
+def _lessons(root: str, paths: set[str]) -> tuple[list[tuple[LessonFile, MemoryEntry]], list[str]]:
+    """The lessons of a briefing, and a line for each file that could not be read."""
+    lessons: list[tuple[LessonFile, MemoryEntry]] = []
+    faults = []
+    for where in _LESSON_FILES.values():
+        try:
+            lessons += [(where, entry) for entry in _open(root, where).entries if entry.get("status") != "archived"]
+        except Unreadable as error:
+            faults.append(f"{home(root)}/memory/{where.file}:{error.line} was not read: {error.reason}")
+    lessons = [(where, entry) for where, entry in lessons if "file" not in entry or str(entry["file"]) in paths]
+    return sorted(lessons, key=lambda lesson: ("file" not in lesson[1], -_confidence(lesson[1]))), faults
+
+
+def _write_briefing(root: str, story: str, paths: set[str]) -> tuple[list[str], list[str]]:
+    """Puts the lessons that the review began with into the story's file, beside what other tools have put there."""
+    path, written, lessons = f"{STORIES}/{story}/.briefing.yml", [], _lessons(root, paths)[0][:_BRIEFING_LINES]
+    try:
+        for where in _LESSON_FILES.values():
+            stored = MemoryFile(root, path, f"relevant_{where.key}")
+            for lesson in (entry for file, entry in lessons if file is where):
+                if all(each.get("id") != lesson.get("id") for each in stored.entries):
+                    stored.all.append({"id": lesson.get("id"), "text": lesson.get("text") or lesson.get("name")})
+                for each in (each for each in stored.entries if each.get("id") == lesson.get("id")):
+                    each["confidence"] = _confidence(lesson)
+            written += stored.save(even_if_empty=True)
+    except (Unreadable, GoalintError, yaml.YAMLError, ValueError) as error:
+        return written[:1], [f"the briefing was not written: {path}: {error}"]
+    return written[:1], []
+
+
 def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
     """The files that were written, and notes on what was not. A file that cannot be read is left as it is."""
     contract, folder = review.evidence.contract, home(root)
     name = f"adversarial-pr-{contract.pull_request}" if contract.pull_request else "adversarial-review"
     path = f"{STORIES}/{contract.story}/.observations.yml" if contract.story else f"{folder}/observations/{name}.yml"
-    written: list[str] = []
+    story, code = contract.story, set(review.evidence.changed_code)
+    written, notes = _write_briefing(root, story, code) if story else ([], [])
     try:
         log = MemoryFile(root, path, "observations")
         memory = {}
@@ -95,8 +122,8 @@ def remember(review: Review, root: str) -> tuple[list[str], list[str]]:
             path = f"{STORIES}/{contract.story}/handoff.yml"
             written += set_flag(root, path, "memory_captured")
     except (Unreadable, GoalintError, yaml.YAMLError, ValueError) as error:
-        return list(dict.fromkeys(written)), [f"memory was not captured: {path}: {error}"]
-    return list(dict.fromkeys(written)), []
+        return list(dict.fromkeys(written)), [*notes, f"memory was not captured: {path}: {error}"]
+    return list(dict.fromkeys(written)), notes
 
 
 def _observe(review: Review, log: MemoryFile, memory: dict[str, MemoryFile]) -> None:
@@ -111,12 +138,13 @@ def _observe(review: Review, log: MemoryFile, memory: dict[str, MemoryFile]) -> 
     if not seen:
         seen.append({"type": "outcome", "text": f"{review.verdict}: {review.reason}", "consumed": True})
     for each in seen:
-        log.add("OB", {"agent": "adversary", "phase": "adversarial-review", **each, "source": review.evidence.range})
+        source = {"source": review.evidence.range, "code": review.evidence.fingerprint}
+        log.add("OB", {"agent": "adversary", "phase": "adversarial-review", **each, **source})
 
 
 def _observations(review: Review) -> Iterator[MemoryEntry]:
     for finding in review.findings:
-        kind = "bug" if finding.test else "test-gap"
+        kind = "bug" if finding.kind in (*Oracle, CHANGED_BEHAVIOUR) else "test-gap"
         about = {"function": finding.function, "severity": str(finding.severity)}
         yield _observation(kind, finding.path, finding.gap, finding.message) | about
     paths = dict.fromkeys(each.file for each in review.evidence.contract.changed_functions)
@@ -127,7 +155,7 @@ def _observations(review: Review) -> Iterator[MemoryEntry]:
             yield _observation(
                 "unreliable", mutant.path, "no-deadline", f"The tests of {mutant.function} hang when it loops"
             )
-    for each in (each for each in review.evidence.unprobed if "max_adversarial_tests" not in each.reason):
+    for each in (each for each in unprobed_of(review.evidence) if "max_adversarial_tests" not in each.reason):
         yield _observation("unreliable", each.path, "unprobed", f"{each.function} was not probed: {each.reason}")
 
 
@@ -138,7 +166,7 @@ def _tested_subjects(review: Review) -> Iterator[tuple[str, str, str]]:
             yield from (("test-gap", mutant.path, gap) for gap in (GAPS[mutant.operator], UNTESTED))
             yield from (("unreliable", mutant.path, gap) for gap in ("flaky", "no-deadline"))
     tried = {INPUT: ("crash", Oracle.HANG, Oracle.INJECTION), FAULT: ("error-handling", Oracle.LEAK)}
-    for probe in review.evidence.probes:
+    for probe in probes_of(review.evidence):
         yield from (("bug", probe.path, str(gap)) for gap in tried[probe.kind])
         yield "unreliable", probe.path, "unprobed"
 
@@ -146,13 +174,17 @@ def _tested_subjects(review: Review) -> Iterator[tuple[str, str, str]]:
 def _merge_into_lesson(observation: MemoryEntry, stored: MemoryFile, where: LessonFile) -> None:
     lesson = next((each for each in stored.entries if _subject(each)[1:] == _subject(observation)[1:]), None)
     contradicts = "contradicts" in observation
-    if lesson is not None:
+    # The same code with the same outcome is no new evidence.
+    mark = f"{observation.get('code')} {'not seen' if contradicts else 'seen'}"
+    counted = lesson["reviews"] if lesson and isinstance(lesson.get("reviews"), list) else []
+    if lesson is not None and mark not in counted:
+        lesson["reviews"] = [*counted, mark][-_REVIEWS_KEPT:]
         moved = _confidence(lesson) + (-LOSS_ON_CONTRADICTION if contradicts else GAIN_ON_REPEAT)
         revived = not contradicts and lesson.get("status") == "archived"
         lesson["confidence"] = FIRST_CONFIDENCE if revived else round(min(1.0, max(0.0, moved)), 2)
         lesson["status"] = "archived" if lesson["confidence"] < ARCHIVE_BELOW else "active"
         lesson["source_count"] = _number(lesson.get("source_count"), 1) + (not contradicts)
-    elif not contradicts:
+    elif lesson is None and not contradicts:
         about = {key: observation[key] for key in ("file", "gap")}
         stored.add(
             where.prefix,
@@ -162,6 +194,7 @@ def _merge_into_lesson(observation: MemoryEntry, stored: MemoryFile, where: Less
                 "confidence": FIRST_CONFIDENCE,
                 "source_count": 1,
                 "status": "active",
+                "reviews": [mark],
             },
         )
     observation["consumed"] = True

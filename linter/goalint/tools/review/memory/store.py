@@ -32,9 +32,11 @@ class MemoryFile:
         except (yaml.YAMLError, ValueError) as error:
             raise Unreadable(f"it is not plain YAML: {str(error).splitlines()[0]}") from None
         self._document = {} if loaded is None else loaded
+        self._had_the_key = True
         if isinstance(self._document, dict):
             hyphenated = key.replace("_", "-")
             key = hyphenated if hyphenated in self._document else key
+            self._had_the_key = key in self._document
             self._document[key] = self._document.get(key) or []
         self.all = self._document[key] if isinstance(self._document, dict) else self._document
         if not isinstance(self.all, list):
@@ -55,9 +57,9 @@ class MemoryFile:
     def _text(self) -> str:
         return self._opening_comments + yaml.safe_dump(self._document, sort_keys=False, allow_unicode=True, width=120)
 
-    def save(self) -> list[str]:
+    def save(self, even_if_empty: bool = False) -> list[str]:
         """Gives the path, if there was anything to write."""
-        if self._text() == self._as_read:
+        if self._text() == self._as_read and (self._had_the_key or not even_if_empty):
             return []
         write_atomically(self._full, self._text())
         self._as_read = self._text()

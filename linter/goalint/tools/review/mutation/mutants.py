@@ -17,6 +17,7 @@ from goalint.engine.facts.edits import Edit, Operator
 from goalint.engine.facts.nodes import end_of, start_of
 from goalint.engine.facts.outline import Language
 from goalint.tools.review.inputs.functions import ChangedFunction, Difference
+from goalint.tools.review.mutation.equivalents import telling
 
 _WIDTH, _MARGIN = 80, 30
 """In a mutant's description: the most characters of code in all, and on each side of the edit."""
@@ -37,7 +38,7 @@ def mutants_of(
         if function.difference is Difference.DELETED:
             continue
         try:
-            candidates = [_mutant(function, edit) for edit in _edits(function)]
+            candidates = [_mutant(function, edit) for edit in telling(function.definition, _edits(function))]
         except Unreadable as fault:
             gaps.append(Gap(function.path, function.lines[0], f"{function.name} has no mutants: {fault.reason}"))
             continue

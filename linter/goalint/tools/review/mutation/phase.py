@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from goalint.analyses.runners.copies import Copy
-from goalint.analyses.runners.model import Runner, RunnerFailed, Suite, SuiteBroken
+from goalint.analyses.runners.model import FullRun, Runner, RunnerFailed, Suite, SuiteBroken
 from goalint.analyses.runners.mutant import Mutant
 from goalint.base.errors import GoalintError
 from goalint.tools.review.context import ReviewContext
@@ -25,7 +25,9 @@ class Mutation(NamedTuple):
     tests: int
 
 
-def mutate(context: ReviewContext, suite: Suite, mutants: Sequence[Mutant]) -> Mutation:
+def mutate(
+    context: ReviewContext, suite: Suite, mutants: Sequence[Mutant], after_baseline: Callable[[Runner, FullRun], None]
+) -> Mutation:
     """Raises `GoalintError` when the tests do not pass unmutated."""
     began, copy = time.monotonic(), context.copies.new()
     runner = suite.runner(copy, mutants)
@@ -34,8 +36,10 @@ def mutate(context: ReviewContext, suite: Suite, mutants: Sequence[Mutant]) -> M
         classifier = MutantClassifier(runner, suite.command)
         if not classifier.baseline.seconds and not classifier.flaky:
             return Mutation([], set(), 0)
+        start_up = time.monotonic() - began - sum(classifier.baseline.seconds.values())
+        after_baseline(runner, classifier.baseline)
         run = _MutantQueue(context, suite, classifier, mutants)
-        run.run_on_workers(runner, copy, start_up=time.monotonic() - began - sum(classifier.baseline.seconds.values()))
+        run.run_on_workers(runner, copy, start_up)
     except SuiteBroken as broken:
         raise _failing_baseline(broken) from None
     finally:

@@ -6,10 +6,11 @@ argument, and in a fault probe a dependency misbehaves. Each call is a `Case`.
 
 from __future__ import annotations
 
+import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from goalint.base.places import Side
 from goalint.tools.review.inputs.dependencies import DependencyKind
@@ -134,7 +135,7 @@ class CallResult(NamedTuple):
     """The exception's class, or `panic`."""
     message: str = ""
     accidental: bool = False
-    """It is the kind of error that a slip causes, such as an index out of range."""
+    """Nothing asked for it: not the project's code, and no parser that refuses malformed text."""
     deliberate: bool = False
     """The project's own code raised it."""
     line: int = 0
@@ -146,6 +147,19 @@ class CallResult(NamedTuple):
     injected: bool = False
     logged: bool = False
     """It printed, logged or warned."""
+    effect: str = ""
+    """What its arguments are afterwards."""
+    site: str = ""
+    """The innermost `path:line` of the project that an error passed through."""
+    lazy: str = ""
+    """Its result did nothing until it was made to `iterate` or `await`."""
+    edges: Sequence[int] = ()
+    last: int = 0
+    """The edges that it took in changed functions, and the last place (`inputs/statements.py`)."""
+
+    @staticmethod
+    def of(reply: Mapping[str, Any]) -> CallResult:
+        return CallResult(**{**reply, "end": CallEnd(reply["end"])})
 
 
 class Prober(Protocol):
@@ -157,7 +171,7 @@ class Prober(Protocol):
     def open(self, side: Side, probes: Sequence[Probe]) -> Observer:
         """Prepares a copy of the base or the head to run these probes."""
 
-    def test(self, probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
+    def test(self, probe: Probe, case: Case, seen: CallResult, oracle: Oracle | None) -> KeptTest:
         """A test that fails for as long as the case shows the bug that `oracle` names."""
 
 
@@ -178,9 +192,13 @@ def runs_on_purpose(parameter: str) -> bool:
     return bool(re.search(_RUNS_ON_PURPOSE, parameter))
 
 
-def refuse_if_destructive(function: ChangedFunction) -> None:
+def is_destructive(function: ChangedFunction) -> bool:
     """The user later runs a kept test with no sandbox, and an empty path or a process id of -1 would reach too far."""
-    if re.search(_DESTROYS, function.source):
+    return bool(re.search(_DESTROYS, function.source))
+
+
+def refuse_if_destructive(function: ChangedFunction) -> None:
+    if is_destructive(function):
         raise Unprobeable("it signals processes or deletes whole folders")
 
 
@@ -188,3 +206,8 @@ def slug(text: str) -> list[str]:
     """Words for the name of a test: `n = -1` gives `n`, `minus`, `1`."""
     spelt = re.sub(r"(?<![\w)])-(?=\d)", "minus ", re.sub(r"""(''|""|\[\]|\{\}|= \(\))(?!\w)""", " empty ", text))
     return re.findall(r"[A-Za-z0-9]+", spelt)[:6]
+
+
+def stamp(*code: str) -> str:
+    """A word for the name of a test that is too long to spell."""
+    return hashlib.sha256(ascii(code).encode()).hexdigest()[:6]

@@ -88,7 +88,7 @@ def against_base(
     old = {violation.oracle for violation in inherited}
     if probe.changed_callee or case.stress is Stress.UNDECLARED:
         return [violation for violation in found if violation.oracle not in old]
-    return [_lowered(violation) if violation.oracle in old else violation for violation in found]
+    return [_inherited(violation) if violation.oracle in old else violation for violation in found]
 
 
 def _is_regression(probe: Probe, case: Case, seen: CallResult) -> bool:
@@ -106,9 +106,21 @@ def _was_expected(probe: Probe, case: Case) -> bool:
     return before is not None and bool(re.search(checks, before.file.source(before.at)))
 
 
-def _lowered(violation: Violation) -> Violation:
-    severity = ReviewSeverity.P2 if violation.severity < ReviewSeverity.P2 else ReviewSeverity.P3
-    return Violation(violation.oracle, severity, f"{violation.what} (the base does too)")
+def lowered(violation: Violation) -> Violation:
+    return violation._replace(
+        severity=ReviewSeverity.P2 if violation.severity < ReviewSeverity.P2 else ReviewSeverity.P3
+    )
+
+
+def _inherited(violation: Violation) -> Violation:
+    return lowered(violation)._replace(what=f"{violation.what} (the base does too)")
+
+
+def unexplained_panic(seen: CallResult, on_base: CallResult | None) -> Violation:
+    """A panic in a function that took none of the arguments that were made for it."""
+    what = f"{_describe_crash(seen)}; no call of it returned, so its arguments may be to blame"
+    violation = Violation(Oracle.PANIC, ReviewSeverity.P2, what)
+    return _inherited(violation) if on_base and on_base.accidental else violation
 
 
 def _crashes(probe: Probe, case: Case, seen: CallResult, plain: CallResult) -> bool:

@@ -16,6 +16,7 @@ from goalint.base.places import Side
 from goalint.check.change import Change
 from goalint.engine.link.files import Definition
 from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.inputs.statements import changed_statements, file_and_line, reached
 from goalint.tools.review.probes.callers import is_private_with_callers, public_callers
 from goalint.tools.review.probes.cases import (
     INPUT,
@@ -28,7 +29,13 @@ from goalint.tools.review.probes.cases import (
     Stress,
     Unprobeable,
 )
-from goalint.tools.review.probes.oracles import Violation, against_base, may_have_regressed, violations
+from goalint.tools.review.probes.oracles import (
+    Violation,
+    against_base,
+    may_have_regressed,
+    unexplained_panic,
+    violations,
+)
 from goalint.tools.review.results import Bug, Oracle, ProbeResult, Unprobed
 
 _MOST_CALLERS = 2
@@ -61,7 +68,7 @@ def plan_probes(
     ranked.sort(key=lambda row: row[0])
     for _, _, probe in ranked[budget:]:
         why = f"its {probe.kind} probe of {probe.target} is past max_adversarial_tests ({budget})"
-        unprobed.append(Unprobed(probe.changed.path, probe.changed.name, why))
+        unprobed.append(Unprobed(probe.changed.path, probe.changed.name, why, probe.kind))
     return [Planned(number, prober, probe) for number, (_, prober, probe) in enumerate(ranked[:budget], 1)], unprobed
 
 
@@ -107,11 +114,21 @@ class _ProbeExecution:
                 if (known is None or violation.severity < known.severity) and self._repeats(case, seen):
                     bugs[violation.oracle] = self._bug(case, seen, violation)
         if not bugs and (reason := self._why_it_shows_nothing()):
-            return Unprobed(function.path, function.name, reason)
-        survived = (case for case, seen in ran[1:] + ran[:1] if seen.end is CallEnd.RETURNED and not bugs)
-        passing = next((self._prober.test(probe, case, None) for case in survived), None)
+            panics = [(case, seen) for case, seen in ran if seen.error == "panic" and seen.accidental]
+            if not panics:
+                return Unprobed(function.path, function.name, reason, probe.kind)
+            bugs[Oracle.PANIC] = self._unexplained(*panics[0])
+        survived = [(case, seen) for case, seen in ran[1:] + ran[:1] if seen.end is CallEnd.RETURNED and not bugs]
+        passing = self._prober.test(probe, *survived[0], None) if survived else None
+        lines = {file_and_line(edge)[1] for _, seen in ran for edge in seen.edges}
+        statements = reached(changed_statements(function.definition, function.changed_lines), lines)
         place = (self._number, function.path, function.name, probe.kind, probe.target)
-        return ProbeResult(*place, len(ran), tuple(bugs.values()), passing)
+        return ProbeResult(*place, len(ran), tuple(bugs.values()), passing, tuple(first for first, _ in statements))
+
+    def _unexplained(self, case: Case, seen: CallResult) -> Bug:
+        """It gets no test, since one that passes wrong arguments could never be made to pass."""
+        on_base = self._base.observe(self._probe, case, cpu_seconds=1) if self._probe.function.before else None
+        return self._bug(case, seen, unexplained_panic(seen, on_base))._replace(test=None, guessed=True)
 
     def _observe_all(self) -> None:
         hangs = 0
@@ -136,7 +153,8 @@ class _ProbeExecution:
     def _repeats(self, case: Case, seen: CallResult) -> bool:
         """A finding must happen twice. The second run of a hang gets longer, in case it was only slow."""
         again = self._head.observe(self._probe, case, cpu_seconds=3)
-        return again._replace(message="", result="") == seen._replace(message="", result="")
+        first, second = (each._replace(message="", result="", edges=(), last=0) for each in (seen, again))
+        return first == second
 
     def _bug(self, case: Case, seen: CallResult, violation: Violation) -> Bug:
         function, called = self._probe.changed, self._probe.function.name
@@ -144,7 +162,11 @@ class _ProbeExecution:
         line = seen.line if first <= seen.line <= last else function.definition.site.line
         message = f"{'with' if self._probe.kind == INPUT else 'when'} {case.label}, {called} {violation.what}"
         return Bug(
-            violation.oracle, violation.severity, line, message, self._prober.test(self._probe, case, violation.oracle)
+            violation.oracle,
+            violation.severity,
+            line,
+            message,
+            self._prober.test(self._probe, case, seen, violation.oracle),
         )
 
     def _why_it_shows_nothing(self) -> str | None:

@@ -17,6 +17,7 @@ from goalint.tools.review.inputs.dependencies import DependencyKind, collaborato
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.probes.cases import (
     MARKER,
+    MOST_CASES,
     SQL_INJECTION,
     Case,
     Stress,
@@ -25,16 +26,18 @@ from goalint.tools.review.probes.cases import (
     runs_on_purpose,
 )
 from goalint.tools.review.probes.values import Values, variations
+from goalint.tools.review.python.files import driven
 from goalint.tools.review.python.guesses import boundaries, examples, guess, looked_up_keys
 from goalint.tools.review.python.modules import Declaration, Module, Modules
 from goalint.tools.review.python.stand_ins import InjectedFault, PythonStandIn
+from goalint.tools.review.python.terms import from_source
 from goalint.tools.review.python.values import MOCK, PythonTypes, guess_by_name, parameters
+from goalint.tools.review.search.terms import Kind, Term
 
 _HARMLESS = (
     r"(.*\.)?(staticmethod|classmethod|property|cached_property|cache|lru_cache|contextmanager|override|final)\b.*"
 )
 """A decorator that a probe can call through: `functools.lru_cache(8)`."""
-_MOST_YIELDED = 1000
 
 
 class PythonCalls:
@@ -42,7 +45,7 @@ class PythonCalls:
         self, function: ChangedFunction, modules: Modules, module: Module, tests: Sequence[ast.Module]
     ) -> None:
         self._function, self._module = function, module
-        self.node = _find(module.tree, function)
+        self.node = node_of(module.tree, function)
         self._decorators = [ast.unparse(each) for each in self.node.decorator_list]
         self._require_callable()
         self.types = PythonTypes(modules, module, looked_up_keys(self.node))
@@ -168,13 +171,51 @@ class PythonCalls:
 
     @property
     def well_typed(self) -> bool:
-        return not self.stand_ins and self._owner is None and all(each.real for each in self._arguments.values())
+        return not self.stand_ins and self._owner is None and self._has_real_arguments
+
+    @property
+    def _has_real_arguments(self) -> bool:
+        return all(each.real for each in self._arguments.values())
+
+    @property
+    def _is_property(self) -> bool:
+        return any(each.endswith("property") for each in self._decorators)
+
+    @property
+    def _callee(self) -> str:
+        definition = self._function.definition
+        path = [self._module.name, definition.owner, "" if definition.name == "__init__" else definition.name]
+        return f"subject.{definition.name}" if self._owner else ".".join(filter(None, path))
 
     def plain(self) -> Case:
         return self._case("ordinary arguments", Stress.PLAIN, {})
 
     def hostile(self) -> Iterator[Case]:
         return (self._case(*variation) for variation in variations(self._arguments))
+
+    def terms(self) -> list[Term]:
+        """The plain call and the hostile ones, for a search. One with a guessed argument is `undeclared`."""
+        if self.stand_ins or any(each.endswith("contextmanager") for each in self._decorators):
+            return []
+        varied = [chosen for _, stress, chosen in variations(self._arguments) if stress is Stress.EDGE_VALUE]
+        calls = [
+            self._term({}),
+            *(self._term(chosen) for chosen in varied[:MOST_CASES] if not self._injected(chosen)),
+        ]
+        return [each for each in calls if not any("Mock" in part.value for part in each.walk())]
+
+    def _term(self, chosen: Mapping[str, str]) -> Term:
+        parts = []
+        for name, values in self._arguments.items():
+            part = from_source(chosen.get(name, values.plain), name if name in self._positional else f"{name}=")
+            left_out = name in self._defaults and name not in chosen
+            parts.append(Term(Kind.DEFAULT, parts=(part._replace(name=""),), name=part.name) if left_out else part)
+        modules, guessed = " ".join(sorted({self._module.name, *self.types.imports})), not self._has_real_arguments
+        if self._owner is None:
+            return Term(Kind.CALL, self._callee, tuple(parts), type=modules, undeclared=guessed)
+        receiver = from_source(self._owner.plain, "self")._replace(type=modules)
+        access = "attribute" if self._is_property else ""
+        return Term(Kind.METHOD, self.node.name, (receiver, *parts), type=access, undeclared=guessed)
 
     def faulty(self, fault: InjectedFault) -> Case:
         case = self._case(fault.label, fault.stress, {}, fault.setting)
@@ -208,11 +249,7 @@ class PythonCalls:
                 continue
             code = chosen.get(name, values.plain)
             given.append(code if name in self._positional and not skipped else f"{name}={code}")
-        definition = self._function.definition
-        path = [self._module.name, definition.owner, "" if definition.name == "__init__" else definition.name]
-        callee = f"subject.{definition.name}" if self._owner else ".".join(filter(None, path))
-        is_property = any(each.endswith("property") for each in self._decorators)
-        return self._run_to_end(callee if is_property else f"{callee}({', '.join(given)})")
+        return self._run_to_end(self._callee if self._is_property else f"{self._callee}({', '.join(given)})")
 
     def _run_to_end(self, call: str) -> str:
         """A coroutine, a generator or a context manager does nothing until it is awaited, iterated or entered."""
@@ -223,12 +260,10 @@ class PythonCalls:
             raise Unprobeable("it is an asynchronous generator")
         if any(each.endswith("contextmanager") for each in self._decorators):
             return f"{call}(lambda: None)()"
-        if generates:
-            return f"list(itertools.islice({call}, {_MOST_YIELDED}))"
-        return f"asyncio.run({call})" if node.is_async else call
+        return driven(call, "iterate" if generates else "await" if node.is_async else "")
 
 
-def _find(tree: ast.Module, function: ChangedFunction) -> ast.FunctionDef | ast.AsyncFunctionDef:
+def node_of(tree: ast.Module, function: ChangedFunction) -> ast.FunctionDef | ast.AsyncFunctionDef:
     first, last = function.lines
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and first <= node.lineno <= last:

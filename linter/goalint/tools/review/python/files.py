@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from goalint.analyses.runners.python.inside.prober import ACCIDENTAL_MESSAGES
-from goalint.tools.review.probes.cases import Case, Probe, slug
+from goalint.analyses.runners.python.inside.kept import described, file_holding
+from goalint.tools.review.probes.cases import CallResult, Case, Probe, Stress, slug, stamp
+from goalint.tools.review.python.terms import PythonSource
 from goalint.tools.review.results import KeptTest, Oracle
+from goalint.tools.review.search.model import Aspect
 
-_IMPORTS = [f"import {name}" for name in ("contextlib", "os", "pathlib", "signal", "tempfile", "unittest")]
+_IMPORTS = [f"import {name}" for name in ("contextlib", "os", "pathlib", "re", "signal", "tempfile", "unittest")]
 _CLASS = '''class TookTooLong(BaseException):
     """Not an `Exception`, which a retry loop would catch."""
 
@@ -31,25 +34,56 @@ class TestProbes(unittest.TestCase):
 
     def give_up(self, *_):
         raise TookTooLong'''
-_NO_ACCIDENT = f'''@contextlib.contextmanager
-def no_accident(self):
-    """Refusing on purpose is fine. Tripping over the input is not."""
+_NO_ACCIDENT = '''@contextlib.contextmanager
+def no_accident(self, message=None):
+    """Refusing on purpose is fine. Tripping over the input, or failing with this message, is not."""
     try:
         yield
     except (ArithmeticError, LookupError, AttributeError, TypeError, NameError, RecursionError, StopIteration):
         raise
     except Exception as error:
-        self.assertNotRegex(str(error), {ACCIDENTAL_MESSAGES!r})'''
+        self.assertNotEqual(" ".join(str(error)[:160].split()), message)'''
+_MOST_YIELDED = 200
 
 
-def python_test(probe: Probe, case: Case, oracle: Oracle | None) -> KeptTest:
-    name = "_".join(["test", *slug(probe.function.name), *slug(case.label), *slug(oracle or "holds")]).lower()
+def python_test(probe: Probe, case: Case, seen: CallResult, oracle: Oracle | None) -> KeptTest:
+    words = [*slug(probe.function.name), *slug(case.label), *slug(oracle or "holds")]
     setup = [line.replace("cleanup.", "self.cleanup.", 1) for line in case.setup]
-    body = textwrap.indent("\n".join([*setup, *_checked(case, oracle)]), "    ")
-    return KeptTest(probe.test_file, name, f"def {name}(self):\n{body}", probe.preamble)
+    return _kept(probe.test_file, words, [*setup, *_checked(case, seen, oracle)], probe.preamble)
 
 
-def _checked(case: Case, oracle: Oracle | None) -> list[str]:
+def search_test(
+    function: str, file: str, preamble: Sequence[str], source: PythonSource, wanted: CallResult, about: Oracle | Aspect
+) -> KeptTest:
+    call = driven(source.call, wanted.lazy)
+    shared = (re.sub(r"  # type:.*", "", inspect.getsource(each)).strip() for each in (described, file_holding))
+    if isinstance(about, Oracle):
+        lines = _checked(Case("", Stress.EDGE_VALUE, (), call), wanted, about)
+    elif wanted.error:
+        raising = ["with self.assertRaises(BaseException) as raised:", f"    {call}"]
+        lines = [*raising, f"self.assertEqual(type(raised.exception).__name__, {wanted.error!r})"]
+    elif about is Aspect.EFFECT:
+        lines = [call, f"self.assertEqual(', '.join(map(described, [{', '.join(source.watched)}])), {wanted.effect!r})"]
+    else:
+        lines = [f"self.assertEqual(described({call})[:4000], {wanted.result!r})"]
+    words = [*slug(function), *slug(about), stamp(*source.setup, source.call)]
+    return _kept(file, words, [*source.setup, *lines], (*preamble, *shared))
+
+
+def driven(call: str, lazy: str) -> str:
+    """A call of a generator or a coroutine, made to run."""
+    return {"iterate": f"list(itertools.islice({call}, {_MOST_YIELDED}))", "await": f"asyncio.run({call})"}.get(
+        lazy, call
+    )
+
+
+def _kept(file: str, words: Sequence[str], lines: Sequence[str], preamble: Sequence[str]) -> KeptTest:
+    name = "_".join(["test", *words]).lower()
+    body = textwrap.indent("\n".join(lines), "    ")
+    return KeptTest(file, name, f"def {name}(self):\n{body}", tuple(preamble))
+
+
+def _checked(case: Case, seen: CallResult, oracle: Oracle | None) -> list[str]:
     """The call, and a check that fails while it shows the bug. For a regression, or no bug, it must not raise."""
     tolerant = ["with contextlib.suppress(Exception):", f"    {case.call}"]
     return {
@@ -57,7 +91,7 @@ def _checked(case: Case, oracle: Oracle | None) -> list[str]:
         Oracle.INJECTION: [*tolerant, f"self.assertFalse({case.injected}, 'the input ran as code')"],
         Oracle.SWALLOWED: ["with self.assertRaises(Exception, msg='the failure was swallowed'):", f"    {case.call}"],
         Oracle.HANG: ["with self.no_accident():", f"    {case.call}"],
-        Oracle.EXCEPTION: ["with self.no_accident():", f"    {case.call}"],
+        Oracle.EXCEPTION: [f"with self.no_accident({seen.message!r}):", f"    {case.call}"],
     }.get(oracle or Oracle.REGRESSION) or [
         "try:",
         f"    {case.call}",

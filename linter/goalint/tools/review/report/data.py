@@ -11,8 +11,16 @@ from goalint.check.reports.cross_run import rows_json
 from goalint.check.reports.github import annotation
 from goalint.check.reports.sarif_log import SarifResult, SarifRule, sarif_log
 from goalint.tools.review.kept import test_source
+from goalint.tools.review.outcomes import (
+    ListedDifference,
+    differences_of,
+    probes_of,
+    reach_of,
+    uncompared_of,
+    unprobed_of,
+)
 from goalint.tools.review.report.sections import risk_of, score_text
-from goalint.tools.review.results import MutantFate, MutantResult, Oracle, ProbeResult, ReviewSeverity
+from goalint.tools.review.results import MutantFate, MutantResult, Oracle, ProbeResult, ReviewSeverity, SearchResult
 from goalint.tools.review.shards import plain
 from goalint.tools.review.verdict import Review, ReviewFinding
 
@@ -32,6 +40,7 @@ _KINDS = {
     "surviving-mutant": "The tests still pass when the code is broken.\n\nAdd an assertion that catches the change.",
     "bent-test": "The base's version of a test fails on the head's code, and the change made that failure go away.",
     "proves-nothing": "A change claims a fix, and the tests that it adds or edits pass without it.",
+    "changed-behaviour": "A change claims the same behaviour, and a call does something else on the head.",
     Oracle.PANIC: "A function panics on an input that its signature allows, or when a dependency fails.",
     Oracle.EXCEPTION: "A function raises an exception that no `raise` of its project asked for.",
     Oracle.HANG: "A function does not return.",
@@ -44,6 +53,7 @@ _KINDS = {
 
 def json(review: Review) -> str:
     evidence, score = review.evidence, review.score
+    probes, listed = probes_of(evidence), list(differences_of(evidence))
     document = {
         "version": 1,
         "verdict": review.verdict,
@@ -67,9 +77,17 @@ def json(review: Review) -> str:
             "flaky_tests": evidence.flaky,
         },
         "probes": {
-            "total": len(evidence.probes),
-            "results": list(map(_probe, evidence.probes)),
-            "not_probed": plain(evidence.unprobed),
+            "total": len(probes),
+            "results": list(map(_probe, probes)),
+            "not_probed": plain(tuple(unprobed_of(evidence))),
+            "changed_statements": plain(reach_of(evidence)),
+        },
+        "base_against_head": {
+            "claim": plain(evidence.same_behaviour),
+            "compared": list(map(_search, evidence.searches)),
+            "not_compared": [{"path": path, "function": function} for path, function in uncompared_of(evidence)],
+            "differences": [_difference(each) for each in listed if not each.pinned_by],
+            "pinned": [_difference(each) | {"test": each.pinned_by} for each in listed if each.pinned_by],
         },
         "findings": list(map(_finding, review.findings)),
         "risk": plain(risk_of(review)),
@@ -89,6 +107,15 @@ def _mutant(mutant: MutantResult) -> dict[str, object]:
 def _probe(probe: ProbeResult) -> dict[str, object]:
     fields = ("path", "function", "kind", "target", "cases")
     return {name: getattr(probe, name) for name in fields} | {"oracles": [bug.oracle for bug in probe.bugs]}
+
+
+def _search(search: SearchResult) -> dict[str, object]:
+    return {"path": search.path, "function": search.function, "from_tests": search.seeds, "calls": search.compared}
+
+
+def _difference(listed: ListedDifference) -> dict[str, object]:
+    fields = {name: getattr(listed.difference, name) for name in ("line", "call", "aspect", "base", "head")}
+    return {"path": listed.path, "function": listed.function, **fields}
 
 
 def _finding(finding: ReviewFinding) -> dict[str, object]:
@@ -122,6 +149,9 @@ def github(review: Review) -> str:
         annotation(_LEVELS[each.severity], f"{each.severity} {each.kind}", [each.message], Site(each.path, each.line))
         for each in review.findings
     ]
+    for path, _, each, pinned_by in differences_of(review.evidence):
+        if not pinned_by:
+            lines.append(annotation(Level.NOTE, "goalint: no test pins this", [each.text], Site(path, each.line)))
     for gap in review.evidence.gaps:
         lines.append(annotation(Level.WARNING, "goalint: not reviewed", [gap.reason], Site(gap.path, gap.line)))
     return "\n".join([*lines, f"goalint: {review.reason}", review.verdict.token or review.verdict]) + "\n"

@@ -17,7 +17,8 @@ from typing import NamedTuple
 from goalint.base.escape import counted, printable
 from goalint.check.reports import cross_run, plans
 from goalint.tools.review.inputs.settings import SETTING_NAMES
-from goalint.tools.review.results import MutantFate, ReviewSeverity
+from goalint.tools.review.outcomes import differences_of, probes_of, reach_of, uncompared_of, unprobed_of
+from goalint.tools.review.results import MutantFate, Oracle, ReviewSeverity
 from goalint.tools.review.verdict import UNTESTED, Review
 
 
@@ -42,6 +43,7 @@ def sections(review: Review) -> list[tuple[str, list[Item]]]:
         "Mutation Analysis": _mutation,
         "Surviving Mutations": _survivors,
         "Adversarial Probe Results": _probes,
+        "Base Against Head": _differences,
         "Findings by Severity": _findings,
         "Risk Assessment": _risk,
         "Test Persistence": _persistence,
@@ -60,11 +62,13 @@ def risk_of(review: Review) -> Risk:
 
 def _confidence(review: Review) -> str:
     """The confidence in the review itself: how much of the change it could put to the test."""
-    evidence, ran_mutants = review.evidence, bool(review.score.total)
-    left_something_out = evidence.gaps or evidence.unprobed or evidence.flaky
-    if not evidence.changed_code or (ran_mutants and evidence.probes and not left_something_out):
+    evidence, reach = review.evidence, reach_of(review.evidence)
+    if not evidence.changed_code:
         return "high"
-    return "medium" if ran_mutants else "low"
+    if not review.score.total or not reach.reached or 2 * reach.reached < reach.total:
+        return "low"
+    left_out = evidence.gaps or evidence.flaky or reach.missed or unprobed_of(evidence) or uncompared_of(evidence)
+    return "medium" if left_out else "high"
 
 
 def score_text(review: Review) -> str:
@@ -128,10 +132,31 @@ def _survivors(review: Review) -> Iterator[Item]:
 
 
 def _probes(review: Review) -> Iterator[Item]:
-    for each in review.evidence.probes:
-        outcome = ", ".join(bug.oracle for bug in each.bugs) or "held"
+    for each in probes_of(review.evidence):
+        outcome = ", ".join(bug.oracle for bug in each.bugs) or "no bug seen"
         yield Item(f"{each.function}, {each.kind} probe of {each.target}, {counted(each.cases, 'case')}: {outcome}")
-    yield from (Item(f"not probed: {each.function} ({each.path}): {each.reason}") for each in review.evidence.unprobed)
+    yield from (
+        Item(f"not probed: {each.function} ({each.path}): {each.reason}") for each in unprobed_of(review.evidence)
+    )
+
+
+def _differences(review: Review) -> Iterator[Item]:
+    listed = list(differences_of(review.evidence))
+    for search in (each for each in review.evidence.searches if each.compared):
+        own = [each for each in listed if each[:2] == search[:2]]
+        crashes = any(bug.oracle is Oracle.REGRESSION for bug in search.bugs)
+        outcome = "they differ" if own or crashes else "no difference seen"
+        calls = f"{counted(search.compared, 'call')} on both sides, {search.seeds} of them the tests' own"
+        yield Item(f"{search.function}: {calls}: {outcome}")
+        for path, _, each, pinned_by in own:
+            if not pinned_by:
+                yield Item(
+                    f"no test pins this, at {path}:{each.line}",
+                    f"{each.call}\nbase {each.base}\nhead {each.head}",
+                    "text",
+                )
+        yield from (Item(f"pinned by {test}") for test in dict.fromkeys(each.pinned_by for each in own) if test)
+    yield from (Item(f"not compared: {function} ({path})") for path, function in uncompared_of(review.evidence))
 
 
 def _findings(review: Review) -> Iterator[Item]:
@@ -145,6 +170,11 @@ def _risk(review: Review) -> Iterator[Item]:
     yield Item(f"untested areas: {', '.join(risk.untested_areas) or 'none found'}")
     yield Item(f"brittle areas: {', '.join(risk.brittle_areas) or 'none found'}")
     yield from (Item(f"gap: {gap.path}:{gap.line}: {gap.reason}") for gap in review.evidence.gaps)
+    reach = reach_of(review.evidence)
+    if reach.total:
+        yield Item(f"probes reached {reach.reached} of {counted(reach.total, 'changed statement')}")
+    for path, function, lines in reach.missed:
+        yield Item(f"not reached in {function}: {path}:{', '.join(map(str, lines))}")
     yield Item(f"confidence: {risk.confidence}")
 
 
@@ -158,5 +188,7 @@ def _persistence(review: Review) -> Iterator[Item]:
 
 def _summary(review: Review) -> Iterator[Item]:
     findings = ", ".join(f"{review.count_of(severity)} {severity}" for severity in ReviewSeverity)
-    yield Item(f"mutation score {score_text(review)}; {counted(len(review.evidence.probes), 'probe')}; {findings}")
+    yield Item(f"mutation score {score_text(review)}; {counted(len(probes_of(review.evidence)), 'probe')}; {findings}")
+    if unpinned := sum(not each.pinned_by for each in differences_of(review.evidence)):
+        yield Item(f"{counted(unpinned, 'difference')} from the base that no test pins")
     yield Item(f"{review.verdict}: {review.reason}")

@@ -7,7 +7,6 @@ of `CallResult`, in `tools/review/probes/cases.py`: `{"end": "raised", "error": 
 from __future__ import annotations
 
 import contextlib
-import dis
 import gc
 import logging
 import os
@@ -19,14 +18,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from .coverage import Coverage, Spans
+from .errors import raised, summary
 from .forks import Connection, in_fork, limit_cpu
-
-_ACCIDENTS = (
-    *(IndexError, KeyError, AttributeError, TypeError, NameError),
-    *(ZeroDivisionError, OverflowError, RecursionError, StopIteration),
-)
-ACCIDENTAL_MESSAGES = "to unpack|empty sequence|argument is empty|not in list|be zero|NaN to|syntax error|ized token"
-"""Accidents that come as a ValueError or as a library's own exception."""
 
 
 def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any], send: Callable[..., None]) -> None:
@@ -37,12 +31,12 @@ def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any]
     try:
         exec(request["setup"], scope)
     except BaseException as error:
-        send(end="unrun", message=_summary(error))
+        send(end="unrun", message=summary(error))
         return
     logging.basicConfig(level=logging.DEBUG)
     size_before = _log_size(job["log"])
     limit_cpu(request["cpu"])
-    with warnings.catch_warnings(record=True) as warned:
+    with warnings.catch_warnings(record=True) as warned, Coverage(Spans(request["spans"])) as coverage:
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", ResourceWarning)
         seen = _call(request, scope, job["root"])
@@ -50,54 +44,19 @@ def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any]
     for name in ("fault_reached", "leaked", "injected"):
         seen[name] = bool(request[name] and eval(request[name], scope))
     seen["logged"] = _log_size(job["log"]) > size_before or bool(warned)
-    send(**seen)
+    send(**seen, **coverage.fields())
 
 
 def _call(request: dict[str, Any], scope: dict[str, Any], root: str) -> dict[str, Any]:
     try:
         scope["result"] = eval(request["call"], scope)
     except BaseException as error:
-        return _raised(error, request["file"], root)
+        return raised(error, request["file"], root)
     try:
         text = re.sub(r" at 0x\w+| id='\d+'", "", repr(scope["result"])[:2000])
     except Exception:
         text = type(scope["result"]).__name__
     return {"end": "returned", "result": text[:80]}
-
-
-def _raised(error: BaseException, file: str, root: str) -> dict[str, Any]:
-    """An exception is deliberate if the project's own `raise` threw it. One outside its code means `unrun`."""
-    if type(error).__name__ == "WaitsForEver":  # A mock raises it in place of never answering.
-        return {"end": "blocked"}
-    frames, trace = [], error.__traceback__
-    while trace:
-        frames.append((os.path.realpath(trace.tb_frame.f_code.co_filename), trace))
-        trace = trace.tb_next
-    own = [trace for path, trace in frames if path.startswith(root + os.sep)]
-    if not own and not isinstance(error, SystemExit):
-        return {"end": "unrun", "message": _summary(error)}
-    last = frames[-1][1]
-    by_raise_statement = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
-    message = _summary(error).partition(": ")[2]
-    accidental_type = isinstance(error, _ACCIDENTS) and not by_raise_statement
-    looks_accidental = accidental_type or bool(re.search(ACCIDENTAL_MESSAGES, message))
-    deliberate = (by_raise_statement and last in own) or isinstance(error, SystemExit)
-    lines = [trace.tb_lineno for path, trace in frames if path == file]
-    return {
-        "end": "raised",
-        "error": type(error).__name__,
-        "message": message,
-        "accidental": looks_accidental and not deliberate and "Mock" not in message,
-        "deliberate": deliberate,
-        "line": lines[0] if lines else 0,
-    }
-
-
-def _summary(error: BaseException) -> str:
-    text = ""
-    with contextlib.suppress(Exception):
-        text = " ".join(str(error)[:160].split())
-    return f"{type(error).__name__}: {text}"
 
 
 def _log_size(log: str) -> int:
@@ -118,7 +77,7 @@ def _answer(request: dict[str, Any], scopes: dict[str, Any], job: dict[str, Any]
         try:
             scopes[request["preamble"]] = _imported(request)
         except BaseException as error:
-            scopes[request["preamble"]] = f"importing it gave {_summary(error)}"
+            scopes[request["preamble"]] = f"importing it gave {summary(error)}"
         gc.freeze()
     scope = scopes[request["preamble"]]
     if isinstance(scope, str):

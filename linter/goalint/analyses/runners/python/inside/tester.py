@@ -3,6 +3,7 @@
 `{"skip": […]}` asks for a full run, which reports each test's time, failure and hits: the statements that it reached.
 `{"mutant": [number, path, first line, last line], "tests": {name: processor seconds}}` runs those tests until one
 fails, with that function's code as the file now has it. The status `unfit` says that this process cannot do so.
+`{"carve": [names], …}` runs those tests, and reports the calls that they make (`carver.py`).
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from .carver import Carver
 from .forks import Connection, in_fork, limit_cpu
 from .frameworks import Framework, with_pytest, with_unittest
 from .targets import Targets, places
@@ -54,8 +56,16 @@ class _Server:
         imported = places(self._targets.take_hits())
         self._connection.reply({"tests": list(framework.tests), "hits": imported, "threads": threading.active_count()})
         for request in self._connection.requests():
-            self._connection.reply(self._run_all(request) if "skip" in request else self._run_some(request))
+            answer = self._run_all if "skip" in request else self._carve if "carve" in request else self._run_some
+            self._connection.reply(answer(request))
         os._exit(0)
+
+    def _carve(self, request: dict[str, Any]) -> dict[str, Any]:
+        def work(send: Callable[..., None]) -> None:
+            self._targets.clear_caches()
+            self._framework.run(request["carve"], Carver(request, self._root, send), explain=False)
+
+        return {"calls": in_fork(work, request["seconds"])[0]}
 
     def _run_all(self, request: dict[str, Any]) -> dict[str, Any]:
         def work(send: Callable[..., None]) -> None:

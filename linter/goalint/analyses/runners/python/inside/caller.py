@@ -1,0 +1,127 @@
+"""Evaluates a batch of calls in a fork and in an empty folder, and replies with how each ended.
+
+A request is `{"calls": [[imports, set-up, call, the variables to describe afterwards], …], "cpu": seconds for each}`.
+Each result has the fields of a `CallResult`. A call that ends the fork is the last of its reply.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import inspect
+import logging
+import os
+import signal
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from .coverage import Coverage, Spans
+from .errors import raised, summary
+from .forks import Connection, in_fork, limit_cpu
+from .kept import described, file_holding
+
+_OUTWARD = (
+    *("subprocess.", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.kill", "os.remove", "os.rename"),
+    *("os.rmdir", "os.mkdir", "os.chmod", "os.chown", "os.truncate", "os.link", "os.symlink", "shutil."),
+    *("socket.connect", "socket.sendto", "socket.bind", "socket.getaddrinfo", "socket.gethostby", "sqlite3.connect"),
+)
+"""The audit events of effects outside the process. No varied input may cause one, with or without a sandbox."""
+_LONGEST_TEXT = 4000
+
+
+class _Stopped(BaseException):
+    """Not an `Exception`, which the code under test might catch."""
+
+
+class _Batch:
+    def __init__(self, job: dict[str, Any], scope: dict[str, Any], cpu: float) -> None:
+        self._root, self._spans, self._scope, self._cpu = job["root"], Spans(job["spans"]), scope, cpu
+        self._jail = os.path.dirname(job["log"])
+        self._stop: dict[str, Any] = {}
+
+    def run(self, calls: list[list[Any]], send: Callable[..., None]) -> None:
+        os.chdir(tempfile.mkdtemp(dir=self._jail))
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        time.sleep = lambda seconds: None
+        warnings.simplefilter("ignore")
+        logging.disable()
+        signal.signal(signal.SIGVTALRM, lambda *_: self._stopped(end="spun"))
+        sys.addaudithook(self._on_event)
+        for _, setup, call, watched in calls:
+            self._stop, coverage = {}, Coverage(self._spans)
+            limit_cpu(2 * self._cpu + 0.1)  # For C code, which no handler interrupts.
+            try:
+                signal.setitimer(signal.ITIMER_VIRTUAL, self._cpu)
+                seen = self._attempt(setup, call, watched, coverage)
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            except _Stopped:
+                seen = {}
+            send(**(self._stop or seen), **coverage.fields())
+
+    def _attempt(self, setup: str, call: str, watched: list[str], coverage: Coverage) -> dict[str, Any]:
+        scope = dict(self._scope)
+        try:
+            with coverage:
+                exec(setup, scope)
+        except (Exception, SystemExit) as error:
+            return {"end": "unrun", "message": summary(error)}
+        lazy = ""
+        try:
+            with coverage:
+                result = eval(call, scope)
+                if inspect.iscoroutine(result):
+                    lazy, result = "await", scope["asyncio"].run(result)
+                lazy = lazy or ("iterate" if hasattr(type(result), "__next__") else "")
+                text = self._text(result) if lazy == "iterate" else None
+        except (Exception, SystemExit) as error:
+            seen = raised(error, "", self._root)
+            return {**seen, "message": self._placeless(seen.get("message", "")), "lazy": lazy}
+        try:
+            effect = ", ".join(self._text(scope[name]) for name in watched)
+            return {"end": "returned", "result": text or self._text(result), "effect": effect, "lazy": lazy}
+        except Exception as error:
+            return {"end": "unrun", "message": f"its result cannot be described: {summary(error)}"}
+
+    def _text(self, value: object) -> str:
+        return self._placeless(described(value))[:_LONGEST_TEXT]
+
+    def _placeless(self, text: str) -> str:
+        return text.replace(os.getcwd(), "…").replace(self._jail, "…") if self._jail in text else text
+
+    def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull
+        if writes and sys._getframe(1).f_code is file_holding.__code__:
+            return
+        if writes or (event.startswith(_OUTWARD) and arguments[:1] != (":memory:",)):
+            self._stopped(end="unrun", message=f"it acts outside its process ({event})")
+
+    def _stopped(self, **seen: object) -> None:
+        self._stop = self._stop or seen
+        raise _Stopped
+
+
+def _answer(request: dict[str, Any], job: dict[str, Any], scope: dict[str, Any], tried: set[str]) -> dict[str, Any]:
+    for module in sorted({module for imports, *_ in request["calls"] for module in imports} - tried):
+        tried.add(module)
+        with contextlib.suppress(BaseException):  # The calls that need it then fail on its name.
+            exec(f"import {module}", scope)
+        gc.freeze()
+    batch = _Batch(job, scope, request["cpu"])
+    results, end = in_fork(lambda send: batch.run(request["calls"], send), request["seconds"])
+    last = [] if end == "done" else [{"end": "spun" if end == "spun" else "unrun", "message": "it did not return"}]
+    return {"results": [*results, *last][: len(request["calls"])]}
+
+
+def main(job: dict[str, Any]) -> None:
+    connection, scope = Connection(job["log"]), {"__name__": "probe", "sys": sys, "file_holding": file_holding}
+    sys.path += job["folders"]
+    tried: set[str] = set()
+    exec("import asyncio", scope)
+    for request in connection.requests():
+        connection.reply(_answer(request, job, scope, tried))
+    os._exit(0)

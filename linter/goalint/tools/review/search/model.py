@@ -1,0 +1,80 @@
+"""What a search works with, whatever the language."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from goalint.analyses.runners.model import FullRun, Runner
+from goalint.base.places import Side
+from goalint.tools.review.probes.cases import CallResult
+from goalint.tools.review.results import KeptTest, Oracle
+from goalint.tools.review.search.subjects import Subject
+from goalint.tools.review.search.terms import Term
+
+CARVING_SECONDS = 3.0
+"""How long the tests may run while their calls are recorded."""
+_MOST_TESTS = 150
+
+
+class Seed(NamedTuple):
+    """A call that the search starts from."""
+
+    term: Term
+    test: str | None = None
+    """The test that made it. None when it comes from the function's signature."""
+    returned: bool = True
+    direct: bool = True
+    """A test made it, and not the project's own code on a test's behalf."""
+    guarded: bool = False
+    """It calls a function whose callers may rule some inputs out, as a private one's do."""
+    documentation: str = ""
+
+
+class Aspect(StrEnum):
+    """What differs between two results of one call, the gravest first."""
+
+    ERROR = "error"
+    RESULT = "result"
+    EFFECT = "effect"
+    MESSAGE = "message"
+
+
+class Harness(Protocol):
+    """Makes calls on the base and on the head of one Python project or Go package.
+
+    It is made on the main thread, which alone may read the repository.
+    """
+
+    subjects: Sequence[Subject]
+
+    def prepare(self) -> None:
+        """Does what needs no test to have run. Raises `Unprobeable`."""
+
+    def choose_tests(self, runner: Runner, baseline: FullRun) -> None:
+        """Is called on the runner's thread, once the suite has passed. It is not called if there is none."""
+
+    def seeds(self) -> list[Seed]: ...
+
+    def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float) -> list[CallResult]:
+        """One result for each call, from a fresh process. `cpu` limits each call, and `seconds` the whole."""
+
+    def shown(self, call: Term) -> str:
+        """The call as source code, in one line."""
+
+    def test(self, subject: Subject, call: Term, wanted: CallResult, about: Oracle | Aspect) -> KeptTest | None:
+        """A test that fails while the call shows this bug, or differs in this aspect from the `wanted` result."""
+
+    def close(self) -> None: ...
+
+
+def quick_tests(baseline: FullRun, related: Iterable[str]) -> list[str]:
+    """The tests to record: those that reach a changed function, and then others that may make its objects."""
+    chosen, spent = list[str](), 0.0
+    for test in dict.fromkeys([*baseline.reaching, *related]):
+        seconds = baseline.seconds.get(test, 0)
+        if len(chosen) < _MOST_TESTS and (spent + seconds < CARVING_SECONDS / 4 or (not spent and seconds < 2)):
+            chosen.append(test)
+            spent += seconds
+    return chosen
