@@ -20,7 +20,7 @@ BUILD_TEST = ("go", "test", "-c", "-vet=off", "-gcflags=-e", "-ldflags=-s -w")
 def go_toolchain() -> Toolchain:
     program = shutil.which("go")
     if program is None:
-        raise GoalintError("go is not on PATH, and the change has Go code to run; install Go")
+        raise GoalintError("go is not on PATH, and there is Go code to run; install Go")
     asked = [program, "env", "GOROOT", "GOMODCACHE"]
     offline = {**os.environ, "GOTOOLCHAIN": "local"}
     answer = subprocess.run(asked, cwd="/", env=offline, capture_output=True, text=True, check=False)

@@ -1,7 +1,8 @@
 """Gives a search the calls that a Go package's tests make, and makes calls on its base and its head.
 
-Each side is built once, with its files rewritten (`instrumenting.py`) and with the package `runners/go/inside`. The
-head's binary has the tests too: it runs them to record their calls, or else answers a request and runs none.
+Each side is built once, with its files rewritten (`languages/go/instrumenting.py`) and with the package
+`runners/go/inside`. The head's binary has the tests too: it runs them to record their calls, or else answers a request
+and runs none.
 """
 
 from __future__ import annotations
@@ -23,9 +24,9 @@ from goalint.base.places import Side
 from goalint.engine.facts.nodes import Function
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
+from goalint.languages.go.instrumenting import instrumented
 from goalint.languages.go.packages import GoPackages
 from goalint.tools.review.go.files import go_file
-from goalint.tools.review.go.instrumenting import instrumented
 from goalint.tools.review.go.probes import GoProber, comment_on, preamble_of, test_file_of
 from goalint.tools.review.go.terms import FAIL_ON_ERROR, GoSource, from_json, to_json
 from goalint.tools.review.go.tests import search_test
@@ -64,10 +65,10 @@ class GoHarness:
         folder, packages = self._file.folder, GoPackages(program)
         found = program.files(packages.built_paths(folder))
         files = [each for each in found if each.package == self._file.package and not each.error_line]
-        if not files:
+        changed = [each for subject in self.subjects if (each := subject.definition(side))]
+        if not files or not changed:
             return {}
         runtime = f"{'.' if packages.root(folder) is None else packages.import_path(folder)}/{_RUNTIME}"
-        changed = [each for subject in self.subjects if (each := subject.definition(side))]
         rewritten: dict[str, bytes | None] = {each.path: _rewritten(each, runtime, changed, side) for each in files}
         rewritten[os.path.join(folder, "zzzz_goalint.go")] = _LAST_FILE.format(self._file.package, runtime).encode()
         if side is Side.BASE:
@@ -153,7 +154,8 @@ class GoHarness:
     def _ask(self, side: Side, request: dict[str, object], seconds: float) -> list[dict[str, Any]]:
         copy = self._sessions[side][0]
         path = copy.put("goalint-request.json", json.dumps({"CPU": 1, **request, "Root": str(copy.root)}).encode())
-        return self._execute(side, "calls", ["-test.run=^$"], {"GOALINT_REQUEST": path}, seconds, None)
+        variables = {"GOALINT_REQUEST": path, "PATH": "/none", "SHELL": "/none"}  # So that no input starts a program.
+        return self._execute(side, "calls", ["-test.run=^$"], variables, seconds, None)
 
     def _execute(
         self, side: Side, name: str, flags: list[str], variables: dict[str, str], seconds: float, folder: str | None
@@ -166,8 +168,9 @@ class GoHarness:
         shell.run(
             [str(copy.jail / f"goalint-{name}.test"), *flags], start, seconds, variables | {"GOALINT_REPLIES": replies}
         )
-        lines = read_back(replies).replace(os.fsencode(copy.jail), b"").split(b"\n")[:-1]
-        return [json.loads(line) for line in lines]
+        # The jail and the folders of `standInHolding` differ from run to run.
+        placeless = re.sub(rb"/adversarial\d+", b"", read_back(replies).replace(os.fsencode(copy.jail), b""))
+        return [json.loads(line) for line in placeless.split(b"\n")[:-1]]
 
     def _source(self, call: Term, watch: bool = False) -> GoSource:
         return GoSource(call, self._file.package, self._fallible, watch)

@@ -21,10 +21,10 @@ from goalint.analyses.runners.model import FULL_RUN_SECONDS
 from goalint.base.places import Side
 from goalint.engine.facts.nodes import Function, start_of
 from goalint.engine.link.files import Definition, SourceFile
+from goalint.languages.go.instrumenting import with_hits
 from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.go.calls import GoCalls
 from goalint.tools.review.go.files import go_file
-from goalint.tools.review.go.instrumenting import with_hits
 from goalint.tools.review.go.stand_ins import IMPORTS
 from goalint.tools.review.go.tests import case_test, go_test, with_stand_ins
 from goalint.tools.review.inputs.dependencies import DependencyKind, go_package_name

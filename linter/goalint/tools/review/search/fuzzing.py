@@ -53,6 +53,8 @@ class Fuzzer:
         self._places: dict[tuple[Side, int], tuple[int | None, tuple[Statement, ...]]] = {}
         self._corpus: dict[object, list[Trial]] = {}
         self._weights: dict[object, float] = {}
+        self._sizes: dict[object, int] = {}
+        """That of the first call of each feature, which is its smallest."""
         self._began = time.monotonic()
         offered = harness.seeds()
         seeds = list({each.term: each for each in reversed(offered)}.values())[::-1]
@@ -123,20 +125,21 @@ class Fuzzer:
         if trial.head.end not in (CallEnd.RETURNED, CallEnd.RAISED) or trial.head.accidental:
             return
         is_seed, size = trial.call is trial.seed.term, trial.call.size
-        ordinary = self.stress_of(trial.call) is Stress.EDGE_VALUE
         for side, result in ((Side.HEAD, trial.head), (Side.BASE, trial.base)):
             for edge in sorted(result.edges):
-                feature = side, edge, trial.call.value
+                changed = self._place(side, edge)[1]
+                feature = side, edge, trial.seed.guarded, trial.call.value if changed else ""
                 known = self._corpus.setdefault(feature, [])
                 if not known:
-                    changed = self._place(side, edge)[1]
+                    self._sizes[feature] = size
                     self._weights[feature] = (6 if changed else 1) / (2 if trial.seed.guarded else 1)
                 if not known or (is_seed and len(known) < _CALLS_A_FEATURE):
                     known.append(trial)
                 elif is_seed and self.varier.random.random() < 0.2:
                     known[self.varier.random.randrange(1, len(known))] = trial
-                elif ordinary and size < known[0].call.size:
+                elif size < self._sizes[feature] and self.stress_of(trial.call) is Stress.EDGE_VALUE:
                     known[:1] = [trial, known[0]] if len(known) == 1 else [trial]
+                    self._sizes[feature] = size
 
     def _place(self, side: Side, edge: int) -> tuple[int | None, tuple[Statement, ...]]:
         """The subject in which an edge ends, and the changed statements around that line."""

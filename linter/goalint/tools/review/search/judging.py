@@ -93,23 +93,25 @@ class Judge:
         stresses = (Stress.EDGE_VALUE, Stress.EXTREME, Stress.UNDECLARED)
         return stresses.index(self._fuzzer.stress_of(trial.call)), trial.seed.guarded
 
-    def _smallest(self, trial: Trial, key_of: Callable[[Trial], object]) -> Trial | None:
-        """The smallest call of a trial's group. None if it does not give the same results each time."""
-        key, bound = key_of(trial), self._remoteness(trial)
+    def _smallest(self, group: list[Trial], key_of: Callable[[Trial], object]) -> Trial | None:
+        """The smallest call of a group. None if it does not give the same results each time."""
+        key, by_callee = key_of(group[0]), {each.call.value: each for each in reversed(group)}
+        firsts = (self._repeated(each, key_of) for each in sorted(by_callee.values(), key=self._rank)[:_MOST_SHOWN])
+        first = next((each for each in firsts if each and key_of(each) == key), None)
+        if first is None:
+            return None
 
         def showing(calls: list[Term]) -> list[Term]:
-            trials = self._fuzzer.try_calls([(call, trial.seed) for call in calls])
-            return [each.call for each in trials if key_of(each) == key and self._remoteness(each) <= bound]
+            trials = self._fuzzer.try_calls([(call, first.seed) for call in calls])
+            return [t.call for t in trials if key_of(t) == key and self._remoteness(t) <= self._remoteness(first)]
 
-        first = self._repeated(trial)
-        if first is None or key_of(first) != key:
-            return None
-        smallest = self._repeated(trial._replace(call=shrunk(trial.call, self._fuzzer.varier, showing)))
+        smallest = self._repeated(first._replace(call=shrunk(first.call, self._fuzzer.varier, showing)), key_of)
         return smallest if smallest and key_of(smallest) == key else first
 
-    def _repeated(self, trial: Trial) -> Trial | None:
+    def _repeated(self, trial: Trial, key_of: Callable[[Trial], object]) -> Trial | None:
         again = [each for _ in range(2) for each in self._fuzzer.try_calls([(trial.call, trial.seed)] * _REPEATS)]
-        outcomes = {tuple(side._replace(edges=(), last=0) for side in (each.head, each.base)) for each in again}
+        aspect = aspect_of(trial) or Aspect.ERROR
+        outcomes = {(key_of(each), _outcome(each.base, aspect), _outcome(each.head, aspect)) for each in again}
         return again[0] if len(outcomes) == 1 else None
 
     def _bug_key(self, trial: Trial) -> tuple[int, Hashable] | None:
@@ -160,11 +162,13 @@ class Judge:
 
     def _bugs(self, number: int, groups: list[list[Trial]]) -> Iterator[Bug]:
         subject, shown = self._harness.subjects[number], set[Oracle]()
-        judged = [(found, group[0]) for group in groups if (found := self._violation(group[0], number))]
-        for found, first in sorted(judged, key=lambda pair: pair[0].severity)[:_MOST_TRIED]:
+        judged = [(found, group) for group in groups if (found := self._violation(group[0], number))]
+        for found, group in sorted(judged, key=lambda pair: pair[0].severity)[:_MOST_TRIED]:
             if found.oracle in shown:
                 continue
-            trial = self._still_hanging(first) if found.oracle is Oracle.HANG else self._smallest(first, self._bug_key)
+            trial = (
+                self._still_hanging(group[0]) if found.oracle is Oracle.HANG else self._smallest(group, self._bug_key)
+            )
             shown |= {found.oracle} if trial or found.oracle is Oracle.HANG else set()
             if trial and (violation := self._violation(trial, number)):
                 line = self._line_in(number, trial.head) or subject.function.definition.site.line
@@ -194,17 +198,21 @@ class Judge:
         """Those that no test's own call shows come first. Remote ones are left out once there is a nearer one."""
         subject, shown = self._harness.subjects[number], dict[object, tuple[int, bool]]()
         for group in sorted(groups[: 2 * _MOST_TRIED], key=lambda group: bool(_tests_in(group)))[:_MOST_TRIED]:
-            remoteness, tests = self._remoteness(group[0]), _tests_in(group)
-            if len(shown) == _MOST_SHOWN or (not tests and any(each < remoteness for each in shown.values())):
+            tests, nearest = _tests_in(group), min(shown.values(), default=(3, True))
+            if len(shown) == _MOST_SHOWN or (not tests and nearest < self._remoteness(group[0])):
                 continue
-            trial = self._smallest(group[0], self._difference_key)
-            if trial is None or (aspect := aspect_of(trial)) is None:
+            trial = self._smallest(group, self._difference_key)
+            if (
+                trial is None
+                or (aspect := aspect_of(trial)) is None
+                or (not tests and nearest < self._remoteness(trial))
+            ):
                 continue
             # Calls that fail in the same words are alike, whatever values the words quote.
             errors = tuple(re.sub(r"""\d+|'.*'|".*\"""", "", each.message) for each in (trial.base, trial.head))
             if (likeness := errors if any(errors) else trial.call) in shown:
                 continue
-            shown[likeness] = remoteness
+            shown[likeness] = remoteness = self._remoteness(trial)
             ordinary = remoteness == (0, False) and aspect is not Aspect.MESSAGE and not trial.base.accidental
             test = (
                 self._harness.test(subject, trial.call, trial.base, aspect) if ordinary and self._wants_tests else None

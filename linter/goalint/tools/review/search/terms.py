@@ -10,7 +10,7 @@ An object is the calls that made it, so any variant of it is one that a caller c
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -46,8 +46,10 @@ class Kind(StrEnum):
     DEFAULT = "default"
     """An argument that is left out. Its part, if it has one, is the default."""
 
+    __hash__ = str.__hash__  # An enum's own is slow, and terms are hashed by the thousand.
 
-ATOMS = (Kind.TEXT, Kind.BYTES, Kind.INT, Kind.FLOAT, Kind.BOOL)
+
+ATOMS = frozenset({Kind.TEXT, Kind.BYTES, Kind.INT, Kind.FLOAT, Kind.BOOL})
 
 
 class Term(NamedTuple):
@@ -62,16 +64,20 @@ class Term(NamedTuple):
     undeclared: bool = False
     """Nothing shows that such a value may stand here: a None, another type, a record with a part missing."""
 
-    def walk(self) -> Iterator[Term]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
+    def walk(self) -> list[Term]:
+        found = [self]
+        for each in found:
+            found += each.parts
+        return found
 
     @property
     def size(self) -> int:
-        if self.kind is Kind.DEFAULT:
-            return 0
-        return 1 + (len(self.value) if self.kind in ATOMS else 0) + sum(part.size for part in self.parts)
+        total, pending = 0, [self]
+        for kind, value, parts, *_ in pending:
+            if kind != "default":
+                total += 1 + (len(value) if kind in ATOMS else 0)
+                pending += parts
+        return total
 
     @property
     def callee(self) -> str:

@@ -15,6 +15,7 @@ from goalint.tools.review.search.atoms import Atoms
 from goalint.tools.review.search.terms import ATOMS, Kind, Term
 
 _CALLS = (Kind.CALL, Kind.METHOD, Kind.STEP)
+_OBJECTS = {Kind.CALL, Kind.METHOD, Kind.HISTORY}
 _PYTHON_VALUES = (
     *(Term(Kind.NIL), Term(Kind.INT, "0"), Term(Kind.INT, "2"), Term(Kind.FLOAT, "1.5"), Term(Kind.BOOL, "True")),
     *(Term(Kind.TEXT), Term(Kind.TEXT, "a"), Term(Kind.BYTES, "a"), Term(Kind.LIST, type="list"), Term(Kind.MAP)),
@@ -41,6 +42,10 @@ class Varier:
                 for slot in self._slots(parent, part):
                     slots.setdefault(slot, {})[part._replace(name="")] = None
         self._seen = {slot: list(values) for slot, values in slots.items()}
+        calls = (each for seed in seeds for each in seed.walk() if each.kind in _CALLS)
+        self._modes = {
+            (c.callee, p.name) for c in calls for p in c.parts if p.kind is Kind.DEFAULT and _is_text(p.parts)
+        }
         texts = (each.value for seed in seeds for each in seed.walk() if each.kind is Kind.TEXT)
         self.atoms = Atoms(self.random, literals, list(dict.fromkeys(texts)))
         self._whole = Term(Kind.NIL)
@@ -77,25 +82,25 @@ class Varier:
 
     def _other(self, parent: Term, part: Term) -> Term:
         choose, roll = self.random.choice, self.random.random()
-        seen = [each for each in self.seen_in(parent, part) if (each.kind in _CALLS[:2]) == (part.kind in _CALLS[:2])]
         if part.kind in (Kind.STEP, Kind.ASSIGN, Kind.PAIR):
             return self._varied(part)
         if part.kind in (Kind.DEFAULT, Kind.NIL, Kind.CODE):
             return self._in_place_of_nothing(parent, part)
+        seen = self.seen_in(parent, part)
         if roll < 0.12 and seen:
             other = choose(seen)
-            is_like = self._is_go or other.kind in (part.kind, Kind.DEFAULT)
+            is_like = self._is_go or other.kind in (part.kind, Kind.DEFAULT) or {other.kind, part.kind} <= _OBJECTS
             return other if is_like else other._replace(undeclared=True)
         if roll < 0.2 and (siblings := [each for each in self._whole.walk() if _are_alike(each, part)]):
             return self._varied(choose(siblings)) if roll < 0.16 else choose(siblings)
         if roll > 0.95 and part.name != "self" and not part.name.startswith("*") and parent.kind is not Kind.HISTORY:
             return self._foreign(part)
         # A text with a default is mostly a format or a mode, which few other texts could be.
-        is_mode = any(each.kind is Kind.DEFAULT and _is_text(each.parts) for each in seen) and _is_text([part])
+        is_mode = part.kind is Kind.TEXT and (parent.callee, part.name) in self._modes
         return self._varied(part)._replace(undeclared=True) if is_mode else self._varied(part)
 
     def _in_place_of_nothing(self, parent: Term, part: Term) -> Term:
-        seen = [each for each in self.seen_in(parent, part) if each.kind not in (Kind.DEFAULT, Kind.NIL)]
+        seen = [each for each in self.seen_in(parent, part)[:50] if each.kind not in (Kind.DEFAULT, Kind.NIL)]
         usual = [each for each in part.parts if each.kind is not Kind.NIL] + list(_go_examples(part.type))
         if not seen and not usual:
             return part if self._is_go else self._foreign(part)

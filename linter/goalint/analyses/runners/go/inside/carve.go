@@ -51,6 +51,7 @@ func Enter(name string, changed bool, arguments ...interface{}) func(...interfac
 		return ignore
 	}
 	_, file, _, _ := runtime.Caller(2)
+	// goalint: ignore[T107] this code runs only inside a test binary, to record what the tests call
 	direct := strings.HasSuffix(file, "_test.go")
 	if !direct && !changed && !unicode.IsUpper(rune(name[strings.Index(name, ".")+1])) {
 		return ignore
@@ -133,6 +134,7 @@ func runningTest() (name string) {
 	stack := make([]uintptr, 32)
 	for _, address := range stack[:runtime.Callers(3, stack)] {
 		whole := runtime.FuncForPC(address - 1).Name()
+		// goalint: ignore[T107] the name says which test made a call
 		if at := strings.LastIndex(whole, ".Test"); at >= 0 {
 			name = strings.Split(whole[at+1:], ".")[0]
 		}

@@ -131,6 +131,7 @@ func (e *encoder) composite(v reflect.Value, made term) term {
 	}
 	switch t.Kind() {
 	case reflect.Interface:
+		typeNamed(v.Elem().Type().String())
 		made.Kind, made.Parts = "box", []term{e.encode(v.Elem())}
 	case reflect.Ptr:
 		made.Kind, made.Parts = "pointer", []term{e.encode(v.Elem())}

@@ -57,11 +57,25 @@ func Serve(own interface{}) {
 	debug.SetMaxStack(32 << 20)
 	var finished int64
 	go watch(&finished, asked.CPU)
+	variables := os.Environ()
 	for _, call := range asked.Calls {
 		replyWithEdges(observe(call, asked.Root))
+		restore(variables)
 		atomic.AddInt64(&finished, 1)
 	}
 	os.Exit(0)
+}
+
+// restore undoes what a call did to the environment.
+func restore(variables []string) {
+	if reflect.DeepEqual(variables, os.Environ()) {
+		return
+	}
+	os.Clearenv()
+	for _, each := range variables {
+		pair := strings.SplitN(each, "=", 2)
+		os.Setenv(pair[0], pair[1])
+	}
 }
 
 // watch ends the process when one call has computed for its share of seconds, or has waited for ten times that.

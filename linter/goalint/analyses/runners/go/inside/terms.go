@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/ioutil"
 	"math/big"
 	"os"
@@ -151,6 +152,10 @@ func standardCall(value interface{}) (string, []interface{}) {
 	case context.Context:
 		if strings.Contains(reflect.TypeOf(v).String(), "context.") {
 			return "context.Background", nil
+		}
+	case io.Writer:
+		if v == ioutil.Discard || v == os.Stdout || v == os.Stderr {
+			return "bytes.NewBufferString", []interface{}{""}
 		}
 	case error:
 		if reflect.TypeOf(v).String() == "*errors.errorString" {

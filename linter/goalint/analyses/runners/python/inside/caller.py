@@ -25,11 +25,23 @@ from .forks import Connection, in_fork, limit_cpu
 from .kept import described, file_holding
 
 _OUTWARD = (
-    *("subprocess.", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.kill", "os.remove", "os.rename"),
-    *("os.rmdir", "os.mkdir", "os.chmod", "os.chown", "os.truncate", "os.link", "os.symlink", "shutil."),
-    *("socket.connect", "socket.sendto", "socket.bind", "socket.getaddrinfo", "socket.gethostby", "sqlite3.connect"),
+    *("subprocess.", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.kill", "os.link", "os.symlink"),
+    *("os.chdir", "socket.connect", "socket.sendto", "socket.bind", "socket.getaddrinfo", "socket.gethostby"),
 )
 """The audit events of effects outside the process. No varied input may cause one, with or without a sandbox."""
+_ON_PATHS = (
+    "os.remove",
+    "os.rename",
+    "os.rmdir",
+    "os.mkdir",
+    "os.chmod",
+    "os.chown",
+    "os.truncate",
+    "os.utime",
+    "shutil.",
+    "sqlite3.connect",
+)
+"""Those that are allowed inside the call's own folder, as opening a file to write is."""
 _LONGEST_TEXT = 4000
 
 
@@ -42,9 +54,9 @@ class _Batch:
         self._root, self._spans, self._scope, self._cpu = job["root"], Spans(job["spans"]), scope, cpu
         self._jail = os.path.dirname(job["log"])
         self._stop: dict[str, Any] = {}
+        self._folder, self._variables = "", dict(os.environ)
 
     def run(self, calls: list[list[Any]], send: Callable[..., None]) -> None:
-        os.chdir(tempfile.mkdtemp(dir=self._jail))
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         time.sleep = lambda seconds: None
@@ -53,7 +65,8 @@ class _Batch:
         signal.signal(signal.SIGVTALRM, lambda *_: self._stopped(end="spun"))
         sys.addaudithook(self._on_event)
         for _, setup, call, watched in calls:
-            self._stop, coverage = {}, Coverage(self._spans)
+            self._start_afresh()
+            coverage = Coverage(self._spans)
             limit_cpu(2 * self._cpu + 0.1)  # For C code, which no handler interrupts.
             try:
                 signal.setitimer(signal.ITIMER_VIRTUAL, self._cpu)
@@ -62,6 +75,17 @@ class _Batch:
             except _Stopped:
                 seen = {}
             send(**(self._stop or seen), **coverage.fields())
+
+    def _start_afresh(self) -> None:
+        """Undoes what the last call did to its folder and to the environment."""
+        self._stop = {}
+        if not self._folder or os.listdir():
+            self._folder = ""
+            os.chdir(tempfile.mkdtemp(dir=self._jail))
+            self._folder = tempfile.tempdir = os.getcwd()
+        if os.environ != self._variables:
+            os.environ.clear()
+            os.environ.update(self._variables)
 
     def _attempt(self, setup: str, call: str, watched: list[str], coverage: Coverage) -> dict[str, Any]:
         scope = dict(self._scope)
@@ -91,13 +115,15 @@ class _Batch:
         return self._placeless(described(value))[:_LONGEST_TEXT]
 
     def _placeless(self, text: str) -> str:
-        return text.replace(os.getcwd(), "…").replace(self._jail, "…") if self._jail in text else text
+        return text.replace(self._folder, "…").replace(self._jail, "…") if self._jail in text else text
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull
-        if writes and sys._getframe(1).f_code is file_holding.__code__:
-            return
-        if writes or (event.startswith(_OUTWARD) and arguments[:1] != (":memory:",)):
+        named = arguments[:1] if writes else arguments[:2] if event.startswith(_ON_PATHS) else ()
+        paths = (os.path.abspath(os.fsdecode(each)) for each in named if isinstance(each, (str, bytes, os.PathLike)))
+        if self._folder and (
+            event.startswith(_OUTWARD) or any(not each.startswith(f"{self._folder}/") for each in paths)
+        ):
             self._stopped(end="unrun", message=f"it acts outside its process ({event})")
 
     def _stopped(self, **seen: object) -> None:

@@ -114,7 +114,7 @@ class Carver:
 
     def _note(self, call: Term, subject: object, result: object, direct: bool, reached: bool) -> None:
         """Notes how the call's result was made, and what was done to its subject."""
-        if call[0] == "method" and direct:
+        if call[0] == "method" and call[4] != "attribute" and direct:
             self._encoder.stepped(subject, term("step", call[1], call[2][1:]))
         if (call[0] == "call" and result is subject) or (direct and result is not subject):
             self._encoder.made(result, call)

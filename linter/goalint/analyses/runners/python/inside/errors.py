@@ -18,9 +18,9 @@ from typing import Any
 
 _PARSERS = (
     r"json|_strptime|ipaddress|uuid|re|sre_\w+|urllib|tomllib|base64|ast|fractions|configparser|email|shlex|argparse"
-    r"|xml|csv|zoneinfo|enum|string|encodings|unittest"
+    r"|xml|csv|zoneinfo|enum|string|encodings|subprocess|unittest"
 )
-"""The standard modules whose own `raise` refuses an input. `unittest` raises for a mock that is told to fail."""
+"""The standard modules whose own `raise` refuses an input or reports an answer. `unittest` is there for mocks."""
 _MALFORMED = (
     r"^(Unicode\w*|Syntax|Indentation|Memory|Validation)Error|^ValueError: .*(format|conversion|'[{}]')"
     r"|^Error: (Incorrect padding|Invalid base64|Non-hex|Odd-length)|invalid literal|could not convert|non-hexadecimal"
