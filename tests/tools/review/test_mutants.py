@@ -132,3 +132,56 @@ def test_a_comparison_of_the_interpreters_version_is_left_alone():
     changes = [each.change for each in mutants({}, {"new.py": source})]
     assert all("version_info >= (3, 11)" in each.partition("→")[2] for each in changes if "→ return sys" in each)
     assert any(each.endswith("n > 2") for each in changes)
+
+
+def changes_in(path, source):
+    return [each.change for each in mutants_of(changed_functions(change({}, {path: source})), 100).mutants]
+
+
+GO_FUNCTION = (
+    'package p\n\nimport ("runtime"; "strings")\n\nfunc F(a, b int, s string) (int, error) {{\n{}\nreturn 7, nil\n}}\n'
+)
+PYTHON_FUNCTION = "import os, sys\nWIN = sys.platform.startswith('win')\ndef f(a, b, s):\n    {}\n    return 7\n"
+
+
+@pytest.mark.parametrize(
+    ("form", "idle", "twin", "edit"),
+    [
+        (PYTHON_FUNCTION, "if a > b: b = a", "if a > b: s = a", "a >= b"),
+        (PYTHON_FUNCTION, "s = a if a < b else b", "s = a if a < b else s", "a <= b"),
+        (PYTHON_FUNCTION, "if a < 0: a = -a", "if a < 0: a = -b", "a <= 0"),
+        (PYTHON_FUNCTION, "s = a + 0", "s = a + b", "a - "),
+        (PYTHON_FUNCTION, "s = s.split('=', 1)[0]", "s = s.split('=', 1)[1]", "'=', 2"),
+        (PYTHON_FUNCTION, "if sys.platform == 'win32': s = a + b", "if sys.platform != 'win32': s = a + b", "a - b"),
+        (PYTHON_FUNCTION, "if WIN and a: s = a + b", "if WIN or a: s = a + b", "a - b"),
+        (
+            PYTHON_FUNCTION,
+            "if os.name in ('posix', 'java'): return 1",
+            "if s in ('posix', 'java'): return 1",
+            "return 8",
+        ),
+        (PYTHON_FUNCTION, "if os.name == 'nt': pass", "if s == 'nt': pass", "!= 'nt'"),
+        (GO_FUNCTION, "b = a * 1", "b = a * 2", "a / "),
+        (GO_FUNCTION, 'if runtime.GOOS == "windows" {\nb = a + b\n}', 'if s == "windows" {\nb = a + b\n}', "a - b"),
+        (
+            GO_FUNCTION,
+            'switch runtime.GOOS {\ncase "linux", "darwin":\ndefault:\nb = a + b\n}',
+            'switch runtime.GOOS {\ncase "plan9":\ndefault:\nb = a + b\n}',
+            "a - b",
+        ),
+        (
+            GO_FUNCTION,
+            "err := g()\nif err != nil {\nreturn 0, errBad\n}\nreturn a, err",
+            "err := g()\nif err != nil {\nreturn 0, errBad\n}\nerr = g()\nreturn a, err",
+            "return a, err → return a, nil",
+        ),
+    ],
+)
+def test_no_mutant_goes_to_another_platform_or_is_a_known_equivalent(form, idle, twin, edit):
+    path = "p.go" if form is GO_FUNCTION else "p.py"
+    assert [any(edit in each for each in changes_in(path, form.format(body))) for body in (idle, twin)] == [False, True]
+
+
+def test_a_function_that_only_another_platform_defines_gets_no_mutant():
+    source = "import sys\nif sys.platform == 'win32':\n    def f(a): return a + 1\nelse:\n    def f(a): return a + 2\n"
+    assert {"a + 1" in each for each in changes_in("p.py", source)} == {False}

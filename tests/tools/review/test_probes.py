@@ -131,6 +131,56 @@ def test_deliberate_documented_guarded_and_logged_failures_are_no_bugs(repo):
     assert (skipped["function"], skipped["reason"]) == ("page", "@route decides how it is called")
 
 
+def test_an_error_that_nothing_asked_for_is_accidental_whatever_its_class(repo):
+    source = "import json, math\n\n" + "\n".join(
+        f"def {name}(x: {kind}):\n    return {body}\n"
+        for name, kind, body in [
+            ("digits", "float", "math.log10(abs(x))"),
+            ("key", "str", "x[: x.index('=')]"),
+            ("decoded", "str", "json.loads(x)"),
+            ("size", "str", "len(open(x).read())"),
+        ]
+    )
+    done = review(changed(repo, {}, {"shop.py": source}))
+    assert {key for key, severity in bugs(done).items() if key[1] == "accidental-exception" and severity < "P3"} == {
+        ("digits", "accidental-exception"),
+        ("key", "accidental-exception"),
+    }
+    (kept,) = done.json["written"]["tests"]
+    failed = outside(repo, sys.executable, "-m", "pytest", "-q", "--tb=no", kept).stdout
+    count = re.search(r"(\d+) kept tests will fail until the code is fixed", done.json["reason"])[1]
+    assert (f"{count} failed" in failed, "passed" in failed) == (True, False)
+
+
+GO_UNBUILDABLE = """package shop
+
+import "errors"
+
+type Cart struct{ items *[]int }
+
+func NewCart(code string) (*Cart, error) { return nil, errors.New("no such code") }
+
+func (c *Cart) Count() int { return len(*c.items) }
+
+type Till struct{ open func() *chan int }
+
+func (t Till) Waiting() int { return len(*t.open()) }
+"""
+
+
+@pytest.mark.usefixtures("warm_go")
+def test_a_refused_constructor_gives_no_value_and_a_seen_panic_is_a_finding(repo):
+    done = review(changed(repo, {"go.mod": services.GO_MODULE}, {"shop.go": GO_UNBUILDABLE}))
+    (unprobed,) = done.json["probes"]["not_probed"]
+    assert (unprobed["function"], "a constructor gave an error: no such code" in unprobed["reason"]) == (
+        "Cart.Count",
+        True,
+    )
+    assert [(each["function"], each["kind"], each["severity"], each["test"]) for each in done.json["findings"]] == [
+        ("Till.Waiting", "panic", "P2", None)
+    ]
+
+
 def test_a_bug_that_the_base_has_too_is_lowered_and_a_new_refusal_is_none(repo):
     base = "def share(total: int, people: int):\n    return total / people\n\ndef half(n: int):\n    return n / 2\n"
     head = base.replace("total /", "total //").replace(

@@ -12,8 +12,10 @@ from goalint.engine.facts.edits import Operator
 from goalint.tools.review.inputs.contract import Contract
 from goalint.tools.review.inputs.settings import Settings
 from goalint.tools.review.memory.lessons import briefing, remember
+from goalint.tools.review.report.sections import risk_of
 from goalint.tools.review.results import (
     Bug,
+    ChangedLines,
     Evidence,
     KeptTest,
     MutantFate,
@@ -21,6 +23,7 @@ from goalint.tools.review.results import (
     Oracle,
     ProbeResult,
     ReviewSeverity,
+    Unprobed,
 )
 from goalint.tools.review.verdict import judge
 from review_projects import SHIPPING, WEAK, changed, files_of, review
@@ -29,12 +32,13 @@ TITLES = ["Mutation Analysis", "Surviving Mutations", "Adversarial Probe Results
 TITLES += ["Risk Assessment", "Test Persistence", "Summary"]
 
 
-def evidence(fates=(), severities=(), code=("a.py",), operator=Operator.BOUNDARY):
+def evidence(fates=(), severities=(), code=("a.py",), operator=Operator.BOUNDARY, reached=(1,), version="1"):
     mutants = [MutantResult(n, "a.py", 1, "f0", operator, "a → b", "", True, fate) for n, fate in enumerate(fates)]
     found = [Bug(Oracle.SWALLOWED, ReviewSeverity(each), 1, "bug", KeptTest("", "", "", ())) for each in severities]
-    probes = [ProbeResult(n, "a.py", f"f{n}", "fault", "db", 1, (bug,)) for n, bug in enumerate(found)]
+    probes = [ProbeResult(n, "a.py", f"f{n}", "fault", "db", 1, (bug,), None, reached) for n, bug in enumerate(found)]
     contract = Contract((), (), (), (), (), None, None, None)
-    return Evidence("range", contract, Settings(), "none", code, (), tuple(mutants), tuple(probes))
+    seen = Evidence("range", contract, Settings(), "none", code, (), tuple(mutants), tuple(probes))
+    return seen._replace(changed_lines=(ChangedLines("a.py", "f0", (1, 2)),), fingerprint=version)
 
 
 @pytest.mark.parametrize(
@@ -46,12 +50,30 @@ def evidence(fates=(), severities=(), code=("a.py",), operator=Operator.BOUNDARY
         (evidence([MutantFate.SURVIVED], ["P0"]), "BLOCKED"),
         (evidence([MutantFate.KILLED], ["P1"] * 4), "CONCERN"),
         (evidence([], ["P1"] * 3), "PASS"),
+        (evidence([], ["P2"], reached=()), "CONCERN"),
         (evidence([MutantFate.KILLED] * 3 + [MutantFate.TIMEOUT, MutantFate.SURVIVED, MutantFate.INVALID]), "PASS"),
         (evidence([MutantFate.KILLED] * 3 + [MutantFate.UNCOVERED]), "CONCERN"),
     ],
 )
 def test_the_verdict_follows_its_order(seen, verdict):
     assert judge(seen).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("seen", "confidence"),
+    [
+        (evidence([MutantFate.KILLED], ["P3"], reached=(1, 2)), "high"),
+        (
+            evidence([MutantFate.KILLED], ["P3"], reached=(1, 2))._replace(unprobed=(Unprobed("a.py", "g", "why"),)),
+            "medium",
+        ),
+        (evidence([MutantFate.KILLED], ["P3"], reached=(1,)), "medium"),
+        (evidence([MutantFate.KILLED], ["P3"], reached=()), "low"),
+        (evidence([], ["P3"], reached=(1, 2)), "low"),
+    ],
+)
+def test_confidence_follows_what_ran(seen, confidence):
+    assert risk_of(judge(seen)).confidence == confidence
 
 
 def test_one_function_and_gap_is_one_finding_at_the_higher_severity():
@@ -110,21 +132,41 @@ def test_confidence_rises_on_repeats_and_falls_until_the_lesson_is_archived(tmp_
         file.parent.mkdir(parents=True)
         file.write_text(yaml.safe_dump(document))
 
-    def after(fate):
-        assert remember(judge(evidence([fate])), str(tmp_path))[1] == []
+    def after(fate, version):
+        assert remember(judge(evidence([fate], version=version)), str(tmp_path))[1] == []
         document = yaml.safe_load(principles.read_text())
         assert (document["extra"], document["principles"][0]) == (1, theirs)
         return [document["principles"][1][key] for key in ("id", "confidence", "status")]
 
-    assert [after(MutantFate.SURVIVED), after(MutantFate.SURVIVED)] == [
-        ["PR-005", 0.6, "active"],
-        ["PR-005", 0.7, "active"],
-    ]
+    assert after(MutantFate.SURVIVED, "a") == ["PR-005", 0.6, "active"]
+    assert [after(MutantFate.SURVIVED, version)[1] for version in "aba"] == [0.6, 0.7, 0.7]
     assert briefing(str(tmp_path), {"a.py"}).operators == {("a.py", Operator.BOUNDARY)}
-    assert [after(MutantFate.KILLED)[1:] for _ in range(3)] == [[0.5, "active"], [0.3, "active"], [0.1, "archived"]]
+    assert [after(MutantFate.KILLED, version)[1] for version in "bbc"] == [0.5, 0.5, 0.3]
+    assert after(MutantFate.KILLED, "d")[1:] == [0.1, "archived"]
     assert briefing(str(tmp_path), {"a.py"}).lines == ("PR-004 (0.60): Name things well",)
     first, second, *_ = yaml.safe_load(log.read_text())["observations"]
     assert (first, second["id"], second["phase"]) == (unconsumed, "OB-003", "adversarial-review")
+
+
+def test_the_briefing_goes_to_the_story_beside_what_is_there(tmp_path):
+    story, principles = tmp_path / ".shaktra/stories/ST-1", tmp_path / ".shaktra/memory/principles.yml"
+    story.mkdir(parents=True)
+    principles.parent.mkdir()
+    principles.write_text("principles: [{id: PR-001, text: Round once, confidence: 0.8}, {id: PR-002, file: b.py}]\n")
+    seen = evidence([MutantFate.KILLED])
+    review = judge(seen._replace(contract=seen.contract._replace(story="ST-1")))
+    assert ".shaktra/stories/ST-1/.briefing.yml" in remember(review, str(tmp_path))[0]
+    lesson = {"id": "PR-001", "text": "Round once", "confidence": 0.8}
+    wanted = {"relevant_principles": [lesson], "relevant_anti_patterns": [], "relevant_procedures": []}
+    assert yaml.safe_load((story / ".briefing.yml").read_text()) == wanted
+    theirs = {"keywords": ["tax"], "relevant_principles": [{"id": "PR-009"}, {"id": "PR-001", "roles": ["dev"]}]}
+    (story / ".briefing.yml").write_text(yaml.safe_dump(theirs))
+    remember(review, str(tmp_path))
+    theirs["relevant_principles"][1]["confidence"] = 0.8
+    assert yaml.safe_load((story / ".briefing.yml").read_text()) == wanted | theirs
+    (story / ".briefing.yml").write_text("a: [\n")
+    (note,) = remember(review, str(tmp_path))[1]
+    assert ("briefing was not written" in note, (story / ".briefing.yml").read_text()) == (True, "a: [\n")
 
 
 def test_memory_that_is_broken_or_behind_a_link_is_left_alone(tmp_path):

@@ -72,7 +72,7 @@ class FunctionUnderTest(NamedTuple):
         file, node = function.file, function.node
         assert isinstance(node, Function)
         receiver = [each for each in node.params if each.kind == "receiver"]
-        after = end_of(receiver[0].at) if receiver else start_of(node.at) + len("func")
+        after = file.data.index(b")", end_of(receiver[0].at)) if receiver else start_of(node.at) + len("func")
         name_end = file.data.index(node.name.encode(), after) + len(node.name.encode())
         return FunctionUnderTest(
             file.path, file.package, file.data, node, name_end, body_start(file.data, start_of(node.at)) or 0

@@ -21,7 +21,7 @@ from goalint.analyses.runners.go.runner import exactly, package_label
 from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
 from goalint.analyses.runners.model import FULL_RUN_SECONDS, FullRun, Runner
 from goalint.base.places import Side
-from goalint.engine.facts.nodes import Function
+from goalint.engine.facts.nodes import Assign, Call, Function, Name
 from goalint.engine.link.files import Definition, SourceFile
 from goalint.engine.link.program import Program
 from goalint.languages.go.instrumenting import instrumented
@@ -57,6 +57,9 @@ class GoHarness:
         self._preamble = preamble_of(self._package)
         programs = {Side.HEAD: change.head_program, Side.BASE: change.base_program}
         self._files = {side: self._overlay(side, program) for side, program in programs.items()}
+        tests = change.head_program.files(_test_paths(change.head_program, self._file.folder))
+        self._tests_have_effects = any(map(_calls_on_load, tests))
+        """Whether merely linking the tests in may change the package's state. They then get a binary of their own."""
         self._sessions: dict[Side, tuple[Copy, ShellSession]] = {}
         self._tests: tuple[str, list[str]] = (self._file.folder, [])
         """The folder whose tests are recorded, and their names."""
@@ -71,8 +74,6 @@ class GoHarness:
         runtime = f"{'.' if packages.root(folder) is None else packages.import_path(folder)}/{_RUNTIME}"
         rewritten: dict[str, bytes | None] = {each.path: _rewritten(each, runtime, changed, side) for each in files}
         rewritten[os.path.join(folder, "zzzz_goalint.go")] = _LAST_FILE.format(self._file.package, runtime).encode()
-        if side is Side.BASE:
-            rewritten |= dict.fromkeys(path for path in packages.paths(folder) if path.endswith("_test.go"))
         rewritten[os.path.join(folder, "goalint_test.go")] = f"package {self._file.package}\n".encode()
         for part in resources.files("goalint.analyses.runners.go").joinpath("inside").iterdir():
             if part.name != "http.go" or "net/http" in self._imports:
@@ -90,11 +91,16 @@ class GoHarness:
                     copy,
                     ShellSession(context.sandbox, self._prober.toolchain.job(["/bin/sh"], copy)),
                 )
-                built = self._build(side, self._file.folder, self._files[side], "calls")
+                hidden = self._no_tests(copy) if side is Side.BASE or self._tests_have_effects else {}
+                built = self._build(side, self._file.folder, {**self._files[side], **hidden}, "calls")
                 if built.status != 0:
                     self._sessions.pop(side)[1].close()
                     if side is Side.HEAD:
                         raise Unprobeable(f"it does not build: {' '.join(built.output.splitlines()[1:2])}")
+
+    def _no_tests(self, copy: Copy) -> dict[str, None]:
+        folder = self._file.folder
+        return dict.fromkeys(os.path.join(folder, each.name) for each in (copy.root / folder).glob("*_test.go"))
 
     def _build(self, side: Side, folder: str, files: Mapping[str, bytes | None], name: str) -> CommandResult:
         copy, shell = self._sessions[side]
@@ -119,18 +125,18 @@ class GoHarness:
             each.function.name for each in self.subjects if all(seed.term.value != each.function.name for seed in seeds)
         ]
         objects = [each["term"] for each in records if "owner" in each]
-        plain = self._ask(Side.HEAD, {"Plain": names, "Objects": objects[:40]}, CARVING_SECONDS) if names else []
+        plain = self._ask(Side.HEAD, {"Plain": names, "Objects": objects[:40]}, 10) if names else []
         return [*seeds, *(self._seed(_guessed(from_json(each["term"])), None, False) for each in plain)]
 
     def _recorded(self) -> list[dict[str, Any]]:
         (folder, tests), name = self._tests, "calls"
-        if folder != self._file.folder:
+        if folder != self._file.folder or self._tests_have_effects:
             name = "tests"
             self._build(Side.HEAD, folder, self._files[Side.HEAD], name)
         # With no list of tests, as under a command that goalint cannot read, the package's are run for a while.
         flags = [f"-test.run={exactly(tests)}"] if tests else []
         variables = {"GOALINT_CARVE": f"{CARVING_SECONDS}s"}
-        return self._execute(Side.HEAD, name, flags, variables, 2 * CARVING_SECONDS, folder)
+        return self._execute(Side.HEAD, name, flags, variables, CARVING_SECONDS + 10, folder)
 
     def _seed(self, call: Term, test: str | None, direct: bool) -> Seed:
         guards = {each.function.name: each.guarded for each in self.subjects}
@@ -183,9 +189,8 @@ class GoHarness:
         """None if it does not compile, as when it needs a type that the package does not import."""
         source, file = self._source(call, watch=about is Aspect.EFFECT), test_file_of(subject.function)
         test = search_test(subject.function.name, file, self._preamble, source, wanted, about)
-        copy, folder = self._sessions[Side.HEAD][0], self._file.folder
-        hidden = dict.fromkeys(os.path.join(folder, each.name) for each in (copy.root / folder).glob("*_test.go"))
-        built = self._build(Side.HEAD, folder, {**hidden, file: go_file(test.preamble, [test.code]).encode()}, "kept")
+        files = {**self._no_tests(self._sessions[Side.HEAD][0]), file: go_file(test.preamble, [test.code]).encode()}
+        built = self._build(Side.HEAD, self._file.folder, files, "kept")
         return test if built.status == 0 else None
 
     def close(self) -> None:
@@ -201,6 +206,16 @@ def _rewritten(file: SourceFile, runtime: str, changed: Sequence[Definition], si
         return f"goalint.Hit({place_of(paths.index(file.path), line)})"
 
     return instrumented(file.data, runtime, lines, hit, carve=side is Side.HEAD)
+
+
+def _test_paths(program: Program, folder: str) -> list[str]:
+    return [path for path in GoPackages(program).paths(folder) if path.endswith("_test.go")]
+
+
+def _calls_on_load(file: SourceFile) -> bool:
+    """Whether a variable of the file is what a function of its package gives: `var port = Int("port", 80)`."""
+    values = (node.value for node in file.module.node.body if isinstance(node, Assign))
+    return any(isinstance(value, Call) and isinstance(value.callee, Name) for value in values)
 
 
 def _results(definition: Definition) -> Sequence[object]:

@@ -166,7 +166,7 @@ INJECTED = """func standInExists(name string) bool {
 MADE = """// standInMade ends the test if a constructor refused its arguments, since its value is then not to be used.
 func standInMade(t *testing.T, err error) {
 	if err != nil {
-		t.Skipf("a constructor gave an error: %v", err)
+		t.Fatalf("a constructor gave an error: %v", err)
 	}
 }"""
 

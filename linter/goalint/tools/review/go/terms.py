@@ -51,13 +51,14 @@ class GoSource:
         self.setup += [f"{name}, err := {code}", FAIL_ON_ERROR] if fallible else [f"{name} := {code}"]
         return name
 
-    def _type(self, term: Term) -> str:
-        spelt = term.type.replace("interface {}", "interface{}").replace("[]uint8", "[]byte")
+    def _unqualified(self, code: str) -> str:
+        """Types as the package itself spells them."""
+        spelt = code.replace("interface {}", "interface{}").replace("[]uint8", "[]byte")
         return re.sub(rf"(?<![\w.]){self._package}\.", "", spelt)
 
     def _value(self, term: Term, typed: bool = False) -> str:
         """With `typed`, the code has its type wherever it stands."""
-        declared = self._type(term)
+        declared = self._unqualified(term.type)
         if term.kind in (*ATOMS, Kind.FIXED):
             is_converted = _atom(term).startswith("math.") and declared != "float64"
             needs_type = term.kind is Kind.BYTES or (typed and declared not in _OF_LITERALS) or is_converted
@@ -75,7 +76,7 @@ class GoSource:
         parts = [self._value(part, typed=term.kind in (Kind.BOX, Kind.DEREF)) for part in term.parts]
         if term.kind is Kind.POINTER:  # Go has no `&2`, so anything but a literal goes through a slice.
             return f"&{parts[0]}" if term.parts[0].kind is Kind.RECORD else f"&[]{declared[1:]}{{{parts[0]}}}[0]"
-        forms = {Kind.CODE: term.value, Kind.BOX: "".join(parts), Kind.DEREF: f"*{''.join(parts)}"}
+        forms = {Kind.CODE: self._unqualified(term.value), Kind.BOX: "".join(parts), Kind.DEREF: f"*{''.join(parts)}"}
         return (forms | {Kind.PAIR: ": ".join(parts)}).get(term.kind, f"{declared}{{{', '.join(parts)}}}")
 
     def _history(self, term: Term) -> str:

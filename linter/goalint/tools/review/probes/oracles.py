@@ -83,7 +83,7 @@ def against_base(
         mild = probe.private_with_callers or case.stress is Stress.EXTREME
         severity = ReviewSeverity.P2 if mild else ReviewSeverity.P0 if grave else ReviewSeverity.P1
         rest = [each for each in found if each.oracle not in (Oracle.PANIC, Oracle.EXCEPTION)]
-        what = f"{_describe_crash(seen)}; the base returned {on_base.result}"
+        what = f"{_describe_crash(seen)}; the base returned {on_base.result}".strip()
         return [Violation(Oracle.REGRESSION, severity, what), *rest]
     old = {violation.oracle for violation in inherited}
     if probe.changed_callee or case.stress is Stress.UNDECLARED:

@@ -64,7 +64,7 @@ class PythonHarness:
             related = [test for test in baseline.seconds if os.path.basename(test.partition("::")[0]) in names]
             job = {"spans": self._spans(Side.HEAD, runner.root), "owners": owners}
             files = [str(runner.root / path) for path in self._test_files]
-            tests = quick_tests(baseline, related[:20])
+            tests = quick_tests(baseline, related)
             self._recorded = runner.carve(tests, {**job, "test_files": files}, CARVING_SECONDS) if tests else []
 
     def seeds(self) -> list[Seed]:

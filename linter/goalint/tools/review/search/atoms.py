@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
@@ -74,6 +75,22 @@ class Atoms:
         near = anchor + choose((0.5, -0.5, 0.1, 0.05, -0.05, -0.01, 0.004, -0.0004, 1e-9))
         special = choose(_SPECIAL_FLOATS) if self.large_numbers and self._random.random() < 0.4 else 0.0
         return float(f"{choose((anchor, anchor, near, near, -anchor, anchor / choose((3, 10, 1e6)), special)):.15g}")
+
+
+def boundary_numbers(literals: Sequence[str | int | float]) -> list[int | float]:
+    """Zero and its neighbours, and the commonest literals with theirs."""
+    numbers = Counter(each for each in literals if not isinstance(each, str) and abs(each) < 1e30)
+    return list(dict.fromkeys(n + step for n in (0, *dict(numbers.most_common(4))) for step in (0, -1, 1)))
+
+
+def boundary_texts(text: str, literals: Sequence[str | int | float]) -> list[str]:
+    """The text cut short at each of its last tokens, with a boundary for a number in it, and the commonest literals."""
+    tokens = _TOKEN.findall(text)
+    found = ["", *("".join(tokens[:end]) for end in range(len(tokens))[-8:])]
+    for numeral in list(re.finditer(r"\d+", text))[:3]:
+        found += [f"{text[: numeral.start()]}{n}{text[numeral.end() :]}" for n in boundary_numbers(literals)[:6]]
+    words = Counter(word for each in literals if isinstance(each, str) for word in _words(each)[:1])
+    return [*found, *(each for word in dict(words.most_common(4)) for each in (word, word + text, text + word))]
 
 
 def _words(literal: str) -> list[str]:

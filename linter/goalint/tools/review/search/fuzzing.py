@@ -1,8 +1,9 @@
 """Coverage-guided differential fuzzing: varies calls, and gives each to the base and the head.
 
-A *feature* is an edge that a call took on one side. The corpus keeps, for each feature, a few calls that have it. A
-round picks features, those in changed statements most often, and varies one of their calls. The random numbers are
-seeded, so a search gives the same result each time unless it runs out of seconds.
+A *feature* is an edge that a call took on one side; in a changed statement, with whether the two results differed. The
+corpus keeps a few calls for each feature. The search first tries the boundaries of a few seeds. Then each round picks
+features, evenly among the functions and most often in changed statements, and varies one of their calls. The random
+numbers are seeded, so a search gives the same result each time unless it runs out of seconds.
 """
 
 from __future__ import annotations
@@ -11,21 +12,25 @@ import itertools
 import math
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from goalint.base.places import Side
 from goalint.engine.facts.outline import Language
 from goalint.tools.review.inputs.statements import Span, file_and_line
 from goalint.tools.review.probes.cases import CallEnd, CallResult, Stress
+from goalint.tools.review.search.directed import at_boundaries, followed_by, planted
 from goalint.tools.review.search.model import Harness, Seed
 from goalint.tools.review.search.terms import Kind, Term
-from goalint.tools.review.search.variants import Varier, followed_by, planted
+from goalint.tools.review.search.variants import Varier
 
-CALL_SECONDS = 0.1
+_CALL_SECONDS = 0.1
 """The processor time for one call."""
-_CALLS_A_SUBJECT, _MOST_CALLS, _MOST_SEEDS, _BATCH = 3000, 6000, 400, 300
-_SECONDS = 4.0
+_MOST_SEEDS, _BATCH = 400, 300
+_CALLS, _SECONDS = 2400, 1.5
+"""The budget for one function. That for several grows as the square root of their number."""
+_PATIENCE = 1200
+"""A search ends sooner once this many calls have found no new feature."""
 _CALLS_A_FEATURE = 6
 _UNRUN = CallResult(CallEnd.UNRUN)
 
@@ -52,25 +57,27 @@ class Fuzzer:
         self.harness = harness
         self._places: dict[tuple[Side, int], tuple[int | None, tuple[Statement, ...]]] = {}
         self._corpus: dict[object, list[Trial]] = {}
-        self._weights: dict[object, float] = {}
+        self._weights: dict[object, tuple[int | None, float]] = {}
+        """Each feature's subject, and its weight among that subject's."""
         self._sizes: dict[object, int] = {}
         """That of the first call of each feature, which is its smallest."""
-        self._began = time.monotonic()
         offered = harness.seeds()
         seeds = list({each.term: each for each in reversed(offered)}.values())[::-1]
         spread = seeds[:: 1 + len(seeds) // _MOST_SEEDS]
         self.trials = [each for each in self.try_calls([(seed.term, seed) for seed in spread]) if self._replays(each)]
         """Those of the seeds come first."""
         self.seeds = list(self.trials)
-        self._seconds_a_call = (time.monotonic() - self._began) / max(len(spread), _BATCH)
+        self._tried, self._seconds_a_call = {each.term for each in spread}, _SECONDS / _BATCH
         literals = [value for subject in harness.subjects for value in subject.literals]
         names = {each.function.definition.name for each in harness.subjects}
         is_go = harness.subjects[0].function.language is Language.GO
         self.varier = Varier([each.call for each in self.seeds], literals, names, is_go)
         self._known = {each.value for trial in self.seeds if trial.seed.test is not None for each in trial.call.walk()}
 
-    def try_calls(self, calls: Sequence[tuple[Term, Seed]], cpu: float = CALL_SECONDS) -> list[Trial]:
-        seconds = _SECONDS / 2 + 4 * cpu
+    def try_calls(
+        self, calls: Sequence[tuple[Term, Seed]], cpu: float = _CALL_SECONDS, seconds: float = 2 * _SECONDS
+    ) -> list[Trial]:
+        """`seconds` limits each side's batch."""
         heads = self.harness.run(Side.HEAD, [call for call, _ in calls], cpu, seconds) if calls else []
         ran = [n for n, head in enumerate(heads) if head.end is not CallEnd.UNRUN]
         bases = self.harness.run(Side.BASE, [calls[n][0] for n in ran], cpu, seconds) if ran else []
@@ -86,24 +93,50 @@ class Fuzzer:
     def search(self) -> None:
         for trial in self.seeds:
             self._learn(trial)
-        tried, began = {each.call for each in self.trials}, time.monotonic()
-        most = len(self.trials) + min(_MOST_CALLS, _CALLS_A_SUBJECT * len(self.harness.subjects))
-        while self._corpus and len(self.trials) < most and time.monotonic() - began < _SECONDS:
-            size = max(10, min(_BATCH, int(_SECONDS / 4 / self._seconds_a_call)))
-            batch = {call: seed for call, seed in self._variants(size) if call not in tried}
-            tried.update(batch)
-            trials = self.try_calls(list(batch.items()))
-            self.trials += trials
-            for trial in trials:
-                self._learn(trial)
-            if sum(CallEnd.SPUN in (each.head.end, each.base.end) for each in trials):
-                self.varier.atoms.large_numbers = False
-            if len(batch) < size / 10:
+        subjects = range(len(self.harness.subjects))
+        scale, began = math.sqrt(len(subjects)), time.monotonic()
+        turns = itertools.zip_longest(*map(self._boundaries, subjects))
+        self._try_new([each for turn in turns for each in turn if each], scale * _SECONDS)
+        progress = len(self.trials)
+        while self._corpus and len(self.trials) < min(len(self.seeds) + scale * _CALLS, progress + scale * _PATIENCE):
+            features, left = len(self._corpus), began + scale * _SECONDS - time.monotonic()
+            size = min(_BATCH, int(left / self._seconds_a_call))
+            if size <= 0 or self._try_new(self._variants(size), left) <= size // 10:
                 break
+            progress = len(self.trials) if len(self._corpus) > features else progress
+
+    def _try_new(self, calls: Sequence[tuple[Term, Seed]], seconds: float) -> int:
+        """Tries those of the calls that are new, and tells how many they were."""
+        began, batch = time.monotonic(), {call: seed for call, seed in calls if call not in self._tried}
+        self._tried.update(batch)
+        trials = self.try_calls(list(batch.items()), seconds=seconds)
+        self.trials += trials
+        for trial in trials:
+            self._learn(trial)
+        if any(CallEnd.SPUN in (each.head.end, each.base.end) for each in trials):
+            self.varier.atoms.large_numbers = False
+        self._seconds_a_call = (time.monotonic() - began) / max(len(batch), 50)
+        return len(batch)
+
+    def _boundaries(self, number: int) -> Iterator[tuple[Term, Seed]]:
+        """Those of the subject's best seeds: from outside, through many of its changed statements, and small."""
+
+        def rank(trial: Trial) -> tuple[bool, int, bool, int]:
+            reached = sum(each.subject == number for each in self.statements_in(trial))
+            return trial.seed.guarded, -reached, trial.seed.test is None, trial.call.size
+
+        seeds = sorted((each for each in self.seeds if number in self.subjects_in(each.head)), key=rank)[:3]
+        literals = self.harness.subjects[number].literals
+        calls = ((call, each.seed) for each in seeds for call in at_boundaries(each.call, literals))
+        return itertools.islice(calls, _BATCH // 2)
 
     def _variants(self, count: int) -> list[tuple[Term, Seed]]:
         random, found = self.varier.random, []
-        for feature in random.choices(list(self._weights), list(self._weights.values()), k=count):
+        totals: dict[int | None, float] = {}
+        for subject, weight in self._weights.values():
+            totals[subject] = totals.get(subject, 0) + weight
+        weights = [weight / totals[subject] for subject, weight in self._weights.values()]
+        for feature in random.choices(list(self._weights), weights, k=count):
             call, seed, *_ = random.choice(self._corpus[feature])
             for _ in range(random.choice((1, 1, 1, 2, 2, 3))):
                 call = self.varier.variant(call)
@@ -118,21 +151,22 @@ class Fuzzer:
         values = dict.fromkeys(part for trial in inner for part in trial.call.parts if part.name != "self")
         outer = sorted((each for each in self.seeds if not each.seed.guarded), key=lambda each: each.call.size)[:10]
         calls = ((call, each.seed) for value in values for each in outer for call in planted(each.call, value))
-        self.trials += self.try_calls(list(itertools.islice(calls, _BATCH)))
+        self._try_new(list(itertools.islice(calls, _BATCH)), _SECONDS / 2)
 
     def _learn(self, trial: Trial) -> None:
         """Keeps a call that has a new feature. A seed, or a smaller call, also joins those of a known one."""
         if trial.head.end not in (CallEnd.RETURNED, CallEnd.RAISED) or trial.head.accidental:
             return
         is_seed, size = trial.call is trial.seed.term, trial.call.size
+        differs = trial.base.end is not CallEnd.UNRUN and trial.head.result != trial.base.result
         for side, result in ((Side.HEAD, trial.head), (Side.BASE, trial.base)):
             for edge in sorted(result.edges):
-                changed = self._place(side, edge)[1]
-                feature = side, edge, trial.seed.guarded, trial.call.value if changed else ""
+                subject, changed = self._place(side, edge)
+                feature = side, edge, trial.seed.guarded, (trial.call.value, differs) if changed else None
                 known = self._corpus.setdefault(feature, [])
                 if not known:
                     self._sizes[feature] = size
-                    self._weights[feature] = (6 if changed else 1) / (2 if trial.seed.guarded else 1)
+                    self._weights[feature] = subject, (6 if changed else 1) / (2 if trial.seed.guarded else 1)
                 if not known or (is_seed and len(known) < _CALLS_A_FEATURE):
                     known.append(trial)
                 elif is_seed and self.varier.random.random() < 0.2:

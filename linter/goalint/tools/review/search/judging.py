@@ -14,7 +14,7 @@ from goalint.base.places import Side
 from goalint.tools.review.probes.cases import INPUT, CallEnd, CallResult, Case, Probe, Stress
 from goalint.tools.review.probes.oracles import Violation, against_base, lowered, violations
 from goalint.tools.review.results import BehaviourDifference, Bug, Oracle, ReviewSeverity, SearchResult
-from goalint.tools.review.search.fuzzing import CALL_SECONDS, Fuzzer, Trial
+from goalint.tools.review.search.fuzzing import Fuzzer, Trial
 from goalint.tools.review.search.model import Aspect
 from goalint.tools.review.search.shrinking import shrunk
 from goalint.tools.review.search.terms import Kind, Term
@@ -49,6 +49,7 @@ class Judge:
         refused = (each for each in fuzzer.seeds if not each.seed.returned)
         self._expected = {(each.call.value, each.head.error) for each in refused}
         """The errors that tests expect of a function, which are then part of its contract."""
+        self._new_behaviour = {each.call for each in fuzzer.seeds if each.seed.test and aspect_of(each)}
         self._crash_sites: set[str] = set()
 
     def results(self) -> Iterator[SearchResult]:
@@ -138,9 +139,10 @@ class Judge:
         case, plain = Case(" ".join(absent) or "?", stress, (), ""), [CallResult(CallEnd.RETURNED)]
         found = [] if stress is Stress.UNDECLARED else list(violations(probe, case, head, plain))
         inherited = list(violations(probe, case, base, plain))
-        if inherited and (seed.guarded or stress is not Stress.EDGE_VALUE):
+        if inherited and (seed.guarded or stress is not Stress.EDGE_VALUE or head.error in (*_MISFITS, "KeyError")):
             return None
-        if base.end is not CallEnd.UNRUN:
+        # Where the base does not yet do what the seed asks for, it proves nothing that it gets through a variant.
+        if base.end is not CallEnd.UNRUN and (inherited or seed.term not in self._new_behaviour):
             found = against_base(probe, case, head, found, base, inherited)
         if not found or (seed.guarded and not seed.direct and found[0].oracle is not Oracle.REGRESSION):
             return None
@@ -177,7 +179,7 @@ class Judge:
                 yield Bug(violation.oracle, violation.severity, line, message, test)
 
     def _still_hanging(self, trial: Trial) -> Trial | None:
-        (again,) = self._fuzzer.try_calls([(trial.call, trial.seed)], max(_HANG_SECONDS, CALL_SECONDS))
+        (again,) = self._fuzzer.try_calls([(trial.call, trial.seed)], _HANG_SECONDS, 10 * _HANG_SECONDS)
         return again if self._may_hang(again) else None
 
     def _difference_key(self, trial: Trial) -> tuple[int, Hashable] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -13,9 +14,9 @@ from goalint.tools.review.results import KeptTest, Oracle
 from goalint.tools.review.search.subjects import Subject
 from goalint.tools.review.search.terms import Term
 
-CARVING_SECONDS = 3.0
+CARVING_SECONDS = 1.5
 """How long the tests may run while their calls are recorded."""
-_MOST_TESTS = 150
+_MOST_TESTS, _MOST_RELATED = 150, 20
 
 
 class Seed(NamedTuple):
@@ -72,9 +73,9 @@ class Harness(Protocol):
 def quick_tests(baseline: FullRun, related: Iterable[str]) -> list[str]:
     """The tests to record: those that reach a changed function, and then others that may make its objects."""
     chosen, spent = list[str](), 0.0
-    for test in dict.fromkeys([*baseline.reaching, *related]):
+    for test in dict.fromkeys([*baseline.reaching, *itertools.islice(related, _MOST_RELATED)]):
         seconds = baseline.seconds.get(test, 0)
-        if len(chosen) < _MOST_TESTS and (spent + seconds < CARVING_SECONDS / 4 or (not spent and seconds < 2)):
+        if len(chosen) < _MOST_TESTS and (spent + seconds < CARVING_SECONDS / 4 or not chosen):
             chosen.append(test)
             spent += seconds
     return chosen

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -16,16 +17,16 @@ from goalint.tools.review.search.terms import Kind, Term
 from goalint.tools.review.search.variants import Varier
 
 T = TypeVar("T")
-_MOST_ROUNDS, _BATCH = 25, 60
+_MOST_ROUNDS, _BATCH, _SECONDS = 25, 60, 2
 
 
 def shrunk(call: Term, varier: Varier, showing: Callable[[list[Term]], list[Term]]) -> Term:
     """`showing` gives those of some calls that show what `call` does."""
-    tried = {call}
+    tried, deadline = {call}, time.monotonic() + _SECONDS
     for _ in range(_MOST_ROUNDS):
         fresh = (each for each in itertools.islice(_smaller(call, varier), 10 * _BATCH) if each not in tried)
         batch = sorted(dict.fromkeys(fresh), key=_weight)[:_BATCH]
-        if not batch:
+        if not batch or time.monotonic() > deadline:
             break
         tried.update(batch)
         call = min([call, *showing(batch)], key=_weight)
@@ -53,7 +54,8 @@ def _smaller(term: Term, varier: Varier) -> Iterator[Term]:
             yield term.with_parts([term.parts[0], *steps]) if steps else term.parts[0]
     elif term.kind in (Kind.LIST, Kind.MAP) and not term.is_record:
         yield from map(term.with_parts, _without_a_run(term.parts))
-    for place in term.variable_parts if term.kind is not Kind.DEFAULT else ():
+    # A key stays, since it may be that of a record.
+    for place in {Kind.DEFAULT: [], Kind.PAIR: [1]}.get(term.kind, term.variable_parts):
         part = term.parts[place]
         left_out = [each for each in varier.seen_in(term, part) if each.kind is Kind.DEFAULT != part.kind]
         yield from (term.with_part(place, each) for each in itertools.chain(left_out[:1], _smaller(part, varier)))

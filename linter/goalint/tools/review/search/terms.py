@@ -91,6 +91,11 @@ class Term(NamedTuple):
         return self.type == "tuple" or (keyed_by_text and not self.type)
 
     @property
+    def is_enumerated(self) -> bool:
+        """A named Go number is mostly an enumeration, whose other values nobody promised to take."""
+        return self.kind is Kind.INT and "." in self.type and self.type != "time.Duration"
+
+    @property
     def variable_parts(self) -> list[int]:
         """The places of the parts that may change. A struct's unexported fields hold its invariants."""
         return [n for n, part in enumerate(self.parts) if self.kind is not Kind.RECORD or not part.name[:1].islower()]

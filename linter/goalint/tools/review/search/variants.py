@@ -105,6 +105,7 @@ class Varier:
         if not seen and not usual:
             return part if self._is_go else self._foreign(part)
         other = self.random.choice(self.random.choice([each for each in (seen, usual) if each]))
+        other = other if self._is_go or parent.kind in _CALLS else other._replace(undeclared=True)
         varied = self._varied(other)
         varied = varied._replace(undeclared=True) if _is_text(part.parts) else varied
         return other if other in seen and self.random.random() < 0.5 else varied
@@ -141,10 +142,8 @@ class Varier:
         if term.kind is not Kind.INT:
             return term._replace(value=self.atoms.text(term.value))
         number = self.atoms.integer(int(term.value))
-        # A named number is mostly an enumeration, and other values of it are no input that anyone promised to take.
-        is_named = "." in term.type and term.type != "time.Duration"
         return term._replace(
-            value=str(abs(number) if "uint" in term.type else number), undeclared=term.undeclared or is_named
+            value=str(abs(number) if "uint" in term.type else number), undeclared=term.undeclared or term.is_enumerated
         )
 
     def _resized(self, term: Term) -> Term:
@@ -197,30 +196,3 @@ def _go_examples(declared: str) -> Iterator[Term]:
     elif found := re.fullmatch(r"map\[(\w+)\](.+)", declared):
         pairs = zip(_go_examples(found[1]), _go_examples(found[2]), strict=False)
         yield from (Term(Kind.MAP, parts=(Term(Kind.PAIR, parts=pair),), type=declared) for pair in pairs)
-
-
-def followed_by(first: Term, second: Term) -> Term | None:
-    """The second method's call, on the first one's object after the first has run. None if the two do not fit."""
-    receivers = [call.parts[0] for call in (first, second) if call.parts and call.parts[0].name == "self"]
-    made = [each.parts[0] if each.kind is Kind.HISTORY else each for each in receivers]
-    if len(made) < 2 or any(each.kind is not Kind.CALL for each in made) or first.type == "attribute":
-        return None
-    in_go = first.kind is Kind.CALL
-    if not (made[0].type == made[1].type and made[0].type.startswith("*") if in_go else made[0].value == made[1].value):
-        return None
-    earlier = receivers[0].parts if receivers[0].kind is Kind.HISTORY else receivers[:1]
-    step = Term(Kind.STEP, first.value, first.parts[1:])
-    return second.with_part(0, Term(Kind.HISTORY, parts=(*earlier, step), type=made[0].type * in_go))
-
-
-def planted(call: Term, value: Term) -> Iterator[Term]:
-    """The call with a value in the place of, or at the end of, each part of its kind."""
-    for place in call.variable_parts:
-        part = call.parts[place]
-        if {part.kind, value.kind} <= {Kind.TEXT, Kind.BYTES}:
-            yield from (call.with_part(place, part._replace(value=text + value.value)) for text in ("", part.value))
-        elif (part.kind, part.type) == (value.kind, value.type) and not part.is_record:
-            yield call.with_part(place, value)
-            ends = range(1, len(part.parts) + 1) if part.kind is Kind.LIST else ()
-            yield from (call.with_part(place, part.with_parts([*part.parts[:end], *value.parts])) for end in ends)
-        yield from (call.with_part(place, each) for each in planted(part, value) if part.kind is not Kind.DEFAULT)

@@ -42,7 +42,13 @@ func build(t term, want reflect.Type) reflect.Value {
 			v.SetMapIndex(build(pair.Parts[0], want.Key()), build(pair.Parts[1], want.Elem()))
 		}
 	case "code":
-		v.Set(functions[t.Value].value)
+		if named, known := functions[t.Value]; known {
+			v.Set(named.value)
+		} else {
+			v.Set(reflect.MakeFunc(want, func([]reflect.Value) []reflect.Value {
+				return []reflect.Value{reflect.Zero(types["error"])}[:want.NumOut()]
+			}))
+		}
 	default:
 		v.Set(object(t))
 	}

@@ -15,8 +15,9 @@ import (
 	"unicode"
 )
 
-// For one function, the calls that are looked at and that are sent. For one type, the objects that are sent.
-const mostLooks, mostSeeds, mostObjects = 2000, 200, 10
+// For one function: the calls that are looked at, those of them that are encoded though neither a test makes them nor
+// the function changed, and those that are sent. For one type, the objects that are sent.
+const mostLooks, mostInner, mostSeeds, mostObjects = 2000, 50, 200, 10
 
 // Carving tells whether calls are recorded.
 var Carving = os.Getenv("GOALINT_CARVE") != ""
@@ -53,8 +54,11 @@ func Enter(name string, changed bool, arguments ...interface{}) func(...interfac
 	_, file, _, _ := runtime.Caller(2)
 	// goalint: ignore[T107] this code runs only inside a test binary, to record what the tests call
 	direct := strings.HasSuffix(file, "_test.go")
-	if !direct && !changed && !unicode.IsUpper(rune(name[strings.Index(name, ".")+1])) {
-		return ignore
+	if !direct && !changed {
+		exported := unicode.IsUpper(rune(name[strings.Index(name, ".")+1]))
+		if counts["inner "+name]++; !exported || counts["inner "+name] > mostInner {
+			return ignore
+		}
 	}
 	call, e := term{Kind: "call", Value: name}, &encoder{room: mostParts}
 	var values []reflect.Value

@@ -164,11 +164,29 @@ func (e *encoder) composite(v reflect.Value, made term) term {
 				return term{Kind: "code", Value: name, Type: made.Type}
 			}
 		}
-		fallthrough
+		made.Kind, made.Value = "code", idleFunction(t)
 	default:
 		panic(fmt.Sprint(t, " cannot be built"))
 	}
 	return made
+}
+
+// idleFunction gives the source of a callback that does nothing, to stand for a test's own closure.
+func idleFunction(t reflect.Type) string {
+	signature := reflect.FuncOf(parametersOf(t), nil, t.IsVariadic()).String()
+	if t.NumOut() == 0 {
+		return signature + " {}"
+	} else if t.NumOut() == 1 && t.Out(0).String() == "error" {
+		return signature + " error { return nil }"
+	}
+	panic(fmt.Sprint(t, " gives a value that only the test knows"))
+}
+
+func parametersOf(t reflect.Type) (found []reflect.Type) {
+	for i := 0; i < t.NumIn(); i++ {
+		found = append(found, t.In(i))
+	}
+	return found
 }
 
 func (e *encoder) libraryCall(name string, arguments []interface{}) term {

@@ -46,8 +46,10 @@ def raised(error: BaseException, file: str, root: str) -> dict[str, Any]:
     by_statement = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     module = str(last.tb_frame.f_globals.get("__name__")).partition(".")[0]
     deliberate = (by_statement and frames[-1] in own) or not isinstance(error, Exception)
-    by_library = by_statement and ("-packages/" in path or re.fullmatch(_PARSERS, module))
-    refused = by_library or isinstance(error, OSError) or re.search(_MALFORMED, summary(error))
+    by_parser = re.fullmatch(_PARSERS, module) and (by_statement or isinstance(error, ValueError))
+    by_library = by_parser or (by_statement and "-packages/" in path)
+    by_evaluated_text = last.tb_frame.f_code.co_name == "<module>" and frames[-1] not in own
+    refused = by_library or by_evaluated_text or isinstance(error, OSError) or re.search(_MALFORMED, summary(error))
     message = summary(error).partition(": ")[2]
     return {
         "end": "raised",
