@@ -87,7 +87,7 @@ class Attack:
                 paths = set(project.paths)
                 own = [mutant for mutant in mutants if mutant.path in paths and self._shard.has(mutant.number)]
                 done = self._with_retry("mutation", min(paths), partial(self._mutate, project, own, search))
-                search.baseline_ended.set()
+                search.after_mutants()
                 if done and not done.tests:
                     self._gaps.append(Gap(min(paths), 1, "its project has no tests, so it has no mutation score"))
                 elif done:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -90,7 +91,8 @@ class Fuzzer:
         refused = head.end is CallEnd.RAISED and (not seed.returned or (seed.test is None and not head.accidental))
         return bool(head.edges) and (refused or (head.end is CallEnd.RETURNED and seed.returned))
 
-    def search(self) -> None:
+    def search(self, mutants_ended: threading.Event) -> None:
+        """While the mutants run, they take most of the processor, and nobody waits. So the search gets longer."""
         for trial in self.seeds:
             self._learn(trial)
         subjects = range(len(self.harness.subjects))
@@ -99,8 +101,9 @@ class Fuzzer:
         self._try_new([each for turn in turns for each in turn if each], scale * _SECONDS)
         progress = len(self.trials)
         while self._corpus and len(self.trials) < min(len(self.seeds) + scale * _CALLS, progress + scale * _PATIENCE):
-            features, left = len(self._corpus), began + scale * _SECONDS - time.monotonic()
-            size = min(_BATCH, int(left / self._seconds_a_call))
+            seconds = scale * _SECONDS * (1 if mutants_ended.is_set() else 3)
+            features, left = len(self._corpus), began + seconds - time.monotonic()
+            size = min(_BATCH, int(min(left, _SECONDS / 2) / self._seconds_a_call))
             if size <= 0 or self._try_new(self._variants(size), left) <= size // 10:
                 break
             progress = len(self.trials) if len(self._corpus) > features else progress

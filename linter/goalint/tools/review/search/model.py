@@ -16,6 +16,8 @@ from goalint.tools.review.search.terms import Term
 
 CARVING_SECONDS = 1.5
 """How long the tests may run while their calls are recorded."""
+_SLOW_SECONDS = 0.02
+"""A slower test is recorded last, since time may run out in it."""
 _MOST_TESTS, _MOST_RELATED = 150, 20
 
 
@@ -78,4 +80,4 @@ def quick_tests(baseline: FullRun, related: Iterable[str]) -> list[str]:
         if len(chosen) < _MOST_TESTS and (spent + seconds < CARVING_SECONDS / 4 or not chosen):
             chosen.append(test)
             spent += seconds
-    return chosen
+    return sorted(chosen, key=lambda test: baseline.seconds.get(test, 0) > _SLOW_SECONDS)

@@ -31,13 +31,18 @@ class ProjectSearch:
     ) -> None:
         """`wants_tests` asks for a test of each difference."""
         self._harnesses, self._wants_tests = list(_harnesses(prober, functions)), wants_tests
-        self._stopped, self.baseline_ended = prober.context.stopped, threading.Event()
-        """The second is set also when there is no baseline to wait for."""
+        self._stopped = prober.context.stopped
+        self._baseline_ended, self._mutants_ended = threading.Event(), threading.Event()
 
     def after_baseline(self, runner: Runner, baseline: FullRun) -> None:
         for harness in self._harnesses:
             harness.choose_tests(runner, baseline)
-        self.baseline_ended.set()
+        self._baseline_ended.set()
+
+    def after_mutants(self) -> None:
+        """Is called also when there was no baseline to wait for."""
+        self._mutants_ended.set()
+        self._baseline_ended.set()
 
     def results(self) -> list[SearchResult | Gap]:
         found: list[SearchResult | Gap] = []
@@ -53,9 +58,9 @@ class ProjectSearch:
     def _searched(self, harness: Harness) -> list[SearchResult]:
         harness.prepare()
         while not self._stopped.is_set():
-            if self.baseline_ended.wait(0.05):
+            if self._baseline_ended.wait(0.05):
                 fuzzer = Fuzzer(harness)
-                fuzzer.search()
+                fuzzer.search(self._mutants_ended)
                 return list(Judge(fuzzer, self._wants_tests).results())
         raise CancelledError
 

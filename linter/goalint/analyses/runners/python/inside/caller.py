@@ -122,7 +122,7 @@ class _Batch:
         named = arguments[:1] if writes else arguments[:2] if event.startswith(_ON_PATHS) else ()
         paths = (os.path.abspath(os.fsdecode(each)) for each in named if isinstance(each, (str, bytes, os.PathLike)))
         if self._folder and (
-            event.startswith(_OUTWARD) or any(not each.startswith(f"{self._folder}/") for each in paths)
+            event.startswith(_OUTWARD) or any(not f"{each}/".startswith(f"{self._folder}/") for each in paths)
         ):
             self._stopped(end="unrun", message=f"it acts outside its process ({event})")
 
