@@ -17,6 +17,7 @@ import re
 import flask
 
 _CODE = re.compile(r"[A-Z]{2,3}")
+_SALT = random.random()
 app = flask.Flask(__name__)
 
 
@@ -51,6 +52,10 @@ def ranked(scores):
 
 def ticket(n: int):
     return n + random.random()
+
+
+def salted(n: int):
+    return n + _SALT
 
 
 def pages(items, size):
@@ -92,6 +97,7 @@ SHOP_EDITS = {
     ">= 50": "> 50",
     "    return sorted(scores)": "    scores.sort()\n    return scores",
     "n + random.random()": "random.random() + n",
+    "n + _SALT": "_SALT + n",
     "rest = iter(items)": "rest = itertools.chain(items)",
     '{n} items"': '{n} item" + "s" * (n != 1)',
     'max(flask.request.args.get("people", 1, int), 1)': 'flask.request.args.get("people", 1, int)',
@@ -231,7 +237,11 @@ func Names(stock map[string]int) (names []string) {
 	return names
 }
 
-func First[T any](items []T) T { return items[0] }
+func First[S ~[]T, T any](items S) T { return items[0] }
+
+type Box[T any] struct{ item T }
+
+func (b Box[T]) Item() T { return b.item }
 
 func Share(w http.ResponseWriter, r *http.Request) {
 	people, err := strconv.Atoi(r.URL.Query().Get("people"))
@@ -263,7 +273,8 @@ GO_EDITS = {
     "other != nil && ": "",
     ">= 50": "> 50",
     "names = append(names, name)": 'names = append(names, name+"")',
-    "items[0]": "items[:1][0]",
+    "items[0]": "items[len(items)-1]",
+    "return b.item": "return (b.item)",
     " || people == 0": "",
 }
 
@@ -278,20 +289,25 @@ def test_go_calls_are_carved_varied_shrunk_and_compared(repo):
     assert bugs(done) == {
         ("Price.Equal", "regression"): "P0",
         ("Share", "regression"): "P0",
+        ("First", "changed-behaviour"): "P0",
+        ("First", "panic"): "P2",
         ("Price.Price", "changed-behaviour"): "P0",
     }
     assert re.match(
         r'made1, err := ParsePrice\("EUR \d"\); made1.Equal\(nil\) panics', messages(done, "regression")["Price.Equal"]
     )
     call = 'made1, err := ParsePrice("EUR 50"); made1.Price(true)'
-    assert differences(done) == {"Price.Price": (call, 'returns 0, "free"', 'returns 5, "paid"')}
-    assert done.json["base_against_head"]["not_compared"] == [{"path": "shop.go", "function": "First"}]
+    found = differences(done)
+    assert re.fullmatch(r"First\(\[\]int\{(0, 1|1, 0)\}\)", found.pop("First")[0])
+    assert found == {"Price.Price": (call, 'returns 0, "free"', 'returns 5, "paid"')}
+    assert done.json["base_against_head"]["not_compared"] == [{"path": "shop.go", "function": "Box.Item"}]
     assert done.json["mutation"]["not_compiled"] == 0
     (kept,) = done.json["written"]["tests"]
     assert outside(repo, "gofmt", "-l", kept).stdout == ""
-    assert len(re.findall("--- FAIL", outside(repo, "go", "test", "-vet=off", ".").stdout)) == 3
+    assert len(re.findall("--- FAIL", outside(repo, "go", "test", "-vet=off", ".").stdout)) == 5
     repo.write({"shop.go": GO_SHOP})
-    assert outside(repo, "go", "test", "-vet=off", ".").returncode == 0
+    (left,) = re.findall(r"--- FAIL: (\w+)", outside(repo, "go", "test", "-vet=off", ".").stdout)
+    assert left.startswith("TestAdversarialFirstPanic")
 
 
 @pytest.mark.usefixtures("warm_go")

@@ -5,12 +5,14 @@
     }                            }
                                  func init() { goalint.AddFunction("Fee", "n", Fee) }
 
-No line moves. A generic function can only be followed, since it has no value that could be called.
+No line moves. A changed generic function is called with numbers for its types, where its constraints plainly allow
+that. Any other generic code can only be followed.
 """
 
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Callable, Collection, Iterator
 
 from tree_sitter import Node
@@ -21,6 +23,13 @@ from goalint.languages.syntax import parse, parts
 _Rewrite = tuple[int, int, str]
 """The bytes between two offsets, and what replaces them."""
 _FUNCTIONS = ("function_declaration", "method_declaration")
+_CONSTRAINTS = {
+    r"any|interface\{\}|comparable|(cmp|constraints)\.(Ordered|Integer|Signed)|(.*\| *)?~?int( *\|.*)?": "int",
+    r"constraints\.Float|(.*\| *)?~?float64( *\|.*)?": "float64",
+    r"~\[\][A-Z]\w?": "[]int",
+    r"~map\[[A-Z]\w?\][A-Z]\w?": "map[int]int",
+}
+"""A type for each plain constraint."""
 
 
 def with_hits(source: bytes, changed: Collection[int], hit: Callable[[int], str]) -> bytes:
@@ -39,9 +48,9 @@ def instrumented(
             rewrites.append((node.end_byte, node.end_byte, f'; import goalint "{runtime}"'))
         elif node.type == "type_declaration":
             entries += [f"goalint.AddType((*{name})(nil))" for name in _concrete_types(source, node)]
-        elif node.type in _FUNCTIONS and (function := _Function(source, node)).is_callable:
+        elif node.type in _FUNCTIONS and (function := _Function(source, node, changed)).is_callable:
             entries.append(f'goalint.AddFunction("{function.name}", "{function.parameters}", {function.value})')
-            rewrites += function.recording(node.start_point[0] + 1 in changed) if carve else []
+            rewrites += function.recording() if carve else []
     registry = "".join(f"\t{entry}\n" for entry in entries)
     return _rewritten(source, [*rewrites, *_hits(root, changed, hit)]) + f"\nfunc init() {{\n{registry}}}\n".encode()
 
@@ -71,21 +80,35 @@ def _concrete_types(source: bytes, declaration: Node) -> Iterator[str]:
             yield _text(source, name)
 
 
+def _type_arguments(source: bytes, parameters: Node | None) -> list[str] | None:
+    """`[]int` and `int` for `[S ~[]E, E any]`. None if a constraint is not plain."""
+    found = []
+    for group in parts(parameters):
+        constraint = _text(source, group.child_by_field_name("type"))
+        chosen = next((chosen for form, chosen in _CONSTRAINTS.items() if re.fullmatch(form, constraint)), None)
+        if chosen is None:
+            return None
+        found += [chosen] * len(group.children_by_field_name("name"))
+    return None if "float64" in found and any("[" in each for each in found) else found
+
+
 def _text(source: bytes, node: Node | None) -> str:
     return source[node.start_byte : node.end_byte].decode() if node else ""
 
 
 class _Function:
-    def __init__(self, source: bytes, node: Node) -> None:
+    def __init__(self, source: bytes, node: Node, changed: Collection[int]) -> None:
+        self._changed = node.start_point[0] + 1 in changed
         self._source, self._node, self._numbers = source, node, itertools.count(1)
         self._rewrites: list[_Rewrite] = []
         self._body, own = node.child_by_field_name("body"), _text(source, node.child_by_field_name("name"))
         receiver = parts(node.child_by_field_name("receiver"))
         owner = _text(source, receiver[0].child_by_field_name("type")).strip("()") if receiver else ""
-        is_generic = "[" in owner or node.child_by_field_name("type_parameters") is not None
+        types = _type_arguments(source, node.child_by_field_name("type_parameters"))
+        is_generic = "[" in owner or types is None or (bool(types) and not self._changed)
         self.is_callable = bool(self._body) and not is_generic and own != "_" and (bool(owner) or own != "init")
         self.name = f"{owner.lstrip('* ')}.{own}" if owner else own
-        self.value = f"({owner}).{own}" if owner else own
+        self.value = f"({owner}).{own}" if owner else own + (f"[{', '.join(types)}]" if types else "")
         groups = parts(node.child_by_field_name("parameters"))
         self._arguments = self._named([*receiver, *groups])
         spelt = ["self"] * len(receiver) + self._arguments[len(receiver) :]
@@ -105,14 +128,14 @@ class _Function:
                     self._rewrites.append((start, start + bool(name), f"{found[-1]} "))
         return found
 
-    def recording(self, changed: bool) -> list[_Rewrite]:
+    def recording(self) -> list[_Rewrite]:
         result = self._node.child_by_field_name("result")
         if result and result.type != "parameter_list":
             results, start, end = ["goalint0"], result.start_byte, result.end_byte
             self._rewrites += [(start, start, "(goalint0 "), (end, end, ")")]
         else:
             results = self._named(parts(result))
-        entered = ", ".join([f'"{self.name}"', str(changed).lower(), *(f"&{name}" for name in self._arguments)])
+        entered = ", ".join([f'"{self.name}"', str(self._changed).lower(), *(f"&{name}" for name in self._arguments)])
         line = f"if goalint.Carving {{ defer goalint.Enter({entered})({', '.join(f'&{name}' for name in results)}) }}; "
         opening = self._body.start_byte + 1 if self._body else 0
         return [*self._rewrites, (opening, opening, line)]

@@ -108,11 +108,11 @@ class BehaviourDifference(NamedTuple):
     line: int
     call: str
     aspect: str
-    """`error`, `result`, `effect` on its arguments, or only an error's `message`."""
+    """`error`, `result`, `effect` on its arguments, or only an error's `message` or a `private-state`."""
     base: str
     head: str
     ordinary: bool
-    """It gives everyday values to a public function, the base did not crash, and more than a message differs."""
+    """It gives everyday values to a public function, the base did not crash, and a caller can tell."""
     tests: tuple[str, ...]
     """The tests whose own calls differ in the same way."""
     test: KeptTest | None

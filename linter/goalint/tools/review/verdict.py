@@ -14,6 +14,7 @@ from goalint.base.findings import Level
 from goalint.engine.facts.edits import Operator
 from goalint.tools.review.outcomes import differences_of, probes_of, reach_of
 from goalint.tools.review.results import Evidence, KeptTest, MutantFate, MutantResult, Oracle, ReviewSeverity
+from goalint.tools.review.search.model import Aspect
 
 UNTESTED, CHANGED_BEHAVIOUR = "untested", "changed-behaviour"
 GAPS = {
@@ -160,7 +161,7 @@ def _bugs(evidence: Evidence) -> Iterator[ReviewFinding]:
 
 def _changed_behaviour(evidence: Evidence) -> Iterator[ReviewFinding]:
     if claim := evidence.same_behaviour:
-        for path, function, each, _ in differences_of(evidence):
+        for path, function, each, _ in (each for each in differences_of(evidence) if each[2].aspect != Aspect.STATE):
             grave = ReviewSeverity.P0 if claim.firm and each.test else ReviewSeverity.P1
             message = f"{claim.subject!r} claims the same behaviour, but for {each.text}"
             place = (path, each.line, function, CHANGED_BEHAVIOUR, CHANGED_BEHAVIOUR)

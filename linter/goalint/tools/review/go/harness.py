@@ -120,7 +120,9 @@ class GoHarness:
     def seeds(self) -> list[Seed]:
         records = self._recorded()
         calls = [(from_json(each["term"]), each) for each in records if "owner" not in each]
-        seeds = [self._seed(call, each["test"], each["direct"]) for call, each in calls]
+        seeds = [
+            self._seed(call, each["test"], each["direct"])._replace(only_looks=each["looks"]) for call, each in calls
+        ]
         names = [
             each.function.name for each in self.subjects if all(seed.term.value != each.function.name for seed in seeds)
         ]
@@ -133,10 +135,18 @@ class GoHarness:
         if folder != self._file.folder or self._tests_have_effects:
             name = "tests"
             self._build(Side.HEAD, folder, self._files[Side.HEAD], name)
-        # With no list of tests, as under a command that goalint cannot read, the package's are run for a while.
-        flags = [f"-test.run={exactly(tests)}"] if tests else []
-        variables = {"GOALINT_CARVE": f"{CARVING_SECONDS}s"}
-        return self._execute(Side.HEAD, name, flags, variables, CARVING_SECONDS + 10, folder)
+        # Each test has a process of its own, so that a long one cannot use up the limits. With no list of them, as
+        # under a command that goalint cannot read, all of the package's run together for a while.
+        records: list[dict[str, Any]] = []
+        deadline = time.monotonic() + CARVING_SECONDS
+        for test in tests or [""]:
+            if (left := deadline - time.monotonic()) > 0:
+                variables = {"GOALINT_CARVE": f"{left / (3 if tests else 1):.3f}s"}
+                flags = [f"-test.run={exactly([test]) if test else '.'}"]
+                records += [
+                    each | {"test": test} for each in self._execute(Side.HEAD, name, flags, variables, 10, folder)
+                ]
+        return records
 
     def _seed(self, call: Term, test: str | None, direct: bool) -> Seed:
         guards = {each.function.name: each.guarded for each in self.subjects}
@@ -147,7 +157,7 @@ class GoHarness:
         )
         return Seed(call, test, True, direct, guards.get(call.value, not call.callee[0].isupper()), documentation)
 
-    def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float) -> list[CallResult]:
+    def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float, anew: bool) -> list[CallResult]:
         results: list[CallResult] = []
         deadline = time.monotonic() + seconds
         while side in self._sessions and len(results) < len(calls) and (left := deadline - time.monotonic()) > 0:

@@ -32,6 +32,14 @@ def changed_statements(definition: Definition, lines: Collection[int]) -> list[S
     return sorted(found) or (whole if set(lines) - elsewhere else [])
 
 
+def spans_of(definitions: Iterable[Definition]) -> dict[str, list[Span]]:
+    """By file. A place's number is that of its file in this order."""
+    found: dict[str, list[Span]] = {}
+    for each in definitions:
+        found.setdefault(each.file.path, []).append((each.lines[0], each.lines[-1]))
+    return found
+
+
 def place_of(file: int, line: int) -> int:
     return file << _LINE_BITS | line
 

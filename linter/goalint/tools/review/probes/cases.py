@@ -149,13 +149,15 @@ class CallResult(NamedTuple):
     """It printed, logged or warned."""
     effect: str = ""
     """What its arguments are afterwards."""
+    state: str = ""
+    """Its result and its arguments with their private fields, if they have any."""
     site: str = ""
     """The innermost `path:line` of the project that an error passed through."""
     lazy: str = ""
     """Its result did nothing until it was made to `iterate` or `await`."""
     edges: Sequence[int] = ()
     last: int = 0
-    """The edges that it took in changed functions, and the last place (`inputs/statements.py`)."""
+    """The edges that it took in changed functions, and the last place (`inputs/statements.py`). In a probe, lines."""
 
     @staticmethod
     def of(reply: Mapping[str, Any]) -> CallResult:

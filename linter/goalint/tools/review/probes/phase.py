@@ -16,7 +16,7 @@ from goalint.base.places import Side
 from goalint.check.change import Change
 from goalint.engine.link.files import Definition
 from goalint.tools.review.inputs.functions import ChangedFunction
-from goalint.tools.review.inputs.statements import changed_statements, file_and_line, reached
+from goalint.tools.review.inputs.statements import changed_statements, reached
 from goalint.tools.review.probes.callers import is_private_with_callers, public_callers
 from goalint.tools.review.probes.cases import (
     INPUT,
@@ -120,7 +120,7 @@ class _ProbeExecution:
             bugs[Oracle.PANIC] = self._unexplained(*panics[0])
         survived = [(case, seen) for case, seen in ran[1:] + ran[:1] if seen.end is CallEnd.RETURNED and not bugs]
         passing = self._prober.test(probe, *survived[0], None) if survived else None
-        lines = {file_and_line(edge)[1] for _, seen in ran for edge in seen.edges}
+        lines = {line for _, seen in ran for line in seen.edges}
         statements = reached(changed_statements(function.definition, function.changed_lines), lines)
         place = (self._number, function.path, function.name, probe.kind, probe.target)
         return ProbeResult(*place, len(ran), tuple(bugs.values()), passing, tuple(first for first, _ in statements))

@@ -13,12 +13,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from goalint.analyses.runners.copies import Copy
 from goalint.analyses.runners.model import FullRun, Runner
 from goalint.analyses.runners.python.agent import Agent
 from goalint.analyses.runners.python.runner import PythonRunner
 from goalint.base.places import Role, Side
 from goalint.engine.facts.outline import Language
 from goalint.tools.review.inputs.contract import test_files_of
+from goalint.tools.review.inputs.statements import Span, spans_of
 from goalint.tools.review.probes.cases import CallEnd, CallResult, Unprobeable
 from goalint.tools.review.python.files import search_test
 from goalint.tools.review.python.probes import IMPORT_SECONDS, LIBRARIES, PythonProber
@@ -44,13 +46,12 @@ class PythonHarness:
             with contextlib.suppress(Unprobeable):
                 self._from_signatures += [(subject, call) for call in prober.seeds(subject.function)]
         self._recorded: list[dict[str, Any]] = []
-        self._agents: dict[Side, Agent] = {}
+        self._agents: dict[tuple[Side, bool], Agent] = {}
+        self._copies: dict[Side, Copy] = {}
 
-    def _spans(self, side: Side, root: Path) -> dict[str, list[tuple[int, int]]]:
-        spans: dict[str, list[tuple[int, int]]] = {}
-        for each in filter(None, (subject.definition(side) for subject in self.subjects)):
-            spans.setdefault(str(root / each.file.path), []).append((each.lines[0], each.lines[-1]))
-        return spans
+    def _spans(self, side: Side, root: Path) -> dict[str, list[Span]]:
+        spans = spans_of(filter(None, (subject.definition(side) for subject in self.subjects)))
+        return {str(root / path): each for path, each in spans.items()}
 
     def prepare(self) -> None:
         imports = sorted({module for _, call in self._from_signatures for module in PythonSource(call).imports})
@@ -62,10 +63,9 @@ class PythonHarness:
             owners = [each.function.definition.owner for each in self.subjects if each.function.definition.owner]
             names = {os.path.basename(path) for path in self._related} if owners else set()
             related = [test for test in baseline.seconds if os.path.basename(test.partition("::")[0]) in names]
-            job = {"spans": self._spans(Side.HEAD, runner.root), "owners": owners}
-            files = [str(runner.root / path) for path in self._test_files]
+            job = {"owners": owners, "test_files": [str(runner.root / path) for path in self._test_files]}
             tests = quick_tests(baseline, related)
-            self._recorded = runner.carve(tests, {**job, "test_files": files}, CARVING_SECONDS) if tests else []
+            self._recorded = runner.carve(tests, job, CARVING_SECONDS) if tests else []
 
     def seeds(self) -> list[Seed]:
         calls = [each for each in self._recorded if "owner" not in each]
@@ -80,7 +80,9 @@ class PythonHarness:
         is_private = bool(re.search(_PRIVATE, call.value) or re.search(_PRIVATE, made_by))
         is_exported = call.kind is Kind.CALL and "." not in call.type
         guarded = is_private or (call.value not in by_tests and not is_exported)
-        return Seed(call, record["test"], record["returned"], record["direct"], guarded, record["about"])
+        return Seed(
+            call, record["test"], record["returned"], record["direct"], guarded, record["about"], record["looks"]
+        )
 
     def _signature_seeds(self, recorded: set[str]) -> Iterator[Seed]:
         """Guessed arguments are no evidence of what a function takes, once its tests have shown that."""
@@ -96,26 +98,28 @@ class PythonHarness:
                 documentation = self._prober.documentation[subject.function.definition]
                 yield Seed(each._replace(undeclared=False), None, True, False, subject.guarded, documentation)
 
-    def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float) -> list[CallResult]:
+    def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float, anew: bool) -> list[CallResult]:
         sources = [PythonSource(call, watch=True) for call in calls]
         rows = [[sorted(each.imports), "\n".join(each.setup), each.call, each.watched] for each in sources]
         results: list[CallResult] = []
         deadline = time.monotonic() + seconds
         while len(results) < len(rows) and (left := deadline - time.monotonic()) > 0:
-            answers = self._ask(side, rows[len(results) :], cpu, left)
+            answers = self._ask(side, rows[len(results) :], cpu, left, anew)
             results += [CallResult.of(each) for each in answers]
         return results + [CallResult(CallEnd.UNRUN)] * (len(rows) - len(results))
 
-    def _ask(self, side: Side, rows: Sequence[object], cpu: float, seconds: float) -> list[dict[str, Any]]:
-        if side not in self._agents:
+    def _ask(
+        self, side: Side, rows: Sequence[object], cpu: float, seconds: float, anew: bool = False
+    ) -> list[dict[str, Any]]:
+        if (side, anew) not in self._agents:
             context, python = self._prober.context, self._prober.project.python
-            copy = context.copies.new(side)
+            copy = self._copies[side] = self._copies.get(side) or context.copies.new(side)
             (copy.root / python.folder).mkdir(parents=True, exist_ok=True)
             folders = dict.fromkeys(str(copy.root / each) for home in self._homes.values() for each in home.folders)
             job = {"spans": self._spans(side, copy.root), "folders": list(folders)}
             toolchain = python.toolchain(copy, self._prober.paths)
-            self._agents[side] = Agent(context.sandbox, copy, python, toolchain, "caller", job)
-        reply = self._agents[side].ask({"calls": rows, "cpu": cpu, "seconds": seconds}, IMPORT_SECONDS)
+            self._agents[side, anew] = Agent(context.sandbox, copy, python, toolchain, "caller", job)
+        reply = self._agents[side, anew].ask({"calls": rows, "cpu": cpu, "seconds": seconds}, IMPORT_SECONDS)
         if reply is None:
             raise Unprobeable(f"importing the {side} does not end, or ends the process")
         results: list[dict[str, Any]] = reply["results"]

@@ -20,6 +20,7 @@ from goalint.engine.link.files import Definition
 from goalint.tools.review.context import ReviewContext
 from goalint.tools.review.inputs.contract import test_files_of
 from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.inputs.statements import file_and_line, spans_of
 from goalint.tools.review.probes.cases import (
     FAULT,
     INPUT,
@@ -122,15 +123,16 @@ class PythonProber:
         return TestHome(os.path.join(tests, f"test_adversarial_{stem}.py"), tuple(folders))
 
     def open(self, side: Side, probes: Sequence[Probe]) -> PythonObserver:
-        return PythonObserver(self, side)
+        return PythonObserver(self, side, [probe.changed for probe in probes])
 
     def test(self, probe: Probe, case: Case, seen: CallResult, oracle: Oracle | None) -> KeptTest:
         return python_test(probe, case, seen, oracle)
 
 
 class PythonObserver:
-    def __init__(self, prober: PythonProber, side: Side) -> None:
+    def __init__(self, prober: PythonProber, side: Side, functions: Sequence[ChangedFunction]) -> None:
         self._prober, self._side = prober, side
+        self._spans = spans_of(each.definition for each in functions if side is Side.HEAD)
         self._agent: Agent | None = None
         self._hanging_preambles: set[tuple[str, ...]] = set()
 
@@ -144,7 +146,6 @@ class PythonObserver:
             "preamble": "\n".join(probe.preamble),
             "test_file": str(self._root / probe.test_file),
             "file": str(self._root / probe.function.path),
-            "spans": {str(self._root / probe.changed.path): [probe.changed.lines]},
             "cpu": cpu_seconds / 4 if case.stress is Stress.EXTREME else cpu_seconds,
             "seconds": 3 * cpu_seconds,
         }
@@ -154,14 +155,17 @@ class PythonObserver:
             last = self.close().strip().rpartition("\n")[2]
             return CallResult(CallEnd.UNRUN, message=f"importing it does not end, or ends the process: {last}")
         reply["message"] = re.sub(rf"{re.escape(str(self._root.parent))}[^\s'\"]*/", "", reply.get("message", ""))
-        return CallResult.of(reply)
+        places = map(file_and_line, reply.pop("edges", ()))
+        own = [line for file, line in places if list(self._spans)[file] == probe.changed.path]
+        return CallResult.of(reply)._replace(edges=own)
 
     def _start(self) -> Agent:
         context, python = self._prober.context, self._prober.project.python
         copy = context.copies.new(self._side)
         (copy.root / python.folder).mkdir(parents=True, exist_ok=True)
         self._root = copy.root
-        self._agent = Agent(context.sandbox, copy, python, python.toolchain(copy, self._prober.paths), "prober", {})
+        job = {"spans": {str(copy.root / path): spans for path, spans in self._spans.items()}}
+        self._agent = Agent(context.sandbox, copy, python, python.toolchain(copy, self._prober.paths), "prober", job)
         return self._agent
 
     def close(self) -> str:

@@ -42,6 +42,8 @@ class PythonSource:
                 self.watched.append(code)
             stars, name = re.match(r"\**", part.name)[0], part.name.rstrip("=")  # type: ignore[index]
             given.append(f"{name}={code}" if not stars and (skipped or part.name.endswith("=")) else stars + code)
+        if term.kind is Kind.METHOD and term.value == "__getitem__" and len(given) == 2:
+            return f"{given[0]}[{given[1]}]"
         if term.kind is Kind.METHOD:
             return f"{given[0]}.{term.value}" + ("" if term.type == "attribute" else f"({', '.join(given[1:])})")
         self.imports.update(term.type.split())

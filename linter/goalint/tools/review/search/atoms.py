@@ -90,7 +90,8 @@ def boundary_texts(text: str, literals: Sequence[str | int | float]) -> list[str
     for numeral in list(re.finditer(r"\d+", text))[:3]:
         found += [f"{text[: numeral.start()]}{n}{text[numeral.end() :]}" for n in boundary_numbers(literals)[:6]]
     words = Counter(word for each in literals if isinstance(each, str) for word in _words(each)[:1])
-    return [*found, *(each for word in dict(words.most_common(4)) for each in (word, word + text, text + word))]
+    joined = (each for word in dict(words.most_common(4)) for each in (word + text, text + word))
+    return [*found, *dict(words.most_common(12)), *joined]
 
 
 def _words(literal: str) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from goalint.tools.review.search.atoms import boundary_numbers, boundary_texts
 from goalint.tools.review.search.terms import Kind, Term
+from goalint.tools.review.search.variants import PYTHON_VALUES
 
 
 def at_boundaries(call: Term, literals: Sequence[str | int | float]) -> Iterator[Term]:
@@ -26,6 +27,12 @@ def at_boundaries(call: Term, literals: Sequence[str | int | float]) -> Iterator
         return [Term(Kind.NIL, type=part.type, undeclared=True)] if is_pointer else []
 
     return _replaced(call, options)
+
+
+def with_other_types(call: Term) -> Iterator[Term]:
+    """A Python call with a value of each common type for each argument."""
+    places = (place for place, part in enumerate(call.parts) if part.name != "self" and not part.name.startswith("*"))
+    return (call.with_part(place, each._replace(undeclared=True)) for place in places for each in PYTHON_VALUES)
 
 
 def planted(call: Term, value: Term) -> Iterator[Term]:

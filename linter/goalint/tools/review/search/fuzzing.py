@@ -20,7 +20,7 @@ from goalint.base.places import Side
 from goalint.engine.facts.outline import Language
 from goalint.tools.review.inputs.statements import Span, file_and_line
 from goalint.tools.review.probes.cases import CallEnd, CallResult, Stress
-from goalint.tools.review.search.directed import at_boundaries, followed_by, planted
+from goalint.tools.review.search.directed import at_boundaries, followed_by, planted, with_other_types
 from goalint.tools.review.search.model import Harness, Seed
 from goalint.tools.review.search.terms import Kind, Term
 from goalint.tools.review.search.variants import Varier
@@ -71,17 +71,22 @@ class Fuzzer:
         self._tried, self._seconds_a_call = {each.term for each in spread}, _SECONDS / _BATCH
         literals = [value for subject in harness.subjects for value in subject.literals]
         names = {each.function.definition.name for each in harness.subjects}
-        is_go = harness.subjects[0].function.language is Language.GO
-        self.varier = Varier([each.call for each in self.seeds], literals, names, is_go)
+        texts = [text for subject in harness.subjects for text in subject.texts]
+        self._is_go = harness.subjects[0].function.language is Language.GO
+        self.varier = Varier([each.call for each in self.seeds], literals, names, self._is_go, texts)
         self._known = {each.value for trial in self.seeds if trial.seed.test is not None for each in trial.call.walk()}
 
     def try_calls(
-        self, calls: Sequence[tuple[Term, Seed]], cpu: float = _CALL_SECONDS, seconds: float = 2 * _SECONDS
+        self,
+        calls: Sequence[tuple[Term, Seed]],
+        cpu: float = _CALL_SECONDS,
+        seconds: float = 2 * _SECONDS,
+        anew: bool = False,
     ) -> list[Trial]:
-        """`seconds` limits each side's batch."""
-        heads = self.harness.run(Side.HEAD, [call for call, _ in calls], cpu, seconds) if calls else []
+        """`seconds` limits each side's batch. With `anew`, the head's code is loaded a second time for them."""
+        heads = self.harness.run(Side.HEAD, [call for call, _ in calls], cpu, seconds, anew) if calls else []
         ran = [n for n, head in enumerate(heads) if head.end is not CallEnd.UNRUN]
-        bases = self.harness.run(Side.BASE, [calls[n][0] for n in ran], cpu, seconds) if ran else []
+        bases = self.harness.run(Side.BASE, [calls[n][0] for n in ran], cpu, seconds, False) if ran else []
         on_base = dict(zip(ran, bases, strict=True))
         return [Trial(*calls[n], head, on_base.get(n, _UNRUN)) for n, head in enumerate(heads)]
 
@@ -128,10 +133,15 @@ class Fuzzer:
             reached = sum(each.subject == number for each in self.statements_in(trial))
             return trial.seed.guarded, -reached, trial.seed.test is None, trial.call.size
 
-        seeds = sorted((each for each in self.seeds if number in self.subjects_in(each.head)), key=rank)[:3]
-        literals = self.harness.subjects[number].literals
-        calls = ((call, each.seed) for each in seeds for call in at_boundaries(each.call, literals))
-        return itertools.islice(calls, _BATCH // 2)
+        subject = self.harness.subjects[number]
+        seeds = sorted((each for each in self.seeds if number in self.subjects_in(each.head)), key=rank)
+        own = [each for each in seeds if each.call.callee == subject.function.definition.name][:1]
+        chosen = [*own, *seeds[:2]]
+        calls = [[(call, each.seed) for call in at_boundaries(each.call, subject.literals)] for each in chosen]
+        calls += [[(call, each.seed) for call in with_other_types(each.call)] for each in chosen[:2] if not self._is_go]
+        return itertools.islice(
+            (each for turn in itertools.zip_longest(*calls) for each in turn if each), _BATCH * 2 // 3
+        )
 
     def _variants(self, count: int) -> list[tuple[Term, Seed]]:
         random, found = self.varier.random, []
@@ -140,7 +150,8 @@ class Fuzzer:
             totals[subject] = totals.get(subject, 0) + weight
         weights = [weight / totals[subject] for subject, weight in self._weights.values()]
         for feature in random.choices(list(self._weights), weights, k=count):
-            call, seed, *_ = random.choice(self._corpus[feature])
+            # A small call is quicker to run, and more of its variants matter.
+            call, seed, *_ = min(random.choices(self._corpus[feature], k=2), key=lambda each: each.call.size)
             for _ in range(random.choice((1, 1, 1, 2, 2, 3))):
                 call = self.varier.variant(call)
             # What a method does to its object shows only in a later call.
@@ -169,7 +180,10 @@ class Fuzzer:
                 known = self._corpus.setdefault(feature, [])
                 if not known:
                     self._sizes[feature] = size
-                    self._weights[feature] = subject, (6 if changed else 1) / (2 if trial.seed.guarded else 1)
+                    self._weights[feature] = (
+                        subject,
+                        (6 if changed else 1) / (2 if trial.seed.guarded else 1) / (3 if trial.seed.only_looks else 1),
+                    )
                 if not known or (is_seed and len(known) < _CALLS_A_FEATURE):
                     known.append(trial)
                 elif is_seed and self.varier.random.random() < 0.2:

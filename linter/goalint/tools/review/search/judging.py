@@ -8,6 +8,7 @@ its call gives the same results time after time, in fresh processes.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 
 from goalint.base.places import Side
@@ -24,6 +25,7 @@ _MOST_SHOWN, _MOST_TRIED = 3, 6
 _REPEATS = 4
 _HANG_SECONDS = 2
 _WIDTH = 120
+_MINOR = (Aspect.MESSAGE, Aspect.STATE)
 _ENDED = (CallEnd.RETURNED, CallEnd.RAISED)
 _MISFITS = ("TypeError", "AttributeError", "ValueError")
 """What a function raises when arguments that each come from a test do not fit together, or when one is out of range."""
@@ -39,7 +41,9 @@ def aspect_of(trial: Trial) -> Aspect | None:
         return Aspect.ERROR
     if (head.message, head.result) != (base.message, base.result):
         return Aspect.MESSAGE if head.error or head.failed else Aspect.RESULT
-    return Aspect.EFFECT if head.effect != base.effect and not head.failed else None
+    if head.failed:
+        return None
+    return Aspect.EFFECT if head.effect != base.effect else Aspect.STATE if head.state != base.state else None
 
 
 class Judge:
@@ -49,7 +53,17 @@ class Judge:
         refused = (each for each in fuzzer.seeds if not each.seed.returned)
         self._expected = {(each.call.value, each.head.error) for each in refused}
         """The errors that tests expect of a function, which are then part of its contract."""
-        self._new_behaviour = {each.call for each in fuzzer.seeds if each.seed.test and aspect_of(each)}
+        differing = [each for each in fuzzer.seeds if aspect_of(each)]
+        again = fuzzer.try_calls([(each.call, each.seed) for each in differing])
+        self._unstable = {old.call for old, new in zip(differing, again, strict=True) if _shown(old) != _shown(new)}
+        """The seeds that give another result each time, as do their variants."""
+        visible = (
+            each for each in differing if aspect_of(each) is not Aspect.STATE and each.call not in self._unstable
+        )
+        self._new_behaviour = {each.call for each in visible if each.seed.test}
+        calls, other = (Counter(each.call.value for each in trials) for trials in (fuzzer.seeds, differing))
+        self._other_layout = {callee for callee, count in other.items() if 2 * count > calls[callee]}
+        """The functions most of whose seeds differ, as they do when a private field is renamed."""
         self._crash_sites: set[str] = set()
 
     def results(self) -> Iterator[SearchResult]:
@@ -88,7 +102,7 @@ class Judge:
 
     def _rank(self, trial: Trial) -> tuple[object, ...]:
         aspect = aspect_of(trial)
-        return aspect is Aspect.MESSAGE, self._remoteness(trial), trial.base.accidental, trial.call.size
+        return aspect in _MINOR, aspect is Aspect.STATE, self._remoteness(trial), trial.base.accidental, trial.call.size
 
     def _remoteness(self, trial: Trial) -> tuple[int, bool]:
         stresses = (Stress.EDGE_VALUE, Stress.EXTREME, Stress.UNDECLARED)
@@ -110,7 +124,11 @@ class Judge:
         return smallest if smallest and key_of(smallest) == key else first
 
     def _repeated(self, trial: Trial, key_of: Callable[[Trial], object]) -> Trial | None:
-        again = [each for _ in range(2) for each in self._fuzzer.try_calls([(trial.call, trial.seed)] * _REPEATS)]
+        again = [
+            each
+            for anew in (False, True)
+            for each in self._fuzzer.try_calls([(trial.call, trial.seed)] * _REPEATS, anew=anew)
+        ]
         aspect = aspect_of(trial) or Aspect.ERROR
         outcomes = {(key_of(each), _outcome(each.base, aspect), _outcome(each.head, aspect)) for each in again}
         return again[0] if len(outcomes) == 1 else None
@@ -186,6 +204,12 @@ class Judge:
         aspect, fuzzer = aspect_of(trial), self._fuzzer
         if aspect is None or trial.head.site in self._crash_sites:
             return None
+        if trial.seed.term in self._unstable and aspect is not Aspect.ERROR:
+            return None
+        if trial.seed.only_looks and aspect in (Aspect.EFFECT, Aspect.STATE):
+            return None  # Its object differed before the call.
+        if aspect is Aspect.STATE and trial.call.value in self._other_layout:
+            return None
         stress, both_fail = fuzzer.stress_of(trial.call), trial.head.error and trial.base.error
         # What becomes of an input that the base could not take either is of no interest.
         if (stress is Stress.UNDECLARED and trial.base.accidental) or (both_fail and trial.base.accidental):
@@ -201,7 +225,9 @@ class Judge:
         subject, shown = self._harness.subjects[number], dict[object, tuple[int, bool]]()
         for group in sorted(groups[: 2 * _MOST_TRIED], key=lambda group: bool(_tests_in(group)))[:_MOST_TRIED]:
             tests, nearest = _tests_in(group), min(shown.values(), default=(3, True))
-            if len(shown) == _MOST_SHOWN or (not tests and nearest < self._remoteness(group[0])):
+            if len(shown) >= (1 if aspect_of(group[0]) is Aspect.STATE else _MOST_SHOWN) or (
+                not tests and nearest < self._remoteness(group[0])
+            ):
                 continue
             trial = self._smallest(group, self._difference_key)
             if (
@@ -215,7 +241,7 @@ class Judge:
             if (likeness := errors if any(errors) else trial.call) in shown:
                 continue
             shown[likeness] = remoteness = self._remoteness(trial)
-            ordinary = remoteness == (0, False) and aspect is not Aspect.MESSAGE and not trial.base.accidental
+            ordinary = remoteness == (0, False) and aspect not in _MINOR and not trial.base.accidental
             test = (
                 self._harness.test(subject, trial.call, trial.base, aspect) if ordinary and self._wants_tests else None
             )
@@ -224,6 +250,10 @@ class Judge:
             yield BehaviourDifference(
                 line, _cut(call, 3 * _WIDTH), aspect, *_told_apart(trial, aspect), ordinary, tests, test
             )
+
+
+def _shown(trial: Trial) -> tuple[str, ...]:
+    return trial.head.result, trial.head.effect, trial.head.message
 
 
 def _tests_in(group: list[Trial]) -> tuple[str, ...]:
@@ -244,6 +274,8 @@ def _told_apart(trial: Trial, aspect: Aspect) -> tuple[str, str]:
 def _outcome(result: CallResult, aspect: Aspect) -> tuple[str, str]:
     if aspect is Aspect.EFFECT:
         return "leaves its arguments as", result.effect
+    if aspect is Aspect.STATE:
+        return "leaves the private state", result.state
     if result.error:
         return (
             ("panics:", result.message) if result.error == "panic" else ("raises", f"{result.error}: {result.message}")

@@ -33,6 +33,8 @@ class Seed(NamedTuple):
     guarded: bool = False
     """It calls a function whose callers may rule some inputs out, as a private one's do."""
     documentation: str = ""
+    only_looks: bool = False
+    """It reaches no changed function itself, but looks at an object that one has had a part in."""
 
 
 class Aspect(StrEnum):
@@ -42,6 +44,7 @@ class Aspect(StrEnum):
     RESULT = "result"
     EFFECT = "effect"
     MESSAGE = "message"
+    STATE = "private-state"
 
 
 class Harness(Protocol):
@@ -60,8 +63,11 @@ class Harness(Protocol):
 
     def seeds(self) -> list[Seed]: ...
 
-    def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float) -> list[CallResult]:
-        """One result for each call, from a fresh process. `cpu` limits each call, and `seconds` the whole."""
+    def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float, anew: bool) -> list[CallResult]:
+        """One result for each call. `cpu` limits each call, and `seconds` the whole.
+
+        No state lasts from one run to the next, except what loading the code made. With `anew`, that is made again.
+        """
 
     def shown(self, call: Term) -> str:
         """The call as source code, in one line."""

@@ -5,6 +5,7 @@ A function counts as changed when a constant that it uses did, such as a regular
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,10 +14,12 @@ from goalint.base.places import Side
 from goalint.check.change import Change
 from goalint.engine.facts.nodes import Assign, Const, Name, Node, walk
 from goalint.engine.link.files import Definition, SourceFile
+from goalint.tools.review.inputs.contract import test_files_of
 from goalint.tools.review.inputs.functions import ChangedFunction, Difference
 from goalint.tools.review.inputs.statements import Span, changed_statements
 from goalint.tools.review.probes.callers import files_sharing_private_names, is_private_with_callers
 
+_MOST_TEST_FILES, _MOST_TEXTS = 6, 200
 _MOST_USERS = 4
 """How many unchanged functions are searched for the constants of one file."""
 
@@ -28,6 +31,8 @@ class Subject(NamedTuple):
     """It is private and has callers, which may rule some inputs out."""
     literals: tuple[str | int | float, ...]
     """Those of changed lines come several times."""
+    texts: tuple[str, ...]
+    """Those of its test files, which are in the language that it reads even where they never reach it."""
 
     def definition(self, side: Side) -> Definition | None:
         return self.function.definition if side is Side.HEAD else self.function.before
@@ -39,7 +44,20 @@ def subject_of(change: Change, function: ChangedFunction) -> Subject:
     statements = {side: changed_statements(*each) for side, each in sides.items()}
     literals = [value for each in sides.values() for value in _literals(*each)]
     guarded = is_private_with_callers(change.head_program, function.definition)
-    return Subject(function, {Side.BASE: [], **statements}, guarded, tuple(literals))
+    return Subject(function, {Side.BASE: [], **statements}, guarded, tuple(literals), _test_texts(change, function))
+
+
+def _test_texts(change: Change, function: ChangedFunction) -> tuple[str, ...]:
+    paths = test_files_of(change.head_program, function)[:_MOST_TEST_FILES]
+    texts = dict.fromkeys(each for path in paths for each in _texts_in(change.head.text_or_none(path) or ""))
+    return tuple(texts)[:: 1 + len(texts) // _MOST_TEXTS]
+
+
+@functools.lru_cache(maxsize=_MOST_TEST_FILES)
+def _texts_in(source: str) -> list[str]:
+    """Only plain literals are wanted, and parsing a large test file would cost more than the search."""
+    found = re.findall(r"""(["'`])([^\n\\]{2,120}?)\1""", source)
+    return [text for _, text in found]
 
 
 def users_of_changed_constants(change: Change, paths: Sequence[str]) -> Iterator[ChangedFunction]:

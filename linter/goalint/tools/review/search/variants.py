@@ -16,7 +16,7 @@ from goalint.tools.review.search.terms import ATOMS, Kind, Term
 
 _CALLS = (Kind.CALL, Kind.METHOD, Kind.STEP)
 _OBJECTS = {Kind.CALL, Kind.METHOD, Kind.HISTORY}
-_PYTHON_VALUES = (
+PYTHON_VALUES = (
     *(Term(Kind.NIL), Term(Kind.INT, "0"), Term(Kind.INT, "2"), Term(Kind.FLOAT, "1.5"), Term(Kind.BOOL, "True")),
     *(Term(Kind.TEXT), Term(Kind.TEXT, "a"), Term(Kind.BYTES, "a"), Term(Kind.LIST, type="list"), Term(Kind.MAP)),
 )
@@ -32,9 +32,14 @@ _ANY = "interface {}"
 
 class Varier:
     def __init__(
-        self, seeds: Sequence[Term], literals: Sequence[str | int | float], changed: Collection[str], is_go: bool
+        self,
+        seeds: Sequence[Term],
+        literals: Sequence[str | int | float],
+        changed: Collection[str],
+        is_go: bool,
+        texts: Sequence[str] = (),
     ) -> None:
-        """`changed` has the names of the changed functions."""
+        """`changed` has the names of the changed functions, and `texts` more to borrow from."""
         self.random, self._changed, self._is_go = Random(0), changed, is_go
         slots: dict[object, dict[Term, None]] = {}
         for parent in (each for seed in seeds for each in seed.walk()):
@@ -46,8 +51,8 @@ class Varier:
         self._modes = {
             (c.callee, p.name) for c in calls for p in c.parts if p.kind is Kind.DEFAULT and _is_text(p.parts)
         }
-        texts = (each.value for seed in seeds for each in seed.walk() if each.kind is Kind.TEXT)
-        self.atoms = Atoms(self.random, literals, list(dict.fromkeys(texts)))
+        passed = (each.value for seed in seeds for each in seed.walk() if each.kind in (Kind.TEXT, Kind.BYTES))
+        self.atoms = Atoms(self.random, literals, list(dict.fromkeys([*passed, *texts])))
         self._whole = Term(Kind.NIL)
 
     def _slots(self, parent: Term, part: Term) -> Iterator[object]:
@@ -118,7 +123,7 @@ class Varier:
         converted = {Kind.INT: (Kind.FLOAT, Kind.TEXT), Kind.FLOAT: (Kind.TEXT,), Kind.TEXT: (Kind.BYTES,)}
         options = [Term(kind, part.value) for kind in converted.get(part.kind, ())]
         options += [part._replace(type="tuple" if part.type == "list" else "list")] if part.kind is Kind.LIST else []
-        return self.random.choice([*options * 3, *_PYTHON_VALUES])._replace(undeclared=True)
+        return self.random.choice([*options * 3, *PYTHON_VALUES])._replace(undeclared=True)
 
     def _varied(self, term: Term) -> Term:
         if term.kind in ATOMS:

@@ -17,7 +17,7 @@ import (
 
 // For one function: the calls that are looked at, those of them that are encoded though neither a test makes them nor
 // the function changed, and those that are sent. For one type, the objects that are sent.
-const mostLooks, mostInner, mostSeeds, mostObjects = 2000, 50, 200, 10
+const mostLooks, mostInner, mostSeeds, mostOfAType = 1000, 30, 100, 4
 
 // Carving tells whether calls are recorded.
 var Carving = os.Getenv("GOALINT_CARVE") != ""
@@ -70,13 +70,12 @@ func Enter(name string, changed bool, arguments ...interface{}) func(...interfac
 	}) != nil {
 		return ignore
 	}
-	test := runningTest()
 	return func(results ...interface{}) {
 		lock.Lock()
 		defer lock.Unlock()
 		reached := entries > before || direct && e.reached
 		if reached {
-			offer(name, mostSeeds, call, map[string]interface{}{"test": test, "direct": direct})
+			offer(name, mostSeeds, call, map[string]interface{}{"direct": direct, "looks": entries == before})
 		}
 		attempt(func() { note(call, values, results, direct, reached) })
 	}
@@ -117,7 +116,7 @@ func note(call term, arguments []reflect.Value, results []interface{}, direct, r
 		origins[identity(result.Elem())] = o
 	}
 	if direct {
-		offer(call.Type, mostObjects, call, map[string]interface{}{"owner": call.Type})
+		offer(call.Type, mostOfAType, call, map[string]interface{}{"owner": call.Type})
 	}
 }
 
@@ -131,17 +130,4 @@ func offer(key string, most int, made term, fields map[string]interface{}) {
 		fields["term"] = made
 		reply(fields)
 	}
-}
-
-// runningTest gives the name of the test function that is on the stack, if one is.
-func runningTest() (name string) {
-	stack := make([]uintptr, 32)
-	for _, address := range stack[:runtime.Callers(3, stack)] {
-		whole := runtime.FuncForPC(address - 1).Name()
-		// goalint: ignore[T107] the name says which test made a call
-		if at := strings.LastIndex(whole, ".Test"); at >= 0 {
-			name = strings.Split(whole[at+1:], ".")[0]
-		}
-	}
-	return name
 }

@@ -28,11 +28,16 @@ type request struct {
 var edges = map[int64]bool{}
 var last int64
 
+// describing is set once the call has returned, since a String method that runs then is no part of it.
+var describing bool
+
 // Hit notes that a statement of a changed function runs. tools/review/search/model.py explains places and edges.
 func Hit(place int64) {
 	if !Carving {
 		lock.Lock()
-		edges[last&0xFFFFF<<32|place], last = true, place
+		if !describing {
+			edges[last&0xFFFFF<<32|place], last = true, place
+		}
 		lock.Unlock()
 	}
 }
@@ -101,7 +106,7 @@ func replyWithEdges(seen map[string]interface{}) {
 		taken = append(taken, edge)
 		delete(edges, edge)
 	}
-	seen["edges"], seen["last"], last = taken, last, 0
+	seen["edges"], seen["last"], last, describing = taken, last, 0, false
 	lock.Unlock()
 	reply(seen)
 }
@@ -128,7 +133,13 @@ func observe(call term, root string) (seen map[string]interface{}) {
 			watched = append(watched, argument.Interface())
 		}
 	}
-	return map[string]interface{}{"end": "returned", "failed": failed, "result": cut(results), "effect": cut(watched)}
+	lock.Lock()
+	describing = true
+	lock.Unlock()
+	return map[string]interface{}{
+		"end": "returned", "failed": failed, "state": stateOf(append(results, watched...)),
+		"result": cut(results), "effect": cut(watched),
+	}
 }
 
 func cut(values []interface{}) string {

@@ -16,13 +16,16 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
-from .coverage import Coverage, Spans
 from .errors import raised, summary
 from .forks import Connection, in_fork, limit_cpu
 from .kept import described, file_holding
+from .states import state_of
+from .targets import Targets
 
 _OUTWARD = (
     *("subprocess.", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.kill", "os.link", "os.symlink"),
@@ -43,6 +46,8 @@ _ON_PATHS = (
 )
 """Those that are allowed inside the call's own folder, as opening a file to write is."""
 _LONGEST_TEXT = 4000
+_PLACES: deque[int] = deque(maxlen=20_000)
+"""The statements of the changed functions that the call at hand has run."""
 
 
 class _Stopped(BaseException):
@@ -51,7 +56,7 @@ class _Stopped(BaseException):
 
 class _Batch:
     def __init__(self, job: dict[str, Any], scope: dict[str, Any], cpu: float) -> None:
-        self._root, self._spans, self._scope, self._cpu = job["root"], Spans(job["spans"]), scope, cpu
+        self._root, self._scope, self._cpu = job["root"], scope, cpu
         self._jail = os.path.dirname(job["log"])
         self._stop: dict[str, Any] = {}
         self._folder, self._variables = "", dict(os.environ)
@@ -66,19 +71,19 @@ class _Batch:
         sys.addaudithook(self._on_event)
         for _, setup, call, watched in calls:
             self._start_afresh()
-            coverage = Coverage(self._spans)
             limit_cpu(2 * self._cpu + 0.1)  # For C code, which no handler interrupts.
             try:
                 signal.setitimer(signal.ITIMER_VIRTUAL, self._cpu)
-                seen = self._attempt(setup, call, watched, coverage)
+                seen = self._attempt(setup, call, watched)
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             except _Stopped:
                 seen = {}
-            send(**(self._stop or seen), **coverage.fields())
+            send(**{**_coverage(), **(self._stop or seen)})
 
     def _start_afresh(self) -> None:
         """Undoes what the last call did to its folder and to the environment."""
         self._stop = {}
+        _PLACES.clear()
         if not self._folder or os.listdir():
             self._folder = ""
             os.chdir(tempfile.mkdtemp(dir=self._jail))
@@ -87,27 +92,25 @@ class _Batch:
             os.environ.clear()
             os.environ.update(self._variables)
 
-    def _attempt(self, setup: str, call: str, watched: list[str], coverage: Coverage) -> dict[str, Any]:
-        scope = dict(self._scope)
+    def _attempt(self, setup: str, call: str, watched: list[str]) -> dict[str, Any]:
+        scope, lazy = dict(self._scope), ""
         try:
-            with coverage:
-                exec(setup, scope)
+            exec(setup, scope)
         except (Exception, SystemExit) as error:
             return {"end": "unrun", "message": summary(error)}
-        lazy = ""
         try:
-            with coverage:
-                result = eval(call, scope)
-                if inspect.iscoroutine(result):
-                    lazy, result = "await", scope["asyncio"].run(result)
-                lazy = lazy or ("iterate" if hasattr(type(result), "__next__") else "")
-                text = self._text(result) if lazy == "iterate" else None
+            result = eval(call, scope)
+            if inspect.iscoroutine(result):
+                lazy, result = "await", scope["asyncio"].run(result)
+            lazy = lazy or ("iterate" if hasattr(type(result), "__next__") else "")
+            text = self._text(result) if lazy == "iterate" else None
         except (Exception, SystemExit) as error:
             seen = raised(error, "", self._root)
             return {**seen, "message": self._placeless(seen.get("message", "")), "lazy": lazy}
+        seen, arguments = {"end": "returned", "lazy": lazy, **_coverage()}, [scope[name] for name in watched]
         try:
-            effect = ", ".join(self._text(scope[name]) for name in watched)
-            return {"end": "returned", "result": text or self._text(result), "effect": effect, "lazy": lazy}
+            seen["state"] = self._placeless(state_of([result, *arguments]))[: 2 * _LONGEST_TEXT]
+            return {**seen, "result": text or self._text(result), "effect": ", ".join(map(self._text, arguments))}
         except Exception as error:
             return {"end": "unrun", "message": f"its result cannot be described: {summary(error)}"}
 
@@ -131,6 +134,13 @@ class _Batch:
         raise _Stopped
 
 
+def _coverage() -> dict[str, Any]:
+    """The edges between the places, as `tools/review/inputs/statements.py` reads them."""
+    places = list(_PLACES)
+    edges = [(before & 0xFFFFF) << 32 | place for before, place in set(zip([0, *places], places))]  # noqa: B905 - 3.8
+    return {"edges": edges, "last": places[-1] if places else 0}
+
+
 def _answer(request: dict[str, Any], job: dict[str, Any], scope: dict[str, Any], tried: set[str]) -> dict[str, Any]:
     for module in sorted({module for imports, *_ in request["calls"] for module in imports} - tried):
         tried.add(module)
@@ -146,6 +156,7 @@ def _answer(request: dict[str, Any], job: dict[str, Any], scope: dict[str, Any],
 def main(job: dict[str, Any]) -> None:
     connection, scope = Connection(job["log"]), {"__name__": "probe", "sys": sys, "file_holding": file_holding}
     sys.path += job["folders"]
+    Targets(job["spans"]).install(SimpleNamespace(add=_PLACES.append))
     tried: set[str] = set()
     exec("import asyncio", scope)
     for request in connection.requests():

@@ -12,36 +12,42 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import functools
 import inspect
 import json
 import sys
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
-from .coverage import Spans
 from .encoder import Encoder, Unencodable, named, spelling, term
 from .errors import real_path
+from .frameworks import clock
+from .targets import Targets
 
 if TYPE_CHECKING:
     from .encoder import Term
 
-_MOST_LOOKS, _MOST_SEEDS, _MOST_OBJECTS = 2000, 200, 10
-"""For one function, the calls that are looked at and that are sent. For one class, the objects that are sent."""
+_MOST_LOOKS, _MOST_SEEDS, _MOST_OBJECTS = 300, 60, 3
+"""In one test: a function's calls that are looked at, those that are sent, and a class's objects that are sent."""
+_INNER_SECONDS = 0.03
+"""The time that may go into encoding the calls that the project itself makes of one function."""
 _TEST_TOOLS = ("_pytest", "pytest", "mock", "hypothesis", "freezegun", "pluggy")
 _FORMS = {"VAR_POSITIONAL": "*%s", "VAR_KEYWORD": "**%s", "KEYWORD_ONLY": "%s="}
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE
 
 
 class Carver:
-    def __init__(self, job: dict[str, Any], root: str, send: Callable[..., None]) -> None:
-        self._spans, self._tests, self._owners = Spans(job["spans"]), set(job["test_files"]), set(job["owners"])
+    def __init__(self, job: dict[str, Any], targets: Targets, root: str, send: Callable[..., None]) -> None:
+        self._is_changed = functools.lru_cache(maxsize=None)(targets.holds)
+        self._tests, self._owners = set(job["test_files"]), set(job["owners"])
         self._root, self._send, self._encoder = root + "/", send, Encoder(root)
         self._roles: dict[str, str] = {}
         self._callees: dict[CodeType, tuple[Any, Any, Any] | None] = {}
         self._counts: Counter[object] = Counter()
+        self._seconds: defaultdict[CodeType, float] = defaultdict(float)
         self._sent: set[str] = set()
         self._outermost: FrameType | None = None
         self._suspended: dict[FrameType, Any] = {}
@@ -53,6 +59,7 @@ class Carver:
 
     def starting(self, name: str) -> None:
         self._test, self._outermost = name, None
+        self._counts.clear()
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)
 
@@ -72,7 +79,7 @@ class Carver:
         role = self._role(code.co_filename)
         if not role or role == "test":
             return None
-        changed = role == "production" and self._spans.holding(code) is not None
+        changed = role == "production" and self._is_changed(code)
         self._entries += changed
         outermost = role == "production" and self._outermost is None
         by_test = frame.f_back is not None and self._role(frame.f_back.f_code.co_filename) == "test"
@@ -82,10 +89,11 @@ class Carver:
         if self._counts[code] > _MOST_LOOKS or str(frame.f_globals.get("__name__")).startswith(_TEST_TOOLS):
             return None
         if frame not in self._suspended:
-            try:
-                self._suspended[frame] = self._opened(frame, by_test or outermost)
-            except Exception:
-                self._suspended[frame] = None
+            began, self._suspended[frame] = clock(), None
+            if changed or by_test or self._seconds[code] < _INNER_SECONDS:
+                with contextlib.suppress(Exception):
+                    self._suspended[frame] = self._opened(frame, by_test or outermost)
+            self._seconds[code] += clock() - began
         on_event = self._suspended[frame] if code.co_flags & _RESUMABLE else self._suspended.pop(frame)
         if on_event:
             frame.f_trace_lines = False
@@ -95,7 +103,7 @@ class Carver:
     def _opened(self, frame: FrameType, direct: bool) -> Any:
         """Encodes a call as it begins, and gives the trace function that sees it end."""
         call, subject, documentation = self._call_of(frame)
-        before = self._entries - (self._spans.holding(frame.f_code) is not None)
+        before = self._entries - self._is_changed(frame.f_code)
         inherits = direct and not self._reached.isdisjoint(map(id, frame.f_locals.values()))
         constructs = frame.f_code.co_name == "__init__"
 
@@ -105,7 +113,15 @@ class Carver:
                 ended = dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith(("RETURN", "YIELD", "RESUME"))
                 reached = self._entries > before
                 if reached or inherits:
-                    self._offer(frame.f_code, _MOST_SEEDS, call, returned=ended, direct=direct, about=documentation)
+                    self._offer(
+                        frame.f_code,
+                        _MOST_SEEDS,
+                        call,
+                        returned=ended,
+                        direct=direct,
+                        about=documentation,
+                        looks=not reached,
+                    )
                 if ended and not frame.f_code.co_flags & _RESUMABLE:
                     self._note(call, subject, subject if constructs else result, direct, reached or inherits)
             return on_event
@@ -117,7 +133,7 @@ class Carver:
         if call[0] == "method" and call[4] != "attribute" and direct:
             self._encoder.stepped(subject, term("step", call[1], call[2][1:]))
         if (call[0] == "call" and result is subject) or (direct and result is not subject):
-            self._encoder.made(result, call)
+            self._encoder.made(result, call, direct)
         for each in (subject, result):
             if self._encoder.knows(each):
                 self._reached.update([id(each)] if reached else ())

@@ -17,12 +17,16 @@ import enum
 import functools
 import inspect
 import io
+import itertools
 import os
 import sys
+from collections import deque
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 from types import BuiltinFunctionType, FunctionType
 from typing import TYPE_CHECKING, Any
+
+from .states import fields_of
 
 if TYPE_CHECKING:
     Term = list[Any]
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
 _ATOMS = {str: "text", int: "int", float: "float", bool: "bool"}
 _SEQUENCES: dict[type, str] = {list: "list", tuple: "tuple", set: "set", frozenset: "frozenset"}
 _CLOCK_FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo")
+_MOST_VISITS = 60
 _MOST_PARTS, _LONGEST_TEXT, _MOST_STEPS = 600, 5000, 30
 
 
@@ -64,14 +69,21 @@ def spelling(value: object, module: str, name: str) -> tuple[str, str]:
 class Encoder:
     def __init__(self, root: str) -> None:
         self._root, self._room = root, 0
+        self._opened: set[int] = set()
         self._made: dict[int, tuple[Any, Term, list[Term], dict[str, Any]]] = {}
         """By an object's id: the object, the call that made it, the later steps, and its attributes after them."""
+        self._inner: set[int] = set()
+        """The ids of those that the project's own code made, and may have changed since in ways that were not seen."""
+        self._results: deque[tuple[object, Term]] = deque(maxlen=4)
+        """What the tests' latest calls gave."""
 
-    def made(self, value: object, call: Term) -> None:
-        if type(value) not in (*_ATOMS, *_SEQUENCES, bytes, dict, type(None)) and not isinstance(
-            value, (type, enum.Enum)
-        ):
+    def made(self, value: object, call: Term, direct: bool) -> None:
+        if type(value) in (*_ATOMS, bytes, type(None)) or isinstance(value, (type, enum.Enum)):
+            return
+        self._results.extend([(value, call)] * direct)
+        if type(value) not in (*_SEQUENCES, dict):
             self._made[id(value)] = (value, call, [], _attributes(value))
+            (self._inner.discard if direct else self._inner.add)(id(value))
 
     def stepped(self, value: object, step: Term) -> None:
         if (known := self._made.get(id(value))) and len(known[2]) < _MOST_STEPS and step not in known[2][-1:]:
@@ -83,7 +95,7 @@ class Encoder:
 
     def encode(self, value: object) -> Term:
         """Raises `Unencodable`."""
-        self._room = _MOST_PARTS
+        self._room, self._opened = _MOST_PARTS, set()
         try:
             return self._encode(value)
         except Exception:
@@ -106,6 +118,9 @@ class Encoder:
             return term("list", parts=map(self._encode, value), type=_SEQUENCES[kind])
         if kind is dict:
             return term("map", parts=(term("pair", parts=map(self._encode, pair)) for pair in list(value.items())))
+        is_made_inside = not self.knows(value) or id(value) in self._inner
+        if is_made_inside and not callable(value) and (path := self._by_navigation(value)):
+            return path
         if self.knows(value):
             return self._history(value)
         if isinstance(value, enum.Enum):
@@ -113,9 +128,14 @@ class Encoder:
             return term("code", f"{text}[{value.name!r}]", type=module)
         if isinstance(value, (type, FunctionType, BuiltinFunctionType)):
             return self._definition(value)
+        if id(value) in self._opened:
+            raise Unencodable  # It holds itself, as a node does through its parent.
+        self._opened.add(id(value))
         for way in (self._by_library, self._by_global, self._by_attributes):
             with contextlib.suppress(Exception):
-                return way(value)
+                made = way(value)
+                self._opened.remove(id(value))
+                return made
         raise Unencodable
 
     def _file(self, path: str | PurePath) -> Term:
@@ -133,6 +153,24 @@ class Encoder:
         whole = term("history", parts=[call, *steps]) if steps else call
         self._room -= size_of(whole)
         return whole
+
+    def _by_navigation(self, value: object) -> Term | None:
+        """The way to a value from the result of a test's call, such as `parse(text)[0].tokens[2]`."""
+        found: list[tuple[Any, Term]] = list(reversed(self._results))
+        for holder, way in itertools.islice(found, _MOST_VISITS):
+            if holder is value:
+                self._room -= size_of(way)
+                return way
+            items = (
+                holder.items() if type(holder) is dict else enumerate(holder) if type(holder) in (list, tuple) else ()
+            )
+            for key, each in itertools.islice(items, _MOST_VISITS):
+                if type(key) in _ATOMS and type(each) not in _ATOMS:
+                    index = term("code", repr(key))
+                    found.append((each, term("method", "__getitem__", [named("self", way), index])))
+            fields = ((name, each) for name, each in _attributes(holder).items() if type(each) not in _ATOMS)
+            found += [(each, term("method", name, [named("self", way)], type="attribute")) for name, each in fields]
+        return None
 
     def _definition(self, value: Any) -> Term:
         if value.__name__ == "<lambda>":
@@ -163,19 +201,16 @@ class Encoder:
         return self._call(callee, [("", each) for each in arguments])
 
     def _by_global(self, value: object) -> Term:
-        for module in self._own_modules:
-            for name, each in vars(module).items():
-                if each is value:
-                    text, imported = spelling(value, module.__name__, name)
-                    return term("code", text, type=imported)
-        raise Unencodable
+        text, imported = spelling(value, *self._globals[id(value)])
+        return term("code", text, type=imported)
 
     @functools.cached_property
-    def _own_modules(self) -> list[Any]:
-        """Those of production first, since a test's module is slow to import."""
+    def _globals(self) -> dict[int, tuple[str, str]]:
+        """By an object's id, its module and its name there. Production's win, since a test is slow to import."""
         modules = list(sys.modules.values())
         own = [each for each in modules if str(getattr(each, "__dict__", {}).get("__file__")).startswith(self._root)]
-        return sorted(own, key=lambda module: "test" in module.__name__)
+        own.sort(key=lambda module: "test" not in module.__name__)
+        return {id(each): (module.__name__, name) for module in own for name, each in vars(module).items()}
 
     def _by_attributes(self, value: object) -> Term:
         """A constructor's call, for an object that keeps each of its parameters under that name."""
@@ -195,10 +230,7 @@ def _is_a_small_file(path: str) -> bool:
 
 
 def _attributes(value: object) -> dict[str, Any]:
-    with contextlib.suppress(AttributeError):
-        own = object.__getattribute__(value, "__dict__")
-        return {name: each for name, each in own.items() if not name.startswith("_")}
-    return {}
+    return {name: each for name, each in fields_of(value).items() if not name.startswith("_")}
 
 
 def _lambda_source(function: FunctionType) -> str:

@@ -95,12 +95,12 @@ def with_pytest(arguments: list[str], targets: Targets, serve: Callable[[Framewo
             items = [self.tests[name] for name in names]
             for place, item in enumerate(items):
                 listener.starting(names[place])
-                self._failure, began = "", _clock()
+                self._failure, began = "", clock()
                 following = items[place + 1] if place + 1 < len(items) else None
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
                 fixtures = getattr(item, "fixturenames", ())
                 shared = {hit for fixture in fixtures for hit in self._by_fixture.get(fixture, ())}
-                if not listener.ended(names[place], _clock() - began, shared, self._failure):
+                if not listener.ended(names[place], clock() - began, shared, self._failure):
                     break
 
     return run_pytest(arguments, Plugin())
@@ -134,10 +134,10 @@ class _Unittest(unittest.TestResult):
     def startTest(self, test: unittest.TestCase) -> None:
         self._shared |= self._targets.take_hits()
         self._listener.starting(self._names[id(test)])
-        self._began = _clock()
+        self._began = clock()
 
     def stopTest(self, test: unittest.TestCase) -> None:
-        if not self._listener.ended(self._names[id(test)], _clock() - self._began, self._shared, self._take_failure()):
+        if not self._listener.ended(self._names[id(test)], clock() - self._began, self._shared, self._take_failure()):
             self.stop()
 
     def _take_failure(self) -> str:
@@ -155,6 +155,6 @@ def flattened(suite: Any) -> Iterator[Any]:
         yield suite
 
 
-def _clock(read: Callable[[], float] = time.perf_counter) -> float:
+def clock(read: Callable[[], float] = time.perf_counter) -> float:
     """The real clock, held where a library that freezes time does not find it."""
     return read()

@@ -18,9 +18,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .coverage import Coverage, Spans
 from .errors import raised, summary
 from .forks import Connection, in_fork, limit_cpu
+from .targets import Targets
 
 
 def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any], send: Callable[..., None]) -> None:
@@ -34,9 +34,10 @@ def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any]
         send(end="unrun", message=summary(error))
         return
     logging.basicConfig(level=logging.DEBUG)
+    job["targets"].take_hits()
     size_before = _log_size(job["log"])
     limit_cpu(request["cpu"])
-    with warnings.catch_warnings(record=True) as warned, Coverage(Spans(request["spans"])) as coverage:
+    with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", ResourceWarning)
         seen = _call(request, scope, job["root"])
@@ -44,7 +45,7 @@ def _attempt(request: dict[str, Any], scope: dict[str, Any], job: dict[str, Any]
     for name in ("fault_reached", "leaked", "injected"):
         seen[name] = bool(request[name] and eval(request[name], scope))
     seen["logged"] = _log_size(job["log"]) > size_before or bool(warned)
-    send(**seen, **coverage.fields())
+    send(**seen, edges=list(job["targets"].take_hits()))
 
 
 def _call(request: dict[str, Any], scope: dict[str, Any], root: str) -> dict[str, Any]:
@@ -90,6 +91,8 @@ def _answer(request: dict[str, Any], scopes: dict[str, Any], job: dict[str, Any]
 
 def main(job: dict[str, Any]) -> None:
     connection = Connection(job["log"])
+    job["targets"] = Targets(job["spans"])
+    job["targets"].install()
     scopes: dict[str, Any] = {}
     for request in connection.requests():
         connection.reply(_answer(request, scopes, job))

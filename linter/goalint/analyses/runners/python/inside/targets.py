@@ -19,16 +19,16 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
 from typing import Any
 
+from .errors import real_path
+
 UNSEEN = -1
 """The hit of a test that starts a process or opens a changed file, and so may run any of the code unobserved."""
 
 _HITS = "__goalint_hits__"
-_LINES_PER_FILE = 10_000_000
-"""A hit is one integer: the file's number times this, plus the line."""
+_LINES_PER_FILE = 1 << 20
+"""A hit is one integer: the file's number times this, plus the line. A search calls that a place."""
 _SPAWN_EVENTS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty"})
 _NOT_PYTHON = frozenset({"git", "uname", "ldconfig", "gcc", "cc", "ld", "file", "cat", "echo", "ls", "true", "sleep"})
-
-_real = functools.lru_cache(maxsize=None)(os.path.realpath)
 
 
 class Targets:
@@ -44,15 +44,16 @@ class Targets:
         self._caches: list[Any] = []
         self.hits: set[int] = set()
 
-    def install(self) -> None:
-        setattr(builtins, _HITS, self.hits)
+    def install(self, log: object = None) -> None:
+        """Each hit goes to the `add` of `log`, or else into `hits`."""
+        setattr(builtins, _HITS, log or self.hits)
         usual = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
             path = str(loader.path)
-            if os.path.basename(path) not in self._names or _real(path) not in self._spans:
+            if os.path.basename(path) not in self._names or real_path(path) not in self._spans:
                 return usual(loader, name)
-            self._instrumented.add(_real(path))
+            self._instrumented.add(real_path(path))
             return self.compile(path, counted=True)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
@@ -62,7 +63,7 @@ class Targets:
             if event == "open":
                 path = arguments[0]
                 named = type(path) is str and not self._reading_source and path.rpartition("/")[2] in self._names
-                if named and _real(path) in self._spans:
+                if named and real_path(path) in self._spans:
                     self.hits.add(UNSEEN)
             elif event in _SPAWN_EVENTS and os.path.basename(str(arguments[0] if arguments else "")) not in _NOT_PYTHON:
                 self.hits.add(UNSEEN)
@@ -85,7 +86,7 @@ class Targets:
             if not counted:
                 return compile(source, path, "exec", dont_inherit=True)
             tree = ast.parse(source, path)
-            self._count_statements(tree, _real(path))
+            self._count_statements(tree, real_path(path))
             return compile(tree, path, "exec", dont_inherit=True)
 
     def _count_statements(self, tree: ast.AST, path: str) -> None:
@@ -97,6 +98,10 @@ class Targets:
                 block = getattr(node, field, None)
                 if isinstance(block, list):
                     setattr(node, field, [each for statement in block for each in _counted(statement, offset)])
+
+    def holds(self, code: CodeType) -> bool:
+        """Whether the code is a changed function's."""
+        return self._within(real_path(code.co_filename), code.co_firstlineno)
 
     def _within(self, path: str, line: int) -> bool:
         return any(first <= line <= last for first, last in self._spans.get(path, ()))
@@ -118,7 +123,7 @@ class Targets:
     def loaded(self) -> dict[str, list[str]]:
         """Files of a changed one's name that loaded from `elsewhere`, and changed ones that loaded `uncounted`."""
         places = (getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values()))
-        files = {_real(path) for path in places if isinstance(path, str) and os.path.basename(path) in self._names}
+        files = {real_path(path) for path in places if isinstance(path, str) and os.path.basename(path) in self._names}
         uncounted = files.intersection(self._spans) - self._instrumented
         return {"elsewhere": sorted(files.difference(self._spans)), "uncounted": sorted(uncounted)}
 
@@ -128,7 +133,7 @@ class Targets:
         found = []
         for function in self._live:
             old = function.__code__
-            if _real(old.co_filename) == path and first <= old.co_firstlineno <= last:
+            if real_path(old.co_filename) == path and first <= old.co_firstlineno <= last:
                 new = fresh.get((old.co_name, old.co_firstlineno))
                 if new is None or new.co_freevars != old.co_freevars or new.co_flags != old.co_flags:
                     return None

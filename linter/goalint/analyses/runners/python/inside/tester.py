@@ -63,7 +63,7 @@ class _Server:
     def _carve(self, request: dict[str, Any]) -> dict[str, Any]:
         def work(send: Callable[..., None]) -> None:
             self._targets.clear_caches()
-            self._framework.run(request["carve"], Carver(request, self._root, send), explain=False)
+            self._framework.run(request["carve"], Carver(request, self._targets, self._root, send), explain=False)
 
         return {"calls": in_fork(work, request["seconds"])[0]}
 
