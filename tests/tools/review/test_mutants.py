@@ -185,3 +185,16 @@ def test_no_mutant_goes_to_another_platform_or_is_a_known_equivalent(form, idle,
 def test_a_function_that_only_another_platform_defines_gets_no_mutant():
     source = "import sys\nif sys.platform == 'win32':\n    def f(a): return a + 1\nelse:\n    def f(a): return a + 2\n"
     assert {"a + 1" in each for each in changes_in("p.py", source)} == {False}
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "built"),
+    [
+        ("p_windows.go", "", False),
+        ("p.go", "//go:build plan9 || js\n\n", False),
+        ("p_linux.go", "", True),
+        ("p.go", "//go:build !windows && slow && go1.21\n\n", True),
+    ],
+)
+def test_a_go_file_for_another_system_gets_no_mutant(path, heading, built):
+    assert bool(changes_in(path, heading + GO_FUNCTION.format("b = a + b"))) is built

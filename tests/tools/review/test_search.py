@@ -141,7 +141,8 @@ def test_python_calls_are_carved_varied_shrunk_and_compared(repo):
     assert re.fullmatch(r"shop.is_code\('[A-Z]{3}'\)", found.pop("is_code")[0])
     assert found.keys() <= {"share"}
     assert differences(done, "pinned") == {"label": ("shop.label(1)", "returns '1 items'", "returns '1 item'")}
-    assert (done.json["probes"]["not_probed"], done.json["base_against_head"]["not_compared"]) == ([], [])
+    assert done.json["probes"]["not_probed"] == []
+    assert [each["function"] for each in done.json["base_against_head"]["not_compared"]] == ["ticket", "salted"]
     (kept,) = done.json["written"]["tests"]
     assert "2 failed" in outside(repo, sys.executable, "-m", "pytest", "-q", "--tb=no", kept).stdout
     repo.write({"shop.py": SHOP})
@@ -150,6 +151,10 @@ def test_python_calls_are_carved_varied_shrunk_and_compared(repo):
 
 FEES = """\
 def fee(total: int):
+    return _fee(total)
+
+
+def _fee(total):
     return 0 if total >= 50 else 5
 
 
@@ -320,3 +325,35 @@ def test_a_go_tree_with_no_module_is_searched_and_its_tests_state_is_left_out(re
         "base_against_head"
     ]
     assert ([each["from_tests"] for each in compared["compared"]], compared["differences"]) == ([1], [])
+
+
+GO_FILL = """package shop
+
+import "reflect"
+
+func Fill(target interface{}, n int) {
+	field := reflect.ValueOf(target).Elem().Field(0)
+	if field.CanInt() && n < 1000 {
+		field.SetInt(int64(n))
+	}
+}
+"""
+GO_FILL_TEST = """package shop
+
+import "testing"
+
+type order struct {
+	Count int `json:"count"`
+	Notes []string
+}
+
+func TestFill(t *testing.T) { Fill(&order{}, 3) }
+"""
+
+
+@pytest.mark.usefixtures("warm_go")
+def test_a_struct_that_only_a_go_test_declares_is_spelt_out(repo):
+    base = FEW_MUTANTS | {"go.mod": "module shop\n\ngo 1.21\n", "shop.go": GO_FILL, "shop_test.go": GO_FILL_TEST}
+    done = review(changed(repo, base, {"shop.go": GO_FILL.replace("n < 1000", "n <= 1000")}))
+    call = r'Fill(new(struct{ Count int "json:\"count\""; Notes []string }), 1000)'
+    assert differences(done) == {"Fill": (call, "leaves its arguments as {}", "leaves its arguments as {Count: 1000}")}

@@ -23,7 +23,7 @@ from goalint.tools.review.memory.lessons import Briefing
 from goalint.tools.review.mutation.mutants import mutants_of
 from goalint.tools.review.mutation.phase import Mutation, mutate
 from goalint.tools.review.probes.callers import is_private_with_callers
-from goalint.tools.review.probes.cases import FAULT, INPUT, is_destructive
+from goalint.tools.review.probes.cases import FAULT, INPUT, why_not_to_call
 from goalint.tools.review.probes.phase import Planned, plan_probes, run_probes
 from goalint.tools.review.python.probes import PythonProber
 from goalint.tools.review.results import Evidence, MutantResult, ProbeResult, SearchResult, Unprobed
@@ -78,7 +78,7 @@ class Attack:
             private = is_private_with_callers(self._context.change.head_program, function.definition)
             return function.path not in self._briefing.files, private
 
-        safe = [each for each in [*sorted(changed, key=rank), *users] if not is_destructive(each)]
+        safe = [each for each in [*sorted(changed, key=rank), *users] if not why_not_to_call(each)]
         return safe[: self._settings.max_adversarial_tests] if self._shard.number == self._shard.total else []
 
     def _mutate_all(self, searches: dict[Project, ProjectSearch], mutants: Sequence[Mutant]) -> None:

@@ -111,8 +111,9 @@ class BehaviourDifference(NamedTuple):
     """`error`, `result`, `effect` on its arguments, or only an error's `message` or a `private-state`."""
     base: str
     head: str
-    ordinary: bool
-    """It gives everyday values to a public function, the base did not crash, and a caller can tell."""
+    breaks_a_caller: bool
+    """A public function gets values that it is known to take, the base did not crash, and a caller can tell."""
+    extreme: bool
     tests: tuple[str, ...]
     """The tests whose own calls differ in the same way."""
     test: KeptTest | None

@@ -14,7 +14,6 @@ from goalint.base.findings import Level
 from goalint.engine.facts.edits import Operator
 from goalint.tools.review.outcomes import differences_of, probes_of, reach_of
 from goalint.tools.review.results import Evidence, KeptTest, MutantFate, MutantResult, Oracle, ReviewSeverity
-from goalint.tools.review.search.model import Aspect
 
 UNTESTED, CHANGED_BEHAVIOUR = "untested", "changed-behaviour"
 GAPS = {
@@ -161,11 +160,12 @@ def _bugs(evidence: Evidence) -> Iterator[ReviewFinding]:
 
 def _changed_behaviour(evidence: Evidence) -> Iterator[ReviewFinding]:
     if claim := evidence.same_behaviour:
-        for path, function, each, _ in (each for each in differences_of(evidence) if each[2].aspect != Aspect.STATE):
+        for path, function, each, _ in differences_of(evidence):
             grave = ReviewSeverity.P0 if claim.firm and each.test else ReviewSeverity.P1
             message = f"{claim.subject!r} claims the same behaviour, but for {each.text}"
             place = (path, each.line, function, CHANGED_BEHAVIOUR, CHANGED_BEHAVIOUR)
-            yield ReviewFinding(grave if each.ordinary else ReviewSeverity.P2, *place, message, each.test)
+            if each.breaks_a_caller:
+                yield ReviewFinding(ReviewSeverity.P2 if each.extreme else grave, *place, message, each.test)
 
 
 def _test_gaps(evidence: Evidence) -> Iterator[ReviewFinding]:

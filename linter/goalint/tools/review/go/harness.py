@@ -123,9 +123,8 @@ class GoHarness:
         seeds = [
             self._seed(call, each["test"], each["direct"])._replace(only_looks=each["looks"]) for call, each in calls
         ]
-        names = [
-            each.function.name for each in self.subjects if all(seed.term.value != each.function.name for seed in seeds)
-        ]
+        wanted = dict.fromkeys(each.name for subject in self.subjects for each in (subject.function, *subject.callers))
+        names = [name for name in wanted if all(seed.term.value != name for seed in seeds)]
         objects = [each["term"] for each in records if "owner" in each]
         plain = self._ask(Side.HEAD, {"Plain": names, "Objects": objects[:40]}, 10) if names else []
         return [*seeds, *(self._seed(_guessed(from_json(each["term"])), None, False) for each in plain)]
@@ -185,7 +184,9 @@ class GoHarness:
             [str(copy.jail / f"goalint-{name}.test"), *flags], start, seconds, variables | {"GOALINT_REPLIES": replies}
         )
         # The jail and the folders of `standInHolding` differ from run to run.
-        placeless = re.sub(rb"/adversarial\d+", b"", read_back(replies).replace(os.fsencode(copy.jail), b""))
+        placeless = re.sub(
+            rb"/adversarial\d+|%b/jail-\d+" % re.escape(bytes(copy.jail.parent)), b"", read_back(replies)
+        )
         return [json.loads(line) for line in placeless.split(b"\n")[:-1]]
 
     def _source(self, call: Term, watch: bool = False) -> GoSource:

@@ -40,7 +40,7 @@ from goalint.tools.review.probes.cases import (
     Probe,
     Stress,
     SwallowCheck,
-    refuse_if_destructive,
+    require_callable,
 )
 from goalint.tools.review.results import KeptTest, Oracle
 
@@ -97,7 +97,7 @@ class GoProber:
         """Two builds at once would each compile whatever the cache lacks."""
 
     def plan(self, function: ChangedFunction) -> list[Probe]:
-        refuse_if_destructive(function)
+        require_callable(function)
         file, program = function.definition.file, self.context.change.head_program
         package = files_sharing_private_names(program, file)
         calls = GoCalls(function, package)

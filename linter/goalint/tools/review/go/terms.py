@@ -54,7 +54,7 @@ class GoSource:
     def _unqualified(self, code: str) -> str:
         """Types as the package itself spells them."""
         spelt = code.replace("interface {}", "interface{}").replace("[]uint8", "[]byte")
-        return re.sub(rf"(?<![\w.]){self._package}\.", "", spelt)
+        return re.sub(rf"(?<![\w.]){self._package}\.", "", spelt.replace(' ""; ', "; ").replace("; }", " }"))
 
     def _value(self, term: Term, typed: bool = False) -> str:
         """With `typed`, the code has its type wherever it stands."""
@@ -75,6 +75,8 @@ class GoSource:
             return f"{declared}{{{', '.join(f'{p.name}: ' * bool(p.name) + self._value(p) for p in set_parts)}}}"
         parts = [self._value(part, typed=term.kind in (Kind.BOX, Kind.DEREF)) for part in term.parts]
         if term.kind is Kind.POINTER:  # Go has no `&2`, so anything but a literal goes through a slice.
+            if _is_zero(term.parts[0]):
+                return f"new({declared[1:]})"
             return f"&{parts[0]}" if term.parts[0].kind is Kind.RECORD else f"&[]{declared[1:]}{{{parts[0]}}}[0]"
         forms = {Kind.CODE: self._unqualified(term.value), Kind.BOX: "".join(parts), Kind.DEREF: f"*{''.join(parts)}"}
         return (forms | {Kind.PAIR: ": ".join(parts)}).get(term.kind, f"{declared}{{{', '.join(parts)}}}")

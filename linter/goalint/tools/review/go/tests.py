@@ -20,6 +20,7 @@ _SHARED = {
     "standInText(": "describe.go",
     "standInRequest(": "http.go",
     "standInHolding(": "terms.go",
+    "standInTime(": "terms.go",
 }
 """The functions that a test shares with `runners/go/inside`, and their files there."""
 

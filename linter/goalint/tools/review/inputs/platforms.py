@@ -11,9 +11,11 @@ from __future__ import annotations
 
 import os
 import platform
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from goalint.analyses.tests.collection.go_builds import PROCESSORS, SYSTEMS, Builds, build_constraint, platform_in_name
 from goalint.engine.facts.nodes import (
     Assign,
     Block,
@@ -35,6 +37,7 @@ from goalint.engine.facts.nodes import (
     dotted,
     walk,
 )
+from goalint.engine.facts.outline import Language
 from goalint.engine.link.files import Definition, SourceFile
 
 _NAMES = {
@@ -47,6 +50,8 @@ _NAMES = {
 
 def lines_of_other_platforms(definition: Definition) -> set[int]:
     file = definition.file
+    if file.language is Language.GO and not _is_built_here(file):
+        return set(definition.lines)
     if not any(name.encode() in file.data for name in _NAMES):
         return set()
     conditions = _Conditions(file)
@@ -61,6 +66,16 @@ def platform_conditions(definition: Definition) -> list[int]:
     conditions = _Conditions(definition.file)
     tests = (node.test for node in walk(definition.node) if isinstance(node, If))
     return [each.at for test in tests for each in walk(test) if isinstance(conditions.value(each), bool)]
+
+
+def _is_built_here(file: SourceFile) -> bool:
+    """Whether this system builds a Go file, on some processor and with some choice of tags."""
+    constraint = build_constraint(file.data)
+    wanted = " && ".join(f"({each})" for each in (constraint and constraint[1], platform_in_name(file.path)) if each)
+    tags = frozenset(re.findall(r"[a-z_]\w*\b(?!\.)", wanted)) - {*SYSTEMS.split(), "unix"}
+    return not wanted or Builds(frozenset({_NAMES["runtime.GOOS"]}), frozenset(PROCESSORS.split()), 0, tags).include(
+        wanted
+    )
 
 
 class _Conditions:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 from goalint.base.places import Side
 from goalint.tools.review.inputs.dependencies import DependencyKind
 from goalint.tools.review.inputs.functions import ChangedFunction
+from goalint.tools.review.inputs.platforms import lines_of_other_platforms
 from goalint.tools.review.results import KeptTest, Oracle
 
 INPUT, FAULT = "input", "fault"
@@ -189,19 +190,26 @@ def is_write(operation: str) -> bool:
     return bool(re.search(_WRITES, operation.rpartition(".")[2]))
 
 
+def is_special_method(name: str) -> bool:
+    """Whether Python itself calls it, and expects some exceptions from it, as with `__getitem__`."""
+    return bool(re.fullmatch(r"__(?!init__|call__)\w+__", name))
+
+
 def runs_on_purpose(parameter: str) -> bool:
     """Whether a parameter is meant to be code, so that running it is no injection."""
     return bool(re.search(_RUNS_ON_PURPOSE, parameter))
 
 
-def is_destructive(function: ChangedFunction) -> bool:
-    """The user later runs a kept test with no sandbox, and an empty path or a process id of -1 would reach too far."""
-    return bool(re.search(_DESTROYS, function.source))
+def why_not_to_call(function: ChangedFunction) -> str | None:
+    if function.lines[0] in lines_of_other_platforms(function.definition):
+        return "it is for another operating system"
+    # The user later runs a kept test with no sandbox, and an empty path or a process id of -1 would reach too far.
+    return "it signals processes or deletes whole folders" if re.search(_DESTROYS, function.source) else None
 
 
-def refuse_if_destructive(function: ChangedFunction) -> None:
-    if is_destructive(function):
-        raise Unprobeable("it signals processes or deletes whole folders")
+def require_callable(function: ChangedFunction) -> None:
+    if reason := why_not_to_call(function):
+        raise Unprobeable(reason)
 
 
 def slug(text: str) -> list[str]:

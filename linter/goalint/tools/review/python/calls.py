@@ -38,6 +38,7 @@ _HARMLESS = (
     r"(.*\.)?(staticmethod|classmethod|property|cached_property|cache|lru_cache|contextmanager|override|final)\b.*"
 )
 """A decorator that a probe can call through: `functools.lru_cache(8)`."""
+_COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 
 
 class PythonCalls:
@@ -61,11 +62,8 @@ class PythonCalls:
         self._owner = self._instance(modules)
 
     def _require_callable(self) -> None:
-        name = self.node.name
         if unknown := [each for each in self._decorators if not re.fullmatch(_HARMLESS, each)]:
             raise Unprobeable(f"@{unknown[0].partition('(')[0]} decides how it is called")
-        if name.startswith("__") and name not in ("__init__", "__call__"):
-            raise Unprobeable("Python calls it, and expects some exceptions from it")
         if "." in self._function.definition.owner:
             raise Unprobeable("it belongs to a nested class")
 
@@ -214,6 +212,8 @@ class PythonCalls:
         if self._owner is None:
             return Term(Kind.CALL, self._callee, tuple(parts), type=modules, undeclared=guessed)
         receiver = from_source(self._owner.plain, "self")._replace(type=modules)
+        if self.node.name in _COMPARISONS and not self.node.args.args[-1].annotation and not chosen:
+            parts = [receiver._replace(name=part.name) for part in parts]
         access = "attribute" if self._is_property else ""
         return Term(Kind.METHOD, self.node.name, (receiver, *parts), type=access, undeclared=guessed)
 

@@ -19,6 +19,7 @@ from goalint.analyses.runners.python.agent import Agent
 from goalint.analyses.runners.python.runner import PythonRunner
 from goalint.base.places import Role, Side
 from goalint.engine.facts.outline import Language
+from goalint.engine.link.files import Definition
 from goalint.tools.review.inputs.contract import test_files_of
 from goalint.tools.review.inputs.statements import Span, spans_of
 from goalint.tools.review.probes.cases import CallEnd, CallResult, Unprobeable
@@ -41,10 +42,14 @@ class PythonHarness:
         self._test_files = program.paths(Language.PYTHON, Role.TEST)
         self._related = {path for each in subjects for path in test_files_of(program, each.function)}
         self._homes = {each.function.path: prober.home_of(each.function) for each in subjects}
-        self._from_signatures: list[tuple[Subject, Term]] = []
-        for subject in subjects:
+        self._from_signatures: list[tuple[Definition, bool, Term]] = []
+        """Each with the function that it calls, and whether that is guarded."""
+        callers = {caller.definition: (caller, False) for each in subjects for caller in each.callers}
+        for function, guarded in (
+            callers | {s.function.definition: (s.function, s.guarded) for s in subjects}
+        ).values():
             with contextlib.suppress(Unprobeable):
-                self._from_signatures += [(subject, call) for call in prober.seeds(subject.function)]
+                self._from_signatures += [(function.definition, guarded, call) for call in prober.seeds(function)]
         self._recorded: list[dict[str, Any]] = []
         self._agents: dict[tuple[Side, bool], Agent] = {}
         self._copies: dict[Side, Copy] = {}
@@ -54,7 +59,7 @@ class PythonHarness:
         return {str(root / path): each for path, each in spans.items()}
 
     def prepare(self) -> None:
-        imports = sorted({module for _, call in self._from_signatures for module in PythonSource(call).imports})
+        imports = sorted({module for *_, call in self._from_signatures for module in PythonSource(call).imports})
         for side in Side:
             self._ask(side, [[[*LIBRARIES, *imports], "", "None", []]], cpu=1, seconds=10)
 
@@ -86,17 +91,17 @@ class PythonHarness:
 
     def _signature_seeds(self, recorded: set[str]) -> Iterator[Seed]:
         """Guessed arguments are no evidence of what a function takes, once its tests have shown that."""
-        for subject, call in self._from_signatures:
-            owner = subject.function.definition.owner
-            objects = [from_json(each["term"]) for each in self._recorded if each.get("owner") == owner]
+        objects: dict[str, list[Term]] = {}
+        for each in (each for each in self._recorded if "owner" in each):
+            objects.setdefault(each["owner"], []).append(from_json(each["term"]))
+        for definition, guarded, call in self._from_signatures:
             if call.undeclared and call.callee in recorded:
                 continue
-            receivers = (
-                objects[:3] if call.kind is Kind.METHOD and call.callee == subject.function.definition.name else []
-            )
-            for each in [call.with_part(0, receiver) for receiver in receivers] or [call]:
-                documentation = self._prober.documentation[subject.function.definition]
-                yield Seed(each._replace(undeclared=False), None, True, False, subject.guarded, documentation)
+            is_method = call.kind is Kind.METHOD and call.callee == definition.name
+            receivers = objects.get(definition.owner, [])[:3] if is_method else []
+            for made in [_on(receiver, call) for receiver in receivers] or [call]:
+                documentation = self._prober.documentation[definition]
+                yield Seed(made._replace(undeclared=False), None, True, False, guarded, documentation)
 
     def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float, anew: bool) -> list[CallResult]:
         sources = [PythonSource(call, watch=True) for call in calls]
@@ -136,3 +141,9 @@ class PythonHarness:
     def close(self) -> None:
         while self._agents:
             self._agents.popitem()[1].close()
+
+
+def _on(receiver: Term, call: Term) -> Term:
+    """A method's call with a test's object in the place of each that was made from its constructor's signature."""
+    made = call.parts[0].value
+    return call.with_parts([receiver._replace(name=each.name) if each.value == made else each for each in call.parts])

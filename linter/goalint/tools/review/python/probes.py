@@ -31,7 +31,8 @@ from goalint.tools.review.probes.cases import (
     Probe,
     Stress,
     Unprobeable,
-    refuse_if_destructive,
+    is_special_method,
+    require_callable,
 )
 from goalint.tools.review.python.calls import PythonCalls, node_of
 from goalint.tools.review.python.files import python_test
@@ -78,7 +79,7 @@ class PythonProber:
 
     def _open(self, function: ChangedFunction) -> tuple[Module, list[ast.Module]]:
         """The function's module, and its tests."""
-        refuse_if_destructive(function)
+        require_callable(function)
         module = self._modules.at(function.path)
         if module is None or not module.name.replace(".", "_").isidentifier() or module.name.endswith("__main__"):
             raise Unprobeable("its file cannot be imported" if module else "its syntax is newer than goalint's Python")
@@ -97,6 +98,8 @@ class PythonProber:
 
     def plan(self, function: ChangedFunction) -> list[Probe]:
         module, tests = self._open(function)
+        if is_special_method(function.definition.name):
+            raise Unprobeable("Python calls it, and expects some exceptions from it")
         calls, home = PythonCalls(function, self._modules, module, tests), self.home_of(function)
         plain, hostile = calls.plain(), tuple(itertools.islice(dict.fromkeys(calls.hostile()), MOST_CASES))
         error_modules = [name for name in _ERROR_MODULES if any(s.name.startswith(name[:6]) for s in calls.stand_ins)]

@@ -14,6 +14,8 @@ from random import Random
 
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)
 """Splits `v12-rc` into `v`, `12`, `-` and `rc`."""
+_PIECE = re.compile(r"""<[^<>]*>|"[^"]*"|'[^']*'|\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|\w+|\s+|.""", re.DOTALL)
+"""Splits `f(a, b) <td>` into `f`, `(a, b)`, a space and `<td>`."""
 _SIGNS = (*" \n\t\"'\\-+.,:;=/#_%*()[]{}<>|&$@?!~^`0aZ", "\r\n", "  ", "é", "☃", "İ", "\0", "\U0001d4b3")
 _SMALL = (0, 0, 1, -1, 2, 3, 9, 10, 11, 12, 13, 20, 24, 31, 59, 60, 99, 100, 101, 111, 255, 256, 365, 999, 1000, 1024)
 _LARGE = tuple(base + step for base in (2**15, 2**16, 2**31, 2**32, 2**53, 2**63, 2**64) for step in (-1, 0))
@@ -31,7 +33,9 @@ class Atoms:
 
     def text(self, text: str) -> str:
         choose, pick = self._random.choice, self._random.randint
-        tokens = _TOKEN.findall(text) if pick(0, 3) else list(text)
+        tokens = choose((_TOKEN.findall, _TOKEN.findall, _PIECE.findall, list))(text)
+        if text.count("\n") > 1 and not pick(0, 2):
+            tokens = text.splitlines(keepends=True)
         start = choose((0, len(tokens), *[pick(0, len(tokens))] * 4))
         end = min(len(tokens), start + choose((1, 1, 1, 2, 3, pick(0, len(tokens)))))
         before, middle, after = ("".join(each) for each in (tokens[:start], tokens[start:end], tokens[end:]))
@@ -39,8 +43,13 @@ class Atoms:
         if numerals and not pick(0, 4):
             numeral = choose(numerals)
             return f"{text[: numeral.start()]}{self.integer(int(numeral[0]))}{text[numeral.end() :]}"
+        if middle and not pick(0, 7):
+            # One piece is changed wherever it stands, or the text goes on as another does after that piece.
+            other = choose(self._texts).partition(middle)[2]
+            return choose((text.replace(middle, choose(("", word, choose(tokens)))), before + middle + other))
         return choose(
             (
+                *(before + after + middle, middle + before + after),
                 *(before, before + word, middle + after, before + after, before + after),
                 *(before + middle * 2 + after, before + choose((middle.upper(), middle.lower())) + after),
                 *(before + word + middle + after, before + word + middle + after, before + word + after),
@@ -50,7 +59,7 @@ class Atoms:
 
     def _word(self) -> str:
         choose = self._random.choice
-        other = _TOKEN.findall(choose(self._texts)[:200]) or [""]
+        other = choose((_TOKEN, _PIECE)).findall(choose(self._texts)[:300]) or [""]
         start = self._random.randrange(len(other))
         borrowed = "".join(other[start : start + choose((1, 1, 2, 4))])
         return choose((choose(self._words), choose(self._words), choose(_SIGNS), choose(_SIGNS), borrowed))
@@ -84,9 +93,10 @@ def boundary_numbers(literals: Sequence[str | int | float]) -> list[int | float]
 
 
 def boundary_texts(text: str, literals: Sequence[str | int | float]) -> list[str]:
-    """The text cut short at each of its last tokens, with a boundary for a number in it, and the commonest literals."""
+    """The text cut short, with other ends, with a boundary for a number in it, and the commonest literals."""
     tokens = _TOKEN.findall(text)
     found = ["", *("".join(tokens[:end]) for end in range(len(tokens))[-8:])]
+    found += [text[1:], text[:-1], text + text[-1:], text.swapcase(), f" {text} ", f"{text}\n", f"é{text}"]
     for numeral in list(re.finditer(r"\d+", text))[:3]:
         found += [f"{text[: numeral.start()]}{n}{text[numeral.end() :]}" for n in boundary_numbers(literals)[:6]]
     words = Counter(word for each in literals if isinstance(each, str) for word in _words(each)[:1])

@@ -35,12 +35,13 @@ def with_other_types(call: Term) -> Iterator[Term]:
     return (call.with_part(place, each._replace(undeclared=True)) for place in places for each in PYTHON_VALUES)
 
 
-def planted(call: Term, value: Term) -> Iterator[Term]:
-    """The call with a value in the place of, or at the end of, each part of its kind."""
+def planted(call: Term, value: Term, original: Term) -> Iterator[Term]:
+    """The call with a value in the place of, or at the end of, each part of its kind, or where the `original` is."""
 
     def options(part: Term) -> Iterable[Term]:
         if {part.kind, value.kind} <= {Kind.TEXT, Kind.BYTES}:
-            return (part._replace(value=text + value.value) for text in ("", part.value))
+            within = part.value.replace(original.value, value.value, 1)
+            return (part._replace(value=text) for text in (within, value.value, part.value + value.value))
         if (part.kind, part.type) != (value.kind, value.type) or part.is_record:
             return []
         ends = range(1, len(part.parts) + 1) if part.kind is Kind.LIST else ()

@@ -32,7 +32,7 @@ _CALLS, _SECONDS = 2400, 1.5
 """The budget for one function. That for several grows as the square root of their number."""
 _PATIENCE = 1200
 """A search ends sooner once this many calls have found no new feature."""
-_CALLS_A_FEATURE = 6
+_CALLS_A_FEATURE, _MOST_LIFTED = 6, 4
 _UNRUN = CallResult(CallEnd.UNRUN)
 
 
@@ -43,6 +43,10 @@ class Trial(NamedTuple):
     seed: Seed
     head: CallResult
     base: CallResult
+
+    @property
+    def is_seed(self) -> bool:
+        return self.call is self.seed.term
 
 
 class Statement(NamedTuple):
@@ -162,16 +166,19 @@ class Fuzzer:
 
     def lift(self, inner: Sequence[Trial]) -> None:
         """Tries the arguments of these calls of private functions in the calls that reach them from outside."""
-        values = dict.fromkeys(part for trial in inner for part in trial.call.parts if part.name != "self")
-        outer = sorted((each for each in self.seeds if not each.seed.guarded), key=lambda each: each.call.size)[:10]
-        calls = ((call, each.seed) for value in values for each in outer for call in planted(each.call, value))
-        self._try_new(list(itertools.islice(calls, _BATCH)), _SECONDS / 2)
+        calls: list[tuple[Term, Seed]] = []
+        for call, seed, *_ in sorted(inner, key=lambda each: (not each.head.accidental, each.call.size))[:_MOST_LIFTED]:
+            outer = [each for each in self.seeds if not each.seed.guarded]
+            outer.sort(key=lambda each: (each.seed.test != seed.test, each.call.size))
+            pairs = [(new, old) for new, old in zip(call.parts, seed.term.parts, strict=False) if new.name != "self"]
+            calls += [(made, each.seed) for each in outer[:5] for pair in pairs for made in planted(each.call, *pair)]
+        self._try_new(calls[:_BATCH], _SECONDS / 2)
 
     def _learn(self, trial: Trial) -> None:
         """Keeps a call that has a new feature. A seed, or a smaller call, also joins those of a known one."""
         if trial.head.end not in (CallEnd.RETURNED, CallEnd.RAISED) or trial.head.accidental:
             return
-        is_seed, size = trial.call is trial.seed.term, trial.call.size
+        is_seed, size = trial.is_seed, trial.call.size
         differs = trial.base.end is not CallEnd.UNRUN and trial.head.result != trial.base.result
         for side, result in ((Side.HEAD, trial.head), (Side.BASE, trial.base)):
             for edge in sorted(result.edges):

@@ -6,6 +6,7 @@ A function counts as changed when a constant that it uses did, such as a regular
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,9 +18,9 @@ from goalint.engine.link.files import Definition, SourceFile
 from goalint.tools.review.inputs.contract import test_files_of
 from goalint.tools.review.inputs.functions import ChangedFunction, Difference
 from goalint.tools.review.inputs.statements import Span, changed_statements
-from goalint.tools.review.probes.callers import files_sharing_private_names, is_private_with_callers
+from goalint.tools.review.probes.callers import files_sharing_private_names, is_private_with_callers, public_callers
 
-_MOST_TEST_FILES, _MOST_TEXTS = 6, 200
+_MOST_CALLERS, _MOST_TEST_FILES, _MOST_TEXTS = 2, 6, 200
 _MOST_USERS = 4
 """How many unchanged functions are searched for the constants of one file."""
 
@@ -29,6 +30,8 @@ class Subject(NamedTuple):
     statements: dict[Side, list[Span]]
     guarded: bool
     """It is private and has callers, which may rule some inputs out."""
+    callers: tuple[ChangedFunction, ...]
+    """The nearest public functions that reach it, if it is guarded."""
     literals: tuple[str | int | float, ...]
     """Those of changed lines come several times."""
     texts: tuple[str, ...]
@@ -44,7 +47,10 @@ def subject_of(change: Change, function: ChangedFunction) -> Subject:
     statements = {side: changed_statements(*each) for side, each in sides.items()}
     literals = [value for each in sides.values() for value in _literals(*each)]
     guarded = is_private_with_callers(change.head_program, function.definition)
-    return Subject(function, {Side.BASE: [], **statements}, guarded, tuple(literals), _test_texts(change, function))
+    callers = tuple(itertools.islice(public_callers(change, function.definition), _MOST_CALLERS if guarded else 0))
+    return Subject(
+        function, {Side.BASE: [], **statements}, guarded, callers, tuple(literals), _test_texts(change, function)
+    )
 
 
 def _test_texts(change: Change, function: ChangedFunction) -> tuple[str, ...]:

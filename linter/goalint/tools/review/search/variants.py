@@ -130,6 +130,8 @@ class Varier:
             return self._atom(term)
         if term.kind in (Kind.LIST, Kind.MAP, Kind.HISTORY) and (not term.parts or self.random.random() < 0.35):
             return self._resized(term)
+        if term.kind is Kind.BOX and "struct{" in term.parts[0].type and self.random.random() < 0.3:
+            return term.with_parts([self._retyped(term.parts[0])])
         if term.kind is Kind.BOX and term.type == _ANY and self.random.random() < 0.25:
             (other,) = _go_examples(self.random.choice(list(_GO_ATOMS)))
             return term.with_parts([self._atom(other)._replace(undeclared=other.type != term.parts[0].type)])
@@ -138,6 +140,18 @@ class Varier:
         if term.kind is Kind.PAIR and not self._is_go:
             return term.with_part(1, self._other(term, term.parts[1]))
         return self._with_one_part_varied(term)
+
+    def _retyped(self, term: Term) -> Term:
+        """An empty value of a test's own struct, in which one field has another type."""
+        fields = list(re.finditer(rf"(?<=[] *])({'|'.join(map(re.escape, _GO_ATOMS))})(?= \")", term.type))
+        if not fields or term.kind is not Kind.POINTER:
+            return self._with_one_part_varied(term)
+        field, other = (
+            self.random.choice(fields),
+            self.random.choice([*_GO_ATOMS, "[]string", "*int", "map[string]string"]),
+        )
+        declared = term.type[: field.start()] + other + term.type[field.end() :]
+        return Term(Kind.POINTER, parts=(Term(Kind.NIL, type=declared[1:]),), type=declared, undeclared=True)
 
     def _atom(self, term: Term) -> Term:
         if term.kind is Kind.BOOL:

@@ -93,7 +93,7 @@ func note(call term, arguments []reflect.Value, results []interface{}, direct, r
 		receiver = identity(arguments[0])
 	}
 	if o := origins[receiver]; o != nil {
-		if direct && len(o.steps) < mostSteps && arguments[0].Type() == o.result && o.result.Kind() == reflect.Ptr {
+		if direct && len(o.steps) < mostSteps && call.size()-call.Parts[0].size() < mostParts/4 && arguments[0].Type() == o.result && o.result.Kind() == reflect.Ptr {
 			o.steps = append(o.steps, term{Kind: "step", Value: call.Value, Parts: call.Parts[1:]})
 		}
 		o.reached = o.reached || reached

@@ -79,14 +79,16 @@ func (e *encoder) history(o *origin) term {
 	if len(o.steps) > 0 {
 		whole = term{Kind: "history", Type: o.call.Type, Parts: append([]term{o.call}, o.steps...)}
 	}
-	e.room -= whole.size()
+	if e.room -= whole.size(); e.room < 0 {
+		panic("too large")
+	}
 	e.reached = e.reached || o.reached
 	return whole
 }
 
 func (e *encoder) encode(v reflect.Value) term {
 	t := v.Type()
-	made := term{Type: t.String()}
+	made := term{Type: spelt(t, 6)}
 	if e.room--; e.room < 0 || (t.Kind() == reflect.String || isBytes(t)) && v.Len() > longestText {
 		panic("too large")
 	}
@@ -131,7 +133,7 @@ func (e *encoder) composite(v reflect.Value, made term) term {
 	}
 	switch t.Kind() {
 	case reflect.Interface:
-		typeNamed(v.Elem().Type().String())
+		typeNamed(spelt(v.Elem().Type(), 6))
 		made.Kind, made.Parts = "box", []term{e.encode(v.Elem())}
 	case reflect.Ptr:
 		made.Kind, made.Parts = "pointer", []term{e.encode(v.Elem())}

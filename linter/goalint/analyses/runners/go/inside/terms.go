@@ -49,7 +49,6 @@ type function struct {
 }
 
 var functions = map[string]function{}
-var types = map[string]reflect.Type{}
 
 // ownPackage is the import path of the package under test.
 var ownPackage string
@@ -58,46 +57,6 @@ var ownPackage string
 func AddFunction(name, parameters string, value interface{}) {
 	functions[name] = function{reflect.ValueOf(value), strings.Fields(parameters)}
 	addType(reflect.TypeOf(value))
-}
-
-// AddType makes a type known by name, given a nil pointer to it.
-func AddType(pointer interface{}) {
-	addType(reflect.TypeOf(pointer))
-}
-
-func addType(t reflect.Type) {
-	if _, known := types[t.String()]; known {
-		return
-	}
-	types[t.String()] = t
-	switch t.Kind() {
-	case reflect.Ptr, reflect.Slice, reflect.Array, reflect.Map:
-		addType(t.Elem())
-	case reflect.Func:
-		for i := 0; i < t.NumIn(); i++ {
-			addType(t.In(i))
-		}
-		for i := 0; i < t.NumOut(); i++ {
-			addType(t.Out(i))
-		}
-	}
-}
-
-// typeNamed finds a known type, or a pointer, slice or map of known ones.
-func typeNamed(name string) reflect.Type {
-	if t, known := types[name]; known {
-		return t
-	}
-	if strings.HasPrefix(name, "*") {
-		return reflect.PtrTo(typeNamed(name[1:]))
-	}
-	if strings.HasPrefix(name, "[]") {
-		return reflect.SliceOf(typeNamed(name[2:]))
-	}
-	if end := strings.Index(name, "]"); strings.HasPrefix(name, "map[") {
-		return reflect.MapOf(typeNamed(name[4:end]), typeNamed(name[end+1:]))
-	}
-	panic("it needs a value of " + name + ", which only the tests can make")
 }
 
 // field gives a struct's field so that it can be read and set, even if it is unexported.
@@ -148,7 +107,8 @@ func standardCall(value interface{}) (string, []interface{}) {
 			return "big.NewInt", []interface{}{v.Int64()}
 		}
 	case time.Time:
-		return "time.Unix", []interface{}{v.Unix(), int64(v.Nanosecond())}
+		_, offset := v.Zone()
+		return "standInTime", []interface{}{v.Unix(), v.Nanosecond(), offset / 3600}
 	case context.Context:
 		if strings.Contains(reflect.TypeOf(v).String(), "context.") {
 			return "context.Background", nil
@@ -192,6 +152,14 @@ func standInHolding(name, content string) string {
 	return folder + "/" + name
 }
 
+// standInTime gives a Unix time in a zone that is so many hours east of UTC.
+func standInTime(seconds int64, nanoseconds, hoursEast int) time.Time {
+	if hoursEast%15 == 0 {
+		return time.Unix(seconds, int64(nanoseconds)).UTC()
+	}
+	return time.Unix(seconds, int64(nanoseconds)).In(time.FixedZone("", hoursEast%15*3600))
+}
+
 func init() {
 	AddFunction("standInHolding", "name content", standInHolding)
 	AddFunction("strings.NewReader", "s", strings.NewReader)
@@ -200,7 +168,7 @@ func init() {
 	AddFunction("bufio.NewReader", "rd", bufio.NewReader)
 	AddFunction("regexp.MustCompile", "pattern", regexp.MustCompile)
 	AddFunction("big.NewInt", "x", big.NewInt)
-	AddFunction("time.Unix", "sec nsec", time.Unix)
+	AddFunction("standInTime", "seconds nanoseconds hoursEast", standInTime)
 	AddFunction("context.Background", "", context.Background)
 	AddFunction("errors.New", "text", errors.New)
 	AddType(func(int, int8, int16, int32, uint, uint16, uint32, uint64, float32, float64, bool, interface{}) {})

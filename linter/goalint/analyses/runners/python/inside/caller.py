@@ -11,6 +11,7 @@ import gc
 import inspect
 import logging
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -118,7 +119,8 @@ class _Batch:
         return self._placeless(described(value))[:_LONGEST_TEXT]
 
     def _placeless(self, text: str) -> str:
-        return text.replace(self._folder, "…").replace(self._jail, "…") if self._jail in text else text
+        """Without the folders that differ between the sides, or from run to run."""
+        return re.sub(rf"{re.escape(os.path.dirname(self._jail))}/jail-\d+(/tmp\w+)?", "…", text)
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull

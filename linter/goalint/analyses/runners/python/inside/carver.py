@@ -25,6 +25,7 @@ from typing import TYPE_CHECKING, Any
 from .encoder import Encoder, Unencodable, named, spelling, term
 from .errors import real_path
 from .frameworks import clock
+from .states import state_of
 from .targets import Targets
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class Carver:
             began, self._suspended[frame] = clock(), None
             if changed or by_test or self._seconds[code] < _INNER_SECONDS:
                 with contextlib.suppress(Exception):
-                    self._suspended[frame] = self._opened(frame, by_test or outermost)
+                    self._suspended[frame] = self._opened(frame, by_test, outermost)
             self._seconds[code] += clock() - began
         on_event = self._suspended[frame] if code.co_flags & _RESUMABLE else self._suspended.pop(frame)
         if on_event:
@@ -100,11 +101,15 @@ class Carver:
             self._outermost = frame if outermost else self._outermost
         return on_event
 
-    def _opened(self, frame: FrameType, direct: bool) -> Any:
+    def _opened(self, frame: FrameType, by_test: bool, outermost: bool) -> Any:
         """Encodes a call as it begins, and gives the trace function that sees it end."""
         call, subject, documentation = self._call_of(frame)
         before = self._entries - self._is_changed(frame.f_code)
-        inherits = direct and not self._reached.isdisjoint(map(id, frame.f_locals.values()))
+        direct, inherits = (
+            by_test or outermost,
+            by_test and not self._reached.isdisjoint(map(id, frame.f_locals.values())),
+        )
+        state = state_of([subject]) if direct and call[0] == "method" else ""
         constructs = frame.f_code.co_name == "__init__"
 
         def on_event(frame: FrameType, event: str, result: object) -> Any:
@@ -123,21 +128,22 @@ class Carver:
                         looks=not reached,
                     )
                 if ended and not frame.f_code.co_flags & _RESUMABLE:
+                    only_reads = bool(state) and result is not None and state_of([subject]) == state
+                    if direct and call[0] == "method" and call[4] != "attribute" and not only_reads:
+                        self._encoder.stepped(subject, term("step", call[1], call[2][1:]))
                     self._note(call, subject, subject if constructs else result, direct, reached or inherits)
             return on_event
 
         return on_event
 
     def _note(self, call: Term, subject: object, result: object, direct: bool, reached: bool) -> None:
-        """Notes how the call's result was made, and what was done to its subject."""
-        if call[0] == "method" and call[4] != "attribute" and direct:
-            self._encoder.stepped(subject, term("step", call[1], call[2][1:]))
+        """Notes how the call's result was made, and which objects a changed function had a part in."""
         if (call[0] == "call" and result is subject) or (direct and result is not subject):
             self._encoder.made(result, call, direct)
         for each in (subject, result):
             if self._encoder.knows(each):
                 self._reached.update([id(each)] if reached else ())
-                for owner in self._owners.intersection(kind.__name__ for kind in type(each).__mro__) if direct else ():
+                for owner in self._owners.intersection(kind.__name__ for kind in type(each).__mro__):
                     with contextlib.suppress(Unencodable):
                         self._offer(owner, _MOST_OBJECTS, self._encoder.encode(each), owner=owner)
 

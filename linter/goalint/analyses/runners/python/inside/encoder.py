@@ -86,7 +86,7 @@ class Encoder:
             (self._inner.discard if direct else self._inner.add)(id(value))
 
     def stepped(self, value: object, step: Term) -> None:
-        if (known := self._made.get(id(value))) and len(known[2]) < _MOST_STEPS and step not in known[2][-1:]:
+        if (known := self._made.get(id(value))) and len(known[2]) < _MOST_STEPS and size_of(step) < _MOST_PARTS / 4:
             known[2].append(step)
             known[3].update(_attributes(value))
 
@@ -96,10 +96,11 @@ class Encoder:
     def encode(self, value: object) -> Term:
         """Raises `Unencodable`."""
         self._room, self._opened = _MOST_PARTS, set()
-        try:
-            return self._encode(value)
-        except Exception:
-            raise Unencodable from None
+        with contextlib.suppress(Exception):
+            made = self._encode(value)
+            if self._room >= 0:
+                return made
+        raise Unencodable
 
     def _encode(self, value: Any) -> Term:
         kind = type(value)

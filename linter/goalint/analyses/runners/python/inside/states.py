@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
+from collections import deque
 from typing import Any
 
 _MOST_OBJECTS = 300
@@ -45,7 +47,10 @@ def state_of(values: list[object]) -> str:
             parts = [f"{text(key, depth - 1)}: {text(each, depth - 1)}" for key, each in list(dict.items(value))[:100]]
         elif isinstance(value, (list, tuple)):
             items = (list if isinstance(value, list) else tuple).__iter__(value)  # type: ignore[arg-type]
-            parts = [text(each, depth - 1) for _, each in zip(range(100), items)]  # noqa: B905 - as above
+            parts = [text(each, depth - 1) for each in itertools.islice(items, 100)]
+        elif type(value) in (set, frozenset, deque):
+            parts = [text(each, depth - 1) for each in itertools.islice(value, 100)]
+            parts = parts if type(value) is deque else sorted(parts)
         fields = fields_of(value)
         has_object = has_object or bool(fields)
         parts += [f"{name}={text(each, depth - 1)}" for name, each in sorted(fields.items())]
