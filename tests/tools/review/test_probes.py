@@ -137,6 +137,7 @@ def test_an_error_that_nothing_asked_for_is_accidental_whatever_its_class(repo):
         for name, kind, body in [
             ("digits", "float", "math.log10(abs(x))"),
             ("key", "str", "x[: x.index('=')]"),
+            ("first", "list[int]", "(yield next(iter(x)))"),
             ("decoded", "str", "json.loads(x)"),
             ("size", "str", "len(open(x).read())"),
         ]
@@ -145,6 +146,7 @@ def test_an_error_that_nothing_asked_for_is_accidental_whatever_its_class(repo):
     assert {key for key, severity in bugs(done).items() if key[1] == "accidental-exception" and severity < "P3"} == {
         ("digits", "accidental-exception"),
         ("key", "accidental-exception"),
+        ("first", "accidental-exception"),
     }
     (kept,) = done.json["written"]["tests"]
     failed = outside(repo, sys.executable, "-m", "pytest", "-q", "--tb=no", kept).stdout

@@ -30,9 +30,10 @@ def at_boundaries(call: Term, literals: Sequence[str | int | float]) -> Iterator
 
 
 def with_other_types(call: Term) -> Iterator[Term]:
-    """A Python call with a value of each common type for each argument."""
+    """A Python call with a value of each common type, or its own object, for each argument."""
     places = (place for place, part in enumerate(call.parts) if part.name != "self" and not part.name.startswith("*"))
-    return (call.with_part(place, each._replace(undeclared=True)) for place in places for each in PYTHON_VALUES)
+    values = [*PYTHON_VALUES, *(part for part in call.parts if part.name == "self")]
+    return (call.with_part(place, each._replace(undeclared=True)) for place in places for each in values)
 
 
 def planted(call: Term, value: Term, original: Term) -> Iterator[Term]:

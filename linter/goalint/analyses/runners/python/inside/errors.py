@@ -35,7 +35,9 @@ def raised(error: BaseException, file: str, root: str) -> dict[str, Any]:
     """The fields of a `CallResult`. An exception that never passed through the project's code means `unrun`."""
     if type(error).__name__ == "WaitsForEver":  # A mock raises it in place of never answering.
         return {"end": "blocked"}
-    frames, trace = [], error.__traceback__
+    # A `StopIteration` that leaves a generator becomes a `RuntimeError`, which has none of the generator's frames.
+    is_wrapper = type(error) is RuntimeError and isinstance(error.__cause__, StopIteration)
+    frames, trace = [], (error.__cause__ if is_wrapper and error.__cause__ else error).__traceback__
     while trace:
         frames.append((real_path(trace.tb_frame.f_code.co_filename), trace))
         trace = trace.tb_next
