@@ -162,18 +162,27 @@ async def net(prices: list[float]):
     return sum(price * 0.8 for price in prices)
 
 
+class Bill:
+    def __init__(self, total: int):
+        self.paid, self.total = False, total
+
+
 def tidy(names: list[str]):
     if not names:
         raise ValueError("no names")
     return sorted(names)
 """
+SAME = {
+    "0 if total >= 50 else 5": "5 if total < 50 else 0",
+    "self.total = False, total": "self._total = False, total\n\n    total = property(lambda self: self._total)",
+}
 OTHER = {">= 50": "> 50", "0.8": "0.75", "ValueError": "LookupError"}
 
 
 @pytest.mark.parametrize(
     ("message", "edits", "verdict", "severities"),
     [
-        ("refactor: turn the test round", {"0 if total >= 50 else 5": "5 if total < 50 else 0"}, "PASS", []),
+        ("refactor: turn the test round", SAME, "PASS", []),
         ("refactor: tidy the fees", OTHER, "BLOCKED", ["P0"] * 3),
         ("perf: sort in place", {"return sorted(names)": "names.sort()\n    return names"}, "CONCERN", ["P1"]),
     ],

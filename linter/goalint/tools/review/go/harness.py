@@ -12,6 +12,7 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from importlib import resources
 from typing import Any
 
@@ -59,7 +60,7 @@ class GoHarness:
         self._files = {side: self._overlay(side, program) for side, program in programs.items()}
         tests = change.head_program.files(_test_paths(change.head_program, self._file.folder))
         self._tests_have_effects = any(map(_calls_on_load, tests))
-        """Whether merely linking the tests in may change the package's state. They then get a binary of their own."""
+        """Whether merely linking the tests in may change the package's state. A result is then confirmed without."""
         self._sessions: dict[Side, tuple[Copy, ShellSession]] = {}
         self._tests: tuple[str, list[str]] = (self._file.folder, [])
         """The folder whose tests are recorded, and their names."""
@@ -91,7 +92,7 @@ class GoHarness:
                     copy,
                     ShellSession(context.sandbox, self._prober.toolchain.job(["/bin/sh"], copy)),
                 )
-                hidden = self._no_tests(copy) if side is Side.BASE or self._tests_have_effects else {}
+                hidden = self._no_tests(copy) if side is Side.BASE else {}
                 built = self._build(side, self._file.folder, {**self._files[side], **hidden}, "calls")
                 if built.status != 0:
                     self._sessions.pop(side)[1].close()
@@ -131,7 +132,7 @@ class GoHarness:
 
     def _recorded(self) -> list[dict[str, Any]]:
         (folder, tests), name = self._tests, "calls"
-        if folder != self._file.folder or self._tests_have_effects:
+        if folder != self._file.folder:
             name = "tests"
             self._build(Side.HEAD, folder, self._files[Side.HEAD], name)
         # Each test has a process of its own, so that a long one cannot use up the limits. With no list of them, as
@@ -158,19 +159,28 @@ class GoHarness:
 
     def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float, anew: bool) -> list[CallResult]:
         results: list[CallResult] = []
+        binary = self._without_tests if anew and self._tests_have_effects else "calls"
         deadline = time.monotonic() + seconds
         while side in self._sessions and len(results) < len(calls) and (left := deadline - time.monotonic()) > 0:
-            answers = self._ask(side, {"Calls": list(map(to_json, calls[len(results) :])), "CPU": cpu}, left)
+            answers = self._ask(side, {"Calls": list(map(to_json, calls[len(results) :])), "CPU": cpu}, left, binary)
             results += map(CallResult.of, answers)
             if not answers or answers[-1].get("message") != "it did not return":
                 results.append(CallResult(CallEnd.UNRUN, message="it ended its process"))
         return (results + [CallResult(CallEnd.UNRUN)] * len(calls))[: len(calls)]
 
-    def _ask(self, side: Side, request: dict[str, object], seconds: float) -> list[dict[str, Any]]:
+    @cached_property
+    def _without_tests(self) -> str:
+        files = {**self._files[Side.HEAD], **self._no_tests(self._sessions[Side.HEAD][0])}
+        self._build(Side.HEAD, self._file.folder, files, "bare")
+        return "bare"
+
+    def _ask(
+        self, side: Side, request: dict[str, object], seconds: float, binary: str = "calls"
+    ) -> list[dict[str, Any]]:
         copy = self._sessions[side][0]
         path = copy.put("goalint-request.json", json.dumps({"CPU": 1, **request, "Root": str(copy.root)}).encode())
         variables = {"GOALINT_REQUEST": path, "PATH": "/none", "SHELL": "/none"}  # So that no input starts a program.
-        return self._execute(side, "calls", ["-test.run=^$"], variables, seconds, None)
+        return self._execute(side, binary, ["-test.run=^$"], variables, seconds, None)
 
     def _execute(
         self, side: Side, name: str, flags: list[str], variables: dict[str, str], seconds: float, folder: str | None

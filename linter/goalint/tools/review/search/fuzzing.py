@@ -28,8 +28,8 @@ from goalint.tools.review.search.variants import Varier
 _CALL_SECONDS = 0.1
 """The processor time for one call."""
 _MOST_SEEDS, _BATCH = 400, 300
-_CALLS, _SECONDS = 2400, 1.5
-"""The budget for one function. That for several grows as the square root of their number."""
+_CALLS, _SECONDS, _MOST_SCALE = 2400, 1.5, 1.5
+"""The budget for one function. That for several grows as the square root of their number, up to a limit."""
 _PATIENCE = 1200
 """A search ends sooner once this many calls have found no new feature."""
 _CALLS_A_FEATURE, _MOST_LIFTED = 6, 4
@@ -105,12 +105,12 @@ class Fuzzer:
         for trial in self.seeds:
             self._learn(trial)
         subjects = range(len(self.harness.subjects))
-        scale, began = math.sqrt(len(subjects)), time.monotonic()
+        scale, began = min(math.sqrt(len(subjects)), _MOST_SCALE), time.monotonic()
         turns = itertools.zip_longest(*map(self._boundaries, subjects))
-        self._try_new([each for turn in turns for each in turn if each], scale * _SECONDS)
+        self._try_new([each for turn in turns for each in turn if each], math.sqrt(len(subjects)) * _SECONDS)
         progress = len(self.trials)
         while self._corpus and len(self.trials) < min(len(self.seeds) + scale * _CALLS, progress + scale * _PATIENCE):
-            seconds = scale * _SECONDS * (1 if mutants_ended.is_set() else 3)
+            seconds = scale * _SECONDS * (1 if mutants_ended.is_set() else 2)
             features, left = len(self._corpus), began + seconds - time.monotonic()
             size = min(_BATCH, int(min(left, _SECONDS / 2) / self._seconds_a_call))
             if size <= 0 or self._try_new(self._variants(size), left) <= size // 10:

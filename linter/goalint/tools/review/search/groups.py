@@ -5,6 +5,7 @@ A call counts only if it gives the same results time after time, also once the h
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable
 from typing import TypeAlias
 
@@ -24,6 +25,8 @@ MOST_GROUPS = 6
 _MOST_CALLEES, _REPEATS = 3, 4
 _STRESSES = (Stress.EDGE_VALUE, Stress.EXTREME, Stress.UNDECLARED)
 _LONGEST_CALL = 400
+_ATTRIBUTE = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(\w+)="""
+"""Gives the `size` of `Box(size='a=b')`, and nothing for a string."""
 
 
 def aspect_of(trial: Trial) -> Aspect | None:
@@ -33,10 +36,20 @@ def aspect_of(trial: Trial) -> Aspect | None:
     if (head.error, head.failed) != (base.error, base.failed):
         return Aspect.ERROR
     if (head.message, head.result) != (base.message, base.result):
-        return Aspect.MESSAGE if head.error or head.failed else Aspect.RESULT
+        return (
+            Aspect.MESSAGE if head.error or head.failed else _unless_reshaped(Aspect.RESULT, base.result, head.result)
+        )
     if head.failed:
         return None
-    return Aspect.EFFECT if head.effect != base.effect else Aspect.STATE if head.state != base.state else None
+    if head.effect != base.effect:
+        return _unless_reshaped(Aspect.EFFECT, base.effect, head.effect)
+    return Aspect.STATE if head.state != base.state else None
+
+
+def _unless_reshaped(aspect: Aspect, old: str, new: str) -> Aspect:
+    """Python objects with other attributes may look the same to a caller, as when one has become a property."""
+    before, after = (set(re.findall(_ATTRIBUTE, text)) - {""} for text in (old, new))
+    return Aspect.STATE if before and after and before != after else aspect
 
 
 def outcome(result: CallResult, aspect: Aspect) -> tuple[str, str]:
