@@ -98,6 +98,7 @@ def test_the_lessons_in_review_memory_brief_a_further_review_and_grow_surer(repo
     assert (done.code, len(lessons)) == (3, 3)
     assert sorted(done.json["briefing"]) == sorted(f"{name} (0.60): {each['text']}" for name, each in lessons.items())
     confirmed = {name: lesson | {"confidence": 0.7, "source_count": 2} for name, lesson in lessons.items()}
+    assert all(after[name].pop("reviews") for name in lessons)
     assert {name: after[name] for name in before} == before | confirmed
 
 

@@ -28,9 +28,11 @@ from goalint.tools.review.search.variants import Varier
 _CALL_SECONDS = 0.1
 """The processor time for one call."""
 _MOST_SEEDS, _BATCH = 400, 300
-_CALLS, _SECONDS, _MOST_SCALE = 2400, 1.5, 1.5
+_CALLS, _SECONDS, _MOST_SCALE = 1800, 1.5, 1.5
 """The budget for one function. That for several grows as the square root of their number, up to a limit."""
-_PATIENCE = 1200
+_QUICK_SECONDS = 0.0012
+"""While calls take less than this on average, the clock ends no search, so that its result can be repeated."""
+_PATIENCE = 1000
 """A search ends sooner once this many calls have found no new feature."""
 _CALLS_A_FEATURE, _MOST_LIFTED = 6, 4
 _UNRUN = CallResult(CallEnd.UNRUN)
@@ -111,9 +113,10 @@ class Fuzzer:
         progress = len(self.trials)
         while self._corpus and len(self.trials) < min(len(self.seeds) + scale * _CALLS, progress + scale * _PATIENCE):
             seconds = scale * _SECONDS * (1 if mutants_ended.is_set() else 2)
-            features, left = len(self._corpus), began + seconds - time.monotonic()
-            size = min(_BATCH, int(min(left, _SECONDS / 2) / self._seconds_a_call))
-            if size <= 0 or self._try_new(self._variants(size), left) <= size // 10:
+            if time.monotonic() - began > max(seconds, _QUICK_SECONDS * len(self.trials)):
+                break
+            features, size = len(self._corpus), min(_BATCH, math.ceil(_SECONDS / 2 / self._seconds_a_call))
+            if self._try_new(self._variants(size), _SECONDS) <= size // 10:
                 break
             progress = len(self.trials) if len(self._corpus) > features else progress
 
