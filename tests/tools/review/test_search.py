@@ -346,6 +346,13 @@ func Fill(target interface{}, n int) {
 		field.SetInt(int64(n))
 	}
 }
+
+func Depth(text string) int {
+	if len(text) < 2 || text[0] != '(' {
+		return 0
+	}
+	return 1 + Depth(text[1:])
+}
 """
 GO_FILL_TEST = """package shop
 
@@ -356,13 +363,15 @@ type order struct {
 	Notes []string
 }
 
-func TestFill(t *testing.T) { Fill(&order{}, 3) }
+func TestFill(t *testing.T) { Fill(&order{}, Depth("(a")) }
 """
 
 
 @pytest.mark.usefixtures("warm_go")
-def test_a_struct_that_only_a_go_test_declares_is_spelt_out(repo):
+def test_a_go_test_s_own_struct_is_spelt_out_and_a_fatal_error_is_a_crash(repo):
     base = FEW_MUTANTS | {"go.mod": "module shop\n\ngo 1.21\n", "shop.go": GO_FILL, "shop_test.go": GO_FILL_TEST}
-    done = review(changed(repo, base, {"shop.go": GO_FILL.replace("n < 1000", "n <= 1000")}))
+    edits = {"n < 1000": "n <= 1000", "text[1:]": "text[min(1, int(text[1]-'(')):]"}
+    done = review(changed(repo, base, {"shop.go": edited(GO_FILL, edits)}))
+    assert re.match(r'Depth\(".*\(\(.*"\) panics: stack overflow', messages(done, "regression")["Depth"])
     call = r'Fill(new(struct{ Count int "json:\"count\""; Notes []string }), 1000)'
     assert differences(done) == {"Fill": (call, "leaves its arguments as {}", "leaves its arguments as {Count: 1000}")}

@@ -43,6 +43,8 @@ _RUNTIME = "goalintinside"
 _LAST_FILE = (
     'package {0}\n\nimport goalint "{1}"\n\ntype goalintOwn int\n\nfunc init() {{ goalint.Serve(goalintOwn(0)) }}\n'
 )
+_FATAL = r"(?m)^(?:fatal error|panic): (stack overflow|concurrent map .*|runtime error: .*)"
+"""Matches a crash that cannot be recovered from: that of the runtime, or of a goroutine that the call started."""
 _ACTS_OUTSIDE = r"os(/exec)?|syscall|net(/\w+)?|io/ioutil|database/sql"
 """The imports with which a varied input could do harm where there is no sandbox."""
 
@@ -128,7 +130,10 @@ class GoHarness:
         names = [name for name in wanted if all(seed.term.value != name for seed in seeds)]
         objects = [each["term"] for each in records if "owner" in each]
         plain = self._ask(Side.HEAD, {"Plain": names, "Objects": objects[:40]}, 10) if names else []
-        return [*seeds, *(self._seed(_guessed(from_json(each["term"])), None, False) for each in plain)]
+        return [
+            *seeds,
+            *(self._seed(_guessed(from_json(each["term"])), None, False) for each in plain if "term" in each),
+        ]
 
     def _recorded(self) -> list[dict[str, Any]]:
         (folder, tests), name = self._tests, "calls"
@@ -152,9 +157,8 @@ class GoHarness:
         guards = {each.function.name: each.guarded for each in self.subjects}
         definition = self._definitions.get(call.value)
         # Go's `Must…` functions panic by custom.
-        documentation = (comment_on(definition) if definition else "") + " panic" * call.callee.lower().startswith(
-            "must"
-        )
+        custom = " panic" if call.callee.lower().startswith("must") else ""
+        documentation = (comment_on(definition) if definition else "") + custom
         return Seed(call, test, True, direct, guards.get(call.value, not call.callee[0].isupper()), documentation)
 
     def run(self, side: Side, calls: Sequence[Term], cpu: float, seconds: float, anew: bool) -> list[CallResult]:
@@ -164,7 +168,8 @@ class GoHarness:
         while side in self._sessions and len(results) < len(calls) and (left := deadline - time.monotonic()) > 0:
             answers = self._ask(side, {"Calls": list(map(to_json, calls[len(results) :])), "CPU": cpu}, left, binary)
             results += map(CallResult.of, answers)
-            if not answers or answers[-1].get("message") != "it did not return":
+            # A call that is too slow, or that crashes its process, has its answer. One that exits has none.
+            if not answers or ("edges" in answers[-1] and answers[-1].get("message") != "it did not return"):
                 results.append(CallResult(CallEnd.UNRUN, message="it ended its process"))
         return (results + [CallResult(CallEnd.UNRUN)] * len(calls))[: len(calls)]
 
@@ -188,16 +193,18 @@ class GoHarness:
         """Runs a binary in a folder of the tree, or in an empty one, and gives its replies."""
         copy, shell = self._sessions[side]
         replies = copy.put("goalint-replies.json", b"")
-        os.chmod(replies, 0o666)
         start = os.path.dirname(copy.put("goalint-empty/.keep", b"")) if folder is None else str(copy.root / folder)
-        shell.run(
+        ended = shell.run(
             [str(copy.jail / f"goalint-{name}.test"), *flags], start, seconds, variables | {"GOALINT_REPLIES": replies}
         )
         # The jail and the folders of `standInHolding` differ from run to run.
         placeless = re.sub(
             rb"/adversarial\d+|%b/jail-\d+" % re.escape(bytes(copy.jail.parent)), b"", read_back(replies)
         )
-        return [json.loads(line) for line in placeless.split(b"\n")[:-1]]
+        answers = [json.loads(line) for line in placeless.split(b"\n")[:-1]]
+        if folder is None and ended.status and (fatal := re.search(_FATAL, ended.output)):
+            answers.append({"end": "raised", "error": "panic", "message": fatal[1], "accidental": True})
+        return answers
 
     def _source(self, call: Term, watch: bool = False) -> GoSource:
         return GoSource(call, self._file.package, self._fallible, watch)

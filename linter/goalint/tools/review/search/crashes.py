@@ -31,7 +31,7 @@ class Crashes:
         self._expected = {(each.call.value, each.head.error) for each in fuzzer.seeds if not each.seed.returned}
         self._groups = Groups(fuzzer, self._key)
         self.sites: set[str] = set()
-        """Those of the bugs that were reported."""
+        """Those of the bugs that were reported, or the message of one that has none."""
 
     def bugs(self, number: int) -> Iterator[Bug]:
         """The subject's gravest of each kind."""
@@ -44,14 +44,14 @@ class Crashes:
             if trial or found.oracle is Oracle.HANG:  # Trying a second hang would cost seconds.
                 settled.add(found.oracle)
             if trial and (violation := self._violation(trial, number)):
-                self.sites.add(trial.head.site)
+                self.sites.add(trial.head.site or trial.head.message)
                 line = self._line_in(number, trial.head) or subject.function.definition.site.line
                 test = harness.test(subject, trial.call, trial.head, violation.oracle)
                 message = f"{cut(harness.shown(trial.call))} {violation.what}"
                 yield Bug(violation.oracle, violation.severity, line, message, test)
 
     def _key(self, trial: Trial) -> Key:
-        number = self._fuzzer.last_subject(trial.head)
+        number = self._fuzzer.last_subject(trial)
         if number is None or not (found := self._violation(trial, number)):
             return None
         return number, (found.oracle, found.severity, trial.head.error, trial.head.site)
@@ -92,7 +92,7 @@ class Crashes:
 
     def _still_hanging(self, trial: Trial) -> Trial | None:
         (again,) = self._fuzzer.try_calls([(trial.call, trial.seed)], _HANG_SECONDS, 10 * _HANG_SECONDS)
-        return again if _may_hang(again) else None
+        return again if _may_hang(again) or again.head.accidental else None  # Endless recursion takes a while to crash.
 
 
 def _may_hang(trial: Trial) -> bool:

@@ -69,7 +69,7 @@ class Differences:
         differed_before = seed.only_looks and aspect in (Aspect.EFFECT, Aspect.STATE)
         neither_takes_it = base.accidental and (head.error or self._fuzzer.stress_of(call) is Stress.UNDECLARED)
         return bool(
-            (head.site and head.site in self._crash_sites)
+            (head.error and (head.site or head.message) in self._crash_sites)
             or (seed.term in self._seeds.unstable and aspect is not Aspect.ERROR)
             or (aspect is Aspect.STATE and call.value in self._seeds.other_layout)
             or differed_before

@@ -97,9 +97,10 @@ class Fuzzer:
         return [Trial(*calls[n], head, on_base.get(n, _UNRUN)) for n, head in enumerate(heads)]
 
     def _replays(self, trial: Trial) -> bool:
-        """Whether a seed does away from its test what it did there. One from a signature must not crash."""
+        """Whether a seed does away from its test what it did there. One from a signature must fit one of the sides."""
         head, seed = trial.head, trial.seed
-        refused = head.end is CallEnd.RAISED and (not seed.returned or (seed.test is None and not head.accidental))
+        fits = seed.test is None and (not head.accidental or trial.base.end is CallEnd.RETURNED)
+        refused = head.end is CallEnd.RAISED and (not seed.returned or fits)
         return bool(head.edges) and (refused or (head.end is CallEnd.RETURNED and seed.returned))
 
     def search(self, mutants_ended: threading.Event) -> None:
@@ -182,6 +183,7 @@ class Fuzzer:
         if trial.head.end not in (CallEnd.RETURNED, CallEnd.RAISED) or trial.head.accidental:
             return
         is_seed, size = trial.is_seed, trial.call.size
+        weight = 1 / (2 if trial.seed.guarded else 1) / (3 if trial.seed.only_looks else 1)
         differs = trial.base.end is not CallEnd.UNRUN and trial.head.result != trial.base.result
         for side, result in ((Side.HEAD, trial.head), (Side.BASE, trial.base)):
             for edge in sorted(result.edges):
@@ -190,10 +192,7 @@ class Fuzzer:
                 known = self._corpus.setdefault(feature, [])
                 if not known:
                     self._sizes[feature] = size
-                    self._weights[feature] = (
-                        subject,
-                        (6 if changed else 1) / (2 if trial.seed.guarded else 1) / (3 if trial.seed.only_looks else 1),
-                    )
+                    self._weights[feature] = subject, weight * (6 if changed else 1)
                 if not known or (is_seed and len(known) < _CALLS_A_FEATURE):
                     known.append(trial)
                 elif is_seed and self.varier.random.random() < 0.2:
@@ -219,8 +218,10 @@ class Fuzzer:
         """The subjects that a call ran on the head."""
         return {subject for edge in result.edges if (subject := self._place(Side.HEAD, edge)[0]) is not None}
 
-    def last_subject(self, result: CallResult) -> int | None:
-        return self._place(Side.HEAD, result.last)[0] if result.last else None
+    def last_subject(self, trial: Trial) -> int | None:
+        """The subject that a call was last in. One that brought its process down has only the base's word for it."""
+        side, place = (Side.HEAD, trial.head.last) if trial.head.last else (Side.BASE, trial.base.last)
+        return self._place(side, place)[0] if place else None
 
     def statements_in(self, trial: Trial) -> frozenset[Statement]:
         sides = ((Side.HEAD, trial.head), (Side.BASE, trial.base))

@@ -59,7 +59,7 @@ func Serve(own interface{}) {
 			attempt(func() { reply(map[string]interface{}{"term": plainCall(name, asked.Objects[first:], 4)}) })
 		}
 	}
-	debug.SetMaxStack(32 << 20)
+	debug.SetMaxStack(8 << 20)
 	var finished int64
 	go watch(&finished, asked.CPU)
 	variables := os.Environ()
