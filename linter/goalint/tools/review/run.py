@@ -113,9 +113,9 @@ class _EvidenceGatherer:
         self._gaps: list[Gap] = []
         self._code, self._functions = self._scope()
         live = {each.definition: each for each in self._functions if each.difference is not Difference.DELETED}
-        self._users = [each for each in users_of_changed_constants(change, self._code) if each.definition not in live]
+        users = {each.definition: each for each in users_of_changed_constants(change, self._code)}
+        self._users = [each for definition, each in users.items() if definition not in live]
         """The functions that changed only in a constant that they use. They are searched, and no more."""
-        self._users = list({each.definition: each for each in self._users}.values())
         aims = [*live, *(each.definition for each in self._users)]
         self._live = list(live.values())
         self._projects = projects_of(change.head_program, aims, options.test_command, options.python)

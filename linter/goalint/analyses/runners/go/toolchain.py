@@ -40,6 +40,11 @@ def go_toolchain() -> Toolchain:
     return Toolchain([root, modules], [cache], variables)
 
 
+def hidden_tests(copy: Copy, folder: str) -> dict[str, None]:
+    """For an overlay that leaves out a package's own tests."""
+    return dict.fromkeys(os.path.join(folder, each.name) for each in (copy.root / folder).glob("*_test.go"))
+
+
 def overlay(copy: Copy, name: str, files: Mapping[str, bytes | None]) -> str:
     """The flag that makes a build see `files` in place of the copy's own. None hides a file."""
     replaced = {

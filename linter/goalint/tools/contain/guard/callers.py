@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goalint.analyses.runners.copies import Copy, FreshCopy
-from goalint.analyses.runners.go.toolchain import BUILD_TEST, go_toolchain, overlay
+from goalint.analyses.runners.go.toolchain import BUILD_TEST, go_toolchain, hidden_tests, overlay
 from goalint.analyses.runners.python.environment import find_environment
 from goalint.analyses.runners.toolchain import Toolchain
 from goalint.analyses.sandbox.sandbox import Sandbox
@@ -91,7 +91,7 @@ def _go_caller(target: GuardTarget, workspace: Workspace, sandbox: Sandbox) -> C
     if package.get("Module", {}).get("Main"):
         home, name = os.path.relpath(package["Dir"], copy.root), _EXPORTED
         # The package's own tests may not compile, or may have a TestMain.
-        files |= {f"{home}/{test.name}": None for test in (copy.root / home).glob("*_test.go")}
+        files |= hidden_tests(copy, home)
         export = f"package {package['Name']}\n\nfunc {name}() interface{{}} {{ return {target.name} }}\n"
         files[f"{home}/goalint_export_test.go"], name = export.encode(), f"{name}()"
     else:

@@ -19,7 +19,7 @@ from typing import Any
 from goalint.analyses.runners.channel import CommandResult, ShellSession
 from goalint.analyses.runners.copies import Copy, read_back
 from goalint.analyses.runners.go.runner import exactly, package_label
-from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
+from goalint.analyses.runners.go.toolchain import BUILD_TEST, hidden_tests, overlay
 from goalint.analyses.runners.model import FULL_RUN_SECONDS, FullRun, Runner
 from goalint.base.places import Side
 from goalint.engine.facts.nodes import Assign, Call, Function, Name
@@ -31,7 +31,7 @@ from goalint.tools.review.go.files import go_file
 from goalint.tools.review.go.probes import GoProber, comment_on, preamble_of, test_file_of
 from goalint.tools.review.go.terms import FAIL_ON_ERROR, GoSource, from_json, to_json
 from goalint.tools.review.go.tests import search_test
-from goalint.tools.review.inputs.statements import place_of
+from goalint.tools.review.inputs.statements import place_of, spans_of
 from goalint.tools.review.probes.callers import files_sharing_private_names
 from goalint.tools.review.probes.cases import CallEnd, CallResult, Unprobeable
 from goalint.tools.review.results import KeptTest, Oracle
@@ -94,16 +94,12 @@ class GoHarness:
                     copy,
                     ShellSession(context.sandbox, self._prober.toolchain.job(["/bin/sh"], copy)),
                 )
-                hidden = self._no_tests(copy) if side is Side.BASE else {}
+                hidden = hidden_tests(copy, self._file.folder) if side is Side.BASE else {}
                 built = self._build(side, self._file.folder, {**self._files[side], **hidden}, "calls")
                 if built.status != 0:
                     self._sessions.pop(side)[1].close()
                     if side is Side.HEAD:
                         raise Unprobeable(f"it does not build: {' '.join(built.output.splitlines()[1:2])}")
-
-    def _no_tests(self, copy: Copy) -> dict[str, None]:
-        folder = self._file.folder
-        return dict.fromkeys(os.path.join(folder, each.name) for each in (copy.root / folder).glob("*_test.go"))
 
     def _build(self, side: Side, folder: str, files: Mapping[str, bytes | None], name: str) -> CommandResult:
         copy, shell = self._sessions[side]
@@ -175,7 +171,7 @@ class GoHarness:
 
     @cached_property
     def _without_tests(self) -> str:
-        files = {**self._files[Side.HEAD], **self._no_tests(self._sessions[Side.HEAD][0])}
+        files = {**self._files[Side.HEAD], **hidden_tests(self._sessions[Side.HEAD][0], self._file.folder)}
         self._build(Side.HEAD, self._file.folder, files, "bare")
         return "bare"
 
@@ -217,7 +213,10 @@ class GoHarness:
         """None if it does not compile, as when it needs a type that the package does not import."""
         source, file = self._source(call, watch=about is Aspect.EFFECT), test_file_of(subject.function)
         test = search_test(subject.function.name, file, self._preamble, source, wanted, about)
-        files = {**self._no_tests(self._sessions[Side.HEAD][0]), file: go_file(test.preamble, [test.code]).encode()}
+        files = {
+            **hidden_tests(self._sessions[Side.HEAD][0], self._file.folder),
+            file: go_file(test.preamble, [test.code]).encode(),
+        }
         built = self._build(Side.HEAD, self._file.folder, files, "kept")
         return test if built.status == 0 else None
 
@@ -227,7 +226,7 @@ class GoHarness:
 
 
 def _rewritten(file: SourceFile, runtime: str, changed: Sequence[Definition], side: Side) -> bytes:
-    paths = list(dict.fromkeys(each.file.path for each in changed))
+    paths = list(spans_of(changed))
     lines = [each.lines[0] for each in changed if each.file.path == file.path]
 
     def hit(line: int) -> str:

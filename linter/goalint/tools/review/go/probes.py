@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from goalint.analyses.runners.channel import CommandResult, ShellSession
 from goalint.analyses.runners.copies import Copy
 from goalint.analyses.runners.go.project import GoProject
-from goalint.analyses.runners.go.toolchain import BUILD_TEST, overlay
+from goalint.analyses.runners.go.toolchain import BUILD_TEST, hidden_tests, overlay
 from goalint.analyses.runners.model import FULL_RUN_SECONDS
 from goalint.base.places import Side
 from goalint.engine.facts.nodes import Function, start_of
@@ -206,7 +206,7 @@ class GoObserver:
         tests = {self._names[id(probe), case]: (probe, case) for probe in probes for case in probe.cases}
         label = f"probes-{len(self._binaries)}"
         binary = str(copy.jail / f"goalint-{label}" / "probes.test")
-        hidden = dict.fromkeys(os.path.join(folder, each.name) for each in (copy.root / folder).glob("*_test.go"))
+        hidden = hidden_tests(copy, folder)
         while tests:
             code = [_reporting_test(name, *test) for name, test in tests.items()]
             preamble = [piece for probe, _ in tests.values() for piece in probe.preamble]

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from goalint.base.places import Side
 from goalint.engine.facts.outline import Language
-from goalint.tools.review.inputs.statements import Span, file_and_line
+from goalint.tools.review.inputs.statements import Span, file_and_line, spans_of
 from goalint.tools.review.probes.cases import CallEnd, CallResult, Stress
 from goalint.tools.review.search.directed import at_boundaries, followed_by, planted, with_other_types
 from goalint.tools.review.search.model import Harness, Seed
@@ -206,7 +206,7 @@ class Fuzzer:
         if (side, edge) not in self._places:
             (number, line), subjects = file_and_line(edge), self.harness.subjects
             definitions = [each.definition(side) for each in subjects]
-            paths = list(dict.fromkeys(each.file.path for each in definitions if each))
+            paths = list(spans_of(filter(None, definitions)))
             holding = (n for n, each in enumerate(definitions) if each and each.file.path == paths[number])
             subject = next((n for n in holding if line in definitions[n].lines), None)  # type: ignore[union-attr]
             spans = subjects[subject].statements[side] if subject is not None else []
