@@ -375,3 +375,13 @@ def test_a_go_test_s_own_struct_is_spelt_out_and_a_fatal_error_is_a_crash(repo):
     assert re.match(r'Depth\(".*\(\(.*"\) panics: stack overflow', messages(done, "regression")["Depth"])
     call = r'Fill(new(struct{ Count int "json:\"count\""; Notes []string }), 1000)'
     assert differences(done) == {"Fill": (call, "leaves its arguments as {}", "leaves its arguments as {Count: 1000}")}
+
+
+@pytest.mark.usefixtures("warm_go")
+def test_no_kept_go_test_calls_a_function_that_deletes_folders(repo):
+    source = 'package shop\n\nimport "os"\n\nfunc Clean(path string) { os.RemoveAll(tidy(path)) }\n\n'
+    source += 'func tidy(path string) string {\n\treturn path + ""\n}\n'
+    base = FEW_MUTANTS | {"go.mod": "module shop\n\ngo 1.21\n", "shop.go": source}
+    done = review(changed(repo, base, {"shop.go": source.replace('path + ""', "path[:1] + path[1:]")}))
+    assert bugs(done) == {("tidy", "regression"): "P2"}
+    assert "Clean(" not in "".join((repo.path / each).read_text() for each in done.json["written"]["tests"])

@@ -8,8 +8,10 @@ import sys
 import pytest
 import yaml
 
+from goalint.analyses.claims.same_behaviour import SameBehaviour
 from goalint.engine.facts.edits import Operator
-from goalint.tools.review.inputs.contract import Contract
+from goalint.tools.review.inputs.contract import Contract, FunctionEntry
+from goalint.tools.review.inputs.functions import Difference
 from goalint.tools.review.inputs.settings import Settings
 from goalint.tools.review.memory.lessons import briefing, remember
 from goalint.tools.review.report.sections import risk_of
@@ -23,6 +25,7 @@ from goalint.tools.review.results import (
     Oracle,
     ProbeResult,
     ReviewSeverity,
+    SearchResult,
     Unprobed,
 )
 from goalint.tools.review.verdict import judge
@@ -74,6 +77,24 @@ def test_the_verdict_follows_its_order(seen, verdict):
 )
 def test_confidence_follows_what_ran(seen, confidence):
     assert risk_of(judge(seen)).confidence == confidence
+
+
+def test_a_pass_says_that_a_claim_of_the_same_behaviour_is_untested():
+    seen = evidence([MutantFate.KILLED])._replace(same_behaviour=SameBehaviour("refactor: f", "HEAD", firm=True))
+    modified = (FunctionEntry("a.py", "f0", (1, 2), Difference.MODIFIED),)
+    seen = seen._replace(contract=seen.contract._replace(changed_functions=modified))
+    assert judge(seen).reason.endswith("the claim of the same behaviour is untested for 1 function")
+    assert "untested" not in judge(seen._replace(searches=(SearchResult("a.py", "f0", 1, 9, 9, (), (), ()),))).reason
+
+
+@pytest.mark.parametrize(("seeds", "findings"), [(0, 1), (1, 0)])
+def test_only_the_tests_own_arguments_overrule_a_panic_on_guessed_ones(seeds, findings):
+    panic = Bug(Oracle.PANIC, ReviewSeverity.P2, 1, "panics", None, guessed=True)
+    probe, search = (
+        ProbeResult(1, "a.py", "f0", "input", "", 1, (panic,)),
+        SearchResult("a.py", "f0", seeds, 9, 0, (), (), ()),
+    )
+    assert len(judge(evidence()._replace(probes=(probe,), searches=(search,))).findings) == findings
 
 
 def test_one_function_and_gap_is_one_finding_at_the_higher_severity():

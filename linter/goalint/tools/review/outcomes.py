@@ -36,10 +36,11 @@ class ListedDifference(NamedTuple):
 
 
 def probes_of(evidence: Evidence) -> list[ProbeResult]:
-    """A function's search counts as a part of its input probe. Its real arguments overrule guessed ones."""
+    """A function's search counts as a part of its input probe. A test's own arguments overrule guessed ones."""
     searches = {(each.path, each.function): each for each in evidence.searches}
+    carved = {key for key, search in searches.items() if search.seeds}
     found = [
-        each._replace(bugs=tuple(bug for bug in each.bugs if not bug.guessed)) if each[1:3] in searches else each
+        each._replace(bugs=tuple(bug for bug in each.bugs if not bug.guessed)) if each[1:3] in carved else each
         for each in evidence.probes
     ]
     for key, search in searches.items():

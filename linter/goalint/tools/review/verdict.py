@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from goalint.base.escape import counted
 from goalint.base.findings import Level
 from goalint.engine.facts.edits import Operator
-from goalint.tools.review.outcomes import differences_of, probes_of, reach_of
+from goalint.tools.review.outcomes import differences_of, probes_of, reach_of, uncompared_of
 from goalint.tools.review.results import Evidence, KeptTest, MutantFate, MutantResult, Oracle, ReviewSeverity
 
 UNTESTED, CHANGED_BEHAVIOUR = "untested", "changed-behaviour"
@@ -140,7 +141,10 @@ def _decide(evidence: Evidence, score: Score, findings: Sequence[ReviewFinding])
             f"the mutation score is below the threshold of {settings.mutation_kill_threshold:g}%",
         )
     scored = "the mutation score meets the threshold" if score.total else "there is no mutation score"
-    return ReviewVerdict.PASS, f"no P0 finding, {p1} of at most {settings.p1_threshold} P1, and {scored}"
+    reason = f"no P0 finding, {p1} of at most {settings.p1_threshold} P1, and {scored}"
+    if evidence.same_behaviour and (uncompared := uncompared_of(evidence)):
+        reason += f"; the claim of the same behaviour is untested for {counted(len(uncompared), 'function')}"
+    return ReviewVerdict.PASS, reason
 
 
 def _on_tests(evidence: Evidence) -> Iterator[ReviewFinding]:

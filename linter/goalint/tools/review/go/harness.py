@@ -33,7 +33,7 @@ from goalint.tools.review.go.terms import FAIL_ON_ERROR, GoSource, from_json, to
 from goalint.tools.review.go.tests import search_test
 from goalint.tools.review.inputs.statements import place_of, spans_of
 from goalint.tools.review.probes.callers import files_sharing_private_names
-from goalint.tools.review.probes.cases import CallEnd, CallResult, Unprobeable
+from goalint.tools.review.probes.cases import CallEnd, CallResult, Unprobeable, is_destructive
 from goalint.tools.review.results import KeptTest, Oracle
 from goalint.tools.review.search.model import CARVING_SECONDS, Aspect, Seed, quick_tests
 from goalint.tools.review.search.subjects import Subject
@@ -56,6 +56,7 @@ class GoHarness:
         self._package = files_sharing_private_names(change.head_program, self._file)
         self._definitions = {each.qualified_name: each for file in self._package for each in file.definitions[1:]}
         self._fallible = {name for name, each in self._definitions.items() if len(_results(each)) == 2}
+        self._destructive = {name for name, each in self._definitions.items() if is_destructive(each)}
         self._imports = {each.module for file in self._package for each in file.imports}
         self._preamble = preamble_of(self._package)
         programs = {Side.HEAD: change.head_program, Side.BASE: change.base_program}
@@ -126,10 +127,8 @@ class GoHarness:
         names = [name for name in wanted if all(seed.term.value != name for seed in seeds)]
         objects = [each["term"] for each in records if "owner" in each]
         plain = self._ask(Side.HEAD, {"Plain": names, "Objects": objects[:40]}, 10) if names else []
-        return [
-            *seeds,
-            *(self._seed(_guessed(from_json(each["term"])), None, False) for each in plain if "term" in each),
-        ]
+        seeds += [self._seed(_guessed(from_json(each["term"])), None, False) for each in plain if "term" in each]
+        return [seed for seed in seeds if self._destructive.isdisjoint(each.value for each in seed.term.walk())]
 
     def _recorded(self) -> list[dict[str, Any]]:
         (folder, tests), name = self._tests, "calls"

@@ -13,6 +13,7 @@ from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, Protocol
 
 from goalint.base.places import Side
+from goalint.engine.link.files import Definition
 from goalint.tools.review.inputs.dependencies import DependencyKind
 from goalint.tools.review.inputs.functions import ChangedFunction
 from goalint.tools.review.inputs.platforms import lines_of_other_platforms
@@ -203,8 +204,12 @@ def runs_on_purpose(parameter: str) -> bool:
 def why_not_to_call(function: ChangedFunction) -> str | None:
     if function.lines[0] in lines_of_other_platforms(function.definition):
         return "it is for another operating system"
-    # The user later runs a kept test with no sandbox, and an empty path or a process id of -1 would reach too far.
-    return "it signals processes or deletes whole folders" if re.search(_DESTROYS, function.source) else None
+    return "it signals processes or deletes whole folders" if is_destructive(function.definition) else None
+
+
+def is_destructive(definition: Definition) -> bool:
+    """The user later runs a kept test with no sandbox, and an empty path or a process id of -1 would reach too far."""
+    return bool(re.search(_DESTROYS, definition.file.source(definition.at)))
 
 
 def require_callable(function: ChangedFunction) -> None:

@@ -43,7 +43,8 @@ def no_accident(self, message=None):
         raise
     except Exception as error:
         self.assertNotEqual(" ".join(str(error)[:160].split()), message)'''
-_MOST_YIELDED = 200
+_MOST_YIELDED, _MOST_DESCRIBED = 1000, 200
+"""The items that a probe takes from a generator, and those that `described` does."""
 
 
 def python_test(probe: Probe, case: Case, seen: CallResult, oracle: Oracle | None) -> KeptTest:
@@ -55,7 +56,7 @@ def python_test(probe: Probe, case: Case, seen: CallResult, oracle: Oracle | Non
 def search_test(
     function: str, file: str, preamble: Sequence[str], source: PythonSource, wanted: CallResult, about: Oracle | Aspect
 ) -> KeptTest:
-    call = driven(source.call, wanted.lazy)
+    call = driven(source.call, wanted.lazy, _MOST_DESCRIBED)
     shared = (re.sub(r"  # type:.*", "", inspect.getsource(each)).strip() for each in (described, file_holding))
     if isinstance(about, Oracle):
         lines = _checked(Case("", Stress.EDGE_VALUE, (), call), wanted, about)
@@ -70,11 +71,9 @@ def search_test(
     return _kept(file, words, [*source.setup, *lines], (*preamble, *shared))
 
 
-def driven(call: str, lazy: str) -> str:
+def driven(call: str, lazy: str, most: int = _MOST_YIELDED) -> str:
     """A call of a generator or a coroutine, made to run."""
-    return {"iterate": f"list(itertools.islice({call}, {_MOST_YIELDED}))", "await": f"asyncio.run({call})"}.get(
-        lazy, call
-    )
+    return {"iterate": f"list(itertools.islice({call}, {most}))", "await": f"asyncio.run({call})"}.get(lazy, call)
 
 
 def _kept(file: str, words: Sequence[str], lines: Sequence[str], preamble: Sequence[str]) -> KeptTest:

@@ -145,7 +145,7 @@ def _differences(review: Review) -> Iterator[Item]:
     for search in (each for each in review.evidence.searches if each.compared):
         own = [each for each in listed if each[:2] == search[:2]]
         crashes = any(bug.oracle is Oracle.REGRESSION for bug in search.bugs)
-        outcome = "they differ" if own or crashes else "no difference seen"
+        outcome = "they differ" if own or crashes else "no difference seen" + " but its findings" * bool(search.bugs)
         calls = f"{counted(search.compared, 'call')} on both sides, {search.seeds} of them the tests' own"
         yield Item(f"{search.function}: {calls}: {outcome}")
         for path, _, each, pinned_by in own:
